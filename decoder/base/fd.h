@@ -1,0 +1,18 @@
+/* File descriptors that close with their scope, and whole reads and writes. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <unistd.h>
+
+typedef int Fd;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, close, -1)
+
+/* Closes `*fd` unless it is -1, and sets it to -1. */
+void fd_clear(int *fd);
+
+/* False with errno set. */
+bool fd_write_all(int fd, const void *data, size_t size);
+
+/* False with errno set, which is 0 at an early end of input. */
+bool fd_read_all(int fd, void *data, size_t size);

@@ -1,0 +1,19 @@
+/* Hashing for keys that come from uploads. The seed is random for each process, so that nobody
+ * can prepare keys that collide. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t low, high;
+} Hash128;
+
+uint64_t hash_bytes(const void *data, size_t size);
+uint64_t hash_pair(uint64_t a, uint64_t b);
+
+/* Wide enough to stand for its input: a cache keyed by it need not keep the bytes. */
+Hash128 hash_bytes_128(const void *data, size_t size);
+
+/* A GHashFunc for strings. */
+guint hash_string(gconstpointer text);

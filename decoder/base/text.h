@@ -1,0 +1,25 @@
+/* Text from outside is cleaned once, on its way in, so that every writer can trust it. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+enum {
+    TEXT_MAX_SIZE = 4096
+};
+
+/* Valid UTF-8 of at most TEXT_MAX_SIZE bytes, without control characters. */
+bool text_is_clean(const char *text, size_t size);
+
+/* A clean copy: bad bytes become U+FFFD, control characters spaces, and the excess an ellipsis. */
+char *text_clean(const char *text, size_t size);
+
+/* A clean JSON string, or JSON null for NULL. */
+json_t *text_to_json(const char *text);
+
+/* What follows the last slash. */
+const char *path_base_name(const char *path);

@@ -1,0 +1,40 @@
+/* Where a decoder's bytes come from. Embed a Source as the first member of an implementation. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef struct Source Source;
+
+struct Source {
+    /* Up to `size` bytes from `offset`, waiting for at least one: 0 at the end, -1 on failure.
+     * Unless the source is seekable, each offset follows the bytes of the read before it. */
+    ssize_t (*read)(Source *source, uint64_t offset, void *buffer, size_t size, GError **error);
+    void (*free)(Source *source);
+    bool seekable;
+};
+
+/* Makes empty, nameless files for what must be read twice. */
+typedef struct {
+    int (*create)(void *context, GError **error); /* a descriptor, or -1 */
+    void *context;
+} Scratch;
+
+/* A file or a pipe. Borrows `fd`. */
+Source *source_from_fd(int fd);
+
+/* Borrows `data`. */
+Source *source_from_memory(const void *data, size_t size);
+
+/* Makes a stream seekable, forward of what has been read in order. Nothing is copied until a read
+ * skips ahead; the rest of the stream then goes to a scratch file. Borrows `stream`. */
+Source *source_spill_on_seek(Source *stream, Scratch scratch);
+
+/* Appends `size` bytes from `offset`, or as many as there are. Memory follows what is there, so
+ * `size` need not be trusted. */
+bool source_append(Source *source, uint64_t offset, uint64_t size, GString *out, GError **error);
+
+void source_free(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)

@@ -1,0 +1,87 @@
+#include "decoder/input/window.h"
+
+static Block *block_new(BlockPool *pool) {
+    Block *block = pool->spare;
+    if (block)
+        pool->spare = block->next_spare;
+    else
+        block = g_new(Block, 1);
+    block->pool = pool;
+    block->holders = 1;
+    pool->bytes_in_use += BLOCK_SIZE;
+    return block;
+}
+
+void block_pool_clear(BlockPool *pool) {
+    while (pool->spare) {
+        Block *block = pool->spare;
+        pool->spare = block->next_spare;
+        g_free(block);
+    }
+}
+
+void window_init(Window *window, Source *source, BlockPool *pool) {
+    Block *block = block_new(pool);
+    *window = (Window){.source = source, .block = block, .at = block->data, .end = block->data};
+}
+
+void window_clear(Window *window) {
+    g_clear_pointer(&window->block, block_release);
+    g_clear_error(&window->error);
+}
+
+size_t window_room(Window *window) {
+    Block *old = window->block;
+    if (old->data + BLOCK_SIZE - window->end < WINDOW_MAX_PEEK / 8) {
+        size_t size = window_size(window);
+        window->block = old->holders > 1 ? block_new(old->pool) : block_hold(old);
+        window->at = memmove(window->block->data, window->at, size);
+        window->end = window->at + size;
+        block_release(old);
+    }
+    return (size_t)(window->block->data + BLOCK_SIZE - window->end);
+}
+
+bool window_fill(Window *window, size_t size) {
+    while (window_size(window) < size && !window->ended) {
+        size_t room = window_room(window);
+        ssize_t got = window->source->read(window->source, window->end_offset, window->end, room,
+                                           &window->error);
+        if (got > 0)
+            window_appended(window, (size_t)got);
+        else
+            window->ended = true;
+    }
+    return window_size(window) >= size;
+}
+
+bool window_consume(Window *window, uint64_t size, GString *out) {
+    while (size && window_has(window, 1)) {
+        size_t step = MIN(size, window_size(window));
+        if (out)
+            g_string_append_len(out, (const char *)window->at, (gssize)step);
+        window->at += step;
+        size -= step;
+    }
+    return size == 0;
+}
+
+void window_look_ahead(Window *window, uint64_t offset, uint64_t size, GString *out) {
+    if (offset < window_offset(window))
+        return;
+    if (offset < window->end_offset) {
+        size_t held = (size_t)(window->end_offset - offset), step = MIN(held, size);
+        g_string_append_len(out, (const char *)window->end - held, (gssize)step);
+        offset += step;
+        size -= step;
+    }
+    if (!window->ended && !source_append(window->source, offset, size, out, &window->error))
+        window->ended = true;
+}
+
+bool window_check(Window *window, GError **error) {
+    if (!window->error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&window->error));
+    return false;
+}

@@ -1,0 +1,86 @@
+/* A sliding view of a source. Bytes are read once, into blocks, and parsed where they land; whoever
+ * needs them for longer holds their block instead of copying them. */
+#pragma once
+
+#include "decoder/input/source.h"
+
+enum {
+    BLOCK_SIZE = 512 << 10,
+    WINDOW_MAX_PEEK = 128 << 10,
+};
+
+/* Recycles blocks. Zero it to start; it must outlive its blocks. */
+typedef struct {
+    struct Block *spare;
+    size_t bytes_in_use;
+} BlockPool;
+
+typedef struct Block {
+    BlockPool *pool;
+    struct Block *next_spare;
+    unsigned holders;
+    uint8_t data[BLOCK_SIZE];
+} Block;
+
+void block_pool_clear(BlockPool *pool);
+
+static inline Block *block_hold(Block *block) {
+    block->holders++;
+    return block;
+}
+
+static inline void block_release(Block *block) {
+    if (--block->holders)
+        return;
+    block->next_spare = block->pool->spare;
+    block->pool->spare = block;
+    block->pool->bytes_in_use -= BLOCK_SIZE;
+}
+
+typedef struct {
+    Source *source; /* NULL if the owner appends the bytes itself */
+    Block *block;
+    uint8_t *at, *end; /* the bytes that are read and not yet consumed */
+    uint64_t end_offset;
+    bool ended;
+    GError *error; /* why the input ended, if reading failed */
+} Window;
+
+void window_init(Window *window, Source *source, BlockPool *pool);
+void window_clear(Window *window);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Window, window_clear)
+
+static inline size_t window_size(const Window *window) {
+    return (size_t)(window->end - window->at);
+}
+
+static inline uint64_t window_offset(const Window *window) {
+    return window->end_offset - window_size(window);
+}
+
+bool window_fill(Window *window, size_t size);
+
+/* Whether `size` bytes, at most WINDOW_MAX_PEEK, stand at `at`, after reading more if need be.
+ * Pointers into the window are then void, unless their block is held. */
+static inline bool window_has(Window *window, size_t size) {
+    return G_LIKELY(window_size(window) >= size) || window_fill(window, size);
+}
+
+/* Consumes any number of bytes, appending them to `out` unless it is NULL. False if there were
+ * fewer. */
+bool window_consume(Window *window, uint64_t size, GString *out);
+
+/* Appends up to `size` bytes from `offset`, which is not yet consumed, and consumes nothing. */
+void window_look_ahead(Window *window, uint64_t offset, uint64_t size, GString *out);
+
+/* For appending by hand: makes room at `end` and says how much. Needs window_size to be below
+ * WINDOW_MAX_PEEK. */
+size_t window_room(Window *window);
+
+static inline void window_appended(Window *window, size_t size) {
+    window->end += size;
+    window->end_offset += size;
+}
+
+/* Hands over the failure of the source, if there was one, and is then false. */
+bool window_check(Window *window, GError **error);

@@ -1,0 +1,51 @@
+/* The recorded events' attributes, which give every other record its layout. */
+#pragma once
+
+#include "decoder/base/cursor.h"
+#include "decoder/base/index_map.h"
+#include "decoder/base/vec.h"
+#include "decoder/perf/format.h"
+
+typedef struct {
+    uint32_t type;
+    uint64_t config;
+    uint64_t period; /* or a frequency */
+    uint64_t sample_type, read_format, branch_sample_type;
+    uint64_t user_registers, interrupt_registers; /* masks */
+    uint32_t stack_size;
+    int32_t clock;
+    uint8_t precision;
+    bool inherit, exclude_user, exclude_kernel, exclude_hypervisor, by_frequency;
+    bool has_trailer, has_clock;
+
+    /* Byte offsets in a sample's body, or back from the end of another record; -1 if absent. */
+    int8_t id_at, time_at, trailer_id_at, trailer_time_at, trailer_size;
+
+    char *name;     /* as the recording gives it, or NULL */
+    uint32_t event; /* in the profile; NO_INDEX until it is needed there */
+} Attr;
+
+typedef struct {
+    Vec(Attr) list;
+    IndexMap by_id;
+} Attrs;
+
+/* Adds one attribute of any size, and its u64 ids. */
+bool attrs_add(Attrs *attrs, Cursor attr, Cursor ids, GError **error);
+void attrs_clear(Attrs *attrs);
+
+/* The size that the attribute at `attr` states for itself. */
+uint32_t attr_stated_size(Cursor attr);
+
+/* These give an index into `list`, or NO_INDEX. */
+uint32_t attrs_by_id(const Attrs *attrs, uint64_t id);
+uint32_t attrs_of_record(const Attrs *attrs, uint32_t type, Cursor body);
+
+/* The time of a kernel record; 0 if it has none. */
+uint64_t attr_record_time(const Attr *attr, uint32_t type, Cursor body);
+
+void attr_set_name(Attr *attr, Cursor name);
+
+static inline bool attr_is_software(const Attr *attr, uint64_t config) {
+    return attr->type == TYPE_SOFTWARE && attr->config == config;
+}

@@ -1,0 +1,72 @@
+#include "decoder/perf/event_names.h"
+
+#include <inttypes.h>
+
+#include "decoder/perf/tracepoints.h"
+
+#define LOOK_UP(table, index) ((index) < G_N_ELEMENTS(table) ? (table)[index] : NULL)
+
+static const char *const hardware_names[] = {
+    "cycles",
+    "instructions",
+    "cache-references",
+    "cache-misses",
+    "branches",
+    "branch-misses",
+    "bus-cycles",
+    "stalled-cycles-frontend",
+    "stalled-cycles-backend",
+    "ref-cycles",
+};
+
+static const char *const software_names[] = {
+    "cpu-clock",        "task-clock",   "page-faults",  "context-switches",
+    "cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
+    "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
+};
+
+static char *cache_name(uint32_t config) {
+    static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
+                                         "iTLB",      "branch",    "node"};
+    static const char *const accesses[] = {"loads", "stores", "prefetches"};
+    static const char *const misses[] = {"load-misses", "store-misses", "prefetch-misses"};
+    unsigned operation = config >> 8 & 0xff;
+    const char *cache = LOOK_UP(caches, config & 0xff);
+    const char *what = config >> 16 ? LOOK_UP(misses, operation) : LOOK_UP(accesses, operation);
+    return cache && what ? g_strdup_printf("%s-%s", cache, what) : NULL;
+}
+
+static char *name_from_config(const Attr *attr, const Features *features) {
+    uint32_t low = (uint32_t)attr->config; /* a hybrid CPU's PMU is in the top half */
+    switch (attr->type) {
+    case TYPE_HARDWARE:
+        return g_strdup(LOOK_UP(hardware_names, low));
+    case TYPE_SOFTWARE:
+        return g_strdup(LOOK_UP(software_names, attr->config));
+    case TYPE_TRACEPOINT:
+        return tracepoint_name(features_body(features, FEATURE_TRACING_DATA), attr->config);
+    case TYPE_CACHE:
+        return cache_name(low);
+    case TYPE_RAW:
+        return g_strdup_printf("r%" PRIx64, attr->config);
+    case TYPE_BREAKPOINT:
+        return g_strdup("breakpoint");
+    default:
+        return NULL;
+    }
+}
+
+char *attr_display_name(const Attr *attr, const Features *features) {
+    if (attr->name)
+        return g_strdup(attr->name);
+    g_autofree char *name = name_from_config(attr, features);
+    if (!name && attr->type == TYPE_TRACEPOINT)
+        return g_strdup_printf("tracepoint-%" PRIu64, attr->config);
+    if (!name)
+        name = g_strdup_printf("type-%u/config=0x%" PRIx64 "/", attr->type, attr->config);
+    bool restricted = attr->exclude_user || attr->exclude_kernel;
+    if (attr->type == TYPE_TRACEPOINT || (!restricted && !attr->precision))
+        return g_steal_pointer(&name);
+    return g_strdup_printf("%s:%s%s%.*s", name, restricted && !attr->exclude_kernel ? "k" : "",
+                           restricted && !attr->exclude_user ? "u" : "", attr->precision, "ppp");
+}

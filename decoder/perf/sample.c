@@ -1,0 +1,94 @@
+#include "decoder/perf/sample.h"
+
+static inline uint64_t word_if(Cursor *in, uint64_t present) {
+    return present ? cursor_u64(in) : 0;
+}
+
+static Cursor read_counters(Cursor *in, const Attr *attr) {
+    size_t times = 8 * (size_t)__builtin_popcountll(attr->read_format &
+                                                    (READ_TIME_ENABLED | READ_TIME_RUNNING));
+    if (!(attr->read_format & READ_GROUP))
+        return cursor_take(in, counter_size(attr) + times);
+    uint64_t count = cursor_u64(in);
+    cursor_skip(in, times);
+    return cursor_take_array(in, count, counter_size(attr));
+}
+
+static Cursor read_branches(Cursor *in, const Attr *attr) {
+    uint64_t count = cursor_u64(in);
+    word_if(in, attr->branch_sample_type & BRANCH_HW_INDEX);
+    Cursor branches = cursor_take_array(in, count, BRANCH_ENTRY_SIZE);
+    if (attr->branch_sample_type & BRANCH_COUNTERS)
+        cursor_take_array(in, count, 8);
+    return branches;
+}
+
+static Cursor read_registers(Cursor *in, uint64_t mask, uint64_t *abi) {
+    *abi = cursor_u64(in);
+    Cursor values = cursor_take_array(in, *abi ? (uint64_t)__builtin_popcountll(mask) : 0, 8);
+    if (*abi & ABI_SIMD) {
+        uint64_t vectors = cursor_u64(in), vector_words = cursor_u64(in);
+        uint64_t predicates = cursor_u64(in), predicate_words = cursor_u64(in);
+        cursor_take_array(in, vectors, MIN(vector_words, UINT16_MAX) * 8);
+        cursor_take_array(in, predicates, MIN(predicate_words, UINT16_MAX) * 8);
+    }
+    return values;
+}
+
+static Cursor read_stack(Cursor *in) {
+    Cursor dump = cursor_take(in, cursor_u64(in));
+    uint64_t valid = word_if(in, cursor_left(&dump));
+    return cursor_take(&dump, valid); /* a size beyond the dump costs the stack, not the sample */
+}
+
+static void read_memory_fields(Cursor *in, const Attr *attr, uint64_t *column) {
+    uint64_t type = attr->sample_type, abi = 0;
+    uint64_t weight = word_if(in, type & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
+    column[COLUMN_LATENCY] = weight;
+    if (type & SAMPLE_WEIGHT_STRUCT) {
+        column[COLUMN_LATENCY] = weight & UINT32_MAX;
+        column[COLUMN_INSTRUCTION_LATENCY] = weight >> 32 & UINT16_MAX;
+        column[COLUMN_RETIRE_LATENCY] = weight >> 48;
+    }
+    column[COLUMN_DATA_SOURCE] = word_if(in, type & SAMPLE_DATA_SRC);
+    column[COLUMN_TRANSACTION] = word_if(in, type & SAMPLE_TRANSACTION);
+    if (type & SAMPLE_REGS_INTR)
+        read_registers(in, attr->interrupt_registers, &abi);
+    column[COLUMN_PHYSICAL_ADDRESS] = word_if(in, type & SAMPLE_PHYS_ADDR);
+    word_if(in, type & SAMPLE_CGROUP);
+    column[COLUMN_PAGE_SIZE] = word_if(in, type & SAMPLE_DATA_PAGE_SIZE);
+    word_if(in, type & SAMPLE_CODE_PAGE_SIZE);
+    cursor_skip(in, word_if(in, type & SAMPLE_AUX));
+}
+
+bool sample_parse(const Attr *attr, uint16_t misc, Cursor body, PerfSample *sample) {
+    Cursor *in = &body;
+    const Cursor none = cursor_take(in, 0);
+    uint64_t type = attr->sample_type, *column = sample->kept.column;
+    sample->kept = (Sample){0};
+    sample->mode = misc & MISC_MODE_MASK;
+    word_if(in, type & SAMPLE_IDENTIFIER);
+    sample->ip = word_if(in, type & SAMPLE_IP);
+    sample->pid = type & SAMPLE_TID ? (int32_t)cursor_u32(in) : -1;
+    sample->tid = type & SAMPLE_TID ? (int32_t)cursor_u32(in) : -1;
+    column[COLUMN_TIME] = word_if(in, type & SAMPLE_TIME);
+    column[COLUMN_DATA_ADDRESS] = word_if(in, type & SAMPLE_ADDR);
+    word_if(in, type & SAMPLE_ID);
+    word_if(in, type & SAMPLE_STREAM_ID);
+    if (type & SAMPLE_CPU) {
+        column[COLUMN_CPU] = (uint32_t)(cursor_u32(in) + 1);
+        cursor_skip(in, 4);
+    }
+    column[COLUMN_WEIGHT] = type & SAMPLE_PERIOD ? cursor_u64(in) : attr->period;
+    sample->counters = type & SAMPLE_READ ? read_counters(in, attr) : none;
+    sample->chain = type & SAMPLE_CALLCHAIN ? cursor_take_array(in, cursor_u64(in), 8) : none;
+    sample->raw = type & SAMPLE_RAW ? cursor_take(in, cursor_u32(in)) : none;
+    sample->branches = type & SAMPLE_BRANCH_STACK ? read_branches(in, attr) : none;
+    sample->abi = 0;
+    sample->registers =
+        type & SAMPLE_REGS_USER ? read_registers(in, attr->user_registers, &sample->abi) : none;
+    sample->stack = type & SAMPLE_STACK_USER ? read_stack(in) : none;
+    if ((type & ~(uint64_t)SAMPLE_IDENTIFIER) >= SAMPLE_WEIGHT)
+        read_memory_fields(in, attr, column);
+    return !in->failed;
+}

@@ -1,0 +1,195 @@
+#include "decoder/perf/tasks.h"
+
+#define DELETED_SUFFIX " (deleted)"
+
+void tasks_clear(Tasks *tasks) {
+    for (uint32_t i = 0; i < tasks->tasks.count; i++)
+        g_free(tasks->tasks.at[i]);
+    for (uint32_t i = 0; i < tasks->spaces.count; i++) {
+        address_space_clear(tasks->spaces.at[i]);
+        g_free(tasks->spaces.at[i]);
+    }
+    address_space_clear(&tasks->kernel);
+    vec_clear(&tasks->tasks);
+    vec_clear(&tasks->spaces);
+    index_map_clear(&tasks->by_tid);
+    index_map_clear(&tasks->by_pid);
+}
+
+static AddressSpace *space_of(Tasks *tasks, int32_t pid) {
+    uint32_t index = index_map_intern(&tasks->by_pid, (uint32_t)pid, 0, tasks->spaces.count);
+    if (index == tasks->spaces.count)
+        vec_push(&tasks->spaces, g_new0(AddressSpace, 1));
+    return tasks->spaces.at[index];
+}
+
+static void start_task(Tasks *tasks, Task *task, int32_t pid, int32_t tid, Name comm) {
+    *task = (Task){pid, tid, comm, .thread = NO_INDEX, .space = space_of(tasks, pid)};
+}
+
+Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid) {
+    uint32_t index = index_map_intern(&tasks->by_tid, (uint32_t)tid, 0, tasks->tasks.count);
+    if (index == tasks->tasks.count) {
+        vec_push(&tasks->tasks, g_new(Task, 1));
+        start_task(tasks, tasks->tasks.at[index], pid, tid, NO_NAME);
+    }
+    Task *task = tasks->tasks.at[index];
+    if (G_UNLIKELY(task->pid != pid && pid != -1))
+        start_task(tasks, task, pid, tid, task->comm);
+    return task;
+}
+
+uint32_t tasks_thread(Tasks *tasks, Task *task) {
+    if (task->thread == NO_INDEX) {
+        char stand_in[16] = "swapper";
+        if (task->tid != 0)
+            g_snprintf(stand_in, sizeof stand_in, ":%d", task->tid);
+        Name comm = task->comm ? task->comm : profile_name(tasks->profile, stand_in);
+        task->thread = profile_thread(tasks->profile, (Thread){task->pid, task->tid, comm});
+    }
+    return task->thread;
+}
+
+bool tasks_apply_comm(Tasks *tasks, const Record *record) {
+    Cursor in = record->body;
+    int32_t pid = (int32_t)cursor_u32(&in), tid = (int32_t)cursor_u32(&in);
+    Cursor name = cursor_text(&in);
+    if (in.failed)
+        return false;
+    Task *task = tasks_get(tasks, pid, tid);
+    task->comm = names_add(&tasks->profile->names, (const char *)name.at, cursor_left(&name));
+    task->thread = NO_INDEX;
+    if (record->misc & MISC_COMM_EXEC)
+        address_space_clear(task->space);
+    return true;
+}
+
+bool tasks_apply_fork(Tasks *tasks, const Record *record) {
+    Cursor in = record->body;
+    int32_t pid = (int32_t)cursor_u32(&in), parent_pid = (int32_t)cursor_u32(&in);
+    int32_t tid = (int32_t)cursor_u32(&in), parent_tid = (int32_t)cursor_u32(&in);
+    if (in.failed)
+        return false;
+    /* A parent's id that we know from another process was reused, and its name is not ours. */
+    uint32_t known = index_map_find(&tasks->by_tid, (uint32_t)parent_tid, 0);
+    const Task *parent = known == NO_INDEX ? NULL : tasks->tasks.at[known];
+    Name comm = parent && parent->pid == parent_pid ? parent->comm : NO_NAME;
+    Task *child = tasks_get(tasks, pid, tid);
+    start_task(tasks, child, pid, tid, comm);
+    if (pid == parent_pid || pid != tid)
+        return true;
+    if (record->misc & MISC_FORK_SYNTHESISED)
+        address_space_clear(child->space);
+    else
+        address_space_copy(child->space, space_of(tasks, parent_pid));
+    return true;
+}
+
+static void map(Tasks *tasks, AddressSpace *space, Segment range, Image *image) {
+    uint64_t end =
+        range.size > UINT64_MAX - range.address ? UINT64_MAX : range.address + range.size;
+    if (address_space_map(space, (Mapping){range.address, end, range.offset, image}))
+        space->version = ++tasks->last_version;
+}
+
+static bool is_anonymous(const char *path) {
+    static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+                                           "[heap]", "[stack",    "[anon",          "/memfd:"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_str_has_prefix(path, prefixes[i]))
+            return true;
+    return !*path;
+}
+
+static void map_kernel(Tasks *tasks, Image seen) {
+    Segment range = seen.mapped;
+    if (g_str_has_prefix(seen.path, KERNEL_PATH)) {
+        RecordedHost *host = &tasks->images->host;
+        const char *symbol = seen.path + strlen(KERNEL_PATH);
+        g_strlcpy(host->kernel_symbol, *symbol ? symbol : "_text", sizeof host->kernel_symbol);
+        host->kernel_address = range.offset;
+        if (!range.address && !range.size)
+            range.size = UINT64_MAX; /* its place was hidden from perf */
+        seen.kind = IMAGE_KERNEL;
+        seen.path = KERNEL_PATH;
+        range.offset = range.address;
+    } else {
+        seen.kind = IMAGE_KERNEL_MODULE;
+        range.offset = 0;
+    }
+    map(tasks, &tasks->kernel, range, images_intern(tasks->images, &seen));
+}
+
+static void map_user(Tasks *tasks, int32_t pid, Image seen) {
+    char jit_map[32];
+    if (is_anonymous(seen.path)) {
+        g_snprintf(jit_map, sizeof jit_map, "/tmp/perf-%d.map", pid);
+        seen.mapped.offset = seen.mapped.address;
+        seen = (Image){IMAGE_JIT, jit_map, .mapped_at = seen.mapped_at, .mapped = seen.mapped};
+    } else if (g_str_equal(seen.path, VDSO_PATH)) {
+        seen.mapped.offset = 0;
+    } else if (g_str_has_suffix(seen.path, DELETED_SUFFIX)) {
+        /* What perf found at that path later was another file, so only the record's own id holds.
+         */
+        if (seen.build_id.hex[0])
+            seen.path[strlen(seen.path) - strlen(DELETED_SUFFIX)] = '\0';
+    }
+    map(tasks, space_of(tasks, pid), seen.mapped, images_intern(tasks->images, &seen));
+}
+
+static void read_identity(Cursor *in, uint16_t misc, Image *image) {
+    Cursor identity = cursor_take(in, 24);
+    cursor_skip(in, 8); /* protection and flags */
+    if (misc & MISC_MMAP_BUILD_ID) {
+        uint8_t size = cursor_u8(&identity);
+        cursor_skip(&identity, 3);
+        image->build_id = build_id_from_bytes(cursor_take(&identity, size));
+    } else {
+        cursor_skip(&identity, 8); /* the device, which differs between mount namespaces */
+        image->inode = cursor_u64(&identity);
+        image->generation = cursor_u64(&identity);
+    }
+}
+
+bool tasks_apply_mmap(Tasks *tasks, const Record *record, uint64_t time) {
+    Cursor in = record->body;
+    int32_t pid = (int32_t)cursor_u32(&in);
+    cursor_skip(&in, 4);
+    Image seen = {.mapped_at = time, .mapped.address = cursor_u64(&in)};
+    seen.mapped.size = cursor_u64(&in);
+    seen.mapped.offset = cursor_u64(&in);
+    if (record->type == RECORD_MMAP2)
+        read_identity(&in, record->misc, &seen);
+    if (in.failed)
+        return false;
+    g_autofree char *path = cursor_dup(in);
+    seen.path = path;
+
+    CpuMode mode = record->misc & MISC_MODE_MASK;
+    if (mode == MODE_GUEST_KERNEL || mode == MODE_GUEST_USER)
+        return true;
+    if (mode == MODE_KERNEL)
+        map_kernel(tasks, seen);
+    else if (record->misc & MISC_MMAP_DATA)
+        map(tasks, space_of(tasks, pid), seen.mapped, NULL);
+    else
+        map_user(tasks, pid, seen);
+    return true;
+}
+
+bool tasks_apply_ksymbol(Tasks *tasks, const Record *record) {
+    enum {
+        UNREGISTER = 1
+    };
+    Cursor in = record->body;
+    Segment range = {.address = cursor_u64(&in)};
+    range.size = cursor_u32(&in);
+    cursor_skip(&in, 2);
+    bool gone = cursor_u16(&in) & UNREGISTER;
+    if (in.failed)
+        return false;
+    g_autofree char *name = cursor_dup(in);
+    Image seen = {IMAGE_KERNEL_SYMBOL, name, .mapped = range};
+    map(tasks, &tasks->kernel, range, gone || !*name ? NULL : images_intern(tasks->images, &seen));
+    return true;
+}

@@ -1,0 +1,39 @@
+/* Threads and processes, replayed from records in time order. Names belong to threads and mappings
+ * to processes. Both outlive their exit, because samples can follow it. */
+#pragma once
+
+#include "decoder/perf/address_space.h"
+#include "decoder/perf/records.h"
+
+typedef struct {
+    int32_t pid, tid;
+    Name comm;
+    uint32_t thread;     /* its row in the profile under this name; NO_INDEX until it is sampled */
+    AddressSpace *space; /* shared with the other threads of its process */
+} Task;
+
+/* Set the first two members and zero the rest. */
+typedef struct {
+    Profile *profile;
+    Images *images;
+
+    AddressSpace kernel;
+    Vec(Task *) tasks;
+    Vec(AddressSpace *) spaces;
+    IndexMap by_tid, by_pid;
+    uint32_t last_version;
+} Tasks;
+
+void tasks_clear(Tasks *tasks);
+
+/* Finds or makes the task. It stays at that address. */
+Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid);
+
+/* The task's row in the profile. */
+uint32_t tasks_thread(Tasks *tasks, Task *task);
+
+/* Each applies one record, and is false if the record is cut short. */
+bool tasks_apply_comm(Tasks *tasks, const Record *record);
+bool tasks_apply_fork(Tasks *tasks, const Record *record);
+bool tasks_apply_mmap(Tasks *tasks, const Record *record, uint64_t time);
+bool tasks_apply_ksymbol(Tasks *tasks, const Record *record);

@@ -1,0 +1,7 @@
+/* The tracepoint formats that a recording carries in its tracing data. */
+#pragma once
+
+#include "decoder/base/cursor.h"
+
+/* "system:name" of the tracepoint with this id, for the caller to free; NULL if it is not there. */
+char *tracepoint_name(Cursor tracing_data, uint64_t id);

@@ -1,0 +1,10 @@
+/* The envelope of every packed blob: a version byte, then one zstd frame. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+GBytes *blob_compress(uint8_t version, const void *data, size_t size);
+
+/* Fails unless the blob has this version, is intact and expands to at most `limit` bytes. */
+GBytes *blob_expand(GBytes *blob, uint8_t version, size_t limit, GError **error);

@@ -1,0 +1,16 @@
+/* What events are called, and which one a profile shows first. */
+#pragma once
+
+#include "decoder/profile/profile.h"
+
+#define OFF_CPU_EVENT "off-cpu"
+
+/* A name of perf's without its modifiers and sampling terms: "cpu-clock" for
+ * "cpu-clock/freq=99/u". The caller frees it. */
+char *event_plain_name(const char *recorded_name);
+
+/* The unit of the periods of the perf event with this plain name. */
+const char *event_unit(const char *plain_name);
+
+/* Gives each event a name of its own, from its recorded name, and picks the default event. */
+void events_finish(Profile *profile);

@@ -1,0 +1,100 @@
+#include "decoder/profile/health.h"
+
+#define WORTH_A_WARNING 0.05
+
+Percent percent_of(uint64_t part, uint64_t whole) {
+    double share = whole ? 100.0 * (double)part / (double)whole : 0;
+    Percent percent;
+    if (part && share < 0.1)
+        g_strlcpy(percent.text, "under 0.1%", sizeof percent.text);
+    else if (part < whole && share > 99)
+        g_strlcpy(percent.text, "over 99%", sizeof percent.text);
+    else
+        g_snprintf(percent.text, sizeof percent.text, share < 1 ? "%.1f%%" : "%.0f%%", share);
+    return percent;
+}
+
+static const Function *real_function(const Profile *profile, const Location *location) {
+    return &profile->functions.at[profile->frames.at[location->first_frame].function];
+}
+
+static const char *symbols_fix(const Module *module) {
+    if (module->kind == MODULE_KERNEL)
+        return "decode it on the recording machine as a user who can read /proc/kallsyms, or put "
+               "the kernel's vmlinux in a --symbol-path folder";
+    if (module->kind == MODULE_JIT)
+        return "have the runtime write a perf map, for example with `node --perf-basic-prof`";
+    return "install its debug package or put its unstripped file in a --symbol-path folder, then "
+           "upload the recording again";
+}
+
+static void warn_of_missing_symbols(Profile *profile, uint64_t unnamed, uint64_t total) {
+    const Module *worst = &profile->modules.at[NO_MODULE];
+    for (uint32_t i = 1; i < profile->modules.count; i++)
+        if (profile->modules.at[i].unnamed_samples >= worst->unnamed_samples)
+            worst = &profile->modules.at[i];
+    Percent share = percent_of(worst->unnamed_samples, total);
+    if (!worst->path) {
+        profile_warn(profile, "missing-symbols",
+                     "record as root, or with kernel.kptr_restrict=0, so that perf can see every "
+                     "mapping",
+                     "%s of samples are at addresses outside every recorded mapping", share.text);
+        return;
+    }
+    const char *build_id = profile_text(profile, worst->build_id);
+    g_autofree char *rest =
+        unnamed == worst->unnamed_samples
+            ? g_strdup("")
+            : g_strdup_printf("; in all, %s have no name", percent_of(unnamed, total).text);
+    profile_warn(profile, "missing-symbols", symbols_fix(worst),
+                 "%s of samples are in %s (%.*s), which has no symbols%s%s", share.text,
+                 path_base_name(profile_text(profile, worst->path)), *build_id ? 8 : INT_MAX,
+                 *build_id ? build_id : "no build-id", worst->symbols ? " for them" : "", rest);
+}
+
+static void check_symbols(Profile *profile, uint64_t total) {
+    uint64_t unnamed = 0;
+    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+        const Tally *tally = &profile->tallies.at[i];
+        const Location *leaf = profile_leaf(profile, tally->stack);
+        if (!leaf)
+            continue;
+        Module *module = &profile->modules.at[leaf->module];
+        module->samples += tally->samples;
+        if (real_function(profile, leaf)->unnamed) {
+            module->unnamed_samples += tally->samples;
+            unnamed += tally->samples;
+        }
+    }
+    if (unnamed && (double)unnamed >= WORTH_A_WARNING * (double)total)
+        warn_of_missing_symbols(profile, unnamed, total);
+}
+
+static void check_stacks(Profile *profile, uint64_t total) {
+    Name marker = profile_name(profile, TRUNCATED_FUNCTION);
+    g_autofree bool *is_cut = g_new0(bool, profile->stacks.count);
+    for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        uint32_t caller = profile->stacks.at[i].caller;
+        is_cut[i] = caller == EMPTY_STACK
+                        ? real_function(profile, profile_leaf(profile, i))->name == marker
+                        : is_cut[caller];
+    }
+    uint64_t cut = 0;
+    for (uint32_t i = 0; i < profile->tallies.count; i++)
+        if (is_cut[profile->tallies.at[i].stack])
+            cut += profile->tallies.at[i].samples;
+    json_object_set_new(profile->details, "cut_stacks", json_integer((json_int_t)cut));
+    if (cut && (double)cut >= WORTH_A_WARNING * (double)total)
+        profile_warn(profile, "cut-stacks",
+                     "record more of each stack with `--call-graph dwarf,32768`; unwinding also "
+                     "needs the very program and libraries that ran",
+                     "%s of samples have a stack that stops short of its root; they hang under "
+                     "[truncated]",
+                     percent_of(cut, total).text);
+}
+
+void profile_check_health(Profile *profile) {
+    uint64_t total = profile_sample_count(profile);
+    check_symbols(profile, total);
+    check_stacks(profile, total);
+}

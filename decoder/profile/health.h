@@ -1,0 +1,14 @@
+/* What can be said of any finished profile: how much of it has names, and how much whole stacks. */
+#pragma once
+
+#include "decoder/profile/profile.h"
+
+/* Counts each module's samples, and warns of missing symbols and cut stacks. */
+void profile_check_health(Profile *profile);
+
+/* A share for a message, such as "54%" or "0.3%". It never rounds to 0% or 100%. */
+typedef struct {
+    char text[16];
+} Percent;
+
+Percent percent_of(uint64_t part, uint64_t whole);

@@ -1,0 +1,152 @@
+#include "decoder/profile/profile.h"
+
+Profile *profile_new(void) {
+    Profile *profile = g_new0(Profile, 1);
+    names_init(&profile->names);
+    vec_push(&profile->modules, (Module){0});
+    vec_push(&profile->stacks, (Stack){0});
+    profile->details = json_object();
+    return profile;
+}
+
+void profile_free(Profile *profile) {
+    names_clear(&profile->names);
+    vec_clear(&profile->modules);
+    vec_clear(&profile->functions);
+    vec_clear(&profile->frames);
+    vec_clear(&profile->locations);
+    vec_clear(&profile->stacks);
+    vec_clear(&profile->threads);
+    vec_clear(&profile->events);
+    vec_clear(&profile->tallies);
+    vec_clear(&profile->warnings);
+    vec_clear(&profile->labels);
+    json_decref(profile->details);
+    index_map_clear(&profile->function_index);
+    index_map_clear(&profile->location_index);
+    index_map_clear(&profile->stack_index);
+    index_map_clear(&profile->thread_index);
+    index_map_clear(&profile->tally_index);
+    g_free(profile);
+}
+
+uint32_t profile_function(Profile *profile, Function function) {
+    uint32_t fresh = profile->functions.count;
+    uint32_t index =
+        index_map_intern(&profile->function_index, function.name, function.module, fresh);
+    return index == fresh ? vec_push(&profile->functions, function) : index;
+}
+
+uint32_t profile_location(Profile *profile, uint32_t module, uint64_t address) {
+    uint32_t fresh = profile->locations.count;
+    uint32_t index = index_map_intern(&profile->location_index, address, module, fresh);
+    if (index == fresh)
+        vec_push(&profile->locations, (Location){.address = address, .module = module});
+    return index;
+}
+
+uint32_t profile_stack(Profile *profile, uint32_t caller, uint32_t location) {
+    uint32_t fresh = profile->stacks.count;
+    uint32_t index = index_map_intern(&profile->stack_index, caller, location, fresh);
+    return index == fresh ? vec_push(&profile->stacks, (Stack){caller, location}) : index;
+}
+
+uint32_t profile_thread(Profile *profile, Thread thread) {
+    uint32_t fresh = profile->threads.count;
+    uint64_t ids = pair_key((uint32_t)thread.pid, (uint32_t)thread.tid);
+    uint32_t index = index_map_intern(&profile->thread_index, ids, thread.comm, fresh);
+    return index == fresh ? vec_push(&profile->threads, thread) : index;
+}
+
+uint32_t profile_named_location(Profile *profile, Frame frame) {
+    /* Addresses have their module as the subkey; these count down from the other end. */
+    uint32_t fresh = profile->locations.count;
+    uint32_t index = index_map_intern(&profile->location_index, pair_key(frame.file, frame.line),
+                                      ~frame.function, fresh);
+    if (index == fresh) {
+        uint32_t module = profile->functions.at[frame.function].module;
+        vec_push(&profile->locations, (Location){.module = module});
+        profile_set_frames(profile, index, &frame, 1);
+    }
+    return index;
+}
+
+uint32_t profile_truncated_location(Profile *profile) {
+    Function marker = {.name = profile_name(profile, TRUNCATED_FUNCTION), .unnamed = true};
+    return profile_named_location(profile, (Frame){.function = profile_function(profile, marker)});
+}
+
+void profile_set_frames(Profile *profile, uint32_t location, const Frame *frames, uint32_t count) {
+    profile->locations.at[location].first_frame = profile->frames.count;
+    profile->locations.at[location].frame_count = count;
+    for (uint32_t i = 0; i < count; i++)
+        vec_push(&profile->frames, frames[i]);
+}
+
+uint32_t profile_tally(Profile *profile, Tally addend) {
+    uint32_t fresh = profile->tallies.count;
+    uint32_t index = index_map_intern(&profile->tally_index, pair_key(addend.thread, addend.stack),
+                                      addend.event, fresh);
+    if (index == fresh) {
+        vec_push(&profile->tallies, addend);
+    } else {
+        profile->tallies.at[index].samples += addend.samples;
+        profile->tallies.at[index].weight += addend.weight;
+        profile->tallies.at[index].latency += addend.latency;
+    }
+    Event *event = &profile->events.at[addend.event];
+    profile->overflowed |= addend.samples > INT64_MAX - event->samples;
+    profile->overflowed |= addend.weight > INT64_MAX - event->weight;
+    event->samples += addend.samples;
+    event->weight += addend.weight;
+    return index;
+}
+
+void profile_add_label(Profile *profile, const char *key, const char *value) {
+    if (!value || !*value)
+        return;
+    Label label = {profile_name(profile, key), profile_name(profile, value)};
+    vec_push(&profile->labels, label);
+}
+
+void profile_warn(Profile *profile, const char *code, const char *fix, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    Warning warning = {profile_name(profile, code), profile_name(profile, message),
+                       profile_name(profile, fix)};
+    vec_push(&profile->warnings, warning);
+}
+
+bool profile_has_warning(const Profile *profile, const char *code) {
+    for (uint32_t i = 0; i < profile->warnings.count; i++)
+        if (g_str_equal(profile_text(profile, profile->warnings.at[i].code), code))
+            return true;
+    return false;
+}
+
+uint64_t profile_sample_count(const Profile *profile) {
+    uint64_t samples = 0;
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        samples += profile->events.at[i].samples;
+    return samples;
+}
+
+uint32_t profile_find_event(const Profile *profile, const char *name) {
+    uint32_t as_recorded = NO_INDEX;
+    for (uint32_t i = profile->events.count; i-- > 0;) {
+        const Event *event = &profile->events.at[i];
+        if (g_str_equal(profile_text(profile, event->name), name))
+            return i;
+        if (g_str_equal(profile_text(profile, event->recorded_name), name))
+            as_recorded = i;
+    }
+    return as_recorded;
+}
+
+const Location *profile_leaf(const Profile *profile, uint32_t stack) {
+    if (stack == EMPTY_STACK)
+        return NULL;
+    return &profile->locations.at[profile->stacks.at[stack].location];
+}

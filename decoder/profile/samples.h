@@ -1,0 +1,59 @@
+/* Single samples, as columns in compressed chunks. They leave the decoder as they are made, so
+ * memory does not grow with their number, and only queries that filter samples read them. */
+#pragma once
+
+#include "decoder/profile/profile.h"
+
+/* The order is part of the stored format: add columns at the end. 0 means unknown in all but the
+ * first. */
+typedef enum {
+    COLUMN_TALLY, /* gives the event, thread and stack */
+    COLUMN_TIME,
+    COLUMN_WEIGHT,
+    COLUMN_CPU, /* plus one */
+    COLUMN_DATA_ADDRESS,
+    COLUMN_DATA_SOURCE,
+    COLUMN_LATENCY,
+    COLUMN_INSTRUCTION_LATENCY,
+    COLUMN_RETIRE_LATENCY,
+    COLUMN_PHYSICAL_ADDRESS,
+    COLUMN_PAGE_SIZE,
+    COLUMN_TRANSACTION,
+    COLUMN_COUNT,
+} Column;
+
+enum {
+    CHUNK_SAMPLES = 1 << 14
+};
+
+typedef struct {
+    uint64_t column[COLUMN_COUNT];
+} Sample;
+
+typedef struct {
+    uint32_t count;
+    uint64_t column[COLUMN_COUNT][CHUNK_SAMPLES];
+} SampleChunk;
+
+/* Takes each finished chunk; `packed` is borrowed. */
+typedef struct {
+    void (*take)(void *context, GBytes *packed);
+    void *context;
+} ChunkSink;
+
+typedef struct SampleWriter SampleWriter;
+
+/* Without `sink.take` samples are only tallied. */
+SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink);
+
+/* Tallies one sample in the profile and keeps its columns. Its COLUMN_TALLY is not read. */
+void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, uint32_t stack,
+                       const Sample *sample);
+void sample_writer_flush(SampleWriter *writer);
+void sample_writer_free(SampleWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleWriter, sample_writer_free)
+
+/* Unpacks an untrusted chunk of `profile`. Fills the tally column and those with a bit in
+ * `columns`; the others are left as they were. */
+bool sample_chunk_unpack(GBytes *packed, const Profile *profile, uint32_t columns,
+                         SampleChunk *chunk, GError **error);

@@ -1,0 +1,148 @@
+#include "decoder/symbols/binary.h"
+
+struct Binary {
+    ElfFile *executable, *debug_file;
+    SymbolOrigin origin;
+
+    bool symbols_read, eh_frame_read, dwarf_read;
+    SymbolTable symbols;
+    Dwarf_CFI *eh_frame;
+    Dwarf *dwarf;
+};
+
+static bool is_wanted(const Binary *binary, const SymbolRequest *request, const ElfFile *file) {
+    if (request->build_id.hex[0] && !build_id_equal(&request->build_id, &file->build_id))
+        return false;
+    if (request->kind == SYMBOL_EXECUTABLE)
+        return file->has_code;
+    if (!file->has_symbols && !file->has_debug_info)
+        return false;
+    return request->build_id.hex[0] || elf_file_crc(file) == binary->executable->debug_link_crc;
+}
+
+/* Of a debug file's candidates, one with DWARF beats an earlier one with only symbols. */
+static ElfFile *find_file(Binary *binary, SymbolFinder *finder, const SymbolRequest *request) {
+    ElfFile *best = NULL;
+    for (Candidate candidate = {0}; finder->find(finder, request, &candidate);) {
+        g_autoptr(ElfFile) file = elf_file_open(candidate.fd);
+        if (!file || !is_wanted(binary, request, file) || (best && !file->has_debug_info))
+            continue;
+        g_clear_pointer(&best, elf_file_free);
+        best = g_steal_pointer(&file);
+        binary->origin = candidate.origin;
+        if (request->kind == SYMBOL_EXECUTABLE || best->has_debug_info)
+            break;
+    }
+    return best;
+}
+
+Binary *binary_find(SymbolFinder *finder, const SymbolRequest *request) {
+    Binary found = {0};
+    SymbolRequest wanted = *request;
+    wanted.kind = SYMBOL_EXECUTABLE;
+    const ElfFile *executable = found.executable = find_file(&found, finder, &wanted);
+    if (executable)
+        wanted.build_id = executable->build_id;
+    if (executable && executable->debug_link)
+        g_strlcpy(wanted.debug_link, executable->debug_link, sizeof wanted.debug_link);
+
+    bool complete = executable && executable->has_symbols && executable->has_debug_info;
+    wanted.kind = SYMBOL_DEBUG_FILE;
+    if (!complete && (wanted.build_id.hex[0] || wanted.debug_link[0]))
+        found.debug_file = find_file(&found, finder, &wanted);
+    return found.executable || found.debug_file ? g_memdup2(&found, sizeof found) : NULL;
+}
+
+void binary_free(Binary *binary) {
+    vec_clear(&binary->symbols);
+    g_clear_pointer(&binary->eh_frame, dwarf_cfi_end);
+    g_clear_pointer(&binary->dwarf, dwarf_end);
+    g_clear_pointer(&binary->executable, elf_file_free);
+    g_clear_pointer(&binary->debug_file, elf_file_free);
+    g_free(binary);
+}
+
+const ElfFile *binary_symbol_file(const Binary *binary) {
+    return binary->debug_file ? binary->debug_file : binary->executable;
+}
+
+SymbolOrigin binary_origin(const Binary *binary) {
+    return binary->origin;
+}
+
+bool binary_has_executable(const Binary *binary) {
+    return binary->executable != NULL;
+}
+
+/* A debug file's offsets are not the program's, but its one code segment must be the mapping. The
+ * page size is the one that rounds the segment to the mapping's length. */
+static bool address_by_alignment(const ElfFile *file, Segment mapped, uint64_t offset,
+                                 uint64_t *address) {
+    if (file->code.count != 1)
+        return false;
+    const Segment *code = &file->code.at[0];
+    for (uint64_t page = 4 << 10; page <= 64 << 10; page *= 4) {
+        uint64_t start = code->address & -page,
+                 end = (code->address + code->size + page - 1) & -page;
+        /* A loader may map a whole library with the rights of a first segment. */
+        if (end - start == mapped.size || (start == 0 && mapped.offset == 0)) {
+            *address = offset - mapped.offset + start;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool binary_address(const Binary *binary, Segment mapped, uint64_t offset, uint64_t *address) {
+    *address = offset;
+    if (binary_symbol_file(binary)->header.e_type == ET_REL)
+        return true;
+    if (!binary->executable)
+        return address_by_alignment(binary->debug_file, mapped, offset, address);
+    for (uint32_t i = 0; i < binary->executable->code.count; i++) {
+        const Segment *segment = &binary->executable->code.at[i];
+        if (offset - segment->offset < segment->size) {
+            *address = offset - segment->offset + segment->address;
+            return true;
+        }
+    }
+    return false;
+}
+
+static Dwarf *dwarf_of(Binary *binary) {
+    if (!binary->dwarf_read)
+        binary->dwarf = dwarf_begin_elf(binary_symbol_file(binary)->elf, DWARF_C_READ, NULL);
+    binary->dwarf_read = true;
+    return binary->dwarf;
+}
+
+/* Opening DWARF inflates all of it, so first see whether it has any rules. */
+static Dwarf_CFI *debug_frame_of(Binary *binary) {
+    const ElfFile *file = binary_symbol_file(binary);
+    GElf_Shdr header;
+    bool present = elf_file_section(file, ".debug_frame", &header) ||
+                   elf_file_section(file, ".zdebug_frame", &header);
+    return present ? dwarf_getcfi(dwarf_of(binary)) : NULL;
+}
+
+FrameRule *binary_rule(Binary *binary, const Arch *arch, uint64_t address) {
+    if (binary_symbol_file(binary)->header.e_machine != arch->elf_machine)
+        return NULL;
+    if (!binary->eh_frame_read && binary->executable)
+        binary->eh_frame = dwarf_getcfi_elf(binary->executable->elf);
+    binary->eh_frame_read = true;
+    FrameRule *rule = frame_rule_compile(binary->eh_frame, arch, address);
+    return rule ? rule : frame_rule_compile(debug_frame_of(binary), arch, address);
+}
+
+const Symbol *binary_symbol(Binary *binary, uint64_t address) {
+    if (!binary->symbols_read) {
+        if (binary->debug_file)
+            elf_file_add_symbols(binary->debug_file, &binary->symbols);
+        if (binary->executable)
+            elf_file_add_symbols(binary->executable, &binary->symbols);
+        symbol_table_finish(&binary->symbols);
+        binary->symbols_read = true;
+    }
+    return symbol_table_find(&binary->symbols, address);
+}

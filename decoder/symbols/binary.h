@@ -1,0 +1,29 @@
+/* A program or library: its executable and its debug file, either of which may be missing. */
+#pragma once
+
+#include "decoder/symbols/elf_file.h"
+#include "decoder/symbols/finder.h"
+#include "decoder/unwind/rule.h"
+
+typedef struct Binary Binary;
+
+/* Asks for the files that `request` describes, and keeps those whose build-id agrees. NULL if
+ * there are none. */
+Binary *binary_find(SymbolFinder *finder, const SymbolRequest *request);
+void binary_free(Binary *binary);
+
+/* Turns a file offset into an ELF address. `mapped` is the first mapping of the file's code; it
+ * stands in for the program headers when there is only a debug file. */
+bool binary_address(const Binary *binary, Segment mapped, uint64_t offset, uint64_t *address);
+
+/* Whether its lack of a rule means something: only the executable holds .eh_frame. */
+bool binary_has_executable(const Binary *binary);
+
+/* The caller owns the result. NULL if there is no rule. */
+FrameRule *binary_rule(Binary *binary, const Arch *arch, uint64_t address);
+
+const Symbol *binary_symbol(Binary *binary, uint64_t address);
+
+/* The file with the best names. */
+const ElfFile *binary_symbol_file(const Binary *binary);
+SymbolOrigin binary_origin(const Binary *binary);

@@ -1,0 +1,63 @@
+/* How the decoder gets symbol files. It opens nothing itself: it says what it knows of a file, and
+ * the finder offers candidates. The decoder checks each one's build-id; where there is none, the
+ * finder must have proof of its own. */
+#pragma once
+
+#include <limits.h>
+
+#include "decoder/symbols/build_id.h"
+
+#define KERNEL_PATH "[kernel.kallsyms]"
+#define VDSO_PATH "[vdso]"
+
+enum {
+    PERF_CLOCK = -1
+};
+
+typedef enum {
+    SYMBOL_EXECUTABLE,
+    SYMBOL_DEBUG_FILE,
+    SYMBOL_KALLSYMS,
+    SYMBOL_KIND_COUNT,
+} SymbolKind;
+
+/* What a recording says of its machine. Empty or 0 where it is silent. */
+typedef struct {
+    char name[128], release[128];
+    char kernel_symbol[32]; /* usually _text */
+    uint64_t kernel_address;
+    int32_t clock; /* of its times: a clockid_t or PERF_CLOCK */
+} RecordedHost;
+
+/* Holds no pointers, because it crosses a socket as it is. */
+typedef struct {
+    uint32_t kind; /* SymbolKind */
+    BuildId build_id;
+    char path[PATH_MAX];
+    char debug_link[NAME_MAX + 1]; /* the name that the executable gives its debug file */
+    uint64_t inode, generation;
+    uint64_t mapped_at;
+    RecordedHost host;
+} SymbolRequest;
+
+typedef enum {
+    ORIGIN_HOST,
+    ORIGIN_SYMBOL_PATH,
+    ORIGIN_COUNT,
+} SymbolOrigin;
+
+typedef struct {
+    int fd;          /* a regular file, for the decoder to close */
+    uint32_t origin; /* SymbolOrigin */
+    uint32_t next;   /* where the search goes on: 0 to begin, then as the finder left it */
+} Candidate;
+
+typedef struct SymbolFinder {
+    /* False when there are no more candidates. */
+    bool (*find)(struct SymbolFinder *finder, const SymbolRequest *request, Candidate *candidate);
+} SymbolFinder;
+
+static inline const char *symbol_origin_name(SymbolOrigin origin) {
+    static const char *const names[ORIGIN_COUNT] = {"host", "symbol-path"};
+    return names[origin];
+}

@@ -1,0 +1,121 @@
+#include "decoder/symbols/images.h"
+
+#include "decoder/base/hash.h"
+
+/* Bounds the search among the builds of one path. */
+enum {
+    MAX_SAME_PATH_SEARCH = 256
+};
+
+static void image_free(gpointer data) {
+    Image *image = data;
+    g_clear_pointer(&image->binary, binary_free);
+    g_free(image->path);
+    g_free(image);
+}
+
+void images_init(Images *images, Profile *profile, SymbolFinder *finder) {
+    *images = (Images){
+        .profile = profile,
+        .finder = finder,
+        .host.clock = PERF_CLOCK,
+        .by_path = g_hash_table_new(hash_string, g_str_equal),
+        .listed_ids = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
+        .all = g_ptr_array_new_with_free_func(image_free),
+    };
+}
+
+void images_clear(Images *images) {
+    g_hash_table_unref(images->by_path);
+    g_hash_table_unref(images->listed_ids);
+    g_ptr_array_unref(images->all);
+    vec_clear(&images->by_module);
+}
+
+/* Mappings made up from /proc have an inode and no generation. */
+static bool same_file(const Image *known, const Image *seen) {
+    if (known->kind != seen->kind || known->inode != seen->inode)
+        return false;
+    if (known->generation && seen->generation && known->generation != seen->generation)
+        return false;
+    if (known->kind == IMAGE_KERNEL_MODULE && known->mapped.address != seen->mapped.address)
+        return false;
+    return known->id_is_by_path ? !seen->build_id.hex[0]
+                                : build_id_equal(&known->build_id, &seen->build_id);
+}
+
+Image *images_intern(Images *images, const Image *seen) {
+    Image *latest = g_hash_table_lookup(images->by_path, seen->path), *known = latest;
+    for (unsigned i = 0; known && i < MAX_SAME_PATH_SEARCH; i++, known = known->same_path) {
+        if (same_file(known, seen)) {
+            known->generation = MAX(known->generation, seen->generation);
+            return known;
+        }
+    }
+    Image *image = g_memdup2(seen, sizeof *seen);
+    image->path = g_strdup(seen->path);
+    image->same_path = latest;
+    image->id_is_by_path = !seen->build_id.hex[0];
+    g_ptr_array_add(images->all, image);
+    g_hash_table_insert(images->by_path, image->path, image);
+    return image;
+}
+
+void images_list_build_id(Images *images, const char *path, BuildId build_id) {
+    BuildId *listed = g_hash_table_lookup(images->listed_ids, path);
+    if (!listed)
+        g_hash_table_insert(images->listed_ids, g_strdup(path),
+                            g_memdup2(&build_id, sizeof build_id));
+    else if (!build_id_equal(listed, &build_id))
+        *listed = (BuildId){0};
+}
+
+uint32_t images_module(Images *images, Image *image) {
+    if (image->module == NO_MODULE) {
+        Module module = {.path = profile_name(images->profile, image->path)};
+        if (image->kind != IMAGE_FILE)
+            module.kind = image->kind == IMAGE_JIT ? MODULE_JIT : MODULE_KERNEL;
+        image->module = vec_push(&images->profile->modules, module);
+        vec_extend(&images->by_module, image->module + 1);
+        images->by_module.at[image->module] = image;
+    }
+    return image->module;
+}
+
+/* perf reads a listed build-id from the path when the recording ends. If different files were
+ * mapped from that path, in turn or in different containers, it may belong to any of them. */
+static BuildId listed_build_id(const Images *images, const Image *image) {
+    const BuildId *listed = g_hash_table_lookup(images->listed_ids, image->path);
+    const Image *latest = g_hash_table_lookup(images->by_path, image->path);
+    bool shared = image->kind == IMAGE_FILE && latest->same_path;
+    return listed && !shared ? *listed : (BuildId){0};
+}
+
+void images_describe(Images *images, Image *image, SymbolRequest *request) {
+    if (image->id_is_by_path) {
+        BuildId listed = listed_build_id(images, image);
+        if (!build_id_equal(&listed, &image->build_id)) {
+            g_clear_pointer(&image->binary, binary_free);
+            image->searched = false;
+        }
+        image->build_id = listed;
+    }
+    memset(request, 0, sizeof *request); /* its padding leaves the process too */
+    request->build_id = image->build_id;
+    g_strlcpy(request->path, image->path, sizeof request->path);
+    request->inode = image->inode;
+    request->generation = image->generation;
+    request->mapped_at = image->mapped_at ? image->mapped_at : images->start_time;
+    request->host = images->host;
+}
+
+Binary *images_binary(Images *images, Image *image) {
+    if (!image->searched && images->finder && image->kind != IMAGE_JIT &&
+        image->kind != IMAGE_KERNEL_SYMBOL) {
+        SymbolRequest request;
+        images_describe(images, image, &request);
+        image->binary = binary_find(images->finder, &request);
+    }
+    image->searched = true;
+    return image->binary;
+}

@@ -1,0 +1,58 @@
+/* The code that a recording's processes mapped, and what is known of each file's identity. An image
+ * becomes a module of the profile when an address first falls in it. */
+#pragma once
+
+#include "decoder/profile/profile.h"
+#include "decoder/symbols/binary.h"
+
+typedef enum {
+    IMAGE_FILE, /* the vdso too */
+    IMAGE_JIT,
+    IMAGE_KERNEL,
+    IMAGE_KERNEL_MODULE,
+    IMAGE_KERNEL_SYMBOL, /* one BPF program or trampoline; its path is its name */
+} ImageKind;
+
+typedef struct Image {
+    ImageKind kind;
+    char *path;
+    BuildId build_id;
+    uint64_t inode, generation; /* 0 if not recorded */
+    uint64_t mapped_at;         /* 0 if before the recording */
+    Segment mapped;             /* its first mapping */
+
+    /* The rest belongs to images.c. */
+    struct Image *same_path;
+    uint32_t module;
+    bool searched, id_is_by_path;
+    Binary *binary;
+} Image;
+
+typedef struct {
+    Profile *profile;
+    SymbolFinder *finder; /* may be NULL */
+    RecordedHost host;
+    uint64_t start_time; /* dates what was mapped before the recording */
+
+    GHashTable *by_path;    /* to the latest Image */
+    GHashTable *listed_ids; /* path to BuildId */
+    GPtrArray *all;
+    Vec(Image *) by_module;
+} Images;
+
+void images_init(Images *images, Profile *profile, SymbolFinder *finder);
+void images_clear(Images *images);
+
+/* The image that `seen` describes, which is copied if it is new. */
+Image *images_intern(Images *images, const Image *seen);
+
+/* Notes a build-id that the recording gives by path alone. */
+void images_list_build_id(Images *images, const char *path, BuildId build_id);
+
+uint32_t images_module(Images *images, Image *image);
+
+/* Settles the image's build-id from what is known by now, and describes it for the finder. */
+void images_describe(Images *images, Image *image, SymbolRequest *request);
+
+/* The image's files, searched for once. NULL if there are none. */
+Binary *images_binary(Images *images, Image *image);

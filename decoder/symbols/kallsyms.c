@@ -1,0 +1,111 @@
+#include "decoder/symbols/kallsyms.h"
+
+#include "decoder/base/fd.h"
+#include "decoder/base/text.h"
+#include "decoder/input/source.h"
+
+enum {
+    MAX_KALLSYMS_SIZE = 256 << 20,
+    PAGE = 4096
+};
+
+struct Kallsyms {
+    GString *text; /* split in place: a module symbol's name is followed by its "[module]" */
+    SymbolTable kernel, modules;
+    uint64_t slide; /* a recorded address less the listed one */
+    uint64_t ends[3];
+};
+
+static const char *const end_markers[] = {"_etext", "_edata", "_end"};
+
+/* "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
+static void read_line(Kallsyms *self, char *line, const char *anchor, uint64_t *anchor_address) {
+    uint64_t address = 0;
+    for (int digit = 0; (digit = g_ascii_xdigit_value(*line)) >= 0; line++)
+        address = address << 4 | (unsigned)digit;
+    if (line[0] != ' ' || !line[1] || line[2] != ' ' || !address)
+        return;
+    char type = line[1], *name = line + 3, *after = name + strcspn(name, "\t\r");
+    bool in_module = *after == '\t';
+    *after = '\0';
+
+    /* Anything but code is nameless, and only ends the function before it. */
+    bool is_code = strchr("tTwW", type) && name[0] != '$';
+    if (!in_module && name[0] == '_') {
+        if (g_str_equal(name, anchor))
+            *anchor_address = address;
+        for (size_t i = 0; i < G_N_ELEMENTS(end_markers); i++)
+            if (g_str_equal(name, end_markers[i]))
+                self->ends[i] = address;
+        is_code &= !g_str_equal(name, "_etext") && !g_str_equal(name, "_einittext");
+    }
+    Symbol symbol = {.start = address, .end = UINT64_MAX, .name = is_code ? name : ""};
+    if (is_code)
+        symbol.binding = type == 'T' ? BINDING_GLOBAL : BINDING_LOCAL;
+    if (name[0] != '$')
+        vec_push(in_module ? &self->modules : &self->kernel, symbol);
+}
+
+Kallsyms *kallsyms_read(int fd, const RecordedHost *host) {
+    g_auto(Fd) owned = fd;
+    g_autoptr(Source) source = source_from_fd(owned);
+    Kallsyms *self = g_new0(Kallsyms, 1);
+    self->text = g_string_new(NULL);
+    bool whole = source_append(source, 0, MAX_KALLSYMS_SIZE, self->text, NULL);
+
+    uint64_t anchor = 0;
+    char *rest = self->text->str;
+    for (char *line; (line = strsep(&rest, "\n"));)
+        read_line(self, line, host->kernel_symbol, &anchor);
+    if (!whole || !anchor) {
+        kallsyms_free(self);
+        return NULL;
+    }
+    self->slide = host->kernel_address - anchor;
+    symbol_table_finish(&self->kernel);
+    symbol_table_finish(&self->modules);
+    return self;
+}
+
+void kallsyms_free(Kallsyms *kallsyms) {
+    g_string_free(kallsyms->text, TRUE);
+    vec_clear(&kallsyms->kernel);
+    vec_clear(&kallsyms->modules);
+    g_free(kallsyms);
+}
+
+bool kallsyms_ends_at(const Kallsyms *kallsyms, uint64_t address) {
+    for (size_t i = 0; i < G_N_ELEMENTS(kallsyms->ends); i++)
+        if (kallsyms->ends[i] && kallsyms->ends[i] == address - kallsyms->slide)
+            return true;
+    return false;
+}
+
+static const Symbol *find_code(const SymbolTable *table, uint64_t address) {
+    const Symbol *symbol = symbol_table_find(table, address);
+    if (!symbol || !*symbol->name)
+        return NULL;
+    /* Nothing bounds the last symbol. */
+    return symbol->end != UINT64_MAX || address - symbol->start < PAGE ? symbol : NULL;
+}
+
+const Symbol *kallsyms_find(const Kallsyms *kallsyms, uint64_t address) {
+    return find_code(&kallsyms->kernel, address - kallsyms->slide);
+}
+
+/* "[snd_pcm]" is recorded as that, or as ".../snd-pcm.ko.xz". */
+static bool belongs_to(const Symbol *symbol, const char *path) {
+    const char *base = path_base_name(path);
+    base += *base == '[';
+    g_autofree char *wanted = g_strdup_printf("[%.*s]", (int)strcspn(base, ".]"), base);
+    const char *module = symbol->name + strlen(symbol->name) + 1;
+    return g_str_has_prefix(module, g_strdelimit(wanted, "-", '_'));
+}
+
+const Symbol *kallsyms_find_in_module(const Kallsyms *kallsyms, const char *path, uint64_t start,
+                                      uint64_t address) {
+    const Symbol *first = find_code(&kallsyms->modules, start);
+    const Symbol *symbol = find_code(&kallsyms->modules, address);
+    bool same_place = !kallsyms->slide && first && first->start == start && belongs_to(first, path);
+    return same_place && symbol && belongs_to(symbol, path) ? symbol : NULL;
+}

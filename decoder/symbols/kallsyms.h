@@ -1,0 +1,24 @@
+/* The kernel's symbols, in the form of /proc/kallsyms. */
+#pragma once
+
+#include "decoder/symbols/finder.h"
+#include "decoder/symbols/symbol_table.h"
+
+typedef struct Kallsyms Kallsyms;
+
+/* Closes `fd`. `host` says where the recorded kernel was loaded, which may differ from the list's
+ * boot. NULL if the list has no addresses or lacks the symbol that relates the two. */
+Kallsyms *kallsyms_read(int fd, const RecordedHost *host);
+void kallsyms_free(Kallsyms *kallsyms);
+
+/* Whether the kernel's code or data ends at this recorded address: evidence that it is the same
+ * kernel. */
+bool kallsyms_ends_at(const Kallsyms *kallsyms, uint64_t address);
+
+/* The symbol at a recorded address in the kernel proper, or NULL. */
+const Symbol *kallsyms_find(const Kallsyms *kallsyms, uint64_t address);
+
+/* The same in the module that was recorded as `path` and loaded at `start`. Modules move with every
+ * boot, so this needs the list to have it at that address too. */
+const Symbol *kallsyms_find_in_module(const Kallsyms *kallsyms, const char *path, uint64_t start,
+                                      uint64_t address);

@@ -1,0 +1,132 @@
+#include "decoder/symbols/symbolise.h"
+
+#include "decoder/symbols/demangle.h"
+#include "decoder/symbols/kallsyms.h"
+
+typedef struct {
+    Images *images;
+    Profile *profile;
+    GString *name;
+    IndexMap functions; /* symbol and module to function, so that each is demangled once */
+
+    bool kallsyms_searched;
+    Kallsyms *kallsyms;
+    SymbolOrigin kallsyms_origin;
+    uint64_t vmlinux_anchor;
+} Symboliser;
+
+static void search_kallsyms(Symboliser *self) {
+    Images *images = self->images;
+    Image *kernel = g_hash_table_lookup(images->by_path, KERNEL_PATH);
+    if (!kernel || !images->finder || !images->host.kernel_address)
+        return;
+    SymbolRequest request;
+    images_describe(images, kernel, &request);
+    request.kind = SYMBOL_KALLSYMS;
+    /* Every kernel without address randomisation starts at one address, so that alone is no proof.
+     */
+    bool identified = request.build_id.hex[0] || request.host.release[0];
+    uint64_t end = kernel->mapped.address + kernel->mapped.size;
+    for (Candidate candidate = {0};
+         !self->kallsyms && images->finder->find(images->finder, &request, &candidate);) {
+        self->kallsyms = kallsyms_read(candidate.fd, &images->host);
+        self->kallsyms_origin = candidate.origin;
+        if (self->kallsyms && !identified && !kallsyms_ends_at(self->kallsyms, end))
+            g_clear_pointer(&self->kallsyms, kallsyms_free);
+    }
+}
+
+static const Symbol *symbol_from_kallsyms(Symboliser *self, const Image *image, uint64_t address) {
+    if (!self->kallsyms_searched)
+        search_kallsyms(self);
+    self->kallsyms_searched = true;
+    if (!self->kallsyms)
+        return NULL;
+    if (image->kind == IMAGE_KERNEL)
+        return kallsyms_find(self->kallsyms, address);
+    uint64_t start = image->mapped.address;
+    return kallsyms_find_in_module(self->kallsyms, image->path, start, start + address);
+}
+
+static bool elf_address(Symboliser *self, const Image *image, uint64_t recorded,
+                        uint64_t *address) {
+    if (image->kind != IMAGE_KERNEL)
+        return binary_address(image->binary, image->mapped, recorded, address);
+    const RecordedHost *host = &self->images->host;
+    if (!self->vmlinux_anchor)
+        self->vmlinux_anchor =
+            elf_file_symbol_value(binary_symbol_file(image->binary), host->kernel_symbol);
+    *address = recorded - host->kernel_address + self->vmlinux_anchor;
+    return host->kernel_address && self->vmlinux_anchor;
+}
+
+static const char *find_name(Symboliser *self, Image *image, uint64_t recorded,
+                             const char **origin) {
+    if (image->kind == IMAGE_KERNEL_SYMBOL) {
+        *origin = "recording";
+        return image->path;
+    }
+    const Symbol *symbol = NULL;
+    uint64_t address = 0;
+    if (image->kind == IMAGE_KERNEL || image->kind == IMAGE_KERNEL_MODULE) {
+        symbol = symbol_from_kallsyms(self, image, recorded);
+        *origin = symbol_origin_name(self->kallsyms_origin);
+    }
+    if (!symbol && images_binary(self->images, image) &&
+        elf_address(self, image, recorded, &address)) {
+        symbol = binary_symbol(image->binary, address);
+        *origin = symbol_origin_name(binary_origin(image->binary));
+    }
+    return symbol ? symbol->name : NULL;
+}
+
+static Function stand_in(Symboliser *self, uint32_t module) {
+    const char *path = profile_text(self->profile, self->profile->modules.at[module].path);
+    const char *base = module == NO_MODULE ? UNKNOWN_FUNCTION : path_base_name(path);
+    g_string_printf(self->name, base[0] == '[' ? "%s" : "[%s]", base);
+    return (Function){profile_name(self->profile, self->name->str), module, .unnamed = true};
+}
+
+/* `symbol` is NULL for an address without one. */
+static uint32_t function_of(Symboliser *self, uint32_t module, const char *symbol) {
+    uint32_t known = index_map_find(&self->functions, (uintptr_t)symbol, module);
+    if (known != NO_INDEX)
+        return known;
+    Function function = {.module = module};
+    if (symbol) {
+        demangle(symbol, self->name);
+        function.name = profile_name(self->profile, self->name->str);
+    } else {
+        function = stand_in(self, module);
+    }
+    return index_map_intern(&self->functions, (uintptr_t)symbol, module,
+                            profile_function(self->profile, function));
+}
+
+static void symbolise_location(Symboliser *self, uint32_t index) {
+    Location location = self->profile->locations.at[index];
+    const char *symbol = NULL, *origin = NULL;
+    if (location.module != NO_MODULE)
+        symbol =
+            find_name(self, self->images->by_module.at[location.module], location.address, &origin);
+    if (symbol && !self->profile->modules.at[location.module].symbols)
+        self->profile->modules.at[location.module].symbols = profile_name(self->profile, origin);
+    Frame frame = {.function = function_of(self, location.module, symbol)};
+    profile_set_frames(self->profile, index, &frame, 1);
+}
+
+void symbolise(Images *images) {
+    Profile *profile = images->profile;
+    g_autoptr(GString) name = g_string_new(NULL);
+    Symboliser self = {.images = images, .profile = profile, .name = name};
+    SymbolRequest request;
+    for (uint32_t module = 1; module < images->by_module.count; module++) {
+        images_describe(images, images->by_module.at[module], &request);
+        profile->modules.at[module].build_id = profile_name(profile, request.build_id.hex);
+    }
+    for (uint32_t i = 0; i < profile->locations.count; i++)
+        if (!profile->locations.at[i].frame_count)
+            symbolise_location(&self, i);
+    index_map_clear(&self.functions);
+    g_clear_pointer(&self.kallsyms, kallsyms_free);
+}

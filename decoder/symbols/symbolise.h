@@ -1,0 +1,7 @@
+#pragma once
+
+#include "decoder/symbols/images.h"
+
+/* Gives frames to every location that has none, and says in each module where its names came from.
+ * An address that no proven file names gets its module's name. */
+void symbolise(Images *images);

@@ -1,0 +1,11 @@
+/* The DWARF expressions that call-frame rules use: PLT stubs, signal frames, realigned stacks. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "decoder/unwind/state.h"
+
+/* False if the expression needs something that `state` lacks, or is beyond this evaluator. It runs
+ * no branches, so it takes at most `count` steps. */
+bool expression_evaluate(const Dwarf_Op *ops, size_t count, const ThreadState *state, uint64_t cfa,
+                         uint64_t *result);
