@@ -1,0 +1,12 @@
+/* Holds a decode's sample chunks on disk until its profile is stored. */
+#pragma once
+
+#include "storage/store.h"
+
+typedef struct ChunkLog ChunkLog;
+
+ChunkLog *chunk_log_create(Store *store, GError **error);
+void chunk_log_free(ChunkLog *log);
+bool chunk_log_append(ChunkLog *log, GBytes *chunk, GError **error);
+unsigned chunk_log_count(const ChunkLog *log);
+GBytes *chunk_log_read(const ChunkLog *log, unsigned position, GError **error);

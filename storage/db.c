@@ -1,0 +1,158 @@
+#include "storage/db.h"
+
+#include <errno.h>
+
+#include "decoder/base/error.h"
+
+enum {
+    BUSY_TIMEOUT_MS = 30000
+};
+
+static void note_failure(Db *db) {
+    if (db->error)
+        return;
+    int cause = sqlite3_system_errno(db->connection), code = sqlite3_errcode(db->connection);
+    bool full =
+        code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT));
+    error_set(&db->error, full ? ERROR_DISK_FULL : ERROR_INTERNAL, "the archive's database: %s",
+              sqlite3_errmsg(db->connection));
+}
+
+static void finalize(gpointer statement) {
+    sqlite3_finalize(statement);
+}
+
+Db *db_open(const char *path, bool writable) {
+    Db *db = g_new0(Db, 1);
+    db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
+    int flags = writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+    if (sqlite3_open_v2(path, &db->connection, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        note_failure(db);
+    else
+        sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
+    return db;
+}
+
+void db_close(Db *db) {
+    g_hash_table_unref(db->statements);
+    sqlite3_close(db->connection);
+    g_clear_error(&db->error);
+    g_free(db);
+}
+
+bool db_check(Db *db, GError **error) {
+    if (!db->error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&db->error));
+    return false;
+}
+
+void db_script(Db *db, const char *script) {
+    if (!db->error && sqlite3_exec(db->connection, script, NULL, NULL, NULL) != SQLITE_OK)
+        note_failure(db);
+}
+
+static int bind_value(sqlite3_stmt *statement, int position, const SqlValue *value) {
+    switch (value->type) {
+    case SQL_INTEGER:
+        return sqlite3_bind_int64(statement, position, value->integer);
+    case SQL_TEXT:
+        return sqlite3_bind_text(statement, position, value->data, -1, SQLITE_STATIC);
+    case SQL_BLOB:
+        return sqlite3_bind_blob64(statement, position, value->data, (uint64_t)value->integer,
+                                   SQLITE_STATIC);
+    default:
+        return sqlite3_bind_null(statement, position);
+    }
+}
+
+/* A statement in use. Resetting it at the end of its scope lets the log be recycled. */
+typedef sqlite3_stmt Running;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Running, sqlite3_reset)
+
+static Running *start(Db *db, Sql sql) {
+    if (db->error)
+        return NULL;
+    sqlite3_stmt *statement = g_hash_table_lookup(db->statements, sql.text);
+    if (!statement) {
+        if (sqlite3_prepare_v2(db->connection, sql.text, -1, &statement, NULL) != SQLITE_OK) {
+            note_failure(db);
+            return NULL;
+        }
+        g_hash_table_insert(db->statements, g_strdup(sql.text), statement);
+    }
+    for (int i = 0; sql.values[i].type != SQL_END; i++)
+        if (bind_value(statement, i + 1, &sql.values[i]) != SQLITE_OK)
+            note_failure(db);
+    return statement;
+}
+
+static bool step(Db *db, Running *statement) {
+    if (db->error)
+        return false;
+    int result = sqlite3_step(statement);
+    if (result != SQLITE_ROW && result != SQLITE_DONE)
+        note_failure(db);
+    return result == SQLITE_ROW;
+}
+
+void db_run(Db *db, Sql sql) {
+    g_autoptr(Running) statement = start(db, sql);
+    while (step(db, statement))
+        continue;
+}
+
+int64_t db_integer(Db *db, Sql sql) {
+    g_autoptr(Running) statement = start(db, sql);
+    return step(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
+}
+
+GBytes *db_blob(Db *db, Sql sql) {
+    g_autoptr(Running) statement = start(db, sql);
+    if (!step(db, statement))
+        return NULL;
+    const void *data = sqlite3_column_blob(statement, 0);
+    return g_bytes_new(data, (size_t)sqlite3_column_bytes(statement, 0));
+}
+
+static json_t *column_to_json(sqlite3_stmt *statement, int column) {
+    switch (sqlite3_column_type(statement, column)) {
+    case SQLITE_INTEGER:
+        return json_integer(sqlite3_column_int64(statement, column));
+    case SQLITE_FLOAT:
+        return json_real(sqlite3_column_double(statement, column));
+    case SQLITE_TEXT:
+        return json_string((const char *)sqlite3_column_text(statement, column));
+    default:
+        return json_null();
+    }
+}
+
+json_t *db_rows(Db *db, Sql sql) {
+    json_t *rows = json_array();
+    g_autoptr(Running) statement = start(db, sql);
+    while (step(db, statement)) {
+        json_t *row = json_object();
+        for (int i = 0; i < sqlite3_column_count(statement); i++)
+            json_object_set_new(row, sqlite3_column_name(statement, i),
+                                column_to_json(statement, i));
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+json_t *db_row(Db *db, Sql sql) {
+    g_autoptr(json_t) rows = db_rows(db, sql);
+    return json_incref(json_array_get(rows, 0));
+}
+
+void db_begin_write(Db *db) {
+    db_run(db, SQL("BEGIN IMMEDIATE"));
+}
+
+bool db_end_write(Db *db, GError **error) {
+    db_run(db, SQL("COMMIT"));
+    if (db->error && !sqlite3_get_autocommit(db->connection))
+        sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL);
+    return db_check(db, error);
+}

@@ -1,0 +1,78 @@
+/* One SQLite connection, for use inside storage/ only. Errors are sticky: after one, statements do
+ * nothing, so run them all and check once. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "decoder/base/text.h"
+
+typedef struct {
+    sqlite3 *connection;
+    GHashTable *statements; /* by their text */
+    GError *error;
+} Db;
+
+typedef struct {
+    enum {
+        SQL_END,
+        SQL_NULL,
+        SQL_INTEGER,
+        SQL_TEXT,
+        SQL_BLOB,
+    } type;
+    int64_t integer;
+    const void *data;
+} SqlValue;
+
+static inline SqlValue sql_int(int64_t value) {
+    return (SqlValue){SQL_INTEGER, value, NULL};
+}
+
+static inline SqlValue sql_count(uint64_t value) {
+    return sql_int((int64_t)value);
+}
+
+/* NULL binds SQL's NULL. */
+static inline SqlValue sql_text(const char *text) {
+    return (SqlValue){text ? SQL_TEXT : SQL_NULL, 0, text};
+}
+
+static inline SqlValue sql_blob(GBytes *bytes) {
+    return (SqlValue){SQL_BLOB, (int64_t)g_bytes_get_size(bytes), g_bytes_get_data(bytes, NULL)};
+}
+
+/* A statement and its parameters, which must outlive its use. */
+typedef struct {
+    const char *text;
+    const SqlValue *values;
+} Sql;
+
+#define SQL(text, ...)                                                                             \
+    ((Sql){(text), (const SqlValue[]){__VA_ARGS__ __VA_OPT__(, ){.type = SQL_END}}})
+
+/* Never NULL: a failure to open is the first sticky error. */
+Db *db_open(const char *path, bool writable);
+void db_close(Db *db);
+
+/* Hands over the sticky error, if there is one, and is then false. */
+bool db_check(Db *db, GError **error);
+
+/* Several statements without parameters. */
+void db_script(Db *db, const char *script);
+
+void db_run(Db *db, Sql sql);
+
+/* The first column of the first row; 0 or NULL if there is none. */
+int64_t db_integer(Db *db, Sql sql);
+GBytes *db_blob(Db *db, Sql sql);
+
+/* An array with an object for each row, whose members are named after the columns. */
+json_t *db_rows(Db *db, Sql sql);
+
+/* The first of those objects, or NULL. */
+json_t *db_row(Db *db, Sql sql);
+
+void db_begin_write(Db *db);
+
+/* Commits, or after any error rolls back and hands the error over. */
+bool db_end_write(Db *db, GError **error);

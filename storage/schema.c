@@ -1,0 +1,77 @@
+#include "storage/schema.h"
+
+#include "decoder/base/error.h"
+
+#define OF_PROFILE "profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE"
+
+/* Entry N takes the database from user_version N to N + 1. A released entry never changes. Keys
+ * lead with the profile, so that adding one writes few pages. */
+static const char *const migrations[] = {
+    "CREATE TABLE profiles (\n"
+    "  key INTEGER PRIMARY KEY AUTOINCREMENT,\n"
+    "  id TEXT NOT NULL UNIQUE,\n"
+    "  name TEXT NOT NULL,\n"
+    "  note TEXT NOT NULL DEFAULT '',\n"
+    "  pinned INTEGER NOT NULL DEFAULT 0,\n"
+    "  state TEXT NOT NULL DEFAULT 'ready',\n"
+    "  time INTEGER NOT NULL, -- Unix seconds\n"
+    "  uploaded INTEGER NOT NULL,\n"
+    "  size INTEGER NOT NULL, -- bytes uploaded\n"
+    "  has_original INTEGER NOT NULL\n"
+    ");\n"
+    "CREATE INDEX profiles_by_time ON profiles (time, key);\n"
+
+    "CREATE TABLE labels (" OF_PROFILE ", name TEXT NOT NULL, value TEXT NOT NULL,\n"
+    "  PRIMARY KEY (profile, name)) WITHOUT ROWID;\n"
+    "CREATE INDEX labels_by_value ON labels (name, value);\n"
+
+    /* The rest is derived from the original, and replaced when that is decoded again. */
+    "CREATE TABLE summaries (" OF_PROFILE " PRIMARY KEY,\n"
+    "  format TEXT NOT NULL, command TEXT NOT NULL, duration REAL NOT NULL, -- seconds\n"
+    "  default_event TEXT NOT NULL, hottest TEXT, details TEXT NOT NULL -- JSON\n"
+    ");\n"
+    "CREATE TABLE events (" OF_PROFILE ", position INTEGER NOT NULL,\n"
+    "  name TEXT NOT NULL, recorded_name TEXT NOT NULL, unit TEXT NOT NULL,\n"
+    "  samples INTEGER NOT NULL, weight INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (profile, position)) WITHOUT ROWID;\n"
+    "CREATE TABLE threads (" OF_PROFILE ", position INTEGER NOT NULL,\n"
+    "  pid INTEGER NOT NULL, tid INTEGER NOT NULL, comm TEXT NOT NULL, samples INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (profile, position)) WITHOUT ROWID;\n"
+    "CREATE TABLE modules (" OF_PROFILE ", position INTEGER NOT NULL,\n"
+    "  path TEXT NOT NULL, build_id TEXT, symbols TEXT,\n"
+    "  samples INTEGER NOT NULL, unnamed_samples INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (profile, position)) WITHOUT ROWID;\n"
+    "CREATE TABLE warnings (" OF_PROFILE ", position INTEGER NOT NULL,\n"
+    "  code TEXT NOT NULL, message TEXT NOT NULL, fix TEXT NOT NULL,\n"
+    "  PRIMARY KEY (profile, position)) WITHOUT ROWID;\n"
+    "CREATE TABLE functions (key INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);\n"
+    "CREATE TABLE function_totals (" OF_PROFILE ", event INTEGER NOT NULL, -- its position\n"
+    "  function INTEGER NOT NULL, self INTEGER NOT NULL, total INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (profile, event, function)) WITHOUT ROWID;\n"
+    "CREATE TABLE stacks (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n"
+    "CREATE TABLE sample_chunks (" OF_PROFILE ", position INTEGER NOT NULL,\n"
+    "  packed BLOB NOT NULL, UNIQUE (profile, position));\n",
+};
+
+bool schema_migrate(Db *db, GError **error) {
+    int64_t version = db_integer(db, SQL("PRAGMA user_version")), newest = G_N_ELEMENTS(migrations);
+    if (version < 0 || version > newest)
+        return fail(error, ERROR_CONFLICT,
+                    "the data folder has format version %" G_GINT64_FORMAT
+                    ", from a newer stackyard; this one reads up to %" G_GINT64_FORMAT,
+                    version, newest);
+    /* auto_vacuum only takes effect before anything else is written. Only FULL makes a commit
+     * survive a power cut. */
+    db_script(db, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
+                  "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+                  "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 67108864");
+    for (; version < newest; version++) {
+        g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", (int)version + 1);
+        db_begin_write(db);
+        db_script(db, migrations[version]);
+        db_script(db, stamp);
+        if (!db_end_write(db, error))
+            return false;
+    }
+    return db_check(db, error);
+}

@@ -1,0 +1,156 @@
+#include "storage/snapshot.h"
+
+#include <fcntl.h>
+
+#include "decoder/base/error.h"
+#include "decoder/profile/pack.h"
+#include "storage/store_private.h"
+
+struct Snapshot {
+    Store *store;
+    Db *db;
+};
+
+Snapshot *snapshot_open(Store *store) {
+    Snapshot snapshot = {store, store_borrow_reader(store)};
+    return g_memdup2(&snapshot, sizeof snapshot);
+}
+
+void snapshot_close(Snapshot *snapshot) {
+    store_return_reader(snapshot->store, snapshot->db);
+    g_free(snapshot);
+}
+
+static ProfileRef ref_of(const json_t *row) {
+    return (ProfileRef){json_integer_value(json_object_get(row, "time")),
+                        json_integer_value(json_object_get(row, "key"))};
+}
+
+bool snapshot_find(Snapshot *snapshot, const char *id, ProfileRef *ref, GError **error) {
+    g_autoptr(json_t) row =
+        db_row(snapshot->db, SQL("SELECT time, key FROM profiles WHERE id = ?", sql_text(id)));
+    *ref = ref_of(row);
+    return db_check(snapshot->db, error) &&
+           (row || fail(error, ERROR_NOT_FOUND, "there is no profile with the id \"%s\"", id));
+}
+
+bool snapshot_select(Snapshot *snapshot, const ProfileFilter *filter, ProfileRefs *refs,
+                     GError **error) {
+    g_autoptr(json_t) keys = json_array();
+    for (unsigned i = 0; filter->ids && i < filter->ids->len; i++) {
+        ProfileRef ref;
+        if (!snapshot_find(snapshot, filter->ids->pdata[i], &ref, error))
+            return false;
+        json_array_append_new(keys, json_integer(ref.key));
+    }
+    g_autofree char *key_list = json_dumps(keys, JSON_COMPACT);
+    g_autofree char *text =
+        g_strconcat("SELECT time, key FROM profiles WHERE (time, key) < (?1, ?2)",
+                    json_array_size(keys) ? " AND key IN (SELECT value FROM json_each(?3))" : "",
+                    " ORDER BY time DESC, key DESC LIMIT ?4", NULL);
+    ProfileRef after = filter->after ? *filter->after : (ProfileRef){INT64_MAX, INT64_MAX};
+    g_autoptr(json_t) rows =
+        db_rows(snapshot->db, SQL(text, sql_int(after.time), sql_int(after.key), sql_text(key_list),
+                                  sql_int(filter->limit)));
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        vec_push(refs, ref_of(json_array_get(rows, i)));
+    return db_check(snapshot->db, error);
+}
+
+static json_t *labels_of(Db *db, SqlValue key) {
+    g_autoptr(json_t) rows =
+        db_rows(db, SQL("SELECT name, value FROM labels WHERE profile = ?", key));
+    json_t *labels = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        json_object_set(labels, json_string_value(json_object_get(row, "name")),
+                        json_object_get(row, "value"));
+    }
+    return labels;
+}
+
+static void make_boolean(json_t *object, const char *member) {
+    bool value = json_integer_value(json_object_get(object, member));
+    json_object_set_new(object, member, json_boolean(value));
+}
+
+static void add_particulars(Db *db, SqlValue key, json_t *profile) {
+    json_object_set_new(profile, "threads",
+                        db_rows(db, SQL("SELECT pid, tid, comm, samples FROM threads"
+                                        " WHERE profile = ? ORDER BY samples DESC, position",
+                                        key)));
+    json_object_set_new(profile, "modules",
+                        db_rows(db, SQL("SELECT path, build_id, samples, unnamed_samples, symbols"
+                                        " FROM modules WHERE profile = ?"
+                                        " ORDER BY samples DESC, position",
+                                        key)));
+    g_autoptr(GBytes) text =
+        db_blob(db, SQL("SELECT details FROM summaries WHERE profile = ?", key));
+    g_autoptr(json_t) details =
+        text ? json_loadb(g_bytes_get_data(text, NULL), g_bytes_get_size(text), 0, NULL) : NULL;
+    json_object_update_missing(profile, details);
+}
+
+json_t *snapshot_describe(Snapshot *snapshot, ProfileRef ref, Description depth, GError **error) {
+    Db *db = snapshot->db;
+    SqlValue key = sql_int(ref.key);
+    g_autoptr(json_t) profile = db_row(
+        db,
+        SQL("SELECT id, name, format, strftime('%Y-%m-%dT%H:%M:%SZ', time, 'unixepoch') AS time,"
+            " state, note, pinned, command, duration, size, has_original, hottest, default_event"
+            " FROM profiles JOIN summaries ON profile = key WHERE key = ?",
+            key));
+    make_boolean(profile, "pinned");
+    make_boolean(profile, "has_original");
+    json_object_set_new(profile, "labels", labels_of(db, key));
+    json_object_set_new(profile, "events",
+                        db_rows(db, SQL("SELECT name, recorded_name, unit, samples, weight"
+                                        " FROM events WHERE profile = ? ORDER BY position",
+                                        key)));
+    json_object_set_new(profile, "warnings",
+                        db_rows(db, SQL("SELECT code, message, fix FROM warnings"
+                                        " WHERE profile = ? ORDER BY position",
+                                        key)));
+    if (depth == DESCRIBE_FULLY)
+        add_particulars(db, key, profile);
+    if (!db_check(db, error))
+        return NULL;
+    if (!profile)
+        error_set(error, ERROR_INTERNAL, "a profile in the archive has lost its summary");
+    return g_steal_pointer(&profile);
+}
+
+Profile *snapshot_load(Snapshot *snapshot, ProfileRef ref, GError **error) {
+    g_autoptr(GBytes) packed =
+        db_blob(snapshot->db, SQL("SELECT packed FROM stacks WHERE profile = ?", sql_int(ref.key)));
+    if (!db_check(snapshot->db, error))
+        return NULL;
+    if (!packed)
+        error_set(error, ERROR_INTERNAL, "a profile in the archive has lost its stacks");
+    return packed ? profile_unpack(packed, error) : NULL;
+}
+
+GBytes *snapshot_load_chunk(Snapshot *snapshot, ProfileRef ref, unsigned position, GError **error) {
+    GBytes *packed = db_blob(
+        snapshot->db, SQL("SELECT packed FROM sample_chunks WHERE profile = ? AND position = ?",
+                          sql_int(ref.key), sql_int(position)));
+    db_check(snapshot->db, error);
+    return packed;
+}
+
+int snapshot_open_original(Snapshot *snapshot, ProfileRef ref, GError **error) {
+    g_autoptr(json_t) row =
+        db_row(snapshot->db,
+               SQL("SELECT id FROM profiles WHERE key = ? AND has_original", sql_int(ref.key)));
+    if (!db_check(snapshot->db, error))
+        return -1;
+    if (!row) {
+        error_set(error, ERROR_NOT_FOUND, "this profile's original was not kept");
+        return -1;
+    }
+    const char *id = json_string_value(json_object_get(row, "id"));
+    int fd = openat(snapshot->store->originals, id, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        error_set_errno(error, "cannot open the original");
+    return fd;
+}

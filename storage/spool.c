@@ -1,0 +1,73 @@
+#include "storage/spool.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "storage/store_private.h"
+
+enum {
+    WRITE_BACK_STEP = 8 << 20
+};
+
+struct Spool {
+    Store *store;
+    ProfileId name;
+    int fd;
+    uint64_t size, written_back;
+};
+
+Spool *spool_create(Store *store, GError **error) {
+    Spool spool = {.store = store, .name = store_random_id()};
+    spool.fd =
+        openat(store->incoming, spool.name.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (spool.fd >= 0)
+        return g_memdup2(&spool, sizeof spool);
+    error_set_errno(error, "cannot store the upload");
+    return NULL;
+}
+
+void spool_free(Spool *spool) {
+    unlinkat(spool->store->incoming, spool->name.text, 0);
+    close(spool->fd);
+    g_free(spool);
+}
+
+bool spool_append(Spool *spool, const void *data, size_t size, GError **error) {
+    if (!fd_write_all(spool->fd, data, size))
+        return fail_errno(error, "cannot store the upload");
+    spool->size += size;
+    /* Keeps the disk busy meanwhile, so that the final sync has little left to do. */
+    if (spool->size - spool->written_back >= WRITE_BACK_STEP) {
+        sync_file_range(spool->fd, (off_t)spool->written_back,
+                        (off_t)(spool->size - spool->written_back), SYNC_FILE_RANGE_WRITE);
+        spool->written_back = spool->size;
+    }
+    return true;
+}
+
+uint64_t spool_size(const Spool *spool) {
+    return spool->size;
+}
+
+int spool_open_reader(const Spool *spool, GError **error) {
+    int fd = openat(spool->store->incoming, spool->name.text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        error_set_errno(error, "cannot read the upload back");
+    return fd;
+}
+
+bool spool_sync(Spool *spool, GError **error) {
+    return fsync(spool->fd) == 0 || fail_errno(error, "cannot store the upload");
+}
+
+bool spool_keep(Spool *spool, const ProfileId *id, GError **error) {
+    const Store *store = spool->store;
+    if (!spool_sync(spool, error))
+        return false;
+    if (renameat(store->incoming, spool->name.text, store->originals, id->text) != 0 ||
+        fsync(store->originals) != 0)
+        return fail_errno(error, "cannot keep the original");
+    return true;
+}

@@ -1,0 +1,142 @@
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "storage/schema.h"
+#include "storage/store_private.h"
+
+enum {
+    MAX_IDLE_READERS = 8,
+    PRIVATE_FOLDER = 0700,
+    PRIVATE_FILE = 0600
+};
+
+ProfileId store_random_id(void) {
+    static const char alphabet[] = "0123456789abcdefghjkmnpqrstvwxyz";
+    ProfileId id = {0};
+    sqlite3_randomness(sizeof id.text - 1, id.text);
+    for (size_t i = 0; i + 1 < sizeof id.text; i++)
+        id.text[i] = alphabet[(uint8_t)id.text[i] % 32];
+    return id;
+}
+
+static int open_subfolder(const Store *store, const char *name, GError **error) {
+    int fd = -1;
+    if (mkdirat(store->folder, name, PRIVATE_FOLDER) == 0 || errno == EEXIST)
+        fd = openat(store->folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        error_set_errno(error, "cannot open %s in the data folder", name);
+    return fd;
+}
+
+static bool open_folders(Store *store, const char *path, GError **error) {
+    if (g_mkdir_with_parents(path, PRIVATE_FOLDER) != 0 ||
+        (store->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return fail_errno(error, "cannot open the data folder %s", path);
+    if (flock(store->folder, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK ? fail(error, ERROR_CONFLICT,
+                                           "another stackyard is using the data folder %s", path)
+                                    : fail_errno(error, "cannot lock the data folder %s", path);
+    /* To a new database every original would look like a leftover. */
+    if (!g_file_test(store->database_path, G_FILE_TEST_EXISTS) &&
+        unlinkat(store->folder, "originals", AT_REMOVEDIR) != 0 && errno == ENOTEMPTY)
+        return fail(error, ERROR_CONFLICT,
+                    "%s is missing, but the folder holds originals; restore it, or move them away",
+                    store->database_path);
+    return (store->originals = open_subfolder(store, "originals", error)) >= 0 &&
+           (store->incoming = open_subfolder(store, "incoming", error)) >= 0;
+}
+
+/* Removes the files for which `is_kept`, a query on the name, gives 0; with NULL, all of them. */
+static void sweep(Store *store, int folder, const char *is_kept) {
+    DIR *listing = fdopendir(fcntl(folder, F_DUPFD_CLOEXEC, 0));
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        bool kept = is_kept && db_integer(store->writer, SQL(is_kept, sql_text(entry->d_name)));
+        if (!kept && !store->writer->error)
+            unlinkat(folder, entry->d_name, 0);
+    }
+    if (listing)
+        closedir(listing);
+}
+
+static bool open_database(Store *store, GError **error) {
+    store->writer = db_open(store->database_path, true);
+    if (!schema_migrate(store->writer, error))
+        return false;
+    sweep(store, store->incoming, NULL);
+    sweep(store, store->originals, "SELECT has_original FROM profiles WHERE id = ?");
+    return db_check(store->writer, error) &&
+           (fsync(store->folder) == 0 || fail_errno(error, "cannot sync the data folder"));
+}
+
+Store *store_open(const char *folder, GError **error) {
+    g_autoptr(Store) store = g_new(Store, 1);
+    *store = (Store){
+        .database_path = g_build_filename(folder, "stackyard.db", NULL),
+        .folder = -1,
+        .originals = -1,
+        .incoming = -1,
+        .writer_lock = PTHREAD_MUTEX_INITIALIZER,
+        .readers_lock = PTHREAD_MUTEX_INITIALIZER,
+        .idle_readers = g_ptr_array_new_with_free_func((GDestroyNotify)db_close),
+    };
+    bool opened = open_folders(store, folder, error) && open_database(store, error);
+    return opened ? g_steal_pointer(&store) : NULL;
+}
+
+void store_close(Store *store) {
+    g_ptr_array_unref(store->idle_readers);
+    g_clear_pointer(&store->writer, db_close); /* last, so that it folds the log into the file */
+    fd_clear(&store->incoming);
+    fd_clear(&store->originals);
+    fd_clear(&store->folder);
+    g_free(store->database_path);
+    g_free(store);
+}
+
+int store_scratch_file(Store *store, GError **error) {
+    ProfileId name = store_random_id();
+    int fd =
+        openat(store->incoming, name.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_FILE);
+    if (fd < 0)
+        error_set_errno(error, "cannot create a scratch file");
+    else
+        unlinkat(store->incoming, name.text, 0);
+    return fd;
+}
+
+Db *store_begin_write(Store *store) {
+    pthread_mutex_lock(&store->writer_lock);
+    db_begin_write(store->writer);
+    return store->writer;
+}
+
+bool store_end_write(Store *store, GError **error) {
+    bool committed = db_end_write(store->writer, error);
+    pthread_mutex_unlock(&store->writer_lock);
+    return committed;
+}
+
+Db *store_borrow_reader(Store *store) {
+    pthread_mutex_lock(&store->readers_lock);
+    GPtrArray *idle = store->idle_readers;
+    Db *reader = idle->len ? g_ptr_array_steal_index(idle, idle->len - 1) : NULL;
+    pthread_mutex_unlock(&store->readers_lock);
+    if (!reader)
+        reader = db_open(store->database_path, false);
+    db_run(reader, SQL("BEGIN"));
+    return reader;
+}
+
+void store_return_reader(Store *store, Db *reader) {
+    db_run(reader, SQL("ROLLBACK"));
+    pthread_mutex_lock(&store->readers_lock);
+    if (!reader->error && store->idle_readers->len < MAX_IDLE_READERS)
+        g_ptr_array_add(store->idle_readers, g_steal_pointer(&reader));
+    pthread_mutex_unlock(&store->readers_lock);
+    g_clear_pointer(&reader, db_close);
+}

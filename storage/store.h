@@ -1,0 +1,22 @@
+/* The archive, kept in one data folder. Callers get operations, never SQL or paths. Every function
+ * may be called from any thread. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Store Store;
+
+/* Creates the folder if need be, and cleans up after a crash. Fails if another server has it. */
+Store *store_open(const char *folder, GError **error);
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/* An empty, nameless file on the archive's disk, or -1. */
+int store_scratch_file(Store *store, GError **error);
+
+/* A profile's public name. */
+typedef struct {
+    char text[11];
+} ProfileId;
