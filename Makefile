@@ -1,0 +1,59 @@
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+MAKEFLAGS += --no-print-directory
+JOBS := -j$(shell nproc)
+
+LIBRARIES := glib-2.0 jansson libdw libelf libmicrohttpd libseccomp libxxhash libzstd sqlite3 zlib
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \
+	-Wno-format-nonliteral -Wno-missing-field-initializers
+# Other people's headers are system headers, so that only our own code is warned about.
+LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
+COMPILE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DSTACKYARD_VERSION='"$(VERSION)"' \
+	-I. $(LIBRARY_FLAGS) $(WARNINGS) -pthread -fstack-protector-strong $(CPPFLAGS) $(CFLAGS)
+LINK_FLAGS = -pthread -Wl,--as-needed,-z,relro,-z,now $(CFLAGS) $(LDFLAGS)
+LDLIBS += $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -liberty -lm
+
+SOURCES := $(sort $(shell find decoder storage server -name '*.c'))
+ASSETS := $(sort $(shell find web -name '*.html' -o -name '*.css' -o -name '*.js' -o -name '*.svg'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/assets.o
+LIBRARY_OBJECTS := $(filter-out $(BUILD)/server/main.o,$(OBJECTS))
+
+.PHONY: all run install uninstall clean check-packages
+
+all: $(BUILD)/stackyard
+
+run:
+	@deploy/install-packages.sh build
+	@$(MAKE) $(JOBS) all
+	$(BUILD)/stackyard serve $(ARGS)
+
+install: all
+	install -D -m 755 $(BUILD)/stackyard $(DESTDIR)$(PREFIX)/bin/stackyard
+
+uninstall:
+	rm -f $(DESTDIR)$(PREFIX)/bin/stackyard
+
+clean:
+	rm -rf $(BUILD)
+
+check-packages:
+	@pkg-config --exists $(LIBRARIES) 2>/dev/null || deploy/install-packages.sh --explain build
+
+$(BUILD)/stackyard: $(OBJECTS)
+	@echo "  LD  $@"
+	@$(CC) $(LINK_FLAGS) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/%.o: %.c Makefile | check-packages
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(CC) $(COMPILE_FLAGS) -MMD -MP -c -o $@ $<
+
+# The folders are listed so that removing a file counts as a change.
+$(BUILD)/assets.o: server/api/embed-assets.sh $(ASSETS) $(sort $(dir $(ASSETS))) | check-packages
+	@mkdir -p $(@D)
+	@echo "  CC  web/"
+	@$< $(ASSETS) | $(CC) $(COMPILE_FLAGS) -c -o $@ -x c -
+
+-include $(OBJECTS:.o=.d)

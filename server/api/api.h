@@ -1,0 +1,24 @@
+/* The handlers behind the routes, and what they work on. */
+#pragma once
+
+#include "server/http/reply.h"
+#include "server/http/router.h"
+#include "server/ingest/upload.h"
+#include "storage/snapshot.h"
+
+struct App {
+    Store *store;
+    Ingest *ingest;
+    unsigned max_profiles; /* that one query merges */
+};
+
+extern const Route api_routes[];
+
+Handler api_upload, api_list_uploads;
+Handler api_list_profiles, api_get_profile, api_get_original;
+Handler api_top, api_flame, api_export;
+Handler api_page, api_asset, api_health;
+
+/* A profile as replies show it, its link first. */
+json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref, Description depth,
+                     GError **error);

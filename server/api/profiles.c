@@ -1,0 +1,87 @@
+#include <inttypes.h>
+
+#include "decoder/base/error.h"
+#include "server/api/selection.h"
+
+enum {
+    DEFAULT_PAGE = 100,
+    MAX_PAGE = 1000
+};
+
+json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref, Description depth,
+                     GError **error) {
+    g_autoptr(json_t) stored = snapshot_describe(snapshot, ref, depth, error);
+    if (!stored)
+        return NULL;
+    g_autofree char *base = request_base_url(request);
+    const char *id = json_string_value(json_object_get(stored, "id"));
+    json_t *profile = json_pack("{ss++}", "url", base, "/p/", id);
+    json_object_update_missing(profile, stored);
+    return profile;
+}
+
+/* A cursor is "TIME_KEY" of the last profile on the page before. */
+static bool parse_cursor(const char *text, ProfileRef *ref, GError **error) {
+    g_auto(GStrv) parts = g_strsplit(text, "_", -1);
+    return (g_strv_length(parts) == 2 &&
+            g_ascii_string_to_signed(parts[0], 10, INT64_MIN, INT64_MAX, &ref->time, NULL) &&
+            g_ascii_string_to_signed(parts[1], 10, 0, INT64_MAX, &ref->key, NULL)) ||
+           fail(error, ERROR_BAD_PARAMETER, "cursor: \"%s\" is not the `next` of an earlier page",
+                text);
+}
+
+static json_t *describe_page(const Request *request, const Selected *selected, unsigned limit,
+                             GError **error) {
+    g_autoptr(json_t) profiles = json_array();
+    for (uint32_t i = 0; i < MIN(selected->refs.count, limit); i++) {
+        json_t *profile = api_describe(request, selected->snapshot, selected->refs.at[i],
+                                       DESCRIBE_BRIEFLY, error);
+        if (!profile)
+            return NULL;
+        json_array_append_new(profiles, profile);
+    }
+    json_t *next = json_null();
+    if (selected->refs.count > limit) {
+        ProfileRef last = selected->refs.at[limit - 1];
+        next = json_sprintf("%" PRId64 "_%" PRId64, last.time, last.key);
+    }
+    return json_pack("{sO so}", "profiles", profiles, "next", next);
+}
+
+bool api_list_profiles(Request *request, GError **error) {
+    unsigned limit = DEFAULT_PAGE;
+    const char *cursor = NULL;
+    ProfileRef after;
+    if (!request_number(request, "limit", 1, MAX_PAGE, &limit, error) ||
+        !request_text(request, "cursor", &cursor, error) ||
+        (cursor && !parse_cursor(cursor, &after, error)))
+        return false;
+    g_autoptr(Selected) selected = select_page(request, cursor ? &after : NULL, limit + 1, error);
+    json_t *page = selected ? describe_page(request, selected, limit, error) : NULL;
+    return page && reply_json(request, MHD_HTTP_OK, page);
+}
+
+static json_t *describe_named(Request *request, Snapshot *snapshot, Description depth,
+                              ProfileRef *ref, GError **error) {
+    bool found = request_check_parameters(request, error) &&
+                 snapshot_find(snapshot, request->argument, ref, error);
+    return found ? api_describe(request, snapshot, *ref, depth, error) : NULL;
+}
+
+bool api_get_profile(Request *request, GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(request->app->store);
+    ProfileRef ref;
+    json_t *profile = describe_named(request, snapshot, DESCRIBE_FULLY, &ref, error);
+    return profile && reply_json(request, MHD_HTTP_OK, profile);
+}
+
+bool api_get_original(Request *request, GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(request->app->store);
+    ProfileRef ref;
+    g_autoptr(json_t) profile = describe_named(request, snapshot, DESCRIBE_BRIEFLY, &ref, error);
+    int fd = profile ? snapshot_open_original(snapshot, ref, error) : -1;
+    if (fd < 0 || !reply_file(request, fd, error))
+        return false;
+    reply_as_download(request, "attachment", json_string_value(json_object_get(profile, "name")));
+    return true;
+}

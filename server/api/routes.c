@@ -1,0 +1,26 @@
+#include "server/api/api.h"
+
+const Route api_routes[] = {
+    {"GET", "/", api_page},
+    {"GET", "/p/*", api_page},
+    {"GET", "/assets/**", api_asset},
+    {"GET", "/healthz", api_health},
+
+    /* curl appends the file's name to some URLs and not to others. */
+    {"PUT", "/", api_upload},
+    {"PUT", "/*", api_upload},
+    {"PUT", "/api/v1/profiles", api_upload},
+    {"PUT", "/api/v1/profiles/", api_upload},
+    {"PUT", "/api/v1/profiles/*", api_upload},
+    {"POST", "/api/v1/profiles", api_upload},
+    {"GET", "/api/v1/uploads", api_list_uploads},
+
+    {"GET", "/api/v1/profiles", api_list_profiles},
+    {"GET", "/api/v1/profiles/*", api_get_profile},
+    {"GET", "/api/v1/profiles/*/original", api_get_original},
+
+    {"GET", "/api/v1/top", api_top},
+    {"GET", "/api/v1/flame", api_flame},
+    {"GET", "/api/v1/export", api_export},
+    {0},
+};

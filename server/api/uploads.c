@@ -1,0 +1,126 @@
+#include "decoder/base/error.h"
+#include "decoder/base/hash.h"
+#include "decoder/decode.h"
+#include "server/api/api.h"
+#include "server/log.h"
+
+#define LETTERS G_CSET_A_2_Z G_CSET_a_2_z
+
+enum {
+    MAX_LABELS = 64,
+    MAX_LABEL_KEY = 128,
+    MAX_TEXT = 1024
+};
+
+static bool check_text(const char *what, const char *text, GError **error) {
+    if (strlen(text) > MAX_TEXT)
+        return fail(error, ERROR_BAD_PARAMETER, "%s: is longer than %d bytes", what, MAX_TEXT);
+    return text_is_clean(text, strlen(text)) ||
+           fail(error, ERROR_BAD_PARAMETER, "%s: must be UTF-8 text without control characters",
+                what);
+}
+
+static bool add_label(GHashTable *labels, const char *key, const char *value, GError **error) {
+    if (!g_ascii_isalpha(*key) || key[strspn(key, LETTERS G_CSET_DIGITS "_.-")] ||
+        strlen(key) > MAX_LABEL_KEY)
+        return fail(
+            error, ERROR_BAD_PARAMETER,
+            "%s: a label's key starts with a letter, goes on with letters, digits, '_', '.' "
+            "or '-', and has at most %d characters",
+            key, MAX_LABEL_KEY);
+    if (!check_text(key, value, error))
+        return false;
+    if (!g_hash_table_insert(labels, g_strdup(key), g_strdup(value)))
+        return fail(error, ERROR_BAD_PARAMETER, "%s: a label has one value; give it only once",
+                    key);
+    return g_hash_table_size(labels) <= MAX_LABELS ||
+           fail(error, ERROR_BAD_PARAMETER, "%s: a profile has at most %d labels", key, MAX_LABELS);
+}
+
+static bool read_labels(const Request *request, GHashTable *labels, GError **error) {
+    for (uint32_t i = 0; i < request->parameters.count; i++) {
+        const Parameter *parameter = &request->parameters.at[i];
+        if (parameter->used)
+            continue;
+        if (parameter->key[0] == '_')
+            return fail(
+                error, ERROR_BAD_PARAMETER,
+                "%s: there is no such option; there are _name, _time, _format and _original",
+                parameter->key);
+        if (!add_label(labels, parameter->key, parameter->value, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_options(Request *request, UploadOptions *options, GError **error) {
+    const char *original = "keep";
+    if (!request_text(request, "_name", &options->name, error) ||
+        !check_text("_name", options->name, error) ||
+        !request_time(request, "_time", &options->time, error) ||
+        !request_text(request, "_format", &options->format, error) ||
+        !request_text(request, "_original", &original, error))
+        return false;
+    if (options->format && !decode_knows_format(options->format)) {
+        g_autofree char *known = decode_format_list();
+        return fail(error, ERROR_BAD_PARAMETER, "_format: \"%s\" is not one of %s", options->format,
+                    known);
+    }
+    options->drop_original = g_str_equal(original, "drop");
+    if (!options->drop_original && !g_str_equal(original, "keep"))
+        return fail(error, ERROR_BAD_PARAMETER, "_original: \"%s\" is neither keep nor drop",
+                    original);
+    return read_labels(request, options->labels, error);
+}
+
+static bool take(Request *request, const void *data, size_t size, GError **error) {
+    return upload_append(request->body.state, data, size, error);
+}
+
+static bool finish(Request *request, GError **error) {
+    ProfileId id;
+    ProfileRef ref;
+    if (!upload_finish(request->body.state, &id, error))
+        return false;
+    g_autoptr(Snapshot) snapshot = snapshot_open(request->app->store);
+    g_autoptr(json_t) profile = snapshot_find(snapshot, id.text, &ref, error)
+                                    ? api_describe(request, snapshot, ref, DESCRIBE_BRIEFLY, error)
+                                    : NULL;
+    if (!profile)
+        return false;
+    reply_json(request, MHD_HTTP_CREATED, json_incref(profile));
+    reply_header(request, MHD_HTTP_HEADER_LOCATION,
+                 json_string_value(json_object_get(profile, "url")));
+    return true;
+}
+
+static void salvage(Request *request) {
+    ProfileId id;
+    if (upload_salvage(request->body.state, &id))
+        log_line("kept an upload whose sender left, as /p/%s", id.text);
+}
+
+bool api_upload(Request *request, GError **error) {
+    g_autoptr(GHashTable) labels = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free);
+    /* A file's name is not the uploader's choice of text, so it is cleaned and not refused. */
+    const char *given = request->argument ? request->argument : "upload";
+    g_autofree char *name = text_clean(given, MIN(strlen(given), NAME_MAX));
+    UploadOptions options = {
+        .name = name,
+        .labels = labels,
+        .time = UNKNOWN_TIME,
+        .size = request_is_chunked(request) ? UNKNOWN_SIZE : request_body_size(request),
+    };
+    Upload *upload = read_options(request, &options, error)
+                         ? upload_begin(request->app->ingest, &options, error)
+                         : NULL;
+    if (upload)
+        request->body = (BodyReceiver){take, finish, salvage, upload, (GDestroyNotify)upload_free};
+    return upload != NULL;
+}
+
+bool api_list_uploads(Request *request, GError **error) {
+    return request_check_parameters(request, error) &&
+           reply_json(request, MHD_HTTP_OK,
+                      json_pack("{so}", "uploads", ingest_list(request->app->ingest)));
+}

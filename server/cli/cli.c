@@ -1,0 +1,92 @@
+#include "server/cli/cli.h"
+
+#include <stdio.h>
+
+#include "decoder/base/text.h"
+
+static void complain(const char *text) {
+    g_autofree char *clean = text_clean(text, strlen(text));
+    fprintf(stderr, "stackyard: %s\n", clean);
+}
+
+int cli_usage_error(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    complain(text);
+    fprintf(stderr, "Try `%s --help`.\n", g_get_prgname());
+    return EXIT_USAGE;
+}
+
+int cli_failure(const GError *error) {
+    complain(error->message);
+    return EXIT_FAILURE;
+}
+
+char **cli_parse(char **arguments, Usage usage) {
+    g_autofree char *name = g_strconcat("stackyard ", arguments[0], NULL);
+    g_set_prgname(name);
+    g_auto(GStrv) operands = NULL;
+    const GOptionEntry rest[] = {
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, usage.operands},
+        {0}};
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, usage.summary);
+    g_option_context_add_main_entries(context, usage.options, NULL);
+    g_option_context_add_main_entries(context, rest, NULL);
+    g_auto(GStrv) copy = g_strdupv(arguments);
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse_strv(context, &copy, &error)) {
+        cli_usage_error("%s", error->message);
+        return NULL;
+    }
+    return operands ? g_steal_pointer(&operands) : g_new0(char *, 1);
+}
+
+/* A positive number, and one of `suffixes` that picks its scale, or none for `bare_scale`. */
+static bool parse_scaled(const char *text, const char *suffixes, const uint64_t *scales,
+                         uint64_t bare_scale, uint64_t *result) {
+    char *end = NULL;
+    uint64_t number = g_ascii_isdigit(*text) ? g_ascii_strtoull(text, &end, 10) : 0;
+    if (!number)
+        return false;
+    const char *suffix = *end && !end[1] ? strchr(suffixes, g_ascii_tolower(*end)) : NULL;
+    uint64_t scale = suffix ? scales[suffix - suffixes] : (*end ? 0 : bare_scale);
+    return scale && !__builtin_mul_overflow(number, scale, result) && *result <= INT64_MAX;
+}
+
+bool cli_size(const char *option, const char *text, uint64_t *bytes) {
+    static const uint64_t scales[] = {1ULL << 10, 1ULL << 20, 1ULL << 30, 1ULL << 40};
+    return !text || parse_scaled(text, "kmgt", scales, 1, bytes) ||
+           !cli_usage_error("%s: \"%s\" is not a size such as 512M or 4G", option, text);
+}
+
+bool cli_age(const char *option, const char *text, uint64_t *seconds) {
+    static const uint64_t scales[] = {1, 60, 3600, 86400, 604800};
+    return !text || (parse_scaled(text, "smhdw", scales, 0, seconds) && *seconds <= UINT32_MAX) ||
+           !cli_usage_error("%s: \"%s\" is not a length of time such as 90s, 30m or 7d", option,
+                            text);
+}
+
+bool cli_count(const char *option, const char *text, unsigned *count) {
+    guint64 value = *count;
+    bool valid = !text || g_ascii_string_to_unsigned(text, 10, 1, INT_MAX, &value, NULL);
+    *count = (unsigned)value;
+    return valid || !cli_usage_error("%s: \"%s\" is not a whole number from 1 up", option, text);
+}
+
+bool cli_yes_no(const char *option, const char *text, bool *answer) {
+    if (!text)
+        return true;
+    *answer = g_str_equal(text, "yes");
+    return *answer || g_str_equal(text, "no") ||
+           !cli_usage_error("%s: \"%s\" is neither yes nor no", option, text);
+}
+
+bool cli_folders(const char *option, char **folders) {
+    for (char **folder = folders; folder && *folder; folder++)
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            return !cli_usage_error("%s: %s is not a folder", option, *folder);
+    return true;
+}

@@ -1,0 +1,33 @@
+/* The commands, and what they share. Each gets the arguments from its own name on. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    EXIT_USAGE = 2
+};
+
+int command_serve(char **arguments);
+int command_convert(char **arguments);
+
+typedef struct {
+    const char *operands, *summary;
+    const GOptionEntry *options;
+} Usage;
+
+/* Fills the options and gives the operands, for the caller to free; NULL after a usage error.
+ * `--help` prints and exits. */
+char **cli_parse(char **arguments, Usage usage);
+
+/* Each prints to standard error and gives the exit status. */
+int cli_usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
+int cli_failure(const GError *error);
+
+/* These leave their result alone if `text` is NULL, and print a usage error if it is bad. */
+bool cli_size(const char *option, const char *text, uint64_t *bytes);  /* such as 512M */
+bool cli_age(const char *option, const char *text, uint64_t *seconds); /* such as 90d */
+bool cli_count(const char *option, const char *text, unsigned *count); /* at least 1 */
+bool cli_yes_no(const char *option, const char *text, bool *answer);
+bool cli_folders(const char *option, char **folders);

@@ -1,0 +1,112 @@
+#include <fcntl.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "decoder/decode.h"
+#include "server/cli/cli.h"
+#include "server/export/export.h"
+#include "server/ingest/local_files.h"
+
+enum {
+    OUTPUT_BUFFER_SIZE = 256 << 10
+};
+
+static int create_scratch(G_GNUC_UNUSED void *context, GError **error) {
+    g_autofree char *path = NULL;
+    int fd = g_file_open_tmp("stackyard-XXXXXX", &path, error);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}
+
+static Profile *decode_path(const char *path, const DecodeOptions *options, GError **error) {
+    g_auto(Fd) fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        error_set_errno(error, "cannot open %s", path);
+        return NULL;
+    }
+    g_autoptr(Source) source = source_from_fd(fd);
+    Profile *profile = decode(source, options, error);
+    if (!profile)
+        g_prefix_error(error, "%s: ", path);
+    return profile;
+}
+
+static void print_warnings(const Profile *profile) {
+    for (uint32_t i = 0; i < profile->warnings.count; i++) {
+        const Warning *warning = &profile->warnings.at[i];
+        fprintf(stderr, "stackyard: warning: %s [%s]\n    fix: %s\n",
+                profile_text(profile, warning->message), profile_text(profile, warning->code),
+                profile_text(profile, warning->fix));
+    }
+}
+
+/* The output is opened last, so that a failure before leaves an existing file alone. */
+static bool write_export(const ExportFormat *format, const void *prepared, const char *path,
+                         GError **error) {
+    bool to_file = path && !g_str_equal(path, "-");
+    FILE *out = to_file ? fopen(path, "we") : fdopen(dup(STDOUT_FILENO), "w");
+    if (!out)
+        return fail_errno(error, "cannot write %s", to_file ? path : "the output");
+    g_autofree char *buffer = g_malloc(OUTPUT_BUFFER_SIZE);
+    setvbuf(out, buffer, _IOFBF, OUTPUT_BUFFER_SIZE);
+    format->write(prepared, out);
+    bool written = !ferror(out);
+    return (fclose(out) == 0 && written) ||
+           fail_errno(error, "cannot write %s", to_file ? path : "the output");
+}
+
+static bool export_profile(const Profile *profile, const Query *query, const ExportFormat *format,
+                           ExportOptions options, const char *path, GError **error) {
+    SingleProfile only = single_profile(profile, NULL);
+    void *prepared = format->prepare(&only.selection, query, options, error);
+    if (!prepared)
+        return false;
+    bool written = write_export(format, prepared, path, error);
+    format->free(prepared);
+    return written;
+}
+
+int command_convert(char **arguments) {
+    g_autofree char *to = NULL, *output = NULL, *event = NULL;
+    g_auto(GStrv) symbol_paths = NULL;
+    gboolean no_inline = FALSE, samples = FALSE;
+    /* clang-format off */
+    const GOptionEntry options[] = {
+        {"to", 0, 0, G_OPTION_ARG_STRING, &to, "The format to write (folded)", "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Where to write (standard output)", "OUT"},
+        {"event", 0, 0, G_OPTION_ARG_STRING, &event, "The event to write (the default one)", "NAME"},
+        {"no-inline", 0, 0, G_OPTION_ARG_NONE, &no_inline, "Leave out inlined functions", NULL},
+        {"samples", 0, 0, G_OPTION_ARG_NONE, &samples, "Write sample counts, not weights", NULL},
+        {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &symbol_paths,
+         "A folder of programs and debug files; repeatable", "FOLDER"},
+        {0},
+    };
+    /* clang-format on */
+    g_auto(GStrv) operands = cli_parse(
+        arguments,
+        (Usage){
+            "FILE",
+            "Decodes FILE (- for standard input) with this host's symbols and writes an export.",
+            options});
+    if (!operands || !cli_folders("--symbol-path", symbol_paths))
+        return EXIT_USAGE;
+    if (g_strv_length(operands) != 1)
+        return cli_usage_error("convert takes one file");
+    g_autoptr(GError) error = NULL;
+    const ExportFormat *format = export_format_named(to ? to : "folded", &error);
+    if (!format)
+        return cli_usage_error("--to %s", error->message);
+
+    LocalFiles files = local_files(symbol_paths, true);
+    DecodeOptions how = {
+        .finder = &files.finder, .scratch.create = create_scratch, .skip_inlines = no_inline};
+    g_autoptr(Profile) profile = decode_path(operands[0], &how, &error);
+    if (!profile)
+        return cli_failure(error);
+    print_warnings(profile);
+    Query query = {.event = event, .skip_inlines = no_inline};
+    return export_profile(profile, &query, format, (ExportOptions){samples}, output, &error)
+               ? EXIT_SUCCESS
+               : cli_failure(error);
+}

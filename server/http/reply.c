@@ -1,0 +1,178 @@
+#include "server/http/reply.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/stat.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+
+#define RETRY_SECONDS "5"
+
+enum {
+    STREAM_BUFFER_SIZE = 256 << 10
+};
+
+static const struct {
+    unsigned status;
+    const char *code;
+} error_kinds[ERROR_CODE_COUNT] = {
+    [ERROR_INTERNAL] = {500, "internal"},
+    [ERROR_UNKNOWN_FORMAT] = {422, "unknown-format"},
+    [ERROR_MALFORMED] = {422, "malformed"},
+    [ERROR_NO_SAMPLES] = {422, "no-samples"},
+    [ERROR_TOO_LARGE] = {413, "too-large"},
+    [ERROR_DECODER_FAILED] = {422, "decoder-failed"},
+    [ERROR_BAD_PARAMETER] = {400, "bad-parameter"},
+    [ERROR_BAD_SELECTION] = {422, "bad-selection"},
+    [ERROR_FORBIDDEN] = {403, "forbidden"},
+    [ERROR_NOT_FOUND] = {404, "not-found"},
+    [ERROR_BAD_METHOD] = {405, "method-not-allowed"},
+    [ERROR_CONFLICT] = {409, "conflict"},
+    [ERROR_BUSY] = {503, "busy"},
+    [ERROR_DISK_FULL] = {507, "disk-full"},
+};
+
+void reply_header(Request *request, const char *name, const char *value) {
+    if (request->response)
+        MHD_add_response_header(request->response, name, value);
+}
+
+static bool reply(Request *request, unsigned status, const char *media_type,
+                  struct MHD_Response *response) {
+    g_clear_pointer(&request->response, MHD_destroy_response);
+    request->status = status;
+    request->response = response;
+    reply_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, media_type);
+    reply_header(request, "X-Content-Type-Options", "nosniff");
+    reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");
+    return true;
+}
+
+bool reply_text(Request *request, unsigned status, const char *media_type, GString *body) {
+    size_t size = body->len;
+    return reply(request, status, media_type,
+                 MHD_create_response_from_buffer_with_free_callback(
+                     size, g_string_free(body, FALSE), g_free));
+}
+
+bool reply_static(Request *request, unsigned status, const char *media_type, const void *data,
+                  size_t size) {
+    return reply(request, status, media_type,
+                 MHD_create_response_from_buffer(size, (void *)data, MHD_RESPMEM_PERSISTENT));
+}
+
+static GString *json_text(json_t *value) {
+    g_autofree char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    json_decref(value);
+    return g_string_append_c(g_string_new(text), '\n');
+}
+
+bool reply_json(Request *request, unsigned status, json_t *body) {
+    return reply_text(request, status, JSON_TYPE, json_text(body));
+}
+
+bool reply_file(Request *request, int fd, GError **error) {
+    g_auto(Fd) owned = fd;
+    struct stat file;
+    if (fstat(owned, &file) != 0)
+        return fail_errno(error, "cannot read the file");
+    return reply(request, MHD_HTTP_OK, "application/octet-stream",
+                 MHD_create_response_from_fd64((uint64_t)file.st_size, g_steal_fd(&owned)));
+}
+
+/* Writers push and libmicrohttpd pulls, so a thread and a pipe stand between them. */
+typedef struct {
+    Producer producer;
+    pthread_t thread;
+    int read_end;
+    FILE *write_end;
+} Stream;
+
+static void *produce(void *data) {
+    Stream *stream = data;
+    g_autofree char *buffer = g_malloc(STREAM_BUFFER_SIZE);
+    setvbuf(stream->write_end, buffer, _IOFBF, STREAM_BUFFER_SIZE);
+    stream->producer.write(stream->producer.data, stream->write_end);
+    fclose(stream->write_end);
+    return NULL;
+}
+
+static ssize_t read_stream(void *data, G_GNUC_UNUSED uint64_t offset, char *buffer, size_t size) {
+    ssize_t got = TEMP_FAILURE_RETRY(read(((Stream *)data)->read_end, buffer, size));
+    if (got > 0)
+        return got;
+    return got == 0 ? MHD_CONTENT_READER_END_OF_STREAM : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+static void end_stream(void *data) {
+    Stream *stream = data;
+    close(stream->read_end); /* fails the writer's next write, if the client left early */
+    pthread_join(stream->thread, NULL);
+    stream->producer.free(stream->producer.data);
+    g_free(stream);
+}
+
+static bool start_stream(Stream *stream) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    fcntl(ends[0], F_SETPIPE_SZ, STREAM_BUFFER_SIZE);
+    stream->read_end = ends[0];
+    stream->write_end = fdopen(ends[1], "w");
+    if (stream->write_end && pthread_create(&stream->thread, NULL, produce, stream) == 0)
+        return true;
+    close(ends[0]);
+    if (stream->write_end)
+        fclose(stream->write_end);
+    else
+        close(ends[1]);
+    return false;
+}
+
+bool reply_stream(Request *request, const char *media_type, Producer producer, GError **error) {
+    Stream *stream = g_new(Stream, 1);
+    *stream = (Stream){.producer = producer};
+    if (!start_stream(stream)) {
+        producer.free(producer.data);
+        g_free(stream);
+        return fail(error, ERROR_BUSY,
+                    "the server is out of threads or descriptors; try again shortly");
+    }
+    return reply(request, MHD_HTTP_OK, media_type,
+                 MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BUFFER_SIZE,
+                                                   read_stream, stream, end_stream));
+}
+
+void reply_as_download(Request *request, const char *disposition, const char *file_name) {
+    g_autofree char *safe = g_strndup(file_name, 200);
+    g_strcanon(safe, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS ".-_", '_');
+    g_autofree char *value = g_strdup_printf("%s; filename=\"%s\"", disposition, safe);
+    reply_header(request, "Content-Disposition", value);
+    reply_header(request, "Content-Security-Policy", "sandbox; default-src 'none'");
+}
+
+static GString *error_body(const GError *error, unsigned *status) {
+    ErrorCode code = error->domain == STACKYARD_ERROR ? (ErrorCode)error->code : ERROR_INTERNAL;
+    *status = error_kinds[code].status;
+    return json_text(json_pack("{s{ss so}}", "error", "code", error_kinds[code].code, "message",
+                               text_to_json(error->message)));
+}
+
+void reply_error(Request *request, const GError *error) {
+    unsigned status = 0;
+    GString *body = error_body(error, &status);
+    reply_text(request, status, JSON_TYPE, body);
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_SECONDS);
+}
+
+GString *error_message(const GError *error, unsigned *status) {
+    GString *message = error_body(error, status);
+    g_autofree char *head = g_strdup_printf(
+        "HTTP/1.1 %u %s\r\nContent-Type: " JSON_TYPE "\r\nX-Content-Type-Options: nosniff\r\n"
+        "Content-Length: %zu\r\nConnection: close\r\n%s\r\n",
+        *status, MHD_get_reason_phrase_for(*status), message->len,
+        *status == MHD_HTTP_SERVICE_UNAVAILABLE ? "Retry-After: " RETRY_SECONDS "\r\n" : "");
+    return g_string_prepend(message, head);
+}

@@ -1,0 +1,41 @@
+/* Replies. Those that return a bool return true, so that a handler can end with one. */
+#pragma once
+
+#include <stdio.h>
+
+#include "server/http/request.h"
+
+#define JSON_TYPE "application/json"
+
+/* Indented, to be pleasant in a terminal. Takes over `body`. */
+bool reply_json(Request *request, unsigned status, json_t *body);
+
+/* Takes over `body`. */
+bool reply_text(Request *request, unsigned status, const char *media_type, GString *body);
+
+/* `data` must last for ever. */
+bool reply_static(Request *request, unsigned status, const char *media_type, const void *data,
+                  size_t size);
+
+/* Takes over `fd`. */
+bool reply_file(Request *request, int fd, GError **error);
+
+typedef struct {
+    void (*write)(const void *data, FILE *out);
+    void *data;
+    GDestroyNotify free;
+} Producer;
+
+/* Sends what the producer writes, as it is written. Takes over the producer. */
+bool reply_stream(Request *request, const char *media_type, Producer producer, GError **error);
+
+/* These two add to a reply that has been made. */
+void reply_header(Request *request, const char *name, const char *value);
+
+/* Marks it as uploaded content, which a browser must never run, and names it for saving. */
+void reply_as_download(Request *request, const char *disposition, const char *file_name);
+
+void reply_error(Request *request, const GError *error);
+
+/* The same as a whole HTTP message, for writing straight to the socket. */
+GString *error_message(const GError *error, unsigned *status);

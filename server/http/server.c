@@ -1,0 +1,210 @@
+#include "server/http/server.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "server/http/access.h"
+#include "server/http/reply.h"
+#include "server/http/watchdog.h"
+#include "server/log.h"
+
+enum {
+    MAX_CONNECTIONS = 1000,
+    CONNECTION_MEMORY = 256 << 10, /* uploads are twice as fast as with the default; bounds URLs */
+    IDLE_SECONDS = 120,
+    IDLE_PIPE_SECONDS = 3600, /* perf writes only when its buffer fills */
+    LINGER_MS = 2000,
+};
+
+struct HttpServer {
+    struct MHD_Daemon *daemon;
+    const Route *routes;
+    App *app;
+    Watchdog *watchdog;
+    int listener; /* once it has been taken back */
+};
+
+typedef struct {
+    Request request;
+    Watch *watch;
+    int64_t started;
+    bool answered;
+    char *outcome; /* for the log */
+} Exchange;
+
+static int socket_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **watch,
+                          enum MHD_ConnectionNotificationCode event) {
+    HttpServer *server = context;
+    if (event != MHD_CONNECTION_NOTIFY_STARTED) {
+        g_clear_pointer((Watch **)watch, watch_end);
+        return;
+    }
+    int socket = socket_of(connection);
+    /* The kernel itself gives up on a client that stops reading a reply. */
+    setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){IDLE_SECONDS * 1000}, sizeof(int));
+    *watch = watch_begin(server->watchdog, socket);
+    watch_allow(*watch, IDLE_SECONDS);
+}
+
+static void refuse(Exchange *exchange, const GError *error) {
+    reply_error(&exchange->request, error);
+    exchange->outcome = g_strdup(error->message);
+}
+
+static enum MHD_Result send_reply(Exchange *exchange) {
+    Request *request = &exchange->request;
+    exchange->answered = true;
+    watch_allow(exchange->watch, NO_TIME_LIMIT);
+    return MHD_queue_response(request->connection, request->status, request->response);
+}
+
+/* libmicrohttpd cannot reply in the middle of a body, and draining a live pipe first would never
+ * end. So write the reply ourselves, and keep reading briefly so that no reset overtakes it. */
+static enum MHD_Result refuse_mid_body(Exchange *exchange, const GError *error) {
+    Request *request = &exchange->request;
+    exchange->answered = true;
+    exchange->outcome = g_strdup(error->message);
+    request_release_body(request);
+    int socket = socket_of(request->connection);
+    g_autoptr(GString) message = error_message(error, &request->status);
+    send(socket, message->str, message->len, MSG_NOSIGNAL);
+    shutdown(socket, SHUT_WR);
+
+    char discarded[1 << 16];
+    int64_t end = g_get_monotonic_time() / 1000 + LINGER_MS;
+    for (int64_t left = LINGER_MS; left > 0; left = end - g_get_monotonic_time() / 1000)
+        if (poll(&(struct pollfd){socket, POLLIN, 0}, 1, (int)left) <= 0 ||
+            recv(socket, discarded, sizeof discarded, 0) <= 0)
+            break;
+    return MHD_NO;
+}
+
+static void await_body(Exchange *exchange) {
+    watch_allow(exchange->watch,
+                request_is_chunked(&exchange->request) ? IDLE_PIPE_SECONDS : IDLE_SECONDS);
+}
+
+/* Everything that needs no body is checked here, where a refusal spares the client sending it. */
+static enum MHD_Result begin(const HttpServer *server, Exchange *exchange) {
+    Request *request = &exchange->request;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) allowed = g_string_new(NULL);
+    const Route *route = NULL;
+    bool has_body = request_is_chunked(request) || request_body_size(request);
+    if (access_check(request, &error) &&
+        (route = route_find(server->routes, request, allowed, &error)) &&
+        request_parse(request, &error) && route->handle(request, &error)) {
+        await_body(exchange);
+        /* A reply that is queued this early closes the connection, so let it wait if it can. */
+        return has_body && !request->body.take ? send_reply(exchange) : MHD_YES;
+    }
+    bool wrong_method = g_error_matches(error, STACKYARD_ERROR, ERROR_BAD_METHOD);
+    if (has_body && !request_header(request, MHD_HTTP_HEADER_EXPECT) && !wrong_method)
+        return refuse_mid_body(exchange, error);
+    refuse(exchange, error);
+    if (wrong_method)
+        reply_header(request, MHD_HTTP_HEADER_ALLOW, allowed->str);
+    return send_reply(exchange);
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method,
+                                  G_GNUC_UNUSED const char *version, const char *data, size_t *size,
+                                  void **state) {
+    HttpServer *server = context;
+    Exchange *exchange = *state;
+    if (!exchange) {
+        *state = exchange = g_new(Exchange, 1);
+        *exchange = (Exchange){
+            .request = {server->app, connection, g_strdup(method), g_strdup(path)},
+            .watch = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+                         ->socket_context,
+            .started = g_get_monotonic_time(),
+        };
+        watch_allow(exchange->watch, NO_TIME_LIMIT);
+        return begin(server, exchange);
+    }
+    Request *request = &exchange->request;
+    g_autoptr(GError) error = NULL;
+    watch_allow(exchange->watch, NO_TIME_LIMIT);
+    if (*size == 0) {
+        if (request->body.finish && !request->body.finish(request, &error))
+            refuse(exchange, error);
+        request_release_body(request);
+        return send_reply(exchange);
+    }
+    if (!request->body.take)
+        return MHD_NO;
+    if (!request->body.take(request, data, *size, &error))
+        return refuse_mid_body(exchange, error);
+    *size = 0;
+    await_body(exchange);
+    return MHD_YES;
+}
+
+static void on_completed(G_GNUC_UNUSED void *context,
+                         G_GNUC_UNUSED struct MHD_Connection *connection, void **state,
+                         G_GNUC_UNUSED enum MHD_RequestTerminationCode why) {
+    g_autofree Exchange *exchange = g_steal_pointer(state);
+    if (!exchange)
+        return;
+    Request *request = &exchange->request;
+    if (!exchange->answered && request->body.broken)
+        request->body.broken(request);
+    double milliseconds = (double)(g_get_monotonic_time() - exchange->started) / 1000;
+    if (exchange->answered)
+        log_line("%s %s %u %.1f ms%s%s", request->method, request->path, request->status,
+                 milliseconds, exchange->outcome ? ": " : "",
+                 exchange->outcome ? exchange->outcome : "");
+    else
+        log_line("%s %s broken off after %.1f ms", request->method, request->path, milliseconds);
+    watch_allow(exchange->watch, IDLE_SECONDS);
+    request_clear(request);
+    g_free(exchange->outcome);
+}
+
+HttpServer *http_server_start(int listener, const Route *routes, App *app, GError **error) {
+    HttpServer *server = g_new(HttpServer, 1);
+    *server =
+        (HttpServer){.routes = routes, .app = app, .watchdog = watchdog_start(), .listener = -1};
+    /* clang-format off */
+    server->daemon = MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL | MHD_USE_ITC,
+        0, NULL, NULL, on_request, server,
+        MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,
+        MHD_OPTION_END);
+    /* clang-format on */
+    if (server->daemon)
+        return server;
+    error_set_errno(error, "cannot start the HTTP server");
+    watchdog_stop(server->watchdog);
+    g_free(server);
+    return NULL;
+}
+
+void http_server_stop_accepting(HttpServer *server) {
+    server->listener = MHD_quiesce_daemon(server->daemon);
+    shutdown(server->listener, SHUT_RDWR); /* it may not be closed before the daemon stops */
+}
+
+void http_server_stop_receiving(HttpServer *server) {
+    watchdog_end_all_input(server->watchdog);
+}
+
+void http_server_stop(HttpServer *server) {
+    MHD_stop_daemon(server->daemon);
+    fd_clear(&server->listener);
+    watchdog_stop(server->watchdog);
+    g_free(server);
+}

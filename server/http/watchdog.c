@@ -1,0 +1,88 @@
+#include "server/http/watchdog.h"
+
+#include <glib.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/socket.h>
+
+struct Watchdog {
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t told_to_stop;
+    bool stopping;
+    GPtrArray *watches;
+};
+
+struct Watch {
+    Watchdog *watchdog;
+    int socket;
+    _Atomic int64_t deadline; /* monotonic microseconds */
+};
+
+static void *patrol(void *data) {
+    Watchdog *watchdog = data;
+    pthread_mutex_lock(&watchdog->lock);
+    while (!watchdog->stopping) {
+        int64_t now = g_get_monotonic_time();
+        for (unsigned i = 0; i < watchdog->watches->len; i++) {
+            const Watch *watch = watchdog->watches->pdata[i];
+            if (watch->deadline < now)
+                shutdown(watch->socket, SHUT_RDWR);
+        }
+        struct timespec next = {.tv_sec = now / G_USEC_PER_SEC + 2};
+        pthread_cond_clockwait(&watchdog->told_to_stop, &watchdog->lock, CLOCK_MONOTONIC, &next);
+    }
+    pthread_mutex_unlock(&watchdog->lock);
+    return NULL;
+}
+
+Watchdog *watchdog_start(void) {
+    Watchdog *watchdog = g_new(Watchdog, 1);
+    *watchdog = (Watchdog){.lock = PTHREAD_MUTEX_INITIALIZER,
+                           .told_to_stop = PTHREAD_COND_INITIALIZER,
+                           .watches = g_ptr_array_new()};
+    if (pthread_create(&watchdog->thread, NULL, patrol, watchdog) != 0)
+        g_error("cannot start a thread");
+    return watchdog;
+}
+
+void watchdog_stop(Watchdog *watchdog) {
+    pthread_mutex_lock(&watchdog->lock);
+    watchdog->stopping = true;
+    pthread_cond_signal(&watchdog->told_to_stop);
+    pthread_mutex_unlock(&watchdog->lock);
+    pthread_join(watchdog->thread, NULL);
+    g_ptr_array_unref(watchdog->watches);
+    g_free(watchdog);
+}
+
+Watch *watch_begin(Watchdog *watchdog, int socket) {
+    Watch *watch = g_new(Watch, 1);
+    *watch = (Watch){watchdog, socket, INT64_MAX};
+    pthread_mutex_lock(&watchdog->lock);
+    g_ptr_array_add(watchdog->watches, watch);
+    pthread_mutex_unlock(&watchdog->lock);
+    return watch;
+}
+
+void watch_end(Watch *watch) {
+    pthread_mutex_lock(&watch->watchdog->lock);
+    g_ptr_array_remove_fast(watch->watchdog->watches, watch);
+    pthread_mutex_unlock(&watch->watchdog->lock);
+    g_free(watch);
+}
+
+void watch_allow(Watch *watch, unsigned seconds) {
+    watch->deadline = seconds == NO_TIME_LIMIT
+                          ? INT64_MAX
+                          : g_get_monotonic_time() + (int64_t)seconds * G_USEC_PER_SEC;
+}
+
+void watchdog_end_all_input(Watchdog *watchdog) {
+    pthread_mutex_lock(&watchdog->lock);
+    for (unsigned i = 0; i < watchdog->watches->len; i++)
+        shutdown(((Watch *)watchdog->watches->pdata[i])->socket, SHUT_RD);
+    pthread_mutex_unlock(&watchdog->lock);
+}

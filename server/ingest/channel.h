@@ -1,0 +1,65 @@
+/* Messages between the server and a worker, over a socket pair. The worker speaks first, but for
+ * the job; the server answers the messages that ask for something.
+ *
+ *     server: JOB + input       worker: NEED_INPUT    server: INPUT
+ *                                       FIND                  FOUND, + a file if there is one
+ *                                       NEED_SCRATCH          SCRATCH + a file
+ *                                       CHUNK
+ *                                       PROFILE or FAILURE, which ends it
+ */
+#pragma once
+
+#include "decoder/symbols/finder.h"
+
+typedef enum {
+    MESSAGE_JOB,          /* Job */
+    MESSAGE_NEED_INPUT,   /* InputNeed */
+    MESSAGE_INPUT,        /* InputGrant */
+    MESSAGE_FIND,         /* Search */
+    MESSAGE_FOUND,        /* Candidate */
+    MESSAGE_NEED_SCRATCH, /* nothing */
+    MESSAGE_SCRATCH,      /* nothing */
+    MESSAGE_CHUNK,        /* a packed chunk */
+    MESSAGE_PROFILE,      /* a packed profile */
+    MESSAGE_FAILURE,      /* an ErrorCode in one byte, then its text */
+} MessageType;
+
+typedef struct {
+    uint64_t max_expanded, max_memory;
+    char format[32]; /* empty to recognise it */
+} Job;
+
+typedef struct {
+    uint64_t offset, samples_read;
+} InputNeed;
+
+/* The worker may read below `limit`. A limit at or below the offset it needs is the end. */
+typedef struct {
+    uint64_t limit;
+} InputGrant;
+
+typedef struct {
+    SymbolRequest request;
+    uint32_t next;
+} Search;
+
+typedef struct {
+    uint32_t type;
+    GBytes *body;
+    int fd; /* -1 if none came with it */
+} Message;
+
+void message_clear(Message *message);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Message, message_clear)
+#define NO_MESSAGE ((Message){.fd = -1})
+
+/* Copies the body out if it has exactly this size. */
+bool message_body_as(const Message *message, void *out, size_t size);
+
+/* Deadlines are in g_get_monotonic_time's microseconds. */
+#define NO_DEADLINE INT64_MAX
+
+/* Both are false if the peer is gone, and with errno ETIMEDOUT at the deadline. `fd` may be -1. */
+bool channel_send(int socket, MessageType type, const void *body, size_t size, int fd,
+                  int64_t deadline);
+bool channel_receive(int socket, Message *message, int64_t deadline);

@@ -1,0 +1,128 @@
+#include "server/ingest/this_host.h"
+
+#include <link.h>
+#include <linux/fs.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "decoder/base/fd.h"
+
+#define NANOSECONDS INT64_C(1000000000)
+
+/* The symbols that perf takes the kernel's place from stand at the top of the list. 0 if hidden. */
+static uint64_t kernel_address_of(const char *symbol) {
+    enum {
+        MOST_LINES = 2000
+    };
+    FILE *list = fopen("/proc/kallsyms", "re");
+    if (!list)
+        return 0;
+    g_autofree char *ending = g_strdup_printf(" %s\n", symbol);
+    uint64_t address = 0;
+    char line[512];
+    for (int i = 0; i < MOST_LINES && fgets(line, sizeof line, list); i++) {
+        if (g_str_has_suffix(line, ending)) {
+            address = g_ascii_strtoull(line, NULL, 16);
+            break;
+        }
+    }
+    fclose(list);
+    return address;
+}
+
+bool this_host_matches(const RecordedHost *host) {
+    struct utsname own;
+    if (uname(&own) != 0 || (host->name[0] && !g_str_equal(host->name, own.nodename)) ||
+        (host->release[0] && !g_str_equal(host->release, own.release)))
+        return false;
+    uint64_t address = host->kernel_address ? kernel_address_of(host->kernel_symbol) : 0;
+    return !address || address == host->kernel_address;
+}
+
+bool this_host_runs_kernel(const SymbolRequest *request) {
+    g_autofree char *notes = NULL;
+    size_t size = 0;
+    g_file_get_contents("/sys/kernel/notes", &notes, &size, NULL);
+    BuildId own = build_id_from_notes(cursor_over(notes, size, G_BYTE_ORDER == G_BIG_ENDIAN), 4);
+    if (request->build_id.hex[0] && own.hex[0])
+        return build_id_equal(&request->build_id, &own);
+    return this_host_matches(&request->host);
+}
+
+static int64_t nanoseconds(struct timespec time) {
+    return time.tv_sec * NANOSECONDS + time.tv_nsec;
+}
+
+/* Not by ctime: perf's build-id cache changes that by hard-linking the file. */
+static bool unchanged_since_mapped(const SymbolRequest *request, const struct stat *file) {
+    const int64_t slack = NANOSECONDS;
+    /* perf's own clock counts from boot and is not slewed. */
+    clockid_t clock = request->host.clock < 0 ? CLOCK_MONOTONIC_RAW : request->host.clock;
+    struct timespec recorder_now, wall_now;
+    if (!request->mapped_at || request->mapped_at > INT64_MAX ||
+        clock_gettime(clock, &recorder_now) != 0 || clock_gettime(CLOCK_REALTIME, &wall_now) != 0)
+        return false;
+    int64_t age = nanoseconds(recorder_now) - (int64_t)request->mapped_at;
+    if (age < -slack || file->st_mtim.tv_sec > wall_now.tv_sec + 1)
+        return false; /* another boot's recording, or a file from the future */
+    return file->st_mtim.tv_sec < 0 ||
+           nanoseconds(file->st_mtim) <= nanoseconds(wall_now) - age + slack;
+}
+
+bool this_host_mapped_file(const SymbolRequest *request, int fd) {
+    struct stat file;
+    if (fstat(fd, &file) != 0 || file.st_ino != request->inode)
+        return false;
+    unsigned generation[2] = {0}; /* file systems write an int, though the call names a long */
+    if (request->generation && ioctl(fd, FS_IOC_GETVERSION, generation) == 0 &&
+        generation[0] != request->generation)
+        return false;
+    return unchanged_since_mapped(request, &file) && this_host_matches(&request->host);
+}
+
+int this_host_vdso(void) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel hands it over. */
+    const ElfW(Ehdr) *image = (const ElfW(Ehdr) *)getauxval(AT_SYSINFO_EHDR);
+    if (!image)
+        return -1;
+    g_auto(Fd) fd = memfd_create("vdso", MFD_CLOEXEC);
+    size_t size = image->e_shoff + (size_t)image->e_shnum * image->e_shentsize;
+    return fd >= 0 && fd_write_all(fd, image, size) ? g_steal_fd(&fd) : -1;
+}
+
+/* The tightest cpu.max from this process's control group up. */
+static unsigned quota_cpus(void) {
+    g_autofree char *groups = NULL;
+    g_file_get_contents("/proc/self/cgroup", &groups, NULL, NULL);
+    char *group = groups ? strstr(groups, "0::") : NULL;
+    if (!group)
+        return UINT_MAX;
+    group += strlen("0::");
+    uint64_t cpus = UINT_MAX;
+    for (char *end = strchrnul(group, '\n'); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        g_autofree char *path = g_strconcat("/sys/fs/cgroup", group, "/cpu.max", NULL);
+        g_autofree char *limit = NULL;
+        char *rest = NULL;
+        if (!g_file_get_contents(path, &limit, NULL, NULL))
+            continue;
+        uint64_t quota = g_ascii_strtoull(limit, &rest, 10),
+                 period = g_ascii_strtoull(rest, NULL, 10);
+        if (quota && period)
+            cpus = MIN(cpus, (quota + period - 1) / period);
+    }
+    return (unsigned)cpus;
+}
+
+unsigned this_host_usable_cpus(void) {
+    cpu_set_t allowed[8]; /* room for 8,192 CPUs */
+    unsigned cpus = sched_getaffinity(0, sizeof allowed, allowed) == 0
+                        ? (unsigned)CPU_COUNT_S(sizeof allowed, allowed)
+                        : 1;
+    return MIN(cpus, quota_cpus());
+}

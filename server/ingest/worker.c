@@ -1,0 +1,103 @@
+/* The side of a decode that parses uploaded bytes. It has nothing but what the server hands it. */
+#include "server/ingest/worker.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "decoder/decode.h"
+#include "decoder/profile/pack.h"
+#include "server/ingest/channel.h"
+#include "server/ingest/sandbox.h"
+
+enum {
+    CHANNEL = STDIN_FILENO
+};
+
+/* Without the server there is nobody to work for. */
+static void tell(MessageType type, const void *body, size_t size) {
+    if (!channel_send(CHANNEL, type, body, size, -1, NO_DEADLINE))
+        _exit(EXIT_FAILURE);
+}
+
+/* Gives the descriptor that came with the answer, or -1. */
+static int hear(void *answer, size_t size) {
+    g_auto(Message) message = NO_MESSAGE;
+    if (!channel_receive(CHANNEL, &message, NO_DEADLINE) ||
+        !message_body_as(&message, answer, size))
+        _exit(EXIT_FAILURE);
+    return g_steal_fd(&message.fd);
+}
+
+/* The spool, which may still be growing. */
+typedef struct {
+    Source source;
+    Source *file;
+    uint64_t limit, samples_read;
+} Input;
+
+static ssize_t read_input(Source *source, uint64_t offset, void *buffer, size_t size,
+                          GError **error) {
+    Input *input = (Input *)source;
+    if (offset >= input->limit) {
+        InputGrant grant;
+        tell(MESSAGE_NEED_INPUT, &(InputNeed){offset, input->samples_read}, sizeof(InputNeed));
+        hear(&grant, sizeof grant);
+        input->limit = grant.limit;
+    }
+    if (offset >= input->limit)
+        return 0;
+    return input->file->read(input->file, offset, buffer, MIN(size, input->limit - offset), error);
+}
+
+static bool find_file(G_GNUC_UNUSED SymbolFinder *finder, const SymbolRequest *request,
+                      Candidate *candidate) {
+    tell(MESSAGE_FIND, &(Search){*request, candidate->next}, sizeof(Search));
+    int fd = hear(candidate, sizeof *candidate);
+    candidate->fd = fd;
+    return fd >= 0;
+}
+
+static int create_scratch(G_GNUC_UNUSED void *context, G_GNUC_UNUSED GError **error) {
+    char nothing = 0;
+    tell(MESSAGE_NEED_SCRATCH, NULL, 0);
+    return hear(&nothing, 0);
+}
+
+static void send_chunk(G_GNUC_UNUSED void *context, GBytes *packed) {
+    tell(MESSAGE_CHUNK, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+}
+
+static GBytes *run_job(const Job *job, int spool, GError **error) {
+    Input input = {{.read = read_input, .seekable = true}, .file = source_from_fd(spool)};
+    DecodeOptions options = {
+        .finder = &(SymbolFinder){find_file},
+        .chunks.take = send_chunk,
+        .scratch.create = create_scratch,
+        .format = job->format[0] ? job->format : NULL,
+        .max_expanded = job->max_expanded,
+        .progress = &input.samples_read,
+    };
+    g_autoptr(Profile) profile = decode(&input.source, &options, error);
+    source_free(input.file);
+    return profile ? profile_pack(profile) : NULL;
+}
+
+void worker_main(void) {
+    prctl(PR_SET_NAME, "stackyard-work");
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    Job job;
+    int spool = hear(&job, sizeof job);
+    GError *error = NULL;
+    GBytes *packed = sandbox_enter(job.max_memory, job.max_expanded, &error)
+                         ? run_job(&job, spool, &error)
+                         : NULL;
+    if (packed) {
+        tell(MESSAGE_PROFILE, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+    } else {
+        char *report = g_strdup_printf("%c%s", error->code, error->message);
+        tell(MESSAGE_FAILURE, report, 1 + strlen(error->message));
+    }
+    _exit(EXIT_SUCCESS);
+}

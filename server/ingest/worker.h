@@ -1,0 +1,6 @@
+#pragma once
+
+#define WORKER_COMMAND "decode-worker"
+
+/* The whole life of a worker process, whose standard input is its channel to the server. */
+_Noreturn void worker_main(void);

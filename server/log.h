@@ -1,0 +1,7 @@
+#pragma once
+
+#include <glib.h>
+
+/* One timed line on standard error. Control characters become spaces, so text from outside cannot
+ * forge a line. */
+void log_line(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -1,0 +1,185 @@
+#include "server/query/call_tree.h"
+
+/* What a profile's stack became, and under which thread's root. */
+typedef struct {
+    uint32_t base_and_one, node;
+} Placed;
+
+typedef struct {
+    CallTree *tree;
+    const Query *query;
+    TreeShape shape;
+    GString *text;
+
+    /* For the profile being merged. Names and calls are plus one, so that 0 means not yet. */
+    const Profile *profile;
+    uint32_t *name_of_name, *call_of_frame;
+    Placed *placed;
+    Vec(uint32_t) path;
+} Builder;
+
+static uint32_t intern_call(CallTree *tree, Call call) {
+    uint32_t traits = (uint32_t)(call.kind == CALL_THREAD) << 1 | call.inlined;
+    uint32_t index = index_map_intern(&tree->call_index, pair_key(call.name, call.module), traits,
+                                      tree->calls.count);
+    return index == tree->calls.count ? vec_push(&tree->calls, call) : index;
+}
+
+static inline uint32_t child_of(CallTree *tree, uint32_t parent, uint32_t call) {
+    uint32_t index = index_map_intern(&tree->node_index, parent, call, tree->nodes.count);
+    return index == tree->nodes.count
+               ? vec_push(&tree->nodes, (Node){.parent = parent, .call = call})
+               : index;
+}
+
+static Name merged_name(Builder *self, Name name) {
+    if (!self->name_of_name[name])
+        self->name_of_name[name] = 1 + names_copy(&self->tree->names, &self->profile->names, name);
+    return self->name_of_name[name] - 1;
+}
+
+static Name module_name(Builder *self, const Function *function) {
+    const char *path =
+        profile_text(self->profile, self->profile->modules.at[function->module].path);
+    return names_add_string(&self->tree->names, path_base_name(path));
+}
+
+static Name line_name(Builder *self, const Frame *frame, const Function *function) {
+    if (!frame->file || !frame->line)
+        return merged_name(self, function->name);
+    g_string_printf(self->text, "%s:%u", profile_text(self->profile, frame->file), frame->line);
+    return names_add(&self->tree->names, self->text->str, self->text->len);
+}
+
+static Call describe_frame(Builder *self, const Frame *frame, bool inlined) {
+    const Function *function = &self->profile->functions.at[frame->function];
+    Call call = {.kind = (CallKind)self->profile->modules.at[function->module].kind,
+                 .unnamed = function->unnamed};
+    TreeKey key = self->shape.key;
+    if (key == BY_MODULE) {
+        call.name = module_name(self, function);
+        if (!call.name)
+            call.name = function->unnamed ? merged_name(self, function->name)
+                                          : names_add_string(&self->tree->names, UNKNOWN_FUNCTION);
+        return call;
+    }
+    call.name =
+        key == BY_LINE ? line_name(self, frame, function) : merged_name(self, function->name);
+    if (key == BY_FUNCTION || key == BY_FRAME)
+        call.module = module_name(self, function);
+    call.inlined = inlined && key == BY_FRAME;
+    return call;
+}
+
+static uint32_t descend(Builder *self, uint32_t node, const Location *location) {
+    uint32_t count = self->query->skip_inlines ? 1 : location->frame_count;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t frame = location->first_frame + i;
+        if (G_UNLIKELY(!self->call_of_frame[frame])) {
+            Call call = describe_frame(self, &self->profile->frames.at[frame], i > 0);
+            self->call_of_frame[frame] = 1 + intern_call(self->tree, call);
+        }
+        node = child_of(self->tree, node, self->call_of_frame[frame] - 1);
+    }
+    return node;
+}
+
+static uint32_t place_stack(Builder *self, uint32_t base, uint32_t stack) {
+    const Profile *profile = self->profile;
+    self->path.count = 0;
+    for (; stack != EMPTY_STACK && self->placed[stack].base_and_one != base + 1;
+         stack = profile->stacks.at[stack].caller)
+        vec_push(&self->path, stack);
+    uint32_t node = stack == EMPTY_STACK ? base : self->placed[stack].node;
+    while (self->path.count) {
+        stack = self->path.at[--self->path.count];
+        node = descend(self, node, profile_leaf(profile, stack));
+        self->placed[stack] = (Placed){base + 1, node};
+    }
+    return node;
+}
+
+static uint32_t base_of(Builder *self, Name comm) {
+    if (!comm)
+        return ROOT;
+    Call call = {.name = merged_name(self, comm), .kind = CALL_THREAD};
+    return child_of(self->tree, ROOT, intern_call(self->tree, call));
+}
+
+/* Takes the tallies one thread name at a time, so that each stack is placed once for each name. */
+static void merge_tallies(Builder *self, const Slice *slice) {
+    const Profile *profile = slice->profile;
+    uint32_t name_count = profile->names.entries.count;
+    g_autofree uint32_t *first = g_new0(uint32_t, name_count); /* lists, of indices plus one */
+    g_autofree uint32_t *next = g_new(uint32_t, slice->tally_count);
+    for (uint32_t i = slice->tally_count; i-- > 0;) {
+        Name comm =
+            self->shape.by_thread ? profile->threads.at[slice->tallies[i].thread].comm : NO_NAME;
+        next[i] = first[comm];
+        first[comm] = i + 1;
+    }
+    for (Name comm = 0; comm < name_count; comm++) {
+        uint32_t base = first[comm] ? base_of(self, comm) : ROOT;
+        for (uint32_t link = first[comm]; link; link = next[link - 1]) {
+            const Tally *tally = &slice->tallies[link - 1];
+            uint32_t index = place_stack(self, base, tally->stack);
+            Node *node = &self->tree->nodes.at[index];
+            node->self += tally->weight;
+            node->samples += tally->samples;
+            node->latency += tally->latency;
+        }
+    }
+}
+
+static bool merge_slice(void *context, const Slice *slice, G_GNUC_UNUSED GError **error) {
+    Builder *self = context;
+    const Profile *profile = self->profile = slice->profile;
+    self->name_of_name = g_new0(uint32_t, profile->names.entries.count);
+    self->call_of_frame = g_new0(uint32_t, profile->frames.count);
+    self->placed = g_new0(Placed, profile->stacks.count);
+    merge_tallies(self, slice);
+    g_free(self->name_of_name);
+    g_free(self->call_of_frame);
+    g_free(self->placed);
+    return true;
+}
+
+CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape shape,
+                          GError **error) {
+    g_autoptr(CallTree) tree = g_new0(CallTree, 1);
+    names_init(&tree->names);
+    vec_push(&tree->nodes, (Node){.call = intern_call(tree, (Call){.kind = CALL_THREAD})});
+    g_autoptr(GString) text = g_string_new(NULL);
+    Builder builder = {.tree = tree, .query = query, .shape = shape, .text = text};
+    bool built = query_run(selection, query, merge_slice, &builder, &tree->coverage, error);
+    vec_clear(&builder.path);
+    index_map_clear(&tree->node_index);
+    return built ? g_steal_pointer(&tree) : NULL;
+}
+
+void call_tree_free(CallTree *tree) {
+    coverage_clear(&tree->coverage);
+    names_clear(&tree->names);
+    vec_clear(&tree->calls);
+    vec_clear(&tree->nodes);
+    index_map_clear(&tree->call_index);
+    index_map_clear(&tree->node_index);
+    g_free(tree);
+}
+
+Branch *call_tree_branches(const CallTree *tree) {
+    Branch *branches = g_new0(Branch, tree->nodes.count);
+    for (uint32_t i = tree->nodes.count; i-- > 0;) {
+        const Node *node = &tree->nodes.at[i];
+        Branch *branch = &branches[i], *parent = &branches[node->parent];
+        branch->total += node->self;
+        branch->total_samples += node->samples;
+        if (i == ROOT)
+            break;
+        parent->total += branch->total;
+        parent->total_samples += branch->total_samples;
+        branch->next_sibling = parent->first_child;
+        parent->first_child = i;
+    }
+    return branches;
+}

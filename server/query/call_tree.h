@@ -1,0 +1,84 @@
+/* The selected stacks of any number of profiles, merged into one tree by name. */
+#pragma once
+
+#include "server/query/query.h"
+
+/* What makes two frames the same. */
+typedef enum {
+    BY_NAME,
+    BY_FUNCTION, /* name and module */
+    BY_FRAME,    /* those, and whether it was inlined */
+    BY_MODULE,
+    BY_LINE,
+} TreeKey;
+
+typedef enum {
+    CALL_USER = MODULE_USER,
+    CALL_KERNEL = MODULE_KERNEL,
+    CALL_JIT = MODULE_JIT,
+    CALL_THREAD,
+} CallKind;
+
+typedef struct {
+    Name name, module; /* the module's base name */
+    CallKind kind;
+    bool inlined, unnamed;
+} Call;
+
+enum {
+    ROOT = 0
+};
+
+typedef struct {
+    uint32_t parent; /* always a lower index */
+    uint32_t call;
+    uint64_t self, samples, latency; /* of the stacks that end here */
+} Node;
+
+typedef struct {
+    Coverage coverage;
+    Names names;
+    Vec(Call) calls;
+    Vec(Node) nodes; /* the root, then the others; its call is the empty name */
+    IndexMap call_index, node_index;
+} CallTree;
+
+typedef struct {
+    TreeKey key;
+    bool by_thread; /* put each stack under its thread's name, if it has one */
+} TreeShape;
+
+CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape shape,
+                          GError **error);
+void call_tree_free(CallTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
+
+static inline const char *call_tree_name(const CallTree *tree, uint32_t node) {
+    return names_text(&tree->names, tree->calls.at[tree->nodes.at[node].call].name);
+}
+
+/* A tree as seen from above. */
+typedef struct {
+    uint64_t total, total_samples;
+    uint32_t first_child, next_sibling; /* ROOT where there is none */
+} Branch;
+
+/* One for each node, for the caller to free. */
+Branch *call_tree_branches(const CallTree *tree);
+
+/* Depth-first traversal without recursion: each node is entered, then left after its children. */
+typedef struct {
+    uint32_t node;
+    bool leaving;
+} Tour;
+
+/* Start with a zeroed Tour. The root itself is not visited. */
+static inline bool tour_next(Tour *tour, const CallTree *tree, const Branch *branches) {
+    const Branch *here = &branches[tour->node];
+    uint32_t next = tour->leaving ? here->next_sibling : here->first_child;
+    if (next != ROOT)
+        *tour = (Tour){next, false};
+    else
+        *tour = (Tour){tour->leaving ? tree->nodes.at[tour->node].parent : tour->node, true};
+    return tour->node != ROOT;
+}

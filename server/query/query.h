@@ -1,0 +1,67 @@
+/* The pipeline behind every view and export:
+ *
+ *     select profiles ──► pick an event ──► filter samples ──► transform stacks ──► render
+ *        Selection           query_run          Slice             CallTree         top, flame, ...
+ *
+ * Nothing here knows of HTTP or SQL, so `convert` runs the same code on a fresh profile. */
+#pragma once
+
+#include "decoder/profile/samples.h"
+
+typedef struct Selection Selection;
+
+/* Profiles, newest first, loaded one at a time. Embed it in an implementation. */
+struct Selection {
+    unsigned count;
+    /* The result is borrowed, and good until the next call. */
+    const Profile *(*load)(Selection *selection, unsigned index, GError **error);
+    /* A chunk of the profile that was loaded last. NULL past the last chunk, and on failure. */
+    GBytes *(*load_chunk)(Selection *selection, unsigned position, GError **error);
+};
+
+/* A selection of one profile that is in memory. */
+typedef struct {
+    Selection selection;
+    const Profile *profile;
+    GPtrArray *chunks; /* of GBytes; may be NULL */
+} SingleProfile;
+
+SingleProfile single_profile(const Profile *profile, GPtrArray *chunks);
+
+typedef struct {
+    const char *event; /* NULL for the newest profile's default */
+    bool skip_inlines;
+} Query;
+
+/* What a query covered. */
+typedef struct {
+    char *event, *unit;
+    unsigned profiles, skipped;
+    uint64_t samples, weight;
+    bool has_memory;
+} Coverage;
+
+void coverage_clear(Coverage *coverage);
+json_t *coverage_to_json(const Coverage *coverage);
+
+/* The part of one profile that a query covers. */
+typedef struct {
+    const Profile *profile;
+    uint32_t event;
+    const Tally *tallies; /* that event's */
+    uint32_t tally_count;
+    Selection *selection;
+} Slice;
+
+typedef bool SliceVisitor(void *context, const Slice *slice, GError **error);
+
+/* Visits each selected profile that has the event. `coverage` starts zeroed, and must be cleared
+ * whatever the result. */
+bool query_run(Selection *selection, const Query *query, SliceVisitor *visit, void *context,
+               Coverage *coverage, GError **error);
+
+typedef void SampleVisitor(void *context, const SampleChunk *chunk, uint32_t index);
+
+/* Visits the slice's single samples, with the columns that have a bit in `columns`. */
+bool slice_samples(const Slice *slice, uint32_t columns, SampleVisitor *visit, void *context,
+                   GError **error);

@@ -1,0 +1,135 @@
+#include "server/query/top.h"
+
+#include "decoder/base/error.h"
+#include "server/query/call_tree.h"
+#include "server/query/groupings.h"
+
+static void add_up_tree(Top *top, const CallTree *tree, bool with_module) {
+    vec_extend(&top->rows, tree->calls.count);
+    g_autofree Branch *branches = call_tree_branches(tree);
+    g_autofree uint32_t *on_stack = g_new0(uint32_t, tree->calls.count);
+    for (Tour tour = {0}; tour_next(&tour, tree, branches);) {
+        const Node *node = &tree->nodes.at[tour.node];
+        TopRow *row = &top->rows.at[node->call];
+        if (tour.leaving) {
+            on_stack[node->call]--;
+            continue;
+        }
+        if (on_stack[node->call]++ == 0)
+            row->total += branches[tour.node].total;
+        row->self += node->self;
+        row->samples += node->samples;
+        row->latency += node->latency;
+    }
+    for (uint32_t i = 0; i < tree->calls.count; i++) {
+        top->rows.at[i].name = names_text(&tree->names, tree->calls.at[i].name);
+        top->rows.at[i].module =
+            with_module ? names_text(&tree->names, tree->calls.at[i].module) : NULL;
+    }
+    top->rows.at[0] = top->rows.at[--top->rows.count]; /* the root's */
+}
+
+static bool group_stacks(Top *top, Selection *selection, const Query *query, TreeKey key,
+                         GError **error) {
+    g_autoptr(CallTree) tree = call_tree_build(selection, query, (TreeShape){.key = key}, error);
+    if (!tree)
+        return false;
+    add_up_tree(top, tree, key == BY_FUNCTION);
+    top->coverage = tree->coverage;
+    top->names = tree->names;
+    tree->coverage = (Coverage){0};
+    tree->names = (Names){0};
+    return true;
+}
+
+typedef struct {
+    Top *top;
+    const Grouping *grouping;
+    const Profile *profile;
+    IndexMap rows_by_key; /* for one profile */
+    GString *name;
+} Grouper;
+
+/* Rows are indexed by their name. */
+static TopRow *row_of(Grouper *self, uint64_t key) {
+    Top *top = self->top;
+    uint32_t index = index_map_find(&self->rows_by_key, key, 0);
+    if (index == NO_INDEX) {
+        self->grouping->name(self->profile, key, self->name);
+        index = index_map_intern(&self->rows_by_key, key, 0,
+                                 names_add(&top->names, self->name->str, self->name->len));
+        vec_extend(&top->rows, index + 1);
+        top->rows.at[index].name = names_text(&top->names, index);
+    }
+    return &top->rows.at[index];
+}
+
+static void add_to_row(TopRow *row, uint64_t samples, uint64_t weight, uint64_t latency) {
+    row->samples += samples;
+    row->total = row->self += weight;
+    row->latency += latency;
+}
+
+static void group_sample(void *context, const SampleChunk *chunk, uint32_t index) {
+    Grouper *self = context;
+    uint64_t key = 0;
+    if (self->grouping->sample_key(chunk, index, &key))
+        add_to_row(row_of(self, key), 1, chunk->column[COLUMN_WEIGHT][index],
+                   chunk->column[COLUMN_LATENCY][index]);
+}
+
+static bool group_slice(void *context, const Slice *slice, GError **error) {
+    Grouper *self = context;
+    self->profile = slice->profile;
+    index_map_clear(&self->rows_by_key);
+    if (self->grouping->sample_key) {
+        uint32_t columns = self->grouping->columns | 1 << COLUMN_WEIGHT | 1 << COLUMN_LATENCY;
+        return slice_samples(slice, columns, group_sample, self, error);
+    }
+    for (uint32_t i = 0; i < slice->tally_count; i++) {
+        const Tally *tally = &slice->tallies[i];
+        add_to_row(row_of(self, tally->thread), tally->samples, tally->weight, tally->latency);
+    }
+    return true;
+}
+
+static bool group_samples(Top *top, Selection *selection, const Query *query,
+                          const Grouping *grouping, GError **error) {
+    names_init(&top->names);
+    g_autoptr(GString) name = g_string_new(NULL);
+    Grouper grouper = {.top = top, .grouping = grouping, .name = name};
+    bool grouped = query_run(selection, query, group_slice, &grouper, &top->coverage, error);
+    index_map_clear(&grouper.rows_by_key);
+    if (top->rows.count && !top->rows.at[NO_NAME].name)
+        top->rows.at[NO_NAME] = top->rows.at[--top->rows.count];
+    return grouped;
+}
+
+static int by_self(const void *left, const void *right) {
+    const TopRow *a = left, *b = right;
+    int order = ORDER(b->self, a->self);
+    if (!order)
+        order = ORDER(b->total, a->total);
+    if (!order)
+        order = strcmp(a->name, b->name);
+    return order ? order : g_strcmp0(a->module, b->module);
+}
+
+Top *top_build(Selection *selection, const Query *query, const char *by, GError **error) {
+    const Grouping *grouping = grouping_named(by, error);
+    if (!grouping)
+        return NULL;
+    g_autoptr(Top) top = g_new0(Top, 1);
+    if (grouping->name ? !group_samples(top, selection, query, grouping, error)
+                       : !group_stacks(top, selection, query, grouping->tree_key, error))
+        return NULL;
+    vec_sort(&top->rows, by_self);
+    return g_steal_pointer(&top);
+}
+
+void top_free(Top *top) {
+    coverage_clear(&top->coverage);
+    names_clear(&top->names);
+    vec_clear(&top->rows);
+    g_free(top);
+}

@@ -1,0 +1,21 @@
+/* Totals by function, or by anything else that a sample has. */
+#pragma once
+
+#include "server/query/query.h"
+
+typedef struct {
+    const char *name, *module;       /* `module` is NULL unless the rows are functions */
+    uint64_t samples, self, latency; /* of the samples that end here */
+    uint64_t total;                  /* of the stacks that pass through, each counted once */
+} TopRow;
+
+typedef struct {
+    Coverage coverage;
+    Names names;
+    Vec(TopRow) rows; /* by `self`, descending */
+} Top;
+
+/* `by` is one of the API's groupings, or "name" for functions whatever their module. */
+Top *top_build(Selection *selection, const Query *query, const char *by, GError **error);
+void top_free(Top *top);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Top, top_free)
