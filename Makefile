@@ -3,7 +3,10 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 MAKEFLAGS += --no-print-directory
-JOBS := -j$(shell nproc)
+# Every core, unless the command line has a -j of its own. Sub-makes share the parent's jobs.
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
 
 LIBRARIES := glib-2.0 jansson libdw libelf libmicrohttpd libseccomp libxxhash libzstd sqlite3 zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \
@@ -26,7 +29,7 @@ all: $(BUILD)/stackyard
 
 run:
 	@deploy/install-packages.sh build
-	@$(MAKE) $(JOBS) all
+	@$(MAKE) all
 	$(BUILD)/stackyard serve $(ARGS)
 
 install: all
@@ -55,5 +58,7 @@ $(BUILD)/assets.o: server/api/embed-assets.sh $(ASSETS) $(sort $(dir $(ASSETS)))
 	@mkdir -p $(@D)
 	@echo "  CC  web/"
 	@$< $(ASSETS) | $(CC) $(COMPILE_FLAGS) -c -o $@ -x c -
+
+include tests/tests.mk
 
 -include $(OBJECTS:.o=.d)

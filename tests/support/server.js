@@ -1,0 +1,138 @@
+// A real server on a free loopback port, with a data folder of its own.
+//
+//   const server = await startServer(t);     // stopped, and checked, when test `t` ends
+//   const profile = await server.upload(recordingOf({ "main;work": 3 }), { service: "api" });
+//   const top = await server.api("top", { profile: profile.id });
+import assert from "node:assert/strict";
+import { request as httpRequest } from "node:http";
+import { buffer } from "node:stream/consumers";
+
+import { STACKYARD, start, temporaryFolder, until } from "./process.js";
+
+/** An array value repeats its parameter. */
+export function withQuery(path, parameters = {}) {
+  const pairs = Object.entries(parameters).flatMap(([key, values]) =>
+    [values].flat().map((value) => [key, value]),
+  );
+  return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
+}
+
+/** Folded text as `{stack: weight}`. */
+export function parseFolded(text) {
+  const stacks = {};
+  for (const [, stack, weight] of text.matchAll(/^(.*) (\d+)$/gm))
+    stacks[stack] = (stacks[stack] ?? 0) + Number(weight);
+  return stacks;
+}
+
+async function readReply(response) {
+  const bytes = await buffer(response);
+  const isJson = response.headers["content-type"]?.startsWith("application/json") && bytes.length;
+  const text = bytes.toString();
+  const { statusCode: status, headers } = response;
+  return { status, headers, bytes, text, json: isJson ? JSON.parse(text) : undefined };
+}
+
+class Server {
+  #program;
+  #ended;
+
+  constructor(program, url, data) {
+    this.#program = program;
+    this.url = url;
+    this.data = data;
+    this.pid = program.child.pid;
+  }
+
+  get log() {
+    return this.#program.output.stderr;
+  }
+
+  /** A request whose body the caller writes to `body`; chunked unless `headers` give a length. */
+  open(method, path, headers = {}) {
+    const body = httpRequest(this.url, { method, path, headers, agent: false });
+    const reply = new Promise((resolve, reject) => {
+      body.on("response", (response) => resolve(readReply(response))).on("error", reject);
+    });
+    reply.catch(() => {}); // tests that break the connection do not wait for a reply
+    return { body, reply };
+  }
+
+  /** Any request, with any outcome: `{status, headers, bytes, text, json}`. */
+  request(method, path, { body, headers } = {}) {
+    const opened = this.open(method, path, headers);
+    opened.body.end(body);
+    return opened.reply;
+  }
+
+  /** An upload that must succeed. Returns the profile. */
+  async upload(body, parameters) {
+    const reply = await this.request("PUT", withQuery("/", parameters), { body });
+    assert.equal(reply.status, 201, reply.text);
+    return reply.json;
+  }
+
+  /** A GET under /api/v1/, with any outcome. */
+  get(route, parameters) {
+    return this.request("GET", withQuery(`/api/v1/${route}`, parameters));
+  }
+
+  /** A GET under /api/v1/ that must succeed. Returns its JSON, or else its text. */
+  async api(route, parameters) {
+    const reply = await this.get(route, parameters);
+    assert.equal(reply.status, 200, reply.text);
+    return reply.json ?? reply.text;
+  }
+
+  /** The folded export as `{"comm;root;leaf": samples}`. */
+  async stacks(parameters) {
+    const text = await this.api("export", { format: "folded", value: "samples", ...parameters });
+    return parseFolded(text);
+  }
+
+  /** Stops the server. A sanitizer's report, from it or from a worker, fails the test. */
+  stop(signal = "SIGTERM") {
+    this.#ended ??= this.#signal(signal).then(({ status, stderr }) => {
+      assert.equal(status, 0, stderr);
+      assert.doesNotMatch(stderr, /Sanitizer|runtime error:|-CRITICAL/);
+    });
+    return this.#ended;
+  }
+
+  /** Ends the server with no chance to tidy up. */
+  kill() {
+    this.#ended ??= this.#signal("SIGKILL");
+    return this.#ended;
+  }
+
+  #signal(signal) {
+    this.#program.child.kill(signal);
+    return this.#program.done;
+  }
+}
+
+/**
+ * Starts `stackyard serve` with the extra `args`. Given a test context `t`, it stops when that
+ * test ends; with null, call `stop()`.
+ */
+export async function startServer(t, { args = [], data, program = STACKYARD } = {}) {
+  data ??= temporaryFolder();
+  const serving = start(program, ["serve", "--listen", "127.0.0.1:0", "--data", data, ...args]);
+  const [, url] = await Promise.race([
+    until("the server to listen", () => {
+      assert.equal(serving.child.exitCode ?? serving.child.signalCode, null, serving.output.stderr);
+      return /^stackyard listening on (\S+)\n/.exec(serving.output.stdout);
+    }),
+    serving.done.then(({ stderr }) => assert.fail(`the server did not start: ${stderr}`)),
+  ]);
+  const server = new Server(serving, url, data);
+  t?.after(() => server.stop());
+  return server;
+}
+
+/** Asserts that `reply` is an error with this status, whose message matches `cause`. */
+export function assertRefused(reply, status, cause) {
+  assert.equal(reply.status, status, reply.text);
+  assert.match(reply.json.error.code, /^[a-z-]+$/);
+  assert.match(reply.json.error.message, cause);
+}
