@@ -59,6 +59,6 @@ $(BUILD)/assets.o: server/api/embed-assets.sh $(ASSETS) $(sort $(dir $(ASSETS)))
 	@echo "  CC  web/"
 	@$< $(ASSETS) | $(CC) $(COMPILE_FLAGS) -c -o $@ -x c -
 
-include tests/tests.mk
+include tests/tests.mk tests/lint.mk
 
 -include $(OBJECTS:.o=.d)

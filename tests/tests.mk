@@ -1,4 +1,4 @@
-# Tests, linters and the benchmark. Included by the Makefile.
+# Tests and the benchmark. Included by the Makefile.
 
 UNIT_SOURCES := $(sort $(shell find tests -path 'tests/unit/*.c'))
 UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(UNIT_SOURCES)))
@@ -9,7 +9,30 @@ SANITIZED := $(BUILD)/sanitized
 SANITIZED_BUILD := BUILD=$(SANITIZED) CC=gcc CPPFLAGS=-DSANITIZED \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
 
-.PHONY: unit-programs unit-tests sanitized $(UNIT_RUNS)
+NODE_TESTS ?= $(sort $(shell find tests -name '*.test.js'))
+
+.PHONY: test unit-programs unit-tests node-tests sanitized bench $(UNIT_RUNS)
+
+# Each step is a make of its own, which sees the libraries that the first one installed.
+test:
+	@deploy/install-packages.sh test
+	@$(MAKE) all sanitized node_modules
+	@$(MAKE) $(SANITIZED_BUILD) unit-tests
+	@$(MAKE) node-tests STACKYARD=$(SANITIZED)/stackyard
+
+node-tests: STACKYARD ?= $(BUILD)/stackyard
+node-tests: all node_modules
+	STACKYARD=$(STACKYARD) PLAIN_STACKYARD=$(BUILD)/stackyard \
+		node --test --test-reporter=spec $(NODE_TESTS)
+
+bench:
+	@deploy/install-packages.sh bench
+	@$(MAKE) all
+	STACKYARD=$(BUILD)/stackyard node tests/bench/run.js $(BUILD)/bench
+
+node_modules: package.json package-lock.json
+	npm ci --no-audit --no-fund
+	@touch $@
 
 unit-programs: $(UNIT_PROGRAMS)
 

@@ -5,8 +5,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 
-export const ROOT = resolve(import.meta.dirname, "../..");
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const STACKYARD = resolve(ROOT, process.env.STACKYARD ?? "build/stackyard");
 /** Sanitizers cannot start under a memory limit, so tests of limits use this build. */
 export const PLAIN_STACKYARD = resolve(ROOT, process.env.PLAIN_STACKYARD ?? "build/stackyard");

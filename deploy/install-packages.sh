@@ -1,0 +1,126 @@
+#!/bin/sh
+# Installs what a job lacks on Debian or Ubuntu. Elsewhere, and with --explain, it names it instead.
+set -eu
+
+OLDEST_NODE=18
+
+usage() {
+    echo "Usage: $0 [--explain] build|test|lint|bench" >&2
+    exit 2
+}
+
+explain=false
+if [ "${1-}" = --explain ]; then
+    explain=true
+    shift
+fi
+[ $# -eq 1 ] || usage
+job=$1
+
+# A need is KIND:PROOF:PACKAGE. The proof is a command, a pkg-config module or a header, so that
+# what was installed by other means counts, on any distribution.
+needs="command:cc:gcc command:make:make command:pkg-config:pkg-config header:stdio.h:libc6-dev
+    module:glib-2.0:libglib2.0-dev module:jansson:libjansson-dev module:libarchive:libarchive-dev
+    module:libdw:libdw-dev module:libelf:libelf-dev module:libmicrohttpd:libmicrohttpd-dev
+    module:libseccomp:libseccomp-dev module:libxxhash:libxxhash-dev module:libzstd:libzstd-dev
+    module:sqlite3:libsqlite3-dev module:zlib:zlib1g-dev header:libiberty/demangle.h:libiberty-dev
+    command:curl:curl"
+recording="command:g++:g++ command:readelf:binutils runs:perf:linux-perf node:node:nodejs"
+case $job in
+build) ;;
+test)
+    needs="$needs $recording command:gcc:gcc command:npm:npm browser:chromium:chromium
+        command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip"
+    ;;
+lint)
+    needs="$needs node:node:nodejs command:npm:npm command:clang-format:clang-format
+        command:clang-tidy:clang-tidy command:shellcheck:shellcheck"
+    ;;
+bench) needs="$needs $recording command:/usr/bin/time:time" ;;
+*) usage ;;
+esac
+
+has() {
+    command -v "$1" >/dev/null 2>&1
+}
+
+is_met() {
+    case $1 in
+    command) has "$2" ;;
+    runs) "$2" --version ;; # Ubuntu's perf is a wrapper, which fails without the kernel's own
+    module) pkg-config --exists "$2" ;;
+    header) echo "#include <$2>" | cc -E - ;;
+    node) node -e "process.exit(parseInt(process.versions.node) < $OLDEST_NODE ? 1 : 0)" ;;
+    browser) [ -n "${CHROMIUM-}" ] || has chromium || has chromium-browser ;;
+    esac >/dev/null 2>&1
+}
+
+missing_packages() {
+    for need in $needs; do
+        proof=${need#*:}
+        is_met "${need%%:*}" "${proof%:*}" || echo "${need##*:}"
+    done | sort -u | xargs
+}
+
+is_like() {
+    grep -Eqs "^ID(_LIKE)?=.*$1" /etc/os-release
+}
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Empty if apt has no such package.
+apt_version() {
+    LC_ALL=C apt-cache policy "$1" | sed -n 's/^ *Candidate: \([0-9]*:\)\{0,1\}\([0-9].*\)/\2/p'
+}
+
+apt_node_is_new_enough() {
+    dpkg --compare-versions "$(apt_version nodejs)" ge "$OLDEST_NODE"
+}
+
+# The names above are Debian's. Ubuntu has one perf for each kernel, and Chromium only as a snap.
+local_name() {
+    if is_like ubuntu && [ -z "$(apt_version "$1")" ]; then
+        case $1 in
+        chromium) set -- chromium-browser ;;
+        linux-perf) set -- "linux-tools-$(uname -r)" ;;
+        esac
+    fi
+    case $1 in
+    nodejs | npm) apt_node_is_new_enough || return 0 ;;
+    linux-tools-*) [ -n "$(apt_version "$1")" ] || return 0 ;;
+    esac
+    echo "$1"
+}
+
+missing=$(missing_packages)
+if $explain || { [ -n "$missing" ] && ! { is_like 'debian' && has apt-get; }; }; then
+    echo "stackyard lacks these packages (by their Debian names): ${missing:-none}" >&2
+    echo "On Debian or Ubuntu, \`$0 $job\` installs them." >&2
+    exit 1
+fi
+[ -n "$missing" ] || exit 0
+
+echo "Installing missing packages: $missing"
+as_root apt-get update
+for package in $missing; do local_name "$package"; done | {
+    # shellcheck disable=SC2046 # one word for each package
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install --yes --no-install-recommends $(cat) </dev/null
+}
+if [ "$job" != build ] && ! is_met node node && has snap; then
+    echo "Installing Node.js as a snap, because this release's package is too old."
+    as_root snap install node --classic
+    hash -r
+fi
+
+missing=$(missing_packages)
+case $job:$missing in
+*:) ;;
+test:linux-perf) echo "There is no perf for this kernel; live recordings will be skipped." >&2 ;;
+*)
+    echo "Still missing: $missing. Node.js must be $OLDEST_NODE or newer, and first on PATH." >&2
+    exit 1
+    ;;
+esac

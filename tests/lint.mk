@@ -1,0 +1,37 @@
+# The linters. Included by the Makefile.
+
+C_FILES := $(sort $(shell find decoder storage server tests -name '*.[ch]' -o -name '*.cc'))
+SHELL_SCRIPTS := .ci/run $(sort $(shell find deploy server tests -name '*.sh'))
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(UNIT_SOURCES))
+LINTERS := lint-format lint-shell lint-javascript lint-types lint-compile lint-tidy
+
+.PHONY: lint format $(LINTERS)
+
+lint:
+	@deploy/install-packages.sh lint
+	@$(MAKE) --keep-going --output-sync BUILD=$(BUILD)/lint CFLAGS='-O2 -Werror' $(LINTERS)
+
+format:
+	clang-format -i $(C_FILES)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	@shellcheck $(SHELL_SCRIPTS)
+
+lint-javascript: node_modules
+	@npx eslint --max-warnings 0 .
+
+lint-types: node_modules
+	@npx tsc
+
+lint-compile: all unit-programs
+
+lint-tidy: $(TIDY_STAMPS)
+
+# The object stands for the source and every header that it includes.
+$(TIDY_STAMPS): $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
+	@echo "  TIDY $*.c"
+	@clang-tidy --quiet $*.c -- $(COMPILE_FLAGS) -fno-caret-diagnostics
+	@touch $@
