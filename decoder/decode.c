@@ -1,87 +1,82 @@
+/* Peels off compression and archives until a format is left, and runs its reader. */
 #include "decoder/decode.h"
 
 #include "decoder/base/error.h"
-#include "decoder/perf/reader.h"
+#include "decoder/bundle.h"
+#include "decoder/input/archive.h"
 #include "decoder/profile/health.h"
 
-enum {
-    HEAD_SIZE = 4096
-};
-
 typedef struct {
-    const char *name;
-    bool (*recognise)(Cursor head);
-    /* Fills the profile, or says why there is none; input without samples is an error. */
-    bool (*read)(Window *input, const DecodeOptions *options, Profile *profile, GError **error);
-} Format;
+    DecodeOptions options;
+    BlockPool pool;
+    Unpacking unpacking;
+    Profile *profile;
+} Decoding;
 
-static const Format formats[] = {
-    {"perf", perf_recognise, perf_read},
-};
-
-static const Format *format_named(const char *name) {
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (g_str_equal(formats[i].name, name))
-            return &formats[i];
-    return NULL;
+static bool refuse_unknown(const char *what, GError **error) {
+    g_autofree char *known = format_list();
+    return fail(error, ERROR_UNKNOWN_FORMAT,
+                "%s in a format that stackyard reads (%s); send the file that `perf record` wrote",
+                what, known);
 }
 
-bool decode_knows_format(const char *name) {
-    return format_named(name) != NULL;
+static bool read_format(Decoding *self, Window *input, GError **error) {
+    if (!window_size(input))
+        return fail(error, ERROR_NO_SAMPLES,
+                    "the input is empty; check that the recorder ran and that the path is right");
+    const Format *format =
+        self->options.format ? format_named(self->options.format) : format_of(head_of(input));
+    if (!format)
+        return refuse_unknown("the input is not a profile", error);
+    self->profile->format = profile_name(self->profile, format->name);
+    return format->read(input, &self->options, self->profile, error);
 }
 
-char *decode_format_list(void) {
-    GString *list = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        g_string_append_printf(list, "%s%s", i ? ", " : "", formats[i].name);
-    return g_string_free(list, FALSE);
+static bool read_layer(Decoding *self, Source *source, unsigned depth, GError **error) {
+    g_autoptr(Source) spilling =
+        source->seekable ? NULL : source_spill_on_seek(source, self->options.scratch);
+    g_auto(Window) input;
+    window_init(&input, spilling ? spilling : source, &self->pool);
+    Cursor head = head_of(&input);
+    if (!window_check(&input, error) || !check_nesting(depth, error))
+        return false;
+    if (is_compressed(head)) {
+        g_autoptr(Source) plain = decompress(&input, &self->unpacking, error);
+        return plain && read_layer(self, plain, depth + 1, error);
+    }
+    if (!is_archive(head))
+        return read_format(self, &input, error);
+    g_autoptr(Bundle) bundle = bundle_read(&input, &self->options, &self->unpacking, error);
+    if (!bundle)
+        return false;
+    Source *recording = bundle_recording(bundle, &self->options);
+    return recording ? read_layer(self, recording, depth + 1, error)
+                     : refuse_unknown("the archive holds no profile", error);
 }
 
-static const Format *recognise(Window *input, const DecodeOptions *options, GError **error) {
-    window_has(input, HEAD_SIZE);
-    if (!window_check(input, error))
-        return NULL;
-    if (!window_size(input)) {
-        error_set(error, ERROR_NO_SAMPLES,
-                  "the input is empty; check that the recorder ran and that the path is right");
+Profile *decode(Source *source, const DecodeOptions *options, GError **error) {
+    g_autoptr(Profile) profile = profile_new();
+    Decoding self = {*options, .profile = profile};
+    self.unpacking.limit = self.options.max_expanded =
+        options->max_expanded ? options->max_expanded : UINT64_MAX;
+    bool read = read_layer(&self, source, 0, error);
+    block_pool_clear(&self.pool);
+    if (!read) {
+        if (self.unpacking.cut)
+            g_prefix_error(error, "the compressed file or archive is cut short, and so ");
         return NULL;
     }
-    Cursor head = cursor_over(input->at, MIN(window_size(input), HEAD_SIZE), false);
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (options->format ? g_str_equal(options->format, formats[i].name)
-                            : formats[i].recognise(head))
-            return &formats[i];
-    g_autofree char *known = decode_format_list();
-    error_set(error, ERROR_UNKNOWN_FORMAT,
-              "the input is not a profile in a format that stackyard reads (%s); send the file "
-              "that `perf record` wrote",
-              known);
-    return NULL;
-}
-
-static Profile *read_profile(Source *source, BlockPool *pool, const DecodeOptions *options,
-                             GError **error) {
-    g_auto(Window) input;
-    window_init(&input, source, pool);
-    const Format *format = recognise(&input, options, error);
-    g_autoptr(Profile) profile = profile_new();
-    if (!format || !format->read(&input, options, profile, error))
-        return NULL;
     if (profile->overflowed) {
         error_set(error, ERROR_MALFORMED,
                   "the weights of one event add up to more than 2^63, so the input is damaged");
         return NULL;
     }
-    profile->format = profile_name(profile, format->name);
+    if (self.unpacking.cut && !profile_has_warning(profile, "truncated"))
+        profile_warn(profile, "truncated",
+                     "copy the file again, and check that the disk was not full",
+                     "the compressed file or archive is cut short; the %" G_GUINT64_FORMAT
+                     " samples before the cut are kept",
+                     profile_sample_count(profile));
     profile_check_health(profile);
     return g_steal_pointer(&profile);
-}
-
-Profile *decode(Source *source, const DecodeOptions *options, GError **error) {
-    g_autoptr(Source) spilling =
-        source->seekable ? NULL : source_spill_on_seek(source, options->scratch);
-    BlockPool pool = {0};
-    Profile *profile = read_profile(spilling ? spilling : source, &pool, options, error);
-    block_pool_clear(&pool);
-    return profile;
 }

@@ -9,17 +9,14 @@
 typedef struct {
     SymbolFinder *finder;  /* NULL: name nothing */
     ChunkSink chunks;      /* zeroed: keep only the tallies */
-    Scratch scratch;       /* needed unless the source is seekable */
+    Scratch scratch;       /* for archives, and for streams that must be read out of order */
     const char *format;    /* NULL: recognise it by its content */
     uint64_t max_expanded; /* bytes after decompression; 0 for no limit */
     bool skip_inlines;
+    Source **rings; /* the data.N files, if the source is the `data` of a `--threads` folder */
+    unsigned ring_count;
     uint64_t *progress; /* if not NULL, counts samples as they are read */
 } DecodeOptions;
 
 /* The result has at least one sample. What is missing, cut or repaired is among its warnings. */
 Profile *decode(Source *source, const DecodeOptions *options, GError **error);
-
-bool decode_knows_format(const char *name);
-
-/* The formats' names, separated by commas. The caller frees it. */
-char *decode_format_list(void);

@@ -21,5 +21,10 @@ char *text_clean(const char *text, size_t size);
 /* A clean JSON string, or JSON null for NULL. */
 json_t *text_to_json(const char *text);
 
+/* JSON integers are signed, so this stops at INT64_MAX. */
+static inline json_t *count_to_json(uint64_t count) {
+    return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
 /* What follows the last slash. */
 const char *path_base_name(const char *path);

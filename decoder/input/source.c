@@ -67,6 +67,27 @@ Source *source_from_memory(const void *data, size_t size) {
 
 typedef struct {
     Source source;
+    Source *whole;
+    uint64_t start, size;
+} PartSource;
+
+static ssize_t read_part(Source *source, uint64_t offset, void *buffer, size_t size,
+                         GError **error) {
+    const PartSource *self = (PartSource *)source;
+    if (offset >= self->size)
+        return 0;
+    return self->whole->read(self->whole, self->start + offset, buffer,
+                             MIN(size, self->size - offset), error);
+}
+
+Source *source_part(Source *whole, uint64_t offset, uint64_t size) {
+    PartSource *self = g_new(PartSource, 1);
+    *self = (PartSource){{.read = read_part, .seekable = true}, whole, offset, size};
+    return &self->source;
+}
+
+typedef struct {
+    Source source;
     Source *stream;
     Scratch scratch;
     uint64_t streamed; /* how much was read in order; the scratch file starts here */

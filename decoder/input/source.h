@@ -28,6 +28,9 @@ Source *source_from_fd(int fd);
 /* Borrows `data`. */
 Source *source_from_memory(const void *data, size_t size);
 
+/* A range of a seekable source, which it borrows. */
+Source *source_part(Source *whole, uint64_t offset, uint64_t size);
+
 /* Makes a stream seekable, forward of what has been read in order. Nothing is copied until a read
  * skips ahead; the rest of the stream then goes to a scratch file. Borrows `stream`. */
 Source *source_spill_on_seek(Source *stream, Scratch scratch);

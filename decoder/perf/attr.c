@@ -50,6 +50,8 @@ static Attr parse_attr(Cursor stored) {
     Attr attr = {
         .type = load_u32(bytes, big),
         .config = load_u64(bytes + 8, big),
+        .config1 = load_u64(bytes + 56, big),
+        .config2 = load_u64(bytes + 64, big),
         .period = load_u64(bytes + 16, big),
         .sample_type = load_u64(bytes + 24, big),
         .read_format = load_u64(bytes + 32, big),
@@ -69,6 +71,10 @@ static Attr parse_attr(Cursor stored) {
         .event = NO_INDEX,
     };
     locate_fields(&attr);
+    /* The field then holds a rate. The kernel runs clocks at exactly that rate; of other events'
+     * periods nothing is known. */
+    if (attr.by_frequency)
+        attr.period = attr_is_clock(&attr) && attr.period ? 1000000000 / attr.period : 1;
     return attr;
 }
 
@@ -126,6 +132,16 @@ uint32_t attrs_of_record(const Attrs *attrs, uint32_t type, Cursor body) {
 uint64_t attr_record_time(const Attr *attr, uint32_t type, Cursor body) {
     uint64_t time = field(type, body, attr->time_at, attr->trailer_time_at);
     return time == UINT64_MAX ? 0 : time;
+}
+
+bool attr_record_origin(const Attr *attr, Cursor body, RecordOrigin *origin) {
+    uint64_t type = attr->sample_type;
+    cursor_skip(&body, cursor_left(&body) - (size_t)attr->trailer_size);
+    origin->pid = (int32_t)cursor_u32(&body);
+    origin->tid = (int32_t)cursor_u32(&body);
+    cursor_skip(&body, (size_t)size_of_fields(type, SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID));
+    origin->cpu_and_one = type & SAMPLE_CPU ? cursor_u32(&body) + 1 : 0;
+    return type & SAMPLE_TID && !body.failed;
 }
 
 void attr_set_name(Attr *attr, Cursor name) {

@@ -8,8 +8,8 @@
 
 typedef struct {
     uint32_t type;
-    uint64_t config;
-    uint64_t period; /* or a frequency */
+    uint64_t config, config1, config2;
+    uint64_t period; /* of a sample that does not state its own */
     uint64_t sample_type, read_format, branch_sample_type;
     uint64_t user_registers, interrupt_registers; /* masks */
     uint32_t stack_size;
@@ -21,8 +21,9 @@ typedef struct {
     /* Byte offsets in a sample's body, or back from the end of another record; -1 if absent. */
     int8_t id_at, time_at, trailer_id_at, trailer_time_at, trailer_size;
 
-    char *name;     /* as the recording gives it, or NULL */
-    uint32_t event; /* in the profile; NO_INDEX until it is needed there */
+    char *name;        /* as the recording gives it, or NULL */
+    uint32_t event;    /* in the profile; NO_INDEX until it is needed there */
+    uint8_t wait_role; /* a WaitRole, once its first sample has come */
 } Attr;
 
 typedef struct {
@@ -44,8 +45,28 @@ uint32_t attrs_of_record(const Attrs *attrs, uint32_t type, Cursor body);
 /* The time of a kernel record; 0 if it has none. */
 uint64_t attr_record_time(const Attr *attr, uint32_t type, Cursor body);
 
+typedef struct {
+    int32_t pid, tid;
+    uint32_t cpu_and_one; /* 0 if not recorded */
+} RecordOrigin;
+
+/* Reads the trailer of a record other than a sample. False if it names no thread. */
+bool attr_record_origin(const Attr *attr, Cursor body, RecordOrigin *origin);
+
 void attr_set_name(Attr *attr, Cursor name);
 
 static inline bool attr_is_software(const Attr *attr, uint64_t config) {
     return attr->type == TYPE_SOFTWARE && attr->config == config;
+}
+
+/* Whether it is the event of `perf record --off-cpu`. One without a name is taken to be. */
+static inline bool attr_measures_waits(const Attr *attr) {
+    return attr_is_software(attr, SOFTWARE_BPF_OUTPUT) &&
+           (!attr->name || g_str_has_prefix(attr->name, "offcpu-time"));
+}
+
+/* Whether its periods are nanoseconds on the CPU. */
+static inline bool attr_is_clock(const Attr *attr) {
+    return attr_is_software(attr, SOFTWARE_CPU_CLOCK) ||
+           attr_is_software(attr, SOFTWARE_TASK_CLOCK);
 }

@@ -5,27 +5,196 @@
 #include "decoder/base/error.h"
 #include "decoder/profile/health.h"
 
+#define TRACE_FIX                                                                                  \
+    "turn the trace into samples with `perf inject --itrace=i100usg --strip -i perf.data -o "      \
+    "samples.data`, and upload that"
+
+static bool has_feature(const Recording *recording, Feature feature) {
+    return recording->features.bodies[feature] || header_has_feature(&recording->header, feature);
+}
+
+static bool was_killed(const Recording *recording) {
+    return !recording->header.is_pipe && recording->header.data_end == UINT64_MAX;
+}
+
 static bool explain_no_samples(const Recording *recording, GError **error) {
-    const RecordStream *stream = &recording->stream;
-    if (stream->state == STREAM_DAMAGED || stream->state == STREAM_CONTINUED)
+    if (recording->has_counts || has_feature(recording, FEATURE_STAT))
+        return fail(
+            error, ERROR_NO_SAMPLES,
+            "this file is from `perf stat record`: it holds counts, not samples. Read it with "
+            "`perf stat report`, and make a profile with `perf record -g`");
+    if (recording->ending == STREAM_CONTINUED)
+        return fail(error, ERROR_MALFORMED,
+                    "this is a later piece of a `perf record -z --switch-output` recording: its "
+                    "compressed data carries on from the piece before, so it cannot be read alone. "
+                    "Upload the first piece, or record without -z");
+    if (recording->ending == STREAM_DAMAGED)
         return fail(error, ERROR_MALFORMED,
                     "the perf.data is damaged at byte %" PRIu64 ", before its first sample",
-                    stream->offset);
-    if (stream->state == STREAM_CUT)
+                    recording->ended_at);
+    if (was_killed(recording))
+        return fail(error, ERROR_NO_SAMPLES,
+                    "perf was killed, or is still running, and has written no sample to this file; "
+                    "end it with Ctrl-C and wait for it");
+    if (recording->ending == STREAM_CUT)
         return fail(error, ERROR_MALFORMED,
                     "the perf.data ends at byte %" PRIu64
                     ", before its first sample; copy it again",
-                    stream->input->end_offset);
+                    recording->ended_at);
+    if (has_feature(recording, FEATURE_DIR_FORMAT) && !recording->options->ring_count)
+        return fail(
+            error, ERROR_NO_SAMPLES,
+            "this is the `data` file of a `perf record --threads` folder; the samples are in "
+            "data.0, data.1 and so on beside it. Send the whole folder: `tar c perf.data | curl -T "
+            "- URL`");
+    if (recording->has_trace)
+        return fail(error, ERROR_NO_SAMPLES,
+                    "the recording holds only a hardware trace, which stackyard does not "
+                    "decode; " TRACE_FIX);
+    if (recording->replay.losses.unreadable)
+        return fail(
+            error, ERROR_MALFORMED,
+            "none of the recording's samples fits the events that it describes; it is damaged");
     return fail(error, ERROR_NO_SAMPLES,
                 "the recording holds no samples: its events never fired. Record for longer, raise "
                 "the rate with -F, or try `-e cpu-clock`");
 }
 
+/* "54% of its data" where the whole is known. */
+static char *share_read(const Recording *recording) {
+    uint64_t end = recording->header.data_end;
+    if (end == UINT64_MAX || recording->options->ring_count || recording->ended_at >= end)
+        return g_strdup("");
+    return g_strdup_printf(", with %s of its data still to come",
+                           percent_of(end - recording->ended_at, end).text);
+}
+
+static void warn_of_early_end(const Recording *recording, uint64_t samples) {
+    Profile *profile = recording->profile;
+    g_autofree char *share = share_read(recording);
+    if (was_killed(recording))
+        profile_warn(
+            profile, "truncated", "end perf with Ctrl-C or SIGTERM, not SIGKILL, and wait for it",
+            "perf never finished this file: its %" PRIu64 " samples are kept, but those still "
+            "in perf's buffers, the build-ids and the machine's description are missing",
+            samples);
+    else if (recording->ending == STREAM_CUT)
+        profile_warn(
+            profile, "truncated",
+            recording->header.is_pipe
+                ? "let perf end by itself or with Ctrl-C, and keep the pipe open until it has"
+                : "copy the file again, and check that the disk was not full",
+            "the recording is cut short at byte %" PRIu64 "%s; the %" PRIu64
+            " samples before that are kept",
+            recording->ended_at, share, samples);
+    else if (recording->ending == STREAM_LOST_TAIL)
+        profile_warn(profile, "truncated", "record without -z if the very end matters",
+                     "perf never wrote its last compressed block, so up to 128 KiB of records are "
+                     "missing after these %" PRIu64 " samples",
+                     samples);
+    else if (recording->ending != STREAM_WHOLE)
+        profile_warn(profile, "truncated",
+                     "copy the file again; keep other output out of a `perf record -o -` pipe",
+                     "the recording is damaged at byte %" PRIu64 "%s; the %" PRIu64
+                     " samples before that are kept",
+                     recording->ended_at, share, samples);
+    else if (recording->header.trailer_cut)
+        profile_warn(
+            profile, "truncated", "copy the file again, and check that the disk was not full",
+            "the file ends after its samples: all %" PRIu64 " are there, but build-ids, event "
+            "names or the machine's description may be missing",
+            samples);
+}
+
+static void warn_of_losses(const Recording *recording, uint64_t samples) {
+    const Losses *losses = &recording->replay.losses;
+    Profile *profile = recording->profile;
+    uint64_t dropped = losses_dropped(losses), lost = dropped + losses->unreadable;
+    Percent share = percent_of(lost, samples + lost);
+    if (losses->unreadable > dropped)
+        profile_warn(profile, "lost-samples", "copy the file again, or record it again",
+                     "%" PRIu64
+                     " records (%s) are damaged or belong to no recorded event, and are left out",
+                     lost, share.text);
+    else if (lost && 2 * losses->by_hardware > lost)
+        profile_warn(profile, "lost-samples", "sample less often, with a larger -c or a smaller -F",
+                     "the processor dropped %" PRIu64 " samples (%s)", lost, share.text);
+    else if (lost)
+        profile_warn(profile, "lost-samples",
+                     "give perf larger buffers with `-m 16M`, or sample less often with -F",
+                     "%" PRIu64 " records (%s) were lost because perf could not keep up", lost,
+                     share.text);
+
+    if (losses->throttles)
+        profile_warn(profile, "throttled",
+                     "sample less often with -F or -c, or raise the sysctl "
+                     "kernel.perf_event_max_sample_rate",
+                     "the kernel paused sampling %" PRIu64
+                     " times, for %.1f ms in all, in a recording of "
+                     "%.1f ms; what ran meanwhile is not counted",
+                     losses->throttles, (double)losses->throttled_time / 1e6,
+                     (double)(profile->last_time - profile->first_time) / 1e6);
+    json_object_set_new(profile->details, "losses",
+                        json_pack("{so so so so so}", "dropped", count_to_json(dropped),
+                                  "unreadable", count_to_json(losses->unreadable), "late",
+                                  count_to_json(recording->order.late), "throttles",
+                                  count_to_json(losses->throttles), "throttled_time",
+                                  count_to_json(losses->throttled_time)));
+}
+
+static bool records_stacks(const Recording *recording, uint32_t event) {
+    for (uint32_t i = 0; i < recording->attrs.list.count; i++) {
+        const Attr *attr = &recording->attrs.list.at[i];
+        if (attr->event == event)
+            return attr->sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER);
+    }
+    return false;
+}
+
+static void warn_of_flat_stacks(const Recording *recording) {
+    Profile *profile = recording->profile;
+    const Event *event = &profile->events.at[profile->default_event];
+    uint64_t flat = 0;
+    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+        const Tally *tally = &profile->tallies.at[i];
+        if (tally->event == profile->default_event &&
+            profile->stacks.at[tally->stack].caller == EMPTY_STACK)
+            flat += tally->samples;
+    }
+    if (flat < event->samples - event->samples / 10)
+        return;
+    bool asked = records_stacks(recording, profile->default_event);
+    profile_warn(
+        profile, "no-call-stacks",
+        asked ? "record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer"
+              : "record with `--call-graph dwarf`, or with -g if the program has frame pointers",
+        "%s of the samples of %s %s", percent_of(flat, event->samples).text,
+        profile_text(profile, event->name),
+        asked ? "have a call chain without any caller" : "were recorded without a call stack");
+}
+
 bool diagnose(const Recording *recording, GError **error) {
-    if (!profile_sample_count(recording->profile))
+    Profile *profile = recording->profile;
+    if (!profile_sample_count(profile))
         return explain_no_samples(recording, error);
-    if (recording->stream.state != STREAM_WHOLE)
-        profile_warn(recording->profile, "truncated", "copy or record it again",
-                     "the recording cannot be read past byte %" PRIu64, recording->stream.offset);
+    uint64_t samples = recording->replay.samples;
+    warn_of_early_end(recording, samples);
+    if (recording->repaired_records)
+        profile_warn(profile, "repaired",
+                     "nothing is needed here. For perf's own tools, record without --aio and a "
+                     "large -m, or with perf 7.3",
+                     "perf wrote wrong sizes into %" PRIu64 " of %" PRIu64
+                     " compressed records and cannot "
+                     "read this file itself; their samples were all recovered",
+                     recording->repaired_records, recording->compressed_records);
+    warn_of_losses(recording, samples);
+    warn_of_flat_stacks(recording);
+    if (recording->has_trace) {
+        g_autofree char *size = g_format_size(recording->trace_bytes);
+        profile_warn(profile, "undecoded-trace", TRACE_FIX,
+                     "a hardware trace of %s is skipped; only the %" PRIu64
+                     " ordinary samples are shown",
+                     size, samples);
+    }
     return true;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "decoder/perf/tracepoints.h"
+#include "decoder/profile/events.h"
 
 #define LOOK_UP(table, index) ((index) < G_N_ELEMENTS(table) ? (table)[index] : NULL)
 
@@ -56,7 +57,7 @@ static char *name_from_config(const Attr *attr, const Features *features) {
     }
 }
 
-char *attr_display_name(const Attr *attr, const Features *features) {
+static char *recorded_name(const Attr *attr, const Features *features) {
     if (attr->name)
         return g_strdup(attr->name);
     g_autofree char *name = name_from_config(attr, features);
@@ -69,4 +70,35 @@ char *attr_display_name(const Attr *attr, const Features *features) {
         return g_steal_pointer(&name);
     return g_strdup_printf("%s:%s%s%.*s", name, restricted && !attr->exclude_kernel ? "k" : "",
                            restricted && !attr->exclude_user ? "u" : "", attr->precision, "ppp");
+}
+
+/* A tracepoint's first colon comes before its name, which may look like modifiers: "probe:hub". */
+static Name tracepoint_plain_name(Profile *profile, const char *name) {
+    const char *colon = strchr(name, ':');
+    if (!colon)
+        return NO_NAME;
+    g_autofree char *rest = event_plain_name(colon + 1);
+    g_autofree char *plain = g_strdup_printf("%.*s:%s", (int)(colon - name), name, rest);
+    return profile_name(profile, plain);
+}
+
+void describe_events(const Attrs *attrs, const Features *features, Profile *profile) {
+    const uint64_t memory_fields =
+        SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT;
+    for (uint32_t i = 0; i < attrs->list.count; i++) {
+        const Attr *attr = &attrs->list.at[i];
+        if (attr->event == NO_INDEX)
+            continue;
+        g_autofree char *name = recorded_name(attr, features);
+        Event *event = &profile->events.at[attr->event];
+        event->recorded_name = profile_name(profile, name);
+        event->has_memory = attr->sample_type & memory_fields;
+        if (attr->type == TYPE_TRACEPOINT)
+            event->name = tracepoint_plain_name(profile, name);
+        if (attr_measures_waits(attr))
+            event->name = profile_name(profile, OFF_CPU_EVENT);
+        if (attr_is_clock(attr) || attr_measures_waits(attr))
+            event->unit = profile_name(profile, "nanoseconds");
+    }
+    events_finish(profile);
 }

@@ -2,6 +2,6 @@
 
 #include "decoder/perf/features.h"
 
-/* The event's recorded name or, where the recording has none, the one that perf would make up from
- * its attribute. The caller frees it. */
-char *attr_display_name(const Attr *attr, const Features *features);
+/* Gives the profile's events their names and units. Where the recording has no name, it gets the
+ * one that perf would make up from its attribute. */
+void describe_events(const Attrs *attrs, const Features *features, Profile *profile);

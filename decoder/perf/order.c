@@ -61,9 +61,11 @@ static void release(Order *order, uint64_t until, uint32_t most) {
         order->handle(order->context, &record, next->attr, next->time);
         block_release(next->block);
     }
+    if (!done)
+        return;
+    order->released_until = MAX(order->released_until, queue[done - 1].time);
     order->queue.count -= done;
-    if (done)
-        memmove(queue, queue + done, order->queue.count * sizeof *queue);
+    memmove(queue, queue + done, order->queue.count * sizeof *queue);
 }
 
 void order_add(Order *order, const Record *record, uint32_t attr, uint64_t time) {
@@ -82,17 +84,23 @@ void order_add(Order *order, const Record *record, uint32_t attr, uint64_t time)
     };
     vec_push(&order->queue, queued);
     order->newest = MAX(order->newest, time);
-    if (G_UNLIKELY(order->pool->bytes_in_use > MAX_HELD_BYTES || order->queue.count >= MAX_QUEUED))
+    order->late += time < order->released_until;
+    if (G_UNLIKELY(order->pool->bytes_in_use > MAX_HELD_BYTES + order->reserved_bytes ||
+                   order->queue.count >= MAX_QUEUED))
         release(order, UINT64_MAX, order->queue.count / 2);
 }
 
+void order_release(Order *order, uint64_t time) {
+    release(order, time, order->queue.count);
+}
+
 void order_end_round(Order *order) {
-    release(order, order->newest_at_last_round, order->queue.count);
+    order_release(order, order->newest_at_last_round);
     order->newest_at_last_round = order->newest;
 }
 
 void order_flush(Order *order) {
-    release(order, UINT64_MAX, order->queue.count);
+    order_release(order, UINT64_MAX);
 }
 
 void order_clear(Order *order) {

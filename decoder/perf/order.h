@@ -24,12 +24,16 @@ typedef struct {
     bool big_endian;
 
     Vec(Queued) queue, spare;
-    uint64_t newest, newest_at_last_round;
+    uint64_t newest, newest_at_last_round, released_until;
+    size_t reserved_bytes; /* of the pool's, held by others and so not a reason to release early */
+    uint64_t late;         /* records that came after later ones had been handled */
 } Order;
 
 /* Records with equal times keep their order. One with time 0 is handled at once. */
 void order_add(Order *order, const Record *record, uint32_t attr, uint64_t time);
 void order_end_round(Order *order);
+/* Handles what is no later than `time`, for callers that know more than rounds tell. */
+void order_release(Order *order, uint64_t time);
 void order_flush(Order *order);
 
 /* Drops whatever still waits. */

@@ -3,10 +3,12 @@
  */
 #include "decoder/perf/reader.h"
 
-#include "decoder/base/error.h"
+#include "decoder/input/decompress.h"
 #include "decoder/perf/diagnosis.h"
 #include "decoder/perf/event_names.h"
-#include "decoder/profile/events.h"
+#include "decoder/perf/groups.h"
+#include "decoder/perf/machine.h"
+#include "decoder/perf/rings.h"
 #include "decoder/symbols/symbolise.h"
 
 bool perf_recognise(Cursor head) {
@@ -20,6 +22,7 @@ static void need_features(void *context) {
     self->features_applied = true;
     header_read_trailer(&self->header, self->input, &self->features);
     features_identify_images(&self->features, &self->images);
+    features_name_attrs(&self->features, &self->attrs);
 }
 
 /* Adds events in the order of their attributes. A dummy only carries other records. */
@@ -28,6 +31,7 @@ static void adopt_attrs(Recording *self, uint32_t from) {
         Attr *attr = &self->attrs.list.at[i];
         if (attr->has_clock)
             self->images.host.clock = attr->clock;
+        self->replay.off_cpu.measured |= attr_is_software(attr, SOFTWARE_BPF_OUTPUT);
         if (!attr_is_software(attr, SOFTWARE_DUMMY))
             replay_event(&self->replay, attr);
     }
@@ -51,14 +55,15 @@ static void update_event(Recording *self, Cursor body) {
         attr_set_name(&self->attrs.list.at[attr], body);
 }
 
-static void take_tracing_data(Recording *self) {
+static void take_tracing_data(Recording *self, RecordStream *stream) {
     g_autoptr(GString) data = g_string_new(NULL);
-    record_stream_take_attached(&self->stream, data);
+    record_stream_take_attached(stream, data);
     features_set(&self->features, FEATURE_TRACING_DATA,
                  cursor_over(data->str, data->len, self->header.big_endian));
 }
 
-static bool apply_tool_record(Recording *self, const Record *record, GError **error) {
+static bool apply_tool_record(Recording *self, RecordStream *stream, const Record *record,
+                              GError **error) {
     Cursor body = record->body;
     switch (record->type) {
     case RECORD_FINISHED_ROUND:
@@ -73,7 +78,7 @@ static bool apply_tool_record(Recording *self, const Record *record, GError **er
         break;
     }
     case RECORD_HEADER_TRACING_DATA:
-        take_tracing_data(self);
+        take_tracing_data(self, stream);
         break;
     case RECORD_HEADER_BUILD_ID:
         list_build_id(record->misc, body, &self->images);
@@ -81,44 +86,47 @@ static bool apply_tool_record(Recording *self, const Record *record, GError **er
     case RECORD_EVENT_UPDATE:
         update_event(self, body);
         break;
+    case RECORD_THREAD_MAP: {
+        uint64_t count = cursor_u64(&body);
+        self->replay.off_cpu.all_threads = count == 1 && (int32_t)cursor_u64(&body) == -1;
+        break;
+    }
+    case RECORD_AUXTRACE:
+        self->trace_bytes += stream->attached;
+        self->has_trace = true;
+        break;
+    case RECORD_STAT_CONFIG:
+    case RECORD_STAT:
+        self->has_counts = true;
+        break;
     default:
         break;
     }
     return true;
 }
 
-static void queue_kernel_record(Recording *self, const Record *record) {
-    uint32_t attr = attrs_of_record(&self->attrs, record->type, record->body);
-    if (record->type == RECORD_SAMPLE && self->options->progress)
-        ++*self->options->progress;
-    if (G_UNLIKELY(attr == NO_INDEX)) {
-        if (record->type == RECORD_SAMPLE || !self->attrs.list.count) {
-            self->replay.losses.unreadable++;
-            return;
-        }
-        attr = 0;
+static bool read_stream(Recording *self, GError **error) {
+    RecordStream stream = recording_stream(self, self->input, self->header.data_end);
+    bool sound = true;
+    for (Record record; sound && record_stream_next(&stream, &record);) {
+        if (replay_wants(record.type))
+            recording_queue(self, &record);
+        else
+            sound = apply_tool_record(self, &stream, &record, error);
     }
-    order_add(&self->order, record, attr,
-              attr_record_time(&self->attrs.list.at[attr], record->type, record->body));
+    recording_note_end(self, &stream);
+    record_stream_clear(&stream);
+    return sound;
 }
 
 static bool read_records(Recording *self, GError **error) {
-    self->stream = (RecordStream){self->input, self->header.data_end, self->header.big_endian,
-                                  .expansion_left = &self->expansion_left};
     self->order = (Order){replay_record, &self->replay, self->input->block->pool,
                           .big_endian = self->header.big_endian};
-    for (Record record; record_stream_next(&self->stream, &record);) {
-        if (replay_wants(record.type))
-            queue_kernel_record(self, &record);
-        else if (!apply_tool_record(self, &record, error))
-            return false;
-    }
-    if (self->stream.state == STREAM_TOO_LARGE) {
-        g_autofree char *limit =
-            g_format_size_full(self->options->max_expanded, G_FORMAT_SIZE_IEC_UNITS);
-        return fail(error, ERROR_TOO_LARGE,
-                    "the recording expands to more than %s (--max-expanded)", limit);
-    }
+    if (!read_stream(self, error))
+        return false;
+    rings_read(self);
+    if (self->ending == STREAM_TOO_LARGE)
+        return check_expanded(UINT64_MAX, self->options->max_expanded, error);
     need_features(self);
     order_flush(&self->order);
     replay_finish(&self->replay);
@@ -127,19 +135,9 @@ static bool read_records(Recording *self, GError **error) {
 
 static void describe(Recording *self) {
     Profile *profile = self->profile;
-    features_name_attrs(&self->features, &self->attrs);
-    for (uint32_t i = 0; i < self->attrs.list.count; i++) {
-        const Attr *attr = &self->attrs.list.at[i];
-        g_autofree char *name = attr_display_name(attr, &self->features);
-        if (attr->event == NO_INDEX)
-            continue;
-        Event *event = &profile->events.at[attr->event];
-        event->recorded_name = profile_name(profile, name);
-        if (attr_is_software(attr, SOFTWARE_CPU_CLOCK) ||
-            attr_is_software(attr, SOFTWARE_TASK_CLOCK))
-            event->unit = profile_name(profile, "nanoseconds"); /* whatever `name=` called it */
-    }
-    events_finish(profile);
+    describe_events(&self->attrs, &self->features, profile);
+    describe_groups(&self->features, &self->attrs, &self->replay.counters, profile);
+    json_object_set_new(profile->details, "machine", describe_machine(&self->features));
 
     g_autofree char *command = features_command(&self->features);
     g_autofree char *arch = features_text(&self->features, FEATURE_ARCH);
@@ -165,7 +163,7 @@ bool perf_read(Window *input, const DecodeOptions *options, Profile *profile, GE
         .input = input,
         .options = options,
         .profile = profile,
-        .expansion_left = options->max_expanded ? options->max_expanded : UINT64_MAX,
+        .expansion_left = options->max_expanded,
     };
     images_init(&self.images, profile, options->finder);
     replay_init(&self.replay, &self.attrs, &self.images, &self.features,
@@ -176,7 +174,7 @@ bool perf_read(Window *input, const DecodeOptions *options, Profile *profile, GE
     read = window_check(input, error) && read;
 
     order_clear(&self.order);
-    record_stream_clear(&self.stream);
+
     replay_clear(&self.replay);
     if (read)
         symbolise(&self.images);

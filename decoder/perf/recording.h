@@ -1,4 +1,4 @@
-/* The state of one perf.data while it is read: shared by the reader and its diagnosis. */
+/* The state of one perf.data while it is read. */
 #pragma once
 
 #include "decoder/perf/header.h"
@@ -14,8 +14,23 @@ typedef struct {
     Features features;
     bool features_applied;
     Images images;
-    RecordStream stream;
     Order order;
     Replay replay;
     uint64_t expansion_left;
+
+    /* For the diagnosis. */
+    StreamState ending; /* the first that was not whole */
+    uint64_t ended_at;
+    uint64_t compressed_records, repaired_records;
+    uint64_t trace_bytes;
+    bool has_trace, has_counts;
 } Recording;
+
+/* A stream of this recording's records, which ends at offset `end`. */
+RecordStream recording_stream(Recording *recording, Window *input, uint64_t end);
+
+/* Finds a kernel record's event and time, and queues it. Gives the time. */
+uint64_t recording_queue(Recording *recording, const Record *record);
+
+/* Takes note of how a stream ended. */
+void recording_note_end(Recording *recording, const RecordStream *stream);

@@ -2,20 +2,32 @@
 
 void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *features,
                  FeatureDemand demand, ChunkSink chunks) {
+    Profile *profile = images->profile;
+    SampleWriter *writer = sample_writer_new(profile, chunks);
     *replay = (Replay){
-        .profile = images->profile,
+        .profile = profile,
         .attrs = attrs,
         .images = images,
-        .tasks = {.profile = images->profile, .images = images},
-        .writer = sample_writer_new(images->profile, chunks),
+        .features = features,
+        .demand = demand,
+        .tasks = {.profile = profile, .images = images},
+        .stacks = stacks_new(images, &replay->tasks.kernel, features, demand),
+        .writer = writer,
+        .deferred = {.profile = profile, .writer = writer},
+        .off_cpu = {.profile = profile,
+                    .writer = writer,
+                    .tasks = &replay->tasks,
+                    .deferred = &replay->deferred},
     };
-    replay->stacks = stacks_new(images, &replay->tasks.kernel, features, demand);
 }
 
 void replay_clear(Replay *replay) {
     g_clear_pointer(&replay->stacks, stacks_free);
     g_clear_pointer(&replay->writer, sample_writer_free);
     tasks_clear(&replay->tasks);
+    counters_clear(&replay->counters);
+    deferred_clear(&replay->deferred);
+    losses_clear(&replay->losses);
 }
 
 uint32_t replay_event(Replay *replay, Attr *attr) {
@@ -26,44 +38,133 @@ uint32_t replay_event(Replay *replay, Attr *attr) {
 
 /* A kernel record, and what ordering found out about it. */
 typedef struct {
-    Record record;
+    const Record *record;
     Attr *attr;
     uint64_t time;
-    Cursor trailer;
 } Timed;
 
+static WaitRole role_of(Replay *replay, Attr *attr) {
+    if (G_UNLIKELY(attr->wait_role == ROLE_UNKNOWN)) {
+        if (off_cpu_needs_name(attr))
+            replay->demand.need_features(replay->demand.context);
+        attr->wait_role = off_cpu_role(&replay->off_cpu, attr, replay->features);
+    }
+    return attr->wait_role;
+}
+
+static void write_sample(Replay *replay, const PerfSample *sample, Attr *attr, uint32_t thread,
+                         uint32_t stack) {
+    uint32_t event = replay_event(replay, attr);
+    uint64_t cookie = 0;
+    if (G_UNLIKELY(sample_cookie(sample, &cookie)))
+        deferred_hold(&replay->deferred, sample->tid, cookie, sample->mode == MODE_USER,
+                      &(Resolved){event, thread, stack, sample->kept});
+    else
+        sample_writer_add(replay->writer, event, thread, stack, &sample->kept);
+}
+
+static void write_group(Replay *replay, PerfSample *sample, const Attr *fired, uint32_t thread,
+                        uint32_t stack) {
+    counters_read(&replay->counters, replay->attrs, fired, sample);
+    for (uint32_t i = 0; i < replay->counters.steps.count; i++) {
+        const Step *step = &replay->counters.steps.at[i];
+        sample->kept.column[COLUMN_WEIGHT] = step->gain;
+        if (step->gain)
+            write_sample(replay, sample, &replay->attrs->list.at[step->attr], thread, stack);
+    }
+}
+
 static bool apply_sample(Replay *replay, const Timed *timed) {
+    Attr *attr = timed->attr;
     PerfSample sample;
-    if (!sample_parse(timed->attr, timed->record.misc, timed->record.body, &sample))
+    if (!sample_parse(attr, timed->record->misc, timed->record->body, &sample))
         return false;
     sample.kept.column[COLUMN_TIME] = timed->time;
+    WaitRole role = role_of(replay, attr);
+    if (role == ROLE_MEASURED && !off_cpu_unpack_measured(&sample))
+        return false;
+    replay->samples++;
     Task *task = tasks_get(&replay->tasks, sample.pid, sample.tid);
-    uint32_t stack = stacks_of_sample(replay->stacks, timed->attr, &sample, task->space);
-    sample_writer_add(replay->writer, replay_event(replay, timed->attr),
-                      tasks_thread(&replay->tasks, task), stack, &sample.kept);
+    uint32_t thread = tasks_thread(&replay->tasks, task);
+    uint32_t stack = stacks_of_sample(replay->stacks, attr, &sample, task->space);
+    if (role == ROLE_SWITCH)
+        off_cpu_note_switch_sample(&replay->off_cpu, task, attr, &sample, stack);
+    if (attr_reads_counters(attr))
+        write_group(replay, &sample, attr, thread, stack);
+    else
+        write_sample(replay, &sample, attr, thread, stack);
+    return true;
+}
+
+/* The thread that a record's trailer names, or NULL. */
+static Task *task_in_trailer(Replay *replay, const Timed *timed, uint32_t *cpu_and_one) {
+    RecordOrigin origin;
+    if (!attr_record_origin(timed->attr, timed->record->body, &origin))
+        return NULL;
+    *cpu_and_one = origin.cpu_and_one;
+    return tasks_get(&replay->tasks, origin.pid, origin.tid);
+}
+
+static bool apply_deferred_chain(Replay *replay, const Timed *timed) {
+    Cursor in = timed->record->body;
+    uint64_t cookie = cursor_u64(&in);
+    PerfSample user = {.mode = MODE_USER, .chain = cursor_take_array(&in, cursor_u64(&in), 8)};
+    uint32_t cpu = 0;
+    Task *task = task_in_trailer(replay, timed, &cpu);
+    if (in.failed || !task)
+        return false;
+    uint32_t stack = cursor_left(&user.chain)
+                         ? stacks_of_sample(replay->stacks, timed->attr, &user, task->space)
+                         : EMPTY_STACK;
+    deferred_complete(&replay->deferred, task->tid, cookie, stack);
+    return true;
+}
+
+static bool apply_switch(Replay *replay, const Timed *timed) {
+    uint32_t cpu = 0;
+    Task *task = task_in_trailer(replay, timed, &cpu);
+    if (task && timed->record->misc & MISC_SWITCH_OUT)
+        off_cpu_switch_out(task, timed->time, cpu);
+    else if (task)
+        off_cpu_switch_in(&replay->off_cpu, task, timed->time);
     return true;
 }
 
 static bool apply_mmap(Replay *replay, const Timed *timed) {
-    return tasks_apply_mmap(&replay->tasks, &timed->record, timed->time);
+    return tasks_apply_mmap(&replay->tasks, timed->record, timed->time);
 }
 
 static bool apply_comm(Replay *replay, const Timed *timed) {
-    return tasks_apply_comm(&replay->tasks, &timed->record);
+    return tasks_apply_comm(&replay->tasks, timed->record);
 }
 
 static bool apply_fork(Replay *replay, const Timed *timed) {
-    return tasks_apply_fork(&replay->tasks, &timed->record);
+    return tasks_apply_fork(&replay->tasks, timed->record);
 }
 
 static bool apply_ksymbol(Replay *replay, const Timed *timed) {
-    return tasks_apply_ksymbol(&replay->tasks, &timed->record);
+    return tasks_apply_ksymbol(&replay->tasks, timed->record);
+}
+
+static bool apply_loss(Replay *replay, const Timed *timed) {
+    return losses_note(&replay->losses, timed->record, timed->time);
 }
 
 /* Each is false if its record is cut short. */
 static bool (*const appliers[RECORD_FIRST_OF_TOOL])(Replay *, const Timed *) = {
-    [RECORD_SAMPLE] = apply_sample, [RECORD_MMAP] = apply_mmap, [RECORD_MMAP2] = apply_mmap,
-    [RECORD_COMM] = apply_comm,     [RECORD_FORK] = apply_fork, [RECORD_KSYMBOL] = apply_ksymbol,
+    [RECORD_SAMPLE] = apply_sample,
+    [RECORD_CALLCHAIN_DEFERRED] = apply_deferred_chain,
+    [RECORD_MMAP] = apply_mmap,
+    [RECORD_MMAP2] = apply_mmap,
+    [RECORD_COMM] = apply_comm,
+    [RECORD_FORK] = apply_fork,
+    [RECORD_KSYMBOL] = apply_ksymbol,
+    [RECORD_SWITCH] = apply_switch,
+    [RECORD_SWITCH_CPU_WIDE] = apply_switch,
+    [RECORD_LOST] = apply_loss,
+    [RECORD_LOST_SAMPLES] = apply_loss,
+    [RECORD_THROTTLE] = apply_loss,
+    [RECORD_UNTHROTTLE] = apply_loss,
 };
 
 bool replay_wants(uint32_t type) {
@@ -72,17 +173,13 @@ bool replay_wants(uint32_t type) {
 
 void replay_record(void *context, const Record *record, uint32_t attr, uint64_t time) {
     Replay *replay = context;
-    Timed timed = {*record, &replay->attrs->list.at[attr], time, record->body};
-    if (record->type != RECORD_SAMPLE) {
-        size_t size = cursor_left(&record->body);
-        cursor_skip(&timed.trailer, size - MIN(size, (size_t)timed.attr->trailer_size));
-    }
     if (G_UNLIKELY(!replay->images->start_time))
         replay->images->start_time = time;
-    if (!appliers[record->type](replay, &timed))
+    if (!appliers[record->type](replay, &(Timed){record, &replay->attrs->list.at[attr], time}))
         replay->losses.unreadable++;
 }
 
 void replay_finish(Replay *replay) {
+    deferred_flush(&replay->deferred);
     sample_writer_flush(replay->writer);
 }

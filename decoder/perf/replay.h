@@ -2,25 +2,31 @@
 #pragma once
 
 #include "decoder/decode.h"
+#include "decoder/perf/counters.h"
+#include "decoder/perf/deferred.h"
+#include "decoder/perf/losses.h"
+#include "decoder/perf/off_cpu.h"
 #include "decoder/perf/order.h"
 #include "decoder/perf/stacks.h"
-#include "decoder/perf/tasks.h"
-
-typedef struct {
-    uint64_t unreadable; /* records that are too short, or samples of no known event */
-} Losses;
 
 typedef struct {
     Profile *profile;
     Attrs *attrs;
     Images *images;
+    const Features *features;
+    FeatureDemand demand;
+
     Tasks tasks;
     Stacks *stacks;
     SampleWriter *writer;
+    Counters counters;
+    Deferred deferred;
+    OffCpu off_cpu;
     Losses losses;
+    uint64_t samples; /* records, however many events each one counts for */
 } Replay;
 
-/* Borrows its arguments. */
+/* Borrows its arguments. `replay` must not move afterwards. */
 void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *features,
                  FeatureDemand demand, ChunkSink chunks);
 void replay_clear(Replay *replay);

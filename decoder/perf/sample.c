@@ -5,8 +5,7 @@ static inline uint64_t word_if(Cursor *in, uint64_t present) {
 }
 
 static Cursor read_counters(Cursor *in, const Attr *attr) {
-    size_t times = 8 * (size_t)__builtin_popcountll(attr->read_format &
-                                                    (READ_TIME_ENABLED | READ_TIME_RUNNING));
+    size_t times = counter_times_size(attr);
     if (!(attr->read_format & READ_GROUP))
         return cursor_take(in, counter_size(attr) + times);
     uint64_t count = cursor_u64(in);

@@ -26,3 +26,9 @@ bool sample_parse(const Attr *attr, uint16_t misc, Cursor body, PerfSample *samp
 static inline size_t counter_size(const Attr *attr) {
     return 8 + 8 * (size_t)__builtin_popcountll(attr->read_format & (READ_ID | READ_LOST));
 }
+
+/* The size of the times that follow a group's count, or a single counter's value. */
+static inline size_t counter_times_size(const Attr *attr) {
+    return 8 * (size_t)__builtin_popcountll(attr->read_format &
+                                            (READ_TIME_ENABLED | READ_TIME_RUNNING));
+}

@@ -4,7 +4,9 @@
 #include "decoder/unwind/walk.h"
 
 enum {
-    CALLERS_CACHE_BITS = 15
+    CALLERS_CACHE_BITS = 15,
+    AARCH64_LINK = 30,
+    AARCH64_LINK_BIT = 1 << AARCH64_LINK
 };
 
 /* The callers of a leaf repeat far more often than whole chains do. */
@@ -17,6 +19,7 @@ typedef struct {
 
 struct Stacks {
     Profile *profile;
+    const Images *images;
     Locator *locator;
     const AddressSpace *kernel, *user;
     const Features *features;
@@ -40,6 +43,7 @@ Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *f
     Stacks *stacks = g_new0(Stacks, 1);
     stacks->profile = images->profile;
     stacks->locator = locator_new(images, demand);
+    stacks->images = images;
     stacks->kernel = kernel;
     stacks->features = features;
     stacks->demand = demand;
@@ -143,12 +147,15 @@ static uint32_t stack_of_chain(Stacks *stacks, const PerfSample *sample) {
     return stack;
 }
 
-static void push_kernel_frames(Stacks *stacks, const PerfSample *sample) {
-    Chain chain = {sample->chain, sample->mode, .after_marker = true};
-    for (uint64_t address = 0; chain_next(&chain, &address) && chain.mode != MODE_USER;)
+/* Gives the rest of the chain, from its first user frame. */
+static Chain push_kernel_frames(Stacks *stacks, const PerfSample *sample) {
+    Chain chain = {sample->chain, sample->mode, .after_marker = true}, user = chain;
+    for (uint64_t address = 0; chain_next(&chain, &address) && chain.mode != MODE_USER;
+         user = chain)
         push(stacks, locate(stacks, chain.mode, address));
     if (!stacks->depth && sample->mode != MODE_USER)
         push(stacks, locate(stacks, sample->mode, sample->ip));
+    return user;
 }
 
 static const Arch *arch_of(Stacks *stacks, const Attr *attr, const PerfSample *sample) {
@@ -163,6 +170,70 @@ static const Arch *arch_of(Stacks *stacks, const Attr *attr, const PerfSample *s
     }
     const Arch *arch = stacks->arch;
     return arch && arch->narrow && sample->abi & ABI_32_BIT ? arch->narrow : arch;
+}
+
+/* An LBR call stack lists call instructions, so nothing is subtracted from them. */
+static uint32_t stack_of_branches(Stacks *stacks, const PerfSample *sample) {
+    Chain user = push_kernel_frames(stacks, sample);
+    Cursor first = sample->branches;
+    cursor_skip(&first, 8);
+    uint64_t leaf = sample->ip;
+    if (sample->mode != MODE_USER && !chain_next(&user, &leaf))
+        leaf = cursor_u64(&first); /* where the latest call went */
+    push(stacks, locate(stacks, MODE_USER, leaf));
+    for (Cursor rest = sample->branches; cursor_left(&rest);) {
+        Cursor entry = cursor_take(&rest, BRANCH_ENTRY_SIZE);
+        push(stacks, locate(stacks, MODE_USER, cursor_u64(&entry)));
+    }
+    return intern_built(stacks);
+}
+
+static bool returns_through_register(const FrameRule *rule) {
+    return rule && rule->return_address.kind == RECOVER_FROM_REGISTER;
+}
+
+/* An aarch64 leaf may make no frame, and then its caller is only in the link register. */
+static void push_link_register(Stacks *stacks, const Attr *attr, const PerfSample *sample,
+                               const FrameRule *leaf, Chain callers) {
+    Cursor registers = sample->registers;
+    cursor_take_array(&registers,
+                      (unsigned)__builtin_popcountll(attr->user_registers & (AARCH64_LINK_BIT - 1)),
+                      8);
+    uint64_t link = cursor_u64(&registers) & unsigned_address_mask(address_space_top(stacks->user));
+    uint64_t next = 0;
+    if (link && returns_through_register(leaf) && leaf->return_address.from == AARCH64_LINK &&
+        !(chain_next(&callers, &next) && next == link - 1))
+        push(stacks, locate(stacks, MODE_USER, link - 1));
+}
+
+/* A ppc64 chain has the link register second, and then the slots where each frame saves it. The
+ * register is stale once it is saved, and a new frame's slot is stale until then. */
+static void skip_stale_link(Stacks *stacks, const FrameRule *leaf, Chain *callers) {
+    uint64_t link = 0, unused = 0;
+    if (!leaf || !chain_next(callers, &link) || !returns_through_register(leaf))
+        return;
+    push(stacks, locate(stacks, MODE_USER, link));
+    bool has_frame = leaf->cfa.from != arch_ppc64.sp || leaf->cfa.offset != 0;
+    if (has_frame)
+        chain_next(callers, &unused);
+}
+
+static uint32_t stack_of_linked_chain(Stacks *stacks, const Attr *attr, const PerfSample *sample,
+                                      const Arch *arch) {
+    Chain user = push_kernel_frames(stacks, sample);
+    uint64_t address = sample->ip;
+    if (!chain_next(&user, &address) && stacks->depth)
+        return intern_built(stacks);
+    const Place *place = locator_find_rule(stacks->locator, stacks->user, address, arch);
+    const FrameRule *leaf = place->rule;
+    push(stacks, place->location);
+    if (arch == &arch_aarch64)
+        push_link_register(stacks, attr, sample, leaf, user);
+    else
+        skip_stale_link(stacks, leaf, &user);
+    while (chain_next(&user, &address))
+        push(stacks, locate(stacks, user.mode, address));
+    return intern_built(stacks);
 }
 
 /* Says whether it reached the root. */
@@ -209,5 +280,13 @@ uint32_t stacks_of_sample(Stacks *stacks, const Attr *attr, const PerfSample *sa
     stacks->user = user;
     if (attr->sample_type & SAMPLE_STACK_USER && sample->abi)
         return stack_of_dump(stacks, attr, sample);
+    if (attr->branch_sample_type & BRANCH_CALL_STACK && cursor_left(&sample->branches))
+        return stack_of_branches(stacks, sample);
+    bool has_link = attr->user_registers & AARCH64_LINK_BIT && sample->abi;
+    if (G_UNLIKELY(has_link || stacks->images->may_be_ppc64) && cursor_left(&sample->chain)) {
+        const Arch *arch = arch_of(stacks, attr, sample);
+        if (arch == &arch_ppc64 || (arch == &arch_aarch64 && has_link))
+            return stack_of_linked_chain(stacks, attr, sample, arch);
+    }
     return stack_of_chain(stacks, sample);
 }

@@ -108,6 +108,7 @@ static void map_kernel(Tasks *tasks, Image seen) {
         const char *symbol = seen.path + strlen(KERNEL_PATH);
         g_strlcpy(host->kernel_symbol, *symbol ? symbol : "_text", sizeof host->kernel_symbol);
         host->kernel_address = range.offset;
+        tasks->images->may_be_ppc64 |= range.address >> 56 == 0xc0;
         if (!range.address && !range.size)
             range.size = UINT64_MAX; /* its place was hidden from perf */
         seen.kind = IMAGE_KERNEL;
@@ -122,6 +123,7 @@ static void map_kernel(Tasks *tasks, Image seen) {
 
 static void map_user(Tasks *tasks, int32_t pid, Image seen) {
     char jit_map[32];
+    tasks->images->may_be_ppc64 |= g_str_has_prefix(path_base_name(seen.path), "ld64.so");
     if (is_anonymous(seen.path)) {
         g_snprintf(jit_map, sizeof jit_map, "/tmp/perf-%d.map", pid);
         seen.mapped.offset = seen.mapped.address;

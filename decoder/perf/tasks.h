@@ -5,11 +5,20 @@
 #include "decoder/perf/address_space.h"
 #include "decoder/perf/records.h"
 
+/* A thread's absence from the CPU. */
+typedef struct {
+    uint64_t since; /* 0 while it runs */
+    uint32_t stack, cpu_and_one;
+    bool confirmed;  /* by a switch record, and not only by a sample */
+    uint64_t cookie; /* if not 0, the stack's user frames are deferred */
+} Wait;
+
 typedef struct {
     int32_t pid, tid;
     Name comm;
     uint32_t thread;     /* its row in the profile under this name; NO_INDEX until it is sampled */
     AddressSpace *space; /* shared with the other threads of its process */
+    Wait wait;
 } Task;
 
 /* Set the first two members and zero the rest. */

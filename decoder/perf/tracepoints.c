@@ -18,22 +18,45 @@ static void skip_preamble(Cursor *in) {
         read_blob(in); /* ftrace's own formats */
 }
 
-char *tracepoint_name(Cursor in, uint64_t id) {
+typedef struct {
+    Cursor system, name, fields;
+} Tracepoint;
+
+static bool find(Cursor in, uint64_t id, Tracepoint *found) {
     g_autofree char *id_line = g_strdup_printf("\nID: %" G_GUINT64_FORMAT "\n", id);
     skip_preamble(&in);
     for (uint32_t systems = cursor_u32(&in); systems && !in.failed; systems--) {
-        Cursor system = cursor_text(&in);
+        found->system = cursor_text(&in);
         for (uint32_t left = cursor_u32(&in); left && !in.failed; left--) {
             Cursor format = read_blob(&in);
             if (!cursor_starts_with(format, "name: "))
                 continue;
             cursor_skip(&format, strlen("name: "));
             const uint8_t *end = memchr(format.at, '\n', cursor_left(&format));
-            Cursor name = cursor_take(&format, end ? (uint64_t)(end - format.at) : 0);
+            found->name = cursor_take(&format, end ? (uint64_t)(end - format.at) : 0);
+            found->fields = format;
             if (cursor_starts_with(format, id_line))
-                return g_strdup_printf("%.*s:%.*s", (int)cursor_left(&system), system.at,
-                                       (int)cursor_left(&name), name.at);
+                return true;
         }
     }
-    return NULL;
+    return false;
+}
+
+char *tracepoint_name(Cursor tracing_data, uint64_t id) {
+    Tracepoint found;
+    if (!find(tracing_data, id, &found))
+        return NULL;
+    return g_strdup_printf("%.*s:%.*s", (int)cursor_left(&found.system), found.system.at,
+                           (int)cursor_left(&found.name), found.name.at);
+}
+
+/* A field's line reads "field:pid_t next_pid;\toffset:56;\tsize:4;". */
+uint32_t tracepoint_field_offset(Cursor tracing_data, uint64_t id, const char *field) {
+    Tracepoint found;
+    if (!find(tracing_data, id, &found))
+        return 0;
+    g_autofree char *text = cursor_dup(found.fields);
+    g_autofree char *lead = g_strdup_printf(" %s;\toffset:", field);
+    const char *at = strstr(text, lead);
+    return at ? (uint32_t)g_ascii_strtoull(at + strlen(lead), NULL, 10) : 0;
 }

@@ -5,3 +5,6 @@
 
 /* "system:name" of the tracepoint with this id, for the caller to free; NULL if it is not there. */
 char *tracepoint_name(Cursor tracing_data, uint64_t id);
+
+/* Where a field stands in that tracepoint's raw data; 0 if unknown. */
+uint32_t tracepoint_field_offset(Cursor tracing_data, uint64_t id, const char *field);

@@ -1,5 +1,7 @@
 #include "decoder/profile/health.h"
 
+#include "decoder/profile/events.h"
+
 #define WORTH_A_WARNING 0.05
 
 Percent percent_of(uint64_t part, uint64_t whole) {
@@ -16,6 +18,12 @@ Percent percent_of(uint64_t part, uint64_t whole) {
 
 static const Function *real_function(const Profile *profile, const Location *location) {
     return &profile->functions.at[profile->frames.at[location->first_frame].function];
+}
+
+/* Waits that we derived repeat the stacks of the switch samples, which are counted already. */
+static uint64_t recorded_samples(const Profile *profile, const Tally *tally) {
+    const char *event = profile_text(profile, profile->events.at[tally->event].recorded_name);
+    return g_str_equal(event, OFF_CPU_EVENT) ? 0 : tally->samples;
 }
 
 static const char *symbols_fix(const Module *module) {
@@ -60,10 +68,11 @@ static void check_symbols(Profile *profile, uint64_t total) {
         if (!leaf)
             continue;
         Module *module = &profile->modules.at[leaf->module];
-        module->samples += tally->samples;
+        uint64_t samples = recorded_samples(profile, tally);
+        module->samples += samples;
         if (real_function(profile, leaf)->unnamed) {
-            module->unnamed_samples += tally->samples;
-            unnamed += tally->samples;
+            module->unnamed_samples += samples;
+            unnamed += samples;
         }
     }
     if (unnamed && (double)unnamed >= WORTH_A_WARNING * (double)total)
@@ -82,8 +91,8 @@ static void check_stacks(Profile *profile, uint64_t total) {
     uint64_t cut = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++)
         if (is_cut[profile->tallies.at[i].stack])
-            cut += profile->tallies.at[i].samples;
-    json_object_set_new(profile->details, "cut_stacks", json_integer((json_int_t)cut));
+            cut += recorded_samples(profile, &profile->tallies.at[i]);
+    json_object_set_new(profile->details, "cut_stacks", count_to_json(cut));
     if (cut && (double)cut >= WORTH_A_WARNING * (double)total)
         profile_warn(profile, "cut-stacks",
                      "record more of each stack with `--call-graph dwarf,32768`; unwinding also "
@@ -94,7 +103,9 @@ static void check_stacks(Profile *profile, uint64_t total) {
 }
 
 void profile_check_health(Profile *profile) {
-    uint64_t total = profile_sample_count(profile);
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < profile->tallies.count; i++)
+        total += recorded_samples(profile, &profile->tallies.at[i]);
     check_symbols(profile, total);
     check_stacks(profile, total);
 }

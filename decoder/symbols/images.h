@@ -34,6 +34,8 @@ typedef struct {
     RecordedHost host;
     uint64_t start_time; /* dates what was mapped before the recording */
 
+    bool may_be_ppc64; /* the mappings suggest it, before the recording says */
+
     GHashTable *by_path;    /* to the latest Image */
     GHashTable *listed_ids; /* path to BuildId */
     GPtrArray *all;

@@ -1,6 +1,6 @@
 #include "decoder/base/error.h"
 #include "decoder/base/hash.h"
-#include "decoder/decode.h"
+#include "decoder/formats.h"
 #include "server/api/api.h"
 #include "server/log.h"
 
@@ -61,8 +61,8 @@ static bool read_options(Request *request, UploadOptions *options, GError **erro
         !request_text(request, "_format", &options->format, error) ||
         !request_text(request, "_original", &original, error))
         return false;
-    if (options->format && !decode_knows_format(options->format)) {
-        g_autofree char *known = decode_format_list();
+    if (options->format && !format_named(options->format)) {
+        g_autofree char *known = format_list();
         return fail(error, ERROR_BAD_PARAMETER, "_format: \"%s\" is not one of %s", options->format,
                     known);
     }

@@ -1,36 +1,14 @@
-#include <fcntl.h>
+#include <unistd.h>
 
 #include "decoder/base/error.h"
-#include "decoder/base/fd.h"
-#include "decoder/decode.h"
 #include "server/cli/cli.h"
+#include "server/cli/decode_path.h"
 #include "server/export/export.h"
 #include "server/ingest/local_files.h"
 
 enum {
     OUTPUT_BUFFER_SIZE = 256 << 10
 };
-
-static int create_scratch(G_GNUC_UNUSED void *context, GError **error) {
-    g_autofree char *path = NULL;
-    int fd = g_file_open_tmp("stackyard-XXXXXX", &path, error);
-    if (fd >= 0)
-        unlink(path);
-    return fd;
-}
-
-static Profile *decode_path(const char *path, const DecodeOptions *options, GError **error) {
-    g_auto(Fd) fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        error_set_errno(error, "cannot open %s", path);
-        return NULL;
-    }
-    g_autoptr(Source) source = source_from_fd(fd);
-    Profile *profile = decode(source, options, error);
-    if (!profile)
-        g_prefix_error(error, "%s: ", path);
-    return profile;
-}
 
 static void print_warnings(const Profile *profile) {
     for (uint32_t i = 0; i < profile->warnings.count; i++) {
@@ -83,12 +61,11 @@ int command_convert(char **arguments) {
         {0},
     };
     /* clang-format on */
-    g_auto(GStrv) operands = cli_parse(
-        arguments,
-        (Usage){
-            "FILE",
-            "Decodes FILE (- for standard input) with this host's symbols and writes an export.",
-            options});
+    g_auto(GStrv) operands =
+        cli_parse(arguments, (Usage){"FILE",
+                                     "Decodes FILE (or a --threads folder, or - for standard "
+                                     "input) with this host's symbols and writes an export.",
+                                     options});
     if (!operands || !cli_folders("--symbol-path", symbol_paths))
         return EXIT_USAGE;
     if (g_strv_length(operands) != 1)
@@ -99,8 +76,7 @@ int command_convert(char **arguments) {
         return cli_usage_error("--to %s", error->message);
 
     LocalFiles files = local_files(symbol_paths, true);
-    DecodeOptions how = {
-        .finder = &files.finder, .scratch.create = create_scratch, .skip_inlines = no_inline};
+    DecodeOptions how = {.finder = &files.finder, .skip_inlines = no_inline};
     g_autoptr(Profile) profile = decode_path(operands[0], &how, &error);
     if (!profile)
         return cli_failure(error);

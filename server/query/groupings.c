@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "decoder/base/error.h"
+#include "decoder/perf/data_source.h"
 
 static void name_comm(const Profile *profile, uint64_t thread, GString *out) {
     Name comm = profile->threads.at[thread].comm;
@@ -17,9 +18,41 @@ static void name_tid(const Profile *profile, uint64_t thread, GString *out) {
     g_string_printf(out, "%d", profile->threads.at[thread].tid);
 }
 
-static bool cpu_key(const SampleChunk *chunk, uint32_t index, uint64_t *key) {
-    *key = chunk->column[COLUMN_CPU][index] - 1;
-    return chunk->column[COLUMN_CPU][index] != 0;
+static uint64_t value_of(const SampleView *sample, Column column) {
+    return sample->chunk->column[column][sample->index];
+}
+
+static bool cpu_key(const SampleView *sample, uint64_t *key) {
+    *key = value_of(sample, COLUMN_CPU) - 1;
+    return value_of(sample, COLUMN_CPU) != 0;
+}
+
+static bool source_key(const SampleView *sample, uint64_t *key) {
+    *key = value_of(sample, COLUMN_DATA_SOURCE);
+    return *key || value_of(sample, COLUMN_DATA_ADDRESS);
+}
+
+static bool block_key(const SampleView *sample, uint64_t block_size, uint64_t *key) {
+    uint64_t address = value_of(sample, COLUMN_DATA_ADDRESS);
+    *key = address - address % block_size;
+    return address != 0;
+}
+
+static bool cache_line_key(const SampleView *sample, uint64_t *key) {
+    return block_key(sample, sample->cache_line, key);
+}
+
+static bool page_key(const SampleView *sample, uint64_t *key) {
+    uint64_t recorded = value_of(sample, COLUMN_PAGE_SIZE);
+    return block_key(sample, recorded ? recorded : 4096, key);
+}
+
+static void name_level(G_GNUC_UNUSED const Profile *profile, uint64_t source, GString *out) {
+    memory_level_name(source, out);
+}
+
+static void name_address(G_GNUC_UNUSED const Profile *profile, uint64_t key, GString *out) {
+    g_string_printf(out, "0x%" PRIx64, key);
 }
 
 static void name_number(G_GNUC_UNUSED const Profile *profile, uint64_t key, GString *out) {
@@ -35,6 +68,12 @@ static const Grouping groupings[] = {
     {"pid", .name = name_pid},
     {"tid", .name = name_tid},
     {"cpu", .name = name_number, .sample_key = cpu_key, .columns = 1 << COLUMN_CPU},
+    {"memory-level", .name = name_level, .sample_key = source_key,
+     .columns = 1 << COLUMN_DATA_SOURCE | 1 << COLUMN_DATA_ADDRESS},
+    {"cache-line", .name = name_address, .sample_key = cache_line_key,
+     .columns = 1 << COLUMN_DATA_ADDRESS},
+    {"page", .name = name_address, .sample_key = page_key,
+     .columns = 1 << COLUMN_DATA_ADDRESS | 1 << COLUMN_PAGE_SIZE},
 };
 
 const Grouping *grouping_named(const char *by, GError **error) {

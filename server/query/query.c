@@ -32,7 +32,7 @@ json_t *coverage_to_json(const Coverage *coverage) {
 static uint32_t pick_event(const Profile *profile, const Query *query, Coverage *coverage) {
     const char *wanted = query->event ? query->event : coverage->event;
     uint32_t index = wanted ? profile_find_event(profile, wanted) : profile->default_event;
-    if (index == NO_INDEX)
+    if (index == NO_INDEX || (query->per && profile_find_event(profile, query->per) == NO_INDEX))
         return NO_INDEX;
     const Event *event = &profile->events.at[index];
     if (!coverage->event) {
@@ -73,6 +73,7 @@ static bool visit_event(Slice slice, SliceVisitor *visit, void *context, Coverag
 bool query_run(Selection *selection, const Query *query, SliceVisitor *visit, void *context,
                Coverage *coverage, GError **error) {
     g_autofree char *offered = NULL;
+    bool lacks_per = false;
     for (unsigned i = 0; i < selection->count; i++) {
         Slice slice = {.profile = selection->load(selection, i, error), .selection = selection};
         if (!slice.profile)
@@ -81,13 +82,14 @@ bool query_run(Selection *selection, const Query *query, SliceVisitor *visit, vo
         if (slice.event == NO_INDEX) {
             coverage->skipped++;
             offered = offered ? offered : event_list(slice.profile);
+            lacks_per |= query->per && profile_find_event(slice.profile, query->per) == NO_INDEX;
         } else if (!visit_event(slice, visit, context, coverage, error)) {
             return false;
         }
     }
     if (offered && !coverage->profiles)
-        return fail(error, ERROR_BAD_PARAMETER, "event: there is no event called \"%s\"; try %s",
-                    query->event, offered);
+        return fail(error, ERROR_BAD_PARAMETER, "%s: there is no event called \"%s\"; try %s",
+                    lacks_per ? "per" : "event", lacks_per ? query->per : query->event, offered);
     return true;
 }
 

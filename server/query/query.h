@@ -30,6 +30,7 @@ SingleProfile single_profile(const Profile *profile, GPtrArray *chunks);
 
 typedef struct {
     const char *event; /* NULL for the newest profile's default */
+    const char *per;   /* for a ratio: leave out profiles that lack this event too */
     bool skip_inlines;
 } Query;
 

@@ -4,6 +4,10 @@
 #include "server/query/call_tree.h"
 #include "server/query/groupings.h"
 
+enum {
+    USUAL_CACHE_LINE = 64
+};
+
 static void add_up_tree(Top *top, const CallTree *tree, bool with_module) {
     vec_extend(&top->rows, tree->calls.count);
     g_autofree Branch *branches = call_tree_branches(tree);
@@ -46,6 +50,7 @@ typedef struct {
     Top *top;
     const Grouping *grouping;
     const Profile *profile;
+    uint64_t cache_line;
     IndexMap rows_by_key; /* for one profile */
     GString *name;
 } Grouper;
@@ -73,7 +78,7 @@ static void add_to_row(TopRow *row, uint64_t samples, uint64_t weight, uint64_t 
 static void group_sample(void *context, const SampleChunk *chunk, uint32_t index) {
     Grouper *self = context;
     uint64_t key = 0;
-    if (self->grouping->sample_key(chunk, index, &key))
+    if (self->grouping->sample_key(&(SampleView){chunk, index, self->cache_line}, &key))
         add_to_row(row_of(self, key), 1, chunk->column[COLUMN_WEIGHT][index],
                    chunk->column[COLUMN_LATENCY][index]);
 }
@@ -81,6 +86,9 @@ static void group_sample(void *context, const SampleChunk *chunk, uint32_t index
 static bool group_slice(void *context, const Slice *slice, GError **error) {
     Grouper *self = context;
     self->profile = slice->profile;
+    json_int_t line = json_integer_value(
+        json_object_get(json_object_get(slice->profile->details, "machine"), "cache_line"));
+    self->cache_line = line > 0 ? (uint64_t)line : USUAL_CACHE_LINE;
     index_map_clear(&self->rows_by_key);
     if (self->grouping->sample_key) {
         uint32_t columns = self->grouping->columns | 1 << COLUMN_WEIGHT | 1 << COLUMN_LATENCY;
@@ -125,6 +133,26 @@ Top *top_build(Selection *selection, const Query *query, const char *by, GError 
         return NULL;
     vec_sort(&top->rows, by_self);
     return g_steal_pointer(&top);
+}
+
+void top_divide(Top *top, const Top *divisor) {
+    /* The divisor's names and modules get the indices by which its rows are found. */
+    Names names;
+    names_init(&names);
+    IndexMap rows = {0};
+    for (uint32_t i = 0; i < divisor->rows.count; i++) {
+        const TopRow *row = &divisor->rows.at[i];
+        Name name = names_add_string(&names, row->name);
+        index_map_intern(&rows, name, names_add_string(&names, row->module), i);
+    }
+    for (uint32_t i = 0; i < top->rows.count; i++) {
+        TopRow *row = &top->rows.at[i];
+        Name name = names_add_string(&names, row->name);
+        uint32_t match = index_map_find(&rows, name, names_add_string(&names, row->module));
+        row->divisor = match == NO_INDEX ? NULL : &divisor->rows.at[match];
+    }
+    index_map_clear(&rows);
+    names_clear(&names);
 }
 
 void top_free(Top *top) {

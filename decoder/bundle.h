@@ -1,0 +1,27 @@
+/* An archive's members, sorted into the recording and the rest. They may come in any order, so the
+ * recording waits in a scratch file until the archive has ended. */
+#pragma once
+
+#include "decoder/formats.h"
+#include "decoder/input/decompress.h"
+
+enum {
+    MAX_NESTING = 4
+}; /* layers of compression and archives */
+
+typedef struct Bundle Bundle;
+
+/* Fails if the archive is damaged or holds several recordings. Borrows its arguments. */
+Bundle *bundle_read(Window *input, const DecodeOptions *options, Unpacking *unpacking,
+                    GError **error);
+void bundle_free(Bundle *bundle);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)
+
+/* The recording, or NULL if there is none. Sets the options' rings if it is a `--threads` folder.
+ * All of them live as long as the bundle. */
+Source *bundle_recording(Bundle *bundle, DecodeOptions *options);
+
+/* Whether a file of this name is one ring of a `--threads` folder. */
+bool is_ring_name(const char *name);
+
+bool check_nesting(unsigned depth, GError **error);

@@ -1,0 +1,26 @@
+/* The input formats. A new one is a reader and a row of the table. */
+#pragma once
+
+#include "decoder/decode.h"
+#include "decoder/input/window.h"
+
+enum {
+    HEAD_SIZE = 4096
+};
+
+typedef struct {
+    const char *name;
+    bool (*recognise)(Cursor head);
+    /* Fills the profile, or says why there is none; input without samples is an error. */
+    bool (*read)(Window *input, const DecodeOptions *options, Profile *profile, GError **error);
+} Format;
+
+/* NULL if there is none. */
+const Format *format_named(const char *name);
+const Format *format_of(Cursor head);
+
+/* Their names, separated by commas. The caller frees it. */
+char *format_list(void);
+
+/* Up to HEAD_SIZE bytes from the start of `input`, which are not consumed. */
+Cursor head_of(Window *input);

@@ -1,0 +1,13 @@
+/* tar and zip, read as streams. Nothing is extracted by name, and links are not followed. */
+#pragma once
+
+#include "decoder/input/decompress.h"
+
+bool is_archive(Cursor head);
+
+/* `content` is a stream, good for this call only. */
+typedef bool MemberVisitor(void *context, const char *path, Source *content, GError **error);
+
+/* Visits each regular file. */
+bool archive_visit(Window *input, Unpacking *unpacking, MemberVisitor *visit, void *context,
+                   GError **error);

@@ -1,0 +1,129 @@
+#include "decoder/input/decompress.h"
+
+#include <zlib.h>
+
+#include "decoder/base/error.h"
+#include "decoder/input/libarchive.h"
+
+#define GZIP_MAGIC "\x1f\x8b\x08"
+
+typedef int FilterEnabler(LibArchive *archive);
+
+static FilterEnabler *filter_for(Cursor head) {
+    if (cursor_starts_with(head, "\x28\xb5\x2f\xfd") ||
+        cursor_starts_with(head, "\x50\x2a\x4d\x18"))
+        return archive_read_support_filter_zstd; /* the second is how pzstd starts */
+    if (cursor_starts_with(head, "\xfd"
+                                 "7zXZ"))
+        return archive_read_support_filter_xz;
+    Cursor first_block = head;
+    cursor_skip(&first_block, 4);
+    if (cursor_starts_with(head, "BZh") && cursor_starts_with(first_block, "1AY&SY"))
+        return archive_read_support_filter_bzip2;
+    return NULL;
+}
+
+bool is_compressed(Cursor head) {
+    return cursor_starts_with(head, GZIP_MAGIC) || filter_for(head);
+}
+
+bool check_expanded(uint64_t size, uint64_t limit, GError **error) {
+    if (size <= limit)
+        return true;
+    g_autofree char *text = g_format_size_full(limit, G_FORMAT_SIZE_IEC_UNITS);
+    return fail(error, ERROR_TOO_LARGE, "the input expands to more than %s (--max-expanded)", text);
+}
+
+typedef struct {
+    Source source;
+    Window *input;
+    Unpacking *unpacking;
+    bool ended;
+    LibArchive *archive; /* or else zlib, because libarchive does not check gzip's checksum */
+    z_stream gzip;
+} Decompressor;
+
+static ssize_t read_gzip(Decompressor *self, void *buffer, size_t size, GError **error) {
+    Window *input = self->input;
+    z_stream *gzip = &self->gzip;
+    gzip->next_out = buffer;
+    gzip->avail_out = (uInt)MIN(size, UINT_MAX);
+    while (gzip->next_out == buffer && !self->ended) {
+        window_has(input, 1);
+        gzip->next_in = input->at;
+        gzip->avail_in = (uInt)window_size(input);
+        int result = inflate(gzip, Z_NO_FLUSH);
+        input->at = gzip->next_in;
+        if (result == Z_STREAM_END) {
+            /* Members may follow each other; anything else is padding. */
+            self->ended = !window_has(input, 3) || memcmp(input->at, GZIP_MAGIC, 3) != 0;
+            inflateReset(gzip);
+        } else if (result == Z_BUF_ERROR) {
+            self->ended = self->unpacking->cut = true;
+        } else if (result != Z_OK) {
+            error_set(error, ERROR_MALFORMED, "the gzip file is damaged (%s); compress it again",
+                      gzip->msg ? gzip->msg : zError(result));
+            return -1;
+        }
+    }
+    return window_check(input, error) ? gzip->next_out - (Bytef *)buffer : -1;
+}
+
+static ssize_t read_filtered(Decompressor *self, void *buffer, size_t size, GError **error) {
+    /* A failing call loses what it had gathered, so take one of libarchive's blocks at a time. */
+    enum {
+        FILTER_BLOCK = 64 << 10
+    };
+    la_ssize_t got =
+        self->ended ? 0 : archive_read_data(self->archive, buffer, MIN(size, FILTER_BLOCK));
+    self->ended = got <= 0;
+    if (got < 0)
+        return libarchive_ended_early(self->archive, self->input, self->unpacking, error) ? 0 : -1;
+    return got;
+}
+
+static ssize_t read_plain(Source *source, uint64_t offset, void *buffer, size_t size,
+                          GError **error) {
+    Decompressor *self = (Decompressor *)source;
+    ssize_t got = self->archive ? read_filtered(self, buffer, size, error)
+                                : read_gzip(self, buffer, size, error);
+    return got <= 0 || check_expanded(offset + (uint64_t)got, self->unpacking->limit, error) ? got
+                                                                                             : -1;
+}
+
+static void end_decompressor(Source *source) {
+    Decompressor *self = (Decompressor *)source;
+    if (self->archive)
+        archive_read_free(self->archive);
+    else
+        inflateEnd(&self->gzip);
+}
+
+static bool start_filter(Decompressor *self, FilterEnabler *enable, GError **error) {
+    self->archive = archive_read_new();
+    if (enable(self->archive) != ARCHIVE_OK)
+        return fail(error, ERROR_UNKNOWN_FORMAT,
+                    "this system's libarchive cannot unpack the input");
+    archive_read_support_format_raw(self->archive);
+    archive_read_support_format_empty(self->archive);
+    struct archive_entry *entry = NULL;
+    int result = libarchive_open(self->archive, self->input)
+                     ? archive_read_next_header(self->archive, &entry)
+                     : ARCHIVE_FATAL;
+    self->ended = result != ARCHIVE_OK;
+    return result >= ARCHIVE_OK ||
+           libarchive_ended_early(self->archive, self->input, self->unpacking, error);
+}
+
+Source *decompress(Window *input, Unpacking *unpacking, GError **error) {
+    enum {
+        WITH_GZIP_HEADER = 16
+    };
+    Decompressor *self = g_new(Decompressor, 1);
+    *self = (Decompressor){{.read = read_plain, .free = end_decompressor}, input, unpacking};
+    g_autoptr(Source) source = &self->source;
+    FilterEnabler *enable = filter_for(cursor_over(input->at, window_size(input), false));
+    if (!enable && inflateInit2(&self->gzip, WITH_GZIP_HEADER + MAX_WBITS) != Z_OK)
+        g_error("no memory for zlib");
+    return !enable || start_filter(self, enable, error) ? g_steal_pointer(&source) : NULL;
+}

@@ -1,0 +1,33 @@
+#include "decoder/perf/recording.h"
+
+RecordStream recording_stream(Recording *recording, Window *input, uint64_t end) {
+    return (RecordStream){input, end, recording->header.big_endian,
+                          .expansion_left = &recording->expansion_left};
+}
+
+uint64_t recording_queue(Recording *recording, const Record *record) {
+    const Attrs *attrs = &recording->attrs;
+    uint32_t attr = attrs_of_record(attrs, record->type, record->body);
+    if (record->type == RECORD_SAMPLE && recording->options->progress)
+        ++*recording->options->progress;
+    if (G_UNLIKELY(attr == NO_INDEX)) {
+        if (record->type == RECORD_SAMPLE || !attrs->list.count) {
+            recording->replay.losses.unreadable++;
+            return 0;
+        }
+        attr = 0;
+    }
+    uint64_t time = attr_record_time(&attrs->list.at[attr], record->type, record->body);
+    order_add(&recording->order, record, attr, time);
+    return time;
+}
+
+void recording_note_end(Recording *recording, const RecordStream *stream) {
+    recording->compressed_records += stream->unpacker.framed;
+    recording->repaired_records += stream->unpacker.repaired;
+    if (recording->ending <= STREAM_WHOLE || stream->state == STREAM_TOO_LARGE) {
+        recording->ending = stream->state;
+        recording->ended_at =
+            stream->state == STREAM_CUT ? stream->input->end_offset : stream->offset;
+    }
+}
