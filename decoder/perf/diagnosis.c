@@ -187,6 +187,15 @@ bool diagnose(const Recording *recording, GError **error) {
                      " compressed records and cannot "
                      "read this file itself; their samples were all recovered",
                      recording->repaired_records, recording->compressed_records);
+    else if (recording->header.mended)
+        profile_warn(profile, "repaired",
+                     "nothing is needed here. For perf's own tools, pipe the recording into `perf "
+                     "inject` instead of naming it with -i",
+                     "`perf inject` %s, so perf cannot read this file itself; its %" PRIu64
+                     " samples were recovered",
+                     recording->header.is_pipe ? "left out the header"
+                                               : "wrote the header over the first few records",
+                     samples);
     warn_of_losses(recording, samples);
     warn_of_flat_stacks(recording);
     if (recording->has_trace) {

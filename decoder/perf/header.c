@@ -40,7 +40,17 @@ static Cursor span_section(const Span *span, Section section, bool big_endian) {
     return cursor_take(&in, section.size);
 }
 
+/* A pipe whose 16-byte header is missing starts with the record of its first attribute. */
+static bool starts_with_attr(Cursor in, bool big_endian) {
+    in.big_endian = big_endian;
+    bool is_attr = cursor_u32(&in) == RECORD_HEADER_ATTR && cursor_u16(&in) == 0;
+    uint32_t size = cursor_u16(&in), attr_size = attr_stated_size(in);
+    return is_attr && attr_size % 8 == 0 && attr_size >= 64 && attr_size < size && size % 8 == 0;
+}
+
 ssize_t header_find(Cursor head) {
+    if (starts_with_attr(head, false) || starts_with_attr(head, true))
+        return 0;
     if (cursor_starts_with(head, MAGIC) || cursor_starts_with(head, SWAPPED_MAGIC) ||
         cursor_starts_with(head, OLD_MAGIC))
         return 0;
@@ -108,6 +118,33 @@ static bool read_attr_table(const Span *span, Section section, uint64_t stride, 
     return true;
 }
 
+static bool starts_records(Cursor in) {
+    enum {
+        ENOUGH = 8,
+        HIGHEST_KNOWN_TYPE = 90
+    };
+    for (int seen = 0; seen < ENOUGH; seen++) {
+        uint32_t type = cursor_u32(&in);
+        cursor_skip(&in, 2);
+        uint16_t size = cursor_u16(&in);
+        cursor_skip(&in, (uint64_t)size - RECORD_HEADER_SIZE);
+        if (in.failed || type == 0 || type > HIGHEST_KNOWN_TYPE)
+            return false;
+    }
+    return true;
+}
+
+/* Moves past the remains of a record whose beginning was overwritten. */
+static void find_next_record(Window *input, bool big_endian) {
+    window_has(input, WINDOW_MAX_PEEK);
+    for (size_t skip = 0; skip < MIN(window_size(input), UINT16_MAX); skip += 4) {
+        if (starts_records(cursor_over(input->at + skip, window_size(input) - skip, big_endian))) {
+            input->at += skip;
+            return;
+        }
+    }
+}
+
 static bool read_file_header(Header *header, uint64_t size, Window *input, Attrs *attrs,
                              Features *features, GError **error) {
     if (size < OLD_FILE_HEADER_SIZE || size > WINDOW_MAX_PEEK)
@@ -128,10 +165,18 @@ static bool read_file_header(Header *header, uint64_t size, Window *input, Attrs
     header->data_end = data.size ? data.offset + data.size : UINT64_MAX;
 
     g_auto(Span) span = {.bytes = g_string_new(NULL)};
-    bool attrs_come_last = table.offset >= data.offset; /* as `perf inject` leaves them */
-    window_consume(input, data.offset, attrs_come_last ? NULL : span.bytes);
+    /* `perf inject` from a pipe puts the attributes last or, in some releases, over the records. */
+    bool attrs_come_last = table.offset >= header->data_end;
+    header->mended = !attrs_come_last && table.offset >= data.offset &&
+                     table.offset < MAX_PREFIX_SIZE && table.size < MAX_PREFIX_SIZE;
+    window_consume(input, header->mended ? table.offset + table.size : data.offset,
+                   attrs_come_last ? NULL : span.bytes);
+    if (header->mended)
+        find_next_record(input, header->big_endian);
     if (attrs_come_last)
         load_trailer(header, input, &span, features);
+    if (window_offset(input) > header->data_end)
+        header->data_end = window_offset(input);
     return read_attr_table(&span, table, stride, header->big_endian, attrs, error);
 }
 
@@ -140,6 +185,14 @@ bool header_read(Header *header, Window *input, Attrs *attrs, Features *features
     if (start < 0)
         return fail(error, ERROR_UNKNOWN_FORMAT, "the input does not start as a perf.data does");
     window_consume(input, (uint64_t)start, NULL);
+    Cursor head = cursor_over(input->at, window_size(input), false);
+    if (starts_with_attr(head, false) || starts_with_attr(head, true)) {
+        *header = (Header){.big_endian = starts_with_attr(head, true),
+                           .is_pipe = true,
+                           .data_end = UINT64_MAX,
+                           .mended = true};
+        return true;
+    }
     if (!window_has(input, PIPE_HEADER_SIZE))
         return fail(error, ERROR_MALFORMED, "the perf.data ends inside its header; copy it again");
     *header = (Header){.big_endian = input->at[0] == SWAPPED_MAGIC[0], .data_end = UINT64_MAX};

@@ -13,6 +13,7 @@ typedef struct {
     uint64_t data_end;    /* UINT64_MAX in a pipe, and if the recorder never finished the file */
     uint64_t features[4]; /* a bit for each that the file has */
     bool trailer_read, trailer_cut;
+    bool mended; /* `perf inject` left the header out, or wrote it over the first records */
 } Header;
 
 /* How many bytes precede the magic number at the start of `head`: 0, or the length of what perf
