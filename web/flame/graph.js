@@ -1,0 +1,188 @@
+// The graph under the pointer and the keys. The canvas is only as large as the view and stays put
+// while a tall, empty sheet scrolls. The outline is an element, so pointing repaints nothing.
+
+import { boxAt, findBox, layOut, step } from "../lib/flame-layout.js";
+import { ROOT } from "../lib/flame-tree.js";
+import { el } from "../ui/dom.js";
+import { copy, toast } from "../ui/notices.js";
+import { createPainter, ROW_HEIGHT } from "./painter.js";
+import { Tooltip } from "./tooltip.js";
+
+/** @import { Palette } from "../lib/colour.js" */
+/** @import { Box, Direction, Rows } from "../lib/flame-layout.js" */
+/** @import { FlameTree } from "../lib/flame-tree.js" */
+
+const CALLERS_IN_VIEW = 3;
+/** @type {Record<string, Direction>} */
+const ARROWS = { ArrowUp: "up", ArrowDown: "down", ArrowLeft: "left", ArrowRight: "right" };
+
+export class FlameGraph {
+  #canvas = el("canvas");
+  #outline = el("div", { className: "flame-outline", hidden: true });
+  #sheet = el("div", { className: "flame-sheet" }, this.#canvas, this.#outline);
+  element = el(
+    "div",
+    {
+      className: "flame-graph",
+      tabIndex: 0,
+      role: "application",
+      ariaLabel: "Flame graph. Arrows move, Enter zooms, Escape goes out.",
+    },
+    this.#sheet,
+  );
+  #palette;
+  #onZoom;
+  #tooltip;
+  /** @type {ReturnType<typeof createPainter> | undefined} */
+  #paint;
+  /** @type {FlameTree | undefined} */
+  #tree;
+  #zoomed = ROOT;
+  /** @type {Rows} */
+  #rows = [];
+  /** The node that the keys are on. @type {number | undefined} */
+  #selected;
+  /** Set while the pointer, and not the keys, has the outline. @type {MouseEvent | undefined} */
+  #pointer;
+
+  /** @param {Palette} palette @param {(keys: string[]) => void} onZoom @param {AbortSignal} signal */
+  constructor(palette, onZoom, signal) {
+    this.#palette = palette;
+    this.#onZoom = onZoom;
+    this.#tooltip = new Tooltip(palette);
+    this.element.append(this.#tooltip.element);
+    this.element.onscroll = () => this.#draw();
+    this.#canvas.onpointermove = (event) => this.#point(event);
+    this.#canvas.onpointerleave = () => this.#pointer && this.#point(undefined);
+    this.#canvas.onclick = (event) => {
+      this.#point(event);
+      this.#zoomToActive();
+    };
+
+    const refit = () => {
+      this.#paint = undefined;
+      this.#layOut();
+      this.#draw();
+    };
+    const observer = new ResizeObserver(refit);
+    observer.observe(this.element);
+    signal.addEventListener("abort", () => observer.disconnect());
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", refit, { signal });
+    const watchDensity = () =>
+      matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener(
+        "change",
+        () => (refit(), watchDensity()),
+        { signal, once: true },
+      );
+    watchDensity();
+  }
+
+  /** @param {FlameTree} tree @param {number} zoomed */
+  show(tree, zoomed) {
+    const before = this.#tree;
+    const moved = before?.keys(this.#zoomed).join() !== tree.keys(zoomed).join();
+    if (before && this.#selected !== undefined) this.#selected = tree.follow(before.keys(this.#selected));
+    this.#tree = tree;
+    this.#zoomed = zoomed;
+    this.#layOut();
+    if (moved) {
+      this.element.scrollTop = (tree.depth[zoomed] - CALLERS_IN_VIEW) * ROW_HEIGHT;
+      this.#pointer = undefined;
+    }
+    this.#draw();
+  }
+
+  focus() {
+    this.element.focus();
+  }
+
+  deselect() {
+    this.#point(undefined);
+  }
+
+  selectNextMatch() {
+    const tree = this.#tree;
+    if (!tree?.matches) return;
+    const drawn = tree.matchesUnder(this.#zoomed).filter((node) => findBox(this.#rows, tree, node));
+    if (drawn.length) this.#select(drawn[(drawn.indexOf(this.#selected ?? -1) + 1) % drawn.length]);
+    else if (tree.nodes.matched?.[this.#zoomed]) toast("The matches are too narrow to draw. Zoom in on an underline.");
+    else toast("The matches are outside the zoom.");
+  }
+
+  /** @param {string} key */
+  onKey(key) {
+    const tree = this.#tree;
+    if (!tree || this.element.inert) return false;
+    const node = this.#active()?.node;
+    if (key in ARROWS) this.#select(node === undefined ? this.#zoomed : step(this.#rows, tree, node, ARROWS[key]));
+    else if (key === "Enter") this.#zoomToActive();
+    else if (key === "n") this.selectNextMatch();
+    else if (key === "c" && node !== undefined) copy(tree.name(node), "Name");
+    else return false;
+    return true;
+  }
+
+  #layOut() {
+    if (!this.#tree) return;
+    this.#rows = layOut(this.#tree, this.#zoomed, this.element.clientWidth);
+    this.#sheet.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
+  }
+
+  #draw() {
+    const { clientWidth: width, clientHeight: height, scrollTop } = this.element;
+    if (!this.#tree || !width) return;
+    this.#paint ??= createPainter(this.#canvas, this.#palette, { width, height });
+    this.#paint(this.#tree, this.#zoomed, this.#rows, scrollTop);
+    this.#markActive();
+  }
+
+  /** The box that the pointer or the keys are on. @returns {Box | undefined} */
+  #active() {
+    if (this.#pointer) {
+      const { left, top } = this.#sheet.getBoundingClientRect();
+      const { clientX, clientY } = this.#pointer;
+      return boxAt(this.#rows, Math.floor((clientY - top) / ROW_HEIGHT), clientX - left);
+    }
+    return this.#selected === undefined || !this.#tree ? undefined : findBox(this.#rows, this.#tree, this.#selected);
+  }
+
+  #markActive() {
+    const box = this.#active();
+    this.#outline.hidden = !box;
+    this.#canvas.classList.toggle("pointing", Boolean(box && this.#pointer));
+    if (!box || !this.#tree) return this.#tooltip.hide();
+    Object.assign(this.#outline.style, {
+      left: `${box.x}px`,
+      top: `${box.row * ROW_HEIGHT}px`,
+      width: `${box.width - 1}px`,
+      height: `${ROW_HEIGHT - 1}px`,
+    });
+    const { left, top, bottom } = this.#outline.getBoundingClientRect();
+    const view = this.element.getBoundingClientRect();
+    if (bottom < view.top || top > view.bottom) return this.#tooltip.hide();
+    // The keys put it mid-frame, clear of the callees' labels, which start at the left.
+    const x = this.#pointer?.clientX ?? left + box.width / 2;
+    this.#tooltip.show(this.#tree, this.#zoomed, box, { x, top, bottom });
+  }
+
+  /** @param {MouseEvent | undefined} event */
+  #point(event) {
+    this.#pointer = event;
+    this.#selected = undefined;
+    this.#markActive();
+  }
+
+  /** @param {number} node */
+  #select(node) {
+    this.#pointer = undefined;
+    this.#selected = node;
+    this.focus();
+    this.#markActive();
+    this.#outline.scrollIntoView({ block: "nearest" });
+  }
+
+  #zoomToActive() {
+    const box = this.#active();
+    if (box && this.#tree) this.#onZoom(this.#tree.keys(box.node));
+  }
+}

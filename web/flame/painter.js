@@ -1,0 +1,128 @@
+// Draws the rows in view. It works in device pixels, so that edges are sharp at any density.
+
+import { frameColour } from "../lib/colour.js";
+import { ROOT } from "../lib/flame-tree.js";
+import { fitName, shorterNames } from "../lib/names.js";
+import { formatAmount } from "../lib/units.js";
+
+/** @import { Palette } from "../lib/colour.js" */
+/** @import { Box, Rows } from "../lib/flame-layout.js" */
+/** @import { FlameTree } from "../lib/flame-tree.js" */
+/** @import { Frame } from "../lib/types.js" */
+
+export const ROW_HEIGHT = 20;
+const FONT_SIZE = 12;
+const LABEL_PADDING = 4;
+const NARROWEST_LABELLED = 26;
+const HATCH_PITCH = 6;
+const OPACITY = { caller: 0.5, unmatched: 0.25, fadedText: 0.65 };
+
+/** @param {CanvasRenderingContext2D} context @param {string} colour @param {number} density */
+function hatching(context, colour, density) {
+  const size = Math.round(HATCH_PITCH * density);
+  const tile = new OffscreenCanvas(size, size);
+  const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
+  pen.strokeStyle = colour;
+  pen.lineWidth = 1.5 * density;
+  for (const shift of [-size, 0, size]) {
+    pen.moveTo(shift - size, 2 * size);
+    pen.lineTo(shift + 2 * size, -size);
+  }
+  pen.stroke();
+  return /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat"));
+}
+
+/**
+ * A painter holds for one size, theme and density; make a new one when any of them changes.
+ * @param {HTMLCanvasElement} canvas In the document, where the theme's tokens reach it.
+ * @param {Palette} palette
+ * @param {{width: number, height: number}} size In CSS pixels.
+ */
+export function createPainter(canvas, palette, { width, height }) {
+  const density = devicePixelRatio;
+  const device = (/** @type {number} */ length) => Math.round(length * density);
+  canvas.width = device(width);
+  canvas.height = device(height);
+  canvas.style.width = `${canvas.width / density}px`;
+  canvas.style.height = `${canvas.height / density}px`;
+
+  const style = getComputedStyle(canvas);
+  const token = (/** @type {string} */ name) => style.getPropertyValue(`--flame-${name}`);
+  const tone = { lightness: Number(token("lightness")), inlinedLightness: Number(token("inlined-lightness")) };
+  const ink = { text: token("text"), rest: token("rest"), match: token("match") };
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const hatch = hatching(context, token("hatch"), density);
+  const gap = Math.max(1, Math.floor(density));
+  context.font = `${FONT_SIZE * density}px ${style.fontFamily}`;
+  // Without kerning a label's width is the sum of its characters', which are measured once.
+  context.fontKerning = "none";
+
+  /** @type {Map<string, number>} */
+  const widths = new Map();
+  /** @param {string} character */
+  function widthOf(character) {
+    let width = widths.get(character);
+    if (width === undefined) widths.set(character, (width = context.measureText(character).width));
+    return width;
+  }
+
+  /** @type {WeakMap<Frame, {colour: string, names?: string[]}>} */
+  const looks = new WeakMap();
+  /** @param {Frame} frame */
+  function lookOf(frame) {
+    let look = looks.get(frame);
+    if (!look) looks.set(frame, (look = { colour: frameColour(palette(frame), frame, tone) }));
+    return look;
+  }
+
+  /** @param {FlameTree} tree @param {Box} box @param {number} room */
+  function labelOf(tree, { node, weight }, room) {
+    if (node === ROOT)
+      return `all · ${formatAmount({ weight, samples: tree.nodes.samples[ROOT], unit: tree.unit })}`;
+    const frame = tree.frame(node);
+    return fitName((lookOf(frame).names ??= shorterNames(frame.name)), room, widthOf);
+  }
+
+  /** @param {FlameTree} tree @param {Box} box @param {number} y @param {boolean} isCaller */
+  function paintBox(tree, box, y, isCaller) {
+    const frame = tree.frame(box.node);
+    const left = device(box.x);
+    const top = device(y);
+    const wide = Math.max(1, device(box.x + box.width) - left - gap);
+    const tall = device(y + ROW_HEIGHT) - top - gap;
+    const matches = frame.matches && !box.rest;
+    const unmatched = Boolean(tree.matches) && !matches;
+    /** @param {string | CanvasPattern} paint */
+    const cover = (paint) => {
+      context.fillStyle = paint;
+      context.fillRect(left, top, wide, tall);
+    };
+
+    context.globalAlpha = unmatched ? OPACITY.unmatched : isCaller ? OPACITY.caller : 1;
+    cover(box.rest ? ink.rest : lookOf(frame).colour);
+    if (frame.unnamed && !box.rest) cover(hatch);
+
+    // The underline leads to matches that are out of sight: too narrow, or further down.
+    if (box.matched > 0) {
+      const length = Math.max(gap, Math.round((wide * box.matched) / box.weight));
+      context.globalAlpha = matches ? 1 : OPACITY.caller;
+      context.fillStyle = ink.match;
+      context.fillRect(left, top + tall - device(2), length, device(2));
+    }
+
+    if (box.rest || box.width < NARROWEST_LABELLED) return;
+    context.globalAlpha = unmatched || isCaller ? OPACITY.fadedText : 1;
+    context.fillStyle = ink.text;
+    const label = labelOf(tree, box, wide - device(1.5 * LABEL_PADDING));
+    context.fillText(label, left + device(LABEL_PADDING), top + device((ROW_HEIGHT + FONT_SIZE) / 2 - 2));
+  }
+
+  /** @param {FlameTree} tree @param {number} zoomed @param {Rows} rows @param {number} scrollTop */
+  return (tree, zoomed, rows, scrollTop) => {
+    context.clearRect(0, 0, canvas.width, canvas.height);
+    const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT));
+    for (const row of rows.slice(first, Math.ceil((scrollTop + height) / ROW_HEIGHT)))
+      for (const box of row)
+        paintBox(tree, box, box.row * ROW_HEIGHT - scrollTop, box.row < tree.depth[zoomed]);
+  };
+}

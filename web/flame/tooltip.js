@@ -1,0 +1,80 @@
+// Numbers first, then the full name and where it is from.
+
+import { ROOT } from "../lib/flame-tree.js";
+import { formatAmount, formatShare, formatWeight } from "../lib/units.js";
+import { el, fill } from "../ui/dom.js";
+import { swatch } from "./footer.js";
+
+/** @import { Palette } from "../lib/colour.js" */
+/** @import { Box } from "../lib/flame-layout.js" */
+/** @import { FlameTree } from "../lib/flame-tree.js" */
+
+const MARGIN = 8;
+/** @type {Record<string, string>} */
+const KIND_NOTES = { thread: "thread name", kernel: "kernel", jit: "JIT code" };
+
+/** @param {string} heading @param {string} share @param {string} amount */
+function figure(heading, share, amount) {
+  return el("tr", {}, el("th", {}, heading), el("td", { className: "share" }, share), el("td", {}, amount));
+}
+
+/** @param {FlameTree} tree @param {number} zoomed @param {Box} box @param {Palette} palette */
+function describe(tree, zoomed, { node, weight, rest }, palette) {
+  const { unit } = tree;
+  const { total, samples, self, self_samples } = tree.nodes;
+  const share = (/** @type {number} */ part) => formatShare(part, total[ROOT]);
+  if (rest)
+    return [
+      el("table", {}, figure("Total", share(weight), formatWeight(weight, unit))),
+      el("p", { className: "muted" }, "Callees too narrow to draw at this zoom"),
+    ];
+  const frame = tree.frame(node);
+  const notes = [frame.module, KIND_NOTES[frame.kind], frame.inlined && "inlined", frame.unnamed && "no symbol"];
+  const origin = notes.filter(Boolean).join(" · ");
+  const insideZoom = zoomed !== ROOT && tree.depth[node] > tree.depth[zoomed];
+  return [
+    el(
+      "table",
+      {},
+      figure("Total", share(weight), formatAmount({ weight, samples: samples[node], unit })),
+      figure("Self", share(self[node]), formatAmount({ weight: self[node], samples: self_samples[node], unit })),
+      insideZoom && figure("Of zoom", formatShare(weight, total[zoomed]), ""),
+    ),
+    el("code", { className: "full-name" }, tree.name(node)),
+    origin && el("p", { className: "muted" }, swatch(palette(frame)), origin),
+  ];
+}
+
+export class Tooltip {
+  element = el("div", { className: "tooltip", role: "tooltip", ariaLive: "polite", hidden: true });
+  /** @type {Box | undefined} */
+  #box;
+  #palette;
+
+  /** @param {Palette} palette */
+  constructor(palette) {
+    this.#palette = palette;
+  }
+
+  /**
+   * Shows it below the box, or above where there is no room.
+   * @param {FlameTree} tree
+   * @param {number} zoomed
+   * @param {Box} box
+   * @param {{x: number, top: number, bottom: number}} anchor In the window.
+   */
+  show(tree, zoomed, box, { x, top, bottom }) {
+    if (box !== this.#box) fill(this.element, ...describe(tree, zoomed, box, this.#palette));
+    this.#box = box;
+    this.element.hidden = false;
+    const { offsetWidth: width, offsetHeight: height } = this.element;
+    const left = Math.max(MARGIN, Math.min(x + MARGIN, innerWidth - width - MARGIN));
+    const fitsBelow = bottom + height + 2 * MARGIN <= innerHeight;
+    const y = fitsBelow ? bottom + MARGIN : Math.max(MARGIN, top - height - MARGIN);
+    this.element.style.translate = `${Math.round(left)}px ${Math.round(y)}px`;
+  }
+
+  hide() {
+    this.element.hidden = true;
+  }
+}

@@ -1,0 +1,103 @@
+// A flame reply as a tree that can be walked. Nothing recurses: stacks can be thousands deep.
+
+import { originName } from "./colour.js";
+
+/** @import { FlameReply, Frame } from "./types.js" */
+
+export const ROOT = 0;
+
+export class FlameTree {
+  /** @param {FlameReply} reply */
+  constructor(reply) {
+    this.unit = reply.unit;
+    this.frames = reply.frames;
+    this.nodes = reply.nodes;
+    /** Matching functions; undefined without a search. */
+    this.matches = reply.matches;
+    /** Frames above this one have lost their other callees. */
+    this.detailed = reply.zoomed;
+    const { parent } = reply.nodes;
+    /** Heaviest first. @type {number[][]} */
+    this.children = parent.map(() => []);
+    this.depth = new Uint32Array(parent.length);
+    for (let node = 1; node < parent.length; node++) {
+      this.children[parent[node]].push(node);
+      this.depth[node] = this.depth[parent[node]] + 1;
+    }
+  }
+
+  /** @param {number} node */
+  frame(node) {
+    return this.frames[this.nodes.frame[node]];
+  }
+
+  /** @param {number} node */
+  name(node) {
+    return node === ROOT ? "all" : this.frame(node).name;
+  }
+
+  /** The nodes from below the root down to `node`. @param {number} node */
+  path(node) {
+    const path = [];
+    for (; node !== ROOT; node = this.nodes.parent[node]) path.push(node);
+    return path.reverse();
+  }
+
+  /** @param {number} node */
+  keys(node) {
+    return this.path(node).map((step) => this.frame(step).key);
+  }
+
+  /** Follows `keys` as far as they lead, as the server does. @param {string[]} keys */
+  follow(keys) {
+    let node = ROOT;
+    for (const key of keys) {
+      const child = this.children[node].find((child) => this.frame(child).key === key);
+      if (child === undefined) break;
+      node = child;
+    }
+    return node;
+  }
+
+  /** `top` and all under it, callers first. @param {number} top */
+  subtree(top) {
+    const nodes = [top];
+    for (const node of nodes) for (const child of this.children[node]) nodes.push(child);
+    return nodes;
+  }
+
+  /** Whether the server left nothing out under `top`. @param {number} top */
+  isWhole(top) {
+    const { samples, self_samples } = this.nodes;
+    return this.subtree(top).reduce((sum, node) => sum + self_samples[node], 0) === samples[top];
+  }
+
+  /** The outermost matches of the search under `top`, heaviest first. @param {number} top */
+  matchesUnder(top) {
+    const found = [];
+    const waiting = [top];
+    for (const node of waiting) {
+      if (this.frame(node).matches) found.push(node);
+      else for (const child of this.children[node]) waiting.push(child);
+    }
+    return found.sort((a, b) => this.nodes.total[b] - this.nodes.total[a]);
+  }
+
+  /**
+   * A frame of each colour under `top`, those that cover most of the picture first.
+   * @param {number} top
+   * @returns {Frame[]}
+   */
+  origins(top) {
+    /** @type {Map<string, {frame: Frame, area: number}>} */
+    const origins = new Map();
+    for (const node of this.subtree(top)) {
+      const frame = this.frame(node);
+      const origin = origins.get(originName(frame)) ?? { frame, area: 0 };
+      origin.area += this.nodes.total[node];
+      origins.set(originName(frame), origin);
+    }
+    origins.delete("");
+    return [...origins.values()].sort((a, b) => b.area - a.area).map(({ frame }) => frame);
+  }
+}

@@ -1,0 +1,75 @@
+// Numbers as people read them.
+
+/** @typedef {[name: string, size: number][]} Scale Smallest unit first. */
+
+/** @type {Scale} */
+const TIME = [["ns", 1], ["µs", 1e3], ["ms", 1e6], ["s", 1e9], ["min", 60e9], ["h", 3600e9]];
+/** @type {Scale} */
+const BYTES = [["B", 1], ["kB", 1e3], ["MB", 1e6], ["GB", 1e9], ["TB", 1e12]];
+/** @type {Scale} */
+const LARGE = [["M", 1e6], ["G", 1e9], ["T", 1e12]];
+/** @type {Scale} */
+const AGES = [["min", 60], ["h", 3600], ["d", 86400], ["y", 365 * 86400]];
+
+const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+const threeDigits = new Intl.NumberFormat("en-US", {
+  minimumSignificantDigits: 3,
+  maximumSignificantDigits: 3,
+});
+
+/** @param {number} value @param {Scale} scale */
+function scaled(value, scale) {
+  // Rounding comes first, so that 999.9 ms reads "1.00 s" and not "1,000 ms".
+  const [name, size] = scale.findLast(([, size]) => value >= size * 0.9995) ?? scale[0];
+  return `${(size === 1 ? whole : threeDigits).format(value / size)} ${name}`;
+}
+
+/** "1 sample", "1,899 samples". @param {number} count @param {string} one @param {string} [many] */
+export function formatCount(count, one, many = `${one}s`) {
+  return `${whole.format(count)} ${count === 1 ? one : many}`;
+}
+
+/** @param {number} bytes */
+export function formatBytes(bytes) {
+  return scaled(bytes, BYTES);
+}
+
+/** @param {number} seconds */
+export function formatDuration(seconds) {
+  return scaled(seconds * 1e9, TIME);
+}
+
+/** @param {number} weight @param {string} unit */
+export function formatWeight(weight, unit) {
+  if (unit === "nanoseconds") return weight ? scaled(weight, TIME) : "0 s";
+  if (unit === "bytes") return formatBytes(weight);
+  const number = weight < 1e6 ? whole.format(weight) : scaled(weight, LARGE);
+  if (unit !== "count") return `${number} ${unit}`;
+  return `${number} ${weight === 1 ? "event" : "events"}`;
+}
+
+/**
+ * "1.90 s, 1,899 samples"; only the samples where each of them counts one event.
+ * @param {{weight: number, samples: number, unit: string}} amount
+ */
+export function formatAmount({ weight, samples, unit }) {
+  const count = formatCount(samples, "sample");
+  return unit === "count" && weight === samples ? count : `${formatWeight(weight, unit)}, ${count}`;
+}
+
+/** Never rounds something to nothing, or a part to the whole. @param {number} part @param {number} all */
+export function formatShare(part, all) {
+  if (!part) return "0%";
+  if (part === all) return "100%";
+  const percent = (100 * part) / all;
+  return percent < 0.1 ? "<0.1%" : `${Math.min(percent, 99.9).toFixed(1)}%`;
+}
+
+/** @param {string} time RFC 3339. @param {number} now In milliseconds. */
+export function formatAge(time, now) {
+  const seconds = (now - Date.parse(time)) / 1000;
+  const unit = AGES.findLast(([, size]) => Math.abs(seconds) >= size);
+  if (!unit) return "just now";
+  const span = `${Math.floor(Math.abs(seconds) / unit[1])} ${unit[0]}`;
+  return seconds < 0 ? `in ${span}` : `${span} ago`;
+}

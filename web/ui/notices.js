@@ -1,0 +1,53 @@
+// Loading, empty and error states, and messages that pass.
+
+import { el } from "./dom.js";
+
+/** @import { Child } from "./dom.js" */
+
+const TOAST_MILLISECONDS = 2500;
+
+/** The server writes for a terminal: in lower case, with commands in backticks. @param {string} text */
+export function sentence(text) {
+  const ended = /[.!?]$/.test(text) ? text : `${text}.`;
+  const parts = ended.replace(/^(?!perf\b)[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
+  return el("span", {}, ...parts.split("`").map((part, i) => (i % 2 ? el("code", {}, part) : part)));
+}
+
+/** @param {unknown} error */
+export function explain(error) {
+  return sentence(error instanceof Error ? error.message : String(error));
+}
+
+/** @param {string} title @param {Child} text @param {...Child} actions */
+export function notice(title, text, ...actions) {
+  return el(
+    "div",
+    { className: "notice", role: "alert" },
+    el("h2", {}, title),
+    el("p", {}, text),
+    el("div", { className: "actions" }, ...actions),
+  );
+}
+
+/** @param {string} text */
+export function loading(text) {
+  return el("p", { className: "notice loading", role: "status" }, text);
+}
+
+/** @param {string} text */
+export function toast(text) {
+  const element = el("div", { className: "toast", role: "status" }, text);
+  document.querySelector(".toast")?.remove();
+  document.body.append(element);
+  setTimeout(() => element.remove(), TOAST_MILLISECONDS);
+}
+
+/** @param {string} text @param {string} what */
+export async function copy(text, what) {
+  try {
+    await navigator.clipboard.writeText(text);
+    toast(`${what} copied`);
+  } catch {
+    toast("The browser lets only https and localhost pages copy. Select the text and copy it.");
+  }
+}

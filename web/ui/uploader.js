@@ -1,0 +1,77 @@
+// Uploads from this browser: files dropped anywhere or picked, each with a card for its progress.
+
+import { formatBytes } from "../lib/units.js";
+import { uploadFile } from "./api.js";
+import { button, el, fill } from "./dom.js";
+import { explain } from "./notices.js";
+import { navigate } from "./router.js";
+
+const tray = el("div", { className: "upload-tray" });
+const picker = el("input", { type: "file", multiple: true, hidden: true });
+
+/** @param {File} file @param {boolean} alone Whether to open the profile when it is ready. */
+async function upload(file, alone) {
+  const startedAt = location.href;
+  const cancel = new AbortController();
+  const bar = el("progress", { max: file.size || 1, value: 0, ariaLabel: `Uploading ${file.name}` });
+  const status = el("p", { className: "muted" }, "Waiting…");
+  const close = button("Cancel", () => (cancel.abort(), card.remove()), "quiet");
+  const title = el("strong", { className: "clip", title: file.name }, file.name);
+  const card = el("section", { className: "upload" }, el("header", {}, title, close), bar, status);
+  tray.append(card);
+
+  /** @param {number} sent */
+  function showProgress(sent) {
+    if (sent < file.size) {
+      bar.value = sent;
+      fill(status, `${formatBytes(sent)} of ${formatBytes(file.size)}`);
+    } else {
+      bar.removeAttribute("value");
+      fill(status, "Naming the frames…");
+    }
+  }
+
+  try {
+    const link = `/p/${(await uploadFile(file, showProgress, cancel.signal)).id}`;
+    fill(status, el("a", { href: link, onclick: () => card.remove() }, "Open the flame graph"));
+    // Someone who has moved on in the meantime is not pulled away.
+    if (alone && location.href === startedAt) {
+      card.remove();
+      navigate(link);
+    }
+  } catch (error) {
+    status.replaceWith(el("p", { className: "failure", role: "alert" }, explain(error)));
+  }
+  bar.remove();
+  fill(close, "Dismiss");
+}
+
+/** @param {FileList | null | undefined} files */
+function uploadAll(files) {
+  for (const file of files ?? []) upload(file, files?.length === 1);
+}
+
+export function pickFiles() {
+  picker.click();
+}
+
+export function startUploader() {
+  const veil = el("div", { className: "drop-veil", hidden: true }, el("p", {}, "Drop to upload"));
+  document.body.append(tray, picker, veil);
+  picker.onchange = () => {
+    uploadAll(picker.files);
+    picker.value = "";
+  };
+  addEventListener("dragover", (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    veil.hidden = false;
+  });
+  veil.ondragleave = () => (veil.hidden = true);
+  addEventListener("drop", (event) => {
+    veil.hidden = true;
+    if (!event.dataTransfer?.files.length) return;
+    event.preventDefault();
+    uploadAll(event.dataTransfer.files);
+  });
+}
