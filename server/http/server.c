@@ -17,6 +17,7 @@ enum {
     IDLE_SECONDS = 120,
     IDLE_PIPE_SECONDS = 3600, /* perf writes only when its buffer fills */
     LINGER_MS = 2000,
+    LAST_REPLY_SECONDS = 2,
 };
 
 struct HttpServer {
@@ -203,6 +204,8 @@ void http_server_stop_receiving(HttpServer *server) {
 }
 
 void http_server_stop(HttpServer *server) {
+    /* Stopping the daemon cuts every connection, even one whose 201 is about to be sent. */
+    watchdog_await_all(server->watchdog, LAST_REPLY_SECONDS);
     MHD_stop_daemon(server->daemon);
     fd_clear(&server->listener);
     watchdog_stop(server->watchdog);

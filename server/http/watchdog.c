@@ -10,7 +10,7 @@
 struct Watchdog {
     pthread_t thread;
     pthread_mutex_t lock;
-    pthread_cond_t told_to_stop;
+    pthread_cond_t told_to_stop, one_ended;
     bool stopping;
     GPtrArray *watches;
 };
@@ -42,6 +42,7 @@ Watchdog *watchdog_start(void) {
     Watchdog *watchdog = g_new(Watchdog, 1);
     *watchdog = (Watchdog){.lock = PTHREAD_MUTEX_INITIALIZER,
                            .told_to_stop = PTHREAD_COND_INITIALIZER,
+                           .one_ended = PTHREAD_COND_INITIALIZER,
                            .watches = g_ptr_array_new()};
     if (pthread_create(&watchdog->thread, NULL, patrol, watchdog) != 0)
         g_error("cannot start a thread");
@@ -70,6 +71,7 @@ Watch *watch_begin(Watchdog *watchdog, int socket) {
 void watch_end(Watch *watch) {
     pthread_mutex_lock(&watch->watchdog->lock);
     g_ptr_array_remove_fast(watch->watchdog->watches, watch);
+    pthread_cond_signal(&watch->watchdog->one_ended);
     pthread_mutex_unlock(&watch->watchdog->lock);
     g_free(watch);
 }
@@ -84,5 +86,16 @@ void watchdog_end_all_input(Watchdog *watchdog) {
     pthread_mutex_lock(&watchdog->lock);
     for (unsigned i = 0; i < watchdog->watches->len; i++)
         shutdown(((Watch *)watchdog->watches->pdata[i])->socket, SHUT_RD);
+    pthread_mutex_unlock(&watchdog->lock);
+}
+
+void watchdog_await_all(Watchdog *watchdog, unsigned seconds) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += seconds;
+    pthread_mutex_lock(&watchdog->lock);
+    while (watchdog->watches->len && pthread_cond_clockwait(&watchdog->one_ended, &watchdog->lock,
+                                                            CLOCK_MONOTONIC, &deadline) == 0)
+        continue;
     pthread_mutex_unlock(&watchdog->lock);
 }

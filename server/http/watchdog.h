@@ -23,3 +23,6 @@ void watch_allow(Watch *watch, unsigned seconds);
 
 /* Makes every connection see the end of its input. Replies can still be sent. */
 void watchdog_end_all_input(Watchdog *watchdog);
+
+/* Waits until every watch has ended, for at most `seconds`. */
+void watchdog_await_all(Watchdog *watchdog, unsigned seconds);
