@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { test } from "node:test";
+
+import { outputOf, until } from "../support/process.js";
+import { assertRefused, startServer } from "../support/server.js";
+import { assertNothingStored, curl, LONG_PIPE, saved, untilIdle } from "../support/uploads.js";
+
+test("--max-upload admits exactly its size, sized or chunked", async (t) => {
+  const server = await startServer(t, { args: ["--max-upload", String(LONG_PIPE.length)] });
+  const over = Buffer.concat([LONG_PIPE, Buffer.alloc(1)]);
+  for (const source of [saved(over), "-"])
+    assertRefused(await curl(["-T", source, `${server.url}/`], over), 413, /--max-upload/);
+  await assertNothingStored(server);
+  for (const source of [saved(LONG_PIPE), "-"])
+    assert.equal((await curl(["-T", source, `${server.url}/`], LONG_PIPE)).status, 201);
+});
+
+test("a length over the limit is refused before any of the body is sent", async (t) => {
+  const server = await startServer(t, { args: ["--max-upload", "1M"] });
+  const { body, reply } = server.open("PUT", "/", { "Content-Length": 2 ** 40 });
+  body.flushHeaders();
+  assertRefused(await reply, 413, /--max-upload/);
+  body.destroy();
+});
+
+test("--max-expanded bounds what compressed records unpack to", async (t) => {
+  const firstRecord = LONG_PIPE.indexOf(Buffer.from("app\0")) - 16;
+  const plain = saved(LONG_PIPE.subarray(firstRecord));
+  await outputOf("zstd", ["-q", plain]);
+  const packed = await readFile(`${plain}.zst`);
+  const header = Buffer.from(Uint16Array.of(81, 0, 0, 8 + packed.length).buffer); // COMPRESSED
+  const body = Buffer.concat([LONG_PIPE.subarray(0, firstRecord), header, packed]);
+  const roomy = await startServer(t);
+  assert.equal((await roomy.upload(body)).events[0].samples, 2000);
+  const tight = await startServer(t, { args: ["--max-expanded", "64K"] });
+  assertRefused(await tight.request("PUT", "/", { body }), 413, /--max-expanded/);
+});
+
+test("past 256 uploads in flight the answer is 503, until some end", async (t) => {
+  const server = await startServer(t);
+  const silent = Array.from({ length: 256 }, () => server.open("PUT", "/").body);
+  for (const body of silent) body.flushHeaders();
+  await until("all to be admitted", async () => (await server.api("uploads")).uploads.length === 256);
+  const reply = await server.request("PUT", "/", { body: LONG_PIPE });
+  assertRefused(reply, 503, /256 uploads/);
+  assert.match(reply.headers["retry-after"], /^\d+$/);
+  for (const body of silent) body.destroy();
+  await untilIdle(server);
+  await server.upload(LONG_PIPE);
+});

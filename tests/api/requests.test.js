@@ -1,0 +1,52 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { recordingOf } from "../support/perf-writer.js";
+import { assertRefused, startServer } from "../support/server.js";
+
+test("a bad or unknown parameter is a 400 that names it", async (t) => {
+  const server = await startServer(t);
+  const { id } = await server.upload(recordingOf({ f: 1 }));
+  const routes = ["profiles", `profiles/${id}`, `profiles/${id}/original`, "uploads", "top", "flame", "export"];
+  for (const [route, parameters] of [
+    ...routes.map((route) => [route, { colour: "red" }]),
+    ["profiles", { limit: 0 }],
+    ["profiles", { limit: 1001 }],
+    ["profiles", { cursor: "next" }],
+    ["top", { limit: -1 }],
+    ["top", { limit: "1e3" }],
+    ["top", { limit: [1, 2] }],
+    ["top", { by: "colour" }],
+    ["top", { format: "jpeg" }],
+    ["top", { inline: "maybe" }],
+    ["flame", { max_nodes: 0 }],
+    ["flame", { search: "a\0b" }],
+    ["export", { format: "jpeg" }],
+    ["export", { value: "colour" }],
+  ])
+    assertRefused(await server.get(route, parameters), 400, new RegExp(`^${Object.keys(parameters)[0]}: `));
+});
+
+test("an unknown path is a 404, and a wrong method a 405 that lists the right ones", async (t) => {
+  const server = await startServer(t);
+  for (const path of ["/nothing", "/api/v1/nothing", "/assets/nothing.js", "/assets/../Makefile"])
+    assertRefused(await server.request("GET", path), 404, /nothing at/);
+  const reply = await server.request("DELETE", "/api/v1/top");
+  assertRefused(reply, 405, /GET/);
+  assert.equal(reply.headers.allow, "GET");
+});
+
+test("/healthz answers GET and HEAD", async (t) => {
+  const server = await startServer(t);
+  assert.equal((await server.request("GET", "/healthz")).text, "ok\n");
+  assert.equal((await server.request("HEAD", "/healthz")).status, 200);
+});
+
+test("the dashboard's assets are served from the program, under a policy", async (t) => {
+  const server = await startServer(t);
+  const page = await server.request("GET", "/");
+  assert.match(page.headers["content-security-policy"], /default-src 'none'/);
+  const script = await server.request("GET", "/assets/main.js");
+  assert.equal(script.status, 200);
+  assert.match(script.headers["content-type"], /^text\/javascript/);
+});

@@ -1,0 +1,54 @@
+// Records a fixture program with real perf, and reads what `perf script` makes of it.
+import { readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+
+import { outputOf, ROOT, run, temporaryFolder } from "./process.js";
+
+// Stack dumps hold the environment, and perf's settings and cache live in HOME.
+const env = { PATH: process.env.PATH, HOME: temporaryFolder() };
+const folder = temporaryFolder();
+
+/** Why perf may not record `event` here, or false if it may. */
+export async function whyNoRecording(event = "cpu-clock:u") {
+  const args = ["record", "-e", event, "-o", join(folder, "probe"), "true"];
+  const { status, stderr } = await run("perf", args, { env }).catch(({ message }) => ({ stderr: message }));
+  return status !== 0 && `perf may not record ${event}: ${stderr.trim().split("\n", 2).join(" ")}`;
+}
+
+/** Why kernel names cannot be tested here, or false. */
+export async function whyNoKernelNames() {
+  const hidden = /^0+ T _text$/m.test(readFileSync("/proc/kallsyms", "utf8"));
+  return hidden ? "kernel addresses are hidden" : whyNoRecording("cpu-clock:k");
+}
+
+export async function compileBusy(name, flags) {
+  const path = join(folder, name);
+  const source = join(ROOT, "tests/api/fixtures/busy.cc");
+  const always = ["-O1", "-fno-optimize-sibling-calls", "-fno-builtin", "-Wl,--build-id"];
+  await outputOf("g++", [...always, ...flags, "-o", path, source]);
+  return path;
+}
+
+/** Returns the path of a new recording of `command`. */
+export async function record(options, command, { pipe = false } = {}) {
+  const path = join(temporaryFolder(), "perf.data");
+  const words = ["record", "-F", "997", ...options, "-o", pipe ? "-" : path, "--", ...command];
+  if (pipe) await outputOf("sh", ["-c", 'perf "$@" >"$0"', path, ...words], { env });
+  else await outputOf("perf", words, { env });
+  return path;
+}
+
+/** Every sample as `{comm, period, event, frames: [{name, module}]}`, root first. */
+export async function perfScript(path) {
+  const fields = ["-F", "comm,period,event,ip,sym,dso", "--no-inline"];
+  const text = await outputOf("perf", ["script", "-i", path, ...fields], { env });
+  return text.trim().split("\n\n").map((sample) => {
+    const [head, ...lines] = sample.trim().split("\n");
+    const [, comm, period, event] = /^(.*?) +(\d+) +(\S+):/.exec(head);
+    const frames = lines.reverse().map((line) => {
+      const [, name, module] = /^\s*\w+ (.*) \((.*)\)$/.exec(line);
+      return { name, module: basename(module) };
+    });
+    return { comm, period: Number(period), event, frames };
+  });
+}
