@@ -1,0 +1,41 @@
+// Timing, peak memory and medians.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+
+import { outputOf, temporaryFolder } from "../support/process.js";
+
+const usageFile = join(temporaryFolder(), "usage");
+
+/** Runs a command with its output discarded: `{seconds, megabytes}`, the latter its peak RSS. */
+export async function measureCommand(command, env) {
+  const began = performance.now();
+  await outputOf("/usr/bin/time", ["-f", "%M", "-o", usageFile, ...command], {
+    env,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const seconds = (performance.now() - began) / 1000;
+  return { seconds, megabytes: (Number(readFileSync(usageFile, "utf8")) * 1024) / 1e6 };
+}
+
+function median(values) {
+  const sorted = [...values].sort((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/**
+ * Runs `{name: measure}` in turns, so that a slow spell of the machine hits them all alike. The
+ * first turn warms the page cache and is not counted.
+ */
+export async function race(runners, runs) {
+  const results = Object.keys(runners).map((name) => ({ name, turns: [] }));
+  for (let turn = 0; turn <= runs; turn++)
+    for (const { name, turns } of results) {
+      const measured = await runners[name]();
+      if (turn > 0) turns.push(measured);
+    }
+  return results.map(({ name, turns }) => {
+    const times = turns.map(({ seconds }) => seconds);
+    const megabytes = Math.max(...turns.map((turn) => turn.megabytes));
+    return { name, seconds: median(times), fastest: Math.min(...times), slowest: Math.max(...times), megabytes };
+  });
+}
