@@ -12,7 +12,7 @@ const noKernel = skip || (await whyNoKernelNames());
 const withPointers = skip || (await compileBusy("busy", ["-fno-omit-frame-pointer"]));
 const withoutPointers = skip || (await compileBusy("lean", ["-fomit-frame-pointer"]));
 const CLOCK = ["-e", "cpu-clock:u"];
-const DWARF = [...CLOCK, "--call-graph", "dwarf,16384", "-m", "8M"];
+const DWARF = [...CLOCK, "--call-graph", "dwarf"];
 const OWN_FUNCTION = /^(main|spin|shapes::.*|on_signal|interrupted|in_child|call_library|read_clock|enter_kernel|touch_pages)$/;
 
 function sumBy(pairs) {

@@ -28,9 +28,16 @@ export function parseFolded(text) {
 async function readReply(response) {
   const bytes = await buffer(response);
   const isJson = response.headers["content-type"]?.startsWith("application/json") && bytes.length;
-  const text = bytes.toString();
   const { statusCode: status, headers } = response;
-  return { status, headers, bytes, text, json: isJson ? JSON.parse(text) : undefined };
+  return {
+    status,
+    headers,
+    bytes,
+    json: isJson ? JSON.parse(bytes.toString()) : undefined,
+    get text() {
+      return bytes.toString(); // on demand: a large export does not fit in a string
+    },
+  };
 }
 
 class Server {
@@ -118,13 +125,11 @@ class Server {
 export async function startServer(t, { args = [], data, program = STACKYARD } = {}) {
   data ??= temporaryFolder();
   const serving = start(program, ["serve", "--listen", "127.0.0.1:0", "--data", data, ...args]);
-  const [, url] = await Promise.race([
-    until("the server to listen", () => {
-      assert.equal(serving.child.exitCode ?? serving.child.signalCode, null, serving.output.stderr);
-      return /^stackyard listening on (\S+)\n/.exec(serving.output.stdout);
-    }),
-    serving.done.then(({ stderr }) => assert.fail(`the server did not start: ${stderr}`)),
-  ]);
+  const [, url] = await until("the server to listen", async () => {
+    const ended = await Promise.race([serving.done, null]);
+    assert.ok(!ended, `the server did not start: ${serving.output.stderr}`);
+    return /^stackyard listening on (\S+)\n/.exec(serving.output.stdout);
+  });
   const server = new Server(serving, url, data);
   t?.after(() => server.stop());
   return server;
