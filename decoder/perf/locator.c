@@ -64,11 +64,13 @@ static FrameRule *compile_rule(Locator *locator, const Place *place, const Arch 
         return NULL;
     if (!image->searched && image->id_is_by_path)
         locator->demand.need_features(locator->demand.context);
+    images_parsing(locator->images, image);
     Binary *binary = images_binary(locator->images, image);
     uint64_t offset = locator->images->profile->locations.at[place->location].address, address = 0;
-    if (!binary || !binary_address(binary, image->mapped, offset, &address))
-        return NULL;
-    return binary_rule(binary, arch, address);
+    bool located = binary && binary_address(binary, image->mapped, offset, &address);
+    FrameRule *rule = located ? binary_rule(binary, arch, address) : NULL;
+    images_parsing(locator->images, NULL);
+    return rule;
 }
 
 const Place *locator_find_rule(Locator *locator, const AddressSpace *space, uint64_t address,

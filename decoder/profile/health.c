@@ -32,8 +32,13 @@ static const char *symbols_fix(const Module *module) {
                "the kernel's vmlinux in a --symbol-path folder";
     if (module->kind == MODULE_JIT)
         return "have the runtime write a perf map, for example with `node --perf-basic-prof`";
-    return "install its debug package or put its unstripped file in a --symbol-path folder, then "
-           "upload the recording again";
+    return "install its debug package, or put the very file that ran in a --symbol-path folder";
+}
+
+/* Links the latest warning to the module whose file would cure it. */
+static void blame_module(Profile *profile, const Module *module) {
+    profile->warnings.at[profile->warnings.count - 1].module =
+        (uint32_t)(module - profile->modules.at);
 }
 
 static void warn_of_missing_symbols(Profile *profile, uint64_t unnamed, uint64_t total) {
@@ -58,6 +63,7 @@ static void warn_of_missing_symbols(Profile *profile, uint64_t unnamed, uint64_t
                  "%s of samples are in %s (%.*s), which has no symbols%s%s", share.text,
                  path_base_name(profile_text(profile, worst->path)), *build_id ? 8 : INT_MAX,
                  *build_id ? build_id : "no build-id", worst->symbols ? " for them" : "", rest);
+    blame_module(profile, worst);
 }
 
 static void check_symbols(Profile *profile, uint64_t total) {
@@ -79,27 +85,55 @@ static void check_symbols(Profile *profile, uint64_t total) {
         warn_of_missing_symbols(profile, unnamed, total);
 }
 
-static void check_stacks(Profile *profile, uint64_t total) {
+/* For each stack under [truncated], the module of its rootmost real frame, plus one; else 0. */
+static uint32_t *find_cuts(Profile *profile) {
     Name marker = profile_name(profile, TRUNCATED_FUNCTION);
-    g_autofree bool *is_cut = g_new0(bool, profile->stacks.count);
+    uint32_t *cut_in = g_new0(uint32_t, profile->stacks.count);
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         uint32_t caller = profile->stacks.at[i].caller;
-        is_cut[i] = caller == EMPTY_STACK
-                        ? real_function(profile, profile_leaf(profile, i))->name == marker
-                        : is_cut[caller];
+        const Location *location = profile_leaf(profile, i);
+        if (caller == EMPTY_STACK)
+            cut_in[i] = real_function(profile, location)->name == marker;
+        else if (cut_in[caller] && profile->stacks.at[caller].caller == EMPTY_STACK)
+            cut_in[i] = location->module + 1;
+        else
+            cut_in[i] = cut_in[caller];
     }
+    return cut_in;
+}
+
+static void check_stacks(Profile *profile, uint64_t total) {
+    g_autofree uint32_t *cut_in = find_cuts(profile);
     uint64_t cut = 0;
-    for (uint32_t i = 0; i < profile->tallies.count; i++)
-        if (is_cut[profile->tallies.at[i].stack])
-            cut += recorded_samples(profile, &profile->tallies.at[i]);
+    const Module *worst = &profile->modules.at[NO_MODULE];
+    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+        const Tally *tally = &profile->tallies.at[i];
+        if (!cut_in[tally->stack])
+            continue;
+        uint64_t samples = recorded_samples(profile, tally);
+        Module *module = &profile->modules.at[cut_in[tally->stack] - 1];
+        cut += samples;
+        if (module->path && module->kind == MODULE_USER && !module->has_executable)
+            module->cut_samples += samples;
+        worst = module->cut_samples > worst->cut_samples ? module : worst;
+    }
     json_object_set_new(profile->details, "cut_stacks", count_to_json(cut));
-    if (cut && (double)cut >= WORTH_A_WARNING * (double)total)
-        profile_warn(profile, "cut-stacks",
-                     "record more of each stack with `--call-graph dwarf,32768`; unwinding also "
-                     "needs the very program and libraries that ran",
-                     "%s of samples have a stack that stops short of its root; they hang under "
-                     "[truncated]",
-                     percent_of(cut, total).text);
+    if (!cut || (double)cut < WORTH_A_WARNING * (double)total)
+        return;
+    if (worst->cut_samples <= cut / 3) {
+        profile_warn(
+            profile, "cut-stacks", "record more of each stack, with `--call-graph dwarf,32768`",
+            "%s of samples have a stack that stops short of its root; they hang under [truncated]",
+            percent_of(cut, total).text);
+        return;
+    }
+    profile_warn(
+        profile, "cut-stacks", "put the very file that ran in a --symbol-path folder",
+        "%s of samples have a stack that stops short of its root, %s because unwinding needs "
+        "the file %s; they hang under [truncated]",
+        percent_of(cut, total).text, percent_of(worst->cut_samples, total).text,
+        path_base_name(profile_text(profile, worst->path)));
+    blame_module(profile, worst);
 }
 
 void profile_check_health(Profile *profile) {

@@ -30,7 +30,7 @@ static void pack_code(const Profile *profile, GString *out) {
     for (uint32_t i = 1; i < profile->modules.count; i++) {
         const Module *row = &profile->modules.at[i];
         put(out, row->path, row->build_id, row->symbols, row->kind, row->samples,
-            row->unnamed_samples);
+            row->unnamed_samples, row->cut_samples, row->has_executable);
     }
     put(out, profile->functions.count);
     for (uint32_t i = 0; i < profile->functions.count; i++) {
@@ -76,7 +76,7 @@ static void pack_description(const Profile *profile, GString *out) {
     put(out, profile->warnings.count);
     for (uint32_t i = 0; i < profile->warnings.count; i++) {
         const Warning *row = &profile->warnings.at[i];
-        put(out, row->code, row->message, row->fix);
+        put(out, row->code, row->message, row->fix, row->module);
     }
     put(out, profile->labels.count);
     for (uint32_t i = 0; i < profile->labels.count; i++)
@@ -155,6 +155,8 @@ static void unpack_code(Cursor *in, Profile *profile) {
         row.kind = get_index(in, MODULE_KIND_COUNT);
         row.samples = get_below(in, INT64_MAX);
         row.unnamed_samples = get_below(in, row.samples + 1);
+        row.cut_samples = get_below(in, INT64_MAX);
+        row.has_executable = get_index(in, 2);
         vec_push(&profile->modules, row);
     }
     for (uint32_t left = get_count(in); left && !in->failed; left--) {
@@ -214,6 +216,7 @@ static void unpack_description(Cursor *in, Profile *profile) {
         Warning row = {.code = get_name(in, profile)};
         row.message = get_name(in, profile);
         row.fix = get_name(in, profile);
+        row.module = get_index(in, profile->modules.count);
         vec_push(&profile->warnings, row);
     }
     for (uint32_t left = get_count(in); left && !in->failed; left--) {

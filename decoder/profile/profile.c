@@ -115,7 +115,7 @@ void profile_warn(Profile *profile, const char *code, const char *fix, const cha
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     Warning warning = {profile_name(profile, code), profile_name(profile, message),
-                       profile_name(profile, fix)};
+                       profile_name(profile, fix), NO_MODULE};
     vec_push(&profile->warnings, warning);
 }
 

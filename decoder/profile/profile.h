@@ -36,6 +36,8 @@ typedef struct {
     Name symbols;  /* where its names came from; NO_NAME if from nowhere */
     ModuleKind kind;
     uint64_t samples, unnamed_samples; /* with their leaf here */
+    uint64_t cut_samples;              /* whose stack ends here for want of its executable */
+    bool has_executable;
 } Module;
 
 typedef struct {
@@ -83,6 +85,7 @@ typedef struct {
 
 typedef struct {
     Name code, message, fix;
+    uint32_t module; /* whose file would cure it, or NO_MODULE */
 } Warning;
 
 typedef struct {

@@ -3,6 +3,7 @@
 struct Binary {
     ElfFile *executable, *debug_file;
     SymbolOrigin origin;
+    bool symbols_only;
 
     bool symbols_read, eh_frame_read, dwarf_read;
     SymbolTable symbols;
@@ -30,6 +31,8 @@ static ElfFile *find_file(Binary *binary, SymbolFinder *finder, const SymbolRequ
         g_clear_pointer(&best, elf_file_free);
         best = g_steal_pointer(&file);
         binary->origin = candidate.origin;
+        binary->symbols_only |= candidate.symbols_only != 0;
+        finder_accept(finder);
         if (request->kind == SYMBOL_EXECUTABLE || best->has_debug_info)
             break;
     }
@@ -126,7 +129,7 @@ static Dwarf_CFI *debug_frame_of(Binary *binary) {
 }
 
 FrameRule *binary_rule(Binary *binary, const Arch *arch, uint64_t address) {
-    if (binary_symbol_file(binary)->header.e_machine != arch->elf_machine)
+    if (binary->symbols_only || binary_symbol_file(binary)->header.e_machine != arch->elf_machine)
         return NULL;
     if (!binary->eh_frame_read && binary->executable)
         binary->eh_frame = dwarf_getcfi_elf(binary->executable->elf);

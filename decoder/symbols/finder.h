@@ -9,6 +9,7 @@
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 #define VDSO_PATH "[vdso]"
+#define KALLSYMS_PATH "/proc/kallsyms"
 
 enum {
     PERF_CLOCK = -1
@@ -18,6 +19,8 @@ typedef enum {
     SYMBOL_EXECUTABLE,
     SYMBOL_DEBUG_FILE,
     SYMBOL_KALLSYMS,
+    SYMBOL_JIT_MAP,
+    SYMBOL_JIT_DUMP,
     SYMBOL_KIND_COUNT,
 } SymbolKind;
 
@@ -31,33 +34,58 @@ typedef struct {
 
 /* Holds no pointers, because it crosses a socket as it is. */
 typedef struct {
-    uint32_t kind; /* SymbolKind */
+    uint32_t kind;  /* SymbolKind */
+    uint32_t image; /* numbers the mapped file, from 1; the same in every decode of one recording */
     BuildId build_id;
     char path[PATH_MAX];
     char debug_link[NAME_MAX + 1]; /* the name that the executable gives its debug file */
     uint64_t inode, generation;
     uint64_t mapped_at;
+    /* Flags: the recording mapped other files from this path, or with this base name. */
+    uint8_t path_is_shared, name_is_shared;
     RecordedHost host;
 } SymbolRequest;
 
 typedef enum {
     ORIGIN_HOST,
     ORIGIN_SYMBOL_PATH,
+    ORIGIN_STORE,
+    ORIGIN_DEBUGINFOD,
+    ORIGIN_ATTACHMENT,
+    ORIGIN_UPLOADERS_WORD, /* an attachment that no recorded build-id confirms */
     ORIGIN_COUNT,
 } SymbolOrigin;
 
 typedef struct {
-    int fd;          /* a regular file, for the decoder to close */
-    uint32_t origin; /* SymbolOrigin */
-    uint32_t next;   /* where the search goes on: 0 to begin, then as the finder left it */
+    int fd;                /* a regular file, for the decoder to close */
+    uint32_t origin;       /* SymbolOrigin */
+    uint32_t next;         /* where the search goes on: 0 to begin, then as the finder left it */
+    uint32_t symbols_only; /* a flag: the rest of this file has crashed a decoder */
 } Candidate;
 
 typedef struct SymbolFinder {
     /* False when there are no more candidates. */
     bool (*find)(struct SymbolFinder *finder, const SymbolRequest *request, Candidate *candidate);
+    /* The candidate that was offered last has passed its checks and is in use. May be NULL. */
+    void (*accept)(struct SymbolFinder *finder);
+    /* Holds a request's `image` while its files are being parsed, and 0 otherwise, so that a crash
+     * can be blamed. May be NULL. */
+    volatile uint32_t *parsing;
 } SymbolFinder;
 
+static inline void finder_accept(SymbolFinder *finder) {
+    if (finder->accept)
+        finder->accept(finder);
+}
+
 static inline const char *symbol_origin_name(SymbolOrigin origin) {
-    static const char *const names[ORIGIN_COUNT] = {"host", "symbol-path"};
+    static const char *const names[ORIGIN_COUNT] = {
+        "host", "symbol-path", "store", "debuginfod", "attachment", "attachment-unverified"};
     return names[origin];
+}
+
+static inline const char *symbol_kind_name(SymbolKind kind) {
+    static const char *const names[SYMBOL_KIND_COUNT] = {"executable", "debuginfo", "kallsyms",
+                                                         "jit-map", "jitdump"};
+    return names[kind];
 }

@@ -20,6 +20,7 @@ void images_init(Images *images, Profile *profile, SymbolFinder *finder) {
         .finder = finder,
         .host.clock = PERF_CLOCK,
         .by_path = g_hash_table_new(hash_string, g_str_equal),
+        .paths_by_name = g_hash_table_new_full(hash_string, g_str_equal, NULL, g_free),
         .listed_ids = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
         .all = g_ptr_array_new_with_free_func(image_free),
     };
@@ -27,6 +28,7 @@ void images_init(Images *images, Profile *profile, SymbolFinder *finder) {
 
 void images_clear(Images *images) {
     g_hash_table_unref(images->by_path);
+    g_hash_table_unref(images->paths_by_name);
     g_hash_table_unref(images->listed_ids);
     g_ptr_array_unref(images->all);
     vec_clear(&images->by_module);
@@ -44,6 +46,14 @@ static bool same_file(const Image *known, const Image *seen) {
                                 : build_id_equal(&known->build_id, &seen->build_id);
 }
 
+static unsigned *paths_with_name(Images *images, const Image *image) {
+    const char *name = path_base_name(image->path);
+    unsigned *count = g_hash_table_lookup(images->paths_by_name, name);
+    if (!count)
+        g_hash_table_insert(images->paths_by_name, (gpointer)name, count = g_new0(unsigned, 1));
+    return count;
+}
+
 Image *images_intern(Images *images, const Image *seen) {
     Image *latest = g_hash_table_lookup(images->by_path, seen->path), *known = latest;
     for (unsigned i = 0; known && i < MAX_SAME_PATH_SEARCH; i++, known = known->same_path) {
@@ -57,6 +67,9 @@ Image *images_intern(Images *images, const Image *seen) {
     image->same_path = latest;
     image->id_is_by_path = !seen->build_id.hex[0];
     g_ptr_array_add(images->all, image);
+    image->number = images->all->len;
+    if (!latest)
+        ++*paths_with_name(images, image);
     g_hash_table_insert(images->by_path, image->path, image);
     return image;
 }
@@ -84,29 +97,40 @@ uint32_t images_module(Images *images, Image *image) {
 
 /* perf reads a listed build-id from the path when the recording ends. If different files were
  * mapped from that path, in turn or in different containers, it may belong to any of them. */
-static BuildId listed_build_id(const Images *images, const Image *image) {
-    const BuildId *listed = g_hash_table_lookup(images->listed_ids, image->path);
+static void settle_identity(Images *images, Image *image) {
     const Image *latest = g_hash_table_lookup(images->by_path, image->path);
-    bool shared = image->kind == IMAGE_FILE && latest->same_path;
-    return listed && !shared ? *listed : (BuildId){0};
+    bool path_is_shared = image->kind == IMAGE_FILE && latest->same_path;
+    bool name_is_shared = *paths_with_name(images, image) > 1;
+    const BuildId *listed = g_hash_table_lookup(images->listed_ids, image->path);
+    BuildId build_id = listed && !path_is_shared ? *listed : (BuildId){0};
+    if (!build_id_equal(&build_id, &image->build_id) || path_is_shared != image->path_is_shared ||
+        name_is_shared != image->name_is_shared) {
+        g_clear_pointer(&image->binary, binary_free);
+        image->searched = false;
+    }
+    image->build_id = build_id;
+    image->path_is_shared = path_is_shared;
+    image->name_is_shared = name_is_shared;
 }
 
 void images_describe(Images *images, Image *image, SymbolRequest *request) {
-    if (image->id_is_by_path) {
-        BuildId listed = listed_build_id(images, image);
-        if (!build_id_equal(&listed, &image->build_id)) {
-            g_clear_pointer(&image->binary, binary_free);
-            image->searched = false;
-        }
-        image->build_id = listed;
-    }
+    if (image->id_is_by_path)
+        settle_identity(images, image);
     memset(request, 0, sizeof *request); /* its padding leaves the process too */
+    request->image = image->number;
+    request->path_is_shared = image->path_is_shared;
+    request->name_is_shared = image->name_is_shared;
     request->build_id = image->build_id;
     g_strlcpy(request->path, image->path, sizeof request->path);
     request->inode = image->inode;
     request->generation = image->generation;
     request->mapped_at = image->mapped_at ? image->mapped_at : images->start_time;
     request->host = images->host;
+}
+
+void images_parsing(Images *images, const Image *image) {
+    if (images->finder && images->finder->parsing)
+        *images->finder->parsing = image ? image->number : 0;
 }
 
 Binary *images_binary(Images *images, Image *image) {

@@ -23,8 +23,8 @@ typedef struct Image {
 
     /* The rest belongs to images.c. */
     struct Image *same_path;
-    uint32_t module;
-    bool searched, id_is_by_path;
+    uint32_t number, module;
+    bool searched, id_is_by_path, path_is_shared, name_is_shared;
     Binary *binary;
 } Image;
 
@@ -36,8 +36,9 @@ typedef struct {
 
     bool may_be_ppc64; /* the mappings suggest it, before the recording says */
 
-    GHashTable *by_path;    /* to the latest Image */
-    GHashTable *listed_ids; /* path to BuildId */
+    GHashTable *by_path;       /* to the latest Image */
+    GHashTable *paths_by_name; /* base name to how many paths have it */
+    GHashTable *listed_ids;    /* path to BuildId */
     GPtrArray *all;
     Vec(Image *) by_module;
 } Images;
@@ -55,6 +56,9 @@ uint32_t images_module(Images *images, Image *image);
 
 /* Settles the image's build-id from what is known by now, and describes it for the finder. */
 void images_describe(Images *images, Image *image, SymbolRequest *request);
+
+/* Brackets the parsing of an image's files; NULL ends it. */
+void images_parsing(Images *images, const Image *image);
 
 /* The image's files, searched for once. NULL if there are none. */
 Binary *images_binary(Images *images, Image *image);

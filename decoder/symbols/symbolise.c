@@ -31,8 +31,11 @@ static void search_kallsyms(Symboliser *self) {
          !self->kallsyms && images->finder->find(images->finder, &request, &candidate);) {
         self->kallsyms = kallsyms_read(candidate.fd, &images->host);
         self->kallsyms_origin = candidate.origin;
-        if (self->kallsyms && !identified && !kallsyms_ends_at(self->kallsyms, end))
+        if (self->kallsyms && !identified && candidate.origin == ORIGIN_HOST &&
+            !kallsyms_ends_at(self->kallsyms, end))
             g_clear_pointer(&self->kallsyms, kallsyms_free);
+        if (self->kallsyms)
+            finder_accept(images->finder);
     }
 }
 
@@ -105,10 +108,11 @@ static uint32_t function_of(Symboliser *self, uint32_t module, const char *symbo
 
 static void symbolise_location(Symboliser *self, uint32_t index) {
     Location location = self->profile->locations.at[index];
-    const char *symbol = NULL, *origin = NULL;
-    if (location.module != NO_MODULE)
-        symbol =
-            find_name(self, self->images->by_module.at[location.module], location.address, &origin);
+    Image *image =
+        location.module == NO_MODULE ? NULL : self->images->by_module.at[location.module];
+    images_parsing(self->images, image);
+    const char *origin = NULL;
+    const char *symbol = image ? find_name(self, image, location.address, &origin) : NULL;
     if (symbol && !self->profile->modules.at[location.module].symbols)
         self->profile->modules.at[location.module].symbols = profile_name(self->profile, origin);
     Frame frame = {.function = function_of(self, location.module, symbol)};
@@ -127,6 +131,11 @@ void symbolise(Images *images) {
     for (uint32_t i = 0; i < profile->locations.count; i++)
         if (!profile->locations.at[i].frame_count)
             symbolise_location(&self, i);
+    images_parsing(images, NULL);
+    for (uint32_t module = 1; module < images->by_module.count; module++) {
+        const Binary *binary = images->by_module.at[module]->binary;
+        profile->modules.at[module].has_executable = binary && binary_has_executable(binary);
+    }
     index_map_clear(&self.functions);
     g_clear_pointer(&self.kallsyms, kallsyms_free);
 }

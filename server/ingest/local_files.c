@@ -101,7 +101,7 @@ static bool find_checkable(const LocalFiles *self, const SymbolRequest *request,
 /* What this host is running now, given proof that the recording ran the same. */
 static int open_running(const SymbolRequest *request) {
     if (request->kind == SYMBOL_KALLSYMS)
-        return this_host_runs_kernel(request) ? open("/proc/kallsyms", O_RDONLY | O_CLOEXEC) : -1;
+        return this_host_runs_kernel(request) ? this_host_kallsyms() : -1;
     if (request->kind != SYMBOL_EXECUTABLE)
         return -1;
     if (g_str_equal(request->path, VDSO_PATH)) {
@@ -120,7 +120,7 @@ static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *
     };
     const LocalFiles *self = (LocalFiles *)finder;
     bool checkable = request->build_id.hex[0] || request->kind == SYMBOL_DEBUG_FILE;
-    if (checkable && request->kind != SYMBOL_KALLSYMS && find_checkable(self, request, candidate))
+    if (checkable && request->kind <= SYMBOL_DEBUG_FILE && find_checkable(self, request, candidate))
         return true;
     if (!self->host_symbols || candidate->next >= EXHAUSTED)
         return false;

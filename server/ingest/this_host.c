@@ -1,7 +1,9 @@
 #include "server/ingest/this_host.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <linux/fs.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/auxv.h>
@@ -19,7 +21,7 @@ static uint64_t kernel_address_of(const char *symbol) {
     enum {
         MOST_LINES = 2000
     };
-    FILE *list = fopen("/proc/kallsyms", "re");
+    FILE *list = fopen(KALLSYMS_PATH, "re");
     if (!list)
         return 0;
     g_autofree char *ending = g_strdup_printf(" %s\n", symbol);
@@ -83,6 +85,35 @@ bool this_host_mapped_file(const SymbolRequest *request, int fd) {
         generation[0] != request->generation)
         return false;
     return unchanged_since_mapped(request, &file) && this_host_matches(&request->host);
+}
+
+static int copy_kallsyms(void) {
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    g_auto(Fd) fd = memfd_create("kallsyms", MFD_CLOEXEC);
+    bool copied = fd >= 0 && g_file_get_contents(KALLSYMS_PATH, &text, &size, NULL) &&
+                  fd_write_all(fd, text, size);
+    return copied ? g_steal_fd(&fd) : -1;
+}
+
+/* The kernel takes longer to print the list than we take to decode most recordings. */
+int this_host_kallsyms(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static int copy = -1;
+    static char *modules_then;
+    g_autofree char *modules = NULL;
+    g_file_get_contents("/proc/modules", &modules, NULL, NULL);
+    pthread_mutex_lock(&lock);
+    if (copy < 0 || g_strcmp0(modules, modules_then) != 0) {
+        fd_clear(&copy);
+        copy = copy_kallsyms();
+        g_free(modules_then);
+        modules_then = g_steal_pointer(&modules);
+    }
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", copy);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    pthread_mutex_unlock(&lock);
+    return fd;
 }
 
 int this_host_vdso(void) {

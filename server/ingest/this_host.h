@@ -13,6 +13,9 @@ bool this_host_runs_kernel(const SymbolRequest *request);
 /* Proof without a build-id: `fd` is the inode that was mapped, and has not changed since. */
 bool this_host_mapped_file(const SymbolRequest *request, int fd);
 
+/* A read-only copy of /proc/kallsyms, or -1. It is made again only when the modules change. */
+int this_host_kallsyms(void);
+
 /* A copy of the running kernel's vdso, or -1. */
 int this_host_vdso(void);
 
