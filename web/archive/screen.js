@@ -22,7 +22,9 @@ function pageLink(label, cursor) {
 /** @param {ProfilePage} page @param {string} cursor */
 function listing({ profiles, next }, cursor) {
   if (!profiles.length)
-    return cursor ? notice("No older profiles", "The archive ends here.", pageLink("Newest", "")) : welcome();
+    return cursor
+      ? notice("No older profiles", "The archive ends here.", pageLink("Newest", ""))
+      : welcome();
   const count = formatCount(profiles.length, "profile");
   return el(
     "div",
@@ -31,7 +33,11 @@ function listing({ profiles, next }, cursor) {
       "header",
       { className: "archive-head" },
       el("h1", {}, "Archive"),
-      el("p", { className: "muted" }, `${count}${next || cursor ? " on this page" : ""}, newest first`),
+      el(
+        "p",
+        { className: "muted" },
+        `${count}${next || cursor ? " on this page" : ""}, newest first`,
+      ),
       el("p", { className: "muted hint" }, "Drop a recording anywhere to upload it"),
     ),
     profileTable(profiles),
@@ -51,7 +57,11 @@ function arrival({ name, bytes, samples }) {
     {},
     el("progress", { ariaLabel: "Arriving" }),
     el("strong", { className: "clip" }, name),
-    el("span", { className: "muted" }, `${formatBytes(bytes)}, ${formatCount(samples, "sample")} so far`),
+    el(
+      "span",
+      { className: "muted" },
+      `${formatBytes(bytes)}, ${formatCount(samples, "sample")} so far`,
+    ),
   );
 }
 
@@ -59,7 +69,8 @@ function arrival({ name, bytes, samples }) {
 export function createArchiveScreen({ cursor }, signal) {
   const arrivals = el("ul", { className: "arrivals", ariaLabel: "Uploads in flight" });
   const content = el("div", {}, loading("Loading the archive…"));
-  const links = () => [...content.querySelectorAll("tbody a")].filter((a) => a instanceof HTMLElement);
+  const links = () =>
+    [...content.querySelectorAll("tbody a")].filter((a) => a instanceof HTMLElement);
   let shown = "";
   let timer = 0;
 
@@ -70,12 +81,17 @@ export function createArchiveScreen({ cursor }, signal) {
     shown = next;
     const focused = document.activeElement?.getAttribute("href");
     fill(content, draw());
-    links().find((link) => link.getAttribute("href") === focused)?.focus({ preventScroll: true });
+    links()
+      .find((link) => link.getAttribute("href") === focused)
+      ?.focus({ preventScroll: true });
   }
 
   async function refresh() {
     try {
-      const [page, { uploads }] = await Promise.all([listProfiles(cursor, signal), listUploads(signal)]);
+      const [page, { uploads }] = await Promise.all([
+        listProfiles(cursor, signal),
+        listUploads(signal),
+      ]);
       const ages = page.profiles.map(({ time }) => formatAge(time, Date.now()));
       fill(arrivals, ...uploads.map(arrival));
       render([page, ages], () => listing(page, cursor));
@@ -83,7 +99,9 @@ export function createArchiveScreen({ cursor }, signal) {
       if (signal.aborted) return;
       fill(arrivals);
       const action = cursor ? pageLink("Newest", "") : button("Try again", refresh);
-      render(String(error), () => notice("The archive could not be loaded", explain(error), action));
+      render(String(error), () =>
+        notice("The archive could not be loaded", explain(error), action),
+      );
     }
     clearTimeout(timer);
     timer = setTimeout(() => document.hidden || refresh(), POLL_MILLISECONDS);

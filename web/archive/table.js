@@ -31,7 +31,8 @@ function events(profile) {
 /** @param {Profile} profile */
 function healthBadge({ warnings }) {
   if (!warnings.length) return el("span", { className: "badge good" }, "good");
-  const text = warnings.length > 1 ? formatCount(warnings.length, "warning") : warningTitle(warnings[0]);
+  const text =
+    warnings.length > 1 ? formatCount(warnings.length, "warning") : warningTitle(warnings[0]);
   return el("span", { className: "badge warning" }, text);
 }
 
@@ -53,7 +54,10 @@ const COLUMNS = [
     heading: "Labels",
     className: "labels",
     cell: ({ labels }) => el("div", { className: "chips" }, ...labelChips(labels)),
-    title: ({ labels }) => Object.entries(labels).map((label) => label.join("=")).join("\n"),
+    title: ({ labels }) =>
+      Object.entries(labels)
+        .map((label) => label.join("="))
+        .join("\n"),
   },
   {
     heading: "Age",
@@ -75,7 +79,8 @@ const COLUMNS = [
     heading: "Events",
     className: "events",
     cell: events,
-    title: ({ events }) => events.map((event) => `${event.name}: ${formatAmount(event)}`).join("\n"),
+    title: ({ events }) =>
+      events.map((event) => `${event.name}: ${formatAmount(event)}`).join("\n"),
   },
   {
     heading: "Hottest function",
@@ -106,7 +111,9 @@ function row(profile) {
 
 /** @param {Profile[]} profiles */
 export function profileTable(profiles) {
-  const headings = COLUMNS.map(({ heading, className }) => el("th", { className, scope: "col" }, heading));
+  const headings = COLUMNS.map(({ heading, className }) =>
+    el("th", { className, scope: "col" }, heading),
+  );
   return el(
     "table",
     { className: "table profiles" },

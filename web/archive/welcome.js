@@ -8,7 +8,12 @@ import { pickFiles } from "../ui/uploader.js";
 function step(title, command) {
   const action = button("Copy", () => copy(command, "Command"), "quiet");
   action.ariaLabel = `Copy ${command}`;
-  return el("li", {}, el("h2", {}, title), el("div", { className: "shell" }, el("code", {}, command), action));
+  return el(
+    "li",
+    {},
+    el("h2", {}, title),
+    el("div", { className: "shell" }, el("code", {}, command), action),
+  );
 }
 
 export function welcome() {

@@ -24,13 +24,21 @@ export function createFooter(palette, onReset) {
   const colours = el("ul", { className: "legend colours", ariaLabel: "Modules" });
   const patterns = el("ul", { className: "legend", ariaLabel: "Patterns" });
   const where = el("p", { className: "zoom-place" });
-  const zoom = el("div", { className: "zoom", hidden: true }, where, button("Reset zoom", onReset, "small"));
+  const zoom = el(
+    "div",
+    { className: "zoom", hidden: true },
+    where,
+    button("Reset zoom", onReset, "small"),
+  );
   return {
     element: el("footer", { className: "flame-footer" }, colours, patterns, zoom),
     /** @param {FlameTree} tree @param {number} zoomed */
     show(tree, zoomed) {
       const origins = tree.origins(zoomed).slice(0, MOST_ORIGINS);
-      fill(colours, ...origins.map((frame) => el("li", {}, swatch(palette(frame)), originName(frame))));
+      fill(
+        colours,
+        ...origins.map((frame) => el("li", {}, swatch(palette(frame)), originName(frame))),
+      );
       const tint = palette(origins[0] ?? tree.frame(ROOT));
       const traits = /** @type {const} */ (["inlined", "unnamed"]);
       const present = traits.filter((trait) => tree.frames.some((frame) => frame[trait]));

@@ -81,7 +81,8 @@ export class FlameGraph {
   show(tree, zoomed) {
     const before = this.#tree;
     const moved = before?.keys(this.#zoomed).join() !== tree.keys(zoomed).join();
-    if (before && this.#selected !== undefined) this.#selected = tree.follow(before.keys(this.#selected));
+    if (before && this.#selected !== undefined)
+      this.#selected = tree.follow(before.keys(this.#selected));
     this.#tree = tree;
     this.#zoomed = zoomed;
     this.#layOut();
@@ -105,7 +106,8 @@ export class FlameGraph {
     if (!tree?.matches) return;
     const drawn = tree.matchesUnder(this.#zoomed).filter((node) => findBox(this.#rows, tree, node));
     if (drawn.length) this.#select(drawn[(drawn.indexOf(this.#selected ?? -1) + 1) % drawn.length]);
-    else if (tree.nodes.matched?.[this.#zoomed]) toast("The matches are too narrow to draw. Zoom in on an underline.");
+    else if (tree.nodes.matched?.[this.#zoomed])
+      toast("The matches are too narrow to draw. Zoom in on a mark.");
     else toast("The matches are outside the zoom.");
   }
 
@@ -114,7 +116,8 @@ export class FlameGraph {
     const tree = this.#tree;
     if (!tree || this.element.inert) return false;
     const node = this.#active()?.node;
-    if (key in ARROWS) this.#select(node === undefined ? this.#zoomed : step(this.#rows, tree, node, ARROWS[key]));
+    if (key in ARROWS)
+      this.#select(node === undefined ? this.#zoomed : step(this.#rows, tree, node, ARROWS[key]));
     else if (key === "Enter") this.#zoomToActive();
     else if (key === "n") this.selectNextMatch();
     else if (key === "c" && node !== undefined) copy(tree.name(node), "Name");
@@ -143,7 +146,9 @@ export class FlameGraph {
       const { clientX, clientY } = this.#pointer;
       return boxAt(this.#rows, Math.floor((clientY - top) / ROW_HEIGHT), clientX - left);
     }
-    return this.#selected === undefined || !this.#tree ? undefined : findBox(this.#rows, this.#tree, this.#selected);
+    return this.#selected === undefined || !this.#tree
+      ? undefined
+      : findBox(this.#rows, this.#tree, this.#selected);
   }
 
   #markActive() {

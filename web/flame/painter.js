@@ -15,7 +15,7 @@ const FONT_SIZE = 12;
 const LABEL_PADDING = 4;
 const NARROWEST_LABELLED = 26;
 const HATCH_PITCH = 6;
-const OPACITY = { caller: 0.5, unmatched: 0.25, fadedText: 0.65 };
+const OPACITY = { caller: 0.5, unmatched: 0.25, fadedText: 0.7 };
 
 /** @param {CanvasRenderingContext2D} context @param {string} colour @param {number} density */
 function hatching(context, colour, density) {
@@ -48,7 +48,10 @@ export function createPainter(canvas, palette, { width, height }) {
 
   const style = getComputedStyle(canvas);
   const token = (/** @type {string} */ name) => style.getPropertyValue(`--flame-${name}`);
-  const tone = { lightness: Number(token("lightness")), inlinedLightness: Number(token("inlined-lightness")) };
+  const tone = {
+    lightness: Number(token("lightness")),
+    inlinedLightness: Number(token("inlined-lightness")),
+  };
   const ink = { text: token("text"), rest: token("rest"), match: token("match") };
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const hatch = hatching(context, token("hatch"), density);
@@ -102,19 +105,25 @@ export function createPainter(canvas, palette, { width, height }) {
     cover(box.rest ? ink.rest : lookOf(frame).colour);
     if (frame.unnamed && !box.rest) cover(hatch);
 
-    // The underline leads to matches that are out of sight: too narrow, or further down.
-    if (box.matched > 0) {
-      const length = Math.max(gap, Math.round((wide * box.matched) / box.weight));
-      context.globalAlpha = matches ? 1 : OPACITY.caller;
+    // Matches that are out of sight leave a mark: in place if too narrow, else on the bottom edge.
+    const atBottom = y < height && y + ROW_HEIGHT >= height;
+    if (box.matched > 0 && !matches && (box.rest || atBottom)) {
+      const length = Math.max(device(2), Math.round((wide * box.matched) / box.weight));
+      context.globalAlpha = 1;
       context.fillStyle = ink.match;
-      context.fillRect(left, top + tall - device(2), length, device(2));
+      if (box.rest) context.fillRect(left, top, length, tall);
+      else context.fillRect(left, canvas.height - device(3), length, device(3));
     }
 
     if (box.rest || box.width < NARROWEST_LABELLED) return;
     context.globalAlpha = unmatched || isCaller ? OPACITY.fadedText : 1;
     context.fillStyle = ink.text;
     const label = labelOf(tree, box, wide - device(1.5 * LABEL_PADDING));
-    context.fillText(label, left + device(LABEL_PADDING), top + device((ROW_HEIGHT + FONT_SIZE) / 2 - 2));
+    context.fillText(
+      label,
+      left + device(LABEL_PADDING),
+      top + device((ROW_HEIGHT + FONT_SIZE) / 2 - 2),
+    );
   }
 
   /** @param {FlameTree} tree @param {number} zoomed @param {Rows} rows @param {number} scrollTop */

@@ -47,7 +47,13 @@ export function createSearchBox(signal, { onSearch, onEnter, onLeave }) {
   signal.addEventListener("abort", () => clearTimeout(timer));
 
   return {
-    element: el("label", { className: "field search" }, input, result, el("kbd", { ariaHidden: "true" }, "/")),
+    element: el(
+      "label",
+      { className: "field search" },
+      input,
+      result,
+      el("kbd", { ariaHidden: "true" }, "/"),
+    ),
     focus() {
       input.focus();
       input.select();

@@ -32,7 +32,8 @@ export function createFlameTab(profile, signal) {
   const footer = createFooter(palette, () => zoomTo([]));
   const search = createSearchBox(signal, {
     // One search is one step of Back, however many keys it took.
-    onSearch: (text) => navigate({ ...route, search: text }, { replace: Boolean(route.search && text) }),
+    onSearch: (text) =>
+      navigate({ ...route, search: text }, { replace: Boolean(route.search && text) }),
     onEnter: () => graph.selectNextMatch(),
     onLeave: () => graph.focus(),
   });
@@ -61,7 +62,8 @@ export function createFlameTab(profile, signal) {
     const zoomed = tree.follow(route.zoom);
     drawn = { tree, zoomed };
     if (!tree.nodes.total[ROOT]) {
-      const advice = "It was recorded, but it never fired or has no weight. Pick another event above.";
+      const advice =
+        "It was recorded, but it never fired or has no weight. Pick another event above.";
       return coverWith(notice("Nothing to draw for this event", advice));
     }
     coverWith(null);
@@ -96,7 +98,14 @@ export function createFlameTab(profile, signal) {
     } catch (error) {
       if (wanted.aborted) return;
       const reset = el("a", { className: "button", href: `/p/${route.id}` }, "Reset the view");
-      coverWith(notice("The flame graph could not be loaded", explain(error), button("Try again", load), reset));
+      coverWith(
+        notice(
+          "The flame graph could not be loaded",
+          explain(error),
+          button("Try again", load),
+          reset,
+        ),
+      );
     }
     element.ariaBusy = "false";
   }

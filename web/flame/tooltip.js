@@ -15,21 +15,37 @@ const KIND_NOTES = { thread: "thread name", kernel: "kernel", jit: "JIT code" };
 
 /** @param {string} heading @param {string} share @param {string} amount */
 function figure(heading, share, amount) {
-  return el("tr", {}, el("th", {}, heading), el("td", { className: "share" }, share), el("td", {}, amount));
+  return el(
+    "tr",
+    {},
+    el("th", {}, heading),
+    el("td", { className: "share" }, share),
+    el("td", {}, amount),
+  );
 }
 
 /** @param {FlameTree} tree @param {number} zoomed @param {Box} box @param {Palette} palette */
-function describe(tree, zoomed, { node, weight, rest }, palette) {
+function describe(tree, zoomed, { node, weight, matched, rest }, palette) {
   const { unit } = tree;
   const { total, samples, self, self_samples } = tree.nodes;
   const share = (/** @type {number} */ part) => formatShare(part, total[ROOT]);
   if (rest)
     return [
-      el("table", {}, figure("Total", share(weight), formatWeight(weight, unit))),
+      el(
+        "table",
+        {},
+        figure("Total", share(weight), formatWeight(weight, unit)),
+        matched > 0 && figure("Matches", share(matched), formatWeight(matched, unit)),
+      ),
       el("p", { className: "muted" }, "Callees too narrow to draw at this zoom"),
     ];
   const frame = tree.frame(node);
-  const notes = [frame.module, KIND_NOTES[frame.kind], frame.inlined && "inlined", frame.unnamed && "no symbol"];
+  const notes = [
+    frame.module,
+    KIND_NOTES[frame.kind],
+    frame.inlined && "inlined",
+    frame.unnamed && "no symbol",
+  ];
   const origin = notes.filter(Boolean).join(" · ");
   const insideZoom = zoomed !== ROOT && tree.depth[node] > tree.depth[zoomed];
   return [
@@ -37,7 +53,11 @@ function describe(tree, zoomed, { node, weight, rest }, palette) {
       "table",
       {},
       figure("Total", share(weight), formatAmount({ weight, samples: samples[node], unit })),
-      figure("Self", share(self[node]), formatAmount({ weight: self[node], samples: self_samples[node], unit })),
+      figure(
+        "Self",
+        share(self[node]),
+        formatAmount({ weight: self[node], samples: self_samples[node], unit }),
+      ),
       insideZoom && figure("Of zoom", formatShare(weight, total[zoomed]), ""),
     ),
     el("code", { className: "full-name" }, tree.name(node)),

@@ -10,7 +10,9 @@
 const NEUTRAL = { hue: 255, chroma: 0.012 };
 /** Amber and green are kept for these. @type {Partial<Record<Frame["kind"], Tint>>} */
 const KIND_TINTS = { kernel: { hue: 62, chroma: 0.105 }, jit: { hue: 145, chroma: 0.105 } };
-const MODULE_HUES = [255, 195, 300, 12, 105, 335, 225];
+/** The first few are far apart and calm enough to fill a screen; the heaviest modules get them. */
+const MODULE_HUES = [255, 190, 300, 358, 108, 222, 328];
+const MAIN_HUES = 4;
 const MODULE_CHROMA = 0.066;
 
 /** FNV-1a. @param {string} text */
@@ -35,8 +37,9 @@ export function createPalette(paths) {
     if (slots.size === count) break;
     if (slots.has(module) || module.startsWith("[kernel")) continue;
     const taken = new Set(slots.values());
-    let slot = hash(module) % count;
-    while (taken.has(slot)) slot = (slot + 1) % count;
+    const choices = slots.size < MAIN_HUES ? MAIN_HUES : count;
+    let slot = hash(module) % choices;
+    while (taken.has(slot)) slot = (slot + 1) % choices;
     slots.set(module, slot);
   }
   return ({ kind, module }) => {

@@ -58,11 +58,11 @@ export function layOut(tree, zoomed, width) {
     rest.width = rest.weight * scale;
     // All of a match counts as matched, which says nothing of its callees.
     if (tree.frame(caller.node).matches) rest.matched = 0;
-    return rest.width >= NARROWEST ? [...boxes, rest] : boxes;
+    return rest.width >= NARROWEST || rest.matched > 0 ? [...boxes, rest] : boxes;
   }
 
   const rows = [ROOT, ...tree.path(zoomed)].map((node) => [boxOf(node, 0, width)]);
-  for (let row; (row = rows[rows.length - 1].flatMap(calleesOf)).length; ) rows.push(row);
+  for (let row; (row = rows[rows.length - 1].flatMap(calleesOf)).length;) rows.push(row);
   return rows;
 }
 

@@ -3,13 +3,35 @@
 /** @typedef {[name: string, size: number][]} Scale Smallest unit first. */
 
 /** @type {Scale} */
-const TIME = [["ns", 1], ["µs", 1e3], ["ms", 1e6], ["s", 1e9], ["min", 60e9], ["h", 3600e9]];
+const TIME = [
+  ["ns", 1],
+  ["µs", 1e3],
+  ["ms", 1e6],
+  ["s", 1e9],
+  ["min", 60e9],
+  ["h", 3600e9],
+];
 /** @type {Scale} */
-const BYTES = [["B", 1], ["kB", 1e3], ["MB", 1e6], ["GB", 1e9], ["TB", 1e12]];
+const BYTES = [
+  ["B", 1],
+  ["kB", 1e3],
+  ["MB", 1e6],
+  ["GB", 1e9],
+  ["TB", 1e12],
+];
 /** @type {Scale} */
-const LARGE = [["M", 1e6], ["G", 1e9], ["T", 1e12]];
+const LARGE = [
+  ["M", 1e6],
+  ["G", 1e9],
+  ["T", 1e12],
+];
 /** @type {Scale} */
-const AGES = [["min", 60], ["h", 3600], ["d", 86400], ["y", 365 * 86400]];
+const AGES = [
+  ["min", 60],
+  ["h", 3600],
+  ["d", 86400],
+  ["y", 365 * 86400],
+];
 
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const threeDigits = new Intl.NumberFormat("en-US", {

@@ -17,7 +17,11 @@ export function profileHeader(profile) {
   const { name, command, duration, time } = profile;
   const folded = el(
     "a",
-    { className: "button", download: `${name}.folded`, title: "Download this event’s stacks as text" },
+    {
+      className: "button",
+      download: `${name}.folded`,
+      title: "Download this event’s stacks as text",
+    },
     "Folded stacks",
   );
   const original = el(
@@ -38,11 +42,21 @@ export function profileHeader(profile) {
       el("h1", { className: "clip", title: name }, name || profile.id),
       ...labelChips(profile.labels),
     ),
-    el("div", { className: "actions" }, folded, profile.has_original && original, button("Copy link", copyLink)),
+    el(
+      "div",
+      { className: "actions" },
+      folded,
+      profile.has_original && original,
+      button("Copy link", copyLink),
+    ),
     el(
       "p",
       { className: "facts muted" },
-      el("time", { dateTime: time, title: new Date(time).toLocaleString() }, formatAge(time, Date.now())),
+      el(
+        "time",
+        { dateTime: time, title: new Date(time).toLocaleString() },
+        formatAge(time, Date.now()),
+      ),
       duration ? el("span", {}, `ran for ${formatDuration(duration)}`) : null,
       command && el("code", { className: "clip", title: command }, command),
     ),
@@ -76,5 +90,8 @@ export function eventPicker(profile, onPick) {
   );
   const element = el("select", { className: "field event-picker", ariaLabel: "Event" }, ...options);
   element.onchange = () => onPick(element.value === profile.default_event ? "" : element.value);
-  return { element, show: (route) => (element.value = findEvent(profile, route.event)?.name ?? "") };
+  return {
+    element,
+    show: (route) => (element.value = findEvent(profile, route.event)?.name ?? ""),
+  };
 }

@@ -42,9 +42,16 @@ export function createProfileScreen(route, signal) {
       body,
     );
     update = () => {
-      const index = Math.max(0, TABS.findIndex(({ name }) => name === route.tab));
+      const index = Math.max(
+        0,
+        TABS.findIndex(({ name }) => name === route.tab),
+      );
       const links = TABS.map(({ name, title }, i) =>
-        el("a", { href: formatRoute({ ...route, tab: name }), ariaCurrent: i === index ? "page" : null }, title),
+        el(
+          "a",
+          { href: formatRoute({ ...route, tab: name }), ariaCurrent: i === index ? "page" : null },
+          title,
+        ),
       );
       fill(tabBar, ...links);
       header.show(route);
@@ -62,7 +69,10 @@ export function createProfileScreen(route, signal) {
 
   /** @param {unknown} error */
   function fail(error) {
-    const actions = [el("a", { className: "button", href: "/" }, "Go to the archive"), button("Try again", load)];
+    const actions = [
+      el("a", { className: "button", href: "/" }, "Go to the archive"),
+      button("Try again", load),
+    ];
     fill(element, notice("This profile could not be opened", explain(error), ...actions));
   }
 

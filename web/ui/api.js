@@ -72,7 +72,9 @@ export function uploadFile(file, onProgress, signal) {
         ? resolve(request.response)
         : reject(refusal(request.status, request.response));
     request.onerror = () =>
-      reject(new Error("Not sent. Check that this is a readable file and that stackyard is running."));
+      reject(
+        new Error("Not sent. Check that this is a readable file and that stackyard is running."),
+      );
     request.onabort = () => reject(signal.reason);
     signal.onabort = () => request.abort();
     request.send(file);

@@ -23,7 +23,12 @@ export function showKeys() {
   const dialog = el(
     "dialog",
     { className: "keys", ariaLabel: "Keys", onclose: () => dialog.remove() },
-    el("header", {}, el("h2", {}, "Keys"), button("Close", () => dialog.close(), "quiet")),
+    el(
+      "header",
+      {},
+      el("h2", {}, "Keys"),
+      button("Close", () => dialog.close(), "quiet"),
+    ),
     el(
       "dl",
       {},

@@ -9,8 +9,15 @@ const TOAST_MILLISECONDS = 2500;
 /** The server writes for a terminal: in lower case, with commands in backticks. @param {string} text */
 export function sentence(text) {
   const ended = /[.!?]$/.test(text) ? text : `${text}.`;
-  const parts = ended.replace(/^(?!perf\b)[a-z]+ /, (word) => word[0].toUpperCase() + word.slice(1));
-  return el("span", {}, ...parts.split("`").map((part, i) => (i % 2 ? el("code", {}, part) : part)));
+  const parts = ended.replace(
+    /^(?!perf\b)[a-z]+ /,
+    (word) => word[0].toUpperCase() + word.slice(1),
+  );
+  return el(
+    "span",
+    {},
+    ...parts.split("`").map((part, i) => (i % 2 ? el("code", {}, part) : part)),
+  );
 }
 
 /** @param {unknown} error */

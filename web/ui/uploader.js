@@ -13,7 +13,11 @@ const picker = el("input", { type: "file", multiple: true, hidden: true });
 async function upload(file, alone) {
   const startedAt = location.href;
   const cancel = new AbortController();
-  const bar = el("progress", { max: file.size || 1, value: 0, ariaLabel: `Uploading ${file.name}` });
+  const bar = el("progress", {
+    max: file.size || 1,
+    value: 0,
+    ariaLabel: `Uploading ${file.name}`,
+  });
   const status = el("p", { className: "muted" }, "Waiting…");
   const close = button("Cancel", () => (cancel.abort(), card.remove()), "quiet");
   const title = el("strong", { className: "clip", title: file.name }, file.name);
