@@ -1,0 +1,60 @@
+// Chromium on a server of its own. Anything that the page logs as an error fails the test.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { after } from "node:test";
+
+import { chromium } from "playwright-core";
+
+import { startServer } from "../support/server.js";
+
+function findChromium() {
+  const candidates = process.env.PATH.split(delimiter).flatMap((folder) =>
+    ["chromium", "chromium-browser"].map((name) => join(folder, name)),
+  );
+  const found = process.env.CHROMIUM ?? candidates.find((path) => existsSync(path));
+  assert.ok(found, "install chromium, or name the browser in $CHROMIUM");
+  return found;
+}
+
+const browser = await chromium.launch({ executablePath: findChromium() });
+after(() => browser.close());
+
+/** `refusals` are the HTTP statuses that the test provokes, which Chromium logs as errors. */
+export async function openDashboard(t, { refusals = [], ...options } = {}) {
+  const server = await startServer(null);
+  const context = await browser.newContext({
+    baseURL: server.url,
+    viewport: { width: 1200, height: 700 },
+    permissions: ["clipboard-read", "clipboard-write"],
+    ...options,
+  });
+  const errors = [];
+  context.on("weberror", (event) => errors.push(event.error().stack));
+  context.on("console", (message) => {
+    const expected = refusals.some((status) => message.text().includes(`status of ${status}`));
+    if (message.type() === "error" && !expected) errors.push(message.text());
+  });
+  context.on("request", (request) => {
+    if (!request.url().startsWith(server.url)) errors.push(`outside request: ${request.url()}`);
+  });
+  t.after(async () => {
+    await context.close();
+    await server.stop();
+    assert.deepEqual(errors, []);
+  });
+  return { server, page: await context.newPage() };
+}
+
+/** Waits until an element that matches `selector` shows the text. */
+export function sees(page, selector, hasText) {
+  return page.locator(selector, { hasText }).first().waitFor();
+}
+
+export function clipboard(page) {
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+export function graphIsDrawn(page) {
+  return page.locator('.flame[aria-busy="false"] canvas[width]').waitFor();
+}

@@ -1,0 +1,151 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { recordingOf } from "../support/perf-writer.js";
+import { clipboard, graphIsDrawn, openDashboard, sees } from "./browser.js";
+
+const ROW_HEIGHT = 20;
+// Rows: all, app, main, then parse (60%) and draw (40%).
+const STACKS = {
+  "main;parse;read_token": 40,
+  "main;parse": 20,
+  "main;draw;read_pixel": 10,
+  "main;draw": 30,
+};
+
+async function openGraph(t, stacks, options) {
+  const { server, page } = await openDashboard(t, options);
+  const { url } = await server.upload(recordingOf(stacks, { period: 1e6 }));
+  await page.goto(url);
+  await graphIsDrawn(page);
+  return { page, url };
+}
+
+/** Points at a row, `across` of the way from the left. */
+async function point(page, row, across) {
+  const { x, y, width } = await page.locator("canvas").boundingBox();
+  const at = [x + across * width, y + (row + 0.5) * ROW_HEIGHT];
+  await page.mouse.move(...at);
+  return at;
+}
+
+async function nameAt(page, row, across) {
+  await point(page, row, across);
+  return page.locator(".full-name").innerText();
+}
+
+async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+function pixelAt(page, row, across) {
+  return page.locator("canvas").evaluate(
+    (canvas, [y, across]) => {
+      const copy = new OffscreenCanvas(1, 1).getContext("2d");
+      copy.drawImage(canvas, -Math.round(canvas.width * across), -y * devicePixelRatio);
+      const [red, , , alpha] = copy.getImageData(0, 0, 1, 1).data;
+      return { red, alpha };
+    },
+    [(row + 0.5) * ROW_HEIGHT, across],
+  );
+}
+
+test("zoom, search, copy the link, reopen it and go Back", async (t) => {
+  const { page, url } = await openGraph(t, STACKS);
+  await point(page, 3, 0.8);
+  assert.match(
+    await page.locator(".tooltip").innerText(),
+    /^Total\s+40\.0%\s+40\.0 ms, 40 samples\s+Self\s+30\.0%.*\s+draw/,
+  );
+  await page.mouse.click(...(await point(page, 3, 0.8)));
+  await sees(page, ".zoom", "draw is 40.0% of all");
+
+  await press(page, "/");
+  await page.keyboard.type("READ_");
+  await sees(page, "output", "2 matches, 50.0% (25.0% here)");
+  assert.equal((await pixelAt(page, 4, 0.2)).alpha, 255);
+  assert.ok((await pixelAt(page, 3, 0.2)).alpha < 128, "the rest is dimmed");
+  await press(page, "Enter", "y");
+  await sees(page, ".full-name", "read_pixel");
+  await sees(page, ".toast", "Link copied");
+
+  const colleague = await page.context().newPage();
+  await colleague.goto(await clipboard(page));
+  await sees(colleague, "output", "2 matches, 50.0% (25.0% here)");
+  assert.equal(await nameAt(colleague, 3, 0.1), "draw");
+
+  await page.goBack();
+  assert.equal(await page.getByRole("searchbox").inputValue(), "");
+  await page.goBack();
+  assert.equal(page.url(), url);
+  assert.equal(await nameAt(page, 3, 0.1), "parse");
+});
+
+test("the keys alone walk, zoom and leave the graph", async (t) => {
+  const { page, url } = await openGraph(t, STACKS);
+  await press(page, "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight", "c");
+  await sees(page, ".toast", "Name copied");
+  assert.equal(await clipboard(page), "draw");
+  await press(page, "Enter");
+  await sees(page, ".zoom", "draw is 40.0%");
+  await press(page, "?");
+  await sees(page, "dialog", "Zoom out one frame");
+  await press(page, "Escape");
+  await sees(page, ".zoom", "draw is 40.0%");
+  await press(page, "Escape");
+  await sees(page, ".zoom", "main is 100%");
+  await press(page, "Home");
+  assert.equal(page.url(), url);
+});
+
+test("zooming fetches what pruning left out", async (t) => {
+  const { page, url } = await openGraph(t, STACKS);
+  // Six nodes hold all but read_pixel.
+  await page.route("**/api/v1/flame?*", (route) =>
+    route.continue({ url: `${route.request().url()}&max_nodes=6` }),
+  );
+  await page.goto(url);
+  await graphIsDrawn(page);
+  const at = await point(page, 4, 0.65);
+  await sees(page, ".tooltip", "Callees too narrow");
+  await page.mouse.click(...at);
+  await graphIsDrawn(page);
+  assert.equal(await nameAt(page, 4, 0.1), "read_pixel");
+});
+
+test("hiding inlines takes them out of the zoom, and showing them puts them back", async (t) => {
+  const { page, url } = await openGraph(t, STACKS);
+  // The writer cannot make inlined frames, so the reply is edited to call read_token one.
+  await page.route("**/api/v1/flame?*", async (route) => {
+    const json = await (await route.fetch()).json();
+    for (const frame of json.frames) frame.inlined = frame.name === "read_token";
+    await route.fulfill({ json });
+  });
+  await page.goto(url);
+  await graphIsDrawn(page);
+  await page.mouse.click(...(await point(page, 4, 0.1)));
+  const asked = page.waitForResponse(/flame\?.*inline=0/);
+  await page.getByLabel("Hide inlines").check();
+  await asked;
+  await sees(page, ".zoom", "parse is 60.0%");
+  await press(page, "i");
+  await sees(page, ".zoom", "read_token is 40.0%");
+});
+
+test("a deep stack scrolls in a canvas the size of the view, at the screen's density", async (t) => {
+  const stack = Array.from({ length: 900 }, (_, i) => `level_${i}`).join(";");
+  const { page } = await openGraph(t, { [stack]: 1 }, { deviceScaleFactor: 2 });
+  const view = page.locator(".flame-graph");
+  const height = await view.evaluate((view) => view.clientHeight);
+  assert.equal(await page.locator("canvas").evaluate((canvas) => canvas.height), 2 * height);
+  await view.evaluate((view) => view.scrollTo(0, view.scrollHeight));
+  assert.equal(await nameAt(page, height / ROW_HEIGHT - 1, 0.5), "level_899");
+});
+
+test("the canvas follows the system's theme", async (t) => {
+  const { page } = await openGraph(t, STACKS, { colorScheme: "light" });
+  assert.ok((await pixelAt(page, 0, 0.9)).red > 160);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+  assert.ok((await pixelAt(page, 0, 0.9)).red < 100);
+});
