@@ -149,7 +149,7 @@ static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *
         const GString *data = self->files[index].bytes.data;
         if (self->files[index].kind == request->kind) {
             candidate->fd = memory_file(data->str, data->len);
-            candidate->origin = ORIGIN_SYMBOL_PATH;
+            candidate->origin = ORIGIN_HOST;
             return true;
         }
     }

@@ -1,0 +1,84 @@
+/* Frame-pointer call chains. */
+#include "tests/unit/support/decoding.h"
+
+static void write_chain(Writer *w, uint16_t mode, uint64_t ip, Words chain) {
+    writer_start_app(w);
+    writer_map_kernel(w);
+    write_sample(w, (SampleSpec){.misc = mode, .ip = ip, .chain = chain});
+}
+
+static void test_only_return_addresses_lose_one(Writer *w) {
+    write_chain(w, PERF_RECORD_MISC_KERNEL, KERNEL + 0x10,
+                WORDS(PERF_CONTEXT_KERNEL, KERNEL + 0x10, KERNEL + 0x20, PERF_CONTEXT_USER,
+                      APP + 0x30, APP + 0x40));
+    assert_folded(w, "app;app+3f;app+30;[kernel.kallsyms]+ffffffff8100001f;"
+                     "[kernel.kallsyms]+ffffffff81000010 1\n");
+}
+
+static void test_sampled_address_is_not_added_again(Writer *w) {
+    write_chain(w, PERF_RECORD_MISC_USER, APP + 0x0e, WORDS(PERF_CONTEXT_USER, APP + 0x10));
+    assert_folded(w, "app;app+10 1\n");
+}
+
+static void test_lone_marker_leaves_the_sampled_address(Writer *w) {
+    write_chain(w, PERF_RECORD_MISC_USER, APP + 0x10, WORDS(PERF_CONTEXT_USER));
+    assert_folded(w, "app;app+10 1\n");
+}
+
+static void test_kernel_sample_keeps_its_leaf(Writer *w) {
+    write_chain(w, PERF_RECORD_MISC_KERNEL, KERNEL + 0x10, WORDS(PERF_CONTEXT_USER, APP + 0x30));
+    assert_folded(w, "app;app+30;[kernel.kallsyms]+ffffffff81000010 1\n");
+}
+
+static void test_every_address_is_a_frame(Writer *w) {
+    write_chain(w, PERF_RECORD_MISC_USER, APP, WORDS(PERF_CONTEXT_USER, APP, 0, 0x77, APP + 1));
+    assert_folded(w, "app;app+0;[unknown];[unknown];app+0 1\n");
+}
+
+static void test_guest_addresses_are_not_the_hosts(Writer *w) {
+    write_chain(w, PERF_RECORD_MISC_GUEST_KERNEL, KERNEL,
+                WORDS(PERF_CONTEXT_GUEST_KERNEL, KERNEL, PERF_CONTEXT_GUEST_USER, APP));
+    assert_folded(w, "app;[unknown];[unknown] 1\n");
+}
+
+static void test_marker_tells_a_low_kernel_from_the_program(Writer *w) {
+    writer_start_app(w);
+    write_map(w, (MapSpec){.path = "[kernel.kallsyms]_text",
+                           .start = APP,
+                           .size = 0x1000,
+                           .offset = APP,
+                           .misc = PERF_RECORD_MISC_KERNEL});
+    write_sample(w, (SampleSpec){.misc = PERF_RECORD_MISC_KERNEL,
+                                 .chain = WORDS(PERF_CONTEXT_KERNEL, APP, PERF_CONTEXT_USER, APP)});
+    assert_folded(w, "app;app+0;[kernel.kallsyms]+400000 1\n");
+}
+
+static void test_too_deep_chain_keeps_its_leafward_frames(Writer *w) {
+    static uint64_t chain[MAX_STACK_DEPTH + 100] = {PERF_CONTEXT_USER, APP};
+    for (size_t i = 2; i < G_N_ELEMENTS(chain); i++)
+        chain[i] = APP + i;
+    write_chain(w, PERF_RECORD_MISC_USER, APP, (Words){.at = chain, .count = G_N_ELEMENTS(chain)});
+    g_autoptr(Decoded) decoded = decode_writer(w);
+    g_autofree char *text = folded_text(decoded->profile, NULL);
+    g_assert_true(g_str_has_prefix(text, "app;[truncated];"));
+    g_assert_true(g_str_has_suffix(text, ";app+2;app+1;app+0 1\n"));
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    add_writer_test("/call-chain/only-return-addresses-lose-one",
+                    test_only_return_addresses_lose_one);
+    add_writer_test("/call-chain/sampled-address-is-not-added-again",
+                    test_sampled_address_is_not_added_again);
+    add_writer_test("/call-chain/lone-marker-leaves-the-sampled-address",
+                    test_lone_marker_leaves_the_sampled_address);
+    add_writer_test("/call-chain/kernel-sample-keeps-its-leaf", test_kernel_sample_keeps_its_leaf);
+    add_writer_test("/call-chain/every-address-is-a-frame", test_every_address_is_a_frame);
+    add_writer_test("/call-chain/guest-addresses-are-not-the-hosts",
+                    test_guest_addresses_are_not_the_hosts);
+    add_writer_test("/call-chain/marker-tells-a-low-kernel-from-the-program",
+                    test_marker_tells_a_low_kernel_from_the_program);
+    add_writer_test("/call-chain/too-deep-chain-keeps-its-leafward-frames",
+                    test_too_deep_chain_keeps_its_leafward_frames);
+    return g_test_run();
+}
