@@ -15,7 +15,7 @@ const FONT_SIZE = 12;
 const LABEL_PADDING = 4;
 const NARROWEST_LABELLED = 26;
 const HATCH_PITCH = 6;
-const OPACITY = { caller: 0.5, unmatched: 0.25, fadedText: 0.7 };
+const OPACITY = { caller: 0.5, unmatched: 0.25, fadedText: 0.7, mark: 0.6 };
 
 /** @param {CanvasRenderingContext2D} context @param {string} colour @param {number} density */
 function hatching(context, colour, density) {
@@ -56,6 +56,7 @@ export function createPainter(canvas, palette, { width, height }) {
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const hatch = hatching(context, token("hatch"), density);
   const gap = Math.max(1, Math.floor(density));
+  context.lineWidth = gap;
   context.font = `${FONT_SIZE * density}px ${style.fontFamily}`;
   // Without kerning a label's width is the sum of its characters', which are measured once.
   context.fontKerning = "none";
@@ -104,12 +105,16 @@ export function createPainter(canvas, palette, { width, height }) {
     context.globalAlpha = unmatched ? OPACITY.unmatched : isCaller ? OPACITY.caller : 1;
     cover(box.rest ? ink.rest : lookOf(frame).colour);
     if (frame.unnamed && !box.rest) cover(hatch);
+    if (matches) {
+      context.strokeStyle = ink.match;
+      context.strokeRect(left + gap / 2, top + gap / 2, wide - gap, tall - gap);
+    }
 
     // Matches that are out of sight leave a mark: in place if too narrow, else on the bottom edge.
     const atBottom = y < height && y + ROW_HEIGHT >= height;
     if (box.matched > 0 && !matches && (box.rest || atBottom)) {
       const length = Math.max(device(2), Math.round((wide * box.matched) / box.weight));
-      context.globalAlpha = 1;
+      context.globalAlpha = OPACITY.mark;
       context.fillStyle = ink.match;
       if (box.rest) context.fillRect(left, top, length, tall);
       else context.fillRect(left, canvas.height - device(3), length, device(3));

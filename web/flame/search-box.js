@@ -68,7 +68,8 @@ export function createSearchBox(signal, { onSearch, onEnter, onLeave }) {
       else if (!matches) fill(result, "No matches");
       else {
         const share = (/** @type {number} */ node) => formatShare(matched[node], total[node]);
-        const here = zoomed !== ROOT && ` (${share(zoomed)} here)`;
+        const here =
+          zoomed !== ROOT && el("span", { className: "here" }, ` (${share(zoomed)} here)`);
         fill(result, `${formatCount(matches, "match", "matches")}, ${share(ROOT)}`, here);
       }
       if (enterWaits) onEnter();

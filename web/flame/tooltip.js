@@ -1,6 +1,7 @@
 // Numbers first, then the full name and where it is from.
 
 import { ROOT } from "../lib/flame-tree.js";
+import { shortenName } from "../lib/names.js";
 import { formatAmount, formatShare, formatWeight } from "../lib/units.js";
 import { el, fill } from "../ui/dom.js";
 import { swatch } from "./footer.js";
@@ -10,6 +11,7 @@ import { swatch } from "./footer.js";
 /** @import { FlameTree } from "../lib/flame-tree.js" */
 
 const MARGIN = 8;
+const HEADLINE_LENGTH = 72;
 /** @type {Record<string, string>} */
 const KIND_NOTES = { thread: "thread name", kernel: "kernel", jit: "JIT code" };
 
@@ -47,6 +49,8 @@ function describe(tree, zoomed, { node, weight, matched, rest }, palette) {
     frame.unnamed && "no symbol",
   ];
   const origin = notes.filter(Boolean).join(" · ");
+  const name = tree.name(node);
+  const headline = shortenName(name, HEADLINE_LENGTH);
   const insideZoom = zoomed !== ROOT && tree.depth[node] > tree.depth[zoomed];
   return [
     el(
@@ -60,7 +64,12 @@ function describe(tree, zoomed, { node, weight, matched, rest }, palette) {
       ),
       insideZoom && figure("Of zoom", formatShare(weight, total[zoomed]), ""),
     ),
-    el("code", { className: "full-name" }, tree.name(node)),
+    el(
+      "div",
+      { className: "names" },
+      headline !== name && el("code", {}, headline),
+      el("code", { className: "full-name" }, name),
+    ),
     origin && el("p", { className: "muted" }, swatch(palette(frame)), origin),
   ];
 }

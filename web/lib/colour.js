@@ -11,7 +11,7 @@ const NEUTRAL = { hue: 255, chroma: 0.012 };
 /** Amber and green are kept for these. @type {Partial<Record<Frame["kind"], Tint>>} */
 const KIND_TINTS = { kernel: { hue: 62, chroma: 0.105 }, jit: { hue: 145, chroma: 0.105 } };
 /** The first few are far apart and calm enough to fill a screen; the heaviest modules get them. */
-const MODULE_HUES = [255, 190, 300, 358, 108, 222, 328];
+const MODULE_HUES = [258, 205, 300, 358, 108, 178, 328];
 const MAIN_HUES = 4;
 const MODULE_CHROMA = 0.066;
 
@@ -53,7 +53,8 @@ export function frameColour({ hue, chroma }, frame, tone) {
   // A faint grain, by name, lets the eye follow one function through a wall of one module.
   const grain = ((hash(frame.key) % 5) - 2) * 0.008;
   const lightness = (frame.inlined ? tone.inlinedLightness : tone.lightness) + grain;
-  return `oklch(${lightness.toFixed(3)} ${(frame.inlined ? chroma * 0.65 : chroma).toFixed(3)} ${hue})`;
+  const strength = (frame.inlined ? 0.65 : 1) * (frame.matches ? 1.25 : 1);
+  return `oklch(${lightness.toFixed(3)} ${(chroma * strength).toFixed(3)} ${hue})`;
 }
 
 /** What the legend calls a frame's colour; empty for the neutral one. @param {Origin} frame */

@@ -5,6 +5,8 @@ import { el } from "./dom.js";
 /** @import { Child } from "./dom.js" */
 
 const TOAST_MILLISECONDS = 2500;
+/** A command in backticks, or a bare option. */
+const CODE = /(`[^`]*`|(?<= )--?[a-z][\w-]*)/i;
 
 /** The server writes for a terminal: in lower case, with commands in backticks. @param {string} text */
 export function sentence(text) {
@@ -16,7 +18,9 @@ export function sentence(text) {
   return el(
     "span",
     {},
-    ...parts.split("`").map((part, i) => (i % 2 ? el("code", {}, part) : part)),
+    ...parts
+      .split(CODE)
+      .map((part, i) => (i % 2 ? el("code", {}, part.replaceAll("`", "")) : part)),
   );
 }
 
