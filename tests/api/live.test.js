@@ -1,18 +1,16 @@
 // Recordings made now by real perf, checked against `perf script`.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { basename } from "node:path";
 import { test } from "node:test";
 
-import { compileBusy, perfScript, record, whyNoKernelNames, whyNoRecording } from "../support/live.js";
+import { compileBusy, perfScript, record, USER_CLOCK, whyNoKernelNames, whyNoRecording } from "../support/live.js";
 import { parseFolded, startServer } from "../support/server.js";
 
 const skip = await whyNoRecording();
 const noKernel = skip || (await whyNoKernelNames());
 const withPointers = skip || (await compileBusy("busy", ["-fno-omit-frame-pointer"]));
 const withoutPointers = skip || (await compileBusy("lean", ["-fomit-frame-pointer"]));
-const CLOCK = ["-e", "cpu-clock:u"];
-const DWARF = [...CLOCK, "--call-graph", "dwarf"];
+const DWARF = [...USER_CLOCK, "--call-graph", "dwarf"];
 const OWN_FUNCTION = /^(main|spin|shapes::.*|on_signal|interrupted|in_child|call_library|read_clock|enter_kernel|touch_pages)$/;
 
 function sumBy(pairs) {
@@ -55,7 +53,7 @@ for (const [how, options, pipe] of [
   ["a file without build-ids", ["--no-buildid"], false],
 ]) {
   test(`frame pointers and C++ names in ${how}`, { skip }, async (t) => {
-    const path = await record([...CLOCK, "-g", ...options], [withPointers, "templates"], { pipe });
+    const path = await record([...USER_CLOCK, "-g", ...options], [withPointers, "templates"], { pipe });
     const { stacks } = await uploadAndCompare(t, path);
     assertSome(stacks, /^busy;.*main(;shapes::Grid<int>::fill){3};spin$/);
   });
@@ -80,14 +78,14 @@ test("DWARF stacks start in a PLT", { skip }, async (t) => {
 });
 
 test("a forked child keeps its parent's mappings and takes its own name", { skip }, async (t) => {
-  const path = await record([...CLOCK, "-g"], [withPointers, "fork", "templates"]);
+  const path = await record([...USER_CLOCK, "-g"], [withPointers, "fork", "templates"]);
   const { stacks } = await uploadAndCompare(t, path);
   assertSome(stacks, /^child;.*main;in_child;spin$/);
   assertSome(stacks, /^busy;.*fill;spin$/);
 });
 
 test("several events keep their own samples", { skip }, async (t) => {
-  const path = await record([...CLOCK, "-e", "page-faults:u", "-g"], [withPointers, "pages", "templates"]);
+  const path = await record([...USER_CLOCK, "-e", "page-faults:u", "-g"], [withPointers, "pages", "templates"]);
   const { profile } = await uploadAndCompare(t, path);
   assert.deepEqual(profile.events.map(({ name, samples }) => [name, samples > 0]), [["cpu-clock", true], ["page-faults", true]]);
 });
@@ -108,5 +106,5 @@ test("kernel frames are named, leafward of user frames", { skip: noKernel }, asy
   const { rows } = await server.api("top", { by: "module" });
   const inKernel = script.filter(({ frames }) => frames.at(-1).module === "[kernel.kallsyms]");
   assert.equal(rows.find(({ name }) => name === "[kernel.kallsyms]").samples, inKernel.length);
-  assertSome(stacks, new RegExp(`^${basename(withPointers)};.*main;.*sys_getppid`));
+  assertSome(stacks, /^busy;.*main;.*sys_getppid/);
 });

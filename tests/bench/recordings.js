@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 
+import { USER_CLOCK } from "../support/live.js";
 import { outputOf, ROOT } from "../support/process.js";
 
 const SOURCE = join(ROOT, "tests/bench/workload.cc");
@@ -22,7 +23,7 @@ async function record({ samples, flag, stacks, rate }, scale, folder, path) {
   const hertz = Math.min(rate, Number(readFileSync(RATE_LIMIT, "utf8")));
   // Small buffers lose DWARF samples, and only root may lock large ones.
   const buffers = process.getuid() === 0 ? ["-m", "16M"] : [];
-  const options = ["-e", "cpu-clock:u", "-F", String(hertz), "--call-graph", stacks, ...buffers];
+  const options = [...USER_CLOCK, "-F", String(hertz), "--call-graph", stacks, ...buffers];
   const command = [program, String((samples * scale) / hertz)];
   await outputOf("perf", ["record", ...options, "-o", `${path}.part`, "--", ...command], {
     env: bareEnvironment(folder),

@@ -8,17 +8,20 @@ import { outputOf, ROOT, run, temporaryFolder } from "./process.js";
 const env = { PATH: process.env.PATH, HOME: temporaryFolder() };
 const folder = temporaryFolder();
 
-/** Why perf may not record `event` here, or false if it may. */
-export async function whyNoRecording(event = "cpu-clock:u") {
-  const args = ["record", "-e", event, "-o", join(folder, "probe"), "true"];
+/** Some kernels refuse call chains to ordinary users unless only user frames are asked for. */
+export const USER_CLOCK = ["-e", "cpu-clock:u", "--user-callchains"];
+
+/** Why perf may not record stacks with these options here, or false if it may. */
+export async function whyNoRecording(options = USER_CLOCK) {
+  const args = ["record", ...options, "-g", "-o", join(folder, "probe"), "true"];
   const { status, stderr } = await run("perf", args, { env }).catch(({ message }) => ({ stderr: message }));
-  return status !== 0 && `perf may not record ${event}: ${stderr.trim().split("\n", 2).join(" ")}`;
+  return status !== 0 && `perf may not record ${options.join(" ")}: ${stderr.trim().split("\n", 2).join(" ")}`;
 }
 
 /** Why kernel names cannot be tested here, or false. */
 export async function whyNoKernelNames() {
   const hidden = /^0+ T _text$/m.test(readFileSync("/proc/kallsyms", "utf8"));
-  return hidden ? "kernel addresses are hidden" : whyNoRecording("cpu-clock:k");
+  return hidden ? "kernel addresses are hidden" : whyNoRecording(["-e", "cpu-clock:k"]);
 }
 
 export async function compileBusy(name, flags) {
