@@ -1,4 +1,4 @@
-/* Frame-pointer call chains. */
+/* Stacks that the kernel or the processor made: call chains and LBR. */
 #include "tests/unit/support/decoding.h"
 
 static void write_chain(Writer *w, uint16_t mode, uint64_t ip, Words chain) {
@@ -64,6 +64,36 @@ static void test_too_deep_chain_keeps_its_leafward_frames(Writer *w) {
     g_assert_true(g_str_has_suffix(text, ";app+2;app+1;app+0 1\n"));
 }
 
+static void write_branches(Writer *w, uint64_t type, SampleSpec sample) {
+    writer_reset(w);
+    writer_add_event(w, (EventSpec){.name = "cycles",
+                                    .fields = USUAL_FIELDS | PERF_SAMPLE_BRANCH_STACK,
+                                    .branch_type = type | PERF_SAMPLE_BRANCH_HW_INDEX});
+    writer_start_app(w);
+    sample.branches = WORDS(APP + 0x25, APP + 0x10, APP + 0x35, APP + 0x20);
+    write_sample(w, sample);
+}
+
+static void test_lbr_calls_are_exact(Writer *w) {
+    SampleSpec in_user = {.ip = APP + 0x18, .chain = WORDS(PERF_CONTEXT_USER, APP + 0x18)};
+    write_branches(w, PERF_SAMPLE_BRANCH_CALL_STACK, in_user);
+    assert_folded(w, "app;app+35;app+25;app+18 1\n");
+    write_branches(w, PERF_SAMPLE_BRANCH_ANY, in_user); /* history, not a stack */
+    assert_folded(w, "app;app+18 1\n");
+}
+
+static void test_lbr_calls_go_under_the_kernel(Writer *w) {
+    SampleSpec sample = {
+        .ip = KERNEL,
+        .misc = PERF_RECORD_MISC_KERNEL,
+        .chain = WORDS(PERF_CONTEXT_KERNEL, KERNEL, PERF_CONTEXT_USER, APP + 0x18, 0xbad)};
+    write_branches(w, PERF_SAMPLE_BRANCH_CALL_STACK, sample);
+    assert_folded(w, "app;app+35;app+25;app+18;[unknown] 1\n");
+    sample.chain.count = 2;
+    write_branches(w, PERF_SAMPLE_BRANCH_CALL_STACK, sample);
+    assert_folded(w, "app;app+35;app+25;app+10;[unknown] 1\n");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     add_writer_test("/call-chain/only-return-addresses-lose-one",
@@ -80,5 +110,8 @@ int main(int argc, char **argv) {
                     test_marker_tells_a_low_kernel_from_the_program);
     add_writer_test("/call-chain/too-deep-chain-keeps-its-leafward-frames",
                     test_too_deep_chain_keeps_its_leafward_frames);
+    add_writer_test("/call-chain/lbr-calls-are-exact", test_lbr_calls_are_exact);
+    add_writer_test("/call-chain/lbr-calls-go-under-the-kernel",
+                    test_lbr_calls_go_under_the_kernel);
     return g_test_run();
 }

@@ -85,27 +85,11 @@ static void test_dummy_event_only_carries_records(Writer *w) {
     assert_folded(w, "app;app+0 1\n");
 }
 
-static void put_blob(Bytes *out, const char *text) {
-    put_u64(out, strlen(text));
-    put_data(out, text, strlen(text));
-}
-
 static void test_tracepoint_is_named_by_piped_tracing_data(Writer *w) {
     g_auto(Bytes) data = bytes_new(w->big_endian);
-    put_text(&data, "\x17\x08\x44tracing0.6");
-    put_u8(&data, w->big_endian, 8);
-    put_u32(&data, 4096);
-    put_text(&data, "header_page");
-    put_blob(&data, "page");
-    put_text(&data, "header_event");
-    put_blob(&data, "event");
-    put_u32(&data, 0, 1);
-    put_text(&data, "block");
-    put_u32(&data, 2);
-    put_blob(&data, "name: block_plug\nID: 310\nformat:\n");
-    put_blob(&data, "name: block_split\nID: 31\nformat:\n");
-    put_padding(&data, 8);
-
+    put_tracing_data(&data, "block",
+                     (const char *[]){"name: block_plug\nID: 310\nformat:\n",
+                                      "name: block_split\nID: 31\nformat:\n", NULL});
     w->layout = LAYOUT_PIPE;
     writer_add_event(w, (EventSpec){.type = PERF_TYPE_TRACEPOINT, .config = 31});
     g_auto(Bytes) body = bytes_new(w->big_endian);

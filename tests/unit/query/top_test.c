@@ -1,21 +1,8 @@
 /* Totals by function, module and thread, over one profile or several. */
 #include "server/query/top.h"
 
-#include <inttypes.h>
-
 #include "tests/unit/support/decoding.h"
 #include "tests/unit/support/model.h"
-
-/* Lines of "NAME SAMPLES SELF TOTAL". */
-static char *rows_text(const Top *top) {
-    GString *text = g_string_new(NULL);
-    for (uint32_t i = 0; i < top->rows.count; i++) {
-        const TopRow *row = &top->rows.at[i];
-        g_string_append_printf(text, "%s %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", row->name,
-                               row->samples, row->self, row->total);
-    }
-    return g_string_free(text, FALSE);
-}
 
 static void assert_top(const char *stacks, const char *by, const char *expected) {
     g_autoptr(Profile) profile = profile_of("cycles", stacks);
@@ -47,6 +34,18 @@ static void test_cpus_come_from_single_samples(Writer *w) {
     SingleProfile single = single_profile(decoded->profile, decoded->chunks);
     g_autoptr(Top) top = top_build(&single.selection, &(Query){0}, "cpu", NULL);
     assert_text(rows_text(top), "0 2 22 22\n3 1 11 11\n");
+}
+
+static void test_ratio_pairs_rows_by_name_and_module(void) {
+    g_autoptr(Profile) work = profile_of("instructions", "app;f 30\napp;f@/lib/a.so 20\napp;g 10");
+    g_autoptr(Profile) time = profile_of("cycles", "app;f 5\napp;f@/lib/a.so 40");
+    SingleProfile above = single_profile(work, NULL), below = single_profile(time, NULL);
+    g_autoptr(Top) top = top_build(&above.selection, &(Query){0}, "function", NULL);
+    g_autoptr(Top) divisor = top_build(&below.selection, &(Query){0}, "function", NULL);
+    top_divide(top, divisor);
+    g_assert_cmpuint(top->rows.at[0].divisor->self, ==, 5);
+    g_assert_cmpuint(top->rows.at[1].divisor->self, ==, 40);
+    g_assert_null(top->rows.at[2].divisor);
 }
 
 typedef struct {
@@ -94,6 +93,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/top/namesakes-in-two-modules-stay-apart",
                     test_namesakes_in_two_modules_stay_apart);
     add_writer_test("/top/cpus-come-from-single-samples", test_cpus_come_from_single_samples);
+    g_test_add_func("/top/ratio-pairs-rows-by-name-and-module",
+                    test_ratio_pairs_rows_by_name_and_module);
     g_test_add_func("/top/profiles-are-summed-by-name", test_profiles_are_summed_by_name);
     g_test_add_func("/top/sum-that-overflows-is-refused", test_sum_that_overflows_is_refused);
     g_test_add_func("/top/unknown-event-lists-the-choices", test_unknown_event_lists_the_choices);

@@ -150,3 +150,24 @@ Bytes writer_finish(const Writer *w) {
         put_file(&out, w);
     return out;
 }
+
+static void put_blob(Bytes *out, const char *text) {
+    put_u64(out, strlen(text));
+    put_data(out, text, strlen(text));
+}
+
+void put_tracing_data(Bytes *out, const char *system, const char *const *formats) {
+    put_text(out, "\x17\x08\x44tracing0.6");
+    put_u8(out, out->big_endian, 8);
+    put_u32(out, 4096);
+    put_text(out, "header_page");
+    put_blob(out, "page");
+    put_text(out, "header_event");
+    put_blob(out, "event");
+    put_u32(out, 0, 1);
+    put_text(out, system);
+    put_u32(out, g_strv_length((char **)formats));
+    for (; *formats; formats++)
+        put_blob(out, *formats);
+    put_padding(out, 8);
+}

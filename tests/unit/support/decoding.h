@@ -3,6 +3,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/decode.h"
+#include "server/query/top.h"
 #include "tests/unit/support/writer.h"
 
 typedef struct {
@@ -41,6 +42,13 @@ char *outcome_text(const Decoded *decoded);
 
 /* "MESSAGE; FIX" of the warning with this code, or NULL. */
 char *warning_text(const Profile *profile, const char *code);
+
+/* The member of the profile's details at a path such as "groups/0/leader", as compact JSON with
+ * single quotes. */
+char *detail_text(const Profile *profile, const char *path);
+
+/* Lines of "NAME SAMPLES SELF TOTAL", and then the latency if there is any. */
+char *rows_text(const Top *top);
 
 const char *label_value(const Profile *profile, const char *key);
 uint64_t sample_column(const Decoded *decoded, unsigned index, Column column);

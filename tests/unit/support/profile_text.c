@@ -108,3 +108,27 @@ char *outcome_text(const Decoded *decoded) {
         g_string_append_printf(text, "%s\n", profile_text(profile, profile->warnings.at[i].code));
     return g_string_free(text, FALSE);
 }
+
+char *detail_text(const Profile *profile, const char *path) {
+    g_auto(GStrv) steps = g_strsplit(path, "/", -1);
+    const json_t *at = profile->details;
+    for (char **step = steps; *step; step++)
+        at = json_is_array(at) ? json_array_get(at, g_ascii_strtoull(*step, NULL, 10))
+                               : json_object_get(at, *step);
+    g_assert_nonnull(at);
+    size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_SORT_KEYS | JSON_REAL_PRECISION(6);
+    return g_strdelimit(json_dumps(at, flags), "\"", '\'');
+}
+
+char *rows_text(const Top *top) {
+    GString *text = g_string_new(NULL);
+    for (uint32_t i = 0; i < top->rows.count; i++) {
+        const TopRow *row = &top->rows.at[i];
+        g_string_append_printf(text, "%s %" PRIu64 " %" PRIu64 " %" PRIu64, row->name, row->samples,
+                               row->self, row->total);
+        if (row->latency)
+            g_string_append_printf(text, " %" PRIu64, row->latency);
+        g_string_append_c(text, '\n');
+    }
+    return g_string_free(text, FALSE);
+}

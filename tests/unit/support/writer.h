@@ -28,8 +28,6 @@ enum {
     FLAG_EXCLUDE_KERNEL = 5,
     FLAG_FREQUENCY = 10,
     FLAG_SAMPLE_ID_ALL = 18,
-    FLAG_CONTEXT_SWITCH = 26,
-    FLAG_DEFER_CALLCHAIN = 38,
 };
 
 typedef enum {
@@ -103,6 +101,9 @@ Bytes *writer_feature(Writer *w, unsigned feature);
 /* Adds to the list of build-ids. */
 void writer_list_build_id(Writer *w, const char *path, const char *hex);
 
+/* Tracing data with one system. `formats` ends with NULL. */
+void put_tracing_data(Bytes *out, const char *system, const char *const *formats);
+
 /* The whole recording. The writer is left as it was. */
 Bytes writer_finish(const Writer *w);
 
@@ -150,4 +151,5 @@ void write_sample(Writer *w, SampleSpec sample);
 /* A user sample with no call chain. */
 void write_hit(Writer *w, uint64_t ip);
 
+/* Bytes from hex digits, padded with zeros to `size`. */
 void put_hex(Bytes *out, const char *hex, size_t size);
