@@ -25,7 +25,8 @@ static void find_leaders(Grouping *self, Cursor list) {
     uint32_t count = self->attrs->list.count;
     for (uint32_t i = 0; i < self->counters->leader_of.count; i++)
         self->leader_of[i] = self->counters->leader_of.at[i];
-    for (uint32_t left = MIN(cursor_u32(&list), count); left; left--) {
+    uint32_t listed = cursor_u32(&list);
+    for (uint32_t left = MIN(listed, count); left; left--) {
         feature_string(&list);
         uint32_t leader = cursor_u32(&list), members = cursor_u32(&list);
         for (uint32_t i = leader; i < count && i - leader < members; i++)

@@ -103,7 +103,8 @@ static json_t *read_topology(Cursor in, uint32_t available) {
 
 static json_t *read_capabilities(Cursor *in) {
     json_t *capabilities = json_object();
-    for (uint32_t left = MIN(cursor_u32(in), MAX_ITEMS); left && !in->failed; left--) {
+    uint32_t count = cursor_u32(in);
+    for (uint32_t left = MIN(count, MAX_ITEMS); left && !in->failed; left--) {
         g_autoptr(json_t) name = read_text(in);
         json_object_set_new(capabilities, json_string_value(name), read_text(in));
     }
