@@ -15,6 +15,13 @@ bool perf_recognise(Cursor head) {
     return header_find(head) >= 0;
 }
 
+/* Until the events have their names, any bpf-output may be perf's measure of waits. */
+static void note_measured_waits(Recording *self) {
+    self->replay.off_cpu.measured = false;
+    for (uint32_t i = 0; i < self->attrs.list.count; i++)
+        self->replay.off_cpu.measured |= attr_measures_waits(&self->attrs.list.at[i]);
+}
+
 static void need_features(void *context) {
     Recording *self = context;
     if (self->features_applied)
@@ -23,6 +30,7 @@ static void need_features(void *context) {
     header_read_trailer(&self->header, self->input, &self->features);
     features_identify_images(&self->features, &self->images);
     features_name_attrs(&self->features, &self->attrs);
+    note_measured_waits(self);
 }
 
 /* Adds events in the order of their attributes. A dummy only carries other records. */

@@ -121,6 +121,8 @@ static bool apply_deferred_chain(Replay *replay, const Timed *timed) {
 }
 
 static bool apply_switch(Replay *replay, const Timed *timed) {
+    if (replay->off_cpu.measured) /* the events' names may show otherwise */
+        replay->demand.need_features(replay->demand.context);
     uint32_t cpu = 0;
     Task *task = task_in_trailer(replay, timed, &cpu);
     if (task && timed->record->misc & MISC_SWITCH_OUT)
