@@ -92,10 +92,10 @@ static bool visit_member(void *context, const char *path, Source *content, GErro
     return sorted && window_check(&input, error);
 }
 
-Bundle *bundle_read(Window *input, const DecodeOptions *options, Unpacking *unpacking,
-                    GError **error) {
+Bundle *bundle_read(Window *input, unsigned depth, const DecodeOptions *options,
+                    Unpacking *unpacking, GError **error) {
     g_autoptr(Bundle) self = g_new(Bundle, 1);
-    *self = (Bundle){options, unpacking, input->block->pool, .scratch = -1};
+    *self = (Bundle){options, unpacking, input->block->pool, depth, .scratch = -1};
     return archive_visit(input, unpacking, visit_member, self, error) ? g_steal_pointer(&self)
                                                                       : NULL;
 }

@@ -11,9 +11,10 @@ enum {
 
 typedef struct Bundle Bundle;
 
-/* Fails if the archive is damaged or holds several recordings. Borrows its arguments. */
-Bundle *bundle_read(Window *input, const DecodeOptions *options, Unpacking *unpacking,
-                    GError **error);
+/* `depth` counts the layers around the archive. Fails if it is damaged or holds several recordings.
+ * Borrows its arguments. */
+Bundle *bundle_read(Window *input, unsigned depth, const DecodeOptions *options,
+                    Unpacking *unpacking, GError **error);
 void bundle_free(Bundle *bundle);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)
 

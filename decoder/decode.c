@@ -46,7 +46,7 @@ static bool read_layer(Decoding *self, Source *source, unsigned depth, GError **
     }
     if (!is_archive(head))
         return read_format(self, &input, error);
-    g_autoptr(Bundle) bundle = bundle_read(&input, &self->options, &self->unpacking, error);
+    g_autoptr(Bundle) bundle = bundle_read(&input, depth, &self->options, &self->unpacking, error);
     if (!bundle)
         return false;
     Source *recording = bundle_recording(bundle, &self->options);
