@@ -32,6 +32,12 @@ static bool explain_no_samples(const Recording *recording, GError **error) {
         return fail(error, ERROR_MALFORMED,
                     "the perf.data is damaged at byte %" PRIu64 ", before its first sample",
                     recording->ended_at);
+    if (has_feature(recording, FEATURE_DIR_FORMAT) && !recording->options->ring_count)
+        return fail(
+            error, ERROR_NO_SAMPLES,
+            "this is the `data` file of a `perf record --threads` folder; the samples are in "
+            "data.0, data.1 and so on beside it. Send the whole folder: `tar c perf.data | curl -T "
+            "- URL`");
     if (was_killed(recording))
         return fail(error, ERROR_NO_SAMPLES,
                     "perf was killed, or is still running, and has written no sample to this file; "
@@ -41,12 +47,6 @@ static bool explain_no_samples(const Recording *recording, GError **error) {
                     "the perf.data ends at byte %" PRIu64
                     ", before its first sample; copy it again",
                     recording->ended_at);
-    if (has_feature(recording, FEATURE_DIR_FORMAT) && !recording->options->ring_count)
-        return fail(
-            error, ERROR_NO_SAMPLES,
-            "this is the `data` file of a `perf record --threads` folder; the samples are in "
-            "data.0, data.1 and so on beside it. Send the whole folder: `tar c perf.data | curl -T "
-            "- URL`");
     if (recording->has_trace)
         return fail(error, ERROR_NO_SAMPLES,
                     "the recording holds only a hardware trace, which stackyard does not "

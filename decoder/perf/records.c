@@ -87,8 +87,9 @@ static bool start_unpacking(RecordStream *stream, uint32_t type) {
 static bool skip_message(Window *input) {
     for (size_t length = 0; length < LONGEST_MESSAGE && window_has(input, length + 1); length++) {
         uint8_t byte = input->at[length];
+        /* A newline that is the only byte left is the type of a record that is cut short. */
         if (byte == '\n')
-            return window_consume(input, length + 1, NULL);
+            return window_has(input, 2) && window_consume(input, length + 1, NULL);
         if (byte < ' ' && byte != '\t' && byte != '\r')
             return false;
     }
