@@ -9,6 +9,21 @@ static void complain(const char *text) {
     fprintf(stderr, "stackyard: %s\n", clean);
 }
 
+void cli_say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    complain(text);
+}
+
+void cli_warning(const char *code, const char *message, const char *fix) {
+    cli_say("warning: %s [%s]", message, code);
+    g_autofree char *clean = text_clean(fix, strlen(fix));
+    if (*clean)
+        fprintf(stderr, "    fix: %s\n", clean);
+}
+
 int cli_usage_error(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -11,6 +11,7 @@ enum {
 
 int command_serve(char **arguments);
 int command_convert(char **arguments);
+int command_push(char **arguments);
 
 typedef struct {
     const char *operands, *summary;
@@ -20,6 +21,10 @@ typedef struct {
 /* Fills the options and gives the operands, for the caller to free; NULL after a usage error.
  * `--help` prints and exits. */
 char **cli_parse(char **arguments, Usage usage);
+
+/* Each prints to standard error, without any control characters that the text holds. */
+void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void cli_warning(const char *code, const char *message, const char *fix);
 
 /* Each prints to standard error and gives the exit status. */
 int cli_usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -13,9 +13,8 @@ enum {
 static void print_warnings(const Profile *profile) {
     for (uint32_t i = 0; i < profile->warnings.count; i++) {
         const Warning *warning = &profile->warnings.at[i];
-        fprintf(stderr, "stackyard: warning: %s [%s]\n    fix: %s\n",
-                profile_text(profile, warning->message), profile_text(profile, warning->code),
-                profile_text(profile, warning->fix));
+        cli_warning(profile_text(profile, warning->code), profile_text(profile, warning->message),
+                    profile_text(profile, warning->fix));
     }
 }
 

@@ -6,7 +6,7 @@
 #include "decoder/base/fd.h"
 #include "decoder/bundle.h"
 
-static int create_scratch(G_GNUC_UNUSED void *context, GError **error) {
+int create_scratch(G_GNUC_UNUSED void *context, GError **error) {
     g_autofree char *path = NULL;
     int fd = g_file_open_tmp("stackyard-XXXXXX", &path, error);
     if (fd >= 0)
@@ -43,24 +43,31 @@ static int by_version(gconstpointer left, gconstpointer right) {
     return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
-static bool add_folder(Inputs *inputs, const char *folder, GError **error) {
-    g_autofree char *data = g_build_filename(folder, "data", NULL);
-    if (!g_file_test(data, G_FILE_TEST_EXISTS))
-        return fail(error, ERROR_UNKNOWN_FORMAT,
-                    "%s is a folder, and not one that `perf record --threads` made", folder);
+GPtrArray *recording_folder_files(const char *folder, GError **error) {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, error);
     if (!listing)
-        return false;
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+        return NULL;
+    g_autofree char *data = g_build_filename(folder, "data", NULL);
+    if (!g_file_test(data, G_FILE_TEST_IS_REGULAR)) {
+        error_set(error, ERROR_UNKNOWN_FORMAT,
+                  "%s is a folder, and not one that `perf record --threads` made", folder);
+        return NULL;
+    }
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(paths, g_steal_pointer(&data));
     for (const char *name; (name = g_dir_read_name(listing));)
         if (is_ring_name(name))
             g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     g_ptr_array_sort(paths, by_version);
-    for (unsigned i = 0; i < paths->len; i++)
+    return paths;
+}
+
+static bool add_folder(Inputs *inputs, const char *folder, GError **error) {
+    g_autoptr(GPtrArray) paths = recording_folder_files(folder, error);
+    for (unsigned i = 0; paths && i < paths->len; i++)
         if (!add_file(inputs, paths->pdata[i], error))
             return false;
-    return true;
+    return paths != NULL;
 }
 
 Profile *decode_path(const char *path, const DecodeOptions *options, GError **error) {

@@ -1,0 +1,54 @@
+#include "server/cli/push/lacks.h"
+
+#include "server/client/client.h"
+
+/* NULL if the file cannot be read. */
+static char *sha256_of(int fd) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
+    return bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
+}
+
+static bool has_kernel_modules(const Profile *profile) {
+    for (uint32_t i = 0; i < profile->modules.count; i++) {
+        const Module *module = &profile->modules.at[i];
+        if (module->kind == MODULE_KERNEL &&
+            !g_str_equal(profile_text(profile, module->path), KERNEL_PATH))
+            return true;
+    }
+    return false;
+}
+
+/* One build-id may stand for a stripped file and a full one, so only the content settles it. */
+static bool serves_as(const json_t *theirs, const Profile *local, const UsedFile *file) {
+    if (!g_str_equal(reply_text(theirs, "kind"), symbol_kind_name(file->kind)))
+        return false;
+    if (file->kind != SYMBOL_KALLSYMS && !g_str_equal(reply_text(theirs, "path"), file->path))
+        return false;
+    /* Any list of the same kernel will do, but its modules move with every boot. */
+    if (file->kind == SYMBOL_KALLSYMS && !has_kernel_modules(local))
+        return true;
+    g_autofree char *sha256 = sha256_of(file->fd);
+    return g_strcmp0(sha256, reply_text(theirs, "sha256")) == 0;
+}
+
+bool profile_lacks(const json_t *stored, const Profile *local, const UsedFile *file) {
+    const json_t *files = json_object_get(stored, "files");
+    for (size_t i = 0; i < json_array_size(files); i++)
+        if (serves_as(json_array_get(files, i), local, file))
+            return false;
+    return true;
+}
+
+bool store_lacks(const json_t *listing, const UsedFile *file) {
+    const json_t *files = json_object_get(listing, "files");
+    bool code = file->kind == SYMBOL_EXECUTABLE, symbols = file->has_symbols,
+         dwarf = file->has_dwarf;
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const json_t *theirs = json_array_get(files, i);
+        code &= !g_str_equal(reply_text(theirs, "kind"), symbol_kind_name(SYMBOL_EXECUTABLE));
+        symbols &= !json_is_true(json_object_get(theirs, "has_symbols"));
+        dwarf &= !json_is_true(json_object_get(theirs, "has_dwarf"));
+    }
+    return code || symbols || dwarf;
+}

@@ -1,0 +1,58 @@
+#include "server/cli/push/options.h"
+
+#include <errno.h>
+
+#include "server/cli/cli.h"
+
+void push_options_clear(PushOptions *options) {
+    g_free(options->server);
+    g_free(options->sources);
+    g_strfreev(options->labels);
+    g_strfreev(options->symbol_paths);
+}
+
+/* The server has the last word, but a slip should not come to light only after a long recording. */
+static bool check_labels(char **labels) {
+    for (char **label = labels; label && *label; label++)
+        if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_.-]*=", *label, 0, 0))
+            return !cli_usage_error("--label: \"%s\" is not KEY=VALUE, with a key of letters, "
+                                    "digits, '_', '.' and '-' that starts with a letter",
+                                    *label);
+    return true;
+}
+
+Client *push_options_client(const PushOptions *options) {
+    if (!check_labels(options->labels) || !cli_folders("--symbol-path", options->symbol_paths) ||
+        !cli_folders("--sources", (char *[]){options->sources, NULL}))
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    Client *client = client_new(options->server, &error);
+    if (!client)
+        cli_usage_error("%s", error->message);
+    return client;
+}
+
+static void add_word(GString *command, const char *word) {
+    bool plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_./:=,@+-")];
+    g_autofree char *quoted = plain ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
+}
+
+static void add_option(GString *command, const char *name, char *const *values) {
+    for (char *const *value = values; value && *value; value++) {
+        add_word(command, name);
+        add_word(command, *value);
+    }
+}
+
+char *push_options_command(const PushOptions *options, const char *path) {
+    GString *command = g_string_new(NULL);
+    add_word(command, program_invocation_name);
+    add_word(command, "push");
+    add_word(command, path);
+    add_option(command, "--label", options->labels);
+    add_option(command, "--sources", (char *[]){options->sources, NULL});
+    add_option(command, "--symbol-path", options->symbol_paths);
+    add_option(command, "--server", (char *[]){options->server, NULL});
+    return g_string_free(command, FALSE);
+}

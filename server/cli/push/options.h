@@ -1,0 +1,31 @@
+/* The options that `push` and `record` share. */
+#pragma once
+
+#include "server/client/client.h"
+
+typedef struct {
+    char *server, *sources;
+    char **labels, **symbol_paths;
+} PushOptions;
+
+void push_options_clear(PushOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PushOptions, push_options_clear)
+
+/* Rows of a command's GOptionEntry table, which fill `options`. */
+/* clang-format off */
+#define PUSH_OPTION_ENTRIES(options)                                                               \
+    {"label", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(options).labels,                                  \
+     "A label for the profile; repeatable", "K=V"},                                                \
+    {"sources", 0, 0, G_OPTION_ARG_FILENAME, &(options).sources,                                   \
+     "Also send the sampled source files under this folder", "FOLDER"},                            \
+    {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).symbol_paths,                    \
+     "A folder of programs and debug files; repeatable", "FOLDER"},                                \
+    {"server", 0, 0, G_OPTION_ARG_STRING, &(options).server,                                       \
+     "The server ($STACKYARD_URL, or " DEFAULT_SERVER ")", "URL"}
+/* clang-format on */
+
+/* Checks the options and gives a client for their server; NULL after a usage error. */
+Client *push_options_client(const PushOptions *options);
+
+/* The shell command that pushes `path` with these options. The caller frees it. */
+char *push_options_command(const PushOptions *options, const char *path);

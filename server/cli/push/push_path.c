@@ -1,0 +1,136 @@
+#include "server/cli/push/push_path.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "decoder/base/error.h"
+#include "server/cli/cli.h"
+#include "server/cli/decode_path.h"
+#include "server/cli/push/input.h"
+#include "server/cli/push/supply.h"
+#include "server/client/progress.h"
+#include "server/ingest/local_files.h"
+
+#define PROFILES "/api/v1/profiles"
+
+enum {
+    FIRST_POLL_MICROSECONDS = 10000,
+    SLOWEST_POLL_MICROSECONDS = 1000000,
+};
+
+static json_t *upload(Client *client, char **labels, const PushInput *input, GError **error) {
+    g_autoptr(GString) target = g_string_new(PROFILES);
+    bool named = false;
+    for (char **label = labels; label && *label; label++) {
+        g_auto(GStrv) pair = g_strsplit(*label, "=", 2);
+        target_add(target, pair[0], pair[1]);
+        named |= g_str_equal(pair[0], "_name");
+    }
+    if (!named)
+        target_add(target, "_name", input->name);
+    return client_put(client, target->str, input->body, input->name, error);
+}
+
+/* A recording of a whole system can use more files than the usual soft limit. */
+static void allow_many_open_files(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+/* Decodes the recording here to learn which files it needs. */
+static void supply_files(Supply *supply, const PushOptions *options, const PushInput *input) {
+    LocalFiles files = local_files(options->symbol_paths, true);
+    g_autoptr(UsedFiles) used = used_files_new(&files.finder);
+    g_autoptr(GError) error = NULL;
+    DecodeOptions how = {.finder = used_files_finder(used)};
+    allow_many_open_files();
+    progress_status("looking for symbol files");
+    g_autoptr(Profile) local = decode_path(input->path, &how, &error);
+    progress_clear();
+    if (!local) { /* a newer server may read what this program cannot */
+        cli_say("warning: no symbol files were looked for: %s", error->message);
+        return;
+    }
+    supply->local = local;
+    supply_symbols(supply, used_files_list(used));
+    if (options->sources)
+        supply_sources(supply, options->sources);
+    supply->local = NULL;
+}
+
+static json_t *wait_until_ready(Client *client, const char *route, GError **error) {
+    for (gulong pause = FIRST_POLL_MICROSECONDS;; pause += pause / 2) {
+        g_autoptr(json_t) profile = client_get(client, route, error);
+        if (!g_str_equal(reply_text(profile, "state"), "refreshing")) {
+            progress_clear();
+            return g_steal_pointer(&profile);
+        }
+        progress_status("waiting for the server to use the new files");
+        pause = MIN(pause, SLOWEST_POLL_MICROSECONDS);
+        g_usleep(pause);
+    }
+}
+
+static void print_warnings(const json_t *profile) {
+    const json_t *warnings = json_object_get(profile, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const json_t *warning = json_array_get(warnings, i);
+        cli_warning(reply_text(warning, "code"), reply_text(warning, "message"),
+                    reply_text(warning, "fix"));
+    }
+}
+
+static bool complete(Client *client, const PushOptions *options, const PushInput *input,
+                     const char *id) {
+    g_autoptr(GString) route =
+        g_string_append_uri_escaped(g_string_new(PROFILES "/"), id, NULL, FALSE);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) stored = client_get(client, route->str, &error);
+    Supply supply = {client, route->str, stored};
+    if (stored)
+        supply_files(&supply, options, input);
+    if (supply.shut_out)
+        return false;
+    g_autoptr(json_t) ready = stored ? wait_until_ready(client, route->str, &error) : NULL;
+    if (!ready)
+        cli_say("%s is stored, but may lack names: %s", input->name, error->message);
+    print_warnings(ready);
+    return ready && !supply.failed;
+}
+
+static bool print_url(const char *url) {
+    g_autofree char *clean = text_clean(url, strlen(url));
+    if (puts(clean) >= 0 && fflush(stdout) == 0)
+        return true;
+    cli_say("cannot write to standard output; the profile is at %s", url);
+    return false;
+}
+
+PushResult push_path(Client *client, const PushOptions *options, const char *path) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(PushInput) input = push_input_open(path, &error);
+    if (!input) {
+        cli_failure(error);
+        return PUSH_FAILED;
+    }
+    /* The recording goes first: it is what cannot be made again, and only the server's own decode
+     * shows what the server can already find. */
+    g_autoptr(json_t) reply = upload(client, options->labels, input, &error);
+    if (!reply) {
+        cli_say("%s: %s", path, error->message);
+        bool empty = g_error_matches(error, STACKYARD_ERROR, ERROR_NO_SAMPLES);
+        return empty ? PUSH_NO_SAMPLES : PUSH_FAILED;
+    }
+    const json_t *symbols = json_object_get(reply, "symbols");
+    if (*reply_text(reply, "id")) {
+        bool completed = complete(client, options, input, reply_text(reply, "id"));
+        return print_url(reply_text(reply, "url")) && completed ? PUSH_DONE : PUSH_INCOMPLETE;
+    }
+    if (!json_is_array(symbols)) {
+        cli_say("%s: %s did not answer as stackyard does", path, client_url(client));
+        return PUSH_FAILED;
+    }
+    cli_say("%s is no recording, so it went to the symbol store", path);
+    return PUSH_DONE;
+}

@@ -1,0 +1,118 @@
+#include "server/cli/push/supply.h"
+
+#include <fcntl.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "server/cli/cli.h"
+#include "server/cli/push/lacks.h"
+#include "server/cli/push/sources.h"
+
+static void report(Supply *self, const char *what, const GError *error) {
+    cli_say("%s was not sent: %s", what, error->message);
+    self->failed = true;
+    self->shut_out |= client_is_shut_out(error);
+}
+
+static bool put(Supply *self, const char *target, Body *body, const char *what) {
+    if (self->shut_out)
+        return false;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) reply = client_put(self->client, target, body, what, &error);
+    if (!reply)
+        report(self, what, error);
+    return reply != NULL;
+}
+
+static bool add(Supply *self, Body *body, const char *name, int fd) {
+    g_autoptr(GError) error = NULL;
+    bool added = body_add(body, name, fd, &error);
+    if (!added)
+        report(self, name, error);
+    return added;
+}
+
+/* If the server will not say, the file is sent all the same. */
+static bool is_wanted_in_store(Supply *self, const UsedFile *file) {
+    g_autofree char *target = g_strconcat("/api/v1/symbols/", file->build_id.hex, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) listing = client_get(self->client, target, &error);
+    if (client_is_shut_out(error))
+        report(self, file->path, error);
+    return !self->shut_out && store_lacks(listing, file);
+}
+
+/* True if the store now has every one of `files` that has a build-id. */
+static bool fill_store(Supply *self, const GPtrArray *files) {
+    g_autoptr(Body) archive = body_new(PACK_TAR_ZSTD);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool complete = true;
+    for (unsigned i = 0; i < files->len && !self->shut_out; i++) {
+        const UsedFile *file = files->pdata[i];
+        const char *id = file->build_id.hex;
+        if (*id && g_hash_table_add(seen, g_strconcat(id, symbol_kind_name(file->kind), NULL)) &&
+            is_wanted_in_store(self, file))
+            complete &= add(self, archive, path_base_name(file->path), file->fd);
+    }
+    unsigned count = body_file_count(archive);
+    g_autofree char *what =
+        g_strdup_printf("an archive of %u symbol file%s", count, count == 1 ? "" : "s");
+    return (!count || put(self, "/api/v1/profiles", archive, what)) && complete;
+}
+
+static GString *attachment_target(const Supply *self, const char *path) {
+    GString *target = g_string_append(g_string_new(self->route), "/files");
+    target_add(target, "path", path);
+    return target;
+}
+
+static void attach(Supply *self, const char *target, const char *path, int fd) {
+    g_autoptr(Body) body = body_new(PACK_GZIP);
+    if (add(self, body, path, fd))
+        put(self, target, body, path);
+}
+
+/* Says which file was at a path: by its build-id if the store has it, else by sending it. */
+static void identify(Supply *self, const UsedFile *file, bool store_is_filled) {
+    g_autoptr(GString) target = attachment_target(self, file->path);
+    if (file->path_is_shared)
+        g_string_append_printf(target, "&inode=%" G_GUINT64_FORMAT, file->inode);
+    if (file->build_id.hex[0] && store_is_filled) {
+        target_add(target, "build_id", file->build_id.hex);
+        put(self, target->str, NULL, file->path);
+    } else {
+        attach(self, target->str, file->path, file->fd);
+    }
+}
+
+void supply_symbols(Supply *supply, const GPtrArray *files) {
+    g_autoptr(GPtrArray) lacking = g_ptr_array_new();
+    for (unsigned i = 0; i < files->len; i++)
+        if (profile_lacks(supply->stored, supply->local, files->pdata[i]))
+            g_ptr_array_add(lacking, files->pdata[i]);
+    bool store_is_filled = fill_store(supply, lacking);
+    for (unsigned i = 0; i < lacking->len; i++) {
+        const UsedFile *file = lacking->pdata[i];
+        bool found_by_id = file->asked_by_id && file->build_id.hex[0];
+        if (!found_by_id)
+            identify(supply, file, store_is_filled);
+    }
+}
+
+void supply_sources(Supply *supply, const char *folder) {
+    g_autoptr(GArray) sources = sources_under(folder, supply->local);
+    if (!sources->len)
+        cli_say("warning: no sampled source file lies under %s; was the program built there, "
+                "with -g?",
+                folder);
+    for (unsigned i = 0; i < sources->len; i++) {
+        const SourceFile *file = &g_array_index(sources, SourceFile, i);
+        g_autoptr(GString) target = attachment_target(supply, file->named);
+        g_autoptr(GError) error = NULL;
+        g_auto(Fd) fd = open(file->real_path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+        if (fd >= 0 || fail_errno(&error, "cannot open it"))
+            attach(supply, target->str, file->named, fd);
+        else
+            report(supply, file->named, error);
+    }
+}

@@ -1,0 +1,24 @@
+/* Gives a stored profile the files that it lacks. Failures are printed as they happen, and do not
+ * stop the other files unless the server is out of reach. */
+#pragma once
+
+#include "decoder/profile/profile.h"
+#include "server/cli/push/used_files.h"
+#include "server/client/client.h"
+
+typedef struct {
+    Client *client;
+    const char *route;    /* the profile's, such as /api/v1/profiles/ID */
+    const json_t *stored; /* its description on the server */
+    const Profile *local; /* the same recording, decoded here */
+
+    bool failed, shut_out;
+} Supply;
+
+/* `files` are the UsedFiles of the local decode. Those with a build-id go to the symbol store in
+ * one archive, and the rest follow at once, so that the server can fold their refreshes together.
+ */
+void supply_symbols(Supply *supply, const GPtrArray *files);
+
+/* Attaches the source files under `folder` that the frames name. */
+void supply_sources(Supply *supply, const char *folder);

@@ -1,0 +1,38 @@
+/* The HTTP client of the commands that talk to a server. One thread at a time. */
+#pragma once
+
+#include "decoder/base/text.h"
+#include "server/client/body.h"
+
+#define DEFAULT_SERVER "http://127.0.0.1:7373"
+
+typedef struct Client Client;
+
+/* `url` NULL means STACKYARD_URL, or else the default. The token is STACKYARD_TOKEN. Contacts no
+ * one: a failure is a mistake in one of those. */
+Client *client_new(const char *url, GError **error);
+void client_free(Client *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
+
+/* The server's address, without any password. */
+const char *client_url(const Client *client);
+
+/* A target is a path from the server's root, with its query. This escapes and adds a parameter. */
+void target_add(GString *target, const char *key, const char *value);
+
+/* Each gives the JSON object of a 2xx reply, for the caller to free. A 503 is tried again, for a
+ * while, after its Retry-After. Any other refusal is an error with the server's message. */
+json_t *client_get(Client *client, const char *target, GError **error);
+
+/* `body` may be NULL for an empty one. `what` names it on the progress bar. */
+json_t *client_put(Client *client, const char *target, Body *body, const char *what,
+                   GError **error);
+
+/* Whether the error would meet any other request too: no answer, or no permission. */
+bool client_is_shut_out(const GError *error);
+
+/* A member of a reply, or "" if it is absent or not text. */
+static inline const char *reply_text(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
