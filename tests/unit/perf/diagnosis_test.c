@@ -187,6 +187,18 @@ static void test_damage_before_the_first_sample_is_located(Writer *w) {
     assert_refused(file.data, ERROR_MALFORMED, place);
 }
 
+static void test_attributes_written_over_the_records_are_repaired(Writer *w) {
+    start(w, 10);
+    g_auto(Bytes) file = writer_finish(w);
+    /* The records seem to start under the attributes, and the tail of one follows those. */
+    size_t table = get_number(&file, 24, 8), data = get_number(&file, 40, 8);
+    size_t first_size = get_number(&file, data + 6, 2);
+    memset(file.data->str + data, 0xee, first_size);
+    set_number(&file, 40, 8, table);
+    set_number(&file, 48, 8, get_number(&file, 48, 8) + data - table);
+    assert_file_warns(&file, "repaired", "its 10 samples were recovered");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     add_writer_test("/diagnosis/healthy-recording-has-no-warning",
@@ -217,5 +229,7 @@ int main(int argc, char **argv) {
                     test_killed_threads_file_is_explained_as_such);
     add_writer_test("/diagnosis/damage-before-the-first-sample-is-located",
                     test_damage_before_the_first_sample_is_located);
+    add_writer_test("/diagnosis/attributes-written-over-the-records-are-repaired",
+                    test_attributes_written_over_the_records_are_repaired);
     return g_test_run();
 }

@@ -1,4 +1,4 @@
-/* An aarch64 leaf without a frame has its caller only in the link register. */
+/* On aarch64 and ppc64, a leaf without a frame has its caller only in the link register. */
 #include <dwarf.h>
 
 #include "tests/unit/support/decoding.h"
@@ -51,10 +51,38 @@ static void test_stale_register_is_left_out(Writer *w) {
                  "app;main;no_rules 1\n");
 }
 
+static void test_ppc64_drops_whichever_entry_is_stale(Writer *w) {
+    /* After four bytes it has a frame, and after eight it has saved the link register. */
+    const FunctionSpec functions[] = {
+        {.name = "main", .offset = MAIN - APP, .size = 0x100},
+        {.name = "work", .offset = WORK - APP, .size = 0x100},
+        {.name = "leaf",
+         .offset = LEAF - APP,
+         .size = 0x100,
+         .rules = WORDS(DW_CFA_advance_loc | 4, DW_CFA_def_cfa_offset, 32, DW_CFA_advance_loc | 4,
+                        DW_CFA_offset_extended, 65, 1)},
+        {0},
+    };
+    g_auto(TestFinder) files = test_finder();
+    offer_program(&files, (ProgramSpec){.functions = functions, .machine = EM_PPC64},
+                  w->big_endian);
+    put_counted_text(writer_feature(w, 6), "ppc64");
+    writer_start_program(w);
+    write_map(w, (MapSpec){.path = "/lib64/ld64.so.2", .start = 0x900000, .size = 0x1000});
+    write_sample(w, (SampleSpec){.chain = WORDS(PERF_CONTEXT_USER, LEAF, WORK + 4, MAIN + 4)});
+    write_sample(
+        w, (SampleSpec){.chain = WORDS(PERF_CONTEXT_USER, LEAF + 4, WORK + 4, 0xbad, MAIN + 4)});
+    write_sample(
+        w, (SampleSpec){.chain = WORDS(PERF_CONTEXT_USER, LEAF + 8, 0xbad, WORK + 4, MAIN + 4)});
+    assert_folded_with(w, &files.finder, "app;main;work;leaf 3\n");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     add_writer_test("/link-register/missing-caller-is-inserted", test_missing_caller_is_inserted);
     add_writer_test("/link-register/caller-is-not-doubled", test_caller_is_not_doubled);
     add_writer_test("/link-register/stale-register-is-left-out", test_stale_register_is_left_out);
+    add_writer_test("/link-register/ppc64-drops-whichever-entry-is-stale",
+                    test_ppc64_drops_whichever_entry_is_stale);
     return g_test_run();
 }

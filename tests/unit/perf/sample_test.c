@@ -140,6 +140,20 @@ static void test_overlong_chain_costs_only_its_sample(Writer *w) {
     assert_folded(w, "app;app+2 1\n");
 }
 
+static void test_rate_is_not_a_period(Writer *w) {
+    EventSpec event = {.name = "cycles",
+                       .period = 4000,
+                       .fields = USUAL_FIELDS & ~(uint64_t)PERF_SAMPLE_PERIOD,
+                       .flags = BIT(FLAG_FREQUENCY)};
+    writer_add_event(w, event);
+    event.name = "cpu-clock";
+    event.type = PERF_TYPE_SOFTWARE;
+    writer_add_event(w, event);
+    for (w->event = 0; w->event < 2; w->event++)
+        write_hit(w, APP);
+    assert_events(w, "cycles 1 1\ncpu-clock 1 250000\n");
+}
+
 static void test_overflowing_weight_is_refused(Writer *w) {
     writer_start_app(w);
     write_sample(w, (SampleSpec){.ip = APP, .period = INT64_MAX});
@@ -158,6 +172,7 @@ int main(int argc, char **argv) {
                     test_sample_of_unknown_event_is_dropped);
     add_writer_test("/sample/overlong-chain-costs-only-its-sample",
                     test_overlong_chain_costs_only_its_sample);
+    add_writer_test("/sample/rate-is-not-a-period", test_rate_is_not_a_period);
     add_writer_test("/sample/overflowing-weight-is-refused", test_overflowing_weight_is_refused);
     return g_test_run();
 }

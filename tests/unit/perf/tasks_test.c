@@ -90,6 +90,17 @@ static void test_anonymous_code_keeps_its_address(Writer *w) {
     assert_folded(w, "app;perf-100.map+900001 1\n");
 }
 
+static void test_data_mapping_hides_the_code_under_it(Writer *w) {
+    writer_start_app(w);
+    write_map(w, (MapSpec){.path = "/data/table",
+                           .start = APP + 0x1000,
+                           .size = 0x1000,
+                           .misc = PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_DATA});
+    write_hit(w, APP + 0x1000);
+    write_hit(w, APP + 0x2000);
+    assert_folded(w, "app;[unknown] 1\napp;app+2000 1\n");
+}
+
 /* The naive model: each process has an array with an entry for each page. */
 enum {
     PROCESSES = 4,
@@ -182,6 +193,8 @@ int main(int argc, char **argv) {
     add_writer_test("/tasks/thread-name-is-cleaned", test_thread_name_is_cleaned);
     add_writer_test("/tasks/anonymous-code-keeps-its-address",
                     test_anonymous_code_keeps_its_address);
+    add_writer_test("/tasks/data-mapping-hides-the-code-under-it",
+                    test_data_mapping_hides_the_code_under_it);
     add_writer_test("/tasks/random-operations-match-a-naive-model",
                     test_random_operations_match_a_naive_model);
     return g_test_run();
