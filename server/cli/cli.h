@@ -12,6 +12,7 @@ enum {
 int command_serve(char **arguments);
 int command_convert(char **arguments);
 int command_push(char **arguments);
+int command_record(char **arguments);
 
 typedef struct {
     const char *operands, *summary;

@@ -45,7 +45,7 @@ static void add_option(GString *command, const char *name, char *const *values) 
     }
 }
 
-char *push_options_command(const PushOptions *options, const char *path) {
+char *push_options_command(const PushOptions *options, const Client *client, const char *path) {
     GString *command = g_string_new(NULL);
     add_word(command, program_invocation_name);
     add_word(command, "push");
@@ -53,6 +53,7 @@ char *push_options_command(const PushOptions *options, const char *path) {
     add_option(command, "--label", options->labels);
     add_option(command, "--sources", (char *[]){options->sources, NULL});
     add_option(command, "--symbol-path", options->symbol_paths);
-    add_option(command, "--server", (char *[]){options->server, NULL});
+    add_word(command, "--server");
+    add_word(command, options->server ? options->server : client_url(client));
     return g_string_free(command, FALSE);
 }

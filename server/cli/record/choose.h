@@ -1,0 +1,9 @@
+/* Picks the `perf record` options that the user left open. */
+#pragma once
+
+#include "server/cli/record/given.h"
+#include "server/cli/record/probe.h"
+
+/* The options to put before the user's own; the caller frees them. Says on standard error where
+ * this machine makes the profile poorer. */
+char **choose_options(Given given, Abilities abilities, bool off_cpu);
