@@ -44,23 +44,21 @@ void writer_reset(Writer *w) {
     init(w, w->big_endian);
 }
 
-typedef struct {
-    void (*test)(Writer *w);
-    bool big_endian;
-} WriterTest;
-
-static void run_writer_test(gconstpointer data) {
-    const WriterTest *run = data;
-    g_autoptr(Writer) w = writer_new(run->big_endian);
-    run->test(w);
+static void run_little_endian(gconstpointer test) {
+    g_autoptr(Writer) w = writer_new(false);
+    ((WriterTest *)test)(w);
 }
 
-void add_writer_test(const char *path, void (*test)(Writer *w)) {
-    for (int big_endian = 0; big_endian < 2; big_endian++) {
-        g_autofree char *full = g_strconcat(path, big_endian ? "/big" : "/little", NULL);
-        WriterTest run = {.test = test, .big_endian = big_endian};
-        g_test_add_data_func_full(full, g_memdup2(&run, sizeof run), run_writer_test, g_free);
-    }
+static void run_big_endian(gconstpointer test) {
+    g_autoptr(Writer) w = writer_new(true);
+    ((WriterTest *)test)(w);
+}
+
+void add_writer_test(const char *path, WriterTest *test) {
+    g_autofree char *little = g_strconcat(path, "/little", NULL);
+    g_autofree char *big = g_strconcat(path, "/big", NULL);
+    g_test_add_data_func(little, (gconstpointer)test, run_little_endian);
+    g_test_add_data_func(big, (gconstpointer)test, run_big_endian);
 }
 
 void writer_add_event(Writer *w, EventSpec event) {

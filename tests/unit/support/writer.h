@@ -83,8 +83,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
 /* Forgets all but the byte order. */
 void writer_reset(Writer *w);
 
+typedef void WriterTest(Writer *w);
+
 /* Registers a test twice, and gives it an empty writer of each byte order. */
-void add_writer_test(const char *path, void (*test)(Writer *w));
+void add_writer_test(const char *path, WriterTest *test);
 
 void writer_add_event(Writer *w, EventSpec event);
 
