@@ -1,7 +1,7 @@
 # The linters. Included by the Makefile.
 
-C_FILES := $(sort $(shell find decoder storage server tests -name '*.[ch]' -o -name '*.cc'))
-SHELL_SCRIPTS := .ci/run $(sort $(shell find deploy server tests -name '*.sh'))
+C_FILES := $(sort $(shell find decoder examples storage server tests -name '*.[ch]' -o -name '*.cc'))
+SHELL_SCRIPTS := .ci/run $(sort $(shell find deploy examples server tests -name '*.sh'))
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(UNIT_SOURCES))
 LINTERS := lint-format lint-shell lint-javascript lint-types lint-compile lint-tidy
 
