@@ -1,5 +1,7 @@
 #include "decoder/perf/locator.h"
 
+#include "decoder/symbols/jit_process.h"
+
 enum {
     CACHE_BITS = 14
 };
@@ -32,6 +34,14 @@ void locator_free(Locator *locator) {
     g_free(locator);
 }
 
+static Image *locate_jit(Locator *locator, JitProcess *process, uint64_t *address) {
+    if (locator->images->finder && jit_process_awaits_dump(process)) {
+        locator->demand.await_end(locator->demand.context);
+        locator->demand.need_features(locator->demand.context);
+    }
+    return jit_process_locate(process, locator->images, address);
+}
+
 static void fill(Locator *locator, Place *place, const AddressSpace *space, uint64_t address) {
     Profile *profile = locator->images->profile;
     const Mapping *mapping = address_space_find(space, address);
@@ -40,9 +50,12 @@ static void fill(Locator *locator, Place *place, const AddressSpace *space, uint
         place->location = profile_location(profile, NO_MODULE, 0);
         return;
     }
+    uint64_t offset = address - mapping->start + mapping->offset;
     place->image = mapping->image;
-    place->location = profile_location(profile, images_module(locator->images, mapping->image),
-                                       address - mapping->start + mapping->offset);
+    if (place->image->jit)
+        place->image = locate_jit(locator, place->image->jit, &offset);
+    place->location =
+        profile_location(profile, images_module(locator->images, place->image), offset);
 }
 
 static inline Place *find(Locator *locator, const AddressSpace *space, uint64_t address) {
@@ -60,13 +73,15 @@ const Place *locator_find(Locator *locator, const AddressSpace *space, uint64_t 
 
 static FrameRule *compile_rule(Locator *locator, const Place *place, const Arch *arch) {
     Image *image = place->image;
+    uint64_t offset = locator->images->profile->locations.at[place->location].address, address = 0;
+    if (image && image->jit)
+        return jit_process_rule(image->jit, locator->images, offset, arch);
     if (!image || image->kind != IMAGE_FILE || !locator->images->finder)
         return NULL;
     if (!image->searched && image->id_is_by_path)
         locator->demand.need_features(locator->demand.context);
     images_parsing(locator->images, image);
     Binary *binary = images_binary(locator->images, image);
-    uint64_t offset = locator->images->profile->locations.at[place->location].address, address = 0;
     bool located = binary && binary_address(binary, image->mapped, offset, &address);
     FrameRule *rule = located ? binary_rule(binary, arch, address) : NULL;
     images_parsing(locator->images, NULL);

@@ -8,6 +8,7 @@
 typedef struct {
     void (*need_features)(void *context);
     void *context;
+    void (*await_end)(void *context); /* of the input, for files that grow along with it */
 } FeatureDemand;
 
 typedef struct {

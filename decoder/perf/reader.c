@@ -33,6 +33,12 @@ static void need_features(void *context) {
     note_measured_waits(self);
 }
 
+static void await_end(void *context) {
+    Recording *self = context;
+    g_autoptr(GString) nothing = g_string_new(NULL);
+    window_look_ahead(self->input, INT64_MAX / 2, 1, nothing);
+}
+
 /* Adds events in the order of their attributes. A dummy only carries other records. */
 static void adopt_attrs(Recording *self, uint32_t from) {
     for (uint32_t i = from; i < self->attrs.list.count; i++) {
@@ -175,7 +181,7 @@ bool perf_read(Window *input, const DecodeOptions *options, Profile *profile, GE
     };
     images_init(&self.images, profile, options->finder);
     replay_init(&self.replay, &self.attrs, &self.images, &self.features,
-                (FeatureDemand){need_features, &self}, options->chunks);
+                (FeatureDemand){need_features, &self, await_end}, options->chunks);
     bool read = read_recording(&self, error);
     if (input->error) /* a source that failed looks cut short, which is not the cause */
         g_clear_error(error);

@@ -144,6 +144,10 @@ static bool apply_fork(Replay *replay, const Timed *timed) {
     return tasks_apply_fork(&replay->tasks, timed->record);
 }
 
+static bool apply_exit(Replay *replay, const Timed *timed) {
+    return tasks_apply_exit(&replay->tasks, timed->record);
+}
+
 static bool apply_ksymbol(Replay *replay, const Timed *timed) {
     return tasks_apply_ksymbol(&replay->tasks, timed->record);
 }
@@ -154,19 +158,13 @@ static bool apply_loss(Replay *replay, const Timed *timed) {
 
 /* Each is false if its record is cut short. */
 static bool (*const appliers[RECORD_FIRST_OF_TOOL])(Replay *, const Timed *) = {
-    [RECORD_SAMPLE] = apply_sample,
-    [RECORD_CALLCHAIN_DEFERRED] = apply_deferred_chain,
-    [RECORD_MMAP] = apply_mmap,
-    [RECORD_MMAP2] = apply_mmap,
-    [RECORD_COMM] = apply_comm,
-    [RECORD_FORK] = apply_fork,
-    [RECORD_KSYMBOL] = apply_ksymbol,
-    [RECORD_SWITCH] = apply_switch,
-    [RECORD_SWITCH_CPU_WIDE] = apply_switch,
-    [RECORD_LOST] = apply_loss,
-    [RECORD_LOST_SAMPLES] = apply_loss,
-    [RECORD_THROTTLE] = apply_loss,
-    [RECORD_UNTHROTTLE] = apply_loss,
+    [RECORD_SAMPLE] = apply_sample, [RECORD_CALLCHAIN_DEFERRED] = apply_deferred_chain,
+    [RECORD_MMAP] = apply_mmap,     [RECORD_MMAP2] = apply_mmap,
+    [RECORD_COMM] = apply_comm,     [RECORD_FORK] = apply_fork,
+    [RECORD_EXIT] = apply_exit,     [RECORD_KSYMBOL] = apply_ksymbol,
+    [RECORD_SWITCH] = apply_switch, [RECORD_SWITCH_CPU_WIDE] = apply_switch,
+    [RECORD_LOST] = apply_loss,     [RECORD_LOST_SAMPLES] = apply_loss,
+    [RECORD_THROTTLE] = apply_loss, [RECORD_UNTHROTTLE] = apply_loss,
 };
 
 bool replay_wants(uint32_t type) {
@@ -177,6 +175,7 @@ void replay_record(void *context, const Record *record, uint32_t attr, uint64_t 
     Replay *replay = context;
     if (G_UNLIKELY(!replay->images->start_time))
         replay->images->start_time = time;
+    replay->images->now = time;
     if (!appliers[record->type](replay, &(Timed){record, &replay->attrs->list.at[attr], time}))
         replay->losses.unreadable++;
 }

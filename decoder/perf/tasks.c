@@ -1,30 +1,46 @@
 #include "decoder/perf/tasks.h"
 
+#include "decoder/symbols/jit_process.h"
+
 #define DELETED_SUFFIX " (deleted)"
 
 void tasks_clear(Tasks *tasks) {
     for (uint32_t i = 0; i < tasks->tasks.count; i++)
         g_free(tasks->tasks.at[i]);
-    for (uint32_t i = 0; i < tasks->spaces.count; i++) {
-        address_space_clear(tasks->spaces.at[i]);
-        g_free(tasks->spaces.at[i]);
+    for (uint32_t i = 0; i < tasks->processes.count; i++) {
+        address_space_clear(&tasks->processes.at[i]->space);
+        g_free(tasks->processes.at[i]);
     }
     address_space_clear(&tasks->kernel);
     vec_clear(&tasks->tasks);
-    vec_clear(&tasks->spaces);
+    vec_clear(&tasks->processes);
     index_map_clear(&tasks->by_tid);
     index_map_clear(&tasks->by_pid);
 }
 
-static AddressSpace *space_of(Tasks *tasks, int32_t pid) {
-    uint32_t index = index_map_intern(&tasks->by_pid, (uint32_t)pid, 0, tasks->spaces.count);
-    if (index == tasks->spaces.count)
-        vec_push(&tasks->spaces, g_new0(AddressSpace, 1));
-    return tasks->spaces.at[index];
+static Process *process_of(Tasks *tasks, int32_t pid) {
+    uint32_t index = index_map_intern(&tasks->by_pid, (uint32_t)pid, 0, tasks->processes.count);
+    if (index == tasks->processes.count)
+        vec_push(&tasks->processes, g_memdup2(&(Process){.life.pid = pid}, sizeof(Process)));
+    return tasks->processes.at[index];
 }
 
 static void start_task(Tasks *tasks, Task *task, int32_t pid, int32_t tid, Name comm) {
-    *task = (Task){pid, tid, comm, .thread = NO_INDEX, .space = space_of(tasks, pid)};
+    Process *process = process_of(tasks, pid);
+    *task = (Task){pid, tid, comm, NO_INDEX, process, &process->space};
+}
+
+/* Code that a jitdump loads changes what addresses mean, just as a new mapping does. */
+static void advance_jit(Tasks *tasks, Process *process) {
+    JitProcess *jit = process->jit;
+    uint64_t now = tasks->images->now;
+    if (now <= INT64_MAX) /* perf dates its off-CPU totals beyond that */
+        jit->life.last_seen = MAX(jit->life.last_seen, now);
+    if (now < jit->stable_from || now >= jit->stable_until) {
+        process->space.version = ++tasks->last_version;
+        jit->stable_from = 0;
+        jit->stable_until = END_OF_TIME;
+    }
 }
 
 Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid) {
@@ -36,6 +52,8 @@ Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid) {
     Task *task = tasks->tasks.at[index];
     if (G_UNLIKELY(task->pid != pid && pid != -1))
         start_task(tasks, task, pid, tid, task->comm);
+    if (G_UNLIKELY(task->process->jit))
+        advance_jit(tasks, task->process);
     return task;
 }
 
@@ -50,6 +68,30 @@ uint32_t tasks_thread(Tasks *tasks, Task *task) {
     return task->thread;
 }
 
+/* The pid is a new program's from now on. */
+static void start_process(Tasks *tasks, Process *process) {
+    if (process->jit && !process->jit->life.exited) {
+        advance_jit(tasks, process);
+        process->jit->life.exited = true;
+    }
+    address_space_clear(&process->space);
+    process->jit = NULL;
+    process->life.started = tasks->images->now;
+}
+
+/* A child may add to the code that it inherits, so that code needs an image of the child's own. */
+static void inherit_code(Tasks *tasks, Process *child, Process *parent) {
+    address_space_copy(&child->space, &parent->space);
+    if (!parent->jit)
+        return;
+    advance_jit(tasks, parent);
+    child->jit = jit_process_new(tasks->images, child->life, parent->jit);
+    child->space.version = ++tasks->last_version;
+    for (uint32_t i = 0; i < child->space.mappings.count; i++)
+        if (child->space.mappings.at[i].image->jit)
+            child->space.mappings.at[i].image = child->jit->image;
+}
+
 bool tasks_apply_comm(Tasks *tasks, const Record *record) {
     Cursor in = record->body;
     int32_t pid = (int32_t)cursor_u32(&in), tid = (int32_t)cursor_u32(&in);
@@ -60,7 +102,7 @@ bool tasks_apply_comm(Tasks *tasks, const Record *record) {
     task->comm = names_add(&tasks->profile->names, (const char *)name.at, cursor_left(&name));
     task->thread = NO_INDEX;
     if (record->misc & MISC_COMM_EXEC)
-        address_space_clear(task->space);
+        start_process(tasks, task->process);
     return true;
 }
 
@@ -78,10 +120,26 @@ bool tasks_apply_fork(Tasks *tasks, const Record *record) {
     start_task(tasks, child, pid, tid, comm);
     if (pid == parent_pid || pid != tid)
         return true;
+    start_process(tasks, child->process);
     if (record->misc & MISC_FORK_SYNTHESISED)
-        address_space_clear(child->space);
+        child->process->life.started = 0;
     else
-        address_space_copy(child->space, space_of(tasks, parent_pid));
+        inherit_code(tasks, child->process, process_of(tasks, parent_pid));
+    return true;
+}
+
+bool tasks_apply_exit(Tasks *tasks, const Record *record) {
+    Cursor in = record->body;
+    int32_t pid = (int32_t)cursor_u32(&in);
+    cursor_skip(&in, 4);
+    int32_t tid = (int32_t)cursor_u32(&in);
+    if (in.failed)
+        return false;
+    Process *process = process_of(tasks, pid);
+    if (process->jit) {
+        advance_jit(tasks, process);
+        process->jit->life.exited |= tid == pid;
+    }
     return true;
 }
 
@@ -121,14 +179,31 @@ static void map_kernel(Tasks *tasks, Image seen) {
     map(tasks, &tasks->kernel, range, images_intern(tasks->images, &seen));
 }
 
-static void map_user(Tasks *tasks, int32_t pid, Image seen) {
-    char jit_map[32];
+static JitProcess *jit_of(Tasks *tasks, Process *process) {
+    if (!process->jit)
+        process->jit = jit_process_new(tasks->images, process->life, NULL);
+    advance_jit(tasks, process);
+    return process->jit;
+}
+
+static void map_jit_code(Tasks *tasks, Process *process, Segment range) {
+    JitProcess *jit = jit_of(tasks, process);
+    range.offset = range.address;
+    jit_process_note_mapping(jit, range, tasks->images->now);
+    map(tasks, &process->space, range, jit->image);
+}
+
+/* A runtime maps its jitdump only so that the recording will mention it. */
+static void announce_jit_dump(Tasks *tasks, Process *process, Image seen) {
+    seen.kind = IMAGE_JIT;
+    jit_process_announce_dump(jit_of(tasks, process), images_intern(tasks->images, &seen));
+    map(tasks, &process->space, seen.mapped, NULL);
+    process->space.version = ++tasks->last_version;
+}
+
+static void map_file(Tasks *tasks, Process *process, Image seen) {
     tasks->images->may_be_ppc64 |= g_str_has_prefix(path_base_name(seen.path), "ld64.so");
-    if (is_anonymous(seen.path)) {
-        g_snprintf(jit_map, sizeof jit_map, "/tmp/perf-%d.map", pid);
-        seen.mapped.offset = seen.mapped.address;
-        seen = (Image){IMAGE_JIT, jit_map, .mapped_at = seen.mapped_at, .mapped = seen.mapped};
-    } else if (g_str_equal(seen.path, VDSO_PATH)) {
+    if (g_str_equal(seen.path, VDSO_PATH)) {
         seen.mapped.offset = 0;
     } else if (g_str_has_suffix(seen.path, DELETED_SUFFIX)) {
         /* What perf found at that path later was another file, so only the record's own id holds.
@@ -136,7 +211,16 @@ static void map_user(Tasks *tasks, int32_t pid, Image seen) {
         if (seen.build_id.hex[0])
             seen.path[strlen(seen.path) - strlen(DELETED_SUFFIX)] = '\0';
     }
-    map(tasks, space_of(tasks, pid), seen.mapped, images_intern(tasks->images, &seen));
+    map(tasks, &process->space, seen.mapped, images_intern(tasks->images, &seen));
+}
+
+static void map_user(Tasks *tasks, Process *process, Image seen) {
+    if (is_anonymous(seen.path))
+        map_jit_code(tasks, process, seen.mapped);
+    else if (jit_dump_is_path(seen.path))
+        announce_jit_dump(tasks, process, seen);
+    else
+        map_file(tasks, process, seen);
 }
 
 static void read_identity(Cursor *in, uint16_t misc, Image *image) {
@@ -173,9 +257,9 @@ bool tasks_apply_mmap(Tasks *tasks, const Record *record, uint64_t time) {
     if (mode == MODE_KERNEL)
         map_kernel(tasks, seen);
     else if (record->misc & MISC_MMAP_DATA)
-        map(tasks, space_of(tasks, pid), seen.mapped, NULL);
+        map(tasks, &process_of(tasks, pid)->space, seen.mapped, NULL);
     else
-        map_user(tasks, pid, seen);
+        map_user(tasks, process_of(tasks, pid), seen);
     return true;
 }
 

@@ -14,10 +14,17 @@ typedef struct {
 } Wait;
 
 typedef struct {
+    AddressSpace space;
+    RecordedProcess life;
+    struct JitProcess *jit; /* NULL until it has code that is in no file */
+} Process;
+
+typedef struct {
     int32_t pid, tid;
     Name comm;
-    uint32_t thread;     /* its row in the profile under this name; NO_INDEX until it is sampled */
-    AddressSpace *space; /* shared with the other threads of its process */
+    uint32_t thread; /* its row in the profile under this name; NO_INDEX until it is sampled */
+    Process *process;
+    AddressSpace *space; /* its process's */
     Wait wait;
 } Task;
 
@@ -28,14 +35,15 @@ typedef struct {
 
     AddressSpace kernel;
     Vec(Task *) tasks;
-    Vec(AddressSpace *) spaces;
+    Vec(Process *) processes;
     IndexMap by_tid, by_pid;
     uint32_t last_version;
 } Tasks;
 
 void tasks_clear(Tasks *tasks);
 
-/* Finds or makes the task. It stays at that address. */
+/* Finds or makes the task, and brings its process up to the images' `now`. It stays at that
+ * address. */
 Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid);
 
 /* The task's row in the profile. */
@@ -44,5 +52,6 @@ uint32_t tasks_thread(Tasks *tasks, Task *task);
 /* Each applies one record, and is false if the record is cut short. */
 bool tasks_apply_comm(Tasks *tasks, const Record *record);
 bool tasks_apply_fork(Tasks *tasks, const Record *record);
+bool tasks_apply_exit(Tasks *tasks, const Record *record);
 bool tasks_apply_mmap(Tasks *tasks, const Record *record, uint64_t time);
 bool tasks_apply_ksymbol(Tasks *tasks, const Record *record);

@@ -32,6 +32,14 @@ typedef struct {
     int32_t clock; /* of its times: a clockid_t or PERF_CLOCK */
 } RecordedHost;
 
+/* The process that wrote a JIT file, by the recording's clock. */
+typedef struct {
+    int32_t pid;
+    uint32_t exited;  /* a flag: it ended at `last_seen` */
+    uint64_t started; /* by fork or exec; 0 if before the recording */
+    uint64_t last_seen;
+} RecordedProcess;
+
 /* Holds no pointers, because it crosses a socket as it is. */
 typedef struct {
     uint32_t kind;  /* SymbolKind */
@@ -44,6 +52,7 @@ typedef struct {
     /* Flags: the recording mapped other files from this path, or with this base name. */
     uint8_t path_is_shared, name_is_shared;
     RecordedHost host;
+    RecordedProcess process;
 } SymbolRequest;
 
 typedef enum {

@@ -1,6 +1,7 @@
 #include "decoder/symbols/images.h"
 
 #include "decoder/base/hash.h"
+#include "decoder/symbols/jit_process.h"
 
 /* Bounds the search among the builds of one path. */
 enum {
@@ -10,6 +11,7 @@ enum {
 static void image_free(gpointer data) {
     Image *image = data;
     g_clear_pointer(&image->binary, binary_free);
+    g_clear_pointer(&image->jit, jit_process_free);
     g_free(image->path);
     g_free(image);
 }
@@ -83,11 +85,17 @@ void images_list_build_id(Images *images, const char *path, BuildId build_id) {
         *listed = (BuildId){0};
 }
 
+static ModuleKind module_kind(const Image *image) {
+    if (image->kind != IMAGE_FILE)
+        return image->kind == IMAGE_JIT ? MODULE_JIT : MODULE_KERNEL;
+    bool injected = g_pattern_match_simple("jitted-*-*.so", path_base_name(image->path));
+    return injected ? MODULE_JIT : MODULE_USER;
+}
+
 uint32_t images_module(Images *images, Image *image) {
     if (image->module == NO_MODULE) {
-        Module module = {.path = profile_name(images->profile, image->path)};
-        if (image->kind != IMAGE_FILE)
-            module.kind = image->kind == IMAGE_JIT ? MODULE_JIT : MODULE_KERNEL;
+        Module module = {.path = profile_name(images->profile, image->path),
+                         .kind = module_kind(image)};
         image->module = vec_push(&images->profile->modules, module);
         vec_extend(&images->by_module, image->module + 1);
         images->by_module.at[image->module] = image;
@@ -99,7 +107,8 @@ uint32_t images_module(Images *images, Image *image) {
  * mapped from that path, in turn or in different containers, it may belong to any of them. */
 static void settle_identity(Images *images, Image *image) {
     const Image *latest = g_hash_table_lookup(images->by_path, image->path);
-    bool path_is_shared = image->kind == IMAGE_FILE && latest->same_path;
+    bool is_file = image->kind == IMAGE_FILE || (image->kind == IMAGE_JIT && !image->jit);
+    bool path_is_shared = is_file && latest->same_path;
     bool name_is_shared = *paths_with_name(images, image) > 1;
     const BuildId *listed = g_hash_table_lookup(images->listed_ids, image->path);
     BuildId build_id = listed && !path_is_shared ? *listed : (BuildId){0};

@@ -7,7 +7,7 @@
 
 typedef enum {
     IMAGE_FILE, /* the vdso too */
-    IMAGE_JIT,
+    IMAGE_JIT,  /* all the code that one process made, or its jitdump */
     IMAGE_KERNEL,
     IMAGE_KERNEL_MODULE,
     IMAGE_KERNEL_SYMBOL, /* one BPF program or trampoline; its path is its name */
@@ -20,6 +20,7 @@ typedef struct Image {
     uint64_t inode, generation; /* 0 if not recorded */
     uint64_t mapped_at;         /* 0 if before the recording */
     Segment mapped;             /* its first mapping */
+    struct JitProcess *jit;     /* owned; only for the code that a process made */
 
     /* The rest belongs to images.c. */
     struct Image *same_path;
@@ -33,6 +34,7 @@ typedef struct {
     SymbolFinder *finder; /* may be NULL */
     RecordedHost host;
     uint64_t start_time; /* dates what was mapped before the recording */
+    uint64_t now;        /* the time of the record that is being replayed */
 
     bool may_be_ppc64; /* the mappings suggest it, before the recording says */
 

@@ -1,6 +1,7 @@
 #include "decoder/symbols/symbolise.h"
 
 #include "decoder/symbols/demangle.h"
+#include "decoder/symbols/jit_names.h"
 #include "decoder/symbols/kallsyms.h"
 
 typedef struct {
@@ -123,6 +124,7 @@ void symbolise(Images *images) {
     Profile *profile = images->profile;
     g_autoptr(GString) name = g_string_new(NULL);
     Symboliser self = {.images = images, .profile = profile, .name = name};
+    jit_name_locations(images);
     SymbolRequest request;
     for (uint32_t module = 1; module < images->by_module.count; module++) {
         images_describe(images, images->by_module.at[module], &request);

@@ -6,6 +6,7 @@
 
 #include "decoder/base/fd.h"
 #include "decoder/base/text.h"
+#include "server/ingest/host_jit.h"
 #include "server/ingest/this_host.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
@@ -102,6 +103,8 @@ static bool find_checkable(const LocalFiles *self, const SymbolRequest *request,
 static int open_running(const SymbolRequest *request) {
     if (request->kind == SYMBOL_KALLSYMS)
         return this_host_runs_kernel(request) ? this_host_kallsyms() : -1;
+    if (request->kind == SYMBOL_JIT_MAP || request->kind == SYMBOL_JIT_DUMP)
+        return host_jit_open(request);
     if (request->kind != SYMBOL_EXECUTABLE)
         return -1;
     if (g_str_equal(request->path, VDSO_PATH)) {

@@ -1,5 +1,6 @@
 /* Finds symbol files on this machine. Requests are not trusted: whatever they ask for, only ELF
- * programs and libraries and the kernel's symbol list are handed over, read-only. */
+ * programs and libraries, the kernel's symbol list and runtimes' JIT files are handed over,
+ * read-only. */
 #pragma once
 
 #include "decoder/symbols/finder.h"

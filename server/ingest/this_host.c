@@ -9,12 +9,9 @@
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "decoder/base/fd.h"
-
-#define NANOSECONDS INT64_C(1000000000)
 
 /* The symbols that perf takes the kernel's place from stand at the top of the list. 0 if hidden. */
 static uint64_t kernel_address_of(const char *symbol) {
@@ -60,31 +57,44 @@ static int64_t nanoseconds(struct timespec time) {
     return time.tv_sec * NANOSECONDS + time.tv_nsec;
 }
 
-/* Not by ctime: perf's build-id cache changes that by hard-linking the file. */
-static bool unchanged_since_mapped(const SymbolRequest *request, const struct stat *file) {
-    const int64_t slack = NANOSECONDS;
+bool this_host_wall_time(int32_t clock, uint64_t time, int64_t *wall) {
     /* perf's own clock counts from boot and is not slewed. */
-    clockid_t clock = request->host.clock < 0 ? CLOCK_MONOTONIC_RAW : request->host.clock;
     struct timespec recorder_now, wall_now;
-    if (!request->mapped_at || request->mapped_at > INT64_MAX ||
-        clock_gettime(clock, &recorder_now) != 0 || clock_gettime(CLOCK_REALTIME, &wall_now) != 0)
+    if (!time || time > INT64_MAX ||
+        clock_gettime(clock < 0 ? CLOCK_MONOTONIC_RAW : clock, &recorder_now) != 0 ||
+        clock_gettime(CLOCK_REALTIME, &wall_now) != 0)
         return false;
-    int64_t age = nanoseconds(recorder_now) - (int64_t)request->mapped_at;
-    if (age < -slack || file->st_mtim.tv_sec > wall_now.tv_sec + 1)
-        return false; /* another boot's recording, or a file from the future */
-    return file->st_mtim.tv_sec < 0 ||
-           nanoseconds(file->st_mtim) <= nanoseconds(wall_now) - age + slack;
+    int64_t age = nanoseconds(recorder_now) - (int64_t)time;
+    if (age < -CLOCK_SLACK)
+        return false;
+    *wall = nanoseconds(wall_now) - age;
+    return true;
 }
 
-bool this_host_mapped_file(const SymbolRequest *request, int fd) {
+/* Not by ctime: perf's build-id cache changes that by hard-linking the file. */
+bool this_host_written_at(const struct stat *file, int64_t *wall) {
+    if (file->st_mtim.tv_sec > g_get_real_time() / G_USEC_PER_SEC + 1)
+        return false;
+    *wall = file->st_mtim.tv_sec < 0 ? 0 : nanoseconds(file->st_mtim);
+    return true;
+}
+
+bool this_host_has_inode(const SymbolRequest *request, int fd) {
     struct stat file;
     if (fstat(fd, &file) != 0 || file.st_ino != request->inode)
         return false;
     unsigned generation[2] = {0}; /* file systems write an int, though the call names a long */
-    if (request->generation && ioctl(fd, FS_IOC_GETVERSION, generation) == 0 &&
-        generation[0] != request->generation)
-        return false;
-    return unchanged_since_mapped(request, &file) && this_host_matches(&request->host);
+    return !request->generation || ioctl(fd, FS_IOC_GETVERSION, generation) != 0 ||
+           generation[0] == request->generation;
+}
+
+bool this_host_mapped_file(const SymbolRequest *request, int fd) {
+    struct stat file;
+    int64_t written = 0, mapped = 0;
+    return this_host_has_inode(request, fd) && fstat(fd, &file) == 0 &&
+           this_host_written_at(&file, &written) &&
+           this_host_wall_time(request->host.clock, request->mapped_at, &mapped) &&
+           written <= mapped + CLOCK_SLACK && this_host_matches(&request->host);
 }
 
 static int copy_kallsyms(void) {

@@ -1,7 +1,13 @@
 /* Whether a recording was made on this machine, and of the files that it has now. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "decoder/symbols/finder.h"
+
+#define NANOSECONDS INT64_C(1000000000)
+/* How far apart two clocks may date one moment. */
+#define CLOCK_SLACK NANOSECONDS
 
 /* Whether the host name, kernel release and kernel address are this host's, as far as the recording
  * has them. */
@@ -9,6 +15,16 @@ bool this_host_matches(const RecordedHost *host);
 
 /* Whether the recorded kernel is the running one: by build-id or, without one, by the above. */
 bool this_host_runs_kernel(const SymbolRequest *request);
+
+/* Dates a time on a clock of this boot, in Unix nanoseconds. False for 0, and for a time that is
+ * yet to come, as another boot's may be. */
+bool this_host_wall_time(int32_t clock, uint64_t time, int64_t *wall);
+
+/* When a file was last written, in Unix nanoseconds. False if it claims to be from the future. */
+bool this_host_written_at(const struct stat *file, int64_t *wall);
+
+/* Whether `fd` has the recorded inode, and its generation where both sides tell it. */
+bool this_host_has_inode(const SymbolRequest *request, int fd);
 
 /* Proof without a build-id: `fd` is the inode that was mapped, and has not changed since. */
 bool this_host_mapped_file(const SymbolRequest *request, int fd);

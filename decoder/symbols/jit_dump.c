@@ -1,0 +1,257 @@
+#include "decoder/symbols/jit_dump.h"
+
+#include "decoder/base/error.h"
+#include "decoder/base/index_map.h"
+#include "decoder/base/text.h"
+#include "decoder/symbols/jit_spans.h"
+
+enum {
+    MAGIC = 0x4A695444,
+    FLAG_CYCLES = 1,
+    HEADER_SIZE = 40,
+    RECORD_PREFIX_SIZE = 16,
+    /* V8 and LLVM add this to the addresses of lines, for the ELF header of `perf inject`. */
+    INJECTED_HEADER_SIZE = 0x40,
+};
+#define V8_PADDING 0xDEADBEEF
+
+typedef enum {
+    KIND_LOAD,
+    KIND_MOVE,
+    KIND_LINES,
+    KIND_CLOSE,
+    KIND_UNWINDING,
+} RecordKind;
+
+struct JitDump {
+    JitDumpHeader header;
+    const uint8_t *file;
+    bool cut;
+    Vec(JitCode) codes; /* in the file's order */
+    JitSpans spans;     /* their values index `codes`; NO_INDEX where code has left */
+    Vec(uint64_t) times;
+    uint64_t lowest_line; /* the least distance of any code's first line from its start */
+
+    /* While reading. */
+    IndexMap by_index;
+    JitCode next; /* what has been said in advance of a load */
+};
+
+bool jit_dump_is_path(const char *path) {
+    const char *name = path_base_name(path);
+    if (!g_str_has_prefix(name, "jit-"))
+        return false;
+    name += strlen("jit-");
+    size_t digits = strspn(name, "0123456789");
+    return digits && g_str_equal(name + digits, ".dump");
+}
+
+bool jit_dump_read_header(Cursor file, JitDumpHeader *header) {
+    file.big_endian = cursor_starts_with(file, "JiTD");
+    Cursor in = file;
+    uint32_t magic = cursor_u32(&in);
+    cursor_skip(&in, 4); /* the version */
+    uint32_t size = cursor_u32(&in);
+    header->elf_machine = (uint16_t)cursor_u32(&in);
+    header->from_v8 = cursor_u32(&in) == V8_PADDING;
+    cursor_skip(&in, 12); /* a pid, and a time on a clock of the runtime's choice */
+    header->counts_cycles = cursor_u64(&in) & FLAG_CYCLES;
+    cursor_skip(&file, size);
+    header->records = file;
+    cursor_skip(&file, 8);
+    header->first_time = cursor_u64(&file);
+    return magic == MAGIC && size >= HEADER_SIZE && !in.failed;
+}
+
+static void place_code(JitDump *dump, uint64_t address, uint64_t size, uint64_t time,
+                       uint32_t code) {
+    jit_spans_add(&dump->spans, address, size, time, code);
+    vec_push(&dump->times, time);
+}
+
+static void read_load(JitDump *dump, Cursor in, uint64_t time, uint64_t stated_end) {
+    JitCode code = dump->next;
+    dump->next = (JitCode){0};
+    cursor_skip(&in, 16); /* pid, tid and the address again */
+    uint64_t address = cursor_u64(&in);
+    code.size = cursor_u64(&in);
+    uint64_t index = cursor_u64(&in);
+    if (in.failed)
+        return;
+    if (code.address != address)
+        code.lines = (Cursor){0};
+    code.address = address;
+    code.name = cursor_text(&in);
+    code.offset = (uint64_t)(in.at - dump->file);
+    /* What cannot be named has still replaced what was there. */
+    if (code.name.end == in.end || code.size > stated_end - code.offset) {
+        place_code(dump, address, code.size, time, NO_INDEX);
+        return;
+    }
+    Cursor lines = code.lines;
+    if (cursor_left(&lines)) {
+        uint64_t distance = cursor_u64(&lines) - address;
+        dump->lowest_line = MIN(dump->lowest_line, distance);
+    }
+    index_map_intern(&dump->by_index, index, 0, dump->codes.count);
+    place_code(dump, address, code.size, time, vec_push(&dump->codes, code));
+}
+
+static void read_move(JitDump *dump, Cursor in, uint64_t time) {
+    cursor_skip(&in, 16);
+    uint64_t from = cursor_u64(&in), to = cursor_u64(&in), size = cursor_u64(&in);
+    uint32_t code = index_map_find(&dump->by_index, cursor_u64(&in), 0);
+    if (in.failed)
+        return;
+    if (code != NO_INDEX && dump->codes.at[code].size != size)
+        code = NO_INDEX;
+    place_code(dump, from, size, time, NO_INDEX);
+    place_code(dump, to, size, time, code);
+}
+
+static Cursor take_line(Cursor *lines, uint64_t *address, uint32_t *line) {
+    *address = cursor_u64(lines);
+    *line = cursor_u32(lines);
+    cursor_skip(lines, 4); /* a discriminator */
+    return cursor_text(lines);
+}
+
+static void read_lines(JitDump *dump, Cursor in) {
+    dump->next.address = cursor_u64(&in);
+    uint64_t count = cursor_u64(&in), address = 0;
+    uint32_t line = 0;
+    Cursor lines = in;
+    for (; count && !in.failed; count--)
+        take_line(&in, &address, &line);
+    lines.end = in.failed ? lines.at : in.at;
+    dump->next.lines = lines;
+}
+
+static void read_unwinding(JitDump *dump, Cursor in) {
+    uint64_t size = cursor_u64(&in), search_table_size = cursor_u64(&in);
+    cursor_skip(&in, 8);
+    dump->next.eh_frame = cursor_take(&in, size - search_table_size);
+}
+
+/* False at the end of what can be read. */
+static bool read_record(JitDump *dump, Cursor *in) {
+    uint64_t start = (uint64_t)(in->at - dump->file);
+    uint32_t kind = cursor_u32(in), size = cursor_u32(in);
+    uint64_t time = cursor_u64(in);
+    if (in->failed || size < RECORD_PREFIX_SIZE)
+        return false;
+    size_t body_size = size - RECORD_PREFIX_SIZE;
+    Cursor body = cursor_take(in, MIN(body_size, cursor_left(in)));
+    if (kind == KIND_LOAD)
+        read_load(dump, body, time, start + size);
+    else if (kind == KIND_MOVE)
+        read_move(dump, body, time);
+    else if (kind == KIND_LINES)
+        read_lines(dump, body);
+    else if (kind == KIND_UNWINDING)
+        read_unwinding(dump, body);
+    return cursor_left(&body) == body_size;
+}
+
+static int by_time(const void *left, const void *right) {
+    return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static bool read_records(JitDump *dump, Cursor file, GError **error) {
+    if (!jit_dump_read_header(file, &dump->header))
+        return fail(error, ERROR_MALFORMED, "it does not start as a jitdump does");
+    for (Cursor in = dump->header.records; cursor_left(&in) && !dump->cut;) {
+        if (dump->times.count >= MAX_JIT_DUMP_RECORDS)
+            return fail(error, ERROR_TOO_LARGE, "it loads or moves code more than %d times",
+                        MAX_JIT_DUMP_RECORDS);
+        dump->cut = !read_record(dump, &in);
+    }
+    vec_sort(&dump->times, by_time); /* threads take the time before they take the lock */
+    return true;
+}
+
+JitDump *jit_dump_read(Cursor file, GError **error) {
+    JitDump *dump = g_new0(JitDump, 1);
+    dump->file = file.at;
+    dump->lowest_line = UINT64_MAX;
+    bool read = read_records(dump, file, error);
+    index_map_clear(&dump->by_index);
+    if (!read)
+        g_clear_pointer(&dump, jit_dump_free);
+    return dump;
+}
+
+void jit_dump_free(JitDump *dump) {
+    vec_clear(&dump->codes);
+    vec_clear(&dump->times);
+    jit_spans_clear(&dump->spans);
+    g_free(dump);
+}
+
+const JitDumpHeader *jit_dump_header(const JitDump *dump) {
+    return &dump->header;
+}
+
+bool jit_dump_is_cut(const JitDump *dump) {
+    return dump->cut;
+}
+
+static uint64_t place_in(const JitDump *dump, const JitSpan *span, uint64_t address) {
+    if (!span || span->value == NO_INDEX)
+        return 0;
+    return dump->codes.at[span->value].offset + (address - span->start);
+}
+
+uint64_t jit_dump_locate(JitDump *dump, uint64_t address, uint64_t time) {
+    return place_in(dump, jit_spans_find(&dump->spans, address, time), address);
+}
+
+uint64_t jit_dump_locate_timeless(JitDump *dump, uint64_t address) {
+    const JitSpan *last = jit_spans_find(&dump->spans, address, END_OF_TIME);
+    bool replaced = last && last->since && jit_spans_find(&dump->spans, address, last->since - 1);
+    return replaced || (last && !last->since) ? 0 : place_in(dump, last, address);
+}
+
+void jit_dump_quiet_period(const JitDump *dump, uint64_t time, uint64_t *from, uint64_t *until) {
+    uint32_t low = 0, high = dump->times.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (dump->times.at[middle] <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *from = low ? dump->times.at[low - 1] : 0;
+    *until = low < dump->times.count ? dump->times.at[low] : END_OF_TIME;
+}
+
+static int by_place(const void *key, const void *element) {
+    uint64_t place = *(const uint64_t *)key;
+    const JitCode *code = element;
+    return place < code->offset ? -1 : place - code->offset >= code->size;
+}
+
+const JitCode *jit_dump_code(const JitDump *dump, uint64_t place) {
+    if (!dump->codes.count)
+        return NULL;
+    return bsearch(&place, dump->codes.at, dump->codes.count, sizeof(JitCode), by_place);
+}
+
+uint32_t jit_dump_line(const JitDump *dump, const JitCode *code, uint64_t place, Cursor *file) {
+    uint64_t wanted = code->address + (place - code->offset);
+    if (dump->header.from_v8 || dump->lowest_line == INJECTED_HEADER_SIZE)
+        wanted += INJECTED_HEADER_SIZE;
+    uint32_t found = 0;
+    *file = (Cursor){0};
+    for (Cursor lines = code->lines; cursor_left(&lines);) {
+        uint64_t address = 0;
+        uint32_t line = 0;
+        Cursor name = take_line(&lines, &address, &line);
+        if (address > wanted)
+            break;
+        found = line;
+        if (!cursor_starts_with(name, "\xff")) /* which says "as before" */
+            *file = name;
+    }
+    return found;
+}

@@ -1,0 +1,33 @@
+/* Address ranges that may overlap, each of which holds from some moment on. Runtimes reuse their
+ * code memory, so "what is at this address" has an answer only together with "when". */
+#pragma once
+
+#include <stdbool.h>
+
+#include "decoder/base/vec.h"
+
+#define END_OF_TIME UINT64_MAX
+
+typedef struct {
+    uint64_t start, end;
+    uint64_t since;
+    uint32_t value; /* the owner's */
+
+    /* The rest belongs to jit_spans.c. */
+    uint32_t sequence;
+    uint64_t reach, newest; /* the highest `end` and `since` in its subtree */
+} JitSpan;
+
+/* A zeroed set is empty. */
+typedef struct {
+    Vec(JitSpan) list;
+    bool indexed;
+} JitSpans;
+
+/* Ignores a range that is empty or wraps around. */
+void jit_spans_add(JitSpans *spans, uint64_t start, uint64_t size, uint64_t since, uint32_t value);
+void jit_spans_clear(JitSpans *spans);
+
+/* The newest span that covers `address` at `time`, or NULL. Of equally new ones, the last added.
+ * The first search after an addition sorts the set. */
+const JitSpan *jit_spans_find(JitSpans *spans, uint64_t address, uint64_t time);
