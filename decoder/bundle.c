@@ -3,6 +3,12 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/input/archive.h"
+#include "decoder/symbols/sent_files.h"
+
+enum {
+    MAX_RINGS = 8192,
+    MAX_SYMBOL_FILES = 10000
+};
 
 typedef struct {
     char *path;
@@ -18,6 +24,8 @@ struct Bundle {
     int scratch;
     Source *scratch_source;
     uint64_t scratch_size;
+    uint64_t written; /* to any scratch file */
+    SentFiles symbols;
     Member recording;
     Vec(Member) rings;
     Vec(Source *) own_rings; /* those beside the recording */
@@ -34,39 +42,76 @@ bool check_nesting(unsigned depth, GError **error) {
                 MAX_NESTING);
 }
 
+static bool copy_out(Bundle *self, Window *input, int fd, GError **error) {
+    for (; window_has(input, WINDOW_MAX_PEEK) || window_size(input); input->at = input->end) {
+        self->written += window_size(input);
+        if (!check_expanded(self->written, self->unpacking->limit, error))
+            return false;
+        if (!fd_write_all(fd, input->at, window_size(input)))
+            return fail_errno(error, "cannot write a scratch file");
+    }
+    return window_check(input, error);
+}
+
+static int create_scratch(const Bundle *self, GError **error) {
+    return self->options->scratch.create(self->options->scratch.context, error);
+}
+
 static bool keep(Bundle *self, const char *path, Window *input, Member *member, GError **error) {
     if (self->scratch < 0) {
-        Scratch scratch = self->options->scratch;
-        if ((self->scratch = scratch.create(scratch.context, error)) < 0)
+        self->scratch = create_scratch(self, error);
+        if (self->scratch < 0)
             return false;
         self->scratch_source = source_from_fd(self->scratch);
     }
-    uint64_t start = self->scratch_size;
-    for (; window_has(input, WINDOW_MAX_PEEK) || window_size(input); input->at = input->end) {
-        self->scratch_size += window_size(input);
-        if (!check_expanded(self->scratch_size, self->unpacking->limit, error))
-            return false;
-        if (!fd_write_all(self->scratch, input->at, window_size(input)))
-            return fail_errno(error, "cannot write a scratch file");
-    }
-    *member = (Member){g_strdup(path),
-                       source_part(self->scratch_source, start, self->scratch_size - start)};
+    uint64_t before = self->written;
+    if (!copy_out(self, input, self->scratch, error))
+        return false;
+    *member = (Member){g_strdup(path), source_part(self->scratch_source, self->scratch_size,
+                                                   self->written - before)};
+    self->scratch_size += self->written - before;
+    return true;
+}
+
+/* libelf needs a file to itself. */
+static bool keep_symbols(Bundle *self, const char *path, Window *input, GError **error) {
+    if (self->symbols.files.count == MAX_SYMBOL_FILES)
+        return fail(error, ERROR_TOO_LARGE,
+                    "the archive has more than %d symbol files; send them in parts",
+                    MAX_SYMBOL_FILES);
+    g_auto(Fd) fd = create_scratch(self, error);
+    if (fd < 0 || !copy_out(self, input, fd, error))
+        return false;
+    if (self->unpacking->cut)
+        return true; /* a part of a file must not take the place of the whole */
+    SentFile file;
+    if (!sent_file_inspect(path, fd, &file))
+        return *path ||
+               fail(error, ERROR_WRONG_FILE,
+                    "the file starts as ELF but is cut short or damaged, or is a core dump");
+    if (self->options->files.take)
+        self->options->files.take(self->options->files.context, &file);
+    sent_files_add(&self->symbols, &file, g_steal_fd(&fd));
     return true;
 }
 
 static MemberVisitor visit_member;
 
 static bool sort_member(Bundle *self, const char *path, Window *input, GError **error) {
-    enum {
-        MAX_RINGS = 8192
-    };
     Cursor head = head_of(input);
     if (is_compressed(head)) {
         g_autoptr(Source) plain = decompress(input, self->unpacking, error);
-        return plain && visit_member(self, path, plain, error);
+        /* "perf-7.map.gz" and "e1000.ko.xz" are known without their last suffix. */
+        const char *dot = strrchr(path_base_name(path), '.');
+        bool has_suffix =
+            dot && g_strv_contains((const char *[]){".gz", ".xz", ".zst", ".bz2", NULL}, dot);
+        g_autofree char *bare = g_strndup(path, has_suffix ? (size_t)(dot - path) : strlen(path));
+        return plain && visit_member(self, bare, plain, error);
     }
     if (is_archive(head))
         return archive_visit(input, self->unpacking, visit_member, self, error);
+    if (is_symbol_file(path, head))
+        return keep_symbols(self, path, input, error);
     if (format_of(head)) {
         if (self->recording.content)
             return fail(
@@ -92,12 +137,14 @@ static bool visit_member(void *context, const char *path, Source *content, GErro
     return sorted && window_check(&input, error);
 }
 
-Bundle *bundle_read(Window *input, unsigned depth, const DecodeOptions *options,
+Bundle *bundle_read(Window *input, BundleKind kind, unsigned depth, const DecodeOptions *options,
                     Unpacking *unpacking, GError **error) {
     g_autoptr(Bundle) self = g_new(Bundle, 1);
     *self = (Bundle){options, unpacking, input->block->pool, depth, .scratch = -1};
-    return archive_visit(input, unpacking, visit_member, self, error) ? g_steal_pointer(&self)
-                                                                      : NULL;
+    bool read = kind == BUNDLE_OF_MEMBERS
+                    ? archive_visit(input, unpacking, visit_member, self, error)
+                    : keep_symbols(self, "", input, error);
+    return read ? g_steal_pointer(&self) : NULL;
 }
 
 static void member_clear(Member *member) {
@@ -106,6 +153,7 @@ static void member_clear(Member *member) {
 }
 
 void bundle_free(Bundle *bundle) {
+    sent_files_clear(&bundle->symbols);
     member_clear(&bundle->recording);
     for (uint32_t i = 0; i < bundle->rings.count; i++)
         member_clear(&bundle->rings.at[i]);
@@ -114,6 +162,10 @@ void bundle_free(Bundle *bundle) {
     g_clear_pointer(&bundle->scratch_source, source_free);
     fd_clear(&bundle->scratch);
     g_free(bundle);
+}
+
+bool bundle_has_symbols(const Bundle *bundle) {
+    return bundle->symbols.files.count > 0;
 }
 
 static int by_path(const void *left, const void *right) {
@@ -128,6 +180,7 @@ Source *bundle_recording(Bundle *bundle, DecodeOptions *options) {
     for (uint32_t i = 0; i < bundle->rings.count; i++)
         if (g_str_has_prefix(bundle->rings.at[i].path, prefix))
             vec_push(&bundle->own_rings, bundle->rings.at[i].content);
+    options->finder = sent_files_finder(&bundle->symbols, options->finder);
     options->rings = bundle->own_rings.at;
     options->ring_count = bundle->own_rings.count;
     return bundle->recording.content;

@@ -10,7 +10,7 @@ typedef struct {
     DecodeOptions options;
     BlockPool pool;
     Unpacking unpacking;
-    Profile *profile;
+    Profile *profile; /* NULL if the input is wanted as one file */
 } Decoding;
 
 static bool refuse_unknown(const char *what, GError **error) {
@@ -21,15 +21,37 @@ static bool refuse_unknown(const char *what, GError **error) {
 }
 
 static bool read_format(Decoding *self, Window *input, GError **error) {
-    if (!window_size(input))
-        return fail(error, ERROR_NO_SAMPLES,
-                    "the input is empty; check that the recorder ran and that the path is right");
     const Format *format =
         self->options.format ? format_named(self->options.format) : format_of(head_of(input));
     if (!format)
         return refuse_unknown("the input is not a profile", error);
     self->profile->format = profile_name(self->profile, format->name);
-    return format->read(input, &self->options, self->profile, error);
+    DecodeOptions options = self->options;
+    WaryFinder wary;
+    if (options.finder && options.suspects) {
+        wary = wary_finder(options.finder, options.suspects);
+        options.finder = &wary.finder;
+    }
+    return format->read(input, &options, self->profile, error);
+}
+
+static bool read_layer(Decoding *self, Source *source, unsigned depth, GError **error);
+
+static bool read_bundle(Decoding *self, Window *input, BundleKind kind, unsigned depth,
+                        GError **error) {
+    g_autoptr(Bundle) bundle =
+        bundle_read(input, kind, depth, &self->options, &self->unpacking, error);
+    if (!bundle)
+        return false;
+    Source *recording = bundle_recording(bundle, &self->options);
+    if (recording)
+        return read_layer(self, recording, depth + 1, error);
+    if (self->unpacking.cut)
+        return fail(error, ERROR_MALFORMED, "it cannot be used; send it again");
+    if (!bundle_has_symbols(bundle))
+        return refuse_unknown("the archive holds no profile", error);
+    return !self->profile ||
+           fail(error, ERROR_ONLY_SYMBOLS, "the input holds programs or symbols, and no profile");
 }
 
 static bool read_layer(Decoding *self, Source *source, unsigned depth, GError **error) {
@@ -44,28 +66,35 @@ static bool read_layer(Decoding *self, Source *source, unsigned depth, GError **
         g_autoptr(Source) plain = decompress(&input, &self->unpacking, error);
         return plain && read_layer(self, plain, depth + 1, error);
     }
-    if (!is_archive(head))
-        return read_format(self, &input, error);
-    g_autoptr(Bundle) bundle = bundle_read(&input, depth, &self->options, &self->unpacking, error);
-    if (!bundle)
-        return false;
-    Source *recording = bundle_recording(bundle, &self->options);
-    return recording ? read_layer(self, recording, depth + 1, error)
-                     : refuse_unknown("the archive holds no profile", error);
+    if (!window_size(&input))
+        return fail(error, ERROR_NO_SAMPLES,
+                    "the input is empty; check that the recorder ran and that the path is right");
+    if (!self->profile || is_symbol_file("", head))
+        return read_bundle(self, &input, BUNDLE_OF_ONE_FILE, depth, error);
+    return is_archive(head) ? read_bundle(self, &input, BUNDLE_OF_MEMBERS, depth, error)
+                            : read_format(self, &input, error);
+}
+
+static bool read_input(Decoding *self, Source *source, GError **error) {
+    if (!self->options.max_expanded)
+        self->options.max_expanded = UINT64_MAX;
+    self->unpacking.limit = self->options.max_expanded;
+    bool read = read_layer(self, source, 0, error);
+    block_pool_clear(&self->pool);
+    if (!read && self->unpacking.cut)
+        g_prefix_error(error, "the compressed file or archive is cut short, and so ");
+    return read;
+}
+
+bool decode_one_file(Source *source, const DecodeOptions *options, GError **error) {
+    return read_input(&(Decoding){.options = *options}, source, error);
 }
 
 Profile *decode(Source *source, const DecodeOptions *options, GError **error) {
     g_autoptr(Profile) profile = profile_new();
     Decoding self = {*options, .profile = profile};
-    self.unpacking.limit = self.options.max_expanded =
-        options->max_expanded ? options->max_expanded : UINT64_MAX;
-    bool read = read_layer(&self, source, 0, error);
-    block_pool_clear(&self.pool);
-    if (!read) {
-        if (self.unpacking.cut)
-            g_prefix_error(error, "the compressed file or archive is cut short, and so ");
+    if (!read_input(&self, source, error))
         return NULL;
-    }
     if (profile->overflowed) {
         error_set(error, ERROR_MALFORMED,
                   "the weights of one event add up to more than 2^63, so the input is damaged");

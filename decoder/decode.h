@@ -4,19 +4,37 @@
 
 #include "decoder/input/source.h"
 #include "decoder/profile/samples.h"
-#include "decoder/symbols/finder.h"
+#include "decoder/symbols/sent_file.h"
+#include "decoder/symbols/suspects.h"
+
+/* Raise it when stored profiles would gain from being decoded again. */
+enum {
+    DECODER_VERSION = 1
+};
+
+/* Hears of each symbol file in the input. Its content is the scratch file that was created last. */
+typedef struct {
+    void (*take)(void *context, const SentFile *file);
+    void *context;
+} FileSink;
 
 typedef struct {
-    SymbolFinder *finder;  /* NULL: name nothing */
-    ChunkSink chunks;      /* zeroed: keep only the tallies */
-    Scratch scratch;       /* for archives, and for streams that must be read out of order */
-    const char *format;    /* NULL: recognise it by its content */
-    uint64_t max_expanded; /* bytes after decompression; 0 for no limit */
+    SymbolFinder *finder;     /* NULL: name nothing */
+    const Suspects *suspects; /* may be NULL */
+    FileSink files;           /* may be zeroed */
+    ChunkSink chunks;         /* zeroed: keep only the tallies */
+    Scratch scratch;          /* for archives, and for streams that must be read out of order */
+    const char *format;       /* NULL: recognise it by its content */
+    uint64_t max_expanded;    /* bytes after decompression; 0 for no limit */
     bool skip_inlines;
     Source **rings; /* the data.N files, if the source is the `data` of a `--threads` folder */
     unsigned ring_count;
     uint64_t *progress; /* if not NULL, counts samples as they are read */
 } DecodeOptions;
 
-/* The result has at least one sample. What is missing, cut or repaired is among its warnings. */
+/* The result has at least one sample. What is missing, cut or repaired is among its warnings.
+ * Input that holds symbol files and no profile is ERROR_ONLY_SYMBOLS. */
 Profile *decode(Source *source, const DecodeOptions *options, GError **error);
+
+/* Gives the input to `options->files` as one file, whatever it holds, less any compression. */
+bool decode_one_file(Source *source, const DecodeOptions *options, GError **error);

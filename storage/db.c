@@ -146,6 +146,19 @@ json_t *db_row(Db *db, Sql sql) {
     return json_incref(json_array_get(rows, 0));
 }
 
+int64_t row_integer(const json_t *row, const char *column) {
+    return json_integer_value(json_object_get(row, column));
+}
+
+const char *row_text(const json_t *row, const char *column) {
+    const char *text = json_string_value(json_object_get(row, column));
+    return text ? text : "";
+}
+
+void row_make_boolean(json_t *row, const char *column) {
+    json_object_set_new(row, column, json_boolean(row_integer(row, column)));
+}
+
 void db_begin_write(Db *db) {
     db_run(db, SQL("BEGIN IMMEDIATE"));
 }

@@ -72,6 +72,11 @@ json_t *db_rows(Db *db, Sql sql);
 /* The first of those objects, or NULL. */
 json_t *db_row(Db *db, Sql sql);
 
+/* A column of such an object; 0 or "" if it, or the row, is NULL. */
+int64_t row_integer(const json_t *row, const char *column);
+const char *row_text(const json_t *row, const char *column);
+void row_make_boolean(json_t *row, const char *column);
+
 void db_begin_write(Db *db);
 
 /* Commits, or after any error rolls back and hands the error over. */

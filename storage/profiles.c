@@ -2,89 +2,9 @@
 
 #include <unistd.h>
 
+#include "decoder/base/error.h"
+#include "storage/derived.h"
 #include "storage/store_private.h"
-
-static SqlValue sql_name(const Profile *profile, Name name) {
-    return sql_text(profile_text(profile, name));
-}
-
-static SqlValue sql_name_or_null(const Profile *profile, Name name) {
-    return sql_text(name ? profile_text(profile, name) : NULL);
-}
-
-static void insert_summary(Db *db, SqlValue key, const Decoded *decoded) {
-    const Profile *profile = decoded->profile;
-    g_autofree char *details = json_dumps(profile->details, JSON_COMPACT);
-    db_run(db, SQL("INSERT INTO summaries VALUES (?, ?, ?, ? / 1e9, ?, ?, ?)", key,
-                   sql_name(profile, profile->format), sql_name(profile, profile->command),
-                   sql_count(profile->last_time - profile->first_time),
-                   sql_name(profile, profile->events.at[profile->default_event].name),
-                   sql_text(decoded->hottest), sql_text(details)));
-    for (uint32_t i = 0; i < profile->events.count; i++) {
-        const Event *event = &profile->events.at[i];
-        db_run(db, SQL("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", key, sql_int(i),
-                       sql_name(profile, event->name), sql_name(profile, event->recorded_name),
-                       sql_name(profile, event->unit), sql_count(event->samples),
-                       sql_count(event->weight)));
-    }
-    for (uint32_t i = 0; i < profile->warnings.count; i++) {
-        const Warning *warning = &profile->warnings.at[i];
-        db_run(db, SQL("INSERT INTO warnings VALUES (?, ?, ?, ?, ?)", key, sql_int(i),
-                       sql_name(profile, warning->code), sql_name(profile, warning->message),
-                       sql_name(profile, warning->fix)));
-    }
-}
-
-static void insert_threads(Db *db, SqlValue key, const Profile *profile) {
-    g_autofree uint64_t *samples = g_new0(uint64_t, profile->threads.count);
-    for (uint32_t i = 0; i < profile->tallies.count; i++)
-        samples[profile->tallies.at[i].thread] += profile->tallies.at[i].samples;
-    for (uint32_t i = 0; i < profile->threads.count; i++) {
-        const Thread *thread = &profile->threads.at[i];
-        db_run(db, SQL("INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?)", key, sql_int(i),
-                       sql_int(thread->pid), sql_int(thread->tid), sql_name(profile, thread->comm),
-                       sql_count(samples[i])));
-    }
-}
-
-static void insert_modules(Db *db, SqlValue key, const Profile *profile) {
-    for (uint32_t i = 1; i < profile->modules.count; i++) {
-        const Module *module = &profile->modules.at[i];
-        db_run(db, SQL("INSERT INTO modules VALUES (?, ?, ?, ?, ?, ?, ?)", key, sql_int(i),
-                       sql_name(profile, module->path), sql_name_or_null(profile, module->build_id),
-                       sql_name_or_null(profile, module->symbols), sql_count(module->samples),
-                       sql_count(module->unnamed_samples)));
-    }
-}
-
-static void insert_totals(Db *db, SqlValue key, const Decoded *decoded) {
-    for (uint32_t i = 0; i < decoded->totals.count; i++) {
-        const FunctionTotal *total = &decoded->totals.at[i];
-        SqlValue name = sql_text(total->function);
-        int64_t function = db_integer(db, SQL("SELECT key FROM functions WHERE name = ?", name));
-        if (!function) {
-            db_run(db, SQL("INSERT INTO functions (name) VALUES (?)", name));
-            function = sqlite3_last_insert_rowid(db->connection);
-        }
-        db_run(db,
-               SQL("INSERT INTO function_totals VALUES (?, ?, ?, ?, ?)", key, sql_int(total->event),
-                   sql_int(function), sql_count(total->self), sql_count(total->total)));
-    }
-}
-
-static void insert_decoded(Db *db, SqlValue key, const Decoded *decoded) {
-    insert_summary(db, key, decoded);
-    insert_threads(db, key, decoded->profile);
-    insert_modules(db, key, decoded->profile);
-    insert_totals(db, key, decoded);
-    db_run(db, SQL("INSERT INTO stacks VALUES (?, ?)", key, sql_blob(decoded->packed)));
-    for (unsigned i = 0; i < chunk_log_count(decoded->chunks) && !db->error; i++) {
-        g_autoptr(GBytes) chunk = chunk_log_read(decoded->chunks, i, &db->error);
-        if (chunk)
-            db_run(db, SQL("INSERT INTO sample_chunks VALUES (?, ?, ?)", key, sql_int(i),
-                           sql_blob(chunk)));
-    }
-}
 
 static void insert_labels(Db *db, SqlValue key, GHashTable *given, const Profile *profile) {
     const char *insert = "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)";
@@ -97,23 +17,89 @@ static void insert_labels(Db *db, SqlValue key, GHashTable *given, const Profile
                        sql_name(profile, profile->labels.at[i].value)));
 }
 
+static void insert_profile(Store *store, Db *db, const NewProfile *new, const Decoded *decoded,
+                           const ProfileId *id) {
+    bool stale = new->keep_original &&decoded_is_stale(decoded);
+    json_decref(symbols_insert(store, db, decoded, ORIGIN_STORE));
+    db_run(
+        db,
+        SQL("INSERT INTO profiles (id, name, time, uploaded, size, has_original, connection_broke)"
+            " VALUES (?, ?, ?, strftime('%s'), ?, ?, ?)",
+            sql_text(id->text), sql_text(new->name), sql_int(new->time),
+            sql_count(spool_size(new->original)), sql_int(new->keep_original),
+            sql_int(new->connection_broke)));
+    SqlValue key = sql_int(sqlite3_last_insert_rowid(db->connection));
+    insert_labels(db, key, new->labels, decoded->profile);
+    derived_insert(db, key, decoded);
+    if (stale)
+        refresh_request(db, key, REFRESH_MAY_WORSEN);
+}
+
 bool store_add_profile(Store *store, const NewProfile *new, const Decoded *decoded, ProfileId *id,
                        GError **error) {
     *id = store_random_id();
     /* The original goes first: after a crash, one without a profile is only a leftover. */
     bool added = !new->keep_original || spool_keep(new->original, id, error);
     if (added) {
-        Db *db = store_begin_write(store);
-        db_run(db, SQL("INSERT INTO profiles (id, name, time, uploaded, size, has_original)"
-                       " VALUES (?, ?, ?, strftime('%s'), ?, ?)",
-                       sql_text(id->text), sql_text(new->name), sql_int(new->time),
-                       sql_count(spool_size(new->original)), sql_int(new->keep_original)));
-        SqlValue key = sql_int(sqlite3_last_insert_rowid(db->connection));
-        insert_labels(db, key, new->labels, decoded->profile);
-        insert_decoded(db, key, decoded);
+        insert_profile(store, store_begin_write(store), new, decoded, id);
         added = store_end_write(store, error);
     }
     if (!added)
         unlinkat(store->originals, id->text, 0);
     return added;
+}
+
+/* These two fail by setting the sticky error. */
+static SqlValue attachable_key(Db *db, const char *id) {
+    g_autoptr(json_t) row =
+        db_row(db, SQL("SELECT key, has_original FROM profiles WHERE id = ?", sql_text(id)));
+    if (!row && !db->error)
+        error_set(&db->error, ERROR_NOT_FOUND, "there is no profile with the id \"%s\"", id);
+    else if (row && !row_integer(row, "has_original"))
+        error_set(
+            &db->error, ERROR_CONFLICT,
+            "this profile's original was not kept, so it cannot be decoded again; send the files "
+            "first, or in one tar with the recording, and upload the recording again");
+    return sql_int(row_integer(row, "key"));
+}
+
+static void check_against_recording(Db *db, SqlValue key, const char *path, bool is_elf,
+                                    const char *build_id) {
+    g_autoptr(json_t) module = db_row(
+        db, SQL("SELECT build_id FROM modules WHERE profile = ? AND path = ? AND kind != 'jit'"
+                " ORDER BY build_id IS ? DESC, build_id IS NULL DESC LIMIT 1",
+                key, sql_text(path), sql_text(build_id)));
+    const char *recorded = json_string_value(json_object_get(module, "build_id"));
+    if (module && !is_elf)
+        error_set(&db->error, ERROR_WRONG_FILE,
+                  "%s was a program or library, and this file is not ELF", path);
+    else if (recorded && !g_str_equal(recorded, build_id))
+        error_set(&db->error, ERROR_WRONG_FILE,
+                  "this is another build than the one that ran: the recording has build-id %s for "
+                  "%s, and this file has %s",
+                  recorded, path, *build_id ? build_id : "none");
+}
+
+bool store_check_attachable(Store *store, const char *id, GError **error) {
+    Db *db = store_borrow_reader(store);
+    attachable_key(db, id);
+    bool attachable = db_check(db, error);
+    store_return_reader(store, db);
+    return attachable;
+}
+
+bool store_attach(Store *store, const Attachment *attachment, const Arrival *file, GError **error) {
+    bool is_elf = !file || file->content == CONTENT_ELF;
+    const char *build_id = file ? file->build_id : attachment->build_id;
+    const char *role = !file || file->has_code ? "executable" : "debuginfo";
+    Db *db = store_begin_write(store);
+    SqlValue key = attachable_key(db, attachment->profile), path = sql_text(attachment->path);
+    check_against_recording(db, key, attachment->path, is_elf, build_id);
+    store_may_orphan(store,
+                     SQL("SELECT hash FROM attachments WHERE profile = ? AND path = ?", key, path));
+    db_run(db, SQL("INSERT OR REPLACE INTO attachments VALUES (?, ?, ?, ?, ?, ?)", key, path,
+                   sql_count(attachment->inode), sql_text(is_elf ? role : "other"),
+                   sql_text(build_id), sql_text(file ? file->hash.hex : NULL)));
+    refresh_request(db, key, REFRESH_MUST_IMPROVE);
+    return store_end_write(store, error);
 }

@@ -1,25 +1,8 @@
 /* Changes to the archive's profiles. Each is one transaction, durable when the function returns. */
 #pragma once
 
-#include "decoder/profile/profile.h"
-#include "storage/chunk_log.h"
+#include "storage/decoded.h"
 #include "storage/spool.h"
-
-typedef struct {
-    uint32_t event;
-    const char *function;
-    uint64_t self, total;
-} FunctionTotal;
-
-/* Everything that comes of decoding an original. */
-typedef struct {
-    Profile *profile;
-    GBytes *packed; /* the same profile */
-    ChunkLog *chunks;
-    Vec(FunctionTotal) totals;
-    GStringChunk *function_names; /* owns the names in `totals` and `hottest` */
-    const char *hottest;          /* the function with most self weight of the default event */
-} Decoded;
 
 typedef struct {
     const char *name;
@@ -27,7 +10,24 @@ typedef struct {
     GHashTable *labels; /* they win over the profile's own */
     Spool *original;
     bool keep_original;
+    bool connection_broke;
 } NewProfile;
 
+/* Also puts the upload's own symbol files in the symbol store. */
 bool store_add_profile(Store *store, const NewProfile *new, const Decoded *decoded, ProfileId *id,
                        GError **error);
+
+typedef struct {
+    const char *profile; /* its id */
+    const char *path;
+    uint64_t inode;       /* 0 for whichever file was at that path */
+    const char *build_id; /* without a file: the store's file of this id is the one */
+} Attachment;
+
+/* Whether the profile can take attachments: ERROR_NOT_FOUND or, without its original,
+ * ERROR_CONFLICT. */
+bool store_check_attachable(Store *store, const char *id, GError **error);
+
+/* Attaches `file`, which is NULL if the attachment gives a build-id, and queues a refresh. Refuses
+ * a file that cannot be the one recorded at that path. */
+bool store_attach(Store *store, const Attachment *attachment, const Arrival *file, GError **error);

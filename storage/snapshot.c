@@ -22,8 +22,7 @@ void snapshot_close(Snapshot *snapshot) {
 }
 
 static ProfileRef ref_of(const json_t *row) {
-    return (ProfileRef){json_integer_value(json_object_get(row, "time")),
-                        json_integer_value(json_object_get(row, "key"))};
+    return (ProfileRef){row_integer(row, "time"), row_integer(row, "key")};
 }
 
 bool snapshot_find(Snapshot *snapshot, const char *id, ProfileRef *ref, GError **error) {
@@ -63,15 +62,25 @@ static json_t *labels_of(Db *db, SqlValue key) {
     json_t *labels = json_object();
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        json_object_set(labels, json_string_value(json_object_get(row, "name")),
-                        json_object_get(row, "value"));
+        json_object_set(labels, row_text(row, "name"), json_object_get(row, "value"));
     }
     return labels;
 }
 
-static void make_boolean(json_t *object, const char *member) {
-    bool value = json_integer_value(json_object_get(object, member));
-    json_object_set_new(object, member, json_boolean(value));
+static json_t *warnings_of(Db *db, SqlValue key) {
+    json_t *warnings = db_rows(
+        db,
+        SQL("SELECT code, message, fix, module FROM warnings WHERE profile = ? ORDER BY position",
+            key));
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        json_t *warning = json_array_get(warnings, i);
+        json_t *module = db_row(db, SQL("SELECT path, build_id, kind, has_executable FROM modules "
+                                        "WHERE profile = ? AND position = ?",
+                                        key, sql_int(row_integer(warning, "module"))));
+        if (json_object_set_new(warning, "module", module) != 0)
+            json_object_del(warning, "module");
+    }
+    return warnings;
 }
 
 static void add_particulars(Db *db, SqlValue key, json_t *profile) {
@@ -79,11 +88,19 @@ static void add_particulars(Db *db, SqlValue key, json_t *profile) {
                         db_rows(db, SQL("SELECT pid, tid, comm, samples FROM threads"
                                         " WHERE profile = ? ORDER BY samples DESC, position",
                                         key)));
-    json_object_set_new(profile, "modules",
-                        db_rows(db, SQL("SELECT path, build_id, samples, unnamed_samples, symbols"
-                                        " FROM modules WHERE profile = ?"
-                                        " ORDER BY samples DESC, position",
-                                        key)));
+    json_object_set_new(
+        profile, "modules",
+        db_rows(db,
+                SQL("SELECT path, build_id, kind, samples, unnamed_samples, cut_samples, symbols"
+                    " FROM modules WHERE profile = ?"
+                    " ORDER BY samples DESC, position",
+                    key)));
+    json_object_set_new(
+        profile, "files",
+        db_rows(db,
+                SQL("SELECT kind, path, nullif(build_id, '') AS build_id, origin, hash AS sha256"
+                    " FROM lookups WHERE profile = ? AND hash IS NOT NULL ORDER BY position",
+                    key)));
     g_autoptr(GBytes) text =
         db_blob(db, SQL("SELECT details FROM summaries WHERE profile = ?", key));
     g_autoptr(json_t) details =
@@ -97,20 +114,18 @@ json_t *snapshot_describe(Snapshot *snapshot, ProfileRef ref, Description depth,
     g_autoptr(json_t) profile = db_row(
         db,
         SQL("SELECT id, name, format, strftime('%Y-%m-%dT%H:%M:%SZ', time, 'unixepoch') AS time,"
-            " state, note, pinned, command, duration, size, has_original, hottest, default_event"
+            " iif(key IN (SELECT profile FROM refreshes), 'refreshing', 'ready') AS state,"
+            " note, pinned, command, duration, size, has_original, hottest, default_event"
             " FROM profiles JOIN summaries ON profile = key WHERE key = ?",
             key));
-    make_boolean(profile, "pinned");
-    make_boolean(profile, "has_original");
+    row_make_boolean(profile, "pinned");
+    row_make_boolean(profile, "has_original");
     json_object_set_new(profile, "labels", labels_of(db, key));
     json_object_set_new(profile, "events",
                         db_rows(db, SQL("SELECT name, recorded_name, unit, samples, weight"
                                         " FROM events WHERE profile = ? ORDER BY position",
                                         key)));
-    json_object_set_new(profile, "warnings",
-                        db_rows(db, SQL("SELECT code, message, fix FROM warnings"
-                                        " WHERE profile = ? ORDER BY position",
-                                        key)));
+    json_object_set_new(profile, "warnings", warnings_of(db, key));
     if (depth == DESCRIBE_FULLY)
         add_particulars(db, key, profile);
     if (!db_check(db, error))
@@ -148,7 +163,7 @@ int snapshot_open_original(Snapshot *snapshot, ProfileRef ref, GError **error) {
         error_set(error, ERROR_NOT_FOUND, "this profile's original was not kept");
         return -1;
     }
-    const char *id = json_string_value(json_object_get(row, "id"));
+    const char *id = row_text(row, "id");
     int fd = openat(snapshot->store->originals, id, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         error_set_errno(error, "cannot open the original");

@@ -36,6 +36,7 @@ typedef enum {
     DESCRIBE_FULLY, /* with threads, modules and the format's own details */
 } Description;
 
+/* A warning that one file would cure has that file's `module`, which is for the caller to take. */
 json_t *snapshot_describe(Snapshot *snapshot, ProfileRef ref, Description depth, GError **error);
 
 Profile *snapshot_load(Snapshot *snapshot, ProfileRef ref, GError **error);

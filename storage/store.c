@@ -6,6 +6,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "decoder/base/hash.h"
 #include "storage/schema.h"
 #include "storage/store_private.h"
 
@@ -48,6 +49,7 @@ static bool open_folders(Store *store, const char *path, GError **error) {
                     "%s is missing, but the folder holds originals; restore it, or move them away",
                     store->database_path);
     return (store->originals = open_subfolder(store, "originals", error)) >= 0 &&
+           (store->files = open_subfolder(store, "files", error)) >= 0 &&
            (store->incoming = open_subfolder(store, "incoming", error)) >= 0;
 }
 
@@ -68,6 +70,7 @@ static bool open_database(Store *store, GError **error) {
     if (!schema_migrate(store->writer, error))
         return false;
     sweep(store, store->incoming, NULL);
+    sweep(store, store->files, IS_FILE_WANTED);
     sweep(store, store->originals, "SELECT has_original FROM profiles WHERE id = ?");
     return db_check(store->writer, error) &&
            (fsync(store->folder) == 0 || fail_errno(error, "cannot sync the data folder"));
@@ -79,7 +82,12 @@ Store *store_open(const char *folder, GError **error) {
         .database_path = g_build_filename(folder, "stackyard.db", NULL),
         .folder = -1,
         .originals = -1,
+        .files = -1,
         .incoming = -1,
+        .symbol_changes = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
+        .files_lock = PTHREAD_MUTEX_INITIALIZER,
+        .held_files = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
+        .known_files = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
         .writer_lock = PTHREAD_MUTEX_INITIALIZER,
         .readers_lock = PTHREAD_MUTEX_INITIALIZER,
         .idle_readers = g_ptr_array_new_with_free_func((GDestroyNotify)db_close),
@@ -91,6 +99,10 @@ Store *store_open(const char *folder, GError **error) {
 void store_close(Store *store) {
     g_ptr_array_unref(store->idle_readers);
     g_clear_pointer(&store->writer, db_close); /* last, so that it folds the log into the file */
+    g_hash_table_unref(store->symbol_changes);
+    g_hash_table_unref(store->held_files);
+    g_hash_table_unref(store->known_files);
+    fd_clear(&store->files);
     fd_clear(&store->incoming);
     fd_clear(&store->originals);
     fd_clear(&store->folder);
@@ -111,14 +123,23 @@ int store_scratch_file(Store *store, GError **error) {
 
 Db *store_begin_write(Store *store) {
     pthread_mutex_lock(&store->writer_lock);
+    store->may_be_orphans = json_array();
     db_begin_write(store->writer);
     return store->writer;
 }
 
 bool store_end_write(Store *store, GError **error) {
     bool committed = db_end_write(store->writer, error);
+    g_autoptr(json_t) may_be_orphans = g_steal_pointer(&store->may_be_orphans);
+    store->symbol_serial++;
     pthread_mutex_unlock(&store->writer_lock);
+    store_collect_files(store, may_be_orphans);
     return committed;
+}
+
+void store_may_orphan(Store *store, Sql hashes) {
+    g_autoptr(json_t) rows = db_rows(store->writer, hashes);
+    json_array_extend(store->may_be_orphans, rows);
 }
 
 Db *store_borrow_reader(Store *store) {

@@ -2,6 +2,7 @@
  *
  *     FOLDER/stackyard.db     the database
  *     FOLDER/originals/ID     each upload, as it came
+ *     FOLDER/files/SHA256     symbol files and attachments
  *     FOLDER/incoming/        uploads in flight; emptied at start
  */
 #pragma once
@@ -9,16 +10,27 @@
 #include <pthread.h>
 
 #include "storage/db.h"
-#include "storage/store.h"
+#include "storage/decoded.h"
 
 struct Store {
     char *database_path;
-    int folder, originals, incoming; /* descriptors; the first holds the lock */
+    int folder, originals, files, incoming; /* descriptors; the first holds the lock */
 
     /* One connection does every write and checkpoint: SQLite before 3.51.3 can corrupt a file
      * when two do. */
     pthread_mutex_t writer_lock;
     Db *writer;
+    json_t *may_be_orphans; /* rows with the hashes of files that this transaction lets go of */
+
+    /* For decodes in flight, which may have looked in the symbol store before it changed. The
+     * serial rises after each commit; `symbol_changes` maps a build-id to the first serial that
+     * shows its latest change, and belongs to the writer. */
+    _Atomic uint64_t symbol_serial;
+    GHashTable *symbol_changes;
+
+    pthread_mutex_t files_lock;
+    GHashTable *held_files;  /* hash to a count */
+    GHashTable *known_files; /* a host file's inode and times to its hash */
 
     pthread_mutex_t readers_lock;
     GPtrArray *idle_readers;
@@ -34,3 +46,24 @@ void store_return_reader(Store *store, Db *reader);
 
 /* Fifty random bits, which also make a good name for a file. */
 ProfileId store_random_id(void);
+
+#define STORE_ORIGINS "('store', 'debuginfod')"
+#define IS_FILE_WANTED                                                                             \
+    "SELECT EXISTS (SELECT 1 FROM symbols WHERE hash = ?1) OR EXISTS (SELECT 1 FROM lookups "      \
+    "WHERE hash = ?1)"                                                                             \
+    " OR EXISTS (SELECT 1 FROM attachments WHERE hash = ?1)"
+
+/* In a transaction: once it ends, those of the files in this query's `hash` column that nothing
+ * wants any more are removed. */
+void store_may_orphan(Store *store, Sql hashes);
+void store_collect_files(Store *store, const json_t *rows);
+FileHash file_hash_of(const json_t *row);
+
+typedef enum {
+    REFRESH_MUST_IMPROVE,
+    REFRESH_MAY_WORSEN,
+} RefreshRule;
+
+/* Parts of transactions that other files make. */
+void refresh_request(Db *db, SqlValue key, RefreshRule rule);
+json_t *symbols_insert(Store *store, Db *db, const Decoded *decoded, SymbolOrigin origin);

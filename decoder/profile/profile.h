@@ -30,6 +30,11 @@ typedef enum {
     MODULE_KIND_COUNT,
 } ModuleKind;
 
+static inline const char *module_kind_name(ModuleKind kind) {
+    static const char *const names[MODULE_KIND_COUNT] = {"user", "kernel", "jit"};
+    return names[kind];
+}
+
 typedef struct {
     Name path;
     Name build_id; /* lower-case hex */

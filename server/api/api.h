@@ -16,9 +16,14 @@ extern const Route api_routes[];
 
 Handler api_upload, api_list_uploads;
 Handler api_list_profiles, api_get_profile, api_get_original;
+Handler api_attach, api_missing_symbols, api_get_symbols, api_delete_symbols;
+Handler api_serve_executable, api_serve_debuginfo;
 Handler api_top, api_flame, api_export;
 Handler api_page, api_asset, api_health;
 
 /* A profile as replies show it, its link first. */
 json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref, Description depth,
                      GError **error);
+
+/* 201, with the profile and its Location. */
+bool api_reply_created(Request *request, const char *id, GError **error);

@@ -2,11 +2,27 @@
 
 #include "decoder/base/error.h"
 #include "server/api/selection.h"
+#include "server/api/supply.h"
 
 enum {
     DEFAULT_PAGE = 100,
     MAX_PAGE = 1000
 };
+
+/* Only here is it known how the client reaches this server. */
+static void make_fixes_commands(const Request *request, const json_t *profile) {
+    const json_t *warnings = json_object_get(profile, "warnings");
+    const char *id = json_string_value(json_object_get(profile, "id"));
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        json_t *warning = json_array_get(warnings, i);
+        const json_t *module = json_object_get(warning, "module");
+        if (module && json_is_true(json_object_get(profile, "has_original"))) {
+            g_autofree char *command = supply_for(request, id, module).command;
+            json_object_set_new(warning, "fix", json_string(command));
+        }
+        json_object_del(warning, "module");
+    }
+}
 
 json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref, Description depth,
                      GError **error) {
@@ -16,8 +32,23 @@ json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref,
     g_autofree char *base = request_base_url(request);
     const char *id = json_string_value(json_object_get(stored, "id"));
     json_t *profile = json_pack("{ss++}", "url", base, "/p/", id);
+    make_fixes_commands(request, stored);
     json_object_update_missing(profile, stored);
     return profile;
+}
+
+bool api_reply_created(Request *request, const char *id, GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(request->app->store);
+    ProfileRef ref;
+    g_autoptr(json_t) profile = snapshot_find(snapshot, id, &ref, error)
+                                    ? api_describe(request, snapshot, ref, DESCRIBE_BRIEFLY, error)
+                                    : NULL;
+    if (!profile)
+        return false;
+    reply_json(request, MHD_HTTP_CREATED, json_incref(profile));
+    reply_header(request, MHD_HTTP_HEADER_LOCATION,
+                 json_string_value(json_object_get(profile, "url")));
+    return true;
 }
 
 /* A cursor is "TIME_KEY" of the last profile on the page before. */

@@ -18,6 +18,13 @@ const Route api_routes[] = {
     {"GET", "/api/v1/profiles", api_list_profiles},
     {"GET", "/api/v1/profiles/*", api_get_profile},
     {"GET", "/api/v1/profiles/*/original", api_get_original},
+    {"PUT", "/api/v1/profiles/*/files", api_attach},
+
+    {"GET", "/api/v1/symbols/missing", api_missing_symbols},
+    {"GET", "/api/v1/symbols/*", api_get_symbols},
+    {"DELETE", "/api/v1/symbols/*", api_delete_symbols},
+    {"GET", "/buildid/*/executable", api_serve_executable},
+    {"GET", "/buildid/*/debuginfo", api_serve_debuginfo},
 
     {"GET", "/api/v1/top", api_top},
     {"GET", "/api/v1/flame", api_flame},

@@ -78,26 +78,20 @@ static bool take(Request *request, const void *data, size_t size, GError **error
 }
 
 static bool finish(Request *request, GError **error) {
-    ProfileId id;
-    ProfileRef ref;
-    if (!upload_finish(request->body.state, &id, error))
+    UploadOutcome outcome;
+    if (!upload_finish(request->body.state, &outcome, error))
         return false;
-    g_autoptr(Snapshot) snapshot = snapshot_open(request->app->store);
-    g_autoptr(json_t) profile = snapshot_find(snapshot, id.text, &ref, error)
-                                    ? api_describe(request, snapshot, ref, DESCRIBE_BRIEFLY, error)
-                                    : NULL;
-    if (!profile)
-        return false;
-    reply_json(request, MHD_HTTP_CREATED, json_incref(profile));
-    reply_header(request, MHD_HTTP_HEADER_LOCATION,
-                 json_string_value(json_object_get(profile, "url")));
-    return true;
+    return outcome.symbols ? reply_json(request, MHD_HTTP_CREATED, outcome.symbols)
+                           : api_reply_created(request, outcome.profile.text, error);
 }
 
 static void salvage(Request *request) {
-    ProfileId id;
-    if (upload_salvage(request->body.state, &id))
-        log_line("kept an upload whose sender left, as /p/%s", id.text);
+    UploadOutcome outcome;
+    if (!upload_salvage(request->body.state, &outcome))
+        return;
+    if (outcome.profile.text[0])
+        log_line("kept an upload whose sender left, as /p/%s", outcome.profile.text);
+    json_decref(outcome.symbols);
 }
 
 bool api_upload(Request *request, GError **error) {

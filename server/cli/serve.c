@@ -31,6 +31,7 @@ static void settings_clear(Settings *settings) {
     g_free(settings->data);
     g_free(settings->address.host);
     g_strfreev(settings->symbol_paths);
+    g_strfreev(settings->ingest.debuginfod_servers);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, settings_clear)
 
@@ -41,6 +42,13 @@ static bool read_address(const char *text, ListenAddress *address) {
            !cli_usage_error("--listen: %s is not a loopback address, and a personal server trusts "
                             "everyone who can reach it",
                             address->host);
+}
+
+static bool check_urls(const char *option, char **urls) {
+    for (char **url = urls; url && *url; url++)
+        if (!g_str_has_prefix(*url, "http://") && !g_str_has_prefix(*url, "https://"))
+            return !cli_usage_error("%s: \"%s\" is not an http or https URL", option, *url);
+    return true;
 }
 
 static bool read_settings(char **arguments, Settings *settings) {
@@ -56,6 +64,8 @@ static bool read_settings(char **arguments, Settings *settings) {
          "Whether this host's own files may name addresses (yes)", "yes|no"},
         {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings->symbol_paths,
          "A folder of programs and debug files; repeatable", "FOLDER"},
+        {"debuginfod", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings->ingest.debuginfod_servers,
+         "A server to fetch missing symbol files from; repeatable", "URL"},
         {"max-upload", 0, 0, G_OPTION_ARG_STRING, &max_upload,
          "The largest upload (32G)", "SIZE"},
         {"max-expanded", 0, 0, G_OPTION_ARG_STRING, &max_expanded,
@@ -83,6 +93,7 @@ static bool read_settings(char **arguments, Settings *settings) {
     return read_address(listen ? listen : "127.0.0.1:7373", &settings->address) &&
            cli_yes_no("--host-symbols", host_symbols, &settings->host_symbols) &&
            cli_folders("--symbol-path", settings->symbol_paths) &&
+           check_urls("--debuginfod", ingest->debuginfod_servers) &&
            cli_size("--max-upload", max_upload, &ingest->max_upload) &&
            cli_size("--max-expanded", max_expanded, &ingest->worker.max_expanded) &&
            cli_count("--workers", workers, &ingest->workers) &&
@@ -123,7 +134,7 @@ static bool serve(Settings *settings, GError **error) {
         return false;
     LocalFiles files = local_files(settings->symbol_paths, settings->host_symbols);
     IngestSettings ingest = settings->ingest;
-    ingest.finder = &files.finder;
+    ingest.local_files = &files.finder;
     App app = {store, ingest_new(store, ingest), settings->max_profiles};
     HttpServer *server = http_server_start(listener, api_routes, &app, error);
     if (server) {

@@ -21,6 +21,8 @@ static const struct {
     [ERROR_UNKNOWN_FORMAT] = {422, "unknown-format"},
     [ERROR_MALFORMED] = {422, "malformed"},
     [ERROR_NO_SAMPLES] = {422, "no-samples"},
+    [ERROR_ONLY_SYMBOLS] = {422, "no-samples"},
+    [ERROR_WRONG_FILE] = {422, "wrong-file"},
     [ERROR_TOO_LARGE] = {413, "too-large"},
     [ERROR_DECODER_FAILED] = {422, "decoder-failed"},
     [ERROR_BAD_PARAMETER] = {400, "bad-parameter"},

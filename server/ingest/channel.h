@@ -1,31 +1,44 @@
 /* Messages between the server and a worker, over a socket pair. The worker speaks first, but for
  * the job; the server answers the messages that ask for something.
  *
- *     server: JOB + input       worker: NEED_INPUT    server: INPUT
- *                                       FIND                  FOUND, + a file if there is one
- *                                       NEED_SCRATCH          SCRATCH + a file
- *                                       CHUNK
- *                                       PROFILE or FAILURE, which ends it
+ *     server: JOB + the input     worker: NEED_INPUT      server: INPUT
+ *             PARSING + memory            FIND                    FOUND, + a file if there is one
+ *                                         NEED_SCRATCH            SCRATCH + a file
+ *                                         ACCEPT, FILE, CHUNK
+ *                                         PROFILE, ONLY_FILES or FAILURE, which end it
  */
 #pragma once
 
-#include "decoder/symbols/finder.h"
+#include "decoder/symbols/sent_file.h"
+#include "decoder/symbols/suspects.h"
 
 typedef enum {
     MESSAGE_JOB,          /* Job */
+    MESSAGE_PARSING,      /* nothing; the file is for SymbolFinder.parsing */
     MESSAGE_NEED_INPUT,   /* InputNeed */
     MESSAGE_INPUT,        /* InputGrant */
     MESSAGE_FIND,         /* Search */
     MESSAGE_FOUND,        /* Candidate */
+    MESSAGE_ACCEPT,       /* nothing; it uses the file found last */
     MESSAGE_NEED_SCRATCH, /* nothing */
     MESSAGE_SCRATCH,      /* nothing */
+    MESSAGE_FILE,         /* SentFile, of the scratch file given last */
     MESSAGE_CHUNK,        /* a packed chunk */
     MESSAGE_PROFILE,      /* a packed profile */
+    MESSAGE_ONLY_FILES,   /* nothing */
     MESSAGE_FAILURE,      /* an ErrorCode in one byte, then its text */
 } MessageType;
 
+typedef enum {
+    JOB_UPLOAD,  /* a profile, symbol files, or both */
+    JOB_REFRESH, /* the profile alone: the files that came with it are stored already */
+    JOB_FILE,    /* one file, whatever it holds */
+} JobKind;
+
 typedef struct {
     uint64_t max_expanded, max_memory;
+    uint32_t kind; /* JobKind */
+    Suspects suspects;
     char format[32]; /* empty to recognise it */
 } Job;
 

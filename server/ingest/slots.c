@@ -11,6 +11,14 @@ void slots_acquire(Slots *slots) {
     pthread_mutex_unlock(&slots->lock);
 }
 
+void slots_acquire_spare(Slots *slots) {
+    pthread_mutex_lock(&slots->lock);
+    while (slots->tickets_taken >= slots->tickets_admitted)
+        pthread_cond_wait(&slots->freed, &slots->lock);
+    slots->tickets_taken++;
+    pthread_mutex_unlock(&slots->lock);
+}
+
 void slots_release(Slots *slots) {
     pthread_mutex_lock(&slots->lock);
     slots->tickets_admitted++;

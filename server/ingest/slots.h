@@ -12,4 +12,7 @@ typedef struct {
 
 void slots_init(Slots *slots, unsigned count);
 void slots_acquire(Slots *slots);
+/* Takes a slot only when nobody else waits for one. */
+void slots_acquire_spare(Slots *slots);
+
 void slots_release(Slots *slots);

@@ -1,114 +1,90 @@
 #include "server/ingest/supervisor.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <spawn.h>
-#include <sys/socket.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/profile/pack.h"
-#include "server/ingest/channel.h"
+#include "server/ingest/decode_files.h"
+#include "server/ingest/process.h"
 #include "server/ingest/totals.h"
-#include "server/ingest/worker.h"
 
 /* After this much input a worker reports its progress and lets others have their turn. */
 enum {
-    TURN_SIZE = 32 << 20,
-    MAX_SCRATCH_FILES = 4
+    TURN_SIZE = 32 << 20
 };
 
+/* One worker, from start to end. */
 typedef struct {
     const DecodeTask *task;
     Decoded *decoded;
-    pid_t worker;
-    int channel;
+    DecodeFiles files;
+    WorkerProcess worker;
     int64_t deadline;
-    unsigned scratch_files;
+    int scratch; /* the one given last */
+    int parsing; /* shared memory, where the worker notes the image whose files it is in */
     uint64_t chunk_bytes;
-    bool timed_out;
-} Supervisor;
+    bool timed_out, finished;
+    GHashTable *image_paths; /* by number, of the images that it asked about */
+} Attempt;
 
-/* Running this program afresh gives the worker none of the server's memory or threads. */
-static bool spawn_worker(Supervisor *self, GError **error) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return fail_errno(error, "cannot start a decoder");
-    self->channel = ends[0];
-    g_auto(Fd) far_end = ends[1];
-
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, far_end, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-    /* In a group of its own, Ctrl-C does not reach it before the server has let it finish. */
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-    char *arguments[] = {"stackyard", WORKER_COMMAND, NULL}, *environment[] = {NULL};
-    int failure =
-        posix_spawn(&self->worker, "/proc/self/exe", &files, &attributes, arguments, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    errno = failure;
-    return !failure || fail_errno(error, "cannot start a decoder");
+static void acquire_slot(const DecodeTask *task) {
+    (task->kind == JOB_REFRESH ? slots_acquire_spare : slots_acquire)(&task->workshop->slots);
 }
 
-static bool answer(Supervisor *self, MessageType type, const void *body, size_t size, int fd) {
-    bool sent = channel_send(self->channel, type, body, size, fd, self->deadline);
+static bool answer(Attempt *self, MessageType type, const void *body, size_t size, int fd) {
+    bool sent = channel_send(self->worker.channel, type, body, size, fd, self->deadline);
     self->timed_out = !sent && errno == ETIMEDOUT;
     return sent;
 }
 
 /* The handlers are false to end the decode; without an error, that is the worker's fault. */
-static bool grant_input(Supervisor *self, const Message *message) {
+static bool grant_input(Attempt *self, const Message *message) {
     InputNeed need;
     if (!message_body_as(message, &need, sizeof need))
         return false;
     int64_t paused = g_get_monotonic_time();
-    slots_release(self->task->slots);
+    slots_release(&self->task->workshop->slots);
     uint64_t size = feed_wait(self->task->feed, need.offset, need.samples_read);
-    slots_acquire(self->task->slots);
+    acquire_slot(self->task);
     self->deadline += g_get_monotonic_time() - paused;
     InputGrant grant = {need.offset < size ? MIN(size, need.offset + TURN_SIZE) : size};
     return answer(self, MESSAGE_INPUT, &grant, sizeof grant, -1);
 }
 
-#define IS_TERMINATED(array) (memchr((array), '\0', sizeof(array)) != NULL)
-
-static bool is_well_formed(const SymbolRequest *request) {
-    return request->kind < SYMBOL_KIND_COUNT && IS_TERMINATED(request->path) &&
-           IS_TERMINATED(request->debug_link) && IS_TERMINATED(request->host.name) &&
-           IS_TERMINATED(request->host.release) && IS_TERMINATED(request->host.kernel_symbol) &&
-           IS_TERMINATED(request->build_id.hex) &&
-           (!request->build_id.hex[0] || build_id_is_valid(request->build_id.hex));
-}
-
-static bool find_file(Supervisor *self, const Message *message) {
+static bool find_file(Attempt *self, const Message *message) {
     Search search;
-    if (!message_body_as(message, &search, sizeof search) || !is_well_formed(&search.request))
+    if (!message_body_as(message, &search, sizeof search))
         return false;
-    SymbolFinder *finder = self->task->finder;
     Candidate candidate = {.next = search.next};
-    g_auto(Fd) fd = finder->find(finder, &search.request, &candidate) ? candidate.fd : -1;
-    return answer(self, MESSAGE_FOUND, &candidate, sizeof candidate, fd);
-}
-
-static bool give_scratch(Supervisor *self, GError **error) {
-    if (++self->scratch_files > MAX_SCRATCH_FILES)
+    if (!decode_files_find(&self->files, &search.request, &candidate))
         return false;
-    g_auto(Fd) fd = store_scratch_file(self->task->store, error);
-    return fd >= 0 && answer(self, MESSAGE_SCRATCH, NULL, 0, fd);
+    const uint32_t *image = &search.request.image;
+    if (!g_hash_table_contains(self->image_paths, image) &&
+        g_hash_table_size(self->image_paths) < UINT16_MAX)
+        g_hash_table_insert(self->image_paths, g_memdup2(image, sizeof *image),
+                            g_strdup(search.request.path));
+    return answer(self, MESSAGE_FOUND, &candidate, sizeof candidate, candidate.fd);
 }
 
-static bool take_chunk(Supervisor *self, const Message *message, GError **error) {
+static bool give_scratch(Attempt *self, GError **error) {
+    fd_clear(&self->scratch);
+    self->scratch = store_scratch_file(self->task->workshop->store, error);
+    return self->scratch >= 0 && answer(self, MESSAGE_SCRATCH, NULL, 0, self->scratch);
+}
+
+static bool take_file(Attempt *self, const Message *message, GError **error) {
+    SentFile sent;
+    g_auto(Fd) fd = g_steal_fd(&self->scratch);
+    return message_body_as(message, &sent, sizeof sent) &&
+           decode_files_take(&self->files, &sent, fd, self->task->kind == JOB_FILE, error);
+}
+
+static bool take_chunk(Attempt *self, const Message *message, GError **error) {
     self->chunk_bytes += g_bytes_get_size(message->body) + sizeof(uint64_t);
-    return self->chunk_bytes <= self->task->limits.max_expanded &&
+    return self->chunk_bytes <= self->task->workshop->limits.max_expanded &&
            chunk_log_append(self->decoded->chunks, message->body, error);
 }
 
@@ -121,18 +97,26 @@ static void take_failure(const Message *message, GError **error) {
     error_set(error, (ErrorCode)report[0], "%s", text);
 }
 
-static bool handle(Supervisor *self, const Message *message, GError **error) {
+static bool handle(Attempt *self, const Message *message, GError **error) {
     switch (message->type) {
     case MESSAGE_NEED_INPUT:
         return grant_input(self, message);
     case MESSAGE_FIND:
         return find_file(self, message);
+    case MESSAGE_ACCEPT:
+        return decode_files_accept(&self->files, error);
     case MESSAGE_NEED_SCRATCH:
         return give_scratch(self, error);
+    case MESSAGE_FILE:
+        return take_file(self, message, error);
     case MESSAGE_CHUNK:
         return take_chunk(self, message, error);
     case MESSAGE_PROFILE:
+        self->finished = self->task->kind != JOB_FILE;
         self->decoded->packed = g_bytes_ref(message->body);
+        return false;
+    case MESSAGE_ONLY_FILES:
+        self->finished = self->task->kind != JOB_REFRESH && self->decoded->arrivals.count;
         return false;
     case MESSAGE_FAILURE:
         take_failure(message, error);
@@ -142,78 +126,137 @@ static bool handle(Supervisor *self, const Message *message, GError **error) {
     }
 }
 
-static void converse(Supervisor *self, GError **error) {
+static void converse(Attempt *self, const Suspects *suspects, GError **error) {
     const DecodeTask *task = self->task;
-    Job job = {.max_expanded = task->limits.max_expanded, .max_memory = task->limits.max_memory};
+    const WorkerLimits *limits = &task->workshop->limits;
+    Job job = {.max_expanded = limits->max_expanded,
+               .max_memory = limits->max_memory,
+               .kind = task->kind,
+               .suspects = *suspects};
     g_strlcpy(job.format, task->format ? task->format : "", sizeof job.format);
-    self->deadline = g_get_monotonic_time() + (int64_t)task->limits.max_seconds * G_USEC_PER_SEC;
-    for (bool going = answer(self, MESSAGE_JOB, &job, sizeof job, task->input); going;) {
+    self->deadline = g_get_monotonic_time() + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
+    bool going = answer(self, MESSAGE_JOB, &job, sizeof job, task->input) &&
+                 answer(self, MESSAGE_PARSING, NULL, 0, self->parsing);
+    while (going) {
         g_auto(Message) message = NO_MESSAGE;
-        going = channel_receive(self->channel, &message, self->deadline);
+        going = channel_receive(self->worker.channel, &message, self->deadline);
         self->timed_out = !going && errno == ETIMEDOUT;
         going = going && handle(self, &message, error);
     }
 }
 
-static bool blame_worker(const Supervisor *self, int status, GError **error) {
-    const WorkerLimits *limits = &self->task->limits;
-    if (feed_is_cancelled(self->task->feed))
-        return fail(error, ERROR_BUSY, "the server is stopping; send the upload again");
+static void blame_worker(const Attempt *self, int status, GError **error) {
+    const WorkerLimits *limits = &self->task->workshop->limits;
+    g_autofree char *memory = g_format_size_full(limits->max_memory, G_FORMAT_SIZE_IEC_UNITS);
     if (self->timed_out)
-        return fail(error, ERROR_TOO_LARGE,
-                    "decoding took more than %" G_GUINT64_FORMAT " s (--worker-time)",
-                    limits->max_seconds);
-    /* GLib traps when an allocation fails. */
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGTRAP) {
-        g_autofree char *limit = g_format_size_full(limits->max_memory, G_FORMAT_SIZE_IEC_UNITS);
-        return fail(error, ERROR_TOO_LARGE,
-                    "decoding needs more than %s of memory (--worker-memory)", limit);
-    }
-    return fail(error, ERROR_DECODER_FAILED,
-                "the decoder crashed on this input (%s); nothing was stored",
-                WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it gave no result");
+        error_set(error, ERROR_TOO_LARGE,
+                  "decoding took more than %" G_GUINT64_FORMAT " s (--worker-time)",
+                  limits->max_seconds);
+    else if (WIFSIGNALED(status) &&
+             WTERMSIG(status) == SIGTRAP) /* how GLib meets a failed allocation */
+        error_set(error, ERROR_TOO_LARGE, "decoding needs more than %s of memory (--worker-memory)",
+                  memory);
+    else
+        error_set(error, ERROR_DECODER_FAILED, "the decoder crashed on this input (%s)",
+                  WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it gave no result");
 }
 
-static bool run_worker(Supervisor *self, GError **error) {
-    if (!spawn_worker(self, error))
+/* If the worker died in a symbol file, sets `culprit` to that image's number. */
+static bool run_worker(Attempt *self, const Suspects *suspects, uint32_t *culprit, GError **error) {
+    self->parsing = memfd_create("parsing", MFD_CLOEXEC);
+    if (self->parsing < 0 || ftruncate(self->parsing, sizeof *culprit) != 0)
+        return fail_errno(error, "cannot start a decoder");
+    if (!worker_process_start(&self->worker, error))
         return false;
     GError *failure = NULL;
-    feed_set_channel(self->task->feed, self->channel);
-    converse(self, &failure);
+    feed_set_channel(self->task->feed, self->worker.channel);
+    converse(self, suspects, &failure);
     feed_set_channel(self->task->feed, -1);
-    int status = 0;
-    kill(self->worker, SIGKILL); /* one that has already died keeps its status */
-    TEMP_FAILURE_RETRY(waitpid(self->worker, &status, 0));
-    if (failure)
+    int status = worker_process_end(&self->worker);
+    if (failure) {
         g_propagate_error(error, failure);
-    return !failure && (self->decoded->packed || blame_worker(self, status, error));
+        return false;
+    }
+    if (self->finished)
+        return true;
+    if (feed_is_cancelled(self->task->feed))
+        return fail(error, ERROR_BUSY, "the server is stopping; send the upload again");
+    if (pread(self->parsing, culprit, sizeof *culprit, 0) != sizeof *culprit)
+        *culprit = 0;
+    blame_worker(self, status, error);
+    return false;
 }
 
-static bool accept_result(Decoded *decoded, GError **error) {
+static bool attempt(const DecodeTask *task, Decoded *decoded, const Suspects *suspects,
+                    GHashTable *image_paths, uint32_t *culprit, GError **error) {
+    Workshop *workshop = task->workshop;
+    decoded_clear(decoded);
+    if (!decoded_init(decoded, workshop->store, error))
+        return false;
+    Attempt self = {
+        .task = task,
+        .decoded = decoded,
+        .files = {decoded, workshop->local_files, task->profile, task->keeps_files,
+                  .room = workshop->limits.max_expanded},
+        .scratch = -1,
+        .parsing = -1,
+        .image_paths = image_paths,
+    };
+    decode_files_start(&self.files);
+    bool done = run_worker(&self, suspects, culprit, error);
+    decode_files_end(&self.files);
+    fd_clear(&self.scratch);
+    fd_clear(&self.parsing);
+    return done;
+}
+
+static void warn_of_suspects(Profile *profile, const Suspects *suspects, GHashTable *image_paths,
+                             const GError *cause) {
+    for (uint32_t i = 0; i < suspects->count; i++) {
+        const char *path = g_hash_table_lookup(image_paths, &suspects->list[i].image);
+        bool withheld = suspects->everything || suspects->list[i].strikes > 1;
+        profile_warn(profile, "missing-symbols",
+                     "replace the file with a sound copy, or raise the limit that is named",
+                     "the symbols of %s could not be read (%s), so %s",
+                     path ? path_base_name(path) : "a module", cause->message,
+                     withheld ? "it has no names"
+                              : "only its symbol table is used: it has no inlines or lines, and "
+                                "stacks may stop in it");
+    }
+}
+
+static bool decode_until_done(const DecodeTask *task, Decoded *decoded, GError **error) {
+    g_autoptr(GHashTable) image_paths =
+        g_hash_table_new_full(g_int_hash, g_int_equal, g_free, g_free);
+    g_autoptr(GError) last_failure = NULL;
+    Suspects suspects = {0};
+    for (;;) {
+        GError *failure = NULL;
+        uint32_t culprit = 0;
+        if (attempt(task, decoded, &suspects, image_paths, &culprit, &failure))
+            break;
+        if (!culprit || !suspects_strike(&suspects, culprit)) {
+            g_propagate_error(error, failure);
+            return false;
+        }
+        g_clear_error(&last_failure);
+        last_failure = failure;
+    }
+    if (!decoded->packed)
+        return true;
     g_autoptr(GError) fault = NULL;
-    decoded->profile = profile_unpack(decoded->packed, &fault);
-    if (!decoded->profile)
+    if (!(decoded->profile = profile_unpack(decoded->packed, &fault)))
         return fail(error, ERROR_DECODER_FAILED, "the decoder's result is unusable: %s",
                     fault->message);
+    if (last_failure)
+        warn_of_suspects(decoded->profile, &suspects, image_paths, last_failure);
     return totals_compute(decoded, error);
 }
 
 bool supervise_decode(const DecodeTask *task, Decoded *decoded, GError **error) {
-    Supervisor self = {.task = task, .decoded = decoded, .channel = -1};
-    if (!(decoded->chunks = chunk_log_create(task->store, error)))
-        return false;
     feed_wait(task->feed, 0, 0); /* a pipe that says nothing needs no process */
-    slots_acquire(task->slots);
-    bool done = run_worker(&self, error) && accept_result(decoded, error);
-    slots_release(task->slots);
-    fd_clear(&self.channel);
+    acquire_slot(task);
+    bool done = decode_until_done(task, decoded, error);
+    slots_release(&task->workshop->slots);
     return done;
-}
-
-void decoded_clear(Decoded *decoded) {
-    g_clear_pointer(&decoded->profile, profile_free);
-    g_clear_pointer(&decoded->packed, g_bytes_unref);
-    g_clear_pointer(&decoded->chunks, chunk_log_free);
-    g_clear_pointer(&decoded->function_names, g_string_chunk_free);
-    vec_clear(&decoded->totals);
 }

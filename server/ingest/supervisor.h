@@ -1,27 +1,34 @@
 /* The server's side of a decode: starts a worker, answers it, and trusts nothing that it says. */
 #pragma once
 
-#include "decoder/symbols/finder.h"
+#include "server/ingest/channel.h"
 #include "server/ingest/feed.h"
 #include "server/ingest/slots.h"
-#include "storage/profiles.h"
+#include "storage/decoded.h"
 
 typedef struct {
     uint64_t max_expanded, max_memory;
     uint64_t max_seconds; /* of computing; waiting for input or for a slot is free */
 } WorkerLimits;
 
+/* What every decode shares. */
 typedef struct {
     Store *store;
-    Slots *slots;
+    Slots slots;
     WorkerLimits limits;
-    SymbolFinder *finder;
+    SymbolFinder *local_files;
+} Workshop;
+
+typedef struct {
+    Workshop *workshop;
+    JobKind kind;
     int input; /* borrowed */
     Feed *feed;
     const char *format; /* NULL to recognise it */
+    int64_t profile;    /* for a refresh */
+    bool keeps_files;   /* that it uses, for later refreshes */
 } DecodeTask;
 
-/* Blocks until the worker has ended. `decoded` starts zeroed; clear it whatever the result. */
+/* Blocks until the last worker has ended; if a symbol file kills one, another goes on without it.
+ * `decoded` starts zeroed; clear it whatever the result. */
 bool supervise_decode(const DecodeTask *task, Decoded *decoded, GError **error);
-
-void decoded_clear(Decoded *decoded);

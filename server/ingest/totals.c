@@ -5,7 +5,6 @@
 bool totals_compute(Decoded *decoded, GError **error) {
     const Profile *profile = decoded->profile;
     SingleProfile only = single_profile(profile, NULL);
-    decoded->function_names = g_string_chunk_new(1 << 16);
     for (uint32_t event = 0; event < profile->events.count; event++) {
         if (!profile->events.at[event].samples)
             continue;
@@ -15,7 +14,7 @@ bool totals_compute(Decoded *decoded, GError **error) {
             return false;
         for (uint32_t i = 0; i < top->rows.count; i++) {
             const TopRow *row = &top->rows.at[i];
-            const char *name = g_string_chunk_insert(decoded->function_names, row->name);
+            const char *name = g_string_chunk_insert(decoded->strings, row->name);
             vec_push(&decoded->totals, (FunctionTotal){event, name, row->self, row->total});
             if (i == 0 && event == profile->default_event)
                 decoded->hottest = name;

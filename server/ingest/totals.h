@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/profiles.h"
+#include "storage/decoded.h"
 
 /* Adds each function's totals for each event, which let the archive answer for a function without
  * opening its profiles. */

@@ -4,29 +4,18 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
-
-enum {
-    MAX_UPLOADS = 256
-};
-
-struct Ingest {
-    Store *store;
-    IngestSettings settings;
-    Slots slots;
-
-    pthread_mutex_t lock;
-    pthread_cond_t one_ended;
-    GPtrArray *uploads;
-    bool draining;
-};
+#include "server/ingest/refresher.h"
+#include "storage/symbols.h"
 
 struct Upload {
     Ingest *ingest;
-    char *name, *format;
-    UploadOptions options; /* its strings are the two above */
+    Store *store;
+    InFlight flight;
+    char *format;
+    UploadOptions options; /* with our own copies of its strings */
     Spool *spool;
     int reader;
-    Feed feed;
+    bool connection_broke;
 
     /* The supervising thread owns its results until it is joined, or has set `failed`. */
     pthread_t supervisor;
@@ -36,89 +25,26 @@ struct Upload {
     atomic_bool failed;
 };
 
-Ingest *ingest_new(Store *store, IngestSettings settings) {
-    Ingest *ingest = g_new(Ingest, 1);
-    *ingest = (Ingest){store, settings, .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .one_ended = PTHREAD_COND_INITIALIZER, .uploads = g_ptr_array_new()};
-    slots_init(&ingest->slots, settings.workers);
-    return ingest;
-}
-
-void ingest_free(Ingest *ingest) {
-    g_ptr_array_unref(ingest->uploads);
-    g_free(ingest);
-}
-
-json_t *ingest_list(Ingest *ingest) {
-    json_t *list = json_array();
-    pthread_mutex_lock(&ingest->lock);
-    for (unsigned i = 0; i < ingest->uploads->len; i++) {
-        Upload *upload = ingest->uploads->pdata[i];
-        Progress progress = feed_progress(&upload->feed);
-        json_array_append_new(list, json_pack("{ss sI sI}", "name", upload->name, "bytes",
-                                              (json_int_t)progress.bytes, "samples",
-                                              (json_int_t)MIN(progress.samples, INT64_MAX)));
-    }
-    pthread_mutex_unlock(&ingest->lock);
-    return list;
-}
-
-void ingest_drain(Ingest *ingest, unsigned seconds) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += seconds;
-    pthread_mutex_lock(&ingest->lock);
-    ingest->draining = true;
-    while (ingest->uploads->len && pthread_cond_clockwait(&ingest->one_ended, &ingest->lock,
-                                                          CLOCK_MONOTONIC, &deadline) == 0)
-        continue;
-    pthread_mutex_unlock(&ingest->lock);
-}
-
-void ingest_cancel_all(Ingest *ingest) {
-    pthread_mutex_lock(&ingest->lock);
-    for (unsigned i = 0; i < ingest->uploads->len; i++)
-        feed_cancel(&((Upload *)ingest->uploads->pdata[i])->feed);
-    pthread_mutex_unlock(&ingest->lock);
-}
-
-static bool admit(Upload *upload, GError **error) {
-    Ingest *ingest = upload->ingest;
-    pthread_mutex_lock(&ingest->lock);
-    bool draining = ingest->draining, admitted = !draining && ingest->uploads->len < MAX_UPLOADS;
-    if (admitted)
-        g_ptr_array_add(ingest->uploads, upload);
-    pthread_mutex_unlock(&ingest->lock);
-    if (draining)
-        return fail(error, ERROR_BUSY, "the server is stopping; send the upload again");
-    return admitted ||
-           fail(error, ERROR_BUSY,
-                "%d uploads are in flight, which is the limit; try again shortly", MAX_UPLOADS);
-}
-
-static bool check_size(const Ingest *ingest, uint64_t size, GError **error) {
-    if (size <= ingest->settings.max_upload)
-        return true;
-    g_autofree char *limit =
-        g_format_size_full(ingest->settings.max_upload, G_FORMAT_SIZE_IEC_UNITS);
-    return fail(error, ERROR_TOO_LARGE,
-                "the upload is larger than %s (--max-upload); `perf record -z` makes smaller files",
-                limit);
-}
-
 static void *supervise(void *data) {
     Upload *upload = data;
-    Ingest *ingest = upload->ingest;
-    DecodeTask task = {ingest->store,           &ingest->slots, ingest->settings.worker,
-                       ingest->settings.finder, upload->reader, &upload->feed,
-                       upload->format};
+    DecodeTask task = {
+        .workshop = ingest_workshop(upload->ingest),
+        .kind = upload->options.is_one_file ? JOB_FILE : JOB_UPLOAD,
+        .input = upload->reader,
+        .feed = &upload->flight.feed,
+        .format = upload->format,
+        .keeps_files = !upload->options.drop_original,
+    };
     upload->failed = !supervise_decode(&task, &upload->decoded, &upload->error);
     return NULL;
 }
 
 static bool start(Upload *upload, GError **error) {
-    if (!admit(upload, error) || !(upload->spool = spool_create(upload->ingest->store, error)) ||
-        (upload->reader = spool_open_reader(upload->spool, error)) < 0)
+    if (!ingest_admit(upload->ingest, &upload->flight, error))
+        return false;
+    upload->spool = spool_create(upload->store, error);
+    upload->reader = upload->spool ? spool_open_reader(upload->spool, error) : -1;
+    if (upload->reader < 0)
         return false;
     upload->supervised = pthread_create(&upload->supervisor, NULL, supervise, upload) == 0;
     return upload->supervised ||
@@ -126,15 +52,18 @@ static bool start(Upload *upload, GError **error) {
 }
 
 Upload *upload_begin(Ingest *ingest, const UploadOptions *options, GError **error) {
-    if (options->size != UNKNOWN_SIZE && !check_size(ingest, options->size, error))
+    if (options->size != UNKNOWN_SIZE && !ingest_check_size(ingest, options->size, error))
         return NULL;
     Upload *upload = g_new(Upload, 1);
-    *upload = (Upload){ingest, g_strdup(options->name), g_strdup(options->format), *options,
+    *upload = (Upload){.ingest = ingest,
+                       .store = ingest_workshop(ingest)->store,
+                       .options = *options,
                        .reader = -1};
-    upload->options.name = upload->name;
-    upload->options.format = upload->format;
-    g_hash_table_ref(options->labels);
-    feed_init(&upload->feed);
+    upload->options.name = upload->flight.name = g_strdup(options->name);
+    upload->options.format = upload->format = g_strdup(options->format);
+    if (options->labels)
+        g_hash_table_ref(options->labels);
+    feed_init(&upload->flight.feed);
     if (!start(upload, error))
         g_clear_pointer(&upload, upload_free);
     return upload;
@@ -149,10 +78,10 @@ static bool check_decode(const Upload *upload, GError **error) {
 
 bool upload_append(Upload *upload, const void *data, size_t size, GError **error) {
     if (!check_decode(upload, error) ||
-        !check_size(upload->ingest, spool_size(upload->spool) + size, error) ||
+        !ingest_check_size(upload->ingest, spool_size(upload->spool) + size, error) ||
         !spool_append(upload->spool, data, size, error))
         return false;
-    feed_grow(&upload->feed, size);
+    feed_grow(&upload->flight.feed, size);
     return true;
 }
 
@@ -163,62 +92,94 @@ static void join_supervisor(Upload *upload) {
 }
 
 static bool complete_decode(Upload *upload, GError **error) {
-    feed_end(&upload->feed);
+    feed_end(&upload->flight.feed);
     /* The disk works while the worker does. */
-    if (!upload->options.drop_original && !upload->failed && !spool_sync(upload->spool, error))
+    bool may_be_kept =
+        !upload->options.is_one_file && !upload->options.drop_original && !upload->failed;
+    if (may_be_kept && !spool_sync(upload->spool, error))
         return false;
     join_supervisor(upload);
-    return check_decode(upload, error);
-}
-
-static bool store(Upload *upload, ProfileId *id, GError **error) {
-    const UploadOptions *options = &upload->options;
-    NewProfile new = {options->name, options->time, options->labels, upload->spool,
-                      !options->drop_original};
-    if (new.time == UNKNOWN_TIME) {
-        int64_t recorded = upload->decoded.profile->wall_time;
-        g_autoptr(GDateTime) date = recorded > 0 ? g_date_time_new_from_unix_utc(recorded) : NULL;
-        new.time = date ? recorded : g_get_real_time() / G_USEC_PER_SEC;
-    }
-    return store_add_profile(upload->ingest->store, &new, &upload->decoded, id, error);
-}
-
-bool upload_finish(Upload *upload, ProfileId *id, GError **error) {
-    return complete_decode(upload, error) && store(upload, id, error);
-}
-
-bool upload_salvage(Upload *upload, ProfileId *id) {
-    bool is_pipe = upload->options.size == UNKNOWN_SIZE;
-    if ((!is_pipe && spool_size(upload->spool) < upload->options.size) ||
-        !complete_decode(upload, NULL))
+    if (!check_decode(upload, error))
         return false;
+    Decoded *decoded = &upload->decoded;
+    if (decoded->arrivals.count && !*decoded->arrivals.at[0].name) /* it came in no archive */
+        decoded->arrivals.at[0].name = upload->options.name;
+    return true;
+}
+
+static bool store_profile(Upload *upload, ProfileId *id, GError **error) {
+    const UploadOptions *options = &upload->options;
     Profile *profile = upload->decoded.profile;
-    if (is_pipe && !profile_has_warning(profile, "truncated"))
-        profile_warn(
-            profile, "truncated",
-            "keep Ctrl-C from ending curl: `perf record -o - ... | (trap '' INT; curl -T - URL)`",
-            "the connection broke after %" G_GUINT64_FORMAT
-            " bytes; the samples before that are kept",
-            spool_size(upload->spool));
-    return store(upload, id, NULL);
+    NewProfile new = {options->name, options->time,           options->labels,
+                      upload->spool, !options->drop_original, upload->connection_broke};
+    if (new.time == UNKNOWN_TIME) {
+        g_autoptr(GDateTime) date =
+            profile->wall_time > 0 ? g_date_time_new_from_unix_utc(profile->wall_time) : NULL;
+        new.time = date ? profile->wall_time : g_get_real_time() / G_USEC_PER_SEC;
+    }
+    if (upload->connection_broke)
+        warn_of_broken_connection(profile, spool_size(upload->spool));
+    return store_add_profile(upload->store, &new, &upload->decoded, id, error);
+}
+
+static json_t *store_symbols(Upload *upload, SymbolOrigin origin, GError **error) {
+    g_autoptr(json_t) outcome = store_add_symbols(upload->store, &upload->decoded, origin, error);
+    if (outcome && !json_array_size(json_object_get(outcome, "symbols"))) {
+        error_set(error, ERROR_WRONG_FILE,
+                  "no file in the upload has both a build-id and code or symbols, so the symbol "
+                  "store cannot "
+                  "take it. Link with -Wl,--build-id; or send it in one tar with its recording, or "
+                  "attach it: "
+                  "curl -T FILE 'URL/api/v1/profiles/ID/files?path=RECORDED_PATH'");
+        return NULL;
+    }
+    return g_steal_pointer(&outcome);
+}
+
+bool upload_finish(Upload *upload, UploadOutcome *outcome, GError **error) {
+    *outcome = (UploadOutcome){0};
+    if (!complete_decode(upload, error))
+        return false;
+    if (upload->decoded.profile)
+        return store_profile(upload, &outcome->profile, error);
+    outcome->symbols = upload->connection_broke ? NULL : store_symbols(upload, ORIGIN_STORE, error);
+    return outcome->symbols != NULL;
+}
+
+bool upload_finish_attached(Upload *upload, const Attachment *attachment, GError **error) {
+    return complete_decode(upload, error) &&
+           store_attach(upload->store, attachment, &upload->decoded.arrivals.at[0], error);
+}
+
+bool upload_finish_fetched(Upload *upload, const char *build_id, GError **error) {
+    if (!complete_decode(upload, error))
+        return false;
+    const Decoded *decoded = &upload->decoded;
+    if (decoded->arrivals.count != 1 || !g_str_equal(decoded->arrivals.at[0].build_id, build_id))
+        return fail(error, ERROR_WRONG_FILE, "it is not an ELF file with the build-id %s",
+                    build_id);
+    g_autoptr(json_t) outcome = store_symbols(upload, ORIGIN_DEBUGINFOD, error);
+    return outcome != NULL;
+}
+
+bool upload_salvage(Upload *upload, UploadOutcome *outcome) {
+    upload->connection_broke = upload->options.size == UNKNOWN_SIZE;
+    return (upload->connection_broke || spool_size(upload->spool) == upload->options.size) &&
+           upload_finish(upload, outcome, NULL);
 }
 
 void upload_free(Upload *upload) {
-    Ingest *ingest = upload->ingest;
-    feed_cancel(&upload->feed);
+    feed_cancel(&upload->flight.feed);
     join_supervisor(upload);
     decoded_clear(&upload->decoded);
     fd_clear(&upload->reader);
     g_clear_pointer(&upload->spool, spool_free);
-
-    pthread_mutex_lock(&ingest->lock);
-    g_ptr_array_remove(ingest->uploads, upload);
-    pthread_cond_broadcast(&ingest->one_ended);
-    pthread_mutex_unlock(&ingest->lock);
+    ingest_wake(upload->ingest);
+    ingest_forget(upload->ingest, &upload->flight);
 
     g_clear_error(&upload->error);
-    g_hash_table_unref(upload->options.labels);
-    g_free(upload->name);
+    g_clear_pointer(&upload->options.labels, g_hash_table_unref);
+    g_free(upload->flight.name);
     g_free(upload->format);
     g_free(upload);
 }

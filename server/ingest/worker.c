@@ -2,6 +2,7 @@
 #include "server/ingest/worker.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "decoder/base/error.h"
@@ -69,33 +70,54 @@ static void send_chunk(G_GNUC_UNUSED void *context, GBytes *packed) {
     tell(MESSAGE_CHUNK, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
 }
 
-static GBytes *run_job(const Job *job, int spool, GError **error) {
+static void accept_file(G_GNUC_UNUSED SymbolFinder *finder) {
+    tell(MESSAGE_ACCEPT, NULL, 0);
+}
+
+static void send_file(G_GNUC_UNUSED void *context, const SentFile *file) {
+    tell(MESSAGE_FILE, file, sizeof *file);
+}
+
+/* Nothing is freed, because the process ends next. */
+static bool run_job(const Job *job, int spool, volatile uint32_t *parsing, GError **error) {
     Input input = {{.read = read_input, .seekable = true}, .file = source_from_fd(spool)};
     DecodeOptions options = {
-        .finder = &(SymbolFinder){find_file},
+        .finder = &(SymbolFinder){find_file, accept_file, parsing},
+        .suspects = &job->suspects,
+        .files.take = job->kind == JOB_REFRESH ? NULL : send_file,
         .chunks.take = send_chunk,
         .scratch.create = create_scratch,
         .format = job->format[0] ? job->format : NULL,
         .max_expanded = job->max_expanded,
         .progress = &input.samples_read,
     };
-    g_autoptr(Profile) profile = decode(&input.source, &options, error);
-    source_free(input.file);
-    return profile ? profile_pack(profile) : NULL;
+    Profile *profile = NULL;
+    bool only_files = false;
+    if (job->kind == JOB_FILE) {
+        only_files = decode_one_file(&input.source, &options, error);
+    } else {
+        profile = decode(&input.source, &options, error);
+        only_files = g_error_matches(*error, STACKYARD_ERROR, ERROR_ONLY_SYMBOLS);
+    }
+    if (only_files)
+        tell(MESSAGE_ONLY_FILES, NULL, 0);
+    if (profile) {
+        GBytes *packed = profile_pack(profile);
+        tell(MESSAGE_PROFILE, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+    }
+    return profile || only_files;
 }
 
 void worker_main(void) {
     prctl(PR_SET_NAME, "stackyard-work");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     Job job;
-    int spool = hear(&job, sizeof job);
+    int spool = hear(&job, sizeof job), shared = hear(&job, 0);
+    uint32_t *parsing = mmap(NULL, sizeof *parsing, PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0);
+    close(shared);
     GError *error = NULL;
-    GBytes *packed = sandbox_enter(job.max_memory, job.max_expanded, &error)
-                         ? run_job(&job, spool, &error)
-                         : NULL;
-    if (packed) {
-        tell(MESSAGE_PROFILE, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
-    } else {
+    if (!sandbox_enter(job.max_memory, job.max_expanded, &error) ||
+        !run_job(&job, spool, parsing == MAP_FAILED ? NULL : parsing, &error)) {
         char *report = g_strdup_printf("%c%s", error->code, error->message);
         tell(MESSAGE_FAILURE, report, 1 + strlen(error->message));
     }

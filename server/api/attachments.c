@@ -1,0 +1,73 @@
+/* Files for one profile: what a build-id cannot vouch for. */
+#include "decoder/base/error.h"
+#include "server/api/api.h"
+
+typedef struct {
+    Attachment attachment; /* its strings belong to the request */
+    Upload *upload;
+} Attaching;
+
+static void attaching_free(gpointer data) {
+    Attaching *attaching = data;
+    upload_free(attaching->upload);
+    g_free(attaching);
+}
+
+static bool take(Request *request, const void *data, size_t size, GError **error) {
+    return upload_append(((Attaching *)request->body.state)->upload, data, size, error);
+}
+
+static bool finish(Request *request, GError **error) {
+    Attaching *attaching = request->body.state;
+    return upload_finish_attached(attaching->upload, &attaching->attachment, error) &&
+           api_reply_created(request, request->argument, error);
+}
+
+static bool read_attachment(Request *request, Attachment *attachment, GError **error) {
+    const char *inode = "0";
+    if (!request_text(request, "path", &attachment->path, error) ||
+        !request_text(request, "inode", &inode, error) ||
+        !request_text(request, "build_id", &attachment->build_id, error) ||
+        !request_check_parameters(request, error))
+        return false;
+    const char *path = attachment->path;
+    if (!path || !*path || !text_is_clean(path, strlen(path)))
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "path: give the path at which the recording knows the file, as the profile's "
+                    "modules list it");
+    if (!g_ascii_string_to_unsigned(inode, 10, 0, UINT64_MAX, &attachment->inode, NULL))
+        return fail(error, ERROR_BAD_PARAMETER, "inode: \"%s\" is not a whole number", inode);
+    if (attachment->build_id && !build_id_is_valid(attachment->build_id))
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "build_id: \"%s\" is not up to 20 bytes in lower-case hex",
+                    attachment->build_id);
+    return store_check_attachable(request->app->store, attachment->profile, error);
+}
+
+static bool attach_build_id(Request *request, const Attachment *attachment, GError **error) {
+    if (request_is_chunked(request) || request_body_size(request))
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "build_id: it stands for a file in the store, so send no body");
+    bool attached = store_attach(request->app->store, attachment, NULL, error) &&
+                    api_reply_created(request, request->argument, error);
+    ingest_wake(request->app->ingest);
+    return attached;
+}
+
+bool api_attach(Request *request, GError **error) {
+    Attaching attaching = {.attachment.profile = request->argument};
+    if (!read_attachment(request, &attaching.attachment, error))
+        return false;
+    if (attaching.attachment.build_id)
+        return attach_build_id(request, &attaching.attachment, error);
+    UploadOptions options = {
+        .name = path_base_name(attaching.attachment.path),
+        .size = request_is_chunked(request) ? UNKNOWN_SIZE : request_body_size(request),
+        .is_one_file = true,
+    };
+    attaching.upload = upload_begin(request->app->ingest, &options, error);
+    if (attaching.upload)
+        request->body = (BodyReceiver){take, finish, NULL, g_memdup2(&attaching, sizeof attaching),
+                                       attaching_free};
+    return attaching.upload != NULL;
+}

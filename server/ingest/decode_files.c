@@ -1,0 +1,129 @@
+#include "server/ingest/decode_files.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "decoder/base/fd.h"
+#include "decoder/base/hash.h"
+#include "storage/symbols.h"
+
+#define IS_TERMINATED(array) (memchr((array), '\0', sizeof(array)) != NULL)
+
+/* A search's `next` counts the archive's candidates, and from here on is the local finder's. */
+enum {
+    FIRST_LOCAL = 1 << 16,
+    MAX_FILES = 1 << 18
+};
+
+void decode_files_start(DecodeFiles *files) {
+    files->lookup_of = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free);
+    files->offered.fd = -1;
+}
+
+void decode_files_end(DecodeFiles *files) {
+    g_clear_pointer(&files->lookup_of, g_hash_table_unref);
+    fd_clear(&files->offered.fd);
+}
+
+static bool is_build_id(const BuildId *id) {
+    return IS_TERMINATED(id->hex) && (!id->hex[0] || build_id_is_valid(id->hex));
+}
+
+static bool is_well_formed(const SymbolRequest *request) {
+    return request->kind < SYMBOL_KIND_COUNT && is_build_id(&request->build_id) &&
+           IS_TERMINATED(request->path) && IS_TERMINATED(request->debug_link) &&
+           IS_TERMINATED(request->host.name) && IS_TERMINATED(request->host.release) &&
+           IS_TERMINATED(request->host.kernel_symbol);
+}
+
+static uint32_t lookup_for(DecodeFiles *files, const SymbolRequest *request) {
+    char *identity =
+        g_strdup_printf("%u %s %" PRIu64 " %" PRIu64 " %s", request->kind, request->build_id.hex,
+                        request->inode, request->generation, request->path);
+    const uint32_t *known = g_hash_table_lookup(files->lookup_of, identity);
+    if (known) {
+        g_free(identity);
+        return *known;
+    }
+    Decoded *decoded = files->decoded;
+    Lookup lookup = {request->kind, decoded_string(decoded, request->path),
+                     decoded_string(decoded, request->build_id.hex), request->inode,
+                     .generation = request->generation};
+    uint32_t index = vec_push(&decoded->lookups, lookup);
+    g_hash_table_insert(files->lookup_of, identity, g_memdup2(&index, sizeof index));
+    return index;
+}
+
+static bool find_kept(DecodeFiles *files, const SymbolRequest *request, Candidate *candidate) {
+    Store *store = files->decoded->store;
+    for (KeptFile kept;
+         candidate->next < FIRST_LOCAL &&
+         store_find_file(store, files->profile, request, candidate->next++, &kept);) {
+        if ((candidate->fd = store_open_file(store, &kept.hash)) >= 0) {
+            candidate->origin = kept.origin;
+            files->offered.hash = kept.hash;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_local(DecodeFiles *files, const SymbolRequest *request, Candidate *candidate) {
+    candidate->next = MAX(candidate->next, FIRST_LOCAL) - FIRST_LOCAL;
+    if (!files->local->find(files->local, request, candidate))
+        candidate->fd = -1;
+    candidate->next += FIRST_LOCAL;
+    files->offered.hash = (FileHash){0};
+}
+
+bool decode_files_find(DecodeFiles *files, const SymbolRequest *request, Candidate *candidate) {
+    fd_clear(&files->offered.fd);
+    if (!is_well_formed(request) || files->decoded->lookups.count >= MAX_FILES)
+        return false;
+    if (!find_kept(files, request, candidate))
+        find_local(files, request, candidate);
+    files->offered.fd = candidate->fd;
+    files->offered.origin = candidate->origin;
+    if (files->keeps_used)
+        files->offered.lookup = lookup_for(files, request);
+    return true;
+}
+
+bool decode_files_accept(DecodeFiles *files, GError **error) {
+    g_auto(Fd) fd = g_steal_fd(&files->offered.fd);
+    if (fd < 0 || !files->keeps_used)
+        return true;
+    Store *store = files->decoded->store;
+    FileHash hash = files->offered.hash;
+    if (!(hash.hex[0] && store_hold_file(store, &hash)) &&
+        !store_keep_file(store, fd, FILE_IS_SETTLED, &hash, error))
+        return false;
+    Lookup *lookup = &files->decoded->lookups.at[files->offered.lookup];
+    if (lookup->hash.hex[0])
+        store_release_file(store, &lookup->hash);
+    lookup->hash = hash;
+    lookup->origin = files->offered.origin;
+    return true;
+}
+
+bool decode_files_take(DecodeFiles *files, const SentFile *sent, int fd, bool always,
+                       GError **error) {
+    Decoded *decoded = files->decoded;
+    struct stat file;
+    if (sent->content >= CONTENT_COUNT || !is_build_id(&sent->build_id) ||
+        !IS_TERMINATED(sent->path) || decoded->arrivals.count >= MAX_FILES ||
+        fstat(fd, &file) != 0 || (uint64_t)file.st_size > files->room)
+        return false;
+    files->room -= (uint64_t)file.st_size;
+    Arrival arrival = {sent->content,
+                       decoded_string(decoded, path_base_name(sent->path)),
+                       decoded_string(decoded, sent->build_id.hex),
+                       sent->has_code != 0,
+                       sent->has_symbols != 0,
+                       .has_dwarf = sent->has_dwarf != 0};
+    if ((always || *arrival.build_id) &&
+        !store_keep_file(decoded->store, fd, FILE_IS_FRESH, &arrival.hash, error))
+        return false;
+    vec_push(&decoded->arrivals, arrival);
+    return true;
+}

@@ -1,0 +1,37 @@
+/* The symbol files of one decode, on the server's side: finds them for the worker, and keeps those
+ * that it uses or unpacks, so that a refresh can never have less to go on. */
+#pragma once
+
+#include "storage/decoded.h"
+
+typedef struct {
+    Decoded *decoded;
+    SymbolFinder *local;
+    int64_t profile; /* the one being refreshed, or NO_PROFILE */
+    bool keeps_used; /* false if there will be no refresh */
+    uint64_t room;   /* how many more bytes of arrivals may be kept */
+
+    GHashTable *lookup_of; /* a request's identity to its index in `lookups` */
+    struct {
+        uint32_t lookup;
+        int fd;
+        FileHash hash; /* empty for a local file */
+        SymbolOrigin origin;
+    } offered;
+} DecodeFiles;
+
+/* Call on one whose first five members are set and the rest zeroed. */
+void decode_files_start(DecodeFiles *files);
+void decode_files_end(DecodeFiles *files);
+
+/* Answers an untrusted request. The descriptor is borrowed, until the next call; -1 if there is no
+ * candidate. False if the request is malformed, or one too many. */
+bool decode_files_find(DecodeFiles *files, const SymbolRequest *request, Candidate *candidate);
+
+/* The worker uses the candidate that it was offered last. */
+bool decode_files_accept(DecodeFiles *files, GError **error);
+
+/* The worker has unpacked a file into `fd`, and `sent` is its untrusted word on it. One without a
+ * build-id is kept only if `always`. */
+bool decode_files_take(DecodeFiles *files, const SentFile *sent, int fd, bool always,
+                       GError **error);

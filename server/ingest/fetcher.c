@@ -1,0 +1,142 @@
+#include "server/ingest/fetcher.h"
+
+#include <curl/curl.h>
+
+#include "server/ingest/upload.h"
+#include "server/log.h"
+#include "storage/symbols.h"
+
+#define MAX_FETCHED_SIZE (INT64_C(4) << 30)
+
+enum {
+    CONNECT_SECONDS = 10,
+    SILENT_SECONDS = 90, /* a server may first have to unpack a package */
+    TOTAL_SECONDS = 1800,
+    MAX_REDIRECTS = 5,
+    PAUSE_SECONDS = 60,
+    BATCH = 32,
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
+
+typedef struct {
+    Fetcher *fetcher;
+    const char *build_id, *name;
+    Upload *upload; /* from the first byte */
+    uint64_t size;
+    GError *error;
+} Download;
+
+static size_t take_bytes(char *data, G_GNUC_UNUSED size_t one, size_t size, void *context) {
+    Download *download = context;
+    UploadOptions options = {.name = download->name, .size = UNKNOWN_SIZE, .is_one_file = true};
+    if (!download->upload)
+        download->upload = upload_begin(download->fetcher->ingest, &options, &download->error);
+    download->size += size;
+    bool taken = download->upload && download->size <= MAX_FETCHED_SIZE &&
+                 upload_append(download->upload, data, size, &download->error);
+    return taken ? size : 0;
+}
+
+static int check_stopping(void *context, G_GNUC_UNUSED curl_off_t expected,
+                          G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
+                          G_GNUC_UNUSED curl_off_t sent) {
+    return chore_is_stopping(&((Download *)context)->fetcher->chore);
+}
+
+static CURLcode transfer(const char *url, Download *download) {
+    g_autoptr(CURL) curl = curl_easy_init();
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+#else
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS, CURLPROTO_HTTP | CURLPROTO_HTTPS);
+#endif
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "stackyard/" STACKYARD_VERSION);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
+    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)SILENT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TOTAL_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, (curl_off_t)MAX_FETCHED_SIZE);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_bytes);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, download);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_stopping);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, download);
+    return curl_easy_perform(curl);
+}
+
+/* The log names servers by number, because a URL may hold a password. */
+static bool fetch_from(Fetcher *self, unsigned server, const char *build_id, const char *kind,
+                       const char *name) {
+    const char *base = self->servers[server];
+    g_autofree char *url = g_strconcat(base, g_str_has_suffix(base, "/") ? "" : "/", "buildid/",
+                                       build_id, "/", kind, NULL);
+    Download download = {.fetcher = self, .build_id = build_id, .name = name};
+    CURLcode result = transfer(url, &download);
+    bool stored = result == CURLE_OK && download.upload &&
+                  upload_finish_fetched(download.upload, build_id, &download.error);
+    if (stored)
+        log_line("fetched the %s of %s (%s) from debuginfod server %u", kind, name, build_id,
+                 server + 1);
+    else if (result != CURLE_HTTP_RETURNED_ERROR)
+        log_line("cannot fetch the %s of %s from debuginfod server %u: %s", kind, name, server + 1,
+                 download.error ? download.error->message
+                                : (result ? curl_easy_strerror(result) : "it is empty"));
+    if (result == CURLE_COULDNT_RESOLVE_HOST || result == CURLE_COULDNT_CONNECT ||
+        result == CURLE_OPERATION_TIMEDOUT)
+        self->silent_until[server] =
+            g_get_monotonic_time() + (int64_t)PAUSE_SECONDS * G_USEC_PER_SEC;
+    g_clear_pointer(&download.upload, upload_free);
+    g_clear_error(&download.error);
+    return stored;
+}
+
+static bool is_reachable(const Fetcher *self, unsigned server) {
+    return g_get_monotonic_time() >= self->silent_until[server];
+}
+
+/* False if no server could be asked. */
+static bool fetch(Fetcher *self, const json_t *wanted) {
+    const char *build_id = json_string_value(json_object_get(wanted, "build_id"));
+    const char *kind = json_string_value(json_object_get(wanted, "kind"));
+    const char *name = path_base_name(json_string_value(json_object_get(wanted, "path")));
+    bool answered = false, stored = false;
+    for (unsigned server = 0; self->servers[server] && !stored && !chore_is_stopping(&self->chore);
+         server++) {
+        stored = is_reachable(self, server) && fetch_from(self, server, build_id, kind, name);
+        answered |= is_reachable(self, server);
+    }
+    /* Even a stored file may not be of the kind that was asked for. */
+    return answered && !chore_is_stopping(&self->chore) &&
+           store_postpone_fetch(self->store, build_id, kind, NULL);
+}
+
+static bool fetch_batch(void *context) {
+    Fetcher *self = context;
+    g_autoptr(json_t) due = self->servers ? store_due_fetches(self->store, BATCH, NULL) : NULL;
+    for (size_t i = 0; i < json_array_size(due); i++)
+        if (!fetch(self, json_array_get(due, i)))
+            return false;
+    return json_array_size(due) > 0;
+}
+
+void fetcher_start(Fetcher *fetcher, struct Ingest *ingest, Store *store, char **servers) {
+    *fetcher = (Fetcher){{fetch_batch, fetcher, .interval_seconds = PAUSE_SECONDS},
+                         ingest,
+                         store,
+                         servers,
+                         g_new0(int64_t, servers ? g_strv_length(servers) : 0)};
+    if (servers)
+        curl_global_init(CURL_GLOBAL_DEFAULT);
+    chore_start(&fetcher->chore);
+}
+
+void fetcher_join(Fetcher *fetcher) {
+    chore_join(&fetcher->chore);
+    g_free(fetcher->silent_until);
+}

@@ -1,0 +1,20 @@
+/* Fetches missing symbol files from debuginfod servers, in the background: a silent server must
+ * never hold up an upload. What comes back is treated as an upload, and its build-id is checked. */
+#pragma once
+
+#include "server/ingest/chore.h"
+#include "storage/store.h"
+
+typedef struct {
+    Chore chore;
+    struct Ingest *ingest;
+    Store *store;
+    char **servers;        /* base URLs; may be NULL */
+    int64_t *silent_until; /* for each: it could not be reached, so skip it for now */
+} Fetcher;
+
+/* Borrows its arguments. */
+void fetcher_start(Fetcher *fetcher, struct Ingest *ingest, Store *store, char **servers);
+
+/* After chore_stop on its chore. */
+void fetcher_join(Fetcher *fetcher);

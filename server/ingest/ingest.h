@@ -1,0 +1,44 @@
+/* Everything that brings data into the archive: uploads in flight, refreshes and fetches. */
+#pragma once
+
+#include "server/ingest/supervisor.h"
+
+typedef struct {
+    uint64_t max_upload;
+    unsigned workers;
+    WorkerLimits worker;
+    SymbolFinder *local_files;
+    char **debuginfod_servers; /* may be NULL */
+} IngestSettings;
+
+typedef struct Ingest Ingest;
+
+/* Starts the background work, which goes on from where the last server left it. */
+Ingest *ingest_new(Store *store, IngestSettings settings);
+
+/* No upload may be left. */
+void ingest_free(Ingest *ingest);
+
+/* Call after changing the archive: there may be profiles to refresh, or files to fetch. */
+void ingest_wake(Ingest *ingest);
+
+/* An array of {"name", "bytes", "samples"}. */
+json_t *ingest_list(Ingest *ingest);
+
+/* Refuses new uploads from now on, and waits up to `seconds` for the others to end. */
+void ingest_drain(Ingest *ingest, unsigned seconds);
+
+/* Fails every upload that is still in flight. */
+void ingest_cancel_all(Ingest *ingest);
+
+/* The rest is for upload.c. */
+
+typedef struct {
+    char *name;
+    Feed feed;
+} InFlight;
+
+bool ingest_admit(Ingest *ingest, InFlight *upload, GError **error);
+void ingest_forget(Ingest *ingest, InFlight *upload);
+bool ingest_check_size(const Ingest *ingest, uint64_t size, GError **error);
+Workshop *ingest_workshop(Ingest *ingest);

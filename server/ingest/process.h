@@ -1,0 +1,16 @@
+/* Starting and ending a worker process. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct {
+    pid_t pid;
+    int channel;
+} WorkerProcess;
+
+bool worker_process_start(WorkerProcess *worker, GError **error);
+
+/* Kills it unless it has ended, and gives its wait status. */
+int worker_process_end(WorkerProcess *worker);

@@ -1,0 +1,95 @@
+#include "server/ingest/refresher.h"
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "server/log.h"
+#include "storage/refreshes.h"
+#include "storage/snapshot.h"
+
+enum {
+    RETRY_SECONDS = 60
+}; /* after a failure of the archive itself, such as a full disk */
+
+void warn_of_broken_connection(Profile *profile, uint64_t size) {
+    if (!profile_has_warning(profile, "truncated"))
+        profile_warn(
+            profile, "truncated",
+            "keep Ctrl-C from ending curl: `perf record -o - ... | (trap '' INT; curl -T - URL)`",
+            "the connection broke after %" G_GUINT64_FORMAT
+            " bytes; the samples before that are kept",
+            size);
+}
+
+static void set_current(Refresher *self, Feed *feed) {
+    pthread_mutex_lock(&self->lock);
+    self->current = feed;
+    if (feed && chore_is_stopping(&self->chore))
+        feed_cancel(feed);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static int open_original(Store *store, const Refresh *refresh, GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    return snapshot_open_original(snapshot, (ProfileRef){.key = refresh->profile}, error);
+}
+
+static bool decode_again(Refresher *self, const Refresh *refresh, GError **error) {
+    Store *store = self->workshop->store;
+    g_auto(Fd) original = open_original(store, refresh, error);
+    if (original < 0)
+        return false;
+    Feed feed;
+    feed_init(&feed);
+    feed_grow(&feed, refresh->size);
+    feed_end(&feed);
+    DecodeTask task = {self->workshop,  JOB_REFRESH,      original,           &feed,
+                       refresh->format, refresh->profile, .keeps_files = true};
+    g_auto(Decoded) decoded = {0};
+    set_current(self, &feed);
+    bool done = supervise_decode(&task, &decoded, error);
+    set_current(self, NULL);
+    if (done && refresh->connection_broke)
+        warn_of_broken_connection(decoded.profile, refresh->size);
+    return done && store_finish_refresh(store, refresh, &decoded, error);
+}
+
+static bool refresh_one(void *context) {
+    Refresher *self = context;
+    Store *store = self->workshop->store;
+    g_autoptr(GError) error = NULL;
+    Refresh refresh;
+    if (!store_next_refresh(store, &refresh, &error))
+        log_line("cannot read the queue of refreshes: %s", error->message);
+    if (!refresh.profile)
+        return false;
+    if (decode_again(self, &refresh, &error)) {
+        log_line("refreshed /p/%s", refresh.id.text);
+        chore_wake(self->follower);
+        return true;
+    }
+    if (chore_is_stopping(&self->chore))
+        return false;
+    log_line("cannot refresh /p/%s: %s", refresh.id.text, error->message);
+    return error->code != ERROR_DISK_FULL &&
+           store_fail_refresh(store, &refresh, error->message, NULL);
+}
+
+void refresher_start(Refresher *refresher, Workshop *workshop, Chore *follower) {
+    *refresher = (Refresher){{refresh_one, refresher, .interval_seconds = RETRY_SECONDS},
+                             workshop,
+                             follower,
+                             .lock = PTHREAD_MUTEX_INITIALIZER};
+    g_autoptr(GError) error = NULL;
+    if (!store_refresh_outdated(workshop->store, &error))
+        log_line("cannot queue the profiles of an older decoder: %s", error->message);
+    chore_start(&refresher->chore);
+}
+
+void refresher_stop(Refresher *refresher) {
+    chore_stop(&refresher->chore);
+    pthread_mutex_lock(&refresher->lock);
+    if (refresher->current)
+        feed_cancel(refresher->current);
+    pthread_mutex_unlock(&refresher->lock);
+    chore_join(&refresher->chore);
+}

@@ -1,0 +1,54 @@
+/* Everything that comes of decoding an upload, on its way into the archive. */
+#pragma once
+
+#include "decoder/profile/profile.h"
+#include "decoder/symbols/sent_file.h"
+#include "storage/chunk_log.h"
+#include "storage/files.h"
+
+typedef struct {
+    uint32_t event;
+    const char *function;
+    uint64_t self, total;
+} FunctionTotal;
+
+/* A symbol file that the decode asked for, and what it got. */
+typedef struct {
+    SymbolKind kind;
+    const char *path, *build_id;
+    uint64_t inode, generation;
+    FileHash hash; /* held; empty if nothing suited */
+    SymbolOrigin origin;
+} Lookup;
+
+/* A symbol file that was in the upload itself. */
+typedef struct {
+    Content content;
+    const char *name, *build_id;
+    bool has_code, has_symbols, has_dwarf;
+    FileHash hash; /* held; empty if the file is of no use to the archive */
+} Arrival;
+
+typedef struct {
+    Store *store;
+    GStringChunk *strings;  /* owns those of the members below */
+    uint64_t symbol_serial; /* the symbol store's, when the decode began */
+    Vec(Arrival) arrivals;
+
+    Profile *profile; /* NULL if the upload holds only symbols */
+    GBytes *packed;   /* the same profile */
+    ChunkLog *chunks;
+    Vec(Lookup) lookups;
+    Vec(FunctionTotal) totals;
+    const char *hottest; /* the function with most self weight of the default event */
+} Decoded;
+
+/* Clear it whatever the result. */
+bool decoded_init(Decoded *decoded, Store *store, GError **error);
+
+/* Does nothing to a zeroed one. */
+void decoded_clear(Decoded *decoded);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Decoded, decoded_clear)
+
+/* A clean copy that lasts as long as `decoded`. */
+const char *decoded_string(Decoded *decoded, const char *text);

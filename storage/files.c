@@ -1,0 +1,134 @@
+#include "storage/files.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "storage/store_private.h"
+
+enum {
+    COPY_SIZE = 256 << 10,
+    MAX_REMEMBERED = 4096
+};
+
+static unsigned *holds_on(Store *store, const char *hash) {
+    unsigned *holds = g_hash_table_lookup(store->held_files, hash);
+    if (!holds)
+        g_hash_table_insert(store->held_files, g_strdup(hash), holds = g_new0(unsigned, 1));
+    return holds;
+}
+
+static void hold(Store *store, const char *hash) {
+    pthread_mutex_lock(&store->files_lock);
+    ++*holds_on(store, hash);
+    pthread_mutex_unlock(&store->files_lock);
+}
+
+static bool exists(const Store *store, const FileHash *hash) {
+    return faccessat(store->files, hash->hex, F_OK, 0) == 0;
+}
+
+bool store_hold_file(Store *store, const FileHash *hash) {
+    hold(store, hash->hex);
+    if (exists(store, hash))
+        return true;
+    store_release_file(store, hash);
+    return false;
+}
+
+/* Whoever adds a reference holds the file until that is committed, so with the last hold gone and
+ * the lock taken, what the database says is final. */
+void store_release_file(Store *store, const FileHash *hash) {
+    pthread_mutex_lock(&store->files_lock);
+    if (--*holds_on(store, hash->hex) == 0) {
+        g_hash_table_remove(store->held_files, hash->hex);
+        Db *db = store_borrow_reader(store);
+        if (!db_integer(db, SQL(IS_FILE_WANTED, sql_text(hash->hex))) && !db->error)
+            unlinkat(store->files, hash->hex, 0);
+        store_return_reader(store, db);
+    }
+    pthread_mutex_unlock(&store->files_lock);
+}
+
+FileHash file_hash_of(const json_t *row) {
+    FileHash hash = {0};
+    g_strlcpy(hash.hex, row_text(row, "hash"), sizeof hash.hex);
+    return hash;
+}
+
+void store_collect_files(Store *store, const json_t *rows) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        FileHash hash = file_hash_of(json_array_get(rows, i));
+        if (hash.hex[0] && store_hold_file(store, &hash))
+            store_release_file(store, &hash);
+    }
+}
+
+int store_open_file(Store *store, const FileHash *hash) {
+    return openat(store->files, hash->hex, O_RDONLY | O_CLOEXEC);
+}
+
+/* The hash is of the very bytes that were copied, whatever happens to `from` meanwhile. */
+static bool copy_and_hash(int from, off_t size, int to, FileHash *hash) {
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree uint8_t *buffer = g_malloc(COPY_SIZE);
+    ssize_t got = 1;
+    for (off_t offset = 0; offset < size && got; offset += got) {
+        got = pread(from, buffer, (size_t)MIN(size - offset, COPY_SIZE), offset);
+        if (got < 0 || !fd_write_all(to, buffer, (size_t)got))
+            return false;
+        g_checksum_update(checksum, buffer, got);
+    }
+    g_strlcpy(hash->hex, g_checksum_get_string(checksum), sizeof hash->hex);
+    return true;
+}
+
+static bool copy_in(Store *store, int fd, off_t size, FileHash *hash, GError **error) {
+    ProfileId name = store_random_id();
+    g_auto(Fd) copy =
+        openat(store->incoming, name.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
+    bool copied = copy >= 0 && copy_and_hash(fd, size, copy, hash);
+    if (copied)
+        hold(store, hash->hex);
+    bool kept =
+        copied &&
+        (exists(store, hash) || (fsync(copy) == 0 && renameat(store->incoming, name.text,
+                                                              store->files, hash->hex) == 0)) &&
+        fsync(store->files) == 0;
+    if (!kept)
+        error_set_errno(error, "cannot keep a symbol file");
+    unlinkat(store->incoming, name.text, 0);
+    if (copied && !kept)
+        store_release_file(store, hash);
+    return kept;
+}
+
+bool store_keep_file(Store *store, int fd, FileAge age, FileHash *hash, GError **error) {
+    struct stat file;
+    if (fstat(fd, &file) != 0)
+        return fail_errno(error, "cannot read a symbol file");
+    if (age == FILE_IS_FRESH)
+        return copy_in(store, fd, file.st_size, hash, error);
+
+    g_autofree char *identity = g_strdup_printf(
+        "%ju %ju %jd %jd.%ld %jd.%ld", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino,
+        (intmax_t)file.st_size, (intmax_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec,
+        (intmax_t)file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+    pthread_mutex_lock(&store->files_lock);
+    const FileHash *known = g_hash_table_lookup(store->known_files, identity);
+    *hash = known ? *known : (FileHash){0};
+    pthread_mutex_unlock(&store->files_lock);
+    if (hash->hex[0] && store_hold_file(store, hash))
+        return true;
+    if (!copy_in(store, fd, file.st_size, hash, error))
+        return false;
+    pthread_mutex_lock(&store->files_lock);
+    if (g_hash_table_size(store->known_files) >= MAX_REMEMBERED)
+        g_hash_table_remove_all(store->known_files);
+    g_hash_table_insert(store->known_files, g_steal_pointer(&identity),
+                        g_memdup2(hash, sizeof *hash));
+    pthread_mutex_unlock(&store->files_lock);
+    return true;
+}

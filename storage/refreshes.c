@@ -1,0 +1,96 @@
+#include "storage/refreshes.h"
+
+#include "decoder/base/error.h"
+#include "decoder/decode.h"
+#include "storage/derived.h"
+#include "storage/store_private.h"
+
+void refresh_request(Db *db, SqlValue key, RefreshRule rule) {
+    db_run(db, SQL("INSERT INTO refreshes VALUES (?1, 1, ?2) ON CONFLICT DO UPDATE"
+                   " SET requests = requests + 1, may_worsen = may_worsen OR ?2",
+                   key, sql_int(rule == REFRESH_MAY_WORSEN)));
+}
+
+bool store_refresh_outdated(Store *store, GError **error) {
+    db_run(store_begin_write(store), SQL("INSERT OR IGNORE INTO refreshes SELECT key, 1, 0 FROM "
+                                         "profiles JOIN summaries ON profile = key"
+                                         " WHERE has_original AND decoder_version < ?",
+                                         sql_int(DECODER_VERSION)));
+    return store_end_write(store, error);
+}
+
+bool store_next_refresh(Store *store, Refresh *refresh, GError **error) {
+    Db *db = store_borrow_reader(store);
+    g_autoptr(json_t) row = db_row(
+        db, SQL("SELECT key, id, requests, may_worsen, connection_broke, size, format"
+                " FROM refreshes CROSS JOIN profiles ON key = refreshes.profile"
+                " JOIN summaries ON summaries.profile = key ORDER BY time DESC, key DESC LIMIT 1"));
+    bool read = db_check(db, error);
+    store_return_reader(store, db);
+    *refresh = (Refresh){
+        .profile = row_integer(row, "key"),
+        .requests = row_integer(row, "requests"),
+        .may_worsen = row_integer(row, "may_worsen"),
+        .connection_broke = row_integer(row, "connection_broke"),
+        .size = (uint64_t)row_integer(row, "size"),
+    };
+    g_strlcpy(refresh->id.text, row_text(row, "id"), sizeof refresh->id.text);
+    g_strlcpy(refresh->format, row_text(row, "format"), sizeof refresh->format);
+    return read;
+}
+
+static void dequeue(Db *db, const Refresh *refresh) {
+    db_run(db, SQL("DELETE FROM refreshes WHERE profile = ? AND requests = ?",
+                   sql_int(refresh->profile), sql_int(refresh->requests)));
+}
+
+typedef struct {
+    int64_t samples, named;
+} Worth;
+
+static Worth worth_of(Db *db, SqlValue key) {
+    return (Worth){
+        db_integer(db, SQL("SELECT total(samples) FROM events WHERE profile = ?", key)),
+        db_integer(
+            db, SQL("SELECT total(samples - unnamed_samples) FROM modules WHERE profile = ?", key)),
+    };
+}
+
+bool store_finish_refresh(Store *store, const Refresh *refresh, const Decoded *decoded,
+                          GError **error) {
+    Db *db = store_begin_write(store);
+    SqlValue key = sql_int(refresh->profile);
+    Worth before = worth_of(db, key);
+    store_may_orphan(store, SQL("SELECT hash FROM lookups WHERE profile = ?", key));
+    derived_delete(db, key);
+    derived_insert(db, key, decoded);
+    Worth after = worth_of(db, key);
+    if (!db->error && after.samples < before.samples)
+        error_set(&db->error, ERROR_DECODER_FAILED, "it lost %" G_GINT64_FORMAT " samples",
+                  before.samples - after.samples);
+    if (!db->error && after.named < before.named && !refresh->may_worsen)
+        error_set(&db->error, ERROR_DECODER_FAILED,
+                  "the new files name %" G_GINT64_FORMAT " fewer samples",
+                  before.named - after.named);
+    if (decoded_is_stale(decoded))
+        refresh_request(db, key, REFRESH_MUST_IMPROVE);
+    dequeue(db, refresh);
+    return store_end_write(store, error);
+}
+
+bool store_fail_refresh(Store *store, const Refresh *refresh, const char *cause, GError **error) {
+    enum {
+        BEFORE_THE_OTHERS = -1
+    };
+    g_autofree char *message =
+        g_strdup_printf("decoding it again failed, so the profile is as it was: %s", cause);
+    g_autofree char *clean = text_clean(message, strlen(message));
+    Db *db = store_begin_write(store);
+    db_run(db, SQL("INSERT OR REPLACE INTO warnings SELECT key, ?, 'refresh-failed', ?,"
+                   " 'remove the cause, then attach a file to the profile or upload the recording "
+                   "again', 0"
+                   " FROM profiles WHERE key = ?",
+                   sql_int(BEFORE_THE_OTHERS), sql_text(clean), sql_int(refresh->profile)));
+    dequeue(db, refresh);
+    return store_end_write(store, error);
+}
