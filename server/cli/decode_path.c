@@ -67,7 +67,7 @@ static bool add_folder(Inputs *inputs, const char *folder, GError **error) {
     for (unsigned i = 0; paths && i < paths->len; i++)
         if (!add_file(inputs, paths->pdata[i], error))
             return false;
-    return paths != NULL;
+    return inputs->sources.count > 0;
 }
 
 Profile *decode_path(const char *path, const DecodeOptions *options, GError **error) {
