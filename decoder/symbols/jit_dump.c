@@ -10,6 +10,8 @@ enum {
     FLAG_CYCLES = 1,
     HEADER_SIZE = 40,
     RECORD_PREFIX_SIZE = 16,
+    LOAD_FIELDS_SIZE = 56,
+    HIGHEST_PLAUSIBLE_KIND = 0xff,
     /* V8 and LLVM add this to the addresses of lines, for the ELF header of `perf inject`. */
     INJECTED_HEADER_SIZE = 0x40,
 };
@@ -26,7 +28,7 @@ typedef enum {
 struct JitDump {
     JitDumpHeader header;
     const uint8_t *file;
-    bool cut;
+    bool damaged;
     Vec(JitCode) codes; /* in the file's order */
     JitSpans spans;     /* their values index `codes`; NO_INDEX where code has left */
     Vec(uint64_t) times;
@@ -54,7 +56,8 @@ bool jit_dump_read_header(Cursor file, JitDumpHeader *header) {
     uint32_t size = cursor_u32(&in);
     header->elf_machine = (uint16_t)cursor_u32(&in);
     header->from_v8 = cursor_u32(&in) == V8_PADDING;
-    cursor_skip(&in, 12); /* a pid, and a time on a clock of the runtime's choice */
+    header->pid = cursor_u32(&in);
+    cursor_skip(&in, 8); /* a time, on a clock of the runtime's choice */
     header->counts_cycles = cursor_u64(&in) & FLAG_CYCLES;
     cursor_skip(&file, size);
     header->records = file;
@@ -83,7 +86,7 @@ static void read_load(JitDump *dump, Cursor in, uint64_t time, uint64_t stated_e
     code.address = address;
     code.name = cursor_text(&in);
     code.offset = (uint64_t)(in.at - dump->file);
-    /* What cannot be named has still replaced what was there. */
+    /* What cannot be named has still replaced what was there. Only the code may be cut short. */
     if (code.name.end == in.end || code.size > stated_end - code.offset) {
         place_code(dump, address, code.size, time, NO_INDEX);
         return;
@@ -133,12 +136,12 @@ static void read_unwinding(JitDump *dump, Cursor in) {
     dump->next.eh_frame = cursor_take(&in, size - search_table_size);
 }
 
-/* False at the end of what can be read. */
+/* False if there is no whole record here. */
 static bool read_record(JitDump *dump, Cursor *in) {
     uint64_t start = (uint64_t)(in->at - dump->file);
     uint32_t kind = cursor_u32(in), size = cursor_u32(in);
     uint64_t time = cursor_u64(in);
-    if (in->failed || size < RECORD_PREFIX_SIZE)
+    if (in->failed || size < RECORD_PREFIX_SIZE || kind > HIGHEST_PLAUSIBLE_KIND)
         return false;
     size_t body_size = size - RECORD_PREFIX_SIZE;
     Cursor body = cursor_take(in, MIN(body_size, cursor_left(in)));
@@ -153,6 +156,31 @@ static bool read_record(JitDump *dump, Cursor *in) {
     return cursor_left(&body) == body_size;
 }
 
+static bool starts_load(const JitDump *dump, Cursor in) {
+    Cursor record = in;
+    uint32_t kind = cursor_u32(&in), size = cursor_u32(&in);
+    uint64_t time = cursor_u64(&in);
+    if (kind != KIND_LOAD || cursor_u32(&in) != dump->header.pid || time < dump->header.first_time)
+        return false;
+    cursor_skip(&in, 4);
+    uint64_t mapped_address = cursor_u64(&in), address = cursor_u64(&in);
+    uint64_t code_size = cursor_u64(&in);
+    if (!address || address != mapped_address || size <= LOAD_FIELDS_SIZE ||
+        size > cursor_left(&record) || code_size >= size - LOAD_FIELDS_SIZE)
+        return false;
+    return record.at[size - code_size - 1] == '\0'; /* the end of its name */
+}
+
+/* A forked child flushes its copy of the parent's buffer into the parent's file, so a stretch of
+ * bytes that starts inside a record comes twice. */
+static Cursor skip_to_next_load(JitDump *dump, Cursor in) {
+    dump->next = (JitCode){0};
+    do
+        cursor_skip(&in, 1);
+    while (cursor_left(&in) && !starts_load(dump, in));
+    return in;
+}
+
 static int by_time(const void *left, const void *right) {
     return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
 }
@@ -160,11 +188,19 @@ static int by_time(const void *left, const void *right) {
 static bool read_records(JitDump *dump, Cursor file, GError **error) {
     if (!jit_dump_read_header(file, &dump->header))
         return fail(error, ERROR_MALFORMED, "it does not start as a jitdump does");
-    for (Cursor in = dump->header.records; cursor_left(&in) && !dump->cut;) {
+    for (Cursor in = dump->header.records; cursor_left(&in);) {
         if (dump->times.count >= MAX_JIT_DUMP_RECORDS)
             return fail(error, ERROR_TOO_LARGE, "it loads or moves code more than %d times",
                         MAX_JIT_DUMP_RECORDS);
-        dump->cut = !read_record(dump, &in);
+        Cursor record = in;
+        if (read_record(dump, &in))
+            continue;
+        dump->damaged = true;
+        /* Places must not overlap, so nothing is read from inside a load that was taken. */
+        const JitCode *last = dump->codes.count ? &dump->codes.at[dump->codes.count - 1] : NULL;
+        if (last && dump->file + last->offset > record.at)
+            break;
+        in = skip_to_next_load(dump, record);
     }
     vec_sort(&dump->times, by_time); /* threads take the time before they take the lock */
     return true;
@@ -192,8 +228,8 @@ const JitDumpHeader *jit_dump_header(const JitDump *dump) {
     return &dump->header;
 }
 
-bool jit_dump_is_cut(const JitDump *dump) {
-    return dump->cut;
+bool jit_dump_is_damaged(const JitDump *dump) {
+    return dump->damaged;
 }
 
 static uint64_t place_in(const JitDump *dump, const JitSpan *span, uint64_t address) {

@@ -10,6 +10,7 @@ enum {
 
 typedef struct {
     uint16_t elf_machine;
+    uint32_t pid;
     bool counts_cycles;  /* its times are not CLOCK_MONOTONIC's nanoseconds */
     uint64_t first_time; /* of its first record; 0 if it has none */
     bool from_v8;
@@ -33,12 +34,12 @@ bool jit_dump_is_path(const char *path);
 /* False if it is no jitdump. */
 bool jit_dump_read_header(Cursor file, JitDumpHeader *header);
 
-/* Borrows `file`. A file that is cut or damaged gives the records before that place. */
+/* Borrows `file`. A file that is cut or damaged gives the records that are sound. */
 JitDump *jit_dump_read(Cursor file, GError **error);
 void jit_dump_free(JitDump *dump);
 
 const JitDumpHeader *jit_dump_header(const JitDump *dump);
-bool jit_dump_is_cut(const JitDump *dump);
+bool jit_dump_is_damaged(const JitDump *dump);
 
 /* The place of the code that was at `address` at `time`, or 0. */
 uint64_t jit_dump_locate(JitDump *dump, uint64_t address, uint64_t time);

@@ -86,10 +86,10 @@ static void warn_of_dump(const JitProcess *process, Profile *profile) {
                      "%s and the recording have different clocks, so addresses that held more than "
                      "one piece of code have no name",
                      path);
-    if (jit_dump_is_cut(process->dump))
-        profile_warn(profile, JIT_WARNING, "send it again once the program has ended",
-                     "%s ends inside a record, so the code that was compiled last is missing",
-                     path);
+    if (jit_dump_is_damaged(process->dump))
+        profile_warn(profile, JIT_WARNING,
+                     "if the program was still running, send the file again once it has ended",
+                     "%s is cut short or damaged, so some code may be missing from it", path);
 }
 
 static bool read_dump(JitProcess *process, Images *images, Cursor contents, GError **error) {
