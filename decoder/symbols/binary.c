@@ -1,5 +1,7 @@
 #include "decoder/symbols/binary.h"
 
+#include "decoder/symbols/go_table.h"
+
 struct Binary {
     ElfFile *executable, *debug_file;
     SymbolOrigin origin;
@@ -8,6 +10,7 @@ struct Binary {
     bool symbols_read, eh_frame_read, dwarf_read;
     SymbolTable symbols;
     Dwarf_CFI *eh_frame;
+    GoTable go;
     Dwarf *dwarf;
 };
 
@@ -53,6 +56,7 @@ Binary *binary_find(SymbolFinder *finder, const SymbolRequest *request) {
     wanted.kind = SYMBOL_DEBUG_FILE;
     if (!complete && (wanted.build_id.hex[0] || wanted.debug_link[0]))
         found.debug_file = find_file(&found, finder, &wanted);
+    found.go = go_table_read(found.symbols_only ? NULL : executable);
     return found.executable || found.debug_file ? g_memdup2(&found, sizeof found) : NULL;
 }
 
@@ -131,10 +135,13 @@ static Dwarf_CFI *debug_frame_of(Binary *binary) {
 FrameRule *binary_rule(Binary *binary, const Arch *arch, uint64_t address) {
     if (binary->symbols_only || binary_symbol_file(binary)->header.e_machine != arch->elf_machine)
         return NULL;
+    FrameRule *rule = go_table_rule(&binary->go, arch, address);
+    if (rule)
+        return rule;
     if (!binary->eh_frame_read && binary->executable)
         binary->eh_frame = dwarf_getcfi_elf(binary->executable->elf);
     binary->eh_frame_read = true;
-    FrameRule *rule = frame_rule_compile(binary->eh_frame, arch, address);
+    rule = frame_rule_compile(binary->eh_frame, arch, address);
     return rule ? rule : frame_rule_compile(debug_frame_of(binary), arch, address);
 }
 
@@ -144,6 +151,8 @@ const Symbol *binary_symbol(Binary *binary, uint64_t address) {
             elf_file_add_symbols(binary->debug_file, &binary->symbols);
         if (binary->executable)
             elf_file_add_symbols(binary->executable, &binary->symbols);
+        if (!binary_symbol_file(binary)->has_symbols)
+            go_table_add_symbols(&binary->go, &binary->symbols);
         symbol_table_finish(&binary->symbols);
         binary->symbols_read = true;
     }

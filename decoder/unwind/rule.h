@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     Recovery cfa, return_address;
     bool is_signal_frame;
+    bool switches_stack; /* only the frame pointer leads on, and perhaps to a stack in no dump */
     uint8_t count;
     Recovery registers[]; /* only those that change */
 } FrameRule;

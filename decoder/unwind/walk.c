@@ -75,8 +75,10 @@ static void restore_registers(ThreadState *state, const FrameRule *rule, uint64_
 
 WalkResult walk_by_rule(Walk *walk, const FrameRule *rule) {
     ThreadState *state = &walk->state;
-    if (rule->return_address.kind == RECOVER_UNDEFINED)
-        return WALK_AT_ROOT;
+    if (rule->return_address.kind == RECOVER_UNDEFINED) {
+        bool moved = rule->switches_stack && walk_by_frame_pointer(walk) == WALK_MOVED;
+        return moved ? WALK_MOVED : WALK_AT_ROOT;
+    }
     uint64_t cfa = 0, pc = 0, old_sp = state->registers[state->arch->sp];
     if (!recover(&rule->cfa, state, 0, &cfa)) {
         bool lost_sp = !(state->known >> state->arch->sp & 1);
