@@ -72,12 +72,12 @@ static void attach(Supply *self, const char *target, const char *path, int fd) {
         put(self, target, body, path);
 }
 
-/* Says which file was at a path: by its build-id if the store has it, else by sending it. */
-static void identify(Supply *self, const UsedFile *file, bool store_is_filled) {
+/* Says which file was at a path, by sending either the file or just its build-id. */
+static void identify(Supply *self, const UsedFile *file, bool by_id) {
     g_autoptr(GString) target = attachment_target(self, file->path);
     if (file->path_is_shared)
         g_string_append_printf(target, "&inode=%" G_GUINT64_FORMAT, file->inode);
-    if (file->build_id.hex[0] && store_is_filled) {
+    if (by_id) {
         target_add(target, "build_id", file->build_id.hex);
         put(self, target->str, NULL, file->path);
     } else {
@@ -87,16 +87,23 @@ static void identify(Supply *self, const UsedFile *file, bool store_is_filled) {
 
 void supply_symbols(Supply *supply, const GPtrArray *files) {
     g_autoptr(GPtrArray) lacking = g_ptr_array_new();
+    g_autoptr(GPtrArray) in_store = g_ptr_array_new(); /* but unidentified by the recording */
     for (unsigned i = 0; i < files->len; i++)
         if (profile_lacks(supply->stored, supply->local, files->pdata[i]))
             g_ptr_array_add(lacking, files->pdata[i]);
     bool store_is_filled = fill_store(supply, lacking);
     for (unsigned i = 0; i < lacking->len; i++) {
-        const UsedFile *file = lacking->pdata[i];
-        bool found_by_id = file->asked_by_id && file->build_id.hex[0];
-        if (!found_by_id)
-            identify(supply, file, store_is_filled);
+        UsedFile *file = lacking->pdata[i];
+        bool has_id = file->build_id.hex[0];
+        if (has_id && file->asked_by_id)
+            continue;
+        if (has_id && store_is_filled)
+            g_ptr_array_add(in_store, file);
+        else
+            identify(supply, file, false);
     }
+    for (unsigned i = 0; i < in_store->len; i++)
+        identify(supply, in_store->pdata[i], true);
 }
 
 void supply_sources(Supply *supply, const char *folder) {

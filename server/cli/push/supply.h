@@ -16,8 +16,7 @@ typedef struct {
 } Supply;
 
 /* `files` are the UsedFiles of the local decode. Those with a build-id go to the symbol store in
- * one archive, and the rest follow at once, so that the server can fold their refreshes together.
- */
+ * one archive. Attachments follow, the quick ones last, so that refreshes fold together. */
 void supply_symbols(Supply *supply, const GPtrArray *files);
 
 /* Attaches the source files under `folder` that the frames name. */
