@@ -191,7 +191,7 @@ bool perf_read(Window *input, const DecodeOptions *options, Profile *profile, GE
 
     replay_clear(&self.replay);
     if (read)
-        symbolise(&self.images);
+        symbolise(&self.images, options->skip_inlines);
     images_clear(&self.images);
     features_clear(&self.features);
     attrs_clear(&self.attrs);

@@ -1,17 +1,23 @@
 #include "decoder/symbols/binary.h"
 
+#include "decoder/symbols/debug_frame.h"
+#include "decoder/symbols/elf_symbols.h"
 #include "decoder/symbols/go_table.h"
+#include "decoder/symbols/mini_debug.h"
+#include "decoder/symbols/plt.h"
 
 struct Binary {
     ElfFile *executable, *debug_file;
     SymbolOrigin origin;
     bool symbols_only;
 
-    bool symbols_read, eh_frame_read, dwarf_read;
-    SymbolTable symbols;
+    bool symbols_read, eh_frame_read, debug_frame_read;
+    SymbolTable symbols, indirect, stubs;
+    GStringChunk *stub_names; /* NULL until the PLT has been read */
+    ElfFile *mini_debug;
     Dwarf_CFI *eh_frame;
+    DebugFrame debug_frame;
     GoTable go;
-    Dwarf *dwarf;
 };
 
 static bool is_wanted(const Binary *binary, const SymbolRequest *request, const ElfFile *file) {
@@ -62,8 +68,12 @@ Binary *binary_find(SymbolFinder *finder, const SymbolRequest *request) {
 
 void binary_free(Binary *binary) {
     vec_clear(&binary->symbols);
+    vec_clear(&binary->indirect);
+    vec_clear(&binary->stubs);
+    g_clear_pointer(&binary->stub_names, g_string_chunk_free);
+    g_clear_pointer(&binary->mini_debug, elf_file_free);
     g_clear_pointer(&binary->eh_frame, dwarf_cfi_end);
-    g_clear_pointer(&binary->dwarf, dwarf_end);
+    debug_frame_clear(&binary->debug_frame);
     g_clear_pointer(&binary->executable, elf_file_free);
     g_clear_pointer(&binary->debug_file, elf_file_free);
     g_free(binary);
@@ -116,20 +126,11 @@ bool binary_address(const Binary *binary, Segment mapped, uint64_t offset, uint6
     return false;
 }
 
-static Dwarf *dwarf_of(Binary *binary) {
-    if (!binary->dwarf_read)
-        binary->dwarf = dwarf_begin_elf(binary_symbol_file(binary)->elf, DWARF_C_READ, NULL);
-    binary->dwarf_read = true;
-    return binary->dwarf;
-}
-
-/* Opening DWARF inflates all of it, so first see whether it has any rules. */
 static Dwarf_CFI *debug_frame_of(Binary *binary) {
-    const ElfFile *file = binary_symbol_file(binary);
-    GElf_Shdr header;
-    bool present = elf_file_section(file, ".debug_frame", &header) ||
-                   elf_file_section(file, ".zdebug_frame", &header);
-    return present ? dwarf_getcfi(dwarf_of(binary)) : NULL;
+    if (!binary->debug_frame_read)
+        binary->debug_frame = debug_frame_open(binary_symbol_file(binary));
+    binary->debug_frame_read = true;
+    return binary->debug_frame.rules;
 }
 
 FrameRule *binary_rule(Binary *binary, const Arch *arch, uint64_t address) {
@@ -145,16 +146,42 @@ FrameRule *binary_rule(Binary *binary, const Arch *arch, uint64_t address) {
     return rule ? rule : frame_rule_compile(debug_frame_of(binary), arch, address);
 }
 
-const Symbol *binary_symbol(Binary *binary, uint64_t address) {
-    if (!binary->symbols_read) {
-        if (binary->debug_file)
-            elf_file_add_symbols(binary->debug_file, &binary->symbols);
-        if (binary->executable)
-            elf_file_add_symbols(binary->executable, &binary->symbols);
-        if (!binary_symbol_file(binary)->has_symbols)
-            go_table_add_symbols(&binary->go, &binary->symbols);
-        symbol_table_finish(&binary->symbols);
-        binary->symbols_read = true;
+static void read_symbols(Binary *binary) {
+    if (binary->executable && !binary_symbol_file(binary)->has_symbols && !binary->symbols_only)
+        binary->mini_debug = mini_debug_open(binary->executable);
+    const ElfFile *files[] = {binary->debug_file, binary->mini_debug, binary->executable};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        if (files[i])
+            elf_symbols_add(files[i], binary->executable, &binary->symbols, &binary->indirect);
+    if (!binary_symbol_file(binary)->has_symbols)
+        go_table_add_symbols(&binary->go, &binary->symbols);
+    symbol_table_finish(&binary->symbols);
+    symbol_table_finish(&binary->indirect);
+    binary->symbols_read = true;
+}
+
+static const Symbol *stub_at(Binary *binary, uint64_t address) {
+    if (!binary->stub_names && binary->executable && !binary->symbols_only) {
+        binary->stub_names = g_string_chunk_new(1 << 12);
+        plt_add_symbols(binary->executable, &binary->indirect, binary->stub_names, &binary->stubs);
+        symbol_table_finish(&binary->stubs);
     }
-    return symbol_table_find(&binary->symbols, address);
+    return symbol_table_find(&binary->stubs, address);
+}
+
+const Symbol *binary_symbol(Binary *binary, uint64_t address) {
+    if (!binary->symbols_read)
+        read_symbols(binary);
+    const Symbol *symbol = symbol_table_find(&binary->symbols, address);
+    /* A symbol without a size, on one stub, would run on over the next ones. */
+    const Symbol *stub = symbol && symbol->sized ? NULL : stub_at(binary, address);
+    return stub ? stub : symbol;
+}
+
+const ElfFile *binary_dwarf_file(const Binary *binary) {
+    if (binary->symbols_only)
+        return NULL;
+    if (binary->debug_file && binary->debug_file->has_debug_info)
+        return binary->debug_file;
+    return binary->executable && binary->executable->has_debug_info ? binary->executable : NULL;
 }

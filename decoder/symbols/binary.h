@@ -3,6 +3,7 @@
 
 #include "decoder/symbols/elf_file.h"
 #include "decoder/symbols/finder.h"
+#include "decoder/symbols/symbol_table.h"
 #include "decoder/unwind/rule.h"
 
 typedef struct Binary Binary;
@@ -22,7 +23,11 @@ bool binary_has_executable(const Binary *binary);
 /* The caller owns the result. NULL if there is no rule. */
 FrameRule *binary_rule(Binary *binary, const Arch *arch, uint64_t address);
 
+/* From its symbol tables, or else its PLT. NULL if there is none. */
 const Symbol *binary_symbol(Binary *binary, uint64_t address);
+
+/* The file with its DWARF. NULL if there is none, or it must not be read. */
+const ElfFile *binary_dwarf_file(const Binary *binary);
 
 /* The file with the best names. */
 const ElfFile *binary_symbol_file(const Binary *binary);

@@ -1,7 +1,6 @@
 #include "decoder/symbols/demangle.h"
 
 #include <setjmp.h>
-#include <stdbool.h>
 
 #if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
@@ -33,13 +32,15 @@ static bool try_demangler(Demangler *demangler, const char *mangled, GString *ou
     return demangler(mangled, DMGL_NO_OPTS, emit, &output) != 0;
 }
 
-void demangle(const char *symbol, GString *out) {
+bool demangle(const char *symbol, GString *out) {
     size_t length = *symbol ? 1 + strcspn(symbol + 1, "@") : 0;
     g_autofree char *bare = g_strndup(symbol, length);
     /* Rust first: its older names are valid C++ names too. */
-    if (!try_demangler(rust_demangle_callback, bare, out) &&
-        !try_demangler(cplus_demangle_v3_callback, bare, out))
+    bool demangled = try_demangler(rust_demangle_callback, bare, out) ||
+                     try_demangler(cplus_demangle_v3_callback, bare, out);
+    if (!demangled)
         g_string_assign(out, bare);
     if (g_str_has_suffix(symbol + length, "@plt"))
         g_string_append(out, "@plt");
+    return demangled;
 }

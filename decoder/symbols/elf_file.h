@@ -3,8 +3,8 @@
 
 #include <gelf.h>
 
+#include "decoder/base/vec.h"
 #include "decoder/symbols/build_id.h"
-#include "decoder/symbols/symbol_table.h"
 
 typedef struct {
     uint64_t offset, address, size;
@@ -20,21 +20,36 @@ typedef struct {
     bool has_code;       /* false in a separate debug file, whose segments hold nothing */
     bool has_symbols;    /* a full symbol table, beyond the dynamic one */
     bool has_debug_info; /* DWARF */
+    GString *image;      /* its bytes, if they are not mapped */
 } ElfFile;
 
 /* Closes `fd`. NULL if it is no ELF file. */
 ElfFile *elf_file_open(int fd);
+
+/* The same for bytes, which it takes. */
+ElfFile *elf_file_from_memory(GString *image);
+
 void elf_file_free(ElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 
 /* The section of that name, if it has contents here. */
 Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);
 
+const char *elf_file_section_name(const ElfFile *file, const GElf_Shdr *header);
+
+/* Whether addresses can fall in that section. A kernel module's sections all start at 0, and only
+ * its text is mapped. */
+bool elf_file_is_mapped_code(const ElfFile *file, const GElf_Shdr *header);
+
+static inline bool elf_file_is_big_endian(const ElfFile *file) {
+    return file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+}
+
+/* Empty if the range is not all in the file. */
+Cursor elf_file_bytes(const ElfFile *file, uint64_t offset, uint64_t size);
+
+/* What is loaded at `address`, to the end of its section. Empty if the file does not hold that. */
+Cursor elf_file_bytes_at(const ElfFile *file, uint64_t address);
+
 /* The checksum by which a debug link knows its file. */
 uint32_t elf_file_crc(const ElfFile *file);
-
-/* Adds the symbols of its code. Their names live as long as the file. */
-void elf_file_add_symbols(const ElfFile *file, SymbolTable *table);
-
-/* The value of the symbol with that name, or 0. */
-uint64_t elf_file_symbol_value(const ElfFile *file, const char *name);

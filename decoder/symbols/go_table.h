@@ -5,6 +5,7 @@
 
 #include "decoder/base/cursor.h"
 #include "decoder/symbols/elf_file.h"
+#include "decoder/symbols/symbol_table.h"
 #include "decoder/unwind/rule.h"
 
 /* Points into its file. In a zeroed one there are no functions. */

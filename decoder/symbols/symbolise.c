@@ -1,6 +1,8 @@
 #include "decoder/symbols/symbolise.h"
 
 #include "decoder/symbols/demangle.h"
+#include "decoder/symbols/elf_symbols.h"
+#include "decoder/symbols/inlines.h"
 #include "decoder/symbols/jit_names.h"
 #include "decoder/symbols/kallsyms.h"
 
@@ -8,7 +10,9 @@ typedef struct {
     Images *images;
     Profile *profile;
     GString *name;
-    IndexMap functions; /* symbol and module to function, so that each is demangled once */
+    bool skip_inlines;
+    Vec(ProbeList) probes; /* by module: the locations that DWARF may say more about */
+    IndexMap functions;    /* symbol and module to function, so that each is demangled once */
 
     bool kallsyms_searched;
     Kallsyms *kallsyms;
@@ -59,7 +63,7 @@ static bool elf_address(Symboliser *self, const Image *image, uint64_t recorded,
     const RecordedHost *host = &self->images->host;
     if (!self->vmlinux_anchor)
         self->vmlinux_anchor =
-            elf_file_symbol_value(binary_symbol_file(image->binary), host->kernel_symbol);
+            elf_symbols_value(binary_symbol_file(image->binary), host->kernel_symbol);
     *address = recorded - host->kernel_address + self->vmlinux_anchor;
     return host->kernel_address && self->vmlinux_anchor;
 }
@@ -107,6 +111,23 @@ static uint32_t function_of(Symboliser *self, uint32_t module, const char *symbo
                             profile_function(self->profile, function));
 }
 
+static void note_for_dwarf(Symboliser *self, Image *image, uint32_t location, bool wants_name) {
+    Probe probe = {.tag = location, .wants_name = wants_name};
+    const Binary *binary = images_binary(self->images, image);
+    if (binary && binary_dwarf_file(binary) &&
+        elf_address(self, image, self->profile->locations.at[location].address, &probe.address))
+        vec_push(&self->probes.at[image->module], probe);
+}
+
+static void add_inlines(Symboliser *self) {
+    for (uint32_t module = 0; module < self->probes.count; module++) {
+        if (self->probes.at[module].count)
+            inlines_add(self->images, self->images->by_module.at[module], &self->probes.at[module]);
+        vec_clear(&self->probes.at[module]);
+    }
+    vec_clear(&self->probes);
+}
+
 static void symbolise_location(Symboliser *self, uint32_t index) {
     Location location = self->profile->locations.at[index];
     Image *image =
@@ -118,12 +139,16 @@ static void symbolise_location(Symboliser *self, uint32_t index) {
         self->profile->modules.at[location.module].symbols = profile_name(self->profile, origin);
     Frame frame = {.function = function_of(self, location.module, symbol)};
     profile_set_frames(self->profile, index, &frame, 1);
+    if (image && !self->skip_inlines)
+        note_for_dwarf(self, image, index, !symbol);
 }
 
-void symbolise(Images *images) {
+void symbolise(Images *images, bool skip_inlines) {
     Profile *profile = images->profile;
     g_autoptr(GString) name = g_string_new(NULL);
-    Symboliser self = {.images = images, .profile = profile, .name = name};
+    Symboliser self = {
+        .images = images, .profile = profile, .name = name, .skip_inlines = skip_inlines};
+    vec_extend(&self.probes, images->by_module.count);
     jit_name_locations(images);
     SymbolRequest request;
     for (uint32_t module = 1; module < images->by_module.count; module++) {
@@ -133,6 +158,7 @@ void symbolise(Images *images) {
     for (uint32_t i = 0; i < profile->locations.count; i++)
         if (!profile->locations.at[i].frame_count)
             symbolise_location(&self, i);
+    add_inlines(&self);
     images_parsing(images, NULL);
     for (uint32_t module = 1; module < images->by_module.count; module++) {
         const Binary *binary = images->by_module.at[module]->binary;

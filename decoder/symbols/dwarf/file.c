@@ -1,0 +1,110 @@
+#include "decoder/symbols/dwarf/file.h"
+
+static const char *const section_names[DEBUG_SECTION_COUNT] = {
+    [DEBUG_INFO] = ".debug_info",
+    [DEBUG_ABBREV] = ".debug_abbrev",
+    [DEBUG_ARANGES] = ".debug_aranges",
+    [DEBUG_LINE] = ".debug_line",
+    [DEBUG_STR] = ".debug_str",
+    [DEBUG_LINE_STR] = ".debug_line_str",
+    [DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+    [DEBUG_ADDR] = ".debug_addr",
+    [DEBUG_RANGES] = ".debug_ranges",
+    [DEBUG_RNGLISTS] = ".debug_rnglists",
+};
+
+Cursor dwarf_file_bytes(DwarfFile *file, DebugSection section, uint64_t offset) {
+    if (!file->sections[section].bytes.at)
+        file->sections[section] = section_read(file->elf, section_names[section]);
+    Cursor bytes = file->sections[section].bytes;
+    cursor_skip(&bytes, offset);
+    return bytes;
+}
+
+static bool read_unit_header(Unit *unit) {
+    Cursor *in = &unit->entries;
+    Encoding *encoding = &unit->encoding;
+    uint16_t version = cursor_u16(in);
+    uint8_t type = DW_UT_compile;
+    if (version >= 5) {
+        type = cursor_u8(in);
+        encoding->address_size = cursor_u8(in);
+    }
+    unit->abbrev_offset = cursor_sized(in, encoding->offset_size);
+    if (version < 5)
+        encoding->address_size = cursor_u8(in);
+    if (type == DW_UT_skeleton)
+        cursor_skip(in, 8); /* the id of its .dwo file */
+    encoding->version = (uint8_t)version;
+    unit->may_have_code = type != DW_UT_partial;
+    return !in->failed && version >= 2 && version <= 5 && cursor_left(in) <= INT32_MAX &&
+           (type == DW_UT_compile || type == DW_UT_partial || type == DW_UT_skeleton) &&
+           (encoding->address_size == 4 || encoding->address_size == 8);
+}
+
+static void list_units(DwarfFile *file) {
+    for (Cursor in = dwarf_file_bytes(file, DEBUG_INFO, 0); cursor_left(&in);) {
+        Unit unit = {.file = file, .start = in.at};
+        unit.entries = cursor_take_table(&in, &unit.encoding.offset_size);
+        if (read_unit_header(&unit))
+            vec_push(&file->units, unit);
+    }
+}
+
+/* By sections, since an executable segment may well start at 0. */
+static void find_code(DwarfFile *file) {
+    file->code_start = UINT64_MAX;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf->elf, section));) {
+        if (!gelf_getshdr(section, &header) || !elf_file_is_mapped_code(file->elf, &header))
+            continue;
+        file->code_start = MIN(file->code_start, header.sh_addr);
+        file->code_end = MAX(file->code_end, header.sh_addr + header.sh_size);
+    }
+}
+
+DwarfFile *dwarf_file_open(const ElfFile *elf, DwarfFile *supplement) {
+    DwarfFile *file = g_new0(DwarfFile, 1);
+    file->elf = elf;
+    file->supplement = supplement;
+    find_code(file);
+    list_units(file);
+    return file;
+}
+
+void dwarf_file_free(DwarfFile *file) {
+    for (uint32_t i = 0; i < file->units.count; i++)
+        vec_clear(&file->units.at[i].outline);
+    for (uint32_t i = 0; i < file->abbrevs.count; i++)
+        abbrevs_free(file->abbrevs.at[i]);
+    for (unsigned i = 0; i < DEBUG_SECTION_COUNT; i++)
+        section_clear(&file->sections[i]);
+    vec_clear(&file->units);
+    vec_clear(&file->abbrevs);
+    index_map_clear(&file->abbrevs_by_offset);
+    g_free(file);
+}
+
+Unit *dwarf_file_unit_at(DwarfFile *file, uint64_t offset) {
+    const uint8_t *at = dwarf_file_bytes(file, DEBUG_INFO, offset).at;
+    uint32_t low = 0, high = file->units.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (file->units.at[middle].entries.end <= at)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < file->units.count && file->units.at[low].start <= at ? &file->units.at[low] : NULL;
+}
+
+const Abbrevs *dwarf_file_abbrevs(DwarfFile *file, const Unit *unit) {
+    Encoding encoding = unit->encoding;
+    uint32_t sizes = encoding.version << 16 | encoding.address_size << 8 | encoding.offset_size;
+    uint32_t index =
+        index_map_intern(&file->abbrevs_by_offset, unit->abbrev_offset, sizes, file->abbrevs.count);
+    if (index == file->abbrevs.count)
+        vec_push(&file->abbrevs,
+                 abbrevs_read(dwarf_file_bytes(file, DEBUG_ABBREV, unit->abbrev_offset), encoding));
+    return file->abbrevs.at[index];
+}

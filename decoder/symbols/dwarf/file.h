@@ -1,0 +1,78 @@
+/* One file's DWARF: its sections, each read when first needed, and its list of units.
+ *
+ *     resolve ──► unit_index, scopes, lines, function_name ──► walk, ranges ──► entry ──► file */
+#pragma once
+
+#include "decoder/base/index_map.h"
+#include "decoder/symbols/dwarf/abbrev.h"
+#include "decoder/symbols/section.h"
+
+typedef enum {
+    DEBUG_INFO,
+    DEBUG_ABBREV,
+    DEBUG_ARANGES,
+    DEBUG_LINE,
+    DEBUG_STR,
+    DEBUG_LINE_STR,
+    DEBUG_STR_OFFSETS,
+    DEBUG_ADDR,
+    DEBUG_RANGES,
+    DEBUG_RNGLISTS,
+    DEBUG_SECTION_COUNT,
+} DebugSection;
+
+typedef struct DwarfFile DwarfFile;
+
+/* A namespace, type or function with others inside. Offsets count from the start of the unit. */
+typedef struct {
+    uint32_t start, end;
+    uint32_t parent; /* or NO_INDEX */
+} Container;
+
+typedef struct {
+    DwarfFile *file;
+    const uint8_t *start;
+    Cursor entries;
+    uint64_t abbrev_offset;
+    Encoding encoding;
+    bool may_have_code;
+
+    /* Set by unit_open. */
+    const Abbrevs *abbrevs;
+    uint64_t base_address, strings_base, addresses_base, ranges_base;
+
+    /* Set by walk_unit. */
+    bool walked;
+    Vec(Container) outline;
+} Unit;
+
+struct DwarfFile {
+    const ElfFile *elf;
+    DwarfFile *supplement;         /* the file into which dwz moved shared entries, or NULL */
+    uint64_t code_start, code_end; /* around its executable sections */
+    Vec(Unit) units;
+
+    /* The rest belongs to file.c. */
+    Section sections[DEBUG_SECTION_COUNT];
+    Vec(Abbrevs *) abbrevs;
+    IndexMap abbrevs_by_offset;
+};
+
+/* Borrows its arguments. Damage shows as fewer units. */
+DwarfFile *dwarf_file_open(const ElfFile *elf, DwarfFile *supplement);
+void dwarf_file_free(DwarfFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DwarfFile, dwarf_file_free)
+
+/* A section from `offset` to its end. */
+Cursor dwarf_file_bytes(DwarfFile *file, DebugSection section, uint64_t offset);
+
+/* The unit that holds an offset in .debug_info, or NULL. */
+Unit *dwarf_file_unit_at(DwarfFile *file, uint64_t offset);
+
+/* Owned by the file, since units may share them. */
+const Abbrevs *dwarf_file_abbrevs(DwarfFile *file, const Unit *unit);
+
+/* Linkers leave the DWARF of the functions that they discard, with an address such as 0 or -1. */
+static inline bool dwarf_file_has_code_at(const DwarfFile *file, uint64_t address) {
+    return address >= file->code_start && address < file->code_end;
+}

@@ -1,0 +1,125 @@
+#include "decoder/symbols/dwarf/line_table.h"
+
+/* Before DWARF 5: the lists end with an empty name, and count from 1. */
+static void read_old_lists(LineTable *table, Cursor *in, Value unit_directory) {
+    Encoding encoding = table->unit->encoding;
+    vec_push(&table->directories, (SourceFile){unit_directory});
+    vec_push(&table->files, (SourceFile){0});
+    while (cursor_left(in) && *in->at)
+        vec_push(&table->directories, (SourceFile){form_read(in, DW_FORM_string, encoding)});
+    cursor_skip(in, 1);
+    while (cursor_left(in) && *in->at) {
+        SourceFile file = {form_read(in, DW_FORM_string, encoding)};
+        file.directory = cursor_varint(in);
+        cursor_varint(in); /* time */
+        cursor_varint(in); /* size */
+        vec_push(&table->files, file);
+    }
+}
+
+static SourceFile read_row(Cursor *in, Cursor columns, Encoding encoding) {
+    SourceFile file = {0};
+    while (cursor_left(&columns)) {
+        uint64_t content = cursor_varint(&columns);
+        Value value = form_read(in, (uint32_t)cursor_varint(&columns), encoding);
+        if (content == DW_LNCT_path)
+            file.name = value;
+        else if (content == DW_LNCT_directory_index)
+            file.directory = value.number;
+    }
+    return file;
+}
+
+static void read_list(SourceFiles *list, Cursor *in, Encoding encoding) {
+    unsigned column_count = cursor_u8(in);
+    Cursor columns = *in;
+    for (unsigned i = 0; i < 2 * column_count; i++)
+        cursor_varint(in);
+    columns.end = in->at;
+    uint64_t count = cursor_varint(in);
+    if (count > cursor_left(in))
+        cursor_fail(in);
+    for (uint64_t i = 0; i < count && !in->failed; i++)
+        vec_push(list, read_row(in, columns, encoding));
+}
+
+static bool read_header(LineTable *table, Cursor in, Encoding encoding, const Entry *root) {
+    table->instruction_size = cursor_u8(&in);
+    uint8_t operations_per_instruction = encoding.version >= 4 ? cursor_u8(&in) : 1;
+    cursor_skip(&in, 1); /* whether rows are statements */
+    table->line_base = (int8_t)cursor_u8(&in);
+    table->line_range = cursor_u8(&in);
+    table->opcode_base = cursor_u8(&in);
+    table->operand_counts = cursor_take(&in, table->opcode_base - 1ULL);
+    if (encoding.version >= 5) {
+        read_list(&table->directories, &in, encoding);
+        read_list(&table->files, &in, encoding);
+    } else {
+        read_old_lists(table, &in, root->fields[FIELD_DIRECTORY]);
+    }
+    return !in.failed && table->line_range && operations_per_instruction <= 1;
+}
+
+LineTable line_table_read(const Entry *root) {
+    const Unit *unit = root->ref.unit;
+    LineTable table = {unit, .program = cursor_over(NULL, 0, false)};
+    if (!root->fields[FIELD_LINE_TABLE].form)
+        return table;
+    Cursor rest = dwarf_file_bytes(unit->file, DEBUG_LINE, root->fields[FIELD_LINE_TABLE].number);
+    Encoding encoding = unit->encoding;
+    Cursor in = cursor_take_table(&rest, &encoding.offset_size);
+    uint16_t version = cursor_u16(&in);
+    encoding.version = (uint8_t)version;
+    cursor_skip(&in, version >= 5 ? 2 : 0); /* the sizes of addresses */
+    Cursor header = cursor_take(&in, cursor_sized(&in, encoding.offset_size));
+    if (version >= 2 && version <= 5 && read_header(&table, header, encoding, root))
+        table.program = in;
+    else
+        table.files.count = 0;
+    return table;
+}
+
+void line_table_clear(LineTable *table) {
+    vec_clear(&table->directories);
+    vec_clear(&table->files);
+}
+
+static void go_to_part(GString *path, const char *part, size_t size) {
+    const char *slash = strrchr(path->str, '/'), *last = slash ? slash + 1 : path->str;
+    bool is_up = size == 2 && part[0] == '.' && part[1] == '.';
+    if (!size || (size == 1 && part[0] == '.') || (is_up && g_str_equal(path->str, "/")))
+        return;
+    if (is_up && *last && !g_str_equal(last, "..")) {
+        g_string_truncate(path, slash ? MAX(slash - path->str, 1) : 0);
+        return;
+    }
+    if (*last)
+        g_string_append_c(path, '/');
+    g_string_append_len(path, part, (gssize)size);
+}
+
+/* As `cd` would. GLib's folding would make a relative path absolute, by our own directory. */
+static void go_to(GString *path, const char *step) {
+    if (step && *step == '/')
+        g_string_assign(path, "/");
+    while (step && *step && path->len < PATH_MAX) {
+        size_t size = strcspn(step, "/");
+        go_to_part(path, step, size);
+        step += size + (step[size] == '/');
+    }
+}
+
+Name line_table_path(LineTable *table, uint32_t file, Names *names) {
+    if (file >= table->files.count)
+        return NO_NAME;
+    SourceFile *source = &table->files.at[file];
+    const char *name = source->path ? NULL : unit_text(table->unit, source->name);
+    if (!name || source->directory >= table->directories.count)
+        return source->path;
+    g_autoptr(GString) path = g_string_new(NULL);
+    go_to(path, unit_text(table->unit, table->directories.at[0].name));
+    if (source->directory)
+        go_to(path, unit_text(table->unit, table->directories.at[source->directory].name));
+    go_to(path, name);
+    return source->path = names_add(names, path->str, path->len);
+}

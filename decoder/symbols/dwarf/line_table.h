@@ -1,0 +1,29 @@
+/* The header of a unit's line table, which lists its source files. */
+#pragma once
+
+#include "decoder/profile/names.h"
+#include "decoder/symbols/dwarf/entry.h"
+
+typedef struct {
+    Value name;
+    uint64_t directory;
+    Name path; /* once it has been asked for */
+} SourceFile;
+
+typedef Vec(SourceFile) SourceFiles;
+
+typedef struct {
+    const Unit *unit;
+    SourceFiles directories, files;
+
+    Cursor program; /* empty if there is no table */
+    Cursor operand_counts;
+    uint8_t instruction_size, line_range, opcode_base;
+    int8_t line_base;
+} LineTable;
+
+LineTable line_table_read(const Entry *root);
+void line_table_clear(LineTable *table);
+
+/* Absolute if the unit's directory is, with `.` and `..` folded. NO_NAME if it is not known. */
+Name line_table_path(LineTable *table, uint32_t file, Names *names);

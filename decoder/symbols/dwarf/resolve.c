@@ -1,0 +1,103 @@
+#include "decoder/symbols/dwarf/resolve.h"
+
+#include "decoder/symbols/dwarf/function_name.h"
+#include "decoder/symbols/dwarf/lines.h"
+#include "decoder/symbols/dwarf/scopes.h"
+#include "decoder/symbols/dwarf/unit_index.h"
+
+typedef struct {
+    const SourceSink *sink;
+    FunctionNames functions;
+
+    /* Of the unit in hand. */
+    Unit *unit;
+    LineTable lines;
+    Scopes scopes;
+    Vec(Name) scope_names; /* plus one, once known */
+    Vec(uint32_t) chain;   /* one probe's scopes, innermost first */
+} Resolver;
+
+static int by_unit_and_address(const void *left, const void *right) {
+    const Probe *a = left, *b = right;
+    return a->unit != b->unit ? ORDER(a->unit, b->unit) : ORDER(a->address, b->address);
+}
+
+static Name scope_name(Resolver *self, uint32_t scope) {
+    Name *known = &self->scope_names.at[scope];
+    if (!*known)
+        *known = 1 + function_name(&self->functions,
+                                   (EntryRef){self->unit, self->scopes.at[scope].entry});
+    return *known - 1;
+}
+
+static void place_frame(Resolver *self, SourceFrame *frame, uint32_t file, uint32_t line) {
+    frame->file = line_table_path(&self->lines, file, self->sink->names);
+    frame->line = frame->file ? line : 0;
+}
+
+static uint32_t frames_of(Resolver *self, const Probe *probe, SourceFrame *frames) {
+    self->chain.count = 0;
+    for (uint32_t at = probe->scope; at != probe->function; at = self->scopes.at[at].caller)
+        vec_push(&self->chain, at);
+    bool is_named = probe->wants_name && probe->function != NO_INDEX;
+    frames[0] = (SourceFrame){is_named ? scope_name(self, probe->function) : NO_NAME};
+    uint32_t count = 1;
+    while (self->chain.count) {
+        uint32_t index = self->chain.at[--self->chain.count];
+        const Scope *call = &self->scopes.at[index];
+        place_frame(self, &frames[count - 1], call->call_file, call->call_line);
+        Name name = scope_name(self, index);
+        if (!name || count == MAX_SOURCE_FRAMES)
+            return count;
+        frames[count++] = (SourceFrame){name};
+    }
+    if (probe->has_line)
+        place_frame(self, &frames[count - 1], probe->file, probe->line);
+    return count;
+}
+
+static bool resolve_unit(Resolver *self, Unit *unit, Probes probes) {
+    Entry root;
+    if (!unit_open(unit, &root) || !find_scopes(unit, probes, &self->scopes))
+        return false;
+    self->unit = unit;
+    self->scope_names.count = 0;
+    vec_extend(&self->scope_names, self->scopes.count);
+    self->lines = line_table_read(&root);
+    find_lines(&self->lines, probes);
+    SourceFrame frames[MAX_SOURCE_FRAMES];
+    for (const Probe *probe = probes.at; probe < probes.end; probe++)
+        self->sink->take(self->sink->context, probe, frames, frames_of(self, probe, frames));
+    line_table_clear(&self->lines);
+    return true;
+}
+
+static void resolve_by_unit(DwarfFile *file, Probes all, const SourceSink *sink) {
+    Resolver self = {sink, {sink->names}};
+    for (Probes some = {all.at, all.at}; some.at < all.end; some.at = some.end) {
+        uint32_t unit = some.at->unit;
+        while (some.end < all.end && some.end->unit == unit)
+            some.end++;
+        if (unit != NO_INDEX && resolve_unit(&self, &file->units.at[unit], some))
+            continue;
+        for (const Probe *probe = some.at; probe < some.end; probe++)
+            sink->take(sink->context, probe, &(SourceFrame){0}, 1);
+    }
+    function_names_clear(&self.functions);
+    vec_clear(&self.scopes);
+    vec_clear(&self.scope_names);
+    vec_clear(&self.chain);
+}
+
+void dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes, uint32_t count,
+                   const SourceSink *sink) {
+    g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL) : NULL;
+    g_autoptr(DwarfFile) dwarf = dwarf_file_open(file, shared);
+    Probes all = {probes, probes + count};
+    for (Probe *probe = all.at; probe < all.end; probe++)
+        probe->unit = probe->function = probe->scope = NO_INDEX;
+    qsort(probes, count, sizeof *probes, by_unit_and_address);
+    find_units(dwarf, all);
+    qsort(probes, count, sizeof *probes, by_unit_and_address);
+    resolve_by_unit(dwarf, all, sink);
+}

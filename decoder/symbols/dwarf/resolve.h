@@ -1,0 +1,29 @@
+/* From addresses to their inlined calls and source lines, all of one file's at once. */
+#pragma once
+
+#include "decoder/profile/names.h"
+#include "decoder/symbols/dwarf/probe.h"
+#include "decoder/symbols/elf_file.h"
+
+enum {
+    MAX_SOURCE_FRAMES = 256
+};
+
+/* NO_NAME and 0 for what is not known. An inlined function always has a name. */
+typedef struct {
+    Name function, file;
+    uint32_t line; /* in a frame that is not the last, that of the call */
+} SourceFrame;
+
+typedef struct {
+    Names *names;
+    /* The real function is first, and is named only if the probe wants it. Calls that cannot be
+     * named, or lie too deep, are left out with all that was inlined into them. */
+    void (*take)(void *context, const Probe *probe, const SourceFrame *frames, uint32_t count);
+    void *context;
+} SourceSink;
+
+/* Gives `sink` at least one frame for every probe. Reorders the probes, of which the caller sets
+ * the first three fields. `supplement` is the dwz file, or NULL. */
+void dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes, uint32_t count,
+                   const SourceSink *sink);

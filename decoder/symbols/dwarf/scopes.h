@@ -1,0 +1,18 @@
+/* The functions that hold a unit's probes, and the calls that were inlined into them. */
+#pragma once
+
+#include "decoder/symbols/dwarf/entry.h"
+#include "decoder/symbols/dwarf/probe.h"
+
+typedef struct {
+    uint32_t entry;    /* its offset in the unit */
+    uint32_t caller;   /* the scope that it was inlined into; NO_INDEX for a real function */
+    uint32_t function; /* the scope of the real function */
+    uint32_t call_file, call_line;
+} Scope;
+
+typedef Vec(Scope) Scopes;
+
+/* Replaces what `scopes` holds, and sets each probe's `function` and innermost `scope`. False if
+ * the unit is damaged, and then they are not to be trusted. */
+bool find_scopes(Unit *unit, Probes probes, Scopes *scopes);

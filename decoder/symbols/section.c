@@ -1,0 +1,86 @@
+#include "decoder/symbols/section.h"
+
+#include <libdeflate.h>
+#include <zstd.h>
+
+#include "decoder/symbols/relocate.h"
+
+#define MAX_INFLATED_SIZE UINT32_MAX
+
+enum {
+    PACKED_WITH_ZLIB = 1,
+    PACKED_WITH_ZSTD = 2,
+};
+
+Elf_Scn *section_find(const ElfFile *file, const char *name, GElf_Shdr *header) {
+    g_autofree char *older = g_strconcat(".z", name + 1, NULL);
+    Elf_Scn *section = elf_file_section(file, name, header);
+    return section ? section : elf_file_section(file, older, header);
+}
+
+/* libdeflate, because this is most of the cost of inlines, and zlib takes three times as long. */
+static bool inflate_zlib(Cursor packed, uint8_t *out, size_t size) {
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool whole = inflater && libdeflate_zlib_decompress(inflater, packed.at, cursor_left(&packed),
+                                                        out, size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return whole;
+}
+
+static bool unpack(uint32_t method, Cursor packed, uint8_t *out, size_t size) {
+    if (method == PACKED_WITH_ZSTD)
+        return ZSTD_decompress(out, size, packed.at, cursor_left(&packed)) == size;
+    return method == PACKED_WITH_ZLIB && inflate_zlib(packed, out, size);
+}
+
+static Section unpacked(const ElfFile *file, uint32_t method, Cursor packed, uint64_t size) {
+    uint8_t *copy = size <= MAX_INFLATED_SIZE ? g_try_malloc(size) : NULL;
+    if (copy && !unpack(method, packed, copy, size))
+        g_clear_pointer(&copy, g_free);
+    return (Section){cursor_over(copy, copy ? size : 0, elf_file_is_big_endian(file)), copy};
+}
+
+static Section read_compressed(const ElfFile *file, Cursor in) {
+    bool wide = file->header.e_ident[EI_CLASS] == ELFCLASS64;
+    uint32_t method = cursor_u32(&in);
+    cursor_skip(&in, wide ? 4 : 0);
+    uint64_t size = wide ? cursor_u64(&in) : cursor_u32(&in);
+    cursor_skip(&in, wide ? 8 : 4); /* alignment */
+    return unpacked(file, method, in, size);
+}
+
+static Section read_zdebug(const ElfFile *file, Cursor in) {
+    cursor_skip(&in, strlen("ZLIB"));
+    in.big_endian = true;
+    uint64_t size = cursor_u64(&in);
+    return unpacked(file, PACKED_WITH_ZLIB, in, size);
+}
+
+static void relocate_copy(const ElfFile *file, Elf_Scn *found, Section *section) {
+    size_t size = cursor_left(&section->bytes);
+    if (!section->copy)
+        section->copy = g_memdup2(section->bytes.at, size);
+    section->bytes = cursor_over(section->copy, size, section->bytes.big_endian);
+    if (!relocate_section(file, found, section->copy, size))
+        section_clear(section);
+}
+
+Section section_read(const ElfFile *file, const char *name) {
+    GElf_Shdr header;
+    Elf_Scn *found = section_find(file, name, &header);
+    if (!found)
+        return (Section){cursor_over(NULL, 0, false)};
+    Section section = {elf_file_bytes(file, header.sh_offset, header.sh_size)};
+    if (header.sh_flags & SHF_COMPRESSED)
+        section = read_compressed(file, section.bytes);
+    else if (g_str_has_prefix(elf_file_section_name(file, &header), ".z"))
+        section = read_zdebug(file, section.bytes);
+    if (file->header.e_type == ET_REL)
+        relocate_copy(file, found, &section);
+    return section;
+}
+
+void section_clear(Section *section) {
+    g_free(section->copy);
+    *section = (Section){cursor_over(NULL, 0, false)};
+}

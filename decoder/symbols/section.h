@@ -1,0 +1,17 @@
+/* The contents of a debug section, however the file stores them. */
+#pragma once
+
+#include "decoder/symbols/elf_file.h"
+
+typedef struct {
+    Cursor bytes;
+    uint8_t *copy; /* what `bytes` covers, unless that is the file itself */
+} Section;
+
+/* `name` starts with ".debug_". Inflates zlib and zstd, and relocates a kernel module's section.
+ * Empty if the section is absent, damaged or too large for the memory at hand. */
+Section section_read(const ElfFile *file, const char *name);
+void section_clear(Section *section);
+
+/* Under `name` or its older, compressed form. NULL if there is neither. */
+Elf_Scn *section_find(const ElfFile *file, const char *name, GElf_Shdr *header);
