@@ -1,5 +1,7 @@
 #include "decoder/symbols/go_table.h"
 
+#include "decoder/symbols/elf_symbols.h"
+
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 
@@ -41,7 +43,7 @@ static Cursor table_section(const ElfFile *file) {
 /* Without a symbol, the section will do if Go's functions fill it, so that no C code comes first.
  */
 static uint64_t find_text(const GoTable *table, const ElfFile *file) {
-    uint64_t text = elf_file_symbol_value(file, "runtime.text");
+    uint64_t text = elf_symbols_value(file, "runtime.text");
     GElf_Shdr header;
     if (!text && elf_file_section(file, ".text", &header) &&
         header.sh_size - start_of(table, table->count) < TEXT_ALIGNMENT)
