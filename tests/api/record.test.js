@@ -1,6 +1,6 @@
 // `stackyard record` with real perf, and with a stand-in for releases and faults that are not here.
 import assert from "node:assert/strict";
-import { chmodSync, copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -93,6 +93,21 @@ test("SIGTERM to record alone does the same", { skip }, async (t) => {
   const { status, stdout, stderr } = await done;
   assert.equal(status, 0, stderr);
   assert.match(await stacksOf(server, { profile: linkedIds(stdout) }), WHOLE_STACK);
+});
+
+test("-p records a running process until the signal", { skip }, async (t) => {
+  const server = await startRemote(t);
+  const target = start("sh", ["-c", 'while read -r _; do "$0" templates; echo ran; done', busy], { env: clientEnvironment(NO_SERVER) });
+  t.after(() => target.child.stdin.end());
+  const path = join(temporaryFolder(), "perf.data");
+  const { child, done } = start(STACKYARD, ["record", "-o", path, "-p", `${target.child.pid}`], { env: clientEnvironment(server.url) });
+  await until("perf to start writing", () => existsSync(path) && statSync(path).size);
+  target.child.stdin.write("\n\n\n");
+  await until("the process to work", () => target.output.stdout === "ran\n".repeat(3));
+  child.kill("SIGINT");
+  const { status, stderr } = await done;
+  assert.equal(status, 0, stderr);
+  assert.match(await stacksOf(server), WHOLE_STACK);
 });
 
 test("a command that fails still gets its profile, with status 1", { skip }, async (t) => {

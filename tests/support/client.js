@@ -1,4 +1,5 @@
 // Runs the client commands, and stands between them and a server.
+import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer, request as httpRequest } from "node:http";
 import { buffer } from "node:stream/consumers";
@@ -15,10 +16,12 @@ export function clientEnvironment(url, more) {
 }
 
 /** Runs `stackyard` against `url`: `{status, stdout, stderr}`. `env` adds variables. */
-export function client(url, args, { env, input, ...options } = {}) {
+export async function client(url, args, { env, input, ...options } = {}) {
   const { child, done } = start(STACKYARD, args, { env: clientEnvironment(url, env), ...options });
   child.stdin.end(input);
-  return done;
+  const result = await done;
+  assert.doesNotMatch(result.stderr, /Sanitizer|runtime error:|-CRITICAL/); // these exit 1 too
+  return result;
 }
 
 /** The same on a pseudo-terminal, whose keyboard is `child.stdin` and whose screen `stdout`. */
