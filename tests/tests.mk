@@ -41,7 +41,7 @@ unit-tests: $(UNIT_RUNS)
 sanitized:
 	@$(MAKE) $(SANITIZED_BUILD) all unit-programs
 
-$(UNIT_PROGRAMS): %: %.o $(UNIT_SUPPORT) $(LIBRARY_OBJECTS)
+$(UNIT_PROGRAMS) $(BUILD)/tests/bench/locations: %: %.o $(UNIT_SUPPORT) $(LIBRARY_OBJECTS)
 	@echo "  LD  $@"
 	@$(CC) $(LINK_FLAGS) -o $@ $^ $(LDLIBS)
 
