@@ -30,7 +30,10 @@ case $job in
 build) ;;
 test)
     needs="$needs $recording command:gcc:gcc command:npm:npm browser:chromium:chromium
-        command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip"
+        command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip
+        command:clang:clang command:ld.lld:lld command:dwz:dwz
+        command:aarch64-linux-gnu-ld:binutils-aarch64-linux-gnu
+        command:powerpc64-linux-gnu-ld:binutils-powerpc64-linux-gnu"
     ;;
 lint)
     needs="$needs node:node:nodejs command:npm:npm command:clang-format:clang-format

@@ -3,7 +3,8 @@
 //   make build/tests/bench/locations
 //   node tests/bench/agreement.js RECORDING MODULE [DEBUG-FILE [SYMBOL-FOLDER]]
 //
-// MODULE is the path that was recorded. EXAMPLES=N shows N addresses of each kind of difference.
+// MODULE is the path that was recorded. EXAMPLES=N shows N addresses of each kind of difference,
+// and PEER=NAME asks only that peer.
 import { join, normalize } from "node:path";
 
 import { outputOf, ROOT } from "../support/process.js";
@@ -26,6 +27,11 @@ async function ourLocations() {
     }));
 }
 
+async function demangled(symbols) {
+  const input = `${symbols.join("\n")}\n`;
+  return linesOf(await outputOf("c++filt", ["--no-params", "--no-verbose"], { input }));
+}
+
 function peerFrame([name, place]) {
   const [, file, line] = /^(.*?):(\d+|\?)/.exec(place);
   const symbol = name.replace(/ inlined at .*|@.*/, "");
@@ -37,20 +43,21 @@ async function peerChains(command, addresses) {
   const output = await outputOf(command[0], command.slice(1), { input: `${addresses.join("\n")}\n` });
   const chains = output.split(/^0x[0-9a-f]+\n/m).slice(1);
   const frames = chains.map((chain) => inPairs(linesOf(chain)).map(peerFrame).reverse());
-  const input = `${frames.flatMap((chain) => chain.map(({ symbol }) => symbol)).join("\n")}\n`;
-  const names = linesOf(await outputOf("c++filt", ["--no-params", "--no-verbose"], { input }));
+  const names = await demangled(frames.flat().map(({ symbol }) => symbol));
   frames.flat().forEach((frame, i) => (frame.name = names[i]));
   return frames;
 }
 
+/** For each demangled name, the addresses of its symbols. */
 async function symbolAddresses() {
-  const table = new Map();
-  for (const [, address, symbol] of (await outputOf("nm", [debugFile])).matchAll(/^(\w+) . ([^@\n]+)/gm))
-    table.set(symbol, address);
-  const input = `${[...table.keys()].join("\n")}\n`;
-  const names = linesOf(await outputOf("c++filt", ["--no-params", "--no-verbose"], { input }));
-  return { bySymbol: table, named: new Set([...table.values()].map((address, i) => `${address} ${names[i]}`)) };
+  const rows = [...(await outputOf("nm", [debugFile])).matchAll(/^(\w+) . ([^@\n]+)/gm)];
+  const names = await demangled(rows.map(([, , symbol]) => symbol));
+  const table = new Map(names.map((name) => [name, []]));
+  rows.forEach(([, address], i) => table.get(names[i]).push(address));
+  return table;
 }
+
+const areAliases = (symbols, a, b) => symbols.get(a)?.some((address) => symbols.get(b)?.includes(address));
 
 /** The kinds of difference, from none to the worst. */
 const KINDS = [
@@ -69,7 +76,7 @@ function compareFrame(ours, theirs, isReal, symbols) {
   let kind = 5;
   if (ours.name === theirs.name || unnamed) kind = 0;
   else if (ours.name.endsWith(`::${theirs.name}`)) kind = 1;
-  else if (isReal && symbols.named.has(`${symbols.bySymbol.get(theirs.symbol)} ${ours.name}`)) kind = 2;
+  else if (isReal && areAliases(symbols, ours.name, theirs.name)) kind = 2;
   return Math.max(kind, ours.place === theirs.place ? 0 : 4);
 }
 

@@ -69,7 +69,7 @@ export class PerfWriter {
   mmap({ pid, path, address, size, offset = 0, buildId, inode = 0 }) {
     const id = buildId && Buffer.from(buildId, "hex");
     const identity = id ? padded(bytes(u32(id.length), id), 24) : u64(0, inode, 0);
-    const misc = MISC.user | (id ? MISC.buildId : 0);
+    const misc = (pid === -1 ? MISC.kernel : MISC.user) | (id ? MISC.buildId : 0);
     const body = [u32(pid, pid), u64(address, size, offset), identity, u32(5, 2), text(path)];
     return this.#sideband(RECORD.mmap2, misc, pid, body);
   }
