@@ -40,7 +40,8 @@ typedef struct {
     ChunkLog *chunks;
     Vec(Lookup) lookups;
     Vec(FunctionTotal) totals;
-    const char *hottest; /* the function with most self weight of the default event */
+    const char *hottest;  /* the function with most self weight of the default event */
+    bool set_files_aside; /* because they killed a worker */
 } Decoded;
 
 /* Clear it whatever the result. */

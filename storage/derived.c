@@ -83,6 +83,8 @@ static void insert_lookups(Db *db, SqlValue key, const Decoded *decoded) {
                    "IN " STORE_ORIGINS
                    " AND NOT EXISTS (SELECT 1 FROM symbols WHERE build_id = lookups.build_id)",
                    key));
+    if (!db->error && sqlite3_changes(db->connection))
+        refresh_request(db, key, REFRESH_MAY_WORSEN);
 }
 
 bool decoded_is_stale(const Decoded *decoded) {

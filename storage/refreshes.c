@@ -45,7 +45,7 @@ static void dequeue(Db *db, const Refresh *refresh) {
 }
 
 typedef struct {
-    int64_t samples, named;
+    int64_t samples, named, cut;
 } Worth;
 
 static Worth worth_of(Db *db, SqlValue key) {
@@ -53,6 +53,9 @@ static Worth worth_of(Db *db, SqlValue key) {
         db_integer(db, SQL("SELECT total(samples) FROM events WHERE profile = ?", key)),
         db_integer(
             db, SQL("SELECT total(samples - unnamed_samples) FROM modules WHERE profile = ?", key)),
+        db_integer(db, SQL("SELECT json_extract(details, '$.cut_stacks') FROM summaries"
+                           " WHERE profile = ?",
+                           key)),
     };
 }
 
@@ -72,6 +75,11 @@ bool store_finish_refresh(Store *store, const Refresh *refresh, const Decoded *d
         error_set(&db->error, ERROR_DECODER_FAILED,
                   "the new files name %" G_GINT64_FORMAT " fewer samples",
                   before.named - after.named);
+    /* With sound files, more cut stacks are only guesses that gave way to call-frame rules. */
+    if (!db->error && after.cut > before.cut && decoded->set_files_aside && !refresh->may_worsen)
+        error_set(&db->error, ERROR_DECODER_FAILED,
+                  "a new file cannot be read, which would cut %" G_GINT64_FORMAT " more stacks",
+                  after.cut - before.cut);
     if (decoded_is_stale(decoded))
         refresh_request(db, key, REFRESH_MUST_IMPROVE);
     dequeue(db, refresh);

@@ -17,8 +17,8 @@ typedef struct {
 /* The newest profile in the queue. */
 bool store_next_refresh(Store *store, Refresh *refresh, GError **error);
 
-/* Swaps the new result in, in one transaction. If it has fewer samples or names than the old one,
- * that stays and this fails. */
+/* Swaps the new result in, in one transaction. If it has fewer samples, names or whole stacks than
+ * the old one, that stays and this fails. */
 bool store_finish_refresh(Store *store, const Refresh *refresh, const Decoded *decoded,
                           GError **error);
 

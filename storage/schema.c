@@ -34,7 +34,7 @@ static const char *const migrations[] = {
     "  inode INTEGER NOT NULL, -- 0 for any\n"
     "  role TEXT NOT NULL, build_id TEXT NOT NULL,\n"
     "  hash TEXT, -- NULL if the symbol store's file of that build-id is meant\n"
-    "  PRIMARY KEY (profile, path, inode, role)) WITHOUT ROWID;\n"
+    "  PRIMARY KEY (profile, path, inode, role, build_id)) WITHOUT ROWID;\n"
     "CREATE INDEX attachments_by_build_id ON attachments (build_id);\n"
     "CREATE INDEX attachments_by_hash ON attachments (hash);\n"
     "CREATE TABLE fetch_misses (build_id TEXT NOT NULL, kind TEXT NOT NULL,\n"

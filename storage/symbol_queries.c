@@ -65,7 +65,8 @@ static const char find_elf[] =
     "SELECT 1, hash, 'attachment' AS origin FROM attachments"
     " WHERE profile = ?1 AND hash IS NOT NULL AND ?4 != '' AND build_id = ?4"
     " UNION SELECT 1, hash, 'attachment-unverified' FROM attachments"
-    " WHERE profile = ?1 AND hash IS NOT NULL AND role != 'other' AND " AT_PATH
+    " WHERE profile = ?1 AND hash IS NOT NULL AND role != 'other'"
+    " AND (role = 'executable' OR ?2 = 'debuginfo') AND " AT_PATH
     " UNION SELECT 2, symbols.hash, 'attachment-unverified' FROM attachments JOIN symbols USING "
     "(build_id)"
     " WHERE profile = ?1 AND kind = ?2 AND " AT_PATH " UNION " USED_BEFORE
@@ -119,7 +120,9 @@ json_t *store_missing_symbols(Store *store, unsigned limit, GError **error) {
             " WHERE has_original AND (unnamed_samples OR cut_samples OR symbols IS NULL) AND "
             "(build_id IS NULL OR EXISTS ("
             "  SELECT 1 FROM lookups WHERE lookups.profile = key AND lookups.build_id = "
-            "modules.build_id AND hash IS NULL))"
+            "modules.build_id AND hash IS NULL"
+            "  AND NOT EXISTS (SELECT 1 FROM symbols WHERE symbols.build_id = lookups.build_id"
+            "   AND symbols.kind = lookups.kind AND (has_symbols OR symbols.kind != 'kallsyms'))))"
             " GROUP BY coalesce(build_id, path) ORDER BY max(total(unnamed_samples), "
             "total(cut_samples)) DESC, 7 DESC, path LIMIT ?",
             sql_int(limit)),

@@ -39,7 +39,9 @@ static ElfFile *find_file(Binary *binary, SymbolFinder *finder, const SymbolRequ
             continue;
         g_clear_pointer(&best, elf_file_free);
         best = g_steal_pointer(&file);
-        binary->origin = candidate.origin;
+        /* A debug file proves no more than the executable that it was found by. */
+        if (binary->origin != ORIGIN_UPLOADERS_WORD)
+            binary->origin = candidate.origin;
         binary->symbols_only |= candidate.symbols_only != 0;
         finder_accept(finder);
         if (request->kind == SYMBOL_EXECUTABLE || best->has_debug_info)

@@ -5,6 +5,10 @@
 #include "decoder/base/text.h"
 #include "decoder/symbols/elf_file.h"
 
+enum {
+    HEAD_SIZE = 4096
+};
+
 bool is_symbol_file(const char *path, Cursor head) {
     const char *name = path_base_name(path);
     return cursor_starts_with(head, ELFMAG) || g_str_equal(name, "kallsyms") ||
@@ -26,13 +30,27 @@ static BuildId strip_cache_entry(char *path) {
     return id;
 }
 
-/* The section headers come last in a file, and libelf takes missing ones for none. */
+static bool fits(uint64_t offset, uint64_t length, size_t size) {
+    return offset <= size && length <= size - offset;
+}
+
+/* libelf takes missing section headers for none. Most linkers put them last, but Go's first. */
 static bool is_whole(const ElfFile *file) {
     size_t size = 0;
     elf_rawfile(file->elf, &size);
-    const GElf_Ehdr *header = &file->header;
-    return header->e_shoff <= size &&
-           (uint64_t)header->e_shnum * header->e_shentsize <= size - header->e_shoff;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+            !fits(header.sh_offset, header.sh_size, size))
+            return false;
+    return fits(file->header.e_shoff, (uint64_t)file->header.e_shnum * file->header.e_shentsize,
+                size);
+}
+
+/* To a user who may not see addresses, kallsyms lists them all as zero. */
+static bool shows_addresses(const char *kallsyms) {
+    return g_regex_match_simple("^0*[1-9a-f][0-9a-f]* ", kallsyms, G_REGEX_MULTILINE | G_REGEX_RAW,
+                                0);
 }
 
 bool sent_file_inspect(const char *path, int fd, SentFile *sent) {
@@ -41,11 +59,12 @@ bool sent_file_inspect(const char *path, int fd, SentFile *sent) {
     g_strlcpy(sent->path, *path ? rooted : "", sizeof sent->path);
     BuildId from_path = strip_cache_entry(sent->path);
 
-    char magic[SELFMAG];
-    if (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0) {
-        sent->has_symbols = g_str_equal(path_base_name(path), "kallsyms");
-        sent->content = sent->has_symbols ? CONTENT_KALLSYMS : CONTENT_OTHER;
-        sent->build_id = sent->has_symbols ? from_path : (BuildId){0};
+    char head[HEAD_SIZE + 1] = "";
+    if (pread(fd, head, HEAD_SIZE, 0) < SELFMAG || memcmp(head, ELFMAG, SELFMAG) != 0) {
+        bool is_kallsyms = g_str_equal(path_base_name(path), "kallsyms");
+        sent->content = is_kallsyms ? CONTENT_KALLSYMS : CONTENT_OTHER;
+        sent->build_id = is_kallsyms ? from_path : (BuildId){0};
+        sent->has_symbols = is_kallsyms && shows_addresses(head);
         return true;
     }
     g_autoptr(ElfFile) elf = elf_file_open(dup(fd));

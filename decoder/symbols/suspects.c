@@ -1,5 +1,7 @@
 #include "decoder/symbols/suspects.h"
 
+#include <unistd.h>
+
 enum {
     STRIKES_TO_WITHHOLD = 2
 };
@@ -28,9 +30,13 @@ static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *
     const WaryFinder *self = (WaryFinder *)finder;
     uint32_t place = place_of(self->suspects, request->image);
     uint32_t strikes = place < self->suspects->count ? self->suspects->list[place].strikes : 0;
-    if (self->suspects->everything || strikes >= STRIKES_TO_WITHHOLD ||
-        !self->next->find(self->next, request, candidate))
+    /* Even for a withheld file the search is made, so that a new file starts a refresh. */
+    if (!self->next->find(self->next, request, candidate))
         return false;
+    if (self->suspects->everything || strikes >= STRIKES_TO_WITHHOLD) {
+        close(candidate->fd);
+        return false;
+    }
     candidate->symbols_only = strikes > 0;
     return true;
 }

@@ -51,5 +51,6 @@ Supply supply_for(const Request *request, const char *profile_id, const json_t *
     g_autofree char *debug_file =
         packaged ? g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", build_id, build_id + 2)
                  : g_strconcat(path, ".debug", NULL);
-    return (Supply){"debuginfo", curl_command(debug_file, root)};
+    return (Supply){"debuginfo", build_id ? curl_command(debug_file, root)
+                                          : attach_command(base, profile_id, debug_file, path)};
 }

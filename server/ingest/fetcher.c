@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
 
 typedef struct {
     Fetcher *fetcher;
-    const char *build_id, *name;
+    const char *name;
     Upload *upload; /* from the first byte */
     uint64_t size;
     GError *error;
@@ -70,34 +70,39 @@ static CURLcode transfer(const char *url, Download *download) {
     return curl_easy_perform(curl);
 }
 
+typedef enum {
+    FETCH_UNREACHABLE,
+    FETCH_MISSED,
+    FETCH_STORED,
+} FetchResult;
+
 /* The log names servers by number, because a URL may hold a password. */
-static bool fetch_from(Fetcher *self, unsigned server, const char *build_id, const char *kind,
-                       const char *name) {
+static FetchResult fetch_from(Fetcher *self, unsigned server, const char *build_id,
+                              const char *kind, const char *name) {
     const char *base = self->servers[server];
     g_autofree char *url = g_strconcat(base, g_str_has_suffix(base, "/") ? "" : "/", "buildid/",
                                        build_id, "/", kind, NULL);
-    Download download = {.fetcher = self, .build_id = build_id, .name = name};
+    Download download = {.fetcher = self, .name = name};
     CURLcode result = transfer(url, &download);
     bool stored = result == CURLE_OK && download.upload &&
                   upload_finish_fetched(download.upload, build_id, &download.error);
     if (stored)
         log_line("fetched the %s of %s (%s) from debuginfod server %u", kind, name, build_id,
                  server + 1);
-    else if (result != CURLE_HTTP_RETURNED_ERROR)
+    else if (result != CURLE_HTTP_RETURNED_ERROR && !chore_is_stopping(&self->chore))
         log_line("cannot fetch the %s of %s from debuginfod server %u: %s", kind, name, server + 1,
                  download.error ? download.error->message
                                 : (result ? curl_easy_strerror(result) : "it is empty"));
-    if (result == CURLE_COULDNT_RESOLVE_HOST || result == CURLE_COULDNT_CONNECT ||
-        result == CURLE_OPERATION_TIMEDOUT)
+    /* A timeout counts against the file too, or one that always stalls would hold up the rest. */
+    bool unreachable = result == CURLE_COULDNT_RESOLVE_HOST || result == CURLE_COULDNT_CONNECT;
+    if (unreachable || result == CURLE_OPERATION_TIMEDOUT)
         self->silent_until[server] =
             g_get_monotonic_time() + (int64_t)PAUSE_SECONDS * G_USEC_PER_SEC;
     g_clear_pointer(&download.upload, upload_free);
     g_clear_error(&download.error);
-    return stored;
-}
-
-static bool is_reachable(const Fetcher *self, unsigned server) {
-    return g_get_monotonic_time() >= self->silent_until[server];
+    if (stored)
+        return FETCH_STORED;
+    return unreachable ? FETCH_UNREACHABLE : FETCH_MISSED;
 }
 
 /* False if no server could be asked. */
@@ -105,14 +110,15 @@ static bool fetch(Fetcher *self, const json_t *wanted) {
     const char *build_id = json_string_value(json_object_get(wanted, "build_id"));
     const char *kind = json_string_value(json_object_get(wanted, "kind"));
     const char *name = path_base_name(json_string_value(json_object_get(wanted, "path")));
-    bool answered = false, stored = false;
-    for (unsigned server = 0; self->servers[server] && !stored && !chore_is_stopping(&self->chore);
-         server++) {
-        stored = is_reachable(self, server) && fetch_from(self, server, build_id, kind, name);
-        answered |= is_reachable(self, server);
+    FetchResult best = FETCH_UNREACHABLE;
+    for (unsigned server = 0; self->servers[server] && best != FETCH_STORED; server++) {
+        if (chore_is_stopping(&self->chore) || g_get_monotonic_time() < self->silent_until[server])
+            continue;
+        FetchResult result = fetch_from(self, server, build_id, kind, name);
+        best = MAX(best, result);
     }
     /* Even a stored file may not be of the kind that was asked for. */
-    return answered && !chore_is_stopping(&self->chore) &&
+    return best != FETCH_UNREACHABLE && !chore_is_stopping(&self->chore) &&
            store_postpone_fetch(self->store, build_id, kind, NULL);
 }
 

@@ -216,7 +216,8 @@ static void warn_of_suspects(Profile *profile, const Suspects *suspects, GHashTa
         const char *path = g_hash_table_lookup(image_paths, &suspects->list[i].image);
         bool withheld = suspects->everything || suspects->list[i].strikes > 1;
         profile_warn(profile, "missing-symbols",
-                     "replace the file with a sound copy, or raise the limit that is named",
+                     "raise the limit that is named, or DELETE the file's /api/v1/symbols/BUILD-ID "
+                     "and send a sound copy",
                      "the symbols of %s could not be read (%s), so %s",
                      path ? path_base_name(path) : "a module", cause->message,
                      withheld ? "it has no names"
@@ -248,6 +249,7 @@ static bool decode_until_done(const DecodeTask *task, Decoded *decoded, GError *
     if (!(decoded->profile = profile_unpack(decoded->packed, &fault)))
         return fail(error, ERROR_DECODER_FAILED, "the decoder's result is unusable: %s",
                     fault->message);
+    decoded->set_files_aside = last_failure != NULL;
     if (last_failure)
         warn_of_suspects(decoded->profile, &suspects, image_paths, last_failure);
     return totals_compute(decoded, error);

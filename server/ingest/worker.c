@@ -60,10 +60,14 @@ static bool find_file(G_GNUC_UNUSED SymbolFinder *finder, const SymbolRequest *r
     return fd >= 0;
 }
 
-static int create_scratch(G_GNUC_UNUSED void *context, G_GNUC_UNUSED GError **error) {
+static int create_scratch(G_GNUC_UNUSED void *context, GError **error) {
     char nothing = 0;
     tell(MESSAGE_NEED_SCRATCH, NULL, 0);
-    return hear(&nothing, 0);
+    int fd = hear(&nothing, 0);
+    if (fd < 0)
+        error_set(error, ERROR_TOO_LARGE,
+                  "the archive has more files than the server may open; send them in parts");
+    return fd;
 }
 
 static void send_chunk(G_GNUC_UNUSED void *context, GBytes *packed) {
