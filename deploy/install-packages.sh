@@ -31,6 +31,7 @@ build) ;;
 test)
     needs="$needs $recording command:gcc:gcc command:npm:npm browser:chromium:chromium
         command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip
+        command:gdb:gdb command:debuginfod:debuginfod command:ip:iproute2
         command:clang:clang command:ld.lld:lld command:dwz:dwz
         command:aarch64-linux-gnu-ld:binutils-aarch64-linux-gnu
         command:powerpc64-linux-gnu-ld:binutils-powerpc64-linux-gnu"
