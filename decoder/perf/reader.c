@@ -81,7 +81,12 @@ static bool apply_tool_record(Recording *self, RecordStream *stream, const Recor
     Cursor body = record->body;
     switch (record->type) {
     case RECORD_FINISHED_ROUND:
-        order_end_round(&self->order);
+        /* With --tail-synthesize the mappings that every sample needs come last. */
+        if (self->has_start_state)
+            order_end_round(&self->order);
+        break;
+    case RECORD_FINISHED_INIT:
+        self->has_start_state = true;
         break;
     case RECORD_HEADER_ATTR:
         return !self->header.is_pipe || add_piped_attr(self, body, error);

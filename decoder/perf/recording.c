@@ -18,6 +18,8 @@ uint64_t recording_queue(Recording *recording, const Record *record) {
         attr = 0;
     }
     uint64_t time = attr_record_time(&attrs->list.at[attr], record->type, record->body);
+    if (G_UNLIKELY(!time) && (record->type == RECORD_MMAP || record->type == RECORD_MMAP2))
+        recording->has_start_state = true;
     order_add(&recording->order, record, attr, time);
     return time;
 }

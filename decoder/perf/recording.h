@@ -15,6 +15,7 @@ typedef struct {
     bool features_applied;
     Images images;
     Order order;
+    bool has_start_state; /* perf has said what was mapped before it began */
     Replay replay;
     uint64_t expansion_left;
 

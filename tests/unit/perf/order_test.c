@@ -1,8 +1,14 @@
 /* Records take effect in time order, whatever their order in the file. */
 #include "tests/unit/support/decoding.h"
 
-static void test_mapping_from_the_next_round_applies(Writer *w) {
+/* Rounds count only once the state from before the recording, which has time 0, is known. */
+static void start(Writer *w) {
+    w->time = 0;
     writer_start_app(w);
+}
+
+static void test_mapping_from_the_next_round_applies(Writer *w) {
+    start(w);
     w->time = 3000;
     write_hit(w, 0x900010);
     write_round(w);
@@ -27,14 +33,17 @@ static void test_equal_times_keep_file_order(Writer *w) {
 
 static void test_synthesised_state_may_come_last(Writer *w) {
     writer_add_event(w, (EventSpec){.name = "cycles"});
-    write_hit(w, APP + 1);
+    for (int round = 0; round < 3; round++) {
+        write_hit(w, APP + 1);
+        write_round(w);
+    }
     w->time = 0;
     writer_start_app(w);
-    assert_folded(w, "app;app+1 1\n");
+    assert_folded(w, "app;app+1 3\n");
 }
 
 static void test_late_sample_is_kept(Writer *w) {
-    writer_start_app(w);
+    start(w);
     w->time = 9000;
     for (int round = 0; round < 3; round++) {
         write_hit(w, APP + 1);
@@ -46,6 +55,7 @@ static void test_late_sample_is_kept(Writer *w) {
     assert_text(folded_text(decoded->profile, NULL), "app;app+1 3\napp;app+2 1\n");
     g_assert_cmpuint(decoded->profile->first_time, ==, 2000);
     g_assert_cmpuint(decoded->profile->last_time, ==, 9020);
+    assert_text(detail_text(decoded->profile, "losses/late"), "1");
 }
 
 static void test_records_without_times_keep_file_order(Writer *w) {
@@ -72,7 +82,7 @@ static void check_drained_rings(Writer *w, GRand *random) {
             g_string_append_printf(expected, "cpu-clock 100 %u name%u;app+%x 1\n", 2000 + step,
                                    step / 7, step);
     }
-    writer_start_app(w);
+    start(w);
     for (uint32_t now = 0; drained[0] < STEPS; write_round(w)) {
         for (w->cpu = 0; w->cpu < CPU_COUNT; w->cpu++) {
             now += random_below(random, 40);
