@@ -38,6 +38,10 @@ static bool explain_no_samples(const Recording *recording, GError **error) {
             "this is the `data` file of a `perf record --threads` folder; the samples are in "
             "data.0, data.1 and so on beside it. Send the whole folder: `tar c perf.data | curl -T "
             "- URL`");
+    if (recording->attrs_came_last && !recording->attrs.list.count)
+        return fail(error, ERROR_MALFORMED,
+                    "the pipe ends before it describes its events, which with --overwrite or "
+                    "--tail-synthesize perf does last; keep the pipe open until perf has ended");
     if (was_killed(recording))
         return fail(error, ERROR_NO_SAMPLES,
                     "perf was killed, or is still running, and has written no sample to this file; "
@@ -195,6 +199,13 @@ bool diagnose(const Recording *recording, GError **error) {
                      " samples were recovered",
                      recording->header.is_pipe ? "left out the header"
                                                : "wrote the header over the first few records",
+                     samples);
+    else if (recording->attrs_came_last)
+        profile_warn(profile, "repaired",
+                     "with --overwrite or --tail-synthesize, record to a file: of a pipe only the "
+                     "first 64 MiB can be recovered",
+                     "perf described its events after their records, and cannot read this pipe "
+                     "itself; %" PRIu64 " samples were recovered",
                      samples);
     warn_of_losses(recording, samples);
     warn_of_flat_stacks(recording);

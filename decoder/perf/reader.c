@@ -133,6 +133,7 @@ static bool read_stream(Recording *self, GError **error) {
         else
             sound = apply_tool_record(self, &stream, &record, error);
     }
+    recording_queue_early(self);
     recording_note_end(self, &stream);
     record_stream_clear(&stream);
     return sound;
@@ -143,7 +144,8 @@ static bool read_records(Recording *self, GError **error) {
                           .big_endian = self->header.big_endian};
     if (!read_stream(self, error))
         return false;
-    rings_read(self);
+    if (self->attrs.list.count)
+        rings_read(self);
     if (self->ending == STREAM_TOO_LARGE)
         return check_expanded(UINT64_MAX, self->options->max_expanded, error);
     need_features(self);

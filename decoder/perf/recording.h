@@ -14,6 +14,7 @@ typedef struct {
     Features features;
     bool features_applied;
     Images images;
+    Vec(Record) early; /* those that precede every attribute; each holds its block */
     Order order;
     bool has_start_state; /* perf has said what was mapped before it began */
     Replay replay;
@@ -24,7 +25,7 @@ typedef struct {
     uint64_t ended_at;
     uint64_t compressed_records, repaired_records;
     uint64_t trace_bytes;
-    bool has_trace, has_counts;
+    bool has_trace, has_counts, attrs_came_last;
 } Recording;
 
 /* A stream of this recording's records, which ends at offset `end`. */
@@ -32,6 +33,9 @@ RecordStream recording_stream(Recording *recording, Window *input, uint64_t end)
 
 /* Finds a kernel record's event and time, and queues it. Gives the time. */
 uint64_t recording_queue(Recording *recording, const Record *record);
+
+/* Queues the records that had to wait for the attributes. */
+void recording_queue_early(Recording *recording);
 
 /* Takes note of how a stream ended. */
 void recording_note_end(Recording *recording, const RecordStream *stream);

@@ -199,6 +199,20 @@ static void test_attributes_written_over_the_records_are_repaired(Writer *w) {
     assert_file_warns(&file, "repaired", "its 10 samples were recovered");
 }
 
+static void test_pipe_that_describes_its_events_last_is_repaired(Writer *w) {
+    start(w, 10);
+    w->layout = LAYOUT_PIPE;
+    for (w->compression = PLAIN; w->compression <= COMPRESSED2; w->compression++) {
+        g_auto(Bytes) usual = writer_finish(w);
+        size_t attr_size = get_number(&usual, 16 + 6, 2);
+        g_auto(Bytes) file = writer_finish(w);
+        g_string_erase(file.data, 16, (gssize)attr_size);
+        assert_refused(file.data, ERROR_MALFORMED, "before it describes its events");
+        put_data(&file, usual.data->str + 16, attr_size);
+        assert_file_warns(&file, "repaired", "10 samples were recovered");
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     add_writer_test("/diagnosis/healthy-recording-has-no-warning",
@@ -231,5 +245,7 @@ int main(int argc, char **argv) {
                     test_damage_before_the_first_sample_is_located);
     add_writer_test("/diagnosis/attributes-written-over-the-records-are-repaired",
                     test_attributes_written_over_the_records_are_repaired);
+    add_writer_test("/diagnosis/pipe-that-describes-its-events-last-is-repaired",
+                    test_pipe_that_describes_its_events_last_is_repaired);
     return g_test_run();
 }
