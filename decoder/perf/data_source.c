@@ -1,7 +1,5 @@
 #include "decoder/perf/data_source.h"
 
-#include <stdbool.h>
-
 /* The level is stated twice: as flags, and by newer processors as a number. */
 enum {
     FLAGS_SHIFT = 5,
@@ -34,6 +32,14 @@ static const char *const by_flag[14] = {
     [9] = "remote RAM", [10] = "remote cache", [11] = "remote cache",
     [12] = "I/O",       [13] = "uncached",
 };
+
+bool data_source_is_known(uint64_t data_source) {
+    enum {
+        OPERATIONS = 0x1e, /* load, store, prefetch, execute */
+        LEVELS = 0x3ffe << FLAGS_SHIFT
+    };
+    return data_source & (OPERATIONS | LEVELS) || by_number[data_source >> NUMBER_SHIFT & 15];
+}
 
 void memory_level_name(uint64_t data_source, GString *out) {
     uint64_t flags = data_source >> FLAGS_SHIFT;

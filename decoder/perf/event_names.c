@@ -83,8 +83,6 @@ static Name tracepoint_plain_name(Profile *profile, const char *name) {
 }
 
 void describe_events(const Attrs *attrs, const Features *features, Profile *profile) {
-    const uint64_t memory_fields =
-        SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT;
     for (uint32_t i = 0; i < attrs->list.count; i++) {
         const Attr *attr = &attrs->list.at[i];
         if (attr->event == NO_INDEX)
@@ -92,7 +90,6 @@ void describe_events(const Attrs *attrs, const Features *features, Profile *prof
         g_autofree char *name = recorded_name(attr, features);
         Event *event = &profile->events.at[attr->event];
         event->recorded_name = profile_name(profile, name);
-        event->has_memory = attr->sample_type & memory_fields;
         if (attr->type == TYPE_TRACEPOINT)
             event->name = tracepoint_plain_name(profile, name);
         if (attr_measures_waits(attr))

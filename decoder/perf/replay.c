@@ -1,5 +1,7 @@
 #include "decoder/perf/replay.h"
 
+#include "decoder/perf/data_source.h"
+
 void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *features,
                  FeatureDemand demand, ChunkSink chunks) {
     Profile *profile = images->profile;
@@ -52,9 +54,18 @@ static WaitRole role_of(Replay *replay, Attr *attr) {
     return attr->wait_role;
 }
 
+/* The fields' presence says nothing: `--call-graph dwarf` asks for them with every event. */
+static bool is_memory_access(const Sample *sample) {
+    const uint64_t *column = sample->column;
+    return column[COLUMN_DATA_ADDRESS] || column[COLUMN_LATENCY] ||
+           (column[COLUMN_DATA_SOURCE] && data_source_is_known(column[COLUMN_DATA_SOURCE]));
+}
+
 static void write_sample(Replay *replay, const PerfSample *sample, Attr *attr, uint32_t thread,
                          uint32_t stack) {
     uint32_t event = replay_event(replay, attr);
+    if (G_UNLIKELY(is_memory_access(&sample->kept)))
+        replay->profile->events.at[event].has_memory = true;
     uint64_t cookie = 0;
     if (G_UNLIKELY(sample_cookie(sample, &cookie)))
         deferred_hold(&replay->deferred, sample->tid, cookie, sample->mode == MODE_USER,

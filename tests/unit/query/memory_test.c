@@ -56,6 +56,19 @@ static void test_functions_sum_their_latency(Writer *w) {
     assert_top(w, "function", "[app] 5 50 50 31\n");
 }
 
+static void test_empty_fields_make_no_memory_event(Writer *w) {
+    uint64_t fields = USUAL_FIELDS | PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
+    writer_add_event(w, (EventSpec){.name = "cpu-clock", .fields = fields});
+    writer_add_event(w, (EventSpec){.name = "mem-stores", .fields = fields});
+    writer_start_app(w);
+    write_access(w, 0, PERF_MEM_S(OP, NA) | PERF_MEM_S(LVL, NA) | PERF_MEM_S(LVLNUM, NA), 0, 0);
+    w->event = 1;
+    write_access(w, 0, PERF_MEM_S(OP, STORE) | PERF_MEM_S(LVL, NA), 0, 0);
+    g_autoptr(Decoded) decoded = decode_writer(w);
+    g_assert_false(decoded->profile->events.at[0].has_memory);
+    g_assert_true(decoded->profile->events.at[1].has_memory);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     add_writer_test("/memory/levels", test_levels);
@@ -63,5 +76,7 @@ int main(int argc, char **argv) {
                     test_cache_lines_have_the_recorded_size);
     add_writer_test("/memory/pages-have-the-recorded-size", test_pages_have_the_recorded_size);
     add_writer_test("/memory/functions-sum-their-latency", test_functions_sum_their_latency);
+    add_writer_test("/memory/empty-fields-make-no-memory-event",
+                    test_empty_fields_make_no_memory_event);
     return g_test_run();
 }
