@@ -67,6 +67,8 @@ static Attr parse_attr(Cursor stored) {
         .by_frequency = flag(flags, big, 10, 1),
         .precision = (uint8_t)flag(flags, big, 15, 2),
         .has_trailer = flag(flags, big, 18, 1),
+        .only_counts = load_u64(bytes + 16, big) == 0,
+        .no_user_chain = flag(flags, big, 22, 1),
         .has_clock = flag(flags, big, 25, 1),
         .event = NO_INDEX,
     };

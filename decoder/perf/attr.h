@@ -17,6 +17,8 @@ typedef struct {
     uint8_t precision;
     bool inherit, exclude_user, exclude_kernel, exclude_hypervisor, by_frequency;
     bool has_trailer, has_clock;
+    bool only_counts;   /* it has neither period nor rate */
+    bool no_user_chain; /* the kernel is told to leave out user frames */
 
     /* Byte offsets in a sample's body, or back from the end of another record; -1 if absent. */
     int8_t id_at, time_at, trailer_id_at, trailer_time_at, trailer_size;

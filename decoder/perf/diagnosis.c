@@ -17,6 +17,13 @@ static bool was_killed(const Recording *recording) {
     return !recording->header.is_pipe && recording->header.data_end == UINT64_MAX;
 }
 
+static bool asks_for_samples(const Attrs *attrs) {
+    for (uint32_t i = 0; i < attrs->list.count; i++)
+        if (!attrs->list.at[i].only_counts && !attr_is_software(&attrs->list.at[i], SOFTWARE_DUMMY))
+            return true;
+    return false;
+}
+
 static bool explain_no_samples(const Recording *recording, GError **error) {
     if (recording->has_counts || has_feature(recording, FEATURE_STAT))
         return fail(
@@ -59,6 +66,10 @@ static bool explain_no_samples(const Recording *recording, GError **error) {
         return fail(
             error, ERROR_MALFORMED,
             "none of the recording's samples fits the events that it describes; it is damaged");
+    if (recording->attrs.list.count && !asks_for_samples(&recording->attrs))
+        return fail(error, ERROR_NO_SAMPLES,
+                    "the recording holds no samples, because perf was asked for none. Record "
+                    "without -n (--no-samples), and with an event other than dummy");
     return fail(error, ERROR_NO_SAMPLES,
                 "the recording holds no samples: its events never fired. Record for longer, raise "
                 "the rate with -F, or try `-e cpu-clock`");
@@ -134,9 +145,10 @@ static void warn_of_losses(const Recording *recording, uint64_t samples) {
                      "sample less often with -F or -c, or raise the sysctl "
                      "kernel.perf_event_max_sample_rate",
                      "the kernel paused sampling %" PRIu64
-                     " times, for %.1f ms in all, in a recording of "
-                     "%.1f ms; what ran meanwhile is not counted",
-                     losses->throttles, (double)losses->throttled_time / 1e6,
+                     " time%s, for %.1f ms summed over CPUs and "
+                     "events, in a recording of %.1f ms; what ran meanwhile is not counted",
+                     losses->throttles, losses->throttles == 1 ? "" : "s",
+                     (double)losses->throttled_time / 1e6,
                      (double)(profile->last_time - profile->first_time) / 1e6);
     json_object_set_new(profile->details, "losses",
                         json_pack("{so so so so so}", "dropped", count_to_json(dropped),
@@ -146,13 +158,25 @@ static void warn_of_losses(const Recording *recording, uint64_t samples) {
                                   count_to_json(losses->throttled_time)));
 }
 
-static bool records_stacks(const Recording *recording, uint32_t event) {
+typedef struct {
+    const char *cause, *fix;
+} Flatness;
+
+static Flatness why_flat(const Recording *recording, uint32_t event) {
     for (uint32_t i = 0; i < recording->attrs.list.count; i++) {
         const Attr *attr = &recording->attrs.list.at[i];
-        if (attr->event == event)
-            return attr->sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER);
+        if (attr->event != event || !(attr->sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)))
+            continue;
+        if (attr->no_user_chain && !(attr->sample_type & SAMPLE_STACK_USER))
+            return (Flatness){"were recorded without their user frames",
+                              "record without --kernel-callchains, or with `--call-graph dwarf`"};
+        return (Flatness){
+            "have a call chain without any caller",
+            "record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer"};
     }
-    return false;
+    return (Flatness){
+        "were recorded without a call stack",
+        "record with `--call-graph dwarf`, or with -g if the program has frame pointers"};
 }
 
 static void warn_of_flat_stacks(const Recording *recording) {
@@ -167,14 +191,10 @@ static void warn_of_flat_stacks(const Recording *recording) {
     }
     if (flat < event->samples - event->samples / 10)
         return;
-    bool asked = records_stacks(recording, profile->default_event);
-    profile_warn(
-        profile, "no-call-stacks",
-        asked ? "record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer"
-              : "record with `--call-graph dwarf`, or with -g if the program has frame pointers",
-        "%s of the samples of %s %s", percent_of(flat, event->samples).text,
-        profile_text(profile, event->name),
-        asked ? "have a call chain without any caller" : "were recorded without a call stack");
+    Flatness why = why_flat(recording, profile->default_event);
+    profile_warn(profile, "no-call-stacks", why.fix, "%s of the samples of %s %s",
+                 percent_of(flat, event->samples).text, profile_text(profile, event->name),
+                 why.cause);
 }
 
 bool diagnose(const Recording *recording, GError **error) {

@@ -49,8 +49,8 @@ static void warn_of_missing_symbols(Profile *profile, uint64_t unnamed, uint64_t
     Percent share = percent_of(worst->unnamed_samples, total);
     if (!worst->path) {
         profile_warn(profile, "missing-symbols",
-                     "record as root, or with kernel.kptr_restrict=0, so that perf can see every "
-                     "mapping",
+                     "to see the kernel and other users' programs, record as root; to miss no "
+                     "mapping, use `-m 16M`, and -p or -a with --overwrite or --switch-output",
                      "%s of samples are at addresses outside every recorded mapping", share.text);
         return;
     }

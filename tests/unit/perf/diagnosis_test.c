@@ -132,7 +132,7 @@ static void test_throttling_is_timed_for_each_stream(Writer *w) {
     write_words(w, PERF_RECORD_THROTTLE, 0, WORDS(2000000, 100, 2));
     write_words(w, PERF_RECORD_UNTHROTTLE, 0, WORDS(3000000, 100, 1));
     write_words(w, PERF_RECORD_UNTHROTTLE, 0, WORDS(3500000, 100, 2));
-    assert_only_warning(w, "throttled", "2 times, for 3.5 ms");
+    assert_only_warning(w, "throttled", "2 times, for 3.5 ms summed over CPUs");
 }
 
 static void write_trace(Writer *w) {
@@ -152,6 +152,8 @@ static void test_hardware_trace_is_skipped(Writer *w) {
 
 static void test_each_lack_of_samples_has_its_cause(Writer *w) {
     start(w, 0);
+    assert_writer_refused(w, ERROR_NO_SAMPLES, "--no-samples");
+    w->events[0].period = 1000;
     assert_writer_refused(w, ERROR_NO_SAMPLES, "never fired");
     w->layout = LAYOUT_KILLED;
     assert_writer_refused(w, ERROR_NO_SAMPLES, "killed");
@@ -213,6 +215,21 @@ static void test_pipe_that_describes_its_events_last_is_repaired(Writer *w) {
     }
 }
 
+static void test_kernel_callchains_are_blamed_for_flat_stacks(Writer *w) {
+    start(w, 0);
+    write_hit(w, NAMED);
+    assert_only_warning(w, "no-call-stacks", "-fno-omit-frame-pointer");
+    w->events[0].flags = BIT(22);
+    assert_only_warning(w, "no-call-stacks", "without --kernel-callchains");
+}
+
+static void test_unmapped_addresses_get_each_cure(Writer *w) {
+    start(w, 10);
+    write_calls(w, 0x900000, 2);
+    assert_only_warning(w, "missing-symbols", "--overwrite");
+    assert_only_warning(w, "missing-symbols", "as root");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     add_writer_test("/diagnosis/healthy-recording-has-no-warning",
@@ -247,5 +264,9 @@ int main(int argc, char **argv) {
                     test_attributes_written_over_the_records_are_repaired);
     add_writer_test("/diagnosis/pipe-that-describes-its-events-last-is-repaired",
                     test_pipe_that_describes_its_events_last_is_repaired);
+    add_writer_test("/diagnosis/kernel-callchains-are-blamed-for-flat-stacks",
+                    test_kernel_callchains_are_blamed_for_flat_stacks);
+    add_writer_test("/diagnosis/unmapped-addresses-get-each-cure",
+                    test_unmapped_addresses_get_each_cure);
     return g_test_run();
 }
