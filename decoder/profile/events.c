@@ -83,14 +83,15 @@ static void choose_names(Profile *profile) {
         g_hash_table_insert(owners, name, (gpointer)recorded);
     }
     g_autoptr(GHashTable) taken = g_hash_table_new(hash_string, g_str_equal);
+    g_autofree unsigned *repeats = g_new0(unsigned, profile->names.entries.count); /* by name */
     for (uint32_t i = 0; i < profile->events.count; i++) {
         Event *event = &profile->events.at[i];
         if (g_hash_table_contains(contested, profile_text(profile, event->name)))
             event->name = event->recorded_name;
         const char *wanted = profile_text(profile, event->name);
-        for (unsigned n = 2; g_hash_table_contains(taken, profile_text(profile, event->name));
-             n++) {
-            g_autofree char *numbered = g_strdup_printf("%.1000s.%u", wanted, n);
+        unsigned *repeat = &repeats[event->name];
+        while (g_hash_table_contains(taken, profile_text(profile, event->name))) {
+            g_autofree char *numbered = g_strdup_printf("%.1000s.%u", wanted, ++*repeat + 1);
             event->name = profile_name(profile, numbered);
         }
         g_hash_table_add(taken, (gpointer)profile_text(profile, event->name));

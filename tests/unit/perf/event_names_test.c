@@ -100,6 +100,11 @@ static void test_tracepoint_is_named_by_piped_tracing_data(Writer *w) {
     assert_events(w, "block:block_split 1 1\n");
 }
 
+static void test_numbering_passes_over_taken_names(Writer *w) {
+    write_events(w, (const char *[]){"a", "a.3", "a", "a", "a"}, WORDS(1, 2, 3, 4, 5));
+    assert_events(w, "a 1 1\na.3 2 2\na.2 3 3\na.4 4 4\na.5 5 5\n");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/event-names/plain-name-drops-how-it-was-sampled",
@@ -115,5 +120,7 @@ int main(int argc, char **argv) {
                     test_dummy_event_only_carries_records);
     add_writer_test("/event-names/tracepoint-is-named-by-piped-tracing-data",
                     test_tracepoint_is_named_by_piped_tracing_data);
+    add_writer_test("/event-names/numbering-passes-over-taken-names",
+                    test_numbering_passes_over_taken_names);
     return g_test_run();
 }
