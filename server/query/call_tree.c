@@ -1,5 +1,7 @@
 #include "server/query/call_tree.h"
 
+#include "decoder/base/error.h"
+
 /* What a profile's stack became, and under which thread's root. */
 typedef struct {
     uint32_t base_and_one, node;
@@ -107,7 +109,7 @@ static uint32_t base_of(Builder *self, Name comm) {
 }
 
 /* Takes the tallies one thread name at a time, so that each stack is placed once for each name. */
-static void merge_tallies(Builder *self, const Slice *slice) {
+static bool merge_tallies(Builder *self, const Slice *slice, GError **error) {
     const Profile *profile = slice->profile;
     uint32_t name_count = profile->names.entries.count;
     g_autofree uint32_t *first = g_new0(uint32_t, name_count); /* lists, of indices plus one */
@@ -127,21 +129,26 @@ static void merge_tallies(Builder *self, const Slice *slice) {
             node->self += tally->weight;
             node->samples += tally->samples;
             node->latency += tally->latency;
+            if (G_UNLIKELY(self->tree->nodes.count > self->shape.max_nodes))
+                return fail(error, ERROR_BAD_SELECTION,
+                            "the selection has more than %u distinct call paths; narrow it",
+                            self->shape.max_nodes);
         }
     }
+    return true;
 }
 
-static bool merge_slice(void *context, const Slice *slice, G_GNUC_UNUSED GError **error) {
+static bool merge_slice(void *context, const Slice *slice, GError **error) {
     Builder *self = context;
     const Profile *profile = self->profile = slice->profile;
     self->name_of_name = g_new0(uint32_t, profile->names.entries.count);
     self->call_of_frame = g_new0(uint32_t, profile->frames.count);
     self->placed = g_new0(Placed, profile->stacks.count);
-    merge_tallies(self, slice);
+    bool merged = merge_tallies(self, slice, error);
     g_free(self->name_of_name);
     g_free(self->call_of_frame);
     g_free(self->placed);
-    return true;
+    return merged;
 }
 
 CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape shape,
@@ -150,6 +157,8 @@ CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape sh
     names_init(&tree->names);
     vec_push(&tree->nodes, (Node){.call = intern_call(tree, (Call){.kind = CALL_THREAD})});
     g_autoptr(GString) text = g_string_new(NULL);
+    if (!shape.max_nodes)
+        shape.max_nodes = MAX_TREE_NODES;
     Builder builder = {.tree = tree, .query = query, .shape = shape, .text = text};
     bool built = query_run(selection, query, merge_slice, &builder, &tree->coverage, error);
     vec_clear(&builder.path);

@@ -26,7 +26,10 @@ typedef struct {
 } Call;
 
 enum {
-    ROOT = 0
+    ROOT = 0,
+    /* About 80 bytes each. A tree can be far larger than its profiles, whose threads share stacks.
+     */
+    MAX_TREE_NODES = 16000000
 };
 
 typedef struct {
@@ -45,7 +48,8 @@ typedef struct {
 
 typedef struct {
     TreeKey key;
-    bool by_thread; /* put each stack under its thread's name, if it has one */
+    bool by_thread;     /* put each stack under its thread's name, if it has one */
+    uint32_t max_nodes; /* a larger tree is refused; 0 means MAX_TREE_NODES */
 } TreeShape;
 
 CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape shape,

@@ -57,6 +57,18 @@ static void test_search_counts_pruned_frames_and_each_stack_once(void) {
     g_assert_cmpuint(nested->matched[ROOT], ==, 75);
 }
 
+static void test_tree_past_its_limit_is_refused(void) {
+    g_autoptr(Profile) profile = profile_of("cycles", STACKS);
+    SingleProfile single = single_profile(profile, NULL);
+    TreeShape shape = {BY_FRAME, true, .max_nodes = 10};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(CallTree) tree = call_tree_build(&single.selection, &(Query){0}, shape, &error);
+    g_assert_cmpuint(tree->nodes.count, ==, 10);
+    shape.max_nodes--;
+    g_assert_null(call_tree_build(&single.selection, &(Query){0}, shape, &error));
+    g_assert_error(error, STACKYARD_ERROR, ERROR_BAD_SELECTION);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/flame/pruning-keeps-the-heaviest-and-every-total",
@@ -65,5 +77,6 @@ int main(int argc, char **argv) {
                     test_zoom_spends_its_nodes_below_the_path);
     g_test_add_func("/flame/search-counts-pruned-frames-and-each-stack-once",
                     test_search_counts_pruned_frames_and_each_stack_once);
+    g_test_add_func("/flame/tree-past-its-limit-is-refused", test_tree_past_its_limit_is_refused);
     return g_test_run();
 }
