@@ -20,6 +20,12 @@ static bool refuse_unknown(const char *what, GError **error) {
                 what, known);
 }
 
+static bool is_web_form(Cursor head) {
+    static const char mark[] = "\r\nContent-Disposition: form-data";
+    return cursor_starts_with(head, "--") &&
+           memmem(head.at, cursor_left(&head), mark, strlen(mark));
+}
+
 static bool read_format(Decoding *self, Window *input, GError **error) {
     const Format *format =
         self->options.format ? format_named(self->options.format) : format_of(head_of(input));
@@ -69,6 +75,10 @@ static bool read_layer(Decoding *self, Source *source, unsigned depth, GError **
     if (!window_size(&input))
         return fail(error, ERROR_NO_SAMPLES,
                     "the input is empty; check that the recorder ran and that the path is right");
+    if (is_web_form(head))
+        return fail(error, ERROR_UNKNOWN_FORMAT,
+                    "the input is wrapped in a web form, as by `curl -F`; send the bare file, with "
+                    "`curl -T FILE`");
     if (!self->profile || is_symbol_file("", head))
         return read_bundle(self, &input, BUNDLE_OF_ONE_FILE, depth, error);
     return is_archive(head) ? read_bundle(self, &input, BUNDLE_OF_MEMBERS, depth, error)

@@ -35,6 +35,13 @@ test("a recording cut inside a record keeps the samples before it, with a warnin
   assert.deepEqual(profile.warnings.map((warning) => warning.code), ["truncated"]);
 });
 
+test("a web form is refused with the way to send the bare file", async (t) => {
+  const server = await startServer(t);
+  for (const body of [file, LONG_PIPE])
+    assertRefused(await curl(["-F", `file=@${saved(body)}`, `${server.url}/api/v1/profiles`]), 422, /curl -T/);
+  await assertNothingStored(server);
+});
+
 for (const [what, path, status, cause] of [
   ["the decoder's refusal", "/", 422, /not a profile/],
   ["a refused parameter", "/?_colour=red", 400, /_colour/],
