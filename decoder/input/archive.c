@@ -25,7 +25,6 @@ typedef struct {
     LibArchive *archive;
     Window *input;
     Unpacking *unpacking;
-    uint64_t given;
     bool ended; /* after an error libarchive would go on as if nothing had happened */
 } Members;
 
@@ -40,8 +39,8 @@ static ssize_t read_member(Source *source, G_GNUC_UNUSED uint64_t offset, void *
         self->ended = true;
         return libarchive_ended_early(self->archive, self->input, self->unpacking, error) ? 0 : -1;
     }
-    self->given += (uint64_t)got;
-    return check_expanded(self->given, self->unpacking->limit, error) ? got : -1;
+    self->unpacking->unpacked += (uint64_t)got;
+    return check_expanded(self->unpacking->unpacked, self->unpacking->limit, error) ? got : -1;
 }
 
 /* Reading what the visitor left, rather than skipping it, keeps it within the limit. */

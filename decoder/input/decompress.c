@@ -82,13 +82,15 @@ static ssize_t read_filtered(Decompressor *self, void *buffer, size_t size, GErr
     return got;
 }
 
-static ssize_t read_plain(Source *source, uint64_t offset, void *buffer, size_t size,
+static ssize_t read_plain(Source *source, G_GNUC_UNUSED uint64_t offset, void *buffer, size_t size,
                           GError **error) {
     Decompressor *self = (Decompressor *)source;
     ssize_t got = self->archive ? read_filtered(self, buffer, size, error)
                                 : read_gzip(self, buffer, size, error);
-    return got <= 0 || check_expanded(offset + (uint64_t)got, self->unpacking->limit, error) ? got
-                                                                                             : -1;
+    if (got <= 0)
+        return got;
+    self->unpacking->decompressed += (uint64_t)got;
+    return check_expanded(self->unpacking->decompressed, self->unpacking->limit, error) ? got : -1;
 }
 
 static void end_decompressor(Source *source) {

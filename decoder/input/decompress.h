@@ -6,8 +6,9 @@
 
 /* Shared by every layer of one input. */
 typedef struct {
-    uint64_t limit; /* on the bytes that any one layer gives */
-    bool cut;       /* some layer ended early, and gave what it had */
+    uint64_t limit; /* on the bytes that are decompressed, and on those that are unpacked */
+    uint64_t decompressed, unpacked;
+    bool cut; /* some layer ended early, and gave what it had */
 } Unpacking;
 
 bool is_compressed(Cursor head);

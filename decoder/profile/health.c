@@ -56,7 +56,7 @@ static void warn_of_missing_symbols(Profile *profile, uint64_t unnamed, uint64_t
     }
     const char *build_id = profile_text(profile, worst->build_id);
     g_autofree char *rest =
-        unnamed == worst->unnamed_samples
+        g_str_equal(percent_of(unnamed, total).text, share.text)
             ? g_strdup("")
             : g_strdup_printf("; in all, %s have no name", percent_of(unnamed, total).text);
     profile_warn(profile, "missing-symbols", symbols_fix(worst),

@@ -73,6 +73,9 @@ void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, ui
     uint32_t tally =
         profile_tally(profile, (Tally){event, thread, stack, 1, sample->column[COLUMN_WEIGHT],
                                        sample->column[COLUMN_LATENCY]});
+    /* By value, because perf asks for these fields with every DWARF recording. */
+    profile->events.at[event].has_memory |=
+        sample->column[COLUMN_DATA_ADDRESS] || sample->column[COLUMN_LATENCY];
     uint64_t time = sample->column[COLUMN_TIME];
     if (time && (!profile->first_time || time < profile->first_time))
         profile->first_time = time;

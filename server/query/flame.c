@@ -6,6 +6,10 @@ CallKey call_key(const CallTree *tree, uint32_t call) {
     Name name = tree->calls.at[call].name;
     uLong sum =
         crc32_z(0, (const uint8_t *)names_text(&tree->names, name), names_size(&tree->names, name));
+    /* Siblings may share a name, and differ in these. */
+    Name module = tree->calls.at[call].module;
+    sum = crc32_z(sum, (const uint8_t *)names_text(&tree->names, module),
+                  names_size(&tree->names, module) + tree->calls.at[call].inlined);
     CallKey key;
     g_snprintf(key.text, sizeof key.text, "%08lx", sum);
     return key;

@@ -30,7 +30,7 @@ Flame *flame_build(Selection *selection, const Query *query, FlameView view, GEr
 void flame_free(Flame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_free)
 
-/* A short stand-in for a frame's name in URLs, the same in every profile and release. */
+/* A short stand-in for a frame's name and module in URLs, the same in every profile and release. */
 typedef struct {
     char text[9];
 } CallKey;

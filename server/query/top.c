@@ -9,7 +9,8 @@ enum {
 };
 
 static void add_up_tree(Top *top, const CallTree *tree, bool with_module) {
-    vec_extend(&top->rows, tree->calls.count);
+    top->rows.at = g_new0(TopRow, tree->calls.count);
+    top->rows.count = top->rows.capacity = tree->calls.count;
     g_autofree Branch *branches = call_tree_branches(tree);
     g_autofree uint32_t *on_stack = g_new0(uint32_t, tree->calls.count);
     for (Tour tour = {0}; tour_next(&tour, tree, branches);) {
