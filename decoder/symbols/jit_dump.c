@@ -10,6 +10,7 @@ enum {
     FLAG_CYCLES = 1,
     HEADER_SIZE = 40,
     RECORD_PREFIX_SIZE = 16,
+    MAX_PADDING = 8,
     LOAD_FIELDS_SIZE = 56,
     HIGHEST_PLAUSIBLE_KIND = 0xff,
     /* V8 and LLVM add this to the addresses of lines, for the ELF header of `perf inject`. */
@@ -119,14 +120,26 @@ static Cursor take_line(Cursor *lines, uint64_t *address, uint32_t *line) {
     return cursor_text(lines);
 }
 
+/* The format's way to say "as in the entry before". */
+static bool is_same_file(Cursor name) {
+    return cursor_left(&name) == 1 && *name.at == 0xff;
+}
+
+static bool is_file_name(Cursor name) {
+    return is_same_file(name) || text_is_clean((const char *)name.at, cursor_left(&name));
+}
+
+/* Node.js 20 writes freed memory for some file names, which throws the later entries out of step.
+ */
 static void read_lines(JitDump *dump, Cursor in) {
     dump->next.address = cursor_u64(&in);
     uint64_t count = cursor_u64(&in), address = 0;
     uint32_t line = 0;
     Cursor lines = in;
     for (; count && !in.failed; count--)
-        take_line(&in, &address, &line);
-    lines.end = in.failed ? lines.at : in.at;
+        if (!is_file_name(take_line(&in, &address, &line)))
+            cursor_fail(&in);
+    lines.end = in.failed || cursor_left(&in) > MAX_PADDING ? lines.at : in.at;
     dump->next.lines = lines;
 }
 
@@ -286,7 +299,7 @@ uint32_t jit_dump_line(const JitDump *dump, const JitCode *code, uint64_t place,
         if (address > wanted)
             break;
         found = line;
-        if (!cursor_starts_with(name, "\xff")) /* which says "as before" */
+        if (!is_same_file(name))
             *file = name;
     }
     return found;

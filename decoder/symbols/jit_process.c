@@ -8,6 +8,10 @@
 
 #define SECOND UINT64_C(1000000000)
 
+enum {
+    MAX_WARNINGS = 8
+};
+
 JitProcess *jit_process_new(Images *images, RecordedProcess life, JitProcess *parent) {
     char path[32];
     g_snprintf(path, sizeof path, JIT_MAP_FORMAT, life.pid);
@@ -39,6 +43,11 @@ void jit_process_note_mapping(JitProcess *process, Segment range, uint64_t time)
 void jit_process_announce_dump(JitProcess *process, Image *dump) {
     if (!process->announced)
         process->announced = dump;
+}
+
+/* A recording can hold thousands of processes with one trouble. */
+static bool may_warn(const Profile *profile) {
+    return profile->warnings.count < MAX_WARNINGS;
 }
 
 typedef bool FileReader(JitProcess *process, Images *images, Cursor contents, GError **error);
@@ -73,7 +82,7 @@ static void search(JitProcess *process, Images *images, SymbolKind kind, FileRea
             finder_accept(images->finder);
     }
     images_parsing(images, NULL);
-    if (error)
+    if (error && may_warn(images->profile))
         profile_warn(images->profile, JIT_WARNING,
                      "send the file that the recorded process wrote, as it wrote it",
                      "%s was not used: %s", image->path, error->message);
@@ -104,7 +113,7 @@ static bool read_dump(JitProcess *process, Images *images, Cursor contents, GErr
         return fail(error, ERROR_MALFORMED,
                     "its times are not the recording's, so it is of another run or another clock");
     process->dump = jit_dump_read(contents, error);
-    if (process->dump)
+    if (process->dump && may_warn(images->profile))
         warn_of_dump(process, images->profile);
     return process->dump != NULL;
 }

@@ -66,6 +66,8 @@ static void put_rules(Bytes *frames, const ProgramSpec *program, const FunctionS
     put_text(frames, function->is_signal_frame ? "zS" : "z");
     if (program->machine == EM_AARCH64)
         put_u8(frames, 1, MINUS_EIGHT, 30, 0, DW_CFA_def_cfa, 31, 0);
+    else if (program->machine == EM_S390)
+        put_u8(frames, 1, MINUS_EIGHT, 14, 0, DW_CFA_def_cfa, 15, 0xa0, 1); /* 160 */
     else if (program->machine == EM_PPC64)
         put_u8(frames, 1, MINUS_EIGHT, 65, 0, DW_CFA_def_cfa, 1, 0);
     else

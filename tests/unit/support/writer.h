@@ -28,6 +28,7 @@ enum {
     FLAG_EXCLUDE_KERNEL = 5,
     FLAG_FREQUENCY = 10,
     FLAG_SAMPLE_ID_ALL = 18,
+    FLAG_USE_CLOCK = 25,
 };
 
 typedef enum {
@@ -52,6 +53,7 @@ typedef struct {
     uint64_t fields; /* 0 means USUAL_FIELDS */
     uint64_t read_format, branch_type, user_registers, interrupt_registers;
     uint64_t flags;
+    uint32_t clock; /* counts with FLAG_USE_CLOCK */
     unsigned precision;
     bool no_trailer;
 } EventSpec;
