@@ -31,7 +31,8 @@ static const char *symbols_fix(const Module *module) {
         return "decode it on the recording machine as a user who can read /proc/kallsyms, or put "
                "the kernel's vmlinux in a --symbol-path folder";
     if (module->kind == MODULE_JIT)
-        return "have the runtime write a perf map, for example with `node --perf-basic-prof`";
+        return "have the runtime write a perf map, for example with `node --perf-basic-prof`, "
+               "and put that file in one tar with the recording";
     return "install its debug package, or put the very file that ran in a --symbol-path folder";
 }
 
