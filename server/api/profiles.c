@@ -9,6 +9,20 @@ enum {
     MAX_PAGE = 1000
 };
 
+/* The command sends whatever is at that path now, and a rebuilt file would give wrong names. */
+static void caution_if_unverifiable(json_t *warning, const json_t *module) {
+    const char *message = json_string_value(json_object_get(warning, "message"));
+    const char *path = json_string_value(json_object_get(module, "path"));
+    const char *kind = json_string_value(json_object_get(module, "kind"));
+    bool is_anonymous_file = path[0] == '/' && g_str_equal(kind, "user") &&
+                             !json_is_string(json_object_get(module, "build_id"));
+    if (is_anonymous_file || g_str_equal(kind, "kernel"))
+        json_object_set_new(warning, "message",
+                            json_sprintf("%s. The fix takes your word for the file: run it on the "
+                                         "recording machine, and only if the file is unchanged",
+                                         message));
+}
+
 /* Only here is it known how the client reaches this server. */
 static void make_fixes_commands(const Request *request, const json_t *profile) {
     const json_t *warnings = json_object_get(profile, "warnings");
@@ -19,6 +33,7 @@ static void make_fixes_commands(const Request *request, const json_t *profile) {
         if (module && json_is_true(json_object_get(profile, "has_original"))) {
             g_autofree char *command = supply_for(request, id, module).command;
             json_object_set_new(warning, "fix", json_string(command));
+            caution_if_unverifiable(warning, module);
         }
         json_object_del(warning, "module");
     }

@@ -20,6 +20,7 @@ for (const name of ["plain", `it's "a" $(b) \`c\` & d#e?f=g+%20`, "v[1-3] {x,y}\
       const server = await startBareServer(t);
       const { id, warnings } = await server.upload(app[kind]);
       assert.equal((await missing(server))[0].fix, warnings[0].fix);
+      assert.equal(/only if the file is unchanged/.test(warnings[0].message), kind === "anonymous");
       await runFix(warnings[0].fix);
       assert.deepEqual(await settledStacks(server, id), NAMED);
       assert.deepEqual(await missing(server), []);
