@@ -70,6 +70,17 @@ for (const [compiler, flags] of [
     });
 }
 
+test("the lazy half of a split PLT entry is named too", needing("x86_64-linux-gnu-gcc"), async () => {
+  const path = await build("x86_64-linux-gnu-gcc -fPIC -shared -nostdlib -Wl,--build-id,-z,ibtplt", [CALLER]);
+  const relocations = await outputOf("readelf", ["-rW", path]);
+  const bound = [...relocations.matchAll(/JUMP_SLOT +\w+ (\w+)/g)].map(([, name]) => `${name}@plt`);
+  const listing = await outputOf("objdump", ["-d", "-j", ".plt", "--no-show-raw-insn", path]);
+  const pushes = [...listing.matchAll(/(\w+):\tpush\w* +\$0x(\w+)/g)];
+  const addresses = bound.map((_, i) => parseInt(pushes.find(([, , index]) => Number(index) === i)[1], 16));
+  assert.deepEqual([...bound].sort(), ["first@plt", "second@plt"]);
+  assert.deepEqual(await namesAt(await describe(path), addresses), bound);
+});
+
 test("the PLT's header belongs to no function", async () => {
   const path = await build("cc -fPIC -shared -Wl,--build-id", [CALLER]);
   const [, header] = / \.plt +PROGBITS +(\w+)/.exec(await outputOf("readelf", ["-SW", path]));

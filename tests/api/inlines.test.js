@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { after, before, test } from "node:test";
 
 import { build, decoded, describe, fixture, markedLine, needing, recordingAt, sourceFile } from "../support/elf.js";
+import { compileBusy, record, USER_CLOCK, whyNoRecording } from "../support/live.js";
 import { PerfWriter } from "../support/perf-writer.js";
 import { outputOf, STACKYARD, temporaryFolder } from "../support/process.js";
 import { startServer } from "../support/server.js";
@@ -19,6 +20,8 @@ const INLINED = {
 const GC = "-DDISCARDED -ffunction-sections -Wl,--gc-sections";
 const BARE = "-fuse-ld=lld -nostdlib -static -fno-exceptions -Wl,-e,main";
 
+const noZstd = !(await outputOf("objcopy", ["--help"])).includes("zstd") && "needs binutils 2.40";
+const noRecording = await whyNoRecording();
 const symbolFolder = temporaryFolder();
 let server;
 before(async () => (server = await startServer(null, { args: ["--symbol-path", symbolFolder] })));
@@ -103,13 +106,23 @@ test("a separate debug file gives inlines without the program", async () => {
   assert.deepEqual(await sampled(program), INLINED);
 });
 
-test("sections compressed with zstd are read", async (t) => {
-  if (!(await outputOf("objcopy", ["--help"])).includes("zstd")) return t.skip("needs binutils 2.40");
+test("sections compressed with zstd are read", { skip: noZstd }, async () => {
   const program = await compile();
   await outputOf("objcopy", ["--compress-debug-sections=zstd", program.path]);
   assert.match(await outputOf("readelf", ["-t", program.path]), /ZSTD/);
   assert.deepEqual(await sampled(program), INLINED);
 });
+
+for (const method of ["zlib", "zlib-gnu", "zstd"])
+  test(`stacks unwind by a .debug_frame compressed with ${method}`, { skip: noRecording || noZstd }, async () => {
+    const flags = ["-g", "-fno-asynchronous-unwind-tables", "-fno-exceptions", "-fomit-frame-pointer"];
+    const path = await compileBusy(method, flags);
+    await outputOf("objcopy", [`--compress-debug-sections=${method}`, path]);
+    const recording = await record([...USER_CLOCK, "--call-graph", "dwarf"], [path, "templates"]);
+    const { stacks, lines } = await decoded(server, readFileSync(recording));
+    assert.ok(stacks.some((stack) => /^_start;.*;main;shapes::.*;spin$/.test(stack)), stacks.join("\n"));
+    assert.ok(lines.some((line) => line.startsWith(`${fixture("busy.cc")}:`)));
+  });
 
 test("split DWARF gives the line and no inlines, and its .dwo is never opened", async () => {
   const object = await build("g++ -O2 -g -gsplit-dwarf -c", [SOURCE], join(temporaryFolder(), "app.o"));

@@ -34,7 +34,7 @@ async function demangled(symbols) {
 
 function peerFrame([name, place]) {
   const [, file, line] = /^(.*?):(\d+|\?)/.exec(place);
-  const symbol = name.replace(/ inlined at .*|@.*/, "");
+  const symbol = name.replace(/ inlined at .*|(?<=\w)@.*/, "");
   return { symbol, place: file === "??" ? ":0" : `${normalize(file)}:${line}` };
 }
 
@@ -60,29 +60,33 @@ async function symbolAddresses() {
 const areAliases = (symbols, a, b) => symbols.get(a)?.some((address) => symbols.get(b)?.includes(address));
 
 /** The kinds of difference, from none to the worst. */
-const KINDS = [
-  "identical",
-  "same, but we qualify a name that the peer leaves bare",
-  "same, but another symbol for the same address",
-  "we name a PLT entry, and the peer does not",
-  "a file or line differs",
-  "a name differs",
-  "the number of frames differs",
-];
+const KIND = {
+  identical: "identical",
+  cut: "same, but we cut a name at 4,096 bytes",
+  qualified: "same, but we qualify a name that the peer leaves bare",
+  alias: "same, but another symbol for the same address",
+  plt: "we name a PLT entry, and the peer does not",
+  place: "a file or line differs",
+  name: "a name differs",
+  depth: "the number of frames differs",
+};
+const KINDS = Object.values(KIND);
 
-function compareFrame(ours, theirs, isReal, symbols) {
-  const unnamed = ours.name.startsWith("[") && theirs.symbol === "??";
-  if (ours.name.endsWith("@plt")) return 3;
-  let kind = 5;
-  if (ours.name === theirs.name || unnamed) kind = 0;
-  else if (ours.name.endsWith(`::${theirs.name}`)) kind = 1;
-  else if (isReal && areAliases(symbols, ours.name, theirs.name)) kind = 2;
-  return Math.max(kind, ours.place === theirs.place ? 0 : 4);
+function compareNames(ours, theirs, symbols) {
+  if (ours === theirs || (ours.startsWith("[") && theirs === "??")) return KIND.identical;
+  if (ours.endsWith("…") && theirs.startsWith(ours.slice(0, -1))) return KIND.cut;
+  if (ours.endsWith(`::${theirs}`)) return KIND.qualified;
+  return areAliases(symbols, ours, theirs) ? KIND.alias : KIND.name;
 }
 
 function compareChain(ours, theirs, symbols) {
-  if (ours.length !== theirs.length) return 6;
-  return Math.max(...ours.map((frame, i) => compareFrame(frame, theirs[i], i === 0, symbols)));
+  if (ours.length !== theirs.length) return KIND.depth;
+  if (ours[0].name.endsWith("@plt")) return theirs[0].place.endsWith(":0") ? KIND.plt : KIND.name;
+  const kinds = ours.flatMap(({ name, place }, i) => [
+    compareNames(name, theirs[i].name, i === 0 ? symbols : new Map()),
+    place === theirs[i].place ? KIND.identical : KIND.place,
+  ]);
+  return KINDS.findLast((kind) => kinds.includes(kind));
 }
 
 function showExample({ address, frames, theirs }) {
@@ -108,10 +112,10 @@ for (const command of [
     kind: compareChain(location.frames, chains[i], symbols),
   }));
   console.log(command[0]);
-  KINDS.forEach((label, kind) => {
+  for (const kind of KINDS) {
     const cases = compared.filter((each) => each.kind === kind);
-    if (cases.length) console.log(`  ${String(cases.length).padStart(6)}  ${label}`);
+    if (cases.length) console.log(`  ${String(cases.length).padStart(6)}  ${kind}`);
     const step = Math.ceil(cases.length / EXAMPLES);
-    if (kind && EXAMPLES) cases.filter((_, i) => i % step === 0).forEach(showExample);
-  });
+    if (kind !== KIND.identical && EXAMPLES) cases.filter((_, i) => i % step === 0).forEach(showExample);
+  }
 }
