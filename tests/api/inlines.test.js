@@ -120,7 +120,7 @@ for (const method of ["zlib", "zlib-gnu", "zstd"])
     await outputOf("objcopy", [`--compress-debug-sections=${method}`, path]);
     const recording = await record([...USER_CLOCK, "--call-graph", "dwarf"], [path, "templates"]);
     const { stacks, lines } = await decoded(server, readFileSync(recording));
-    assert.ok(stacks.some((stack) => /^_start;.*;main;shapes::.*;spin$/.test(stack)), stacks.join("\n"));
+    assert.ok(stacks.some((stack) => /^_start;.*;main;shapes::.*;spin;for_a_while</.test(stack)), stacks.join("\n"));
     assert.ok(lines.some((line) => line.startsWith(`${fixture("busy.cc")}:`)));
   });
 
