@@ -51,6 +51,11 @@ void inlines_add(Images *images, Image *image, ProbeList *probes) {
     const ElfFile *file = binary_dwarf_file(image->binary);
     g_autoptr(ElfFile) supplement = find_supplement(images, image, file);
     Target target = {images->profile, image};
-    dwarf_resolve(file, supplement, probes->at, probes->count,
-                  &(SourceSink){&images->profile->names, take_frames, &target});
+    SourceSink sink = {&images->profile->names, take_frames, &target};
+    if (!dwarf_resolve(file, supplement, probes->at, probes->count, &sink))
+        profile_warn(images->profile, "missing-inlines",
+                     "copy its debug file again; if that is very large, raise --worker-memory",
+                     "inlined functions and lines of %s are left out where its DWARF is damaged, "
+                     "of an unknown kind or too large for the memory at hand",
+                     path_base_name(image->path));
 }

@@ -50,7 +50,9 @@ static Section unpacked(const ElfFile *file, uint32_t method, Cursor packed, uin
     uint8_t *copy = size <= MAX_INFLATED_SIZE ? try_allocate(size) : NULL;
     if (copy && !unpack(method, packed, copy, size))
         g_clear_pointer(&copy, g_free);
-    return (Section){cursor_over(copy, copy ? size : 0, elf_file_is_big_endian(file)), copy};
+    Section section = {cursor_over(copy, copy ? size : 0, elf_file_is_big_endian(file)), copy};
+    section.bytes.failed = !copy;
+    return section;
 }
 
 static Section read_compressed(const ElfFile *file, Cursor in) {
@@ -75,7 +77,7 @@ static void relocate_copy(const ElfFile *file, Elf_Scn *found, Section *section)
         section->copy = g_memdup2(section->bytes.at, size);
     section->bytes = cursor_over(section->copy, size, section->bytes.big_endian);
     if (!relocate_section(file, found, section->copy, size))
-        section_clear(section);
+        cursor_fail(&section->bytes);
 }
 
 Section section_read(const ElfFile *file, const char *name) {
@@ -88,7 +90,7 @@ Section section_read(const ElfFile *file, const char *name) {
         section = read_compressed(file, section.bytes);
     else if (g_str_has_prefix(elf_file_section_name(file, &header), ".z"))
         section = read_zdebug(file, section.bytes);
-    if (file->header.e_type == ET_REL)
+    if (file->header.e_type == ET_REL && !section.bytes.failed)
         relocate_copy(file, found, &section);
     return section;
 }

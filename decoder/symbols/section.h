@@ -9,7 +9,8 @@ typedef struct {
 } Section;
 
 /* `name` starts with ".debug_". Inflates zlib and zstd, and relocates a kernel module's section.
- * Empty if the section is absent, damaged or too large for the memory at hand. */
+ * Empty if the section is absent; failed too if it is damaged or too large for the memory at hand.
+ */
 Section section_read(const ElfFile *file, const char *name);
 void section_clear(Section *section);
 

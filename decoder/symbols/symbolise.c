@@ -111,11 +111,20 @@ static uint32_t function_of(Symboliser *self, uint32_t module, const char *symbo
                             profile_function(self->profile, function));
 }
 
-static void note_for_dwarf(Symboliser *self, Image *image, uint32_t location, bool wants_name) {
-    Probe probe = {.tag = location, .wants_name = wants_name};
+/* The kernel lays out a module's sections as it likes, so the file must agree with kallsyms. */
+static bool is_in_step(const Image *image, uint64_t address, const char *name) {
+    if (image->kind != IMAGE_KERNEL_MODULE || !name)
+        return true;
+    const Symbol *symbol = binary_symbol(image->binary, address);
+    return symbol && g_str_equal(symbol->name, name);
+}
+
+static void note_for_dwarf(Symboliser *self, Image *image, uint32_t location, const char *name) {
+    Probe probe = {.tag = location, .wants_name = !name};
     const Binary *binary = images_binary(self->images, image);
     if (binary && binary_dwarf_file(binary) &&
-        elf_address(self, image, self->profile->locations.at[location].address, &probe.address))
+        elf_address(self, image, self->profile->locations.at[location].address, &probe.address) &&
+        is_in_step(image, probe.address, name))
         vec_push(&self->probes.at[image->module], probe);
 }
 
@@ -140,7 +149,7 @@ static void symbolise_location(Symboliser *self, uint32_t index) {
     Frame frame = {.function = function_of(self, location.module, symbol)};
     profile_set_frames(self->profile, index, &frame, 1);
     if (image && !self->skip_inlines)
-        note_for_dwarf(self, image, index, !symbol);
+        note_for_dwarf(self, image, index, symbol);
 }
 
 void symbolise(Images *images, bool skip_inlines) {

@@ -195,3 +195,12 @@ test("damaged DWARF never costs the real function its name", async () => {
       assert.match(await convert(program), /^0;shop::open[; ]/);
     }
 });
+
+test("a section that cannot be inflated is a warning", async () => {
+  const program = await compile("g++ -gz=zlib");
+  const [, offset] = /\.debug_info +PROGBITS +\w+ (\w+)/.exec(await outputOf("readelf", ["-SW", program.path]));
+  const at = parseInt(offset, 16) + 40;
+  writeFileSync(program.path, readFileSync(program.path).fill(0xff, at, at + 8));
+  const { stacks, warnings } = await sampled(program);
+  assert.deepEqual([stacks, warnings.map(({ code }) => code)], [["shop::open"], ["missing-inlines"]]);
+});

@@ -17,6 +17,7 @@ Cursor dwarf_file_bytes(DwarfFile *file, DebugSection section, uint64_t offset) 
     if (!file->sections[section].bytes.at)
         file->sections[section] = section_read(file->elf, section_names[section]);
     Cursor bytes = file->sections[section].bytes;
+    file->damaged |= bytes.failed;
     cursor_skip(&bytes, offset);
     return bytes;
 }
@@ -46,6 +47,7 @@ static void list_units(DwarfFile *file) {
     for (Cursor in = dwarf_file_bytes(file, DEBUG_INFO, 0); cursor_left(&in);) {
         Unit unit = {.file = file, .start = in.at};
         unit.entries = cursor_take_table(&in, &unit.encoding.offset_size);
+        file->damaged |= in.failed;
         if (read_unit_header(&unit))
             vec_push(&file->units, unit);
     }

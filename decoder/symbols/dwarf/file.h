@@ -51,6 +51,7 @@ struct DwarfFile {
     DwarfFile *supplement;         /* the file into which dwz moved shared entries, or NULL */
     uint64_t code_start, code_end; /* around its executable sections */
     Vec(Unit) units;
+    bool damaged; /* something that was needed could not be read */
 
     /* The rest belongs to file.c. */
     Section sections[DEBUG_SECTION_COUNT];

@@ -80,6 +80,7 @@ static void resolve_by_unit(DwarfFile *file, Probes all, const SourceSink *sink)
             some.end++;
         if (unit != NO_INDEX && resolve_unit(&self, &file->units.at[unit], some))
             continue;
+        file->damaged |= unit != NO_INDEX;
         for (const Probe *probe = some.at; probe < some.end; probe++)
             sink->take(sink->context, probe, &(SourceFrame){0}, 1);
     }
@@ -89,7 +90,7 @@ static void resolve_by_unit(DwarfFile *file, Probes all, const SourceSink *sink)
     vec_clear(&self.chain);
 }
 
-void dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes, uint32_t count,
+bool dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes, uint32_t count,
                    const SourceSink *sink) {
     g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL) : NULL;
     g_autoptr(DwarfFile) dwarf = dwarf_file_open(file, shared);
@@ -100,4 +101,5 @@ void dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes
     find_units(dwarf, all);
     qsort(probes, count, sizeof *probes, by_unit_and_address);
     resolve_by_unit(dwarf, all, sink);
+    return !dwarf->damaged && !(shared && shared->damaged);
 }

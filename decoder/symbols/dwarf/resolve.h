@@ -24,6 +24,7 @@ typedef struct {
 } SourceSink;
 
 /* Gives `sink` at least one frame for every probe. Reorders the probes, of which the caller sets
- * the first three fields. `supplement` is the dwz file, or NULL. */
-void dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes, uint32_t count,
+ * the first three fields. `supplement` is the dwz file, or NULL. False if some of the DWARF could
+ * not be read. */
+bool dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes, uint32_t count,
                    const SourceSink *sink);
