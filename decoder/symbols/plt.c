@@ -90,7 +90,7 @@ static const char *stub_function(const Plt *plt, Stub stub) {
     if (stub.kind == STUB_BY_GOT_OFFSET && plt->got)
         stub = (Stub){STUB_BY_SLOT, stub.size, plt->got + stub.target};
     uint32_t function = index_map_find(&plt->targets, stub.target, stub.kind);
-    return function == NO_INDEX ? NULL : plt->functions.at[function];
+    return function < plt->functions.count ? plt->functions.at[function] : NULL;
 }
 
 static void add_stubs(const Plt *plt, const GElf_Shdr *section, GStringChunk *names,
