@@ -27,6 +27,8 @@ struct Bundle {
     uint64_t written; /* to any scratch file */
     SentFiles symbols;
     Member recording;
+    bool has_perf_data;
+    char *rival; /* the path of a second profile, which only a perf.data can settle */
     Vec(Member) rings;
     Vec(Source *) own_rings; /* those beside the recording */
 };
@@ -40,6 +42,11 @@ bool check_nesting(unsigned depth, GError **error) {
     return depth <= MAX_NESTING ||
            fail(error, ERROR_TOO_LARGE, "the input is packed more than %d layers deep",
                 MAX_NESTING);
+}
+
+static void member_clear(Member *member) {
+    g_clear_pointer(&member->path, g_free);
+    g_clear_pointer(&member->content, source_free);
 }
 
 static bool copy_out(Bundle *self, Window *input, int fd, GError **error) {
@@ -95,6 +102,29 @@ static bool keep_symbols(Bundle *self, const char *path, Window *input, GError *
     return true;
 }
 
+static bool refuse_two(const char *first, const char *second, GError **error) {
+    return fail(error, ERROR_MALFORMED,
+                "the archive holds more than one recording (%s and %s); upload them one at a time",
+                first, second);
+}
+
+/* Beside a perf.data, files that look like other formats are notes, or were made from it. */
+static bool sort_profile(Bundle *self, const char *path, Window *input, GError **error) {
+    const Format *format = format_of(input);
+    if (!format || (self->has_perf_data && !format->is_recording))
+        return true;
+    if (self->has_perf_data)
+        return refuse_two(self->recording.path, path, error);
+    if (self->recording.content && !format->is_recording) {
+        self->rival = self->rival ? self->rival : g_strdup(path);
+        return true;
+    }
+    member_clear(&self->recording);
+    g_clear_pointer(&self->rival, g_free);
+    self->has_perf_data = format->is_recording;
+    return keep(self, path, input, &self->recording, error);
+}
+
 static MemberVisitor visit_member;
 
 static bool sort_member(Bundle *self, const char *path, Window *input, GError **error) {
@@ -112,16 +142,8 @@ static bool sort_member(Bundle *self, const char *path, Window *input, GError **
         return archive_visit(input, self->unpacking, visit_member, self, error);
     if (is_symbol_file(path, head))
         return keep_symbols(self, path, input, error);
-    if (format_of(head)) {
-        if (self->recording.content)
-            return fail(
-                error, ERROR_MALFORMED,
-                "the archive holds more than one recording (%s and %s); upload them one at a time",
-                self->recording.path, path);
-        return keep(self, path, input, &self->recording, error);
-    }
     if (!is_ring_name(path_base_name(path)))
-        return true;
+        return sort_profile(self, path, input, error);
     if (self->rings.count == MAX_RINGS)
         return fail(error, ERROR_TOO_LARGE, "the archive has more than %d data.N files", MAX_RINGS);
     uint32_t index = vec_push(&self->rings, (Member){0});
@@ -144,15 +166,13 @@ Bundle *bundle_read(Window *input, BundleKind kind, unsigned depth, const Decode
     bool read = kind == BUNDLE_OF_MEMBERS
                     ? archive_visit(input, unpacking, visit_member, self, error)
                     : keep_symbols(self, "", input, error);
+    if (read && self->rival)
+        read = refuse_two(self->recording.path, self->rival, error);
     return read ? g_steal_pointer(&self) : NULL;
 }
 
-static void member_clear(Member *member) {
-    g_free(member->path);
-    g_clear_pointer(&member->content, source_free);
-}
-
 void bundle_free(Bundle *bundle) {
+    g_free(bundle->rival);
     sent_files_clear(&bundle->symbols);
     member_clear(&bundle->recording);
     for (uint32_t i = 0; i < bundle->rings.count; i++)

@@ -16,7 +16,7 @@ typedef struct {
 static bool refuse_unknown(const char *what, GError **error) {
     g_autofree char *known = format_list();
     return fail(error, ERROR_UNKNOWN_FORMAT,
-                "%s in a format that stackyard reads (%s); send the file that `perf record` wrote",
+                "%s in a format that stackyard reads (%s); send the file as the profiler wrote it",
                 what, known);
 }
 
@@ -28,7 +28,14 @@ static bool is_web_form(Cursor head) {
 
 static bool read_format(Decoding *self, Window *input, GError **error) {
     const Format *format =
-        self->options.format ? format_named(self->options.format) : format_of(head_of(input));
+        self->options.format ? format_named(self->options.format) : format_of(input);
+    bool is_utf16 = cursor_starts_with(head_of(input), "\xff\xfe") ||
+                    cursor_starts_with(head_of(input), "\xfe\xff");
+    if (is_utf16)
+        return fail(error, ERROR_UNKNOWN_FORMAT,
+                    "the input is UTF-16 text, as PowerShell's `>` writes it; save it as UTF-8");
+    if (!window_check(input, error))
+        return false;
     if (!format)
         return refuse_unknown("the input is not a profile", error);
     self->profile->format = profile_name(self->profile, format->name);
@@ -116,6 +123,7 @@ Profile *decode(Source *source, const DecodeOptions *options, GError **error) {
                      "the compressed file or archive is cut short; the %" G_GUINT64_FORMAT
                      " samples before the cut are kept",
                      profile_sample_count(profile));
-    profile_check_health(profile);
+    profile_check_health(profile,
+                         format_named(profile_text(profile, profile->format))->is_recording);
     return g_steal_pointer(&profile);
 }

@@ -1,9 +1,18 @@
 #include "decoder/formats.h"
 
 #include "decoder/perf/reader.h"
+#include "decoder/pprof/reader.h"
+#include "decoder/text/readers.h"
 
+/* Tried in this order, which ends with the least particular. */
 static const Format formats[] = {
-    {"perf", perf_recognise, perf_read},
+    {"perf", perf_recognise, perf_read, true},
+    {"pprof", pprof_recognise, pprof_read, false},
+    {"rbperf", rbperf_recognise, rbperf_read, false},
+    {"bpftrace", bpftrace_recognise, bpftrace_read, false},
+    {"bcc", bcc_recognise, bcc_read, false},
+    {"perf-script", perf_script_recognise, perf_script_read, false},
+    {"folded", folded_recognise, folded_read, false},
 };
 
 const Format *format_named(const char *name) {
@@ -13,9 +22,16 @@ const Format *format_named(const char *name) {
     return NULL;
 }
 
-const Format *format_of(Cursor head) {
+static Cursor peek(Window *input, size_t size) {
+    window_has(input, size);
+    return cursor_over(input->at, MIN(window_size(input), size), false);
+}
+
+/* Text may need a long look, but a live recording must not wait for that much. */
+const Format *format_of(Window *input) {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (formats[i].recognise(head))
+        if (formats[i].recognise(
+                peek(input, formats[i].is_recording ? HEAD_SIZE : WINDOW_MAX_PEEK)))
             return &formats[i];
     return NULL;
 }
@@ -28,6 +44,5 @@ char *format_list(void) {
 }
 
 Cursor head_of(Window *input) {
-    window_has(input, HEAD_SIZE);
-    return cursor_over(input->at, MIN(window_size(input), HEAD_SIZE), false);
+    return peek(input, HEAD_SIZE);
 }

@@ -8,16 +8,23 @@ enum {
     HEAD_SIZE = 4096
 };
 
+typedef bool Recogniser(Cursor head);
+
+/* Fills the profile, or says why there is none; input without samples is an error. */
+typedef bool Reader(Window *input, const DecodeOptions *options, Profile *profile, GError **error);
+
 typedef struct {
     const char *name;
-    bool (*recognise)(Cursor head);
-    /* Fills the profile, or says why there is none; input without samples is an error. */
-    bool (*read)(Window *input, const DecodeOptions *options, Profile *profile, GError **error);
+    Recogniser *recognise;
+    Reader *read;
+    /* It holds addresses and has a magic number. The others bring their names, and are known only
+     * by their look. */
+    bool is_recording;
 } Format;
 
 /* NULL if there is none. */
 const Format *format_named(const char *name);
-const Format *format_of(Cursor head);
+const Format *format_of(Window *input); /* which is not consumed */
 
 /* Their names, separated by commas. The caller frees it. */
 char *format_list(void);

@@ -67,7 +67,7 @@ static void warn_of_missing_symbols(Profile *profile, uint64_t unnamed, uint64_t
     blame_module(profile, worst);
 }
 
-static void check_symbols(Profile *profile, uint64_t total) {
+static void check_symbols(Profile *profile, uint64_t total, bool named_here) {
     uint64_t unnamed = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
         const Tally *tally = &profile->tallies.at[i];
@@ -82,8 +82,15 @@ static void check_symbols(Profile *profile, uint64_t total) {
             unnamed += samples;
         }
     }
-    if (unnamed && (double)unnamed >= WORTH_A_WARNING * (double)total)
+    if (!unnamed || (double)unnamed < WORTH_A_WARNING * (double)total)
+        return;
+    if (named_here)
         warn_of_missing_symbols(profile, unnamed, total);
+    else
+        profile_warn(profile, "missing-symbols",
+                     "install debug symbols where the profiler runs, and profile again",
+                     "%s of samples end in a frame that the profiler could not name",
+                     percent_of(unnamed, total).text);
 }
 
 /* For each stack under [truncated], the module of its rootmost real frame, plus one; else 0. */
@@ -137,10 +144,11 @@ static void check_stacks(Profile *profile, uint64_t total) {
     blame_module(profile, worst);
 }
 
-void profile_check_health(Profile *profile) {
+void profile_check_health(Profile *profile, bool named_here) {
     uint64_t total = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++)
         total += recorded_samples(profile, &profile->tallies.at[i]);
-    check_symbols(profile, total);
-    check_stacks(profile, total);
+    check_symbols(profile, total, named_here);
+    if (named_here)
+        check_stacks(profile, total);
 }

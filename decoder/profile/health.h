@@ -3,8 +3,9 @@
 
 #include "decoder/profile/profile.h"
 
-/* Counts each module's samples, and warns of missing symbols and cut stacks. */
-void profile_check_health(Profile *profile);
+/* Counts each module's samples, and warns of missing symbols and cut stacks. `named_here` says that
+ * the input holds addresses, so that a symbol file can help. */
+void profile_check_health(Profile *profile, bool named_here);
 
 /* A share for a message, such as "54%" or "0.3%". It never rounds to 0% or 100%. */
 typedef struct {

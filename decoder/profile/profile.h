@@ -21,6 +21,7 @@ enum {
     EMPTY_STACK = 0,
     MAX_STACK_DEPTH = 4096, /* locations; readers keep the leafward ones */
     MAX_EVENTS = 4096,
+    MAX_NAMED_INLINES = 256,
 };
 
 typedef enum {
@@ -140,6 +141,12 @@ uint32_t profile_thread(Profile *profile, Thread thread);
 
 /* The location of a frame that is known by name and not by address. */
 uint32_t profile_named_location(Profile *profile, Frame frame);
+
+/* The same with one more frame inlined into it. Readers stop at MAX_NAMED_INLINES frames. */
+uint32_t profile_inlined_location(Profile *profile, uint32_t outer, Frame frame);
+
+/* The function that stands for addresses without a symbol: "[libfoo.so]", or "[unknown]". */
+uint32_t profile_stand_in(Profile *profile, uint32_t module);
 
 /* The root of stacks that stop short. */
 uint32_t profile_truncated_location(Profile *profile);

@@ -88,25 +88,16 @@ static const char *find_name(Symboliser *self, Image *image, uint64_t recorded,
     return symbol ? symbol->name : NULL;
 }
 
-static Function stand_in(Symboliser *self, uint32_t module) {
-    const char *path = profile_text(self->profile, self->profile->modules.at[module].path);
-    const char *base = module == NO_MODULE ? UNKNOWN_FUNCTION : path_base_name(path);
-    g_string_printf(self->name, base[0] == '[' ? "%s" : "[%s]", base);
-    return (Function){profile_name(self->profile, self->name->str), module, .unnamed = true};
-}
-
 /* `symbol` is NULL for an address without one. */
 static uint32_t function_of(Symboliser *self, uint32_t module, const char *symbol) {
     uint32_t known = index_map_find(&self->functions, (uintptr_t)symbol, module);
     if (known != NO_INDEX)
         return known;
-    Function function = {.module = module};
-    if (symbol) {
-        demangle(symbol, self->name);
-        function.name = profile_name(self->profile, self->name->str);
-    } else {
-        function = stand_in(self, module);
-    }
+    if (!symbol)
+        return index_map_intern(&self->functions, 0, module,
+                                profile_stand_in(self->profile, module));
+    demangle(symbol, self->name);
+    Function function = {.name = profile_name(self->profile, self->name->str), .module = module};
     return index_map_intern(&self->functions, (uintptr_t)symbol, module,
                             profile_function(self->profile, function));
 }

@@ -1,0 +1,53 @@
+/* Makes stacks and events out of names, for the formats that bring their own. */
+#pragma once
+
+#include "decoder/profile/profile.h"
+#include "decoder/text/span.h"
+
+/* A frame as it was printed. Any part may be empty. */
+typedef struct {
+    Text name, module, file;
+    uint32_t line;
+    uint64_t address;
+    bool inlined; /* into the next frame, if that has the same address */
+} PrintedFrame;
+
+typedef struct {
+    Frame frame;
+    uint64_t address;
+    bool inlined;
+} HeldFrame;
+
+/* Set `profile` and zero the rest. */
+typedef struct {
+    Profile *profile;
+    Vec(HeldFrame) frames; /* of the stack being built, leaf first */
+    IndexMap modules, events;
+} Builder;
+
+void builder_clear(Builder *builder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
+
+Name builder_name(Builder *builder, Text text);
+uint32_t builder_module(Builder *builder, Text path);
+Frame builder_frame(Builder *builder, const PrintedFrame *printed);
+
+/* Adds a frame rootward of those so far. */
+void builder_push(Builder *builder, const PrintedFrame *printed);
+
+/* Interns the frames and starts afresh. With none, the stack is [unknown]. */
+uint32_t builder_finish_stack(Builder *builder);
+
+/* Ids that are not known are -1. */
+uint32_t builder_thread(Builder *builder, Text comm, int32_t pid, int32_t tid);
+
+/* Finds or adds the event with this recorded name. `name` and `unit` may be NULL, and are then
+ * derived from it. NO_INDEX if there are too many. */
+uint32_t builder_event(Builder *builder, Text recorded_name, const char *name, const char *unit);
+
+/* Each splits its part off the end of `frame->name`, if it is there. */
+bool printed_take_module(PrintedFrame *frame); /* " (/lib/libc.so.6)" or " (inlined)" */
+bool printed_take_offset(PrintedFrame *frame, bool decimal); /* "+0x1c" or "+28" */
+
+/* Reads "FILE:LINE" into the frame. */
+bool printed_set_source(PrintedFrame *frame, Text source);

@@ -1,0 +1,131 @@
+#include "decoder/text/lines.h"
+
+#include <inttypes.h>
+
+#include "decoder/base/error.h"
+#include "decoder/profile/health.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+    MAX_LINE_SIZE = 16 << 20,
+    MAX_BANNER_LINES = 40
+};
+
+void lines_init(Lines *lines, Window *input) {
+    *lines = (Lines){.input = input, .long_line = g_string_new(NULL)};
+}
+
+void lines_clear(Lines *lines) {
+    g_string_free(lines->long_line, TRUE);
+}
+
+/* Files that were joined have a mark at the start of each part. */
+static Text bare(Text line) {
+    text_drop_prefix(&line, BYTE_ORDER_MARK);
+    while (text_drop_suffix(&line, "\r"))
+        continue;
+    return line;
+}
+
+/* Gathers a line that does not end inside the window. False if it is too long. */
+static bool gather(Lines *lines) {
+    Window *input = lines->input;
+    bool fits = true;
+    g_string_truncate(lines->long_line, 0);
+    for (const uint8_t *end = NULL; !end && window_has(input, 1);) {
+        end = memchr(input->at, '\n', window_size(input));
+        size_t size = end ? (size_t)(end - input->at) : window_size(input);
+        fits &= lines->long_line->len + size <= MAX_LINE_SIZE;
+        window_consume(input, size, fits ? lines->long_line : NULL);
+    }
+    window_consume(input, 1, NULL);
+    return fits;
+}
+
+bool lines_next(Lines *lines, Text *line) {
+    Window *input = lines->input;
+    while (window_has(input, 1)) {
+        lines->number++;
+        uint8_t *end = memchr(input->at, '\n', window_size(input));
+        if (G_LIKELY(end)) {
+            *line = bare((Text){(const char *)input->at, (const char *)end});
+            input->at = end + 1;
+            return true;
+        }
+        if (gather(lines)) {
+            *line =
+                bare((Text){lines->long_line->str, lines->long_line->str + lines->long_line->len});
+            return true;
+        }
+        lines_skip(lines, lines->number);
+    }
+    return false;
+}
+
+void lines_skip(Lines *lines, uint64_t number) {
+    if (!lines->skipped++ || number < lines->first_skipped)
+        lines->first_skipped = number;
+}
+
+void lines_count_earlier(Lines *lines, uint64_t number) {
+    if (lines->understood || ++lines->banner > MAX_BANNER_LINES)
+        lines_skip(lines, number);
+}
+
+void lines_count(Lines *lines, bool understood) {
+    if (understood)
+        lines->understood++;
+    else
+        lines_count_earlier(lines, lines->number);
+}
+
+bool lines_finish(Lines *lines, Profile *profile, const char *format, GError **error) {
+    uint64_t total = lines->skipped + lines->understood;
+    if (!window_check(lines->input, error))
+        return false;
+    if (lines->skipped > lines->understood)
+        return fail(error, ERROR_MALFORMED,
+                    "the input starts as %s, but %" PRIu64 " of its %" PRIu64
+                    " lines cannot be read as that; the first is line %" PRIu64,
+                    format, lines->skipped, total, lines->first_skipped);
+    if (!profile_sample_count(profile))
+        return fail(error, ERROR_NO_SAMPLES,
+                    "the input was read as %s, and holds no stack with a value", format);
+    if (lines->skipped)
+        profile_warn(profile, "skipped-lines",
+                     "keep other output out of the file, or mend those lines",
+                     "%" PRIu64 " %s (%s) could not be read as %s; the first is line %" PRIu64,
+                     lines->skipped, lines->skipped == 1 ? "line" : "lines",
+                     percent_of(lines->skipped, total).text, format, lines->first_skipped);
+    return true;
+}
+
+Text head_text(Cursor head) {
+    Text text = {(const char *)head.at, (const char *)head.end};
+    const char *nul = memchr(text.at, '\0', text_size(text));
+    const char *last_end = text_find_last(text, "\n");
+    if (nul && nul - text.at < 1024)
+        text.end = text.at;
+    else if (last_end && text_size(text) >= WINDOW_MAX_PEEK)
+        text.end = last_end;
+    return text;
+}
+
+bool text_take_line(Text *rest, Text *line) {
+    if (!text_size(*rest))
+        return false;
+    const char *end = text_find(*rest, "\n");
+    *line = bare((Text){rest->at, end ? end : rest->end});
+    rest->at = end ? end + 1 : rest->end;
+    return true;
+}
+
+bool is_chatter(Text line) {
+    line = text_trim(line);
+    text_drop_prefix(&line, "^C");
+    bool is_time = text_size(line) == strlen("00:00:00") && line.at[2] == ':' &&
+                   line.at[5] == ':' && g_ascii_isdigit(line.at[0]);
+    return !text_size(line) || is_time || text_is(line, "Detaching...") ||
+           text_starts(line, "WARNING: ");
+}

@@ -1,0 +1,44 @@
+/* Text input, a line at a time, and the count of what could not be read. Line ends of either kind,
+ * a byte-order mark and a missing last newline make no difference. */
+#pragma once
+
+#include "decoder/base/cursor.h"
+#include "decoder/input/window.h"
+#include "decoder/profile/profile.h"
+#include "decoder/text/span.h"
+
+typedef struct {
+    Window *input;
+    GString *long_line;
+    uint64_t number;
+    uint64_t understood, skipped, first_skipped;
+    uint64_t banner; /* lines before the first that was understood */
+} Lines;
+
+void lines_init(Lines *lines, Window *input);
+void lines_clear(Lines *lines);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
+
+/* The line is good until the next call. One longer than 16 MiB is skipped. */
+bool lines_next(Lines *lines, Text *line);
+
+/* Counts the latest line. The first few that are not understood are a banner, and cost nothing. */
+void lines_count(Lines *lines, bool understood);
+
+/* The same for an earlier line that was not understood after all. */
+void lines_count_earlier(Lines *lines, uint64_t number);
+
+/* Counts a line as skipped, wherever it stands. */
+void lines_skip(Lines *lines, uint64_t number);
+
+/* Warns of skipped lines. Fails if the input did, if most lines were skipped, or if the profile has
+ * no samples. `format` is for the message. */
+bool lines_finish(Lines *lines, Profile *profile, const char *format, GError **error);
+
+/* For recognising a format: the lines of a head, less one that the head cuts short. Binary data has
+ * none. */
+Text head_text(Cursor head);
+bool text_take_line(Text *rest, Text *line);
+
+/* What tools and terminals leave around any output: blank lines, "^C", warnings, times of day. */
+bool is_chatter(Text line);

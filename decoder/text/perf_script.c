@@ -1,0 +1,188 @@
+/* The text of `perf script`, and of tools that imitate it. */
+#include "decoder/profile/events.h"
+#include "decoder/text/lines.h"
+#include "decoder/text/perf_script_line.h"
+#include "decoder/text/readers.h"
+
+typedef enum {
+    BETWEEN_SAMPLES,
+    AFTER_UNKNOWN_LINE, /* which is a heading if frames follow */
+    IN_STACK,
+    AFTER_FLAT_SAMPLE, /* its one frame was on the heading's line */
+} State;
+
+typedef struct {
+    Lines lines;
+    Builder builder;
+    SampleWriter *writer;
+    uint64_t *progress;
+    State state;
+    GString *unknown_line;
+    uint64_t unknown_number;
+
+    uint32_t event, thread;
+    Sample sample;
+} Script;
+
+/* "#x" can be a thread's name. */
+static bool is_comment(Text line) {
+    Heading heading;
+    return text_starts(line, "# ") || (text_starts(line, "#") && !heading_by_time(line, &heading));
+}
+
+static bool is_indented_frame(Text line, PrintedFrame *frame) {
+    return text_size(line) && is_blank(*line.at) && perf_script_frame(line, frame);
+}
+
+bool perf_script_recognise(Cursor head) {
+    unsigned headings = 0, frames = 0, others = 0;
+    Text rest = head_text(head);
+    bool has_header = false;
+    for (Text line; text_take_line(&rest, &line);) {
+        Heading heading;
+        PrintedFrame frame;
+        has_header |= text_starts(line, "# captured on");
+        if (is_chatter(line) || is_comment(line))
+            continue;
+        if (heading_by_time(line, &heading) ||
+            (heading_by_event(line, &heading) && !text_find(line, ";")))
+            headings++;
+        else if (is_indented_frame(line, &frame) && (headings || *line.at == '\t'))
+            frames++;
+        else if (headings || frames)
+            others++;
+    }
+    return headings + frames ? 2 * (headings + frames) > others : has_header;
+}
+
+static void end_sample(Script *self) {
+    if (self->state == AFTER_UNKNOWN_LINE) {
+        lines_count_earlier(&self->lines, self->unknown_number);
+    } else if (self->state != BETWEEN_SAMPLES) {
+        uint32_t stack = builder_finish_stack(&self->builder);
+        if (self->event != NO_INDEX)
+            sample_writer_add(self->writer, self->event, self->thread, stack, &self->sample);
+        if (self->progress)
+            ++*self->progress;
+    }
+    self->state = BETWEEN_SAMPLES;
+}
+
+static void begin_sample(Script *self, const Heading *heading) {
+    Text event = text_size(heading->event) ? heading->event : text_of("samples");
+    /* Without periods even a clock's samples are only a count. */
+    self->event = builder_event(&self->builder, event, NULL, heading->has_period ? NULL : "count");
+    self->thread = builder_thread(&self->builder, heading->comm, heading->pid, heading->tid);
+    self->sample = (Sample){{[COLUMN_TIME] = heading->time,
+                             [COLUMN_WEIGHT] = heading->has_period ? heading->period : 1,
+                             [COLUMN_CPU] = heading->cpu_and_one}};
+    self->state = IN_STACK;
+    lines_count(&self->lines, self->event != NO_INDEX);
+}
+
+static void take_heading(Script *self, const Heading *heading) {
+    end_sample(self);
+    if (text_starts(heading->rest, "PERF_RECORD_") || text_starts(heading->event, "PERF_RECORD_"))
+        return; /* from --show-mmap-events and the like */
+    begin_sample(self, heading);
+    PrintedFrame frame;
+    if (perf_script_frame_in(heading->rest, &frame)) {
+        builder_push(&self->builder, &frame);
+        self->state = AFTER_FLAT_SAMPLE;
+    }
+}
+
+static void take_frame(Script *self, const PrintedFrame *frame) {
+    if (self->state == AFTER_FLAT_SAMPLE)
+        self->builder.frames.count = 0; /* that was some other address: the stack is here */
+    if (self->state == BETWEEN_SAMPLES || self->state == AFTER_UNKNOWN_LINE) {
+        Heading heading;
+        heading_by_position(text_of(self->state == BETWEEN_SAMPLES ? "" : self->unknown_line->str),
+                            &heading);
+        begin_sample(self, &heading);
+    }
+    self->state = IN_STACK;
+    builder_push(&self->builder, frame);
+    lines_count(&self->lines, true);
+}
+
+/* -F +srcline prints "  FILE:LINE" or "  MODULE[ADDRESS]" under each frame. */
+static bool take_source(Script *self, Text line) {
+    if (!self->builder.frames.count || !text_drop_prefix(&line, "  "))
+        return false;
+    HeldFrame *last = &self->builder.frames.at[self->builder.frames.count - 1];
+    PrintedFrame source = {0};
+    line = text_trim(line);
+    bool inlined = text_drop_suffix(&line, " (inlined)");
+    if (!printed_set_source(&source, line) && !text_ends(line, "]") && !text_ends(line, "?"))
+        return false;
+    last->inlined |= inlined;
+    last->frame.file = builder_name(&self->builder, source.file);
+    last->frame.line = source.line;
+    return true;
+}
+
+/* A sample without a stack is indented too, and its thread may be called "dd". */
+static void take_line(Script *self, Text line) {
+    Heading heading;
+    PrintedFrame frame;
+    bool has_tab = text_starts(line, "\t");
+    bool is_heading = !has_tab && !is_comment(line) && heading_by_time(line, &heading);
+    if (!is_heading && (has_tab || self->state == IN_STACK) && is_indented_frame(line, &frame) &&
+        (has_tab || !heading_by_event(line, &heading))) {
+        take_frame(self, &frame);
+    } else if (is_heading || (!is_comment(line) && heading_by_event(line, &heading))) {
+        take_heading(self, &heading);
+    } else if (is_chatter(line) || is_comment(line) || text_starts(line, "PERF_RECORD_")) {
+        end_sample(self);
+    } else if (take_source(self, line)) {
+        return;
+    } else if (has_tab) {
+        lines_count(&self->lines, false);
+    } else {
+        end_sample(self);
+        g_string_append_len(g_string_truncate(self->unknown_line, 0), line.at,
+                            (gssize)text_size(line));
+        self->unknown_number = self->lines.number;
+        self->state = AFTER_UNKNOWN_LINE;
+    }
+}
+
+/* What `perf script --header` says of the machine. */
+static void take_comment(Profile *profile, Text line) {
+    static const struct {
+        const char *prefix, *label;
+    } facts[] = {{"# hostname : ", "host"}, {"# os release : ", "kernel"}, {"# arch : ", "arch"}};
+    if (text_drop_prefix(&line, "# cmdline : "))
+        profile->command = names_add(&profile->names, line.at, text_size(text_trim(line)));
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+        if (text_drop_prefix(&line, facts[i].prefix) &&
+            profile->labels.count < G_N_ELEMENTS(facts)) {
+            g_autofree char *value = g_strndup(line.at, text_size(line));
+            profile_add_label(profile, facts[i].label, g_strstrip(value));
+        }
+    }
+}
+
+bool perf_script_read(Window *input, const DecodeOptions *options, Profile *profile,
+                      GError **error) {
+    g_autoptr(SampleWriter) writer = sample_writer_new(profile, options->chunks);
+    g_autoptr(GString) unknown_line = g_string_new(NULL);
+    Script self = {.builder.profile = profile,
+                   .writer = writer,
+                   .progress = options->progress,
+                   .unknown_line = unknown_line};
+    lines_init(&self.lines, input);
+    for (Text line; lines_next(&self.lines, &line);) {
+        if (text_starts(line, "# "))
+            take_comment(profile, line);
+        take_line(&self, line);
+    }
+    end_sample(&self);
+    sample_writer_flush(writer);
+    builder_clear(&self.builder);
+    events_finish(profile);
+    bool read = lines_finish(&self.lines, profile, "perf script output", error);
+    lines_clear(&self.lines);
+    return read;
+}

@@ -1,0 +1,29 @@
+/* The lines of `perf script`. -F may leave out any field, and a thread's name may hold anything,
+ * so a heading is read outwards from its time or, without one, from its event:
+ *
+ *     COMM PID/TID [CPU] TIME: PERIOD EVENT: REST
+ *         ADDRESS SYMBOL+0xOFFSET (MODULE)
+ */
+#pragma once
+
+#include "decoder/text/builder.h"
+
+typedef struct {
+    Text comm, event;
+    int32_t pid, tid;
+    uint32_t cpu_and_one;
+    uint64_t time, period;
+    bool has_period;
+    Text rest; /* a tracepoint's fields, and the frame of a sample without a stack */
+} Heading;
+
+bool heading_by_time(Text line, Heading *heading);
+bool heading_by_event(Text line, Heading *heading);
+
+/* Any line at all, taken for a heading because frames follow it. */
+void heading_by_position(Text line, Heading *heading);
+
+bool perf_script_frame(Text line, PrintedFrame *frame);
+
+/* The frame at the end of a heading's `rest`. */
+bool perf_script_frame_in(Text rest, PrintedFrame *frame);

@@ -1,0 +1,8 @@
+/* The text formats. Each is one file, with the two functions of a Format. */
+#pragma once
+
+#include "decoder/formats.h"
+
+Recogniser folded_recognise, perf_script_recognise, bcc_recognise, bpftrace_recognise,
+    rbperf_recognise;
+Reader folded_read, perf_script_read, bcc_read, bpftrace_read, rbperf_read;
