@@ -2,6 +2,37 @@
 
 #include "decoder/base/error.h"
 #include "server/api/selection.h"
+#include "server/log.h"
+
+/* It outlives the handler, and perhaps the request's strings. */
+typedef struct {
+    Selected *selected;
+    Export *export;
+} Download;
+
+static void download_free(gpointer data) {
+    Download *download = data;
+    g_clear_pointer(&download->export, export_free);
+    g_clear_pointer(&download->selected, selected_free);
+    g_free(download);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Download, download_free)
+
+static bool write_download(const void *data, FILE *out) {
+    const Export *export = ((const Download *)data)->export;
+    g_autoptr(GError) error = NULL;
+    if (!export->format->write(export, out, &error))
+        log_line("an export broke off: %s", error->message);
+    return !error;
+}
+
+static char *title_of(const Selected *selected) {
+    if (selected->refs.count != 1)
+        return g_strdup_printf("%u profiles", selected->refs.count);
+    g_autoptr(json_t) profile =
+        snapshot_describe(selected->snapshot, selected->refs.at[0], DESCRIBE_BRIEFLY, NULL);
+    return g_strdup(json_string_value(json_object_get(profile, "name")));
+}
 
 bool api_export(Request *request, GError **error) {
     const char *name = "folded", *value = "weight";
@@ -13,11 +44,20 @@ bool api_export(Request *request, GError **error) {
         return fail(error, ERROR_BAD_PARAMETER, "value: \"%s\" is neither weight nor samples",
                     value);
     const ExportFormat *format = export_format_named(name, error);
-    g_autoptr(Selected) selected = format ? select_for_query(request, error) : NULL;
-    void *prepared =
-        selected ? format->prepare(&selected->selection, &selected->query, options, error) : NULL;
-    if (!prepared || !reply_stream(request, format->media_type,
-                                   (Producer){format->write, prepared, format->free}, error))
+    g_autoptr(Download) download = g_new0(Download, 1);
+    Selected *selected = download->selected = format ? select_for_query(request, error) : NULL;
+    if (!selected)
+        return false;
+    g_autofree char *title = title_of(selected);
+    options.title = title;
+    download->export =
+        export_prepare(format, &selected->selection, &selected->query, options, error);
+    if (!download->export)
+        return false;
+    if (!format->needs_samples) /* a slow client need not hold the archive's log back */
+        g_clear_pointer(&download->selected, selected_free);
+    if (!reply_stream(request, format->media_type,
+                      (Producer){write_download, g_steal_pointer(&download), download_free}, error))
         return false;
     g_autofree char *file_name = g_strconcat("profile.", format->extension, NULL);
     reply_as_download(request, "inline", file_name);

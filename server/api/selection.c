@@ -46,6 +46,7 @@ Selected *select_for_query(Request *request, GError **error) {
                   "the query selects more than %u profiles (--max-profiles); narrow it", most);
         return NULL;
     }
+    query.event = self->event = g_strdup(query.event);
     self->query = query;
     return g_steal_pointer(&self);
 }
@@ -54,5 +55,6 @@ void selected_free(Selected *selected) {
     g_clear_pointer(&selected->loaded, profile_free);
     g_clear_pointer(&selected->snapshot, snapshot_close);
     vec_clear(&selected->refs);
+    g_free(selected->event);
     g_free(selected);
 }

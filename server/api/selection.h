@@ -10,6 +10,7 @@ typedef struct {
     Snapshot *snapshot;
     ProfileRefs refs;
 
+    char *event; /* the query's */
     Profile *loaded;
     unsigned loaded_index;
 } Selected;

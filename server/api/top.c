@@ -2,6 +2,8 @@
 
 #include "decoder/base/error.h"
 #include "server/api/selection.h"
+#include "server/export/export.h"
+#include "server/export/top_table.h"
 
 enum {
     DEFAULT_ROWS = 100
@@ -38,6 +40,20 @@ static json_t *top_to_json(const Top *top, const Top *divisor, unsigned limit) {
     return reply;
 }
 
+static bool reply_table(Request *request, TopTable table, bool as_csv, GError **error) {
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return fail_errno(error, "cannot write the table");
+    (as_csv ? top_write_csv : top_write_text)(table, out);
+    fclose(out);
+    reply_text(request, MHD_HTTP_OK, (as_csv ? top_csv_export : top_text_export).media_type,
+               g_string_new_len(text, (gssize)size));
+    reply_as_download(request, "inline", as_csv ? "top.csv" : "top.txt");
+    return true;
+}
+
 bool api_top(Request *request, GError **error) {
     const char *by = "function", *format = "json", *per = NULL;
     unsigned limit = DEFAULT_ROWS;
@@ -46,8 +62,8 @@ bool api_top(Request *request, GError **error) {
         !request_text(request, "per", &per, error) ||
         !request_number(request, "limit", 0, INT_MAX, &limit, error))
         return false;
-    if (!g_str_equal(format, "json"))
-        return fail(error, ERROR_BAD_PARAMETER, "format: \"%s\" is not json", format);
+    if (!g_strv_contains((const char *[]){"json", "text", "csv", NULL}, format))
+        return fail(error, ERROR_BAD_PARAMETER, "format: \"%s\" is not json, text or csv", format);
     g_autoptr(Selected) selected = select_for_query(request, error);
     if (!selected)
         return false;
@@ -62,5 +78,10 @@ bool api_top(Request *request, GError **error) {
             return false;
         top_divide(top, divisor);
     }
-    return top && reply_json(request, MHD_HTTP_OK, top_to_json(top, divisor, limit));
+    if (!top)
+        return false;
+    return g_str_equal(format, "json")
+               ? reply_json(request, MHD_HTTP_OK, top_to_json(top, divisor, limit))
+               : reply_table(request, (TopTable){top, divisor, limit}, g_str_equal(format, "csv"),
+                             error);
 }

@@ -19,29 +19,20 @@ static void print_warnings(const Profile *profile) {
 }
 
 /* The output is opened last, so that a failure before leaves an existing file alone. */
-static bool write_export(const ExportFormat *format, const void *prepared, const char *path,
-                         GError **error) {
+static bool write_export(const Export *export, const char *path, GError **error) {
     bool to_file = path && !g_str_equal(path, "-");
     FILE *out = to_file ? fopen(path, "we") : fdopen(dup(STDOUT_FILENO), "w");
     if (!out)
         return fail_errno(error, "cannot write %s", to_file ? path : "the output");
     g_autofree char *buffer = g_malloc(OUTPUT_BUFFER_SIZE);
     setvbuf(out, buffer, _IOFBF, OUTPUT_BUFFER_SIZE);
-    format->write(prepared, out);
-    bool written = !ferror(out);
-    return (fclose(out) == 0 && written) ||
-           fail_errno(error, "cannot write %s", to_file ? path : "the output");
+    bool made = export->format->write(export, out, error), written = !ferror(out);
+    written &= fclose(out) == 0;
+    return made && (written || fail_errno(error, "cannot write %s", to_file ? path : "the output"));
 }
 
-static bool export_profile(const Profile *profile, const Query *query, const ExportFormat *format,
-                           ExportOptions options, const char *path, GError **error) {
-    SingleProfile only = single_profile(profile, NULL);
-    void *prepared = format->prepare(&only.selection, query, options, error);
-    if (!prepared)
-        return false;
-    bool written = write_export(format, prepared, path, error);
-    format->free(prepared);
-    return written;
+static void keep_chunk(void *chunks, GBytes *packed) {
+    g_ptr_array_add(chunks, g_bytes_ref(packed));
 }
 
 int command_convert(char **arguments) {
@@ -50,7 +41,7 @@ int command_convert(char **arguments) {
     gboolean no_inline = FALSE, samples = FALSE;
     /* clang-format off */
     const GOptionEntry options[] = {
-        {"to", 0, 0, G_OPTION_ARG_STRING, &to, "The format to write (folded)", "FORMAT"},
+        {"to", 0, 0, G_OPTION_ARG_STRING, &to, "folded (the default), pprof, speedscope, perf-script, svg, text or csv", "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Where to write (standard output)", "OUT"},
         {"event", 0, 0, G_OPTION_ARG_STRING, &event, "The event to write (the default one)", "NAME"},
         {"no-inline", 0, 0, G_OPTION_ARG_NONE, &no_inline, "Leave out inlined functions", NULL},
@@ -76,12 +67,17 @@ int command_convert(char **arguments) {
 
     LocalFiles files = local_files(symbol_paths, true);
     DecodeOptions how = {.finder = &files.finder, .skip_inlines = no_inline};
+    g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    if (format->needs_samples)
+        how.chunks = (ChunkSink){keep_chunk, chunks};
     g_autoptr(Profile) profile = decode_path(operands[0], &how, &error);
     if (!profile)
         return cli_failure(error);
     print_warnings(profile);
     Query query = {.event = event, .skip_inlines = no_inline};
-    return export_profile(profile, &query, format, (ExportOptions){samples}, output, &error)
-               ? EXIT_SUCCESS
-               : cli_failure(error);
+    SingleProfile only = single_profile(profile, chunks);
+    g_autofree char *title = g_path_get_basename(operands[0]);
+    g_autoptr(Export) export =
+        export_prepare(format, &only.selection, &query, (ExportOptions){samples, title}, &error);
+    return export && write_export(export, output, &error) ? EXIT_SUCCESS : cli_failure(error);
 }

@@ -1,8 +1,13 @@
 #include "server/export/export.h"
 
 #include "decoder/base/error.h"
+#include "server/query/flame.h"
+#include "server/query/top.h"
 
-static const ExportFormat *const formats[] = {&folded_export};
+static const ExportFormat *const formats[] = {
+    &folded_export, &pprof_export,    &speedscope_export, &perf_script_export,
+    &svg_export,    &top_text_export, &top_csv_export,
+};
 
 const ExportFormat *export_format_named(const char *name, GError **error) {
     g_autoptr(GString) choices = g_string_new(NULL);
@@ -13,4 +18,24 @@ const ExportFormat *export_format_named(const char *name, GError **error) {
     }
     error_set(error, ERROR_BAD_PARAMETER, "format: \"%s\" is not one of %s", name, choices->str);
     return NULL;
+}
+
+Export *export_prepare(const ExportFormat *format, Selection *selection, const Query *query,
+                       ExportOptions options, GError **error) {
+    const char *title = options.title ? options.title : "stackyard";
+    g_autoptr(Export) export = g_new(Export, 1);
+    *export = (Export){format, selection, query, options.count_samples,
+                       .title = text_clean(title, strlen(title))};
+    if (!format->prepare)
+        export->tree = call_tree_build(selection, query, format->shape, error);
+    bool prepared = format->prepare ? format->prepare(export, error) : export->tree != NULL;
+    return prepared ? g_steal_pointer(&export) : NULL;
+}
+
+void export_free(Export *export) {
+    g_clear_pointer(&export->tree, call_tree_free);
+    g_clear_pointer(&export->top, top_free);
+    g_clear_pointer(&export->flame, flame_free);
+    g_free(export->title);
+    g_free(export);
 }

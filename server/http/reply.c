@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "decoder/base/error.h"
@@ -89,13 +90,14 @@ typedef struct {
     pthread_t thread;
     int read_end;
     FILE *write_end;
+    atomic_bool failed;
 } Stream;
 
 static void *produce(void *data) {
     Stream *stream = data;
     g_autofree char *buffer = g_malloc(STREAM_BUFFER_SIZE);
     setvbuf(stream->write_end, buffer, _IOFBF, STREAM_BUFFER_SIZE);
-    stream->producer.write(stream->producer.data, stream->write_end);
+    stream->failed = !stream->producer.write(stream->producer.data, stream->write_end);
     fclose(stream->write_end);
     return NULL;
 }
@@ -104,7 +106,8 @@ static ssize_t read_stream(void *data, G_GNUC_UNUSED uint64_t offset, char *buff
     ssize_t got = TEMP_FAILURE_RETRY(read(((Stream *)data)->read_end, buffer, size));
     if (got > 0)
         return got;
-    return got == 0 ? MHD_CONTENT_READER_END_OF_STREAM : MHD_CONTENT_READER_END_WITH_ERROR;
+    return got == 0 && !((Stream *)data)->failed ? MHD_CONTENT_READER_END_OF_STREAM
+                                                 : MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
 static void end_stream(void *data) {

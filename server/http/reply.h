@@ -21,7 +21,7 @@ bool reply_static(Request *request, unsigned status, const char *media_type, con
 bool reply_file(Request *request, int fd, GError **error);
 
 typedef struct {
-    void (*write)(const void *data, FILE *out);
+    bool (*write)(const void *data, FILE *out); /* false breaks the reply off */
     void *data;
     GDestroyNotify free;
 } Producer;

@@ -2,26 +2,25 @@
 
 #include "decoder/base/error.h"
 
-/* What a profile's stack became, and under which thread's root. */
-typedef struct {
-    uint32_t base_and_one, node;
-} Placed;
-
 typedef struct {
     CallTree *tree;
     const Query *query;
     TreeShape shape;
     GString *text;
 
-    /* For the profile being merged. Names and calls are plus one, so that 0 means not yet. */
+    /* For the profile being merged. Names, calls and bases are plus one, so that 0 means not yet.
+     */
     const Profile *profile;
     uint32_t *name_of_name, *call_of_frame;
-    Placed *placed;
+    uint32_t *node_of_stack,
+        *base_of_stack; /* what a stack became, and under which thread's root */
     Vec(uint32_t) path;
 } Builder;
 
 static uint32_t intern_call(CallTree *tree, Call call) {
-    uint32_t traits = (uint32_t)(call.kind == CALL_THREAD) << 1 | call.inlined;
+    uint32_t source = index_map_intern(&tree->source_index, call.file, call.line,
+                                       (uint32_t)tree->source_index.count);
+    uint32_t traits = source << 2 | (uint32_t)(call.kind == CALL_THREAD) << 1 | call.inlined;
     uint32_t index = index_map_intern(&tree->call_index, pair_key(call.name, call.module), traits,
                                       tree->calls.count);
     return index == tree->calls.count ? vec_push(&tree->calls, call) : index;
@@ -67,9 +66,13 @@ static Call describe_frame(Builder *self, const Frame *frame, bool inlined) {
     }
     call.name =
         key == BY_LINE ? line_name(self, frame, function) : merged_name(self, function->name);
-    if (key == BY_FUNCTION || key == BY_FRAME)
+    if (key != BY_NAME && key != BY_LINE)
         call.module = module_name(self, function);
-    call.inlined = inlined && key == BY_FRAME;
+    call.inlined = inlined && (key == BY_FRAME || key == BY_SOURCE);
+    if (key == BY_SOURCE) {
+        call.file = merged_name(self, frame->file);
+        call.line = frame->line;
+    }
     return call;
 }
 
@@ -89,14 +92,15 @@ static uint32_t descend(Builder *self, uint32_t node, const Location *location) 
 static uint32_t place_stack(Builder *self, uint32_t base, uint32_t stack) {
     const Profile *profile = self->profile;
     self->path.count = 0;
-    for (; stack != EMPTY_STACK && self->placed[stack].base_and_one != base + 1;
+    for (; stack != EMPTY_STACK && self->base_of_stack[stack] != base + 1;
          stack = profile->stacks.at[stack].caller)
         vec_push(&self->path, stack);
-    uint32_t node = stack == EMPTY_STACK ? base : self->placed[stack].node;
+    uint32_t node = stack == EMPTY_STACK ? base : self->node_of_stack[stack];
     while (self->path.count) {
         stack = self->path.at[--self->path.count];
         node = descend(self, node, profile_leaf(profile, stack));
-        self->placed[stack] = (Placed){base + 1, node};
+        self->base_of_stack[stack] = base + 1;
+        self->node_of_stack[stack] = node;
     }
     return node;
 }
@@ -143,11 +147,16 @@ static bool merge_slice(void *context, const Slice *slice, GError **error) {
     const Profile *profile = self->profile = slice->profile;
     self->name_of_name = g_new0(uint32_t, profile->names.entries.count);
     self->call_of_frame = g_new0(uint32_t, profile->frames.count);
-    self->placed = g_new0(Placed, profile->stacks.count);
-    bool merged = merge_tallies(self, slice, error);
+    self->node_of_stack = g_new0(uint32_t, profile->stacks.count);
+    self->base_of_stack = g_new0(uint32_t, profile->stacks.count);
+    bool merged =
+        merge_tallies(self, slice, error) &&
+        (!self->shape.after_merge || self->shape.after_merge(self->shape.context, self->tree, slice,
+                                                             self->node_of_stack, error));
     g_free(self->name_of_name);
     g_free(self->call_of_frame);
-    g_free(self->placed);
+    g_free(self->node_of_stack);
+    g_free(self->base_of_stack);
     return merged;
 }
 
@@ -172,6 +181,7 @@ void call_tree_free(CallTree *tree) {
     vec_clear(&tree->calls);
     vec_clear(&tree->nodes);
     index_map_clear(&tree->call_index);
+    index_map_clear(&tree->source_index);
     index_map_clear(&tree->node_index);
     g_free(tree);
 }

@@ -8,6 +8,7 @@ typedef enum {
     BY_NAME,
     BY_FUNCTION, /* name and module */
     BY_FRAME,    /* those, and whether it was inlined */
+    BY_SOURCE,   /* all those, and the file and line */
     BY_MODULE,
     BY_LINE,
 } TreeKey;
@@ -21,6 +22,8 @@ typedef enum {
 
 typedef struct {
     Name name, module; /* the module's base name */
+    Name file;
+    uint32_t line;
     CallKind kind;
     bool inlined, unnamed;
 } Call;
@@ -43,13 +46,18 @@ typedef struct {
     Names names;
     Vec(Call) calls;
     Vec(Node) nodes; /* the root, then the others; its call is the empty name */
-    IndexMap call_index, node_index;
+    IndexMap call_index, source_index, node_index;
 } CallTree;
 
 typedef struct {
     TreeKey key;
     bool by_thread;     /* put each stack under its thread's name, if it has one */
     uint32_t max_nodes; /* a larger tree is refused; 0 means MAX_TREE_NODES */
+    /* Called after each profile, with the node that each stack of its slice went to. Not with
+     * `by_thread`. May be NULL. */
+    bool (*after_merge)(void *context, const CallTree *tree, const Slice *slice,
+                        const uint32_t *node_of_stack, GError **error);
+    void *context;
 } TreeShape;
 
 CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape shape,

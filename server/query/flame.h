@@ -14,7 +14,7 @@ typedef struct {
     uint32_t parent; /* in the flame; always a lower index */
 } FlameNode;
 
-typedef struct {
+typedef struct Flame {
     CallTree *tree;
     Branch *branches;
     Vec(FlameNode) nodes; /* the root first; siblings heaviest first */

@@ -8,7 +8,7 @@ enum {
     USUAL_CACHE_LINE = 64
 };
 
-static void add_up_tree(Top *top, const CallTree *tree, bool with_module) {
+static void add_up_tree(Top *top, const CallTree *tree) {
     top->rows.at = g_new0(TopRow, tree->calls.count);
     top->rows.count = top->rows.capacity = tree->calls.count;
     g_autofree Branch *branches = call_tree_branches(tree);
@@ -29,7 +29,7 @@ static void add_up_tree(Top *top, const CallTree *tree, bool with_module) {
     for (uint32_t i = 0; i < tree->calls.count; i++) {
         top->rows.at[i].name = names_text(&tree->names, tree->calls.at[i].name);
         top->rows.at[i].module =
-            with_module ? names_text(&tree->names, tree->calls.at[i].module) : NULL;
+            top->has_modules ? names_text(&tree->names, tree->calls.at[i].module) : NULL;
     }
     top->rows.at[0] = top->rows.at[--top->rows.count]; /* the root's */
 }
@@ -39,7 +39,8 @@ static bool group_stacks(Top *top, Selection *selection, const Query *query, Tre
     g_autoptr(CallTree) tree = call_tree_build(selection, query, (TreeShape){.key = key}, error);
     if (!tree)
         return false;
-    add_up_tree(top, tree, key == BY_FUNCTION);
+    top->has_modules = key == BY_FUNCTION;
+    add_up_tree(top, tree);
     top->coverage = tree->coverage;
     top->names = tree->names;
     tree->coverage = (Coverage){0};

@@ -10,8 +10,9 @@ typedef struct TopRow {
     const struct TopRow *divisor;    /* set by top_divide; NULL if there is no such row */
 } TopRow;
 
-typedef struct {
+typedef struct Top {
     Coverage coverage;
+    bool has_modules;
     Names names;
     Vec(TopRow) rows; /* by `self`, descending */
 } Top;

@@ -1,0 +1,205 @@
+/* A gzipped perftools.profiles.Profile, written a field at a time. A pprof location is a real frame
+ * with those inlined into it, which in our tree is a run of nodes. */
+#include <zlib.h>
+
+#include "decoder/base/varint.h"
+#include "decoder/pprof/format.h"
+#include "server/export/export.h"
+
+typedef struct {
+    uint32_t outer; /* the location without its innermost frame, or 0 */
+    uint32_t call;
+    bool written;
+} PprofLocation;
+
+typedef struct {
+    const CallTree *tree;
+    FILE *out;
+    z_stream gzip;
+    GString *pending, *message, *part;
+    uint64_t extra_strings; /* they follow the tree's names, whose indices are used as they are */
+
+    Vec(PprofLocation) locations; /* by id, from 1 */
+    uint32_t *location_of_node;
+    IndexMap location_ids, function_ids, mapping_ids;
+} Writer;
+
+static void put_number(GString *out, unsigned field, uint64_t value) {
+    varint_append(out, field << 3 | WIRE_VARINT);
+    varint_append(out, value);
+}
+
+static void put_bytes(GString *out, unsigned field, const char *data, size_t size) {
+    varint_append(out, field << 3 | WIRE_BYTES);
+    varint_append(out, size);
+    g_string_append_len(out, data, (gssize)size);
+}
+
+/* Moves `message` into a field of `out`. */
+static void put_message(GString *out, unsigned field, GString *message) {
+    put_bytes(out, field, message->str, message->len);
+    g_string_truncate(message, 0);
+}
+
+static void compress_pending(Writer *self, int flush) {
+    Bytef buffer[1 << 16];
+    self->gzip.next_in = (Bytef *)self->pending->str;
+    self->gzip.avail_in = (uInt)self->pending->len;
+    do {
+        self->gzip.next_out = buffer;
+        self->gzip.avail_out = sizeof buffer;
+        deflate(&self->gzip, flush);
+        fwrite_unlocked(buffer, 1, sizeof buffer - self->gzip.avail_out, self->out);
+    } while (self->gzip.avail_out == 0);
+    g_string_truncate(self->pending, 0);
+}
+
+static void emit(Writer *self, unsigned field) {
+    put_message(self->pending, field, self->message);
+    if (self->pending->len > 1 << 16)
+        compress_pending(self, Z_NO_FLUSH);
+}
+
+static uint64_t emit_string(Writer *self, const char *text) {
+    put_bytes(self->pending, PPROF_STRING, text, strlen(text));
+    return self->tree->names.entries.count + self->extra_strings++;
+}
+
+static void emit_type(Writer *self, const char *name, const char *unit) {
+    put_number(self->message, VALUE_TYPE_TYPE, emit_string(self, name));
+    put_number(self->message, VALUE_TYPE_UNIT, emit_string(self, unit));
+    emit(self, PPROF_SAMPLE_TYPE);
+}
+
+static uint32_t function_id(Writer *self, const Call *call) {
+    uint32_t fresh = (uint32_t)self->function_ids.count + 1;
+    uint32_t id = index_map_intern(&self->function_ids, call->name, call->file, fresh);
+    if (id == fresh) {
+        put_number(self->part, FUNCTION_ID, id);
+        put_number(self->part, FUNCTION_NAME, call->name);
+        put_number(self->part, FUNCTION_FILE, call->file);
+        put_message(self->pending, PPROF_FUNCTION, self->part);
+    }
+    return id;
+}
+
+/* Its flags say that it is symbolised, or pprof would try again. */
+static uint32_t mapping_id(Writer *self, Name module) {
+    uint32_t fresh = (uint32_t)self->mapping_ids.count + 1;
+    uint32_t id = index_map_intern(&self->mapping_ids, module, 0, fresh);
+    if (id == fresh) {
+        put_number(self->part, MAPPING_ID, id);
+        put_number(self->part, MAPPING_FILE, module);
+        for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINES; flag++)
+            put_number(self->part, flag, true);
+        put_message(self->pending, PPROF_MAPPING, self->part);
+    }
+    return id;
+}
+
+static void emit_location(Writer *self, uint32_t id) {
+    const Call *calls = self->tree->calls.at;
+    self->locations.at[id].written = true;
+    put_number(self->message, LOCATION_ID, id);
+    put_number(self->message, LOCATION_MAPPING,
+               mapping_id(self, calls[self->locations.at[id].call].module));
+    for (; id; id = self->locations.at[id].outer) {
+        const Call *call = &calls[self->locations.at[id].call];
+        uint32_t function = function_id(self, call);
+        put_number(self->part, LINE_FUNCTION, function);
+        put_number(self->part, LINE_NUMBER, call->line);
+        put_message(self->message, LOCATION_LINE, self->part);
+    }
+    emit(self, PPROF_LOCATION);
+}
+
+static void find_locations(Writer *self) {
+    const CallTree *tree = self->tree;
+    vec_push(&self->locations, (PprofLocation){0});
+    for (uint32_t i = 1; i < tree->nodes.count; i++) {
+        const Node *node = &tree->nodes.at[i];
+        const Call *call = &tree->calls.at[node->call];
+        if (call->kind == CALL_THREAD)
+            continue;
+        PprofLocation location = {.outer = call->inlined ? self->location_of_node[node->parent] : 0,
+                                  .call = node->call};
+        self->location_of_node[i] = index_map_intern(&self->location_ids, location.outer,
+                                                     location.call, self->locations.count);
+        if (self->location_of_node[i] == self->locations.count)
+            vec_push(&self->locations, location);
+    }
+}
+
+static void emit_sample(Writer *self, uint32_t index, bool with_counts, uint64_t comm_key,
+                        GString *ids) {
+    const Node *nodes = self->tree->nodes.at, *leaf = &nodes[index];
+    while (self->location_of_node[index]) {
+        uint32_t id = self->location_of_node[index];
+        if (!self->locations.at[id].written)
+            emit_location(self, id);
+        varint_append(ids, id);
+        for (; id; id = self->locations.at[id].outer)
+            index = nodes[index].parent;
+    }
+    put_message(self->message, PPROF_SAMPLE_LOCATIONS, ids);
+    if (with_counts)
+        put_number(self->message, PPROF_SAMPLE_VALUES, leaf->samples);
+    put_number(self->message, PPROF_SAMPLE_VALUES, leaf->self);
+    if (index != ROOT) {
+        put_number(self->part, LABEL_KEY, comm_key);
+        put_number(self->part, LABEL_TEXT, self->tree->calls.at[nodes[index].call].name);
+        put_message(self->message, PPROF_SAMPLE_LABEL, self->part);
+    }
+    emit(self, PPROF_SAMPLE);
+}
+
+static void emit_profile(Writer *self) {
+    const CallTree *tree = self->tree;
+    const char *event = tree->coverage.event ? tree->coverage.event : "samples";
+    for (Name name = 0; name < tree->names.entries.count; name++) {
+        g_string_append(self->message, names_text(&tree->names, name));
+        emit(self, PPROF_STRING);
+    }
+    bool with_counts = !g_str_equal(event, "samples");
+    if (with_counts)
+        emit_type(self, "samples", "count");
+    emit_type(self, event,
+              tree->coverage.unit ? tree->coverage.unit : "count"); /* the last is the default */
+    uint64_t comm_key = emit_string(self, PPROF_COMM_LABEL);
+
+    find_locations(self);
+    g_autoptr(GString) ids = g_string_new(NULL);
+    for (uint32_t i = 0; i < tree->nodes.count && !ferror_unlocked(self->out); i++)
+        if (tree->nodes.at[i].samples || tree->nodes.at[i].self)
+            emit_sample(self, i, with_counts, comm_key, ids);
+    compress_pending(self, Z_FINISH);
+}
+
+static bool write_profile(const Export *export, FILE *out, G_GNUC_UNUSED GError **error) {
+    enum {
+        WITH_GZIP_HEADER = 16,
+        MEMORY_LEVEL = 8
+    };
+    g_autoptr(GString) pending = g_string_new(NULL);
+    g_autoptr(GString) message = g_string_new(NULL);
+    g_autoptr(GString) part = g_string_new(NULL);
+    g_autofree uint32_t *location_of_node = g_new0(uint32_t, export->tree->nodes.count);
+    Writer self = {export->tree,       out,          .pending = pending,
+                   .message = message, .part = part, .location_of_node = location_of_node};
+    if (deflateInit2(&self.gzip, Z_BEST_SPEED, Z_DEFLATED, WITH_GZIP_HEADER + MAX_WBITS,
+                     MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        g_error("no memory for zlib");
+    emit_profile(&self);
+    deflateEnd(&self.gzip);
+    vec_clear(&self.locations);
+    index_map_clear(&self.location_ids);
+    index_map_clear(&self.function_ids);
+    index_map_clear(&self.mapping_ids);
+    return true;
+}
+
+const ExportFormat pprof_export = {"pprof",
+                                   "application/octet-stream",
+                                   "pb.gz",
+                                   {.key = BY_SOURCE, .by_thread = true},
+                                   .write = write_profile};

@@ -1,0 +1,122 @@
+/* speedscope's JSON: a "sampled" profile for each thread name, with one entry for each stack. */
+#include <inttypes.h>
+
+#include "server/export/export.h"
+
+static void write_json(json_t *value, FILE *out) {
+    json_dumpf(value, out, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_decref(value);
+}
+
+static const char *unit_of(const Export *export) {
+    static const char *const known[] = {"nanoseconds", "microseconds", "milliseconds",
+                                        "seconds",     "bytes",        NULL};
+    const char *unit = export->tree->coverage.unit;
+    return !export->count_samples && unit && g_strv_contains(known, unit) ? unit : "none";
+}
+
+static bool is_thread(const CallTree *tree, uint32_t node) {
+    return tree->calls.at[tree->nodes.at[node].call].kind == CALL_THREAD;
+}
+
+/* Visits what lies under `base`, but for other threads. */
+static bool tour_under(Tour *tour, uint32_t base, const CallTree *tree, const Branch *branches) {
+    while (tour_next(tour, tree, branches) && tour->node != base) {
+        if (!is_thread(tree, tour->node))
+            return true;
+        tour->leaving = true;
+    }
+    return false;
+}
+
+static void write_stacks(const Export *export, const Branch *branches, uint32_t base, FILE *out) {
+    const CallTree *tree = export->tree;
+    g_autoptr(GString) path = g_string_new(NULL);
+    const char *separator = "";
+    for (Tour tour = {.node = base};
+         tour_under(&tour, base, tree, branches) && !ferror_unlocked(out);) {
+        const Node *node = &tree->nodes.at[tour.node];
+        if (tour.leaving) {
+            g_string_truncate(path,
+                              (size_t)((char *)memrchr(path->str, ',', path->len) - path->str));
+            continue;
+        }
+        g_string_append_printf(path, ",%u", node->call);
+        if (export_value(export, node)) {
+            fprintf(out, "%s[%s]", separator, path->str + 1);
+            separator = ",";
+        }
+    }
+}
+
+static uint64_t write_weights(const Export *export, const Branch *branches, uint32_t base,
+                              FILE *out) {
+    uint64_t sum = 0;
+    for (Tour tour = {.node = base}; tour_under(&tour, base, export->tree, branches);) {
+        uint64_t value =
+            tour.leaving ? 0 : export_value(export, &export->tree->nodes.at[tour.node]);
+        if (value)
+            fprintf(out, "%s%" PRIu64, sum ? "," : "", value);
+        sum += value;
+    }
+    return sum;
+}
+
+static void write_profile(const Export *export, const Branch *branches, uint32_t base, FILE *out) {
+    fputs("{\"type\":\"sampled\",\"name\":", out);
+    write_json(json_string(base == ROOT ? export->title : call_tree_name(export->tree, base)), out);
+    fprintf(out, ",\"unit\":\"%s\",\"samples\":[", unit_of(export));
+    write_stacks(export, branches, base, out);
+    fputs("],\"weights\":[", out);
+    uint64_t total = write_weights(export, branches, base, out);
+    fprintf(out, "],\"startValue\":0,\"endValue\":%" PRIu64 "}", total);
+}
+
+static void write_profiles(const Export *export, FILE *out) {
+    const CallTree *tree = export->tree;
+    g_autofree Branch *branches = call_tree_branches(tree);
+    unsigned count = 0, heaviest = 0;
+    uint64_t most = 0;
+    bool has_threadless = false;
+    for (uint32_t child = branches[ROOT].first_child; child; child = branches[child].next_sibling) {
+        has_threadless |= !is_thread(tree, child);
+        if (!is_thread(tree, child))
+            continue;
+        fputs(count ? "," : "", out);
+        write_profile(export, branches, child, out);
+        heaviest = branches[child].total > most ? count : heaviest;
+        most = MAX(most, branches[child].total);
+        count++;
+    }
+    if (has_threadless || !count) {
+        fputs(count ? "," : "", out);
+        write_profile(export, branches, ROOT, out);
+    }
+    fprintf(out, "],\"activeProfileIndex\":%u", heaviest);
+}
+
+static bool write_document(const Export *export, FILE *out, G_GNUC_UNUSED GError **error) {
+    const CallTree *tree = export->tree;
+    fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
+          "\"exporter\":\"stackyard@" STACKYARD_VERSION "\",\"name\":",
+          out);
+    write_json(json_string(export->title), out);
+    fputs(",\"shared\":{\"frames\":[", out);
+    for (uint32_t i = 0; i < tree->calls.count; i++) {
+        const Call *call = &tree->calls.at[i];
+        fputs(i ? "," : "", out);
+        write_json(json_pack("{ss ss*}", "name", names_text(&tree->names, call->name), "file",
+                             call->module ? names_text(&tree->names, call->module) : NULL),
+                   out);
+    }
+    fputs("]},\"profiles\":[", out);
+    write_profiles(export, out);
+    fputs("}\n", out);
+    return true;
+}
+
+const ExportFormat speedscope_export = {"speedscope",
+                                        "application/json",
+                                        "speedscope.json",
+                                        {.key = BY_FUNCTION, .by_thread = true},
+                                        .write = write_document};
