@@ -5,7 +5,8 @@
 
 enum {
     FIRST_ATTR_SIZE = 64,
-    KNOWN_ATTR_SIZE = 104
+    KNOWN_ATTR_SIZE = 112,
+    USUAL_CHAIN_LIMIT = 127 /* the sysctl's default; its value is not recorded */
 };
 
 /* The flags are C bit-fields, which a big-endian compiler fills from the top. */
@@ -60,6 +61,7 @@ static Attr parse_attr(Cursor stored) {
         .stack_size = load_u32(bytes + 88, big),
         .clock = (int32_t)load_u32(bytes + 92, big),
         .interrupt_registers = load_u64(bytes + 96, big),
+        .chain_limit = load_u16(bytes + 108, big),
         .inherit = flag(flags, big, 1, 1),
         .exclude_user = flag(flags, big, 4, 1),
         .exclude_kernel = flag(flags, big, 5, 1),
@@ -72,6 +74,8 @@ static Attr parse_attr(Cursor stored) {
         .has_clock = flag(flags, big, 25, 1),
         .event = NO_INDEX,
     };
+    if (!attr.chain_limit)
+        attr.chain_limit = USUAL_CHAIN_LIMIT;
     locate_fields(&attr);
     /* The field then holds a rate. The kernel runs clocks at exactly that rate; of other events'
      * periods nothing is known. */

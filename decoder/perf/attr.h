@@ -14,6 +14,7 @@ typedef struct {
     uint64_t user_registers, interrupt_registers; /* masks */
     uint32_t stack_size;
     int32_t clock;
+    uint16_t chain_limit; /* the kernel stops a call chain at this many frames */
     uint8_t precision;
     bool inherit, exclude_user, exclude_kernel, exclude_hypervisor, by_frequency;
     bool has_trailer, has_clock;

@@ -197,6 +197,17 @@ static void warn_of_flat_stacks(const Recording *recording) {
                  why.cause);
 }
 
+static void warn_of_full_chains(const Recording *recording, uint64_t samples) {
+    uint64_t full = recording->replay.full_chains;
+    if (20 * full >= samples)
+        profile_warn(recording->profile, "cut-stacks",
+                     "allow longer chains with `sysctl kernel.perf_event_max_stack=1024` and no "
+                     "lower max-stack in perf's options, or record with `--call-graph dwarf`",
+                     "%s of samples have a call chain that ends at the kernel's limit, so their "
+                     "outermost callers are missing",
+                     percent_of(full, samples).text);
+}
+
 bool diagnose(const Recording *recording, GError **error) {
     Profile *profile = recording->profile;
     if (!profile_sample_count(profile))
@@ -229,6 +240,7 @@ bool diagnose(const Recording *recording, GError **error) {
                      samples);
     warn_of_losses(recording, samples);
     warn_of_flat_stacks(recording);
+    warn_of_full_chains(recording, samples);
     if (recording->has_trace) {
         g_autofree char *size = g_format_size(recording->trace_bytes);
         profile_warn(profile, "undecoded-trace", TRACE_FIX,

@@ -85,6 +85,15 @@ static void write_group(Replay *replay, PerfSample *sample, const Attr *fired, u
     }
 }
 
+static bool chain_is_full(const Attr *attr, Cursor chain) {
+    if (G_LIKELY(cursor_left(&chain) / 8 < attr->chain_limit))
+        return false;
+    unsigned frames = 0;
+    while (cursor_left(&chain))
+        frames += cursor_u64(&chain) < (uint64_t)CONTEXT_LOWEST;
+    return frames == attr->chain_limit;
+}
+
 static bool apply_sample(Replay *replay, const Timed *timed) {
     Attr *attr = timed->attr;
     PerfSample sample;
@@ -95,6 +104,7 @@ static bool apply_sample(Replay *replay, const Timed *timed) {
     if (role == ROLE_MEASURED && !off_cpu_unpack_measured(&sample))
         return false;
     replay->samples++;
+    replay->full_chains += chain_is_full(attr, sample.chain);
     Task *task = tasks_get(&replay->tasks, sample.pid, sample.tid);
     uint32_t thread = tasks_thread(&replay->tasks, task);
     uint32_t stack = stacks_of_sample(replay->stacks, attr, &sample, task->space);

@@ -23,7 +23,8 @@ typedef struct {
     Deferred deferred;
     OffCpu off_cpu;
     Losses losses;
-    uint64_t samples; /* records, however many events each one counts for */
+    uint64_t samples;     /* records, however many events each one counts for */
+    uint64_t full_chains; /* samples whose call chain is as long as it may be */
 } Replay;
 
 /* Borrows its arguments. `replay` must not move afterwards. */

@@ -130,7 +130,8 @@ static void check_stacks(Profile *profile, uint64_t total) {
         return;
     if (worst->cut_samples <= cut / 3) {
         profile_warn(
-            profile, "cut-stacks", "record more of each stack, with `--call-graph dwarf,32768`",
+            profile, "cut-stacks",
+            "record more of each stack, with `--call-graph dwarf,32768` or at most `dwarf,65528`",
             "%s of samples have a stack that stops short of its root; they hang under [truncated]",
             percent_of(cut, total).text);
         return;

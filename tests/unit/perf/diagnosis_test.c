@@ -230,6 +230,22 @@ static void test_unmapped_addresses_get_each_cure(Writer *w) {
     assert_only_warning(w, "missing-symbols", "as root");
 }
 
+static void write_chain_of(Writer *w, size_t frames) {
+    uint64_t chain[200] = {PERF_CONTEXT_USER};
+    for (size_t i = 1; i <= frames; i++)
+        chain[i] = NAMED + 1;
+    write_sample(w, (SampleSpec){.chain = {chain, frames + 1}});
+}
+
+static void test_chains_at_the_limit_are_cut(Writer *w) {
+    start(w, 17);
+    write_chain_of(w, 126);
+    write_chain_of(w, 128); /* the limit was raised */
+    assert_only_warning(w, NULL, NULL);
+    write_chain_of(w, 127);
+    assert_only_warning(w, "cut-stacks", "5% of samples have a call chain that ends at");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     add_writer_test("/diagnosis/healthy-recording-has-no-warning",
@@ -268,5 +284,6 @@ int main(int argc, char **argv) {
                     test_kernel_callchains_are_blamed_for_flat_stacks);
     add_writer_test("/diagnosis/unmapped-addresses-get-each-cure",
                     test_unmapped_addresses_get_each_cure);
+    add_writer_test("/diagnosis/chains-at-the-limit-are-cut", test_chains_at_the_limit_are_cut);
     return g_test_run();
 }
