@@ -35,6 +35,10 @@ static bool explain_no_samples(const Recording *recording, GError **error) {
                     "this is a later piece of a `perf record -z --switch-output` recording: its "
                     "compressed data carries on from the piece before, so it cannot be read alone. "
                     "Upload the first piece, or record without -z");
+    if (recording->ending == STREAM_RESTARTED)
+        return fail(error, ERROR_MALFORMED,
+                    "the input holds several recordings in a row, and the first has no samples; "
+                    "upload each by itself");
     if (recording->ending == STREAM_DAMAGED)
         return fail(error, ERROR_MALFORMED,
                     "the perf.data is damaged at byte %" PRIu64 ", before its first sample",
@@ -107,6 +111,11 @@ static void warn_of_early_end(const Recording *recording, uint64_t samples) {
                      "perf never wrote its last compressed block, so up to 128 KiB of records are "
                      "missing after these %" PRIu64 " samples",
                      samples);
+    else if (recording->ending == STREAM_RESTARTED)
+        profile_warn(profile, "truncated", "upload each recording by itself",
+                     "a second recording starts at byte %" PRIu64 " and is left out; the %" PRIu64
+                     " samples of the first are kept",
+                     recording->ended_at, samples);
     else if (recording->ending != STREAM_WHOLE)
         profile_warn(profile, "truncated",
                      "copy the file again; keep other output out of a `perf record -o -` pipe",

@@ -2,6 +2,10 @@
  * perf's own record types, and is often older than the recording. */
 #pragma once
 
+#define MAGIC "PERFILE2"
+#define SWAPPED_MAGIC "2ELIFREP"
+#define OLD_MAGIC "PERFFILE"
+
 enum {
     RECORD_HEADER_SIZE = 8,
     PIPE_HEADER_SIZE = 16,

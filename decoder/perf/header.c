@@ -2,10 +2,6 @@
 
 #include "decoder/base/error.h"
 
-#define MAGIC "PERFILE2"
-#define SWAPPED_MAGIC "2ELIFREP"
-#define OLD_MAGIC "PERFFILE"
-
 enum {
     MAX_PREFIX_SIZE = 64 << 20,
     MAX_TRAILER_SIZE = 512 << 20,

@@ -142,6 +142,9 @@ bool record_stream_next(RecordStream *stream, Record *record) {
                             ? load_u32(input->at, stream->big_endian)
                             : UINT32_MAX;
         if (G_UNLIKELY(type > HIGHEST_PLAUSIBLE_TYPE)) {
+            Cursor rest = cursor_over(input->at, window_size(input), false);
+            if (cursor_starts_with(rest, stream->big_endian ? SWAPPED_MAGIC : MAGIC))
+                return stop(stream, STREAM_RESTARTED);
             if (stream->end != UINT64_MAX || !skip_message(input))
                 return input_has(stream, RECORD_HEADER_SIZE) && stop(stream, STREAM_DAMAGED);
         } else if (type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2) {

@@ -16,6 +16,7 @@ typedef enum {
     STREAM_WHOLE,
     STREAM_CUT,       /* it ends inside a record, or before its stated size */
     STREAM_LOST_TAIL, /* the last compressed block was never written */
+    STREAM_RESTARTED, /* another recording starts at `offset` */
     STREAM_DAMAGED,   /* what follows `offset` is no record */
     STREAM_CONTINUED, /* its compressed data carries on from an earlier file */
     STREAM_TOO_LARGE,

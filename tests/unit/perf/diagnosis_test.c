@@ -246,6 +246,18 @@ static void test_chains_at_the_limit_are_cut(Writer *w) {
     assert_only_warning(w, "cut-stacks", "5% of samples have a call chain that ends at");
 }
 
+static void test_second_recording_in_a_pipe_is_named(Writer *w) {
+    start(w, 0);
+    w->layout = LAYOUT_PIPE;
+    g_auto(Bytes) empty_first = writer_finish(w);
+    write_calls(w, NAMED, 3);
+    g_auto(Bytes) first = writer_finish(w), second = writer_finish(w);
+    put_bytes(&first, &second);
+    assert_file_warns(&first, "truncated", "a second recording starts");
+    put_bytes(&empty_first, &second);
+    assert_refused(empty_first.data, ERROR_MALFORMED, "several recordings");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     add_writer_test("/diagnosis/healthy-recording-has-no-warning",
@@ -285,5 +297,7 @@ int main(int argc, char **argv) {
     add_writer_test("/diagnosis/unmapped-addresses-get-each-cure",
                     test_unmapped_addresses_get_each_cure);
     add_writer_test("/diagnosis/chains-at-the-limit-are-cut", test_chains_at_the_limit_are_cut);
+    add_writer_test("/diagnosis/second-recording-in-a-pipe-is-named",
+                    test_second_recording_in_a_pipe_is_named);
     return g_test_run();
 }
