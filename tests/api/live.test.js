@@ -65,6 +65,13 @@ for (const [how, options, pipe] of [
   });
 }
 
+test("a pipe from an overwritten buffer is read, which perf cannot do", { skip }, async (t) => {
+  const path = await record([...USER_CLOCK, "-g", "--overwrite"], [withPointers, "templates"], { pipe: true });
+  const server = await startServer(t);
+  await server.upload(readFileSync(path));
+  assertSome(Object.keys(await server.stacks({ event: "cpu-clock" })), /^busy;.*main;.*fill;spin$/);
+});
+
 test("DWARF stacks pass through a signal handler", { skip }, async (t) => {
   const { stacks } = await uploadAndCompare(t, await record(DWARF, [withoutPointers, "signal"]));
   assertSome(stacks, /^lean;_start;.*;main;interrupted;.*;on_signal;spin$/);
