@@ -39,3 +39,7 @@ void recording_queue_early(Recording *recording);
 
 /* Takes note of how a stream ended. */
 void recording_note_end(Recording *recording, const RecordStream *stream);
+
+static inline bool recording_was_killed(const Recording *recording) {
+    return !recording->header.is_pipe && recording->header.data_end == UINT64_MAX;
+}
