@@ -30,16 +30,15 @@ static void start_task(Tasks *tasks, Task *task, int32_t pid, int32_t tid, Name 
     *task = (Task){pid, tid, comm, NO_INDEX, process, &process->space};
 }
 
-/* Code that a jitdump loads changes what addresses mean, just as a new mapping does. */
+/* Code that a jitdump loads changes what its addresses mean, just as a new mapping does. */
 static void advance_jit(Tasks *tasks, Process *process) {
     JitProcess *jit = process->jit;
     uint64_t now = tasks->images->now;
     if (now <= INT64_MAX) /* perf dates its off-CPU totals beyond that */
         jit->life.last_seen = MAX(jit->life.last_seen, now);
-    if (now < jit->stable_from || now >= jit->stable_until) {
+    if (now < jit->stable.from || now >= jit->stable.until) {
         process->space.version = ++tasks->last_version;
-        jit->stable_from = 0;
-        jit->stable_until = END_OF_TIME;
+        jit->stable = ALWAYS;
     }
 }
 

@@ -3,7 +3,6 @@
 #include "decoder/base/error.h"
 #include "decoder/base/index_map.h"
 #include "decoder/base/text.h"
-#include "decoder/symbols/jit_spans.h"
 
 enum {
     MAGIC = 0x4A695444,
@@ -30,9 +29,8 @@ struct JitDump {
     JitDumpHeader header;
     const uint8_t *file;
     bool damaged;
-    Vec(JitCode) codes; /* in the file's order */
-    JitSpans spans;     /* their values index `codes`; NO_INDEX where code has left */
-    Vec(uint64_t) times;
+    Vec(JitCode) codes;   /* in the file's order */
+    JitSpans spans;       /* their values index `codes`; NO_INDEX where code has left */
     uint64_t lowest_line; /* the least distance of any code's first line from its start */
 
     /* While reading. */
@@ -67,12 +65,6 @@ bool jit_dump_read_header(Cursor file, JitDumpHeader *header) {
     return magic == MAGIC && size >= HEADER_SIZE && !in.failed;
 }
 
-static void place_code(JitDump *dump, uint64_t address, uint64_t size, uint64_t time,
-                       uint32_t code) {
-    jit_spans_add(&dump->spans, address, size, time, code);
-    vec_push(&dump->times, time);
-}
-
 static void read_load(JitDump *dump, Cursor in, uint64_t time, uint64_t stated_end) {
     JitCode code = dump->next;
     dump->next = (JitCode){0};
@@ -89,7 +81,7 @@ static void read_load(JitDump *dump, Cursor in, uint64_t time, uint64_t stated_e
     code.offset = (uint64_t)(in.at - dump->file);
     /* What cannot be named has still replaced what was there. Only the code may be cut short. */
     if (code.name.end == in.end || code.size > stated_end - code.offset) {
-        place_code(dump, address, code.size, time, NO_INDEX);
+        jit_spans_add(&dump->spans, address, code.size, time, NO_INDEX);
         return;
     }
     Cursor lines = code.lines;
@@ -97,8 +89,9 @@ static void read_load(JitDump *dump, Cursor in, uint64_t time, uint64_t stated_e
         uint64_t distance = cursor_u64(&lines) - address;
         dump->lowest_line = MIN(dump->lowest_line, distance);
     }
-    index_map_intern(&dump->by_index, index, 0, dump->codes.count);
-    place_code(dump, address, code.size, time, vec_push(&dump->codes, code));
+    uint32_t number = vec_push(&dump->codes, code);
+    index_map_intern(&dump->by_index, index, 0, number);
+    jit_spans_add(&dump->spans, address, code.size, time, number);
 }
 
 static void read_move(JitDump *dump, Cursor in, uint64_t time) {
@@ -107,10 +100,10 @@ static void read_move(JitDump *dump, Cursor in, uint64_t time) {
     uint32_t code = index_map_find(&dump->by_index, cursor_u64(&in), 0);
     if (in.failed)
         return;
-    if (code != NO_INDEX && dump->codes.at[code].size != size)
+    if (code >= dump->codes.count || dump->codes.at[code].size != size)
         code = NO_INDEX;
-    place_code(dump, from, size, time, NO_INDEX);
-    place_code(dump, to, size, time, code);
+    jit_spans_add(&dump->spans, from, size, time, NO_INDEX);
+    jit_spans_add(&dump->spans, to, size, time, code);
 }
 
 static Cursor take_line(Cursor *lines, uint64_t *address, uint32_t *line) {
@@ -122,7 +115,7 @@ static Cursor take_line(Cursor *lines, uint64_t *address, uint32_t *line) {
 
 /* The format's way to say "as in the entry before". */
 static bool is_same_file(Cursor name) {
-    return cursor_left(&name) == 1 && *name.at == 0xff;
+    return cursor_left(&name) == 1 && cursor_starts_with(name, "\xff");
 }
 
 static bool is_file_name(Cursor name) {
@@ -194,15 +187,11 @@ static Cursor skip_to_next_load(JitDump *dump, Cursor in) {
     return in;
 }
 
-static int by_time(const void *left, const void *right) {
-    return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static bool read_records(JitDump *dump, Cursor file, GError **error) {
     if (!jit_dump_read_header(file, &dump->header))
         return fail(error, ERROR_MALFORMED, "it does not start as a jitdump does");
     for (Cursor in = dump->header.records; cursor_left(&in);) {
-        if (dump->times.count >= MAX_JIT_DUMP_RECORDS)
+        if (dump->spans.list.count >= MAX_JIT_DUMP_RECORDS)
             return fail(error, ERROR_TOO_LARGE, "it loads or moves code more than %d times",
                         MAX_JIT_DUMP_RECORDS);
         Cursor record = in;
@@ -215,7 +204,6 @@ static bool read_records(JitDump *dump, Cursor file, GError **error) {
             break;
         in = skip_to_next_load(dump, record);
     }
-    vec_sort(&dump->times, by_time); /* threads take the time before they take the lock */
     return true;
 }
 
@@ -232,7 +220,6 @@ JitDump *jit_dump_read(Cursor file, GError **error) {
 
 void jit_dump_free(JitDump *dump) {
     vec_clear(&dump->codes);
-    vec_clear(&dump->times);
     jit_spans_clear(&dump->spans);
     g_free(dump);
 }
@@ -251,27 +238,14 @@ static uint64_t place_in(const JitDump *dump, const JitSpan *span, uint64_t addr
     return dump->codes.at[span->value].offset + (address - span->start);
 }
 
-uint64_t jit_dump_locate(JitDump *dump, uint64_t address, uint64_t time) {
-    return place_in(dump, jit_spans_find(&dump->spans, address, time), address);
+uint64_t jit_dump_locate(JitDump *dump, uint64_t address, uint64_t time, Period *holds) {
+    return place_in(dump, jit_spans_find_during(&dump->spans, address, time, holds), address);
 }
 
 uint64_t jit_dump_locate_timeless(JitDump *dump, uint64_t address) {
     const JitSpan *last = jit_spans_find(&dump->spans, address, END_OF_TIME);
     bool replaced = last && last->since && jit_spans_find(&dump->spans, address, last->since - 1);
     return replaced || (last && !last->since) ? 0 : place_in(dump, last, address);
-}
-
-void jit_dump_quiet_period(const JitDump *dump, uint64_t time, uint64_t *from, uint64_t *until) {
-    uint32_t low = 0, high = dump->times.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (dump->times.at[middle] <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    *from = low ? dump->times.at[low - 1] : 0;
-    *until = low < dump->times.count ? dump->times.at[low] : END_OF_TIME;
 }
 
 static int by_place(const void *key, const void *element) {

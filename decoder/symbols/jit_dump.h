@@ -3,6 +3,7 @@
 #pragma once
 
 #include "decoder/base/cursor.h"
+#include "decoder/symbols/jit_spans.h"
 
 enum {
     MAX_JIT_DUMP_RECORDS = 1 << 23
@@ -41,14 +42,12 @@ void jit_dump_free(JitDump *dump);
 const JitDumpHeader *jit_dump_header(const JitDump *dump);
 bool jit_dump_is_damaged(const JitDump *dump);
 
-/* The place of the code that was at `address` at `time`, or 0. */
-uint64_t jit_dump_locate(JitDump *dump, uint64_t address, uint64_t time);
+/* The place of the code that was at `address` at `time`, or 0. Narrows `holds` to the times that
+ * give the same answer. */
+uint64_t jit_dump_locate(JitDump *dump, uint64_t address, uint64_t time, Period *holds);
 
 /* The same for an unknown time: 0 unless just one piece of code was ever there. */
 uint64_t jit_dump_locate_timeless(JitDump *dump, uint64_t address);
-
-/* The times around `time`, from inclusive to exclusive, in which no code is loaded or moved. */
-void jit_dump_quiet_period(const JitDump *dump, uint64_t time, uint64_t *from, uint64_t *until);
 
 /* The code that holds a place, or NULL. */
 const JitCode *jit_dump_code(const JitDump *dump, uint64_t place);

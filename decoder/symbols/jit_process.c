@@ -19,7 +19,7 @@ JitProcess *jit_process_new(Images *images, RecordedProcess life, JitProcess *pa
     Image *image = images_intern(images, &(Image){IMAGE_JIT, path, .mapped_at = images->now,
                                                   .generation = images->all->len + 1});
     image->jit = g_new(JitProcess, 1);
-    *image->jit = (JitProcess){image, life, parent, .stable_until = END_OF_TIME};
+    *image->jit = (JitProcess){image, life, parent, .stable = ALWAYS};
     return image->jit;
 }
 
@@ -142,40 +142,33 @@ bool jit_process_awaits_dump(const JitProcess *process) {
     return process != NULL;
 }
 
-static bool is_real_time(uint64_t time) {
-    return time && time <= INT64_MAX;
-}
-
-static uint64_t locate_in_dump(JitProcess *process, uint64_t address, uint64_t time) {
-    if (process->dump_is_timed && is_real_time(time))
-        return jit_dump_locate(process->dump, address, time);
-    return jit_dump_locate_timeless(process->dump, address);
-}
-
-static void note_stable_period(JitProcess *process, uint64_t now) {
-    process->stable_from = now;
-    process->stable_until = now + 1;
-    if (!is_real_time(now))
-        return;
-    jit_dump_quiet_period(process->dump, now, &process->stable_from, &process->stable_until);
-    process->stable_from = MAX(process->stable_from, 1);
-    process->stable_until = MIN(process->stable_until, INT64_MAX);
+/* A record may have no time, and perf gives its off-CPU totals false ones. */
+static uint64_t locate_in_dump(JitProcess *process, uint64_t address, uint64_t time,
+                               Period *holds) {
+    if (!process->dump_is_timed)
+        return jit_dump_locate_timeless(process->dump, address);
+    if (!time || time >= INT64_MAX) {
+        period_narrow(holds, time, time + 1);
+        return jit_dump_locate_timeless(process->dump, address);
+    }
+    period_narrow(holds, 1, INT64_MAX);
+    return jit_dump_locate(process->dump, address, time, holds);
 }
 
 Image *jit_process_locate(JitProcess *process, Images *images, uint64_t *address) {
     uint64_t time = images->now;
-    for (JitProcess *owner = process; owner; time = owner->life.started, owner = owner->parent) {
+    for (JitProcess *owner = process;; time = owner->life.started, owner = owner->parent) {
         if (awaits_own_dump(owner) && images->finder)
             search(owner, images, SYMBOL_JIT_DUMP, read_dump);
-        if (owner == process && process->dump && process->dump_is_timed)
-            note_stable_period(process, time);
-        uint64_t place = owner->dump ? locate_in_dump(owner, *address, time) : 0;
+        /* What a child inherited stays as it was at the fork. */
+        Period *holds = owner == process ? &process->stable : &ALWAYS;
+        uint64_t place = owner->dump ? locate_in_dump(owner, *address, time, holds) : 0;
         if (place) {
             *address = place | JIT_DUMPED;
             return owner->image;
         }
         /* Only a process's own complete log can show that it left inherited code alone. */
-        if (owner->announced && !(owner->dump && owner->dump_is_timed))
+        if (!owner->parent || (owner->announced && !(owner->dump && owner->dump_is_timed)))
             break;
     }
     *address &= ~JIT_DUMPED;

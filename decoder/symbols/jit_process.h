@@ -33,8 +33,7 @@ typedef struct JitProcess {
     JitMap *map;
     bool dump_is_timed; /* by the recording's clock */
 
-    /* What jit_process_locate has said holds only in these times, from inclusive to exclusive. */
-    uint64_t stable_from, stable_until;
+    Period stable; /* in which all that jit_process_locate has said holds; the caller resets it */
 } JitProcess;
 
 /* Belongs to its image, which belongs to `images`. `parent` may be NULL. */

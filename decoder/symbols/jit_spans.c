@@ -38,6 +38,7 @@ static JitSpan summarise(JitSpan *slice, uint32_t count) {
 typedef struct {
     uint64_t address, time;
     const JitSpan *best;
+    uint64_t replaced_at;
 } Search;
 
 /* NOLINTNEXTLINE(misc-no-recursion): as above. */
@@ -49,19 +50,28 @@ static void search_slice(Search *search, const JitSpan *slice, uint32_t count) {
         if (root->start > search->address)
             continue;
         search_slice(search, root + 1, (count - 1) / 2);
-        bool covers = search->address < root->end && root->since <= search->time;
-        if (covers && (!search->best || by_age(root, search->best) > 0))
+        if (search->address >= root->end)
+            continue;
+        if (root->since > search->time)
+            search->replaced_at = MIN(search->replaced_at, root->since);
+        else if (!search->best || by_age(root, search->best) > 0)
             search->best = root;
     }
 }
 
-const JitSpan *jit_spans_find(JitSpans *spans, uint64_t address, uint64_t time) {
+const JitSpan *jit_spans_find_during(JitSpans *spans, uint64_t address, uint64_t time,
+                                     Period *holds) {
     if (!spans->indexed) {
         vec_sort(&spans->list, by_start);
         summarise(spans->list.at, spans->list.count);
         spans->indexed = true;
     }
-    Search search = {address, time, NULL};
+    Search search = {address, time, NULL, END_OF_TIME};
     search_slice(&search, spans->list.at, spans->list.count);
+    period_narrow(holds, search.best ? search.best->since : 0, search.replaced_at);
     return search.best;
+}
+
+const JitSpan *jit_spans_find(JitSpans *spans, uint64_t address, uint64_t time) {
+    return jit_spans_find_during(spans, address, time, &ALWAYS);
 }

@@ -7,6 +7,16 @@
 #include "decoder/base/vec.h"
 
 #define END_OF_TIME UINT64_MAX
+#define ALWAYS ((Period){0, END_OF_TIME})
+
+typedef struct {
+    uint64_t from, until; /* `until` is not part of it */
+} Period;
+
+static inline void period_narrow(Period *period, uint64_t from, uint64_t until) {
+    period->from = MAX(period->from, from);
+    period->until = MIN(period->until, until);
+}
 
 typedef struct {
     uint64_t start, end;
@@ -31,3 +41,7 @@ void jit_spans_clear(JitSpans *spans);
 /* The newest span that covers `address` at `time`, or NULL. Of equally new ones, the last added.
  * The first search after an addition sorts the set. */
 const JitSpan *jit_spans_find(JitSpans *spans, uint64_t address, uint64_t time);
+
+/* The same, and narrows `holds` to the times that give this answer. */
+const JitSpan *jit_spans_find_during(JitSpans *spans, uint64_t address, uint64_t time,
+                                     Period *holds);
