@@ -30,7 +30,7 @@ case $job in
 build) ;;
 test)
     needs="$needs $recording command:gcc:gcc command:npm:npm browser:chromium:chromium
-        command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip
+        command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip command:go:golang-go
         command:gdb:gdb command:debuginfod:debuginfod command:ip:iproute2
         command:clang:clang command:ld.lld:lld command:dwz:dwz
         command:aarch64-linux-gnu-ld:binutils-aarch64-linux-gnu
