@@ -27,7 +27,8 @@ static bool is_wanted(const Binary *binary, const SymbolRequest *request, const 
         return file->has_code;
     if (!file->has_symbols && !file->has_debug_info)
         return false;
-    return request->build_id.hex[0] || elf_file_crc(file) == binary->executable->debug_link_crc;
+    return request->build_id.hex[0] ||
+           (binary->executable && elf_file_crc(file) == binary->executable->debug_link_crc);
 }
 
 /* Of a debug file's candidates, one with DWARF beats an earlier one with only symbols. */

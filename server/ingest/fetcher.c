@@ -124,7 +124,9 @@ static bool fetch(Fetcher *self, const json_t *wanted) {
 
 static bool fetch_batch(void *context) {
     Fetcher *self = context;
-    g_autoptr(json_t) due = self->servers ? store_due_fetches(self->store, BATCH, NULL) : NULL;
+    if (!self->servers)
+        return false;
+    g_autoptr(json_t) due = store_due_fetches(self->store, BATCH, NULL);
     for (size_t i = 0; i < json_array_size(due); i++)
         if (!fetch(self, json_array_get(due, i)))
             return false;

@@ -45,7 +45,7 @@ test("a rebuilt program gives no names, and a warning that says what to do", asy
   assert.deepEqual(stacks, UNNAMED);
   assert.equal(warnings[0].code, "missing-symbols");
   assert.ok(warnings[0].message.includes(buildId.slice(0, 8)), warnings[0].message);
-  assert.match(warnings[0].fix, /--symbol-path/);
+  assert.ok(warnings[0].fix.startsWith(`curl -T ${path} http`), warnings[0].fix);
 });
 
 test("with no build-id, another file at the recorded path gives no names", async (t) => {
