@@ -53,7 +53,7 @@ test("missing symbols show in the archive, and on the profile with their fix", a
   await graphIsDrawn(page);
   const health = await page.getByLabel("Health").textContent();
   assert.match(health, /100% of samples are in app \(abababab\)/);
-  assert.ok(health.includes(warnings[0].fix.replaceAll("`", "").slice(1)), health);
+  assert.ok(health.includes(warnings[0].fix), health);
   assert.deepEqual(await page.locator(".legend li").allTextContents(), ["app", "unnamed"]);
 });
 

@@ -31,7 +31,7 @@ export function welcome() {
     el(
       "div",
       { className: "drop-hint" },
-      el("p", { className: "muted" }, "Have a perf.data already? Drop it anywhere on this page."),
+      el("p", { className: "muted" }, "Have a profile already? Drop it anywhere on this page."),
       button("Choose a file", pickFiles, "primary"),
     ),
   );

@@ -8,6 +8,7 @@
  * @typedef {object} Profile
  * @property {string} id
  * @property {string} name
+ * @property {string} state
  * @property {string} time
  * @property {string | null} command
  * @property {number | null} duration In seconds.
@@ -21,6 +22,7 @@
  */
 
 /** @typedef {Profile & {modules: {path: string}[]}} ProfileDetail */
+/** @typedef {{symbols: {name: string}[], refreshing: string[]}} StoredSymbols */
 /** @typedef {{profiles: Profile[], next: string | null}} ProfilePage */
 
 /**

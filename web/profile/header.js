@@ -6,7 +6,7 @@ import { exportUrl, originalUrl } from "../ui/api.js";
 import { button, el } from "../ui/dom.js";
 import { copyLink } from "../ui/keys.js";
 import { labelChips } from "../ui/labels.js";
-import { sentence } from "../ui/notices.js";
+import { copy, sentence } from "../ui/notices.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { Profile, Warning } from "../lib/types.js" */
@@ -41,6 +41,7 @@ export function profileHeader(profile) {
       { className: "identity" },
       el("h1", { className: "clip", title: name }, name || profile.id),
       ...labelChips(profile.labels),
+      profile.state === "refreshing" && el("span", { className: "muted" }, "Refreshing names…"),
     ),
     el(
       "div",
@@ -64,6 +65,14 @@ export function profileHeader(profile) {
   return { element, show: (route) => (folded.href = exportUrl(route, "folded")) };
 }
 
+/** A fix is either a sentence or a whole command. @param {string} fix */
+function advice(fix) {
+  if (!/^(curl|sudo|stackyard) /.test(fix)) return el("span", { className: "muted" }, sentence(fix));
+  const action = button("Copy", () => copy(fix, "Command"), "quiet");
+  const lead = "Where it was recorded, run ";
+  return el("span", { className: "muted" }, lead, el("code", {}, fix), " ", action);
+}
+
 /** @param {Warning[]} warnings */
 export function healthLines(warnings) {
   const lines = warnings.map((warning) =>
@@ -71,13 +80,7 @@ export function healthLines(warnings) {
       "li",
       {},
       el("span", { className: "badge warning" }, warningTitle(warning)),
-      el(
-        "p",
-        {},
-        sentence(warning.message),
-        " ",
-        warning.fix && el("span", { className: "muted" }, sentence(warning.fix)),
-      ),
+      el("p", {}, sentence(warning.message), " ", warning.fix && advice(warning.fix)),
     ),
   );
   return lines.length > 0 && el("ul", { className: "health-lines", ariaLabel: "Health" }, ...lines);

@@ -7,6 +7,7 @@ import { button, el, fill } from "../ui/dom.js";
 import { explain, loading, notice } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
 import { eventPicker, healthLines, profileHeader } from "./header.js";
+import { watchProfile } from "./watch.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { ProfileDetail } from "../lib/types.js" */
@@ -23,9 +24,14 @@ export function createProfileScreen(route, signal) {
   /** @type {Tab | undefined} */
   let tab;
   let update = () => {};
+  let shown = new AbortController(); // ends what was built for an earlier state of the profile
+  signal.addEventListener("abort", () => shown.abort());
 
   /** @param {ProfileDetail} profile */
   function build(profile) {
+    shown.abort();
+    shown = new AbortController();
+    watchProfile(profile, build, shown.signal);
     const header = profileHeader(profile);
     const picker = eventPicker(profile, (event) => navigate({ ...route, event }));
     const tabBar = el("nav", { className: "tabs", ariaLabel: "Views" });
@@ -56,7 +62,7 @@ export function createProfileScreen(route, signal) {
       fill(tabBar, ...links);
       header.show(route);
       picker.show(route);
-      opened[index] ??= TABS[index].create(profile, signal);
+      opened[index] ??= TABS[index].create(profile, shown.signal);
       if (tab !== opened[index]) {
         tab = opened[index];
         fill(controls, tab.controls);

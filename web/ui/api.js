@@ -3,7 +3,7 @@
 import { sampleParameters, withQuery } from "../lib/routes.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
-/** @import { FlameReply, Profile, ProfileDetail, ProfilePage, UploadInFlight } from "../lib/types.js" */
+/** @import { FlameReply, Profile, ProfileDetail, ProfilePage, StoredSymbols, UploadInFlight } from "../lib/types.js" */
 
 const API = "/api/v1";
 const UNREACHABLE = "The server did not answer. Check that stackyard is running, then try again.";
@@ -59,7 +59,7 @@ export function originalUrl(id) {
  * @param {File} file
  * @param {(sent: number) => void} onProgress
  * @param {AbortSignal} signal
- * @returns {Promise<Profile>}
+ * @returns {Promise<Profile | StoredSymbols>}
  */
 export function uploadFile(file, onProgress, signal) {
   return new Promise((resolve, reject) => {

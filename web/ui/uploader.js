@@ -6,8 +6,18 @@ import { button, el, fill } from "./dom.js";
 import { explain } from "./notices.js";
 import { navigate } from "./router.js";
 
+/** The window's event for a program or debug file that this page has uploaded. */
+export const SYMBOLS_STORED = "symbolsstored";
+
 const tray = el("div", { className: "upload-tray" });
 const picker = el("input", { type: "file", multiple: true, hidden: true });
+
+/** @param {number} refreshing */
+function describeSymbols(refreshing) {
+  if (refreshing === 0) return "Symbols stored; no profile was waiting for them.";
+  const profiles = refreshing === 1 ? "1 profile is" : `${refreshing} profiles are`;
+  return `Symbols stored; ${profiles} being refreshed.`;
+}
 
 /** @param {File} file @param {boolean} alone Whether to open the profile when it is ready. */
 async function upload(file, alone) {
@@ -36,12 +46,18 @@ async function upload(file, alone) {
   }
 
   try {
-    const link = `/p/${(await uploadFile(file, showProgress, cancel.signal)).id}`;
-    fill(status, el("a", { href: link, onclick: () => card.remove() }, "Open the flame graph"));
-    // Someone who has moved on in the meantime is not pulled away.
-    if (alone && location.href === startedAt) {
-      card.remove();
-      navigate(link);
+    const reply = await uploadFile(file, showProgress, cancel.signal);
+    if ("symbols" in reply) {
+      fill(status, describeSymbols(reply.refreshing.length));
+      dispatchEvent(new Event(SYMBOLS_STORED));
+    } else {
+      const link = `/p/${reply.id}`;
+      fill(status, el("a", { href: link, onclick: () => card.remove() }, "Open the flame graph"));
+      // Someone who has moved on in the meantime is not pulled away.
+      if (alone && location.href === startedAt) {
+        card.remove();
+        navigate(link);
+      }
     }
   } catch (error) {
     status.replaceWith(el("p", { className: "failure", role: "alert" }, explain(error)));

@@ -1,0 +1,46 @@
+import assert from "node:assert/strict";
+import { readFileSync, rmSync } from "node:fs";
+import { test } from "node:test";
+
+import { compileProgram, recordingOfProgram } from "../support/program.js";
+import { clipboard, graphIsDrawn, openDashboard, sees } from "./browser.js";
+
+/** Opens the profile of a program that the server cannot find. */
+async function openNameless(t) {
+  const program = await compileProgram(["work"]);
+  const recording = recordingOfProgram(program, { "main;work": 3 });
+  const binary = readFileSync(program.path);
+  rmSync(program.path);
+  const { server, page } = await openDashboard(t);
+  await page.goto((await server.upload(recording)).url);
+  await graphIsDrawn(page);
+  return { server, page, program, binary };
+}
+
+async function assertNamed(page) {
+  await page.getByLabel("Health").waitFor({ state: "detached" });
+  await graphIsDrawn(page);
+  await page.locator("canvas").hover({ position: { x: 50, y: 70 } });
+  await sees(page, ".full-name", "work");
+}
+
+test("the fix for missing symbols is a command to copy, and its result shows", async (t) => {
+  const { server, page, program, binary } = await openNameless(t);
+  await page.getByLabel("Health").getByRole("button", { name: "Copy" }).click();
+  assert.equal(await clipboard(page), `curl -T ${program.path} ${server.url}/`);
+
+  await server.upload(binary);
+  await page.evaluate("dispatchEvent(new Event('focus'))");
+  await assertNamed(page);
+});
+
+test("a program uploaded from the page names the profile on screen", async (t) => {
+  const { page, binary } = await openNameless(t);
+  const address = page.url();
+  const choosing = page.waitForEvent("filechooser");
+  await page.getByRole("button", { name: "Upload" }).click();
+  await (await choosing).setFiles({ name: "app", buffer: binary, mimeType: "text/plain" });
+  await sees(page, ".upload", "Symbols stored; 1 profile is being refreshed");
+  await assertNamed(page);
+  assert.equal(page.url(), address);
+});
