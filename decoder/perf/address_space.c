@@ -18,6 +18,16 @@ const Mapping *address_space_find(const AddressSpace *space, uint64_t address) {
     return inside ? &space->mappings.at[index] : NULL;
 }
 
+static void stop_sharing(AddressSpace *space) {
+    if (space->sharers && --*space->sharers) {
+        space->mappings.at = g_memdup2(space->mappings.at, space->mappings.count * sizeof(Mapping));
+        space->mappings.capacity = space->mappings.count;
+    } else {
+        g_free(space->sharers);
+    }
+    space->sharers = NULL;
+}
+
 bool address_space_map(AddressSpace *space, Mapping mapping) {
     uint32_t count = space->mappings.count;
     uint32_t first = first_ending_after(space, mapping.start), after = first;
@@ -40,6 +50,7 @@ bool address_space_map(AddressSpace *space, Mapping mapping) {
         rest.start = mapping.end;
         pieces[made++] = rest;
     }
+    stop_sharing(space);
     vec_reserve(&space->mappings, (uint64_t)count + 2);
     Mapping *all = space->mappings.at;
     memmove(all + first + made, all + after, (count - after) * sizeof *all);
@@ -52,14 +63,27 @@ uint64_t address_space_top(const AddressSpace *space) {
     return space->mappings.count ? space->mappings.at[space->mappings.count - 1].end - 1 : 0;
 }
 
-void address_space_copy(AddressSpace *space, const AddressSpace *from) {
-    space->mappings.count = 0;
-    for (uint32_t i = 0; i < from->mappings.count; i++)
-        vec_push(&space->mappings, from->mappings.at[i]);
-    space->version = from->version;
+void address_space_copy(AddressSpace *space, AddressSpace *from) {
+    address_space_clear(space);
+    if (!from->sharers)
+        from->sharers = g_memdup2(&(unsigned){1}, sizeof *from->sharers);
+    ++*from->sharers;
+    *space = *from;
+}
+
+void address_space_adopt_jit(AddressSpace *space, Image *image) {
+    for (uint32_t i = 0; i < space->mappings.count; i++) {
+        if (space->mappings.at[i].image->jit) {
+            stop_sharing(space);
+            space->mappings.at[i].image = image;
+        }
+    }
 }
 
 void address_space_clear(AddressSpace *space) {
-    vec_clear(&space->mappings);
-    space->version = 0;
+    if (!space->sharers || --*space->sharers == 0) {
+        g_free(space->sharers);
+        vec_clear(&space->mappings);
+    }
+    *space = (AddressSpace){0};
 }

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     Vec(Mapping) mappings; /* sorted and disjoint */
     uint32_t version;      /* set by the owner: spaces with one version have the same mappings */
+    unsigned *sharers;     /* of `mappings`, after a fork; NULL if it was never shared */
 } AddressSpace;
 
 /* The new mapping replaces whatever it overlaps; one without an image leaves a hole. Says whether
@@ -24,5 +25,10 @@ const Mapping *address_space_find(const AddressSpace *space, uint64_t address);
 /* The highest mapped address, or 0. */
 uint64_t address_space_top(const AddressSpace *space);
 
-void address_space_copy(AddressSpace *space, const AddressSpace *from);
+/* The two share their memory until either changes, so a server that forks for every request costs
+ * little. */
+void address_space_copy(AddressSpace *space, AddressSpace *from);
+
+/* Makes every mapping of JIT code belong to `image`. */
+void address_space_adopt_jit(AddressSpace *space, Image *image);
 void address_space_clear(AddressSpace *space);

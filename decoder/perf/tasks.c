@@ -2,8 +2,6 @@
 
 #include "decoder/symbols/jit_process.h"
 
-#define DELETED_SUFFIX " (deleted)"
-
 void tasks_clear(Tasks *tasks) {
     for (uint32_t i = 0; i < tasks->tasks.count; i++)
         g_free(tasks->tasks.at[i]);
@@ -86,9 +84,7 @@ static void inherit_code(Tasks *tasks, Process *child, Process *parent) {
     advance_jit(tasks, parent);
     child->jit = jit_process_new(tasks->images, child->life, parent->jit);
     child->space.version = ++tasks->last_version;
-    for (uint32_t i = 0; i < child->space.mappings.count; i++)
-        if (child->space.mappings.at[i].image->jit)
-            child->space.mappings.at[i].image = child->jit->image;
+    address_space_adopt_jit(&child->space, child->jit->image);
 }
 
 bool tasks_apply_comm(Tasks *tasks, const Record *record) {

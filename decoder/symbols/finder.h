@@ -9,6 +9,7 @@
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 #define VDSO_PATH "[vdso]"
+#define DELETED_SUFFIX " (deleted)" /* on the path of a file that was gone when it was recorded */
 #define KALLSYMS_PATH "/proc/kallsyms"
 
 enum {

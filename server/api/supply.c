@@ -40,9 +40,12 @@ Supply supply_for(const Request *request, const char *profile_id, const json_t *
         return (Supply){"executable",
                         g_strdup_printf("stackyard push perf.data --server %s", server)};
     }
+    g_autofree char *file = g_strdup(path);
+    if (g_str_has_suffix(file, DELETED_SUFFIX)) /* the user must then find a copy */
+        file[strlen(file) - strlen(DELETED_SUFFIX)] = '\0';
     if (!has_executable)
-        return (Supply){"executable", build_id ? curl_command(path, root)
-                                               : attach_command(base, profile_id, path, path)};
+        return (Supply){"executable", build_id ? curl_command(file, root)
+                                               : attach_command(base, profile_id, file, path)};
     /* The program is here but stripped. Debug packages install to the first of these places. */
     bool packaged = build_id &&
                     (g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/lib") ||
@@ -50,7 +53,7 @@ Supply supply_for(const Request *request, const char *profile_id, const json_t *
                     !g_str_has_prefix(path, "/usr/local/");
     g_autofree char *debug_file =
         packaged ? g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", build_id, build_id + 2)
-                 : g_strconcat(path, ".debug", NULL);
+                 : g_strconcat(file, ".debug", NULL);
     return (Supply){"debuginfo", build_id ? curl_command(debug_file, root)
                                           : attach_command(base, profile_id, debug_file, path)};
 }
