@@ -113,7 +113,7 @@ static bool is_in_step(const Image *image, uint64_t address, const char *name) {
 static void note_for_dwarf(Symboliser *self, Image *image, uint32_t location, const char *name) {
     Probe probe = {.tag = location, .wants_name = !name};
     const Binary *binary = images_binary(self->images, image);
-    if (binary && binary_dwarf_file(binary) &&
+    if (binary && binary_dwarf_file(binary) && self->probes.at &&
         elf_address(self, image, self->profile->locations.at[location].address, &probe.address) &&
         is_in_step(image, probe.address, name))
         vec_push(&self->probes.at[image->module], probe);
