@@ -108,10 +108,15 @@ static bool refuse_two(const char *first, const char *second, GError **error) {
                 first, second);
 }
 
+/* A build's "version 12" is a valid folded profile, but no reason to take its archive for one. */
+static bool is_mere_note(const Format *format, const Window *input) {
+    return g_str_equal(format->name, "folded") && !memchr(input->at, ';', window_size(input));
+}
+
 /* Beside a perf.data, files that look like other formats are notes, or were made from it. */
 static bool sort_profile(Bundle *self, const char *path, Window *input, GError **error) {
     const Format *format = format_of(input);
-    if (!format || (self->has_perf_data && !format->is_recording))
+    if (!format || is_mere_note(format, input) || (self->has_perf_data && !format->is_recording))
         return true;
     if (self->has_perf_data)
         return refuse_two(self->recording.path, path, error);

@@ -31,7 +31,7 @@ test("curl -T stores a program by its build-id, for recordings to come", async (
   await untilFilesOnDisk(server, 1);
 });
 
-const members = { "bin/app": app.stripped, "lib/app.debug": app.debug, README: Buffer.from("hello\n") };
+const members = { "bin/app": app.stripped, "lib/app.debug": app.debug, VERSION: Buffer.from("build 12\n") };
 for (const [what, make] of Object.entries({
   "a debug file": () => saved(app.debug),
   "a compressed program": () => saved(gzipSync(app.full)),
