@@ -64,6 +64,8 @@ int command_convert(char **arguments) {
     const ExportFormat *format = export_format_named(to ? to : "folded", &error);
     if (!format)
         return cli_usage_error("--to %s", error->message);
+    if (format->is_binary && !output && isatty(STDOUT_FILENO))
+        return cli_usage_error("%s is binary; name a file with -o, or redirect it", format->name);
 
     LocalFiles files = local_files(symbol_paths, true);
     DecodeOptions how = {.finder = &files.finder, .skip_inlines = no_inline};
@@ -76,7 +78,8 @@ int command_convert(char **arguments) {
     print_warnings(profile);
     Query query = {.event = event, .skip_inlines = no_inline};
     SingleProfile only = single_profile(profile, chunks);
-    g_autofree char *title = g_path_get_basename(operands[0]);
+    g_autofree char *title =
+        g_path_get_basename(g_str_equal(operands[0], "-") ? "standard input" : operands[0]);
     g_autoptr(Export) export =
         export_prepare(format, &only.selection, &query, (ExportOptions){samples, title}, &error);
     return export && write_export(export, output, &error) ? EXIT_SUCCESS : cli_failure(error);

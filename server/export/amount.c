@@ -35,3 +35,19 @@ Amount amount_of(uint64_t value, const char *unit) {
             return scaled((double)value, 1000, times + i);
     return g_strcmp0(unit, "bytes") == 0 ? scaled((double)value, 1024, sizes) : grouped(value);
 }
+
+char *describe_coverage(const Coverage *coverage) {
+    if (!coverage->samples)
+        return g_strdup("No samples");
+    GString *text = g_string_new(NULL);
+    bool is_count = g_str_equal(coverage->unit, "count");
+    if (!g_str_equal(coverage->event, "samples"))
+        g_string_append_printf(text, "%s: ", coverage->event);
+    if (!is_count || coverage->weight != coverage->samples)
+        g_string_append_printf(text, "%s in ", amount_of(coverage->weight, coverage->unit).text);
+    g_string_append_printf(text, "%s sample%s", grouped(coverage->samples).text,
+                           coverage->samples == 1 ? "" : "s");
+    if (coverage->profiles > 1)
+        g_string_append_printf(text, " of %s profiles", grouped(coverage->profiles).text);
+    return g_string_free(text, FALSE);
+}

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stdint.h>
+#include "server/query/query.h"
 
 typedef struct {
     char text[48];
@@ -8,3 +8,6 @@ typedef struct {
 
 /* A weight for people: "1.90 s", "4.00 KiB", "1,899". */
 Amount amount_of(uint64_t value, const char *unit);
+
+/* "cpu-clock: 1.90 s in 1,899 samples of 2 profiles", for the caller to free. */
+char *describe_coverage(const Coverage *coverage);

@@ -31,6 +31,7 @@ typedef struct ExportFormat {
     /* Gives up early once `out` has failed. False for a failure of its own. */
     bool (*write)(const Export *export, FILE *out, GError **error);
     bool needs_samples; /* single ones, where there are any */
+    bool is_binary;
 } ExportFormat;
 
 extern const ExportFormat folded_export, pprof_export, speedscope_export, perf_script_export,

@@ -10,6 +10,12 @@ static void append_frame(GString *line, const char *name, size_t size) {
         *at = ':';
 }
 
+/* Such a line keeps its leading ";", an empty frame that readers drop. */
+static bool reads_as_comment(const char *stack) {
+    return g_str_has_prefix(stack, "# ") || (*stack == '#' && !strchr(stack, ';')) ||
+           g_str_has_prefix(stack, "WARNING: ");
+}
+
 static bool write_lines(const Export *export, FILE *out, G_GNUC_UNUSED GError **error) {
     const CallTree *tree = export->tree;
     g_autofree Branch *branches = call_tree_branches(tree);
@@ -24,7 +30,8 @@ static bool write_lines(const Export *export, FILE *out, G_GNUC_UNUSED GError **
         }
         append_frame(line, names_text(&tree->names, name), size);
         if (export_value(export, node)) {
-            fwrite_unlocked(line->str + 1, 1, line->len - 1, out);
+            size_t start = reads_as_comment(line->str + 1) ? 0 : 1;
+            fwrite_unlocked(line->str + start, 1, line->len - start, out);
             fprintf(out, " %" PRIu64 "\n", export_value(export, node));
         }
     }

@@ -97,6 +97,16 @@ static uint32_t mapping_id(Writer *self, Name module) {
     return id;
 }
 
+/* pprof takes the first mapping for the program, and names the profile after it. */
+static void emit_main_mapping(Writer *self) {
+    for (uint32_t i = 0; i < self->tree->calls.count && !self->mapping_ids.count; i++) {
+        const Call *call = &self->tree->calls.at[i];
+        const char *module = names_text(&self->tree->names, call->module);
+        if (call->kind == CALL_USER && *module && *module != '[' && !strstr(module, ".so"))
+            mapping_id(self, call->module);
+    }
+}
+
 static void emit_location(Writer *self, uint32_t id) {
     const Call *calls = self->tree->calls.at;
     self->locations.at[id].written = true;
@@ -163,10 +173,11 @@ static void emit_profile(Writer *self) {
     bool with_counts = !g_str_equal(event, "samples");
     if (with_counts)
         emit_type(self, "samples", "count");
-    emit_type(self, event,
-              tree->coverage.unit ? tree->coverage.unit : "count"); /* the last is the default */
+    const char *unit = tree->coverage.unit ? tree->coverage.unit : "count";
+    emit_type(self, event, unit); /* the last is the default */
     uint64_t comm_key = emit_string(self, PPROF_COMM_LABEL);
 
+    emit_main_mapping(self);
     find_locations(self);
     g_autoptr(GString) ids = g_string_new(NULL);
     for (uint32_t i = 0; i < tree->nodes.count && !ferror_unlocked(self->out); i++)
@@ -202,4 +213,5 @@ const ExportFormat pprof_export = {"pprof",
                                    "application/octet-stream",
                                    "pb.gz",
                                    {.key = BY_SOURCE, .by_thread = true},
-                                   .write = write_profile};
+                                   .write = write_profile,
+                                   .is_binary = true};

@@ -1,29 +1,56 @@
 /* A flame graph that needs nothing else. It has no script and no style sheet, because the places
  * where it is shown, pull requests above all, strip or forbid them. */
-#include <inttypes.h>
 #include <zlib.h>
 
 #include "server/export/amount.h"
 #include "server/export/export.h"
+#include "server/export/label.h"
 #include "server/query/flame.h"
 
 enum {
-    WIDTH = 1200,
-    MARGIN = 16,
-    HEADING = 60,
-    ROW = 18,
+    WIDTH = 840, /* about a pull request's, so that the text is not scaled down */
+    MARGIN = 14,
+    GRAPH_WIDTH = WIDTH - 2 * MARGIN,
+    HEADING = 58,
+    ROW = 17,
     LEGEND = 34,
+    FONT_SIZE = 11,
+    PADDING = 3,
+    SHORTEST_LABEL = 4,
     MAX_NODES = 3000,
-    FONT_SIZE = 11
+
+    /* Thin towers would make the image mostly blank, so they fade out below the last label. */
+    ROWS_ALWAYS_SHOWN = 24,
+    MAX_ROWS = 128,
+    FADING_ROWS = 3,
 };
 
-#define LETTER_WIDTH 6.7  /* of common monospaced fonts at that size */
-#define THINNEST_ROW 0.25 /* a row with nothing wider would only add blank height */
+#define LETTER_WIDTH 6.65 /* of common monospaced fonts at that size */
+#define MUTED "#57606a"
+#define KERNEL_COLOUR "#f5b67d"
+#define THREAD_COLOUR "#d5d9e0"
+#define OTHER_COLOUR "#dcd3c5"
+
+static const char *const module_colours[] = {"#a9c5ee", "#a5d8c2", "#c5b3e8", "#ecb6c4", "#d3d596"};
 
 typedef struct {
     double x, width, next_child_x;
     unsigned depth;
 } Box;
+
+typedef struct {
+    const Flame *flame;
+    FILE *out;
+    Box *boxes;
+    unsigned rows, shown_rows;
+
+    /* For the legend. Boxes come heaviest first, and so do the modules that get a colour. */
+    Name modules[G_N_ELEMENTS(module_colours)];
+    unsigned module_count;
+    bool has_other, has_kernel, has_inlined;
+    double legend_x;
+    unsigned legend_y;
+} Image;
 
 static void write_text(const char *text, FILE *out) {
     g_autofree char *escaped = g_markup_escape_text(text, -1);
@@ -34,162 +61,170 @@ static void write_text(const char *text, FILE *out) {
     fputs(escaped, out);
 }
 
-static void drop_template_arguments(char *name) {
-    char *to = name;
-    unsigned depth = 0;
-    for (const char *at = name; *at; at++) {
-        bool follows_name = to > name && (g_ascii_isalnum(to[-1]) || to[-1] == '_') &&
-                            !(to - name >= 8 && memcmp(to - 8, "operator", 8) == 0);
-        if (*at == '<' && (depth || follows_name))
-            depth++;
-        else if (depth)
-            depth -= *at == '>';
-        else
-            *to++ = *at;
+static long room_in(const Box *box) {
+    return (long)((box->width - 2 * PADDING) / LETTER_WIDTH);
+}
+
+static void lay_out(Image *self) {
+    const Flame *flame = self->flame;
+    uint64_t total = flame->branches[ROOT].total;
+    double scale = total ? GRAPH_WIDTH / (double)total : 0;
+    unsigned wanted = ROWS_ALWAYS_SHOWN;
+    self->rows = 1;
+    self->boxes[0] = (Box){MARGIN, GRAPH_WIDTH, MARGIN, 0};
+    for (uint32_t i = 1; i < flame->nodes.count; i++) {
+        Box *box = &self->boxes[i], *parent = &self->boxes[flame->nodes.at[i].parent];
+        double width = (double)flame->branches[flame->nodes.at[i].node].total * scale;
+        *box = (Box){parent->next_child_x, width, parent->next_child_x, parent->depth + 1};
+        parent->next_child_x += width;
+        if (width > 0)
+            self->rows = MAX(self->rows, box->depth + 1);
+        if (room_in(box) >= SHORTEST_LABEL)
+            wanted = MAX(wanted, box->depth + 1 + FADING_ROWS);
     }
-    *to = '\0';
+    self->shown_rows = MIN(self->rows, MIN(wanted, MAX_ROWS));
 }
 
-/* A name that does not fit loses its template arguments, then its scopes, then its end. */
-static char *fit_label(const char *name, long room) {
-    g_autofree char *copy = g_strdup(name);
-    if (g_utf8_strlen(copy, -1) > room)
-        drop_template_arguments(copy);
-    const char *label = copy;
-    for (const char *scope; g_utf8_strlen(label, -1) > room && (scope = strstr(label, "::"));)
-        label = scope + 2;
-    if (g_utf8_strlen(label, -1) <= room)
-        return g_strdup(label);
-    return g_strdup_printf("%.*s…", (int)(g_utf8_offset_to_pointer(label, room - 1) - label),
-                           label);
-}
-
-static const char *const palette[] = {"#a9c5ee", "#a5d8c2", "#cbbbe9", "#ecb6c4",
-                                      "#cfd29a", "#9fd3de", "#d9bfa7"};
-#define KERNEL_COLOUR "#f5b67d"
-#define THREAD_COLOUR "#ccd1d9"
-
-/* The heaviest modules get a colour each, in order of appearance. */
-typedef struct {
-    Name modules[G_N_ELEMENTS(palette)];
-    unsigned count;
-    bool has_kernel;
-} Colours;
-
-static const char *colour_of(Colours *colours, const CallTree *tree, const Call *call) {
-    if (call->kind == CALL_THREAD)
+static const char *colour_of(Image *self, const Call *call) {
+    static const char *const blues[] = {"#a9c5ee", "#bdd5f2", "#a3cfe6", "#b7c1ee"};
+    const Names *names = &self->flame->tree->names;
+    self->has_inlined |= call->inlined;
+    self->has_kernel |= call->kind == CALL_KERNEL;
+    if (call->kind == CALL_THREAD || call->kind == CALL_KERNEL)
+        return call->kind == CALL_THREAD ? THREAD_COLOUR : KERNEL_COLOUR;
+    if (!call->module && call->unnamed)
         return THREAD_COLOUR;
-    colours->has_kernel |= call->kind == CALL_KERNEL;
-    if (call->kind == CALL_KERNEL)
-        return KERNEL_COLOUR;
     if (!call->module) { /* nothing to go by, so only tell neighbours apart */
-        uLong sum = crc32_z(0, (const uint8_t *)names_text(&tree->names, call->name),
-                            names_size(&tree->names, call->name));
-        return (const char *[]){"#a9c5ee", "#b9d2f0", "#a3cfe6", "#b7c1ee"}[sum % 4];
+        const uint8_t *name = (const uint8_t *)names_text(names, call->name);
+        return blues[crc32_z(0, name, names_size(names, call->name)) % G_N_ELEMENTS(blues)];
     }
     unsigned place = 0;
-    while (place < colours->count && colours->modules[place] != call->module)
+    while (place < self->module_count && self->modules[place] != call->module)
         place++;
-    if (place == G_N_ELEMENTS(palette))
-        return "#d8d3cb";
-    colours->modules[place] = call->module;
-    colours->count = MAX(colours->count, place + 1);
-    return palette[place];
+    if (place == G_N_ELEMENTS(module_colours)) {
+        self->has_other = true;
+        return OTHER_COLOUR;
+    }
+    self->modules[place] = call->module;
+    self->module_count = MAX(self->module_count, place + 1);
+    return module_colours[place];
 }
 
-static void write_box(const Flame *flame, uint32_t index, const Box *box, Colours *colours,
-                      FILE *out) {
-    const CallTree *tree = flame->tree;
-    uint32_t node = flame->nodes.at[index].node;
-    const Call *call = &tree->calls.at[tree->nodes.at[node].call];
-    const Branch *branch = &flame->branches[node];
-    const char *name = node == ROOT ? "all" : call_tree_name(tree, node);
-    unsigned y = HEADING + box->depth * ROW;
+/* An <img> has no tooltips, so a box shows its share where there is room and it is news. */
+static void write_label(const char *name, const Box *box, const Box *parent, FILE *out) {
+    unsigned baseline = box->depth * ROW + ROW - 5;
+    g_autofree char *label = label_for_function(name, room_in(box));
+    fprintf(out, "<text x=\"%.1f\" y=\"%u\">", box->x + PADDING, baseline);
+    write_text(label, out);
+    fputs("</text>", out);
+    if (room_in(box) - label_width(label) >= 5 && parent->width - box->width > GRAPH_WIDTH / 100.0)
+        fprintf(out, "<text x=\"%.1f\" y=\"%u\" text-anchor=\"end\" fill=\"#424a53\">%.0f%%</text>",
+                box->x + box->width - PADDING - 1, baseline, 100 * box->width / GRAPH_WIDTH);
+}
+
+static void write_box(Image *self, uint32_t index) {
+    const CallTree *tree = self->flame->tree;
+    FlameNode place = self->flame->nodes.at[index];
+    const Call *call = &tree->calls.at[tree->nodes.at[place.node].call];
+    const Branch *branch = &self->flame->branches[place.node];
+    const Box *box = &self->boxes[index];
+    const char *name = place.node == ROOT ? "all" : call_tree_name(tree, place.node);
+    FILE *out = self->out;
     fputs("<g><title>", out);
     write_text(name, out);
-    fprintf(
-        out,
-        "\n%.1f%%, %s, %s samples</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" "
-        "fill=\"%s\"%s%s/>",
-        100 * box->width / (WIDTH - 2 * MARGIN), amount_of(branch->total, tree->coverage.unit).text,
-        amount_of(branch->total_samples, NULL).text, box->x, y,
-        box->width > 2 ? box->width - 0.75 : box->width, ROW - 1, colour_of(colours, tree, call),
-        call->inlined ? " fill-opacity=\".6\"" : "", box->width > 6 ? " rx=\"2\"" : "");
-    long room = (long)((box->width - 7) / LETTER_WIDTH);
-    if (room >= 3) {
-        g_autofree char *label = fit_label(name, room);
-        fprintf(out, "<text x=\"%.2f\" y=\"%u\">", box->x + 4, y + ROW - 6);
-        write_text(label, out);
-        fputs("</text>", out);
-    }
+    fprintf(out, "\n%.1f%%, %s</title>", 100 * box->width / GRAPH_WIDTH,
+            amount_of(branch->total, tree->coverage.unit).text);
+    fprintf(out, "<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"%s\"%s%s/>", box->x,
+            box->depth * ROW, box->width > 2 ? box->width - 0.75 : box->width, ROW - 1,
+            colour_of(self, call), call->inlined ? " fill-opacity=\".55\"" : "",
+            box->width > 6 ? " rx=\"2\"" : "");
+    if (room_in(box) >= SHORTEST_LABEL)
+        write_label(name, box, &self->boxes[place.parent], out);
     fputs("</g>\n", out);
 }
 
-/* Gives the number of rows that are worth their height. */
-static unsigned lay_out(const Flame *flame, Box *boxes) {
-    uint64_t total = flame->branches[ROOT].total;
-    double scale = total ? (WIDTH - 2.0 * MARGIN) / (double)total : 0;
-    unsigned rows = 1;
-    boxes[0] = (Box){MARGIN, WIDTH - 2 * MARGIN, MARGIN, 0};
-    for (uint32_t i = 1; i < flame->nodes.count; i++) {
-        Box *parent = &boxes[flame->nodes.at[i].parent];
-        double width = (double)flame->branches[flame->nodes.at[i].node].total * scale;
-        boxes[i] = (Box){parent->next_child_x, width, parent->next_child_x, parent->depth + 1};
-        parent->next_child_x += width;
-        if (width >= THINNEST_ROW)
-            rows = MAX(rows, boxes[i].depth + 1);
-    }
-    return rows;
+/* The inner <svg> clips the rows that are not shown. */
+static void write_graph(Image *self) {
+    fprintf(self->out, "<svg y=\"%d\" width=\"%d\" height=\"%u\">\n", HEADING, WIDTH,
+            self->shown_rows * ROW);
+    for (uint32_t i = 0; i < self->flame->nodes.count; i++)
+        write_box(self, i);
+    if (self->shown_rows < self->rows)
+        fprintf(self->out,
+                "<linearGradient id=\"fade\" x2=\"0\" y2=\"1\">"
+                "<stop stop-color=\"#fff\" stop-opacity=\"0\"/>"
+                "<stop offset=\"1\" stop-color=\"#fff\"/></linearGradient>"
+                "<rect x=\"%d\" y=\"%u\" width=\"%d\" height=\"%d\" fill=\"url(#fade)\" "
+                "pointer-events=\"none\"/>\n",
+                MARGIN, (self->shown_rows - FADING_ROWS) * ROW, GRAPH_WIDTH, FADING_ROWS * ROW);
+    fputs("</svg>\n", self->out);
 }
 
-static void write_key(const char *colour, const char *name, double *x, unsigned y, FILE *out) {
-    g_autofree char *label = fit_label(name, 18);
-    fprintf(out,
-            "<rect x=\"%.0f\" y=\"%u\" width=\"10\" height=\"10\" rx=\"2\" fill=\"%s\"/><text "
-            "x=\"%.0f\" y=\"%u\" fill=\"#57606a\">",
-            *x, y - 9, colour, *x + 14, y);
-    write_text(label, out);
-    fputs("</text>\n", out);
-    *x += 28 + LETTER_WIDTH * (double)g_utf8_strlen(label, -1);
+static void write_key(Image *self, const char *colour, const char *name) {
+    const char *suffix = strstr(name, ".so");
+    g_autofree char *stem = g_strndup(name, suffix ? (size_t)(suffix - name) : strlen(name));
+    g_autofree char *label = label_cut(stem, 13);
+    unsigned y = self->legend_y;
+    fprintf(self->out,
+            "<rect x=\"%.0f\" y=\"%u\" width=\"10\" height=\"10\" rx=\"2\" fill=\"%s\"/>"
+            "<text x=\"%.0f\" y=\"%u\" fill=\"" MUTED "\">",
+            self->legend_x, y - 9, colour, self->legend_x + 14, y);
+    write_text(label, self->out);
+    fputs("</text>\n", self->out);
+    self->legend_x += 25 + LETTER_WIDTH * (double)label_width(label);
 }
 
-static void write_heading(const Export *export, FILE *out) {
-    const Coverage *coverage = &export->flame->tree->coverage;
-    g_autofree char *title = fit_label(export->title, 110);
+static void write_legend(Image *self) {
+    self->legend_x = MARGIN;
+    self->legend_y = HEADING + self->shown_rows * ROW + LEGEND - 13;
+    for (unsigned i = 0; i < self->module_count; i++)
+        write_key(self, module_colours[i], names_text(&self->flame->tree->names, self->modules[i]));
+    if (self->has_other)
+        write_key(self, OTHER_COLOUR, "other");
+    if (self->has_kernel)
+        write_key(self, KERNEL_COLOUR, "kernel");
+    if (self->has_inlined)
+        fprintf(self->out,
+                "<text x=\"%d\" y=\"%u\" text-anchor=\"end\" fill=\"" MUTED
+                "\">pale: inlined</text>\n",
+                WIDTH - MARGIN, self->legend_y);
+}
+
+static void write_heading(const Image *self, const char *name) {
+    g_autofree char *title = label_cut(name, 76);
+    g_autofree char *coverage = describe_coverage(&self->flame->tree->coverage);
+    g_autofree char *summary = label_cut(coverage, 90);
+    FILE *out = self->out;
     fprintf(out,
-            "<g font-family=\"system-ui, -apple-system, 'Segoe UI', sans-serif\"><text x=\"%d\" "
-            "y=\"28\" font-size=\"16\" font-weight=\"600\">",
+            "<g font-family=\"system-ui, -apple-system, 'Segoe UI', sans-serif\" font-size=\"12\" "
+            "fill=\"" MUTED "\"><text x=\"%d\" y=\"27\" font-size=\"15\" font-weight=\"600\" "
+            "fill=\"#1b2027\">",
             MARGIN);
     write_text(title, out);
-    fprintf(out, "</text><text x=\"%d\" y=\"47\" font-size=\"12\" fill=\"#57606a\">", MARGIN);
-    write_text(coverage->event ? coverage->event : "", out);
-    if (coverage->weight != coverage->samples)
-        fprintf(out, " · %s", amount_of(coverage->weight, coverage->unit).text);
-    fprintf(out, " · %s samples</text></g>\n", amount_of(coverage->samples, NULL).text);
+    fprintf(out, "</text><text x=\"%d\" y=\"46\">", MARGIN);
+    write_text(summary, out);
+    fputs("</text>", out);
+    if (self->shown_rows < self->rows)
+        fprintf(out, "<text x=\"%d\" y=\"46\" text-anchor=\"end\">top %u of %u rows</text>",
+                WIDTH - MARGIN, self->shown_rows, self->rows);
+    fputs("</g>\n", out);
 }
 
 static bool write_image(const Export *export, FILE *out, G_GNUC_UNUSED GError **error) {
-    const Flame *flame = export->flame;
-    g_autofree Box *boxes = g_new0(Box, flame->nodes.count);
-    unsigned height = HEADING + lay_out(flame, boxes) * ROW + LEGEND;
+    g_autofree Box *boxes = g_new0(Box, export->flame->nodes.count);
+    Image self = {.flame = export->flame, .out = out, .boxes = boxes};
+    lay_out(&self);
+    unsigned height = HEADING + self.shown_rows * ROW + LEGEND;
     fprintf(out,
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d "
-            "%u\" fill=\"#1b2027\""
-            " font-family=\"ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace\" "
-            "font-size=\"%d\">\n"
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" "
+            "viewBox=\"0 0 %d %u\" fill=\"#1b2027\" font-size=\"%d\" "
+            "font-family=\"ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace\">\n"
             "<rect x=\".5\" y=\".5\" width=\"%d\" height=\"%u\" rx=\"6\" fill=\"#fff\" "
             "stroke=\"#d0d7de\"/>\n",
             WIDTH, height, WIDTH, height, FONT_SIZE, WIDTH - 1, height - 1);
-    write_heading(export, out);
-    Colours colours = {0};
-    for (uint32_t i = 0; i < flame->nodes.count; i++)
-        write_box(flame, i, &boxes[i], &colours, out);
-    double x = MARGIN;
-    for (unsigned i = 0; i < colours.count; i++)
-        write_key(palette[i], names_text(&flame->tree->names, colours.modules[i]), &x, height - 12,
-                  out);
-    if (colours.has_kernel)
-        write_key(KERNEL_COLOUR, "kernel", &x, height - 12, out);
+    write_heading(&self, export->title);
+    write_graph(&self);
+    write_legend(&self);
     fputs("</svg>\n", out);
     return true;
 }

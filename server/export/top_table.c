@@ -16,43 +16,40 @@ static bool ratio_of(const TopRow *row, double *ratio) {
 }
 
 /* printf pads by bytes, and "µs" has one more than it shows. */
-static void write_amount(uint64_t value, const char *unit, FILE *out) {
-    enum {
-        COLUMN_WIDTH = 14
-    };
-    Amount amount = amount_of(value, unit);
-    fprintf(out, " %*s%s", (int)MAX(0, COLUMN_WIDTH - g_utf8_strlen(amount.text, -1)), "",
-            amount.text);
+static void write_padded(const char *text, int width, FILE *out) {
+    fprintf(out, "%*s%s  ", (int)MAX(0, width - g_utf8_strlen(text, -1)), "", text);
 }
 
-static void write_share(uint64_t value, const Coverage *coverage, FILE *out) {
-    fprintf(out, "%7.1f%%",
+/* Room for a heading, for any time or size, and for `most` as a count. */
+static int column_width(uint64_t most, const char *unit) {
+    return (int)MAX(strlen("1000 KiB"), strlen(amount_of(most, unit).text));
+}
+
+static void write_share(uint64_t value, const Coverage *coverage, int width, FILE *out) {
+    fprintf(out, "%5.1f%%  ",
             coverage->weight ? 100.0 * (double)value / (double)coverage->weight : 0);
-    write_amount(value, coverage->unit, out);
+    write_padded(amount_of(value, coverage->unit).text, width, out);
 }
 
 void top_write_text(TopTable table, FILE *out) {
     const Coverage *coverage = &table.top->coverage;
-    fprintf(out, "%s: %s in %s samples", coverage->event ? coverage->event : "no event",
-            amount_of(coverage->weight, coverage->unit).text,
-            amount_of(coverage->samples, NULL).text);
-    if (coverage->profiles != 1)
-        fprintf(out, " of %s profiles", amount_of(coverage->profiles, NULL).text);
-    fprintf(out, "\n\n%8s%15s%8s%15s%15s", "self%", "self", "total%", "total", "samples");
-    fprintf(out, "%s%s  name\n", coverage->has_memory ? "        latency" : "",
-            table.divisor ? "     ratio" : "");
+    g_autofree char *summary = describe_coverage(coverage);
+    int weights = column_width(coverage->weight, coverage->unit);
+    int counts = column_width(coverage->samples, NULL);
+    fprintf(out, "%s\n\n self%%  %*s  total%%  %*s  %*s  %s%sname\n", summary, weights, "self",
+            weights, "total", counts, "samples", coverage->has_memory ? "       latency  " : "",
+            table.divisor ? "    ratio  " : "");
     for (uint32_t i = 0; i < row_count(table); i++) {
         const TopRow *row = &table.top->rows.at[i];
         double ratio = 0;
-        write_share(row->self, coverage, out);
-        write_share(row->total, coverage, out);
-        write_amount(row->samples, NULL, out);
+        write_share(row->self, coverage, weights, out);
+        write_share(row->total, coverage, weights, out);
+        write_padded(amount_of(row->samples, NULL).text, counts, out);
         if (coverage->has_memory)
-            write_amount(row->latency, NULL, out);
+            fprintf(out, "%14s  ", amount_of(row->latency, NULL).text);
         if (table.divisor)
-            fprintf(out, ratio_of(row, &ratio) ? " %9.3g" : "         -", ratio);
-        fprintf(out, row->module && *row->module ? "  %s  (%s)\n" : "  %s\n", row->name,
-                row->module);
+            fprintf(out, ratio_of(row, &ratio) ? "%9.3g  " : "        -  ", ratio);
+        fprintf(out, row->module && *row->module ? "%s  (%s)\n" : "%s\n", row->name, row->module);
     }
 }
 
@@ -61,8 +58,11 @@ static void write_cell(const char *text, FILE *out) {
     bool quoted = strpbrk(text, ",;\"") != NULL;
     fputs(quoted ? "\"" : "", out);
     fputs(strspn(text + strspn(text, " "), "=+-@") ? "'" : "", out);
-    for (const char *at = text; *at; at++)
-        fprintf(out, *at == '"' ? "\"%c" : "%c", *at);
+    for (const char *at = text; *at; at++) {
+        if (*at == '"')
+            fputc('"', out);
+        fputc(*at, out);
+    }
     fputs(quoted ? "\"" : "", out);
 }
 
