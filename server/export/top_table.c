@@ -9,10 +9,13 @@ static uint32_t row_count(TopTable table) {
     return table.limit ? MIN(table.limit, table.top->rows.count) : table.top->rows.count;
 }
 
-static bool ratio_of(const TopRow *row, double *ratio) {
-    bool defined = row->divisor && row->divisor->self;
-    *ratio = defined ? (double)row->self / (double)row->divisor->self : 0;
-    return defined;
+/* Empty where there is nothing to divide by. */
+static Amount ratio_of(const TopRow *row, int digits) {
+    Amount ratio = {0};
+    if (row->divisor && row->divisor->self)
+        g_snprintf(ratio.text, sizeof ratio.text, "%.*g", digits,
+                   (double)row->self / (double)row->divisor->self);
+    return ratio;
 }
 
 /* printf pads by bytes, and "µs" has one more than it shows. */
@@ -41,14 +44,13 @@ void top_write_text(TopTable table, FILE *out) {
             table.divisor ? "    ratio  " : "");
     for (uint32_t i = 0; i < row_count(table); i++) {
         const TopRow *row = &table.top->rows.at[i];
-        double ratio = 0;
         write_share(row->self, coverage, weights, out);
         write_share(row->total, coverage, weights, out);
         write_padded(amount_of(row->samples, NULL).text, counts, out);
         if (coverage->has_memory)
             fprintf(out, "%14s  ", amount_of(row->latency, NULL).text);
         if (table.divisor)
-            fprintf(out, ratio_of(row, &ratio) ? "%9.3g  " : "        -  ", ratio);
+            fprintf(out, "%9s  ", ratio_of(row, 3).text);
         fprintf(out, row->module && *row->module ? "%s  (%s)\n" : "%s\n", row->name, row->module);
     }
 }
@@ -72,7 +74,6 @@ void top_write_csv(TopTable table, FILE *out) {
             top->coverage.has_memory ? ",latency" : "", table.divisor ? ",ratio" : "");
     for (uint32_t i = 0; i < row_count(table); i++) {
         const TopRow *row = &top->rows.at[i];
-        double ratio = 0;
         write_cell(row->name, out);
         if (top->has_modules) {
             fputc(',', out);
@@ -82,7 +83,7 @@ void top_write_csv(TopTable table, FILE *out) {
         if (top->coverage.has_memory)
             fprintf(out, ",%" PRIu64, row->latency);
         if (table.divisor)
-            fprintf(out, ratio_of(row, &ratio) ? ",%.15g" : ",", ratio);
+            fprintf(out, ",%s", ratio_of(row, 15).text);
         fputs("\r\n", out);
     }
 }
