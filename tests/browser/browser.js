@@ -46,6 +46,13 @@ export async function openDashboard(t, { refusals = [], ...options } = {}) {
   return { server, page: await context.newPage() };
 }
 
+/** A blank page, for what is not the dashboard. */
+export async function openPage(t) {
+  const page = await browser.newPage();
+  t.after(() => page.close());
+  return page;
+}
+
 /** Waits until an element that matches `selector` shows the text. */
 export function sees(page, selector, hasText) {
   return page.locator(selector, { hasText }).first().waitFor();

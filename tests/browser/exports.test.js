@@ -1,0 +1,104 @@
+// The SVG as a browser parses and draws it, and the exports in speedscope itself.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { basename, extname, join } from "node:path";
+import { test } from "node:test";
+
+import { HOSTILE_NAMES, hostileRecording } from "../support/exports.js";
+import { recordingOf } from "../support/perf-writer.js";
+import { ROOT } from "../support/process.js";
+import { startServer } from "../support/server.js";
+import { openDashboard, openPage } from "./browser.js";
+
+/** Uploads `input` and opens its SVG: its size, its texts, the kinds of element, and each box. */
+async function drawn(t, input, parameters) {
+  const { server, page } = await openDashboard(t);
+  await server.upload(input, parameters);
+  await page.goto("/api/v1/export?format=svg");
+  return page.evaluate(() => ({
+    height: document.documentElement.height.baseVal.value,
+    text: [...document.querySelectorAll("text")].map((text) => text.textContent),
+    tags: [...new Set([...document.querySelectorAll("*")].map((element) => element.tagName))].sort(),
+    boxes: [...document.querySelectorAll("title")].map((title) => {
+      const [rect, label] = ["rect", "text"].map((tag) => title.parentNode.querySelector(tag));
+      const [name, share] = title.textContent.split("\n");
+      const { x, y, width } = rect.getBBox();
+      return { name, share, x, y, width, label: label?.textContent };
+    }),
+  }));
+}
+
+test("the SVG's boxes hang under their callers, as wide as their weight", async (t) => {
+  const { boxes, text } = await drawn(t, recordingOf({ "main;a": 3, "main;b": 1 }, { period: 1e6 }));
+  const [, , main, a, b] = boxes;
+  assert.deepEqual(boxes.map(({ label }) => label), ["all", "app", "main", "a", "b"]);
+  assert.deepEqual([a.share, b.share], ["75.0%, 3.00 ms", "25.0%, 1.00 ms"]);
+  assert.ok(Math.abs(a.width / main.width - 0.75) < 0.005 && Math.abs(b.x - a.x - a.width) < 1);
+  assert.ok(a.x === main.x && a.y === b.y && a.y > main.y);
+  assert.ok(text.includes("cpu-clock: 4.00 ms in 4 samples") && text.includes("75%"));
+});
+
+test("names stay text in the SVG, and whole", async (t) => {
+  const title = "<script>&\"";
+  const { boxes, tags, text } = await drawn(t, hostileRecording(), { _name: title });
+  assert.deepEqual(tags, ["g", "rect", "svg", "text", "title"]);
+  assert.equal(text[0], title);
+  const names = boxes.map(({ name }) => name);
+  for (const name of HOSTILE_NAMES) assert.ok(names.includes(name.replace("\ufffe", "\ufffd")), name);
+});
+
+test("a label that does not fit keeps the telling part of its name", async (t) => {
+  const labels = {
+    "std::vector<std::pair<int, long> >::push_back": "push_back",
+    "(anonymous namespace)::Clerk::serve": "Clerk::serve",
+    "example.org/shop/till.(*Drawer).open": "(*Drawer).open",
+    "a_rather_long_function.part.0": "a_rather_long_f…",
+    "[libsomething-long.so.6]": "[libsomething-l…",
+    ["名".repeat(10)]: `${"名".repeat(7)}…`,
+    ["x".repeat(4000)]: `${"x".repeat(15)}…`,
+  };
+  const { boxes } = await drawn(t, Object.keys(labels).map((name) => `main;${name} 1\n`).join(""));
+  assert.deepEqual(Object.fromEntries(boxes.slice(2).map(({ name, label }) => [name, label])), labels);
+});
+
+test("a thin tower does not make the SVG tall", async (t) => {
+  const { height, text, boxes } = await drawn(t, `main;hot 500\nmain;${"deep;".repeat(200)}end 1\n`);
+  assert.ok(height < 600);
+  assert.ok(text.includes("top 24 of 203 rows"));
+  assert.equal(boxes.at(-1).name, "end");
+});
+
+/** Serves speedscope, and `profile` beside it under the name `file`. */
+async function serveSpeedscope(t, file, profile) {
+  const types = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
+  const site = createServer(({ url }, response) => {
+    const path = join(ROOT, "node_modules/speedscope/dist/release", basename(url));
+    response.setHeader("Content-Type", types[extname(url)] ?? "application/octet-stream");
+    response.end(url === `/${file}` ? profile : existsSync(path) ? readFileSync(path) : "");
+  });
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  t.after(() => site.close().closeAllConnections());
+  return `http://127.0.0.1:${site.address().port}/index.html#profileURL=/${file}&view=sandwich`;
+}
+
+// It weighs perf script text by the gaps between samples, of which the first and last have half.
+for (const [format, expected] of Object.entries({
+  speedscope: { main: ["10.00ms", "1.00ms"], parse: ["6.00ms", "6.00ms"] },
+  pprof: { main: ["10.00ms", "1.00ms"], parse: ["6.00ms", "6.00ms"] },
+  folded: { main: ["10,000,000", "1,000,000"], parse: ["6,000,000", "6,000,000"] },
+  "perf-script": { main: ["9.00ms", "1.00ms"], parse: ["5.50ms", "5.50ms"] },
+}))
+  test(`speedscope shows our totals from ${format}`, async (t) => {
+    const server = await startServer(t);
+    await server.upload(recordingOf({ "main;parse": 6, main: 1, "main;draw": 3 }, { period: 1e6, comm: "x" }));
+    const { bytes, headers } = await server.get("export", { format });
+    const page = await openPage(t);
+    await page.goto(await serveSpeedscope(t, /"(.*)"/.exec(headers["content-disposition"])[1], bytes));
+    for (const [name, amounts] of Object.entries(expected)) {
+      const cells = page.locator("tr", { hasText: name }).locator("td");
+      await cells.first().waitFor();
+      assert.deepEqual((await cells.allTextContents()).slice(0, 2).map((cell) => cell.split(" ")[0]), amounts);
+    }
+  });
