@@ -12,11 +12,21 @@ static bool is_message(Cursor bytes) {
     return !bytes.failed;
 }
 
+/* Some text is well-formed protobuf, but none has the low bytes of small ids and empty strings. */
+static bool is_binary(Cursor head) {
+    for (const uint8_t *at = head.at; at < head.end; at++)
+        if (*at < '\t')
+            return true;
+    return false;
+}
+
 /* There is no magic number, but little else starts with several well-formed fields of a profile. */
 bool pprof_recognise(Cursor head) {
     enum {
         ENOUGH = 64
     };
+    if (!is_binary(head))
+        return false;
     unsigned fields = 0, messages = 0;
     for (Field field; fields < ENOUGH && wire_next(&head, &field); fields++) {
         bool holds_message = field.number <= PPROF_FUNCTION || field.number == PPROF_PERIOD_TYPE;
@@ -42,18 +52,32 @@ typedef struct {
     Vec(Resolved) resolved;
     IndexMap resolved_index;
     Vec(Cursor) lines;
+    bool dangles; /* it refers to a string, function or location that it lacks */
 } Pprof;
 
-static Text string_at(const Pprof *self, uint64_t index) {
+static Text string_at(Pprof *self, uint64_t index) {
+    self->dangles |= index >= self->tables->strings.ends.count;
     Cursor bytes = messages_at(&self->tables->strings, index);
     return (Text){(const char *)bytes.at, (const char *)bytes.end};
 }
 
-static Text string_in(const Pprof *self, Cursor message, uint64_t field) {
-    return string_at(self, wire_number(message, field));
+/* No more than a name can keep, since one long string may be named again and again. */
+static Text name_at(Pprof *self, uint64_t index) {
+    Text text = string_at(self, index);
+    return (Text){text.at, text.at + MIN(text_size(text), (size_t)2 * TEXT_MAX_SIZE)};
 }
 
-static GRegex *whole_name_pattern(const Pprof *self, uint64_t field) {
+static Text string_in(Pprof *self, Cursor message, uint64_t field) {
+    return name_at(self, wire_number(message, field));
+}
+
+static Cursor message_with_id(Pprof *self, const Messages *messages, uint64_t id) {
+    Cursor message = messages_with_id(messages, id);
+    self->dangles |= id && !cursor_left(&message);
+    return message;
+}
+
+static GRegex *whole_name_pattern(Pprof *self, uint64_t field) {
     Text text = string_at(self, self->tables->scalars[field]);
     g_autofree char *pattern = g_strdup_printf("(*LIMIT_MATCH=10000)^(?:%.*s)$",
                                                (int)MIN(text_size(text), INT_MAX), text.at);
@@ -70,7 +94,8 @@ static bool is_dropped(const Pprof *self, Frame frame) {
 /* `line` is empty for an address that was never symbolised. */
 static Frame frame_of(Pprof *self, Cursor line, Cursor mapping) {
     Profile *profile = self->builder.profile;
-    Cursor function = messages_with_id(&self->tables->functions, wire_number(line, LINE_FUNCTION));
+    Cursor function =
+        message_with_id(self, &self->tables->functions, wire_number(line, LINE_FUNCTION));
     PrintedFrame printed = {
         string_in(self, function, FUNCTION_NAME), string_in(self, mapping, MAPPING_FILE),
         string_in(self, function, FUNCTION_FILE), .line = (uint32_t)wire_number(line, LINE_NUMBER)};
@@ -112,7 +137,7 @@ static Resolved resolve(Pprof *self, Cursor location) {
 static Resolved resolved_by_id(Pprof *self, uint64_t id) {
     uint32_t index = index_map_intern(&self->resolved_index, id, 0, self->resolved.count);
     if (index == self->resolved.count) {
-        Resolved resolved = resolve(self, messages_with_id(&self->tables->locations, id));
+        Resolved resolved = resolve(self, message_with_id(self, &self->tables->locations, id));
         vec_push(&self->resolved, resolved);
     }
     return self->resolved.at[index];
@@ -137,7 +162,7 @@ static uint32_t thread_of(Pprof *self, Cursor labels) {
     Text comm = text_of("");
     while (cursor_left(&labels)) {
         Text key = string_at(self, cursor_varint(&labels)),
-             value = string_at(self, cursor_varint(&labels));
+             value = name_at(self, cursor_varint(&labels));
         if (text_is(key, PPROF_COMM_LABEL))
             comm = value;
     }
@@ -215,6 +240,10 @@ static bool convert(const PprofTables *tables, Profile *profile, GError **error)
     vec_clear(&self.resolved);
     vec_clear(&self.lines);
     index_map_clear(&self.resolved_index);
+    if (self.dangles)
+        return fail(error, ERROR_MALFORMED,
+                    "the pprof profile refers to names or locations that it lacks; it is cut short "
+                    "or damaged");
     return profile_sample_count(profile) ||
            fail(error, ERROR_NO_SAMPLES, "every value in the pprof profile is zero");
 }

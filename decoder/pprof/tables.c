@@ -7,6 +7,7 @@
 
 enum {
     MAX_FIELD_SIZE = 64 << 20,
+    MAX_RECORD_SIZE = 256, /* of a function or mapping, which is a few numbers and is read often */
     ID_FIELD = 1
 };
 
@@ -135,12 +136,11 @@ static void keep_field(PprofTables *tables, const Field *field) {
     } else if (field->number == PPROF_SAMPLE_TYPE || field->number == PPROF_STRING) {
         messages_add(field->number == PPROF_STRING ? &tables->strings : &tables->types,
                      field->bytes);
-    } else if (field->number == PPROF_MAPPING) {
-        add_by_id(&tables->mappings, field->bytes);
     } else if (field->number == PPROF_LOCATION) {
         add_by_id(&tables->locations, field->bytes);
-    } else if (field->number == PPROF_FUNCTION) {
-        add_by_id(&tables->functions, field->bytes);
+    } else if (field->number == PPROF_FUNCTION || field->number == PPROF_MAPPING) {
+        add_by_id(field->number == PPROF_FUNCTION ? &tables->functions : &tables->mappings,
+                  cursor_over(field->bytes.at, MIN(field->value, MAX_RECORD_SIZE), false));
     }
 }
 

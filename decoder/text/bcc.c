@@ -37,6 +37,7 @@ typedef struct {
     Thread owner;
     bool has_owner;
     size_t frame_indent;
+    bool frame_has_offset; /* or is [unknown], as all of mallocstacks' are */
     bool has_heading;
     uint64_t bytes, allocations;
 
@@ -73,18 +74,27 @@ static size_t indent_of(Text line) {
     return (size_t)(text_trim(line).at - line.at);
 }
 
+/* Indented lines above an indented number could be anything, so a tool's banner, an owner or the
+ * blank line after the number must bear it out. */
 bool bcc_recognise(Cursor head) {
     Text rest = head_text(head);
     size_t indent_before = 0;
-    for (Text line; text_take_line(&rest, &line);
-         indent_before = is_chatter(line) ? 0 : indent_of(line)) {
+    bool is_vouched = false, after_value = false;
+    for (Text line; text_take_line(&rest, &line);) {
         uint64_t bytes = 0, allocations = 0;
-        bool is_value = text_starts(line, "    ") && indent_before && indent_before <= 4 &&
-                        indent_of(line) <= 8 && text_is_number(text_trim(line), 10);
-        if (is_value || parse_heading(line, &bytes, &allocations))
+        if (parse_heading(line, &bytes, &allocations) ||
+            (after_value && (is_vouched || is_chatter(line))))
             return true;
+        if (is_chatter(line))
+            continue;
+        size_t indent = indent_of(line);
+        bool is_number = text_is_number(text_trim(line), 10);
+        is_vouched |= tool_of_banner(line) || text_starts(line, "    -       ");
+        after_value =
+            is_number && (indent == 4 || indent == 8) && (indent_before == 2 || indent_before == 4);
+        indent_before = is_number ? 0 : indent;
     }
-    return false;
+    return after_value;
 }
 
 /* "[ADDRESS] NAME[+0xOFFSET [[MODULE]]]" */
@@ -211,6 +221,7 @@ static void take_indented(Bcc *self, Text line) {
         PrintedFrame frame = parse_frame(text);
         builder_push(&self->builder, &frame);
         self->frame_indent = indent_of(line);
+        self->frame_has_offset = text_find(text, "+0x") || text_is(text, UNKNOWN_FUNCTION);
     }
 }
 
@@ -226,6 +237,8 @@ static bool take_line(Bcc *self, Text line) {
         self->tallies.count = 0; /* each report is a snapshot, so only the last one counts */
     } else if ((tool = tool_of_banner(line))) {
         if (tool != &mallocstacks)
+            end_allocation(self);
+        if (!self->has_heading && (tool != &mallocstacks || !self->frame_has_offset))
             self->builder.frames.count = 0; /* an indented banner above this one is no stack */
         self->tool = tool;
     } else {

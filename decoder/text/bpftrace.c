@@ -82,7 +82,7 @@ static bool is_kernel_entry(const Profile *profile, const HeldFrame *root) {
     static const char *const prefixes[] = {"entry_SYS",      "do_syscall_", "asm_",
                                            "ret_from_",      "el0",         "el1",
                                            "system_call",    "page_fault",  "secondary_startup",
-                                           "common_startup", "0xffff"};
+                                           "common_startup", "0xffff",      "ffffff"};
     const char *name = profile_text(profile, profile->functions.at[root->frame.function].name);
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(name, prefixes[i]))
@@ -140,7 +140,8 @@ static void take_keys(Bpftrace *self, Text text) {
     const char *end = text_find_last(text, "]:");
     Text keys = text_trim((Text){text.at, end ? end : text.end});
     /* A stack that is empty leaves an empty key. */
-    self->has_stack |= !end || !text_size(keys) || text_starts(keys, ",") || text_ends(keys, ",");
+    self->has_stack |= !end || !text_size(keys) || text_starts(keys, ",") || text_ends(keys, ",") ||
+                       text_find(keys, ", ,");
     add_other_keys(self, keys);
     if (!self->second_stack)
         self->second_stack = self->builder.frames.count;
@@ -182,7 +183,7 @@ static void take_json(Bpftrace *self, Text line) {
              entry = json_object_iter_next(entries, entry)) {
             g_autofree char *value =
                 json_dumps(json_object_iter_value(entry), JSON_ENCODE_ANY | JSON_COMPACT);
-            g_autofree char *text = g_strdup_printf("%s[%s]: %s", json_object_iter_key(map),
+            g_autofree char *text = g_strdup_printf("%.256s[%s]: %s", json_object_iter_key(map),
                                                     json_object_iter_key(entry), value);
             for (Text rest = text_of(text), part; text_take_line(&rest, &part);)
                 take_line(self, part);

@@ -1,4 +1,5 @@
 /* Folded stacks, a line each: "root;caller;leaf COUNT". */
+#include "decoder/base/error.h"
 #include "decoder/profile/events.h"
 #include "decoder/text/builder.h"
 #include "decoder/text/lines.h"
@@ -19,22 +20,35 @@ static bool is_comment(Text line) {
     return text_starts(line, "# ") || (text_starts(line, "#") && !text_find(line, ";"));
 }
 
+/* "Profiling process 812" reads as a stack of one frame, and so do "Thread 1 100" and "Total: 5".
+ */
+static bool is_sentence(Text text) {
+    if (text_ends(text, ":") || text_ends(text, ",") || text_ends(text, "="))
+        return !text_find(text, ";");
+    for (const char *at = text.at; at < text.end; at++)
+        if (!g_ascii_isalnum(*at) && !strchr(" ,.:;-'", *at))
+            return false;
+    return text_find(text, " ") && !text_find(text, "::") &&
+           (!text_find(text, ";") || text_find(text, "; "));
+}
+
 bool folded_recognise(Cursor head) {
-    unsigned stacks = 0, deep_stacks = 0, others = 0, others_after = 0;
+    unsigned stacks = 0, deep_stacks = 0, sentences = 0, others = 0, others_after = 0;
     Text rest = head_text(head), stack;
-    if (text_size(rest) >= WINDOW_MAX_PEEK)
-        return text_find(rest, ";") != NULL; /* one line that is longer than the head */
     for (Text line; text_take_line(&rest, &line);) {
         uint64_t count = 0;
         if (is_chatter(line) || is_comment(line))
             continue;
+        if (text_size(line) >= LONG_LINE_SIZE)
+            return deep_stacks || text_find(line, ";"); /* its count may be out of sight */
         bool parsed = parse_line(line, &stack, &count);
         stacks += parsed;
-        deep_stacks += parsed && text_find(stack, ";");
+        sentences += parsed && is_sentence(stack);
+        deep_stacks += parsed && text_find(stack, ";") && !text_find(stack, "; ");
         others += !parsed;
         others_after += !parsed && stacks;
     }
-    return deep_stacks ? 4 * stacks >= others_after : stacks && !others;
+    return deep_stacks ? 4 * stacks >= others_after : stacks > sentences && !others;
 }
 
 static void push_frames(Builder *builder, Text stack) {
@@ -45,14 +59,6 @@ static void push_frames(Builder *builder, Text stack) {
         if (text_size(name))
             builder_push(builder, &(PrintedFrame){.name = name});
     }
-}
-
-/* "Profiling process 812" reads as a stack of one frame, and so does "Thread 1 100". */
-static bool is_sentence(Text text) {
-    for (const char *at = text.at; at < text.end; at++)
-        if (!g_ascii_isalnum(*at) && !strchr(" ,.:-", *at))
-            return false;
-    return text_find(text, " ") && !text_find(text, "::");
 }
 
 typedef struct {
@@ -103,6 +109,7 @@ bool folded_read(Window *input, G_GNUC_UNUSED const DecodeOptions *options, Prof
     Folded self = {.builder.profile = profile};
     self.tally.event = builder_event(&self.builder, text_of("samples"), NULL, "count");
     self.tally.thread = builder_thread(&self.builder, text_of(""), -1, -1);
+    uint64_t paired = 0; /* lines that end in two counts */
     for (Text line, stack; lines_next(&lines, &line);) {
         uint64_t count = 0;
         if (is_chatter(line) || is_comment(line))
@@ -116,11 +123,17 @@ bool folded_read(Window *input, G_GNUC_UNUSED const DecodeOptions *options, Prof
             continue;
         }
         lines_count(&lines, parsed);
-        if (parsed)
+        if (parsed) {
             add_stack(&self, stack, count);
+            paired += parse_line(stack, &stack, &count);
+        }
     }
     settle_doubtful(&self, &lines);
     builder_clear(&self.builder);
     events_finish(profile);
+    if (paired > 1 && paired == lines.understood)
+        return fail(error, ERROR_MALFORMED,
+                    "each folded stack has two counts, as in a difference of two profiles; upload "
+                    "those two instead");
     return lines_finish(&lines, profile, "folded stacks", error);
 }

@@ -107,7 +107,8 @@ Text head_text(Cursor head) {
     const char *last_end = text_find_last(text, "\n");
     if (nul && nul - text.at < 1024)
         text.end = text.at;
-    else if (last_end && text_size(text) >= WINDOW_MAX_PEEK)
+    else if (last_end && text_size(text) >= WINDOW_MAX_PEEK &&
+             text.end - last_end <= LONG_LINE_SIZE)
         text.end = last_end;
     return text;
 }

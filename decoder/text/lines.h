@@ -35,8 +35,12 @@ void lines_skip(Lines *lines, uint64_t number);
  * no samples. `format` is for the message. */
 bool lines_finish(Lines *lines, Profile *profile, const char *format, GError **error);
 
-/* For recognising a format: the lines of a head, less one that the head cuts short. Binary data has
- * none. */
+enum {
+    LONG_LINE_SIZE = WINDOW_MAX_PEEK / 2
+};
+
+/* For recognising a format: the lines of a head, less one that the head cuts short, unless that is
+ * a long line and so most of what there is to see. Binary data has none. */
 Text head_text(Cursor head);
 bool text_take_line(Text *rest, Text *line);
 

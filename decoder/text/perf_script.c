@@ -6,7 +6,7 @@
 
 typedef enum {
     BETWEEN_SAMPLES,
-    AFTER_UNKNOWN_LINE, /* which is a heading if frames follow */
+    AFTER_OTHER_LINE, /* which is a heading if frames follow */
     IN_STACK,
     AFTER_FLAT_SAMPLE, /* its one frame was on the heading's line */
 } State;
@@ -17,47 +17,54 @@ typedef struct {
     SampleWriter *writer;
     uint64_t *progress;
     State state;
-    GString *unknown_line;
-    uint64_t unknown_number;
+    GString *other_line;
+    uint64_t unread_number; /* of that line; 0 if it is a comment or the like */
 
     uint32_t event, thread;
     Sample sample;
+    bool has_heading; /* with a time or an event */
 } Script;
-
-/* "#x" can be a thread's name. */
-static bool is_comment(Text line) {
-    Heading heading;
-    return text_starts(line, "# ") || (text_starts(line, "#") && !heading_by_time(line, &heading));
-}
 
 static bool is_indented_frame(Text line, PrintedFrame *frame) {
     return text_size(line) && is_blank(*line.at) && perf_script_frame(line, frame);
 }
 
+/* A log has numbers before a word with a colon too, and so takes more to be believed. */
+static bool is_surely_heading(Text line) {
+    Heading heading;
+    PrintedFrame frame;
+    if (heading_by_time(line, &heading))
+        return heading.has_period || text_size(heading.event) || heading.cpu_and_one ||
+               perf_script_frame_in(heading.rest, &frame);
+    if (text_find(line, ";") || text_starts(line, "#"))
+        return false;
+    if (heading_by_event(line, &heading))
+        return heading.cpu_and_one ||
+               (perf_script_frame_in(heading.rest, &frame) && text_size(frame.module));
+    return heading_by_address(line, &heading) && perf_script_frame(heading.rest, &frame) &&
+           text_size(frame.module);
+}
+
 bool perf_script_recognise(Cursor head) {
-    unsigned headings = 0, frames = 0, others = 0;
+    unsigned known = 0, others = 0;
     Text rest = head_text(head);
     bool has_header = false;
     for (Text line; text_take_line(&rest, &line);) {
-        Heading heading;
         PrintedFrame frame;
         has_header |= text_starts(line, "# captured on");
-        if (is_chatter(line) || is_comment(line))
-            continue;
-        if (heading_by_time(line, &heading) ||
-            (heading_by_event(line, &heading) && !text_find(line, ";")))
-            headings++;
-        else if (is_indented_frame(line, &frame) && (headings || *line.at == '\t'))
-            frames++;
-        else if (headings || frames)
+        if (is_surely_heading(line) || perf_script_has_frame_shape(line) ||
+            (known && is_indented_frame(line, &frame)))
+            known++;
+        else if (known && !is_chatter(line) && !text_starts(line, "#"))
             others++;
     }
-    return headings + frames ? 2 * (headings + frames) > others : has_header;
+    return known ? 2 * known > others : has_header;
 }
 
 static void end_sample(Script *self) {
-    if (self->state == AFTER_UNKNOWN_LINE) {
-        lines_count_earlier(&self->lines, self->unknown_number);
+    if (self->state == AFTER_OTHER_LINE) {
+        if (self->unread_number)
+            lines_count_earlier(&self->lines, self->unread_number);
     } else if (self->state != BETWEEN_SAMPLES) {
         uint32_t stack = builder_finish_stack(&self->builder);
         if (self->event != NO_INDEX)
@@ -77,6 +84,7 @@ static void begin_sample(Script *self, const Heading *heading) {
                              [COLUMN_WEIGHT] = heading->has_period ? heading->period : 1,
                              [COLUMN_CPU] = heading->cpu_and_one}};
     self->state = IN_STACK;
+    self->has_heading = heading->time || text_size(heading->event);
     lines_count(&self->lines, self->event != NO_INDEX);
 }
 
@@ -95,10 +103,11 @@ static void take_heading(Script *self, const Heading *heading) {
 static void take_frame(Script *self, const PrintedFrame *frame) {
     if (self->state == AFTER_FLAT_SAMPLE)
         self->builder.frames.count = 0; /* that was some other address: the stack is here */
-    if (self->state == BETWEEN_SAMPLES || self->state == AFTER_UNKNOWN_LINE) {
+    if (self->state == BETWEEN_SAMPLES || self->state == AFTER_OTHER_LINE) {
         Heading heading;
-        heading_by_position(text_of(self->state == BETWEEN_SAMPLES ? "" : self->unknown_line->str),
-                            &heading);
+        Text line = text_of(self->state == BETWEEN_SAMPLES ? "" : self->other_line->str);
+        if (!heading_by_event(line, &heading))
+            heading_by_position(line, &heading);
         begin_sample(self, &heading);
     }
     self->state = IN_STACK;
@@ -122,30 +131,43 @@ static bool take_source(Script *self, Text line) {
     return true;
 }
 
-/* A sample without a stack is indented too, and its thread may be called "dd". */
+/* Where samples have headings, those divide them, and a stray blank line must not. */
+static void take_blank(Script *self) {
+    if (!self->has_heading)
+        end_sample(self);
+}
+
+static void hold_other_line(Script *self, Text line, bool is_harmless) {
+    end_sample(self);
+    g_string_append_len(g_string_truncate(self->other_line, 0), line.at, (gssize)text_size(line));
+    self->unread_number = is_harmless ? 0 : self->lines.number;
+    self->state = AFTER_OTHER_LINE;
+}
+
+/* A sample without a stack is indented too, and its thread may be called "dd" or "#x". */
 static void take_line(Script *self, Text line) {
     Heading heading;
     PrintedFrame frame;
-    bool has_tab = text_starts(line, "\t");
-    bool is_heading = !has_tab && !is_comment(line) && heading_by_time(line, &heading);
-    if (!is_heading && (has_tab || self->state == IN_STACK) && is_indented_frame(line, &frame) &&
-        (has_tab || !heading_by_event(line, &heading))) {
+    bool has_tab = text_starts(line, "\t"), is_comment = text_starts(line, "#");
+    bool in_sample = self->state == IN_STACK || self->state == AFTER_FLAT_SAMPLE;
+    bool is_heading = !has_tab && (heading_by_time(line, &heading) ||
+                                   (!is_comment && heading_by_event(line, &heading)));
+    bool may_be_frame = has_tab ? in_sample || perf_script_has_frame_shape(line)
+                                : self->state == IN_STACK && !is_heading;
+    if (may_be_frame && is_indented_frame(line, &frame))
         take_frame(self, &frame);
-    } else if (is_heading || (!is_comment(line) && heading_by_event(line, &heading))) {
+    else if (is_heading || (text_starts(line, " ") && heading_by_address(line, &heading)))
         take_heading(self, &heading);
-    } else if (is_chatter(line) || is_comment(line) || text_starts(line, "PERF_RECORD_")) {
+    else if (!text_size(text_trim(line)))
+        take_blank(self);
+    else if (text_starts(line, "PERF_RECORD_"))
         end_sample(self);
-    } else if (take_source(self, line)) {
-        return;
-    } else if (has_tab) {
+    else if (is_comment || is_chatter(line))
+        hold_other_line(self, line, true);
+    else if (has_tab)
         lines_count(&self->lines, false);
-    } else {
-        end_sample(self);
-        g_string_append_len(g_string_truncate(self->unknown_line, 0), line.at,
-                            (gssize)text_size(line));
-        self->unknown_number = self->lines.number;
-        self->state = AFTER_UNKNOWN_LINE;
-    }
+    else if (!take_source(self, line))
+        hold_other_line(self, line, false);
 }
 
 /* What `perf script --header` says of the machine. */
@@ -167,11 +189,11 @@ static void take_comment(Profile *profile, Text line) {
 bool perf_script_read(Window *input, const DecodeOptions *options, Profile *profile,
                       GError **error) {
     g_autoptr(SampleWriter) writer = sample_writer_new(profile, options->chunks);
-    g_autoptr(GString) unknown_line = g_string_new(NULL);
+    g_autoptr(GString) other_line = g_string_new(NULL);
     Script self = {.builder.profile = profile,
                    .writer = writer,
                    .progress = options->progress,
-                   .unknown_line = unknown_line};
+                   .other_line = other_line};
     lines_init(&self.lines, input);
     for (Text line; lines_next(&self.lines, &line);) {
         if (text_starts(line, "# "))

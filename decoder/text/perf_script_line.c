@@ -2,6 +2,7 @@
 
 enum {
     PERIOD_COLUMN_WIDTH = 10,
+    ADDRESS_COLUMN_WIDTH = 16,
     LONGEST_LEAD = 256
 };
 
@@ -58,14 +59,13 @@ static bool parse_lead(Text lead, Heading *heading) {
     return has_cpu || has_ids;
 }
 
-/* perf prints six or nine decimals, which keeps "34.5:" in a thread's name from being a time. */
-static bool parse_time(Text word, uint64_t *time) {
+static bool parse_time(Text word, size_t fewest_decimals, uint64_t *time) {
     const char *point = text_drop_suffix(&word, ":") ? text_find(word, ".") : NULL;
     if (!point)
         return false;
     Text decimals = {point + 1, word.end};
     uint64_t seconds = 0, fraction = 0;
-    if (text_size(decimals) < 3 || text_size(decimals) > 9 ||
+    if (text_size(decimals) < fewest_decimals || text_size(decimals) > 9 ||
         !text_to_number(decimals, 10, &fraction) ||
         !text_to_number((Text){word.at, point}, 10, &seconds))
         return false;
@@ -75,19 +75,39 @@ static bool parse_time(Text word, uint64_t *time) {
     return true;
 }
 
+/* "34.5:" is none, but "9p:9p_client_req:" is. */
 static bool is_event(Text word) {
-    return text_size(word) > 1 && text_ends(word, ":") && !text_ends(word, "::");
+    return text_ends(word, ":") && !text_ends(word, "::") && text_size(word) > 1 &&
+           !(g_ascii_isdigit(*word.at) && g_ascii_isdigit(word.end[-2]));
+}
+
+/* Whether a word is a number that fills perf's column for addresses, which starts after `before`.
+ * Only that tells it from a period, or from a function called "add". */
+static bool is_address_column(const char *before, Text word) {
+    return word.end - before > ADDRESS_COLUMN_WIDTH && text_is_number(word, 16);
+}
+
+/* Where the last such number starts, or NULL. */
+static const char *last_address_column(Text text) {
+    const char *found = NULL;
+    for (const char *before = text.at; text_size(text);) {
+        Text word = text_take_word(&text);
+        found = is_address_column(before, word) ? word.at : found;
+        before = word.end;
+    }
+    return found;
 }
 
 static void take_event(Text word, Heading *heading) {
     heading->event = (Text){word.at, word.end - 1};
 }
 
-/* "PERIOD EVENT: REST". Without an event, a period is told from an address by what follows it. */
+/* "PERIOD EVENT: REST". Without an event, a period must be told from an address. */
 static void parse_tail(Text tail, Heading *heading) {
     Text rest = tail, word = text_take_word(&rest), further = rest, next = text_take_word(&further);
     if (text_to_number(word, 10, &heading->period) &&
-        (is_event(next) || !text_size(next) || text_is_number(next, 16))) {
+        (is_event(next) ||
+         (!is_address_column(tail.at, word) && (!text_size(next) || text_is_number(next, 16))))) {
         heading->has_period = true;
         tail = rest;
         word = next;
@@ -98,18 +118,23 @@ static void parse_tail(Text tail, Heading *heading) {
     heading->rest = text_trim(is_event(word) ? rest : tail);
 }
 
-bool heading_by_time(Text line, Heading *heading) {
+static bool find_time(Text line, size_t fewest_decimals, Heading *heading) {
     *heading =
         (Heading){.pid = -1, .tid = -1, .comm = {line.at, line.at}, .event = {line.at, line.at}};
     for (Text rest = line; text_size(rest) && rest.at - line.at < LONGEST_LEAD;) {
         Text word = text_take_word(&rest);
-        if (parse_time(word, &heading->time)) {
+        if (parse_time(word, fewest_decimals, &heading->time)) {
             parse_lead((Text){line.at, word.at}, heading);
-            parse_tail(rest, heading);
+            parse_tail((Text){word.end, line.end}, heading);
             return true;
         }
     }
     return false;
+}
+
+/* perf prints six or nine decimals. With fewer it may be part of a thread's name. */
+bool heading_by_time(Text line, Heading *heading) {
+    return find_time(line, 6, heading) || find_time(line, 3, heading);
 }
 
 /* With no time between them, a period differs from a thread id by its wider column. */
@@ -145,6 +170,22 @@ bool heading_by_event(Text line, Heading *heading) {
     return false;
 }
 
+bool heading_by_address(Text line, Heading *heading) {
+    const char *address = last_address_column(line);
+    if (!address)
+        return false;
+    heading_by_position((Text){line.at, address}, heading);
+    heading->rest = text_trim((Text){address, line.end});
+    return text_find(heading->rest, " ") && text_size(heading->comm) <= ADDRESS_COLUMN_WIDTH;
+}
+
+bool perf_script_has_frame_shape(Text line) {
+    Text rest = line, address = text_take_word(&rest);
+    return text_starts(line, "\t") &&
+           (is_address_column(line.at, address) ||
+            (text_is_number(address, 16) && text_ends(rest, ")") && text_find(rest, " (")));
+}
+
 bool perf_script_frame(Text line, PrintedFrame *frame) {
     *frame = (PrintedFrame){0};
     if (!text_to_number(text_take_word(&line), 16, &frame->address))
@@ -165,8 +206,11 @@ bool perf_script_frame_in(Text rest, PrintedFrame *frame) {
         bool is_address = text_is_number(word, 16) && (!after_fields || text_size(word) >= 6);
         bool name_follows =
             !text_is_number(next, 16) || !text_size(further) || text_starts(further, "(");
-        if (is_address && name_follows && (!after_fields || text_ends(from, ")")))
-            return perf_script_frame(from, frame);
+        if (is_address && name_follows && (!after_fields || text_ends(from, ")"))) {
+            /* A page fault's data address has a name too. */
+            const char *later = last_address_column((Text){word.end, from.end});
+            return perf_script_frame((Text){later ? later : from.at, from.end}, frame);
+        }
         after_fields |= !is_address;
     }
     return false;

@@ -1,5 +1,5 @@
 /* The lines of `perf script`. -F may leave out any field, and a thread's name may hold anything,
- * so a heading is read outwards from its time or, without one, from its event:
+ * so a heading is read outwards from its time, or else its event, or else its address:
  *
  *     COMM PID/TID [CPU] TIME: PERIOD EVENT: REST
  *         ADDRESS SYMBOL+0xOFFSET (MODULE)
@@ -19,9 +19,13 @@ typedef struct {
 
 bool heading_by_time(Text line, Heading *heading);
 bool heading_by_event(Text line, Heading *heading);
+bool heading_by_address(Text line, Heading *heading);
 
 /* Any line at all, taken for a heading because frames follow it. */
 void heading_by_position(Text line, Heading *heading);
+
+/* Stricter than perf_script_frame, for where no heading vouches for the line. */
+bool perf_script_has_frame_shape(Text line);
 
 bool perf_script_frame(Text line, PrintedFrame *frame);
 

@@ -1,8 +1,8 @@
 /* rbperf's JSON. Frames index one table of strings, and stacks run leaf first:
  *
  *     {"symbols": ["work", "app.rb"],
- *      "samples": [{"stack": [{"method_idx": 0, "file_idx": 1, "lineno": 3}], "comm": "ruby",
- * "pid": 812}]}
+ *      "samples": [{"stack": [{"method_idx": 0, "file_idx": 1, "lineno": 3}],
+ *                   "comm": "ruby", "pid": 812}]}
  *
  * jansson needs eight times a document's size, so it is given one sample at a time. */
 #include "decoder/base/error.h"
@@ -150,6 +150,9 @@ static bool judge(const Rbperf *self, bool whole, Profile *profile, GError **err
             error, ERROR_MALFORMED,
             "the input is not rbperf's JSON, or is cut short or damaged at byte %" G_GUINT64_FORMAT,
             offset);
+    if (whole && take_char(self->input, '{'))
+        return fail(error, ERROR_MALFORMED,
+                    "the input holds more than one JSON document; upload them one at a time");
     if (!whole)
         profile_warn(profile, "truncated", "copy the file again",
                      "the JSON is cut short or damaged at byte %" G_GUINT64_FORMAT
