@@ -48,7 +48,7 @@ bool folded_recognise(Cursor head) {
         others += !parsed;
         others_after += !parsed && stacks;
     }
-    return deep_stacks ? 4 * stacks >= others_after : stacks > sentences && !others;
+    return deep_stacks ? 4 * stacks >= others_after : stacks > 2 * sentences && !others;
 }
 
 static void push_frames(Builder *builder, Text stack) {

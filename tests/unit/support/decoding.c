@@ -69,7 +69,8 @@ Decoded *decode_source(Source *source, DecodeOptions options) {
     decoded->profile = profile_unpack(packed, &decoded->error);
     g_assert_no_error(decoded->error);
     unpack_samples(decoded);
-    g_assert_cmpuint(decoded->samples->len, ==, profile_sample_count(fresh));
+    if (g_str_has_prefix(profile_text(fresh, fresh->format), "perf")) /* others hold only sums */
+        g_assert_cmpuint(decoded->samples->len, ==, profile_sample_count(fresh));
     return decoded;
 }
 

@@ -1,0 +1,72 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+
+import { recordingOf } from "../support/perf-writer.js";
+import { temporaryFolder } from "../support/process.js";
+import { assertRefused, startServer } from "../support/server.js";
+import { assertNothingStored, FOLDED, STACKS } from "../support/uploads.js";
+
+const frames = [0, 1].map((index) => ({ method_idx: index, file_idx: 2, lineno: null }));
+const SAMPLES = {
+  folded: "app;main;parse 1\n",
+  "perf-script": "app 8 10.000001: cycles: \n\t1155 parse (/app)\n\t1200 main (/app)\n",
+  bcc: "    parse\n    main\n    -                app (8)\n        1\n",
+  bpftrace: "@[\n    parse+1\n    main+2\n, app]: 1\n",
+  rbperf: JSON.stringify({ symbols: ["parse", "main", "a.rb"], samples: [{ stack: frames, comm: "app", pid: 8 }] }),
+};
+
+function tarOf(members) {
+  const folder = temporaryFolder();
+  for (const [name, content] of Object.entries(members)) writeFileSync(join(folder, name), content);
+  return execFileSync("tar", ["c", "-C", folder, ...Object.keys(members)]);
+}
+
+test("each text format is known by its content, compressed or not", async (t) => {
+  const server = await startServer(t);
+  for (const [format, text] of Object.entries(SAMPLES))
+    for (const body of [Buffer.from(text), gzipSync(text)]) {
+      const profile = await server.upload(body);
+      assert.equal(profile.format, format);
+      assert.deepEqual(profile.warnings, []);
+      assert.deepEqual(await server.stacks({ profile: profile.id }), { "app;main;parse": 1 });
+    }
+});
+
+test("lines that cannot be read are counted, with the first one's number", async (t) => {
+  const server = await startServer(t);
+  const { warnings } = await server.upload(Buffer.from("a;b 1\n\noops\na;c 2\nagain\na;d 3\n"));
+  assert.deepEqual(warnings.map((warning) => warning.code), ["skipped-lines"]);
+  assert.match(warnings[0].message, /^2 lines .* line 3$/);
+});
+
+test("other text is a 422 that lists the formats", async (t) => {
+  const server = await startServer(t);
+  const reply = await server.request("PUT", "/", { body: Buffer.from("workers: 4\nport: 80\n") });
+  for (const format of [...Object.keys(SAMPLES), "pprof"]) assertRefused(reply, 422, new RegExp(format));
+  await assertNothingStored(server);
+});
+
+test("_format overrides detection", async (t) => {
+  const server = await startServer(t);
+  const body = Buffer.from("Idle thread 3\n");
+  const put = (query) => server.request("PUT", `/${query}`, { body });
+  assertRefused(await put(""), 422, /not a profile/);
+  assertRefused(await put("?_format=bcc"), 422, /bcc/);
+  assertRefused(await put("?_format=guess"), 400, /_format/);
+  const profile = await server.upload(body, { _format: "folded" });
+  assert.deepEqual(await server.stacks({ profile: profile.id }), { "Idle thread": 3 });
+});
+
+test("in an archive a perf.data outranks text, and two texts are refused", async (t) => {
+  const server = await startServer(t);
+  const { folded, bcc } = SAMPLES;
+  const profile = await server.upload(tarOf({ folded, bcc, "perf.data": recordingOf(STACKS), after: folded }));
+  assert.equal(profile.format, "perf");
+  assert.equal(profile.events[0].samples, Object.values(FOLDED).reduce((sum, count) => sum + count));
+  assert.equal((await server.upload(tarOf({ notes: "Taken on Monday.\n", bcc }))).format, "bcc");
+  assertRefused(await server.request("PUT", "/", { body: tarOf({ folded, bcc }) }), 422, /more than one/);
+});

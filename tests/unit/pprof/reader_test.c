@@ -1,0 +1,156 @@
+/* pprof. The field numbers are those of the format, and none comes from the decoder. */
+#include "tests/unit/support/foreign.h"
+
+#define STACK " ;main@/app(a.go:9)+parse@/app(a.go:3);[app]@/app "
+#define READING "pprof\ncpu/nanoseconds" STACK "4 40\nsamples/count" STACK "4 4\n"
+
+enum {
+    SAMPLES = 1,
+    COUNT,
+    CPU,
+    NANOSECONDS,
+    MAIN,
+    PARSE,
+    SOURCE,
+    PROGRAM,
+    PATTERN
+};
+
+static void put_varint(GString *out, uint64_t value) {
+    for (; value > 127; value >>= 7)
+        g_string_append_c(out, (char)(value | 128));
+    g_string_append_c(out, (char)value);
+}
+
+static void put_number(GString *out, uint64_t field, uint64_t value) {
+    put_varint(out, field << 3);
+    put_varint(out, value);
+}
+
+/* Frees `body`. */
+static void put_field(GString *out, uint64_t field, GString *body) {
+    put_varint(out, field << 3 | 2);
+    put_varint(out, body->len);
+    g_string_append_len(out, body->str, (gssize)body->len);
+    g_string_free(body, TRUE);
+}
+
+/* A message whose fields 1, 2, ... have these values. */
+static GString *message(Words values) {
+    GString *out = g_string_new(NULL);
+    for (size_t i = 0; i < values.count; i++)
+        put_number(out, i + 1, values.at[i]);
+    return out;
+}
+
+static void put_repeated(GString *out, uint64_t field, Words values, bool unpacked) {
+    if (unpacked) {
+        for (size_t i = 0; i < values.count; i++)
+            put_number(out, field, values.at[i]);
+        return;
+    }
+    GString *packed = g_string_new(NULL);
+    for (size_t i = 0; i < values.count; i++)
+        put_varint(packed, values.at[i]);
+    put_field(out, field, packed);
+}
+
+static void put_sample(GString *out, Words locations, Words values, bool unpacked) {
+    GString *sample = g_string_new(NULL);
+    put_repeated(sample, 1, locations, unpacked);
+    put_repeated(sample, 2, values, unpacked);
+    put_field(out, 2, sample);
+}
+
+static void put_strings(GString *out) {
+    static const char *const strings[] = {"",     "samples", "count", "cpu",  "nanoseconds",
+                                          "main", "parse",   "a.go",  "/app", "pa.*"};
+    for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+        put_field(out, 6, g_string_new(strings[i]));
+}
+
+typedef struct {
+    bool strings_first, unpacked;
+} Shape;
+
+/* `parse` is inlined into `main`, and calls an address that has no name. */
+static GString *profile_with(Shape shape) {
+    GString *out = g_string_new(NULL);
+    if (shape.strings_first)
+        put_strings(out);
+    put_sample(out, WORDS(500, 70), WORDS(3, 30), shape.unpacked);
+    put_field(out, 1, message(WORDS(SAMPLES, COUNT)));
+    put_field(out, 1, message(WORDS(CPU, NANOSECONDS)));
+    put_field(out, 3, message(WORDS(6, 0x1000, 0x2000, 0, PROGRAM)));
+    GString *inlined = message(WORDS(70, 6, 0x1100));
+    put_field(inlined, 4, message(WORDS(21, 3)));
+    put_field(inlined, 4, message(WORDS(20, 9)));
+    put_field(out, 4, inlined);
+    put_field(out, 4, message(WORDS(500, 6, 0x1200)));
+    put_field(out, 5, message(WORDS(20, MAIN, 0, SOURCE)));
+    put_field(out, 5, message(WORDS(21, 0, PARSE, SOURCE)));
+    put_sample(out, WORDS(500, 70), WORDS(1, 10), shape.unpacked);
+    if (!shape.strings_first)
+        put_strings(out);
+    return out;
+}
+
+static void test_types_inlines_and_lines(void) {
+    g_autoptr(GString) data = profile_with((Shape){0});
+    assert_survives_transport(data, READING);
+}
+
+static void test_any_order_packed_or_not(void) {
+    g_autoptr(GString) data = profile_with((Shape){.strings_first = true, .unpacked = true});
+    assert_survives_transport(data, READING);
+}
+
+static void test_default_type(void) {
+    g_autoptr(GString) data = profile_with((Shape){0});
+    g_autoptr(Decoded) last = decode_bytes(data, (DecodeOptions){0});
+    g_assert_cmpuint(last->profile->default_event, ==, 1);
+    put_number(data, 14, SAMPLES);
+    g_autoptr(Decoded) named = decode_bytes(data, (DecodeOptions){0});
+    g_assert_cmpuint(named->profile->default_event, ==, 0);
+}
+
+static void test_drop_frames(void) {
+    g_autoptr(GString) data = profile_with((Shape){0});
+    put_number(data, 7, PATTERN);
+    assert_text(
+        reading_of(data),
+        "pprof\ncpu/nanoseconds ;main@/app(a.go:9) 4 40\nsamples/count ;main@/app(a.go:9) 4 4\n");
+    put_number(data, 8, PARSE);
+    assert_text(reading_of(data), READING);
+}
+
+static void test_cut_short(void) {
+    g_autoptr(GString) data = profile_with((Shape){0});
+    size_t last_two_strings = 2 + strlen("pa.*") + 2 + strlen("/app");
+    assert_refused(g_string_truncate(data, data->len - last_two_strings), ERROR_MALFORMED,
+                   "names or locations that it lacks");
+    assert_refused(g_string_truncate(data, data->len - 1), ERROR_MALFORMED, "cut short");
+}
+
+static void test_bad_samples(void) {
+    g_autoptr(GString) negative = profile_with((Shape){0});
+    put_sample(negative, WORDS(70), WORDS(1, UINT64_MAX), false);
+    assert_refused(negative, ERROR_MALFORMED, "negative");
+    g_autoptr(GString) narrow = profile_with((Shape){0});
+    put_sample(narrow, WORDS(70), WORDS(1), false);
+    assert_refused(narrow, ERROR_MALFORMED, "too few");
+    g_autoptr(GString) nowhere = profile_with((Shape){0});
+    put_sample(nowhere, WORDS(99), WORDS(1, 1), false);
+    assert_refused(nowhere, ERROR_MALFORMED, "that it lacks");
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/pprof/types-inlines-and-lines", test_types_inlines_and_lines);
+    g_test_add_func("/pprof/any-order-packed-or-not", test_any_order_packed_or_not);
+    g_test_add_func("/pprof/default-type", test_default_type);
+    g_test_add_func("/pprof/drop-frames", test_drop_frames);
+    g_test_add_func("/pprof/cut-short", test_cut_short);
+    g_test_add_func("/pprof/bad-samples", test_bad_samples);
+    return g_test_run();
+}
