@@ -116,7 +116,7 @@ static bool add_sample(PprofTables *tables, Cursor message, Parsed *sample, GErr
             "the pprof profile has a damaged sample, or one with too few or too many values");
     uint32_t row = row_of(tables, sample);
     tables->rows.at[row].records++;
-    for (uint32_t i = 0; i < tables->width; i++) {
+    for (uint32_t i = 0; i < sample->values.count; i++) {
         uint64_t value = sample->values.at[i],
                  *sum = &tables->values.at[(size_t)row * tables->width + i];
         if (value > INT64_MAX)

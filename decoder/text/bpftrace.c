@@ -18,7 +18,7 @@ typedef struct {
     Builder builder;
 
     /* The entry being read. */
-    bool is_open, has_stack;
+    bool is_open, has_stack, is_indented;
     uint64_t first_line;
     GString *map, *other_keys;
     uint32_t second_stack; /* where it starts among the frames; 0 if there is only one */
@@ -149,6 +149,17 @@ static void take_keys(Bpftrace *self, Text text) {
         end_entry(self, (Text){end + 2, text.end});
 }
 
+/* Some modes do not indent their frames, but none indents only some. */
+static void take_frame(Bpftrace *self, Text line) {
+    if (self->is_indented && !is_blank(*line.at)) {
+        lines_skip(&self->lines, self->lines.number);
+        return;
+    }
+    self->is_indented = is_blank(*line.at);
+    PrintedFrame frame = parse_frame(line);
+    builder_push(&self->builder, &frame);
+}
+
 /* Whatever the script prints around its maps is none of our business. */
 static void take_line(Bpftrace *self, Text line) {
     Text map;
@@ -157,7 +168,7 @@ static void take_line(Bpftrace *self, Text line) {
         if (self->is_open)
             lines_skip(&self->lines, self->first_line);
         self->is_open = true;
-        self->has_stack = false;
+        self->has_stack = self->is_indented = false;
         self->first_line = self->lines.number;
         self->second_stack = self->builder.frames.count = 0;
         g_string_append_len(g_string_truncate(self->map, 0), map.at, (gssize)text_size(map));
@@ -166,8 +177,7 @@ static void take_line(Bpftrace *self, Text line) {
     } else if (self->is_open && (text_starts(line, ",") || text_starts(line, "]:"))) {
         take_keys(self, line);
     } else if (self->is_open && text_size(text_trim(line))) {
-        PrintedFrame frame = parse_frame(line);
-        builder_push(&self->builder, &frame);
+        take_frame(self, line);
     }
 }
 

@@ -12,7 +12,8 @@ static bool parse_line(Text line, Text *stack, uint64_t *count) {
     uint64_t fraction = 0;
     if (point && text_to_number((Text){point + 1, digits.end}, 10, &fraction) && !fraction)
         digits.end = point; /* as awk and spreadsheets print a whole number */
-    return text_size(*stack) && text_to_number(digits, 10, count);
+    /* py-spy writes a sample without frames as a space and its count. */
+    return (text_size(*stack) || digits.at == line.at + 1) && text_to_number(digits, 10, count);
 }
 
 /* A thread's name may start with "#" too, but has frames after it. */
@@ -43,7 +44,7 @@ bool folded_recognise(Cursor head) {
             return deep_stacks || text_find(line, ";"); /* its count may be out of sight */
         bool parsed = parse_line(line, &stack, &count);
         stacks += parsed;
-        sentences += parsed && is_sentence(stack);
+        sentences += parsed && (!text_size(stack) || is_sentence(stack));
         deep_stacks += parsed && text_find(stack, ";") && !text_find(stack, "; ");
         others += !parsed;
         others_after += !parsed && stacks;
@@ -125,7 +126,7 @@ bool folded_read(Window *input, G_GNUC_UNUSED const DecodeOptions *options, Prof
         lines_count(&lines, parsed);
         if (parsed) {
             add_stack(&self, stack, count);
-            paired += parse_line(stack, &stack, &count);
+            paired += parse_line(stack, &stack, &count) && text_size(stack);
         }
     }
     settle_doubtful(&self, &lines);

@@ -56,6 +56,7 @@ bool lines_next(Lines *lines, Text *line) {
         if (gather(lines)) {
             *line =
                 bare((Text){lines->long_line->str, lines->long_line->str + lines->long_line->len});
+            lines->has_lone_return = text_find(*line, "\r") != NULL;
             return true;
         }
         lines_skip(lines, lines->number);
@@ -84,6 +85,9 @@ bool lines_finish(Lines *lines, Profile *profile, const char *format, GError **e
     uint64_t total = lines->skipped + lines->understood;
     if (!window_check(lines->input, error))
         return false;
+    if (lines->number == 1 && lines->has_lone_return)
+        return fail(error, ERROR_MALFORMED,
+                    "the input's lines end in a carriage return alone; save it with LF or CRLF");
     if (lines->skipped > lines->understood)
         return fail(error, ERROR_MALFORMED,
                     "the input starts as %s, but %" PRIu64 " of its %" PRIu64

@@ -12,7 +12,8 @@ typedef struct {
     GString *long_line;
     uint64_t number;
     uint64_t understood, skipped, first_skipped;
-    uint64_t banner; /* lines before the first that was understood */
+    bool has_lone_return; /* inside the latest line that had to be gathered */
+    uint64_t banner;      /* lines before the first that was understood */
 } Lines;
 
 void lines_init(Lines *lines, Window *input);

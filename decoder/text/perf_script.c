@@ -23,6 +23,7 @@ typedef struct {
     uint32_t event, thread;
     Sample sample;
     bool has_heading; /* with a time or an event */
+    bool after_blank; /* since its heading */
 } Script;
 
 static bool is_indented_frame(Text line, PrintedFrame *frame) {
@@ -84,6 +85,7 @@ static void begin_sample(Script *self, const Heading *heading) {
                              [COLUMN_WEIGHT] = heading->has_period ? heading->period : 1,
                              [COLUMN_CPU] = heading->cpu_and_one}};
     self->state = IN_STACK;
+    self->after_blank = false;
     self->has_heading = heading->time || text_size(heading->event);
     lines_count(&self->lines, self->event != NO_INDEX);
 }
@@ -106,8 +108,11 @@ static void take_frame(Script *self, const PrintedFrame *frame) {
     if (self->state == BETWEEN_SAMPLES || self->state == AFTER_OTHER_LINE) {
         Heading heading;
         Text line = text_of(self->state == BETWEEN_SAMPLES ? "" : self->other_line->str);
-        if (!heading_by_event(line, &heading))
+        if (!heading_by_event(line, &heading)) {
             heading_by_position(line, &heading);
+            if (self->has_heading && self->unread_number) /* it is unlike the others, so damaged */
+                lines_skip(&self->lines, self->unread_number);
+        }
         begin_sample(self, &heading);
     }
     self->state = IN_STACK;
@@ -133,11 +138,17 @@ static bool take_source(Script *self, Text line) {
 
 /* Where samples have headings, those divide them, and a stray blank line must not. */
 static void take_blank(Script *self) {
+    self->after_blank = true;
     if (!self->has_heading)
         end_sample(self);
 }
 
 static void hold_other_line(Script *self, Text line, bool is_harmless) {
+    if (self->state == IN_STACK && self->has_heading && !self->after_blank) {
+        if (!is_harmless) /* as from standard error, in the middle of a stack */
+            lines_count(&self->lines, false);
+        return;
+    }
     end_sample(self);
     g_string_append_len(g_string_truncate(self->other_line, 0), line.at, (gssize)text_size(line));
     self->unread_number = is_harmless ? 0 : self->lines.number;

@@ -60,6 +60,11 @@ static void test_modes(void) {
                  "samples/count ;[truncated];main(a.c:40)+parse(a.c:12) 1 1\n");
 }
 
+static void test_stray_line(void) {
+    assert_reads("@[\n    f+1\nLost 5 events\n    main+2\n]: 3\n",
+                 "bpftrace\nsamples/count ;main;f 3 3\nskipped 1 from 3\n");
+}
+
 static void test_values(void) {
     assert_reads("@[\n"
                  "    f+1\n"
@@ -96,6 +101,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/bpftrace/key-orders", test_key_orders);
     g_test_add_func("/bpftrace/empty-stacks-and-other-maps", test_empty_stacks_and_other_maps);
     g_test_add_func("/bpftrace/modes", test_modes);
+    g_test_add_func("/bpftrace/stray-line", test_stray_line);
     g_test_add_func("/bpftrace/values", test_values);
     g_test_add_func("/bpftrace/json", test_json);
     g_test_add_func("/bpftrace/long-json-line", test_long_json_line);

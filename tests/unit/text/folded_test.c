@@ -14,6 +14,14 @@ static void test_stacks(void) {
                                "samples/count ;main;parse 7 7\n");
 }
 
+static void test_no_frames(void) {
+    assert_reads(" 2\na;b 1\n", "folded\nsamples/count ;[unknown] 2 2\nsamples/count ;a;b 1 1\n");
+}
+
+static void test_lone_carriage_returns(void) {
+    assert_text_refused("a;b 1\ra;c 2\r", ERROR_MALFORMED, "carriage return");
+}
+
 static void test_comments(void) {
     assert_reads("# mode: wall 1\n"
                  "#x;main 2\n"
@@ -76,6 +84,8 @@ static void test_long_first_line(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/folded/stacks", test_stacks);
+    g_test_add_func("/folded/no-frames", test_no_frames);
+    g_test_add_func("/folded/lone-carriage-returns", test_lone_carriage_returns);
     g_test_add_func("/folded/comments", test_comments);
     g_test_add_func("/folded/sentences-above-the-stacks", test_sentences_above_the_stacks);
     g_test_add_func("/folded/skipped-lines", test_skipped_lines);

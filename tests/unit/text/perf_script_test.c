@@ -164,6 +164,17 @@ static void test_header_and_other_records(void) {
 
 static void test_skipped_lines(void) {
     assert_reads("app 8 10.000001: cycles: \n"
+                 "\t1155 add\n"
+                 "Lost 3 chunks!\n"
+                 "\t1200 main\n",
+                 "perf-script\ncycles/count app;main;add 1 1\nskipped 1 from 3\n");
+    assert_reads(
+        "app 8 10.000001: cycles: \n"
+        "\t1155 add\n\n"
+        "ap\n"
+        "\t            1200 main\n",
+        "perf-script\ncycles/count app;add 1 1\nsamples/count ap;main 1 1\nskipped 1 from 4\n");
+    assert_reads("app 8 10.000001: cycles: \n"
                  "\t            1155 add+0xc (/bin/app)\n"
                  "\t            1200 main+0x7a (/bin/app)\n"
                  "\n"
