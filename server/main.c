@@ -11,6 +11,7 @@ static const struct {
     {"serve", "Run the archive: its dashboard, its API and uploads", command_serve},
     {"record", "Record a command with perf, upload it and print the link", command_record},
     {"push", "Upload recordings with the symbol files that the server lacks", command_push},
+    {"diff", "Compare two sets of runs, and fail on a regression", command_diff},
     {"convert", "Decode a profile and write it in another format, with no server", command_convert},
 };
 

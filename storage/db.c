@@ -12,6 +12,11 @@ static void note_failure(Db *db) {
     if (db->error)
         return;
     int cause = sqlite3_system_errno(db->connection), code = sqlite3_errcode(db->connection);
+    if (code == SQLITE_INTERRUPT) {
+        error_set(&db->error, ERROR_TOO_COSTLY,
+                  "the query ran past its time limit (--query-time); select fewer profiles");
+        return;
+    }
     bool full =
         code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT));
     error_set(&db->error, full ? ERROR_DISK_FULL : ERROR_INTERNAL, "the archive's database: %s",
@@ -22,6 +27,28 @@ static void finalize(gpointer statement) {
     sqlite3_finalize(statement);
 }
 
+static int is_overdue(void *context) {
+    const Db *db = context;
+    return db->deadline && g_get_monotonic_time() >= db->deadline;
+}
+
+static void count_value(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **arguments) {
+    const Db *db = sqlite3_user_data(call);
+    uint64_t value = (uint64_t)sqlite3_value_int64(arguments[0]);
+    if (value < db->histogram_size)
+        db->histogram[value]++;
+}
+
+static void configure(Db *db) {
+    enum {
+        STEPS_BETWEEN_CLOCKS = 100000
+    };
+    sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
+    sqlite3_progress_handler(db->connection, STEPS_BETWEEN_CLOCKS, is_overdue, db);
+    sqlite3_create_function(db->connection, "histogram", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, db,
+                            NULL, count_value, sqlite3_result_null);
+}
+
 Db *db_open(const char *path, bool writable) {
     Db *db = g_new0(Db, 1);
     db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
@@ -29,7 +56,7 @@ Db *db_open(const char *path, bool writable) {
     if (sqlite3_open_v2(path, &db->connection, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         note_failure(db);
     else
-        sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
+        configure(db);
     return db;
 }
 
@@ -113,6 +140,14 @@ GBytes *db_blob(Db *db, Sql sql) {
         return NULL;
     const void *data = sqlite3_column_blob(statement, 0);
     return g_bytes_new(data, (size_t)sqlite3_column_bytes(statement, 0));
+}
+
+uint32_t *db_histogram(Db *db, Sql sql, size_t size) {
+    db->histogram = g_new0(uint32_t, size);
+    db->histogram_size = size;
+    db_run(db, sql);
+    db->histogram_size = 0;
+    return g_steal_pointer(&db->histogram);
 }
 
 static json_t *column_to_json(sqlite3_stmt *statement, int column) {

@@ -10,6 +10,10 @@ typedef struct {
     sqlite3 *connection;
     GHashTable *statements; /* by their text */
     GError *error;
+    int64_t deadline; /* monotonic microseconds, or 0 */
+
+    uint32_t *histogram; /* during db_histogram */
+    size_t histogram_size;
 } Db;
 
 typedef struct {
@@ -65,6 +69,10 @@ void db_run(Db *db, Sql sql);
 /* The first column of the first row; 0 or NULL if there is none. */
 int64_t db_integer(Db *db, Sql sql);
 GBytes *db_blob(Db *db, Sql sql);
+
+/* How often each number below `size` is passed to the aggregate histogram(), for the caller to
+ * free. On millions of rows it is many times as fast as GROUP BY, which sorts them. */
+uint32_t *db_histogram(Db *db, Sql sql, size_t size);
 
 /* An array with an object for each row, whose members are named after the columns. */
 json_t *db_rows(Db *db, Sql sql);

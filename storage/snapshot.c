@@ -6,22 +6,22 @@
 #include "decoder/profile/pack.h"
 #include "storage/store_private.h"
 
-struct Snapshot {
-    Store *store;
-    Db *db;
-};
-
 Snapshot *snapshot_open(Store *store) {
     Snapshot snapshot = {store, store_borrow_reader(store)};
     return g_memdup2(&snapshot, sizeof snapshot);
 }
 
 void snapshot_close(Snapshot *snapshot) {
+    snapshot_set_deadline(snapshot, 0);
     store_return_reader(snapshot->store, snapshot->db);
     g_free(snapshot);
 }
 
-static ProfileRef ref_of(const json_t *row) {
+void snapshot_set_deadline(Snapshot *snapshot, int64_t deadline) {
+    snapshot->db->deadline = deadline;
+}
+
+ProfileRef ref_of(const json_t *row) {
     return (ProfileRef){row_integer(row, "time"), row_integer(row, "key")};
 }
 
@@ -31,29 +31,6 @@ bool snapshot_find(Snapshot *snapshot, const char *id, ProfileRef *ref, GError *
     *ref = ref_of(row);
     return db_check(snapshot->db, error) &&
            (row || fail(error, ERROR_NOT_FOUND, "there is no profile with the id \"%s\"", id));
-}
-
-bool snapshot_select(Snapshot *snapshot, const ProfileFilter *filter, ProfileRefs *refs,
-                     GError **error) {
-    g_autoptr(json_t) keys = json_array();
-    for (unsigned i = 0; filter->ids && i < filter->ids->len; i++) {
-        ProfileRef ref;
-        if (!snapshot_find(snapshot, filter->ids->pdata[i], &ref, error))
-            return false;
-        json_array_append_new(keys, json_integer(ref.key));
-    }
-    g_autofree char *key_list = json_dumps(keys, JSON_COMPACT);
-    g_autofree char *text =
-        g_strconcat("SELECT time, key FROM profiles WHERE (time, key) < (?1, ?2)",
-                    json_array_size(keys) ? " AND key IN (SELECT value FROM json_each(?3))" : "",
-                    " ORDER BY time DESC, key DESC LIMIT ?4", NULL);
-    ProfileRef after = filter->after ? *filter->after : (ProfileRef){INT64_MAX, INT64_MAX};
-    g_autoptr(json_t) rows =
-        db_rows(snapshot->db, SQL(text, sql_int(after.time), sql_int(after.key), sql_text(key_list),
-                                  sql_int(filter->limit)));
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        vec_push(refs, ref_of(json_array_get(rows, i)));
-    return db_check(snapshot->db, error);
 }
 
 static json_t *labels_of(Db *db, SqlValue key) {

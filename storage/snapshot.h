@@ -11,6 +11,9 @@ Snapshot *snapshot_open(Store *store);
 void snapshot_close(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_close)
 
+/* Reads fail with ERROR_TOO_COSTLY from this g_get_monotonic_time on; 0 is never. */
+void snapshot_set_deadline(Snapshot *snapshot, int64_t deadline);
+
 /* A profile's place in the archive's order: by time, then by arrival. */
 typedef struct {
     int64_t time, key;
@@ -21,8 +24,19 @@ typedef Vec(ProfileRef) ProfileRefs;
 /* Fails with ERROR_NOT_FOUND. */
 bool snapshot_find(Snapshot *snapshot, const char *id, ProfileRef *ref, GError **error);
 
+/* A profile without the label has the empty value. */
 typedef struct {
-    GPtrArray *ids;          /* NULL or empty for any */
+    char *name;
+    json_t *values; /* an array: the label has one of these or, if `negated`, none */
+    bool negated;
+} LabelMatch;
+
+/* All of it must hold. */
+typedef struct {
+    GPtrArray *ids; /* NULL or empty for any */
+    Vec(LabelMatch) matches;
+    int64_t from, to; /* both included */
+    const char *text; /* in the name, note, command or labels, in any ASCII case; may be NULL */
     const ProfileRef *after; /* only those listed after this one; may be NULL */
     unsigned limit;
 } ProfileFilter;
@@ -30,6 +44,15 @@ typedef struct {
 /* Appends the matching profiles, newest first. An unknown id is ERROR_NOT_FOUND. */
 bool snapshot_select(Snapshot *snapshot, const ProfileFilter *filter, ProfileRefs *refs,
                      GError **error);
+
+/* An array of the values that a label has anywhere in the archive. */
+json_t *snapshot_label_values(Snapshot *snapshot, const char *name, GError **error);
+
+/* These profiles' labels, as an object of sorted arrays. */
+json_t *snapshot_labels(Snapshot *snapshot, const ProfileRefs *refs, GError **error);
+
+/* A descriptor of the file that the first of them to have one has attached at `path`, or -1. */
+int snapshot_open_source(Snapshot *snapshot, const ProfileRefs *refs, const char *path);
 
 typedef enum {
     DESCRIBE_BRIEFLY,

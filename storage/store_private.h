@@ -11,6 +11,7 @@
 
 #include "storage/db.h"
 #include "storage/decoded.h"
+#include "storage/snapshot.h"
 
 struct Store {
     char *database_path;
@@ -35,6 +36,16 @@ struct Store {
     pthread_mutex_t readers_lock;
     GPtrArray *idle_readers;
 };
+
+struct Snapshot {
+    Store *store;
+    Db *db;
+};
+
+ProfileRef ref_of(const json_t *row);
+
+/* Their keys as a JSON array, for json_each. The caller frees it. */
+char *refs_to_json(const ProfileRefs *refs);
 
 /* Takes the writing connection and begins a transaction. */
 Db *store_begin_write(Store *store);

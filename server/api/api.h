@@ -10,6 +10,8 @@ struct App {
     Store *store;
     Ingest *ingest;
     unsigned max_profiles; /* that one query merges */
+    uint64_t query_seconds;
+    char **source_paths; /* may be NULL */
 };
 
 extern const Route api_routes[];
@@ -18,7 +20,8 @@ Handler api_upload, api_list_uploads;
 Handler api_list_profiles, api_get_profile, api_get_original;
 Handler api_attach, api_missing_symbols, api_get_symbols, api_delete_symbols;
 Handler api_serve_executable, api_serve_debuginfo;
-Handler api_top, api_flame, api_export;
+Handler api_edit_profile, api_delete_profile, api_list_labels;
+Handler api_top, api_flame, api_function, api_timeline, api_diff, api_trend, api_search, api_export;
 Handler api_page, api_asset, api_health;
 
 /* A profile as replies show it, its link first. */

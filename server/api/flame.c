@@ -57,13 +57,19 @@ typedef enum {
     SELF_SAMPLES,
     SAMPLES,
     MATCHED,
+    BASE_SELF,
+    BASE_TOTAL,
     FLAME_COLUMNS
 } FlameColumn;
 
 static void append_nodes(GString *out, const Flame *flame, const uint32_t *frame_of_call) {
-    static const char *const names[FLAME_COLUMNS] = {"parent",       "frame",   "self",   "total",
-                                                     "self_samples", "samples", "matched"};
-    for (FlameColumn column = 0; column < (flame->matched ? FLAME_COLUMNS : MATCHED); column++) {
+    static const char *const names[FLAME_COLUMNS] = {"parent",  "frame",        "self",
+                                                     "total",   "self_samples", "samples",
+                                                     "matched", "base_self",    "base_total"};
+    for (FlameColumn column = 0; column < FLAME_COLUMNS; column++) {
+        if ((column == MATCHED && !flame->matched) ||
+            (column > MATCHED && !flame->tree->base_coverage.profiles))
+            continue;
         g_string_append_printf(out, "%s\"%s\":[", column ? "," : "", names[column]);
         for (uint32_t i = 0; i < flame->nodes.count; i++) {
             uint32_t index = flame->nodes.at[i].node;
@@ -75,7 +81,9 @@ static void append_nodes(GString *out, const Flame *flame, const uint32_t *frame
                                                  branch->total,
                                                  node->samples,
                                                  branch->total_samples,
-                                                 flame->matched ? flame->matched[index] : 0};
+                                                 flame->matched ? flame->matched[index] : 0,
+                                                 node->base_self,
+                                                 branch->base_total};
             if (i)
                 g_string_append_c(out, ',');
             append_number(out, row[column]);
@@ -88,6 +96,8 @@ static GString *flame_to_json(const Flame *flame) {
     g_autofree uint32_t *frame_of_call = g_new(uint32_t, flame->tree->calls.count);
     json_t *head = coverage_to_json(&flame->tree->coverage);
     json_object_set_new(head, "zoomed", json_integer(flame->zoomed));
+    if (flame->tree->base_coverage.profiles)
+        json_object_set_new(head, "base", coverage_to_json(&flame->tree->base_coverage));
     if (flame->matched)
         json_object_set_new(head, "matches", json_integer(flame->matching_functions));
     json_object_set_new(head, "frames", frames_to_json(flame, frame_of_call));
@@ -104,8 +114,12 @@ bool api_flame(Request *request, GError **error) {
         !request_text(request, "zoom", &view.zoom, error) ||
         !request_text(request, "search", &view.search, error))
         return false;
-    g_autoptr(Selected) selected = select_for_query(request, error);
+    g_autoptr(Selected) selected = select_for_comparison(request, error);
+    if (selected && selected->base) {
+        view.base = &selected->base->selection;
+        view.base_query = &selected->base->asked.query;
+    }
     g_autoptr(Flame) flame =
-        selected ? flame_build(&selected->selection, &selected->query, view, error) : NULL;
+        selected ? flame_build(&selected->selection, &selected->asked.query, view, error) : NULL;
     return flame && reply_text(request, MHD_HTTP_OK, JSON_TYPE, flame_to_json(flame));
 }

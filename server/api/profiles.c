@@ -96,13 +96,15 @@ static json_t *describe_page(const Request *request, const Selected *selected, u
 
 bool api_list_profiles(Request *request, GError **error) {
     unsigned limit = DEFAULT_PAGE;
-    const char *cursor = NULL;
+    const char *cursor = NULL, *text = NULL;
     ProfileRef after;
     if (!request_number(request, "limit", 1, MAX_PAGE, &limit, error) ||
+        !request_text(request, "q", &text, error) ||
         !request_text(request, "cursor", &cursor, error) ||
         (cursor && !parse_cursor(cursor, &after, error)))
         return false;
-    g_autoptr(Selected) selected = select_page(request, cursor ? &after : NULL, limit + 1, error);
+    g_autoptr(Selected) selected =
+        select_page(request, (Page){limit + 1, cursor ? &after : NULL, text}, error);
     json_t *page = selected ? describe_page(request, selected, limit, error) : NULL;
     return page && reply_json(request, MHD_HTTP_OK, page);
 }

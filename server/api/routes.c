@@ -17,8 +17,11 @@ const Route api_routes[] = {
 
     {"GET", "/api/v1/profiles", api_list_profiles},
     {"GET", "/api/v1/profiles/*", api_get_profile},
+    {"PATCH", "/api/v1/profiles/*", api_edit_profile},
+    {"DELETE", "/api/v1/profiles/*", api_delete_profile},
     {"GET", "/api/v1/profiles/*/original", api_get_original},
     {"PUT", "/api/v1/profiles/*/files", api_attach},
+    {"GET", "/api/v1/labels", api_list_labels},
 
     {"GET", "/api/v1/symbols/missing", api_missing_symbols},
     {"GET", "/api/v1/symbols/*", api_get_symbols},
@@ -28,6 +31,11 @@ const Route api_routes[] = {
 
     {"GET", "/api/v1/top", api_top},
     {"GET", "/api/v1/flame", api_flame},
+    {"GET", "/api/v1/function", api_function},
+    {"GET", "/api/v1/timeline", api_timeline},
+    {"GET", "/api/v1/diff", api_diff},
+    {"GET", "/api/v1/trend", api_trend},
+    {"GET", "/api/v1/search", api_search},
     {"GET", "/api/v1/export", api_export},
     {0},
 };

@@ -16,45 +16,69 @@ static GBytes *load_chunk(Selection *selection, unsigned position, GError **erro
     return snapshot_load_chunk(self->snapshot, self->refs.at[self->loaded_index], position, error);
 }
 
-Selected *select_page(Request *request, const ProfileRef *after, unsigned limit, GError **error) {
-    g_autoptr(GPtrArray) ids = request_list(request, "profile");
-    if (!request_check_parameters(request, error))
-        return NULL;
-    g_autoptr(Selected) self = g_new0(Selected, 1);
-    self->snapshot = snapshot_open(request->app->store);
-    ProfileFilter filter = {.ids = ids, .after = after, .limit = limit};
-    if (!snapshot_select(self->snapshot, &filter, &self->refs, error))
-        return NULL;
-    self->selection = (Selection){self->refs.count, load, load_chunk};
-    return g_steal_pointer(&self);
+static Selected *selected_new(const Request *request, Snapshot *snapshot) {
+    Selected *self = g_new(Selected, 1);
+    *self = (Selected){{0, load, load_chunk}, query_begin(request), .snapshot = snapshot};
+    return self;
+}
+
+static bool pick(Selected *self, Request *request, const char *prefix, Page page, GError **error) {
+    ProfileFilter filter = {.after = page.after, .text = page.text, .limit = page.limit};
+    bool picked =
+        read_selection(request, prefix, self->snapshot, &self->asked.query, &filter, error) &&
+        snapshot_select(self->snapshot, &filter, &self->refs, error);
+    selection_clear(&filter);
+    self->selection.count = self->refs.count;
+    return picked;
+}
+
+static bool pick_for_query(Selected *self, Request *request, const char *prefix, GError **error) {
+    return read_query(request, prefix, &self->asked, error) &&
+           pick(self, request, prefix, (Page){.limit = request->app->max_profiles + 1}, error);
+}
+
+static bool check_count(const Selected *self, const Request *request, GError **error) {
+    unsigned most = request->app->max_profiles;
+    return !self || self->refs.count <= most ||
+           fail(error, ERROR_BAD_SELECTION,
+                "the query selects more than %u profiles (--max-profiles); narrow it", most);
+}
+
+Selected *select_page(Request *request, Page page, GError **error) {
+    g_autoptr(Selected) self = selected_new(request, snapshot_open(request->app->store));
+    return pick(self, request, "", page, error) && request_check_parameters(request, error)
+               ? g_steal_pointer(&self)
+               : NULL;
+}
+
+static Selected *select_sides(Request *request, bool with_base, GError **error) {
+    g_autoptr(Selected) self = selected_new(request, snapshot_open(request->app->store));
+    self->base = with_base ? selected_new(request, self->snapshot) : NULL;
+    bool selected = pick_for_query(self, request, "", error) &&
+                    (!with_base || pick_for_query(self->base, request, "base.", error)) &&
+                    request_check_parameters(request, error) && check_count(self, request, error) &&
+                    check_count(self->base, request, error);
+    return selected ? g_steal_pointer(&self) : NULL;
 }
 
 Selected *select_for_query(Request *request, GError **error) {
-    Query query = {0};
-    bool inlines = true;
-    if (!request_text(request, "event", &query.event, error) ||
-        !request_flag(request, "inline", &inlines, error))
-        return NULL;
-    query.skip_inlines = !inlines;
+    return select_sides(request, false, error);
+}
 
-    unsigned most = request->app->max_profiles;
-    g_autoptr(Selected) self = select_page(request, NULL, most + 1, error);
-    if (!self)
-        return NULL;
-    if (self->refs.count > most) {
-        error_set(error, ERROR_BAD_SELECTION,
-                  "the query selects more than %u profiles (--max-profiles); narrow it", most);
-        return NULL;
-    }
-    query.event = self->event = g_strdup(query.event);
-    self->query = query;
-    return g_steal_pointer(&self);
+Selected *select_for_comparison(Request *request, GError **error) {
+    bool with_base = false;
+    for (uint32_t i = 0; i < request->parameters.count; i++)
+        with_base |= g_str_has_prefix(request->parameters.at[i].key, "base.");
+    return select_sides(request, with_base, error);
 }
 
 void selected_free(Selected *selected) {
+    if (selected->base)
+        selected->base->snapshot = NULL;
+    g_clear_pointer(&selected->base, selected_free);
     g_clear_pointer(&selected->loaded, profile_free);
     g_clear_pointer(&selected->snapshot, snapshot_close);
+    owned_query_clear(&selected->asked);
     vec_clear(&selected->refs);
-    g_free(selected->event);
     g_free(selected);
 }

@@ -1,27 +1,38 @@
-/* The parameters that queries share, turned into the pipeline's input. */
+/* A request's profiles, as the input of the query pipeline. Each function here refuses any
+ * parameter that has not been read by then, so read the route's own first. */
 #pragma once
 
-#include "server/api/api.h"
-#include "server/query/query.h"
+#include "server/api/query_parameters.h"
 
-typedef struct {
+typedef struct Selected {
     Selection selection;
-    Query query;
+    OwnedQuery asked;
     Snapshot *snapshot;
     ProfileRefs refs;
+    struct Selected *base; /* the baseline of a comparison, or NULL; it shares the snapshot */
 
-    char *event; /* the query's */
     Profile *loaded;
     unsigned loaded_index;
 } Selected;
 
-/* Both refuse any parameter that has not been read, so read the route's own first. */
+enum {
+    EVERY_PROFILE = INT_MAX
+};
 
-/* Only the first step of a query: up to `limit` profiles, listed after `after` if it is given. */
-Selected *select_page(Request *request, const ProfileRef *after, unsigned limit, GError **error);
+typedef struct {
+    unsigned limit;
+    const ProfileRef *after; /* may be NULL */
+    const char *text;        /* may be NULL */
+} Page;
+
+/* Only the first step of a query. */
+Selected *select_page(Request *request, Page page, GError **error);
 
 /* Every step but the rendering. */
 Selected *select_for_query(Request *request, GError **error);
+
+/* The same, with a `base` if any parameter starts with "base.". */
+Selected *select_for_comparison(Request *request, GError **error);
 
 void selected_free(Selected *selected);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selected, selected_free)

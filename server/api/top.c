@@ -67,7 +67,7 @@ bool api_top(Request *request, GError **error) {
     g_autoptr(Selected) selected = select_for_query(request, error);
     if (!selected)
         return false;
-    Query query = selected->query;
+    Query query = selected->asked.query;
     query.per = per;
     g_autoptr(Top) top = top_build(&selected->selection, &query, by, error);
     g_autoptr(Top) divisor = NULL;

@@ -2,33 +2,11 @@
 #include "decoder/base/hash.h"
 #include "decoder/formats.h"
 #include "server/api/api.h"
+#include "server/api/labels.h"
 #include "server/log.h"
 
-#define LETTERS G_CSET_A_2_Z G_CSET_a_2_z
-
-enum {
-    MAX_LABELS = 64,
-    MAX_LABEL_KEY = 128,
-    MAX_TEXT = 1024
-};
-
-static bool check_text(const char *what, const char *text, GError **error) {
-    if (strlen(text) > MAX_TEXT)
-        return fail(error, ERROR_BAD_PARAMETER, "%s: is longer than %d bytes", what, MAX_TEXT);
-    return text_is_clean(text, strlen(text)) ||
-           fail(error, ERROR_BAD_PARAMETER, "%s: must be UTF-8 text without control characters",
-                what);
-}
-
 static bool add_label(GHashTable *labels, const char *key, const char *value, GError **error) {
-    if (!g_ascii_isalpha(*key) || key[strspn(key, LETTERS G_CSET_DIGITS "_.-")] ||
-        strlen(key) > MAX_LABEL_KEY)
-        return fail(
-            error, ERROR_BAD_PARAMETER,
-            "%s: a label's key starts with a letter, goes on with letters, digits, '_', '.' "
-            "or '-', and has at most %d characters",
-            key, MAX_LABEL_KEY);
-    if (!check_text(key, value, error))
+    if (!check_label(key, value, error))
         return false;
     if (!g_hash_table_insert(labels, g_strdup(key), g_strdup(value)))
         return fail(error, ERROR_BAD_PARAMETER, "%s: a label has one value; give it only once",

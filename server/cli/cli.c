@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "decoder/base/text.h"
+#include "server/units.h"
 
 static void complain(const char *text) {
     g_autofree char *clean = text_clean(text, strlen(text));
@@ -59,27 +60,13 @@ char **cli_parse(char **arguments, Usage usage) {
     return operands ? g_steal_pointer(&operands) : g_new0(char *, 1);
 }
 
-/* A positive number, and one of `suffixes` that picks its scale, or none for `bare_scale`. */
-static bool parse_scaled(const char *text, const char *suffixes, const uint64_t *scales,
-                         uint64_t bare_scale, uint64_t *result) {
-    char *end = NULL;
-    uint64_t number = g_ascii_isdigit(*text) ? g_ascii_strtoull(text, &end, 10) : 0;
-    if (!number)
-        return false;
-    const char *suffix = *end && !end[1] ? strchr(suffixes, g_ascii_tolower(*end)) : NULL;
-    uint64_t scale = suffix ? scales[suffix - suffixes] : (*end ? 0 : bare_scale);
-    return scale && !__builtin_mul_overflow(number, scale, result) && *result <= INT64_MAX;
-}
-
 bool cli_size(const char *option, const char *text, uint64_t *bytes) {
-    static const uint64_t scales[] = {1ULL << 10, 1ULL << 20, 1ULL << 30, 1ULL << 40};
-    return !text || parse_scaled(text, "kmgt", scales, 1, bytes) ||
+    return !text || parse_size(text, bytes) ||
            !cli_usage_error("%s: \"%s\" is not a size such as 512M or 4G", option, text);
 }
 
 bool cli_age(const char *option, const char *text, uint64_t *seconds) {
-    static const uint64_t scales[] = {1, 60, 3600, 86400, 604800};
-    return !text || (parse_scaled(text, "smhdw", scales, 0, seconds) && *seconds <= UINT32_MAX) ||
+    return !text || parse_age(text, seconds) ||
            !cli_usage_error("%s: \"%s\" is not a length of time such as 90s, 30m or 7d", option,
                             text);
 }

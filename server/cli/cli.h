@@ -13,6 +13,7 @@ int command_serve(char **arguments);
 int command_convert(char **arguments);
 int command_push(char **arguments);
 int command_record(char **arguments);
+int command_diff(char **arguments);
 
 typedef struct {
     const char *operands, *summary;

@@ -21,9 +21,10 @@ enum {
 typedef struct {
     char *data;
     ListenAddress address;
-    char **symbol_paths;
+    char **symbol_paths, **source_paths;
     bool host_symbols;
     unsigned max_profiles;
+    uint64_t query_seconds;
     IngestSettings ingest;
 } Settings;
 
@@ -31,6 +32,7 @@ static void settings_clear(Settings *settings) {
     g_free(settings->data);
     g_free(settings->address.host);
     g_strfreev(settings->symbol_paths);
+    g_strfreev(settings->source_paths);
     g_strfreev(settings->ingest.debuginfod_servers);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, settings_clear)
@@ -54,6 +56,7 @@ static bool check_urls(const char *option, char **urls) {
 static bool read_settings(char **arguments, Settings *settings) {
     g_autofree char *listen = NULL, *host_symbols = NULL, *max_upload = NULL, *max_expanded = NULL;
     g_autofree char *workers = NULL, *memory = NULL, *time = NULL, *max_profiles = NULL;
+    g_autofree char *query_time = NULL;
     /* clang-format off */
     const GOptionEntry options[] = {
         {"data", 0, 0, G_OPTION_ARG_FILENAME, &settings->data,
@@ -64,6 +67,8 @@ static bool read_settings(char **arguments, Settings *settings) {
          "Whether this host's own files may name addresses (yes)", "yes|no"},
         {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings->symbol_paths,
          "A folder of programs and debug files; repeatable", "FOLDER"},
+        {"source-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings->source_paths,
+         "A folder of source files to show; repeatable", "FOLDER"},
         {"debuginfod", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings->ingest.debuginfod_servers,
          "A server to fetch missing symbol files from; repeatable", "URL"},
         {"max-upload", 0, 0, G_OPTION_ARG_STRING, &max_upload,
@@ -78,6 +83,8 @@ static bool read_settings(char **arguments, Settings *settings) {
          "Computing time for one decode (30m)", "AGE"},
         {"max-profiles", 0, 0, G_OPTION_ARG_STRING, &max_profiles,
          "The most profiles that one query merges (5000)", "N"},
+        {"query-time", 0, 0, G_OPTION_ARG_STRING, &query_time,
+         "Computing time for one query (30s)", "AGE"},
         {0},
     };
     /* clang-format on */
@@ -99,6 +106,8 @@ static bool read_settings(char **arguments, Settings *settings) {
            cli_count("--workers", workers, &ingest->workers) &&
            cli_size("--worker-memory", memory, &ingest->worker.max_memory) &&
            cli_age("--worker-time", time, &ingest->worker.max_seconds) &&
+           cli_folders("--source-path", settings->source_paths) &&
+           cli_age("--query-time", query_time, &settings->query_seconds) &&
            cli_count("--max-profiles", max_profiles, &settings->max_profiles);
 }
 
@@ -135,7 +144,8 @@ static bool serve(Settings *settings, GError **error) {
     LocalFiles files = local_files(settings->symbol_paths, settings->host_symbols);
     IngestSettings ingest = settings->ingest;
     ingest.local_files = &files.finder;
-    App app = {store, ingest_new(store, ingest), settings->max_profiles};
+    App app = {store, ingest_new(store, ingest), settings->max_profiles, settings->query_seconds,
+               settings->source_paths};
     HttpServer *server = http_server_start(listener, api_routes, &app, error);
     if (server) {
         g_autofree char *url = g_uri_join(G_URI_FLAGS_NONE, "http", NULL, settings->address.host,
@@ -157,6 +167,7 @@ int command_serve(char **arguments) {
     g_auto(Settings) settings = {
         .host_symbols = true,
         .max_profiles = 5000,
+        .query_seconds = 30,
         .ingest = {.max_upload = 32 * GIB,
                    .workers = this_host_usable_cpus(),
                    .worker = {.max_expanded = 256 * GIB,

@@ -28,6 +28,7 @@ static const struct {
     [ERROR_DECODER_FAILED] = {422, "decoder-failed"},
     [ERROR_BAD_PARAMETER] = {400, "bad-parameter"},
     [ERROR_BAD_SELECTION] = {422, "bad-selection"},
+    [ERROR_TOO_COSTLY] = {422, "too-costly"},
     [ERROR_FORBIDDEN] = {403, "forbidden"},
     [ERROR_NOT_FOUND] = {404, "not-found"},
     [ERROR_BAD_METHOD] = {405, "method-not-allowed"},

@@ -1,6 +1,7 @@
 #include "server/http/request.h"
 
 #include "decoder/base/error.h"
+#include "server/units.h"
 
 typedef struct {
     Request *request;
@@ -85,6 +86,13 @@ bool request_text(Request *request, const char *key, const char **text, GError *
     return values->len <= 1 || fail(error, ERROR_BAD_PARAMETER, "%s: give it only once", key);
 }
 
+bool request_required(Request *request, const char *key, const char **text, GError **error) {
+    *text = "";
+    return request_text(request, key, text, error) &&
+           (**text ||
+            fail(error, ERROR_BAD_PARAMETER, "%s: %s needs this parameter", key, request->path));
+}
+
 bool request_number(Request *request, const char *key, unsigned low, unsigned high,
                     unsigned *number, GError **error) {
     const char *text = NULL;
@@ -109,6 +117,10 @@ bool request_flag(Request *request, const char *key, bool *flag, GError **error)
 
 static GDateTime *parse_time(const char *text) {
     gint64 seconds = 0;
+    uint64_t age = 0;
+    if (g_str_equal(text, "now") ||
+        (g_str_has_prefix(text, "now-") && parse_age(text + strlen("now-"), &age)))
+        return g_date_time_new_from_unix_utc(g_get_real_time() / G_USEC_PER_SEC - (int64_t)age);
     if (g_ascii_string_to_signed(text, 10, 0, INT64_MAX / G_USEC_PER_SEC, &seconds, NULL))
         return g_date_time_new_from_unix_utc(seconds);
     /* The plus of a time zone arrives as a space unless it was encoded. */
@@ -128,8 +140,8 @@ bool request_time(Request *request, const char *key, int64_t *unix_seconds, GErr
         *unix_seconds = g_date_time_to_unix(time);
     return time || !text ||
            fail(error, ERROR_BAD_PARAMETER,
-                "%s: \"%s\" is neither Unix seconds nor a time such as 2026-01-31T09:30:00Z", key,
-                text);
+                "%s: \"%s\" is not Unix seconds, a time such as 2026-01-31T09:30:00Z, or now-7d",
+                key, text);
 }
 
 bool request_check_parameters(const Request *request, GError **error) {

@@ -61,6 +61,9 @@ bool request_number(Request *request, const char *key, unsigned low, unsigned hi
 bool request_flag(Request *request, const char *key, bool *flag, GError **error);
 bool request_time(Request *request, const char *key, int64_t *unix_seconds, GError **error);
 
+/* As request_text, but it must be there and not be empty. */
+bool request_required(Request *request, const char *key, const char **text, GError **error);
+
 /* Every value of a repeatable parameter. The strings are borrowed. */
 GPtrArray *request_list(Request *request, const char *key);
 

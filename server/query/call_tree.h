@@ -39,10 +39,11 @@ typedef struct {
     uint32_t parent; /* always a lower index */
     uint32_t call;
     uint64_t self, samples, latency; /* of the stacks that end here */
+    uint64_t base_self;              /* the same weight in the baseline, if there is one */
 } Node;
 
 typedef struct {
-    Coverage coverage;
+    Coverage coverage, base_coverage;
     Names names;
     Vec(Call) calls;
     Vec(Node) nodes; /* the root, then the others; its call is the empty name */
@@ -52,6 +53,7 @@ typedef struct {
 typedef struct {
     TreeKey key;
     bool by_thread;     /* put each stack under its thread's name, if it has one */
+    bool across_builds; /* name functions and modules as function_family does */
     uint32_t max_nodes; /* a larger tree is refused; 0 means MAX_TREE_NODES */
     /* Called after each profile, with the node that each stack of its slice went to. Not with
      * `by_thread`. May be NULL. */
@@ -62,6 +64,12 @@ typedef struct {
 
 CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape shape,
                           GError **error);
+/* Adds the other side of a comparison to a tree that was built `across_builds`, with that shape.
+ * Without an event of its own it takes the tree's. Fails if either side is empty, or their units
+ * differ. */
+bool call_tree_add_baseline(CallTree *tree, Selection *selection, const Query *query,
+                            TreeShape shape, GError **error);
+
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 
@@ -71,7 +79,7 @@ static inline const char *call_tree_name(const CallTree *tree, uint32_t node) {
 
 /* A tree as seen from above. */
 typedef struct {
-    uint64_t total, total_samples;
+    uint64_t total, total_samples, base_total;
     uint32_t first_child, next_sibling; /* ROOT where there is none */
 } Branch;
 

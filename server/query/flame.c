@@ -44,7 +44,9 @@ typedef struct {
 } Frontier;
 
 static bool heavier(const Flame *flame, FlameNode a, FlameNode b) {
-    uint64_t left = flame->branches[a.node].total, right = flame->branches[b.node].total;
+    /* With a baseline, what has gone weighs too. */
+    const Branch *first = &flame->branches[a.node], *second = &flame->branches[b.node];
+    uint64_t left = first->total + first->base_total, right = second->total + second->base_total;
     if (left != right || a.parent != b.parent)
         return left != right ? left > right : a.parent < b.parent;
     return strcmp(call_tree_name(flame->tree, a.node), call_tree_name(flame->tree, b.node)) < 0;
@@ -104,11 +106,14 @@ static void search(Flame *flame, const char *text) {
 }
 
 Flame *flame_build(Selection *selection, const Query *query, FlameView view, GError **error) {
-    CallTree *tree = call_tree_build(selection, query, (TreeShape){BY_FRAME, true}, error);
-    if (!tree)
+    TreeShape shape = {.key = BY_FRAME, .by_thread = true, .across_builds = view.base != NULL};
+    g_autoptr(CallTree) tree = call_tree_build(selection, query, shape, error);
+    if (!tree ||
+        (view.base && !call_tree_add_baseline(tree, view.base, view.base_query, shape, error)))
         return NULL;
     Flame *flame = g_new(Flame, 1);
-    *flame = (Flame){.tree = tree, .branches = call_tree_branches(tree)};
+    *flame = (Flame){.branches = call_tree_branches(tree)};
+    flame->tree = g_steal_pointer(&tree);
     follow_zoom(flame, view.zoom);
     keep_heaviest(flame, view.max_nodes);
     if (view.search && *view.search)

@@ -1,6 +1,7 @@
 #include "server/query/query.h"
 
 #include "decoder/base/error.h"
+#include "server/query/filter.h"
 
 static const Profile *load_single(Selection *selection, G_GNUC_UNUSED unsigned index,
                                   G_GNUC_UNUSED GError **error) {
@@ -50,20 +51,21 @@ static char *event_list(const Profile *profile) {
     return g_string_free(list, FALSE);
 }
 
-static bool visit_event(Slice slice, SliceVisitor *visit, void *context, Coverage *coverage,
-                        GError **error) {
-    const Profile *profile = slice.profile;
-    g_autofree Tally *tallies = g_new(Tally, profile->tallies.count);
-    slice.tallies = tallies;
-    for (uint32_t i = 0; i < profile->tallies.count; i++)
-        if (profile->tallies.at[i].event == slice.event)
-            tallies[slice.tally_count++] = profile->tallies.at[i];
+bool query_has_time(const Query *query, GError **error) {
+    return !query->deadline || g_get_monotonic_time() < query->deadline ||
+           fail(error, ERROR_TOO_COSTLY,
+                "the query ran past its time limit (--query-time); select fewer profiles, or use a "
+                "simpler regular expression");
+}
 
-    const Event *event = &profile->events.at[slice.event];
+static bool visit_event(Slice slice, Filter *filter, SliceVisitor *visit, void *context,
+                        Coverage *coverage, GError **error) {
+    if (!filter_apply(filter, &slice, error))
+        return false;
     coverage->profiles++;
-    coverage->has_memory |= event->has_memory;
-    coverage->samples += event->samples;
-    coverage->weight += event->weight;
+    coverage->has_memory |= slice.profile->events.at[slice.event].has_memory;
+    coverage->samples += slice.samples;
+    coverage->weight += slice.weight;
     if (coverage->samples > INT64_MAX || coverage->weight > INT64_MAX)
         return fail(error, ERROR_BAD_SELECTION,
                     "the selected profiles weigh more than 2^63 together; select fewer");
@@ -74,8 +76,12 @@ bool query_run(Selection *selection, const Query *query, SliceVisitor *visit, vo
                Coverage *coverage, GError **error) {
     g_autofree char *offered = NULL;
     bool lacks_per = false;
+    g_autoptr(Filter) filter = filter_new(query);
     for (unsigned i = 0; i < selection->count; i++) {
-        Slice slice = {.profile = selection->load(selection, i, error), .selection = selection};
+        if (!query_has_time(query, error))
+            return false;
+        Slice slice = {
+            .profile = selection->load(selection, i, error), .selection = selection, .index = i};
         if (!slice.profile)
             return false;
         slice.event = pick_event(slice.profile, query, coverage);
@@ -83,7 +89,7 @@ bool query_run(Selection *selection, const Query *query, SliceVisitor *visit, vo
             coverage->skipped++;
             offered = offered ? offered : event_list(slice.profile);
             lacks_per |= query->per && profile_find_event(slice.profile, query->per) == NO_INDEX;
-        } else if (!visit_event(slice, visit, context, coverage, error)) {
+        } else if (!visit_event(slice, filter, visit, context, coverage, error)) {
             return false;
         }
     }
@@ -91,24 +97,4 @@ bool query_run(Selection *selection, const Query *query, SliceVisitor *visit, vo
         return fail(error, ERROR_BAD_PARAMETER, "%s: there is no event called \"%s\"; try %s",
                     lacks_per ? "per" : "event", lacks_per ? query->per : query->event, offered);
     return true;
-}
-
-bool slice_samples(const Slice *slice, uint32_t columns, SampleVisitor *visit, void *context,
-                   GError **error) {
-    g_autofree SampleChunk *chunk = g_new(SampleChunk, 1);
-    const Tally *tallies = slice->profile->tallies.at;
-    for (unsigned position = 0;; position++) {
-        GError *failure = NULL;
-        g_autoptr(GBytes) packed =
-            slice->selection->load_chunk(slice->selection, position, &failure);
-        if (failure)
-            g_propagate_error(error, failure);
-        if (!packed)
-            return !failure;
-        if (!sample_chunk_unpack(packed, slice->profile, columns, chunk, error))
-            return false;
-        for (uint32_t i = 0; i < chunk->count; i++)
-            if (tallies[chunk->column[COLUMN_TALLY][i]].event == slice->event)
-                visit(context, chunk, i);
-    }
 }

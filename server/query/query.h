@@ -7,6 +7,7 @@
 #pragma once
 
 #include "decoder/profile/samples.h"
+#include "server/query/pattern.h"
 
 typedef struct Selection Selection;
 
@@ -28,11 +29,29 @@ typedef struct {
 
 SingleProfile single_profile(const Profile *profile, GPtrArray *chunks);
 
+typedef Vec(int64_t) Ids;
+
+#define OPEN_END UINT64_MAX
+
+/* A zeroed one lets every sample through. */
+typedef struct {
+    char **comms;
+    Ids pids, tids, cpus;
+    bool has_range;
+    uint64_t start, end; /* nanoseconds from a profile's first sample; `end` is excluded */
+} SampleFilter;
+
 typedef struct {
     const char *event; /* NULL for the newest profile's default */
     const char *per;   /* for a ratio: leave out profiles that lack this event too */
-    bool skip_inlines;
+    SampleFilter samples;
+    const Pattern *focus, *ignore, *hide; /* of function names; each may be NULL */
+    bool skip_inlines, invert, fold_recursion;
+    int64_t deadline; /* in g_get_monotonic_time's microseconds; 0 for none */
 } Query;
+
+/* Fails once the deadline has passed. */
+bool query_has_time(const Query *query, GError **error);
 
 /* What a query covered. */
 typedef struct {
@@ -49,9 +68,16 @@ json_t *coverage_to_json(const Coverage *coverage);
 typedef struct {
     const Profile *profile;
     uint32_t event;
-    const Tally *tallies; /* that event's */
-    uint32_t tally_count;
     Selection *selection;
+    unsigned index; /* the profile's, in the selection */
+    const Query *query;
+
+    const Tally *tallies; /* of the samples that pass the query's filters */
+    uint32_t tally_count;
+    uint64_t samples, weight; /* their sum */
+    const bool
+        *tally_passes; /* by the profile's own tallies, whatever their samples' times and CPUs */
+    const uint8_t *function_marks; /* if the query has a pattern; see filter.h */
 } Slice;
 
 typedef bool SliceVisitor(void *context, const Slice *slice, GError **error);

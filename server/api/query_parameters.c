@@ -1,0 +1,205 @@
+#include "server/api/query_parameters.h"
+
+#include <math.h>
+
+#include "decoder/base/error.h"
+#include "server/api/labels.h"
+
+enum {
+    MAX_MATCHES = 32,
+    MAX_FILTER_VALUES = 256
+};
+
+typedef struct {
+    char text[32];
+} Key;
+
+static Key key_of(const char *prefix, const char *name) {
+    Key key;
+    g_snprintf(key.text, sizeof key.text, "%s%s", prefix, name);
+    return key;
+}
+
+/* The prefixed parameter if there is one, else the plain one. */
+static Key key_in_force(Request *request, const char *prefix, const char *name) {
+    g_autoptr(GPtrArray) own = request_list(request, key_of(prefix, name).text);
+    return key_of(own->len ? prefix : "", name);
+}
+
+/* The values in use that the expression matches. A profile without the label has the empty one. */
+static json_t *matching_values(Snapshot *snapshot, const Query *query, const char *parameter,
+                               const char *name, const char *expression, GError **error) {
+    g_autoptr(Pattern) pattern = pattern_new(parameter, expression, MATCH_WHOLE, error);
+    g_autoptr(json_t) values = pattern ? snapshot_label_values(snapshot, name, error) : NULL;
+    if (!values)
+        return NULL;
+    json_array_append_new(values, json_string(""));
+    g_autoptr(json_t) matching = json_array();
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        bool matches = false;
+        if (!pattern_match(pattern, json_string_value(json_array_get(values, i)), &matches,
+                           error) ||
+            !query_has_time(query, error))
+            return NULL;
+        if (matches)
+            json_array_append(matching, json_array_get(values, i));
+    }
+    return g_steal_pointer(&matching);
+}
+
+static bool read_match(Snapshot *snapshot, const Query *query, const char *parameter,
+                       const char *text, ProfileFilter *filter, GError **error) {
+    const char *sign = text + label_key_length(text);
+    bool by_pattern = g_str_has_prefix(sign, "=~") || g_str_has_prefix(sign, "!~");
+    if (sign == text || !(by_pattern || *sign == '=' || g_str_has_prefix(sign, "!=")))
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "%s: \"%s\" is not KEY=VALUE, KEY!=VALUE, KEY=~REGEX or KEY!~REGEX", parameter,
+                    text);
+    if (filter->matches.count == MAX_MATCHES)
+        return fail(error, ERROR_BAD_PARAMETER, "%s: give it at most %d times", parameter,
+                    MAX_MATCHES);
+    LabelMatch match = {g_strndup(text, (size_t)(sign - text)), .negated = *sign == '!'};
+    const char *value = sign + (by_pattern || match.negated ? 2 : 1);
+    match.values = by_pattern
+                       ? matching_values(snapshot, query, parameter, match.name, value, error)
+                       : json_pack("[s]", value);
+    vec_push(&filter->matches, match);
+    return match.values != NULL;
+}
+
+bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, const Query *query,
+                    ProfileFilter *filter, GError **error) {
+    filter->ids = request_list(request, key_of(prefix, "profile").text);
+    filter->from = INT64_MIN;
+    filter->to = INT64_MAX;
+    Key key = key_of(prefix, "match");
+    g_autoptr(GPtrArray) matches = request_list(request, key.text);
+    for (unsigned i = 0; i < matches->len; i++)
+        if (!read_match(snapshot, query, key.text, matches->pdata[i], filter, error))
+            return false;
+    return request_time(request, key_of(prefix, "from").text, &filter->from, error) &&
+           request_time(request, key_of(prefix, "to").text, &filter->to, error);
+}
+
+void selection_clear(ProfileFilter *filter) {
+    g_clear_pointer(&filter->ids, g_ptr_array_unref);
+    for (uint32_t i = 0; i < filter->matches.count; i++) {
+        g_free(filter->matches.at[i].name);
+        json_decref(filter->matches.at[i].values);
+    }
+    vec_clear(&filter->matches);
+}
+
+static GPtrArray *read_values(Request *request, Key key, GError **error) {
+    g_autoptr(GPtrArray) values = request_list(request, key.text);
+    if (values->len <= MAX_FILTER_VALUES)
+        return g_steal_pointer(&values);
+    error_set(error, ERROR_BAD_PARAMETER, "%s: give it at most %d times", key.text,
+              MAX_FILTER_VALUES);
+    return NULL;
+}
+
+static bool read_ids(Request *request, Key key, int64_t lowest, Ids *ids, GError **error) {
+    g_autoptr(GPtrArray) values = read_values(request, key, error);
+    for (unsigned i = 0; values && i < values->len; i++) {
+        gint64 id = 0;
+        if (!g_ascii_string_to_signed(values->pdata[i], 10, lowest, INT32_MAX, &id, NULL))
+            return fail(error, ERROR_BAD_PARAMETER,
+                        "%s: \"%s\" is not one whole number; repeat the parameter for several",
+                        key.text, (const char *)values->pdata[i]);
+        vec_push(ids, id);
+    }
+    return values != NULL;
+}
+
+static bool read_seconds(Request *request, Key key, SampleFilter *filter, uint64_t *nanoseconds,
+                         GError **error) {
+    const char *text = NULL;
+    char *end = NULL;
+    if (!request_text(request, key.text, &text, error))
+        return false;
+    if (!text)
+        return true;
+    double seconds = g_ascii_strtod(text, &end);
+    if (end == text || *end || !(seconds >= 0 && seconds < 9e9))
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "%s: \"%s\" is not a number of seconds from the first sample", key.text, text);
+    *nanoseconds = (uint64_t)llround(seconds * 1e9);
+    filter->has_range = true;
+    return true;
+}
+
+static bool read_sample_filter(Request *request, const char *prefix, SampleFilter *filter,
+                               GError **error) {
+    g_autoptr(GPtrArray) comms = read_values(request, key_in_force(request, prefix, "comm"), error);
+    if (comms && comms->len) {
+        g_ptr_array_add(comms, NULL);
+        filter->comms = g_strdupv((char **)comms->pdata);
+    }
+    Key end = key_in_force(request, prefix, "end");
+    filter->end = OPEN_END;
+    return comms &&
+           read_ids(request, key_in_force(request, prefix, "pid"), -1, &filter->pids, error) &&
+           read_ids(request, key_in_force(request, prefix, "tid"), -1, &filter->tids, error) &&
+           read_ids(request, key_in_force(request, prefix, "cpu"), 0, &filter->cpus, error) &&
+           read_seconds(request, key_in_force(request, prefix, "start"), filter, &filter->start,
+                        error) &&
+           read_seconds(request, end, filter, &filter->end, error) &&
+           (filter->start <= filter->end ||
+            fail(error, ERROR_BAD_PARAMETER, "%s: it is before the start", end.text));
+}
+
+static bool read_pattern(Request *request, const char *key, Pattern **pattern, GError **error) {
+    const char *text = "";
+    if (!request_text(request, key, &text, error))
+        return false;
+    *pattern = *text ? pattern_new(key, text, MATCH_ANYWHERE, error) : NULL;
+    return *pattern || !*text;
+}
+
+static bool read_transforms(Request *request, OwnedQuery *owned, GError **error) {
+    Query *query = &owned->query;
+    const char *recursion = "keep";
+    bool inlines = true;
+    if (!read_pattern(request, "focus", &owned->focus, error) ||
+        !read_pattern(request, "ignore", &owned->ignore, error) ||
+        !read_pattern(request, "hide", &owned->hide, error) ||
+        !request_flag(request, "inline", &inlines, error) ||
+        !request_flag(request, "invert", &query->invert, error) ||
+        !request_text(request, "recursion", &recursion, error))
+        return false;
+    query->focus = owned->focus;
+    query->ignore = owned->ignore;
+    query->hide = owned->hide;
+    query->skip_inlines = !inlines;
+    query->fold_recursion = g_str_equal(recursion, "fold");
+    return query->fold_recursion || g_str_equal(recursion, "keep") ||
+           fail(error, ERROR_BAD_PARAMETER, "recursion: \"%s\" is neither fold nor keep",
+                recursion);
+}
+
+OwnedQuery query_begin(const Request *request) {
+    return (OwnedQuery){.query.deadline = g_get_monotonic_time() +
+                                          (int64_t)request->app->query_seconds * G_USEC_PER_SEC};
+}
+
+bool read_query(Request *request, const char *prefix, OwnedQuery *owned, GError **error) {
+    const char *event = NULL;
+    if (!request_text(request, key_in_force(request, prefix, "event").text, &event, error))
+        return false;
+    owned->query.event = owned->event = g_strdup(event);
+    return read_sample_filter(request, prefix, &owned->query.samples, error) &&
+           read_transforms(request, owned, error);
+}
+
+void owned_query_clear(OwnedQuery *owned) {
+    SampleFilter *filter = &owned->query.samples;
+    g_strfreev(filter->comms);
+    vec_clear(&filter->pids);
+    vec_clear(&filter->tids);
+    vec_clear(&filter->cpus);
+    g_free(owned->event);
+    g_clear_pointer(&owned->focus, pattern_free);
+    g_clear_pointer(&owned->ignore, pattern_free);
+    g_clear_pointer(&owned->hide, pattern_free);
+}

@@ -1,0 +1,190 @@
+#include "server/query/compare.h"
+
+#include <math.h>
+
+#include "decoder/base/error.h"
+#include "server/query/welch.h"
+
+#define FALSE_ALARM_RATE 0.05
+
+/* Columns are the tree's calls. The root's is no function, so it holds the run's total. */
+enum {
+    TOTAL_COLUMN = 0
+};
+
+typedef struct {
+    uint64_t weight, samples;
+} Sum;
+
+typedef struct {
+    Runs *runs;
+    const double *divisors;
+    bool by_share;
+    Vec(Sum) sums;
+} Collector;
+
+static bool collect_run(void *context, const CallTree *tree, const Slice *slice,
+                        const uint32_t *node_of_stack, G_GNUC_UNUSED GError **error) {
+    Collector *self = context;
+    self->sums.count = 0;
+    vec_extend(&self->sums, tree->calls.count);
+    for (uint32_t i = 0; i < slice->tally_count; i++) {
+        Sum *sum = &self->sums.at[tree->nodes.at[node_of_stack[slice->tallies[i].stack]].call];
+        sum->weight += slice->tallies[i].weight;
+        sum->samples += slice->tallies[i].samples;
+    }
+    self->sums.at[TOTAL_COLUMN] = (Sum){slice->weight, slice->samples};
+    double divisor = self->by_share ? (double)slice->weight
+                                    : (self->divisors ? self->divisors[slice->index] : 1);
+    Run run = {.profile = slice->index};
+    for (uint32_t column = 0; column < self->sums.count; column++) {
+        Sum sum = self->sums.at[column];
+        double value = sum.weight ? (double)sum.weight / divisor : 0;
+        if (sum.weight)
+            vec_push(&run.values, (RunValue){column, value, value / (double)MAX(sum.samples, 1)});
+    }
+    vec_push(self->runs, run);
+    return true;
+}
+
+static int by_column(const void *key, const void *value) {
+    return ORDER(*(const uint32_t *)key, ((const RunValue *)value)->column);
+}
+
+double run_value(const Run *run, uint32_t column) {
+    const RunValue *found = run->values.count ? bsearch(&column, run->values.at, run->values.count,
+                                                        sizeof *found, by_column)
+                                              : NULL;
+    return found ? found->value : 0;
+}
+
+typedef struct {
+    double mean, squares;     /* the latter about the mean */
+    double sampling_variance; /* summed over the runs */
+    unsigned present;
+} Moments;
+
+static Moments *moments_of(const Runs *runs, uint32_t columns) {
+    Moments *all = g_new0(Moments, columns);
+    for (uint32_t i = 0; i < runs->count; i++) {
+        for (uint32_t k = 0; k < runs->at[i].values.count; k++) {
+            const RunValue *entry = &runs->at[i].values.at[k];
+            all[entry->column].mean += entry->value;
+            all[entry->column].sampling_variance +=
+                entry->value * entry->per_sample; /* Poisson's */
+            all[entry->column].present++;
+        }
+    }
+    for (uint32_t column = 0; column < columns; column++) {
+        Moments *moments = &all[column];
+        moments->mean /= runs->count;
+        moments->squares = (runs->count - moments->present) * moments->mean * moments->mean;
+    }
+    for (uint32_t i = 0; i < runs->count; i++) {
+        for (uint32_t k = 0; k < runs->at[i].values.count; k++) {
+            const RunValue *entry = &runs->at[i].values.at[k];
+            all[entry->column].squares += pow(entry->value - all[entry->column].mean, 2);
+        }
+    }
+    return all;
+}
+
+typedef struct {
+    Change change;
+    Welch test;
+} Tested;
+
+/* A few runs may agree by luck, so their variance is never taken as less than sampling gives. */
+static Tested test_column(const Comparison *self, uint32_t column, const Moments *before,
+                          const Moments *after) {
+    unsigned n = self->base.count, m = self->candidate.count;
+    Tested tested = {.change = {.before = before->mean,
+                                .after = after->mean,
+                                .verdict = VERDICT_UNKNOWN,
+                                .column = column}};
+    tested.change.name = names_text(&self->tree->names, self->tree->calls.at[column].name);
+    if (n < 2 || m < 2)
+        return tested;
+    double least = (before->sampling_variance + after->sampling_variance) / (n + m);
+    tested.test = welch_test((Summary){n, before->mean, MAX(before->squares / (n - 1), least)},
+                             (Summary){m, after->mean, MAX(after->squares / (m - 1), least)});
+    tested.change.verdict = VERDICT_NOISE;
+    return tested;
+}
+
+/* Says whether the change is significant at this level. */
+static bool judge(Tested *tested, double alpha) {
+    Change *change = &tested->change;
+    if (change->verdict == VERDICT_UNKNOWN)
+        return false;
+    double margin = welch_margin(&tested->test, alpha);
+    change->low = tested->test.difference - margin;
+    change->high = tested->test.difference + margin;
+    if (tested->test.p <= alpha)
+        change->verdict = tested->test.difference > 0 ? VERDICT_INCREASE : VERDICT_DECREASE;
+    return tested->test.p <= alpha;
+}
+
+static int by_p(const void *left, const void *right) {
+    return ORDER(((const Tested *)left)->test.p, ((const Tested *)right)->test.p);
+}
+
+static int by_importance(const void *left, const void *right) {
+    const Change *a = left, *b = right;
+    int order = ORDER(a->verdict, b->verdict);
+    if (!order)
+        order = ORDER(fabs(b->after - b->before), fabs(a->after - a->before));
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static void test_all(Comparison *self) {
+    uint32_t columns = self->tree->calls.count, count = 0;
+    g_autofree Moments *before = moments_of(&self->base, columns),
+                       *after = moments_of(&self->candidate, columns);
+    Tested total = test_column(self, TOTAL_COLUMN, &before[TOTAL_COLUMN], &after[TOTAL_COLUMN]);
+    judge(&total, FALSE_ALARM_RATE);
+    self->total = total.change;
+
+    g_autofree Tested *tested = g_new(Tested, columns);
+    for (uint32_t column = 1; column < columns; column++)
+        if (before[column].present || after[column].present)
+            tested[count++] = test_column(self, column, &before[column], &after[column]);
+    /* Holm: each function that is found to have changed eases the level for the next. */
+    qsort(tested, count, sizeof *tested, by_p);
+    for (uint32_t i = 0, changed = 0; i < count; i++) {
+        changed += judge(&tested[i], FALSE_ALARM_RATE / (count - changed));
+        vec_push(&self->rows, tested[i].change);
+    }
+    vec_sort(&self->rows, by_importance);
+}
+
+Comparison *compare(Side base, Side candidate, bool by_share, GError **error) {
+    g_autoptr(Comparison) self = g_new0(Comparison, 1);
+    Collector collector = {&self->candidate, candidate.divisors, .by_share = by_share};
+    TreeShape shape = {
+        .key = BY_NAME, .across_builds = true, .after_merge = collect_run, .context = &collector};
+    self->tree = call_tree_build(candidate.selection, candidate.query, shape, error);
+    collector.runs = &self->base;
+    collector.divisors = base.divisors;
+    bool collected =
+        self->tree && call_tree_add_baseline(self->tree, base.selection, base.query, shape, error);
+    vec_clear(&collector.sums);
+    if (!collected)
+        return NULL;
+    test_all(self);
+    return g_steal_pointer(&self);
+}
+
+static void runs_clear(Runs *runs) {
+    for (uint32_t i = 0; i < runs->count; i++)
+        vec_clear(&runs->at[i].values);
+    vec_clear(runs);
+}
+
+void comparison_free(Comparison *comparison) {
+    g_clear_pointer(&comparison->tree, call_tree_free);
+    runs_clear(&comparison->base);
+    runs_clear(&comparison->candidate);
+    vec_clear(&comparison->rows);
+    g_free(comparison);
+}

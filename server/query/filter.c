@@ -1,0 +1,186 @@
+#include "server/query/filter.h"
+
+struct Filter {
+    const Query *query;
+    Names matched;
+    Vec(uint8_t) marks_by_name;
+
+    /* Of the latest profile. */
+    Vec(uint8_t) function_marks, stack_marks;
+    Vec(bool) thread_passes, tally_passes;
+    Vec(Tally) tallies;
+};
+
+Filter *filter_new(const Query *query) {
+    Filter *filter = g_new0(Filter, 1);
+    filter->query = query;
+    names_init(&filter->matched);
+    return filter;
+}
+
+void filter_free(Filter *filter) {
+    names_clear(&filter->matched);
+    vec_clear(&filter->marks_by_name);
+    vec_clear(&filter->function_marks);
+    vec_clear(&filter->stack_marks);
+    vec_clear(&filter->thread_passes);
+    vec_clear(&filter->tally_passes);
+    vec_clear(&filter->tallies);
+    g_free(filter);
+}
+
+static bool mark_name(const Query *query, const char *name, uint8_t *marks, GError **error) {
+    const Pattern *patterns[] = {query->focus, query->ignore,
+                                 query->hide}; /* in the order of the marks */
+    *marks = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        bool matches = false;
+        if (patterns[i] && !pattern_match(patterns[i], name, &matches, error))
+            return false;
+        *marks |= (uint8_t)(matches << i);
+    }
+    return query_has_time(query, error);
+}
+
+static bool mark_functions(Filter *self, const Profile *profile, GError **error) {
+    self->function_marks.count = 0;
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        Name name = names_copy(&self->matched, &profile->names, profile->functions.at[i].name);
+        while (self->marks_by_name.count <= name) {
+            uint8_t marks = 0;
+            if (!mark_name(self->query, names_text(&self->matched, self->marks_by_name.count),
+                           &marks, error))
+                return false;
+            vec_push(&self->marks_by_name, marks);
+        }
+        vec_push(&self->function_marks, self->marks_by_name.at[name]);
+    }
+    return true;
+}
+
+/* A stack has the marks of all its frames, inlined and hidden ones too. */
+static void mark_stacks(Filter *self, const Profile *profile) {
+    self->stack_marks.count = 0;
+    vec_push(&self->stack_marks, 0);
+    for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        const Location *location = profile_leaf(profile, i);
+        uint8_t marks = self->stack_marks.at[profile->stacks.at[i].caller];
+        for (uint32_t k = 0; k < location->frame_count; k++)
+            marks |=
+                self->function_marks.at[profile->frames.at[location->first_frame + k].function];
+        vec_push(&self->stack_marks, marks);
+    }
+}
+
+static bool admits(const Ids *ids, int64_t id) {
+    for (uint32_t i = 0; i < ids->count; i++)
+        if (ids->at[i] == id)
+            return true;
+    return !ids->count;
+}
+
+static void judge_threads(Filter *self, const Profile *profile) {
+    const SampleFilter *wanted = &self->query->samples;
+    self->thread_passes.count = 0;
+    for (uint32_t i = 0; i < profile->threads.count; i++) {
+        const Thread *thread = &profile->threads.at[i];
+        bool named = !wanted->comms || g_strv_contains((const char *const *)wanted->comms,
+                                                       profile_text(profile, thread->comm));
+        vec_push(&self->thread_passes,
+                 named && admits(&wanted->pids, thread->pid) && admits(&wanted->tids, thread->tid));
+    }
+}
+
+static void judge_tallies(Filter *self, const Slice *slice) {
+    const Query *query = self->query;
+    const Profile *profile = slice->profile;
+    bool by_stack = query->focus || query->ignore;
+    if (by_stack)
+        mark_stacks(self, profile);
+    judge_threads(self, profile);
+    self->tally_passes.count = 0;
+    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+        const Tally *tally = &profile->tallies.at[i];
+        unsigned marks =
+            by_stack ? self->stack_marks.at[tally->stack] & (MARK_FOCUS | MARK_IGNORE) : 0;
+        vec_push(&self->tally_passes, tally->event == slice->event &&
+                                          self->thread_passes.at[tally->thread] &&
+                                          marks == (query->focus ? MARK_FOCUS : 0));
+    }
+}
+
+static void recount(void *context, const SampleChunk *chunk, uint32_t index) {
+    Tally *tally = (Tally *)context + chunk->column[COLUMN_TALLY][index];
+    tally->samples++;
+    tally->weight += chunk->column[COLUMN_WEIGHT][index];
+    tally->latency += chunk->column[COLUMN_LATENCY][index];
+}
+
+bool filter_apply(Filter *self, Slice *slice, GError **error) {
+    const Query *query = slice->query = self->query;
+    const Profile *profile = slice->profile;
+    if ((query->focus || query->ignore || query->hide) && !mark_functions(self, profile, error))
+        return false;
+    judge_tallies(self, slice);
+    slice->function_marks = self->function_marks.at;
+    slice->tally_passes = self->tally_passes.at;
+
+    /* Only time and CPU are finer than the tallies, and so need the single samples. */
+    bool recounting = query->samples.has_range || query->samples.cpus.count;
+    self->tallies.count = 0;
+    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+        Tally tally = profile->tallies.at[i];
+        vec_push(&self->tallies,
+                 recounting ? (Tally){tally.event, tally.thread, .stack = tally.stack} : tally);
+    }
+    Tally *tallies = self->tallies.at;
+    if (recounting &&
+        !slice_samples(slice, 1 << COLUMN_WEIGHT | 1 << COLUMN_LATENCY, recount, tallies, error))
+        return false;
+    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+        if (!slice->tally_passes[i] || !(tallies[i].samples || tallies[i].weight))
+            continue;
+        slice->samples += tallies[i].samples;
+        slice->weight += tallies[i].weight;
+        tallies[slice->tally_count++] = tallies[i];
+    }
+    slice->tallies = tallies;
+    return true;
+}
+
+static inline bool sample_passes(const Slice *slice, const SampleChunk *chunk, uint32_t index) {
+    const SampleFilter *wanted = &slice->query->samples;
+    if (!slice->tally_passes[chunk->column[COLUMN_TALLY][index]])
+        return false;
+    if (wanted->has_range) {
+        uint64_t time = chunk->column[COLUMN_TIME][index],
+                 since_first = time - slice->profile->first_time;
+        if (!time || since_first < wanted->start || since_first >= wanted->end)
+            return false;
+    }
+    return !wanted->cpus.count ||
+           admits(&wanted->cpus, (int64_t)(chunk->column[COLUMN_CPU][index] - 1));
+}
+
+bool slice_samples(const Slice *slice, uint32_t columns, SampleVisitor *visit, void *context,
+                   GError **error) {
+    const SampleFilter *wanted = &slice->query->samples;
+    columns |=
+        (wanted->has_range ? 1 << COLUMN_TIME : 0) | (wanted->cpus.count ? 1 << COLUMN_CPU : 0);
+    g_autofree SampleChunk *chunk = g_new(SampleChunk, 1);
+    for (unsigned position = 0; query_has_time(slice->query, error); position++) {
+        GError *failure = NULL;
+        g_autoptr(GBytes) packed =
+            slice->selection->load_chunk(slice->selection, position, &failure);
+        if (failure)
+            g_propagate_error(error, failure);
+        if (!packed)
+            return !failure;
+        if (!sample_chunk_unpack(packed, slice->profile, columns, chunk, error))
+            return false;
+        for (uint32_t i = 0; i < chunk->count; i++)
+            if (sample_passes(slice, chunk, i))
+                visit(context, chunk, i);
+    }
+    return false;
+}

@@ -1,0 +1,48 @@
+#include "server/query/pattern.h"
+
+#include "decoder/base/error.h"
+
+enum {
+    MAX_PATTERN_SIZE = 4096
+};
+
+struct Pattern {
+    GRegex *regex;
+    char *parameter;
+};
+
+Pattern *pattern_new(const char *parameter, const char *text, MatchKind kind, GError **error) {
+    /* A leading "(*LIMIT_MATCH=...)" of the user's would override ours. */
+    if (g_str_has_prefix(text, "(*") || strlen(text) > MAX_PATTERN_SIZE) {
+        error_set(error, ERROR_BAD_PARAMETER,
+                  "%s: a regular expression may not start with \"(*\" or pass %d bytes", parameter,
+                  MAX_PATTERN_SIZE);
+        return NULL;
+    }
+    g_autoptr(GError) fault = NULL;
+    /* It must be sound by itself, or "a)|(b" would break out of the anchors. */
+    g_autoptr(GRegex) alone = g_regex_new(text, 0, 0, &fault);
+    g_autofree char *bounded = g_strdup_printf(
+        kind == MATCH_WHOLE ? "(*LIMIT_MATCH=2000000)^(?:%s)$" : "(*LIMIT_MATCH=2000000)%s", text);
+    GRegex *regex = alone ? g_regex_new(bounded, 0, 0, &fault) : NULL;
+    if (!regex) {
+        error_set(error, ERROR_BAD_PARAMETER, "%s: %s", parameter, fault->message);
+        return NULL;
+    }
+    return g_memdup2(&(Pattern){regex, g_strdup(parameter)}, sizeof(Pattern));
+}
+
+void pattern_free(Pattern *pattern) {
+    g_regex_unref(pattern->regex);
+    g_free(pattern->parameter);
+    g_free(pattern);
+}
+
+bool pattern_match(const Pattern *pattern, const char *subject, bool *matches, GError **error) {
+    g_autoptr(GError) fault = NULL;
+    *matches = g_regex_match_full(pattern->regex, subject, -1, 0, 0, NULL, &fault);
+    return !fault || fail(error, ERROR_TOO_COSTLY,
+                          "%s: the regular expression is too costly to match against \"%.80s\"; "
+                          "avoid nested repetition such as (a+)+",
+                          pattern->parameter, subject);
+}
