@@ -29,6 +29,7 @@ bench:
 	@deploy/install-packages.sh bench
 	@$(MAKE) all
 	STACKYARD=$(BUILD)/stackyard node tests/bench/run.js $(BUILD)/bench
+	STACKYARD=$(BUILD)/stackyard node tests/bench/archive.js $(BUILD)/bench
 
 node_modules: package.json package-lock.json
 	npm ci --no-audit --no-fund

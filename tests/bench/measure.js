@@ -1,8 +1,13 @@
 // Timing, peak memory and medians.
+import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { outputOf, temporaryFolder } from "../support/process.js";
+
+export const scale = Number(process.env.SCALE ?? 1);
+export const runs = Number(process.env.RUNS ?? 5);
+assert.ok(scale > 0 && Number.isInteger(runs) && runs > 0, "SCALE and RUNS must be positive numbers");
 
 const usageFile = join(temporaryFolder(), "usage");
 

@@ -1,18 +1,14 @@
 // The benchmark that docs/performance.md describes. Usage: [SCALE=1] [RUNS=5] node run.js FOLDER
-import assert from "node:assert/strict";
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { cpus } from "node:os";
 import { join, resolve } from "node:path";
 
 import { outputOf, STACKYARD } from "../support/process.js";
 import { startServer } from "../support/server.js";
-import { measureCommand, race } from "./measure.js";
+import { measureCommand, race, runs, scale } from "./measure.js";
 import { bareEnvironment, recordings } from "./recordings.js";
 
 const folder = resolve(process.argv[2]);
-const scale = Number(process.env.SCALE ?? 1);
-const runs = Number(process.env.RUNS ?? 5);
-assert.ok(scale > 0 && Number.isInteger(runs) && runs > 0, "SCALE and RUNS must be positive numbers");
 const env = bareEnvironment(folder);
 const samply = await outputOf("samply", ["--version"]).catch(() => "");
 
