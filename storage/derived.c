@@ -79,8 +79,8 @@ static void insert_lookups(Db *db, SqlValue key, const Decoded *decoded) {
                        sql_text(found ? symbol_origin_name(lookup->origin) : NULL)));
     }
     /* Forget any that was deleted from the store while the decode ran. */
-    db_run(db, SQL("UPDATE lookups SET hash = NULL, origin = NULL WHERE profile = ? AND origin "
-                   "IN " STORE_ORIGINS
+    db_run(db, SQL("UPDATE lookups SET hash = NULL, origin = NULL WHERE profile = ?"
+                   " AND origin IN " STORE_ORIGINS
                    " AND NOT EXISTS (SELECT 1 FROM symbols WHERE build_id = lookups.build_id)",
                    key));
     if (!db->error && sqlite3_changes(db->connection))

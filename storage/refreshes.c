@@ -12,8 +12,8 @@ void refresh_request(Db *db, SqlValue key, RefreshRule rule) {
 }
 
 bool store_refresh_outdated(Store *store, GError **error) {
-    db_run(store_begin_write(store), SQL("INSERT OR IGNORE INTO refreshes SELECT key, 1, 0 FROM "
-                                         "profiles JOIN summaries ON profile = key"
+    db_run(store_begin_write(store), SQL("INSERT OR IGNORE INTO refreshes SELECT key, 1, 0"
+                                         " FROM profiles JOIN summaries ON profile = key"
                                          " WHERE has_original AND decoder_version < ?",
                                          sql_int(DECODER_VERSION)));
     return store_end_write(store, error);
@@ -95,9 +95,8 @@ bool store_fail_refresh(Store *store, const Refresh *refresh, const char *cause,
     g_autofree char *clean = text_clean(message, strlen(message));
     Db *db = store_begin_write(store);
     db_run(db, SQL("INSERT OR REPLACE INTO warnings SELECT key, ?, 'refresh-failed', ?,"
-                   " 'remove the cause, then attach a file to the profile or upload the recording "
-                   "again', 0"
-                   " FROM profiles WHERE key = ?",
+                   " 'remove the cause, then attach a file to the profile"
+                   " or upload the recording again', 0 FROM profiles WHERE key = ?",
                    sql_int(BEFORE_THE_OTHERS), sql_text(clean), sql_int(refresh->profile)));
     dequeue(db, refresh);
     return store_end_write(store, error);

@@ -58,8 +58,8 @@ int store_open_symbols(Store *store, const char *build_id, SymbolKind kind, GErr
 #define AT_POSITION " ORDER BY 1, 2 LIMIT 1 OFFSET ?8"
 #define AT_PATH "?4 = '' AND path = ?3 AND (inode = ?5 OR (inode = 0 AND NOT ?7))"
 #define USED_BEFORE                                                                                \
-    "SELECT 3, hash, origin FROM lookups WHERE profile = ?1 AND path = ?3 AND origin NOT LIKE "    \
-    "'attachment%'"
+    "SELECT 3, hash, origin FROM lookups"                                                          \
+    " WHERE profile = ?1 AND path = ?3 AND origin NOT LIKE 'attachment%'"
 
 static const char find_elf[] =
     "SELECT 1, hash, 'attachment' AS origin FROM attachments"
@@ -67,8 +67,8 @@ static const char find_elf[] =
     " UNION SELECT 1, hash, 'attachment-unverified' FROM attachments"
     " WHERE profile = ?1 AND hash IS NOT NULL AND role != 'other'"
     " AND (role = 'executable' OR ?2 = 'debuginfo') AND " AT_PATH
-    " UNION SELECT 2, symbols.hash, 'attachment-unverified' FROM attachments JOIN symbols USING "
-    "(build_id)"
+    " UNION SELECT 2, symbols.hash, 'attachment-unverified'"
+    " FROM attachments JOIN symbols USING (build_id)"
     " WHERE profile = ?1 AND kind = ?2 AND " AT_PATH " UNION " USED_BEFORE
     " AND kind IN ('executable', 'debuginfo')"
     " AND (?4 != '' OR (build_id = '' AND inode = ?5 AND generation = ?6))"
@@ -114,18 +114,17 @@ json_t *store_missing_symbols(Store *store, unsigned limit, GError **error) {
     return read_rows(
         store,
         SQL("SELECT build_id, path, kind, has_executable, id AS profile, max(key) AS key,"
-            " cast(total(unnamed_samples) AS INTEGER) AS samples, cast(total(cut_samples) AS "
-            "INTEGER) AS cut_samples,"
+            " cast(total(unnamed_samples) AS INTEGER) AS samples,"
+            " cast(total(cut_samples) AS INTEGER) AS cut_samples,"
             " count(DISTINCT key) AS profiles FROM modules JOIN profiles ON key = modules.profile"
-            " JOIN summaries ON summaries.profile = key WHERE format = 'perf' AND has_original AND "
-            "(unnamed_samples OR cut_samples OR symbols IS NULL) AND "
-            "(build_id IS NULL OR EXISTS ("
-            "  SELECT 1 FROM lookups WHERE lookups.profile = key AND lookups.build_id = "
-            "modules.build_id AND hash IS NULL"
+            " JOIN summaries ON summaries.profile = key WHERE format = 'perf' AND has_original"
+            " AND (unnamed_samples OR cut_samples OR symbols IS NULL)"
+            " AND (build_id IS NULL OR EXISTS (SELECT 1 FROM lookups WHERE lookups.profile = key"
+            "  AND lookups.build_id = modules.build_id AND hash IS NULL"
             "  AND NOT EXISTS (SELECT 1 FROM symbols WHERE symbols.build_id = lookups.build_id"
             "   AND symbols.kind = lookups.kind AND (has_symbols OR symbols.kind != 'kallsyms'))))"
-            " GROUP BY coalesce(build_id, path) ORDER BY max(total(unnamed_samples), "
-            "total(cut_samples)) DESC, 7 DESC, path LIMIT ?",
+            " GROUP BY coalesce(build_id, path)"
+            " ORDER BY max(total(unnamed_samples), total(cut_samples)) DESC, 7 DESC, path LIMIT ?",
             sql_int(limit)),
         error);
 }
@@ -135,10 +134,10 @@ json_t *store_due_fetches(Store *store, unsigned limit, GError **error) {
         store,
         SQL("SELECT build_id, kind, path FROM lookups AS wanted"
             " WHERE hash IS NULL AND build_id != '' AND kind IN ('executable', 'debuginfo')"
-            " AND NOT EXISTS (SELECT 1 FROM symbols WHERE build_id = wanted.build_id AND kind = "
-            "wanted.kind)"
-            " AND NOT EXISTS (SELECT 1 FROM fetch_misses WHERE build_id = wanted.build_id AND kind "
-            "= wanted.kind"
+            " AND NOT EXISTS (SELECT 1 FROM symbols"
+            "  WHERE build_id = wanted.build_id AND kind = wanted.kind)"
+            " AND NOT EXISTS (SELECT 1 FROM fetch_misses"
+            "  WHERE build_id = wanted.build_id AND kind = wanted.kind"
             "  AND retry_at > cast(strftime('%s') AS INTEGER))"
             " GROUP BY build_id, kind ORDER BY max(profile) DESC, kind DESC LIMIT ?",
             sql_int(limit)),

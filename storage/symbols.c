@@ -103,13 +103,13 @@ bool store_delete_symbols(Store *store, const char *build_id, GError **error) {
     store_may_orphan(store, SQL("SELECT hash FROM symbols WHERE build_id = ?1"
                                 " UNION SELECT hash FROM lookups WHERE build_id = ?1",
                                 id));
-    db_run(db, SQL("UPDATE lookups SET hash = NULL, origin = NULL WHERE build_id = ? AND origin "
-                   "IN " STORE_ORIGINS,
+    db_run(db, SQL("UPDATE lookups SET hash = NULL, origin = NULL WHERE build_id = ?"
+                   " AND origin IN " STORE_ORIGINS,
                    id));
     db_run(db, SQL("DELETE FROM symbols WHERE build_id = ?", id));
     /* What was deleted on purpose is not fetched back. */
-    db_run(db, SQL("INSERT OR REPLACE INTO fetch_misses VALUES (?1, 'executable', 0, 1 << 62), "
-                   "(?1, 'debuginfo', 0, 1 << 62)",
+    db_run(db, SQL("INSERT OR REPLACE INTO fetch_misses"
+                   " VALUES (?1, 'executable', 0, 1 << 62), (?1, 'debuginfo', 0, 1 << 62)",
                    id));
     note_change(store, build_id);
     return store_end_write(store, error);
@@ -119,8 +119,8 @@ bool store_postpone_fetch(Store *store, const char *build_id, const char *kind, 
     db_run(
         store_begin_write(store),
         SQL("INSERT INTO fetch_misses VALUES (?, ?, 1, strftime('%s') + 600) ON CONFLICT DO UPDATE"
-            " SET tries = tries + 1, retry_at = max(retry_at, strftime('%s') + (600 << min(tries, "
-            "10)))",
+            " SET tries = tries + 1,"
+            " retry_at = max(retry_at, strftime('%s') + (600 << min(tries, 10)))",
             sql_text(build_id), sql_text(kind)));
     return store_end_write(store, error);
 }
