@@ -91,7 +91,8 @@ static Moments *moments_of(const Runs *runs, uint32_t columns) {
 
 typedef struct {
     Change change;
-    Welch test;
+    Welch test, pooled;
+    double p; /* the larger of the two tests' */
 } Tested;
 
 /* A few runs may agree by luck, so their variance is never taken as less than sampling gives. */
@@ -106,8 +107,13 @@ static Tested test_column(const Comparison *self, uint32_t column, const Moments
     if (n < 2 || m < 2)
         return tested;
     double least = (before->sampling_variance + after->sampling_variance) / (n + m);
-    tested.test = welch_test((Summary){n, before->mean, MAX(before->squares / (n - 1), least)},
-                             (Summary){m, after->mean, MAX(after->squares / (m - 1), least)});
+    Summary base = {n, before->mean, MAX(before->squares / (n - 1), least)},
+            candidate = {m, after->mean, MAX(after->squares / (m - 1), least)};
+    tested.test = welch_test(base, candidate);
+    /* Welch's test alone trusts a short side whose runs happen to agree, and so raises several
+     * times the false alarms that it should. Student's is exact for unchanged code. */
+    tested.pooled = pooled_test(base, candidate);
+    tested.p = MAX(tested.test.p, tested.pooled.p);
     tested.change.verdict = VERDICT_NOISE;
     return tested;
 }
@@ -117,16 +123,16 @@ static bool judge(Tested *tested, double alpha) {
     Change *change = &tested->change;
     if (change->verdict == VERDICT_UNKNOWN)
         return false;
-    double margin = welch_margin(&tested->test, alpha);
+    double margin = MAX(welch_margin(&tested->test, alpha), welch_margin(&tested->pooled, alpha));
     change->low = tested->test.difference - margin;
     change->high = tested->test.difference + margin;
-    if (tested->test.p <= alpha)
+    if (tested->p <= alpha)
         change->verdict = tested->test.difference > 0 ? VERDICT_INCREASE : VERDICT_DECREASE;
-    return tested->test.p <= alpha;
+    return tested->p <= alpha;
 }
 
 static int by_p(const void *left, const void *right) {
-    return ORDER(((const Tested *)left)->test.p, ((const Tested *)right)->test.p);
+    return ORDER(((const Tested *)left)->p, ((const Tested *)right)->p);
 }
 
 static int by_importance(const void *left, const void *right) {
@@ -141,19 +147,18 @@ static void test_all(Comparison *self) {
     uint32_t columns = self->tree->calls.count, count = 0;
     g_autofree Moments *before = moments_of(&self->base, columns),
                        *after = moments_of(&self->candidate, columns);
-    Tested total = test_column(self, TOTAL_COLUMN, &before[TOTAL_COLUMN], &after[TOTAL_COLUMN]);
-    judge(&total, FALSE_ALARM_RATE);
-    self->total = total.change;
-
     g_autofree Tested *tested = g_new(Tested, columns);
-    for (uint32_t column = 1; column < columns; column++)
-        if (before[column].present || after[column].present)
+    for (uint32_t column = 0; column < columns; column++)
+        if (column == TOTAL_COLUMN || before[column].present || after[column].present)
             tested[count++] = test_column(self, column, &before[column], &after[column]);
-    /* Holm: each function that is found to have changed eases the level for the next. */
+    /* Holm: each change that is found eases the level for the next. */
     qsort(tested, count, sizeof *tested, by_p);
     for (uint32_t i = 0, changed = 0; i < count; i++) {
         changed += judge(&tested[i], FALSE_ALARM_RATE / (count - changed));
-        vec_push(&self->rows, tested[i].change);
+        if (tested[i].change.column == TOTAL_COLUMN)
+            self->total = tested[i].change;
+        else
+            vec_push(&self->rows, tested[i].change);
     }
     vec_sort(&self->rows, by_importance);
 }
@@ -172,6 +177,8 @@ Comparison *compare(Side base, Side candidate, bool by_share, GError **error) {
     if (!collected)
         return NULL;
     test_all(self);
+    if (by_share && self->total.before == self->total.after) /* the whole has no uncertainty */
+        self->total.low = self->total.high = 0;
     return g_steal_pointer(&self);
 }
 

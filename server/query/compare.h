@@ -2,7 +2,7 @@
  *
  * The run is the unit of replication, because runs of one build differ far more than their sample
  * counts suggest. Each function's self weights get Welch's test, and Holm's correction keeps the
- * chance of any false alarm among all the functions at 5%. */
+ * chance of any false alarm among all the functions and the total at 5%. */
 #pragma once
 
 #include "server/query/call_tree.h"

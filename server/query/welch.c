@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* The continued fraction of the incomplete beta function, evaluated from the top by Lentz's method.
- */
+/* The continued fraction of the incomplete beta function, by Lentz's method. */
 static double beta_fraction(double a, double b, double x) {
     const double tiny = 1e-300;
     double value = 1, upper = 1, lower = 0;
@@ -48,6 +47,17 @@ Welch welch_test(Summary before, Summary after) {
     test.freedom =
         1 / (share * share / (before.count - 1) + (1 - share) * (1 - share) / (after.count - 1));
     test.p = two_sided_tail(test.difference / test.standard_error, test.freedom);
+    return test;
+}
+
+Welch pooled_test(Summary before, Summary after) {
+    double freedom = before.count + after.count - 2;
+    double variance =
+        ((before.count - 1) * before.variance + (after.count - 1) * after.variance) / freedom;
+    Welch test = {after.mean - before.mean, sqrt(variance / before.count + variance / after.count),
+                  freedom, 1};
+    if (test.standard_error > 0)
+        test.p = two_sided_tail(test.difference / test.standard_error, freedom);
     return test;
 }
 
