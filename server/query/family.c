@@ -13,7 +13,7 @@ static const struct {
     {"@", "@@?[A-Z][A-Z0-9_.]*$", ""},
     {"+", "\\+0x[0-9a-f]+$|\\[\\+[0-9a-f]+\\]$", ""},
     {"$", "(\\$\\$Lambda)\\$\\d+", "\\1"},
-    {"x", "0x[0-9a-fA-F]{6,}", "0x…"},
+    {"x", "\\b0x[0-9a-fA-F]{6,}|0x[0-9a-fA-F]{12,}", "0x…"},
     /* what compilers add to a copy or a part of a function */
     {"[", " \\[clone \\.[^\\]]*\\]", ""},
     {".",
@@ -24,16 +24,21 @@ static const struct {
     {":", "::h[0-9a-f]{16}$", ""},
     {"E", "^(_ZN.*)17h[0-9a-f]{16}E$", "\\1E"},
     {"[", "(?<=\\w)\\[[0-9a-f]{8,16}\\](?=::)", ""},
+    /* Go's type arguments, in the form that its runtime prints */
+    {"[", "\\[go\\.shape\\.(?:[^\\[\\]]++|(\\[(?:[^\\[\\]]++|(?1))*+\\]))*+\\]", "[...]"},
     /* the tiers of V8, the JVM and .NET */
     {":", "^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[~*^+]?'?", "JS:"},
     {"[",
      "\\[(?:Tier[01]\\w*|QuickJitted|Optimized\\w*|Instrumented\\w*|PreJIT|MinOptJitted|ReadyToRun)"
      "\\]$",
      ""},
+    /* where in its file a JavaScript function starts, unless it has no other name */
+    {":", "^(JS:\\S.* \\S+?):\\d+(?::\\d+)?$", "\\1"},
     /* the names of modules, alone or standing in for a function */
     {"-", "^(\\[?(?:perf|jit))-\\d+(\\.(?:map|dump)\\]?)$", "\\1\\2"},
     {"-", "^(\\[?jitted)-\\d+-\\d+(\\.so\\]?)$", "\\1\\2"},
-    {".", "^(\\[?[\\w+.-]+?)(?:-[\\d.]+)?\\.so(?:\\.\\d+)*(\\]?)$", "\\1.so\\2"},
+    {".", "^(\\[?[\\w+.-]+?)(?:-[\\d.]+|\\d+\\.[\\d.]+)?\\.so(?:\\.\\d+)*(\\]?)$", "\\1.so\\2"},
+    {".", "^(\\[[\\w+-]+?)(?:-v?)?\\d+(?:\\.\\d+)+\\]$", "\\1]"},
 };
 
 static GRegex *compiled[G_N_ELEMENTS(rules)];
@@ -45,15 +50,31 @@ static void compile_rules(void) {
 
 /* The end of the operator's symbol, if `at` is just past "operator". */
 static const char *skip_operator(const char *name, const char *at) {
-    static const char *const symbols[] = {"<=>", "<<=", ">>=", "<<", ">>",
-                                          "<=",  ">=",  "->",  "<",  ">"};
+    static const char *const symbols[] = {"<=>", "<<=", ">>=", "->*", "<<", ">>",
+                                          "<=",  ">=",  "->",  "<",   ">"};
     const size_t length = strlen("operator");
     if ((size_t)(at - name) < length || memcmp(at - length, "operator", length) != 0)
+        return at;
+    const char *word = at - length;
+    if (word > name && (g_ascii_isalnum(word[-1]) || word[-1] == '_'))
         return at;
     for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
         if (g_str_has_prefix(at, symbols[i]))
             return at + strlen(symbols[i]);
-    return at;
+    return at + strspn(at, "+-*/%^&|~!=,");
+}
+
+/* Whether `at` starts the arguments of Rust's f::<T>. Other brackets after "::" are part of a name:
+ * Java's A::<init>, Python's py::<module>:file, .NET's A::<Main>b__0. */
+static bool is_turbofish(const char *at) {
+    static const char *const names[] = {"::<impl ", "::<lambda", "::<init>", "::<clinit>"};
+    if (!g_str_has_prefix(at, "::<"))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_str_has_prefix(at, names[i]))
+            return false;
+    const char *next = strpbrk(at + strlen("::<"), "<>");
+    return !next || *next == '<' || next[-1] == '-' || !next[1] || g_str_has_prefix(next, ">::");
 }
 
 /* Arguments follow a name. "<main>" and "<T as Trait>::f" start with their bracket, and keep it. */
@@ -66,9 +87,8 @@ static char *without_template_arguments(const char *name) {
         bool is_operator = end > at;
         end = is_operator ? end + g_str_has_prefix(end, " <")
                           : at + (g_str_has_prefix(at, "->") ? 2 : 1);
-        if (!depth && g_str_has_prefix(at, "::<") && !g_str_has_prefix(at, "::<impl ") &&
-            !g_str_has_prefix(at, "::<lambda")) {
-            depth = 1; /* Rust's f::<T> */
+        if (!depth && is_turbofish(at)) {
+            depth = 1;
             end = at + strlen("::<");
         } else if (!is_operator && *at == '<' && (depth || after_name)) {
             depth++;
