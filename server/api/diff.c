@@ -6,8 +6,9 @@
 #define PER_LABEL "per:"
 
 enum {
-    MOST_RUNS_LISTED = 50
-}; /* a side; beyond it rows leave out each run's value */
+    MOST_RUNS_LISTED = 50, /* a side; beyond it rows leave out each run's value */
+    FEWEST_RUNS_ADVISED = 4
+};
 
 /* One side's profiles, as the archive describes them. */
 typedef struct {
@@ -100,9 +101,14 @@ static json_t *notes_on(const Comparison *comparison, const Described *base,
     const Coverage *before = &comparison->tree->base_coverage, *after = &comparison->tree->coverage;
     if (comparison->total.verdict == VERDICT_UNKNOWN)
         json_array_append_new(
-            notes, json_string("With one run on a side, change cannot be told from noise. Upload "
-                               "at least two runs "
-                               "of each build, better five, and select them all by a label."));
+            notes,
+            json_string(
+                "With one run on a side, change cannot be told from noise. Upload "
+                "at least two runs of each build, better five, and select them all by a label."));
+    else if (MIN(comparison->base.count, comparison->candidate.count) < FEWEST_RUNS_ADVISED)
+        json_array_append_new(notes,
+                              json_string("With so few runs, even a large change can pass for "
+                                          "noise. Five or more of each build tell more."));
     for (size_t i = 0; i < G_N_ELEMENTS(should_agree); i++) {
         g_autoptr(json_t) left = set_of(base, &comparison->base, should_agree[i]);
         g_autoptr(json_t) right = set_of(candidate, &comparison->candidate, should_agree[i]);
@@ -114,11 +120,11 @@ static json_t *notes_on(const Comparison *comparison, const Described *base,
     if (!g_str_equal(before->event, after->event))
         json_array_append_new(notes, json_string("The two sides are of different events."));
     if (before->skipped + after->skipped)
-        json_array_append_new(notes,
-                              json_sprintf("%u selected profiles lack the event, and are left out.",
-                                           before->skipped + after->skipped));
+        json_array_append_new(notes, json_sprintf("Profiles left out for lack of the event: %u.",
+                                                  before->skipped + after->skipped));
     if (in_both)
-        json_array_append_new(notes, json_sprintf("%zu profiles are on both sides.", in_both));
+        json_array_append_new(notes,
+                              json_sprintf("Profiles that are on both sides: %zu.", in_both));
     return notes;
 }
 

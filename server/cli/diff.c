@@ -1,3 +1,4 @@
+#include <math.h>
 #include <stdio.h>
 
 #include "server/cli/cli.h"
@@ -41,7 +42,8 @@ static void add_all(GString *target, const char *key, char **values) {
 static bool read_percent(const char *text, double *percent) {
     char *end = NULL;
     *percent = g_ascii_strtod(text, &end);
-    return (end != text && (!*end || g_str_equal(end, "%")) && *percent >= 0) ||
+    return (end != text && (!*end || g_str_equal(end, "%")) && *percent >= 0 &&
+            isfinite(*percent)) ||
            !cli_usage_error("--fail-over: \"%s\" is not a percentage such as 2 or 0.5", text);
 }
 

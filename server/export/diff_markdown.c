@@ -7,7 +7,8 @@
 enum {
     MOST_CHANGES = 30,
     MOST_NOISE = 10,
-    LONGEST_NAME = 120
+    LONGEST_NAME = 120,
+    REPLACEMENT_CHARACTER = 0xfffd
 };
 
 typedef struct {
@@ -25,24 +26,29 @@ static double number_in(const json_t *object, const char *key) {
 }
 
 /* In a code span only the fence and, in a table, the bar mean anything. */
-static void append_code(GString *out, const char *text) {
+static void append_span(GString *out, const char *text, bool in_table) {
     g_autofree char *clean = text_clean(text, strlen(text));
     g_string_append_c(out, '`');
     const char *at = clean;
     for (int shown = 0; *at && shown < LONGEST_NAME; at = g_utf8_next_char(at), shown++) {
-        if (*at == '|')
-            g_string_append(out, "\\|");
-        else
-            g_string_append_unichar(out, *at == '`' ? '\'' : g_utf8_get_char(at));
+        gunichar each = *at == '`' ? '\'' : g_utf8_get_char(at);
+        /* Renderers disagree on whether a backslash of the name's own cancels the bar's. */
+        if (in_table && each == '|')
+            g_string_append(out, at > clean && at[-1] == '\\' ? " \\" : "\\");
+        g_string_append_unichar(out, g_unichar_isprint(each) ? each : REPLACEMENT_CHARACTER);
     }
     g_string_append(out, *at ? "…`" : "`");
+}
+
+static void append_code(GString *out, const char *text) {
+    append_span(out, text, false);
 }
 
 static void append_value(const Report *report, double value, bool with_sign) {
     g_string_append(report->out, value < 0 ? "−" : (with_sign ? "+" : ""));
     double size = fabs(value);
     if (g_str_equal(report->measure, "share"))
-        g_string_append_printf(report->out, "%.2f%%", 100 * size);
+        g_string_append_printf(report->out, with_sign ? "%.2f points" : "%.2f%%", 100 * size);
     else if (size >= 100 && size < 9e18)
         g_string_append(report->out, amount_of((uint64_t)llround(size), report->unit).text);
     else /* a mean can have a fraction; the unit is that of one whole */
@@ -69,7 +75,7 @@ static void append_row(const Report *report, const json_t *row) {
     GString *out = report->out;
     g_string_append(out, "| ");
     if (*text_in(row, "name"))
-        append_code(out, text_in(row, "name"));
+        append_span(out, text_in(row, "name"), true);
     else
         g_string_append(out, "**Total**");
     g_string_append(out, " | ");
@@ -117,8 +123,18 @@ static void append_finding(const Report *report, size_t count, const char *what,
     g_string_append(report->out, ". ");
 }
 
+/* Many small changes can add up to one that no single function shows. */
+static void append_total_finding(const Report *report, const json_t *total) {
+    const char *verdict = text_in(total, "verdict");
+    if (!g_str_equal(verdict, "increase") && !g_str_equal(verdict, "decrease"))
+        return;
+    g_string_append_printf(report->out, " **The total %sd**: ", verdict);
+    append_change(report, total);
+    g_string_append_c(report->out, '.');
+}
+
 static void append_basis(const Report *report, const json_t *diff) {
-    g_string_append(report->out, "Mean self weight a run, of ");
+    g_string_append(report->out, "Each figure is the mean over the runs, without callees, of ");
     append_code(report->out, text_in(diff, "event"));
     if (!g_str_equal(report->measure, "absolute")) {
         g_string_append(report->out, ", measured as ");
@@ -142,10 +158,12 @@ GString *diff_to_markdown(const json_t *diff) {
     append_finding(&report, up, is_time ? "got slower" : "increased", json_array_get(rows, 0));
     append_finding(&report, down, is_time ? "got faster" : "decreased", json_array_get(rows, up));
     if (up + down)
-        g_string_append_printf(out, "%zu within noise.\n\n", noise);
+        g_string_append_printf(out, "%zu within noise.", noise);
     else
-        g_string_append(out, judged ? "**No function changed by more than noise.**\n\n"
-                                    : "**No verdict: too few runs.**\n\n");
+        g_string_append(out, judged ? "**No function changed by more than noise.**"
+                                    : "**No verdict: too few runs.**");
+    append_total_finding(&report, total);
+    g_string_append(out, "\n\n");
     append_basis(&report, diff);
     for (size_t i = 0; i < json_array_size(notes); i++) {
         const char *note = json_string_value(json_array_get(notes, i));
@@ -157,7 +175,7 @@ GString *diff_to_markdown(const json_t *diff) {
     append_table(&report, rows, 0, listed, MOST_CHANGES);
     append_row(&report, total);
     if (listed > MOST_CHANGES)
-        g_string_append_printf(out, "\n%zu more are not shown.\n", listed - MOST_CHANGES);
+        g_string_append_printf(out, "\nNot shown: %zu more.\n", listed - MOST_CHANGES);
     if (noise) {
         g_string_append(out,
                         "\n<details><summary>The largest differences within noise</summary>\n");

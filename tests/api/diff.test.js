@@ -1,0 +1,118 @@
+// The comparison of runs: its route, its Markdown and its command.
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+
+import { client, NO_SERVER } from "../support/client.js";
+import { assertRefused, startServer } from "../support/server.js";
+
+const HOSTILE = ["a|b", "a\\|<img src=x>", "`<b> @all", "left\u202eright"];
+const WOBBLE = [0, 100, -100, 50, -50];
+let server;
+
+/** A run for each wobble, with `{function: samples}`. */
+async function uploadBuild(build, functions, { wobble = WOBBLE, ...labels } = {}) {
+  for (const [run, offset] of wobble.entries()) {
+    const lines = Object.entries(functions).map(([name, samples]) => `main;${name} ${samples + offset}\n`);
+    await server.upload(lines.join(""), { build, run, ...labels });
+  }
+}
+
+before(async () => {
+  server = await startServer(null);
+  await uploadBuild("old", { "encode.isra.0": 10000, "parse<int>": 30000, log: 10000 }, { requests: 10, host: "a" });
+  await uploadBuild("new", { encode: 8000, "encode.cold": 4000, "parse<long>": 30000, log: 9000 }, { host: "a" });
+  await uploadBuild("twice", { encode: 20000, parse: 60000, log: 20000 }, { requests: 20, host: "b" });
+  await uploadBuild("hostile", Object.fromEntries(HOSTILE.map((name, i) => [name, 9000 - 1000 * i])));
+});
+after(() => server.stop());
+
+const against = (build, more) => ({ "base.match": "build=old", match: `build=${build}`, ...more });
+const verdicts = ({ rows }) => rows.map(({ name, verdict }) => `${name} ${verdict}`);
+const diff = (...args) => client(server.url, ["diff", ...args]);
+const OLD_NEW = ["--base", "build=old", "--candidate", "build=new"];
+
+test("functions match across builds, and changes come first", async () => {
+  const reply = await server.api("diff", against("new"));
+  assert.deepEqual(verdicts(reply), ["encode increase", "log decrease", "parse noise"]);
+  assert.deepEqual([reply.base_runs, reply.runs, reply.functions, reply.notes], [5, 5, 3, []]);
+  const [encode] = reply.rows;
+  assert.deepEqual([encode.before, encode.after, reply.total.before, reply.total.after], [10000, 12000, 50000, 51000]);
+  assert.ok(encode.low > 1500 && encode.low < 2000 && encode.high > 2000 && encode.high < 2500);
+  const last = await server.api(`profiles/${reply.candidate_profiles[0]}`);
+  assert.equal(encode.values[0], 12000 + 2 * WOBBLE[last.labels.run]);
+  const limited = await server.api("diff", against("new", { limit: 1 }));
+  assert.deepEqual([limited.rows, limited.functions], [[encode], 3]);
+});
+
+test("twice the work is no change as a share, or for each request", async () => {
+  const absolute = await server.api("diff", against("twice"));
+  assert.deepEqual(verdicts(absolute), ["parse increase", "encode increase", "log increase"]);
+  assert.match(absolute.notes.join(), /differ in their host/);
+  for (const [measure, parse, total] of [["share", 0.6, 1], ["per:requests", 3000, 5000]]) {
+    const reply = await server.api("diff", against("twice", { measure }));
+    assert.deepEqual([...reply.rows, reply.total].map(({ verdict }) => verdict), Array(4).fill("noise"));
+    assert.ok(Math.abs(reply.rows.find(({ name }) => name === "parse").after / parse - 1) < 1e-3);
+    assert.equal(reply.total.after, total);
+  }
+});
+
+test("too few runs get advice, and one run no verdict", async () => {
+  const one = await server.api("diff", against("new", { match: ["build=new", "run=0"] }));
+  for (const { verdict, low, high } of [...one.rows, one.total]) assert.deepEqual([verdict, low, high], ["unknown", null, null]);
+  assert.match(one.notes.join(), /at least two runs/);
+  const two = await server.api("diff", against("new", { match: ["build=new", "run=~0|1"] }));
+  assert.match(two.notes.join(), /so few runs/);
+});
+
+test("a comparison that cannot be made says why", async () => {
+  for (const [parameters, status, cause] of [
+    [{ match: "build=new" }, 400, /base\.match/],
+    [against("new", { measure: "median" }), 400, /measure/],
+    [against("new", { measure: "per:" }), 400, /measure/],
+    [against("new", { format: "html" }), 400, /format/],
+    [against("new", { "base.colour": "red" }), 400, /base\.colour/],
+    [against("new", { measure: "per:requests" }), 422, /no label "requests"/],
+    [against("new", { measure: "per:host" }), 422, /positive number/],
+    [against("absent"), 422, /candidate/],
+    [against("new", { "base.match": "build=absent" }), 422, /baseline/],
+  ])
+    assertRefused(await server.get("diff", parameters), status, cause);
+});
+
+test("the Markdown leads with the finding, and folds the noise away", async () => {
+  const text = await server.api("diff", against("new", { format: "markdown" }));
+  assert.match(text, /^\*\*1 function increased\*\*: `encode` \+20\.0% \(\+2,000\)\..*The total increased\*\*: \+2\.0%/);
+  assert.match(text, /\| `encode` \| 10,000 \| 12,000 \| .* \*\*increase\*\* \|\n[^]*<details>[^]*`parse`/);
+  assert.deepEqual(await diff(...OLD_NEW), { status: 0, signal: null, stdout: text, stderr: "" });
+  const shares = await server.api("diff", against("new", { format: "markdown", measure: "share" }));
+  assert.match(shares, /`encode` \| 20\.00% \| 23\.53% \| \+17\.6% \(\+3\.53 points\)/);
+});
+
+test("names stay inside their code spans and cells", async () => {
+  const text = await server.api("diff", against("hostile", { format: "markdown" }));
+  assert.match(text, /most of all `a\|b` new/);
+  for (const cell of ["a\\|b", "a\\ \\|<img src=x>", "'<b> @all", "left\ufffdright"])
+    assert.ok(text.includes(`\n| \`${cell}\` | 0 |`), `${cell} in\n${text}`);
+});
+
+test("the command's status tells a regression from a failure and from wrong usage", async () => {
+  for (const [args, expected, message] of [
+    [[...OLD_NEW, "--fail-over", "3.9"], 3, /encode grew by 4\.00%/],
+    [[...OLD_NEW, "--fail-over", "4.1%"], 0, /^$/],
+    [["--base", "build=old", "--candidate", "build=old", "--fail-over", "0"], 0, /^$/],
+    [["--base", "build=old", "--candidate", "build=twice", "--measure", "per:requests", "--fail-over", "0"], 0, /^$/],
+    [[...OLD_NEW, "--candidate", "run=0"], 0, /^$/],
+    [[...OLD_NEW, "--candidate", "run=0", "--fail-over", "1"], 1, /at least two runs/],
+    [[...OLD_NEW, "--base", "run=9"], 1, /baseline/],
+    [[...OLD_NEW, "--event", "absent"], 1, /absent/],
+    [[...OLD_NEW, "--server", NO_SERVER], 1, /127\.0\.0\.1:1/],
+    [[...OLD_NEW, "--fail-over", "much"], 2, /--fail-over/],
+    [[...OLD_NEW, "--fail-over", "inf"], 2, /--fail-over/],
+    [[...OLD_NEW, "run=0"], 2, /its own --base/],
+    [["--base", "build=old"], 2, /both sides/],
+  ]) {
+    const { status, stderr } = await diff(...args);
+    assert.equal(status, expected, `${args.join(" ")}\n${stderr}`);
+    assert.match(stderr, message);
+  }
+});
