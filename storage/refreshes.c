@@ -63,6 +63,8 @@ bool store_finish_refresh(Store *store, const Refresh *refresh, const Decoded *d
                           GError **error) {
     Db *db = store_begin_write(store);
     SqlValue key = sql_int(refresh->profile);
+    if (!db_integer(db, SQL("SELECT 1 FROM profiles WHERE key = ?", key)) && !db->error)
+        error_set(&db->error, ERROR_NOT_FOUND, "it was deleted meanwhile");
     Worth before = worth_of(db, key);
     store_may_orphan(store, SQL("SELECT hash FROM lookups WHERE profile = ?", key));
     derived_delete(db, key);

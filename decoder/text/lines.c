@@ -5,8 +5,6 @@
 #include "decoder/base/error.h"
 #include "decoder/profile/health.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
     MAX_LINE_SIZE = 16 << 20,
     MAX_BANNER_LINES = 40

@@ -7,6 +7,8 @@
 #include "decoder/profile/profile.h"
 #include "decoder/text/span.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef struct {
     Window *input;
     GString *long_line;

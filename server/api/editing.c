@@ -2,6 +2,7 @@
 #include "storage/editing.h"
 
 #include "decoder/base/error.h"
+#include "decoder/text/lines.h"
 #include "server/api/api.h"
 #include "server/api/labels.h"
 
@@ -67,9 +68,11 @@ static bool take(Request *request, const void *data, size_t size, GError **error
 
 static bool finish(Request *request, GError **error) {
     const GByteArray *body = request->body.state;
-    json_error_t fault = {.text = "it is not an object"};
-    g_autoptr(json_t) change = json_loadb(body->len ? (const char *)body->data : "", body->len,
-                                          JSON_REJECT_DUPLICATES, &fault);
+    json_error_t fault;
+    const char *start = body->len ? (const char *)body->data : "";
+    Text text = {start, start + body->len};
+    text_drop_prefix(&text, BYTE_ORDER_MARK);
+    g_autoptr(json_t) change = json_loadb(text.at, text_size(text), JSON_REJECT_DUPLICATES, &fault);
     if (!json_is_object(change))
         return fail(error, ERROR_BAD_PARAMETER,
                     "the body must be a JSON object with any of name, note, pinned and labels%s%s",

@@ -54,8 +54,8 @@ bool api_export(Request *request, GError **error) {
         export_prepare(format, &selected->selection, &selected->asked.query, options, error);
     if (!download->export)
         return false;
-    selected->asked.query.deadline = 0; /* from here on the client sets the pace */
-    if (!format->needs_samples)         /* a slow client need not hold the archive's log back */
+    selected_lift_deadline(selected);
+    if (!format->needs_samples) /* a slow client need not hold the archive's log back */
         g_clear_pointer(&download->selected, selected_free);
     if (!reply_stream(request, format->media_type,
                       (Producer){write_download, g_steal_pointer(&download), download_free}, error))

@@ -11,10 +11,8 @@ static Selected *select_span(Request *request, Span *span, GError **error) {
     Selected *selected = request_text(request, "event", &span->event, error)
                              ? select_page(request, (Page){.limit = EVERY_PROFILE}, error)
                              : NULL;
-    if (selected) {
+    if (selected)
         span->refs = &selected->refs;
-        snapshot_set_deadline(selected->snapshot, selected->asked.query.deadline);
-    }
     return selected;
 }
 

@@ -77,8 +77,11 @@ bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, co
     for (unsigned i = 0; i < matches->len; i++)
         if (!read_match(snapshot, query, key.text, matches->pdata[i], filter, error))
             return false;
-    return request_time(request, key_of(prefix, "from").text, &filter->from, error) &&
-           request_time(request, key_of(prefix, "to").text, &filter->to, error);
+    Key from = key_of(prefix, "from"), to = key_of(prefix, "to");
+    return request_time(request, from.text, &filter->from, error) &&
+           request_time(request, to.text, &filter->to, error) &&
+           (filter->from <= filter->to ||
+            fail(error, ERROR_BAD_PARAMETER, "%s: it is before `%s`", to.text, from.text));
 }
 
 void selection_clear(ProfileFilter *filter) {

@@ -24,6 +24,7 @@ static Selected *selected_new(const Request *request, Snapshot *snapshot) {
 
 static bool pick(Selected *self, Request *request, const char *prefix, Page page, GError **error) {
     ProfileFilter filter = {.after = page.after, .text = page.text, .limit = page.limit};
+    snapshot_set_deadline(self->snapshot, self->asked.query.deadline);
     bool picked =
         read_selection(request, prefix, self->snapshot, &self->asked.query, &filter, error) &&
         snapshot_select(self->snapshot, &filter, &self->refs, error);
@@ -70,6 +71,11 @@ Selected *select_for_comparison(Request *request, GError **error) {
     for (uint32_t i = 0; i < request->parameters.count; i++)
         with_base |= g_str_has_prefix(request->parameters.at[i].key, "base.");
     return select_sides(request, with_base, error);
+}
+
+void selected_lift_deadline(Selected *selected) {
+    selected->asked.query.deadline = 0;
+    snapshot_set_deadline(selected->snapshot, 0);
 }
 
 void selected_free(Selected *selected) {

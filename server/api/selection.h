@@ -34,5 +34,8 @@ Selected *select_for_query(Request *request, GError **error);
 /* The same, with a `base` if any parameter starts with "base.". */
 Selected *select_for_comparison(Request *request, GError **error);
 
+/* For a streamed reply, whose pace the client sets. */
+void selected_lift_deadline(Selected *selected);
+
 void selected_free(Selected *selected);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selected, selected_free)

@@ -11,6 +11,16 @@ struct Pattern {
     char *parameter;
 };
 
+/* No deadline can interrupt one match, and PCRE counts its steps afresh at each starting point. So
+ * an expression that is tried all along a name gets fewer than one that is tried once. */
+static char *with_step_limit(const char *text, MatchKind kind) {
+    if (kind == MATCH_WHOLE)
+        return g_strdup_printf("(*LIMIT_MATCH=2000000)^(?:%s)$", text);
+    bool needs_one_try = g_str_has_prefix(text, ".*") && !strchr(text, '|');
+    return g_strconcat(needs_one_try ? "(*LIMIT_MATCH=2000000)^" : "(*LIMIT_MATCH=100000)", text,
+                       NULL);
+}
+
 Pattern *pattern_new(const char *parameter, const char *text, MatchKind kind, GError **error) {
     /* A leading "(*LIMIT_MATCH=...)" of the user's would override ours. */
     if (g_str_has_prefix(text, "(*") || strlen(text) > MAX_PATTERN_SIZE) {
@@ -22,8 +32,7 @@ Pattern *pattern_new(const char *parameter, const char *text, MatchKind kind, GE
     g_autoptr(GError) fault = NULL;
     /* It must be sound by itself, or "a)|(b" would break out of the anchors. */
     g_autoptr(GRegex) alone = g_regex_new(text, 0, 0, &fault);
-    g_autofree char *bounded = g_strdup_printf(
-        kind == MATCH_WHOLE ? "(*LIMIT_MATCH=2000000)^(?:%s)$" : "(*LIMIT_MATCH=2000000)%s", text);
+    g_autofree char *bounded = with_step_limit(text, kind);
     GRegex *regex = alone ? g_regex_new(bounded, 0, 0, &fault) : NULL;
     if (!regex) {
         error_set(error, ERROR_BAD_PARAMETER, "%s: %s", parameter, fault->message);
