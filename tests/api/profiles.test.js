@@ -45,7 +45,7 @@ test("the detail has the command, the duration, threads and modules", async (t) 
     { pid: 7, tid: 8, comm: "helper", samples: 1 },
   ]);
   assert.deepEqual(detail.modules, [
-    { path: "/absent/libx.so", build_id: buildId, samples: 3, unnamed_samples: 3, symbols: null },
+    { path: "/absent/libx.so", build_id: buildId, kind: "user", samples: 3, unnamed_samples: 3, cut_samples: 0, symbols: null },
   ]);
 });
 

@@ -7,7 +7,7 @@ import { assertRefused, startServer } from "../support/server.js";
 test("a bad or unknown parameter is a 400 that names it", async (t) => {
   const server = await startServer(t);
   const { id } = await server.upload(recordingOf({ f: 1 }));
-  const routes = ["profiles", `profiles/${id}`, `profiles/${id}/original`, "uploads", "top", "flame", "export"];
+  const routes = ["profiles", `profiles/${id}`, `profiles/${id}/original`, "uploads", "labels", "top", "flame", "timeline", "export"];
   for (const [route, parameters] of [
     ...routes.map((route) => [route, { colour: "red" }]),
     ["profiles", { limit: 0 }],
@@ -23,6 +23,31 @@ test("a bad or unknown parameter is a 400 that names it", async (t) => {
     ["flame", { search: "a\0b" }],
     ["export", { format: "jpeg" }],
     ["export", { value: "colour" }],
+    ...["service", "=x", "1a=x", "a~b", "a=~(", "a=~x)|(y", Array(33).fill("a=b")].map((match) => ["labels", { match }]),
+    ...["yesterday", "now-7", "now+1d", "2026-01-31", ""].map((from) => ["profiles", { from }]),
+    ["top", { to: 1, from: 2 }],
+    ["top", { pid: "1,2" }],
+    ["top", { tid: "x" }],
+    ["top", { cpu: -1 }],
+    ["top", { comm: Array(257).fill("a") }],
+    ...["-1", "nan", "1s", ""].map((start) => ["top", { start }]),
+    ["top", { end: 1, start: 2 }],
+    ["top", { focus: "(" }],
+    ["top", { ignore: "(*LIMIT_MATCH=9)a" }],
+    ["top", { hide: ["a", "b"] }],
+    ["top", { invert: 2 }],
+    ["top", { recursion: "yes" }],
+    ["top", { "base.profile": id }],
+    ["flame", { "base.match": "x" }],
+    ["flame", { "base.colour": "red" }],
+    ["timeline", { buckets: 0 }],
+    ["timeline", { lanes: 21, buckets: 100000 }],
+    ["function", { name: "" }],
+    ["function", { colour: "red", name: "f" }],
+    ["trend", { name: [] }],
+    ["trend", { focus: "f", name: "f" }],
+    ["search", { q: [] }],
+    ["search", { comm: "app", q: "f" }],
   ])
     assertRefused(await server.get(route, parameters), 400, new RegExp(`^${Object.keys(parameters)[0]}: `));
 });
