@@ -45,9 +45,13 @@ uint32_t profile_location(Profile *profile, uint32_t module, uint64_t address) {
     return index;
 }
 
+/* A new path is added as a run of rows, so most stacks directly follow their caller. Those are
+ * found there, and stay out of the index, where each would cost a cache miss. */
 uint32_t profile_stack(Profile *profile, uint32_t caller, uint32_t location) {
-    uint32_t fresh = profile->stacks.count;
-    uint32_t index = index_map_intern(&profile->stack_index, caller, location, fresh);
+    uint32_t fresh = profile->stacks.count, index = caller + 1;
+    const Stack *next = &profile->stacks.at[index];
+    if (index != fresh && (next->caller != caller || next->location != location))
+        index = index_map_intern(&profile->stack_index, caller, location, fresh);
     return index == fresh ? vec_push(&profile->stacks, (Stack){caller, location}) : index;
 }
 

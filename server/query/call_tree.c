@@ -37,8 +37,12 @@ static uint32_t intern_call(CallTree *tree, Call call) {
     return index == tree->calls.count ? vec_push(&tree->calls, call) : index;
 }
 
+/* As in profile_stack, a node that directly follows its parent stays out of the index. */
 static inline uint32_t child_of(CallTree *tree, uint32_t parent, uint32_t call) {
-    uint32_t index = index_map_intern(&tree->node_index, parent, call, tree->nodes.count);
+    uint32_t index = parent + 1;
+    const Node *next = &tree->nodes.at[index];
+    if (index != tree->nodes.count && (next->parent != parent || next->call != call))
+        index = index_map_intern(&tree->node_index, parent, call, tree->nodes.count);
     return index == tree->nodes.count
                ? vec_push(&tree->nodes, (Node){.parent = parent, .call = call})
                : index;
