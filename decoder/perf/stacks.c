@@ -5,6 +5,7 @@
 
 enum {
     CALLERS_CACHE_BITS = 15,
+    GUESS_BITS = 20,
     AARCH64_LINK = 30,
     AARCH64_LINK_BIT = 1 << AARCH64_LINK
 };
@@ -34,8 +35,12 @@ struct Stacks {
     uint32_t last_depth;
     struct {
         uint32_t location, stack;
+        uint64_t hash; /* of the path down to here */
     } last[MAX_STACK_DEPTH];
     KnownCallers known[1 << CALLERS_CACHE_BITS];
+    /* The stack that a path last led to, by the path's hash. Unlike a walk down the index, these
+     * can all be fetched at once. They are guesses, and are checked. */
+    uint32_t guesses[1 << GUESS_BITS];
 };
 
 Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *features,
@@ -72,6 +77,32 @@ static uint32_t locate(Stacks *stacks, CpuMode mode, uint64_t address) {
     return locator_find(stacks->locator, space, address)->location;
 }
 
+static inline uint32_t *guess_at(Stacks *stacks, uint32_t level) {
+    return &stacks->guesses[stacks->last[level].hash >> (64 - GUESS_BITS)];
+}
+
+/* Continues `stack`, which is the first `shared` levels of the stack being built. */
+static uint32_t intern_rest(Stacks *stacks, uint32_t stack, uint32_t shared) {
+    Profile *profile = stacks->profile;
+    uint32_t depth = stacks->last_depth = stacks->depth;
+    uint64_t hash = shared ? stacks->last[shared - 1].hash : 0;
+    for (uint32_t level = shared; level < depth; level++) {
+        uint32_t location = stacks->last[level].location = stacks->locations[depth - 1 - level];
+        stacks->last[level].hash = hash = (hash + location + 1) * 0x9e3779b97f4a7c15;
+        __builtin_prefetch(guess_at(stacks, level));
+    }
+    for (uint32_t level = shared; level < depth; level++)
+        __builtin_prefetch(&profile->stacks.at[*guess_at(stacks, level)]);
+    for (uint32_t level = shared; level < depth; level++) {
+        uint32_t *guess = guess_at(stacks, level), location = stacks->last[level].location;
+        const Stack *row = &profile->stacks.at[*guess];
+        if (*guess == EMPTY_STACK || row->caller != stack || row->location != location)
+            *guess = profile_stack(profile, stack, location);
+        stacks->last[level].stack = stack = *guess;
+    }
+    return stack;
+}
+
 static uint32_t intern_built(Stacks *stacks) {
     if (stacks->cut)
         stacks->locations[stacks->depth++] = profile_truncated_location(stacks->profile);
@@ -81,12 +112,8 @@ static uint32_t intern_built(Stacks *stacks) {
         stack = stacks->last[level++].stack;
         left--;
     }
-    for (; left; level++) {
-        uint32_t location = stacks->locations[--left];
-        stacks->last[level].location = location;
-        stacks->last[level].stack = stack = profile_stack(stacks->profile, stack, location);
-        stacks->last_depth = level + 1;
-    }
+    if (left)
+        stack = intern_rest(stacks, stack, level);
     stacks->depth = 0;
     stacks->cut = false;
     return stack;
