@@ -6,7 +6,7 @@
 
 #define CODE UINT64_C(0x7f0000000000)
 #define MAP_PATH "/tmp/perf-100.map"
-#define DUMP_PATH "/work/jit-100.dump"
+#define DUMP_PATH "/srv/jit-100.dump"
 
 typedef struct {
     SymbolFinder finder;
