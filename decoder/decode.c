@@ -126,6 +126,7 @@ Profile *decode(Source *source, const DecodeOptions *options, GError **error) {
     /* No sample follows, and these are the largest tables. */
     index_map_clear(&profile->stack_index);
     index_map_clear(&profile->tally_index);
+    vec_clear(&profile->first_tallies);
     profile_check_health(profile,
                          format_named(profile_text(profile, profile->format))->is_recording);
     return g_steal_pointer(&profile);

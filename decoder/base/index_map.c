@@ -1,13 +1,9 @@
 #include "decoder/base/index_map.h"
 
 #include <glib.h>
-#include <sys/mman.h>
 
 #include "decoder/base/hash.h"
-
-enum {
-    HUGE_PAGE = 2 << 20
-};
+#include "decoder/base/pages.h"
 
 typedef struct IndexSlot {
     uint64_t key;
@@ -23,22 +19,10 @@ static IndexSlot *probe(const IndexMap *map, uint64_t key, uint32_t subkey) {
     }
 }
 
-/* Probes land anywhere, so with small pages a large table also misses the TLB each time. */
-static IndexSlot *new_slots(size_t count) {
-    size_t size = count * sizeof(IndexSlot);
-    if (size < HUGE_PAGE)
-        return g_malloc0(size);
-    IndexSlot *slots = aligned_alloc(HUGE_PAGE, size);
-    if (!slots)
-        g_error("failed to allocate %zu bytes", size);
-    madvise(slots, size, MADV_HUGEPAGE);
-    return memset(slots, 0, size);
-}
-
 static void grow(IndexMap *map) {
     IndexMap old = *map;
     map->mask = old.slots ? 2 * old.mask + 1 : 15;
-    map->slots = new_slots(map->mask + 1);
+    map->slots = table_new(IndexSlot, map->mask + 1);
     for (size_t i = 0; old.slots && i <= old.mask; i++)
         if (old.slots[i].successor)
             *probe(map, old.slots[i].key, old.slots[i].subkey) = old.slots[i];

@@ -1,6 +1,7 @@
 #include "decoder/perf/stacks.h"
 
 #include "decoder/base/hash.h"
+#include "decoder/base/pages.h"
 #include "decoder/unwind/walk.h"
 
 enum {
@@ -45,7 +46,7 @@ struct Stacks {
 
 Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *features,
                    FeatureDemand demand) {
-    Stacks *stacks = g_new0(Stacks, 1);
+    Stacks *stacks = table_new(Stacks, 1);
     stacks->profile = images->profile;
     stacks->locator = locator_new(images, demand);
     stacks->images = images;

@@ -19,6 +19,7 @@ void profile_free(Profile *profile) {
     vec_clear(&profile->threads);
     vec_clear(&profile->events);
     vec_clear(&profile->tallies);
+    vec_clear(&profile->first_tallies);
     vec_clear(&profile->warnings);
     vec_clear(&profile->labels);
     json_decref(profile->details);
@@ -113,10 +114,23 @@ void profile_set_frames(Profile *profile, uint32_t location, const Frame *frames
         vec_push(&profile->frames, frames[i]);
 }
 
+/* Most stacks have one tally, and a new stack's is then found without a cache miss. */
+static uint32_t intern_tally(Profile *profile, const Tally *key, uint32_t fresh) {
+    vec_extend(&profile->first_tallies, key->stack + 1);
+    uint32_t *first = &profile->first_tallies.at[key->stack];
+    if (!*first) {
+        *first = fresh + 1;
+        return fresh;
+    }
+    const Tally *tally = &profile->tallies.at[*first - 1];
+    if (tally->thread == key->thread && tally->event == key->event)
+        return *first - 1;
+    return index_map_intern(&profile->tally_index, pair_key(key->thread, key->stack), key->event,
+                            fresh);
+}
+
 uint32_t profile_tally(Profile *profile, Tally addend) {
-    uint32_t fresh = profile->tallies.count;
-    uint32_t index = index_map_intern(&profile->tally_index, pair_key(addend.thread, addend.stack),
-                                      addend.event, fresh);
+    uint32_t fresh = profile->tallies.count, index = intern_tally(profile, &addend, fresh);
     if (index == fresh) {
         vec_push(&profile->tallies, addend);
     } else {

@@ -117,7 +117,8 @@ typedef struct {
     int64_t wall_time;              /* Unix seconds; 0 if the input does not tell */
     json_t *details;                /* members that the profile's description adds as they are */
 
-    bool overflowed; /* some event's total would have passed INT64_MAX */
+    bool overflowed;             /* some event's total would have passed INT64_MAX */
+    Vec(uint32_t) first_tallies; /* by stack, plus one; its other tallies are in the index */
     IndexMap function_index, location_index, stack_index, thread_index, tally_index;
 } Profile;
 

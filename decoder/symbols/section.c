@@ -1,9 +1,9 @@
 #include "decoder/symbols/section.h"
 
 #include <libdeflate.h>
-#include <sys/mman.h>
 #include <zstd.h>
 
+#include "decoder/base/pages.h"
 #include "decoder/symbols/relocate.h"
 
 #define MAX_INFLATED_SIZE UINT32_MAX
@@ -34,20 +34,8 @@ static bool unpack(uint32_t method, Cursor packed, uint8_t *out, size_t size) {
     return method == PACKED_WITH_ZLIB && inflate_zlib(packed, out, size);
 }
 
-/* Faulting in small pages would add half as much again to the time spent inflating. */
-static uint8_t *try_allocate(size_t size) {
-    const size_t huge_page = 2 << 20;
-    void *memory = NULL;
-    if (size < huge_page)
-        return g_try_malloc(size);
-    if (posix_memalign(&memory, huge_page, size) != 0)
-        return NULL;
-    madvise(memory, size, MADV_HUGEPAGE);
-    return memory;
-}
-
 static Section unpacked(const ElfFile *file, uint32_t method, Cursor packed, uint64_t size) {
-    uint8_t *copy = size <= MAX_INFLATED_SIZE ? try_allocate(size) : NULL;
+    uint8_t *copy = size <= MAX_INFLATED_SIZE ? with_huge_pages(g_try_malloc(size), size) : NULL;
     if (copy && !unpack(method, packed, copy, size))
         g_clear_pointer(&copy, g_free);
     Section section = {cursor_over(copy, copy ? size : 0, elf_file_is_big_endian(file)), copy};

@@ -20,7 +20,7 @@ typedef struct {
     /* Of the profile being written. */
     const CallTree *tree;
     const Profile *profile;
-    const uint32_t *node_of_stack;
+    const Spot *spot_of_stack;
     char *event;
     uint64_t time_shift;
     bool has_samples;
@@ -79,7 +79,7 @@ static void write_record(Script *self, const Tally *tally, uint64_t time, uint64
     g_string_append_printf(self->text, "%" PRIu64 ".%09" PRIu64 ": %" PRIu64 " %s:\n",
                            self->clock / NANOSECONDS, self->clock % NANOSECONDS, weight,
                            self->event);
-    append_stack(self, self->node_of_stack[tally->stack]);
+    append_stack(self, self->spot_of_stack[tally->stack].node);
     g_string_append_c(self->text, '\n');
     fwrite_unlocked(self->text->str, 1, self->text->len, self->out);
 }
@@ -110,14 +110,14 @@ static void write_sums(Script *self, const Slice *slice) {
 
 /* False with no error once the reader has left, which spares the remaining profiles. */
 static bool write_slice(void *context, const CallTree *tree, const Slice *slice,
-                        const uint32_t *node_of_stack, GError **error) {
+                        const Spot *spot_of_stack, GError **error) {
     Script *self = context;
     g_autofree char *event = g_strdelimit(g_strdup(tree->coverage.event), " ", '_');
     if (g_str_has_suffix(event, ":"))
         event[strlen(event) - 1] = '_';
     self->tree = tree;
     self->profile = slice->profile;
-    self->node_of_stack = node_of_stack;
+    self->spot_of_stack = spot_of_stack;
     self->event = event;
     self->has_samples = false;
     /* Profiles follow one another, as their own clocks may overlap or be years apart. */

@@ -1,13 +1,15 @@
 #include "server/query/call_tree.h"
 
 #include "decoder/base/error.h"
+#include "decoder/base/pages.h"
 #include "server/query/family.h"
 #include "server/query/filter.h"
 
 #define HIDDEN_FUNCTION "[hidden]"
 
 enum {
-    TALLIES_BETWEEN_CLOCKS = 4096
+    STACKS_IN_BATCH = 64,
+    BATCHES_BETWEEN_CLOCKS = 64,
 };
 
 typedef struct {
@@ -18,14 +20,14 @@ typedef struct {
     bool is_baseline;
     IndexMap families; /* a name in the tree to its family's */
 
-    /* For the profile being merged. Names, calls and bases are plus one, so that 0 means not yet.
-     */
+    /* For the profile being merged. Names and calls are plus one, so that 0 means not yet. */
     const Profile *profile;
     const uint8_t *function_marks;
     uint32_t *name_of_name, *call_of_frame;
-    uint32_t *node_of_stack,
-        *base_of_stack; /* what a stack became, and under which thread's root */
-    Vec(uint32_t) path;
+    Spot *spot_of_stack;  /* under the latest thread name */
+    Vec(uint32_t) wanted; /* the stacks to place, callers first */
+    bool *is_wanted;
+    unsigned batches;
 } Builder;
 
 static uint32_t intern_call(CallTree *tree, Call call) {
@@ -37,15 +39,17 @@ static uint32_t intern_call(CallTree *tree, Call call) {
     return index == tree->calls.count ? vec_push(&tree->calls, call) : index;
 }
 
-/* As in profile_stack, a node that directly follows its parent stays out of the index. */
-static inline uint32_t child_of(CallTree *tree, uint32_t parent, uint32_t call) {
-    uint32_t index = parent + 1;
-    const Node *next = &tree->nodes.at[index];
-    if (index != tree->nodes.count && (next->parent != parent || next->call != call))
-        index = index_map_intern(&tree->node_index, parent, call, tree->nodes.count);
-    return index == tree->nodes.count
-               ? vec_push(&tree->nodes, (Node){.parent = parent, .call = call})
-               : index;
+static inline Spot child_of(CallTree *tree, Spot parent, uint32_t call) {
+    path_index_make_room(&tree->node_index, tree->nodes.count);
+    uint32_t hash = path_hash(parent.hash, call);
+    for (uint32_t probe = hash;; probe++) {
+        Spot *slot = path_index_slot(&tree->node_index, probe);
+        if (!slot->node)
+            return *slot = (Spot){hash, vec_push(&tree->nodes, (Node){parent.node, call})};
+        const Node *node = &tree->nodes.at[slot->node];
+        if (slot->hash == hash && node->parent == parent.node && node->call == call)
+            return *slot;
+    }
 }
 
 static Name merged_name(Builder *self, Name name) {
@@ -105,65 +109,126 @@ static bool repeats(const CallTree *tree, uint32_t node, uint32_t call) {
            above->module == below->module;
 }
 
-static uint32_t descend(Builder *self, uint32_t node, const Location *location) {
-    const Query *query = self->query;
-    uint32_t count = query->skip_inlines ? 1 : location->frame_count;
-    for (uint32_t step = 0; step < count; step++) {
-        uint32_t depth = query->invert ? count - 1 - step : step,
-                 index = location->first_frame + depth;
+/* What a step into a location calls, or NO_INDEX if that frame is hidden. */
+static inline uint32_t call_at(Builder *self, const Location *location, uint32_t step,
+                               uint32_t steps) {
+    uint32_t depth = self->query->invert ? steps - 1 - step : step,
+             index = location->first_frame + depth;
+    if (G_UNLIKELY(!self->call_of_frame[index])) {
         const Frame *frame = &self->profile->frames.at[index];
-        if (query->hide && self->function_marks[frame->function] & MARK_HIDE)
+        if (self->query->hide && self->function_marks[frame->function] & MARK_HIDE)
+            return NO_INDEX;
+        self->call_of_frame[index] =
+            1 + intern_call(self->tree, describe_frame(self, frame, depth > 0));
+    }
+    return self->call_of_frame[index] - 1;
+}
+
+static inline uint32_t steps_into(const Builder *self, const Location *location) {
+    return self->query->skip_inlines ? 1 : location->frame_count;
+}
+
+static inline const Location *leaf_of(const Builder *self, uint32_t stack) {
+    return &self->profile->locations.at[self->profile->stacks.at[stack].location];
+}
+
+static inline Spot descend(Builder *self, Spot spot, const Location *location) {
+    for (uint32_t step = 0, steps = steps_into(self, location); step < steps; step++) {
+        uint32_t call = call_at(self, location, step, steps);
+        if (call != NO_INDEX &&
+            !(self->query->fold_recursion && repeats(self->tree, spot.node, call)))
+            spot = child_of(self->tree, spot, call);
+    }
+    return spot;
+}
+
+/* Starts to fetch what `descend` will look up, and gives the hash that it will reach. It is only a
+ * hint, and a poor one where recursion is folded. */
+static inline uint32_t look_ahead(Builder *self, uint32_t hash, const Location *location) {
+    for (uint32_t step = 0, steps = steps_into(self, location); step < steps; step++) {
+        uint32_t call = call_at(self, location, step, steps);
+        if (call == NO_INDEX)
             continue;
-        if (G_UNLIKELY(!self->call_of_frame[index]))
-            self->call_of_frame[index] =
-                1 + intern_call(self->tree, describe_frame(self, frame, depth > 0));
-        uint32_t call = self->call_of_frame[index] - 1;
-        if (!query->fold_recursion || !repeats(self->tree, node, call))
-            node = child_of(self->tree, node, call);
+        hash = path_hash(hash, call);
+        __builtin_prefetch(path_index_slot(&self->tree->node_index, hash));
     }
-    return node;
+    return hash;
 }
 
-/* Stacks share their callers, so the way down from the root is mostly known. */
-static uint32_t place_root_first(Builder *self, uint32_t base, uint32_t stack) {
-    const Profile *profile = self->profile;
-    self->path.count = 0;
-    for (; stack != EMPTY_STACK && self->base_of_stack[stack] != base + 1;
-         stack = profile->stacks.at[stack].caller)
-        vec_push(&self->path, stack);
-    uint32_t node = stack == EMPTY_STACK ? base : self->node_of_stack[stack];
-    while (self->path.count) {
-        stack = self->path.at[--self->path.count];
-        node = descend(self, node, profile_leaf(profile, stack));
-        if (node != base) { /* else it is all hidden so far, and place_stack may give it a node */
-            self->base_of_stack[stack] = base + 1;
-            self->node_of_stack[stack] = node;
-        }
+static void place_root_first(Builder *self, const uint32_t *stacks, uint32_t count) {
+    const Stack *rows = self->profile->stacks.at;
+    Spot *spots = self->spot_of_stack;
+    for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
+        spots[*stack].hash =
+            look_ahead(self, spots[rows[*stack].caller].hash, leaf_of(self, *stack));
+    for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
+        __builtin_prefetch(
+            &self->tree->nodes
+                 .at[path_index_slot(&self->tree->node_index, spots[*stack].hash)->node]);
+    for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
+        spots[*stack] = descend(self, spots[rows[*stack].caller], leaf_of(self, *stack));
+}
+
+static void place_leaf_first(Builder *self, const uint32_t *stacks, uint32_t count) {
+    const Stack *rows = self->profile->stacks.at;
+    for (const uint32_t *stack = stacks; stack < stacks + count; stack++) {
+        Spot spot = self->spot_of_stack[EMPTY_STACK];
+        for (uint32_t row = *stack, hash = spot.hash; row != EMPTY_STACK; row = rows[row].caller)
+            hash = look_ahead(self, hash, leaf_of(self, row));
+        for (uint32_t row = *stack; row != EMPTY_STACK; row = rows[row].caller)
+            spot = descend(self, spot, leaf_of(self, row));
+        self->spot_of_stack[*stack] = spot;
     }
-    return node;
 }
 
-static uint32_t place_leaf_first(Builder *self, uint32_t node, uint32_t stack) {
-    for (; stack != EMPTY_STACK; stack = self->profile->stacks.at[stack].caller)
-        node = descend(self, node, profile_leaf(self->profile, stack));
-    return node;
+/* Seen from the root, stacks share their callers, so each of those is placed once too. */
+static void want_stack(Builder *self, uint32_t stack) {
+    uint32_t first = self->wanted.count;
+    while (stack != EMPTY_STACK && !self->is_wanted[stack]) {
+        self->is_wanted[stack] = true;
+        vec_push(&self->wanted, stack);
+        stack = self->query->invert ? EMPTY_STACK : self->profile->stacks.at[stack].caller;
+    }
+    for (uint32_t *wanted = self->wanted.at, end = self->wanted.count; first + 1 < end; first++) {
+        uint32_t callee = wanted[first];
+        wanted[first] = wanted[--end];
+        wanted[end] = callee;
+    }
 }
 
-static uint32_t place_stack(Builder *self, uint32_t base, uint32_t stack) {
-    uint32_t node = (self->query->invert ? place_leaf_first : place_root_first)(self, base, stack);
-    if (node == base) { /* its weight must show somewhere */
+static bool place_wanted(Builder *self, GError **error) {
+    for (uint32_t done = 0; done < self->wanted.count; done += STACKS_IN_BATCH) {
+        (self->query->invert ? place_leaf_first : place_root_first)(
+            self, self->wanted.at + done, MIN(self->wanted.count - done, STACKS_IN_BATCH));
+        if (++self->batches % BATCHES_BETWEEN_CLOCKS == 0 && !query_has_time(self->query, error))
+            return false;
+        if (self->tree->nodes.count > self->shape.max_nodes)
+            return fail(error, ERROR_BAD_SELECTION,
+                        "the selection has more than %u distinct call paths; narrow it",
+                        self->shape.max_nodes);
+    }
+    while (self->wanted.count)
+        self->is_wanted[self->wanted.at[--self->wanted.count]] = false;
+    return true;
+}
+
+/* A stack whose frames are all hidden gets one, as its weight must show somewhere. */
+static uint32_t node_of(Builder *self, Spot base, uint32_t stack) {
+    Spot *spot = &self->spot_of_stack[stack];
+    if (spot->node == base.node) {
         Call hidden = {.name = names_add_string(&self->tree->names, HIDDEN_FUNCTION),
                        .unnamed = true};
-        node = child_of(self->tree, base, intern_call(self->tree, hidden));
+        *spot = child_of(self->tree, base, intern_call(self->tree, hidden));
     }
-    return self->node_of_stack[stack] = node;
+    return spot->node;
 }
 
-static uint32_t base_of(Builder *self, Name comm) {
+static Spot base_of(Builder *self, Name comm) {
+    Spot root = {root_hash(), ROOT};
     if (!comm)
-        return ROOT;
+        return root;
     Call call = {.name = merged_name(self, comm), .kind = CALL_THREAD};
-    return child_of(self->tree, ROOT, intern_call(self->tree, call));
+    return child_of(self->tree, root, intern_call(self->tree, call));
 }
 
 static void add_to_node(const Builder *self, Node *node, const Tally *tally) {
@@ -189,18 +254,17 @@ static bool merge_tallies(Builder *self, const Slice *slice, GError **error) {
         first[comm] = i + 1;
     }
     for (Name comm = 0; comm < name_count; comm++) {
-        uint32_t base = first[comm] ? base_of(self, comm) : ROOT;
+        if (!first[comm])
+            continue;
+        Spot base = self->spot_of_stack[EMPTY_STACK] = base_of(self, comm);
+        for (uint32_t link = first[comm]; link; link = next[link - 1])
+            want_stack(self, slice->tallies[link - 1].stack);
+        if (!place_wanted(self, error))
+            return false;
         for (uint32_t link = first[comm]; link; link = next[link - 1]) {
             const Tally *tally = &slice->tallies[link - 1];
-            uint32_t index = place_stack(self, base, tally->stack);
-            add_to_node(self, &self->tree->nodes.at[index], tally);
-            if (G_UNLIKELY(link % TALLIES_BETWEEN_CLOCKS == 0) &&
-                !query_has_time(self->query, error))
-                return false;
-            if (G_UNLIKELY(self->tree->nodes.count > self->shape.max_nodes))
-                return fail(error, ERROR_BAD_SELECTION,
-                            "the selection has more than %u distinct call paths; narrow it",
-                            self->shape.max_nodes);
+            uint32_t node = node_of(self, base, tally->stack);
+            add_to_node(self, &self->tree->nodes.at[node], tally);
         }
     }
     return true;
@@ -212,16 +276,16 @@ static bool merge_slice(void *context, const Slice *slice, GError **error) {
     self->function_marks = slice->function_marks;
     self->name_of_name = g_new0(uint32_t, profile->names.entries.count);
     self->call_of_frame = g_new0(uint32_t, profile->frames.count);
-    self->node_of_stack = g_new0(uint32_t, profile->stacks.count);
-    self->base_of_stack = g_new0(uint32_t, profile->stacks.count);
+    self->spot_of_stack = table_new(Spot, profile->stacks.count);
+    self->is_wanted = table_new(bool, profile->stacks.count);
     bool merged =
         merge_tallies(self, slice, error) &&
         (!self->shape.after_merge || self->shape.after_merge(self->shape.context, self->tree, slice,
-                                                             self->node_of_stack, error));
+                                                             self->spot_of_stack, error));
     g_free(self->name_of_name);
     g_free(self->call_of_frame);
-    g_free(self->node_of_stack);
-    g_free(self->base_of_stack);
+    g_free(self->spot_of_stack);
+    g_free(self->is_wanted);
     return merged;
 }
 
@@ -230,7 +294,7 @@ static bool merge_all(Builder builder, Selection *selection, Coverage *coverage,
     if (!builder.shape.max_nodes)
         builder.shape.max_nodes = MAX_TREE_NODES;
     bool merged = query_run(selection, builder.query, merge_slice, &builder, coverage, error);
-    vec_clear(&builder.path);
+    vec_clear(&builder.wanted);
     index_map_clear(&builder.families);
     return merged;
 }
@@ -239,11 +303,12 @@ CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape sh
                           GError **error) {
     g_autoptr(CallTree) tree = g_new0(CallTree, 1);
     names_init(&tree->names);
+    path_index_grow(&tree->node_index);
     vec_push(&tree->nodes, (Node){.call = intern_call(tree, (Call){.kind = CALL_THREAD})});
     bool built = merge_all((Builder){.tree = tree, .query = query, .shape = shape}, selection,
                            &tree->coverage, error);
     if (!shape.across_builds)
-        index_map_clear(&tree->node_index);
+        path_index_clear(&tree->node_index);
     return built ? g_steal_pointer(&tree) : NULL;
 }
 
@@ -273,12 +338,12 @@ void call_tree_free(CallTree *tree) {
     vec_clear(&tree->nodes);
     index_map_clear(&tree->call_index);
     index_map_clear(&tree->source_index);
-    index_map_clear(&tree->node_index);
+    path_index_clear(&tree->node_index);
     g_free(tree);
 }
 
 Branch *call_tree_branches(const CallTree *tree) {
-    Branch *branches = g_new0(Branch, tree->nodes.count);
+    Branch *branches = table_new(Branch, tree->nodes.count);
     for (uint32_t i = tree->nodes.count; i-- > 0;) {
         const Node *node = &tree->nodes.at[i];
         Branch *branch = &branches[i], *parent = &branches[node->parent];

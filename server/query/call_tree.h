@@ -1,6 +1,7 @@
 /* The selected stacks of any number of profiles, merged into one tree by name. */
 #pragma once
 
+#include "server/query/path_index.h"
 #include "server/query/query.h"
 
 /* What makes two frames the same. */
@@ -47,7 +48,8 @@ typedef struct {
     Names names;
     Vec(Call) calls;
     Vec(Node) nodes; /* the root, then the others; its call is the empty name */
-    IndexMap call_index, source_index, node_index;
+    IndexMap call_index, source_index;
+    PathIndex node_index;
 } CallTree;
 
 typedef struct {
@@ -55,10 +57,10 @@ typedef struct {
     bool by_thread;     /* put each stack under its thread's name, if it has one */
     bool across_builds; /* name functions and modules as function_family does */
     uint32_t max_nodes; /* a larger tree is refused; 0 means MAX_TREE_NODES */
-    /* Called after each profile, with the node that each stack of its slice went to. Not with
+    /* Called after each profile, with the spot that each stack of its slice went to. Not with
      * `by_thread`. May be NULL. */
     bool (*after_merge)(void *context, const CallTree *tree, const Slice *slice,
-                        const uint32_t *node_of_stack, GError **error);
+                        const Spot *spot_of_stack, GError **error);
     void *context;
 } TreeShape;
 

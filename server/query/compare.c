@@ -24,12 +24,12 @@ typedef struct {
 } Collector;
 
 static bool collect_run(void *context, const CallTree *tree, const Slice *slice,
-                        const uint32_t *node_of_stack, G_GNUC_UNUSED GError **error) {
+                        const Spot *spot_of_stack, G_GNUC_UNUSED GError **error) {
     Collector *self = context;
     self->sums.count = 0;
     vec_extend(&self->sums, tree->calls.count);
     for (uint32_t i = 0; i < slice->tally_count; i++) {
-        Sum *sum = &self->sums.at[tree->nodes.at[node_of_stack[slice->tallies[i].stack]].call];
+        Sum *sum = &self->sums.at[tree->nodes.at[spot_of_stack[slice->tallies[i].stack].node].call];
         sum->weight += slice->tallies[i].weight;
         sum->samples += slice->tallies[i].samples;
     }

@@ -82,35 +82,22 @@ static void test_wakeups(void) {
 }
 
 static void test_mallocstacks(void) {
-    assert_reads_however_saved("Attaching to malloc in pid 8, Ctrl+C to quit.\n"
-                               "900 bytes allocated at:\n"
-                               "\tmalloc+0x0\n"
-                               "\tgrow+0x19\n"
-                               "\tmain+0x43\n"
-                               "64 bytes allocated at:\n"
-                               "\tmalloc+0x0\n"
-                               "\tmain+0x43\n"
-                               "8 bytes allocated at:\n",
-
-                               "bcc\n"
-                               "alloc_space/bytes ;[unknown] 1 8\n"
-                               "alloc_space/bytes ;main;grow;malloc 1 900\n"
-                               "alloc_space/bytes ;main;malloc 1 64\n");
-    assert_reads("  Nightly run\n"
-                 "Attaching to malloc in pid 8, Ctrl+C to quit.\n"
-                 "900 bytes allocated at:\n"
-                 "\tmalloc+0x0\n"
-                 "\tgrow+0x19\n"
-                 "\tmain+0x43\n"
-                 "64 bytes allocated at:\n"
-                 "\tmalloc+0x0\n"
-                 "\tmain+0x43\n"
-                 "8 bytes allocated at:\n",
-
-                 "bcc\n"
-                 "alloc_space/bytes ;[unknown] 1 8\n"
-                 "alloc_space/bytes ;main;grow;malloc 1 900\n"
-                 "alloc_space/bytes ;main;malloc 1 64\n");
+    const char *report = "Attaching to malloc in pid 8, Ctrl+C to quit.\n"
+                         "900 bytes allocated at:\n"
+                         "\tmalloc+0x0\n"
+                         "\tgrow+0x19\n"
+                         "\tmain+0x43\n"
+                         "64 bytes allocated at:\n"
+                         "\tmalloc+0x0\n"
+                         "\tmain+0x43\n"
+                         "8 bytes allocated at:\n";
+    const char *expected = "bcc\n"
+                           "alloc_space/bytes ;[unknown] 1 8\n"
+                           "alloc_space/bytes ;main;grow;malloc 1 900\n"
+                           "alloc_space/bytes ;main;malloc 1 64\n";
+    assert_reads_however_saved(report, expected);
+    g_autofree char *under_indented_banner = g_strconcat("  Nightly run\n", report, NULL);
+    assert_reads(under_indented_banner, expected);
 }
 
 static void test_mallocstacks_redirected(void) {

@@ -1,0 +1,28 @@
+#include "server/query/path_index.h"
+
+#include "decoder/base/hash.h"
+#include "decoder/base/pages.h"
+
+uint32_t root_hash(void) {
+    return (uint32_t)hash_pair(0, 0);
+}
+
+void path_index_grow(PathIndex *index) {
+    PathIndex old = *index;
+    index->mask = old.slots ? 2 * old.mask + 1 : 1023;
+    index->slots = table_new(Spot, index->mask + 1);
+    for (size_t i = 0; old.slots && i <= old.mask; i++) {
+        if (!old.slots[i].node)
+            continue;
+        uint32_t probe = old.slots[i].hash;
+        while (path_index_slot(index, probe)->node)
+            probe++;
+        *path_index_slot(index, probe) = old.slots[i];
+    }
+    g_free(old.slots);
+}
+
+void path_index_clear(PathIndex *index) {
+    g_free(index->slots);
+    *index = (PathIndex){0};
+}
