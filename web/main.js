@@ -1,36 +1,60 @@
 // Starts the dashboard, and keeps on the page the screen that the URL names.
 
-import { createArchiveScreen } from "./archive/screen.js";
-import { createProfileScreen } from "./profile/screen.js";
-import { byId, fill } from "./ui/dom.js";
+import * as profileScreen from "./profile/screen.js";
+import { button, byId, fill } from "./ui/dom.js";
 import { listenToKeys, showKeys } from "./ui/keys.js";
+import { notice } from "./ui/notices.js";
 import { startRouter } from "./ui/router.js";
 import { pickFiles, startUploader } from "./ui/uploader.js";
 
 /** @import { Route } from "./lib/routes.js" */
 /** @import { View } from "./ui/router.js" */
 
-/** @type {Record<Route["screen"], (route: any, signal: AbortSignal) => View<any>>} */
-const SCREENS = { archive: createArchiveScreen, profile: createProfileScreen };
+/**
+ * A shared link is mostly to a profile, so the other screens are loaded only when opened.
+ * @type {Record<Route["screen"], () => Promise<{createScreen: (route: any, signal: AbortSignal) => View<any>}>>}
+ */
+const SCREENS = {
+  archive: () => import("./archive/screen.js"),
+  profile: async () => profileScreen,
+  compare: () => import("./compare/screen.js"),
+  history: () => import("./history/screen.js"),
+  symbols: () => import("./symbols/screen.js"),
+};
 
-/** @type {{subject: string, view: View<Route>, lifetime: AbortController} | undefined} */
+/** @type {{subject: string, view?: View<Route>, lifetime: AbortController} | undefined} */
 let current;
+/** @type {Route} */
+let latest;
 
 /** @param {Route} route */
-function show(route) {
+async function show(route) {
+  latest = route;
   // A screen stays for as long as it is about the same thing.
-  const subject = route.screen === "profile" ? `profile ${route.id}` : `archive ${route.cursor}`;
-  if (current?.subject !== subject) {
-    current?.lifetime.abort();
-    const lifetime = new AbortController();
-    current = { subject, lifetime, view: SCREENS[route.screen](route, lifetime.signal) };
-    fill(byId("screen"), current.view.element);
+  const subject = route.screen === "profile" ? `profile ${route.ids}` : route.screen;
+  if (current?.subject === subject) return current.view?.show(route);
+  current?.lifetime.abort();
+  const opening = (current = { subject, lifetime: new AbortController() });
+  const module = await SCREENS[route.screen]().catch(() => null);
+  if (opening !== current) return;
+  for (const link of byId("screens").querySelectorAll("a"))
+    link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
+  if (!module) {
+    const reload = button("Reload", () => location.reload());
+    return fill(
+      byId("screen"),
+      notice("Could not load this page", "Check that stackyard is running.", reload),
+    );
   }
-  current.view.show(route);
+  document.title = "stackyard";
+  current.view = module.createScreen(latest, opening.lifetime.signal);
+  fill(byId("screen"), current.view.element);
+  byId("screen").scrollTop = 0;
+  current.view.show(latest);
 }
 
 byId("upload").onclick = pickFiles;
 byId("help").onclick = showKeys;
 startUploader();
-listenToKeys((key) => current?.view.onKey(key) ?? false);
+listenToKeys((key) => current?.view?.onKey(key) ?? false);
 startRouter(show);

@@ -3,6 +3,10 @@
 const Route api_routes[] = {
     {"GET", "/", api_page},
     {"GET", "/p/*", api_page},
+    {"GET", "/merged", api_page},
+    {"GET", "/compare", api_page},
+    {"GET", "/history", api_page},
+    {"GET", "/symbols", api_page},
     {"GET", "/assets/**", api_asset},
     {"GET", "/healthz", api_health},
 

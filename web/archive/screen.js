@@ -2,7 +2,7 @@
 
 import { formatRoute } from "../lib/routes.js";
 import { formatAge, formatBytes, formatCount } from "../lib/units.js";
-import { listProfiles, listUploads } from "../ui/api.js";
+import { get } from "../ui/api.js";
 import { button, el, fill } from "../ui/dom.js";
 import { explain, loading, notice } from "../ui/notices.js";
 import { profileTable } from "./table.js";
@@ -66,7 +66,7 @@ function arrival({ name, bytes, samples }) {
 }
 
 /** @param {ArchiveRoute} route @param {AbortSignal} signal @returns {View<ArchiveRoute>} */
-export function createArchiveScreen({ cursor }, signal) {
+export function createScreen({ cursor }, signal) {
   const arrivals = el("ul", { className: "arrivals", ariaLabel: "Uploads in flight" });
   const content = el("div", {}, loading("Loading the archive…"));
   const links = () =>
@@ -88,9 +88,10 @@ export function createArchiveScreen({ cursor }, signal) {
 
   async function refresh() {
     try {
+      /** @type {[ProfilePage, {uploads: UploadInFlight[]}]} */
       const [page, { uploads }] = await Promise.all([
-        listProfiles(cursor, signal),
-        listUploads(signal),
+        get("/profiles", { cursor }, signal),
+        get("/uploads", {}, signal),
       ]);
       const ages = page.profiles.map(({ time }) => formatAge(time, Date.now()));
       fill(arrivals, ...uploads.map(arrival));

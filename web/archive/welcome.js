@@ -1,19 +1,13 @@
 // The empty archive: how to make the first profile.
 
+import { shellCommand } from "../ui/controls.js";
 import { button, el } from "../ui/dom.js";
-import { copy } from "../ui/notices.js";
+
 import { pickFiles } from "../ui/uploader.js";
 
 /** @param {string} title @param {string} command */
 function step(title, command) {
-  const action = button("Copy", () => copy(command, "Command"), "quiet");
-  action.ariaLabel = `Copy ${command}`;
-  return el(
-    "li",
-    {},
-    el("h2", {}, title),
-    el("div", { className: "shell" }, el("code", {}, command), action),
-  );
+  return el("li", {}, el("h2", {}, title), shellCommand(command));
 }
 
 export function welcome() {

@@ -3,22 +3,34 @@
 
 import { boxAt, findBox, layOut, step } from "../lib/flame-layout.js";
 import { ROOT } from "../lib/flame-tree.js";
+import { functionName } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
+import { openMenu } from "../ui/menu.js";
 import { copy, toast } from "../ui/notices.js";
 import { createPainter, ROW_HEIGHT } from "./painter.js";
 import { Tooltip } from "./tooltip.js";
 
-/** @import { Palette } from "../lib/colour.js" */
+/** @import { Frame } from "../lib/types.js" */
+/** @import { MenuItem } from "../ui/menu.js" */
+/** @import { Scheme } from "./scheme.js" */
 /** @import { Box, Direction, Rows } from "../lib/flame-layout.js" */
 /** @import { FlameTree } from "../lib/flame-tree.js" */
 
 const CALLERS_IN_VIEW = 3;
+const MENU_NAME_LENGTH = 36;
+const RIGHT_BUTTON = 2;
+const NARROWEST_WITH_BUTTON = 120;
 /** @type {Record<string, Direction>} */
 const ARROWS = { ArrowUp: "up", ArrowDown: "down", ArrowLeft: "left", ArrowRight: "right" };
 
 export class FlameGraph {
   #canvas = el("canvas");
-  #outline = el("div", { className: "flame-outline", hidden: true });
+  #menuButton = el(
+    "button",
+    { type: "button", tabIndex: -1, ariaLabel: "Open the frame’s menu" },
+    "⋯",
+  );
+  #outline = el("div", { className: "flame-outline", hidden: true }, this.#menuButton);
   #sheet = el("div", { className: "flame-sheet" }, this.#canvas, this.#outline);
   element = el(
     "div",
@@ -26,12 +38,13 @@ export class FlameGraph {
       className: "flame-graph",
       tabIndex: 0,
       role: "application",
-      ariaLabel: "Flame graph. Arrows move, Enter zooms, Escape goes out.",
+      ariaLabel: "Flame graph. Arrows move, Enter zooms, M opens a menu, Escape goes out.",
     },
     this.#sheet,
   );
-  #palette;
+  #scheme;
   #onZoom;
+  #menuOf;
   #tooltip;
   /** @type {ReturnType<typeof createPainter> | undefined} */
   #paint;
@@ -45,18 +58,29 @@ export class FlameGraph {
   /** Set while the pointer, and not the keys, has the outline. @type {MouseEvent | undefined} */
   #pointer;
 
-  /** @param {Palette} palette @param {(keys: string[]) => void} onZoom @param {AbortSignal} signal */
-  constructor(palette, onZoom, signal) {
-    this.#palette = palette;
+  /**
+   * @param {Scheme} scheme
+   * @param {{onZoom: (keys: string[]) => void, menuOf: (frame: Frame) => MenuItem[]}} handlers
+   * @param {AbortSignal} signal
+   */
+  constructor(scheme, { onZoom, menuOf }, signal) {
+    this.#menuOf = menuOf;
+    this.#scheme = scheme;
     this.#onZoom = onZoom;
-    this.#tooltip = new Tooltip(palette);
+    this.#tooltip = new Tooltip(scheme);
     this.element.append(this.#tooltip.element);
     this.element.onscroll = () => this.#draw();
-    this.#canvas.onpointermove = (event) => this.#point(event);
-    this.#canvas.onpointerleave = () => this.#pointer && this.#point(undefined);
+    this.#sheet.onpointermove = (event) => this.#point(event);
+    this.#sheet.onpointerleave = () => this.#pointer && this.#point(undefined);
     this.#canvas.onclick = (event) => {
       this.#point(event);
       this.#zoomToActive();
+    };
+
+    this.#menuButton.onclick = () => this.#openMenu();
+    this.#sheet.oncontextmenu = (event) => {
+      if (event.button === RIGHT_BUTTON) this.#point(event);
+      if (this.#openMenu()) event.preventDefault();
     };
 
     const refit = () => {
@@ -119,6 +143,7 @@ export class FlameGraph {
     if (key in ARROWS)
       this.#select(node === undefined ? this.#zoomed : step(this.#rows, tree, node, ARROWS[key]));
     else if (key === "Enter") this.#zoomToActive();
+    else if (key === "m") this.#openMenu();
     else if (key === "n") this.selectNextMatch();
     else if (key === "c" && node !== undefined) copy(tree.name(node), "Name");
     else return false;
@@ -134,7 +159,7 @@ export class FlameGraph {
   #draw() {
     const { clientWidth: width, clientHeight: height, scrollTop } = this.element;
     if (!this.#tree || !width) return;
-    this.#paint ??= createPainter(this.#canvas, this.#palette, { width, height });
+    this.#paint ??= createPainter(this.#canvas, this.#scheme, { width, height });
     this.#paint(this.#tree, this.#zoomed, this.#rows, scrollTop);
     this.#markActive();
   }
@@ -156,6 +181,7 @@ export class FlameGraph {
     this.#outline.hidden = !box;
     this.#canvas.classList.toggle("pointing", Boolean(box && this.#pointer));
     if (!box || !this.#tree) return this.#tooltip.hide();
+    this.#menuButton.hidden = box.rest || box.node === ROOT || box.width < NARROWEST_WITH_BUTTON;
     Object.assign(this.#outline.style, {
       left: `${box.x}px`,
       top: `${box.row * ROW_HEIGHT}px`,
@@ -184,6 +210,20 @@ export class FlameGraph {
     this.focus();
     this.#markActive();
     this.#outline.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Says whether there was a frame to open it for. */
+  #openMenu() {
+    const box = this.#active();
+    if (!box || box.rest || box.node === ROOT || !this.#tree) return false;
+    const frame = this.#tree.frame(box.node);
+    const { left, bottom } = this.#outline.getBoundingClientRect();
+    const at = { x: this.#pointer?.clientX ?? left, y: bottom };
+    const copyName = { label: "Copy name", run: () => copy(frame.name, "Name") };
+    this.#select(box.node);
+    this.#tooltip.hide();
+    openMenu(functionName(frame.name, MENU_NAME_LENGTH), [...this.#menuOf(frame), copyName], at);
+    return true;
   }
 
   #zoomToActive() {

@@ -1,11 +1,10 @@
 // Draws the rows in view. It works in device pixels, so that edges are sharp at any density.
 
-import { frameColour } from "../lib/colour.js";
 import { ROOT } from "../lib/flame-tree.js";
 import { fitName, shorterNames } from "../lib/names.js";
 import { formatAmount } from "../lib/units.js";
 
-/** @import { Palette } from "../lib/colour.js" */
+/** @import { Scheme } from "./scheme.js" */
 /** @import { Box, Rows } from "../lib/flame-layout.js" */
 /** @import { FlameTree } from "../lib/flame-tree.js" */
 /** @import { Frame } from "../lib/types.js" */
@@ -35,10 +34,10 @@ function hatching(context, colour, density) {
 /**
  * A painter holds for one size, theme and density; make a new one when any of them changes.
  * @param {HTMLCanvasElement} canvas In the document, where the theme's tokens reach it.
- * @param {Palette} palette
+ * @param {Scheme} scheme
  * @param {{width: number, height: number}} size In CSS pixels.
  */
-export function createPainter(canvas, palette, { width, height }) {
+export function createPainter(canvas, scheme, { width, height }) {
   const density = devicePixelRatio;
   const device = (/** @type {number} */ length) => Math.round(length * density);
   canvas.width = device(width);
@@ -48,10 +47,10 @@ export function createPainter(canvas, palette, { width, height }) {
 
   const style = getComputedStyle(canvas);
   const token = (/** @type {string} */ name) => style.getPropertyValue(`--flame-${name}`);
-  const tone = {
+  const colourOf = scheme.colours({
     lightness: Number(token("lightness")),
     inlinedLightness: Number(token("inlined-lightness")),
-  };
+  });
   const ink = { text: token("text"), rest: token("rest"), match: token("match") };
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const hatch = hatching(context, token("hatch"), density);
@@ -70,21 +69,16 @@ export function createPainter(canvas, palette, { width, height }) {
     return width;
   }
 
-  /** @type {WeakMap<Frame, {colour: string, names?: string[]}>} */
-  const looks = new WeakMap();
-  /** @param {Frame} frame */
-  function lookOf(frame) {
-    let look = looks.get(frame);
-    if (!look) looks.set(frame, (look = { colour: frameColour(palette(frame), frame, tone) }));
-    return look;
-  }
+  /** @type {WeakMap<Frame, string[]>} */
+  const names = new WeakMap();
 
   /** @param {FlameTree} tree @param {Box} box @param {number} room */
   function labelOf(tree, { node, weight }, room) {
     if (node === ROOT)
       return `all · ${formatAmount({ weight, samples: tree.nodes.samples[ROOT], unit: tree.unit })}`;
     const frame = tree.frame(node);
-    return fitName((lookOf(frame).names ??= shorterNames(frame.name)), room, widthOf);
+    if (!names.has(frame)) names.set(frame, shorterNames(frame.name));
+    return fitName(names.get(frame) ?? [], room, widthOf);
   }
 
   /** @param {FlameTree} tree @param {Box} box @param {number} y @param {boolean} isCaller */
@@ -103,7 +97,7 @@ export function createPainter(canvas, palette, { width, height }) {
     };
 
     context.globalAlpha = unmatched ? OPACITY.unmatched : isCaller ? OPACITY.caller : 1;
-    cover(box.rest ? ink.rest : lookOf(frame).colour);
+    cover(box.rest ? ink.rest : colourOf(tree, box.node));
     if (frame.unnamed && !box.rest) cover(hatch);
     if (matches) {
       context.strokeStyle = ink.match;

@@ -4,9 +4,9 @@ import { ROOT } from "../lib/flame-tree.js";
 import { shortenName } from "../lib/names.js";
 import { formatAmount, formatShare, formatWeight } from "../lib/units.js";
 import { el, fill } from "../ui/dom.js";
-import { swatch } from "./footer.js";
+import { swatch } from "./scheme.js";
 
-/** @import { Palette } from "../lib/colour.js" */
+/** @import { Scheme } from "./scheme.js" */
 /** @import { Box } from "../lib/flame-layout.js" */
 /** @import { FlameTree } from "../lib/flame-tree.js" */
 
@@ -26,8 +26,8 @@ function figure(heading, share, amount) {
   );
 }
 
-/** @param {FlameTree} tree @param {number} zoomed @param {Box} box @param {Palette} palette */
-function describe(tree, zoomed, { node, weight, matched, rest }, palette) {
+/** @param {FlameTree} tree @param {number} zoomed @param {Box} box @param {Scheme} scheme */
+function describe(tree, zoomed, { node, weight, matched, rest }, scheme) {
   const { unit } = tree;
   const { total, samples, self, self_samples } = tree.nodes;
   const share = (/** @type {number} */ part) => formatShare(part, total[ROOT]);
@@ -51,17 +51,20 @@ function describe(tree, zoomed, { node, weight, matched, rest }, palette) {
   const origin = notes.filter(Boolean).join(" · ");
   const name = tree.name(node);
   const headline = shortenName(name, HEADLINE_LENGTH);
+  const figures = scheme.figures?.(tree, node) ?? [
+    ["Total", share(weight), formatAmount({ weight, samples: samples[node], unit })],
+    [
+      "Self",
+      share(self[node]),
+      formatAmount({ weight: self[node], samples: self_samples[node], unit }),
+    ],
+  ];
   const insideZoom = zoomed !== ROOT && tree.depth[node] > tree.depth[zoomed];
   return [
     el(
       "table",
       {},
-      figure("Total", share(weight), formatAmount({ weight, samples: samples[node], unit })),
-      figure(
-        "Self",
-        share(self[node]),
-        formatAmount({ weight: self[node], samples: self_samples[node], unit }),
-      ),
+      ...figures.map((row) => figure(...row)),
       insideZoom && figure("Of zoom", formatShare(weight, total[zoomed]), ""),
     ),
     el(
@@ -69,8 +72,9 @@ function describe(tree, zoomed, { node, weight, matched, rest }, palette) {
       { className: "names" },
       headline !== name && el("code", {}, headline),
       el("code", { className: "full-name" }, name),
+      frame.file && el("code", { className: "muted source" }, `${frame.file}:${frame.line}`),
     ),
-    origin && el("p", { className: "muted" }, swatch(palette(frame)), origin),
+    origin && el("p", { className: "muted" }, swatch(scheme.tint(tree, node)), origin),
   ];
 }
 
@@ -78,11 +82,11 @@ export class Tooltip {
   element = el("div", { className: "tooltip", role: "tooltip", ariaLive: "polite", hidden: true });
   /** @type {Box | undefined} */
   #box;
-  #palette;
+  #scheme;
 
-  /** @param {Palette} palette */
-  constructor(palette) {
-    this.#palette = palette;
+  /** @param {Scheme} scheme */
+  constructor(scheme) {
+    this.#scheme = scheme;
   }
 
   /**
@@ -93,7 +97,7 @@ export class Tooltip {
    * @param {{x: number, top: number, bottom: number}} anchor In the window.
    */
   show(tree, zoomed, box, { x, top, bottom }) {
-    if (box !== this.#box) fill(this.element, ...describe(tree, zoomed, box, this.#palette));
+    if (box !== this.#box) fill(this.element, ...describe(tree, zoomed, box, this.#scheme));
     this.#box = box;
     this.element.hidden = false;
     const { offsetWidth: width, offsetHeight: height } = this.element;

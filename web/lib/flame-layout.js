@@ -48,7 +48,7 @@ export function layOut(tree, zoomed, width) {
     const rest = { ...caller, row: caller.row + 1, rest: true };
     rest.weight -= self[caller.node];
     for (const child of tree.children[caller.node]) {
-      if (total[child] * scale < NARROWEST) break;
+      if (total[child] * scale < NARROWEST) continue;
       const box = boxOf(child, rest.x, total[child] * scale);
       boxes.push(box);
       rest.x += box.width;

@@ -1,9 +1,18 @@
 // What the archive and the profile page both say of a profile.
 
-/** @import { Profile, Warning } from "./types.js" */
+/** @import { Profile, ProfileEvent, Warning } from "./types.js" */
+
+/** The event that holds time spent waiting. */
+export const OFF_CPU = "off-cpu";
 
 /** Every perf recording has these labels, so they tell the least. */
 const MACHINE_LABELS = ["host", "arch", "kernel"];
+
+/** These say what ran, where others, such as a commit, say which run it was. */
+const SERIES_LABELS = ["service", "app", "benchmark", "bench", "job", "project"];
+
+/** These cast the most doubt on what is shown, worst first. */
+const GRAVE_WARNINGS = ["missing-symbols", "no-call-stacks", "cut-stacks", "truncated"];
 
 /** @type {Record<string, string>} */
 const WARNING_TITLES = { truncated: "ends early", "undecoded-trace": "trace skipped" };
@@ -18,7 +27,7 @@ export function orderLabels(labels) {
     );
 }
 
-/** By either of its names; the default for an empty name. @param {Profile} profile @param {string} name */
+/** By either of its names; the default for an empty name. @param {Pick<Profile, "events" | "default_event">} profile @param {string} name */
 export function findEvent(profile, name) {
   const wanted = name || profile.default_event;
   return (
@@ -27,7 +36,7 @@ export function findEvent(profile, name) {
   );
 }
 
-/** A word or two, also for codes that are newer than this page. @param {Warning} warning */
+/** A word or two, also for codes that are newer than this page. @param {Pick<Warning, "code">} warning */
 export function warningTitle({ code }) {
   return WARNING_TITLES[code] ?? code.replaceAll("-", " ");
 }
@@ -47,4 +56,42 @@ export function workloadOf(command) {
     start += takesValue.test(words[start]) ? 2 : 1;
   if (words[start] === "--") start++;
   return words.slice(start).join(" ") || `perf record ${words.join(" ")}`;
+}
+
+/** Summed as the server does: the newest profile with an event fixes its unit. @param {Profile[]} profiles */
+export function mergeEvents(profiles) {
+  /** @type {Map<string, ProfileEvent>} */
+  const sums = new Map();
+  for (const event of profiles.flatMap(({ events }) => events)) {
+    const sum = sums.get(event.name) ?? { ...event, samples: 0, weight: 0 };
+    if (sum.unit !== event.unit) continue;
+    sums.set(event.name, {
+      ...sum,
+      samples: sum.samples + event.samples,
+      weight: sum.weight + event.weight,
+    });
+  }
+  return [...sums.values()];
+}
+
+/** The labels that all of these have. @param {Profile[]} profiles */
+export function commonLabels(profiles) {
+  const shared = Object.entries(profiles[0].labels).filter(([key, value]) =>
+    profiles.every(({ labels }) => labels[key] === value),
+  );
+  return Object.fromEntries(shared);
+}
+
+/** The selection in which a function's history starts: runs of the same thing. @param {Profile[]} profiles */
+export function historyMatches(profiles) {
+  const labels = commonLabels(profiles);
+  return SERIES_LABELS.filter((key) => Object.hasOwn(labels, key)).map(
+    (key) => `${key}=${labels[key]}`,
+  );
+}
+
+/** Worst first. @param {Warning[]} warnings */
+export function orderWarnings(warnings) {
+  const rank = (/** @type {Warning} */ { code }) => [...GRAVE_WARNINGS, code].indexOf(code);
+  return warnings.toSorted((a, b) => rank(a) - rank(b));
 }

@@ -1,53 +1,166 @@
 // Every view is a URL. Defaults are left out, so that links stay short.
 
-/** @typedef {{screen: "archive", cursor: string}} ArchiveRoute */
+/** @typedef {Record<string, string | string[]>} Parameters Of a link or a request. */
+
+/** @typedef {{screen: "archive", q: string, cursor: string}} ArchiveRoute */
 /**
+ * One profile, or several merged.
  * @typedef {object} ProfileRoute
  * @property {"profile"} screen
- * @property {string} id
+ * @property {string[]} ids
  * @property {string} tab Empty for the first.
  * @property {string} event Empty for the profile's default.
- * @property {string[]} zoom Frame keys, from below the root down to the zoomed frame.
- * @property {string} search
+ * @property {string} start In seconds, as is `end`.
+ * @property {string} end
+ * @property {string[]} tids
+ * @property {string[]} comms
+ * @property {string} focus A function's name, as are `ignore`, `hide` and `opened`.
+ * @property {string[]} ignore
+ * @property {string[]} hide
  * @property {boolean} inlines
+ * @property {boolean} invert
+ * @property {boolean} fold
+ * @property {string} search
+ * @property {string[]} zoom Frame keys, from below the root down to the zoomed frame.
+ * @property {string} by What a table's rows are; empty for its first choice.
+ * @property {string} sort A table's column, with a leading "-" for its other direction.
+ * @property {string} per The event that a ratio divides by.
+ * @property {string} opened The function whose callers and source are shown.
  */
-/** @typedef {ArchiveRoute | ProfileRoute} Route */
+/**
+ * @typedef {object} CompareRoute
+ * @property {"compare"} screen
+ * @property {string[]} baseIds
+ * @property {string[]} baseMatches Each is `label=value`.
+ * @property {string[]} ids
+ * @property {string[]} matches
+ * @property {string} event
+ * @property {string} measure
+ * @property {boolean} noise Whether the rows within noise are unfolded.
+ * @property {string} search
+ * @property {string[]} zoom
+ */
+/**
+ * @typedef {object} HistoryRoute
+ * @property {"history"} screen
+ * @property {string} name The function; while it is empty, `q` searches for one.
+ * @property {string} q
+ * @property {string[]} matches
+ * @property {string} from
+ * @property {string} event
+ * @property {string} show Which of the function's figures is plotted.
+ * @property {string[]} picked The profiles to compare.
+ */
+/** @typedef {{screen: "symbols"}} SymbolsRoute */
+/** @typedef {ArchiveRoute | ProfileRoute | CompareRoute | HistoryRoute | SymbolsRoute} Route */
+
+/** @typedef {{key: string, read: (values: string[]) => unknown, write: (value: any) => string | string[]}} Field */
+
+/** @param {string} key @returns {Field} */
+const text = (key) => ({ key, read: ([value = ""]) => value, write: (value) => value });
+/** @param {string} key @returns {Field} */
+const list = (key) => ({ key, read: (values) => values.filter(Boolean), write: (value) => value });
+/** @param {string} key @param {string} unusual What the link says when it is not the default. @returns {Field} */
+const flag = (key, unusual) => ({
+  key,
+  read: ([value]) => (value === unusual) !== (unusual === "0"),
+  write: (value) => (value !== (unusual === "0") ? unusual : ""),
+});
+/** @type {Field} */
+const zoom = {
+  key: "zoom",
+  read: ([value = ""]) => value.split(".").filter(Boolean),
+  write: (keys) => keys.join("."),
+};
+
+/** @type {Record<Route["screen"], {path: string, fields: Record<string, Field>}>} */
+const SCREENS = {
+  archive: { path: "/", fields: { q: text("q"), cursor: text("cursor") } },
+  profile: {
+    path: "/merged",
+    fields: {
+      ids: list("profile"),
+      tab: text("tab"),
+      event: text("event"),
+      start: text("start"),
+      end: text("end"),
+      tids: list("tid"),
+      comms: list("comm"),
+      focus: text("focus"),
+      ignore: list("ignore"),
+      hide: list("hide"),
+      inlines: flag("inline", "0"),
+      invert: flag("invert", "1"),
+      fold: flag("recursion", "fold"),
+      by: text("by"),
+      sort: text("sort"),
+      per: text("per"),
+      opened: text("function"),
+      search: text("search"),
+      zoom,
+    },
+  },
+  compare: {
+    path: "/compare",
+    fields: {
+      baseIds: list("base.profile"),
+      baseMatches: list("base.match"),
+      ids: list("profile"),
+      matches: list("match"),
+      event: text("event"),
+      measure: text("measure"),
+      noise: flag("noise", "1"),
+      search: text("search"),
+      zoom,
+    },
+  },
+  history: {
+    path: "/history",
+    fields: {
+      name: text("name"),
+      q: text("q"),
+      matches: list("match"),
+      from: text("from"),
+      event: text("event"),
+      show: text("show"),
+      picked: list("pick"),
+    },
+  },
+  symbols: { path: "/symbols", fields: {} },
+};
 
 /** @param {{pathname: string, search: string}} url @returns {Route} */
 export function parseRoute({ pathname, search }) {
   const query = new URLSearchParams(search);
-  const text = (/** @type {string} */ name) => query.get(name) ?? "";
   const id = /^\/p\/([^/]+)/.exec(pathname)?.[1];
-  if (!id) return { screen: "archive", cursor: text("cursor") };
-  return {
-    screen: "profile",
-    id,
-    tab: text("tab"),
-    event: text("event"),
-    zoom: text("zoom").split(".").filter(Boolean),
-    search: text("search"),
-    inlines: text("inline") !== "0",
-  };
+  if (id) query.set("profile", id);
+  const path = id ? SCREENS.profile.path : pathname;
+  const screens = Object.entries(SCREENS);
+  const [screen, { fields }] = screens.find(([, known]) => known.path === path) ?? screens[0];
+  const values = Object.entries(fields).map(([name, { key, read }]) => [
+    name,
+    read(query.getAll(key)),
+  ]);
+  return { screen, ...Object.fromEntries(values) };
 }
 
-/** @param {string} path @param {Record<string, string>} parameters Empty ones are left out. */
+/** @param {string} path @param {Parameters} parameters Empty ones are left out. */
 export function withQuery(path, parameters) {
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
-  return query.size ? `${path}?${query}` : path;
+  const pairs = Object.entries(parameters).flatMap(([key, values]) =>
+    [values].flat().flatMap((value) => (value ? [[key, value]] : [])),
+  );
+  return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
-/** The parameters that choose samples and frames; the API spells them alike. @param {ProfileRoute} route */
-export function sampleParameters(route) {
-  return { event: route.event, inline: route.inlines ? "" : "0" };
-}
-
-/** @param {Route} route */
+/** What is not given keeps its default. @param {Partial<Route> & Pick<Route, "screen">} route */
 export function formatRoute(route) {
-  if (route.screen === "archive") return withQuery("/", { cursor: route.cursor });
-  return withQuery(`/p/${route.id}`, {
-    tab: route.tab,
-    ...sampleParameters(route),
-    search: route.search,
-    zoom: route.zoom.join("."),
-  });
+  const { path, fields } = SCREENS[route.screen];
+  const given = /** @type {Record<string, unknown>} */ (route);
+  /** @type {Parameters} */
+  const parameters = {};
+  for (const [name, { key, write }] of Object.entries(fields))
+    if (given[name] !== undefined) parameters[key] = write(given[name]);
+  if (route.screen === "profile" && route.ids?.length === 1)
+    return withQuery(`/p/${route.ids[0]}`, { ...parameters, profile: "" });
+  return withQuery(path, parameters);
 }

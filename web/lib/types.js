@@ -8,6 +8,9 @@
  * @typedef {object} Profile
  * @property {string} id
  * @property {string} name
+ * @property {string} note
+ * @property {boolean} pinned
+ * @property {string} format
  * @property {string} state
  * @property {string} time
  * @property {string | null} command
@@ -21,7 +24,25 @@
  * @property {Warning[]} warnings
  */
 
-/** @typedef {Profile & {modules: {path: string}[]}} ProfileDetail */
+/**
+ * @typedef {object} Module
+ * @property {string} path
+ * @property {string | null} build_id
+ * @property {"user" | "kernel" | "jit"} kind
+ * @property {number} samples
+ * @property {number} unnamed_samples
+ * @property {number} cut_samples
+ * @property {string | null} symbols Where its names came from.
+ */
+/** @typedef {{pid: number, tid: number, comm: string, samples: number}} Thread */
+/** @typedef {{kind: string, path: string, build_id: string | null, origin: string}} KeptFile */
+/** @typedef {Profile & {modules: Module[], threads: Thread[], files: KeptFile[]}} ProfileDetail */
+
+/** @typedef {{event: string, unit: string, profiles: number, skipped: number, samples: number, weight: number}} Coverage */
+/** @typedef {{name: string, module?: string, samples: number, self: number, total: number, latency?: number, ratio?: number | null}} TopRow */
+/** @typedef {Coverage & {rows: TopRow[]}} TopReply */
+/** @typedef {{pid: number, tid: number, comm: string, weight: number, weights: number[]}} Lane */
+/** @typedef {Coverage & {start: number, step: number, weights: number[], thread_count: number, lanes: Lane[]}} TimelineReply */
 /** @typedef {{symbols: {name: string}[], refreshing: string[]}} StoredSymbols */
 /** @typedef {{profiles: Profile[], next: string | null}} ProfilePage */
 
@@ -31,6 +52,8 @@
  * @property {string} module
  * @property {string} key Stands for the name in a zoom path.
  * @property {"root" | "thread" | "user" | "kernel" | "jit"} kind
+ * @property {string} [file] With `line`, the first of its lines that was sampled.
+ * @property {number} [line]
  * @property {boolean} inlined
  * @property {boolean} unnamed
  * @property {boolean} matches
@@ -47,8 +70,10 @@
  * @property {number[]} self_samples
  * @property {number[]} samples
  * @property {number[]} [matched] Weight in or under frames that match the search.
+ * @property {number[]} [base_self] With a baseline, summed over its profiles.
+ * @property {number[]} [base_total]
  */
 
-/** @typedef {{unit: string, zoomed: number, matches?: number, frames: Frame[], nodes: FlameNodes}} FlameReply */
+/** @typedef {Coverage & {base?: Coverage, zoomed: number, matches?: number, frames: Frame[], nodes: FlameNodes}} FlameReply */
 
 export {};

@@ -95,3 +95,10 @@ export function formatAge(time, now) {
   const span = `${Math.floor(Math.abs(seconds) / unit[1])} ${unit[0]}`;
   return seconds < 0 ? `in ${span}` : `${span} ago`;
 }
+
+/** "1.20–3.45 s", with enough digits to tell the ends apart. @param {number} start @param {number} end In seconds. */
+export function formatRange(start, end) {
+  const digits = Math.min(6, Math.max(2, 1 - Math.floor(Math.log10(end - start)) || 0));
+  if (end === Infinity) return `from ${start.toFixed(2)} s`;
+  return `${start.toFixed(digits)}–${end.toFixed(digits)} s`;
+}

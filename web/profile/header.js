@@ -1,100 +1,96 @@
-// What stands above every tab: what was recorded, whether to trust it, and which event to show.
+// What stands above every tab: what was recorded, and which event to show.
 
-import { findEvent, warningTitle } from "../lib/profile-facts.js";
-import { formatAge, formatAmount, formatBytes, formatDuration } from "../lib/units.js";
-import { exportUrl, originalUrl } from "../ui/api.js";
-import { button, el } from "../ui/dom.js";
+import { commonLabels, findEvent } from "../lib/profile-facts.js";
+import { formatRoute } from "../lib/routes.js";
+import { formatAge, formatAmount, formatCount, formatDuration } from "../lib/units.js";
+import { button, el, fill } from "../ui/dom.js";
 import { copyLink } from "../ui/keys.js";
 import { labelChips } from "../ui/labels.js";
-import { copy, sentence } from "../ui/notices.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
-/** @import { Profile, Warning } from "../lib/types.js" */
-/** @typedef {{element: HTMLElement, show: (route: ProfileRoute) => void}} Part */
+/** @import { Profile } from "../lib/types.js" */
+/** @import { Subject } from "./subject.js" */
 
-/** @param {Profile} profile @returns {Part} */
-export function profileHeader(profile) {
-  const { name, command, duration, time } = profile;
-  const folded = el(
-    "a",
-    {
-      className: "button",
-      download: `${name}.folded`,
-      title: "Download this event’s stacks as text",
-    },
-    "Folded stacks",
-  );
-  const original = el(
-    "a",
-    {
-      className: "button",
-      href: originalUrl(profile.id),
-      title: `Download the upload (${formatBytes(profile.size)}). It may hold stack memory: share it with care.`,
-    },
-    "Original",
-  );
-  const element = el(
-    "header",
-    { className: "profile-head" },
-    el(
-      "div",
-      { className: "identity" },
-      el("h1", { className: "clip", title: name }, name || profile.id),
-      ...labelChips(profile.labels),
-      profile.state === "refreshing" && el("span", { className: "muted" }, "Refreshing names…"),
-    ),
-    el(
-      "div",
-      { className: "actions" },
-      folded,
-      profile.has_original && original,
-      button("Copy link", copyLink),
-    ),
-    el(
-      "p",
-      { className: "facts muted" },
+const MOST_MEMBERS = 20;
+
+/** @param {Profile} profile */
+function factsOf({ time, duration, command, pinned, state }) {
+  const title = new Date(time).toLocaleString();
+  return [
+    el("time", { dateTime: time, title }, formatAge(time, Date.now())),
+    duration ? el("span", {}, `ran for ${formatDuration(duration)}`) : null,
+    pinned && el("span", {}, "pinned"),
+    state === "refreshing" && el("span", { className: "refreshing" }, "refreshing names…"),
+    command && el("code", { className: "clip", title: command }, command),
+  ];
+}
+
+/** @param {Profile[]} profiles */
+function membersOf(profiles) {
+  const links = profiles
+    .slice(0, MOST_MEMBERS)
+    .map(({ id, name }) =>
+      el("span", {}, el("a", { href: formatRoute({ screen: "profile", ids: [id] }) }, name || id)),
+    );
+  const others = profiles.length - links.length;
+  return [...links, others > 0 && el("span", {}, `and ${others} more`)];
+}
+
+/** @param {Subject} subject */
+export function profileHeader({ profiles, detail }) {
+  const element = el("header", { className: "profile-head" });
+
+  /** @param {Profile} profile */
+  async function edit(profile) {
+    const { editProfile } = await import("./editor.js");
+    editProfile(profile, (edited) => {
+      Object.assign(profile, edited);
+      draw();
+      element.querySelector("button")?.focus();
+    });
+  }
+
+  function draw() {
+    const name = detail
+      ? detail.name || detail.id
+      : `${formatCount(profiles.length, "profile")}, merged`;
+    document.title = `${name} · stackyard`;
+    fill(
+      element,
       el(
-        "time",
-        { dateTime: time, title: new Date(time).toLocaleString() },
-        formatAge(time, Date.now()),
+        "div",
+        { className: "identity" },
+        el("h1", { className: "clip", title: name }, name),
+        ...labelChips(commonLabels(profiles)),
       ),
-      duration ? el("span", {}, `ran for ${formatDuration(duration)}`) : null,
-      command && el("code", { className: "clip", title: command }, command),
-    ),
-  );
-  return { element, show: (route) => (folded.href = exportUrl(route, "folded")) };
+      el(
+        "div",
+        { className: "actions" },
+        detail && button("Edit", () => edit(detail)),
+        button("Copy link", copyLink),
+      ),
+      el("p", { className: "facts muted" }, ...(detail ? factsOf(detail) : membersOf(profiles))),
+      detail?.note && el("p", { className: "note", tabIndex: 0 }, detail.note),
+    );
+  }
+
+  draw();
+  return element;
 }
 
-/** A fix is either a sentence or a whole command. @param {string} fix */
-function advice(fix) {
-  if (!/^(curl|sudo|stackyard) /.test(fix)) return el("span", { className: "muted" }, sentence(fix));
-  const action = button("Copy", () => copy(fix, "Command"), "quiet");
-  const lead = "Where it was recorded, run ";
-  return el("span", { className: "muted" }, lead, el("code", {}, fix), " ", action);
-}
-
-/** @param {Warning[]} warnings */
-export function healthLines(warnings) {
-  const lines = warnings.map((warning) =>
-    el(
-      "li",
-      {},
-      el("span", { className: "badge warning" }, warningTitle(warning)),
-      el("p", {}, sentence(warning.message), " ", warning.fix && advice(warning.fix)),
-    ),
-  );
-  return lines.length > 0 && el("ul", { className: "health-lines", ariaLabel: "Health" }, ...lines);
-}
-
-/** @param {Profile} profile @param {(event: string) => void} onPick @returns {Part} */
-export function eventPicker(profile, onPick) {
-  const options = profile.events.map((event) =>
+/** @param {Subject} subject @param {(event: string) => void} onPick */
+export function eventPicker({ events, defaultEvent }, onPick) {
+  const options = events.map((event) =>
     el("option", { value: event.name }, `${event.name} · ${formatAmount(event)}`),
   );
   const element = el("select", { className: "field event-picker", ariaLabel: "Event" }, ...options);
-  element.onchange = () => onPick(element.value === profile.default_event ? "" : element.value);
+  element.onchange = () => onPick(element.value === defaultEvent ? "" : element.value);
   return {
     element,
-    show: (route) => (element.value = findEvent(profile, route.event)?.name ?? ""),
+    /** @param {ProfileRoute} route @param {boolean} applies Whether the open tab heeds it. */
+    show(route, applies) {
+      element.value = findEvent({ events, default_event: defaultEvent }, route.event)?.name ?? "";
+      element.disabled = !applies;
+    },
   };
 }

@@ -1,76 +1,142 @@
-// One profile: its header, its health, and tabs that each look at it in their own way.
+// One profile or several merged: a header, health, a timeline, and tabs that share its filters.
 
-import { createFlameTab } from "../flame/tab.js";
+import { OFF_CPU } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
-import { getProfile } from "../ui/api.js";
 import { button, el, fill } from "../ui/dom.js";
 import { explain, loading, notice } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
-import { eventPicker, healthLines, profileHeader } from "./header.js";
-import { watchProfile } from "./watch.js";
+import { createFilterChips } from "./filter-chips.js";
+import { eventPicker, profileHeader } from "./header.js";
+import { healthLine } from "./health.js";
+import { loadSubject } from "./subject.js";
+import { createTab as createFlameTab } from "./tabs/flame.js";
+import { createTimeline } from "./timeline.js";
+import { watchSubject } from "./watch.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
-/** @import { ProfileDetail } from "../lib/types.js" */
 /** @import { View } from "../ui/router.js" */
+/** @import { Subject, Tab } from "./subject.js" */
 
-/** @typedef {View<ProfileRoute> & {controls: HTMLElement}} Tab `controls` go beside the tab bar. */
+/**
+ * @typedef {object} TabKind
+ * @property {string} name
+ * @property {string} title
+ * @property {() => Promise<{createTab: (subject: Subject, signal: AbortSignal) => Tab}>} load
+ * @property {string} [event] The only one that it shows.
+ * @property {boolean} [ofOne] It describes a single recording, whatever the event and filters.
+ */
 
-/** @type {{name: string, title: string, create: (profile: ProfileDetail, signal: AbortSignal) => Tab}[]} */
-const TABS = [{ name: "", title: "Flame graph", create: createFlameTab }];
+/** The others are loaded when first opened, so that the flame graph does not wait. @type {TabKind[]} */
+const TABS = [
+  { name: "", title: "Flame graph", load: async () => ({ createTab: createFlameTab }) },
+  { name: "functions", title: "Functions", load: () => import("./tabs/functions.js") },
+  { name: "heat", title: "Heat map", load: () => import("./tabs/heat-map.js") },
+  { name: "waiting", title: "Waiting", load: () => import("./tabs/waiting.js"), event: OFF_CPU },
+  { name: "memory", title: "Memory", load: () => import("./tabs/memory.js") },
+  { name: "modules", title: "Modules", load: () => import("./tabs/modules.js"), ofOne: true },
+  { name: "details", title: "Details", load: () => import("./tabs/details.js"), ofOne: true },
+];
 
-/** @param {ProfileRoute} route @param {AbortSignal} signal @returns {View<ProfileRoute>} */
-export function createProfileScreen(route, signal) {
-  const element = el("div", { className: "profile" });
+/** Tables do not share their columns, nor waiting its stacks. @param {ProfileRoute} route @param {string} tab */
+function inTab(route, tab) {
+  if (tab === route.tab) return route;
+  const zoom = [tab, route.tab].includes("waiting") ? [] : route.zoom;
+  return { ...route, tab, zoom, by: "", sort: "" };
+}
+
+/** @param {Subject} subject @param {AbortSignal} signal @returns {View<ProfileRoute>} */
+function createPage(subject, signal) {
+  /** @type {ProfileRoute} */
+  let route;
   /** @type {Tab | undefined} */
   let tab;
-  let update = () => {};
+  /** @type {Map<TabKind, Tab>} */
+  const opened = new Map();
+  const kinds = TABS.filter(({ ofOne }) => subject.detail || !ofOne);
+  const links = kinds.map(({ title }) => el("a", {}, title));
+  const header = profileHeader(subject);
+  const picker = eventPicker(subject, (event) => navigate({ ...route, event }));
+  const timeline = createTimeline(subject, signal);
+  const chips = createFilterChips(subject);
+  const controls = el("div", { className: "tab-controls" });
+  const body = el("div", { className: "tab-body" });
+  const currentKind = () => kinds.find(({ name }) => name === route.tab) ?? kinds[0];
+
+  /** @param {TabKind} kind */
+  async function open(kind) {
+    const module = await kind.load().catch(() => null);
+    if (kind !== currentKind() || signal.aborted) return;
+    if (!module) {
+      tab = undefined;
+      const reload = button("Reload", () => location.reload());
+      return fill(
+        body,
+        notice("Could not load this tab", "Check that stackyard is running.", reload),
+      );
+    }
+    const next = opened.get(kind) ?? module.createTab(subject, signal);
+    opened.set(kind, next);
+    if (tab !== next) {
+      tab = next;
+      fill(controls, tab.controls);
+      fill(body, tab.element);
+    }
+    tab.show(route);
+  }
+
+  return {
+    element: el(
+      "div",
+      { className: "profile" },
+      header,
+      healthLine(subject),
+      timeline?.element,
+      el(
+        "div",
+        { className: "toolbar" },
+        el("nav", { className: "tabs", ariaLabel: "Views" }, ...links),
+        picker.element,
+      ),
+      el("div", { className: "control-row" }, chips.element, controls),
+      body,
+    ),
+    show(next) {
+      route = next;
+      const kind = currentKind();
+      kinds.forEach((each, i) => {
+        links[i].href = formatRoute(inTab(route, each.name));
+        links[i].ariaCurrent = each === kind ? "page" : null;
+      });
+      const event = subject.events.some(({ name }) => name === kind.event) ? kind.event : undefined;
+      picker.show({ ...route, event: event ?? route.event }, !kind.ofOne && !kind.event);
+      chips.show(route);
+      open(kind).then(() => timeline?.show(route, event ?? route.event));
+    },
+    onKey(key) {
+      const chosen = kinds[Number(key) - 1];
+      if (chosen) navigate(inTab(route, chosen.name));
+      return Boolean(chosen || timeline?.onKey(key) || tab?.onKey(key));
+    },
+  };
+}
+
+/** @param {ProfileRoute} route @param {AbortSignal} signal @returns {View<ProfileRoute>} */
+export function createScreen(route, signal) {
+  const element = el("div", { className: "profile" });
+  /** @type {View<ProfileRoute> | undefined} */
+  let page;
   let shown = new AbortController(); // ends what was built for an earlier state of the profile
   signal.addEventListener("abort", () => shown.abort());
 
-  /** @param {ProfileDetail} profile */
-  function build(profile) {
+  /** @param {Subject} subject */
+  function build(subject) {
     shown.abort();
     shown = new AbortController();
-    watchProfile(profile, build, shown.signal);
-    const header = profileHeader(profile);
-    const picker = eventPicker(profile, (event) => navigate({ ...route, event }));
-    const tabBar = el("nav", { className: "tabs", ariaLabel: "Views" });
-    const controls = el("div", { className: "tab-controls" });
-    const body = el("div", { className: "tab-body" });
-    /** @type {Tab[]} */
-    const opened = [];
-    document.title = `${profile.name} · stackyard`;
-    fill(
-      element,
-      header.element,
-      healthLines(profile.warnings),
-      el("div", { className: "toolbar" }, tabBar, picker.element, controls),
-      body,
-    );
-    update = () => {
-      const index = Math.max(
-        0,
-        TABS.findIndex(({ name }) => name === route.tab),
-      );
-      const links = TABS.map(({ name, title }, i) =>
-        el(
-          "a",
-          { href: formatRoute({ ...route, tab: name }), ariaCurrent: i === index ? "page" : null },
-          title,
-        ),
-      );
-      fill(tabBar, ...links);
-      header.show(route);
-      picker.show(route);
-      opened[index] ??= TABS[index].create(profile, shown.signal);
-      if (tab !== opened[index]) {
-        tab = opened[index];
-        fill(controls, tab.controls);
-        fill(body, tab.element);
-      }
-      tab.show(route);
-    };
-    update();
+    watchSubject(subject, build, shown.signal);
+
+    page = createPage(subject, shown.signal);
+    fill(element, page.element);
+    page.show(route);
   }
 
   /** @param {unknown} error */
@@ -79,26 +145,21 @@ export function createProfileScreen(route, signal) {
       el("a", { className: "button", href: "/" }, "Go to the archive"),
       button("Try again", load),
     ];
-    fill(element, notice("This profile could not be opened", explain(error), ...actions));
+    fill(element, notice("Could not open this profile", explain(error), ...actions));
   }
 
   function load() {
     fill(element, loading("Loading the profile…"));
-    getProfile(route.id, signal).then(build, fail);
+    loadSubject(route.ids, signal).then(build, fail);
   }
 
-  document.title = "stackyard";
   load();
   return {
     element,
     show(next) {
       route = next;
-      update();
+      page?.show(route);
     },
-    onKey(key) {
-      const chosen = TABS[Number(key) - 1];
-      if (chosen) navigate({ ...route, tab: chosen.name });
-      return Boolean(chosen || tab?.onKey(key));
-    },
+    onKey: (key) => page?.onKey(key) ?? false,
   };
 }

@@ -1,31 +1,39 @@
-// Follows a profile whose names can improve while it is on screen.
+// Follows profiles whose names can improve while they are on screen.
 
-import { getProfile } from "../ui/api.js";
 import { SYMBOLS_STORED } from "../ui/uploader.js";
+import { loadSubject } from "./subject.js";
 
-/** @import { ProfileDetail } from "../lib/types.js" */
+/** @import { Subject } from "./subject.js" */
 
 const POLL_MILLISECONDS = 700;
+
+/** What a refresh can change. Edits are left out: the header shows its own. @param {Subject} subject */
+function fingerprint({ profiles, detail }) {
+  const states = profiles.map(({ state, hottest, warnings }) => [state, hottest, warnings]);
+  return JSON.stringify([states, detail?.modules, detail?.files]);
+}
 
 /**
  * Asks again while a refresh runs, when symbols are dropped on the page, and when its reader comes
  * back, perhaps from running a fix in a terminal.
- * @param {ProfileDetail} profile As it is shown.
- * @param {(profile: ProfileDetail) => void} onChange Called once, with the first difference.
+ * @param {Subject} subject As it is shown.
+ * @param {(subject: Subject) => void} onChange Called once, with the first difference.
  * @param {AbortSignal} signal
  */
-export function watchProfile(profile, onChange, signal) {
+export function watchSubject(subject, onChange, signal) {
   async function check() {
-    const latest = await getProfile(profile.id, signal).catch(() => profile);
+    const ids = subject.profiles.map(({ id }) => id);
+    const latest = await loadSubject(ids, signal).catch(() => subject);
     if (signal.aborted) return;
-    if (JSON.stringify(latest) !== JSON.stringify(profile)) onChange(latest);
+    if (fingerprint(latest) !== fingerprint(subject)) onChange(latest);
     else schedule();
   }
 
   let timer = 0;
   function schedule() {
     clearTimeout(timer);
-    if (profile.state === "refreshing") timer = setTimeout(check, POLL_MILLISECONDS);
+    if (subject.profiles.some(({ state }) => state === "refreshing"))
+      timer = setTimeout(check, POLL_MILLISECONDS);
   }
 
   addEventListener(SYMBOLS_STORED, check, { signal });

@@ -1,9 +1,8 @@
-// Every request that the dashboard makes.
+// How the dashboard talks to the server. A refusal becomes an Error with the server's own words.
 
-import { sampleParameters, withQuery } from "../lib/routes.js";
+import { withQuery } from "../lib/routes.js";
 
-/** @import { ProfileRoute } from "../lib/routes.js" */
-/** @import { FlameReply, Profile, ProfileDetail, ProfilePage, StoredSymbols, UploadInFlight } from "../lib/types.js" */
+/** @import { Parameters } from "../lib/routes.js" */
 
 const API = "/api/v1";
 const UNREACHABLE = "The server did not answer. Check that stackyard is running, then try again.";
@@ -13,58 +12,49 @@ function refusal(status, body) {
   return new Error(body?.error?.message ?? `The server answered with status ${status}.`);
 }
 
-/** @param {string} path @param {Record<string, string>} parameters @param {AbortSignal} signal */
-async function get(path, parameters, signal) {
-  const response = await fetch(withQuery(API + path, parameters), { signal }).catch(() => null);
-  const body = await response?.json().catch(() => null);
-  signal.throwIfAborted();
-  if (!response) throw new Error(UNREACHABLE);
-  if (!response.ok || !body) throw refusal(response.status, body);
+/** @param {string} path Under the API. @param {Parameters} [parameters] */
+export function apiUrl(path, parameters = {}) {
+  return withQuery(API + path, parameters);
+}
+
+/** @param {string} url @param {RequestInit} options */
+async function request(url, options) {
+  const response = await fetch(url, options).catch(() => null);
+  const text = await response?.text().catch(() => null);
+  options.signal?.throwIfAborted();
+  if (!response || typeof text !== "string") throw new Error(UNREACHABLE);
+  const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
+  const body = isJson ? JSON.parse(text) : text;
+  if (!response.ok) throw refusal(response.status, body);
   return body;
 }
 
-/** @param {string} cursor @param {AbortSignal} signal @returns {Promise<ProfilePage>} */
-export function listProfiles(cursor, signal) {
-  return get("/profiles", { cursor }, signal);
+/**
+ * The reply's JSON, or its text if it is not JSON.
+ * @param {string} path @param {Parameters} parameters @param {AbortSignal} signal
+ * @returns {Promise<any>}
+ */
+export function get(path, parameters, signal) {
+  return request(apiUrl(path, parameters), { signal });
 }
 
-/** @param {AbortSignal} signal @returns {Promise<{uploads: UploadInFlight[]}>} */
-export function listUploads(signal) {
-  return get("/uploads", {}, signal);
-}
-
-/** @param {string} id @param {AbortSignal} signal @returns {Promise<ProfileDetail>} */
-export function getProfile(id, signal) {
-  return get(`/profiles/${id}`, {}, signal);
-}
-
-/** @param {ProfileRoute} route @param {AbortSignal} signal @returns {Promise<FlameReply>} */
-export function getFlame(route, signal) {
-  const view = { search: route.search, zoom: route.zoom.join(".") };
-  return get("/flame", { profile: route.id, ...sampleParameters(route), ...view }, signal);
-}
-
-/** @param {ProfileRoute} route @param {string} format */
-export function exportUrl(route, format) {
-  return withQuery(`${API}/export`, { format, profile: route.id, ...sampleParameters(route) });
-}
-
-/** @param {string} id */
-export function originalUrl(id) {
-  return `${API}/profiles/${id}/original`;
+/** @param {string} method @param {string} path @param {unknown} [body] @returns {Promise<any>} */
+export function send(method, path, body) {
+  return request(apiUrl(path), { method, body: JSON.stringify(body) });
 }
 
 /**
  * Uses XMLHttpRequest because fetch reports no progress.
+ * @param {string} url
  * @param {File} file
  * @param {(sent: number) => void} onProgress
  * @param {AbortSignal} signal
- * @returns {Promise<Profile | StoredSymbols>}
+ * @returns {Promise<any>}
  */
-export function uploadFile(file, onProgress, signal) {
+export function putFile(url, file, onProgress, signal) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open("PUT", `${API}/profiles/${encodeURIComponent(file.name)}`);
+    request.open("PUT", url);
     request.responseType = "json";
     request.upload.onprogress = (event) => onProgress(event.loaded);
     request.onload = () =>

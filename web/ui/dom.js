@@ -27,3 +27,11 @@ export function byId(id) {
 export function button(label, onclick, variant = "") {
   return el("button", { type: "button", className: `button ${variant}`, onclick }, label);
 }
+
+/** @param {string} tag @param {Record<string, string | number>} attributes @param {...Child} children */
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  fill(element, ...children);
+  return element;
+}

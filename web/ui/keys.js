@@ -49,7 +49,7 @@ export function copyLink() {
 /** Whether the focused control has its own use for the key. @param {KeyboardEvent} event */
 function belongsToControl({ target, key }) {
   if (!(target instanceof Element)) return false;
-  if (target.closest("dialog, input:not([type=checkbox])")) return true;
+  if (target.closest("dialog, textarea, input:not([type=checkbox])")) return true;
   if (target.matches("select")) return key.length > 1;
   return key === "Enter" && target.matches("a, button, summary");
 }

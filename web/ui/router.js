@@ -16,7 +16,7 @@ import { formatRoute, parseRoute } from "../lib/routes.js";
 /** @type {(route: Route) => void} */
 let onRoute = () => {};
 
-/** @param {Route | string} to @param {{replace?: boolean}} [options] */
+/** @param {Parameters<typeof formatRoute>[0] | string} to @param {{replace?: boolean}} [options] */
 export function navigate(to, { replace = false } = {}) {
   const url = new URL(typeof to === "string" ? to : formatRoute(to), location.href);
   if (replace || url.href === location.href) history.replaceState(null, "", url);
@@ -29,7 +29,7 @@ function followLink(event) {
   const link = event.target instanceof Element && event.target.closest("a");
   const wantsNewTab = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
   if (!link || wantsNewTab || link.origin !== location.origin) return;
-  if (link.pathname.startsWith("/api/")) return;
+  if (link.pathname.startsWith("/api/") || link.hasAttribute("download")) return;
   event.preventDefault();
   navigate(link.href);
 }

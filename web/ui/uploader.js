@@ -1,7 +1,7 @@
 // Uploads from this browser: files dropped anywhere or picked, each with a card for its progress.
 
 import { formatBytes } from "../lib/units.js";
-import { uploadFile } from "./api.js";
+import { apiUrl, putFile } from "./api.js";
 import { button, el, fill } from "./dom.js";
 import { explain } from "./notices.js";
 import { navigate } from "./router.js";
@@ -21,6 +21,7 @@ function describeSymbols(refreshing) {
 
 /** @param {File} file @param {boolean} alone Whether to open the profile when it is ready. */
 async function upload(file, alone) {
+  const url = apiUrl(`/profiles/${encodeURIComponent(file.name)}`);
   const startedAt = location.href;
   const cancel = new AbortController();
   const bar = el("progress", {
@@ -46,7 +47,7 @@ async function upload(file, alone) {
   }
 
   try {
-    const reply = await uploadFile(file, showProgress, cancel.signal);
+    const reply = await putFile(url, file, showProgress, cancel.signal);
     if ("symbols" in reply) {
       fill(status, describeSymbols(reply.refreshing.length));
       dispatchEvent(new Event(SYMBOLS_STORED));

@@ -1,0 +1,141 @@
+// A flame graph with its search box and legend. It fetches what it is told to show, and reports
+// what the user asks for; its owner keeps that in the URL.
+
+import { FlameCache } from "../lib/flame-cache.js";
+import { FlameTree, ROOT } from "../lib/flame-tree.js";
+import { formatCount, formatShare } from "../lib/units.js";
+import { get } from "../ui/api.js";
+import { button, el, fill } from "../ui/dom.js";
+import { explain, loading, notice, toast } from "../ui/notices.js";
+import { createSearchField } from "../ui/search-field.js";
+import { createFooter } from "./footer.js";
+import { FlameGraph } from "./graph.js";
+
+/** @import { Parameters } from "../lib/routes.js" */
+/** @import { Frame } from "../lib/types.js" */
+/** @import { MenuItem } from "../ui/menu.js" */
+/** @import { Scheme } from "./scheme.js" */
+
+/** @typedef {{query: Parameters, zoom: string[], search: string}} FlameState */
+/**
+ * @typedef {object} FlameOwner
+ * @property {Scheme} scheme
+ * @property {(change: {zoom?: string[], search?: string}, options?: {replace: boolean}) => void} onChange
+ * @property {(frame: Frame) => MenuItem[]} menuOf
+ * @property {() => HTMLElement} whenEmpty
+ */
+
+/** @param {FlameTree} tree @param {number} zoomed */
+function describeMatches({ matches, nodes: { matched, total } }, zoomed) {
+  if (!matched) return [];
+  if (!matches) return ["No matches"];
+  const share = (/** @type {number} */ node) => formatShare(matched[node], total[node]);
+  const here = zoomed !== ROOT && el("span", { className: "here" }, ` (${share(zoomed)} here)`);
+  return [`${formatCount(matches, "match", "matches")}, ${share(ROOT)}`, here];
+}
+
+/** @param {FlameOwner} owner @param {AbortSignal} signal */
+export function createFlameView({ scheme, onChange, menuOf, whenEmpty }, signal) {
+  /** @type {FlameState} */
+  let state;
+  /** What is drawn, which lags behind `state` while a reply is awaited. @type {{tree: FlameTree, zoomed: number, search: string} | undefined} */
+  let drawn;
+  let request = new AbortController();
+  let enterWaits = false;
+
+  const cache = new FlameCache();
+  const zoomTo = (/** @type {string[]} */ zoom) => onChange({ zoom });
+  const graph = new FlameGraph(scheme, { onZoom: zoomTo, menuOf }, signal);
+  const footer = createFooter(scheme, () => zoomTo([]));
+  const search = createSearchField(
+    "Search functions",
+    {
+      // One search is one step of Back, however many keys it took.
+      onSearch: (text) => onChange({ search: text }, { replace: Boolean(state.search && text) }),
+      onLeave(key) {
+        graph.focus();
+        enterWaits = key === "Enter" && drawn?.search !== state.search;
+        if (key === "Enter" && !enterWaits) graph.selectNextMatch();
+      },
+    },
+    signal,
+  );
+  const cover = el("div", { className: "flame-cover" }, loading("Building the flame graph…"));
+  const element = el("div", { className: "flame" }, graph.element, cover, footer.element);
+
+  /** @param {FlameTree} tree */
+  function draw(tree) {
+    const zoomed = tree.follow(state.zoom);
+    drawn = { tree, zoomed, search: state.search };
+    fill(search.result, ...describeMatches(tree, zoomed));
+    if (!tree.nodes.total[ROOT]) return coverWith(whenEmpty());
+    coverWith(null);
+    graph.show(tree, zoomed);
+    footer.show(tree, zoomed);
+    if (enterWaits) graph.selectNextMatch();
+    enterWaits = false;
+  }
+
+  /** @param {HTMLElement | null} message */
+  function coverWith(message) {
+    fill(cover, message);
+    cover.hidden = !message;
+    graph.element.inert = Boolean(message);
+  }
+
+  async function load() {
+    request.abort();
+    request = new AbortController();
+    const wanted = AbortSignal.any([signal, request.signal]);
+    const { zoom } = state;
+    const query = { ...state.query, search: state.search };
+    const known = cache.find(JSON.stringify(query), zoom);
+    if (known) draw(known.tree);
+    element.ariaBusy = String(!known?.final);
+    if (known?.final) return;
+    try {
+      const tree = new FlameTree(await get("/flame", { ...query, zoom: zoom.join(".") }, wanted));
+      cache.add(JSON.stringify(query), tree);
+      if (tree.nodes.total[ROOT] && tree.depth[tree.detailed] < zoom.length) {
+        toast("The zoomed frame is not in this view, so this is its nearest caller.");
+        onChange({ zoom: tree.keys(tree.detailed) }, { replace: true });
+      } else draw(tree);
+    } catch (error) {
+      if (wanted.aborted) return;
+      const retry = button("Try again", load);
+      coverWith(notice("Could not load the flame graph", explain(error), retry));
+    }
+    element.ariaBusy = "false";
+  }
+
+  function goOut() {
+    if (state.zoom.length) zoomTo(state.zoom.slice(0, -1));
+    else if (state.search) onChange({ search: "" });
+    else graph.deselect();
+  }
+
+  /** @type {Record<string, () => void>} */
+  const keys = { "/": search.focus, Escape: goOut, Home: () => zoomTo([]) };
+
+  return {
+    element,
+    searchField: search.element,
+    /** The frames down to the zoomed one, as drawn. */
+    zoomedFrames() {
+      if (!drawn) return [];
+      const { tree, zoomed } = drawn;
+      return tree.path(zoomed).map((node) => tree.frame(node));
+    },
+    /** @param {FlameState} next */
+    show(next) {
+      state = next;
+      search.show(state.search);
+      load();
+    },
+    /** @param {string} key */
+    onKey(key) {
+      keys[key]?.();
+      return key in keys || graph.onKey(key);
+    },
+  };
+}

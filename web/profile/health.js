@@ -1,0 +1,71 @@
+// One line on how far to trust the profile, shown only when something limits that.
+
+import { orderWarnings, warningTitle } from "../lib/profile-facts.js";
+import { formatRoute } from "../lib/routes.js";
+import { formatCount } from "../lib/units.js";
+import { button, el, fill } from "../ui/dom.js";
+import { copy, sentence } from "../ui/notices.js";
+
+/** @import { Profile, Warning } from "../lib/types.js" */
+/** @import { Subject } from "./subject.js" */
+
+/** A fix is either a sentence or a whole command. @param {string} fix */
+function advice(fix) {
+  if (!/^(curl|sudo|stackyard) /.test(fix))
+    return el("span", { className: "muted" }, sentence(fix));
+  const action = button("Copy", () => copy(fix, "Command"), "quiet");
+  const lead = "Where it was recorded, run ";
+  return el("span", { className: "muted" }, lead, el("code", {}, fix), " ", action);
+}
+
+/** @param {Warning} warning */
+function line(warning) {
+  return el(
+    "li",
+    {},
+    el("span", { className: "badge warning" }, warningTitle(warning)),
+    el("p", {}, sentence(warning.message), " ", warning.fix && advice(warning.fix)),
+  );
+}
+
+/** For a merge: which profiles have each warning. @param {Profile[]} profiles */
+function mergedLines(profiles) {
+  const warnings = orderWarnings(profiles.flatMap(({ warnings }) => warnings));
+  return [...new Set(warnings.map(({ code }) => code))].map((code) => {
+    const affected = profiles.filter(({ warnings }) =>
+      warnings.some((other) => other.code === code),
+    );
+    const href = formatRoute({ screen: "profile", ids: [affected[0].id] });
+    return el(
+      "li",
+      {},
+      el("span", { className: "badge warning" }, warningTitle({ code })),
+      el(
+        "p",
+        {},
+        `In ${affected.length} of ${formatCount(profiles.length, "profile")}. `,
+        el("a", { href }, "Open the newest of them"),
+      ),
+    );
+  });
+}
+
+/** @param {Subject} subject */
+export function healthLine({ detail, profiles }) {
+  const [first, ...others] = detail
+    ? orderWarnings(detail.warnings).map(line)
+    : mergedLines(profiles);
+  if (!first) return null;
+  const list = el("ul", { className: "health-lines", ariaLabel: "Health" }, first);
+  const more = button(`${others.length} more`, unfold, "quiet");
+  more.ariaExpanded = "false";
+
+  function unfold() {
+    const open = more.ariaExpanded === "false";
+    more.ariaExpanded = String(open);
+    fill(more, open ? "Fewer" : `${others.length} more`);
+    fill(list, first, ...(open ? others : []));
+  }
+
+  return el("div", { className: "health-box" }, list, others.length > 0 && more);
+}

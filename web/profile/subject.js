@@ -1,0 +1,59 @@
+// What the profile screen is about, as its tabs see it.
+
+import { createPalette } from "../lib/colour.js";
+import { activeFilters, NO_FILTERS } from "../lib/filters.js";
+import { mergeEvents } from "../lib/profile-facts.js";
+import { formatRoute } from "../lib/routes.js";
+import { get } from "../ui/api.js";
+import { el } from "../ui/dom.js";
+import { notice } from "../ui/notices.js";
+
+/** @import { Palette } from "../lib/colour.js" */
+/** @import { ProfileRoute } from "../lib/routes.js" */
+/** @import { Profile, ProfileDetail, ProfileEvent } from "../lib/types.js" */
+/** @import { View } from "../ui/router.js" */
+
+/**
+ * @typedef {object} Subject
+ * @property {Profile[]} profiles Newest first.
+ * @property {ProfileDetail} [detail] If there is only one.
+ * @property {ProfileEvent[]} events Summed over the profiles.
+ * @property {string} defaultEvent
+ * @property {number} duration Of the longest, in seconds; 0 if samples have no times.
+ * @property {Palette} palette
+ */
+/** @typedef {View<ProfileRoute> & {controls?: HTMLElement}} Tab `controls` go above its body. */
+
+/** @param {string[]} ids @param {AbortSignal} signal @returns {Promise<Subject>} */
+export async function loadSubject(ids, signal) {
+  if (!ids.length) throw new Error("This link names no profile.");
+  /** @type {ProfileDetail | undefined} */
+  const detail = ids.length === 1 ? await get(`/profiles/${ids[0]}`, {}, signal) : undefined;
+  /** @type {Profile[]} */
+  const profiles = detail
+    ? [detail]
+    : (await get("/profiles", { profile: ids, limit: "1000" }, signal)).profiles;
+  return {
+    profiles,
+    detail,
+    events: mergeEvents(profiles),
+    defaultEvent: profiles[0].default_event,
+    duration: Math.max(...profiles.map(({ duration }) => duration ?? 0)),
+    palette: createPalette(detail?.modules.map(({ path }) => path) ?? []),
+  };
+}
+
+/** For a tab whose query found no weight. @param {ProfileRoute} route */
+export function nothingToShow(route) {
+  if (!activeFilters(route, String).length)
+    return notice(
+      "Nothing to show for this event",
+      "It was recorded, but it never fired or has no weight. Pick another event above.",
+    );
+  const href = formatRoute({ ...route, ...NO_FILTERS });
+  return notice(
+    "No samples pass these filters",
+    "Remove one above, or all of them.",
+    el("a", { className: "button", href }, "Clear the filters"),
+  );
+}

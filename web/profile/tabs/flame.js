@@ -1,0 +1,73 @@
+// The flame graph tab, whose graph the heat map and the waiting tab also show.
+
+import { createFlameView } from "../../flame/view.js";
+import { moduleScheme } from "../../flame/scheme.js";
+import { flameQuery } from "../../lib/filters.js";
+import { toggle } from "../../ui/controls.js";
+import { el } from "../../ui/dom.js";
+import { navigate } from "../../ui/router.js";
+import { frameMenu } from "../frame-menu.js";
+import { nothingToShow } from "../subject.js";
+
+/** @import { ProfileRoute } from "../../lib/routes.js" */
+/** @import { Subject, Tab } from "../subject.js" */
+
+/**
+ * @param {Subject} subject
+ * @param {AbortSignal} signal
+ * @param {string} [event] In place of the route's.
+ * @returns {Tab}
+ */
+export function createTab(subject, signal, event) {
+  /** @type {ProfileRoute} */
+  let route;
+  /** The zoom before inlined frames were taken out of it. @type {{before: string[], after: string} | undefined} */
+  let hiddenZoom;
+
+  const view = createFlameView(
+    {
+      scheme: moduleScheme(subject.palette),
+      onChange: (change, options) => navigate({ ...route, ...change }, options),
+      menuOf: (frame) => frameMenu(frame, { ...route, event: event ?? route.event }, subject),
+      whenEmpty: () => nothingToShow(route),
+    },
+    signal,
+  );
+
+  function toggleInlines() {
+    let { zoom } = route;
+    if (route.inlines) {
+      zoom = view.zoomedFrames().flatMap(({ inlined, key }) => (inlined ? [] : [key]));
+      hiddenZoom = { before: route.zoom, after: zoom.join() };
+    } else if (hiddenZoom?.after === zoom.join()) zoom = hiddenZoom.before;
+    navigate({ ...route, zoom, inlines: !route.inlines });
+  }
+
+  /** @type {Record<string, () => void>} */
+  const keys = {
+    v: () => navigate({ ...route, invert: !route.invert, zoom: [] }),
+    r: () => navigate({ ...route, fold: !route.fold, zoom: [] }),
+    i: toggleInlines,
+  };
+  const invert = toggle("Invert", keys.v);
+  const fold = toggle("Fold recursion", keys.r);
+  const hideInlines = toggle("Hide inlines", keys.i);
+  const toggles = [invert, fold, hideInlines].map(({ element }) => element);
+
+  return {
+    element: view.element,
+    controls: el("div", { className: "controls" }, ...toggles, view.searchField),
+    show(next) {
+      route = next;
+      invert.input.checked = route.invert;
+      fold.input.checked = route.fold;
+      hideInlines.input.checked = !route.inlines;
+      const query = flameQuery({ ...route, event: event ?? route.event });
+      view.show({ query, zoom: route.zoom, search: route.search });
+    },
+    onKey(key) {
+      keys[key]?.();
+      return key in keys || view.onKey(key);
+    },
+  };
+}

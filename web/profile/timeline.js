@@ -1,0 +1,215 @@
+// When the weight fell, in all and in each thread. Dragging picks the time that every tab shows.
+
+import { sampleQuery } from "../lib/filters.js";
+import { findEvent } from "../lib/profile-facts.js";
+import { draggedRange, rangeOf, rangeParameters, stepRange, timeTicks } from "../lib/time-range.js";
+import { formatCount, formatRange, formatShare, formatWeight } from "../lib/units.js";
+import { get } from "../ui/api.js";
+import { el, fill, svg } from "../ui/dom.js";
+import { onDrag } from "../ui/drag.js";
+import { explain } from "../ui/notices.js";
+import { navigate } from "../ui/router.js";
+
+/** @import { ProfileRoute } from "../lib/routes.js" */
+/** @import { Range } from "../lib/time-range.js" */
+/** @import { Lane, TimelineReply } from "../lib/types.js" */
+/** @import { Subject } from "./subject.js" */
+
+const BUCKETS = { least: 20, most: 400 };
+/** With fewer, a steady thread looks ragged. */
+const SAMPLES_IN_BUCKET = 20;
+const LANES_IN_VIEW = 4;
+const TICKS = 10;
+const SHORTEST_DRAG = 3;
+/** @type {Record<string, Parameters<typeof stepRange>[1]>} */
+const MOVES = { "[": "earlier", "]": "later", "-": "wider", "+": "narrower", "=": "narrower" };
+
+/** @param {number[]} weights @param {number} peak */
+function plot(weights, peak) {
+  const steps = weights.map(
+    (weight, i) => `V${weight ? 94 - Math.round((94 * weight) / peak) : 100}H${i + 1}`,
+  );
+  const frame = {
+    viewBox: `0 0 ${weights.length} 100`,
+    preserveAspectRatio: "none",
+    class: "plot",
+  };
+  return svg("svg", frame, svg("path", { d: `M0 100${steps.join("")}V100Z` }));
+}
+
+/** @param {number} duration */
+function axis(duration) {
+  const ticks = timeTicks(duration, TICKS).map(({ at, label }) => {
+    const tick = el("span", {}, at / duration < 0.95 && label);
+    tick.style.left = `${(100 * at) / duration}%`;
+    return tick;
+  });
+  return el("div", { className: "axis", ariaHidden: "true" }, ...ticks);
+}
+
+/** Nothing, if the samples have no times. @param {Subject} subject @param {AbortSignal} signal */
+export function createTimeline({ duration, detail, profiles, events, defaultEvent }, signal) {
+  if (!duration) return undefined;
+  /** @type {ProfileRoute} */
+  let route;
+
+  let asked = "";
+  let request = new AbortController();
+
+  const readout = el("span", { className: "readout" });
+  const selection = el("div", { className: "selection", hidden: true });
+  const track = el("div", { className: "track" }, selection, readout);
+  const summary = el("span", { className: "muted clip" });
+  const whole = el("div", { className: "whole" });
+  const lanes = el("div", { className: "lanes" });
+  const threads = detail ? new Set(detail.threads.map(({ tid }) => tid)).size : profiles.length;
+  const laneCount = threads > 1 ? Math.min(threads, LANES_IN_VIEW + 0.5) : 0;
+  const element = el(
+    "section",
+    { className: "timeline", ariaLabel: "Timeline" },
+    summary,
+    axis(duration),
+    whole,
+    lanes,
+    track,
+  );
+  // Its height is settled before its reply comes, so the graph below does not jump.
+  element.style.setProperty("--lanes", String(laneCount));
+
+  /** @param {Range | undefined} range */
+  function mark(range) {
+    selection.hidden = !range;
+    if (!range) return;
+    selection.style.left = `${(100 * Math.min(range.start, duration)) / duration}%`;
+    selection.style.right = `${100 - (100 * Math.min(range.end, duration)) / duration}%`;
+  }
+
+  /** @param {Range | undefined} range */
+  function choose(range) {
+    navigate({ ...route, ...(range ? rangeParameters(range, duration) : { start: "", end: "" }) });
+  }
+
+  /** @param {MouseEvent} event */
+  function fractionAt({ clientX }) {
+    const { left, width } = track.getBoundingClientRect();
+    return (clientX - left) / width;
+  }
+
+  onDrag(element, {
+    starts: (event) => fractionAt(event) >= 0 && fractionAt(event) <= 1,
+    move(from, to) {
+      const range = draggedRange(fractionAt(from), fractionAt(to), duration);
+      mark(range);
+      fill(readout, formatRange(range.start, range.end));
+    },
+    end(from, to) {
+      fill(readout);
+      const range = to && draggedRange(fractionAt(from), fractionAt(to), duration);
+      if (!to || !range) mark(rangeOf(route, duration));
+      else
+        choose(
+          Math.abs(to.clientX - from.clientX) < SHORTEST_DRAG || range.start === range.end
+            ? undefined
+            : range,
+        );
+    },
+  });
+
+  /** @param {Lane} lane @param {number} peak @param {TimelineReply} all */
+  function laneRow({ tid, comm, weight, weights }, peak, all) {
+    const id = String(tid);
+    const label = el(
+      "button",
+      {
+        type: "button",
+        value: id,
+        title: `${comm} ${tid}: ${formatWeight(weight, all.unit)}. Click to filter by this thread.`,
+        onclick() {
+          const others = route.tids.filter((other) => other !== id);
+          navigate({ ...route, tids: route.tids.includes(id) ? others : [...others, id] });
+        },
+      },
+      el("span", { className: "clip" }, comm),
+      el("span", { className: "muted tid" }, id),
+      el("span", { className: "muted share" }, formatShare(weight, all.weight)),
+    );
+    return el("div", { className: "lane" }, label, plot(weights, peak));
+  }
+
+  function markLanes() {
+    lanes.classList.toggle("filtered", route.tids.length > 0);
+    for (const label of lanes.querySelectorAll("button"))
+      label.ariaPressed = String(route.tids.includes(label.value));
+  }
+
+  /** @param {TimelineReply} all */
+  function draw(all) {
+    const peak = Math.max(...all.lanes.map(({ weights }) => Math.max(...weights)));
+    const unlisted = all.thread_count - all.lanes.length;
+    fill(summary, formatCount(all.thread_count, "thread"));
+    fill(
+      whole,
+      el("span", { className: "clip" }, all.event),
+      plot(all.weights, Math.max(...all.weights)),
+    );
+    fill(
+      lanes,
+      ...(laneCount ? all.lanes.map((lane) => laneRow(lane, peak, all)) : []),
+      unlisted > 0 &&
+        el("p", { className: "muted" }, `${formatCount(unlisted, "lighter thread")} not shown`),
+    );
+    markLanes();
+  }
+
+  /** @param {string} event */
+  async function load(event) {
+    // All of the time and every thread stay in view, to choose from.
+    const query = sampleQuery({
+      ...route,
+      event,
+      start: "",
+      end: "",
+      tids: [],
+      hide: [],
+      inlines: true,
+    });
+    if (asked === JSON.stringify(query)) return;
+    asked = JSON.stringify(query);
+    request.abort();
+    request = new AbortController();
+    const wanted = AbortSignal.any([signal, request.signal]);
+    const samples = findEvent({ events, default_event: defaultEvent }, event)?.samples ?? 0;
+    const buckets = Math.max(
+      BUCKETS.least,
+      Math.min(Math.round(samples / SAMPLES_IN_BUCKET), BUCKETS.most),
+    );
+    element.ariaBusy = "true";
+    try {
+      draw(await get("/timeline", { ...query, buckets: String(buckets) }, wanted));
+    } catch (error) {
+      if (wanted.aborted) return;
+      asked = "";
+      fill(lanes);
+      fill(whole, el("span"), el("p", { className: "failure clip" }, explain(error)));
+    }
+    element.ariaBusy = "false";
+  }
+
+  return {
+    element,
+    /** @param {ProfileRoute} next @param {string} event The one that the open tab shows. */
+    show(next, event) {
+      route = next;
+      mark(rangeOf(route, duration));
+      markLanes();
+      load(event);
+    },
+    /** @param {string} key */
+    onKey(key) {
+      if (key === "0") choose(undefined);
+      else if (key in MOVES) choose(stepRange(rangeOf(route, duration), MOVES[key], duration));
+      else return false;
+      return true;
+    },
+  };
+}

@@ -1,0 +1,50 @@
+// Small parts that several screens use.
+
+import { shortenName } from "../lib/names.js";
+import { formatShare } from "../lib/units.js";
+import { button, el } from "./dom.js";
+import { copy } from "./notices.js";
+
+/** A command for a terminal, ready to copy. @param {string} command */
+export function shellCommand(command) {
+  const action = button("Copy", () => copy(command, "Command"), "quiet");
+  action.ariaLabel = `Copy ${command}`;
+  return el("div", { className: "shell" }, el("code", {}, command), action);
+}
+
+/** A share, over a bar of that length. @param {number} part @param {number} all */
+export function shareBar(part, all) {
+  const bar = el("span", { className: "share-bar" }, formatShare(part, all));
+  bar.style.setProperty("--share", `${all ? (100 * part) / all : 0}%`);
+  return bar;
+}
+
+/** @param {string} name @param {number} length In characters; the whole name is its title. */
+export function functionName(name, length) {
+  return el("code", { title: name }, shortenName(name, length));
+}
+
+/** @param {string} label @param {(checked: boolean) => void} onChange */
+export function toggle(label, onChange) {
+  const input = el("input", { type: "checkbox", onchange: () => onChange(input.checked) });
+  return { element: el("label", { className: "toggle" }, input, label), input };
+}
+
+/**
+ * A row of buttons, of which one is pressed.
+ * @param {string} label
+ * @param {[value: string, title: string][]} choices
+ * @param {(value: string) => void} onPick
+ */
+export function segmented(label, choices, onPick) {
+  const buttons = choices.map(([value, title]) =>
+    el("button", { type: "button", value, onclick: () => onPick(value) }, title),
+  );
+  return {
+    element: el("div", { className: "segmented", role: "group", ariaLabel: label }, ...buttons),
+    /** @param {string} value */
+    show(value) {
+      for (const choice of buttons) choice.ariaPressed = String(choice.value === value);
+    },
+  };
+}
