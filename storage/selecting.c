@@ -110,6 +110,16 @@ json_t *snapshot_labels(Snapshot *snapshot, const ProfileRefs *refs, GError **er
     return db_check(snapshot->db, error) ? g_steal_pointer(&labels) : NULL;
 }
 
+json_t *snapshot_events(Snapshot *snapshot, const ProfileRefs *refs, GError **error) {
+    g_autofree char *keys = refs_to_json(refs);
+    g_autoptr(json_t) rows =
+        db_rows(snapshot->db,
+                SQL("SELECT name, count(*) AS profiles FROM json_each(?) AS wanted"
+                    " CROSS JOIN events ON profile = wanted.value GROUP BY 1 ORDER BY 2 DESC, 1",
+                    sql_text(keys)));
+    return db_check(snapshot->db, error) ? g_steal_pointer(&rows) : NULL;
+}
+
 int snapshot_open_source(Snapshot *snapshot, const ProfileRefs *refs, const char *path) {
     g_autofree char *keys = refs_to_json(refs);
     g_autoptr(json_t) row = db_row(

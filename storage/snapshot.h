@@ -51,6 +51,9 @@ json_t *snapshot_label_values(Snapshot *snapshot, const char *name, GError **err
 /* These profiles' labels, as an object of sorted arrays. */
 json_t *snapshot_labels(Snapshot *snapshot, const ProfileRefs *refs, GError **error);
 
+/* Rows of these profiles' events: each name and in how many `profiles` it is, commonest first. */
+json_t *snapshot_events(Snapshot *snapshot, const ProfileRefs *refs, GError **error);
+
 /* A descriptor of the file that the first of them to have one has attached at `path`, or -1. */
 int snapshot_open_source(Snapshot *snapshot, const ProfileRefs *refs, const char *path);
 

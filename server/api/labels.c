@@ -33,6 +33,9 @@ bool check_label(const char *key, const char *value, GError **error) {
 
 bool api_list_labels(Request *request, GError **error) {
     g_autoptr(Selected) selected = select_page(request, (Page){.limit = EVERY_PROFILE}, error);
-    json_t *labels = selected ? snapshot_labels(selected->snapshot, &selected->refs, error) : NULL;
-    return labels && reply_json(request, MHD_HTTP_OK, json_pack("{so}", "labels", labels));
+    g_autoptr(json_t) labels =
+        selected ? snapshot_labels(selected->snapshot, &selected->refs, error) : NULL;
+    json_t *events = labels ? snapshot_events(selected->snapshot, &selected->refs, error) : NULL;
+    return events && reply_json(request, MHD_HTTP_OK,
+                                json_pack("{sO so}", "labels", labels, "events", events));
 }

@@ -23,6 +23,15 @@ test("a trend runs from the oldest profile, with zero where the function is abse
   assert.deepEqual((await server.api("trend", { name: "never" })).points.map(({ total }) => total), [0, 0, 0]);
 });
 
+test("`labels` lists the events that a selection could be asked for, commonest first", async (t) => {
+  const server = await startServer(t);
+  await server.upload(recordingOf({ "cpu-clock": { f: 1 }, "page-faults:u": { f: 5 } }), { service: "api" });
+  await server.upload(recordingOf({ "page-faults": { f: 5 } }), { service: "web" });
+  const events = async (query) => found({ rows: (await server.api("labels", query)).events });
+  assert.deepEqual(await events(), ["page-faults 2", "cpu-clock 1"]);
+  assert.deepEqual(await events({ match: "service=web" }), ["page-faults 1"]);
+});
+
 test("profiles without the event, or with another unit, are skipped as in a merge", async (t) => {
   const server = await startServer(t);
   await server.upload(recordingOf({ "page-faults:u": { f: 5 } }), { _time: 1 });

@@ -64,7 +64,7 @@ test("pages keep the selection, also between profiles of the same second", async
 test("labels lists the selection's values, sorted and each once", async () => {
   const { labels } = await server.api("labels", { match: "service!=web" });
   assert.deepEqual(labels, { env: ["prod", "test"], service: ["api", "api-v2"] });
-  assert.deepEqual(await server.api("labels", { match: "service=none" }), { labels: {} });
+  assert.deepEqual(await server.api("labels", { match: "service=none" }), { labels: {}, events: [] });
 });
 
 test("q finds literal text, in any case, in the name, command, labels and note", async (t) => {
