@@ -2,7 +2,15 @@
 
 /** @typedef {Record<string, string | string[]>} Parameters Of a link or a request. */
 
-/** @typedef {{screen: "archive", q: string, cursor: string}} ArchiveRoute */
+/**
+ * @typedef {object} ArchiveRoute
+ * @property {"archive"} screen
+ * @property {string} q
+ * @property {string} cursor
+ * @property {string[]} ticked Profiles' ids, as are `baseline` and `candidate`.
+ * @property {string[]} baseline
+ * @property {string[]} candidate
+ */
 /**
  * One profile, or several merged.
  * @typedef {object} ProfileRoute
@@ -47,8 +55,11 @@
  * @property {string} q
  * @property {string[]} matches
  * @property {string} from
+ * @property {string} to
  * @property {string} event
  * @property {string} show Which of the function's figures is plotted.
+ * @property {boolean} even Whether the dots are evenly spaced, and not placed by time.
+ * @property {string} sort
  * @property {string[]} picked The profiles to compare.
  */
 /** @typedef {{screen: "symbols"}} SymbolsRoute */
@@ -75,7 +86,16 @@ const zoom = {
 
 /** @type {Record<Route["screen"], {path: string, fields: Record<string, Field>}>} */
 const SCREENS = {
-  archive: { path: "/", fields: { q: text("q"), cursor: text("cursor") } },
+  archive: {
+    path: "/",
+    fields: {
+      q: text("q"),
+      cursor: text("cursor"),
+      ticked: list("tick"),
+      baseline: list("baseline"),
+      candidate: list("candidate"),
+    },
+  },
   profile: {
     path: "/merged",
     fields: {
@@ -121,8 +141,11 @@ const SCREENS = {
       q: text("q"),
       matches: list("match"),
       from: text("from"),
+      to: text("to"),
       event: text("event"),
       show: text("show"),
+      even: flag("spacing", "even"),
+      sort: text("sort"),
       picked: list("pick"),
     },
   },
