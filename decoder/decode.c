@@ -123,10 +123,7 @@ Profile *decode(Source *source, const DecodeOptions *options, GError **error) {
                      "the compressed file or archive is cut short; the %" G_GUINT64_FORMAT
                      " samples before the cut are kept",
                      profile_sample_count(profile));
-    /* No sample follows, and these are the largest tables. */
-    index_map_clear(&profile->stack_index);
-    index_map_clear(&profile->tally_index);
-    vec_clear(&profile->first_tallies);
+    profile_end_samples(profile);
     profile_check_health(profile,
                          format_named(profile_text(profile, profile->format))->is_recording);
     return g_steal_pointer(&profile);

@@ -37,6 +37,7 @@ typedef struct {
 
     Profile *profile; /* NULL if the upload holds only symbols */
     GBytes *packed;   /* the same profile */
+    GBytes *outline;  /* its outline, packed; NULL where that would save little */
     ChunkLog *chunks;
     Vec(Lookup) lookups;
     Vec(FunctionTotal) totals;

@@ -112,9 +112,14 @@ json_t *snapshot_describe(Snapshot *snapshot, ProfileRef ref, Description depth,
     return g_steal_pointer(&profile);
 }
 
-Profile *snapshot_load(Snapshot *snapshot, ProfileRef ref, GError **error) {
-    g_autoptr(GBytes) packed =
-        db_blob(snapshot->db, SQL("SELECT packed FROM stacks WHERE profile = ?", sql_int(ref.key)));
+Profile *snapshot_load(Snapshot *snapshot, ProfileRef ref, Detail detail, GError **error) {
+    g_autoptr(GBytes) packed = NULL;
+    if (detail == DETAIL_FUNCTIONS)
+        packed = db_blob(snapshot->db,
+                         SQL("SELECT packed FROM outlines WHERE profile = ?", sql_int(ref.key)));
+    if (!packed)
+        packed = db_blob(snapshot->db,
+                         SQL("SELECT packed FROM stacks WHERE profile = ?", sql_int(ref.key)));
     if (!db_check(snapshot->db, error))
         return NULL;
     if (!packed)

@@ -2,7 +2,7 @@
  * to one thread at a time. Close it soon: it keeps the database's log from being recycled. */
 #pragma once
 
-#include "decoder/profile/profile.h"
+#include "decoder/profile/outline.h"
 #include "storage/store.h"
 
 typedef struct Snapshot Snapshot;
@@ -65,7 +65,7 @@ typedef enum {
 /* A warning that one file would cure has that file's `module`, which is for the caller to take. */
 json_t *snapshot_describe(Snapshot *snapshot, ProfileRef ref, Description depth, GError **error);
 
-Profile *snapshot_load(Snapshot *snapshot, ProfileRef ref, GError **error);
+Profile *snapshot_load(Snapshot *snapshot, ProfileRef ref, Detail detail, GError **error);
 
 /* NULL past the last chunk, and on failure. */
 GBytes *snapshot_load_chunk(Snapshot *snapshot, ProfileRef ref, unsigned position, GError **error);

@@ -3,14 +3,17 @@
 #include "decoder/base/hash.h"
 #include "decoder/base/text.h"
 
+Name names_append(Names *names, const char *text, size_t size) {
+    const char *copy = g_string_chunk_insert_len(names->storage, text, (gssize)size);
+    return vec_push(&names->entries, (NameEntry){copy, (uint32_t)size});
+}
+
 static Name intern(Names *names, const char *text, size_t size) {
     uint64_t hash = hash_bytes(text, size);
     for (uint32_t collisions = 0;; collisions++) {
         Name name = index_map_intern(&names->index, hash, collisions, names->entries.count);
-        if (name == names->entries.count) {
-            const char *copy = g_string_chunk_insert_len(names->storage, text, (gssize)size);
-            return vec_push(&names->entries, (NameEntry){copy, (uint32_t)size});
-        }
+        if (name == names->entries.count)
+            return names_append(names, text, size);
         if (names_size(names, name) == size && memcmp(names_text(names, name), text, size) == 0)
             return name;
     }

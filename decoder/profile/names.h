@@ -27,6 +27,9 @@ void names_clear(Names *names);
 Name names_add(Names *names, const char *text, size_t size);
 Name names_add_string(Names *names, const char *text);
 
+/* Adds clean text under the next index, where interning will not find it. */
+Name names_append(Names *names, const char *text, size_t size);
+
 /* Interns a string of another table. */
 Name names_copy(Names *names, const Names *from, Name name);
 

@@ -1,5 +1,6 @@
 /* Inside the envelope are the tables of profile.h, each a count and then its rows, all as varints.
- * A table refers only to earlier ones, so one pass checks every index. */
+ * A table refers only to earlier ones, so one pass checks every index. Whatever follows them
+ * is an outline's `merged_tallies`. */
 #include "decoder/profile/pack.h"
 
 #include "decoder/base/cursor.h"
@@ -95,6 +96,8 @@ GBytes *profile_pack(const Profile *profile) {
     pack_code(profile, out);
     pack_samples(profile, out);
     pack_description(profile, out);
+    for (uint32_t i = 0; i < profile->merged_tallies.count; i++)
+        put(out, profile->merged_tallies.at[i]);
     return blob_compress(PACK_VERSION, out->str, out->len);
 }
 
@@ -121,14 +124,13 @@ static Name get_name(Cursor *in, const Profile *profile) {
 }
 
 static void unpack_names(Cursor *in, Profile *profile) {
-    Names *names = &profile->names;
+
     for (uint32_t left = get_count(in); left && !in->failed; left--) {
         Cursor text = cursor_take(in, cursor_varint(in));
         size_t size = cursor_left(&text);
         if (!text_is_clean((const char *)text.at, size))
             cursor_fail(in);
-        char *copy = g_string_chunk_insert_len(names->storage, (const char *)text.at, (gssize)size);
-        vec_push(&names->entries, (NameEntry){copy, (uint32_t)size});
+        names_append(&profile->names, (const char *)text.at, size);
     }
 }
 
@@ -247,6 +249,10 @@ Profile *profile_unpack(GBytes *packed, GError **error) {
     unpack_code(&in, profile);
     unpack_samples(&in, profile);
     unpack_description(&in, profile);
+    while (cursor_left(&in) && !in.failed) {
+        uint32_t tally = get_index(&in, profile->tallies.count);
+        vec_push(&profile->merged_tallies, tally);
+    }
     if (in.failed) {
         error_set(error, ERROR_INTERNAL, "a packed profile is damaged");
         return NULL;

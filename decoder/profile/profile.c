@@ -9,6 +9,12 @@ Profile *profile_new(void) {
     return profile;
 }
 
+void profile_end_samples(Profile *profile) {
+    index_map_clear(&profile->stack_index);
+    index_map_clear(&profile->tally_index);
+    vec_clear(&profile->first_tallies);
+}
+
 void profile_free(Profile *profile) {
     names_clear(&profile->names);
     vec_clear(&profile->modules);
@@ -19,15 +25,14 @@ void profile_free(Profile *profile) {
     vec_clear(&profile->threads);
     vec_clear(&profile->events);
     vec_clear(&profile->tallies);
-    vec_clear(&profile->first_tallies);
+    vec_clear(&profile->merged_tallies);
     vec_clear(&profile->warnings);
     vec_clear(&profile->labels);
     json_decref(profile->details);
     index_map_clear(&profile->function_index);
     index_map_clear(&profile->location_index);
-    index_map_clear(&profile->stack_index);
     index_map_clear(&profile->thread_index);
-    index_map_clear(&profile->tally_index);
+    profile_end_samples(profile);
     g_free(profile);
 }
 

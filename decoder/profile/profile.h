@@ -58,6 +58,11 @@ typedef struct {
     uint32_t line; /* 0 if unknown */
 } Frame;
 
+/* Whether a line is known and comes before another, which may not be. */
+static inline bool line_precedes(uint32_t line, uint32_t other) {
+    return line && (!other || line < other);
+}
+
 /* One code address. Its frames start with the real function; the rest were inlined into it. */
 typedef struct {
     uint64_t address; /* a file offset, or absolute where there is no file */
@@ -108,6 +113,8 @@ typedef struct {
     Vec(Thread) threads;
     Vec(Event) events;
     Vec(Tally) tallies;
+    Vec(uint32_t)
+        merged_tallies; /* in an outline: what became of each tally that chunks refer to */
     Vec(Warning) warnings;
     Vec(Label) labels; /* what the input says of its origin, such as `host` */
 
@@ -157,6 +164,9 @@ void profile_set_frames(Profile *profile, uint32_t location, const Frame *frames
 
 /* Adds `addend` to the tally with the same key and to its event, and gives the tally's index. */
 uint32_t profile_tally(Profile *profile, Tally addend);
+
+/* Frees the largest look-up tables, once no stack or tally will be added. */
+void profile_end_samples(Profile *profile);
 
 void profile_add_label(Profile *profile, const char *key, const char *value);
 void profile_warn(Profile *profile, const char *code, const char *fix, const char *format, ...)

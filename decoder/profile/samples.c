@@ -119,7 +119,11 @@ bool sample_chunk_unpack(GBytes *packed, const Profile *profile, uint32_t column
         if (column == COLUMN_TALLY || columns & 1u << column)
             sound &= unpack_column(bytes, column, chunk);
     }
+    uint64_t *tallies = chunk->column[COLUMN_TALLY];
+    uint32_t merged = profile->merged_tallies.count;
     for (uint32_t i = 0; i < chunk->count; i++)
-        sound &= chunk->column[COLUMN_TALLY][i] < profile->tallies.count;
+        sound &= tallies[i] < (merged ? merged : profile->tallies.count);
+    for (uint32_t i = 0; merged && sound && i < chunk->count; i++)
+        tallies[i] = profile->merged_tallies.at[tallies[i]];
     return (sound && !in.failed) || fail(error, ERROR_INTERNAL, "a chunk of samples is damaged");
 }

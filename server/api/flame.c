@@ -38,13 +38,16 @@ static json_t *frames_to_json(const Flame *flame, uint32_t *frame_of_call) {
             continue;
         frame_of_call[index] = (uint32_t)json_array_size(frames);
         const Call *call = &tree->calls.at[index];
-        json_array_append_new(frames, json_pack("{ss ss ss ss sb sb sb}", "name",
-                                                names_text(&tree->names, call->name), "module",
-                                                names_text(&tree->names, call->module), "key",
-                                                call_key(tree, index).text, "kind",
-                                                i == ROOT ? "root" : kinds[call->kind], "inlined",
-                                                call->inlined, "unnamed", call->unnamed, "matches",
-                                                flame->call_matches && flame->call_matches[index]));
+        json_t *frame = json_pack(
+            "{ss ss ss ss sb sb sb}", "name", names_text(&tree->names, call->name), "module",
+            names_text(&tree->names, call->module), "key", call_key(tree, index).text, "kind",
+            i == ROOT ? "root" : kinds[call->kind], "inlined", call->inlined, "unnamed",
+            call->unnamed, "matches", flame->call_matches && flame->call_matches[index]);
+        if (call->line)
+            json_object_update_new(frame, json_pack("{ss sI}", "file",
+                                                    names_text(&tree->names, call->file), "line",
+                                                    (json_int_t)call->line));
+        json_array_append_new(frames, frame);
     }
     return frames;
 }

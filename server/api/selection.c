@@ -2,13 +2,14 @@
 
 #include "decoder/base/error.h"
 
-static const Profile *load(Selection *selection, unsigned index, GError **error) {
+static const Profile *load(Selection *selection, unsigned index, Detail detail, GError **error) {
     Selected *self = (Selected *)selection;
-    if (self->loaded && self->loaded_index == index)
+    if (self->loaded && self->loaded_index == index && self->loaded_detail >= detail)
         return self->loaded;
     g_clear_pointer(&self->loaded, profile_free);
     self->loaded_index = index;
-    return self->loaded = snapshot_load(self->snapshot, self->refs.at[index], error);
+    self->loaded_detail = detail;
+    return self->loaded = snapshot_load(self->snapshot, self->refs.at[index], detail, error);
 }
 
 static GBytes *load_chunk(Selection *selection, unsigned position, GError **error) {

@@ -13,6 +13,7 @@ typedef struct Selected {
 
     Profile *loaded;
     unsigned loaded_index;
+    Detail loaded_detail;
 } Selected;
 
 enum {

@@ -151,7 +151,8 @@ static bool ignore_slice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const Slice 
 
 static bool check_query(Export *export, GError **error) {
     Coverage coverage = {0};
-    bool sound = query_run(export->selection, export->query, ignore_slice, NULL, &coverage, error);
+    bool sound = query_run(export->selection, export->query, DETAIL_FUNCTIONS, ignore_slice, NULL,
+                           &coverage, error);
     coverage_clear(&coverage);
     return sound;
 }

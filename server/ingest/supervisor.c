@@ -8,8 +8,8 @@
 #include "decoder/base/fd.h"
 #include "decoder/profile/pack.h"
 #include "server/ingest/decode_files.h"
+#include "server/ingest/digest.h"
 #include "server/ingest/process.h"
-#include "server/ingest/totals.h"
 
 /* After this much input a worker reports its progress and lets others have their turn. */
 enum {
@@ -252,7 +252,7 @@ static bool decode_until_done(const DecodeTask *task, Decoded *decoded, GError *
     decoded->set_files_aside = last_failure != NULL;
     if (last_failure)
         warn_of_suspects(decoded->profile, &suspects, image_paths, last_failure);
-    return totals_compute(decoded, error);
+    return digest_profile(decoded, error);
 }
 
 bool supervise_decode(const DecodeTask *task, Decoded *decoded, GError **error) {

@@ -24,6 +24,7 @@ typedef struct {
     const Profile *profile;
     const uint8_t *function_marks;
     uint32_t *name_of_name, *call_of_frame;
+    uint32_t first_new_call;
     Spot *spot_of_stack;  /* under the latest thread name */
     Vec(uint32_t) wanted; /* the stacks to place, callers first */
     bool *is_wanted;
@@ -103,6 +104,18 @@ static Call describe_frame(Builder *self, const Frame *frame, bool inlined) {
     return call;
 }
 
+static uint32_t call_of(Builder *self, const Frame *frame, bool inlined) {
+    uint32_t index = intern_call(self->tree, describe_frame(self, frame, inlined));
+    Call *call = &self->tree->calls.at[index];
+    /* Other profiles may be of other builds, so the newest one with the call speaks for it. */
+    if (self->shape.key == BY_FRAME && index >= self->first_new_call &&
+        line_precedes(frame->line, call->line)) {
+        call->file = merged_name(self, frame->file);
+        call->line = frame->line;
+    }
+    return index;
+}
+
 static bool repeats(const CallTree *tree, uint32_t node, uint32_t call) {
     const Call *above = &tree->calls.at[tree->nodes.at[node].call], *below = &tree->calls.at[call];
     return above->kind != CALL_THREAD && above->name == below->name &&
@@ -118,8 +131,7 @@ static inline uint32_t call_at(Builder *self, const Location *location, uint32_t
         const Frame *frame = &self->profile->frames.at[index];
         if (self->query->hide && self->function_marks[frame->function] & MARK_HIDE)
             return NO_INDEX;
-        self->call_of_frame[index] =
-            1 + intern_call(self->tree, describe_frame(self, frame, depth > 0));
+        self->call_of_frame[index] = 1 + call_of(self, frame, depth > 0);
     }
     return self->call_of_frame[index] - 1;
 }
@@ -274,6 +286,7 @@ static bool merge_slice(void *context, const Slice *slice, GError **error) {
     Builder *self = context;
     const Profile *profile = self->profile = slice->profile;
     self->function_marks = slice->function_marks;
+    self->first_new_call = self->tree->calls.count;
     self->name_of_name = g_new0(uint32_t, profile->names.entries.count);
     self->call_of_frame = g_new0(uint32_t, profile->frames.count);
     self->spot_of_stack = table_new(Spot, profile->stacks.count);
@@ -293,7 +306,11 @@ static bool merge_all(Builder builder, Selection *selection, Coverage *coverage,
     g_autoptr(GString) text = builder.text = g_string_new(NULL);
     if (!builder.shape.max_nodes)
         builder.shape.max_nodes = MAX_TREE_NODES;
-    bool merged = query_run(selection, builder.query, merge_slice, &builder, coverage, error);
+    Detail detail = builder.shape.key == BY_SOURCE || builder.shape.key == BY_LINE
+                        ? DETAIL_LINES
+                        : DETAIL_FUNCTIONS;
+    bool merged =
+        query_run(selection, builder.query, detail, merge_slice, &builder, coverage, error);
     vec_clear(&builder.wanted);
     index_map_clear(&builder.families);
     return merged;

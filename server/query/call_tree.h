@@ -24,7 +24,7 @@ typedef enum {
 typedef struct {
     Name name, module; /* the module's base name */
     Name file;
-    uint32_t line;
+    uint32_t line; /* with BY_FRAME, the lowest that was sampled */
     CallKind kind;
     bool inlined, unnamed;
 } Call;

@@ -4,7 +4,7 @@
 #include "server/query/filter.h"
 
 static const Profile *load_single(Selection *selection, G_GNUC_UNUSED unsigned index,
-                                  G_GNUC_UNUSED GError **error) {
+                                  G_GNUC_UNUSED Detail detail, G_GNUC_UNUSED GError **error) {
     return ((SingleProfile *)selection)->profile;
 }
 
@@ -72,16 +72,17 @@ static bool visit_event(Slice slice, Filter *filter, SliceVisitor *visit, void *
     return visit(context, &slice, error);
 }
 
-bool query_run(Selection *selection, const Query *query, SliceVisitor *visit, void *context,
-               Coverage *coverage, GError **error) {
+bool query_run(Selection *selection, const Query *query, Detail detail, SliceVisitor *visit,
+               void *context, Coverage *coverage, GError **error) {
     g_autofree char *offered = NULL;
     bool lacks_per = false;
     g_autoptr(Filter) filter = filter_new(query);
     for (unsigned i = 0; i < selection->count; i++) {
         if (!query_has_time(query, error))
             return false;
-        Slice slice = {
-            .profile = selection->load(selection, i, error), .selection = selection, .index = i};
+        Slice slice = {.profile = selection->load(selection, i, detail, error),
+                       .selection = selection,
+                       .index = i};
         if (!slice.profile)
             return false;
         slice.event = pick_event(slice.profile, query, coverage);

@@ -6,6 +6,7 @@
  * Nothing here knows of HTTP or SQL, so `convert` runs the same code on a fresh profile. */
 #pragma once
 
+#include "decoder/profile/outline.h"
 #include "decoder/profile/samples.h"
 #include "server/query/pattern.h"
 
@@ -15,7 +16,7 @@ typedef struct Selection Selection;
 struct Selection {
     unsigned count;
     /* The result is borrowed, and good until the next call. */
-    const Profile *(*load)(Selection *selection, unsigned index, GError **error);
+    const Profile *(*load)(Selection *selection, unsigned index, Detail detail, GError **error);
     /* A chunk of the profile that was loaded last. NULL past the last chunk, and on failure. */
     GBytes *(*load_chunk)(Selection *selection, unsigned position, GError **error);
 };
@@ -84,8 +85,8 @@ typedef bool SliceVisitor(void *context, const Slice *slice, GError **error);
 
 /* Visits each selected profile that has the event. `coverage` starts zeroed, and must be cleared
  * whatever the result. */
-bool query_run(Selection *selection, const Query *query, SliceVisitor *visit, void *context,
-               Coverage *coverage, GError **error);
+bool query_run(Selection *selection, const Query *query, Detail detail, SliceVisitor *visit,
+               void *context, Coverage *coverage, GError **error);
 
 typedef void SampleVisitor(void *context, const SampleChunk *chunk, uint32_t index);
 

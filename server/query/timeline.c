@@ -89,7 +89,8 @@ Timeline *timeline_build(Selection *selection, const Query *query, unsigned buck
     *timeline = (Timeline){.buckets = buckets, .weights = g_new0(uint64_t, buckets)};
     names_init(&timeline->names);
     Plotter plotter = {.timeline = timeline};
-    if (!query_run(selection, query, survey, &plotter, &timeline->coverage, error))
+    if (!query_run(selection, query, DETAIL_FUNCTIONS, survey, &plotter, &timeline->coverage,
+                   error))
         return NULL;
     keep_heaviest(timeline, max_lanes);
     const SampleFilter *range = &query->samples;
@@ -98,7 +99,7 @@ Timeline *timeline_build(Selection *selection, const Query *query, unsigned buck
     timeline->step = end > timeline->start ? (end - timeline->start - 1) / buckets + 1 : 1;
 
     Coverage again = {0};
-    bool plotted = query_run(selection, query, plot, &plotter, &again, error);
+    bool plotted = query_run(selection, query, DETAIL_FUNCTIONS, plot, &plotter, &again, error);
     coverage_clear(&again);
     return plotted ? g_steal_pointer(&timeline) : NULL;
 }

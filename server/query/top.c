@@ -108,7 +108,8 @@ static bool group_samples(Top *top, Selection *selection, const Query *query,
     names_init(&top->names);
     g_autoptr(GString) name = g_string_new(NULL);
     Grouper grouper = {.top = top, .grouping = grouping, .name = name};
-    bool grouped = query_run(selection, query, group_slice, &grouper, &top->coverage, error);
+    bool grouped =
+        query_run(selection, query, DETAIL_FUNCTIONS, group_slice, &grouper, &top->coverage, error);
     index_map_clear(&grouper.rows_by_key);
     if (top->rows.count && !top->rows.at[NO_NAME].name)
         top->rows.at[NO_NAME] = top->rows.at[--top->rows.count];

@@ -53,7 +53,8 @@ typedef struct {
     const Profile *profiles[3];
 } Several;
 
-static const Profile *load(Selection *selection, unsigned index, G_GNUC_UNUSED GError **error) {
+static const Profile *load(Selection *selection, unsigned index, G_GNUC_UNUSED Detail detail,
+                           G_GNUC_UNUSED GError **error) {
     return ((Several *)selection)->profiles[index];
 }
 

@@ -1,9 +1,9 @@
-#include "server/ingest/totals.h"
+#include "server/ingest/digest.h"
 
+#include "decoder/profile/pack.h"
 #include "server/query/top.h"
 
-bool totals_compute(Decoded *decoded, GError **error) {
-    const Profile *profile = decoded->profile;
+static bool add_totals(Decoded *decoded, const Profile *profile, GError **error) {
     SingleProfile only = single_profile(profile, NULL);
     for (uint32_t event = 0; event < profile->events.count; event++) {
         if (!profile->events.at[event].samples)
@@ -21,4 +21,11 @@ bool totals_compute(Decoded *decoded, GError **error) {
         }
     }
     return true;
+}
+
+bool digest_profile(Decoded *decoded, GError **error) {
+    g_autoptr(Profile) outline = profile_outline(decoded->profile);
+    if (outline->stacks.count <= decoded->profile->stacks.count / 2)
+        decoded->outline = profile_pack(outline);
+    return add_totals(decoded, outline, error);
 }
