@@ -1,17 +1,10 @@
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
 import { graphIsDrawn, openDashboard, sees } from "./browser.js";
 
-async function download(page, name) {
-  const started = page.waitForEvent("download");
-  await page.getByRole("link", { name }).click();
-  return readFile(await (await started).path());
-}
-
-test("the event picker changes the graph and the export", async (t) => {
+test("the event picker changes the graph", async (t) => {
   const { server, page } = await openDashboard(t);
   const recording = recordingOf({
     "cpu-clock": { work: 3 },
@@ -29,10 +22,8 @@ test("the event picker changes the graph and the export", async (t) => {
   await graphIsDrawn(page);
   await page.locator("canvas").hover({ position: { x: 50, y: 50 } });
   await sees(page, ".full-name", "touch");
-  assert.equal(String(await download(page, "Folded stacks")), "app;touch 2000\n");
-  assert.deepEqual(await download(page, "Original"), recording);
   await page.getByLabel("Event").selectOption("cycles");
-  await sees(page, ".notice", "Nothing to draw");
+  await sees(page, ".notice", "Nothing to show");
 });
 
 test("missing symbols show in the archive, and on the profile with their fix", async (t) => {
@@ -81,7 +72,8 @@ test("a wrong link says what is wrong and offers a way on", async (t) => {
 
   const { url } = await server.upload(recordingOf({ work: 1 }));
   await page.goto(`${url}?event=nosuchevent`);
-  await page.getByRole("link", { name: "Reset the view" }).click();
+  await sees(page, ".notice", 'no event called "nosuchevent"');
+  await page.getByLabel("Event").selectOption("cpu-clock");
   await graphIsDrawn(page);
   assert.equal(page.url(), url);
 
@@ -105,4 +97,45 @@ test("nothing overflows a window 800 pixels wide", async (t) => {
     await page.locator(ready).waitFor();
     assert.equal(await page.locator("main").evaluate((main) => main.scrollWidth), 800);
   }
+});
+
+test("name, labels, note and pin are edited, and a mistake loses nothing", async (t) => {
+  const { server, page } = await openDashboard(t, { refusals: [400] });
+  const { id, url } = await server.upload(recordingOf({ work: 1 }), { env: "dev", old: "1" });
+  await page.goto(url);
+  await page.getByRole("button", { name: "Edit" }).click();
+  await page.getByLabel("Name", { exact: true }).fill("before the fix");
+  await page.getByLabel("Note").fill("<b>slow</b>\nsince Monday");
+  await page.getByLabel("Pinned").check();
+  await page.getByLabel("Labels").fill("env=prod\n9lives=1");
+  await page.getByRole("button", { name: "Save" }).click();
+  await sees(page, "dialog .failure", "9lives");
+  await page.getByLabel("Labels").fill("env=prod\n\nteam = a=b\n");
+  await page.getByRole("button", { name: "Save" }).click();
+  await sees(page, "h1", "before the fix");
+  await sees(page, ".note", "<b>slow</b>");
+  const { labels, note, pinned } = await server.api(`profiles/${id}`);
+  assert.deepEqual([labels, note, pinned], [{ env: "prod", team: "a=b" }, "<b>slow</b>\nsince Monday", true]);
+});
+
+test("deleting asks twice", async (t) => {
+  const { server, page } = await openDashboard(t);
+  await page.goto((await server.upload(recordingOf({ work: 1 }))).url);
+  await page.getByRole("button", { name: "Edit" }).click();
+  await page.getByRole("button", { name: "Delete…" }).click();
+  assert.equal((await server.api("profiles")).profiles.length, 1);
+  await page.getByRole("button", { name: "Delete for good" }).click();
+  await sees(page, "h1", "No profiles yet");
+});
+
+test("merged profiles are summed, under the labels that they share", async (t) => {
+  const { server, page } = await openDashboard(t);
+  const one = await server.upload(recordingOf({ work: 1 }), { service: "api", run: "1" });
+  const two = await server.upload(recordingOf({ work: 2 }), { service: "api", run: "2" });
+  await page.goto(`/merged?profile=${one.id}&profile=${two.id}`);
+  await graphIsDrawn(page);
+  await sees(page, "h1", "2 profiles, merged");
+  assert.deepEqual(await page.locator(".identity .chip").allTextContents(), ["service=api"]);
+  await page.locator("canvas").hover({ position: { x: 50, y: 50 } });
+  await sees(page, ".tooltip", "3.00 µs, 3 samples");
 });

@@ -4,30 +4,32 @@ import { test } from "node:test";
 import { formatRoute, parseRoute } from "../../web/lib/routes.js";
 
 const parse = (link) => parseRoute(new URL(link, "http://localhost"));
-const PLAIN = {
-  screen: "profile",
-  id: "k3",
-  tab: "",
-  event: "",
-  zoom: [],
-  search: "",
-  inlines: true,
-};
 
 test("defaults stay out of the link", () => {
-  assert.deepEqual(parse("/p/k3?unknown=1"), PLAIN);
-  assert.equal(formatRoute(PLAIN), "/p/k3");
-  assert.equal(formatRoute({ screen: "archive", cursor: "" }), "/");
+  for (const link of ["/", "/p/k3", "/compare", "/history", "/symbols"])
+    assert.equal(formatRoute(parse(`${link}?unknown=1`)), link);
+  const { ids, inlines, invert, zoom, tids } = parse("/p/k3");
+  assert.deepEqual([ids, inlines, invert, zoom, tids], [["k3"], true, false, [], []]);
 });
 
 test("a view survives its link, whatever its text", () => {
   const route = {
-    ...PLAIN,
+    ...parse("/p/k3"),
     event: "cpu/x=1/",
     zoom: ["0a", "0b"],
     search: "a+b &#%<é>",
+    ignore: ["operator,", "a=b&c"],
     inlines: false,
+    invert: true,
+    fold: true,
   };
   assert.deepEqual(parse(formatRoute(route)), route);
-  assert.deepEqual(parse("/?cursor=17_4"), { screen: "archive", cursor: "17_4" });
+  assert.equal(parse("/?cursor=17_4").cursor, "17_4");
+});
+
+test("several profiles are a merge, and links spell what they can as the API does", () => {
+  assert.equal(formatRoute({ screen: "profile", ids: ["a", "b"] }), "/merged?profile=a&profile=b");
+  assert.equal(formatRoute(parse("/merged?profile=a")), "/p/a");
+  assert.equal(formatRoute({ screen: "profile", ids: ["a"], inlines: false, fold: true }), "/p/a?inline=0&recursion=fold");
+  assert.equal(formatRoute({ screen: "compare", baseIds: ["a"], matches: ["k=v"] }), "/compare?base.profile=a&match=k%3Dv");
 });

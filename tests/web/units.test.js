@@ -6,7 +6,7 @@ import {
   formatAmount,
   formatBytes,
   formatDuration,
-  formatShare,
+  formatRange, formatShare,
 } from "../../web/lib/units.js";
 
 test("an amount is in human units, with its samples", () => {
@@ -38,4 +38,11 @@ test("an age uses its largest whole unit, also in the future", () => {
   assert.equal(age("2024-03-10T11:00:01Z"), "59 min ago");
   assert.equal(age("2024-03-07T11:00:00Z"), "3 d ago");
   assert.equal(age("2024-03-10T14:00:00Z"), "in 2 h");
+});
+
+test("other units of time read alike, and a range's ends can be told apart", () => {
+  assert.equal(formatWeight(1500, "microseconds"), "1.50 ms");
+  assert.equal(formatRange(1.2, 3.456), "1.20–3.46 s");
+  assert.equal(formatRange(1.2, 1.2004), "1.20000–1.20040 s");
+  assert.equal(formatRange(2, Infinity), "from 2.00 s");
 });

@@ -8,12 +8,16 @@ export function rangeOf({ start, end }, duration) {
   return { start: Number(start), end: end ? Number(end) : duration };
 }
 
+/** To the nanosecond, and never with an exponent. @param {number} seconds */
+export function writeSeconds(seconds) {
+  return seconds.toFixed(9).replace(/\.?0+$/, "");
+}
+
 /** With no more digits than a hundredth of its length needs. @param {Range} range @param {number} duration */
 export function rangeParameters({ start, end }, duration) {
   const digits = Math.min(9, Math.max(0, 2 - Math.floor(Math.log10(end - start))));
   const unit = 10 ** -digits;
-  const write = (/** @type {number} */ seconds) =>
-    seconds.toFixed(digits).replace(/\.?0+$/, digits ? "" : "$&");
+  const write = (/** @type {number} */ seconds) => writeSeconds(Number(seconds.toFixed(digits)));
   // The end is excluded, so at the very end it has to pass the last sample.
   return {
     start: write(start),

@@ -33,6 +33,13 @@ const AGES = [
   ["y", 365 * 86400],
 ];
 
+const NANOSECONDS_IN = new Map([
+  ["nanoseconds", 1],
+  ["microseconds", 1e3],
+  ["milliseconds", 1e6],
+  ["seconds", 1e9],
+]);
+
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const threeDigits = new Intl.NumberFormat("en-US", {
   minimumSignificantDigits: 3,
@@ -63,7 +70,8 @@ export function formatDuration(seconds) {
 
 /** @param {number} weight @param {string} unit */
 export function formatWeight(weight, unit) {
-  if (unit === "nanoseconds") return weight ? scaled(weight, TIME) : "0 s";
+  const nanoseconds = NANOSECONDS_IN.get(unit);
+  if (nanoseconds) return weight ? scaled(weight * nanoseconds, TIME) : "0 s";
   if (unit === "bytes") return formatBytes(weight);
   const number = weight < 1e6 ? whole.format(weight) : scaled(weight, LARGE);
   if (unit !== "count") return `${number} ${unit}`;

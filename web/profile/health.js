@@ -9,22 +9,18 @@ import { copy, sentence } from "../ui/notices.js";
 /** @import { Profile, Warning } from "../lib/types.js" */
 /** @import { Subject } from "./subject.js" */
 
-/** A fix is either a sentence or a whole command. @param {string} fix */
-function advice(fix) {
-  if (!/^(curl|sudo|stackyard) /.test(fix))
-    return el("span", { className: "muted" }, sentence(fix));
-  const action = button("Copy", () => copy(fix, "Command"), "quiet");
-  const lead = "Where it was recorded, run ";
-  return el("span", { className: "muted" }, lead, el("code", {}, fix), " ", action);
-}
-
-/** @param {Warning} warning */
-function line(warning) {
+/** A fix is either a sentence or a whole command. @param {Warning} warning */
+function line({ code, message, fix }) {
+  const command = fix && /^(curl|sudo|stackyard) /.test(fix) ? fix : null;
+  const advice = command
+    ? el("span", {}, "Where it was recorded, run ", el("code", {}, command))
+    : fix && sentence(fix);
   return el(
     "li",
     {},
-    el("span", { className: "badge warning" }, warningTitle(warning)),
-    el("p", {}, sentence(warning.message), " ", warning.fix && advice(warning.fix)),
+    el("span", { className: "badge warning" }, warningTitle({ code })),
+    el("p", {}, sentence(message), " ", el("span", { className: "muted" }, advice)),
+    command && button("Copy the fix", () => copy(command, "Command"), "quiet"),
   );
 }
 
@@ -57,15 +53,16 @@ export function healthLine({ detail, profiles }) {
     : mergedLines(profiles);
   if (!first) return null;
   const list = el("ul", { className: "health-lines", ariaLabel: "Health" }, first);
-  const more = button(`${others.length} more`, unfold, "quiet");
+  const folded = others.length ? `${others.length} more` : "More";
+  const more = button(folded, unfold, "quiet");
   more.ariaExpanded = "false";
 
   function unfold() {
-    const open = more.ariaExpanded === "false";
+    const open = list.classList.toggle("unfolded");
     more.ariaExpanded = String(open);
-    fill(more, open ? "Fewer" : `${others.length} more`);
+    fill(more, open ? "Less" : folded);
     fill(list, first, ...(open ? others : []));
   }
 
-  return el("div", { className: "health-box" }, list, others.length > 0 && more);
+  return el("div", { className: "health-box" }, list, more);
 }

@@ -57,3 +57,8 @@ export function nothingToShow(route) {
     el("a", { className: "button", href }, "Clear the filters"),
   );
 }
+
+/** A tab that has nothing to show but why. @param {HTMLElement} message @returns {Tab} */
+export function messageTab(message) {
+  return { element: el("div", {}, message), show() {}, onKey: () => false };
+}

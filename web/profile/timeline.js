@@ -63,7 +63,7 @@ export function createTimeline({ duration, detail, profiles, events, defaultEven
   const whole = el("div", { className: "whole" });
   const lanes = el("div", { className: "lanes" });
   const threads = detail ? new Set(detail.threads.map(({ tid }) => tid)).size : profiles.length;
-  const laneCount = threads > 1 ? Math.min(threads, LANES_IN_VIEW + 0.5) : 0;
+  const laneCount = threads > 1 ? Math.min(threads, LANES_IN_VIEW) : 0;
   const element = el(
     "section",
     { className: "timeline", ariaLabel: "Timeline" },

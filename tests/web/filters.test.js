@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { activeFilters, flameQuery, sampleQuery } from "../../web/lib/filters.js";
+import { labelChanges } from "../../web/lib/label-text.js";
+import { historyMatches, mergeEvents, orderWarnings } from "../../web/lib/profile-facts.js";
+import { parseRoute } from "../../web/lib/routes.js";
+
+const route = parseRoute(new URL("http://localhost/p/k3?start=1&end=2&tid=7&tid=8&hide=a.b&hide=c&invert=1"));
+
+test("names become whole literals, and only a graph is inverted", () => {
+  assert.equal(sampleQuery(route).hide, String.raw`^(?:\Qa.b\E|\Qc\E)$`);
+  assert.equal(sampleQuery(route).focus, "");
+  assert.deepEqual([sampleQuery(route).invert, flameQuery(route).invert], [undefined, "1"]);
+});
+
+test("each filter is a chip that removes only itself", () => {
+  const chips = activeFilters(route, (tid) => `io ${tid}`);
+  assert.deepEqual(chips.map(({ kind, text }) => `${kind} ${text}`), ["time 1.00–2.00 s", "thread io 7", "thread io 8", "hide a.b", "hide c"]);
+  assert.deepEqual(chips[1].removal, { tids: ["8"] });
+});
+
+test("edited labels send only what changed", () => {
+  const before = { same: "1", changed: "2", gone: "3" };
+  assert.deepEqual(labelChanges(before, "same=1\r\n\r\nchanged = x=y\nnew="), { changed: "x=y", new: "", gone: null });
+  assert.throws(() => labelChanges(before, "oops"), /"oops" is not written as key=value/);
+  assert.throws(() => labelChanges(before, "a=1\na=2"), /given twice/);
+});
+
+test("merged events never sum different units", () => {
+  const event = (unit, weight) => ({ events: [{ name: "e", unit, weight, samples: 1 }] });
+  assert.deepEqual(mergeEvents([event("bytes", 1), event("count", 2), event("bytes", 4)]), [{ name: "e", unit: "bytes", weight: 5, samples: 2 }]);
+});
+
+test("a history starts from what ran, not from which run it was", () => {
+  assert.deepEqual(historyMatches([{ labels: { service: "api", commit: "4f", host: "a" } }]), ["service=api"]);
+});
+
+test("the gravest warning leads", () => {
+  const codes = orderWarnings([{ code: "throttled" }, { code: "cut-stacks" }, { code: "missing-symbols" }]);
+  assert.deepEqual(codes.map(({ code }) => code), ["missing-symbols", "cut-stacks", "throttled"]);
+});

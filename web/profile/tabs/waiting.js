@@ -1,0 +1,112 @@
+// The waiting tab: time off the CPU for each thread, beside the stacks on which it was spent.
+
+import { sampleQuery } from "../../lib/filters.js";
+import { OFF_CPU } from "../../lib/profile-facts.js";
+import { formatCount, formatWeight } from "../../lib/units.js";
+import { get } from "../../ui/api.js";
+import { shareBar, shellCommand } from "../../ui/controls.js";
+import { el } from "../../ui/dom.js";
+import { createLongTable } from "../../ui/long-table.js";
+import { notice } from "../../ui/notices.js";
+import { createPane } from "../../ui/pane.js";
+import { navigate } from "../../ui/router.js";
+import { messageTab } from "../subject.js";
+import { createTab as createFlameTab } from "./flame.js";
+
+/** @import { ProfileRoute } from "../../lib/routes.js" */
+/** @import { TopReply, TopRow } from "../../lib/types.js" */
+/** @import { Column } from "../../ui/long-table.js" */
+/** @import { Subject, Tab } from "../subject.js" */
+
+const RECORD =
+  "perf record -e cpu-clock -e context-switches/period=1/ --switch-events --call-graph dwarf -- ./your-program";
+
+/** @param {TopReply} reply @param {Map<string, string>} comms By thread id. @returns {Column<TopRow>[]} */
+function columnsOf({ unit, weight }, comms) {
+  return [
+    {
+      name: "thread",
+      heading: "Thread",
+      cell: ({ name }) =>
+        comms.has(name)
+          ? el("span", {}, comms.get(name), el("span", { className: "muted" }, ` ${name}`))
+          : name,
+      title: ({ samples, self }) =>
+        `${formatCount(samples, "wait")}, ${formatWeight(self / (samples || 1), unit)} on average`,
+      value: ({ name }) => comms.get(name) ?? name,
+    },
+    {
+      name: "waits",
+      heading: "Waits",
+      number: true,
+      cell: ({ samples }) => samples.toLocaleString("en-US"),
+      value: ({ samples }) => samples,
+    },
+    {
+      name: "waited",
+      heading: "Waited",
+      number: true,
+      cell: ({ self }) => formatWeight(self, unit),
+      value: ({ self }) => self,
+    },
+    { name: "share", heading: "Share", number: true, cell: ({ self }) => shareBar(self, weight) },
+  ];
+}
+
+/** @param {Subject} subject @param {AbortSignal} signal @returns {Tab} */
+export function createTab(subject, signal) {
+  if (!subject.events.some(({ name }) => name === OFF_CPU))
+    return messageTab(
+      notice(
+        "No waiting was recorded",
+        "Samples of the CPU miss the time that threads spend blocked on locks, disks and sockets. This records both:",
+        shellCommand(RECORD),
+      ),
+    );
+  /** @type {ProfileRoute} */
+  let route;
+  const known = (subject.detail?.threads ?? []).filter(({ tid }) => tid >= 0);
+  // Threads come busiest first, so of a thread's names that one stays.
+  const comms = new Map(known.toReversed().map(({ tid, comm }) => [String(tid), comm]));
+  // Ids mean nothing across runs, and some profilers give none.
+  const [by, filter] = comms.size
+    ? /** @type {const} */ (["tid", "tids"])
+    : /** @type {const} */ (["comm", "comms"]);
+  const flame = createFlameTab(subject, signal, OFF_CPU);
+  const pane = createPane("the threads", signal);
+
+  /** @param {TopRow} row */
+  function toggle({ name }) {
+    navigate({ ...route, [filter]: route[filter].includes(name) ? [] : [name], zoom: [] });
+  }
+
+  const onSort = (/** @type {string} */ sort) => navigate({ ...route, sort });
+  const table = createLongTable("Waiting by thread", { onSort, onOpen: toggle }, signal);
+
+  return {
+    ...flame,
+    element: el("div", { className: "beside-flame waiting" }, pane.element, flame.element),
+    show(next) {
+      route = next;
+      flame.show(route);
+      // Every thread stays listed, to choose from.
+      const query = { ...sampleQuery({ ...route, event: OFF_CPU, [filter]: [] }), by, limit: "0" };
+      pane.show(
+        query,
+        (wanted) => /** @type {Promise<TopReply>} */ (get("/top", query, wanted)),
+        (reply) => {
+          const isOpen = (/** @type {TopRow} */ { name }) => route[filter].includes(name);
+          table.show({
+            columns: columnsOf(reply, comms),
+            rows: reply.rows,
+            sort: route.sort || "waited",
+            isOpen,
+          });
+          return table.element;
+        },
+      );
+    },
+    onKey: (key) =>
+      (table.element.matches(":focus-within") && table.onKey(key)) || flame.onKey(key),
+  };
+}
