@@ -74,6 +74,7 @@ export function createPainter(canvas, scheme, { width, height }) {
 
   /** @param {FlameTree} tree @param {Box} box @param {number} room */
   function labelOf(tree, { node, weight }, room) {
+    if (node === ROOT && scheme.amount) return `all · ${scheme.amount(tree, weight)}`;
     if (node === ROOT)
       return `all · ${formatAmount({ weight, samples: tree.nodes.samples[ROOT], unit: tree.unit })}`;
     const frame = tree.frame(node);

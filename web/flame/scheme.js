@@ -14,6 +14,7 @@ import { el } from "../ui/dom.js";
  * @property {(tree: FlameTree, zoomed: number) => {tint: Tint, label: string}[]} legend
  * @property {(tree: FlameTree, node: number) => [heading: string, share: string, amount: string][]} [figures]
  *   A tooltip's rows, in place of Total and Self.
+ * @property {(tree: FlameTree, weight: number) => string} [amount] Where a plain sum would mislead.
  */
 
 const MOST_ORIGINS = 12;

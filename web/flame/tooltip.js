@@ -31,13 +31,15 @@ function describe(tree, zoomed, { node, weight, matched, rest }, scheme) {
   const { unit } = tree;
   const { total, samples, self, self_samples } = tree.nodes;
   const share = (/** @type {number} */ part) => formatShare(part, total[ROOT]);
+  const amount = (/** @type {number} */ part) =>
+    scheme.amount?.(tree, part) ?? formatWeight(part, unit);
   if (rest)
     return [
       el(
         "table",
         {},
-        figure("Total", share(weight), formatWeight(weight, unit)),
-        matched > 0 && figure("Matches", share(matched), formatWeight(matched, unit)),
+        figure("Total", share(weight), amount(weight)),
+        matched > 0 && figure("Matches", share(matched), amount(matched)),
       ),
       el("p", { className: "muted" }, "Callees too narrow to draw at this zoom"),
     ];

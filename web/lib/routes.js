@@ -44,6 +44,8 @@
  * @property {string[]} matches
  * @property {string} event
  * @property {string} measure
+ * @property {string} sort
+ * @property {boolean} baseWidths Whether the flame graph has the baseline's shape.
  * @property {boolean} noise Whether the rows within noise are unfolded.
  * @property {string} search
  * @property {string[]} zoom
@@ -129,6 +131,8 @@ const SCREENS = {
       matches: list("match"),
       event: text("event"),
       measure: text("measure"),
+      sort: text("sort"),
+      baseWidths: flag("widths", "base"),
       noise: flag("noise", "1"),
       search: text("search"),
       zoom,
