@@ -86,7 +86,8 @@ export function startUploader() {
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    veil.hidden = false;
+    // A page with targets of its own must stay in reach; they stop the drops that they take.
+    veil.hidden = Boolean(document.querySelector(".drop-target"));
   });
   veil.ondragleave = () => (veil.hidden = true);
   addEventListener("drop", (event) => {
