@@ -7,7 +7,7 @@ export default [
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   { ignores: ["web/**"], languageOptions: { globals: globals.node } },
   // Browser tests hand functions to the page, so they see both sets of globals.
-  { files: ["web/**", "tests/browser/**"], languageOptions: { globals: globals.browser } },
+  { files: ["web/**", "tests/browser/**", "tests/bench/dashboard.js"], languageOptions: { globals: globals.browser } },
   {
     files: ["web/**"],
     rules: {

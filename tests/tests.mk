@@ -27,8 +27,9 @@ node-tests: all node_modules
 
 bench:
 	@deploy/install-packages.sh bench
-	@$(MAKE) all
+	@$(MAKE) all node_modules
 	STACKYARD=$(BUILD)/stackyard node tests/bench/run.js $(BUILD)/bench
+	STACKYARD=$(BUILD)/stackyard node tests/bench/dashboard.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/archive.js $(BUILD)/bench
 
 node_modules: package.json package-lock.json

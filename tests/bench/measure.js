@@ -22,7 +22,7 @@ export async function measureCommand(command, env) {
   return { seconds, megabytes: (Number(readFileSync(usageFile, "utf8")) * 1024) / 1e6 };
 }
 
-function median(values) {
+export function median(values) {
   const sorted = [...values].sort((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }

@@ -1,23 +1,11 @@
 // Chromium on a server of its own. Anything that the page logs as an error fails the test.
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { after } from "node:test";
 
-import { chromium } from "playwright-core";
-
+import { launchChromium } from "../support/chromium.js";
 import { startServer } from "../support/server.js";
 
-function findChromium() {
-  const candidates = process.env.PATH.split(delimiter).flatMap((folder) =>
-    ["chromium", "chromium-browser"].map((name) => join(folder, name)),
-  );
-  const found = process.env.CHROMIUM ?? candidates.find((path) => existsSync(path));
-  assert.ok(found, "install chromium, or name the browser in $CHROMIUM");
-  return found;
-}
-
-const browser = await chromium.launch({ executablePath: findChromium() });
+const browser = await launchChromium();
 after(() => browser.close());
 
 /** `refusals` are the HTTP statuses that the test provokes, which Chromium logs as errors. */

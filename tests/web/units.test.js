@@ -6,7 +6,9 @@ import {
   formatAmount,
   formatBytes,
   formatDuration,
-  formatRange, formatShare,
+  formatRange,
+  formatShare,
+  formatWeight,
 } from "../../web/lib/units.js";
 
 test("an amount is in human units, with its samples", () => {

@@ -1,0 +1,107 @@
+// How quickly the dashboard draws and responds. Usage: [SCALE=1] [RUNS=5] node dashboard.js FOLDER
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+
+import { launchChromium } from "../support/chromium.js";
+import { startServer } from "../support/server.js";
+import { median, runs, scale } from "./measure.js";
+import { recordings } from "./recordings.js";
+
+const LONG_TABLE_ROWS = 100_000;
+
+/** Runs in the page. Times are to the end of a frame, so that they include layout and painting. */
+function installClocks() {
+  const afterPaint = () => new Promise((done) => setTimeout(() => done(performance.now())));
+  const nextFrame = () => new Promise(requestAnimationFrame);
+  window.shown = async (selector) => {
+    while (!document.querySelector(selector)) await nextFrame();
+    return afterPaint();
+  };
+  window.frameCost = async (action) => {
+    await nextFrame();
+    const began = performance.now();
+    action();
+    return (await afterPaint()) - began;
+  };
+  window.firstGraph = window.shown('.flame[aria-busy="false"] canvas[width]');
+}
+
+/** Runs in the page: points across the graph, then zooms into its frames and out again. */
+async function pointAndZoom() {
+  const canvas = document.querySelector("canvas");
+  const { left, top, width } = canvas.getBoundingClientRect();
+  const send = (type, across, row) => () =>
+    canvas.dispatchEvent(
+      new PointerEvent(type, { bubbles: true, clientX: left + across * width, clientY: top + 20 * row + 10 }),
+    );
+  const goHome = () => dispatchEvent(new KeyboardEvent("keydown", { key: "Home" }));
+  const costs = { hover: [], zoom: [] };
+  for (let i = 0; i < 50; i++) costs.hover.push(await window.frameCost(send("pointermove", i / 50, i % 12)));
+  for (let i = 0; i < 10; i++)
+    for (const action of [send("click", i / 12, 6), goHome]) {
+      costs.zoom.push(await window.frameCost(action));
+      await window.shown('.flame[aria-busy="false"]');
+    }
+  return costs;
+}
+
+/** Runs in the page: opens the Functions tab, and scrolls through it. */
+async function openAndScroll() {
+  const began = performance.now();
+  dispatchEvent(new KeyboardEvent("keydown", { key: "2" }));
+  const opened = (await window.shown(".long-table tbody td")) - began;
+  const table = document.querySelector(".long-table");
+  const scrolls = [];
+  for (let i = 1; i <= 30; i++)
+    scrolls.push(
+      await window.frameCost(() => {
+        table.scrollTop = (i * table.scrollHeight) / 30;
+        table.dispatchEvent(new Event("scroll"));
+      }),
+    );
+  return { opened, scrolls };
+}
+
+const browser = await launchChromium();
+const server = await startServer(null);
+const times = {};
+const note = (task, ...milliseconds) => (times[task] ??= []).push(...milliseconds);
+
+/** A browser that has never seen the dashboard follows a link to it. */
+async function visit(url, look) {
+  const context = await browser.newContext({ viewport: { width: 1400, height: 900 } });
+  await context.addInitScript(installClocks);
+  const page = await context.newPage();
+  await page.waitForTimeout(500); // a new context's own start-up is not the dashboard's
+  await page.goto(url, { waitUntil: "commit" });
+  await look(page, await page.evaluate(() => window.firstGraph));
+  await context.close();
+}
+
+try {
+  const [{ path }] = await recordings(resolve(process.argv[2]), scale);
+  const large = await server.upload(readFileSync(path));
+  const lines = Array.from({ length: LONG_TABLE_ROWS }, (_, i) => `main;shard${i % 300};app::Handler<T${i}>::run ${1 + (i % 97)}\n`);
+  const wide = await server.upload(lines.join(""));
+  for (let run = 0; run < runs; run++) {
+    await visit(large.url, async (page, drawn) => {
+      note("From opening the link to the flame graph", drawn);
+      await page.locator('.timeline[aria-busy="false"]').waitFor();
+      const { hover, zoom } = await page.evaluate(pointAndZoom);
+      note("A frame of hovering", ...hover);
+      note("A frame of zooming in or out", ...zoom);
+    });
+    await visit(wide.url, async (page) => {
+      const { opened, scrolls } = await page.evaluate(openAndScroll);
+      note(`Opening a table of ${LONG_TABLE_ROWS.toLocaleString("en")} functions`, opened);
+      note("A frame of scrolling it", ...scrolls);
+    });
+  }
+  console.log(`\n**Dashboard**: ${large.events[0].samples.toLocaleString("en")} samples, Chromium ${browser.version()}\n`);
+  console.log("| Task | Median (ms) | Slowest (ms) |\n|---|--:|--:|");
+  for (const [task, all] of Object.entries(times))
+    console.log(`| ${task} | ${median(all).toFixed(1)} | ${Math.max(...all).toFixed(1)} |`);
+} finally {
+  await browser.close();
+  await server.stop();
+}
