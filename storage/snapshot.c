@@ -68,9 +68,9 @@ static void add_particulars(Db *db, SqlValue key, json_t *profile) {
     json_object_set_new(
         profile, "modules",
         db_rows(db,
-                SQL("SELECT path, build_id, kind, samples, unnamed_samples, cut_samples, symbols"
-                    " FROM modules WHERE profile = ?"
-                    " ORDER BY samples DESC, position",
+                SQL("SELECT path, build_id, kind, samples, unnamed_samples, cut_samples, symbols,"
+                    " has_executable, " MODULE_LACKS_A_FILE " AS lacks_a_file"
+                    " FROM modules WHERE profile = ? ORDER BY samples DESC, position",
                     key)));
     json_object_set_new(
         profile, "files",

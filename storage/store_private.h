@@ -78,3 +78,12 @@ typedef enum {
 /* Parts of transactions that other files make. */
 void refresh_request(Db *db, SqlValue key, RefreshRule rule);
 json_t *symbols_insert(Store *store, Db *db, const Decoded *decoded, SymbolOrigin origin);
+
+/* A condition on a row of `modules`. With a build-id it holds only while some file is missing: with
+ * all of them there, nothing can be done about the last unnamed addresses. */
+#define MODULE_LACKS_A_FILE                                                                        \
+    "(unnamed_samples OR cut_samples OR symbols IS NULL) AND (build_id IS NULL OR EXISTS ("        \
+    " SELECT 1 FROM lookups WHERE lookups.profile = modules.profile"                               \
+    " AND lookups.build_id = modules.build_id AND hash IS NULL"                                    \
+    " AND NOT EXISTS (SELECT 1 FROM symbols WHERE symbols.build_id = lookups.build_id"             \
+    "  AND symbols.kind = lookups.kind AND (has_symbols OR symbols.kind != 'kallsyms'))))"

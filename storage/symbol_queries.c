@@ -107,9 +107,7 @@ bool store_find_file(Store *store, int64_t profile, const SymbolRequest *request
     return row != NULL;
 }
 
-/* A module with a build-id is only listed while some file for it is missing: with all of them
- * there, nothing can be done about its last unnamed addresses. max() picks the row that the bare
- * columns come from. */
+/* max() picks the row that the bare columns come from. */
 json_t *store_missing_symbols(Store *store, unsigned limit, GError **error) {
     return read_rows(
         store,
@@ -118,12 +116,7 @@ json_t *store_missing_symbols(Store *store, unsigned limit, GError **error) {
             " cast(total(cut_samples) AS INTEGER) AS cut_samples,"
             " count(DISTINCT key) AS profiles FROM modules JOIN profiles ON key = modules.profile"
             " JOIN summaries ON summaries.profile = key WHERE format = 'perf' AND has_original"
-            " AND (unnamed_samples OR cut_samples OR symbols IS NULL)"
-            " AND (build_id IS NULL OR EXISTS (SELECT 1 FROM lookups WHERE lookups.profile = key"
-            "  AND lookups.build_id = modules.build_id AND hash IS NULL"
-            "  AND NOT EXISTS (SELECT 1 FROM symbols WHERE symbols.build_id = lookups.build_id"
-            "   AND symbols.kind = lookups.kind AND (has_symbols OR symbols.kind != 'kallsyms'))))"
-            " GROUP BY coalesce(build_id, path)"
+            " AND " MODULE_LACKS_A_FILE " GROUP BY coalesce(build_id, path)"
             " ORDER BY max(total(unnamed_samples), total(cut_samples)) DESC, 7 DESC, path LIMIT ?",
             sql_int(limit)),
         error);

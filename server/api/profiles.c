@@ -39,6 +39,25 @@ static void make_fixes_commands(const Request *request, const json_t *profile) {
     }
 }
 
+/* Only a perf recording that was kept can be decoded again with more files. */
+static void say_what_modules_need(const Request *request, const json_t *profile) {
+    const json_t *modules = json_object_get(profile, "modules");
+    const char *id = json_string_value(json_object_get(profile, "id"));
+    bool refreshable = json_is_true(json_object_get(profile, "has_original")) &&
+                       g_str_equal(json_string_value(json_object_get(profile, "format")), "perf");
+    for (size_t i = 0; i < json_array_size(modules); i++) {
+        json_t *module = json_array_get(modules, i);
+        if (refreshable && json_integer_value(json_object_get(module, "lacks_a_file"))) {
+            Supply supply = supply_for(request, id, module);
+            json_object_set_new(module, "needs", json_string(supply.needs));
+            json_object_set_new(module, "fix", json_string(supply.command));
+            g_free(supply.command);
+        }
+        json_object_del(module, "lacks_a_file");
+        json_object_del(module, "has_executable");
+    }
+}
+
 json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref, Description depth,
                      GError **error) {
     g_autoptr(json_t) stored = snapshot_describe(snapshot, ref, depth, error);
@@ -48,6 +67,7 @@ json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref,
     const char *id = json_string_value(json_object_get(stored, "id"));
     json_t *profile = json_pack("{ss++}", "url", base, "/p/", id);
     make_fixes_commands(request, stored);
+    say_what_modules_need(request, stored);
     json_object_update_missing(profile, stored);
     return profile;
 }

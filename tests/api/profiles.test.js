@@ -45,8 +45,15 @@ test("the detail has the command, the duration, threads and modules", async (t) 
     { pid: 7, tid: 8, comm: "helper", samples: 1 },
   ]);
   assert.deepEqual(detail.modules, [
-    { path: "/absent/libx.so", build_id: buildId, kind: "user", samples: 3, unnamed_samples: 3, cut_samples: 0, symbols: null },
+    {
+      path: "/absent/libx.so", build_id: buildId, kind: "user", samples: 3, unnamed_samples: 3, cut_samples: 0, symbols: null,
+      needs: "executable", fix: `curl -T /absent/libx.so ${server.url}/`,
+    },
   ]);
+
+  const dropped = await server.upload(writer.file(), { _original: "drop" });
+  const [module] = (await server.api(`profiles/${dropped.id}`)).modules;
+  assert.deepEqual([module.needs, module.fix], [undefined, undefined]);
 });
 
 test("an unknown id is a 404 wherever it is used", async (t) => {
