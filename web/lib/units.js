@@ -53,6 +53,11 @@ function scaled(value, scale) {
   return `${(size === 1 ? whole : threeDigits).format(value / size)} ${name}`;
 }
 
+/** "1,899". @param {number} number */
+export function formatNumber(number) {
+  return whole.format(number);
+}
+
 /** "1 sample", "1,899 samples". @param {number} count @param {string} one @param {string} [many] */
 export function formatCount(count, one, many = `${one}s`) {
   return `${whole.format(count)} ${count === 1 ? one : many}`;

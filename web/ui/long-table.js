@@ -10,8 +10,9 @@ import { el, fill } from "./dom.js";
  * @typedef {object} Column
  * @property {string} name Its class, and its name in a sort.
  * @property {string} heading
+ * @property {string} [hint] What the heading means.
  * @property {boolean} [number] Aligns it right.
- * @property {(row: Row) => Child} cell
+ * @property {(row: Row, width: number) => Child} cell `width` is the column's, in pixels.
  * @property {(row: Row) => string | null | undefined} [title] What the cell may have to cut short.
  * @property {(row: Row) => number | string} [value] Makes it sortable.
  */
@@ -24,16 +25,24 @@ import { el, fill } from "./dom.js";
  * @property {(row: Row) => boolean} [isOpen]
  */
 
+/**
+ * @template Row
+ * @typedef {object} Handlers
+ * @property {(sort: string) => void} [onSort]
+ * @property {(row: Row) => void} [onOpen] On a click, or Enter.
+ * @property {(row: Row, at: {x: number, y: number}) => void} [onMenu] On a right-click, or `m`.
+ */
+
 /** As in table.css. */
 const ROW_HEIGHT = 28;
 
 /**
  * @template Row
  * @param {string} label
- * @param {{onSort?: (sort: string) => void, onOpen?: (row: Row) => void}} handlers
+ * @param {Handlers<Row>} handlers
  * @param {AbortSignal} signal
  */
-export function createLongTable(label, { onSort, onOpen }, signal) {
+export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
   const head = el("tr");
   const body = el("tbody");
   const table = el("table", { className: "table", ariaLabel: label }, el("thead", {}, head), body);
@@ -45,6 +54,8 @@ export function createLongTable(label, { onSort, onOpen }, signal) {
   /** The row that the keys are on. */
   let current = -1;
   let built = "";
+  /** @type {number[]} */
+  let widths = [];
 
   /** @param {Column<Row>} column */
   const classOf = ({ name, number }) => (number ? `${name} number` : name);
@@ -53,6 +64,7 @@ export function createLongTable(label, { onSort, onOpen }, signal) {
   function heading(column) {
     const { sort = "" } = contents;
     const cell = el("th", { className: classOf(column), scope: "col" }, column.heading);
+    if (column.hint) cell.title = column.hint;
     if (!column.value || !onSort) return cell;
     const onclick = () => onSort(nextSort(sort, column.name));
     fill(cell, el("button", { type: "button", name: column.name, onclick }, column.heading));
@@ -64,8 +76,12 @@ export function createLongTable(label, { onSort, onOpen }, signal) {
   /** @param {number} index */
   function buildRow(index) {
     const row = rows[index];
-    const cells = contents.columns.map((column) =>
-      el("td", { className: classOf(column), title: column.title?.(row) ?? "" }, column.cell(row)),
+    const cells = contents.columns.map((column, i) =>
+      el(
+        "td",
+        { className: classOf(column), title: column.title?.(row) ?? "" },
+        column.cell(row, widths[i]),
+      ),
     );
     const line = el("tr", { ariaRowIndex: String(index + 2) }, ...cells);
     line.classList.toggle("current", index === current);
@@ -73,8 +89,14 @@ export function createLongTable(label, { onSort, onOpen }, signal) {
     line.onclick = ({ target }) => {
       const onControl = target instanceof Element && target.closest("a, button, input, label");
       if (onControl || getSelection()?.type === "Range") return;
-      current = index;
+      mark(index);
       onOpen?.(row);
+    };
+    line.oncontextmenu = (event) => {
+      if (!onMenu) return;
+      event.preventDefault();
+      mark(index);
+      onMenu(row, { x: event.clientX, y: event.clientY });
     };
     return line;
   }
@@ -92,20 +114,35 @@ export function createLongTable(label, { onSort, onOpen }, signal) {
       element.scrollTop / ROW_HEIGHT,
       innerHeight / ROW_HEIGHT,
     );
-    if (!changed && built === `${first} ${end}`) return;
-    built = `${first} ${end}`;
+    widths = [...head.cells].map((cell) => cell.clientWidth);
+    const wanted = `${first} ${end} ${widths}`;
+    if (!changed && built === wanted) return;
+    built = wanted;
     const lines = Array.from({ length: end - first }, (_, i) => buildRow(first + i));
     fill(body, spacer(first), ...lines, spacer(rows.length - end));
   }
 
   /** @param {number} index */
+  function mark(index) {
+    current = index;
+    body.querySelector(".current")?.classList.remove("current");
+    body.querySelector(`[aria-rowindex="${index + 2}"]`)?.classList.add("current");
+  }
+
+  /** @param {number} index */
   function moveTo(index) {
-    current = Math.max(0, Math.min(index, rows.length - 1));
+    mark(Math.max(0, Math.min(index, rows.length - 1)));
     const top = current * ROW_HEIGHT;
     const lowest = top + 2 * ROW_HEIGHT - element.clientHeight; // the heading covers a row
-    element.scrollTop = Math.max(lowest, Math.min(element.scrollTop, top));
-    element.focus();
-    draw(true);
+    element.scrollTop = Math.min(top, Math.max(lowest, element.scrollTop));
+    draw();
+  }
+
+  function openMenuOfCurrent() {
+    moveTo(current);
+    const line = body.querySelector(".current") ?? body;
+    const { left, bottom } = (line.querySelector(".name") ?? line).getBoundingClientRect();
+    onMenu?.(rows[current], { x: left, y: bottom });
   }
 
   element.classList.toggle("openable", Boolean(onOpen));
@@ -134,6 +171,11 @@ export function createLongTable(label, { onSort, onOpen }, signal) {
       [...head.querySelectorAll("button")].find(({ name }) => name === focused)?.focus();
       draw(true);
     },
+    /** Puts the keys on the first such row, in view. @param {(row: Row) => boolean} isWanted */
+    reveal(isWanted) {
+      const index = rows[current] && isWanted(rows[current]) ? current : rows.findIndex(isWanted);
+      if (index >= 0) moveTo(index);
+    },
     /** @param {string} key */
     onKey(key) {
       const page = Math.floor(element.clientHeight / ROW_HEIGHT) - 1;
@@ -146,9 +188,12 @@ export function createLongTable(label, { onSort, onOpen }, signal) {
         Home: -Infinity,
         End: Infinity,
       };
-      if (!element.isConnected) return false;
-      if (key in moves) moveTo(current + moves[key]);
-      else if (key === "Enter" && rows[current] && onOpen) onOpen(rows[current]);
+      if (!element.isConnected || !rows.length) return false;
+      if (key in moves) {
+        moveTo(current + moves[key]);
+        element.focus();
+      } else if (key === "Enter" && rows[current] && onOpen) onOpen(rows[current]);
+      else if (key === "m" && onMenu) openMenuOfCurrent();
       else return false;
       return true;
     },
