@@ -34,7 +34,7 @@ const TABS = [
   { name: "waiting", title: "Waiting", load: () => import("./tabs/waiting.js"), event: OFF_CPU },
   { name: "memory", title: "Memory", load: () => import("./tabs/memory.js") },
   { name: "modules", title: "Modules", load: () => import("./tabs/modules.js"), ofOne: true },
-  { name: "details", title: "Details", load: () => import("./tabs/details.js"), ofOne: true },
+  { name: "details", title: "Details", load: () => import("./tabs/details.js") },
 ];
 
 /** Tables do not share their columns, nor waiting its stacks. @param {ProfileRoute} route @param {string} tab */
