@@ -15,9 +15,14 @@ const KNOWN_EVENTS = {
   "task-clock": [1, 1],
   "page-faults": [1, 2],
 };
+/** Its samples take a `load`: `{address, latency, level}`. */
+export const MEMORY_EVENT = "mem-loads";
 const RAW_EVENT = 4;
 // IP, TID, TIME, CALLCHAIN, CPU, PERIOD and IDENTIFIER.
 const SAMPLE_TYPE = 0x1 | 0x2 | 0x4 | 0x20 | 0x80 | 0x100 | 0x10000;
+// ADDR, WEIGHT and DATA_SRC.
+const MEMORY_FIELDS = 0x8 | 0x4000 | 0x8000;
+const MEMORY_LEVELS = { L1: 1n, L2: 2n, L3: 3n, RAM: 13n };
 const SAMPLE_ID_ALL = 1 << 18;
 const ATTR_SIZE = 128;
 const FILE_HEADER_SIZE = 104;
@@ -40,7 +45,8 @@ function record(type, misc, ...parts) {
 
 function attr(name, index) {
   const [type, config] = KNOWN_EVENTS[name.split(":")[0]] ?? [RAW_EVENT, index];
-  const fields = bytes(u32(type, ATTR_SIZE), u64(config, 1, SAMPLE_TYPE, 0, SAMPLE_ID_ALL));
+  const sampleType = SAMPLE_TYPE | (name === MEMORY_EVENT ? MEMORY_FIELDS : 0);
+  const fields = bytes(u32(type, ATTR_SIZE), u64(config, 1, sampleType, 0, SAMPLE_ID_ALL));
   return padded(fields, ATTR_SIZE);
 }
 
@@ -85,16 +91,17 @@ export class PerfWriter {
   }
 
   /** `kernel` and `user` are addresses, leaf first. Samples are 1 ms apart unless given a `time`. */
-  sample({ pid, tid = pid, kernel = [], user = [], event, period = 1000, cpu = 0, time }) {
+  sample({ pid, tid = pid, kernel = [], user = [], event, period = 1000, cpu = 0, time, load }) {
     this.#time = time ?? this.#time + 1_000_000;
     const chain = [
       ...(kernel.length ? [CONTEXT.kernel, ...kernel] : []),
       ...(user.length ? [CONTEXT.user, ...user] : []),
     ];
     const id = idOf(event ? this.#events.indexOf(event) : 0);
-    const body = [u64(id, kernel[0] ?? user[0]), u32(pid, tid), u64(this.#time), u32(cpu, 0)];
+    const body = [u64(id, kernel[0] ?? user[0]), u32(pid, tid), u64(this.#time), load ? u64(load.address) : [], u32(cpu, 0)];
+    const source = load ? u64(load.latency, MEMORY_LEVELS[load.level] << 33n) : [];
     const misc = kernel.length ? MISC.kernel : MISC.user;
-    this.#records.push(record(RECORD.sample, misc, body, u64(period, chain.length, ...chain)));
+    this.#records.push(record(RECORD.sample, misc, body, u64(period, chain.length, ...chain), source));
     return this;
   }
 

@@ -1,0 +1,51 @@
+// What the tables of a profile's tabs have in common.
+
+import { formatCount } from "../../lib/units.js";
+import { functionName } from "../../ui/controls.js";
+import { el, fill } from "../../ui/dom.js";
+import { openMenu } from "../../ui/menu.js";
+import { copy } from "../../ui/notices.js";
+import { frameMenu } from "../frame-menu.js";
+
+/** @import { ProfileRoute } from "../../lib/routes.js" */
+/** @import { Coverage } from "../../lib/types.js" */
+/** @import { Subject } from "../subject.js" */
+
+/** In pixels: of the code font, and of a cell's two sides. */
+const CHARACTER_WIDTH = 7.3;
+const CELL_PADDING = 24;
+const MENU_NAME_LENGTH = 38;
+
+/** A function's name, shortened to a cell of this width. @param {string} name @param {number} width */
+export function fittedName(name, width) {
+  return functionName(name, Math.max(8, Math.floor((width - CELL_PADDING) / CHARACTER_WIDTH)));
+}
+
+/**
+ * @param {string} name
+ * @param {{x: number, y: number}} at
+ * @param {ProfileRoute} route
+ * @param {Subject} subject
+ */
+export function openFunctionMenu(name, at, route, subject) {
+  const items = frameMenu({ name, kind: "user" }, route, subject);
+  const copying = { label: "Copy name", run: () => copy(name, "Name") };
+  openMenu(functionName(name, MENU_NAME_LENGTH), [...items, copying], at);
+}
+
+/** The line under a table: what it covers, and its keys. */
+export function createTableFooter() {
+  const element = el("footer", { className: "table-footer" });
+  return {
+    element,
+    /** @param {string} summary @param {Coverage} coverage @param {[key: string, meaning: string][]} keys */
+    show(summary, { skipped }, keys) {
+      const leftOut = skipped ? `; ${formatCount(skipped, "profile")} without it left out` : "";
+      fill(
+        element,
+        el("span", { className: "clip", role: "status" }, summary, leftOut),
+        ...keys.map(([key, meaning]) => el("span", {}, el("kbd", {}, key), ` ${meaning}`)),
+      );
+    },
+  };
+}

@@ -1,0 +1,142 @@
+// The Details tab: how and where a profile was recorded, how far to trust it, and its downloads.
+
+import { orderWarnings, warningTitle } from "../../lib/profile-facts.js";
+import {
+  groupFacts,
+  machineFacts,
+  qualityFacts,
+  topologyFacts,
+} from "../../lib/recording-facts.js";
+import { formatRoute } from "../../lib/routes.js";
+import { formatAmount, formatCount, formatDuration } from "../../lib/units.js";
+import { shellCommand } from "../../ui/controls.js";
+import { el, fill } from "../../ui/dom.js";
+import { sentence } from "../../ui/notices.js";
+import { exportLinks, originalLink } from "../tables/downloads.js";
+
+/** @import { Fact, Recording } from "../../lib/recording-facts.js" */
+/** @import { Profile, ProfileEvent, Warning } from "../../lib/types.js" */
+/** @import { Child } from "../../ui/dom.js" */
+/** @import { Subject, Tab } from "../subject.js" */
+
+/** Nothing, if it would be empty. @param {string} heading @param {...Child} parts */
+function section(heading, ...parts) {
+  return (
+    parts.some(Boolean) && el("section", { ariaLabel: heading }, el("h2", {}, heading), ...parts)
+  );
+}
+
+/** @param {[term: Child, text: Child][]} facts */
+function factList(facts) {
+  const parts = facts.flatMap(([term, text]) => [el("dt", {}, term), el("dd", {}, text)]);
+  return facts.length > 0 && el("dl", {}, ...parts);
+}
+
+/** @param {string} time */
+function formatTime(time) {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+}
+
+/** @param {Recording} recording @returns {Fact[]} */
+function runFacts({ time, duration, format, threads }) {
+  /** @type {Fact[]} */
+  const facts = [
+    ["Time", formatTime(time)],
+    ["Format", format === "perf" ? "perf.data" : format],
+  ];
+  if (duration) facts.push(["Duration", formatDuration(duration)]);
+  const count = (/** @type {"pid" | "tid"} */ id) =>
+    new Set(threads.map((thread) => thread[id])).size;
+  if (threads.some(({ pid }) => pid > 0))
+    facts.push([
+      "Threads",
+      `${count("tid")} in ${formatCount(count("pid"), "process", "processes")}`,
+    ]);
+  return facts;
+}
+
+/** @param {ProfileEvent[]} events */
+function eventList(events) {
+  return factList(
+    events.map((event) => [
+      event.name,
+      el(
+        "span",
+        {},
+        formatAmount(event),
+        event.recorded_name !== event.name &&
+          el("code", { className: "aside", title: "As recorded" }, event.recorded_name),
+      ),
+    ]),
+  );
+}
+
+/** @param {Warning[]} warnings */
+function warningList(warnings) {
+  /** A fix is either a whole command or a sentence. @param {string} fix */
+  const cure = (fix) =>
+    /^(curl|sudo|stackyard) /.test(fix)
+      ? shellCommand(fix)
+      : el("p", { className: "muted" }, sentence(fix));
+  return factList(
+    orderWarnings(warnings).map((warning) => [
+      el("span", { className: "badge warning" }, warningTitle(warning)),
+      el(
+        "div",
+        { className: "warning-text" },
+        el("p", {}, sentence(warning.message)),
+        warning.fix && cure(warning.fix),
+      ),
+    ]),
+  );
+}
+
+/** @param {Recording} recording */
+function aboutRecording(recording) {
+  const { command, events, groups = [], warnings } = recording;
+  return [
+    section("Recording", command && shellCommand(command), factList(runFacts(recording))),
+    section("Events", eventList(events)),
+    section("Event groups", ...groups.map((group) => factList(groupFacts(group)))),
+    section("Completeness", factList(qualityFacts(recording))),
+    section("Warnings", warningList(warnings) || el("p", { className: "muted" }, "None.")),
+    section("Machine", factList(machineFacts(recording.machine ?? {}))),
+    section("Topology", factList(topologyFacts(recording.machine ?? {}))),
+  ];
+}
+
+/** @param {Profile[]} profiles @param {ProfileEvent[]} events */
+function aboutMerge(profiles, events) {
+  const link = (/** @type {Profile} */ { id, name }) =>
+    el("a", { href: formatRoute({ screen: "profile", ids: [id], tab: "details" }) }, name || id);
+  return [
+    section("Events", eventList(events)),
+    section(
+      "Profiles",
+      factList(profiles.map((profile) => [link(profile), formatTime(profile.time)])),
+    ),
+  ];
+}
+
+/** @param {Subject} subject @returns {Tab} */
+export function createTab(subject) {
+  const { detail, profiles, events } = subject;
+  const about = detail ? aboutRecording(detail) : aboutMerge(profiles, events);
+  const downloads = el("div", { className: "take-away" });
+  return {
+    element: el(
+      "div",
+      { className: "details-tab", tabIndex: 0 },
+      el("div", { className: "about" }, ...about),
+      downloads,
+    ),
+    show(route) {
+      fill(
+        downloads,
+        section("Exports", ...exportLinks(route, subject)),
+        detail && section("Original", ...originalLink(detail)),
+      );
+    },
+    onKey: () => false,
+  };
+}

@@ -1,0 +1,220 @@
+// The Memory tab: where memory samples were served from, and which code and addresses waited.
+
+import { sampleQuery } from "../../lib/filters.js";
+import { meanLatency, orderLevels, totalLatency } from "../../lib/memory-rows.js";
+import { formatRoute } from "../../lib/routes.js";
+import { formatCount, formatNumber } from "../../lib/units.js";
+import { get } from "../../ui/api.js";
+import { segmented, shareBar, shellCommand } from "../../ui/controls.js";
+import { el, fill } from "../../ui/dom.js";
+import { createLongTable } from "../../ui/long-table.js";
+import { notice } from "../../ui/notices.js";
+import { createPane } from "../../ui/pane.js";
+import { navigate } from "../../ui/router.js";
+import { nothingToShow } from "../subject.js";
+import { createTableFooter, fittedName, openFunctionMenu } from "../tables/parts.js";
+
+/** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
+/** @import { TopReply, TopRow } from "../../lib/types.js" */
+/** @import { Column } from "../../ui/long-table.js" */
+/** @import { Subject, Tab } from "../subject.js" */
+
+/** @typedef {{levels: TopReply, grouping: [by: string, title: string], rows: TopRow[], otherEvents: string[]}} Loaded */
+
+/** @type {[by: string, title: string][]} */
+const GROUPINGS = [
+  ["", "Function"],
+  ["cache-line", "Cache line"],
+  ["page", "Page"],
+];
+/** Nearly every sample can have a cache line of its own. */
+const MOST_ROWS = 50_000;
+
+/** @param {Column<TopRow>} first @param {number} samples @param {number} latency Both in all. @returns {Column<TopRow>[]} */
+function memoryColumns(first, samples, latency) {
+  /** @param {number} part @param {number} all */
+  const weight = (part, all) =>
+    el("span", { className: "weight" }, el("span", {}, formatNumber(part)), shareBar(part, all));
+  /** @type {Column<TopRow>[]} */
+  const columns = [
+    first,
+    {
+      name: "count",
+      heading: "Samples",
+      number: true,
+      value: (row) => row.samples,
+      cell: (row) => weight(row.samples, samples),
+    },
+    {
+      name: "latency",
+      heading: "Latency",
+      hint: "Cycles, summed over the samples",
+      number: true,
+      value: (row) => row.latency ?? 0,
+      cell: (row) => weight(row.latency ?? 0, latency),
+    },
+    {
+      name: "mean",
+      heading: "Mean",
+      hint: "Cycles a sample",
+      number: true,
+      value: meanLatency,
+      cell: (row) => formatNumber(meanLatency(row)),
+    },
+  ];
+  return latency ? columns : columns.slice(0, 2);
+}
+
+function howToRecord() {
+  const element = notice(
+    "No memory samples",
+    "They show which cache level served each load, how long it took, and at what address. " +
+      "Recording them needs PEBS, IBS or SPE, which most virtual machines lack.",
+  );
+  element.append(
+    shellCommand("perf mem record -g ./app"),
+    el("p", {}, "Any machine can record the addresses that fault:"),
+    shellCommand("perf record -e page-faults -c 1 -d -g ./app"),
+  );
+  return element;
+}
+
+/** @param {Subject} subject @param {AbortSignal} signal @returns {Tab} */
+export function createTab(subject, signal) {
+  /** @type {ProfileRoute} */
+  let route;
+  let ofFunctions = true;
+
+  const pane = createPane("the memory samples", signal);
+  const footer = createTableFooter();
+  const levelTable = createLongTable("Cache levels", {}, signal);
+  const table = createLongTable(
+    "Memory samples",
+    {
+      onSort: (sort) => navigate({ ...route, sort }),
+      onOpen: (/** @type {TopRow} */ { name }) =>
+        ofFunctions && navigate({ ...route, tab: "functions", opened: name, sort: "", search: "" }),
+      onMenu: ({ name }, at) =>
+        ofFunctions && openFunctionMenu(name, at, { ...route, sort: "" }, subject),
+    },
+    signal,
+  );
+  levelTable.element.classList.add("levels");
+  const tables = el("div", { className: "memory-tables" }, levelTable.element, table.element);
+  const listing = el("div", { className: "listing" }, tables, footer.element);
+  const groups = segmented("Group by", GROUPINGS, (by) => navigate({ ...route, by }));
+  const controls = el(
+    "div",
+    { className: "controls table-controls", hidden: true },
+    groups.element,
+  );
+
+  /** @param {Parameters} query @param {Loaded["grouping"]} grouping @param {AbortSignal} signal @returns {Promise<Loaded>} */
+  async function load(query, grouping, signal) {
+    /** @param {Parameters} parameters @returns {Promise<TopReply>} */
+    const top = (parameters) =>
+      get(
+        "/top",
+        { ...query, by: "memory-level", limit: String(MOST_ROWS), ...parameters },
+        signal,
+      );
+    const levels = await top({});
+    if (levels.rows.length) {
+      const { rows } = await top({ by: grouping[0] || "function" });
+      const ordered = { ...levels, rows: orderLevels(levels.rows) };
+      return {
+        levels: ordered,
+        grouping,
+        rows: rows.filter(({ samples }) => samples),
+        otherEvents: [],
+      };
+    }
+    const otherEvents = [];
+    for (const { name: event, samples } of subject.events)
+      if (samples && event !== levels.event && (await top({ event })).rows.length)
+        otherEvents.push(event);
+    return { levels, grouping, rows: [], otherEvents };
+  }
+
+  /** @param {Loaded} loaded */
+  function withoutSamples({ levels, otherEvents }) {
+    if (!otherEvents.length) return levels.samples ? howToRecord() : nothingToShow(route);
+    const links = otherEvents.map((event) =>
+      el("a", { className: "button", href: formatRoute({ ...route, event }) }, `Show ${event}`),
+    );
+    return notice(
+      `${levels.event} has no memory samples`,
+      "Another event of this profile has.",
+      ...links,
+    );
+  }
+
+  /** @param {Loaded} loaded */
+  function draw(loaded) {
+    const {
+      levels,
+      rows,
+      grouping: [by, title],
+    } = loaded;
+    controls.hidden = !levels.rows.length;
+    if (!levels.rows.length) return withoutSamples(loaded);
+    ofFunctions = !by;
+    // The tables must be on the page to measure their columns.
+    if (!listing.isConnected) fill(pane.element, listing);
+
+    const latency = Math.max(totalLatency(levels.rows), totalLatency(rows));
+    const level = {
+      name: "name",
+      heading: "Served from",
+      cell: (/** @type {TopRow} */ row) => row.name,
+    };
+    levelTable.element.hidden = levels.rows.every(({ name }) => name === "unknown");
+    levelTable.show({ columns: memoryColumns(level, levels.samples, latency), rows: levels.rows });
+
+    /** @type {Column<TopRow>} */
+    const first = {
+      name: "name",
+      heading: title,
+      value: ({ name }) => (by ? name.padStart(18) : name.toLowerCase()),
+      title: ({ module }) => module,
+      cell: ({ name }, width) => fittedName(name, width),
+    };
+    const columns = memoryColumns(first, levels.samples, latency);
+    const sortable = columns.some(({ name }) => name === route.sort.replace(/^-/, ""));
+    table.element.classList.toggle("openable", ofFunctions);
+    table.show({ columns, rows, sort: sortable ? route.sort : latency ? "latency" : "count" });
+
+    const noun = title.toLowerCase();
+    const summary = [
+      rows.length
+        ? `${rows.length === MOST_ROWS ? "The heaviest " : ""}${formatCount(rows.length, noun)}`
+        : "No addresses: record with -d",
+      `${levels.event}: ${formatCount(levels.samples, "sample")}`,
+      latency ? "latency in cycles" : "no latencies were recorded",
+    ];
+    footer.show(
+      summary.join(" · "),
+      levels,
+      ofFunctions
+        ? [
+            ["Enter", "callers and source"],
+            ["m", "menu"],
+          ]
+        : [],
+    );
+    return listing;
+  }
+
+  return {
+    element: pane.element,
+    controls,
+    show(next) {
+      route = next;
+      const grouping = GROUPINGS.find(([by]) => by === route.by) ?? GROUPINGS[0];
+      const query = sampleQuery(route);
+      groups.show(grouping[0]);
+      pane.show([query, grouping], (signal) => load(query, grouping, signal), draw);
+    },
+    onKey: table.onKey,
+  };
+}

@@ -1,0 +1,162 @@
+// The Modules tab: each program and library, where its names came from, and a place for what it lacks.
+
+import {
+  attachmentPath,
+  neededFile,
+  neediest,
+  splitPath,
+  symbolOrigin,
+} from "../../lib/module-facts.js";
+import { formatCount, formatNumber, formatShare } from "../../lib/units.js";
+import { shareBar, shellCommand } from "../../ui/controls.js";
+import { button, el, fill } from "../../ui/dom.js";
+import { copy, notice } from "../../ui/notices.js";
+import { createFileTarget } from "../tables/file-target.js";
+
+/** @import { ListedModule } from "../../lib/module-facts.js" */
+/** @import { ProfileDetail } from "../../lib/types.js" */
+/** @import { Subject, Tab } from "../subject.js" */
+
+/** JIT code can make a module of every function. */
+const ROWS_AT_A_TIME = 200;
+const SHORT_BUILD_ID = 8;
+
+/** @type {[name: string, heading: string][]} */
+const COLUMNS = [
+  ["share number", "Share"],
+  ["samples number", "Samples"],
+  ["name", "Module"],
+  ["build-id", "Build-id"],
+  ["origin", "Symbols from"],
+  ["wanted", "Missing file"],
+];
+
+/** @param {string | null} id */
+function buildId(id) {
+  if (!id) return el("span", { className: "muted" }, "none");
+  const action = button("", () => copy(id, "Build-id"), "quiet small");
+  action.append(el("code", {}, id.slice(0, SHORT_BUILD_ID)));
+  return Object.assign(action, { title: `Copy ${id}`, ariaLabel: `Copy the build-id ${id}` });
+}
+
+/** @param {ListedModule} module @param {string} format */
+function origin(module, format) {
+  const { samples, unnamed_samples: unnamed, symbols, needs } = module;
+  const source = symbolOrigin(module, format);
+  const text = symbols && unnamed ? `${source}; ${formatShare(unnamed, samples)} unnamed` : source;
+  const mood = needs || source === "None" ? "warning" : "good";
+  return el("span", { className: `badge ${mood}`, title: text }, text);
+}
+
+/** @param {ListedModule} module */
+function whyItMatters({ unnamed_samples: unnamed, cut_samples: cut, build_id, needs }) {
+  const harms = [
+    unnamed && `name ${formatCount(unnamed, "sample")}`,
+    cut && `unwind ${formatCount(cut, "cut stack")}`,
+  ].filter(Boolean);
+  const unchecked = !build_id || needs === "kallsyms";
+  return (
+    `The file would ${harms.join(" and ") || "name this module’s frames among callers"}. ` +
+    (unchecked ? "It is taken on your word, so it must be the very one that ran. " : "") +
+    "To send it from the machine that was recorded, run:"
+  );
+}
+
+/** Gives the cell's contents, and adds the row under it. @param {HTMLElement} group @param {ListedModule} module @param {string} id @param {boolean} unfolded */
+function offerToSupply(group, module, id, unfolded) {
+  const target = createFileTarget(id, attachmentPath(module), neededFile(module.needs ?? ""));
+  const command = el(
+    "div",
+    { className: "command" },
+    el("p", { className: "muted" }, whyItMatters(module)),
+    shellCommand(module.fix ?? ""),
+  );
+  const fold = button("Command", () => unfold(command.hidden === true), "quiet small disclosure");
+  /** @param {boolean} open */
+  function unfold(open) {
+    command.hidden = !open;
+    fold.ariaExpanded = String(open);
+  }
+  unfold(unfolded);
+  target.acceptDropsOn(group);
+  const below = el("td", { colSpan: COLUMNS.length }, target.status, command);
+  group.append(el("tr", { className: "below" }, below));
+  return el("div", { className: "offer" }, target.button, fold);
+}
+
+/** @param {ProfileDetail} detail */
+function moduleTable({ id, format, modules: unlisted }) {
+  /** @type {ListedModule[]} */
+  const modules = unlisted;
+  const samples = modules.reduce((sum, module) => sum + module.samples, 0);
+  const worst = neediest(modules);
+
+  /** @param {ListedModule} module */
+  function rowGroup(module) {
+    const { folder, base } = splitPath(module.path);
+    const group = el("tbody", { ariaLabel: module.path });
+    const cells = [
+      module.samples
+        ? shareBar(module.samples, samples)
+        : el("span", { className: "nil", title: "Seen only as a caller" }, "–"),
+      module.samples > 0 && formatNumber(module.samples),
+      el("code", { title: module.path }, base, el("span", { className: "aside" }, folder)),
+      buildId(module.build_id),
+      origin(module, format),
+      module.needs && offerToSupply(group, module, id, module === worst),
+    ];
+    group.prepend(
+      el("tr", {}, ...cells.map((cell, i) => el("td", { className: COLUMNS[i][0] }, cell))),
+    );
+    return group;
+  }
+
+  const headings = COLUMNS.map(([className, text]) => el("th", { className, scope: "col" }, text));
+  const table = el(
+    "table",
+    { className: "table modules", ariaLabel: "Modules" },
+    el("thead", {}, el("tr", {}, ...headings)),
+  );
+  table.classList.toggle("complete", !modules.some(({ needs }) => needs));
+  const more = button("", extend);
+
+  function extend() {
+    const start = table.tBodies.length;
+    table.append(...modules.slice(start, start + ROWS_AT_A_TIME).map(rowGroup));
+    const left = modules.length - table.tBodies.length;
+    fill(more, `Show ${Math.min(left, ROWS_AT_A_TIME)} more of ${formatNumber(left)}`);
+    more.hidden = !left;
+  }
+
+  extend();
+  return el("div", { className: "modules-tab", tabIndex: 0 }, table, more);
+}
+
+/** @param {ProfileDetail} detail */
+function summarise({ modules, has_original, format }) {
+  const lacking = modules.filter((/** @type {ListedModule} */ { needs }) => needs).length;
+  const count = formatCount(modules.length, "module");
+  const scope = "Samples are those of every event, unfiltered.";
+  if (lacking) return `${count}; ${formatCount(lacking, "lacks", "lack")} a file. ${scope}`;
+  if (format === "perf" && !has_original && modules.some(({ symbols }) => !symbols))
+    return `${count}. The original was not kept: for more names, upload the files and then the recording again.`;
+  return `${count}. ${scope}`;
+}
+
+/** @param {Subject} subject @returns {Tab} */
+export function createTab({ detail }) {
+  const still = { show() {}, onKey: () => false };
+  if (!detail?.modules.length)
+    return {
+      ...still,
+      element: notice(
+        "No modules",
+        "This profile names its functions, but not the programs and libraries that they are in.",
+      ),
+    };
+  return {
+    ...still,
+    element: moduleTable(detail),
+    controls: el("p", { className: "muted tab-summary" }, summarise(detail)),
+  };
+}
