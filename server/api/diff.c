@@ -67,6 +67,12 @@ static json_t *change_to_json(const Comparison *comparison, const Change *change
                             tested ? json_real(change->low) : json_null(), "high",
                             tested ? json_real(change->high) : json_null(), "verdict",
                             verdicts[change->verdict]);
+    json_object_set_new(row, "base_weight", json_integer((json_int_t)change->base_weight));
+    json_object_set_new(row, "weight", json_integer((json_int_t)change->weight));
+    const Call *call = &comparison->tree->calls.at[change->column];
+    if (call->recorded && call->recorded != call->name)
+        json_object_set_new(row, "recorded_name",
+                            json_string(names_text(&comparison->tree->names, call->recorded)));
     if (MAX(comparison->base.count, comparison->candidate.count) <= MOST_RUNS_LISTED) {
         json_object_set_new(row, "base_values", values_of(&comparison->base, change->column));
         json_object_set_new(row, "values", values_of(&comparison->candidate, change->column));
@@ -94,6 +100,21 @@ static json_t *keys_of(json_t *set) {
     return keys;
 }
 
+/* How the runs recorded the event, as the keys of an object. `cycles:u` leaves out the kernel. */
+static json_t *recorded_names(const Described *side, const char *event) {
+    json_t *set = json_object();
+    for (size_t i = 0; i < json_array_size(side->profiles); i++) {
+        const json_t *events = json_object_get(json_array_get(side->profiles, i), "events");
+        for (size_t k = 0; k < json_array_size(events); k++) {
+            const json_t *each = json_array_get(events, k);
+            if (!g_strcmp0(json_string_value(json_object_get(each, "name")), event))
+                json_object_set_new(set, json_string_value(json_object_get(each, "recorded_name")),
+                                    json_true());
+        }
+    }
+    return set;
+}
+
 static json_t *notes_on(const Comparison *comparison, const Described *base,
                         const Described *candidate, size_t in_both) {
     static const char *const should_agree[] = {"host", "arch", "kernel"};
@@ -117,8 +138,14 @@ static json_t *notes_on(const Comparison *comparison, const Described *base,
                 notes, json_sprintf("The two sides differ in their %s, which may explain a change.",
                                     should_agree[i]));
     }
+    g_autoptr(json_t) base_names = recorded_names(base, before->event);
+    g_autoptr(json_t) names = recorded_names(candidate, after->event);
     if (!g_str_equal(before->event, after->event))
         json_array_append_new(notes, json_string("The two sides are of different events."));
+    else if (!json_equal(base_names, names))
+        json_array_append_new(notes,
+                              json_string("The two sides recorded the event with different "
+                                          "modifiers or terms, which may explain a change."));
     if (before->skipped + after->skipped)
         json_array_append_new(notes, json_sprintf("Profiles left out for lack of the event: %u.",
                                                   before->skipped + after->skipped));
@@ -166,6 +193,31 @@ static json_t *compare_selected(Selected *selected, const char *measure, unsigne
     return comparison ? comparison_to_json(comparison, &base, &candidate, measure, limit) : NULL;
 }
 
+static void link_parameter(GString *url, const char *key, const char *value) {
+    g_string_append_printf(url, "%s=", key);
+    g_string_append_uri_escaped(url, value, NULL, FALSE);
+    g_string_append_c(url, '&');
+}
+
+/* The link names the runs by id, so that it still shows them when the labels select others. */
+static void add_dashboard_link(const Request *request, json_t *diff) {
+    static const char *const lists[][2] = {{"base_profiles", "base.profile"},
+                                           {"candidate_profiles", "profile"}};
+    g_autofree char *base = request_base_url(request);
+    g_autoptr(GString) url = g_string_new(base);
+    g_string_append(url, "/compare?");
+    for (size_t side = 0; side < G_N_ELEMENTS(lists); side++) {
+        const json_t *ids = json_object_get(diff, lists[side][0]);
+        if (json_array_size(ids) > MOST_RUNS_LISTED)
+            return;
+        for (size_t i = 0; i < json_array_size(ids); i++)
+            link_parameter(url, lists[side][1], json_string_value(json_array_get(ids, i)));
+    }
+    link_parameter(url, "event", json_string_value(json_object_get(diff, "event")));
+    link_parameter(url, "measure", json_string_value(json_object_get(diff, "measure")));
+    json_object_set_new(diff, "url", json_stringn(url->str, url->len - 1));
+}
+
 bool api_diff(Request *request, GError **error) {
     const char *measure = "absolute", *format = "json";
     unsigned limit = 0;
@@ -189,6 +241,7 @@ bool api_diff(Request *request, GError **error) {
         selected ? compare_selected(selected, measure, as_json ? limit : 0, error) : NULL;
     if (!diff)
         return false;
+    add_dashboard_link(request, diff);
     if (as_json)
         return reply_json(request, MHD_HTTP_OK, json_incref(diff));
     reply_text(request, MHD_HTTP_OK, "text/markdown; charset=utf-8", diff_to_markdown(diff));

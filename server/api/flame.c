@@ -47,6 +47,9 @@ static json_t *frames_to_json(const Flame *flame, uint32_t *frame_of_call) {
             json_object_update_new(frame, json_pack("{ss sI}", "file",
                                                     names_text(&tree->names, call->file), "line",
                                                     (json_int_t)call->line));
+        if (call->recorded && call->recorded != call->name)
+            json_object_set_new(frame, "recorded_name",
+                                json_string(names_text(&tree->names, call->recorded)));
         json_array_append_new(frames, frame);
     }
     return frames;

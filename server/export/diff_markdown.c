@@ -145,6 +145,14 @@ static void append_basis(const Report *report, const json_t *diff) {
                            runs == 1 ? "run" : "runs", number_in(diff, "base_runs"));
 }
 
+static void append_link(GString *out, const char *url) {
+    if (!*url)
+        return;
+    g_string_append(out, "\n[Every run, and the flame graph](");
+    g_string_append_uri_escaped(out, url, ":/?&=%[]", FALSE);
+    g_string_append(out, ")\n");
+}
+
 GString *diff_to_markdown(const json_t *diff) {
     Report report = {g_string_new(NULL), text_in(diff, "unit"), text_in(diff, "measure")};
     GString *out = report.out;
@@ -182,5 +190,6 @@ GString *diff_to_markdown(const json_t *diff) {
         append_table(&report, rows, listed, listed + noise, MOST_NOISE);
         g_string_append(out, "\n</details>\n");
     }
+    append_link(out, text_in(diff, "url"));
     return out;
 }

@@ -107,6 +107,11 @@ static Call describe_frame(Builder *self, const Frame *frame, bool inlined) {
 static uint32_t call_of(Builder *self, const Frame *frame, bool inlined) {
     uint32_t index = intern_call(self->tree, describe_frame(self, frame, inlined));
     Call *call = &self->tree->calls.at[index];
+    if (self->shape.across_builds) {
+        Name recorded = merged_name(self, self->profile->functions.at[frame->function].name);
+        if (!call->recorded || recorded == call->name) /* `parse` rather than `parse.cold` */
+            call->recorded = recorded;
+    }
     /* Other profiles may be of other builds, so the newest one with the call speaks for it. */
     if (self->shape.key == BY_FRAME && index >= self->first_new_call &&
         line_precedes(frame->line, call->line)) {

@@ -23,6 +23,7 @@ typedef enum {
 
 typedef struct {
     Name name, module; /* the module's base name */
+    Name recorded;     /* `across_builds`: one of the names that `name` stands for */
     Name file;
     uint32_t line; /* with BY_FRAME, the lowest that was sampled */
     CallKind kind;

@@ -163,6 +163,22 @@ static void test_all(Comparison *self) {
     vec_sort(&self->rows, by_importance);
 }
 
+static void add_weights(Comparison *self) {
+    const CallTree *tree = self->tree;
+    g_autofree Node *sums = g_new0(Node, tree->calls.count);
+    for (const Node *node = tree->nodes.at; node < tree->nodes.at + tree->nodes.count; node++) {
+        sums[node->call].base_self += node->base_self;
+        sums[node->call].self += node->self;
+    }
+    for (uint32_t i = 0; i < self->rows.count; i++) {
+        Change *row = &self->rows.at[i];
+        row->base_weight = sums[row->column].base_self;
+        row->weight = sums[row->column].self;
+    }
+    self->total.base_weight = tree->base_coverage.weight;
+    self->total.weight = tree->coverage.weight;
+}
+
 Comparison *compare(Side base, Side candidate, bool by_share, GError **error) {
     g_autoptr(Comparison) self = g_new0(Comparison, 1);
     Collector collector = {&self->candidate, candidate.divisors, .by_share = by_share};
@@ -177,6 +193,7 @@ Comparison *compare(Side base, Side candidate, bool by_share, GError **error) {
     if (!collected)
         return NULL;
     test_all(self);
+    add_weights(self);
     if (by_share && self->total.before == self->total.after) /* the whole has no uncertainty */
         self->total.low = self->total.high = 0;
     return g_steal_pointer(&self);

@@ -22,8 +22,9 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    double before, after; /* means */
-    double low, high;     /* of the change; it excludes 0 just when the verdict is a change */
+    double before, after;         /* means */
+    uint64_t base_weight, weight; /* summed over the runs, whatever the measure */
+    double low, high; /* of the change; it excludes 0 just when the verdict is a change */
     Verdict verdict;
     uint32_t column; /* in each run's values */
 } Change;

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
 import { client, NO_SERVER } from "../support/client.js";
+import { recordingOf } from "../support/perf-writer.js";
 import { assertRefused, startServer } from "../support/server.js";
 
 const HOSTILE = ["a|b", "a\\|<img src=x>", "`<b> @all", "left\u202eright"];
@@ -86,6 +87,30 @@ test("the Markdown leads with the finding, and folds the noise away", async () =
   assert.deepEqual(await diff(...OLD_NEW), { status: 0, signal: null, stdout: text, stderr: "" });
   const shares = await server.api("diff", against("new", { format: "markdown", measure: "share" }));
   assert.match(shares, /`encode` \| 20\.00% \| 23\.53% \| \+17\.6% \(\+3\.53 points\)/);
+});
+
+test("the Markdown links to the same runs in the dashboard", async () => {
+  const parameters = against("twice", { measure: "per:requests" });
+  const reply = await server.api("diff", parameters);
+  const text = await server.api("diff", { ...parameters, format: "markdown" });
+  assert.ok(text.endsWith(`](${reply.url})\n`), text);
+  const { origin, pathname, search } = new URL(reply.url);
+  assert.equal(origin + pathname, `${server.url}/compare`);
+  assert.deepEqual(await server.api(`diff${search}`), reply);
+});
+
+test("rows give their summed weights, and a name that history knows", async () => {
+  const { rows, total } = await server.api("diff", against("new", { measure: "share" }));
+  const [encode, parse] = ["encode", "parse"].map((wanted) => rows.find(({ name }) => name === wanted));
+  assert.deepEqual([encode.base_weight, encode.weight, total.base_weight, total.weight], [50000, 60000, 250000, 255000]);
+  assert.deepEqual([encode.recorded_name, parse.recorded_name], [undefined, "parse<long>"]);
+});
+
+test("an event recorded in two ways is noted", async () => {
+  for (const event of ["cpu-clock:u", "cpu-clock"]) await server.upload(recordingOf({ [event]: { main: 9 } }), { way: event });
+  const notesAgainst = async (way) => (await server.api("diff", { "base.match": "way=cpu-clock", match: `way=${way}` })).notes.join();
+  assert.match(await notesAgainst("cpu-clock:u"), /different modifiers/);
+  assert.doesNotMatch(await notesAgainst("cpu-clock"), /different modifiers/);
 });
 
 test("names stay inside their code spans and cells", async () => {
