@@ -1,0 +1,109 @@
+// The differential flame graph, with the widths of one side or the other.
+
+import { createFlameView } from "../flame/view.js";
+import { sidesOf, sidesQuery } from "../lib/compared-sides.js";
+import { isJudged } from "../lib/comparison.js";
+import { undrawnFunctions } from "../lib/flame-changes.js";
+import { formatCount, formatShare } from "../lib/units.js";
+import { functionName, segmented } from "../ui/controls.js";
+import { el, fill } from "../ui/dom.js";
+import { notice } from "../ui/notices.js";
+import { diffScheme } from "./scheme.js";
+
+/** @import { Diff } from "../lib/comparison.js" */
+/** @import { CompareRoute } from "../lib/routes.js" */
+/** @import { Owner } from "./results.js" */
+
+const NAME_LENGTH = 32;
+
+/** @param {Diff} diff @param {boolean} baseWidths */
+function describeUndrawn(diff, baseWidths) {
+  const other = baseWidths ? "candidate" : "baseline";
+  const { rows, part, all } = undrawnFunctions(diff, baseWidths);
+  if (!rows.length) return [`A call path that only the ${other} has is not drawn at these widths.`];
+  return [
+    `Not drawn, as only the ${other} has ${rows.length > 1 ? "them" : "it"}: `,
+    functionName(rows[0].name ?? "", NAME_LENGTH),
+    rows.length > 1 && ` and ${formatCount(rows.length - 1, "other function")}`,
+    `, ${formatShare(part, all)} of the ${other}.`,
+  ];
+}
+
+/** @param {Diff} diff @param {Owner} owner @param {AbortSignal} signal */
+export function createDiffGraph(diff, { onChange, historyOf }, signal) {
+  /** @param {boolean} baseWidths */
+  const createView = (baseWidths) =>
+    createFlameView(
+      {
+        scheme: diffScheme(diff, baseWidths),
+        onChange,
+        menuOf: (frame) =>
+          frame.kind === "thread"
+            ? []
+            : [{ label: "Show history", hint: "across the archive", href: historyOf(frame) }],
+        whenEmpty: () =>
+          notice(
+            "Nothing to draw",
+            "These runs have no weight for this event. Try the other side’s widths.",
+          ),
+      },
+      signal,
+    );
+  const views = { candidate: createView(false), base: createView(true) };
+  let view = views.candidate;
+
+  const setWidths = (/** @type {boolean} */ baseWidths) => onChange({ baseWidths });
+  const widths = segmented(
+    "Widths",
+    [
+      ["base", "Baseline"],
+      ["candidate", "Candidate"],
+    ],
+    (side) => setWidths(side === "base"),
+  );
+  const meaning = isJudged(diff)
+    ? "Colour marks the functions with a verdict, where their self weight changed."
+    : "Colour is the raw change in self weight; noise is unknown.";
+  const undrawn = el("span", { className: "undrawn" });
+  const searchField = el("div", { className: "controls" }, view.searchField);
+  const body = el("div", { className: "diff-flame" }, view.element);
+
+  return {
+    element: el(
+      "section",
+      { className: "diff-graph" },
+      el(
+        "header",
+        {},
+        el("h2", {}, "Flame graph"),
+        el("span", { className: "muted" }, "Widths of the"),
+        widths.element,
+      ),
+      el("p", { className: "muted" }, meaning, " ", undrawn),
+      body,
+    ),
+    searchField,
+    /** @param {CompareRoute} route */
+    show(route) {
+      const side = route.baseWidths ? "base" : "candidate";
+      if (view !== views[side]) {
+        const hadFocus = body.contains(document.activeElement);
+        view = views[side];
+        fill(searchField, view.searchField);
+        fill(body, view.element);
+        if (hadFocus) /** @type {HTMLElement} */ (body.querySelector(".flame-graph")).focus();
+      }
+      widths.show(side);
+      fill(undrawn, ...describeUndrawn(diff, route.baseWidths));
+      // The server draws the side without the prefix.
+      const sides = route.baseWidths ? sidesOf(route).toReversed() : sidesOf(route);
+      const query = { ...sidesQuery(sides), event: route.event || diff.event };
+      view.show({ query, zoom: route.zoom, search: route.search });
+    },
+    /** @param {string} key */
+    onKey(key) {
+      if (key === "w") setWidths(view !== views.base);
+      return key === "w" || view.onKey(key);
+    },
+  };
+}

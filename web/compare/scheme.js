@@ -1,0 +1,81 @@
+// The differential flame graph's colours and figures.
+
+import {
+  formatDifference,
+  formatRelative,
+  formatValue,
+  isJudged,
+  perWhat,
+  verdictLabel,
+} from "../lib/comparison.js";
+import { measureChanges } from "../lib/flame-changes.js";
+import { ROOT } from "../lib/flame-tree.js";
+
+/** @import { Scheme } from "../flame/scheme.js" */
+/** @import { Diff } from "../lib/comparison.js" */
+/** @import { FlameTree } from "../lib/flame-tree.js" */
+
+const GREY = { hue: 255, chroma: 0.008 };
+const HUES = { increase: 58, decrease: 250 };
+/** A verdict must show however small it is, while a raw difference fades to grey. */
+const CHROMA = { leastJudged: 0.06, most: 0.125 };
+const FAINTEST_RAW = 0.02;
+
+/** @param {Diff} diff @param {boolean} baseWidths @returns {Scheme} */
+export function diffScheme(diff, baseWidths) {
+  const judged = isJudged(diff);
+  /** @type {WeakMap<FlameTree, ReturnType<typeof measureChanges>>} */
+  const measured = new WeakMap();
+
+  /** @param {FlameTree} tree */
+  function changesOf(tree) {
+    const changes = measured.get(tree) ?? measureChanges(tree, diff, baseWidths);
+    measured.set(tree, changes);
+    return changes;
+  }
+
+  /** @param {number} strength */
+  function tintOf(strength) {
+    if (Math.abs(strength) <= (judged ? 0 : FAINTEST_RAW)) return GREY;
+    const least = judged ? CHROMA.leastJudged : GREY.chroma;
+    const chroma = least + (CHROMA.most - least) * Math.sqrt(Math.abs(strength));
+    return { hue: strength > 0 ? HUES.increase : HUES.decrease, chroma };
+  }
+
+  /** @param {string} heading @param {number} before @param {number} after @returns {[string, string, string]} */
+  function figure(heading, before, after) {
+    const values = `${formatValue(before, diff)} → ${formatValue(after, diff)}`;
+    const difference =
+      before === after ? "" : ` (${formatDifference(after - before, diff)}${perWhat(diff)})`;
+    return [heading, formatRelative({ before, after }), values + difference];
+  }
+
+  return {
+    colours: (tone) => (tree, node) => {
+      const { hue, chroma } = tintOf(changesOf(tree).strength(node));
+      const lightness = tree.frame(node).inlined ? tone.inlinedLightness : tone.lightness;
+      return `oklch(${lightness} ${chroma.toFixed(3)} ${hue})`;
+    },
+    tint: (tree, node) => tintOf(changesOf(tree).strength(node)),
+    // The first also colours the legend's patterns.
+    legend: () => [
+      { tint: GREY, label: judged ? "within noise" : "about the same" },
+      { tint: tintOf(1), label: verdictLabel("increase", diff) },
+      { tint: tintOf(-1), label: verdictLabel("decrease", diff) },
+    ],
+    figures(tree, node) {
+      const { before, after, rowOf } = changesOf(tree);
+      const row = node === ROOT ? diff.total : rowOf[node];
+      const total = figure("Total", before.total[node], after.total[node]);
+      if (!row) return [total];
+      const verdict = judged ? verdictLabel(row.verdict, diff) : "noise is unknown";
+      if (node === ROOT) return [total, ["Verdict", "", verdict]];
+      const self = figure("Self", before.self[node], after.self[node]);
+      return [total, self, ["Function", formatRelative(row), `${verdict}, over all its callers`]];
+    },
+    amount(tree, weight) {
+      const whole = baseWidths ? diff.total.before : diff.total.after;
+      return formatValue((whole * weight) / tree.nodes.total[ROOT], diff) + perWhat(diff);
+    },
+  };
+}

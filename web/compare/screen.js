@@ -1,0 +1,164 @@
+// Two sets of runs, and what changed between them.
+
+import { isChosen, sidesOf, sidesQuery, withSides } from "../lib/compared-sides.js";
+import { historyMatches } from "../lib/profile-facts.js";
+import { formatRoute } from "../lib/routes.js";
+import { get } from "../ui/api.js";
+import { button, el } from "../ui/dom.js";
+import { copyLink } from "../ui/keys.js";
+import { copy, notice, toast } from "../ui/notices.js";
+import { createPane } from "../ui/pane.js";
+import { navigate } from "../ui/router.js";
+import { createResults } from "./results.js";
+import { createSettings } from "./settings.js";
+import { createSidePicker } from "./side-picker.js";
+import { welcome } from "./welcome.js";
+
+/** @import { Diff } from "../lib/comparison.js" */
+/** @import { CompareRoute } from "../lib/routes.js" */
+/** @import { Profile, ProfilePage } from "../lib/types.js" */
+/** @import { View } from "../ui/router.js" */
+
+/** @typedef {{runs: Profile[][], diff?: Diff, message?: HTMLElement}} Outcome It has one of the last two. */
+
+/** Of a side, to learn its events, labels and hosts. The comparison itself takes them all. */
+const RUNS_DESCRIBED = "200";
+const SIDE_NAMES = ["baseline", "candidate"];
+
+/** @param {CompareRoute} route */
+function diffQuery(route) {
+  return { ...sidesQuery(sidesOf(route)), event: route.event, measure: route.measure };
+}
+
+/** @param {CompareRoute} route @param {AbortSignal} signal @returns {View<CompareRoute>} */
+export function createScreen(route, signal) {
+  /** @type {{diff: Diff, view: View<CompareRoute>, lifetime: AbortController} | undefined} */
+  let results;
+
+  /** @param {Partial<CompareRoute>} change @param {{replace: boolean}} [options] */
+  const onChange = (change, options) => navigate({ ...route, ...change }, options);
+  const swap = () => navigate(withSides(route, sidesOf(route).toReversed()));
+  const pickers = ["Baseline", "Candidate"].map((title, i) =>
+    createSidePicker(
+      title,
+      (side) => navigate(withSides(route, sidesOf(route).with(i, side))),
+      signal,
+    ),
+  );
+  const swapButton = button("⇄ Swap", swap);
+  swapButton.ariaLabel = "Swap the sides";
+  const settings = createSettings(onChange);
+  const markdownButton = button("Copy as Markdown", copyMarkdown);
+  const settingsRow = el(
+    "div",
+    { className: "compare-settings" },
+    ...settings.elements,
+    el("div", { className: "actions" }, markdownButton, button("Copy link", copyLink)),
+  );
+  const pane = createPane("the comparison", signal);
+
+  function copyMarkdown() {
+    if (markdownButton.disabled) return;
+    get("/diff", { ...diffQuery(route), format: "markdown" }, signal).then(
+      (text) => copy(text, "Markdown"),
+      (error) => signal.aborted || toast(error.message),
+    );
+  }
+
+  /** @param {AbortSignal} wanted @returns {Promise<Outcome>} */
+  async function ask(wanted) {
+    const asked = route;
+    const sides = sidesOf(asked);
+    const runs = await Promise.all(
+      sides.map(async (side, i) => {
+        if (!isChosen(side)) return [];
+        /** @type {ProfilePage} */
+        const page = await get(
+          "/profiles",
+          { profile: side.ids, match: side.matches, limit: RUNS_DESCRIBED },
+          wanted,
+        );
+        pickers[i].describe(page);
+        return page.profiles;
+      }),
+    );
+    const unchosen = SIDE_NAMES.filter((_, i) => !isChosen(sides[i]));
+    if (unchosen.length) {
+      const { profiles } = await get("/profiles", { limit: RUNS_DESCRIBED }, wanted);
+      return {
+        runs,
+        message: welcome(
+          unchosen.length > 1 ? "two sets of runs" : `the ${unchosen[0]}’s runs`,
+          profiles,
+        ),
+      };
+    }
+    const empty = SIDE_NAMES.filter((_, i) => !runs[i].length);
+    if (empty.length) {
+      const advice =
+        "A run must have every label of its side. Remove one, or pick from those that the field suggests.";
+      return { runs, message: notice(`No runs match the ${empty.join(" or the ")}`, advice) };
+    }
+    // Before the comparison, which another event or measure may be needed to mend.
+    settings.show(asked, runs[0], runs[1]);
+    return { runs, diff: await get("/diff", diffQuery(asked), wanted) };
+  }
+
+  /** @param {Outcome} outcome */
+  function draw({ runs, diff, message }) {
+    if (diff !== results?.diff) {
+      results?.lifetime.abort();
+      results = undefined;
+    }
+    markdownButton.disabled = !diff;
+    if (!diff) return message;
+    if (!results) {
+      const lifetime = new AbortController();
+      const shared = route.matches.filter((match) => route.baseMatches.includes(match));
+      const matches = [...new Set([...historyMatches(runs.flat()), ...shared])];
+      /** @type {import("./results.js").Owner["historyOf"]} */
+      const historyOf = ({ name, recorded_name }) =>
+        formatRoute({ screen: "history", name: recorded_name ?? name, event: diff.event, matches });
+      const view = createResults(
+        diff,
+        { onChange, historyOf },
+        AbortSignal.any([signal, lifetime.signal]),
+      );
+      results = { diff, view, lifetime };
+    }
+    results.view.show(route);
+    return results.view.element;
+  }
+
+  /** @type {Record<string, () => void>} */
+  const keys = { b: pickers[0].focus, s: swap, d: copyMarkdown };
+
+  document.title = "Compare · stackyard";
+  return {
+    element: el(
+      "div",
+      { className: "compare" },
+      el(
+        "header",
+        { className: "compare-sides" },
+        pickers[0].element,
+        swapButton,
+        pickers[1].element,
+        settingsRow,
+      ),
+      pane.element,
+    ),
+    show(next) {
+      route = next;
+      const sides = sidesOf(route);
+      sides.forEach((side, i) => pickers[i].show(side));
+      settingsRow.hidden = !sides.every(isChosen);
+      markdownButton.disabled ||= !results;
+      pane.show(diffQuery(route), ask, draw);
+    },
+    onKey(key) {
+      keys[key]?.();
+      return key in keys || Boolean(results?.view.element.isConnected && results.view.onKey(key));
+    },
+  };
+}

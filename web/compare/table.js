@@ -1,0 +1,158 @@
+// The functions of a comparison, with those within noise folded away.
+
+import {
+  formatDifference,
+  formatRelative,
+  formatValue,
+  hasChanged,
+  isJudged,
+  listedRows,
+  scaleOver,
+  verdictLabel,
+} from "../lib/comparison.js";
+import { formatCount } from "../lib/units.js";
+import { functionName } from "../ui/controls.js";
+import { button, el, fill } from "../ui/dom.js";
+import { createLongTable } from "../ui/long-table.js";
+import { navigate } from "../ui/router.js";
+import { describeRuns, intervalPlot, runsPlot } from "./plots.js";
+
+/** @import { Change, Diff } from "../lib/comparison.js" */
+/** @import { CompareRoute } from "../lib/routes.js" */
+/** @import { Column } from "../ui/long-table.js" */
+/** @import { Owner } from "./results.js" */
+
+const NAME_LENGTH = 56;
+
+/** @param {Diff} diff @param {Owner["historyOf"]} historyOf @returns {Column<Change>[]} */
+function columnsOf(diff, historyOf) {
+  const judged = isJudged(diff);
+  const place = scaleOver([
+    0,
+    ...diff.rows.flatMap((row) => [row.low ?? 0, row.high ?? row.after - row.before]),
+  ]);
+  /** @param {Change} row */
+  const interval = ({ low, high }) =>
+    low === null || high === null
+      ? ""
+      : `${formatDifference(low, diff)} to ${formatDifference(high, diff)}`;
+  /** @param {Change} row */
+  const difference = ({ before, after }) => formatDifference(after - before, diff);
+  /** @param {Change} row @param {string} text */
+  const judgedText = (row, text) => el("span", { className: `change ${row.verdict}` }, text);
+  /** @type {(Column<Change> | false)[]} */
+  const columns = [
+    {
+      name: "function",
+      heading: "Function",
+      cell: (row) =>
+        el("a", { href: historyOf(row), tabIndex: -1 }, functionName(row.name ?? "", NAME_LENGTH)),
+      value: ({ name = "" }) => name,
+    },
+    {
+      name: "before",
+      heading: "Baseline",
+      number: true,
+      cell: ({ before }) => formatValue(before, diff),
+      value: ({ before }) => before,
+    },
+    {
+      name: "after",
+      heading: "Candidate",
+      number: true,
+      cell: ({ after }) => formatValue(after, diff),
+      value: ({ after }) => after,
+    },
+    {
+      name: "difference",
+      heading: "Change",
+      number: true,
+      cell: (row) => judgedText(row, difference(row)),
+      value: ({ before, after }) => after - before,
+    },
+    {
+      name: "relative",
+      heading: "Relative",
+      number: true,
+      cell: (row) => judgedText(row, formatRelative(row)),
+      value: ({ before, after }) => after / before,
+    },
+    {
+      name: "interval",
+      heading: judged ? "95% interval" : "Raw change",
+      cell: (row) => intervalPlot(row, place, interval(row) || difference(row)),
+      title: interval,
+    },
+    judged && { name: "bounds", heading: "From and to", number: true, cell: interval },
+    Boolean(diff.total.values) &&
+      judged && {
+        name: "runs",
+        heading: "Each run",
+        cell: (row) => runsPlot(row, diff),
+        title: (row) => describeRuns(row, diff),
+      },
+    judged && {
+      name: "verdict",
+      heading: "Verdict",
+      cell: (row) => judgedText(row, verdictLabel(row.verdict, diff)),
+    },
+  ];
+  return columns.filter((column) => column !== false);
+}
+
+/** @param {Diff} diff @param {Owner} owner @param {AbortSignal} signal */
+export function createChangeTable(diff, { onChange, historyOf }, signal) {
+  /** @type {CompareRoute | undefined} */
+  let route;
+  /** @type {Change[]} */
+  let rows = [];
+  const columns = columnsOf(diff, historyOf);
+  const noise = isJudged(diff) ? diff.rows.filter((row) => !hasChanged(row)).length : 0;
+  const table = createLongTable(
+    "Functions",
+    { onSort: (sort) => onChange({ sort }), onOpen: (row) => navigate(historyOf(row)) },
+    signal,
+  );
+  const toggleNoise = () => onChange({ noise: !route?.noise });
+  const fold = button("", toggleNoise, "quiet fold");
+  const status = el("span", { className: "muted" });
+  const key = el(
+    "ul",
+    { className: "legend", ariaLabel: "Dots" },
+    el("li", { className: "base-run" }, "baseline run"),
+    el("li", { className: "candidate-run" }, "candidate run"),
+  );
+
+  return {
+    element: el(
+      "div",
+      { className: "changes" },
+      table.element,
+      el("footer", {}, fold, status, key),
+    ),
+    /** @param {CompareRoute} next */
+    show(next) {
+      if (next.noise !== route?.noise || next.search !== route?.search)
+        rows = listedRows(diff, next);
+      route = next;
+      table.element.hidden = !rows.length;
+      table.show({ columns, rows, sort: route.sort });
+      key.hidden = !rows.length || !columns.some(({ name }) => name === "runs");
+      fold.hidden = !noise || Boolean(route.search);
+      fold.ariaExpanded = String(route.noise);
+      fill(fold, `${formatCount(noise, "function")} within noise`);
+      const all = formatCount(diff.rows.length, "function");
+      fill(
+        status,
+        route.search
+          ? `The search matches ${rows.length} of ${all} with self weight.`
+          : !noise && all,
+      );
+    },
+    /** @param {string} key */
+    onKey(key) {
+      if (key === "f" && noise) toggleNoise();
+      return key === "f" || (rows.length > 0 && table.onKey(key));
+    },
+  };
+}
