@@ -63,7 +63,7 @@ export function originalLink({ id, size, format, has_original }) {
     ];
   const link = download(
     apiUrl(`/profiles/${id}/original`),
-    "Original",
+    "Download",
     `${formatBytes(size)}, exactly as uploaded`,
   );
   const caution =

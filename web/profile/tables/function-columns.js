@@ -3,19 +3,17 @@
 import { splitPath } from "../../lib/module-facts.js";
 import { formatRatio } from "../../lib/top-rows.js";
 import { formatAmount, formatNumber, formatWeight } from "../../lib/units.js";
-import { shareBar } from "../../ui/controls.js";
 import { el } from "../../ui/dom.js";
-import { fittedName } from "./parts.js";
+import { briefWeight, fittedName, weightCell } from "./parts.js";
 
 /** @import { Coverage, TopReply, TopRow } from "../../lib/types.js" */
 /** @import { Column } from "../../ui/long-table.js" */
 
 /** @typedef {TopReply & {per?: Coverage, ratio?: number | null}} RatioReply */
 
-/** @param {"self" | "total"} name @param {string} heading @param {string} hint @param {Coverage} coverage @returns {Column<TopRow>} */
-function weightColumn(name, heading, hint, { weight, unit }) {
-  /** @param {number} part */
-  const amount = (part) => el("span", {}, formatWeight(part, unit).replace(/ events?$/, ""));
+/** @param {"self" | "total"} name @param {string} heading @param {string} hint @param {TopReply} reply @returns {Column<TopRow>} */
+function weightColumn(name, heading, hint, { weight, unit, rows }) {
+  const scale = { all: weight, largest: rows.reduce((most, row) => Math.max(most, row[name]), 0) };
   return {
     name,
     heading,
@@ -28,7 +26,7 @@ function weightColumn(name, heading, hint, { weight, unit }) {
         : formatWeight(row.total, unit),
     cell: (row) =>
       row[name]
-        ? el("span", { className: "weight" }, amount(row[name]), shareBar(row[name], weight))
+        ? weightCell(briefWeight(row[name], unit), row[name], scale)
         : el("span", { className: "nil" }, "–"),
   };
 }

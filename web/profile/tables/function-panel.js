@@ -8,7 +8,7 @@ import { functionName, shareBar } from "../../ui/controls.js";
 import { button, el, fill } from "../../ui/dom.js";
 import { loading, notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
-import { openFunctionMenu } from "./parts.js";
+import { briefWeight, openFunctionMenu } from "./parts.js";
 import { sourceSection } from "./source.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
@@ -53,7 +53,7 @@ export function createFunctionPanel(subject, onClose, signal) {
     const link = el(
       "a",
       { href: linkTo(name), className: "neighbour" },
-      el("span", { className: "muted" }, formatWeight(total, reply.unit).replace(/ events?$/, "")),
+      el("span", { className: "muted" }, briefWeight(total, reply.unit)),
       shareBar(total, reply.total),
       functionName(name, NEIGHBOUR_NAME_LENGTH),
     );

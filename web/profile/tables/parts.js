@@ -1,7 +1,7 @@
 // What the tables of a profile's tabs have in common.
 
-import { formatCount } from "../../lib/units.js";
-import { functionName } from "../../ui/controls.js";
+import { formatCount, formatWeight } from "../../lib/units.js";
+import { functionName, shareBar } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
 import { openMenu } from "../../ui/menu.js";
 import { copy } from "../../ui/notices.js";
@@ -19,6 +19,23 @@ const MENU_NAME_LENGTH = 38;
 /** A function's name, shortened to a cell of this width. @param {string} name @param {number} width */
 export function fittedName(name, width) {
   return functionName(name, Math.max(8, Math.floor((width - CELL_PADDING) / CHARACTER_WIDTH)));
+}
+
+/**
+ * An amount and its share. Bars are drawn against the column's largest, because shares of a whole
+ * profile are mostly too small to compare by eye.
+ * @param {string} amount @param {number} part @param {{all: number, largest: number}} column
+ */
+export function weightCell(amount, part, { all, largest }) {
+  const bar = shareBar(part, all);
+  bar.style.setProperty("--share", `${(100 * part) / (largest || 1)}%`);
+  return el("span", { className: "weight" }, el("span", {}, amount), bar);
+}
+
+/** Counts go without their unit, which a narrow column has no room for. @param {number} weight @param {string} unit */
+export function briefWeight(weight, unit) {
+  const text = formatWeight(weight, unit);
+  return unit === "nanoseconds" || unit === "bytes" ? text : text.slice(0, text.lastIndexOf(" "));
 }
 
 /**

@@ -65,7 +65,7 @@ function eventList(events) {
         {},
         formatAmount(event),
         event.recorded_name !== event.name &&
-          el("code", { className: "aside", title: "As recorded" }, event.recorded_name),
+          el("span", { className: "aside" }, "recorded as ", el("code", {}, event.recorded_name)),
       ),
     ]),
   );

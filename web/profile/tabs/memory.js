@@ -5,14 +5,20 @@ import { meanLatency, orderLevels, totalLatency } from "../../lib/memory-rows.js
 import { formatRoute } from "../../lib/routes.js";
 import { formatCount, formatNumber } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
-import { segmented, shareBar, shellCommand } from "../../ui/controls.js";
+import { segmented, shellCommand } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
 import { createLongTable } from "../../ui/long-table.js";
 import { notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
 import { nothingToShow } from "../subject.js";
-import { createTableFooter, fittedName, openFunctionMenu } from "../tables/parts.js";
+import {
+  briefWeight,
+  createTableFooter,
+  fittedName,
+  openFunctionMenu,
+  weightCell,
+} from "../tables/parts.js";
 
 /** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
 /** @import { TopReply, TopRow } from "../../lib/types.js" */
@@ -30,28 +36,22 @@ const GROUPINGS = [
 /** Nearly every sample can have a cache line of its own. */
 const MOST_ROWS = 50_000;
 
-/** @param {Column<TopRow>} first @param {number} samples @param {number} latency Both in all. @returns {Column<TopRow>[]} */
-function memoryColumns(first, samples, latency) {
-  /** @param {number} part @param {number} all */
-  const weight = (part, all) =>
-    el("span", { className: "weight" }, el("span", {}, formatNumber(part)), shareBar(part, all));
+/** @param {Column<TopRow>} first @param {TopRow[]} rows @param {number} samples @param {number} latency Both in all. @returns {Column<TopRow>[]} */
+function memoryColumns(first, rows, samples, latency) {
+  /** @param {string} name @param {string} heading @param {(row: TopRow) => number} value @param {number} all @returns {Column<TopRow>} */
+  function withShare(name, heading, value, all) {
+    const scale = { all, largest: rows.reduce((most, row) => Math.max(most, value(row)), 0) };
+    const cell = (/** @type {TopRow} */ row) =>
+      weightCell(briefWeight(value(row), "count"), value(row), scale);
+    return { name, heading, number: true, value, cell };
+  }
   /** @type {Column<TopRow>[]} */
   const columns = [
     first,
+    withShare("count", "Samples", (row) => row.samples, samples),
     {
-      name: "count",
-      heading: "Samples",
-      number: true,
-      value: (row) => row.samples,
-      cell: (row) => weight(row.samples, samples),
-    },
-    {
-      name: "latency",
-      heading: "Latency",
+      ...withShare("latency", "Latency", (row) => row.latency ?? 0, latency),
       hint: "Cycles, summed over the samples",
-      number: true,
-      value: (row) => row.latency ?? 0,
-      cell: (row) => weight(row.latency ?? 0, latency),
     },
     {
       name: "mean",
@@ -100,7 +100,7 @@ export function createTab(subject, signal) {
     signal,
   );
   levelTable.element.classList.add("levels");
-  const tables = el("div", { className: "memory-tables" }, levelTable.element, table.element);
+  const tables = el("div", { className: "memory-tables" }, table.element, levelTable.element);
   const listing = el("div", { className: "listing" }, tables, footer.element);
   const groups = segmented("Group by", GROUPINGS, (by) => navigate({ ...route, by }));
   const controls = el(
@@ -169,7 +169,10 @@ export function createTab(subject, signal) {
       cell: (/** @type {TopRow} */ row) => row.name,
     };
     levelTable.element.hidden = levels.rows.every(({ name }) => name === "unknown");
-    levelTable.show({ columns: memoryColumns(level, levels.samples, latency), rows: levels.rows });
+    levelTable.show({
+      columns: memoryColumns(level, levels.rows, levels.samples, latency),
+      rows: levels.rows,
+    });
 
     /** @type {Column<TopRow>} */
     const first = {
@@ -179,7 +182,7 @@ export function createTab(subject, signal) {
       title: ({ module }) => module,
       cell: ({ name }, width) => fittedName(name, width),
     };
-    const columns = memoryColumns(first, levels.samples, latency);
+    const columns = memoryColumns(first, rows, levels.samples, latency);
     const sortable = columns.some(({ name }) => name === route.sort.replace(/^-/, ""));
     table.element.classList.toggle("openable", ofFunctions);
     table.show({ columns, rows, sort: sortable ? route.sort : latency ? "latency" : "count" });

@@ -1,0 +1,147 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { PerfWriter, recordingOf } from "../support/perf-writer.js";
+import { compileProgram, recordingOfProgram } from "../support/program.js";
+import { runFix, settled } from "../support/symbols.js";
+import { clipboard, sees } from "./browser.js";
+import { dropFile, MARKUP, openTab, showsColumn } from "./tables.js";
+
+const STACKS = { "main;parse;lex": 5, "main;parse": 3, "main;draw;lex": 2 };
+const recording = recordingOf(STACKS, { period: 1e6 });
+const shows = (page, column, expected) => showsColumn(page, "Functions", column, expected);
+const parameter = (page, name) => new URL(page.url()).searchParams.get(name);
+const press = async (page, ...keys) => {
+  for (const key of keys) await page.keyboard.press(key);
+};
+
+test("functions sort and filter, and Back undoes each step", async (t) => {
+  const { page } = await openTab(t, recording, "tab=functions");
+  await shows(page, "name", ["lex", "parse", "main", "draw"]);
+  await shows(page, "self", ["7.00 ms 70.0%", "3.00 ms 30.0%", "–", "–"]);
+  await shows(page, "samples", ["7", "3", "", ""]);
+  await page.getByRole("button", { name: "Total" }).click();
+  await shows(page, "name", ["main", "parse", "lex", "draw"]);
+  await press(page, "Enter");
+  await shows(page, "name", ["draw", "lex", "parse", "main"]);
+
+  await press(page, "/", "A");
+  await shows(page, "name", ["draw", "parse", "main"]);
+  await sees(page, "output", "3 of 4");
+  await press(page, "z");
+  await sees(page, ".notice", "No function matches");
+  await page.goBack();
+  await shows(page, "name", ["draw", "lex", "parse", "main"]);
+  await page.goBack();
+  await shows(page, "name", ["main", "parse", "lex", "draw"]);
+});
+
+test("the keys walk from a function to its callers, and out again", async (t) => {
+  const { page } = await openTab(t, recording, "tab=functions");
+  await shows(page, "name", ["lex", "parse", "main", "draw"]);
+  await press(page, "ArrowDown", "Enter");
+  const callers = page.getByLabel("Callers").getByRole("link");
+  await callers.first().waitFor();
+  assert.deepEqual(await callers.allTextContents(), ["5.00 ms71.4%parse", "2.00 ms28.6%draw"]);
+  await sees(page, ".function-panel", "No line numbers are known");
+
+  await press(page, "ArrowRight", "ArrowDown", "Enter");
+  await sees(page, ".function-panel h2", "draw");
+  await sees(page, "tr.open", "draw");
+  assert.deepEqual(await page.getByLabel("Callees").getByRole("link").allTextContents(), ["2.00 ms100%lex"]);
+  await press(page, "Escape");
+  await page.locator(".function-panel").waitFor({ state: "hidden" });
+  assert.equal(parameter(page, "function"), null);
+
+  await press(page, "m", "Enter");
+  await shows(page, "name", ["lex", "draw", "main"]);
+  assert.equal(parameter(page, "focus"), "draw");
+  await page.locator("td.name", { hasText: "lex" }).click({ button: "right" });
+  await page.getByRole("menuitem", { name: "Hide" }).click();
+  await shows(page, "name", ["draw", "main"]);
+});
+
+test("of 40,000 functions few are built, and any can be reached", async (t) => {
+  const folded = Array.from({ length: 40_000 }, (_, i) => `f${i} ${40_000 - i}\n`).join("");
+  const { page } = await openTab(t, folded, "tab=functions&function=f25000");
+  const inView = async (selector, name) => {
+    await sees(page, selector, name);
+    const [row, table] = await Promise.all([selector, ".long-table"].map((each) => page.locator(each).boundingBox()));
+    assert.ok(row.y >= table.y + row.height - 1 && row.y + row.height <= table.y + table.height + 1, name);
+    assert.ok((await page.locator(".long-table tr").count()) < 100);
+  };
+  await inView("tr.open", "f25000");
+  for (const [key, name] of [["End", "f39999"], ["ArrowUp", "f39998"], ["Home", "f0"]]) {
+    await press(page, key);
+    await inView("tr.current", name);
+  }
+  await page.locator(".long-table").evaluate((table) => (table.scrollTop = 28 * 12_345));
+  await sees(page, "td.name", "f12345");
+});
+
+test("a thread leads to its functions, and a second event gives a ratio", async (t) => {
+  const writer = new PerfWriter({ events: ["instructions", "cycles"] }).comm(7, "app").comm(7, "helper", 8);
+  writer.stacks({ fast: 6, slow: 1 }, { pid: 7 }).stacks({ idle: 2 }, { pid: 7, tid: 8 });
+  writer.stacks({ fast: 2, slow: 4 }, { pid: 7, event: "cycles" });
+  const { page } = await openTab(t, writer.file(), "tab=functions&event=instructions&sort=ratio");
+  await sees(page, "th", "Per cycles");
+  await shows(page, "ratio", ["3.00", "0.250", ""]);
+  await page.getByRole("button", { name: "Thread", exact: true }).click();
+  await shows(page, "name", ["app 7", "helper 8"]);
+  await page.locator("td.name", { hasText: "helper" }).click();
+  await shows(page, "name", ["idle"]);
+});
+
+test("merged profiles are summed, with their threads by name", async (t) => {
+  const { server, page, profile } = await openTab(t, recording, "tab=functions");
+  const other = await server.upload(recordingOf({ "main;lex": 10 }, { period: 1e6, comm: "tool" }));
+  await page.goto(`/merged?profile=${profile.id}&profile=${other.id}&tab=functions&function=lex`);
+  await sees(page, ".figures", "Self 85.0% 17.0 ms, 17 samples");
+  await page.getByRole("button", { name: "Thread", exact: true }).click();
+  await shows(page, "name", ["app", "tool"]);
+});
+
+async function openWork(t) {
+  const recorded = recordingOfProgram(await compileProgram(["other", "work"]), { "main;work": 3 });
+  const opened = await openTab(t, recorded, "tab=functions&function=work");
+  await sees(opened.page, ".source-wanted", "does not have this file’s text");
+  return opened;
+}
+
+test("a dropped source file shows with its hot line marked, as text", async (t) => {
+  const { page } = await openWork(t);
+  await dropFile(page.locator(".drop-target"), "app.c", `first\n${MARKUP}\nthird\n`);
+  await sees(page, ".source .hot", MARKUP);
+  assert.deepEqual(await page.locator(".source tbody tr").allTextContents(), ["1first", `100%100%2${MARKUP}`, "3third"]);
+});
+
+test("the command for a source file attaches it", async (t) => {
+  const { server, page, profile } = await openWork(t);
+  await page.locator(".source-wanted").getByRole("button", { name: "Copy" }).click();
+  await runFix(await clipboard(page));
+  await settled(server, profile.id);
+  await page.reload();
+  await sees(page, ".source .hot", "int work(void)");
+});
+
+test("markup in names stays text in rows, the panel and the menu", async (t) => {
+  const name = `${MARKUP}&x=1#`;
+  const { page } = await openTab(t, recordingOf({ [`${name};leaf`]: 1 }, { comm: "<b>x</b>" }), "tab=functions&function=leaf");
+  await page.getByLabel("Callers").getByRole("link").click();
+  await sees(page, ".function-panel h2", name);
+  await sees(page, "tr.open", name);
+  await page.getByRole("button", { name: "Actions" }).click();
+  assert.equal(await page.locator("main img, dialog img").count(), 0);
+  await page.getByRole("menuitem", { name: "Copy name" }).click();
+  assert.equal(await clipboard(page), name);
+  await page.getByRole("button", { name: "Thread", exact: true }).click();
+  await shows(page, "name", ["<b>x</b> 100"]);
+});
+
+test("a link to an absent function or event says so", async (t) => {
+  const { page, profile } = await openTab(t, recording, "tab=functions&function=gone&sort=x&by=y", { refusals: [400] });
+  await sees(page, ".function-panel", "No samples have this function");
+  await shows(page, "name", ["lex", "parse", "main", "draw"]);
+  await page.goto(`${profile.url}?tab=functions&event=absent`);
+  await sees(page, ".notice", "Could not load the functions");
+});
