@@ -1,124 +1,167 @@
-// The archive: a page of profiles that keeps itself up to date.
+// The archive: a searchable page of profiles that keeps itself up to date.
 
-import { formatRoute } from "../lib/routes.js";
-import { formatAge, formatBytes, formatCount } from "../lib/units.js";
+import { parseSearch } from "../lib/archive-search.js";
+import { formatAge, formatCount } from "../lib/units.js";
 import { get } from "../ui/api.js";
 import { button, el, fill } from "../ui/dom.js";
 import { explain, loading, notice } from "../ui/notices.js";
-import { profileTable } from "./table.js";
+import { createPoll } from "../ui/poll.js";
+import { navigate } from "../ui/router.js";
+import { createSearchField } from "../ui/search-field.js";
+import { arrival } from "./arrivals.js";
+import { noResults, routeButton } from "./no-results.js";
+import { createProfileTable } from "./table.js";
+import { createTickBar } from "./tick-bar.js";
 import { welcome } from "./welcome.js";
 
 /** @import { ArchiveRoute } from "../lib/routes.js" */
 /** @import { ProfilePage, UploadInFlight } from "../lib/types.js" */
 /** @import { View } from "../ui/router.js" */
 
+/** @typedef {ProfilePage & {labels: Record<string, string[]>, error?: unknown}} Listing */
+
 const POLL_MILLISECONDS = 1500;
 
-/** @param {string} label @param {string} cursor */
-function pageLink(label, cursor) {
-  return el("a", { className: "button", href: formatRoute({ screen: "archive", cursor }) }, label);
-}
-
-/** @param {ProfilePage} page @param {string} cursor */
-function listing({ profiles, next }, cursor) {
-  if (!profiles.length)
-    return cursor
-      ? notice("No older profiles", "The archive ends here.", pageLink("Newest", ""))
-      : welcome();
-  const count = formatCount(profiles.length, "profile");
-  return el(
-    "div",
-    {},
-    el(
-      "header",
-      { className: "archive-head" },
-      el("h1", {}, "Archive"),
-      el(
-        "p",
-        { className: "muted" },
-        `${count}${next || cursor ? " on this page" : ""}, newest first`,
-      ),
-      el("p", { className: "muted hint" }, "Drop a recording anywhere to upload it"),
-    ),
-    profileTable(profiles),
-    el(
-      "nav",
-      { className: "actions pages", ariaLabel: "Pages" },
-      cursor && pageLink("Newest", ""),
-      next && pageLink("Older", next),
-    ),
-  );
-}
-
-/** @param {UploadInFlight} upload */
-function arrival({ name, bytes, samples }) {
-  return el(
-    "li",
-    {},
-    el("progress", { ariaLabel: "Arriving" }),
-    el("strong", { className: "clip" }, name),
-    el(
-      "span",
-      { className: "muted" },
-      `${formatBytes(bytes)}, ${formatCount(samples, "sample")} so far`,
-    ),
-  );
+/** A page that a label match left empty comes with the labels to suggest. @param {ArchiveRoute} route @param {AbortSignal} signal @returns {Promise<Listing>} */
+async function loadListing({ q, cursor }, signal) {
+  const { text, matches } = parseSearch(q);
+  try {
+    const page = await get("/profiles", { q: text, match: matches, cursor }, signal);
+    const missed = matches.length > 0 && !page.profiles.length;
+    return { ...page, labels: missed ? (await get("/labels", {}, signal)).labels : {} };
+  } catch (error) {
+    return { profiles: [], next: null, labels: {}, error };
+  }
 }
 
 /** @param {ArchiveRoute} route @param {AbortSignal} signal @returns {View<ArchiveRoute>} */
-export function createScreen({ cursor }, signal) {
-  const arrivals = el("ul", { className: "arrivals", ariaLabel: "Uploads in flight" });
-  const content = el("div", {}, loading("Loading the archive…"));
-  const links = () =>
-    [...content.querySelectorAll("tbody a")].filter((a) => a instanceof HTMLElement);
-  let shown = "";
-  let timer = 0;
+export function createScreen(route, signal) {
+  /** @type {Listing | undefined} */
+  let listing;
+  /** What `listing` was asked for with, and what it looked like. */
+  const shown = { query: "", state: "" };
+  let asked = "";
+  let typing = false;
+  let enterWaits = false;
 
-  /** Redraws only for a change, which would cost the reader their selection. @param {unknown} state @param {() => Node} draw */
-  function render(state, draw) {
-    const next = JSON.stringify(state);
-    if (next === shown) return;
-    shown = next;
-    const focused = document.activeElement?.getAttribute("href");
-    fill(content, draw());
-    links()
-      .find((link) => link.getAttribute("href") === focused)
-      ?.focus({ preventScroll: true });
+  const search = createSearchField(
+    "Search text or label=value",
+    {
+      onSearch(q) {
+        // One search is one step of Back, however many keys it took.
+        const replace = typing;
+        navigate({ ...route, q, cursor: "" }, { replace });
+        typing = true;
+      },
+      onLeave(key) {
+        typing = false;
+        enterWaits = key === "Enter" && shown.query !== asked;
+        if (key === "Enter" && !enterWaits) table.onKey("Home");
+      },
+    },
+    signal,
+  );
+  const count = el("p", { className: "muted clip" });
+  const head = el(
+    "header",
+    { className: "screen-head" },
+    el("h1", {}, "Archive"),
+    count,
+    search.element,
+  );
+  const bar = createTickBar();
+  const table = createProfileTable();
+  const pages = el("nav", { className: "actions pages", ariaLabel: "Pages" });
+  const rows = el("div", {}, table.element, pages);
+  const content = el("div", { className: "pane" }, loading("Loading the archive…"));
+  const arrivals = el("ul", { className: "arrivals", ariaLabel: "Uploads in flight" });
+  const refresh = createPoll(load, signal);
+
+  /** @param {unknown} error */
+  function failure(error) {
+    return notice(
+      route.q ? "Could not search the archive" : "Could not load the archive",
+      explain(error),
+      (route.q || route.cursor) &&
+        routeButton("Show the newest profiles", { ...route, q: "", cursor: "" }),
+      button("Try again", refresh),
+    );
   }
 
-  async function refresh() {
-    try {
-      /** @type {[ProfilePage, {uploads: UploadInFlight[]}]} */
-      const [page, { uploads }] = await Promise.all([
-        get("/profiles", { cursor }, signal),
-        get("/uploads", {}, signal),
-      ]);
-      const ages = page.profiles.map(({ time }) => formatAge(time, Date.now()));
-      fill(arrivals, ...uploads.map(arrival));
-      render([page, ages], () => listing(page, cursor));
-    } catch (error) {
-      if (signal.aborted) return;
-      fill(arrivals);
-      const action = cursor ? pageLink("Newest", "") : button("Try again", refresh);
-      render(String(error), () =>
-        notice("The archive could not be loaded", explain(error), action),
-      );
+  function draw() {
+    const { profiles = [], next, labels = {}, error } = listing ?? {};
+    const { q, cursor } = route;
+    bar.show(
+      route,
+      profiles.map(({ id }) => id),
+    );
+    table.show(route);
+    if (shown.query !== asked) return;
+    const empty = !profiles.length && !error && !q && !cursor;
+    head.hidden = bar.element.hidden = empty;
+    const found = formatCount(profiles.length, q ? "matching profile" : "profile");
+    fill(
+      count,
+      profiles.length > 0 && `${found}${next || cursor ? " on this page" : ""}, newest first`,
+    );
+    fill(
+      pages,
+      cursor && routeButton("Newest", { ...route, cursor: "" }),
+      next && routeButton("Older", { ...route, cursor: next }),
+    );
+    if (error) fill(content, failure(error));
+    else if (!profiles.length) fill(content, empty ? welcome() : noResults(route, labels));
+    else if (!rows.isConnected) fill(content, rows);
+  }
+
+  /** @param {AbortSignal} signal */
+  async function load(signal) {
+    /** @type {[Listing, {uploads: UploadInFlight[]}]} */
+    const [latest, { uploads }] = await Promise.all([
+      loadListing(route, signal),
+      get("/uploads", {}, signal).catch(() => ({ uploads: [] })), // the listing reports it
+    ]);
+    if (signal.aborted) return 0;
+    fill(arrivals, ...uploads.map(arrival));
+    content.ariaBusy = "false";
+    // Only a change redraws, which costs the reader the text that they have selected.
+    const ages = latest.profiles.map(({ time }) => formatAge(time, Date.now()));
+    const state = JSON.stringify([asked, latest, ages, String(latest.error)]);
+    if (state !== shown.state) {
+      if (shown.query !== asked) content.scrollTop = 0;
+      Object.assign(shown, { query: asked, state });
+      listing = latest;
+      table.list(latest.profiles);
+      draw();
     }
-    clearTimeout(timer);
-    timer = setTimeout(() => document.hidden || refresh(), POLL_MILLISECONDS);
+    if (enterWaits) table.onKey("Home");
+    enterWaits = false;
+    return POLL_MILLISECONDS;
   }
 
   document.title = "Archive · stackyard";
-  document.addEventListener("visibilitychange", () => document.hidden || refresh(), { signal });
+  // Until the first reply, the page may turn out to be the welcome, which has neither.
+  head.hidden = bar.element.hidden = true;
   return {
-    element: el("div", { className: "archive" }, arrivals, content),
-    show: refresh,
+    element: el("div", { className: "archive" }, head, bar.element, content, arrivals),
+    show(next) {
+      route = next;
+      typing = false;
+      search.show(route.q);
+      const query = JSON.stringify([route.q, route.cursor]);
+      if (query !== asked) {
+        asked = query;
+        content.ariaBusy = "true";
+        refresh();
+      }
+      draw();
+    },
     onKey(key) {
-      if (key !== "ArrowDown" && key !== "ArrowUp") return false;
-      const all = links();
-      const at = all.findIndex((link) => link === document.activeElement);
-      all[Math.max(0, at + (key === "ArrowDown" ? 1 : -1))]?.focus();
-      return all.length > 0;
+      if (table.onKey(key) || bar.onKey(key)) return true;
+      if (key === "/") search.focus();
+      else if (key === "Escape" && route.q) navigate({ ...route, q: "", cursor: "" });
+      else return false;
+      return true;
     },
   };
 }

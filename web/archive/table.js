@@ -1,123 +1,148 @@
-import { shortenName } from "../lib/names.js";
-import { findEvent, warningTitle, workloadOf } from "../lib/profile-facts.js";
-import { formatAge, formatAmount, formatCount, formatDuration } from "../lib/units.js";
-import { el } from "../ui/dom.js";
+// A page of profiles, whose rows can be ticked.
+
+import { labelTerm, withTerm } from "../lib/archive-search.js";
+import { formatRoute } from "../lib/routes.js";
+import { idsBetween, MOST_TICKED, setTicks } from "../lib/ticking.js";
+import { formatCount } from "../lib/units.js";
+import { el, fill } from "../ui/dom.js";
 import { labelChips } from "../ui/labels.js";
+import { toast } from "../ui/notices.js";
+import { navigate } from "../ui/router.js";
+import { COLUMNS } from "./columns.js";
 
+/** @import { ArchiveRoute } from "../lib/routes.js" */
 /** @import { Profile } from "../lib/types.js" */
-/** @import { Child } from "../ui/dom.js" */
 
-/**
- * @typedef {object} Column
- * @property {string} heading
- * @property {string} className
- * @property {(profile: Profile) => Child} cell
- * @property {(profile: Profile) => string | null} [title] What the cell may have to cut short.
- */
+/** @type {readonly ["baseline", "candidate"]} */
+const SIDES = ["baseline", "candidate"];
 
-const HOTTEST_LENGTH = 28;
-
-/** @param {Profile} profile */
-function events(profile) {
-  const others = profile.events.length - 1;
-  return el(
-    "div",
-    { className: "pair" },
-    el("span", { className: "clip" }, profile.default_event),
-    others > 0 && el("span", { className: "muted" }, `+${others}`),
-  );
-}
-
-/** @param {Profile} profile */
-function healthBadge({ warnings }) {
-  if (!warnings.length) return el("span", { className: "badge good" }, "good");
-  const text =
-    warnings.length > 1 ? formatCount(warnings.length, "warning") : warningTitle(warnings[0]);
-  return el("span", { className: "badge warning" }, text);
-}
-
-/** @type {Column[]} */
-const COLUMNS = [
-  {
-    heading: "Name",
-    className: "name",
-    cell: ({ id, name }) => el("a", { href: `/p/${id}` }, name || id),
-    title: ({ name }) => name,
-  },
-  {
-    heading: "Command",
-    className: "command",
-    cell: ({ command }) => command && el("code", {}, workloadOf(command)),
-    title: ({ command }) => command,
-  },
-  {
-    heading: "Labels",
-    className: "labels",
-    cell: ({ labels }) => el("div", { className: "chips" }, ...labelChips(labels)),
-    title: ({ labels }) =>
-      Object.entries(labels)
-        .map((label) => label.join("="))
-        .join("\n"),
-  },
-  {
-    heading: "Age",
-    className: "age number",
-    cell: ({ time }) => formatAge(time, Date.now()),
-    title: ({ time }) => new Date(time).toLocaleString(),
-  },
-  {
-    heading: "Duration",
-    className: "duration number",
-    cell: ({ duration }) => (duration ? formatDuration(duration) : null),
-  },
-  {
-    heading: "Samples",
-    className: "samples number",
-    cell: (profile) => findEvent(profile, "")?.samples.toLocaleString("en-US"),
-  },
-  {
-    heading: "Events",
-    className: "events",
-    cell: events,
-    title: ({ events }) =>
-      events.map((event) => `${event.name}: ${formatAmount(event)}`).join("\n"),
-  },
-  {
-    heading: "Hottest function",
-    className: "hottest",
-    cell: ({ hottest }) => hottest && el("code", {}, shortenName(hottest, HOTTEST_LENGTH)),
-    title: ({ hottest }) => hottest,
-  },
-  {
-    heading: "Health",
-    className: "health",
-    cell: healthBadge,
-    title: ({ warnings }) => warnings.map(({ message }) => message).join("\n"),
-  },
-];
-
-/** @param {Profile} profile */
-function row(profile) {
+/** @param {Profile} profile @param {(extend: boolean) => void} onTick */
+function createRow(profile, onTick) {
+  const box = el("input", { type: "checkbox", ariaLabel: `Tick ${profile.name || profile.id}` });
+  box.onclick = ({ shiftKey }) => onTick(shiftKey);
   const cells = COLUMNS.map(({ className, cell, title }) =>
     el("td", { className, title: title?.(profile) ?? "" }, cell(profile) || "–"),
   );
-  /** The whole row opens the profile, unless the click selected text. @param {MouseEvent} event */
-  const onclick = ({ target }) => {
-    const link = cells[0].querySelector("a");
-    if (target !== link && getSelection()?.type !== "Range") link?.click();
+  const element = el("tr", {}, el("td", { className: "tick" }, el("label", {}, box)), ...cells);
+  const link = /** @type {HTMLAnchorElement} */ (cells[0].querySelector("a"));
+  const chips = element.querySelector(".chips");
+  const mark = el("span", { hidden: true });
+  link.parentElement?.append(mark);
+  // The whole row opens the profile, unless the click selected text.
+  element.onclick = ({ target }) => {
+    const onControl = target instanceof Element && target.closest("a, .tick");
+    if (!onControl && getSelection()?.type !== "Range") link.click();
   };
-  return el("tr", { onclick }, ...cells);
+
+  return {
+    element,
+    link,
+    /** @param {ArchiveRoute} route @param {(key: string, value: string) => string} linkOf */
+    show(route, linkOf) {
+      box.checked = route.ticked.includes(profile.id);
+      const side = SIDES.find((side) => route[side].includes(profile.id));
+      Object.assign(mark, { className: `chip picked-as ${side}`, hidden: !side });
+      fill(mark, side);
+      if (!chips) return;
+      const focused = [...chips.children].findIndex((chip) => chip === document.activeElement);
+      const links = labelChips(profile.labels, linkOf);
+      // The arrows reach them; Tab would take hundreds of stops to cross the page.
+      for (const chip of links) chip.tabIndex = -1;
+      fill(chips, ...links);
+      if (focused >= 0) links[focused].focus();
+    },
+  };
 }
 
-/** @param {Profile[]} profiles */
-export function profileTable(profiles) {
+export function createProfileTable() {
+  /** @type {ArchiveRoute} */
+  let route;
+  /** @type {string[]} */
+  let ids = [];
+  /** @type {ReturnType<typeof createRow>[]} */
+  let rows = [];
+  /** Where a range starts: the profile that was ticked last. */
+  let anchor = "";
+
+  const all = el("input", { type: "checkbox", ariaLabel: "Tick all on this page" });
+  all.onclick = () => tick(ids, !ids.every((id) => route.ticked.includes(id)));
   const headings = COLUMNS.map(({ heading, className }) =>
     el("th", { className, scope: "col" }, heading),
   );
-  return el(
+  const body = el("tbody");
+  const element = el(
     "table",
     { className: "table profiles" },
-    el("thead", {}, el("tr", {}, ...headings)),
-    el("tbody", {}, ...profiles.map(row)),
+    el(
+      "thead",
+      {},
+      el("tr", {}, el("th", { className: "tick" }, el("label", {}, all)), ...headings),
+    ),
+    body,
   );
+  const focusedRow = () => rows.findIndex((row) => row.element.contains(document.activeElement));
+
+  /** @param {string[]} some @param {boolean} on */
+  function tick(some, on) {
+    const ticked = setTicks(route.ticked, some, on);
+    if (!on || ticked.length <= MOST_TICKED)
+      return navigate({ ...route, ticked }, { replace: true });
+    toast(`At most ${formatCount(MOST_TICKED, "profile")} can be ticked`);
+    show(route);
+  }
+
+  /** @param {string} id @param {boolean} extend */
+  function toggle(id, extend) {
+    tick(extend ? idsBetween(ids, anchor, id) : [id], !route.ticked.includes(id));
+    anchor = id;
+  }
+
+  /** @param {ArchiveRoute} next */
+  function show(next) {
+    route = next;
+    // With many ticks a link is long to make, and most labels are on many rows.
+    /** @type {Map<string, string>} */
+    const links = new Map();
+    /** @param {string} key @param {string} value */
+    function linkOf(key, value) {
+      const q = withTerm(route.q, labelTerm(key, value));
+      const link = links.get(q) ?? formatRoute({ ...route, q, cursor: "" });
+      links.set(q, link);
+      return link;
+    }
+    for (const row of rows) row.show(route, linkOf);
+    const count = ids.filter((id) => route.ticked.includes(id)).length;
+    all.checked = count === ids.length;
+    all.indeterminate = count > 0 && !all.checked;
+  }
+
+  return {
+    element,
+    show,
+    /** The focus stays with its profile. Call `show` next. @param {Profile[]} profiles */
+    list(profiles) {
+      const focused = ids[focusedRow()];
+      ids = profiles.map(({ id }) => id);
+      rows = profiles.map((profile) => createRow(profile, (extend) => toggle(profile.id, extend)));
+      fill(body, ...rows.map((row) => row.element));
+      rows[ids.indexOf(focused)]?.link.focus({ preventScroll: true });
+    },
+    /** @param {string} key */
+    onKey(key) {
+      const at = focusedRow();
+      const down = { ArrowDown: 1, ArrowUp: -1, Home: -Infinity, End: Infinity }[key];
+      const across = { ArrowRight: 1, ArrowLeft: -1 }[key];
+      if (!rows.length) return false;
+      if (down) rows[Math.max(0, Math.min(at + down, rows.length - 1))].link.focus();
+      else if (key === "a") all.click();
+      else if (at < 0) return false;
+      else if (across) {
+        const links = [...rows[at].element.querySelectorAll("a")];
+        links[links.findIndex((link) => link === document.activeElement) + across]?.focus();
+      } else if (key === "x" || key === "X") toggle(ids[at], key === "X");
+      else if (key === " " && document.activeElement?.matches("a")) toggle(ids[at], false);
+      else return false;
+      return true;
+    },
+  };
 }

@@ -6,7 +6,7 @@ import { button, el, fill } from "./dom.js";
 import { explain } from "./notices.js";
 import { navigate } from "./router.js";
 
-/** The window's event for a program or debug file that this page has uploaded. */
+/** The window's event for a program or debug file that this page has uploaded; `detail` is the reply. */
 export const SYMBOLS_STORED = "symbolsstored";
 
 const tray = el("div", { className: "upload-tray" });
@@ -50,7 +50,7 @@ async function upload(file, alone) {
     const reply = await putFile(url, file, showProgress, cancel.signal);
     if ("symbols" in reply) {
       fill(status, describeSymbols(reply.refreshing.length));
-      dispatchEvent(new Event(SYMBOLS_STORED));
+      dispatchEvent(new CustomEvent(SYMBOLS_STORED, { detail: reply }));
     } else {
       const link = `/p/${reply.id}`;
       fill(status, el("a", { href: link, onclick: () => card.remove() }, "Open the flame graph"));

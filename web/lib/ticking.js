@@ -1,0 +1,48 @@
+// The profiles that are ticked in the archive, and the two sides of a comparison made of them.
+
+/** @typedef {{ticked: string[], baseline: string[], candidate: string[]}} Choice Profiles' ids. */
+
+/** As many as a merged profile's page lists. */
+export const MOST_TICKED = 1000;
+
+/** @param {string[]} ids @param {string[]} unwanted */
+const without = (ids, unwanted) => ids.filter((id) => !unwanted.includes(id));
+
+/** @param {string[]} ticked @param {string[]} ids @param {boolean} on */
+export function setTicks(ticked, ids, on) {
+  return on ? [...new Set([...ticked, ...ids])] : without(ticked, ids);
+}
+
+/** Both ends included; only `to` if `from` is not listed. @param {string[]} ids @param {string} from @param {string} to */
+export function idsBetween(ids, from, to) {
+  const ends = [ids.indexOf(from), ids.indexOf(to)];
+  return ends[0] < 0 ? [to] : ids.slice(Math.min(...ends), Math.max(...ends) + 1);
+}
+
+/**
+ * The ticked profiles become one side, and leave the other.
+ * @param {Choice} choice @param {"baseline" | "candidate"} side @returns {Choice}
+ */
+export function assignTicked({ ticked, baseline, candidate }, side) {
+  return {
+    ticked: [],
+    baseline: without(baseline, ticked),
+    candidate: without(candidate, ticked),
+    [side]: ticked,
+  };
+}
+
+/**
+ * What Compare would compare, if anything. Ticks stand in for a side that is not set, and of just
+ * two ticks on the page the older is the baseline.
+ * @param {Choice} choice @param {string[]} listed Newest first.
+ */
+export function comparisonOf({ ticked, baseline, candidate }, listed) {
+  if (!baseline.length && !candidate.length) {
+    const pair = listed.filter((id) => ticked.includes(id));
+    return ticked.length === 2 && pair.length === 2 ? { baseIds: [pair[1]], ids: [pair[0]] } : null;
+  }
+  const baseIds = baseline.length ? baseline : without(ticked, candidate);
+  const ids = candidate.length ? candidate : without(ticked, baseline);
+  return baseIds.length && ids.length ? { baseIds, ids } : null;
+}
