@@ -1,0 +1,129 @@
+// History before it has a function: a search of the whole archive for one.
+
+import { mergeSearches } from "../lib/history.js";
+import { formatRoute } from "../lib/routes.js";
+import { formatCount } from "../lib/units.js";
+import { get } from "../ui/api.js";
+import { functionName } from "../ui/controls.js";
+import { el, fill } from "../ui/dom.js";
+import { createLongTable } from "../ui/long-table.js";
+import { notice } from "../ui/notices.js";
+import { createPane } from "../ui/pane.js";
+import { navigate } from "../ui/router.js";
+import { createSearchField } from "../ui/search-field.js";
+import { nothingSelected } from "./nothing-selected.js";
+import { createSelection, selectionOf } from "./selection.js";
+
+/** @import { FoundFunction, SearchReply } from "../lib/history.js" */
+/** @import { HistoryRoute } from "../lib/routes.js" */
+/** @import { Column } from "../ui/long-table.js" */
+/** @import { View } from "../ui/router.js" */
+
+const MOST_FOUND = 1000;
+const NAME_LENGTH = 120;
+
+/** @param {HistoryRoute} route @param {AbortSignal} signal @returns {View<HistoryRoute>} */
+export function createFinder(route, signal) {
+  let enterWaits = false;
+  const search = createSearchField(
+    "Find a function",
+    {
+      // One search is one step of Back, however many keys it took.
+      onSearch: (q) => navigate({ ...route, q }, { replace: Boolean(route.q && q) }),
+      onLeave(key) {
+        enterWaits = key === "Enter" && pane.element.ariaBusy === "true";
+        if (key === "Enter" && !enterWaits) table.onKey("Home");
+      },
+    },
+    signal,
+  );
+  const selection = createSelection((change) => navigate({ ...route, ...change }), signal);
+  const pane = createPane("the functions", signal, "history-body");
+  /** @param {FoundFunction} found */
+  const linkOf = ({ name, event }) => formatRoute({ ...route, q: "", name, event });
+  /** @type {ReturnType<typeof createLongTable<FoundFunction>>} */
+  const table = createLongTable(
+    "Functions",
+    { onOpen: (found) => navigate(linkOf(found)) },
+    signal,
+  );
+  /** @type {Column<FoundFunction>[]} */
+  const columns = [
+    {
+      name: "function",
+      heading: "Function",
+      cell: (found) =>
+        el("a", { href: linkOf(found), tabIndex: -1 }, functionName(found.name, NAME_LENGTH)),
+    },
+    { name: "event", heading: "Event", cell: ({ event }) => event, title: ({ event }) => event },
+    {
+      name: "count",
+      heading: "Profiles",
+      number: true,
+      cell: ({ profiles }) => profiles.toLocaleString("en-US"),
+    },
+  ];
+
+  /** The server searches one event at a time. @param {HistoryRoute} route @param {AbortSignal} signal */
+  async function find(route, signal) {
+    const events = await selection.eventsOf(route);
+    const names = route.event ? [route.event] : events.map(({ name }) => name);
+    const parameters = { ...selectionOf(route), q: route.q, limit: String(MOST_FOUND) };
+    if (!signal.aborted) selection.showEvents(events, route.event, true);
+    /** @type {SearchReply[]} */
+    const replies = await Promise.all(
+      (route.q ? names : []).map((event) => get("/search", { ...parameters, event }, signal)),
+    );
+    const more = replies.some(({ matches, rows }) => matches > rows.length);
+    return { selected: events.length > 0, rows: mergeSearches(replies), more };
+  }
+
+  /** @param {Awaited<ReturnType<typeof find>>} found */
+  function draw({ selected, rows, more }) {
+    fill(search.result, route.q && `${more ? "over " : ""}${formatCount(rows.length, "function")}`);
+    if (!selected) return nothingSelected(route);
+    if (!route.q)
+      return notice(
+        "Follow a function from profile to profile",
+        "Type a part of its name above. In a flame graph, right-click a frame and choose Show history.",
+      );
+    if (!rows.length)
+      return notice(
+        "No function has this in its name",
+        "Upper and lower case differ. Try a shorter part of the name, or select more profiles.",
+      );
+    table.show({ columns, rows });
+    return table.element;
+  }
+
+  selection.showEvents([], route.event, true);
+  document.title = "History · stackyard";
+  return {
+    element: el(
+      "div",
+      { className: "history finder" },
+      el("header", { className: "screen-head" }, el("h1", {}, "History"), search.element),
+      selection.element,
+      pane.element,
+    ),
+    async show(next) {
+      route = next;
+      search.show(route.q);
+      selection.show(route);
+      await pane.show(
+        [selectionOf(route), route.event, route.q],
+        (signal) => find(route, signal),
+        draw,
+      );
+      if (!enterWaits || pane.element.ariaBusy === "true") return;
+      enterWaits = false;
+      table.onKey("Home");
+    },
+    onKey(key) {
+      if (key === "/") search.focus();
+      else if (key === "l") selection.focus();
+      else return table.onKey(key);
+      return true;
+    },
+  };
+}

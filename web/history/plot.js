@@ -1,0 +1,87 @@
+// Draws a trend's axes and dots as SVG.
+
+import { valueTicks } from "../lib/axes.js";
+import { isAbsent, placePoints, valueOf } from "../lib/history.js";
+import { svg } from "../ui/dom.js";
+
+/** @import { Measure, TrendReply } from "../lib/history.js" */
+
+/** @typedef {{x: number, y: number}} Dot */
+
+const MARGIN = { top: 24, right: 16, bottom: 28, left: 76 };
+/** Keeps the outermost dots, and their labels, inside the grid. */
+const INSET = 20;
+/** Absent profiles have a lane under the zero line, so that they are never read as small values. */
+const LANE_HEIGHT = 24;
+const TICK_SPACING = { x: 96, y: 36 };
+/** Up to so many points, a line helps the eye from each to the next. */
+const MOST_JOINED = 120;
+
+/** @param {Dot} dot */
+const at = ({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`;
+
+/** @param {TrendReply} trend @param {Measure} measure @param {boolean} even @param {number} width @param {number} height */
+export function plot({ points, unit }, measure, even, width, height) {
+  const { top, left } = MARGIN;
+  const right = width - MARGIN.right;
+  const bottom = height - MARGIN.bottom;
+  const absent = points.map(isAbsent);
+  const zero = bottom - (absent.includes(true) ? LANE_HEIGHT : 0);
+  const lane = zero + LANE_HEIGHT / 2;
+
+  const values = points.map((point) => valueOf(point, measure));
+  const highest = values.reduce((a, b) => Math.max(a, b), 0);
+  const rows = valueTicks(
+    highest,
+    measure.share ? "share" : unit,
+    Math.max(2, Math.floor((zero - top) / TICK_SPACING.y)),
+  );
+  const { places, ticks } = placePoints(
+    points,
+    even,
+    Math.max(2, Math.floor((right - left) / TICK_SPACING.x)),
+  );
+  const xOf = (/** @type {number} */ place) => left + INSET + place * (right - left - 2 * INSET);
+  const yOf = (/** @type {number} */ value) =>
+    zero - (value / rows[rows.length - 1].value) * (zero - top);
+  const dots = places.map((place, i) => ({ x: xOf(place), y: absent[i] ? lane : yOf(values[i]) }));
+
+  /** @param {number} y @param {string} label */
+  const rowLabel = (y, label) => svg("text", { class: "value", x: left - 8, y }, label);
+  const joined = dots.map((dot, i) =>
+    absent[i] ? "" : `${i && !absent[i - 1] ? "L" : "M"}${at(dot)}`,
+  );
+  // One path holds all the dots of a kind, as strokes of no length with round ends.
+  const present = dots.map((dot, i) => (absent[i] ? "" : `M${at(dot)}h0`));
+  const crosses = dots.map((dot, i) => (absent[i] ? `M${at(dot)}m-3-3l6 6m0-6l-6 6` : ""));
+  const size = Math.max(2.5, Math.min(8, 100 / Math.sqrt(points.length)));
+  const shapes = [
+    ...(zero < bottom
+      ? [
+          svg("rect", {
+            class: "absent-lane",
+            x: left,
+            y: zero,
+            width: right - left,
+            height: LANE_HEIGHT,
+          }),
+          rowLabel(lane + 2, "absent"),
+        ]
+      : []),
+    ...rows.flatMap(({ value, label }) => [
+      svg("path", {
+        class: value ? "grid" : "axis",
+        d: `M${left} ${Math.round(yOf(value)) + 0.5}H${right}`,
+      }),
+      rowLabel(yOf(value), label),
+    ]),
+    ...ticks.flatMap(({ value, label }) => [
+      svg("path", { class: "axis", d: `M${Math.round(xOf(value)) + 0.5} ${bottom}v4` }),
+      svg("text", { class: "time", x: xOf(value), y: bottom + 18 }, label),
+    ]),
+    points.length <= MOST_JOINED && svg("path", { class: "joins", d: joined.join("") }),
+    svg("path", { class: "dots", "stroke-width": size, d: present.join("") }),
+    svg("path", { class: "crosses", d: crosses.join("") }),
+  ];
+  return { shapes, dots, top, bottom };
+}

@@ -1,0 +1,101 @@
+// A function's figures from profile to profile: what is plotted, where, and what is picked.
+
+import { timeLabel, timeTicks } from "./axes.js";
+
+/** @import { Tick } from "./axes.js" */
+
+/** @typedef {{profile: string, name: string, time: string, self: number, total: number, weight: number}} Point */
+/** @typedef {{event: string | null, unit: string, skipped: number, points: Point[]}} TrendReply Oldest first. */
+/** @typedef {{event: string, matches: number, rows: {name: string, profiles: number}[]}} SearchReply */
+/** @typedef {{name: string, profiles: number, event: string}} FoundFunction */
+/** @typedef {{part: "self" | "total", share: boolean}} Measure */
+
+/** @param {string} show A link's: `self`, `share`, `self-share`, or empty. @returns {Measure} */
+export function parseMeasure(show) {
+  return { part: show.startsWith("self") ? "self" : "total", share: show.endsWith("share") };
+}
+
+/** @param {Measure} measure */
+export function formatMeasure({ part, share }) {
+  return [part === "self" && "self", share && "share"].filter(Boolean).join("-");
+}
+
+/** @param {Point} point @param {Measure} measure */
+export function valueOf(point, { part, share }) {
+  return share ? point[part] / (point.weight || 1) : point[part];
+}
+
+/** On no stack at all, where a self weight of zero only says that it was never the leaf. @param {Point} point */
+export function isAbsent(point) {
+  return point.total === 0;
+}
+
+/** @param {Point} point */
+export function secondsOf(point) {
+  return Date.parse(point.time) / 1000;
+}
+
+/**
+ * Where each point goes from left (0) to right (1), and the ticks on that scale. Points of the same
+ * second share it out, in their order.
+ * @param {Point[]} points @param {boolean} even @param {number} mostTicks
+ * @returns {{places: number[], ticks: Tick[]}}
+ */
+export function placePoints(points, even, mostTicks) {
+  const times = points.map(secondsOf);
+  const [first, last] = [times[0], times[times.length - 1]];
+  if (even || first === last) {
+    const places = times.map((_, i) => (i + 0.5) / times.length);
+    const every = Math.ceil(times.length / mostTicks);
+    const ticks = places
+      .flatMap((value, i) =>
+        i % every ? [] : [{ value, label: timeLabel(times[i], (last - first) / mostTicks) }],
+      )
+      .filter(({ label }, i, all) => label !== all[i - 1]?.label);
+    return { places, ticks };
+  }
+  const spread = [...times];
+  for (let start = 0, end = 1; start < times.length; start = end++) {
+    while (times[end] === times[start]) end++;
+    for (let i = start; i < end; i++) spread[i] += (i - start) / (end - start);
+  }
+  const end = spread[spread.length - 1];
+  const place = (/** @type {number} */ time) => (time - first) / (end - first);
+  return {
+    places: spread.map(place),
+    ticks: timeTicks(first, end, mostTicks).map(({ value, label }) => ({
+      value: place(value),
+      label,
+    })),
+  };
+}
+
+/** The index of the nearest dot within `reach`, or -1. @param {{x: number, y: number}[]} dots @param {number} x @param {number} y @param {number} reach */
+export function nearestDot(dots, x, y, reach) {
+  let nearest = -1;
+  dots.forEach((dot, i) => {
+    const distance = Math.hypot(dot.x - x, dot.y - y);
+    if (distance <= reach) [nearest, reach] = [i, distance];
+  });
+  return nearest;
+}
+
+/** The picks that are among the points, baseline (the older) first. @param {Point[]} points @param {string[]} picked */
+export function pickedPoints(points, picked) {
+  return points.filter(({ profile }) => picked.includes(profile)).slice(0, 2);
+}
+
+/** A third pick takes the place of the first. @param {string[]} picked @param {string} id */
+export function togglePick(picked, id) {
+  return picked.includes(id) ? picked.filter((other) => other !== id) : [...picked, id].slice(-2);
+}
+
+/** Each function once, with the event under which most profiles have it. @param {SearchReply[]} replies @returns {FoundFunction[]} */
+export function mergeSearches(replies) {
+  /** @type {Map<string, FoundFunction>} */
+  const found = new Map();
+  for (const { event, rows } of replies)
+    for (const { name, profiles } of rows)
+      if (profiles > (found.get(name)?.profiles ?? 0)) found.set(name, { name, profiles, event });
+  return [...found.values()].sort((a, b) => b.profiles - a.profiles);
+}
