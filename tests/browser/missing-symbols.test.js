@@ -1,0 +1,66 @@
+import assert from "node:assert/strict";
+import { readFileSync, renameSync, rmSync } from "node:fs";
+import { test } from "node:test";
+
+import { compileProgram, recordingOfProgram } from "../support/program.js";
+import { runFix } from "../support/symbols.js";
+import { clipboard, openDashboard, sees } from "./browser.js";
+
+/** Uploads a recording of a program that the server cannot find at `path`. */
+async function uploadNameless(server, path, leaf, samples) {
+  const program = await compileProgram([leaf]);
+  const recording = recordingOfProgram(program, { [`main;${leaf}`]: samples }, { path });
+  const binary = readFileSync(program.path);
+  rmSync(program.path);
+  return { ...program, binary, id: (await server.upload(recording)).id };
+}
+
+async function drop(page, bytes) {
+  const dataTransfer = await page.evaluateHandle(
+    (bytes) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([Uint8Array.from(bytes)], "app"));
+      return transfer;
+    },
+    [...bytes],
+  );
+  await page.dispatchEvent("main", "drop", { dataTransfer });
+}
+
+const modules = (page) => page.locator("tbody strong").allTextContents();
+
+test("the worst comes first, with its command and profile, and goes when dropped", async (t) => {
+  const { server, page } = await openDashboard(t);
+  const markup = "<img src=x onerror=alert(1)>";
+  const worst = await uploadNameless(server, "/opt/demo/server", "serve", 9);
+  const other = await uploadNameless(server, `/opt/demo/${markup}`, "work", 2);
+  await page.goto("/symbols");
+  await sees(page, "tbody", worst.buildId);
+  assert.deepEqual(await modules(page), ["server", markup]);
+  assert.equal(await page.locator("main img").count(), 0);
+  assert.equal(await page.getAttribute("tbody a", "href"), `/p/${worst.id}?tab=modules`);
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await sees(page, ".toast", "Command copied");
+  assert.equal(await clipboard(page), `curl -T /opt/demo/server ${server.url}/`);
+
+  await drop(page, worst.binary);
+  await sees(page, ".refresh-state", "Profiles refreshed");
+  assert.equal((await server.api(`profiles/${worst.id}`)).hottest, "serve");
+  assert.deepEqual(await modules(page), [markup]);
+  await drop(page, other.binary);
+  await sees(page, ".notice", "No symbols are missing");
+});
+
+test("a copied command works, and its file leaves the list", async (t) => {
+  const { server, page } = await openDashboard(t);
+  const program = await compileProgram(["work"]);
+  renameSync(program.path, `${program.path}.away`);
+  await server.upload(recordingOfProgram(program, { "main;work": 3 }));
+  await page.goto("/symbols");
+  await page.getByRole("button", { name: "Copy curl" }).click();
+  await sees(page, ".toast", "Command copied");
+  renameSync(`${program.path}.away`, program.path);
+  await runFix(await clipboard(page));
+  await sees(page, ".notice", "No symbols are missing");
+});

@@ -1,0 +1,141 @@
+// Symbols: what the archive's profiles lack, worst first, kept up to date as files arrive.
+
+import { formatCount } from "../lib/units.js";
+import { get } from "../ui/api.js";
+import { button, el, fill } from "../ui/dom.js";
+import { explain, loading, notice } from "../ui/notices.js";
+import { createPoll } from "../ui/poll.js";
+import { pickFiles, SYMBOLS_STORED } from "../ui/uploader.js";
+import { missingTable } from "./table.js";
+
+/** @import { SymbolsRoute } from "../lib/routes.js" */
+/** @import { ProfilePage, StoredSymbols } from "../lib/types.js" */
+/** @import { View } from "../ui/router.js" */
+/** @import { MissingFile } from "./table.js" */
+
+const POLL_MILLISECONDS = { idle: 5000, refreshing: 700 };
+const PAGE = 100;
+/** The server's limit, less the row that tells whether there are more. */
+const MOST_ROWS = 9900;
+
+/** @param {SymbolsRoute} _route @param {AbortSignal} signal @returns {View<SymbolsRoute>} */
+export function createScreen(_route, signal) {
+  const count = el("p", { className: "muted" });
+  const progress = el("p", { className: "refresh-state", role: "status" });
+  const content = el("div", { className: "pane" }, loading("Looking for missing symbols…"));
+  const refresh = createPoll(load, signal);
+  let limit = PAGE;
+  let shown = "";
+  /** The profiles that files dropped here may improve, until their refreshes end. @type {string[]} */
+  let refreshing = [];
+
+  /** @param {MissingFile[]} missing */
+  function listing(missing) {
+    if (!missing.length)
+      return notice(
+        "No symbols are missing",
+        "When a perf recording has addresses that the server cannot name, the file that would name them is listed here.",
+        el("a", { className: "button", href: "/" }, "Go to the archive"),
+      );
+    const more = button("Show more", () => ((limit += PAGE), refresh()));
+    return el(
+      "div",
+      {},
+      el(
+        "p",
+        { className: "muted symbols-lead" },
+        "Run a command on the machine that was recorded, or drop a file that has a build-id on this page. Its profiles are then named again.",
+      ),
+      missingTable(missing.slice(0, limit)),
+      missing.length > limit &&
+        limit < MOST_ROWS &&
+        el("div", { className: "actions pages" }, more),
+    );
+  }
+
+  /** Only a change redraws, and the focus stays with its file. @param {unknown} state @param {() => Node} draw */
+  function render(state, draw) {
+    if (shown === JSON.stringify(state)) return;
+    shown = JSON.stringify(state);
+    const focused = document.activeElement?.closest("tbody")?.id ?? "";
+    fill(content, draw());
+    document.getElementById(focused)?.querySelector("button")?.focus({ preventScroll: true });
+  }
+
+  /** @param {AbortSignal} signal */
+  async function stillRefreshing(signal) {
+    if (!refreshing.length) return [];
+    // Refused if one has been deleted; the idle rounds then catch up with the others.
+    /** @type {ProfilePage | null} */
+    const page = await get("/profiles", { profile: refreshing, limit: "1000" }, signal).catch(
+      () => null,
+    );
+    return page?.profiles.filter(({ state }) => state === "refreshing").map(({ id }) => id) ?? [];
+  }
+
+  /** @param {AbortSignal} signal */
+  async function load(signal) {
+    try {
+      // In this order, so that the list is never older than the word that the refresh has ended.
+      const due = await stillRefreshing(signal);
+      /** @type {{missing: MissingFile[]}} */
+      const { missing } = await get("/symbols/missing", { limit: String(limit + 1) }, signal);
+      if (due.length) fill(progress, `Refreshing ${formatCount(due.length, "profile")}…`);
+      else if (refreshing.length) fill(progress, "Profiles refreshed");
+      refreshing = due;
+      const over = missing.length > limit ? "Over " : "";
+      const files = formatCount(Math.min(missing.length, limit), "file");
+      fill(count, missing.length > 0 && `${over}${files} missing, worst first`);
+      render([missing, limit], () => listing(missing));
+    } catch (error) {
+      if (signal.aborted) return 0;
+      fill(count);
+      render(String(error), () =>
+        notice("Could not load the missing symbols", explain(error), button("Try again", refresh)),
+      );
+    }
+    content.ariaBusy = "false";
+    return refreshing.length ? POLL_MILLISECONDS.refreshing : POLL_MILLISECONDS.idle;
+  }
+
+  /** @param {Event} event */
+  function onStored(event) {
+    const { detail } = /** @type {CustomEvent<StoredSymbols | undefined>} */ (event);
+    refreshing = [...new Set([...refreshing, ...(detail?.refreshing ?? [])])];
+    refresh();
+  }
+
+  addEventListener(SYMBOLS_STORED, onStored, { signal });
+  // The reader may be back from running a command in a terminal.
+  addEventListener("focus", refresh, { signal });
+  content.ariaBusy = "true";
+  document.title = "Symbols · stackyard";
+  return {
+    element: el(
+      "div",
+      { className: "symbols" },
+      el(
+        "header",
+        { className: "screen-head" },
+        el("h1", {}, "Symbols"),
+        count,
+        progress,
+        button("Upload symbols", pickFiles),
+      ),
+      content,
+    ),
+    show: refresh,
+    onKey(key) {
+      const step = { ArrowDown: 1, ArrowUp: -1, Home: -Infinity, End: Infinity }[key];
+      const entries = [...content.querySelectorAll("tbody")];
+      const at = entries.findIndex((entry) => entry.contains(document.activeElement));
+      if (step)
+        entries[Math.max(0, Math.min(at + step, entries.length - 1))]
+          ?.querySelector("button")
+          ?.focus();
+      else if (key === "o") entries[at]?.querySelector("a")?.click();
+      else return false;
+      return true;
+    },
+  };
+}

@@ -1,0 +1,111 @@
+// The files that profiles lack, each with the command that sends it.
+
+import { formatRoute } from "../lib/routes.js";
+import { formatCount } from "../lib/units.js";
+import { shellCommand } from "../ui/controls.js";
+import { el } from "../ui/dom.js";
+
+/**
+ * @typedef {object} MissingFile
+ * @property {string} path
+ * @property {string | null} build_id
+ * @property {string} kind
+ * @property {number} samples Those without a name.
+ * @property {number} cut_samples Those whose stacks stop in it.
+ * @property {number} profiles
+ * @property {string} profile The newest one's id.
+ * @property {string} needs
+ * @property {string} fix
+ */
+
+/** @type {Record<string, string>} */
+const NEEDS = {
+  executable: "the binary",
+  debuginfo: "its debug file",
+  kallsyms: "kallsyms",
+  "jit-map": "the JIT map",
+  jitdump: "the jitdump",
+};
+const HEADINGS = [
+  ["module", "Module"],
+  ["build-id", "Build-id"],
+  ["needs", "Needs"],
+  ["number", "Unnamed samples"],
+  ["number", "Cut stacks"],
+  ["number", "Affects"],
+];
+
+/** @param {MissingFile} file */
+function keyOf({ build_id, path }) {
+  return build_id ?? path;
+}
+
+/** @param {number} count */
+function countCell(count) {
+  return el("td", { className: count ? "number" : "number muted" }, count.toLocaleString("en-US"));
+}
+
+/** @param {MissingFile} file */
+function entry(file) {
+  const { path, build_id, profile, profiles, fix } = file;
+  const slash = path.lastIndexOf("/") + 1;
+  const href = formatRoute({ screen: "profile", ids: [profile], tab: "modules" });
+  const attaches = fix.includes(`/profiles/${profile}/files`);
+  return el(
+    "tbody",
+    { id: `missing ${keyOf(file)}`.replaceAll(" ", "_") },
+    el(
+      "tr",
+      {},
+      el(
+        "td",
+        { title: path },
+        el("strong", {}, path.slice(slash)),
+        " ",
+        el("span", { className: "muted" }, path.slice(0, slash)),
+      ),
+      el(
+        "td",
+        { className: "build-id muted", title: build_id ?? "" },
+        build_id ? el("code", {}, build_id) : "none recorded",
+      ),
+      el("td", {}, NEEDS[file.needs] ?? file.needs),
+      countCell(file.samples),
+      countCell(file.cut_samples),
+      el(
+        "td",
+        { className: "number" },
+        el("a", { href, title: "Open the newest" }, formatCount(profiles, "profile")),
+      ),
+    ),
+    el(
+      "tr",
+      { className: "fix" },
+      el(
+        "td",
+        { colSpan: HEADINGS.length },
+        shellCommand(fix),
+        attaches &&
+          profiles > 1 &&
+          el(
+            "p",
+            { className: "muted" },
+            "This attaches the file to the newest of these profiles.",
+          ),
+      ),
+    ),
+  );
+}
+
+/** @param {MissingFile[]} files */
+export function missingTable(files) {
+  const headings = HEADINGS.map(([className, heading]) =>
+    el("th", { className, scope: "col" }, heading),
+  );
+  return el(
+    "table",
+    { className: "table missing-files", ariaLabel: "Missing files" },
+    el("thead", {}, el("tr", {}, ...headings)),
+    ...files.map(entry),
+  );
+}
