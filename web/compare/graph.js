@@ -22,10 +22,10 @@ function describeUndrawn(diff, baseWidths) {
   const { rows, part, all } = undrawnFunctions(diff, baseWidths);
   if (!rows.length) return [`A call path that only the ${other} has is not drawn at these widths.`];
   return [
-    `Not drawn, as only the ${other} has ${rows.length > 1 ? "them" : "it"}: `,
+    `Only the ${other} has samples in `,
     functionName(rows[0].name ?? "", NAME_LENGTH),
     rows.length > 1 && ` and ${formatCount(rows.length - 1, "other function")}`,
-    `, ${formatShare(part, all)} of the ${other}.`,
+    ` (${formatShare(part, all)} of it). Switch the widths to see them.`,
   ];
 }
 
@@ -62,7 +62,7 @@ export function createDiffGraph(diff, { onChange, historyOf }, signal) {
     (side) => setWidths(side === "base"),
   );
   const meaning = isJudged(diff)
-    ? "Colour marks the functions with a verdict, where their self weight changed."
+    ? "Colour marks the functions with a verdict, and is strongest where they changed most."
     : "Colour is the raw change in self weight; noise is unknown.";
   const undrawn = el("span", { className: "undrawn" });
   const searchField = el("div", { className: "controls" }, view.searchField);

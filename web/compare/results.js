@@ -24,6 +24,7 @@ const MOVING_KEYS = /^(Arrow|Page|Home$|End$|Enter$)/;
 function render(phrase) {
   if (typeof phrase === "string") return phrase;
   if (phrase.as === "name") return functionName(phrase.text, NAME_LENGTH);
+  if (phrase.as === "amount") return el("span", { className: "amount" }, phrase.text);
   return el("strong", { className: `change ${phrase.as}` }, phrase.text);
 }
 

@@ -18,7 +18,7 @@ import { ROOT } from "../lib/flame-tree.js";
 const GREY = { hue: 255, chroma: 0.008 };
 const HUES = { increase: 58, decrease: 250 };
 /** A verdict must show however small it is, while a raw difference fades to grey. */
-const CHROMA = { leastJudged: 0.06, most: 0.125 };
+const CHROMA = { leastJudged: 0.05, most: 0.11 };
 const FAINTEST_RAW = 0.02;
 
 /** @param {Diff} diff @param {boolean} baseWidths @returns {Scheme} */
@@ -68,10 +68,14 @@ export function diffScheme(diff, baseWidths) {
       const row = node === ROOT ? diff.total : rowOf[node];
       const total = figure("Total", before.total[node], after.total[node]);
       if (!row) return [total];
-      const verdict = judged ? verdictLabel(row.verdict, diff) : "noise is unknown";
+      const verdict = verdictLabel(row.verdict, diff);
       if (node === ROOT) return [total, ["Verdict", "", verdict]];
       const self = figure("Self", before.self[node], after.self[node]);
-      return [total, self, ["Function", formatRelative(row), `${verdict}, over all its callers`]];
+      return [
+        total,
+        self,
+        ["Verdict", "", `${verdict} (self over all callers: ${formatRelative(row)})`],
+      ];
     },
     amount(tree, weight) {
       const whole = baseWidths ? diff.total.before : diff.total.after;

@@ -18,6 +18,7 @@ import { welcome } from "./welcome.js";
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Profile, ProfilePage } from "../lib/types.js" */
 /** @import { View } from "../ui/router.js" */
+/** @import { Owner } from "./results.js" */
 
 /** @typedef {{runs: Profile[][], diff?: Diff, message?: HTMLElement}} Outcome It has one of the last two. */
 
@@ -49,6 +50,7 @@ export function createScreen(route, signal) {
   swapButton.ariaLabel = "Swap the sides";
   const settings = createSettings(onChange);
   const markdownButton = button("Copy as Markdown", copyMarkdown);
+  markdownButton.disabled = true;
   const settingsRow = el(
     "div",
     { className: "compare-settings" },
@@ -116,7 +118,7 @@ export function createScreen(route, signal) {
       const lifetime = new AbortController();
       const shared = route.matches.filter((match) => route.baseMatches.includes(match));
       const matches = [...new Set([...historyMatches(runs.flat()), ...shared])];
-      /** @type {import("./results.js").Owner["historyOf"]} */
+      /** @type {Owner["historyOf"]} */
       const historyOf = ({ name, recorded_name }) =>
         formatRoute({ screen: "history", name: recorded_name ?? name, event: diff.event, matches });
       const view = createResults(
@@ -149,11 +151,14 @@ export function createScreen(route, signal) {
       pane.element,
     ),
     show(next) {
+      const sameRuns = JSON.stringify(diffQuery(next)) === JSON.stringify(diffQuery(route));
       route = next;
+      // At once, where the pane would wait a turn: Enter in the search acts on what it has typed.
+      if (sameRuns && results?.view.element.isConnected && pane.element.ariaBusy === "false")
+        return results.view.show(route);
       const sides = sidesOf(route);
       sides.forEach((side, i) => pickers[i].show(side));
       settingsRow.hidden = !sides.every(isChosen);
-      markdownButton.disabled ||= !results;
       pane.show(diffQuery(route), ask, draw);
     },
     onKey(key) {

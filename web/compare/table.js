@@ -22,7 +22,8 @@ import { describeRuns, intervalPlot, runsPlot } from "./plots.js";
 /** @import { Column } from "../ui/long-table.js" */
 /** @import { Owner } from "./results.js" */
 
-const NAME_LENGTH = 56;
+/** Of the window, for each character that the first column has room for. */
+const PIXELS_A_CHARACTER = { judged: 38, unjudged: 18 };
 
 /** @param {Diff} diff @param {Owner["historyOf"]} historyOf @returns {Column<Change>[]} */
 function columnsOf(diff, historyOf) {
@@ -46,7 +47,14 @@ function columnsOf(diff, historyOf) {
       name: "function",
       heading: "Function",
       cell: (row) =>
-        el("a", { href: historyOf(row), tabIndex: -1 }, functionName(row.name ?? "", NAME_LENGTH)),
+        el(
+          "a",
+          { href: historyOf(row), tabIndex: -1 },
+          functionName(
+            row.name ?? "",
+            innerWidth / PIXELS_A_CHARACTER[judged ? "judged" : "unjudged"],
+          ),
+        ),
       value: ({ name = "" }) => name,
     },
     {
@@ -83,7 +91,7 @@ function columnsOf(diff, historyOf) {
       cell: (row) => intervalPlot(row, place, interval(row) || difference(row)),
       title: interval,
     },
-    judged && { name: "bounds", heading: "From and to", number: true, cell: interval },
+    judged && { name: "bounds", heading: "Bounds", number: true, cell: interval },
     Boolean(diff.total.values) &&
       judged && {
         name: "runs",
@@ -94,7 +102,7 @@ function columnsOf(diff, historyOf) {
     judged && {
       name: "verdict",
       heading: "Verdict",
-      cell: (row) => judgedText(row, verdictLabel(row.verdict, diff)),
+      cell: (row) => judgedText(row, hasChanged(row) ? verdictLabel(row.verdict, diff) : "noise"),
     },
   ];
   return columns.filter((column) => column !== false);

@@ -18,7 +18,7 @@ import { formatCount, formatWeight } from "./units.js";
  */
 /** @typedef {{event: string, unit: string, measure: string}} Basis */
 /** @typedef {Basis & {base_runs: number, runs: number, notes: string[], total: Change, rows: Change[]}} Diff */
-/** @typedef {string | {text: string, as: "name" | "increase" | "decrease" | "strong"}} Phrase */
+/** @typedef {string | {text: string, as: "name" | "amount" | "increase" | "decrease" | "strong"}} Phrase */
 
 const twoDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
 const oneDecimal = new Intl.NumberFormat("en-US", {
@@ -84,7 +84,7 @@ export function wordsFor({ event, unit, measure }) {
 /** @param {Change["verdict"]} verdict @param {Basis} basis */
 export function verdictLabel(verdict, basis) {
   if (verdict === "increase" || verdict === "decrease") return wordsFor(basis)[verdict].label;
-  return verdict === "noise" ? "within noise" : "no verdict";
+  return verdict === "noise" ? "within noise" : "noise is unknown";
 }
 
 /** "+8.5% (+41.0 ms a run)" @param {Change} change @param {Basis} basis @returns {Phrase[]} */
@@ -92,7 +92,11 @@ function figures(change, basis) {
   const { before, after, verdict } = change;
   const as = verdict === "increase" || verdict === "decrease" ? verdict : "strong";
   const difference = formatDifference(after - before, basis);
-  return [{ text: formatRelative(change), as }, ` (${difference}${perWhat(basis)})`];
+  return [
+    { text: formatRelative(change), as },
+    " ",
+    { text: `(${difference}${perWhat(basis)})`, as: "amount" },
+  ];
 }
 
 /** @param {Change} change @param {Basis} basis @returns {Phrase[]} */
@@ -110,7 +114,7 @@ export function headline(diff) {
       return [lead, `: ${runs}, and no difference.`];
     return [
       lead,
-      `: ${runs}. The largest difference is `,
+      `: ${runs}.\nThe largest difference is `,
       ...named(largest, diff),
       "; noise is unknown.",
     ];
@@ -120,7 +124,7 @@ export function headline(diff) {
     if (!rows.length) return [];
     const text = `${formatCount(rows.length, "function")} ${wordsFor(diff)[verdict].verb}`;
     const lead = /** @type {Phrase} */ ({ text, as: "strong" });
-    return ["; ", lead, rows.length > 1 ? ", most of all " : ": ", ...named(rows[0], diff)];
+    return [";\n", lead, rows.length > 1 ? ", most of all " : ": ", ...named(rows[0], diff)];
   });
   const noise = diff.rows.filter((row) => !hasChanged(row)).length;
   if (!findings.length)

@@ -8,6 +8,7 @@ import { ROOT } from "./flame-tree.js";
 
 /** Without verdicts, a difference needs this share of the total to get the strongest colour. */
 const STRONG_RAW_SHARE = 0.05;
+const FAINTEST = 0.001;
 
 /**
  * The graph has weights summed over the runs. Each function's mean is shared among its frames by
@@ -64,16 +65,16 @@ export function measureChanges(tree, diff, swapped) {
     );
 
   /**
-   * From -1 to 1, and 0 for grey. Only self weight is tested, so only that colours a frame, and
-   * only where it went the way of its function's verdict.
+   * From -1 to 1, and 0 for grey. Only self weight is tested, so only that colours a frame. The
+   * verdict is the whole function's, so it stays, at its faintest, where a frame went the other way.
    * @param {number} node
    */
   function strength(node) {
     const row = rowOf[node];
-    const difference = after.self[node] - before.self[node];
-    if (!row || !difference) return 0;
-    const agrees = row.verdict === (difference > 0 ? "increase" : "decrease");
-    return agrees || !judged ? Math.max(-1, Math.min(1, difference / strongest)) : 0;
+    if (!row || row.verdict === "noise" || !(before.self[node] || after.self[node])) return 0;
+    const part = Math.max(-1, Math.min(1, (after.self[node] - before.self[node]) / strongest || 0));
+    if (!judged) return part;
+    return row.verdict === "increase" ? Math.max(FAINTEST, part) : Math.min(-FAINTEST, part);
   }
 
   return { rowOf, before, after, strength };
