@@ -19,6 +19,8 @@ const GREY = { hue: 255, chroma: 0.008 };
 const HUES = { increase: 58, decrease: 250 };
 /** A verdict must show however small it is, while a raw difference fades to grey. */
 const CHROMA = { leastJudged: 0.05, most: 0.11 };
+/** On a dark page a colour stands out only if the grey around it is darker. */
+const DARK_GREY_LIGHTNESS = 0.78;
 const FAINTEST_RAW = 0.02;
 
 /** @param {Diff} diff @param {boolean} baseWidths @returns {Scheme} */
@@ -52,9 +54,10 @@ export function diffScheme(diff, baseWidths) {
 
   return {
     colours: (tone) => (tree, node) => {
-      const { hue, chroma } = tintOf(changesOf(tree).strength(node));
+      const tint = tintOf(changesOf(tree).strength(node));
+      const dimming = tint === GREY && tone.lightness < 0.5 ? DARK_GREY_LIGHTNESS : 1;
       const lightness = tree.frame(node).inlined ? tone.inlinedLightness : tone.lightness;
-      return `oklch(${lightness} ${chroma.toFixed(3)} ${hue})`;
+      return `oklch(${(lightness * dimming).toFixed(3)} ${tint.chroma.toFixed(3)} ${tint.hue})`;
     },
     tint: (tree, node) => tintOf(changesOf(tree).strength(node)),
     // The first also colours the legend's patterns.
