@@ -40,7 +40,7 @@ lint)
     needs="$needs node:node:nodejs command:npm:npm command:clang-format:clang-format
         command:clang-tidy:clang-tidy command:shellcheck:shellcheck"
     ;;
-bench) needs="$needs $recording command:/usr/bin/time:time" ;;
+bench) needs="$needs $recording command:/usr/bin/time:time command:npm:npm browser:chromium:chromium" ;;
 *) usage ;;
 esac
 
