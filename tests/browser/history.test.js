@@ -68,6 +68,15 @@ test("a frame's menu leads to its history, and two dots to their comparison", as
   await sees(page, ".tick-bar .candidate", "night-3");
 });
 
+test("the key m opens that menu too", async (t) => {
+  const { page, ids } = await openNights(t);
+  await page.goto(`/p/${ids[3]}`);
+  await graphIsDrawn(page);
+  await press(page, "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "m");
+  await page.getByRole("menuitem", { name: "Show history" }).press("Enter");
+  await sees(page, "h1", "History of encode");
+});
+
 test("the keys find a function under any event, pick, and open a profile", async (t) => {
   const { page, ids } = await openNights(t);
   await page.goto("/history");

@@ -42,7 +42,7 @@ export function createChart({ withLabels, onPick, onOpen, onRange }, signal) {
   /** @type {ChartState | undefined} */
   let state;
   /** @type {Omit<ReturnType<typeof plot>, "shapes">} */
-  let layout = { dots: [], top: 0, bottom: 0 };
+  let layout = { dots: [], top: 0, bottom: 0, left: 0 };
   let current = -1;
   let dragging = false;
 
@@ -57,13 +57,15 @@ export function createChart({ withLabels, onPick, onOpen, onRange }, signal) {
     const rings = chosen.map((point, i) => {
       const { x, y } = layout.dots[points.indexOf(point)];
       const side = i ? "candidate" : "baseline";
+      // The labels face away from each other, so that neighbours' do not collide.
+      const labelX = i
+        ? Math.min(x - 8, width - LABEL_WIDTH)
+        : Math.max(x + 8, layout.left + LABEL_WIDTH - 16);
       return svg(
         "g",
         { class: `picked-as ${side}` },
         svg("circle", { cx: x, cy: y, r: 7 }),
-        // They face away from each other, so that neighbours' labels do not collide.
-        chosen.length > 1 &&
-          svg("text", { x: Math.min(x + (i ? -8 : 8), width - LABEL_WIDTH * i), y: y - 12 }, side),
+        chosen.length > 1 && svg("text", { x: labelX, y: y - 12 }, side),
       );
     });
     fill(picks, ...rings);

@@ -81,7 +81,7 @@ export function plot({ points, unit }, measure, even, width, height) {
     ]),
     points.length <= MOST_JOINED && svg("path", { class: "joins", d: joined.join("") }),
     svg("path", { class: "dots", "stroke-width": size, d: present.join("") }),
-    svg("path", { class: "crosses", d: crosses.join("") }),
+    svg("path", { class: "crosses", opacity: size / 8, d: crosses.join("") }),
   ];
-  return { shapes, dots, top, bottom };
+  return { shapes, dots, top, bottom, left };
 }
