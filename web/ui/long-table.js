@@ -174,7 +174,12 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
     /** Puts the keys on the first such row, in view. @param {(row: Row) => boolean} isWanted */
     reveal(isWanted) {
       const index = rows[current] && isWanted(rows[current]) ? current : rows.findIndex(isWanted);
-      if (index >= 0) moveTo(index);
+      if (index < 0) return;
+      const offset = index * ROW_HEIGHT - element.scrollTop;
+      // A row from afar comes to the middle, among its neighbours.
+      if (offset < -ROW_HEIGHT || offset > element.clientHeight)
+        element.scrollTop = (index + 1) * ROW_HEIGHT - element.clientHeight / 2;
+      moveTo(index);
     },
     /** @param {string} key */
     onKey(key) {

@@ -110,7 +110,9 @@ export function createFileTarget(id, path, what, onAttached = () => {}) {
 
   const chooser = button("", choose, "drop-target");
   chooser.title = path;
-  chooser.append(el("span", { className: "clip" }, `Drop or choose ${what}`));
+  chooser.append(
+    el("span", { className: "clip" }, el("span", { className: "how" }, "Drop or choose "), what),
+  );
   return {
     button: chooser,
     status,

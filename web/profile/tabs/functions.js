@@ -92,7 +92,8 @@ export function createTab(subject, signal) {
     {
       // A word that is typed letter by letter is one step for Back.
       onSearch: (text) => go({ search: text }, { replace: Boolean(route.search && text) }),
-      onLeave: () => requestAnimationFrame(() => table.onKey("Home")),
+      // The rows are filtered once this key's handler has returned.
+      onLeave: (key) => key === "Enter" && setTimeout(() => table.onKey("Home")),
     },
     signal,
   );

@@ -36,8 +36,8 @@ const GROUPINGS = [
 /** Nearly every sample can have a cache line of its own. */
 const MOST_ROWS = 50_000;
 
-/** @param {Column<TopRow>} first @param {TopRow[]} rows @param {number} samples @param {number} latency Both in all. @returns {Column<TopRow>[]} */
-function memoryColumns(first, rows, samples, latency) {
+/** @param {Column<TopRow>} naming @param {TopRow[]} rows @param {number} samples @param {number} latency Both in all. @returns {Column<TopRow>[]} */
+function memoryColumns(naming, rows, samples, latency) {
   /** @param {string} name @param {string} heading @param {(row: TopRow) => number} value @param {number} all @returns {Column<TopRow>} */
   function withShare(name, heading, value, all) {
     const scale = { all, largest: rows.reduce((most, row) => Math.max(most, value(row)), 0) };
@@ -47,7 +47,6 @@ function memoryColumns(first, rows, samples, latency) {
   }
   /** @type {Column<TopRow>[]} */
   const columns = [
-    first,
     withShare("count", "Samples", (row) => row.samples, samples),
     {
       ...withShare("latency", "Latency", (row) => row.latency ?? 0, latency),
@@ -62,7 +61,7 @@ function memoryColumns(first, rows, samples, latency) {
       cell: (row) => formatNumber(meanLatency(row)),
     },
   ];
-  return latency ? columns : columns.slice(0, 2);
+  return [...(latency ? columns : columns.slice(0, 1)), naming];
 }
 
 function howToRecord() {
@@ -71,6 +70,7 @@ function howToRecord() {
     "They show which cache level served each load, how long it took, and at what address. " +
       "Recording them needs PEBS, IBS or SPE, which most virtual machines lack.",
   );
+  element.classList.add("how-to-record");
   element.append(
     shellCommand("perf mem record -g ./app"),
     el("p", {}, "Any machine can record the addresses that fault:"),
@@ -175,14 +175,14 @@ export function createTab(subject, signal) {
     });
 
     /** @type {Column<TopRow>} */
-    const first = {
+    const naming = {
       name: "name",
       heading: title,
       value: ({ name }) => (by ? name.padStart(18) : name.toLowerCase()),
       title: ({ module }) => module,
       cell: ({ name }, width) => fittedName(name, width),
     };
-    const columns = memoryColumns(first, rows, levels.samples, latency);
+    const columns = memoryColumns(naming, rows, levels.samples, latency);
     const sortable = columns.some(({ name }) => name === route.sort.replace(/^-/, ""));
     table.element.classList.toggle("openable", ofFunctions);
     table.show({ columns, rows, sort: sortable ? route.sort : latency ? "latency" : "count" });

@@ -43,9 +43,14 @@ function buildId(id) {
 function origin(module, format) {
   const { samples, unnamed_samples: unnamed, symbols, needs } = module;
   const source = symbolOrigin(module, format);
-  const text = symbols && unnamed ? `${source}; ${formatShare(unnamed, samples)} unnamed` : source;
+  const rest = symbols && unnamed ? `${formatShare(unnamed, samples)} unnamed` : "";
   const mood = needs || source === "None" ? "warning" : "good";
-  return el("span", { className: `badge ${mood}`, title: text }, text);
+  return el(
+    "span",
+    { className: `badge ${mood}`, title: rest },
+    source,
+    rest && el("span", { className: "aside" }, rest),
+  );
 }
 
 /** @param {ListedModule} module */
