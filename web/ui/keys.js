@@ -1,45 +1,9 @@
-// The keyboard, and the dialog that explains it.
+// The keyboard. Keys that work everywhere are here, and screens are offered the others.
 
-import { button, el } from "./dom.js";
 import { copy } from "./notices.js";
 
-/** @type {[keys: string[], meaning: string][]} */
-const KEYS = [
-  [["↑", "↓"], "Move to the caller or callee, or between profiles"],
-  [["←", "→"], "Move along a row of frames"],
-  [["Enter"], "Zoom to the frame, or open the profile"],
-  [["Esc"], "Zoom out one frame, then clear the search"],
-  [["Home"], "Zoom all the way out"],
-  [["/"], "Search; Enter goes to the heaviest match"],
-  [["n"], "Go to the next match"],
-  [["i"], "Hide or show inlined frames"],
-  [["c"], "Copy the frame’s full name"],
-  [["1"], "Open a tab by its number"],
-  [["y"], "Copy the link to this view"],
-  [["?"], "Show these keys"],
-];
-
-export function showKeys() {
-  const dialog = el(
-    "dialog",
-    { className: "keys", ariaLabel: "Keys", onclose: () => dialog.remove() },
-    el(
-      "header",
-      {},
-      el("h2", {}, "Keys"),
-      button("Close", () => dialog.close(), "quiet"),
-    ),
-    el(
-      "dl",
-      {},
-      ...KEYS.flatMap(([keys, meaning]) => [
-        el("dt", {}, ...keys.map((key) => el("kbd", {}, key))),
-        el("dd", {}, meaning),
-      ]),
-    ),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
+export async function showKeys() {
+  (await import("./help.js")).showKeys();
 }
 
 export function copyLink() {

@@ -1,0 +1,128 @@
+// The dialog that lists the keys of the screen in view.
+
+import { parseRoute } from "../lib/routes.js";
+import { button, el } from "./dom.js";
+
+/** @import { Route } from "../lib/routes.js" */
+/** @typedef {[title: string, keys: Record<string, string>]} Section Keys are separated by spaces. */
+
+/** @type {Section} */
+const EVERYWHERE = ["Everywhere", { y: "Copy the link to this view", "?": "Show these keys" }];
+/** @type {Section} */
+const GRAPH = [
+  "Flame graph",
+  {
+    "↑ ↓ ← →": "Move between frames",
+    Enter: "Zoom to the frame",
+    Esc: "Zoom out, then clear the search",
+    Home: "Zoom all the way out",
+    "/ n": "Search; go to the next match",
+    m: "Open the frame’s menu",
+    c: "Copy the frame’s full name",
+  },
+];
+
+/** @type {Record<Route["screen"], Section[]>} */
+const SECTIONS = {
+  archive: [
+    [
+      "Archive",
+      {
+        "/": "Search",
+        "↑ ↓": "Move between profiles",
+        "← →": "Move between a profile’s labels",
+        Enter: "Open the profile, or filter by the label",
+        "x X a": "Tick the profile, a range, or all",
+        m: "Merge the ticked profiles",
+        "b c": "Make them the baseline, or the candidate",
+        d: "Compare",
+        Esc: "Untick, then clear the search",
+      },
+    ],
+  ],
+  profile: [
+    [
+      "Profile",
+      {
+        "1 to 7": "Open a tab by its number",
+        "[ ]": "Move the time range",
+        "+ - 0": "Narrow, widen or clear it",
+        i: "Hide or show inlined frames",
+        "v r": "Invert the graph; fold its recursion",
+      },
+    ],
+    GRAPH,
+    [
+      "Tables",
+      {
+        "↑ ↓": "Move between rows",
+        Enter: "Open the row",
+        m: "Open the function’s menu",
+        "→ ←": "Go to its callers and callees, and back",
+        "/": "Filter the functions",
+        Esc: "Close the function, then clear the filter",
+      },
+    ],
+    ["Heat map, once focused", { "↑ ↓ ← →": "Move; with Shift, extend", Enter: "Pick the range" }],
+  ],
+  compare: [
+    [
+      "Compare",
+      {
+        b: "Edit the baseline",
+        s: "Swap the sides",
+        f: "Fold or unfold the noise",
+        "↑ ↓": "Move between functions",
+        Enter: "Open the function’s history",
+        w: "Switch the side that sets the graph’s widths",
+        d: "Copy as Markdown",
+      },
+    ],
+    GRAPH,
+  ],
+  history: [
+    [
+      "History",
+      {
+        "/": "Find a function",
+        l: "Edit the labels",
+        "← →": "Move between dots",
+        "↑ ↓": "Move in the table",
+        Enter: "Open the profile",
+        x: "Pick the profile",
+        d: "Compare the two picked",
+        "s %": "Switch self and total; amount and share",
+        Esc: "Leave the dot, then drop the picks",
+      },
+    ],
+  ],
+  symbols: [
+    ["Symbols", { "↑ ↓": "Move between files", Enter: "Copy the command", o: "Open the profile" }],
+  ],
+};
+
+/** @param {Section} section */
+function list([title, keys]) {
+  const rows = Object.entries(keys).flatMap(([names, meaning]) => [
+    el("dt", {}, ...names.split(" ").map((key) => (key === "to" ? key : el("kbd", {}, key)))),
+    el("dd", {}, meaning),
+  ]);
+  return el("section", {}, el("h3", {}, title), el("dl", {}, ...rows));
+}
+
+export function showKeys() {
+  const sections = [...SECTIONS[parseRoute(location).screen], EVERYWHERE];
+  const dialog = el(
+    "dialog",
+    { className: "keys", ariaLabel: "Keys", onclose: () => dialog.remove() },
+    el(
+      "header",
+      {},
+      el("h2", {}, "Keys"),
+      button("Close", () => dialog.close(), "quiet"),
+    ),
+    el("div", { className: sections.length > 2 ? "two-columns" : "" }, ...sections.map(list)),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+}
