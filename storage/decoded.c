@@ -21,6 +21,7 @@ void decoded_clear(Decoded *decoded) {
     g_clear_pointer(&decoded->profile, profile_free);
     g_clear_pointer(&decoded->packed, g_bytes_unref);
     g_clear_pointer(&decoded->outline, g_bytes_unref);
+    g_clear_pointer(&decoded->first_view, g_bytes_unref);
     g_clear_pointer(&decoded->chunks, chunk_log_free);
     g_clear_pointer(&decoded->strings, g_string_chunk_free);
 }

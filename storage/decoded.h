@@ -35,9 +35,10 @@ typedef struct {
     uint64_t symbol_serial; /* the symbol store's, when the decode began */
     Vec(Arrival) arrivals;
 
-    Profile *profile; /* NULL if the upload holds only symbols */
-    GBytes *packed;   /* the same profile */
-    GBytes *outline;  /* its outline, packed; NULL where that would save little */
+    Profile *profile;   /* NULL if the upload holds only symbols */
+    GBytes *packed;     /* the same profile */
+    GBytes *outline;    /* its outline, packed; NULL where that would save little */
+    GBytes *first_view; /* a large profile's flame graph, as its link opens it; else NULL */
     ChunkLog *chunks;
     Vec(Lookup) lookups;
     Vec(FunctionTotal) totals;

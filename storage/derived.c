@@ -98,9 +98,9 @@ bool decoded_is_stale(const Decoded *decoded) {
 }
 
 void derived_delete(Db *db, SqlValue key) {
-    static const char *const tables[] = {"summaries", "events",       "threads",         "modules",
-                                         "warnings",  "lookups",      "function_totals", "stacks",
-                                         "outlines",  "sample_chunks"};
+    static const char *const tables[] = {"summaries", "events",      "threads",         "modules",
+                                         "warnings",  "lookups",     "function_totals", "stacks",
+                                         "outlines",  "first_views", "sample_chunks"};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         g_autofree char *statement = g_strdup_printf("DELETE FROM %s WHERE profile = ?", tables[i]);
         db_run(db, SQL(statement, key));
@@ -116,6 +116,9 @@ void derived_insert(Db *db, SqlValue key, const Decoded *decoded) {
     db_run(db, SQL("INSERT INTO stacks VALUES (?, ?)", key, sql_blob(decoded->packed)));
     if (decoded->outline)
         db_run(db, SQL("INSERT INTO outlines VALUES (?, ?)", key, sql_blob(decoded->outline)));
+    if (decoded->first_view)
+        db_run(db,
+               SQL("INSERT INTO first_views VALUES (?, ?)", key, sql_blob(decoded->first_view)));
     for (unsigned i = 0; i < chunk_log_count(decoded->chunks) && !db->error; i++) {
         g_autoptr(GBytes) chunk = chunk_log_read(decoded->chunks, i, &db->error);
         if (chunk)

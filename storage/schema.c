@@ -80,7 +80,8 @@ static const char *const migrations[] = {
     "CREATE TABLE sample_chunks (" OF_PROFILE ", position INTEGER NOT NULL,\n"
     "  packed BLOB NOT NULL, UNIQUE (profile, position));\n",
 
-    "CREATE TABLE outlines (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n",
+    "CREATE TABLE outlines (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n"
+    "CREATE TABLE first_views (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n",
 };
 
 bool schema_migrate(Db *db, GError **error) {

@@ -127,6 +127,11 @@ Profile *snapshot_load(Snapshot *snapshot, ProfileRef ref, Detail detail, GError
     return packed ? profile_unpack(packed, error) : NULL;
 }
 
+GBytes *snapshot_load_first_view(Snapshot *snapshot, ProfileRef ref) {
+    return db_blob(snapshot->db,
+                   SQL("SELECT packed FROM first_views WHERE profile = ?", sql_int(ref.key)));
+}
+
 GBytes *snapshot_load_chunk(Snapshot *snapshot, ProfileRef ref, unsigned position, GError **error) {
     GBytes *packed = db_blob(
         snapshot->db, SQL("SELECT packed FROM sample_chunks WHERE profile = ? AND position = ?",

@@ -67,6 +67,9 @@ json_t *snapshot_describe(Snapshot *snapshot, ProfileRef ref, Description depth,
 
 Profile *snapshot_load(Snapshot *snapshot, ProfileRef ref, Detail detail, GError **error);
 
+/* NULL if it has none. */
+GBytes *snapshot_load_first_view(Snapshot *snapshot, ProfileRef ref);
+
 /* NULL past the last chunk, and on failure. */
 GBytes *snapshot_load_chunk(Snapshot *snapshot, ProfileRef ref, unsigned position, GError **error);
 

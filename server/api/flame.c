@@ -1,131 +1,35 @@
-/* The flame graph's data, as columns. Tens of thousands of nodes are written straight into the
- * reply, which is four times as fast as building them as JSON values. */
-#include "server/query/flame.h"
-
 #include "server/api/selection.h"
+#include "server/export/flame_json.h"
 
 enum {
-    DEFAULT_NODES = 8000,
     MAX_NODES = 1000000
 };
 
-static void append_number(GString *out, uint64_t value) {
-    char digits[20], *start = digits + sizeof digits;
-    do
-        *--start = (char)('0' + value % 10);
-    while (value /= 10);
-    g_string_append_len(out, start, digits + sizeof digits - start);
-}
-
-static void append_json(GString *out, json_t *value, size_t flags) {
-    g_autofree char *text = json_dumps(value, JSON_COMPACT | flags);
-    g_string_append(out, text);
-    json_decref(value);
-}
-
-/* Lists the calls that the kept nodes use, and gives each call its place in that list. */
-static json_t *frames_to_json(const Flame *flame, uint32_t *frame_of_call) {
-    static const char *const kinds[] = {[CALL_USER] = "user",
-                                        [CALL_KERNEL] = "kernel",
-                                        [CALL_JIT] = "jit",
-                                        [CALL_THREAD] = "thread"};
-    const CallTree *tree = flame->tree;
-    json_t *frames = json_array();
-    memset(frame_of_call, 0xff, tree->calls.count * sizeof *frame_of_call);
-    for (uint32_t i = 0; i < flame->nodes.count; i++) {
-        uint32_t index = tree->nodes.at[flame->nodes.at[i].node].call;
-        if (frame_of_call[index] != NO_INDEX)
-            continue;
-        frame_of_call[index] = (uint32_t)json_array_size(frames);
-        const Call *call = &tree->calls.at[index];
-        json_t *frame = json_pack(
-            "{ss ss ss ss sb sb sb}", "name", names_text(&tree->names, call->name), "module",
-            names_text(&tree->names, call->module), "key", call_key(tree, index).text, "kind",
-            i == ROOT ? "root" : kinds[call->kind], "inlined", call->inlined, "unnamed",
-            call->unnamed, "matches", flame->call_matches && flame->call_matches[index]);
-        if (call->line)
-            json_object_update_new(frame, json_pack("{ss sI}", "file",
-                                                    names_text(&tree->names, call->file), "line",
-                                                    (json_int_t)call->line));
-        if (call->recorded && call->recorded != call->name)
-            json_object_set_new(frame, "recorded_name",
-                                json_string(names_text(&tree->names, call->recorded)));
-        json_array_append_new(frames, frame);
-    }
-    return frames;
-}
-
-typedef enum {
-    PARENT,
-    FRAME,
-    SELF,
-    TOTAL,
-    SELF_SAMPLES,
-    SAMPLES,
-    MATCHED,
-    BASE_SELF,
-    BASE_TOTAL,
-    FLAME_COLUMNS
-} FlameColumn;
-
-static void append_nodes(GString *out, const Flame *flame, const uint32_t *frame_of_call) {
-    static const char *const names[FLAME_COLUMNS] = {"parent",  "frame",        "self",
-                                                     "total",   "self_samples", "samples",
-                                                     "matched", "base_self",    "base_total"};
-    for (FlameColumn column = 0; column < FLAME_COLUMNS; column++) {
-        if ((column == MATCHED && !flame->matched) ||
-            (column > MATCHED && !flame->tree->base_coverage.profiles))
-            continue;
-        g_string_append_printf(out, "%s\"%s\":[", column ? "," : "", names[column]);
-        for (uint32_t i = 0; i < flame->nodes.count; i++) {
-            uint32_t index = flame->nodes.at[i].node;
-            const Node *node = &flame->tree->nodes.at[index];
-            const Branch *branch = &flame->branches[index];
-            const uint64_t row[FLAME_COLUMNS] = {flame->nodes.at[i].parent,
-                                                 frame_of_call[node->call],
-                                                 node->self,
-                                                 branch->total,
-                                                 node->samples,
-                                                 branch->total_samples,
-                                                 flame->matched ? flame->matched[index] : 0,
-                                                 node->base_self,
-                                                 branch->base_total};
-            if (i)
-                g_string_append_c(out, ',');
-            append_number(out, row[column]);
-        }
-        g_string_append_c(out, ']');
-    }
-}
-
-static GString *flame_to_json(const Flame *flame) {
-    g_autofree uint32_t *frame_of_call = g_new(uint32_t, flame->tree->calls.count);
-    json_t *head = coverage_to_json(&flame->tree->coverage);
-    json_object_set_new(head, "zoomed", json_integer(flame->zoomed));
-    if (flame->tree->base_coverage.profiles)
-        json_object_set_new(head, "base", coverage_to_json(&flame->tree->base_coverage));
-    if (flame->matched)
-        json_object_set_new(head, "matches", json_integer(flame->matching_functions));
-    json_object_set_new(head, "frames", frames_to_json(flame, frame_of_call));
-    GString *out = g_string_new("{");
-    append_json(out, head, JSON_EMBED);
-    g_string_append(out, ",\"nodes\":{");
-    append_nodes(out, flame, frame_of_call);
-    return g_string_append(out, "}}\n");
+/* What a profile's link opens on may have been prepared at its upload. */
+static GString *prepared_flame(const Request *request, const Selected *selected) {
+    if (request->parameters.count != 1 || !g_str_equal(request->parameters.at[0].key, "profile") ||
+        selected->refs.count != 1)
+        return NULL;
+    g_autoptr(GBytes) packed = snapshot_load_first_view(selected->snapshot, selected->refs.at[0]);
+    return packed ? flame_unpack_json(packed) : NULL;
 }
 
 bool api_flame(Request *request, GError **error) {
-    FlameView view = {.max_nodes = DEFAULT_NODES};
+    FlameView view = {.max_nodes = DEFAULT_FLAME_NODES};
     if (!request_number(request, "max_nodes", 1, MAX_NODES, &view.max_nodes, error) ||
         !request_text(request, "zoom", &view.zoom, error) ||
         !request_text(request, "search", &view.search, error))
         return false;
     g_autoptr(Selected) selected = select_for_comparison(request, error);
-    if (selected && selected->base) {
+    if (!selected)
+        return false;
+    GString *prepared = prepared_flame(request, selected);
+    if (prepared)
+        return reply_text(request, MHD_HTTP_OK, JSON_TYPE, prepared);
+    if (selected->base) {
         view.base = &selected->base->selection;
         view.base_query = &selected->base->asked.query;
     }
-    g_autoptr(Flame) flame =
-        selected ? flame_build(&selected->selection, &selected->asked.query, view, error) : NULL;
+    g_autoptr(Flame) flame = flame_build(&selected->selection, &selected->asked.query, view, error);
     return flame && reply_text(request, MHD_HTTP_OK, JSON_TYPE, flame_to_json(flame));
 }

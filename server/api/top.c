@@ -3,6 +3,7 @@
 #include "decoder/base/error.h"
 #include "server/api/selection.h"
 #include "server/export/export.h"
+#include "server/export/json_text.h"
 #include "server/export/top_table.h"
 
 enum {
@@ -13,31 +14,42 @@ static json_t *ratio(uint64_t dividend, uint64_t divisor) {
     return divisor ? json_real((double)dividend / (double)divisor) : json_null();
 }
 
-static json_t *row_to_json(const Top *top, const TopRow *row, bool with_ratio) {
-    json_t *object = json_pack("{ss ss* so so so}", "name", row->name, "module", row->module,
-                               "samples", count_to_json(row->samples), "self",
-                               count_to_json(row->self), "total", count_to_json(row->total));
-    if (top->coverage.has_memory)
-        json_object_set_new(object, "latency", count_to_json(row->latency));
-    if (with_ratio) {
-        json_object_set_new(object, "ratio",
-                            ratio(row->self, row->divisor ? row->divisor->self : 0));
-        json_object_set_new(object, "total_ratio",
-                            ratio(row->total, row->divisor ? row->divisor->total : 0));
-    }
-    return object;
+static void append_count(GString *out, const char *lead, uint64_t count) {
+    append_number(g_string_append(out, lead), count);
 }
 
-static json_t *top_to_json(const Top *top, const Top *divisor, unsigned limit) {
-    json_t *reply = coverage_to_json(&top->coverage), *rows = json_array();
-    if (divisor) {
-        json_object_set_new(reply, "per", coverage_to_json(&divisor->coverage));
-        json_object_set_new(reply, "ratio", ratio(top->coverage.weight, divisor->coverage.weight));
+static void append_row(GString *out, const Top *top, const TopRow *row, bool with_ratio) {
+    append_json(g_string_append(out, "{\"name\": "), json_string_nocheck(row->name), 0);
+    if (row->module)
+        append_json(g_string_append(out, ", \"module\": "), json_string_nocheck(row->module), 0);
+    append_count(out, ", \"samples\": ", row->samples);
+    append_count(out, ", \"self\": ", row->self);
+    append_count(out, ", \"total\": ", row->total);
+    if (top->coverage.has_memory)
+        append_count(out, ", \"latency\": ", row->latency);
+    if (with_ratio) {
+        TopRow divisor = row->divisor ? *row->divisor : (TopRow){0};
+        append_json(g_string_append(out, ", \"ratio\": "), ratio(row->self, divisor.self), 0);
+        append_json(g_string_append(out, ", \"total_ratio\": "), ratio(row->total, divisor.total),
+                    0);
     }
+    g_string_append_c(out, '}');
+}
+
+/* A row a line. */
+static GString *top_to_json(const Top *top, const Top *divisor, unsigned limit) {
+    json_t *head = coverage_to_json(&top->coverage);
+    if (divisor) {
+        json_object_set_new(head, "per", coverage_to_json(&divisor->coverage));
+        json_object_set_new(head, "ratio", ratio(top->coverage.weight, divisor->coverage.weight));
+    }
+    GString *out = g_string_new("{");
+    append_json(out, head, JSON_EMBED);
+    g_string_append(out, ", \"rows\": [");
     for (uint32_t i = 0; i < top->rows.count && (!limit || i < limit); i++)
-        json_array_append_new(rows, row_to_json(top, &top->rows.at[i], divisor != NULL));
-    json_object_set_new(reply, "rows", rows);
-    return reply;
+        append_row(g_string_append(out, i ? ",\n  " : "\n  "), top, &top->rows.at[i],
+                   divisor != NULL);
+    return g_string_append(out, "\n]}\n");
 }
 
 static bool reply_table(Request *request, TopTable table, bool as_csv, GError **error) {
@@ -81,7 +93,7 @@ bool api_top(Request *request, GError **error) {
     if (!top)
         return false;
     return g_str_equal(format, "json")
-               ? reply_json(request, MHD_HTTP_OK, top_to_json(top, divisor, limit))
+               ? reply_text(request, MHD_HTTP_OK, JSON_TYPE, top_to_json(top, divisor, limit))
                : reply_table(request, (TopTable){top, divisor, limit}, g_str_equal(format, "csv"),
                              error);
 }

@@ -158,6 +158,11 @@ void reply_as_download(Request *request, const char *disposition, const char *fi
     reply_header(request, "Content-Security-Policy", "sandbox; default-src 'none'");
 }
 
+void reply_as_unchanging(Request *request) {
+    MHD_del_response_header(request->response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");
+    reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "max-age=31536000, immutable");
+}
+
 static GString *error_body(const GError *error, unsigned *status) {
     ErrorCode code = error->domain == STACKYARD_ERROR ? (ErrorCode)error->code : ERROR_INTERNAL;
     *status = error_kinds[code].status;

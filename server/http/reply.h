@@ -29,11 +29,14 @@ typedef struct {
 /* Sends what the producer writes, as it is written. Takes over the producer. */
 bool reply_stream(Request *request, const char *media_type, Producer producer, GError **error);
 
-/* These two add to a reply that has been made. */
+/* These add to a reply that has been made. */
 void reply_header(Request *request, const char *name, const char *value);
 
 /* Marks it as uploaded content, which a browser must never run, and names it for saving. */
 void reply_as_download(Request *request, const char *disposition, const char *file_name);
+
+/* Lets browsers keep it for good. */
+void reply_as_unchanging(Request *request);
 
 void reply_error(Request *request, const GError *error);
 

@@ -77,3 +77,13 @@ test("search ignores case, counts a stack once and sees pruned nodes", async (t)
   const literal = await server.api("flame", { search: "l.x" });
   assert.deepEqual([literal.matches, literal.nodes.matched[0]], [0, 0]);
 });
+
+test("a large profile's prepared first view is what the query itself gives", async (t) => {
+  const server = await startServer(t);
+  const lines = Array.from({ length: 60_000 }, (_, i) => `main;a${i % 300};b${Math.floor(i / 300)} ${1 + (i % 7)}\n`);
+  const { id } = await server.upload(lines.join(""));
+  const first = await server.api("flame", { profile: id });
+  assert.deepEqual(first, await server.api("flame", { profile: id, max_nodes: 8000 }));
+  assert.equal(first.nodes.parent.length, 8000);
+  assert.equal((await server.api("flame", { profile: id, focus: "^a7$" })).nodes.parent.length, 203);
+});

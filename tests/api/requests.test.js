@@ -75,3 +75,21 @@ test("the dashboard's assets are served from the program, under a policy", async
   assert.equal(script.status, 200);
   assert.match(script.headers["content-type"], /^text\/javascript/);
 });
+
+test("the page names its assets by release, to be kept, and preloads just what it imports", async (t) => {
+  const server = await startServer(t);
+  const get = (path) => server.request("GET", path);
+  const page = (await get("/")).text;
+  const [main] = /\/assets\/\w+\/main\.js/.exec(page);
+  assert.match((await get(main)).headers["cache-control"], /immutable/);
+  assert.equal((await get("/assets/main.js")).headers["cache-control"], "no-cache");
+  assert.equal((await get("/assets/000000000000/main.js")).status, 404);
+  assert.doesNotMatch((await get(main.replace("main.js", "styles.css"))).text, /@import/);
+
+  const imported = new Set([main]);
+  for (const path of imported)
+    for (const [, target] of (await get(path)).text.matchAll(/ from "(.*)";$/gm))
+      imported.add(new URL(target, server.url + path).pathname);
+  const preloaded = [...page.matchAll(/"modulepreload" href="(.*?)"/g)].map(([, path]) => path);
+  assert.deepEqual(new Set([main, ...preloaded]), imported);
+});

@@ -67,14 +67,18 @@ const server = await startServer(null);
 const times = {};
 const note = (task, ...milliseconds) => (times[task] ??= []).push(...milliseconds);
 
+async function follow(page, url) {
+  await page.goto(url, { waitUntil: "commit" });
+  return page.evaluate(() => window.firstGraph);
+}
+
 /** A browser that has never seen the dashboard follows a link to it. */
 async function visit(url, look) {
   const context = await browser.newContext({ viewport: { width: 1400, height: 900 } });
   await context.addInitScript(installClocks);
   const page = await context.newPage();
-  await page.waitForTimeout(500); // a new context's own start-up is not the dashboard's
-  await page.goto(url, { waitUntil: "commit" });
-  await look(page, await page.evaluate(() => window.firstGraph));
+  await page.waitForTimeout(3000); // a new context's own start-up is not the dashboard's
+  await look(page, await follow(page, url));
   await context.close();
 }
 
@@ -85,11 +89,14 @@ try {
   const wide = await server.upload(lines.join(""));
   for (let run = 0; run < runs; run++) {
     await visit(large.url, async (page, drawn) => {
-      note("From opening the link to the flame graph", drawn);
+      note("From the link to the flame graph, on a first visit", drawn);
       await page.locator('.timeline[aria-busy="false"]').waitFor();
       const { hover, zoom } = await page.evaluate(pointAndZoom);
       note("A frame of hovering", ...hover);
       note("A frame of zooming in or out", ...zoom);
+      await page.waitForTimeout(1000);
+      await page.goto("about:blank");
+      note("From the link to the flame graph, on a later visit", await follow(page, large.url));
     });
     await visit(wide.url, async (page) => {
       const { opened, scrolls } = await page.evaluate(openAndScroll);

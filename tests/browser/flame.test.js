@@ -89,7 +89,7 @@ test("the keys alone walk, zoom and leave the graph", async (t) => {
   await press(page, "Enter");
   await sees(page, ".zoom", "draw is 40.0%");
   await press(page, "?");
-  await sees(page, "dialog", "Zoom out one frame");
+  await sees(page, "dialog", "Zoom out, then clear");
   await press(page, "Escape");
   await sees(page, ".zoom", "draw is 40.0%");
   await press(page, "Escape");

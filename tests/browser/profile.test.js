@@ -54,9 +54,9 @@ test("uploaded text is only ever text", async (t) => {
   const recording = recordingOf({ [markup]: 1 }, { command: [markup] });
   await server.upload(recording, { _name: markup, note: markup });
   await page.goto("/");
-  await page.getByRole("link", { name: markup }).waitFor();
+  await page.getByRole("link", { name: markup, exact: true }).waitFor();
   assert.equal(await page.locator("main img").count(), 0);
-  await page.getByRole("link", { name: markup }).click();
+  await page.getByRole("link", { name: markup, exact: true }).click();
   await graphIsDrawn(page);
   await page.locator("canvas").hover({ position: { x: 50, y: 50 } });
   for (const place of ["h1", ".chip", ".facts", ".full-name"]) await sees(page, place, markup);

@@ -51,6 +51,9 @@ export class FlameGraph {
   /** @type {FlameTree | undefined} */
   #tree;
   #zoomed = ROOT;
+  /** These two are kept, because asking the element for them lays the page out. */
+  #size = { width: 0, height: 0 };
+  #scrollTop = 0;
   /** @type {Rows} */
   #rows = [];
   /** The node that the keys are on. @type {number | undefined} */
@@ -69,7 +72,10 @@ export class FlameGraph {
     this.#onZoom = onZoom;
     this.#tooltip = new Tooltip(scheme);
     this.element.append(this.#tooltip.element);
-    this.element.onscroll = () => this.#draw();
+    this.element.onscroll = () => {
+      this.#scrollTop = this.element.scrollTop;
+      this.#draw();
+    };
     this.#sheet.onpointermove = (event) => this.#point(event);
     this.#sheet.onpointerleave = () => this.#pointer && this.#point(undefined);
     this.#canvas.onclick = (event) => {
@@ -84,6 +90,9 @@ export class FlameGraph {
     };
 
     const refit = () => {
+      const { clientWidth: width, clientHeight: height, scrollTop } = this.element;
+      this.#size = { width, height };
+      this.#scrollTop = scrollTop;
       this.#paint = undefined;
       this.#layOut();
       this.#draw();
@@ -111,7 +120,12 @@ export class FlameGraph {
     this.#zoomed = zoomed;
     this.#layOut();
     if (moved) {
-      this.element.scrollTop = (tree.depth[zoomed] - CALLERS_IN_VIEW) * ROW_HEIGHT;
+      const lowest = this.#rows.length * ROW_HEIGHT - this.#size.height;
+      const top = Math.max(
+        0,
+        Math.min((tree.depth[zoomed] - CALLERS_IN_VIEW) * ROW_HEIGHT, lowest),
+      );
+      if (top !== this.#scrollTop) this.element.scrollTop = this.#scrollTop = top;
       this.#pointer = undefined;
     }
     this.#draw();
@@ -152,15 +166,14 @@ export class FlameGraph {
 
   #layOut() {
     if (!this.#tree) return;
-    this.#rows = layOut(this.#tree, this.#zoomed, this.element.clientWidth);
+    this.#rows = layOut(this.#tree, this.#zoomed, this.#size.width);
     this.#sheet.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
   }
 
   #draw() {
-    const { clientWidth: width, clientHeight: height, scrollTop } = this.element;
-    if (!this.#tree || !width) return;
-    this.#paint ??= createPainter(this.#canvas, this.#scheme, { width, height });
-    this.#paint(this.#tree, this.#zoomed, this.#rows, scrollTop);
+    if (!this.#tree || !this.#size.width) return;
+    this.#paint ??= createPainter(this.#canvas, this.#scheme, this.#size);
+    this.#paint(this.#tree, this.#zoomed, this.#rows, this.#scrollTop);
     this.#markActive();
   }
 

@@ -25,6 +25,8 @@ import { FlameGraph } from "./graph.js";
  * @property {() => HTMLElement} whenEmpty
  */
 
+const DETAIL_PAUSE_MILLISECONDS = 60;
+
 /** @param {FlameTree} tree @param {number} zoomed */
 function describeMatches({ matches, nodes: { matched, total } }, zoomed) {
   if (!matched) return [];
@@ -93,6 +95,8 @@ export function createFlameView({ scheme, onChange, menuOf, whenEmpty }, signal)
     if (known) draw(known.tree);
     element.ariaBusy = String(!known?.final);
     if (known?.final) return;
+    // With something drawn there is no hurry, and a zoom that is only passed through costs no query.
+    if (known) await new Promise((resume) => setTimeout(resume, DETAIL_PAUSE_MILLISECONDS));
     try {
       const tree = new FlameTree(await get("/flame", { ...query, zoom: zoom.join(".") }, wanted));
       cache.add(JSON.stringify(query), tree);
@@ -130,7 +134,7 @@ export function createFlameView({ scheme, onChange, menuOf, whenEmpty }, signal)
     show(next) {
       state = next;
       search.show(state.search);
-      load();
+      return load();
     },
     /** @param {string} key */
     onKey(key) {

@@ -92,14 +92,18 @@ export class FlameTree {
    * @returns {Frame[]}
    */
   origins(top) {
+    const areas = new Float64Array(this.frames.length);
+    const under = new Uint8Array(this.depth.length);
+    const { parent, frame, total } = this.nodes;
+    for (let node = top; node < under.length; node++)
+      if ((under[node] = node === top ? 1 : under[parent[node]])) areas[frame[node]] += total[node];
     /** @type {Map<string, {frame: Frame, area: number}>} */
     const origins = new Map();
-    for (const node of this.subtree(top)) {
-      const frame = this.frame(node);
+    this.frames.forEach((frame, i) => {
       const origin = origins.get(originName(frame)) ?? { frame, area: 0 };
-      origin.area += this.nodes.total[node];
-      origins.set(originName(frame), origin);
-    }
+      origin.area += areas[i];
+      if (areas[i]) origins.set(originName(frame), origin);
+    });
     origins.delete("");
     return [...origins.values()].sort((a, b) => b.area - a.area).map(({ frame }) => frame);
   }

@@ -23,7 +23,7 @@ export function orderLabels(labels) {
     .map(([key, value]) => ({ key, value, automatic: MACHINE_LABELS.includes(key) }))
     .sort(
       (a, b) =>
-        MACHINE_LABELS.indexOf(a.key) - MACHINE_LABELS.indexOf(b.key) || a.key.localeCompare(b.key),
+        MACHINE_LABELS.indexOf(a.key) - MACHINE_LABELS.indexOf(b.key) || (a.key < b.key ? -1 : 1),
     );
 }
 

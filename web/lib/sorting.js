@@ -20,11 +20,11 @@ export function nextSort(sort, column) {
 }
 
 /**
- * The rows to build for a view of a long table, in whole steps so that most scrolling builds none.
+ * The rows to build for a view of a long table: a few more on each side, in whole steps.
  * @param {number} count @param {number} firstInView @param {number} inView
  */
 export function rowWindow(count, firstInView, inView) {
-  const step = 16;
+  const step = 4;
   const first = Math.max(0, (Math.floor(Math.min(firstInView, count) / step) - 1) * step);
   return { first, end: Math.min(count, first + Math.ceil(inView) + 3 * step) };
 }

@@ -40,27 +40,25 @@ const NANOSECONDS_IN = new Map([
   ["seconds", 1e9],
 ]);
 
-const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-const threeDigits = new Intl.NumberFormat("en-US", {
-  minimumSignificantDigits: 3,
-  maximumSignificantDigits: 3,
-});
-
 /** @param {number} value @param {Scale} scale */
 function scaled(value, scale) {
   // Rounding comes first, so that 999.9 ms reads "1.00 s" and not "1,000 ms".
   const [name, size] = scale.findLast(([, size]) => value >= size * 0.9995) ?? scale[0];
-  return `${(size === 1 ? whole : threeDigits).format(value / size)} ${name}`;
+  const number = value / size;
+  return `${size === 1 || number >= 999.5 ? formatNumber(number) : number.toPrecision(3)} ${name}`;
 }
 
 /** "1,899". @param {number} number */
 export function formatNumber(number) {
-  return whole.format(number);
+  // Not Intl, whose first use holds the page up for tens of milliseconds.
+  return Math.round(number)
+    .toString()
+    .replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /** "1 sample", "1,899 samples". @param {number} count @param {string} one @param {string} [many] */
 export function formatCount(count, one, many = `${one}s`) {
-  return `${whole.format(count)} ${count === 1 ? one : many}`;
+  return `${formatNumber(count)} ${count === 1 ? one : many}`;
 }
 
 /** @param {number} bytes */
@@ -78,7 +76,7 @@ export function formatWeight(weight, unit) {
   const nanoseconds = NANOSECONDS_IN.get(unit);
   if (nanoseconds) return weight ? scaled(weight * nanoseconds, TIME) : "0 s";
   if (unit === "bytes") return formatBytes(weight);
-  const number = weight < 1e6 ? whole.format(weight) : scaled(weight, LARGE);
+  const number = weight < 1e6 ? formatNumber(weight) : scaled(weight, LARGE);
   if (unit !== "count") return `${number} ${unit}`;
   return `${number} ${weight === 1 ? "event" : "events"}`;
 }

@@ -15,9 +15,8 @@ const MOST_MEMBERS = 20;
 
 /** @param {Profile} profile */
 function factsOf({ time, duration, command, pinned, state }) {
-  const title = new Date(time).toLocaleString();
   return [
-    el("time", { dateTime: time, title }, formatAge(time, Date.now())),
+    el("time", { dateTime: time, title: new Date(time).toString() }, formatAge(time, Date.now())),
     duration ? el("span", {}, `ran for ${formatDuration(duration)}`) : null,
     pinned && el("span", {}, "pinned"),
     state === "refreshing" && el("span", { className: "refreshing" }, "refreshing names…"),

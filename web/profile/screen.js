@@ -81,7 +81,7 @@ function createPage(subject, signal) {
       fill(controls, tab.controls);
       fill(body, tab.element);
     }
-    tab.show(route);
+    await tab.show(route);
   }
 
   return {
@@ -110,7 +110,11 @@ function createPage(subject, signal) {
       const event = subject.events.some(({ name }) => name === kind.event) ? kind.event : undefined;
       picker.show({ ...route, event: event ?? route.event }, !kind.ofOne && !kind.event);
       chips.show(route);
-      open(kind).then(() => timeline?.show(route, event ?? route.event));
+      timeline?.show(route);
+      // The tab goes first: it is what the reader came for, and both keep the server busy.
+      open(kind).then(() => {
+        if (next === route) timeline?.load(event ?? route.event);
+      });
     },
     onKey(key) {
       const chosen = kinds[Number(key) - 1];

@@ -66,7 +66,7 @@ export function createTimeline({ duration, detail, profiles, events, defaultEven
   const laneCount = threads > 1 ? Math.min(threads, LANES_IN_VIEW) : 0;
   const element = el(
     "section",
-    { className: "timeline", ariaLabel: "Timeline" },
+    { className: "timeline", ariaLabel: "Timeline", ariaBusy: "true" },
     summary,
     axis(duration),
     whole,
@@ -161,7 +161,7 @@ export function createTimeline({ duration, detail, profiles, events, defaultEven
     markLanes();
   }
 
-  /** @param {string} event */
+  /** @param {string} event The one that the open tab shows. */
   async function load(event) {
     // All of the time and every thread stay in view, to choose from.
     const query = sampleQuery({
@@ -197,12 +197,12 @@ export function createTimeline({ duration, detail, profiles, events, defaultEven
 
   return {
     element,
-    /** @param {ProfileRoute} next @param {string} event The one that the open tab shows. */
-    show(next, event) {
+    load,
+    /** @param {ProfileRoute} next */
+    show(next) {
       route = next;
       mark(rangeOf(route, duration));
       markLanes();
-      load(event);
     },
     /** @param {string} key */
     onKey(key) {

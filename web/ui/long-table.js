@@ -53,7 +53,9 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
   let rows = [];
   /** The row that the keys are on. */
   let current = -1;
-  let built = "";
+  /** Those built, by row. @type {Map<number, HTMLElement>} */
+  let lines = new Map();
+  const [above, below] = [0, 1].map(() => el("tr", { className: "spacer", ariaHidden: "true" }));
   /** @type {number[]} */
   let widths = [];
 
@@ -101,25 +103,29 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
     return line;
   }
 
-  /** @param {number} count */
-  function spacer(count) {
-    const line = el("tr", { className: "spacer", ariaHidden: "true" });
-    line.style.height = `${count * ROW_HEIGHT}px`;
-    return count > 0 && line;
-  }
-
   function draw(changed = false) {
+    if (changed) {
+      widths = [...head.cells].map((cell) => cell.clientWidth);
+      lines = new Map();
+    }
+    const { scrollTop, clientHeight } = element;
     const { first, end } = rowWindow(
       rows.length,
-      element.scrollTop / ROW_HEIGHT,
-      innerHeight / ROW_HEIGHT,
+      scrollTop / ROW_HEIGHT,
+      clientHeight / ROW_HEIGHT,
     );
-    widths = [...head.cells].map((cell) => cell.clientWidth);
-    const wanted = `${first} ${end} ${widths}`;
-    if (!changed && built === wanted) return;
-    built = wanted;
-    const lines = Array.from({ length: end - first }, (_, i) => buildRow(first + i));
-    fill(body, spacer(first), ...lines, spacer(rows.length - end));
+    // Rows that stay are not touched, so they are neither styled nor laid out again.
+    for (const [index, line] of lines)
+      if (index < first || index >= end) (line.remove(), lines.delete(index));
+    if (!lines.size) fill(body, above, below);
+    for (let index = first; index < end; index++) {
+      if (lines.has(index)) continue;
+      const line = buildRow(index);
+      (lines.get(index - 1) ?? above).after(line);
+      lines.set(index, line);
+    }
+    above.style.height = `${first * ROW_HEIGHT}px`;
+    below.style.height = `${(rows.length - end) * ROW_HEIGHT}px`;
   }
 
   /** @param {number} index */
@@ -148,7 +154,9 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
   element.classList.toggle("openable", Boolean(onOpen));
   element.onscroll = () => draw();
   // Also when it comes back to the page, which resets its scrolling without an event.
-  const observer = new ResizeObserver(() => draw());
+  const observer = new ResizeObserver(() =>
+    draw([...head.cells].some((cell, i) => cell.clientWidth !== widths[i])),
+  );
   observer.observe(element);
   signal.addEventListener("abort", () => observer.disconnect());
 

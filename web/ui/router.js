@@ -9,7 +9,8 @@ import { formatRoute, parseRoute } from "../lib/routes.js";
  * @template R
  * @typedef {object} View
  * @property {HTMLElement} element
- * @property {(route: R) => void} show Called at first, and whenever the URL changes.
+ * @property {(route: R) => unknown} show Called at first, and whenever the URL changes. It may give
+ *   a promise of having drawn.
  * @property {(key: string) => boolean} onKey Whether it used the key.
  */
 

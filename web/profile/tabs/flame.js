@@ -63,7 +63,7 @@ export function createTab(subject, signal, event) {
       fold.input.checked = route.fold;
       hideInlines.input.checked = !route.inlines;
       const query = flameQuery({ ...route, event: event ?? route.event });
-      view.show({ query, zoom: route.zoom, search: route.search });
+      return view.show({ query, zoom: route.zoom, search: route.search });
     },
     onKey(key) {
       keys[key]?.();

@@ -1,0 +1,111 @@
+#include "server/export/flame_json.h"
+
+#include "decoder/profile/compress.h"
+#include "server/export/json_text.h"
+
+enum {
+    LAYOUT = 1, /* raise it with any change to what is written here */
+    MAX_PACKED_TEXT = 1 << 30
+};
+
+/* Lists the calls that the kept nodes use, and gives each call its place in that list. */
+static json_t *frames_to_json(const Flame *flame, uint32_t *frame_of_call) {
+    static const char *const kinds[] = {[CALL_USER] = "user",
+                                        [CALL_KERNEL] = "kernel",
+                                        [CALL_JIT] = "jit",
+                                        [CALL_THREAD] = "thread"};
+    const CallTree *tree = flame->tree;
+    json_t *frames = json_array();
+    memset(frame_of_call, 0xff, tree->calls.count * sizeof *frame_of_call);
+    for (uint32_t i = 0; i < flame->nodes.count; i++) {
+        uint32_t index = tree->nodes.at[flame->nodes.at[i].node].call;
+        if (frame_of_call[index] != NO_INDEX)
+            continue;
+        frame_of_call[index] = (uint32_t)json_array_size(frames);
+        const Call *call = &tree->calls.at[index];
+        json_t *frame = json_pack(
+            "{ss ss ss ss sb sb sb}", "name", names_text(&tree->names, call->name), "module",
+            names_text(&tree->names, call->module), "key", call_key(tree, index).text, "kind",
+            i == ROOT ? "root" : kinds[call->kind], "inlined", call->inlined, "unnamed",
+            call->unnamed, "matches", flame->call_matches && flame->call_matches[index]);
+        if (call->line)
+            json_object_update_new(frame, json_pack("{ss sI}", "file",
+                                                    names_text(&tree->names, call->file), "line",
+                                                    (json_int_t)call->line));
+        if (call->recorded && call->recorded != call->name)
+            json_object_set_new(frame, "recorded_name",
+                                json_string(names_text(&tree->names, call->recorded)));
+        json_array_append_new(frames, frame);
+    }
+    return frames;
+}
+
+typedef enum {
+    PARENT,
+    FRAME,
+    SELF,
+    TOTAL,
+    SELF_SAMPLES,
+    SAMPLES,
+    MATCHED,
+    BASE_SELF,
+    BASE_TOTAL,
+    FLAME_COLUMNS
+} FlameColumn;
+
+static void append_nodes(GString *out, const Flame *flame, const uint32_t *frame_of_call) {
+    static const char *const names[FLAME_COLUMNS] = {"parent",  "frame",        "self",
+                                                     "total",   "self_samples", "samples",
+                                                     "matched", "base_self",    "base_total"};
+    for (FlameColumn column = 0; column < FLAME_COLUMNS; column++) {
+        if ((column == MATCHED && !flame->matched) ||
+            (column > MATCHED && !flame->tree->base_coverage.profiles))
+            continue;
+        g_string_append_printf(out, "%s\"%s\":[", column ? "," : "", names[column]);
+        for (uint32_t i = 0; i < flame->nodes.count; i++) {
+            uint32_t index = flame->nodes.at[i].node;
+            const Node *node = &flame->tree->nodes.at[index];
+            const Branch *branch = &flame->branches[index];
+            const uint64_t row[FLAME_COLUMNS] = {flame->nodes.at[i].parent,
+                                                 frame_of_call[node->call],
+                                                 node->self,
+                                                 branch->total,
+                                                 node->samples,
+                                                 branch->total_samples,
+                                                 flame->matched ? flame->matched[index] : 0,
+                                                 node->base_self,
+                                                 branch->base_total};
+            if (i)
+                g_string_append_c(out, ',');
+            append_number(out, row[column]);
+        }
+        g_string_append_c(out, ']');
+    }
+}
+
+GString *flame_to_json(const Flame *flame) {
+    g_autofree uint32_t *frame_of_call = g_new(uint32_t, flame->tree->calls.count);
+    json_t *head = coverage_to_json(&flame->tree->coverage);
+    json_object_set_new(head, "zoomed", json_integer(flame->zoomed));
+    if (flame->tree->base_coverage.profiles)
+        json_object_set_new(head, "base", coverage_to_json(&flame->tree->base_coverage));
+    if (flame->matched)
+        json_object_set_new(head, "matches", json_integer(flame->matching_functions));
+    json_object_set_new(head, "frames", frames_to_json(flame, frame_of_call));
+    GString *out = g_string_new("{");
+    append_json(out, head, JSON_COMPACT | JSON_EMBED);
+    g_string_append(out, ",\"nodes\":{");
+    append_nodes(out, flame, frame_of_call);
+    return g_string_append(out, "}}\n");
+}
+
+GBytes *flame_pack(const Flame *flame) {
+    g_autoptr(GString) text = flame_to_json(flame);
+    return blob_compress(LAYOUT, text->str, text->len);
+}
+
+GString *flame_unpack_json(GBytes *packed) {
+    g_autoptr(GBytes) text = blob_expand(packed, LAYOUT, MAX_PACKED_TEXT, NULL);
+    return text ? g_string_new_len(g_bytes_get_data(text, NULL), (gssize)g_bytes_get_size(text))
+                : NULL;
+}
