@@ -2,7 +2,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/pages.h"
-#include "server/query/family.h"
+#include "server/query/calls.h"
 #include "server/query/filter.h"
 
 #define HIDDEN_FUNCTION "[hidden]"
@@ -16,29 +16,18 @@ typedef struct {
     CallTree *tree;
     const Query *query;
     TreeShape shape;
-    GString *text;
     bool is_baseline;
-    IndexMap families; /* a name in the tree to its family's */
+    Calls calls;
 
-    /* For the profile being merged. Names and calls are plus one, so that 0 means not yet. */
+    /* For the profile being merged. */
     const Profile *profile;
     const uint8_t *function_marks;
-    uint32_t *name_of_name, *call_of_frame;
-    uint32_t first_new_call;
-    Spot *spot_of_stack;  /* under the latest thread name */
-    Vec(uint32_t) wanted; /* the stacks to place, callers first */
+    uint32_t *call_of_frame; /* plus one, so that 0 means not yet */
+    Spot *spot_of_stack;     /* under the latest thread name */
+    Vec(uint32_t) wanted;    /* the stacks to place, callers first */
     bool *is_wanted;
     unsigned batches;
 } Builder;
-
-static uint32_t intern_call(CallTree *tree, Call call) {
-    uint32_t source = index_map_intern(&tree->source_index, call.file, call.line,
-                                       (uint32_t)tree->source_index.count);
-    uint32_t traits = source << 2 | (uint32_t)(call.kind == CALL_THREAD) << 1 | call.inlined;
-    uint32_t index = index_map_intern(&tree->call_index, pair_key(call.name, call.module), traits,
-                                      tree->calls.count);
-    return index == tree->calls.count ? vec_push(&tree->calls, call) : index;
-}
 
 static inline Spot child_of(CallTree *tree, Spot parent, uint32_t call) {
     path_index_make_room(&tree->node_index, tree->nodes.count);
@@ -51,74 +40,6 @@ static inline Spot child_of(CallTree *tree, Spot parent, uint32_t call) {
         if (slot->hash == hash && node->parent == parent.node && node->call == call)
             return *slot;
     }
-}
-
-static Name merged_name(Builder *self, Name name) {
-    if (!self->name_of_name[name])
-        self->name_of_name[name] = 1 + names_copy(&self->tree->names, &self->profile->names, name);
-    return self->name_of_name[name] - 1;
-}
-
-static Name family_if_wanted(Builder *self, Name name) {
-    Name family = self->shape.across_builds ? index_map_find(&self->families, name, 0) : name;
-    if (family != NO_INDEX)
-        return family;
-    g_autofree char *text = function_family(names_text(&self->tree->names, name));
-    return index_map_intern(&self->families, name, 0, names_add_string(&self->tree->names, text));
-}
-
-static Name module_name(Builder *self, const Function *function) {
-    const char *path =
-        profile_text(self->profile, self->profile->modules.at[function->module].path);
-    return family_if_wanted(self, names_add_string(&self->tree->names, path_base_name(path)));
-}
-
-static Name line_name(Builder *self, const Frame *frame, const Function *function) {
-    if (!frame->file || !frame->line)
-        return merged_name(self, function->name);
-    g_string_printf(self->text, "%s:%u", profile_text(self->profile, frame->file), frame->line);
-    return names_add(&self->tree->names, self->text->str, self->text->len);
-}
-
-static Call describe_frame(Builder *self, const Frame *frame, bool inlined) {
-    const Function *function = &self->profile->functions.at[frame->function];
-    Call call = {.kind = (CallKind)self->profile->modules.at[function->module].kind,
-                 .unnamed = function->unnamed};
-    TreeKey key = self->shape.key;
-    if (key == BY_MODULE) {
-        call.name = module_name(self, function);
-        if (!call.name)
-            call.name = function->unnamed ? merged_name(self, function->name)
-                                          : names_add_string(&self->tree->names, UNKNOWN_FUNCTION);
-        return call;
-    }
-    call.name = key == BY_LINE ? line_name(self, frame, function)
-                               : family_if_wanted(self, merged_name(self, function->name));
-    if (key != BY_NAME && key != BY_LINE)
-        call.module = module_name(self, function);
-    call.inlined = inlined && (key == BY_FRAME || key == BY_SOURCE);
-    if (key == BY_SOURCE) {
-        call.file = merged_name(self, frame->file);
-        call.line = frame->line;
-    }
-    return call;
-}
-
-static uint32_t call_of(Builder *self, const Frame *frame, bool inlined) {
-    uint32_t index = intern_call(self->tree, describe_frame(self, frame, inlined));
-    Call *call = &self->tree->calls.at[index];
-    if (self->shape.across_builds) {
-        Name recorded = merged_name(self, self->profile->functions.at[frame->function].name);
-        if (!call->recorded || recorded == call->name) /* `parse` rather than `parse.cold` */
-            call->recorded = recorded;
-    }
-    /* Other profiles may be of other builds, so the newest one with the call speaks for it. */
-    if (self->shape.key == BY_FRAME && index >= self->first_new_call &&
-        line_precedes(frame->line, call->line)) {
-        call->file = merged_name(self, frame->file);
-        call->line = frame->line;
-    }
-    return index;
 }
 
 static bool repeats(const CallTree *tree, uint32_t node, uint32_t call) {
@@ -136,7 +57,7 @@ static inline uint32_t call_at(Builder *self, const Location *location, uint32_t
         const Frame *frame = &self->profile->frames.at[index];
         if (self->query->hide && self->function_marks[frame->function] & MARK_HIDE)
             return NO_INDEX;
-        self->call_of_frame[index] = 1 + call_of(self, frame, depth > 0);
+        self->call_of_frame[index] = 1 + calls_of_frame(&self->calls, frame, depth > 0);
     }
     return self->call_of_frame[index] - 1;
 }
@@ -244,8 +165,7 @@ static Spot base_of(Builder *self, Name comm) {
     Spot root = {root_hash(), ROOT};
     if (!comm)
         return root;
-    Call call = {.name = merged_name(self, comm), .kind = CALL_THREAD};
-    return child_of(self->tree, root, intern_call(self->tree, call));
+    return child_of(self->tree, root, calls_of_thread(&self->calls, comm));
 }
 
 static void add_to_node(const Builder *self, Node *node, const Tally *tally) {
@@ -291,8 +211,7 @@ static bool merge_slice(void *context, const Slice *slice, GError **error) {
     Builder *self = context;
     const Profile *profile = self->profile = slice->profile;
     self->function_marks = slice->function_marks;
-    self->first_new_call = self->tree->calls.count;
-    self->name_of_name = g_new0(uint32_t, profile->names.entries.count);
+    calls_turn_to(&self->calls, profile);
     self->call_of_frame = g_new0(uint32_t, profile->frames.count);
     self->spot_of_stack = table_new(Spot, profile->stacks.count);
     self->is_wanted = table_new(bool, profile->stacks.count);
@@ -300,7 +219,6 @@ static bool merge_slice(void *context, const Slice *slice, GError **error) {
         merge_tallies(self, slice, error) &&
         (!self->shape.after_merge || self->shape.after_merge(self->shape.context, self->tree, slice,
                                                              self->spot_of_stack, error));
-    g_free(self->name_of_name);
     g_free(self->call_of_frame);
     g_free(self->spot_of_stack);
     g_free(self->is_wanted);
@@ -308,7 +226,7 @@ static bool merge_slice(void *context, const Slice *slice, GError **error) {
 }
 
 static bool merge_all(Builder builder, Selection *selection, Coverage *coverage, GError **error) {
-    g_autoptr(GString) text = builder.text = g_string_new(NULL);
+    builder.calls = (Calls){builder.tree, builder.shape};
     if (!builder.shape.max_nodes)
         builder.shape.max_nodes = MAX_TREE_NODES;
     Detail detail = builder.shape.key == BY_SOURCE || builder.shape.key == BY_LINE
@@ -317,7 +235,7 @@ static bool merge_all(Builder builder, Selection *selection, Coverage *coverage,
     bool merged =
         query_run(selection, builder.query, detail, merge_slice, &builder, coverage, error);
     vec_clear(&builder.wanted);
-    index_map_clear(&builder.families);
+    calls_clear(&builder.calls);
     return merged;
 }
 

@@ -15,7 +15,7 @@ struct Pattern {
  * an expression that is tried all along a name gets fewer than one that is tried once. */
 static char *with_step_limit(const char *text, MatchKind kind) {
     if (kind == MATCH_WHOLE)
-        return g_strdup_printf("(*LIMIT_MATCH=2000000)^(?:%s)$", text);
+        return g_strdup_printf("(*LIMIT_MATCH=2000000)^(?:%s\\E)$", text); /* ends any \Q */
     bool needs_one_try = g_str_has_prefix(text, ".*") && !strchr(text, '|');
     return g_strconcat(needs_one_try ? "(*LIMIT_MATCH=2000000)^" : "(*LIMIT_MATCH=100000)", text,
                        NULL);

@@ -1,0 +1,97 @@
+#include "server/query/calls.h"
+
+#include "server/query/family.h"
+
+uint32_t intern_call(CallTree *tree, Call call) {
+    uint32_t source = index_map_intern(&tree->source_index, call.file, call.line,
+                                       (uint32_t)tree->source_index.count);
+    uint32_t traits = source << 2 | (uint32_t)(call.kind == CALL_THREAD) << 1 | call.inlined;
+    uint32_t index = index_map_intern(&tree->call_index, pair_key(call.name, call.module), traits,
+                                      tree->calls.count);
+    return index == tree->calls.count ? vec_push(&tree->calls, call) : index;
+}
+
+static Name merged_name(Calls *self, Name name) {
+    if (!self->name_of_name[name])
+        self->name_of_name[name] = 1 + names_copy(&self->tree->names, &self->profile->names, name);
+    return self->name_of_name[name] - 1;
+}
+
+static Name family_if_wanted(Calls *self, Name name) {
+    Name family = self->shape.across_builds ? index_map_find(&self->families, name, 0) : name;
+    if (family != NO_INDEX)
+        return family;
+    g_autofree char *text = function_family(names_text(&self->tree->names, name));
+    return index_map_intern(&self->families, name, 0, names_add_string(&self->tree->names, text));
+}
+
+static Name module_name(Calls *self, const Function *function) {
+    const char *path =
+        profile_text(self->profile, self->profile->modules.at[function->module].path);
+    return family_if_wanted(self, names_add_string(&self->tree->names, path_base_name(path)));
+}
+
+static Name line_name(Calls *self, const Frame *frame, const Function *function) {
+    if (!frame->file || !frame->line)
+        return merged_name(self, function->name);
+    g_autofree char *text =
+        g_strdup_printf("%s:%u", profile_text(self->profile, frame->file), frame->line);
+    return names_add_string(&self->tree->names, text);
+}
+
+static Call describe_frame(Calls *self, const Frame *frame, bool inlined) {
+    const Function *function = &self->profile->functions.at[frame->function];
+    Call call = {.kind = (CallKind)self->profile->modules.at[function->module].kind,
+                 .unnamed = function->unnamed};
+    TreeKey key = self->shape.key;
+    if (key == BY_MODULE) {
+        call.name = module_name(self, function);
+        if (!call.name)
+            call.name = function->unnamed ? merged_name(self, function->name)
+                                          : names_add_string(&self->tree->names, UNKNOWN_FUNCTION);
+        return call;
+    }
+    call.name = key == BY_LINE ? line_name(self, frame, function)
+                               : family_if_wanted(self, merged_name(self, function->name));
+    if (key != BY_NAME && key != BY_LINE)
+        call.module = module_name(self, function);
+    call.inlined = inlined && (key == BY_FRAME || key == BY_SOURCE);
+    if (key == BY_SOURCE) {
+        call.file = merged_name(self, frame->file);
+        call.line = frame->line;
+    }
+    return call;
+}
+
+uint32_t calls_of_frame(Calls *self, const Frame *frame, bool inlined) {
+    uint32_t index = intern_call(self->tree, describe_frame(self, frame, inlined));
+    Call *call = &self->tree->calls.at[index];
+    if (self->shape.across_builds) {
+        Name recorded = merged_name(self, self->profile->functions.at[frame->function].name);
+        if (!call->recorded || recorded == call->name) /* `parse` rather than `parse.cold` */
+            call->recorded = recorded;
+    }
+    /* Other profiles may be of other builds, so the newest one with the call speaks for it. */
+    if (self->shape.key == BY_FRAME && index >= self->first_new_call &&
+        line_precedes(frame->line, call->line)) {
+        call->file = merged_name(self, frame->file);
+        call->line = frame->line;
+    }
+    return index;
+}
+
+uint32_t calls_of_thread(Calls *self, Name comm) {
+    return intern_call(self->tree, (Call){.name = merged_name(self, comm), .kind = CALL_THREAD});
+}
+
+void calls_turn_to(Calls *self, const Profile *profile) {
+    self->profile = profile;
+    self->first_new_call = self->tree->calls.count;
+    g_free(self->name_of_name);
+    self->name_of_name = g_new0(uint32_t, profile->names.entries.count);
+}
+
+void calls_clear(Calls *self) {
+    g_free(self->name_of_name);
+    index_map_clear(&self->families);
+}
