@@ -23,7 +23,7 @@ export function createFooter(scheme, onReset) {
     button("Reset zoom", onReset, "small"),
   );
   return {
-    element: el("footer", { className: "flame-footer" }, colours, patterns, zoom),
+    element: el("footer", { className: "status-line" }, colours, patterns, zoom),
     /** @param {FlameTree} tree @param {number} zoomed */
     show(tree, zoomed) {
       const legend = scheme.legend(tree, zoomed);

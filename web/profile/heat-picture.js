@@ -100,7 +100,7 @@ export function createHeatPicture(grid, { weights, unit }, onPick) {
       axis(columns * columnSeconds, 6, "left"),
       axis(columnSeconds, 5, "top"),
       field,
-      el("footer", { className: "flame-footer" }, readout, scale),
+      el("footer", { className: "status-line" }, readout, scale),
     ),
     /** @param {Range | undefined} range */
     mark: (range) => chosen.setAttribute("d", range ? outlineOf(grid, range) : ""),

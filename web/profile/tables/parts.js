@@ -52,7 +52,7 @@ export function openFunctionMenu(name, at, route, subject) {
 
 /** The line under a table: what it covers, and its keys. */
 export function createTableFooter() {
-  const element = el("footer", { className: "table-footer" });
+  const element = el("footer", { className: "status-line table-footer" });
   return {
     element,
     /** @param {string} summary @param {Coverage} coverage @param {[key: string, meaning: string][]} keys */
