@@ -1,9 +1,9 @@
 // Starts the dashboard, and keeps on the page the screen that the URL names.
 
 import * as profileScreen from "./profile/screen.js";
-import { button, byId, fill } from "./ui/dom.js";
+import { byId, fill } from "./ui/dom.js";
 import { listenToKeys, showKeys } from "./ui/keys.js";
-import { notice } from "./ui/notices.js";
+import { importFailure } from "./ui/notices.js";
 import { startRouter } from "./ui/router.js";
 import { pickFiles, startUploader } from "./ui/uploader.js";
 
@@ -39,13 +39,7 @@ async function show(route) {
   if (opening !== current) return;
   for (const link of byId("screens").querySelectorAll("a"))
     link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
-  if (!module) {
-    const reload = button("Reload", () => location.reload());
-    return fill(
-      byId("screen"),
-      notice("Could not load this page", "Check that stackyard is running.", reload),
-    );
-  }
+  if (!module) return fill(byId("screen"), importFailure("this page"));
   document.title = "stackyard";
   current.view = module.createScreen(latest, opening.lifetime.signal);
   fill(byId("screen"), current.view.element);

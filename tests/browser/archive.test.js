@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
-import { clipboard, graphIsDrawn, openDashboard, sees } from "./browser.js";
+import { clipboard, graphIsDrawn, openDashboard, press, sees } from "./browser.js";
 
 const recording = recordingOf(
   { "main;parse": 3, "main;draw": 1 },
@@ -76,10 +76,6 @@ const names = (page) => page.locator("tbody .name a").allTextContents();
 const tickBox = (page, name) => page.getByLabel(`Tick ${name}`, { exact: true });
 const action = (page, name) => page.getByRole("button", { name, exact: true });
 const parameter = (page, key) => new URL(page.url()).searchParams.getAll(key);
-
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-}
 
 async function lists(page, expected) {
   await page.locator('.archive .pane[aria-busy="false"]').waitFor();

@@ -46,6 +46,10 @@ export function sees(page, selector, hasText) {
   return page.locator(selector, { hasText }).first().waitFor();
 }
 
+export async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
 export function clipboard(page) {
   return page.evaluate(() => navigator.clipboard.readText());
 }

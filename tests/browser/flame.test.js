@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
-import { clipboard, graphIsDrawn, openDashboard, sees } from "./browser.js";
+import { clipboard, graphIsDrawn, openDashboard, press, sees } from "./browser.js";
 
 const ROW_HEIGHT = 20;
 // Rows: all, app, main, then parse (60%) and draw (40%).
@@ -32,10 +32,6 @@ async function point(page, row, across) {
 async function nameAt(page, row, across) {
   await point(page, row, across);
   return page.locator(".full-name").innerText();
-}
-
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
 }
 
 function pixelAt(page, row, across) {

@@ -4,16 +4,13 @@ import { test } from "node:test";
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
 import { runFix, settled } from "../support/symbols.js";
-import { clipboard, sees } from "./browser.js";
+import { clipboard, press, sees } from "./browser.js";
 import { dropFile, MARKUP, openTab, showsColumn } from "./tables.js";
 
 const STACKS = { "main;parse;lex": 5, "main;parse": 3, "main;draw;lex": 2 };
 const recording = recordingOf(STACKS, { period: 1e6 });
 const shows = (page, column, expected) => showsColumn(page, "Functions", column, expected);
 const parameter = (page, name) => new URL(page.url()).searchParams.get(name);
-const press = async (page, ...keys) => {
-  for (const key of keys) await page.keyboard.press(key);
-};
 
 test("functions sort and filter, and Back undoes each step", async (t) => {
   const { page } = await openTab(t, recording, "tab=functions");

@@ -2,15 +2,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
-import { graphIsDrawn, openDashboard, sees } from "./browser.js";
+import { graphIsDrawn, openDashboard, press, sees } from "./browser.js";
 
 const DAY = 86400;
 const parameter = (page, key) => new URL(page.url()).searchParams.getAll(key);
 const column = (page, name) => page.locator(`tbody td.${name}`).allTextContents();
-
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-}
 
 /** Four nights of `api`, in the first of which there is no `encode`, and one of `web`. */
 async function openNights(t) {

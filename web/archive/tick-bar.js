@@ -2,7 +2,7 @@
 
 import { formatRoute } from "../lib/routes.js";
 import { assignTicked, comparisonOf } from "../lib/ticking.js";
-import { formatCount } from "../lib/units.js";
+import { formatCount, formatNumber } from "../lib/units.js";
 import { button, el, fill } from "../ui/dom.js";
 import { navigate } from "../ui/router.js";
 
@@ -25,7 +25,7 @@ function describeTicks({ ticked, baseline, candidate }, listed) {
   const elsewhere = ticked.filter((id) => !listed.includes(id)).length;
   if (ticked.length)
     return [
-      el("strong", {}, `${ticked.length.toLocaleString("en-US")} ticked`),
+      el("strong", {}, `${formatNumber(ticked.length)} ticked`),
       elsewhere > 0 && `, ${elsewhere} not on this page`,
     ];
   if (baseline.length && candidate.length) return ["Ready to compare"];

@@ -5,8 +5,8 @@ import { FlameCache } from "../lib/flame-cache.js";
 import { FlameTree, ROOT } from "../lib/flame-tree.js";
 import { formatCount, formatShare } from "../lib/units.js";
 import { get } from "../ui/api.js";
-import { button, el, fill } from "../ui/dom.js";
-import { explain, loading, notice, toast } from "../ui/notices.js";
+import { el, fill } from "../ui/dom.js";
+import { loadFailure, loading, toast } from "../ui/notices.js";
 import { createSearchField } from "../ui/search-field.js";
 import { createFooter } from "./footer.js";
 import { FlameGraph } from "./graph.js";
@@ -106,8 +106,7 @@ export function createFlameView({ scheme, onChange, menuOf, whenEmpty }, signal)
       } else draw(tree);
     } catch (error) {
       if (wanted.aborted) return;
-      const retry = button("Try again", load);
-      coverWith(notice("Could not load the flame graph", explain(error), retry));
+      coverWith(loadFailure("the flame graph", error, load));
     }
     element.ariaBusy = "false";
   }

@@ -2,7 +2,7 @@
 
 import { mergeSearches } from "../lib/history.js";
 import { formatRoute } from "../lib/routes.js";
-import { formatCount } from "../lib/units.js";
+import { formatCount, formatNumber } from "../lib/units.js";
 import { get } from "../ui/api.js";
 import { functionName } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
@@ -60,7 +60,7 @@ export function createFinder(route, signal) {
       name: "count",
       heading: "Profiles",
       number: true,
-      cell: ({ profiles }) => profiles.toLocaleString("en-US"),
+      cell: ({ profiles }) => formatNumber(profiles),
     },
   ];
 

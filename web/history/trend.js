@@ -12,7 +12,7 @@ import { matchesBeside } from "../lib/matches.js";
 import { labelMatch } from "../lib/archive-search.js";
 import { shortenName } from "../lib/names.js";
 import { formatRoute } from "../lib/routes.js";
-import { formatCount } from "../lib/units.js";
+import { formatCount, formatNumber } from "../lib/units.js";
 import { get } from "../ui/api.js";
 import { functionName, segmented } from "../ui/controls.js";
 import { button, el, fill } from "../ui/dom.js";
@@ -35,7 +35,7 @@ const NAME_LENGTH = 72;
 /** @param {TrendReply} trend */
 function coverage({ points, skipped }) {
   const present = points.filter((point) => !isAbsent(point)).length;
-  const of = present < points.length ? `${present.toLocaleString("en-US")} of ` : "";
+  const of = present < points.length ? `${formatNumber(present)} of ` : "";
   const others = skipped
     ? `; ${formatCount(skipped, "other lacks", "others lack")} this event`
     : "";

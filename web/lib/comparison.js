@@ -1,6 +1,6 @@
 // A comparison in words and figures.
 
-import { formatCount, formatWeight } from "./units.js";
+import { formatCount, formatNumber, formatWeight } from "./units.js";
 
 /**
  * @typedef {object} Change
@@ -135,7 +135,7 @@ export function headline(diff) {
   return [
     ...findings.slice(1),
     `, ${runs}`,
-    noise ? `; ${noise.toLocaleString("en-US")} within noise.` : ".",
+    noise ? `; ${formatNumber(noise)} within noise.` : ".",
   ];
 }
 

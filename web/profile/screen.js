@@ -3,7 +3,7 @@
 import { OFF_CPU } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { button, el, fill } from "../ui/dom.js";
-import { explain, loading, notice } from "../ui/notices.js";
+import { explain, importFailure, loading, notice } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
 import { createFilterChips } from "./filter-chips.js";
 import { eventPicker, profileHeader } from "./header.js";
@@ -68,11 +68,7 @@ function createPage(subject, signal) {
     if (kind !== currentKind() || signal.aborted) return;
     if (!module) {
       tab = undefined;
-      const reload = button("Reload", () => location.reload());
-      return fill(
-        body,
-        notice("Could not load this tab", "Check that stackyard is running.", reload),
-      );
+      return fill(body, importFailure("this tab"));
     }
     const next = opened.get(kind) ?? module.createTab(subject, signal);
     opened.set(kind, next);

@@ -3,7 +3,7 @@
 import { formatCount } from "../lib/units.js";
 import { get } from "../ui/api.js";
 import { button, el, fill } from "../ui/dom.js";
-import { explain, loading, notice } from "../ui/notices.js";
+import { loadFailure, loading, notice } from "../ui/notices.js";
 import { createPoll } from "../ui/poll.js";
 import { pickFiles, SYMBOLS_STORED } from "../ui/uploader.js";
 import { missingTable } from "./table.js";
@@ -90,9 +90,7 @@ export function createScreen(_route, signal) {
     } catch (error) {
       if (signal.aborted) return 0;
       fill(count);
-      render(String(error), () =>
-        notice("Could not load the missing symbols", explain(error), button("Try again", refresh)),
-      );
+      render(String(error), () => loadFailure("the missing symbols", error, refresh));
     }
     content.ariaBusy = "false";
     return refreshing.length ? POLL_MILLISECONDS.refreshing : POLL_MILLISECONDS.idle;

@@ -1,7 +1,7 @@
 // The files that profiles lack, each with the command that sends it.
 
 import { formatRoute } from "../lib/routes.js";
-import { formatCount } from "../lib/units.js";
+import { formatCount, formatNumber } from "../lib/units.js";
 import { shellCommand } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
 
@@ -42,7 +42,7 @@ function keyOf({ build_id, path }) {
 
 /** @param {number} count */
 function countCell(count) {
-  return el("td", { className: count ? "number" : "number muted" }, count.toLocaleString("en-US"));
+  return el("td", { className: count ? "number" : "number muted" }, formatNumber(count));
 }
 
 /** @param {MissingFile} file */

@@ -1,6 +1,6 @@
 // Loading, empty and error states, and messages that pass.
 
-import { el } from "./dom.js";
+import { button, el } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -38,6 +38,17 @@ export function notice(title, text, ...actions) {
     el("p", {}, text),
     el("div", { className: "actions" }, ...actions),
   );
+}
+
+/** @param {string} subject As in "the functions". @param {unknown} error @param {() => void} retry */
+export function loadFailure(subject, error, retry) {
+  return notice(`Could not load ${subject}`, explain(error), button("Try again", retry));
+}
+
+/** A browser remembers a failed import, so only a reload tries it again. @param {string} subject */
+export function importFailure(subject) {
+  const reload = button("Reload", () => location.reload());
+  return notice(`Could not load ${subject}`, "Check that stackyard is running.", reload);
 }
 
 /** @param {string} text */

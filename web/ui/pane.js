@@ -1,7 +1,7 @@
 // A part of a page that shows a reply. It keeps the last one in place until the next has come.
 
-import { button, el, fill } from "./dom.js";
-import { explain, loading, notice } from "./notices.js";
+import { el, fill } from "./dom.js";
+import { loadFailure, loading } from "./notices.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -41,8 +41,10 @@ export function createPane(subject, signal, className = "") {
     element.ariaBusy = "false";
     if ("error" in outcome) {
       latest = undefined;
-      const retry = button("Try again", () => show(key, ask, draw));
-      return fill(element, notice(`Could not load ${subject}`, explain(outcome.error), retry));
+      return fill(
+        element,
+        loadFailure(subject, outcome.error, () => show(key, ask, draw)),
+      );
     }
     const content = draw(outcome.reply);
     if (content !== element.firstChild) fill(element, content);

@@ -2,7 +2,7 @@
 
 import { sampleQuery } from "../../lib/filters.js";
 import { OFF_CPU } from "../../lib/profile-facts.js";
-import { formatCount, formatWeight } from "../../lib/units.js";
+import { formatCount, formatNumber, formatWeight } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
 import { shareBar, shellCommand } from "../../ui/controls.js";
 import { el } from "../../ui/dom.js";
@@ -39,7 +39,7 @@ function columnsOf({ unit, weight }, comms) {
       name: "waits",
       heading: "Waits",
       number: true,
-      cell: ({ samples }) => samples.toLocaleString("en-US"),
+      cell: ({ samples }) => formatNumber(samples),
       value: ({ samples }) => samples,
     },
     {
