@@ -142,3 +142,18 @@ test("a link to an absent function or event says so", async (t) => {
   await page.goto(`${profile.url}?tab=functions&event=absent`);
   await sees(page, ".notice", "Could not load the functions");
 });
+
+test("a screen reader is told which row the arrows are on", async (t) => {
+  const { page } = await openTab(t, recording, "tab=functions");
+  await shows(page, "name", ["lex", "parse", "main", "draw"]);
+  await press(page, "ArrowDown", "ArrowDown");
+  const session = await page.context().newCDPSession(page);
+  const { nodes } = await session.send("Accessibility.getFullAXTree");
+  const grid = nodes.find(({ role }) => role?.value === "grid");
+  const property = (wanted) => grid.properties.find(({ name }) => name === wanted).value;
+  assert.deepEqual([grid.name.value, property("focused").value], ["Functions", true]);
+  const [{ backendDOMNodeId }] = property("activedescendant").relatedNodes;
+  const row = nodes.find((node) => node.backendDOMNodeId === backendDOMNodeId);
+  assert.equal(row.role.value, "row");
+  assert.match(row.name.value, /30\.0%.* parse/);
+});

@@ -16,7 +16,7 @@ export async function openTab(t, input, query, options) {
 
 /** Waits until a column of the table shows these texts, with one space between a cell's parts. */
 export async function showsColumn(page, table, column, expected) {
-  const cells = page.getByRole("table", { name: table, exact: true }).locator(`td.${column}`);
+  const cells = page.getByLabel(table, { exact: true }).locator(`td.${column}`);
   let texts;
   await until(`${column} to be ${expected}`, async () => {
     texts = (await cells.allInnerTexts()).map((text) => text.replace(/\s+/g, " "));

@@ -43,10 +43,15 @@ const ROW_HEIGHT = 28;
  * @param {AbortSignal} signal
  */
 export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
-  const head = el("tr");
+  const head = el("tr", { role: "row" });
   const body = el("tbody");
-  const table = el("table", { className: "table", ariaLabel: label }, el("thead", {}, head), body);
-  const element = el("div", { className: "long-table", tabIndex: 0 }, table);
+  const table = el("table", { className: "table", role: "none" }, el("thead", {}, head), body);
+  // Rows come and go, so this keeps the focus, and names the current row to screen readers.
+  const element = el(
+    "div",
+    { className: "long-table", role: "grid", ariaLabel: label, tabIndex: 0 },
+    table,
+  );
   /** @type {Contents<Row>} */
   let contents = { columns: [], rows: [] };
   /** @type {Row[]} */
@@ -65,7 +70,7 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
   /** @param {Column<Row>} column */
   function heading(column) {
     const { sort = "" } = contents;
-    const cell = el("th", { className: classOf(column), scope: "col" }, column.heading);
+    const cell = el("th", { className: classOf(column), role: "columnheader" }, column.heading);
     if (column.hint) cell.title = column.hint;
     if (!column.value || !onSort) return cell;
     const onclick = () => onSort(nextSort(sort, column.name));
@@ -81,11 +86,11 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
     const cells = contents.columns.map((column, i) =>
       el(
         "td",
-        { className: classOf(column), title: column.title?.(row) ?? "" },
+        { className: classOf(column), role: "gridcell", title: column.title?.(row) ?? "" },
         column.cell(row, widths[i]),
       ),
     );
-    const line = el("tr", { ariaRowIndex: String(index + 2) }, ...cells);
+    const line = el("tr", { role: "row", ariaRowIndex: String(index + 2) }, ...cells);
     line.classList.toggle("current", index === current);
     line.classList.toggle("open", Boolean(contents.isOpen?.(row)));
     line.onclick = ({ target }) => {
@@ -126,13 +131,15 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
     }
     above.style.height = `${first * ROW_HEIGHT}px`;
     below.style.height = `${(rows.length - end) * ROW_HEIGHT}px`;
+    element.ariaActiveDescendantElement = lines.get(current) ?? null;
   }
 
   /** @param {number} index */
   function mark(index) {
+    lines.get(current)?.classList.remove("current");
     current = index;
-    body.querySelector(".current")?.classList.remove("current");
-    body.querySelector(`[aria-rowindex="${index + 2}"]`)?.classList.add("current");
+    lines.get(current)?.classList.add("current");
+    element.ariaActiveDescendantElement = lines.get(current) ?? null;
   }
 
   /** @param {number} index */
@@ -174,7 +181,7 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
         current = -1;
         element.scrollTop = 0;
       }
-      table.ariaRowCount = String(rows.length + 1);
+      element.ariaRowCount = String(rows.length + 1);
       fill(head, ...next.columns.map(heading));
       [...head.querySelectorAll("button")].find(({ name }) => name === focused)?.focus();
       draw(true);

@@ -14,9 +14,10 @@ export function openMenu(heading, items, { x, y }) {
       ? el("a", { role: "menuitem", href: item.href }, ...parts)
       : el("button", { role: "menuitem", type: "button", onclick: item.run }, ...parts);
   });
+  const close = () => menu.close();
   const menu = el(
     "dialog",
-    { className: "menu", onclose: () => menu.remove(), onclick: () => menu.close() },
+    { className: "menu", onclick: close },
     el("header", { className: "clip" }, heading),
     el("div", { role: "menu" }, ...entries),
   );
@@ -28,7 +29,11 @@ export function openMenu(heading, items, { x, y }) {
     const at = entries.findIndex((entry) => entry === document.activeElement);
     entries.at((at + step) % entries.length)?.focus();
   };
-  addEventListener("popstate", () => menu.close(), { once: true });
+  addEventListener("popstate", close);
+  menu.onclose = () => {
+    removeEventListener("popstate", close);
+    menu.remove();
+  };
   document.body.append(menu);
   menu.showModal();
   menu.style.left = `${Math.max(MARGIN, Math.min(x, innerWidth - menu.offsetWidth - MARGIN))}px`;
