@@ -73,6 +73,7 @@ test("a wrong link says what is wrong and offers a way on", async (t) => {
   const { url } = await server.upload(recordingOf({ work: 1 }));
   await page.goto(`${url}?event=nosuchevent`);
   await sees(page, ".notice", 'no event called "nosuchevent"');
+  assert.equal(await page.locator("option:checked").textContent(), "nosuchevent · not recorded");
   await page.getByLabel("Event").selectOption("cpu-clock");
   await graphIsDrawn(page);
   assert.equal(page.url(), url);

@@ -20,6 +20,11 @@ test("each filter is a chip that removes only itself", () => {
   assert.deepEqual(chips[1].removal, { tids: ["8"] });
 });
 
+test("a time that makes no sense is shown as it was written", () => {
+  const text = (start, end) => activeFilters({ ...route, start, end }, String)[0].text;
+  assert.deepEqual([text("abc", ""), text("2", "-1"), text("2", "")], ["abc to the end", "2 to -1", "from 2.00 s"]);
+});
+
 test("edited labels send only what changed", () => {
   const before = { same: "1", changed: "2", gone: "3" };
   assert.deepEqual(labelChanges(before, "same=1\r\n\r\nchanged = x=y\nnew="), { changed: "x=y", new: "", gone: null });

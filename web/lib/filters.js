@@ -1,6 +1,7 @@
 // A profile's filters: as the API takes them, and as chips.
 
 import { shortenName } from "./names.js";
+import { rangeOf } from "./time-range.js";
 import { formatRange } from "./units.js";
 
 /** @import { Parameters, ProfileRoute } from "./routes.js" */
@@ -70,7 +71,10 @@ export function activeFilters(route, threadName) {
       chip(kind, describe(value), { [field]: route[field].filter((other) => other !== value) }),
     );
   const { start, end, focus } = route;
-  const range = formatRange(Number(start), end ? Number(end) : Infinity);
+  const times = rangeOf(route, Infinity);
+  const range = times
+    ? formatRange(times.start, times.end)
+    : `${start || 0} to ${end || "the end"}`;
   return [
     ...(start || end ? [chip("time", range, { start: "", end: "" })] : []),
     ...each("tids", "thread", threadName),

@@ -4,8 +4,9 @@
 
 /** @param {{start: string, end: string}} route @param {number} duration @returns {Range | undefined} */
 export function rangeOf({ start, end }, duration) {
-  if (!start && !end) return undefined;
-  return { start: Number(start), end: end ? Number(end) : duration };
+  const range = { start: Number(start), end: end ? Number(end) : duration };
+  // A link may hold anything, and the keys must still lead out of it.
+  return (start || end) && range.start < range.end ? range : undefined;
 }
 
 /** To the nanosecond, and never with an exponent. @param {number} seconds */

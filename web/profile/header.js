@@ -83,12 +83,17 @@ export function eventPicker({ events, defaultEvent }, onPick) {
     el("option", { value: event.name }, `${event.name} · ${formatAmount(event)}`),
   );
   const element = el("select", { className: "field event-picker", ariaLabel: "Event" }, ...options);
+  const absent = el("option", { value: "", disabled: true });
   element.onchange = () => onPick(element.value === defaultEvent ? "" : element.value);
   return {
     element,
     /** @param {ProfileRoute} route @param {boolean} applies Whether the open tab heeds it. */
     show(route, applies) {
-      element.value = findEvent({ events, default_event: defaultEvent }, route.event)?.name ?? "";
+      const known = findEvent({ events, default_event: defaultEvent }, route.event);
+      absent.text = `${route.event} · not recorded`;
+      if (known) absent.remove();
+      else element.prepend(absent);
+      element.value = known?.name ?? "";
       element.disabled = !applies;
     },
   };
