@@ -9,8 +9,8 @@ const parameter = (page, key) => new URL(page.url()).searchParams.getAll(key);
 const column = (page, name) => page.locator(`tbody td.${name}`).allTextContents();
 
 /** Four nights of `api`, in the first of which there is no `encode`, and one of `web`. */
-async function openNights(t) {
-  const { server, page } = await openDashboard(t);
+async function openNights(t, options) {
+  const { server, page } = await openDashboard(t, options);
   const now = Math.floor(Date.now() / 1000);
   const nights = [
     [20, { main: 10 }],
@@ -154,4 +154,15 @@ test("markup in a function, a name or a label stays text", async (t) => {
   for (const place of ["h1", "td.name", "td.labels", ".tooltip strong", ".tooltip .chip", ".tick-bar"])
     await sees(page, place, markup);
   assert.equal(await page.locator("main img").count(), 0);
+});
+
+test("profiles that lack the chosen event offer the one that they have", async (t) => {
+  const { page } = await openNights(t, { refusals: [400] });
+  for (const [query, found] of [["name=encode_url", ".trend"], ["q=encode", "td.function"]]) {
+    await page.goto(`/history?${query}&event=cpu-clock&match=service=web`);
+    await sees(page, ".notice", "None of these profiles recorded cpu-clock");
+    await page.getByRole("link", { name: "Show page-faults" }).click();
+    await page.locator(found).waitFor();
+    assert.deepEqual(parameter(page, "event"), ["page-faults"]);
+  }
 });

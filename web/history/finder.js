@@ -11,8 +11,8 @@ import { notice } from "../ui/notices.js";
 import { createPane } from "../ui/pane.js";
 import { navigate } from "../ui/router.js";
 import { createSearchField } from "../ui/search-field.js";
-import { nothingSelected } from "./nothing-selected.js";
-import { createSelection, selectionOf } from "./selection.js";
+import { eventNotRecorded, nothingSelected } from "./nothing-selected.js";
+import { createSelection, eventInstead, selectionOf } from "./selection.js";
 
 /** @import { FoundFunction, SearchReply } from "../lib/history.js" */
 /** @import { HistoryRoute } from "../lib/routes.js" */
@@ -70,18 +70,25 @@ export function createFinder(route, signal) {
     const names = route.event ? [route.event] : events.map(({ name }) => name);
     const parameters = { ...selectionOf(route), q: route.q, limit: String(MOST_FOUND) };
     if (!signal.aborted) selection.showEvents(events, route.event, true);
+    /** @type {string | undefined} */
+    let otherEvent;
     /** @type {SearchReply[]} */
     const replies = await Promise.all(
       (route.q ? names : []).map((event) => get("/search", { ...parameters, event }, signal)),
-    );
+    ).catch((error) => {
+      otherEvent = eventInstead(events, route.event);
+      if (!otherEvent) throw error;
+      return [];
+    });
     const more = replies.some(({ matches, rows }) => matches > rows.length);
-    return { selected: events.length > 0, rows: mergeSearches(replies), more };
+    return { selected: events.length > 0, rows: mergeSearches(replies), more, otherEvent };
   }
 
   /** @param {Awaited<ReturnType<typeof find>>} found */
-  function draw({ selected, rows, more }) {
+  function draw({ selected, rows, more, otherEvent }) {
     fill(search.result, route.q && `${more ? "over " : ""}${formatCount(rows.length, "function")}`);
     if (!selected) return nothingSelected(route);
+    if (otherEvent) return eventNotRecorded(route, otherEvent);
     if (!route.q)
       return notice(
         "Follow a function from profile to profile",

@@ -19,3 +19,13 @@ export function nothingSelected(route) {
     el("a", { className: "button", href }, "Select every profile"),
   );
 }
+
+/** For a selection in which no profile has the chosen event. @param {HistoryRoute} route @param {string} other One that they have. */
+export function eventNotRecorded(route, other) {
+  const href = formatRoute({ ...route, event: other, picked: [] });
+  return notice(
+    `None of these profiles recorded ${route.event}`,
+    "Pick another event above, or select other profiles.",
+    el("a", { className: "button", href }, `Show ${other}`),
+  );
+}

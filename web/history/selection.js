@@ -25,6 +25,15 @@ export function selectionOf({ matches, from, to }) {
   return { match: matches, from, to };
 }
 
+/**
+ * The commonest event, if the chosen one is not among them. Ask only after the server has refused it,
+ * since it also knows events by their recorded names.
+ * @param {EventInUse[]} events @param {string} chosen
+ */
+export function eventInstead(events, chosen) {
+  return chosen && !events.some(({ name }) => name === chosen) ? events[0]?.name : undefined;
+}
+
 /** For one that was dragged, or written into the link. @param {HistoryRoute} route */
 function describeRange({ from, to }) {
   const [first, last] = [from, to].map((end) =>

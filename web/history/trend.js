@@ -20,11 +20,11 @@ import { notice } from "../ui/notices.js";
 import { createPane } from "../ui/pane.js";
 import { navigate } from "../ui/router.js";
 import { createChart } from "./chart.js";
-import { nothingSelected } from "./nothing-selected.js";
+import { eventNotRecorded, nothingSelected } from "./nothing-selected.js";
 import { createPickBar } from "./pick-bar.js";
 import { createLabelSource } from "./point-labels.js";
 import { createPointsTable } from "./points-table.js";
-import { createSelection, selectionOf } from "./selection.js";
+import { createSelection, eventInstead, selectionOf } from "./selection.js";
 
 /** @import { Measure, Point, TrendReply } from "../lib/history.js" */
 /** @import { HistoryRoute } from "../lib/routes.js" */
@@ -139,7 +139,7 @@ export function createTrend(route, signal) {
   );
   const pane = createPane("the history", signal, "history-body");
 
-  /** @param {HistoryRoute} route @param {AbortSignal} signal @returns {Promise<TrendReply>} */
+  /** @param {HistoryRoute} route @param {AbortSignal} signal @returns {Promise<TrendReply | {otherEvent: string}>} */
   async function load(route, signal) {
     const { name, event } = route;
     const asking = get("/trend", { ...selectionOf(route), name, event }, signal);
@@ -148,11 +148,16 @@ export function createTrend(route, signal) {
       ([events, reply]) =>
         signal.aborted || selection.showEvents(events, reply?.event ?? event, false),
     );
-    return asking;
+    return asking.catch(async (error) => {
+      const otherEvent = eventInstead(await selection.eventsOf(route), event);
+      if (!otherEvent) throw error;
+      return { otherEvent };
+    });
   }
 
-  /** @param {TrendReply} reply */
+  /** @param {Awaited<ReturnType<typeof load>>} reply */
   function draw(reply) {
+    if ("otherEvent" in reply) return eventNotRecorded(route, reply.otherEvent);
     trend = reply;
     if (!trend.points.length) return nothingSelected(route);
     if (trend.points.every(isAbsent))
