@@ -186,3 +186,15 @@ test("markup in names and labels stays text, and a long table builds only what i
   await sees(page, ".changes .current", "f999");
   assert.equal(await page.locator("main img, main b").count(), 0);
 });
+
+test("at 800 pixels, a right-to-left name leaves the figures whole and in order", async (t) => {
+  const { server, page } = await openDashboard(t, { viewport: { width: 800, height: 700 } });
+  for (const [side, count] of [["a", 200], ["b", 610]])
+    for (let run = 0; run < 5; run++) await server.upload(`main;\u202ename ${count + run}\n`, { side });
+  await page.goto("/compare?base.match=side=a&match=side=b");
+  await sees(page, "td.relative", "+203.0%");
+  const cut = await page.locator("td.number").evaluateAll((cells) => cells.filter((cell) => cell.scrollWidth > cell.clientWidth).length);
+  assert.equal(cut, 0);
+  const gap = await page.locator("main code").first().evaluate((name) => name.nextElementSibling.getBoundingClientRect().left - name.getBoundingClientRect().right);
+  assert.ok(gap >= 0, `the change stands ${gap} pixels after the name`);
+});
