@@ -112,6 +112,23 @@ test("a dropped source file shows with its hot line marked, as text", async (t) 
   assert.deepEqual(await page.locator(".source tbody tr").allTextContents(), ["1first", `100%100%2${MARKUP}`, "3third"]);
 });
 
+test("a long stretch without samples unfolds", async (t) => {
+  const { page } = await openWork(t);
+  // The compiled functions have one line each, so the reply is given a second, far below.
+  await page.route("**/api/v1/function?*", async (route) => {
+    const reply = await (await route.fetch()).json();
+    const [hot] = reply.lines;
+    const text = Array.from({ length: 30 }, (_, i) => `line ${i + 1}`);
+    await route.fulfill({ json: { ...reply, lines: [hot, { ...hot, line: 30 }], sources: [{ file: hot.file, first_line: 1, text }] } });
+  });
+  await page.reload();
+  const numbers = page.locator(".source tbody th");
+  await sees(page, ".source .hot", "line 30");
+  assert.deepEqual((await numbers.allTextContents()).map(Number), [1, 2, 3, 4, 5, 27, 28, 29, 30]);
+  await page.getByRole("button", { name: "Show 21 lines without samples" }).click();
+  assert.deepEqual((await numbers.allTextContents()).map(Number), Array.from({ length: 30 }, (_, i) => i + 1));
+});
+
 test("the command for a source file attaches it", async (t) => {
   const { server, page, profile } = await openWork(t);
   await page.locator(".source-wanted").getByRole("button", { name: "Copy" }).click();
@@ -156,4 +173,28 @@ test("a screen reader is told which row the arrows are on", async (t) => {
   const row = nodes.find((node) => node.backendDOMNodeId === backendDOMNodeId);
   assert.equal(row.role.value, "row");
   assert.match(row.name.value, /30\.0%.* parse/);
+});
+
+test("rows can be modules, which lead to their functions, or lines", async (t) => {
+  const recorded = recordingOfProgram(await compileProgram(["other", "work"]), { "main;work": 3, "main;other": 1 });
+  const { page } = await openTab(t, recorded, "tab=functions&by=line");
+  await sees(page, "td.name", "app.c:2");
+  await shows(page, "samples", ["3", "1", ""]);
+  await page.getByRole("button", { name: "Module", exact: true }).click();
+  await shows(page, "samples", ["4"]);
+  await press(page, "ArrowDown");
+  await press(page, "Enter");
+  await shows(page, "name", ["work", "other", "main"]);
+  assert.match(parameter(page, "search"), /app$/);
+});
+
+test("i gives an inlined function's weight to its caller, and back", async (t) => {
+  const script = "app 7 1.000000: 1 cpu-clock:\n\t10 inner (inlined)\n\t10 outer (/app)\n\t20 main (/app)\n\n";
+  const { page } = await openTab(t, script.repeat(3), "tab=functions");
+  await shows(page, "name", ["inner", "main", "outer"]);
+  await press(page, "i");
+  await shows(page, "name", ["outer", "main"]);
+  await shows(page, "samples", ["3", ""]);
+  await press(page, "i");
+  await shows(page, "name", ["inner", "main", "outer"]);
 });

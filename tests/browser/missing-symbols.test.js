@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { test } from "node:test";
 
+import { PerfWriter } from "../support/perf-writer.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
 import { runFix } from "../support/symbols.js";
 import { clipboard, openDashboard, sees } from "./browser.js";
@@ -63,4 +64,22 @@ test("a copied command works, and its file leaves the list", async (t) => {
   renameSync(`${program.path}.away`, program.path);
   await runFix(await clipboard(page));
   await sees(page, ".notice", "No symbols are missing");
+});
+
+test("past a hundred files, the rest are shown on request", async (t) => {
+  const { server, page } = await openDashboard(t);
+  const writer = new PerfWriter().comm(100, "app");
+  for (let i = 1; i <= 105; i++) {
+    const address = i * 0x10000;
+    writer.mmap({ pid: 100, path: `/opt/demo/lib${i}.so`, buildId: String(i).padStart(40, "a"), address, offset: 0, size: 0x1000 });
+    writer.sample({ pid: 100, user: [address + 4] });
+  }
+  await server.upload(writer.file());
+  await page.goto("/symbols");
+  await sees(page, ".screen-head", "Over 100 files missing");
+  assert.equal((await modules(page)).length, 100);
+  await page.getByRole("button", { name: "Show more" }).click();
+  await sees(page, ".screen-head", "105 files missing");
+  assert.equal((await modules(page)).length, 105);
+  assert.equal(await page.getByRole("button", { name: "Show more" }).count(), 0);
 });
