@@ -140,3 +140,22 @@ test("merged profiles are summed, under the labels that they share", async (t) =
   await page.locator("canvas").hover({ position: { x: 50, y: 50 } });
   await sees(page, ".tooltip", "3.00 µs, 3 samples");
 });
+
+test("a dialog that the server fails to send says so", async (t) => {
+  const { server, page } = await openDashboard(t, { refusals: [503] });
+  const { url } = await server.upload(recordingOf({ work: 1 }));
+  await page.route(/(help|editor)\.js$/, (route) => route.fulfill({ status: 503 }));
+  for (const name of ["Edit", "Keys"]) {
+    await page.goto(url);
+    await page.getByRole("button", { name }).click();
+    await sees(page, ".toast", "Check that stackyard is running");
+  }
+});
+
+test("an id in a link is never read as a path", async (t) => {
+  const { page } = await openDashboard(t, { refusals: [404] });
+  const answered = page.waitForResponse(/api\/v1/);
+  await page.goto("/merged?profile=..%2Flabels");
+  assert.equal((await answered).status(), 404);
+  await sees(page, ".notice", "Could not open this profile");
+});

@@ -6,6 +6,7 @@ import { formatAge, formatAmount, formatCount, formatDuration } from "../lib/uni
 import { button, el, fill } from "../ui/dom.js";
 import { copyLink } from "../ui/keys.js";
 import { labelChips } from "../ui/labels.js";
+import { toastImportFailure } from "../ui/notices.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { Profile } from "../lib/types.js" */
@@ -41,8 +42,8 @@ export function profileHeader({ profiles, detail }) {
 
   /** @param {Profile} profile */
   async function edit(profile) {
-    const { editProfile } = await import("./editor.js");
-    editProfile(profile, (edited) => {
+    const editor = await import("./editor.js").catch(toastImportFailure);
+    editor?.editProfile(profile, (edited) => {
       Object.assign(profile, edited);
       draw();
       element.querySelector("button")?.focus();

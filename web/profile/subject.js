@@ -28,7 +28,8 @@ import { notice } from "../ui/notices.js";
 export async function loadSubject(ids, signal) {
   if (!ids.length) throw new Error("This link names no profile.");
   /** @type {ProfileDetail | undefined} */
-  const detail = ids.length === 1 ? await get(`/profiles/${ids[0]}`, {}, signal) : undefined;
+  const detail =
+    ids.length === 1 ? await get(`/profiles/${encodeURIComponent(ids[0])}`, {}, signal) : undefined;
   /** @type {Profile[]} */
   const profiles = detail
     ? [detail]

@@ -1,9 +1,9 @@
 // The keyboard. Keys that work everywhere are here, and screens are offered the others.
 
-import { copy } from "./notices.js";
+import { copy, toastImportFailure } from "./notices.js";
 
-export async function showKeys() {
-  (await import("./help.js")).showKeys();
+export function showKeys() {
+  import("./help.js").then((help) => help.showKeys(), toastImportFailure);
 }
 
 export function copyLink() {

@@ -64,6 +64,11 @@ export function toast(text) {
   setTimeout(() => element.remove(), TOAST_MILLISECONDS);
 }
 
+/** For a dialog whose code could not be fetched. */
+export function toastImportFailure() {
+  toast("Could not open it. Check that stackyard is running, then reload the page.");
+}
+
 /** @param {string} text @param {string} what */
 export async function copy(text, what) {
   try {
