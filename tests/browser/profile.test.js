@@ -159,3 +159,13 @@ test("an id in a link is never read as a path", async (t) => {
   assert.equal((await answered).status(), 404);
   await sees(page, ".notice", "Could not open this profile");
 });
+
+test("a merge says when only some of its profiles have the event", async (t) => {
+  const { server, page } = await openDashboard(t);
+  const first = await server.upload(recordingOf({ "cpu-clock": { work: 1 }, "page-faults": { work: 2 } }));
+  const second = await server.upload(recordingOf({ work: 1 }));
+  await page.goto(`/merged?profile=${first.id}&profile=${second.id}`);
+  await graphIsDrawn(page);
+  const titles = (await page.locator("option").allTextContents()).map((text) => text.split(" · ")[0]);
+  assert.deepEqual(titles.sort(), ["cpu-clock", "page-faults (1 of 2 profiles)"]);
+});

@@ -79,9 +79,14 @@ export function profileHeader({ profiles, detail }) {
 }
 
 /** @param {Subject} subject @param {(event: string) => void} onPick */
-export function eventPicker({ events, defaultEvent }, onPick) {
+export function eventPicker({ profiles, events, defaultEvent }, onPick) {
+  /** A merge leaves out the profiles that lack the event. @param {string} name */
+  function title(name) {
+    const having = profiles.filter((profile) => findEvent(profile, name)).length;
+    return having < profiles.length ? `${name} (${having} of ${profiles.length} profiles)` : name;
+  }
   const options = events.map((event) =>
-    el("option", { value: event.name }, `${event.name} · ${formatAmount(event)}`),
+    el("option", { value: event.name }, `${title(event.name)} · ${formatAmount(event)}`),
   );
   const element = el("select", { className: "field event-picker", ariaLabel: "Event" }, ...options);
   const absent = el("option", { value: "", disabled: true });
