@@ -20,7 +20,7 @@ LINK_FLAGS = -pthread -Wl,--as-needed,-z,relro,-z,now $(CFLAGS) $(LDFLAGS)
 LDLIBS += $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -liberty -lm
 
 SOURCES := $(sort $(shell find decoder storage server -name '*.c'))
-ASSETS := $(sort $(shell find web -name '*.html' -o -name '*.css' -o -name '*.js' -o -name '*.svg'))
+ASSETS := $(sort $(shell find web -name '*.html' -o -name '*.css' -o -name '*.js' -o -name '*.png'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/assets.o
 LIBRARY_OBJECTS := $(filter-out $(BUILD)/server/main.o,$(OBJECTS))
 

@@ -38,7 +38,7 @@ static const char *media_type_of(const char *path) {
         {".html", "text/html; charset=utf-8"},
         {".css", "text/css; charset=utf-8"},
         {".js", "text/javascript; charset=utf-8"},
-        {".svg", "image/svg+xml"},
+        {".png", "image/png"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
         if (g_str_has_suffix(path, types[i].suffix))

@@ -25,6 +25,7 @@ for (const [selection, names] of [
   [{ match: "service!=api" }, "cb"],
   [{ match: "service=~api.*" }, "dba"],
   [{ match: "service=~api|we" }, "da"],
+  [{ match: "service=~\\Qapi" }, "da"],
   [{ match: "service!~api.*" }, "c"],
   [{ match: ["service=api", "env=prod"] }, "a"],
   [{ match: "env=" }, "dc"],

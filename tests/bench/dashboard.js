@@ -101,7 +101,7 @@ try {
     await visit(wide.url, async (page) => {
       const { opened, scrolls } = await page.evaluate(openAndScroll);
       note(`Opening a table of ${LONG_TABLE_ROWS.toLocaleString("en")} functions`, opened);
-      note("A frame of scrolling it", ...scrolls);
+      note("A frame of jumping through it", ...scrolls);
     });
   }
   console.log(`\n**Dashboard**: ${large.events[0].samples.toLocaleString("en")} samples, Chromium ${browser.version()}\n`);

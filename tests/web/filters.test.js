@@ -3,7 +3,7 @@ import { test } from "node:test";
 
 import { activeFilters, flameQuery, sampleQuery } from "../../web/lib/filters.js";
 import { labelChanges } from "../../web/lib/label-text.js";
-import { historyMatches, mergeEvents, orderWarnings } from "../../web/lib/profile-facts.js";
+import { historyMatches, mergeEvents, orderWarnings, warningsThatMatter } from "../../web/lib/profile-facts.js";
 import { parseRoute } from "../../web/lib/routes.js";
 
 const route = parseRoute(new URL("http://localhost/p/k3?start=1&end=2&tid=7&tid=8&hide=a.b&hide=c&invert=1"));
@@ -44,4 +44,9 @@ test("a history starts from what ran, not from which run it was", () => {
 test("the gravest warning leads", () => {
   const codes = orderWarnings([{ code: "throttled" }, { code: "cut-stacks" }, { code: "missing-symbols" }]);
   assert.deepEqual(codes.map(({ code }) => code), ["missing-symbols", "cut-stacks", "throttled"]);
+});
+
+test("a loss is worth a line from one record in a thousand", () => {
+  const losing = (dropped) => ({ warnings: [{ code: "lost-samples" }], events: [{ samples: 5000 }], losses: { dropped, unreadable: 0, late: 0 } });
+  assert.deepEqual([4, 5].map((dropped) => warningsThatMatter(losing(dropped)).length), [0, 1]);
 });

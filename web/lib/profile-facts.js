@@ -1,6 +1,6 @@
 // What the archive and the profile page both say of a profile.
 
-/** @import { Profile, ProfileEvent, Warning } from "./types.js" */
+/** @import { Profile, ProfileDetail, ProfileEvent, Warning } from "./types.js" */
 
 /** The event that holds time spent waiting. */
 export const OFF_CPU = "off-cpu";
@@ -94,4 +94,11 @@ export function historyMatches(profiles) {
 export function orderWarnings(warnings) {
   const rank = (/** @type {Warning} */ { code }) => [...GRAVE_WARNINGS, code].indexOf(code);
   return warnings.toSorted((a, b) => rank(a) - rank(b));
+}
+
+/** Without a loss of under one record in a thousand, which changes no picture. @param {ProfileDetail} profile */
+export function warningsThatMatter({ warnings, events, losses }) {
+  const samples = events.reduce((sum, event) => sum + event.samples, 0);
+  const slight = losses && 1000 * (losses.dropped + losses.unreadable + losses.late) < samples;
+  return warnings.filter(({ code }) => !(slight && code === "lost-samples"));
 }

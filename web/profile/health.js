@@ -1,6 +1,6 @@
 // One line on how far to trust the profile, shown only when something limits that.
 
-import { orderWarnings, warningTitle } from "../lib/profile-facts.js";
+import { orderWarnings, warningsThatMatter, warningTitle } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatCount } from "../lib/units.js";
 import { button, el, fill } from "../ui/dom.js";
@@ -49,7 +49,7 @@ function mergedLines(profiles) {
 /** @param {Subject} subject */
 export function healthLine({ detail, profiles }) {
   const [first, ...others] = detail
-    ? orderWarnings(detail.warnings).map(line)
+    ? orderWarnings(warningsThatMatter(detail)).map(line)
     : mergedLines(profiles);
   if (!first) return null;
   const list = el("ul", { className: "health-lines", ariaLabel: "Health" }, first);
