@@ -13,6 +13,7 @@ static const struct {
     {"push", "Upload recordings with the symbol files that the server lacks", command_push},
     {"diff", "Compare two sets of runs, and fail on a regression", command_diff},
     {"convert", "Decode a profile and write it in another format, with no server", command_convert},
+    {"token", "Add, list and revoke a server's tokens", command_token},
 };
 
 static void print_usage(FILE *out) {

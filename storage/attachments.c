@@ -81,10 +81,11 @@ static void insert_roles(Db *db, SqlValue key, const Attachment *attachment, con
     };
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
         if (roles[i].is_played)
-            db_run(db, SQL("INSERT OR REPLACE INTO attachments VALUES (?, ?, ?, ?, ?, ?)", key,
+            db_run(db, SQL("INSERT OR REPLACE INTO attachments VALUES (?, ?, ?, ?, ?, ?, ?)", key,
                            sql_text(attachment->path), sql_count(attachment->inode),
                            sql_text(roles[i].name), sql_text(file->build_id),
-                           sql_text(file->hash.hex[0] ? file->hash.hex : NULL)));
+                           sql_text(file->hash.hex[0] ? file->hash.hex : NULL),
+                           sql_text(attachment->uploader)));
 }
 
 bool store_attach(Store *store, const Attachment *given, const Arrival *file, GError **error) {

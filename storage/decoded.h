@@ -34,6 +34,7 @@ typedef struct {
     GStringChunk *strings;  /* owns those of the members below */
     uint64_t symbol_serial; /* the symbol store's, when the decode began */
     Vec(Arrival) arrivals;
+    const char *uploader; /* the name of the token that sent them; may be NULL */
 
     Profile *profile;   /* NULL if the upload holds only symbols */
     GBytes *packed;     /* the same profile */

@@ -22,11 +22,12 @@ static void insert_profile(Store *store, Db *db, const NewProfile *new, const De
     json_decref(symbols_insert(store, db, decoded, ORIGIN_STORE));
     db_run(
         db,
-        SQL("INSERT INTO profiles (id, name, time, uploaded, size, has_original, connection_broke)"
-            " VALUES (?, ?, ?, strftime('%s'), ?, ?, ?)",
+        SQL("INSERT INTO profiles (id, name, time, uploaded, size, has_original, connection_broke,"
+            " uploader)"
+            " VALUES (?, ?, ?, strftime('%s'), ?, ?, ?, ?)",
             sql_text(id->text), sql_text(new->name), sql_int(new->time),
             sql_count(spool_size(new->original)), sql_int(new->keep_original),
-            sql_int(new->connection_broke)));
+            sql_int(new->connection_broke), sql_text(decoded->uploader)));
     SqlValue key = sql_int(sqlite3_last_insert_rowid(db->connection));
     insert_labels(db, key, new->labels, decoded->profile);
     derived_insert(db, key, decoded);

@@ -22,6 +22,7 @@ typedef struct {
     const char *path;
     uint64_t inode;       /* 0 for whichever file was at that path */
     const char *build_id; /* without a file: the store's file of this id is the one */
+    const char *uploader; /* may be NULL */
 } Attachment;
 
 /* Whether the profile can take attachments: ERROR_NOT_FOUND or, without its original,

@@ -82,6 +82,15 @@ static const char *const migrations[] = {
 
     "CREATE TABLE outlines (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n"
     "CREATE TABLE first_views (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n",
+
+    /* A `hash` here is a secret's SHA-256. An `uploader` is a token's name; NULL without one. */
+    "CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT NOT NULL UNIQUE,\n"
+    "  created INTEGER NOT NULL) WITHOUT ROWID;\n"
+    "CREATE TABLE sessions (hash TEXT PRIMARY KEY, token TEXT NOT NULL, -- its hash\n"
+    "  expires INTEGER NOT NULL) WITHOUT ROWID;\n"
+    "ALTER TABLE profiles ADD COLUMN uploader TEXT;\n"
+    "ALTER TABLE symbols ADD COLUMN uploader TEXT;\n"
+    "ALTER TABLE attachments ADD COLUMN uploader TEXT;\n",
 };
 
 bool schema_migrate(Db *db, GError **error) {

@@ -92,7 +92,8 @@ json_t *snapshot_describe(Snapshot *snapshot, ProfileRef ref, Description depth,
         db,
         SQL("SELECT id, name, format, strftime('%Y-%m-%dT%H:%M:%SZ', time, 'unixepoch') AS time,"
             " iif(key IN (SELECT profile FROM refreshes), 'refreshing', 'ready') AS state,"
-            " note, pinned, command, duration, size, has_original, hottest, default_event"
+            " note, pinned, command, duration, size, has_original, hottest, default_event,"
+            " uploader"
             " FROM profiles JOIN summaries ON profile = key WHERE key = ?",
             key));
     row_make_boolean(profile, "pinned");

@@ -15,12 +15,12 @@ static json_t *read_rows(Store *store, Sql sql, GError **error) {
 }
 
 json_t *store_describe_symbols(Store *store, const char *build_id, GError **error) {
-    json_t *rows =
-        read_rows(store,
-                  SQL("SELECT kind, name, has_symbols, has_dwarf, origin, hash FROM symbols"
-                      " WHERE build_id = ? ORDER BY kind",
-                      sql_text(build_id)),
-                  error);
+    json_t *rows = read_rows(
+        store,
+        SQL("SELECT kind, name, has_symbols, has_dwarf, origin, uploader, hash FROM symbols"
+            " WHERE build_id = ? ORDER BY kind",
+            sql_text(build_id)),
+        error);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
         FileHash hash = file_hash_of(row);

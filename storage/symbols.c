@@ -22,7 +22,8 @@ static void note_change(Store *store, const char *build_id) {
 }
 
 /* Says whether the file took the place. */
-static bool put(Store *store, Db *db, const Arrival *file, SymbolKind kind, SymbolOrigin origin) {
+static bool put(Store *store, Db *db, const Arrival *file, SymbolKind kind, SymbolOrigin origin,
+                const char *uploader) {
     SqlValue build_id = sql_text(file->build_id), kind_name = sql_text(symbol_kind_name(kind));
     SqlValue has_symbols = sql_int(file->has_symbols), has_dwarf = sql_int(file->has_dwarf);
     if (db_integer(
@@ -33,9 +34,9 @@ static bool put(Store *store, Db *db, const Arrival *file, SymbolKind kind, Symb
         return false;
     store_may_orphan(store, SQL("SELECT hash FROM symbols WHERE build_id = ? AND kind = ?",
                                 build_id, kind_name));
-    db_run(db, SQL("INSERT OR REPLACE INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, strftime('%s'))",
+    db_run(db, SQL("INSERT OR REPLACE INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, strftime('%s'), ?)",
                    build_id, kind_name, sql_text(file->hash.hex), sql_text(file->name), has_symbols,
-                   has_dwarf, sql_text(symbol_origin_name(origin))));
+                   has_dwarf, sql_text(symbol_origin_name(origin)), sql_text(uploader)));
     note_change(store, file->build_id);
     return true;
 }
@@ -65,7 +66,7 @@ json_t *symbols_insert(Store *store, Db *db, const Decoded *decoded, SymbolOrigi
         for (SymbolKind kind = SYMBOL_EXECUTABLE; kind <= SYMBOL_KALLSYMS; kind++) {
             if (!serves_as(file, kind))
                 continue;
-            bool is_new = put(store, db, file, kind, origin);
+            bool is_new = put(store, db, file, kind, origin, decoded->uploader);
             improved |= is_new;
             json_array_append_new(symbols, json_pack("{ss ss ss sb}", "build_id", file->build_id,
                                                      "kind", symbol_kind_name(kind), "name",

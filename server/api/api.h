@@ -1,6 +1,7 @@
 /* The handlers behind the routes, and what they work on. */
 #pragma once
 
+#include "server/http/meter.h"
 #include "server/http/reply.h"
 #include "server/http/router.h"
 #include "server/ingest/upload.h"
@@ -12,6 +13,7 @@ struct App {
     unsigned max_profiles; /* that one query merges */
     uint64_t query_seconds;
     char **source_paths; /* may be NULL */
+    Meter *meter;
 };
 
 extern const Route api_routes[];
@@ -22,7 +24,9 @@ Handler api_attach, api_missing_symbols, api_get_symbols, api_delete_symbols;
 Handler api_serve_executable, api_serve_debuginfo;
 Handler api_edit_profile, api_delete_profile, api_list_labels;
 Handler api_top, api_flame, api_function, api_timeline, api_diff, api_trend, api_search, api_export;
-Handler api_page, api_asset, api_health;
+Handler api_page, api_asset, api_health, api_metrics;
+Handler api_get_session, api_begin_session, api_end_session;
+Handler api_list_tokens, api_add_token, api_revoke_token;
 
 /* A profile as replies show it, its link first. */
 json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref, Description depth,

@@ -55,7 +55,8 @@ static bool attach_build_id(Request *request, const Attachment *attachment, GErr
 }
 
 bool api_attach(Request *request, GError **error) {
-    Attaching attaching = {.attachment.profile = request->argument};
+    Attaching attaching = {
+        .attachment = {.profile = request->argument, .uploader = request_caller_name(request)}};
     if (!read_attachment(request, &attaching.attachment, error))
         return false;
     if (attaching.attachment.build_id)

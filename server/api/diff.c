@@ -203,7 +203,7 @@ static void link_parameter(GString *url, const char *key, const char *value) {
 static void add_dashboard_link(const Request *request, json_t *diff) {
     static const char *const lists[][2] = {{"base_profiles", "base.profile"},
                                            {"candidate_profiles", "profile"}};
-    g_autofree char *base = request_base_url(request);
+    const char *base = request->base_url;
     g_autoptr(GString) url = g_string_new(base);
     g_string_append(url, "/compare?");
     for (size_t side = 0; side < G_N_ELEMENTS(lists); side++) {

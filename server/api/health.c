@@ -1,5 +1,58 @@
+/* For whatever watches the server. */
+#include <inttypes.h>
+#include <unistd.h>
+
 #include "server/api/api.h"
+#include "storage/census.h"
 
 bool api_health(Request *request, G_GNUC_UNUSED GError **error) {
     return reply_text(request, MHD_HTTP_OK, "text/plain; charset=utf-8", g_string_new("ok\n"));
+}
+
+static void gauge(GString *out, const char *name, uint64_t value, const char *help) {
+    metric_begin(out, name, "gauge", help);
+    g_string_append_printf(out, "%s %" PRIu64 "\n", name, value);
+}
+
+static uint64_t resident_bytes(void) {
+    g_autofree char *pages = NULL;
+    const char *second =
+        g_file_get_contents("/proc/self/statm", &pages, NULL, NULL) ? strchr(pages, ' ') : NULL;
+    return second ? g_ascii_strtoull(second, NULL, 10) * (uint64_t)getpagesize() : 0;
+}
+
+static uint64_t open_descriptors(void) {
+    g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, NULL);
+    uint64_t count = 0;
+    while (listing && g_dir_read_name(listing))
+        count++;
+    return count;
+}
+
+bool api_metrics(Request *request, GError **error) {
+    App *app = request->app;
+    Census census;
+    if (!request_check_parameters(request, error) || !store_take_census(app->store, &census, error))
+        return false;
+    g_autoptr(json_t) uploads = ingest_list(app->ingest);
+    GString *out = g_string_new(NULL);
+    metric_begin(out, "stackyard_build_info", "gauge", "The release.");
+    g_string_append(out, "stackyard_build_info{version=\"" STACKYARD_VERSION "\"} 1\n");
+    gauge(out, "stackyard_profiles", census.profiles, "Profiles in the archive.");
+    gauge(out, "stackyard_build_ids", census.symbols, "Build-ids in the symbol store.");
+    gauge(out, "stackyard_refreshes_queued", census.refreshes,
+          "Profiles that wait to be decoded again.");
+    gauge(out, "stackyard_uploads_in_flight", json_array_size(uploads),
+          "Uploads that are arriving or being decoded.");
+    gauge(out, "stackyard_connections", (uint64_t)meter_connections(app->meter, 0),
+          "Open connections.");
+    gauge(out, "stackyard_database_bytes", census.database_bytes, "The size of the database.");
+    gauge(out, "stackyard_disk_free_bytes", census.free_bytes,
+          "Room on the data folder's file system.");
+    gauge(out, "stackyard_resident_memory_bytes", resident_bytes(),
+          "The server's memory, without its workers'.");
+    gauge(out, "stackyard_open_descriptors", open_descriptors(),
+          "The server's open file descriptors.");
+    meter_write(app->meter, out);
+    return reply_text(request, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", out);
 }

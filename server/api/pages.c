@@ -5,6 +5,7 @@
 #include "decoder/base/error.h"
 #include "server/api/api.h"
 #include "server/api/assets.h"
+#include "server/http/access.h"
 
 #define PAGE_POLICY                                                                                \
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "                    \
@@ -83,8 +84,10 @@ bool api_page(Request *request, G_GNUC_UNUSED GError **error) {
     GString *page = text_of("index.html");
     g_autofree char *folder = g_strconcat("/assets/", release_folder(), NULL);
     g_string_replace(page, "/assets/", folder, 0);
+    if (request->access->team)
+        g_string_replace(page, "data-mode=\"personal\"", "data-mode=\"team\"", 1);
     send_asset(request, "index.html", page);
-    if (request->argument && !request->parameters.count)
+    if (request->argument && !request->parameters.count && request->caller.role >= ROLE_READ)
         announce_first_requests(request, request->argument);
     return true;
 }

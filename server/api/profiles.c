@@ -63,7 +63,7 @@ json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref,
     g_autoptr(json_t) stored = snapshot_describe(snapshot, ref, depth, error);
     if (!stored)
         return NULL;
-    g_autofree char *base = request_base_url(request);
+    const char *base = request->base_url;
     const char *id = json_string_value(json_object_get(stored, "id"));
     json_t *profile = json_pack("{ss++}", "url", base, "/p/", id);
     make_fixes_commands(request, stored);

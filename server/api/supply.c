@@ -1,23 +1,27 @@
 #include "server/api/supply.h"
 
+#include "server/http/access.h"
+
 static char *quoted(const char *word) {
     bool plain = !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/._-+:,%@")];
     return plain && *word ? g_strdup(word) : g_shell_quote(word);
 }
 
-static char *curl_command(const char *file, const char *url) {
+static char *curl_command(const Request *request, const char *file, const char *url) {
     g_autofree char *quoted_file = quoted(file), *quoted_url = quoted(url);
     bool looks_like_a_pattern = strpbrk(file, "[]{}") != NULL;
-    return g_strdup_printf("curl %s-T %s %s", looks_like_a_pattern ? "-g " : "", quoted_file,
-                           quoted_url);
+    bool needs_token = request->access->team && request->access->anonymous < ROLE_UPLOAD;
+    return g_strdup_printf("curl %s%s-T %s %s",
+                           needs_token ? "--oauth2-bearer \"$STACKYARD_TOKEN\" " : "",
+                           looks_like_a_pattern ? "-g " : "", quoted_file, quoted_url);
 }
 
-static char *attach_command(const char *base, const char *profile_id, const char *file,
+static char *attach_command(const Request *request, const char *profile_id, const char *file,
                             const char *path) {
     g_autofree char *escaped = g_uri_escape_string(path, "/", FALSE);
-    g_autofree char *url =
-        g_strdup_printf("%s/api/v1/profiles/%s/files?path=%s", base, profile_id, escaped);
-    return curl_command(file, url);
+    g_autofree char *url = g_strdup_printf("%s/api/v1/profiles/%s/files?path=%s", request->base_url,
+                                           profile_id, escaped);
+    return curl_command(request, file, url);
 }
 
 Supply supply_for(const Request *request, const char *profile_id, const json_t *module) {
@@ -25,16 +29,16 @@ Supply supply_for(const Request *request, const char *profile_id, const json_t *
     const char *kind = json_string_value(json_object_get(module, "kind"));
     const char *build_id = json_string_value(json_object_get(module, "build_id"));
     bool has_executable = json_integer_value(json_object_get(module, "has_executable"));
-    g_autofree char *base = request_base_url(request);
+    const char *base = request->base_url;
     g_autofree char *root = g_strconcat(base, "/", NULL);
 
     if (g_str_equal(kind, "kernel")) {
-        g_autofree char *attach = attach_command(base, profile_id, "-", KALLSYMS_PATH);
+        g_autofree char *attach = attach_command(request, profile_id, "-", KALLSYMS_PATH);
         return (Supply){"kallsyms", g_strconcat("sudo cat " KALLSYMS_PATH " | ", attach, NULL)};
     }
     if (g_str_equal(kind, "jit"))
         return (Supply){g_str_has_suffix(path, ".dump") ? "jitdump" : "jit-map",
-                        attach_command(base, profile_id, path, path)};
+                        attach_command(request, profile_id, path, path)};
     if (path[0] != '/') { /* the vdso is no file, but `push` can read it */
         g_autofree char *server = quoted(base);
         return (Supply){"executable",
@@ -44,8 +48,8 @@ Supply supply_for(const Request *request, const char *profile_id, const json_t *
     if (g_str_has_suffix(file, DELETED_SUFFIX)) /* the user must then find a copy */
         file[strlen(file) - strlen(DELETED_SUFFIX)] = '\0';
     if (!has_executable)
-        return (Supply){"executable", build_id ? curl_command(file, root)
-                                               : attach_command(base, profile_id, file, path)};
+        return (Supply){"executable", build_id ? curl_command(request, file, root)
+                                               : attach_command(request, profile_id, file, path)};
     /* The program is here but stripped. Debug packages install to the first of these places. */
     bool packaged = build_id &&
                     (g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/lib") ||
@@ -54,6 +58,6 @@ Supply supply_for(const Request *request, const char *profile_id, const json_t *
     g_autofree char *debug_file =
         packaged ? g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", build_id, build_id + 2)
                  : g_strconcat(file, ".debug", NULL);
-    return (Supply){"debuginfo", build_id ? curl_command(debug_file, root)
-                                          : attach_command(base, profile_id, debug_file, path)};
+    return (Supply){"debuginfo", build_id ? curl_command(request, debug_file, root)
+                                          : attach_command(request, profile_id, debug_file, path)};
 }

@@ -79,6 +79,7 @@ bool api_upload(Request *request, GError **error) {
     g_autofree char *name = text_clean(given, MIN(strlen(given), NAME_MAX));
     UploadOptions options = {
         .name = name,
+        .uploader = request_caller_name(request),
         .labels = labels,
         .time = UNKNOWN_TIME,
         .size = request_is_chunked(request) ? UNKNOWN_SIZE : request_body_size(request),

@@ -12,6 +12,7 @@ enum {
     LONGEST_PAUSE_SECONDS = 60,
     MAX_REPLY_SIZE = 256 << 20,
     UPLOAD_BUFFER_SIZE = 512 << 10,
+    HTTP_NO_CONTENT = 204,
     HTTP_UNAUTHORIZED = 401,
     HTTP_FORBIDDEN = 403,
     HTTP_UNAVAILABLE = 503,
@@ -29,6 +30,7 @@ typedef struct {
     bool is_put;
     Body *body;
     const char *what;
+    bool is_delete;
 
     GString *reply;
     long status;
@@ -144,6 +146,8 @@ static void try_once(Client *self, Exchange *exchange) {
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange->reply);
     if (exchange->is_put)
         set_body(curl, exchange);
+    if (exchange->is_delete)
+        curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, "DELETE");
     exchange->result = curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange->status);
     if (exchange->body)
@@ -193,7 +197,9 @@ static bool explain_refusal(const Client *self, long status, const json_t *reply
 }
 
 static json_t *interpret(const Client *self, Exchange *exchange, GError **error) {
-    g_autoptr(json_t) reply = json_loadb(exchange->reply->str, exchange->reply->len, 0, NULL);
+    g_autoptr(json_t) reply = exchange->status == HTTP_NO_CONTENT
+                                  ? json_object()
+                                  : json_loadb(exchange->reply->str, exchange->reply->len, 0, NULL);
     bool accepted = exchange->status / 100 == 2;
     /* A refusal in mid-body may break the connection too, and is then the better explanation. */
     bool refused = exchange->status / 100 > 2;
@@ -228,6 +234,11 @@ json_t *client_get(Client *client, const char *target, GError **error) {
 json_t *client_put(Client *client, const char *target, Body *body, const char *what,
                    GError **error) {
     return perform(client, (Exchange){target, .is_put = true, body, what}, error);
+}
+
+bool client_delete(Client *client, const char *target, GError **error) {
+    g_autoptr(json_t) reply = perform(client, (Exchange){target, .is_delete = true}, error);
+    return reply != NULL;
 }
 
 bool client_is_shut_out(const GError *error) {

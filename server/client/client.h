@@ -28,6 +28,8 @@ json_t *client_get(Client *client, const char *target, GError **error);
 json_t *client_put(Client *client, const char *target, Body *body, const char *what,
                    GError **error);
 
+bool client_delete(Client *client, const char *target, GError **error);
+
 /* Whether the error would meet any other request too: no answer, or no permission. */
 bool client_is_shut_out(const GError *error);
 

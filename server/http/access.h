@@ -1,10 +1,26 @@
 /* Who may ask. Personal mode trusts every user of this machine, and so must make sure that a
- * request is not a web page's or a proxy's. */
+ * request is not a web page's or a proxy's. Team mode asks for a token. */
 #pragma once
 
 #include "server/http/request.h"
 
-/* Whether a host name or address, without a port, can only mean this machine. */
-bool is_loopback_name(const char *host);
+#define SESSION_COOKIE "stackyard_session"
 
-bool access_check(const Request *request, GError **error);
+struct Access {
+    bool team;
+    const char *public_url; /* as origin_of gives it; may be NULL */
+
+    /* In team mode: */
+    Role anonymous;
+    SecretHash admin;
+    Store *store;
+};
+
+/* Checks where a request comes from, and sets its `base_url`. */
+bool access_check_site(Request *request, GError **error);
+
+/* Sets the request's `caller`, and fails unless that has the role. */
+bool access_check_role(Request *request, Role needed, GError **error);
+
+/* The secret in the request's cookie, or NULL. */
+const char *access_session(const Request *request);

@@ -9,6 +9,8 @@
 #include "decoder/base/fd.h"
 
 #define RETRY_SECONDS "5"
+/* Not Basic, though that is taken too: a browser would open its own dialog for it. */
+#define CHALLENGE "Bearer realm=\"stackyard\""
 
 enum {
     STREAM_BUFFER_SIZE = 256 << 10
@@ -29,9 +31,11 @@ static const struct {
     [ERROR_BAD_PARAMETER] = {400, "bad-parameter"},
     [ERROR_BAD_SELECTION] = {422, "bad-selection"},
     [ERROR_TOO_COSTLY] = {422, "too-costly"},
+    [ERROR_UNAUTHORIZED] = {401, "unauthorized"},
     [ERROR_FORBIDDEN] = {403, "forbidden"},
     [ERROR_NOT_FOUND] = {404, "not-found"},
     [ERROR_BAD_METHOD] = {405, "method-not-allowed"},
+    [ERROR_STALLED] = {408, "stalled"},
     [ERROR_CONFLICT] = {409, "conflict"},
     [ERROR_BUSY] = {503, "busy"},
     [ERROR_DISK_FULL] = {507, "disk-full"},
@@ -176,14 +180,17 @@ void reply_error(Request *request, const GError *error) {
     reply_text(request, status, JSON_TYPE, body);
     if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
         reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_SECONDS);
+    if (status == MHD_HTTP_UNAUTHORIZED)
+        reply_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, CHALLENGE);
 }
 
 GString *error_message(const GError *error, unsigned *status) {
     GString *message = error_body(error, status);
     g_autofree char *head = g_strdup_printf(
         "HTTP/1.1 %u %s\r\nContent-Type: " JSON_TYPE "\r\nX-Content-Type-Options: nosniff\r\n"
-        "Content-Length: %zu\r\nConnection: close\r\n%s\r\n",
+        "Content-Length: %zu\r\nConnection: close\r\n%s%s\r\n",
         *status, MHD_get_reason_phrase_for(*status), message->len,
-        *status == MHD_HTTP_SERVICE_UNAVAILABLE ? "Retry-After: " RETRY_SECONDS "\r\n" : "");
+        *status == MHD_HTTP_SERVICE_UNAVAILABLE ? "Retry-After: " RETRY_SECONDS "\r\n" : "",
+        *status == MHD_HTTP_UNAUTHORIZED ? "WWW-Authenticate: " CHALLENGE "\r\n" : "");
     return g_string_prepend(message, head);
 }

@@ -47,6 +47,7 @@ void request_clear(Request *request) {
     vec_clear(&request->parameters);
     g_free(request->method);
     g_free(request->path);
+    g_free(request->base_url);
     g_free(request->argument);
 }
 
@@ -63,8 +64,8 @@ uint64_t request_body_size(const Request *request) {
     return length ? MIN(g_ascii_strtoull(length, NULL, 10), INT64_MAX) : 0;
 }
 
-char *request_base_url(const Request *request) {
-    return g_strconcat("http://", request_header(request, MHD_HTTP_HEADER_HOST), NULL);
+const char *request_caller_name(const Request *request) {
+    return *request->caller.name ? request->caller.name : NULL;
 }
 
 GPtrArray *request_list(Request *request, const char *key) {

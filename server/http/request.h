@@ -6,8 +6,10 @@
 
 #include "decoder/base/text.h"
 #include "decoder/base/vec.h"
+#include "storage/tokens.h"
 
 typedef struct Request Request;
+typedef struct Access Access;
 typedef struct App App; /* what the handlers work on; api/ defines it */
 
 typedef bool Handler(Request *request, GError **error);
@@ -29,6 +31,9 @@ struct Request {
     App *app;
     struct MHD_Connection *connection;
     char *method, *path;
+    const Access *access;
+    char *base_url; /* this server as the client addresses it, without a final slash */
+    Token caller;
     char *argument; /* what the route's wildcard matched, or NULL */
     Vec(Parameter) parameters;
     BodyReceiver body;
@@ -50,8 +55,8 @@ bool request_is_chunked(const Request *request);
 /* The announced length of a body that is not chunked. */
 uint64_t request_body_size(const Request *request);
 
-/* This server as the client addresses it, without a final slash. The caller frees it. */
-char *request_base_url(const Request *request);
+/* The name of the caller's token, or NULL. */
+const char *request_caller_name(const Request *request);
 
 /* Reading a parameter marks it as known; request_check_parameters then refuses the others. Each of
  * these leaves its result alone if the parameter is absent, and fails if it is repeated or bad. */

@@ -1,5 +1,6 @@
 #include "server/http/server.h"
 
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -13,23 +14,24 @@
 
 enum {
     MAX_CONNECTIONS = 1000,
+    SPARE_CONNECTIONS = 100, /* on which to say so; beyond them a connection is only closed */
+    SPARE_SECONDS = 2,
     CONNECTION_MEMORY = 256 << 10, /* uploads are twice as fast as with the default; bounds URLs */
-    IDLE_SECONDS = 120,
-    IDLE_PIPE_SECONDS = 3600, /* perf writes only when its buffer fills */
     LINGER_MS = 2000,
     LAST_REPLY_SECONDS = 2,
 };
 
 struct HttpServer {
     struct MHD_Daemon *daemon;
-    const Route *routes;
-    App *app;
+    Site site;
+    char *stalled, *stalled_pipe; /* whole replies */
     Watchdog *watchdog;
     int listener; /* once it has been taken back */
 };
 
 typedef struct {
     Request request;
+    const Route *route;
     Watch *watch;
     int64_t started;
     bool answered;
@@ -45,13 +47,19 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     HttpServer *server = context;
     if (event != MHD_CONNECTION_NOTIFY_STARTED) {
         g_clear_pointer((Watch **)watch, watch_end);
+        meter_connections(server->site.meter, -1);
         return;
     }
     int socket = socket_of(connection);
     /* The kernel itself gives up on a client that stops reading a reply. */
-    setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){IDLE_SECONDS * 1000}, sizeof(int));
+    uint64_t seconds = server->site.limits.idle_seconds;
+    int milliseconds = (int)MIN(seconds, INT_MAX / 1000) * 1000;
+    setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
     *watch = watch_begin(server->watchdog, socket);
-    watch_allow(*watch, IDLE_SECONDS);
+    if (meter_connections(server->site.meter, 1) > MAX_CONNECTIONS)
+        watch_allow(*watch, SPARE_SECONDS, NULL);
+    else
+        watch_allow(*watch, seconds, server->stalled);
 }
 
 static void refuse(Exchange *exchange, const GError *error) {
@@ -62,7 +70,7 @@ static void refuse(Exchange *exchange, const GError *error) {
 static enum MHD_Result send_reply(Exchange *exchange) {
     Request *request = &exchange->request;
     exchange->answered = true;
-    watch_allow(exchange->watch, NO_TIME_LIMIT);
+    watch_lift(exchange->watch);
     return MHD_queue_response(request->connection, request->status, request->response);
 }
 
@@ -87,9 +95,17 @@ static enum MHD_Result refuse_mid_body(Exchange *exchange, const GError *error) 
     return MHD_NO;
 }
 
-static void await_body(Exchange *exchange) {
-    watch_allow(exchange->watch,
-                request_is_chunked(&exchange->request) ? IDLE_PIPE_SECONDS : IDLE_SECONDS);
+static void await_body(const HttpServer *server, Exchange *exchange) {
+    if (request_is_chunked(&exchange->request))
+        watch_allow(exchange->watch, server->site.limits.idle_pipe_seconds, server->stalled_pipe);
+    else
+        watch_allow(exchange->watch, server->site.limits.idle_seconds, server->stalled);
+}
+
+static bool check_crowd(const HttpServer *server, GError **error) {
+    return meter_connections(server->site.meter, 0) <= MAX_CONNECTIONS ||
+           fail(error, ERROR_BUSY, "%d connections are open, which is the limit; try again shortly",
+                MAX_CONNECTIONS);
 }
 
 /* Everything that needs no body is checked here, where a refusal spares the client sending it. */
@@ -97,12 +113,12 @@ static enum MHD_Result begin(const HttpServer *server, Exchange *exchange) {
     Request *request = &exchange->request;
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) allowed = g_string_new(NULL);
-    const Route *route = NULL;
     bool has_body = request_is_chunked(request) || request_body_size(request);
-    if (access_check(request, &error) &&
-        (route = route_find(server->routes, request, allowed, &error)) &&
-        request_parse(request, &error) && route->handle(request, &error)) {
-        await_body(exchange);
+    if (check_crowd(server, &error) && access_check_site(request, &error) &&
+        (exchange->route = route_find(server->site.routes, request, allowed, &error)) &&
+        access_check_role(request, exchange->route->role, &error) &&
+        request_parse(request, &error) && exchange->route->handle(request, &error)) {
+        await_body(server, exchange);
         /* A reply that is queued this early closes the connection, so let it wait if it can. */
         return has_body && !request->body.take ? send_reply(exchange) : MHD_YES;
     }
@@ -124,17 +140,18 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!exchange) {
         *state = exchange = g_new(Exchange, 1);
         *exchange = (Exchange){
-            .request = {server->app, connection, g_strdup(method), g_strdup(path)},
+            .request = {server->site.app, connection, g_strdup(method), g_strdup(path),
+                        server->site.access},
             .watch = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
                          ->socket_context,
             .started = g_get_monotonic_time(),
         };
-        watch_allow(exchange->watch, NO_TIME_LIMIT);
+        watch_lift(exchange->watch);
         return begin(server, exchange);
     }
     Request *request = &exchange->request;
     g_autoptr(GError) error = NULL;
-    watch_allow(exchange->watch, NO_TIME_LIMIT);
+    watch_lift(exchange->watch);
     if (*size == 0) {
         if (request->body.finish && !request->body.finish(request, &error))
             refuse(exchange, error);
@@ -146,41 +163,76 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!request->body.take(request, data, *size, &error))
         return refuse_mid_body(exchange, error);
     *size = 0;
-    await_body(exchange);
+    await_body(server, exchange);
     return MHD_YES;
 }
 
-static void on_completed(G_GNUC_UNUSED void *context,
-                         G_GNUC_UNUSED struct MHD_Connection *connection, void **state,
-                         G_GNUC_UNUSED enum MHD_RequestTerminationCode why) {
+/* Never the query or a header, where a secret could be. */
+static void log_exchange(const Exchange *exchange, double seconds) {
+    const Request *request = &exchange->request;
+    const struct sockaddr *address =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+            ->client_addr;
+    char peer[NI_MAXHOST] = "-";
+    getnameinfo(address,
+                address->sa_family == AF_INET ? sizeof(struct sockaddr_in)
+                                              : sizeof(struct sockaddr_in6),
+                peer, sizeof peer, NULL, 0, NI_NUMERICHOST);
+    g_autofree char *status =
+        exchange->answered
+            ? g_strdup_printf("%u", request->status)
+            : g_strdup(watch_has_expired(exchange->watch) ? "stalled after" : "broken off after");
+    log_line("%s %s %.32s %.512s %s %.1f ms%s%s", peer,
+             *request->caller.name ? request->caller.name : "-", request->method, request->path,
+             status, seconds * 1000, exchange->outcome ? ": " : "",
+             exchange->outcome ? exchange->outcome : "");
+}
+
+static void on_completed(void *context, G_GNUC_UNUSED struct MHD_Connection *connection,
+                         void **state, G_GNUC_UNUSED enum MHD_RequestTerminationCode why) {
     g_autofree Exchange *exchange = g_steal_pointer(state);
     if (!exchange)
         return;
     Request *request = &exchange->request;
     if (!exchange->answered && request->body.broken)
         request->body.broken(request);
-    double milliseconds = (double)(g_get_monotonic_time() - exchange->started) / 1000;
-    if (exchange->answered)
-        log_line("%s %s %u %.1f ms%s%s", request->method, request->path, request->status,
-                 milliseconds, exchange->outcome ? ": " : "",
-                 exchange->outcome ? exchange->outcome : "");
-    else
-        log_line("%s %s broken off after %.1f ms", request->method, request->path, milliseconds);
-    watch_allow(exchange->watch, IDLE_SECONDS);
+    const Site *site = &((HttpServer *)context)->site;
+    double seconds = (double)(g_get_monotonic_time() - exchange->started) / G_USEC_PER_SEC;
+    log_exchange(exchange, seconds);
+    meter_count(site->meter, exchange->route, exchange->answered ? request->status : 0, seconds);
+    watch_allow(exchange->watch, site->limits.idle_seconds, NULL); /* it owes us no next request */
     request_clear(request);
     g_free(exchange->outcome);
 }
 
-HttpServer *http_server_start(int listener, const Route *routes, App *app, GError **error) {
+static char *stalled_reply(uint64_t seconds, const char *option) {
+    g_autoptr(GError) error = NULL;
+    error_set(&error, ERROR_STALLED, "the request stalled for %" G_GUINT64_FORMAT " s (%s)",
+              seconds, option);
+    return g_string_free(error_message(error, &(unsigned){0}), FALSE);
+}
+
+static void server_free(HttpServer *server) {
+    watchdog_stop(server->watchdog);
+    g_free(server->stalled);
+    g_free(server->stalled_pipe);
+    g_free(server);
+}
+
+HttpServer *http_server_start(int listener, Site site, GError **error) {
     HttpServer *server = g_new(HttpServer, 1);
     *server =
-        (HttpServer){.routes = routes, .app = app, .watchdog = watchdog_start(), .listener = -1};
+        (HttpServer){.site = site,
+                     .stalled = stalled_reply(site.limits.idle_seconds, "--client-silence"),
+                     .stalled_pipe = stalled_reply(site.limits.idle_pipe_seconds, "--pipe-silence"),
+                     .watchdog = watchdog_start(),
+                     .listener = -1};
     /* clang-format off */
     server->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL | MHD_USE_ITC,
         0, NULL, NULL, on_request, server,
         MHD_OPTION_LISTEN_SOCKET, listener,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(MAX_CONNECTIONS + SPARE_CONNECTIONS),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,
@@ -189,8 +241,7 @@ HttpServer *http_server_start(int listener, const Route *routes, App *app, GErro
     if (server->daemon)
         return server;
     error_set_errno(error, "cannot start the HTTP server");
-    watchdog_stop(server->watchdog);
-    g_free(server);
+    server_free(server);
     return NULL;
 }
 
@@ -208,6 +259,5 @@ void http_server_stop(HttpServer *server) {
     watchdog_await_all(server->watchdog, LAST_REPLY_SECONDS);
     MHD_stop_daemon(server->daemon);
     fd_clear(&server->listener);
-    watchdog_stop(server->watchdog);
-    g_free(server);
+    server_free(server);
 }

@@ -3,8 +3,6 @@
 #include <glib.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/socket.h>
 
 struct Watchdog {
@@ -19,7 +17,16 @@ struct Watch {
     Watchdog *watchdog;
     int socket;
     _Atomic int64_t deadline; /* monotonic microseconds */
+    const char *_Atomic farewell;
+    atomic_bool expired;
 };
+
+static void send_away(const Watch *watch) {
+    const char *farewell = watch->farewell;
+    if (farewell)
+        send(watch->socket, farewell, strlen(farewell), MSG_NOSIGNAL | MSG_DONTWAIT);
+    shutdown(watch->socket, SHUT_RDWR);
+}
 
 static void *patrol(void *data) {
     Watchdog *watchdog = data;
@@ -27,9 +34,9 @@ static void *patrol(void *data) {
     while (!watchdog->stopping) {
         int64_t now = g_get_monotonic_time();
         for (unsigned i = 0; i < watchdog->watches->len; i++) {
-            const Watch *watch = watchdog->watches->pdata[i];
-            if (watch->deadline < now)
-                shutdown(watch->socket, SHUT_RDWR);
+            Watch *watch = watchdog->watches->pdata[i];
+            if (watch->deadline < now && !atomic_exchange(&watch->expired, true))
+                send_away(watch);
         }
         struct timespec next = {.tv_sec = now / G_USEC_PER_SEC + 2};
         pthread_cond_clockwait(&watchdog->told_to_stop, &watchdog->lock, CLOCK_MONOTONIC, &next);
@@ -76,10 +83,17 @@ void watch_end(Watch *watch) {
     g_free(watch);
 }
 
-void watch_allow(Watch *watch, unsigned seconds) {
-    watch->deadline = seconds == NO_TIME_LIMIT
-                          ? INT64_MAX
-                          : g_get_monotonic_time() + (int64_t)seconds * G_USEC_PER_SEC;
+void watch_allow(Watch *watch, uint64_t seconds, const char *farewell) {
+    watch->farewell = farewell;
+    watch->deadline = g_get_monotonic_time() + (int64_t)MIN(seconds, INT32_MAX) * G_USEC_PER_SEC;
+}
+
+void watch_lift(Watch *watch) {
+    watch->deadline = INT64_MAX;
+}
+
+bool watch_has_expired(const Watch *watch) {
+    return watch->expired;
 }
 
 void watchdog_end_all_input(Watchdog *watchdog) {

@@ -2,6 +2,9 @@
  * handler spends working as idleness. */
 #pragma once
 
+#include <stdbool.h>
+#include <stdint.h>
+
 typedef struct Watchdog Watchdog;
 typedef struct Watch Watch;
 
@@ -14,12 +17,11 @@ void watchdog_stop(Watchdog *watchdog);
 Watch *watch_begin(Watchdog *watchdog, int socket);
 void watch_end(Watch *watch);
 
-enum {
-    NO_TIME_LIMIT = 0
-};
-
-/* Shuts the socket down in `seconds`, unless this is called again first. */
-void watch_allow(Watch *watch, unsigned seconds);
+/* Shuts the socket down in `seconds`, unless this is called again first. Just before, it sends
+ * `farewell`, which must outlast the watch and may be NULL. */
+void watch_allow(Watch *watch, uint64_t seconds, const char *farewell);
+void watch_lift(Watch *watch);
+bool watch_has_expired(const Watch *watch);
 
 /* Makes every connection see the end of its input. Replies can still be sent. */
 void watchdog_end_all_input(Watchdog *watchdog);

@@ -102,6 +102,7 @@ static bool complete_decode(Upload *upload, GError **error) {
     if (!check_decode(upload, error))
         return false;
     Decoded *decoded = &upload->decoded;
+    decoded->uploader = upload->options.uploader;
     if (decoded->arrivals.count && !*decoded->arrivals.at[0].name) /* it came in no archive */
         decoded->arrivals.at[0].name = upload->options.name;
     return true;

@@ -13,8 +13,9 @@
 
 typedef struct {
     const char *name;
-    uint64_t size;    /* as announced, or UNKNOWN_SIZE */
-    bool is_one_file; /* to be kept whatever it holds; the members below then do not apply */
+    uint64_t size;        /* as announced, or UNKNOWN_SIZE */
+    const char *uploader; /* may be NULL; it must outlast the upload */
+    bool is_one_file;     /* to be kept whatever it holds; the members below then do not apply */
 
     GHashTable *labels;
     int64_t time;       /* Unix seconds, or UNKNOWN_TIME */

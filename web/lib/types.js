@@ -36,7 +36,7 @@
  */
 /** @typedef {{pid: number, tid: number, comm: string, samples: number}} Thread */
 /** @typedef {{kind: string, path: string, build_id: string | null, origin: string}} KeptFile */
-/** @typedef {Profile & {modules: Module[], threads: Thread[], files: KeptFile[], losses?: Record<string, number>}} ProfileDetail */
+/** @typedef {Profile & {modules: Module[], threads: Thread[], files: KeptFile[], losses?: import("./recording-facts.js").Losses}} ProfileDetail */
 
 /** @typedef {{event: string, unit: string, profiles: number, skipped: number, samples: number, weight: number}} Coverage */
 /** @typedef {{name: string, module?: string, samples: number, self: number, total: number, latency?: number, ratio?: number | null}} TopRow */

@@ -1,0 +1,47 @@
+/* The dashboard trades a token for a cookie, which its scripts cannot read. */
+#include "decoder/base/error.h"
+#include "server/api/api.h"
+#include "server/http/access.h"
+
+static void set_cookie(Request *request, const char *secret, int seconds) {
+    bool secure = g_str_has_prefix(request->base_url, "https:");
+    g_autofree char *cookie =
+        g_strdup_printf(SESSION_COOKIE "=%s; Path=/; Max-Age=%d; HttpOnly; SameSite=Strict%s",
+                        secret, seconds, secure ? "; Secure" : "");
+    reply_header(request, MHD_HTTP_HEADER_SET_COOKIE, cookie);
+}
+
+bool api_get_session(Request *request, GError **error) {
+    const Access *access = request->access;
+    return request_check_parameters(request, error) &&
+           reply_json(request, MHD_HTTP_OK,
+                      json_pack("{ss ss? ss ss}", "mode", access->team ? "team" : "personal",
+                                "name", request_caller_name(request), "role",
+                                role_name(request->caller.role), "anonymous",
+                                role_name(access->team ? access->anonymous : ROLE_ADMIN)));
+}
+
+bool api_begin_session(Request *request, GError **error) {
+    if (!api_get_session(request, error))
+        return false;
+    if (!request->access->team)
+        return true;
+    /* Or a cookie could renew itself for ever. */
+    if (!request_header(request, MHD_HTTP_HEADER_AUTHORIZATION))
+        return fail(error, ERROR_UNAUTHORIZED, "signing in needs a token");
+    g_autofree char *secret =
+        store_begin_session(request->app->store, &request->caller.hash, error);
+    if (secret)
+        set_cookie(request, secret, SESSION_SECONDS);
+    return secret != NULL;
+}
+
+bool api_end_session(Request *request, GError **error) {
+    const char *secret = request_caller_name(request) ? access_session(request) : NULL;
+    if (!request_check_parameters(request, error) ||
+        (secret && !store_end_session(request->app->store, secret, error)))
+        return false;
+    reply_static(request, MHD_HTTP_NO_CONTENT, "text/plain", "", 0);
+    set_cookie(request, "", 0);
+    return true;
+}

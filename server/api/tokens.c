@@ -1,0 +1,47 @@
+/* Making, listing and revoking tokens. */
+#include "decoder/base/error.h"
+#include "server/api/api.h"
+
+static bool check_name(const char *name, GError **error) {
+    if (g_str_equal(name, ADMIN_NAME))
+        return fail(error, ERROR_CONFLICT,
+                    "the token \"" ADMIN_NAME
+                    "\" is the server's own: it comes from STACKYARD_ADMIN_TOKEN, "
+                    "or from admin-token in the data folder");
+    size_t length = strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.@-");
+    return (g_ascii_isalnum(*name) && !name[length] && length <= MAX_TOKEN_NAME &&
+            !g_str_has_prefix(name, SECRET_PREFIX)) ||
+           fail(error, ERROR_BAD_PARAMETER,
+                "name: a token's name has up to %d letters, digits and _.@-, and starts with a "
+                "letter or digit, "
+                "but not with " SECRET_PREFIX,
+                MAX_TOKEN_NAME);
+}
+
+bool api_list_tokens(Request *request, GError **error) {
+    json_t *tokens = request_check_parameters(request, error)
+                         ? store_list_tokens(request->app->store, error)
+                         : NULL;
+    return tokens && reply_json(request, MHD_HTTP_OK, json_pack("{so}", "tokens", tokens));
+}
+
+bool api_add_token(Request *request, GError **error) {
+    const char *name = request->argument, *text = NULL;
+    Role role = ROLE_NONE;
+    if (!request_required(request, "role", &text, error) ||
+        !request_check_parameters(request, error) || !check_name(name, error))
+        return false;
+    if (!role_parse(text, &role) || role == ROLE_NONE)
+        return fail(error, ERROR_BAD_PARAMETER, "role: \"%s\" is not read, upload, write or admin",
+                    text);
+    g_autofree char *secret = store_add_token(request->app->store, name, role, error);
+    return secret &&
+           reply_json(request, MHD_HTTP_CREATED,
+                      json_pack("{ss ss ss}", "name", name, "role", text, "token", secret));
+}
+
+bool api_revoke_token(Request *request, GError **error) {
+    return request_check_parameters(request, error) && check_name(request->argument, error) &&
+           store_revoke_token(request->app->store, request->argument, error) &&
+           reply_static(request, MHD_HTTP_NO_CONTENT, "text/plain", "", 0);
+}

@@ -1,0 +1,140 @@
+#include "server/cli/serve_options.h"
+
+#include "server/cli/cli.h"
+#include "server/http/origin.h"
+#include "server/ingest/this_host.h"
+
+#define GIB (UINT64_C(1) << 30)
+
+void settings_clear(Settings *settings) {
+    g_free(settings->data);
+    g_free(settings->public_url);
+    g_free(settings->admin_token);
+    g_free(settings->address.host);
+    g_strfreev(settings->symbol_paths);
+    g_strfreev(settings->source_paths);
+    g_strfreev(settings->ingest.debuginfod_servers);
+}
+
+static bool read_address(const char *text, ListenAddress *address) {
+    return listen_address_parse(text, address) ||
+           !cli_usage_error("--listen: \"%s\" is not HOST:PORT", text);
+}
+
+/* Comes after the address, and before --host-symbols, whose default it sets. */
+static bool read_mode(bool forced, const char *public_url, const char *anonymous,
+                      Settings *settings) {
+    if (public_url && !(settings->public_url = origin_of(public_url)))
+        return !cli_usage_error("--public-url: \"%s\" is not an address such as "
+                                "https://profiles.example.com, with no path",
+                                public_url);
+    if (anonymous &&
+        (!role_parse(anonymous, &settings->anonymous) || settings->anonymous > ROLE_UPLOAD))
+        return !cli_usage_error("--anonymous: \"%s\" is not none, read or upload", anonymous);
+    const char *token = g_getenv("STACKYARD_ADMIN_TOKEN");
+    g_autofree char *trimmed = g_strstrip(g_strdup(token ? token : ""));
+    settings->admin_token = *trimmed ? g_steal_pointer(&trimmed) : NULL;
+    /* An empty variable is more likely a secret that went missing than a wish for no tokens. */
+    settings->team = forced || public_url || token || !is_loopback_name(settings->address.host);
+    settings->host_symbols = !settings->team;
+    return true;
+}
+
+static bool check_urls(const char *option, char **urls) {
+    for (char **url = urls; url && *url; url++)
+        if (!g_str_has_prefix(*url, "http://") && !g_str_has_prefix(*url, "https://"))
+            return !cli_usage_error("%s: \"%s\" is not an http or https URL", option, *url);
+    return true;
+}
+
+static Settings defaults(void) {
+    return (Settings){
+        .clients = {.idle_seconds = 120, .idle_pipe_seconds = 3600},
+        .max_profiles = 5000,
+        .query_seconds = 30,
+        .ingest = {.max_upload = 32 * GIB,
+                   .workers = this_host_usable_cpus(),
+                   .worker = {.max_expanded = 256 * GIB,
+                              .max_memory = 4 * GIB,
+                              .max_seconds = 1800}},
+    };
+}
+
+bool settings_read(char **arguments, Settings *settings) {
+    *settings = defaults();
+    g_autofree char *listen = NULL, *host_symbols = NULL, *max_upload = NULL, *max_expanded = NULL;
+    g_autofree char *workers = NULL, *memory = NULL, *time = NULL, *max_profiles = NULL;
+    g_autofree char *query_time = NULL, *public_url = NULL, *anonymous = NULL;
+    g_autofree char *client_time = NULL, *pipe_time = NULL;
+    gboolean team = FALSE;
+    /* clang-format off */
+    const GOptionEntry options[] = {
+        {"data", 0, 0, G_OPTION_ARG_FILENAME, &settings->data,
+         "Where the archive is kept ($XDG_DATA_HOME/stackyard)", "FOLDER"},
+        {"listen", 0, 0, G_OPTION_ARG_STRING, &listen,
+         "The address (127.0.0.1:7373); port 0 picks a free one", "HOST:PORT"},
+        {"team", 0, 0, G_OPTION_ARG_NONE, &team,
+         "Ask for tokens, even on a loopback address", NULL},
+        {"public-url", 0, 0, G_OPTION_ARG_STRING, &public_url,
+         "The address in links, when behind a proxy", "URL"},
+        {"anonymous", 0, 0, G_OPTION_ARG_STRING, &anonymous,
+         "What a caller without a token may do in team mode (none)", "none|read|upload"},
+        {"host-symbols", 0, 0, G_OPTION_ARG_STRING, &host_symbols,
+         "Whether this host's own files may name addresses (yes; no in team mode)", "yes|no"},
+        {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings->symbol_paths,
+         "A folder of programs and debug files; repeatable", "FOLDER"},
+        {"source-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings->source_paths,
+         "A folder of source files to show; repeatable", "FOLDER"},
+        {"debuginfod", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings->ingest.debuginfod_servers,
+         "A server to fetch missing symbol files from; repeatable", "URL"},
+        {"max-upload", 0, 0, G_OPTION_ARG_STRING, &max_upload,
+         "The largest upload (32G)", "SIZE"},
+        {"max-expanded", 0, 0, G_OPTION_ARG_STRING, &max_expanded,
+         "The largest upload after decompression (256G)", "SIZE"},
+        {"workers", 0, 0, G_OPTION_ARG_STRING, &workers,
+         "Decodes that compute at once (the usable CPUs)", "N"},
+        {"worker-memory", 0, 0, G_OPTION_ARG_STRING, &memory,
+         "Memory for one decode (4G)", "SIZE"},
+        {"worker-time", 0, 0, G_OPTION_ARG_STRING, &time,
+         "Computing time for one decode (30m)", "AGE"},
+        {"max-profiles", 0, 0, G_OPTION_ARG_STRING, &max_profiles,
+         "The most profiles that one query merges (5000)", "N"},
+        {"query-time", 0, 0, G_OPTION_ARG_STRING, &query_time,
+         "Computing time for one query (30s)", "AGE"},
+        {"client-silence", 0, 0, G_OPTION_ARG_STRING, &client_time,
+         "How long a client may stall (2m)", "AGE"},
+        {"pipe-silence", 0, 0, G_OPTION_ARG_STRING, &pipe_time,
+         "How long an upload from a pipe may send nothing (1h)", "AGE"},
+        {0},
+    };
+    /* clang-format on */
+    g_auto(GStrv) operands = cli_parse(
+        arguments,
+        (Usage){NULL,
+                "Runs the archive: its dashboard, its API and uploads. It asks for tokens with "
+                "--team,\n"
+                "--public-url, $STACKYARD_ADMIN_TOKEN, or an address that is not loopback.",
+                options});
+    if (!operands)
+        return false;
+    if (*operands)
+        return !cli_usage_error("serve takes only options, not \"%s\"", *operands);
+    if (!settings->data)
+        settings->data = g_build_filename(g_get_user_data_dir(), "stackyard", NULL);
+    IngestSettings *ingest = &settings->ingest;
+    return read_address(listen ? listen : "127.0.0.1:7373", &settings->address) &&
+           read_mode(team, public_url, anonymous, settings) &&
+           cli_age("--client-silence", client_time, &settings->clients.idle_seconds) &&
+           cli_age("--pipe-silence", pipe_time, &settings->clients.idle_pipe_seconds) &&
+           cli_yes_no("--host-symbols", host_symbols, &settings->host_symbols) &&
+           cli_folders("--symbol-path", settings->symbol_paths) &&
+           check_urls("--debuginfod", ingest->debuginfod_servers) &&
+           cli_size("--max-upload", max_upload, &ingest->max_upload) &&
+           cli_size("--max-expanded", max_expanded, &ingest->worker.max_expanded) &&
+           cli_count("--workers", workers, &ingest->workers) &&
+           cli_size("--worker-memory", memory, &ingest->worker.max_memory) &&
+           cli_age("--worker-time", time, &ingest->worker.max_seconds) &&
+           cli_folders("--source-path", settings->source_paths) &&
+           cli_age("--query-time", query_time, &settings->query_seconds) &&
+           cli_count("--max-profiles", max_profiles, &settings->max_profiles);
+}

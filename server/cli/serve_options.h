@@ -1,0 +1,26 @@
+/* The options of `serve`. */
+#pragma once
+
+#include "server/http/listener.h"
+#include "server/http/server.h"
+#include "server/ingest/ingest.h"
+
+typedef struct {
+    char *data;
+    ListenAddress address;
+    bool team;
+    char *public_url;  /* may be NULL */
+    char *admin_token; /* NULL for the data folder's */
+    Role anonymous;
+    char **symbol_paths, **source_paths;
+    bool host_symbols;
+    unsigned max_profiles;
+    uint64_t query_seconds;
+    ClientLimits clients;
+    IngestSettings ingest;
+} Settings;
+
+/* Takes zeroed settings, which must be cleared whatever the result. False after a usage error. */
+bool settings_read(char **arguments, Settings *settings);
+void settings_clear(Settings *settings);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, settings_clear)

@@ -1,0 +1,85 @@
+#include <stdio.h>
+
+#include "server/cli/cli.h"
+#include "server/client/client.h"
+#include "storage/tokens.h"
+
+#define TOKENS "/api/v1/tokens"
+
+static GString *target_of(const char *name) {
+    return g_string_append_uri_escaped(g_string_new(TOKENS "/"), name, NULL, FALSE);
+}
+
+static bool add(Client *client, const char *name, const char *role, GError **error) {
+    g_autoptr(GString) target = target_of(name);
+    target_add(target, "role", role);
+    g_autoptr(json_t) reply = client_put(client, target->str, NULL, NULL, error);
+    if (reply)
+        puts(reply_text(reply, "token"));
+    return reply != NULL;
+}
+
+static bool list(Client *client, GError **error) {
+    g_autoptr(json_t) reply = client_get(client, TOKENS, error);
+    const json_t *tokens = json_object_get(reply, "tokens");
+    for (size_t i = 0; i < json_array_size(tokens); i++) {
+        const json_t *token = json_array_get(tokens, i);
+        printf("%-24s %-6s %s\n", reply_text(token, "name"), reply_text(token, "role"),
+               reply_text(token, "created"));
+    }
+    return reply != NULL;
+}
+
+static bool revoke_token(Client *client, const char *name, GError **error) {
+    g_autoptr(GString) target = target_of(name);
+    return client_delete(client, target->str, error);
+}
+
+static bool check_usage(char **operands, const char *role) {
+    unsigned count = g_strv_length(operands);
+    bool adds = count == 2 && g_str_equal(operands[0], "add");
+    if (!adds && !(count == 2 && g_str_equal(operands[0], "revoke")) &&
+        !(count == 1 && g_str_equal(operands[0], "list")))
+        return !cli_usage_error("token takes add NAME --role ROLE, list, or revoke NAME");
+    /* It would end up in the server's log. */
+    if (count == 2 && (!*operands[1] || g_str_has_prefix(operands[1], SECRET_PREFIX)))
+        return !cli_usage_error(
+            "give the token's name, as `token list` shows it, and never the token itself");
+    Role known = ROLE_NONE;
+    if (adds && (!role || !role_parse(role, &known) || known == ROLE_NONE))
+        return !cli_usage_error("token add needs --role read, upload, write or admin");
+    return adds || !role || !cli_usage_error("--role goes only with token add");
+}
+
+int command_token(char **arguments) {
+    g_autofree char *role = NULL, *server = NULL;
+    /* clang-format off */
+    const GOptionEntry options[] = {
+        {"role", 0, 0, G_OPTION_ARG_STRING, &role,
+         "What the new token may do: read, upload, write or admin", "ROLE"},
+        {"server", 0, 0, G_OPTION_ARG_STRING, &server,
+         "The server ($STACKYARD_URL, or " DEFAULT_SERVER ")", "URL"},
+        {0},
+    };
+    /* clang-format on */
+    g_auto(GStrv) operands = cli_parse(
+        arguments, (Usage){"add NAME | list | revoke NAME",
+                           "Manages a server's tokens, with an admin's in $STACKYARD_TOKEN.\n"
+                           "A new token is printed once, and cannot be shown again.",
+                           options});
+    if (!operands || !check_usage(operands, role))
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Client) client = client_new(server, &error);
+    if (!client)
+        return cli_usage_error("%s", error->message);
+    bool done = role          ? add(client, operands[1], role, &error)
+                : operands[1] ? revoke_token(client, operands[1], &error)
+                              : list(client, &error);
+    if (!done)
+        return cli_failure(error);
+    if (fflush(stdout) == 0)
+        return EXIT_SUCCESS;
+    cli_say("cannot write the output");
+    return EXIT_FAILURE;
+}

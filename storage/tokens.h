@@ -1,0 +1,61 @@
+/* Tokens, and the dashboard's sessions. Of their secrets only hashes are stored. */
+#pragma once
+
+#include "decoder/base/text.h"
+#include "storage/store.h"
+
+/* Each includes those before it. */
+typedef enum {
+    ROLE_NONE,
+    ROLE_READ,
+    ROLE_UPLOAD,
+    ROLE_WRITE,
+    ROLE_ADMIN,
+} Role;
+
+const char *role_name(Role role);
+bool role_parse(const char *name, Role *role);
+
+#define ADMIN_NAME "admin"
+#define SECRET_PREFIX "sy_" /* so that scanners, and people, know one when they see it */
+
+enum {
+    MAX_TOKEN_NAME = 64,
+    SESSION_SECONDS = 30 * 24 * 3600,
+};
+
+typedef struct {
+    char hex[65];
+} SecretHash;
+
+SecretHash secret_hash(const char *secret);
+
+/* In a time that does not depend on them. */
+bool secret_hashes_equal(const SecretHash *a, const SecretHash *b);
+
+typedef struct {
+    char name[MAX_TOKEN_NAME + 1]; /* empty if there is no token */
+    Role role;
+    SecretHash hash;
+} Token;
+
+/* Those that give a secret give it for the caller to free, or NULL. */
+
+/* The one in the data folder's admin-token, which is made if it is not there. */
+char *store_admin_token(Store *store, GError **error);
+
+/* ERROR_CONFLICT if the name is taken. */
+char *store_add_token(Store *store, const char *name, Role role, GError **error);
+json_t *store_list_tokens(Store *store, GError **error);
+
+/* Its sessions end with it. ERROR_NOT_FOUND if there is none. */
+bool store_revoke_token(Store *store, const char *name, GError **error);
+
+/* Leaves `token` alone if none has the hash. */
+bool store_find_token(Store *store, const SecretHash *hash, Token *token, GError **error);
+
+char *store_begin_session(Store *store, const SecretHash *token, GError **error);
+bool store_end_session(Store *store, const char *secret, GError **error);
+
+/* Gives the hash of the session's token; it is empty if the session is unknown or has expired. */
+bool store_find_session(Store *store, const char *secret, SecretHash *token, GError **error);
