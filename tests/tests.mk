@@ -11,7 +11,7 @@ SANITIZED_BUILD := BUILD=$(SANITIZED) CC=gcc CPPFLAGS=-DSANITIZED \
 
 NODE_TESTS ?= $(sort $(shell find tests -name '*.test.js'))
 
-.PHONY: test unit-programs unit-tests node-tests sanitized bench $(UNIT_RUNS)
+.PHONY: test unit-programs unit-tests node-tests sanitized bench soak $(UNIT_RUNS)
 
 # Each step is a make of its own, which sees the libraries that the first one installed.
 test:
@@ -31,6 +31,9 @@ bench:
 	STACKYARD=$(BUILD)/stackyard node tests/bench/run.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/dashboard.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/archive.js $(BUILD)/bench
+
+soak: all
+	STACKYARD=$(BUILD)/stackyard node tests/bench/soak.js
 
 node_modules: package.json package-lock.json
 	npm ci --no-audit --no-fund

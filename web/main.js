@@ -49,6 +49,8 @@ async function show(route) {
 
 byId("upload").onclick = pickFiles;
 byId("help").onclick = showKeys;
+if (document.documentElement.dataset.mode === "team")
+  await (await import("./ui/sign-in.js")).requireSession();
 startUploader();
 listenToKeys((key) => current?.view?.onKey(key) ?? false);
 startRouter(show);

@@ -3,12 +3,17 @@
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "server/ingest/worker.h"
+
+enum {
+    WORKER_NICENESS = 5
+};
 
 /* Running this program afresh gives the worker none of the server's memory or threads. */
 bool worker_process_start(WorkerProcess *worker, GError **error) {
@@ -29,12 +34,15 @@ bool worker_process_start(WorkerProcess *worker, GError **error) {
     sigset_t none;
     sigemptyset(&none);
     posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
     char *arguments[] = {"stackyard", WORKER_COMMAND, NULL}, *environment[] = {NULL};
     int failure =
         posix_spawn(&worker->pid, "/proc/self/exe", &files, &attributes, arguments, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
+    if (!failure) /* someone is waiting for each query, so those go first */
+        setpriority(PRIO_PROCESS, (id_t)worker->pid,
+                    getpriority(PRIO_PROCESS, 0) + WORKER_NICENESS);
     worker->channel = failure ? -1 : g_steal_fd(&near_end);
     errno = failure;
     return !failure || fail_errno(error, "cannot start a decoder");

@@ -11,7 +11,7 @@ test("only a loopback name is accepted as Host, and links use it", async (t) => 
   const server = await startServer(t);
   for (const Host of ["example.test", "localhost.example.test", "127.0.0.1.example.test", "a@localhost"])
     assertRefused(await server.request("GET", "/api/v1/profiles", { headers: { Host } }), 403, /personal/);
-  for (const Host of ["localhost:7373", "127.0.0.1", "[::1]:80"]) {
+  for (const Host of ["localhost:7373", "127.0.0.1", "[::1]:81"]) {
     const { json } = await server.request("PUT", "/", { body, headers: { Host } });
     assert.equal(json.url, `http://${Host}/p/${json.id}`);
   }

@@ -44,6 +44,19 @@ function raceQueries(server, profile) {
   return race({ "`flame` query": query("flame"), "`top` query": query("top") }, runs);
 }
 
+/** While twice as many uploads as there are cores keep arriving. */
+async function raceBusyQuery(server, profile, path) {
+  let busy = true;
+  const keepUploading = async () => {
+    while (busy) await outputOf("curl", ["-sSf", "-T", path, `${server.url}/?_original=drop`]);
+  };
+  const uploaders = Array.from({ length: 2 * cpus().length }, keepUploading);
+  const results = await race({ "`top` query, during uploads": curl(`${server.url}/api/v1/top?profile=${profile}`) }, 4 * runs);
+  busy = false;
+  await Promise.all(uploaders);
+  return results;
+}
+
 /** With `compared`, the first result is the baseline of the others. */
 function printRows(results, compared) {
   for (const { name, seconds, fastest, slowest, megabytes } of results) {
@@ -61,7 +74,7 @@ async function measure({ name, path }) {
     const decoders = await raceDecoders(path, scratch);
     const uploads = await raceUpload(server, path, scratch);
     const [{ id, events, warnings }] = (await server.api("profiles")).profiles;
-    const queries = await raceQueries(server, id);
+    const queries = [...(await raceQueries(server, id)), ...(await raceBusyQuery(server, id, path))];
     const stacks = (await server.get("export", { profile: id })).bytes.reduce((lines, byte) => lines + (byte === 10), 0);
     const facts = [
       `${events[0].samples.toLocaleString("en")} samples`,

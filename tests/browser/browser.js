@@ -3,14 +3,15 @@ import assert from "node:assert/strict";
 import { after } from "node:test";
 
 import { launchChromium } from "../support/chromium.js";
-import { startServer } from "../support/server.js";
+import { startServer, startTeamServer } from "../support/server.js";
 
 const browser = await launchChromium();
 after(() => browser.close());
 
-/** `refusals` are the HTTP statuses that the test provokes, which Chromium logs as errors. */
-export async function openDashboard(t, { refusals = [], ...options } = {}) {
-  const server = await startServer(null);
+/** `refusals` are the HTTP statuses that the test provokes, which Chromium logs as errors.
+ * `team` holds the options of a server in team mode. */
+export async function openDashboard(t, { refusals = [], team, ...options } = {}) {
+  const server = await (team ? startTeamServer(null, team) : startServer(null));
   const context = await browser.newContext({
     baseURL: server.url,
     viewport: { width: 1200, height: 700 },

@@ -4,7 +4,9 @@
 //   const profile = await server.upload(recordingOf({ "main;work": 3 }), { service: "api" });
 //   const top = await server.api("top", { profile: profile.id });
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { request as httpRequest } from "node:http";
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 
 import { STACKYARD, start, temporaryFolder, until } from "./process.js";
@@ -40,6 +42,8 @@ async function readReply(response) {
   };
 }
 
+export const bearer = (token) => ({ Authorization: token ? `Bearer ${token}` : null });
+
 class Server {
   #program;
   #ended;
@@ -55,9 +59,12 @@ class Server {
     return this.#program.output.stderr;
   }
 
-  /** A request whose body the caller writes to `body`; chunked unless `headers` give a length. */
+  /** A request whose body the caller writes to `body`; chunked unless `headers` give a length.
+   * It bears the server's `token`, if that is set and `headers` do not give Authorization as null. */
   open(method, path, headers = {}) {
-    const body = httpRequest(this.url, { method, path, headers, agent: false });
+    const all = Object.entries({ ...(this.token && bearer(this.token)), ...headers });
+    const sent = Object.fromEntries(all.filter(([, value]) => value !== null));
+    const body = httpRequest(this.url, { method, path, headers: sent, agent: false });
     const reply = new Promise((resolve, reject) => {
       body.on("response", (response) => resolve(readReply(response))).on("error", reject);
     });
@@ -132,6 +139,15 @@ export async function startServer(t, { args = [], data, program = STACKYARD } = 
   });
   const server = new Server(serving, url, data);
   t?.after(() => server.stop());
+  return server;
+}
+
+/** The same in team mode. Requests bear the admin's `token`, and `tokenFor` makes others. */
+export async function startTeamServer(t, { args = [], ...options } = {}) {
+  const server = await startServer(t, { args: ["--team", ...args], ...options });
+  server.token = readFileSync(join(server.data, "admin-token"), "utf8").trim();
+  server.tokenFor = async (role, name = `${role}-user`) =>
+    (await server.request("PUT", `/api/v1/tokens/${name}?role=${role}`)).json.token;
   return server;
 }
 

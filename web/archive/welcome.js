@@ -1,6 +1,6 @@
 // The empty archive: how to make the first profile.
 
-import { shellCommand } from "../ui/controls.js";
+import { curlCommand, shellCommand } from "../ui/controls.js";
 import { button, el } from "../ui/dom.js";
 
 import { pickFiles } from "../ui/uploader.js";
@@ -20,11 +20,11 @@ export function welcome() {
       "ol",
       {},
       step("Record your program", "perf record --call-graph dwarf -- ./your-program"),
-      step("Send the recording here", `curl -T perf.data ${location.origin}/`),
+      step("Send the recording here", `${curlCommand()} -T perf.data ${location.origin}/`),
     ),
     el(
       "div",
-      { className: "drop-hint" },
+      { className: "drop-hint needs-upload" },
       el("p", { className: "muted" }, "Have a profile already? Drop it anywhere on this page."),
       button("Choose a file", pickFiles, "primary"),
     ),

@@ -66,9 +66,9 @@ function shellWord(word) {
 }
 
 /** The command that attaches a source file. @param {string} origin @param {string} id @param {string} file */
-export function attachCommand(origin, id, file) {
+export function attachCommand(origin, id, file, curl = "curl") {
   const path = encodeURIComponent(file).replaceAll("%2F", "/");
   const url = `${origin}/api/v1/profiles/${id}/files?path=${path}`;
   // Without -g, curl reads brackets as a pattern.
-  return `curl ${/[[\]{}]/.test(file) ? "-g " : ""}-T ${shellWord(file)} ${shellWord(url)}`;
+  return `${curl} ${/[[\]{}]/.test(file) ? "-g " : ""}-T ${shellWord(file)} ${shellWord(url)}`;
 }

@@ -8,6 +8,7 @@
  * @typedef {object} Profile
  * @property {string} id
  * @property {string} name
+ * @property {string | null} uploader
  * @property {string} note
  * @property {boolean} pinned
  * @property {string} format

@@ -66,7 +66,7 @@ export function profileHeader({ profiles, detail }) {
       el(
         "div",
         { className: "actions" },
-        detail && button("Edit", () => edit(detail)),
+        detail && button("Edit", () => edit(detail), "needs-write"),
         button("Copy link", copyLink),
       ),
       el("p", { className: "facts muted" }, ...(detail ? factsOf(detail) : membersOf(profiles))),

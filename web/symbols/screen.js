@@ -118,7 +118,7 @@ export function createScreen(_route, signal) {
         el("h1", {}, "Symbols"),
         count,
         progress,
-        button("Upload symbols", pickFiles),
+        button("Upload symbols", pickFiles, "needs-upload"),
       ),
       content,
     ),

@@ -4,11 +4,15 @@ import { withQuery } from "../lib/routes.js";
 
 /** @import { Parameters } from "../lib/routes.js" */
 
+/** The window's event for a request that needed a token. */
+export const UNAUTHORIZED = "unauthorized";
+
 const API = "/api/v1";
 const UNREACHABLE = "The server did not answer. Check that stackyard is running, then try again.";
 
 /** A proxy's refusal has no JSON body. @param {number} status @param {any} body */
 function refusal(status, body) {
+  if (status === 401) dispatchEvent(new Event(UNAUTHORIZED));
   return new Error(body?.error?.message ?? `The server answered with status ${status}.`);
 }
 
@@ -38,9 +42,9 @@ export function get(path, parameters, signal) {
   return request(apiUrl(path, parameters), { signal });
 }
 
-/** @param {string} method @param {string} path @param {unknown} [body] @returns {Promise<any>} */
-export function send(method, path, body) {
-  return request(apiUrl(path), { method, body: JSON.stringify(body) });
+/** @param {string} method @param {string} path @param {unknown} [body] @param {HeadersInit} [headers] @returns {Promise<any>} */
+export function send(method, path, body, headers) {
+  return request(apiUrl(path), { method, headers, body: JSON.stringify(body) });
 }
 
 /**

@@ -61,6 +61,8 @@ export function originalLink({ id, size, format, has_original }) {
         "It was not kept, so this profile cannot be refreshed with new symbols.",
       ),
     ];
+  if (["read", "upload"].includes(document.documentElement.dataset.role ?? ""))
+    return [el("p", { className: "muted" }, "Downloading it needs a token with the role write.")];
   const link = download(
     apiUrl(`/profiles/${id}/original`),
     "Download",

@@ -108,7 +108,7 @@ export function createFileTarget(id, path, what, onAttached = () => {}) {
     picker.click();
   }
 
-  const chooser = button("", choose, "drop-target");
+  const chooser = button("", choose, "drop-target needs-upload");
   chooser.title = path;
   chooser.append(
     el("span", { className: "clip" }, el("span", { className: "how" }, "Drop or choose "), what),

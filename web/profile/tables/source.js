@@ -4,7 +4,7 @@ import { splitPath } from "../../lib/module-facts.js";
 import { formatRoute } from "../../lib/routes.js";
 import { attachCommand, listSources } from "../../lib/source-listing.js";
 import { formatCount, formatShare, formatWeight } from "../../lib/units.js";
-import { shellCommand } from "../../ui/controls.js";
+import { curlCommand, shellCommand } from "../../ui/controls.js";
 import { button, el } from "../../ui/dom.js";
 import { sentence } from "../../ui/notices.js";
 import { createFileTarget } from "./file-target.js";
@@ -85,7 +85,7 @@ function askForText(file, { profiles }, onAttached) {
       "div",
       { className: "supply" },
       target.button,
-      shellCommand(attachCommand(location.origin, id, file)),
+      shellCommand(attachCommand(location.origin, id, file, curlCommand())),
     ),
     target.status,
   );

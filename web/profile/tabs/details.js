@@ -38,12 +38,13 @@ function formatTime(time) {
 }
 
 /** @param {Recording} recording @returns {Fact[]} */
-function runFacts({ time, duration, format, threads }) {
+function runFacts({ uploader, time, duration, format, threads }) {
   /** @type {Fact[]} */
   const facts = [
     ["Time", formatTime(time)],
     ["Format", format === "perf" ? "perf.data" : format],
   ];
+  if (uploader) facts.push(["Uploaded by", uploader]);
   if (duration) facts.push(["Duration", formatDuration(duration)]);
   const count = (/** @type {"pid" | "tid"} */ id) =>
     new Set(threads.map((thread) => thread[id])).size;

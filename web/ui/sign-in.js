@@ -1,0 +1,107 @@
+// Team mode: who is signed in, and the form that trades a token for a cookie.
+
+import { get, send, UNAUTHORIZED } from "./api.js";
+import { button, byId, el, fill } from "./dom.js";
+import { explain, notice, toast } from "./notices.js";
+
+/** @typedef {{name: string | null, role: string, anonymous: string}} Session */
+
+const account = el("div", { className: "account" });
+
+/** The style sheets hide what the role may not do. @param {Session} session */
+function showAccount({ name, role, anonymous }) {
+  Object.assign(document.documentElement.dataset, { role, anonymous });
+  const signOut = () =>
+    send("DELETE", "/session").then(
+      () => location.reload(),
+      (error) => toast(error.message),
+    );
+  if (name)
+    fill(
+      account,
+      el("span", { className: "clip", title: `This token may ${role}` }, name),
+      button("Sign out", signOut, "quiet"),
+    );
+  else fill(account, role !== "none" && button("Sign in", openDialog, "quiet"));
+}
+
+/** @param {() => void} onSignedIn @param {...Node} actions */
+function signInForm(onSignedIn, ...actions) {
+  const token = el("input", {
+    className: "field",
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
+  });
+  const failure = el("p", { className: "failure", role: "alert" });
+  const form = el(
+    "form",
+    { className: "sign-in" },
+    el("h1", {}, "Sign in"),
+    el(
+      "p",
+      { className: "muted" },
+      "An admin of this server makes tokens with ",
+      el("code", {}, "stackyard token add"),
+      ". The first admin’s is the file ",
+      el("code", {}, "admin-token"),
+      " in its data folder.",
+    ),
+    el("label", { className: "labelled" }, "Token", token),
+    failure,
+    el(
+      "div",
+      { className: "actions" },
+      el("button", { className: "button primary" }, "Sign in"),
+      ...actions,
+    ),
+  );
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    try {
+      // A header holds only bytes.
+      const bytes = String.fromCharCode(...new TextEncoder().encode(token.value.trim()));
+      showAccount(await send("POST", "/session", undefined, { Authorization: `Bearer ${bytes}` }));
+      onSignedIn();
+    } catch (error) {
+      fill(failure, explain(error));
+      token.select();
+    }
+  };
+  return form;
+}
+
+/** Over the page, so that what was being done is not lost. */
+function openDialog() {
+  if (document.querySelector(".sign-in")) return;
+  const close = () => dialog.close();
+  const dialog = el(
+    "dialog",
+    { className: "sheet", onclose: () => dialog.remove() },
+    signInForm(close, button("Cancel", close)),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+/** Ends once the reader may read. The URL stays, so a shared link opens right after. */
+export async function requireSession() {
+  byId("help").after(account);
+  /** @type {Session} */
+  const session = await get("/session", {}, new AbortController().signal).catch((error) => {
+    const retry = button("Try again", () => location.reload());
+    fill(byId("screen"), notice("Could not reach the archive", explain(error), retry));
+    return new Promise(() => {});
+  });
+  showAccount(session);
+  if (session.role === "none")
+    await new Promise((resolve) => {
+      document.title = "Sign in · stackyard";
+      fill(
+        byId("screen"),
+        signInForm(() => resolve(undefined)),
+      );
+      byId("screen").querySelector("input")?.focus();
+    });
+  addEventListener(UNAUTHORIZED, openDialog);
+}
