@@ -117,6 +117,9 @@ static void set_connection(const Client *self) {
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     if (self->address.is_loopback)
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    const char *authorities = g_getenv("CURL_CA_BUNDLE"); /* curl reads it, but libcurl does not */
+    if (authorities && *authorities)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
     if (*self->token) {
         curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
         curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, self->token);
