@@ -3,9 +3,10 @@
 set -eu
 
 OLDEST_NODE=18
+PATH=$PATH:/usr/sbin # where Debian has nginx
 
 usage() {
-    echo "Usage: $0 [--explain] build|test|lint|bench" >&2
+    echo "Usage: $0 [--explain] build|deb|test|lint|bench" >&2
     exit 2
 }
 
@@ -28,13 +29,16 @@ needs="command:cc:gcc command:make:make command:pkg-config:pkg-config header:std
 recording="command:g++:g++ command:readelf:binutils runs:perf:linux-perf node:node:nodejs"
 case $job in
 build) ;;
+deb) needs="$needs command:dpkg-shlibdeps:dpkg-dev" ;;
 test)
     needs="$needs $recording command:gcc:gcc command:npm:npm browser:chromium:chromium
         command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip command:go:golang-go
         command:gdb:gdb command:debuginfod:debuginfod command:ip:iproute2
         command:clang:clang command:ld.lld:lld command:dwz:dwz
         command:aarch64-linux-gnu-ld:binutils-aarch64-linux-gnu
-        command:powerpc64-linux-gnu-ld:binutils-powerpc64-linux-gnu"
+        command:powerpc64-linux-gnu-ld:binutils-powerpc64-linux-gnu
+        command:nginx:nginx command:openssl:openssl command:groff:groff-base"
+    if command -v dpkg >/dev/null; then needs="$needs command:dpkg-shlibdeps:dpkg-dev"; fi
     ;;
 lint)
     needs="$needs node:node:nodejs command:npm:npm command:clang-format:clang-format
@@ -108,12 +112,18 @@ fi
 
 echo "Installing missing packages: $missing"
 as_root apt-get update
+# Tests start an nginx of their own. Its package would start one on port 80, now and at every boot.
+if echo "$missing" | grep -qw nginx && has systemctl; then
+    as_root systemctl --quiet mask nginx.service
+    trap 'as_root systemctl --quiet unmask nginx.service; as_root systemctl --quiet disable nginx.service' EXIT
+    trap 'exit 1' HUP INT TERM
+fi
 for package in $missing; do local_name "$package"; done | {
     # shellcheck disable=SC2046 # one word for each package
     as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install --yes --no-install-recommends $(cat) </dev/null
 }
-if [ "$job" != build ] && ! is_met node node && has snap; then
+if [ "$job" != build ] && [ "$job" != deb ] && ! is_met node node && has snap; then
     echo "Installing Node.js as a snap, because this release's package is too old."
     as_root snap install node --classic
     hash -r

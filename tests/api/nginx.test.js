@@ -1,0 +1,173 @@
+// The example in deploy/nginx.conf, with real nginx, TLS and curl in front of a team's server.
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { request as httpsRequest } from "node:https";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { client } from "../support/client.js";
+import { freePort, startNginx } from "../support/nginx.js";
+import { recordingOf } from "../support/perf-writer.js";
+import { until } from "../support/process.js";
+import { assertRefused, startServer } from "../support/server.js";
+import { buildApp } from "../support/symbols.js";
+import { curl, LONG_PIPE, saved, STACKS, startCurl } from "../support/uploads.js";
+
+const RECORDING = recordingOf(STACKS);
+const LARGE_SAMPLES = 300_000;
+const LARGE = recordingOf({ "main;work": LARGE_SAMPLES }, { pipe: true });
+
+async function startSite(t, args = []) {
+  const port = await freePort();
+  const server = await startServer(t, { args: ["--public-url", `https://127.0.0.1:${port}`, ...args] });
+  const nginx = await startNginx(port, server.url);
+  t.after(() => nginx.stop());
+  const token = readFileSync(join(server.data, "admin-token"), "utf8").trim();
+  const trusting = ["--cacert", nginx.certificate];
+  const admin = [...trusting, "--oauth2-bearer", token];
+  const open = (method, path, headers = { Authorization: `Bearer ${token}` }) =>
+    httpsRequest(nginx.url, { method, path, headers, ca: readFileSync(nginx.certificate), agent: false });
+  const api = async (route) => (await curl([...admin, `${nginx.url}/api/v1/${route}`])).json;
+  const untilDecoded = (bytes) =>
+    until("the server to decode what was sent so far", async () =>
+      (await api("uploads")).uploads.some((upload) => upload.bytes === bytes && upload.samples));
+  return { server, nginx, url: nginx.url, token, trusting, admin, open, api, untilDecoded };
+}
+
+async function replyTo(request, body) {
+  const [response] = await once(request.end(body), "response");
+  return { status: response.statusCode, headers: response.headers, bytes: await buffer(response) };
+}
+
+test("large uploads pass, sized or chunked, and their links are the proxy's", async (t) => {
+  const site = await startSite(t);
+  for (const [source, input] of [[saved(LARGE)], ["-", LARGE]]) {
+    const { status, json, text } = await curl([...site.admin, "-T", source, `${site.url}/?q=c%2B%2B`], input);
+    assert.equal(status, 201, text);
+    assert.deepEqual([json.events[0].samples, json.labels.q], [LARGE_SAMPLES, "c++"]);
+    assert.equal(json.url, `${site.url}/p/${json.id}`);
+    const page = await replyTo(site.open("GET", `/p/${json.id}`, {}));
+    assert.deepEqual([page.status, page.headers["content-type"].split(";")[0]], [200, "text/html"]);
+  }
+});
+
+for (const [kind, framing] of [["chunked", {}], ["sized", { "Content-Length": LONG_PIPE.length + 1 }]])
+  test(`a ${kind} upload is decoded as it arrives, and ends as it would with no proxy if it breaks`, async (t) => {
+    const site = await startSite(t);
+    const upload = site.open("PUT", "/", { Authorization: `Bearer ${site.token}`, ...framing });
+    upload.on("error", () => {}).write(LONG_PIPE);
+    await site.untilDecoded(LONG_PIPE.length);
+    upload.destroy();
+    await until("the upload to end", async () => !(await site.api("uploads")).uploads.length);
+    const kept = (await site.api("profiles")).profiles.map(({ events, warnings }) => [events[0].samples, warnings[0].code]);
+    assert.deepEqual(kept, kind === "chunked" ? [[2000, "truncated"]] : []);
+  });
+
+test("a quiet pipe, and a slow reply, outlast nginx's own time limits", async (t) => {
+  const site = await startSite(t);
+  const upload = site.open("PUT", "/");
+  upload.write(LONG_PIPE);
+  await site.untilDecoded(LONG_PIPE.length);
+  await sleep(1500);
+  process.kill(site.server.pid, "SIGSTOP");
+  const reply = replyTo(upload);
+  await Promise.race([reply, sleep(1500)]).finally(() => process.kill(site.server.pid, "SIGCONT"));
+  const { status, bytes } = await reply;
+  assert.equal(status, 201, bytes.toString());
+  assert.deepEqual(JSON.parse(bytes).warnings, []);
+});
+
+test("refusals reach a curl that never stops sending", async (t) => {
+  const site = await startSite(t, ["--max-upload", "1M"]);
+  const junk = randomBytes(1 << 18).fill(0, 0, 8);
+  const folded = Buffer.from("main;work 1\n".repeat(5000));
+  for (const expect of ["Expect: 100-continue", "Expect:"])
+    for (const [caller, block, status, cause] of [
+      [site.trusting, folded, 401, /needs a token/],
+      [site.admin, folded, 413, /--max-upload/],
+      [site.admin, junk, 422, /not a profile/],
+    ]) {
+      const { body, reply } = startCurl([...caller, "-H", expect, "-T", "-", `${site.url}/`]);
+      // Junk goes on in a trickle, so that the decoder refuses it before the size limit can.
+      body.write(block);
+      const feeding = setInterval(() => body.write(block === junk ? block.subarray(0, 64) : block), 5);
+      assertRefused(await reply.finally(() => clearInterval(feeding)), status, cause);
+    }
+  assert.deepEqual((await site.api("profiles")).profiles, []);
+});
+
+test("refusals reach a curl that sends a large file", async (t) => {
+  const site = await startSite(t, ["--max-upload", "1M"]);
+  const upload = ["-T", saved(LARGE), `${site.url}/`];
+  assertRefused(await curl([...site.trusting, ...upload]), 401, /needs a token/);
+  assertRefused(await curl([...site.admin, ...upload]), 413, /--max-upload/);
+});
+
+test("a large export reaches a slow reader whole, without touching nginx's disk", async (t) => {
+  const site = await startSite(t);
+  await curl([...site.admin, "-T", saved(LARGE), `${site.url}/`]);
+  const path = "/api/v1/export?format=perf-script";
+  const direct = await site.server.request("GET", path, { headers: { Authorization: `Bearer ${site.token}` } });
+  assert.ok(direct.bytes.length > 16 << 20, "more than the sockets hold");
+  const [response] = await once(site.open("GET", path).end(), "response");
+  await sleep(1000);
+  assert.equal(response.headers["transfer-encoding"], "chunked");
+  assert.ok((await buffer(response)).equals(direct.bytes));
+});
+
+test("a query may name thousands of profiles", async (t) => {
+  const site = await startSite(t);
+  const { json } = await curl([...site.admin, "-T", saved(RECORDING), `${site.url}/`]);
+  const top = await site.api(`top?${Array(2000).fill(`profile=${json.id}`).join("&")}`);
+  assert.equal(top.samples, 6);
+});
+
+test("signing in gives a secure cookie, which changes things only from the site's own pages", async (t) => {
+  const site = await startSite(t);
+  const { json } = await curl([...site.admin, "-T", saved(RECORDING), `${site.url}/`]);
+  const signedIn = await replyTo(site.open("POST", "/api/v1/session", { Authorization: `Bearer ${site.token}`, Origin: site.url }));
+  const [Cookie, ...attributes] = signedIn.headers["set-cookie"][0].split("; ");
+  assert.ok(attributes.includes("Secure"));
+  const remove = async (Origin) => (await replyTo(site.open("DELETE", `/api/v1/profiles/${json.id}`, { Cookie, Origin }))).status;
+  assert.equal(await remove(site.url.replace("https", "http")), 403);
+  assert.equal(await remove(site.server.url), 403);
+  assert.equal(await remove(site.url), 204);
+});
+
+test("push sends a recording and its program, to a server whose certificate it trusts", async (t) => {
+  const site = await startSite(t);
+  const args = ["push", saved((await buildApp()).recording)];
+  const wary = await client(site.url, args, { env: { STACKYARD_TOKEN: site.token } });
+  assert.equal(wary.status, 1);
+  assert.match(wary.stderr, /certificate/);
+  const env = { STACKYARD_TOKEN: site.token, CURL_CA_BUNDLE: site.nginx.certificate };
+  const { status, stdout, stderr } = await client(site.url, args, { env });
+  assert.equal(status, 0, stderr);
+  const [profile] = (await site.api("profiles")).profiles;
+  assert.equal(stdout, `${site.url}/p/${profile.id}\n`);
+  assert.equal((await site.api("top")).rows[0].name, "work");
+});
+
+test("no log has a token, wherever a caller put it", async (t) => {
+  const site = await startSite(t);
+  const url = `${site.url}/api/v1/labels`;
+  const { token } = site;
+  const ways = [["--oauth2-bearer", token, url], ["-u", `me:${token}`, url], ["-u", `${token}:`, url], [`${url}?token=${token}`]];
+  for (const way of ways) await curl([...site.trusting, ...way]);
+  await Promise.all([site.nginx.stop(), site.server.stop()]);
+  for (const log of [site.nginx.log(), site.server.log]) {
+    assert.equal(log.match(/\/api\/v1\/labels/g).length, ways.length, log);
+    assert.ok(!log.includes(token), log);
+  }
+});
+
+test("a personal server refuses to stand behind it", async (t) => {
+  const server = await startServer(t);
+  const nginx = await startNginx(await freePort(), server.url);
+  t.after(() => nginx.stop());
+  assertRefused(await curl(["--cacert", nginx.certificate, `${nginx.url}/api/v1/profiles`]), 403, /proxy/);
+});
