@@ -24,7 +24,7 @@ ASSETS := $(sort $(shell find web -name '*.html' -o -name '*.css' -o -name '*.js
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/assets.o
 LIBRARY_OBJECTS := $(filter-out $(BUILD)/server/main.o,$(OBJECTS))
 
-.PHONY: all run install uninstall clean check-packages
+.PHONY: all run clean check-packages
 
 all: $(BUILD)/stackyard
 
@@ -32,12 +32,6 @@ run:
 	@deploy/install-packages.sh build
 	@$(MAKE) all
 	$(BUILD)/stackyard serve $(ARGS)
-
-install: all
-	install -D -m 755 $(BUILD)/stackyard $(DESTDIR)$(PREFIX)/bin/stackyard
-
-uninstall:
-	rm -f $(DESTDIR)$(PREFIX)/bin/stackyard
 
 clean:
 	rm -rf $(BUILD)
@@ -60,6 +54,6 @@ $(BUILD)/assets.o: server/api/embed-assets.sh $(ASSETS) $(sort $(dir $(ASSETS)))
 	@echo "  CC  web/"
 	@$< $(ASSETS) | $(CC) $(COMPILE_FLAGS) -c -o $@ -x c -
 
-include tests/tests.mk tests/lint.mk
+include deploy/deploy.mk tests/tests.mk tests/lint.mk
 
 -include $(OBJECTS:.o=.d)
