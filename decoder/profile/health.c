@@ -4,6 +4,10 @@
 
 #define WORTH_A_WARNING 0.05
 
+enum {
+    DEEPEST_WHOLE = MAX_STACK_DEPTH - 2 /* that no reader cuts */
+};
+
 Percent percent_of(uint64_t part, uint64_t whole) {
     double share = whole ? 100.0 * (double)part / (double)whole : 0;
     Percent percent;
@@ -145,6 +149,41 @@ static void check_stacks(Profile *profile, uint64_t total) {
     blame_module(profile, worst);
 }
 
+static void check_depth(Profile *profile, uint64_t total) {
+    if (profile->stacks.count < DEEPEST_WHOLE)
+        return;
+    g_autofree uint16_t *depths = g_new0(uint16_t, profile->stacks.count);
+    for (uint32_t i = 1; i < profile->stacks.count; i++)
+        depths[i] = (uint16_t)MIN(depths[profile->stacks.at[i].caller] + 1, MAX_STACK_DEPTH);
+    g_autofree uint32_t *cut_in = NULL;
+    uint64_t cut = 0;
+    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+        const Tally *tally = &profile->tallies.at[i];
+        if (depths[tally->stack] <= DEEPEST_WHOLE)
+            continue;
+        cut_in = cut_in ? cut_in : find_cuts(profile);
+        cut += cut_in[tally->stack] ? recorded_samples(profile, tally) : 0;
+    }
+    if (cut)
+        profile_warn(profile, "deep-stacks", "fold the recursion to see what the kept frames hold",
+                     "%s of samples have a stack past the limit of %d frames; its leafward part "
+                     "hangs under [truncated]",
+                     percent_of(cut, total).text, MAX_STACK_DEPTH);
+}
+
+static void check_names(Profile *profile) {
+    const size_t longest_character = 4;
+    uint32_t cut = 0;
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        cut += names_size(&profile->names, profile->functions.at[i].name) >
+               TEXT_MAX_SIZE - longest_character;
+    if (cut)
+        profile_warn(profile, "long-names",
+                     "shorten them, if functions that differ only further on must be told apart",
+                     "%u function name%s the limit of %d bytes, and what followed is dropped", cut,
+                     cut == 1 ? " reaches" : "s reach", TEXT_MAX_SIZE);
+}
+
 void profile_check_health(Profile *profile, bool named_here) {
     uint64_t total = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++)
@@ -152,4 +191,6 @@ void profile_check_health(Profile *profile, bool named_here) {
     check_symbols(profile, total, named_here);
     if (named_here)
         check_stacks(profile, total);
+    check_depth(profile, total);
+    check_names(profile);
 }

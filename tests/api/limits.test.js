@@ -49,3 +49,12 @@ test("past 256 uploads in flight the answer is 503, until some end", async (t) =
   await untilIdle(server);
   await server.upload(LONG_PIPE);
 });
+
+test("a stack or a name past its limit is cut, with a warning that names the limit", async (t) => {
+  const server = await startServer(t);
+  const warningsOf = async (stack) => (await server.upload(`${stack} 1\nmain 99\n`)).warnings.map(({ code, message }) => `${code}: ${message}`);
+  const deep = (depth) => Array.from({ length: depth }, (_, i) => `f${i}`).join(";");
+  assert.match(String(await warningsOf(deep(6000))), /^deep-stacks: 1% .* 4096 frames/);
+  assert.match(String(await warningsOf(`main;${"x".repeat(9000)}`)), /^long-names: 1 function .* 4096 bytes/);
+  assert.deepEqual(await warningsOf(`${deep(4000)};${"x".repeat(4000)}`), []);
+});
