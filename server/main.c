@@ -14,6 +14,7 @@ static const struct {
     {"diff", "Compare two sets of runs, and fail on a regression", command_diff},
     {"convert", "Decode a profile and write it in another format, with no server", command_convert},
     {"token", "Add, list and revoke a server's tokens", command_token},
+    {"backup", "Copy a running server's archive into a folder", command_backup},
 };
 
 static void print_usage(FILE *out) {

@@ -96,7 +96,7 @@ bool store_attach(Store *store, const Attachment *given, const Arrival *file, GE
     if (!is_elf && g_str_equal(attachment.path, KERNEL_PATH))
         attachment.path = KALLSYMS_PATH;
 
-    Db *db = store_begin_write(store);
+    Db *db = store_begin_adding(store);
     SqlValue key = attachable_key(db, attachment.profile);
     bool confirmed = check_against_recording(db, key, attachment.path, is_elf, file->build_id);
     store_may_orphan(store, SQL("SELECT hash FROM attachments WHERE profile = ? AND path = ?", key,

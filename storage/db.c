@@ -5,7 +5,9 @@
 #include "decoder/base/error.h"
 
 enum {
-    BUSY_TIMEOUT_MS = 30000
+    BUSY_TIMEOUT_MS = 30000,
+    CHECKPOINT_TIMEOUT_MS = 20, /* writers wait meanwhile */
+    PAGE_BYTES = 4096
 };
 
 static void note_failure(Db *db) {
@@ -17,8 +19,8 @@ static void note_failure(Db *db) {
                   "the query ran past its time limit (--query-time); select fewer profiles");
         return;
     }
-    bool full =
-        code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT));
+    bool full = code == SQLITE_FULL || ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) &&
+                                        (cause == ENOSPC || cause == EDQUOT));
     error_set(&db->error, full ? ERROR_DISK_FULL : ERROR_INTERNAL, "the archive's database: %s",
               sqlite3_errmsg(db->connection));
 }
@@ -44,6 +46,7 @@ static void configure(Db *db) {
         STEPS_BETWEEN_CLOCKS = 100000
     };
     sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
+    sqlite3_file_control(db->connection, "main", SQLITE_FCNTL_CHUNK_SIZE, &(int){PAGE_BYTES});
     sqlite3_progress_handler(db->connection, STEPS_BETWEEN_CLOCKS, is_overdue, db);
     sqlite3_create_function(db->connection, "histogram", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, db,
                             NULL, count_value, sqlite3_result_null);
@@ -194,12 +197,41 @@ void row_make_boolean(json_t *row, const char *column) {
     json_object_set_new(row, column, json_boolean(row_integer(row, column)));
 }
 
+uint64_t db_size(Db *db) {
+    return (uint64_t)(db_integer(db, SQL("PRAGMA page_count")) *
+                      db_integer(db, SQL("PRAGMA page_size")));
+}
+
+bool db_empty_log(Db *db) {
+    sqlite3_busy_timeout(db->connection, CHECKPOINT_TIMEOUT_MS);
+    int result =
+        sqlite3_wal_checkpoint_v2(db->connection, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
+    return result == SQLITE_OK;
+}
+
 void db_begin_write(Db *db) {
     db_run(db, SQL("BEGIN IMMEDIATE"));
 }
 
-bool db_end_write(Db *db, GError **error) {
+/* The file grows before the commit, not at the checkpoint: a log that a full disk kept from being
+ * moved could never be emptied, and deletions need it. The hint works only with a chunk size. */
+static void commit(Db *db) {
+    sqlite3_int64 needed = (sqlite3_int64)db_size(db), before = 0;
+    sqlite3_file *file = NULL;
+    if (db->error)
+        return;
+    sqlite3_file_control(db->connection, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file);
+    bool grows = file->pMethods->xFileSize(file, &before) == SQLITE_OK && needed > before;
+    if (grows && file->pMethods->xFileControl(file, SQLITE_FCNTL_SIZE_HINT, &needed) != SQLITE_OK)
+        error_set(&db->error, ERROR_DISK_FULL, "the archive's database has no room to grow");
     db_run(db, SQL("COMMIT"));
+    if (grows && db->error)
+        file->pMethods->xTruncate(file, before);
+}
+
+bool db_end_write(Db *db, GError **error) {
+    commit(db);
     if (db->error && !sqlite3_get_autocommit(db->connection))
         sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL);
     return db_check(db, error);

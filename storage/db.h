@@ -85,6 +85,12 @@ int64_t row_integer(const json_t *row, const char *column);
 const char *row_text(const json_t *row, const char *column);
 void row_make_boolean(json_t *row, const char *column);
 
+/* In bytes, as this connection sees it, whether that is in the file or still in the log. */
+uint64_t db_size(Db *db);
+
+/* Moves the log into the file and empties it. False if a reader is in the way, or on failure. */
+bool db_empty_log(Db *db);
+
 void db_begin_write(Db *db);
 
 /* Commits, or after any error rolls back and hands the error over. */

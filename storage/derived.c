@@ -62,6 +62,8 @@ static void insert_totals(Db *db, SqlValue key, const Decoded *decoded) {
             db_run(db, SQL("INSERT INTO functions (name) VALUES (?)", name));
             function = sqlite3_last_insert_rowid(db->connection);
         }
+        if ((size_t)function < decoded->store->name_keys)
+            decoded->store->names_taken[function] = true;
         db_run(db,
                SQL("INSERT INTO function_totals VALUES (?, ?, ?, ?, ?)", key, sql_int(total->event),
                    sql_int(function), sql_count(total->self), sql_count(total->total)));

@@ -1,7 +1,5 @@
 #include "storage/editing.h"
 
-#include <unistd.h>
-
 #include "decoder/base/error.h"
 #include "storage/store_private.h"
 
@@ -40,15 +38,22 @@ bool store_edit_profile(Store *store, const char *id, ProfileEdit edit, GError *
     return store_end_write(store, error);
 }
 
+void store_may_orphan_files_of(Store *store, SqlValue profile) {
+    store_may_orphan(store, SQL("SELECT hash FROM lookups WHERE profile = ?1"
+                                " UNION SELECT hash FROM attachments WHERE profile = ?1",
+                                profile));
+}
+
+void store_forget_profile(Store *store, SqlValue key) {
+    store_may_orphan_files_of(store, key);
+    db_run(store->writer, SQL("DELETE FROM profiles WHERE key = ?", key));
+}
+
 bool store_delete_profile(Store *store, const char *id, GError **error) {
-    Db *db = store_begin_write(store);
-    SqlValue key = key_of(db, id);
-    store_may_orphan(store, SQL("SELECT hash FROM lookups WHERE profile = ?1 UNION SELECT hash "
-                                "FROM attachments WHERE profile = ?1",
-                                key));
-    db_run(db, SQL("DELETE FROM profiles WHERE key = ?", key));
+    store_forget_profile(store, key_of(store_begin_write(store), id));
     if (!store_end_write(store, error))
         return false;
-    unlinkat(store->originals, id, 0); /* after a crash here, the next start does it */
+    store_remove_original(store, id);
+    store->has_garbage = true;
     return true;
 }

@@ -6,6 +6,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "storage/space.h"
 #include "storage/store_private.h"
 
 enum {
@@ -38,6 +39,13 @@ bool store_hold_file(Store *store, const FileHash *hash) {
     return false;
 }
 
+static void remove_or_spare(Store *store, const FileHash *hash) {
+    if (store->backups)
+        json_array_append_new(store->spared_files, json_pack("{ss}", "hash", hash->hex));
+    else
+        space_unlink(store, store->files, hash->hex);
+}
+
 /* Whoever adds a reference holds the file until that is committed, so with the last hold gone and
  * the lock taken, what the database says is final. */
 void store_release_file(Store *store, const FileHash *hash) {
@@ -46,7 +54,7 @@ void store_release_file(Store *store, const FileHash *hash) {
         g_hash_table_remove(store->held_files, hash->hex);
         Db *db = store_borrow_reader(store);
         if (!db_integer(db, SQL(IS_FILE_WANTED, sql_text(hash->hex))) && !db->error)
-            unlinkat(store->files, hash->hex, 0);
+            remove_or_spare(store, hash);
         store_return_reader(store, db);
     }
     pthread_mutex_unlock(&store->files_lock);
@@ -85,6 +93,17 @@ static bool copy_and_hash(int from, off_t size, int to, FileHash *hash) {
     return true;
 }
 
+/* Under the lock, so that two copies of one file count once. */
+static bool move_in(Store *store, const char *name, off_t size, const FileHash *hash) {
+    pthread_mutex_lock(&store->files_lock);
+    bool is_new = !exists(store, hash);
+    bool moved = is_new && renameat(store->incoming, name, store->files, hash->hex) == 0;
+    if (moved)
+        space_count(store, size);
+    pthread_mutex_unlock(&store->files_lock);
+    return moved || !is_new;
+}
+
 static bool copy_in(Store *store, int fd, off_t size, FileHash *hash, GError **error) {
     ProfileId name = store_random_id();
     g_auto(Fd) copy =
@@ -94,8 +113,7 @@ static bool copy_in(Store *store, int fd, off_t size, FileHash *hash, GError **e
         hold(store, hash->hex);
     bool kept =
         copied &&
-        (exists(store, hash) || (fsync(copy) == 0 && renameat(store->incoming, name.text,
-                                                              store->files, hash->hex) == 0)) &&
+        (exists(store, hash) || (fsync(copy) == 0 && move_in(store, name.text, size, hash))) &&
         fsync(store->files) == 0;
     if (!kept)
         error_set_errno(error, "cannot keep a symbol file");

@@ -1,9 +1,17 @@
 #include "storage/profiles.h"
 
-#include <unistd.h>
-
 #include "storage/derived.h"
 #include "storage/store_private.h"
+
+enum {
+    DISK_BLOCK = 4096
+};
+
+static const char *first_form(const NewProfile *new) {
+    if (!new->keep_original)
+        return NULL;
+    return spool_size(new->original) > DISK_BLOCK ? "new" : "plain";
+}
 
 static void insert_labels(Db *db, SqlValue key, GHashTable *given, const Profile *profile) {
     const char *insert = "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)";
@@ -23,11 +31,12 @@ static void insert_profile(Store *store, Db *db, const NewProfile *new, const De
     db_run(
         db,
         SQL("INSERT INTO profiles (id, name, time, uploaded, size, has_original, connection_broke,"
-            " uploader)"
-            " VALUES (?, ?, ?, strftime('%s'), ?, ?, ?, ?)",
+            " uploader, original_form)"
+            " VALUES (?, ?, ?, strftime('%s'), ?, ?, ?, ?, ?)",
             sql_text(id->text), sql_text(new->name), sql_int(new->time),
             sql_count(spool_size(new->original)), sql_int(new->keep_original),
-            sql_int(new->connection_broke), sql_text(decoded->uploader)));
+            sql_int(new->connection_broke), sql_text(decoded->uploader),
+            sql_text(first_form(new))));
     SqlValue key = sql_int(sqlite3_last_insert_rowid(db->connection));
     insert_labels(db, key, new->labels, decoded->profile);
     derived_insert(db, key, decoded);
@@ -41,10 +50,10 @@ bool store_add_profile(Store *store, const NewProfile *new, const Decoded *decod
     /* The original goes first: after a crash, one without a profile is only a leftover. */
     bool added = !new->keep_original || spool_keep(new->original, id, error);
     if (added) {
-        insert_profile(store, store_begin_write(store), new, decoded, id);
+        insert_profile(store, store_begin_adding(store), new, decoded, id);
         added = store_end_write(store, error);
     }
     if (!added)
-        unlinkat(store->originals, id->text, 0);
+        store_remove_original(store, id->text);
     return added;
 }

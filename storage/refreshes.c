@@ -61,10 +61,10 @@ static Worth worth_of(Db *db, SqlValue key) {
 
 bool store_finish_refresh(Store *store, const Refresh *refresh, const Decoded *decoded,
                           GError **error) {
-    Db *db = store_begin_write(store);
+    Db *db = store_begin_adding(store);
     SqlValue key = sql_int(refresh->profile);
-    if (!db_integer(db, SQL("SELECT 1 FROM profiles WHERE key = ?", key)) && !db->error)
-        error_set(&db->error, ERROR_NOT_FOUND, "it was deleted meanwhile");
+    if (!db_integer(db, SQL("SELECT has_original FROM profiles WHERE key = ?", key)) && !db->error)
+        error_set(&db->error, ERROR_NOT_FOUND, "its original was deleted meanwhile");
     Worth before = worth_of(db, key);
     store_may_orphan(store, SQL("SELECT hash FROM lookups WHERE profile = ?", key));
     derived_delete(db, key);
@@ -85,7 +85,10 @@ bool store_finish_refresh(Store *store, const Refresh *refresh, const Decoded *d
     if (decoded_is_stale(decoded))
         refresh_request(db, key, REFRESH_MUST_IMPROVE);
     dequeue(db, refresh);
-    return store_end_write(store, error);
+    if (!store_end_write(store, error))
+        return false;
+    store->has_garbage = true;
+    return true;
 }
 
 bool store_fail_refresh(Store *store, const Refresh *refresh, const char *cause, GError **error) {
@@ -98,7 +101,8 @@ bool store_fail_refresh(Store *store, const Refresh *refresh, const char *cause,
     Db *db = store_begin_write(store);
     db_run(db, SQL("INSERT OR REPLACE INTO warnings SELECT key, ?, 'refresh-failed', ?,"
                    " 'remove the cause, then attach a file to the profile"
-                   " or upload the recording again', 0 FROM profiles WHERE key = ?",
+                   " or upload the recording again', 0 FROM profiles"
+                   " WHERE key = ? AND has_original",
                    sql_int(BEFORE_THE_OTHERS), sql_text(clean), sql_int(refresh->profile)));
     dequeue(db, refresh);
     return store_end_write(store, error);

@@ -7,6 +7,15 @@
 /* Entry N takes the database from user_version N to N + 1. A released entry never changes. Keys
  * lead with the profile, so that adding one writes few pages. */
 static const char *const migrations[] = {
+    /* The release that gave the folder each format. Older releases read it, so it never changes. */
+    "CREATE TABLE formats (version INTEGER PRIMARY KEY, release TEXT NOT NULL);\n"
+
+    /* A `hash` here is a secret's SHA-256. */
+    "CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT NOT NULL UNIQUE,\n"
+    "  created INTEGER NOT NULL) WITHOUT ROWID;\n"
+    "CREATE TABLE sessions (hash TEXT PRIMARY KEY, token TEXT NOT NULL, -- its hash\n"
+    "  expires INTEGER NOT NULL) WITHOUT ROWID;\n"
+
     "CREATE TABLE profiles (\n"
     "  key INTEGER PRIMARY KEY AUTOINCREMENT,\n"
     "  id TEXT NOT NULL UNIQUE,\n"
@@ -17,9 +26,14 @@ static const char *const migrations[] = {
     "  uploaded INTEGER NOT NULL,\n"
     "  size INTEGER NOT NULL, -- bytes uploaded\n"
     "  has_original INTEGER NOT NULL,\n"
-    "  connection_broke INTEGER NOT NULL\n"
+    "  original_form TEXT, -- 'new' until compression has been tried, then 'zstd' or 'plain'\n"
+    "  connection_broke INTEGER NOT NULL,\n"
+    "  uploader TEXT -- a token's name, here and below; NULL without one\n"
     ");\n"
     "CREATE INDEX profiles_by_time ON profiles (time, key);\n"
+    "CREATE INDEX profiles_by_age ON profiles (uploaded) WHERE NOT pinned;\n"
+    "CREATE INDEX originals_by_age ON profiles (uploaded) WHERE NOT pinned AND has_original;\n"
+    "CREATE INDEX originals_to_compress ON profiles (size) WHERE original_form = 'new';\n"
 
     "CREATE TABLE labels (" OF_PROFILE ", name TEXT NOT NULL, value TEXT NOT NULL,\n"
     "  PRIMARY KEY (profile, name)) WITHOUT ROWID;\n"
@@ -28,12 +42,14 @@ static const char *const migrations[] = {
     /* A `hash` names a file in the data folder. */
     "CREATE TABLE symbols (build_id TEXT NOT NULL, kind TEXT NOT NULL, hash TEXT NOT NULL,\n"
     "  name TEXT NOT NULL, has_symbols INTEGER NOT NULL, has_dwarf INTEGER NOT NULL,\n"
-    "  origin TEXT NOT NULL, added INTEGER NOT NULL, PRIMARY KEY (build_id, kind)) WITHOUT ROWID;\n"
+    "  origin TEXT NOT NULL, added INTEGER NOT NULL, uploader TEXT,\n"
+    "  PRIMARY KEY (build_id, kind)) WITHOUT ROWID;\n"
     "CREATE INDEX symbols_by_hash ON symbols (hash);\n"
     "CREATE TABLE attachments (" OF_PROFILE ", path TEXT NOT NULL,\n"
     "  inode INTEGER NOT NULL, -- 0 for any\n"
     "  role TEXT NOT NULL, build_id TEXT NOT NULL,\n"
     "  hash TEXT, -- NULL if the symbol store's file of that build-id is meant\n"
+    "  uploader TEXT,\n"
     "  PRIMARY KEY (profile, path, inode, role, build_id)) WITHOUT ROWID;\n"
     "CREATE INDEX attachments_by_build_id ON attachments (build_id);\n"
     "CREATE INDEX attachments_by_hash ON attachments (hash);\n"
@@ -78,38 +94,38 @@ static const char *const migrations[] = {
     "  PRIMARY KEY (profile, event, function)) WITHOUT ROWID;\n"
     "CREATE TABLE stacks (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n"
     "CREATE TABLE sample_chunks (" OF_PROFILE ", position INTEGER NOT NULL,\n"
-    "  packed BLOB NOT NULL, UNIQUE (profile, position));\n",
-
+    "  packed BLOB NOT NULL, UNIQUE (profile, position));\n"
     "CREATE TABLE outlines (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n"
     "CREATE TABLE first_views (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n",
-
-    /* A `hash` here is a secret's SHA-256. An `uploader` is a token's name; NULL without one. */
-    "CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT NOT NULL UNIQUE,\n"
-    "  created INTEGER NOT NULL) WITHOUT ROWID;\n"
-    "CREATE TABLE sessions (hash TEXT PRIMARY KEY, token TEXT NOT NULL, -- its hash\n"
-    "  expires INTEGER NOT NULL) WITHOUT ROWID;\n"
-    "ALTER TABLE profiles ADD COLUMN uploader TEXT;\n"
-    "ALTER TABLE symbols ADD COLUMN uploader TEXT;\n"
-    "ALTER TABLE attachments ADD COLUMN uploader TEXT;\n",
 };
+
+static bool refuse_newer(Db *db, int64_t version, GError **error) {
+    g_autoptr(json_t) row =
+        db_row(db, SQL("SELECT release FROM formats WHERE version = ?", sql_int(version)));
+    return fail(error, ERROR_CONFLICT,
+                "the data folder has format version %d, from a newer stackyard (%s); this one "
+                "is " STACKYARD_VERSION
+                " and reads up to version %zu. Upgrade it, or restore an older backup",
+                (int)version, row ? row_text(row, "release") : "unknown", G_N_ELEMENTS(migrations));
+}
 
 bool schema_migrate(Db *db, GError **error) {
     int64_t version = db_integer(db, SQL("PRAGMA user_version")), newest = G_N_ELEMENTS(migrations);
     if (version < 0 || version > newest)
-        return fail(error, ERROR_CONFLICT,
-                    "the data folder has format version %" G_GINT64_FORMAT
-                    ", from a newer stackyard; this one reads up to %" G_GINT64_FORMAT,
-                    version, newest);
+        return refuse_newer(db, version, error);
     /* auto_vacuum only takes effect before anything else is written. Only FULL makes a commit
      * survive a power cut. */
     db_script(db, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
                   "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                  "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 67108864");
+                  "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 16777216");
     for (; version < newest; version++) {
         g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", (int)version + 1);
         db_begin_write(db);
         db_script(db, migrations[version]);
         db_script(db, stamp);
+        if (version + 1 == newest)
+            db_run(db, SQL("INSERT INTO formats VALUES (?, ?)", sql_int(newest),
+                           sql_text(STACKYARD_VERSION)));
         if (!db_end_write(db, error))
             return false;
     }

@@ -1,7 +1,5 @@
 #include "storage/snapshot.h"
 
-#include <fcntl.h>
-
 #include "decoder/base/error.h"
 #include "decoder/profile/pack.h"
 #include "storage/store_private.h"
@@ -139,21 +137,4 @@ GBytes *snapshot_load_chunk(Snapshot *snapshot, ProfileRef ref, unsigned positio
                           sql_int(ref.key), sql_int(position)));
     db_check(snapshot->db, error);
     return packed;
-}
-
-int snapshot_open_original(Snapshot *snapshot, ProfileRef ref, GError **error) {
-    g_autoptr(json_t) row =
-        db_row(snapshot->db,
-               SQL("SELECT id FROM profiles WHERE key = ? AND has_original", sql_int(ref.key)));
-    if (!db_check(snapshot->db, error))
-        return -1;
-    if (!row) {
-        error_set(error, ERROR_NOT_FOUND, "this profile's original was not kept");
-        return -1;
-    }
-    const char *id = row_text(row, "id");
-    int fd = openat(snapshot->store->originals, id, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        error_set_errno(error, "cannot open the original");
-    return fd;
 }

@@ -72,6 +72,3 @@ GBytes *snapshot_load_first_view(Snapshot *snapshot, ProfileRef ref);
 
 /* NULL past the last chunk, and on failure. */
 GBytes *snapshot_load_chunk(Snapshot *snapshot, ProfileRef ref, unsigned position, GError **error);
-
-/* A descriptor of the uploaded bytes, or -1. ERROR_NOT_FOUND if they were not kept. */
-int snapshot_open_original(Snapshot *snapshot, ProfileRef ref, GError **error);

@@ -5,6 +5,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "storage/space.h"
 #include "storage/store_private.h"
 
 enum {
@@ -16,25 +17,35 @@ struct Spool {
     ProfileId name;
     int fd;
     uint64_t size, written_back;
+    uint64_t claimed;
 };
 
-Spool *spool_create(Store *store, GError **error) {
-    Spool spool = {.store = store, .name = store_random_id()};
+Spool *spool_create(Store *store, uint64_t expected, GError **error) {
+    if (!space_check_reserve(store, error) || !space_claim(store, expected, error))
+        return NULL;
+    Spool spool = {.store = store, .name = store_random_id(), .claimed = expected};
     spool.fd =
         openat(store->incoming, spool.name.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (spool.fd >= 0)
         return g_memdup2(&spool, sizeof spool);
     error_set_errno(error, "cannot store the upload");
+    space_count(store, -(int64_t)expected);
     return NULL;
 }
 
 void spool_free(Spool *spool) {
     unlinkat(spool->store->incoming, spool->name.text, 0);
+    space_count(spool->store, -(int64_t)spool->claimed);
     close(spool->fd);
     g_free(spool);
 }
 
 bool spool_append(Spool *spool, const void *data, size_t size, GError **error) {
+    uint64_t claim = MAX(spool->claimed, spool->size + size);
+    if (!space_check_reserve(spool->store, error) ||
+        (claim > spool->claimed && !space_claim(spool->store, claim - spool->claimed, error)))
+        return false;
+    spool->claimed = claim;
     if (!fd_write_all(spool->fd, data, size))
         return fail_errno(error, "cannot store the upload");
     spool->size += size;
@@ -66,8 +77,8 @@ bool spool_keep(Spool *spool, const ProfileId *id, GError **error) {
     const Store *store = spool->store;
     if (!spool_sync(spool, error))
         return false;
-    if (renameat(store->incoming, spool->name.text, store->originals, id->text) != 0 ||
-        fsync(store->originals) != 0)
+    if (renameat(store->incoming, spool->name.text, store->originals, id->text) != 0)
         return fail_errno(error, "cannot keep the original");
-    return true;
+    spool->claimed -= spool->size; /* those bytes now count as the original */
+    return fsync(store->originals) == 0 || fail_errno(error, "cannot keep the original");
 }

@@ -5,7 +5,8 @@
 
 typedef struct Spool Spool;
 
-Spool *spool_create(Store *store, GError **error);
+/* Claims `expected` bytes of the archive's limit at once, and any more as they come. */
+Spool *spool_create(Store *store, uint64_t expected, GError **error);
 
 /* Deletes the bytes, unless a profile has taken them. */
 void spool_free(Spool *spool);

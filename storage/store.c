@@ -8,6 +8,7 @@
 #include "decoder/base/fd.h"
 #include "decoder/base/hash.h"
 #include "storage/schema.h"
+#include "storage/space.h"
 #include "storage/store_private.h"
 
 enum {
@@ -34,6 +35,24 @@ static int open_subfolder(const Store *store, const char *name, GError **error) 
     return fd;
 }
 
+static bool holds(const Store *store, const char *name) {
+    return faccessat(store->folder, name, F_OK, 0) == 0;
+}
+
+static bool check_whole(const Store *store, const char *path, GError **error) {
+    if (holds(store, BACKUP_BEGUN) && !holds(store, BACKUP_COMPLETE))
+        return fail(error, ERROR_CONFLICT,
+                    "%s is an unfinished backup; remove it and run `stackyard backup` again", path);
+    /* To a new database every original would look like a leftover. */
+    struct stat database;
+    if ((stat(store->database_path, &database) != 0 || !database.st_size) &&
+        unlinkat(store->folder, "originals", AT_REMOVEDIR) != 0 && errno == ENOTEMPTY)
+        return fail(error, ERROR_CONFLICT,
+                    "%s is missing, but the folder holds originals; restore it, or move them away",
+                    store->database_path);
+    return true;
+}
+
 static bool open_folders(Store *store, const char *path, GError **error) {
     if (g_mkdir_with_parents(path, PRIVATE_FOLDER) != 0 ||
         (store->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
@@ -42,36 +61,44 @@ static bool open_folders(Store *store, const char *path, GError **error) {
         return errno == EWOULDBLOCK ? fail(error, ERROR_CONFLICT,
                                            "another stackyard is using the data folder %s", path)
                                     : fail_errno(error, "cannot lock the data folder %s", path);
-    /* To a new database every original would look like a leftover. */
-    if (!g_file_test(store->database_path, G_FILE_TEST_EXISTS) &&
-        unlinkat(store->folder, "originals", AT_REMOVEDIR) != 0 && errno == ENOTEMPTY)
-        return fail(error, ERROR_CONFLICT,
-                    "%s is missing, but the folder holds originals; restore it, or move them away",
-                    store->database_path);
+    if (!check_whole(store, path, error))
+        return false;
     return (store->originals = open_subfolder(store, "originals", error)) >= 0 &&
            (store->files = open_subfolder(store, "files", error)) >= 0 &&
            (store->incoming = open_subfolder(store, "incoming", error)) >= 0;
 }
 
-/* Removes the files for which `is_kept`, a query on the name, gives 0; with NULL, all of them. */
+/* Removes the files for which `is_kept`, a query on the name, gives 0; with NULL, all of them.
+ * The others count towards the limit. */
 static void sweep(Store *store, int folder, const char *is_kept) {
     DIR *listing = fdopendir(fcntl(folder, F_DUPFD_CLOEXEC, 0));
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         bool kept = is_kept && db_integer(store->writer, SQL(is_kept, sql_text(entry->d_name)));
         if (!kept && !store->writer->error)
             unlinkat(folder, entry->d_name, 0);
+        struct stat file;
+        if (kept && fstatat(folder, entry->d_name, &file, 0) == 0)
+            space_count(store, file.st_size);
     }
     if (listing)
         closedir(listing);
 }
 
 static bool open_database(Store *store, GError **error) {
+    if (space_is_short(store)) /* even reading needs room, for the log's index */
+        space_release_reserve(store);
     store->writer = db_open(store->database_path, true);
-    if (!schema_migrate(store->writer, error))
+    if (!schema_migrate(store->writer, error)) {
+        g_prefix_error(error, "cannot open %s: ", store->database_path);
         return false;
+    }
     sweep(store, store->incoming, NULL);
     sweep(store, store->files, IS_FILE_WANTED);
-    sweep(store, store->originals, "SELECT has_original FROM profiles WHERE id = ?");
+    sweep(store, store->originals,
+          "SELECT has_original AND ?1 = " ORIGINAL_FILE_NAME
+          " FROM profiles WHERE id = substr(?1, 1, 10)");
+    store->database_bytes = db_size(store->writer);
+    space_hold_reserve(store, NULL); /* without it, the archive can still be read and deleted */
     return db_check(store->writer, error) &&
            (fsync(store->folder) == 0 || fail_errno(error, "cannot sync the data folder"));
 }
@@ -79,7 +106,10 @@ static bool open_database(Store *store, GError **error) {
 Store *store_open(const char *folder, GError **error) {
     g_autoptr(Store) store = g_new(Store, 1);
     *store = (Store){
-        .database_path = g_build_filename(folder, "stackyard.db", NULL),
+        .database_path = g_build_filename(folder, DATABASE_NAME, NULL),
+        .has_garbage = true,
+        .spared_originals = g_ptr_array_new_with_free_func(g_free),
+        .spared_files = json_array(),
         .folder = -1,
         .originals = -1,
         .files = -1,
@@ -102,6 +132,8 @@ void store_close(Store *store) {
     g_hash_table_unref(store->symbol_changes);
     g_hash_table_unref(store->held_files);
     g_hash_table_unref(store->known_files);
+    g_ptr_array_unref(store->spared_originals);
+    json_decref(store->spared_files);
     fd_clear(&store->files);
     fd_clear(&store->incoming);
     fd_clear(&store->originals);
@@ -111,6 +143,8 @@ void store_close(Store *store) {
 }
 
 int store_scratch_file(Store *store, GError **error) {
+    if (!space_check_reserve(store, error))
+        return -1;
     ProfileId name = store_random_id();
     int fd =
         openat(store->incoming, name.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_FILE);
@@ -119,27 +153,6 @@ int store_scratch_file(Store *store, GError **error) {
     else
         unlinkat(store->incoming, name.text, 0);
     return fd;
-}
-
-Db *store_begin_write(Store *store) {
-    pthread_mutex_lock(&store->writer_lock);
-    store->may_be_orphans = json_array();
-    db_begin_write(store->writer);
-    return store->writer;
-}
-
-bool store_end_write(Store *store, GError **error) {
-    bool committed = db_end_write(store->writer, error);
-    g_autoptr(json_t) may_be_orphans = g_steal_pointer(&store->may_be_orphans);
-    store->symbol_serial++;
-    pthread_mutex_unlock(&store->writer_lock);
-    store_collect_files(store, may_be_orphans);
-    return committed;
-}
-
-void store_may_orphan(Store *store, Sql hashes) {
-    g_autoptr(json_t) rows = db_rows(store->writer, hashes);
-    json_array_extend(store->may_be_orphans, rows);
 }
 
 Db *store_borrow_reader(Store *store) {

@@ -13,6 +13,10 @@ Store *store_open(const char *folder, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
+/* Uploads are refused once the database, the kept files and the uploads in flight would come to
+ * more than this; 0 is no limit. Call it before any upload. */
+void store_limit_disk(Store *store, uint64_t bytes);
+
 /* An empty, nameless file on the archive's disk, or -1. */
 int store_scratch_file(Store *store, GError **error);
 

@@ -2,8 +2,10 @@
  *
  *     FOLDER/stackyard.db     the database
  *     FOLDER/originals/ID     each upload, as it came
+ *     FOLDER/originals/ID.zst or the same, compressed
  *     FOLDER/files/SHA256     symbol files and attachments
  *     FOLDER/incoming/        uploads in flight; emptied at start
+ *     FOLDER/reserve          see space.h
  */
 #pragma once
 
@@ -12,6 +14,14 @@
 #include "storage/db.h"
 #include "storage/decoded.h"
 #include "storage/snapshot.h"
+
+#define DATABASE_NAME "stackyard.db"
+#define COMPRESSED_SUFFIX ".zst"
+#define ORIGINAL_FILE_NAME "id || iif(original_form = 'zstd', '" COMPRESSED_SUFFIX "', '')"
+
+/* Empty files, the first and the last of a backup. */
+#define BACKUP_BEGUN "backup-begun"
+#define BACKUP_COMPLETE "backup-complete"
 
 struct Store {
     char *database_path;
@@ -22,6 +32,17 @@ struct Store {
     pthread_mutex_t writer_lock;
     Db *writer;
     json_t *may_be_orphans; /* rows with the hashes of files that this transaction lets go of */
+    bool is_adding;
+
+    /* While names are collected, writers mark those that they use, by key. */
+    bool *names_taken;
+    size_t name_keys;
+    _Atomic bool has_garbage;
+
+    uint64_t max_bytes;
+    _Atomic uint64_t database_bytes;
+    _Atomic int64_t file_bytes; /* originals, symbol files, and what uploads have claimed */
+    _Atomic bool has_reserve;
 
     /* For decodes in flight, which may have looked in the symbol store before it changed. The
      * serial rises after each commit; `symbol_changes` maps a build-id to the first serial that
@@ -32,6 +53,9 @@ struct Store {
     pthread_mutex_t files_lock;
     GHashTable *held_files;  /* hash to a count */
     GHashTable *known_files; /* a host file's inode and times to its hash */
+    unsigned backups;        /* in progress; they put off the removal of these: */
+    GPtrArray *spared_originals;
+    json_t *spared_files;
 
     pthread_mutex_t readers_lock;
     GPtrArray *idle_readers;
@@ -47,8 +71,10 @@ ProfileRef ref_of(const json_t *row);
 /* Their keys as a JSON array, for json_each. The caller frees it. */
 char *refs_to_json(const ProfileRefs *refs);
 
-/* Takes the writing connection and begins a transaction. */
+/* Takes the writing connection and begins a transaction. The second is for one that stores
+ * uploaded data, and so may not use the disk's reserve. */
 Db *store_begin_write(Store *store);
+Db *store_begin_adding(Store *store);
 bool store_end_write(Store *store, GError **error);
 
 /* A read-only connection, in a transaction: it sees one state of the archive until it is back. */
@@ -67,8 +93,14 @@ ProfileId store_random_id(void);
 /* In a transaction: once it ends, those of the files in this query's `hash` column that nothing
  * wants any more are removed. */
 void store_may_orphan(Store *store, Sql hashes);
+void store_may_orphan_files_of(Store *store, SqlValue profile);
 void store_collect_files(Store *store, const json_t *rows);
 FileHash file_hash_of(const json_t *row);
+
+/* After the commit that lets go of it; after a crash in between, the next start does it. The first
+ * removes it in either form. */
+void store_remove_original(Store *store, const char *id);
+void store_remove_original_file(Store *store, const char *name);
 
 typedef enum {
     REFRESH_MUST_IMPROVE,
@@ -76,6 +108,7 @@ typedef enum {
 } RefreshRule;
 
 /* Parts of transactions that other files make. */
+void store_forget_profile(Store *store, SqlValue key);
 void refresh_request(Db *db, SqlValue key, RefreshRule rule);
 json_t *symbols_insert(Store *store, Db *db, const Decoded *decoded, SymbolOrigin origin);
 

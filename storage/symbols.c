@@ -83,7 +83,7 @@ json_t *symbols_insert(Store *store, Db *db, const Decoded *decoded, SymbolOrigi
 
 json_t *store_add_symbols(Store *store, const Decoded *decoded, SymbolOrigin origin,
                           GError **error) {
-    g_autoptr(json_t) outcome = symbols_insert(store, store_begin_write(store), decoded, origin);
+    g_autoptr(json_t) outcome = symbols_insert(store, store_begin_adding(store), decoded, origin);
     return store_end_write(store, error) ? g_steal_pointer(&outcome) : NULL;
 }
 

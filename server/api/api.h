@@ -26,7 +26,7 @@ Handler api_edit_profile, api_delete_profile, api_list_labels;
 Handler api_top, api_flame, api_function, api_timeline, api_diff, api_trend, api_search, api_export;
 Handler api_page, api_asset, api_health, api_metrics;
 Handler api_get_session, api_begin_session, api_end_session;
-Handler api_list_tokens, api_add_token, api_revoke_token;
+Handler api_list_tokens, api_add_token, api_revoke_token, api_backup;
 
 /* A profile as replies show it, its link first. */
 json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref, Description depth,

@@ -94,7 +94,9 @@ bool api_edit_profile(Request *request, GError **error) {
 }
 
 bool api_delete_profile(Request *request, GError **error) {
-    return request_check_parameters(request, error) &&
-           store_delete_profile(request->app->store, request->argument, error) &&
-           reply_static(request, MHD_HTTP_NO_CONTENT, "text/plain", "", 0);
+    if (!request_check_parameters(request, error) ||
+        !store_delete_profile(request->app->store, request->argument, error))
+        return false;
+    ingest_wake(request->app->ingest);
+    return reply_static(request, MHD_HTTP_NO_CONTENT, "text/plain", "", 0);
 }

@@ -3,6 +3,8 @@
 #include "decoder/base/error.h"
 #include "server/api/selection.h"
 #include "server/api/supply.h"
+#include "server/log.h"
+#include "storage/originals.h"
 
 enum {
     DEFAULT_PAGE = 100,
@@ -143,12 +145,38 @@ bool api_get_profile(Request *request, GError **error) {
     return profile && reply_json(request, MHD_HTTP_OK, profile);
 }
 
+static bool send_piece(void *out, const void *data, size_t size, G_GNUC_UNUSED GError **error) {
+    return fwrite(data, 1, size, out) == size;
+}
+
+static bool send_expanded(const void *original, FILE *out) {
+    g_autoptr(GError) error = NULL;
+    bool sent = original_expand(original, send_piece, out, &error);
+    if (error)
+        log_line("cannot send an original: %s", error->message);
+    return sent;
+}
+
+static void free_original(void *original) {
+    original_clear(original);
+    g_free(original);
+}
+
+/* Takes over `original`. */
+static bool reply_original(Request *request, Original original, GError **error) {
+    if (!original.is_compressed)
+        return reply_file(request, original.fd, error);
+    Producer producer = {send_expanded, g_memdup2(&original, sizeof original), free_original};
+    return reply_stream(request, "application/octet-stream", producer, error);
+}
+
 bool api_get_original(Request *request, GError **error) {
     g_autoptr(Snapshot) snapshot = snapshot_open(request->app->store);
     ProfileRef ref;
     g_autoptr(json_t) profile = describe_named(request, snapshot, DESCRIBE_BRIEFLY, &ref, error);
-    int fd = profile ? snapshot_open_original(snapshot, ref, error) : -1;
-    if (fd < 0 || !reply_file(request, fd, error))
+    Original original = NO_ORIGINAL;
+    if (!profile || !original_open(snapshot, ref, &original, error) ||
+        !reply_original(request, original, error))
         return false;
     reply_as_download(request, "attachment", json_string_value(json_object_get(profile, "name")));
     return true;

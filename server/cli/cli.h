@@ -15,6 +15,7 @@ int command_push(char **arguments);
 int command_record(char **arguments);
 int command_diff(char **arguments);
 int command_token(char **arguments);
+int command_backup(char **arguments);
 
 typedef struct {
     const char *operands, *summary;

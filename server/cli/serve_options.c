@@ -67,6 +67,7 @@ bool settings_read(char **arguments, Settings *settings) {
     g_autofree char *query_time = NULL, *public_url = NULL, *anonymous = NULL;
     g_autofree char *client_time = NULL, *pipe_time = NULL;
     gboolean team = FALSE;
+    g_autofree char *max_disk = NULL, *retain = NULL, *retain_originals = NULL;
     /* clang-format off */
     const GOptionEntry options[] = {
         {"data", 0, 0, G_OPTION_ARG_FILENAME, &settings->data,
@@ -91,6 +92,12 @@ bool settings_read(char **arguments, Settings *settings) {
          "The largest upload (32G)", "SIZE"},
         {"max-expanded", 0, 0, G_OPTION_ARG_STRING, &max_expanded,
          "The largest upload after decompression (256G)", "SIZE"},
+        {"max-disk", 0, 0, G_OPTION_ARG_STRING, &max_disk,
+         "Refuse uploads that would make the archive larger (no limit)", "SIZE"},
+        {"retain", 0, 0, G_OPTION_ARG_STRING, &retain,
+         "Delete unpinned profiles this long after their upload (never)", "AGE"},
+        {"retain-originals", 0, 0, G_OPTION_ARG_STRING, &retain_originals,
+         "The same for just their uploaded bytes (never)", "AGE"},
         {"workers", 0, 0, G_OPTION_ARG_STRING, &workers,
          "Decodes that compute at once (the usable CPUs)", "N"},
         {"worker-memory", 0, 0, G_OPTION_ARG_STRING, &memory,
@@ -131,6 +138,9 @@ bool settings_read(char **arguments, Settings *settings) {
            check_urls("--debuginfod", ingest->debuginfod_servers) &&
            cli_size("--max-upload", max_upload, &ingest->max_upload) &&
            cli_size("--max-expanded", max_expanded, &ingest->worker.max_expanded) &&
+           cli_size("--max-disk", max_disk, &ingest->max_disk) &&
+           cli_age("--retain", retain, &ingest->retention.profiles) &&
+           cli_age("--retain-originals", retain_originals, &ingest->retention.originals) &&
            cli_count("--workers", workers, &ingest->workers) &&
            cli_size("--worker-memory", memory, &ingest->worker.max_memory) &&
            cli_age("--worker-time", time, &ingest->worker.max_seconds) &&

@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include "decoder/base/error.h"
+#include "decoder/base/fd.h"
 #include "server/client/address.h"
 #include "server/client/progress.h"
 
@@ -12,6 +13,7 @@ enum {
     LONGEST_PAUSE_SECONDS = 60,
     MAX_REPLY_SIZE = 256 << 20,
     UPLOAD_BUFFER_SIZE = 512 << 10,
+    HTTP_OK = 200,
     HTTP_NO_CONTENT = 204,
     HTTP_UNAUTHORIZED = 401,
     HTTP_FORBIDDEN = 403,
@@ -31,7 +33,9 @@ typedef struct {
     Body *body;
     const char *what;
     bool is_delete;
+    const int *output; /* a descriptor for the body of a 200; NULL to keep it in `reply` */
 
+    CURL *curl;
     GString *reply;
     long status;
     CURLcode result;
@@ -80,7 +84,11 @@ void target_add(GString *target, const char *key, const char *value) {
 }
 
 static size_t take_reply(char *data, size_t size, size_t count, void *context) {
-    GString *reply = context;
+    Exchange *exchange = context;
+    GString *reply = exchange->reply;
+    curl_easy_getinfo(exchange->curl, CURLINFO_RESPONSE_CODE, &exchange->status);
+    if (exchange->output && exchange->status == HTTP_OK)
+        return fd_write_all(*exchange->output, data, size * count) ? size * count : 0;
     if (reply->len > MAX_REPLY_SIZE)
         return 0;
     g_string_append_len(reply, data, (gssize)(size * count));
@@ -139,14 +147,14 @@ static void set_body(CURL *curl, Exchange *exchange) {
 }
 
 static void try_once(Client *self, Exchange *exchange) {
-    CURL *curl = self->curl;
+    CURL *curl = exchange->curl = self->curl;
     g_autofree char *url = g_strconcat(self->address.base, exchange->target, NULL);
     g_string_truncate(exchange->reply, 0);
     set_connection(self);
     curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, exchange->result_text);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_reply);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange->reply);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
     if (exchange->is_put)
         set_body(curl, exchange);
     if (exchange->is_delete)
@@ -200,7 +208,8 @@ static bool explain_refusal(const Client *self, long status, const json_t *reply
 }
 
 static json_t *interpret(const Client *self, Exchange *exchange, GError **error) {
-    g_autoptr(json_t) reply = exchange->status == HTTP_NO_CONTENT
+    bool has_no_json = exchange->status == (exchange->output ? HTTP_OK : HTTP_NO_CONTENT);
+    g_autoptr(json_t) reply = has_no_json
                                   ? json_object()
                                   : json_loadb(exchange->reply->str, exchange->reply->len, 0, NULL);
     bool accepted = exchange->status / 100 == 2;
@@ -241,6 +250,11 @@ json_t *client_put(Client *client, const char *target, Body *body, const char *w
 
 bool client_delete(Client *client, const char *target, GError **error) {
     g_autoptr(json_t) reply = perform(client, (Exchange){target, .is_delete = true}, error);
+    return reply != NULL;
+}
+
+bool client_download(Client *client, const char *target, int fd, GError **error) {
+    g_autoptr(json_t) reply = perform(client, (Exchange){target, .output = &fd}, error);
     return reply != NULL;
 }
 

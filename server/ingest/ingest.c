@@ -1,6 +1,7 @@
 #include "server/ingest/ingest.h"
 
 #include "decoder/base/error.h"
+#include "server/ingest/compressor.h"
 #include "server/ingest/fetcher.h"
 #include "server/ingest/refresher.h"
 
@@ -13,6 +14,8 @@ struct Ingest {
     uint64_t max_upload;
     Refresher refresher;
     Fetcher fetcher;
+    Compressor compressor;
+    Housekeeper housekeeper;
 
     pthread_mutex_t lock;
     pthread_cond_t one_ended;
@@ -32,6 +35,9 @@ Ingest *ingest_new(Store *store, IngestSettings settings) {
         .uploads = g_ptr_array_new(),
     };
     slots_init(&ingest->workshop.slots, settings.workers);
+    store_limit_disk(store, settings.max_disk);
+    compressor_start(&ingest->compressor, &ingest->workshop);
+    housekeeper_start(&ingest->housekeeper, store, settings.retention);
     /* Each wakes the other, and the lock keeps a fetch from being admitted until both exist. */
     pthread_mutex_lock(&ingest->lock);
     fetcher_start(&ingest->fetcher, ingest, store, settings.debuginfod_servers);
@@ -40,10 +46,18 @@ Ingest *ingest_new(Store *store, IngestSettings settings) {
     return ingest;
 }
 
-void ingest_free(Ingest *ingest) {
+static void stop_chores(Ingest *ingest) {
     chore_stop(&ingest->fetcher.chore);
+    chore_stop(&ingest->compressor.chore);
+    chore_stop(&ingest->housekeeper.chore);
+}
+
+void ingest_free(Ingest *ingest) {
+    stop_chores(ingest);
     refresher_stop(&ingest->refresher);
     fetcher_join(&ingest->fetcher);
+    chore_join(&ingest->compressor.chore);
+    chore_join(&ingest->housekeeper.chore);
     g_ptr_array_unref(ingest->uploads);
     g_free(ingest);
 }
@@ -55,6 +69,8 @@ Workshop *ingest_workshop(Ingest *ingest) {
 void ingest_wake(Ingest *ingest) {
     chore_wake(&ingest->refresher.chore);
     chore_wake(&ingest->fetcher.chore);
+    chore_wake(&ingest->compressor.chore);
+    chore_wake(&ingest->housekeeper.chore);
 }
 
 json_t *ingest_list(Ingest *ingest) {
@@ -72,7 +88,7 @@ json_t *ingest_list(Ingest *ingest) {
 }
 
 void ingest_drain(Ingest *ingest, unsigned seconds) {
-    chore_stop(&ingest->fetcher.chore);
+    stop_chores(ingest);
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
     deadline.tv_sec += seconds;

@@ -1,10 +1,14 @@
-/* Everything that brings data into the archive: uploads in flight, refreshes and fetches. */
+/* Everything that brings data into the archive: uploads in flight, refreshes and fetches; and the
+ * housekeeping that follows it. */
 #pragma once
 
+#include "server/ingest/housekeeper.h"
 #include "server/ingest/supervisor.h"
 
 typedef struct {
     uint64_t max_upload;
+    uint64_t max_disk; /* 0 for no limit */
+    Retention retention;
     unsigned workers;
     WorkerLimits worker;
     SymbolFinder *local_files;
@@ -19,7 +23,8 @@ Ingest *ingest_new(Store *store, IngestSettings settings);
 /* No upload may be left. */
 void ingest_free(Ingest *ingest);
 
-/* Call after changing the archive: there may be profiles to refresh, or files to fetch. */
+/* Call after changing the archive: there may be profiles to refresh, files to fetch, or room
+ * to give back. */
 void ingest_wake(Ingest *ingest);
 
 /* An array of {"name", "bytes", "samples"}. */

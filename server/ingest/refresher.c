@@ -3,8 +3,8 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "server/log.h"
+#include "storage/originals.h"
 #include "storage/refreshes.h"
-#include "storage/snapshot.h"
 
 enum {
     RETRY_SECONDS = 60
@@ -28,14 +28,40 @@ static void set_current(Refresher *self, Feed *feed) {
     pthread_mutex_unlock(&self->lock);
 }
 
-static int open_original(Store *store, const Refresh *refresh, GError **error) {
+static bool open_kept(Store *store, const Refresh *refresh, Original *original, GError **error) {
     g_autoptr(Snapshot) snapshot = snapshot_open(store);
-    return snapshot_open_original(snapshot, (ProfileRef){.key = refresh->profile}, error);
+    return original_open(snapshot, (ProfileRef){.key = refresh->profile}, original, error);
+}
+
+typedef struct {
+    Chore *chore;
+    int fd;
+} Expansion;
+
+static bool write_expanded(void *context, const void *data, size_t size, GError **error) {
+    const Expansion *expansion = context;
+    if (chore_is_stopping(expansion->chore))
+        return fail(error, ERROR_BUSY, "the server is stopping");
+    return fd_write_all(expansion->fd, data, size) ||
+           fail_errno(error, "cannot expand the original");
+}
+
+/* The worker reads back and forth, and must see just what it saw at the upload, so a compressed
+ * original is expanded into a scratch file. */
+static int open_original(Refresher *self, const Refresh *refresh, GError **error) {
+    Store *store = self->workshop->store;
+    g_auto(Original) original = NO_ORIGINAL;
+    if (!open_kept(store, refresh, &original, error) || !original.is_compressed)
+        return g_steal_fd(&original.fd);
+    g_auto(Fd) scratch = store_scratch_file(store, error);
+    bool expanded = scratch >= 0 && original_expand(&original, write_expanded,
+                                                    &(Expansion){&self->chore, scratch}, error);
+    return expanded ? g_steal_fd(&scratch) : -1;
 }
 
 static bool decode_again(Refresher *self, const Refresh *refresh, GError **error) {
     Store *store = self->workshop->store;
-    g_auto(Fd) original = open_original(store, refresh, error);
+    g_auto(Fd) original = open_original(self, refresh, error);
     if (original < 0)
         return false;
     Feed feed;

@@ -42,7 +42,8 @@ static void *supervise(void *data) {
 static bool start(Upload *upload, GError **error) {
     if (!ingest_admit(upload->ingest, &upload->flight, error))
         return false;
-    upload->spool = spool_create(upload->store, error);
+    uint64_t size = upload->options.size;
+    upload->spool = spool_create(upload->store, size == UNKNOWN_SIZE ? 0 : size, error);
     upload->reader = upload->spool ? spool_open_reader(upload->spool, error) : -1;
     if (upload->reader < 0)
         return false;

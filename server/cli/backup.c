@@ -1,0 +1,74 @@
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "server/cli/cli.h"
+#include "server/client/client.h"
+#include "storage/backup_copy.h"
+
+/* libcurl pushes and libarchive pulls, so a thread and a pipe stand between them. */
+typedef struct {
+    BackupCopy *copy;
+    int input;
+    GError *error;
+} Unpacking;
+
+static void *unpack(void *data) {
+    Unpacking *unpacking = data;
+    backup_copy_fill(unpacking->copy, unpacking->input, &unpacking->error);
+    close(unpacking->input); /* ends the download, if that is still going */
+    return NULL;
+}
+
+static bool download(Client *client, BackupCopy *copy, GError **error) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail_errno(error, "cannot make a pipe");
+    Unpacking unpacking = {.copy = copy, .input = ends[0]};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, unpack, &unpacking) != 0)
+        g_error("cannot start a thread");
+    g_autoptr(GError) refusal = NULL;
+    client_download(client, "/api/v1/backup", ends[1], &refusal);
+    close(ends[1]);
+    pthread_join(thread, NULL);
+
+    g_autoptr(GError) failure = unpacking.error;
+    if (!failure)
+        return true;
+    bool never_began = refusal && failure->code == ERROR_UNKNOWN_FORMAT;
+    g_propagate_error(error, never_began ? g_steal_pointer(&refusal) : g_steal_pointer(&failure));
+    return false;
+}
+
+int command_backup(char **arguments) {
+    g_autofree char *server = NULL;
+    const GOptionEntry options[] = {
+        {"server", 0, 0, G_OPTION_ARG_STRING, &server,
+         "The server ($STACKYARD_URL, or " DEFAULT_SERVER ")", "URL"},
+        {0},
+    };
+    g_auto(GStrv) folders =
+        cli_parse(arguments,
+                  (Usage){"FOLDER",
+                          "Copies the running server's archive into a new folder, which `serve "
+                          "--data FOLDER` opens.\nAn admin's token is taken from $STACKYARD_TOKEN.",
+                          options});
+    if (!folders)
+        return EXIT_USAGE;
+    if (g_strv_length(folders) != 1)
+        return cli_usage_error("backup takes one folder, which must be new or empty");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Client) client = client_new(server, &error);
+    if (!client)
+        return cli_usage_error("%s", error->message);
+    signal(SIGPIPE, SIG_IGN);
+    g_autoptr(BackupCopy) copy = backup_copy_begin(folders[0], &error);
+    if (!copy || !download(client, copy, &error))
+        return cli_failure(error);
+    g_autofree char *size = g_format_size_full(backup_copy_size(copy), G_FORMAT_SIZE_IEC_UNITS);
+    cli_say("copied %s into %s", size, folders[0]);
+    return EXIT_SUCCESS;
+}

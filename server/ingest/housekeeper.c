@@ -1,0 +1,109 @@
+#include "server/ingest/housekeeper.h"
+
+#include "decoder/base/error.h"
+#include "server/log.h"
+#include "storage/garbage.h"
+#include "storage/retention.h"
+
+enum {
+    BREATH_MICROSECONDS = 2000,
+    LONGEST_REST_SECONDS = 60,
+    SYMBOLS_SECONDS = 3600,
+    FAILURE_PAUSE_SECONDS = 10,
+    REST_PER_WORK = 4,
+    EXPIRIES_A_ROUND = 200,
+};
+
+static int64_t seconds_from_now(int64_t seconds) {
+    return g_get_monotonic_time() + seconds * G_USEC_PER_SEC;
+}
+
+/* A mutex is not fair: without a pause, the next slice would take the writer from a waiter. */
+static bool breathe(void *context) {
+    g_usleep(BREATH_MICROSECONDS);
+    return !chore_is_stopping(&((Housekeeper *)context)->chore);
+}
+
+typedef bool Expiry(Store *store, uint64_t seconds, ProfileId *id, GError **error);
+
+/* Says whether more may be due. */
+static bool expire(Housekeeper *self, Expiry *expiry, uint64_t seconds, const char *what,
+                   const char *option) {
+    for (int count = 0; count < EXPIRIES_A_ROUND; count++) {
+        g_autoptr(GError) error = NULL;
+        ProfileId id = {0};
+        if (seconds && !expiry(self->store, seconds, &id, &error))
+            log_line("cannot apply %s: %s", option, error->message);
+        if (!id.text[0])
+            return false;
+        log_line("deleted %s/p/%s (%s)", what, id.text, option);
+        if (!breathe(self))
+            return false;
+    }
+    return true;
+}
+
+static bool expire_symbols(Store *store, Pacer *pacer, void *context, GError **error) {
+    unsigned count = 0;
+    while (store_expire_symbols(store, &count, error)) {
+        if (count)
+            log_line("deleted %u unused files from the symbol store", count);
+        if (!count || !pacer(context))
+            return true;
+    }
+    return false;
+}
+
+typedef bool Work(Store *store, Pacer *pacer, void *context, GError **error);
+
+/* Says whether it ran. */
+static bool run_errand(Housekeeper *self, Errand *errand, Work *work, const char *what) {
+    int64_t start = g_get_monotonic_time();
+    if (!errand->is_wanted || start < errand->not_before)
+        return false;
+    g_autoptr(GError) error = NULL;
+    errand->is_wanted = !work(self->store, breathe, self, &error);
+    int64_t end = g_get_monotonic_time();
+    errand->not_before = end + (end - start) * REST_PER_WORK;
+    if (error && error->code != ERROR_BUSY) {
+        log_line("cannot %s: %s", what, error->message);
+        errand->not_before = seconds_from_now(FAILURE_PAUSE_SECONDS);
+    }
+    return true;
+}
+
+static unsigned rest_seconds(const Housekeeper *self) {
+    if (self->symbols.is_wanted || self->names.is_wanted || self->shrinking.is_wanted)
+        return 1;
+    uint64_t seconds = LONGEST_REST_SECONDS;
+    const uint64_t ages[] = {self->retention.profiles, self->retention.originals};
+    for (size_t i = 0; i < G_N_ELEMENTS(ages); i++)
+        if (ages[i])
+            seconds = MIN(seconds, ages[i] / 10 + 1);
+    return (unsigned)seconds;
+}
+
+static bool keep_house(void *context) {
+    Housekeeper *self = context;
+    bool more = expire(self, store_expire_profile, self->retention.profiles, "", "--retain") ||
+                expire(self, store_expire_original, self->retention.originals, "the original of ",
+                       "--retain-originals");
+    if (store_take_garbage_notice(self->store))
+        self->symbols.is_wanted = self->names.is_wanted = self->shrinking.is_wanted = true;
+    if (g_get_monotonic_time() >= self->symbols_due) {
+        self->symbols.is_wanted = true;
+        self->symbols_due = seconds_from_now(SYMBOLS_SECONDS);
+    }
+    run_errand(self, &self->symbols, expire_symbols, "collect unused symbols");
+    run_errand(self, &self->shrinking, store_shrink_database, "shrink the database");
+    if (run_errand(self, &self->names, store_collect_names, "collect function names"))
+        self->shrinking.is_wanted = true;
+    self->chore.interval_seconds = rest_seconds(self);
+    return more;
+}
+
+void housekeeper_start(Housekeeper *housekeeper, Store *store, Retention retention) {
+    *housekeeper = (Housekeeper){
+        {keep_house, housekeeper, .interval_seconds = 1}, store, .retention = retention};
+    chore_start(&housekeeper->chore);
+}

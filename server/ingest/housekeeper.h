@@ -1,0 +1,28 @@
+/* Deletes what has outlived its retention, and gives the room of deleted things back to the disk.
+ */
+#pragma once
+
+#include "server/ingest/chore.h"
+#include "storage/store.h"
+
+/* In seconds since the upload; 0 keeps them all. */
+typedef struct {
+    uint64_t profiles, originals;
+} Retention;
+
+/* A job that reads much of the archive, and so must not follow every single deletion. */
+typedef struct {
+    bool is_wanted;
+    int64_t not_before; /* monotonic */
+} Errand;
+
+typedef struct {
+    Chore chore;
+    Store *store;
+    Retention retention;
+    Errand symbols, names, shrinking;
+    int64_t symbols_due; /* they age even while nothing is deleted */
+} Housekeeper;
+
+/* Wake its chore after a deletion. */
+void housekeeper_start(Housekeeper *housekeeper, Store *store, Retention retention);

@@ -1,0 +1,14 @@
+/* A copy of the archive as of one moment, as a tar stream that unpacks into a data folder. */
+#pragma once
+
+#include <stdio.h>
+
+#include "storage/store.h"
+
+typedef struct Backup Backup;
+
+/* Copies the database, which takes as much room again. Writes go on, but until the backup is freed
+ * no original or symbol file leaves the disk. */
+Backup *backup_begin(Store *store, GError **error);
+bool backup_write(const Backup *backup, FILE *out, GError **error);
+void backup_free(Backup *backup);

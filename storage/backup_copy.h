@@ -1,0 +1,23 @@
+/* The receiving end of a backup: a data folder in the making, which store_open refuses until it is
+ * whole. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct BackupCopy BackupCopy;
+
+/* The folder must be new or empty. */
+BackupCopy *backup_copy_begin(const char *folder, GError **error);
+
+/* Unpacks the stream on `fd`, taking no name but those that a data folder has. Once this is true,
+ * the copy is whole and on disk. */
+bool backup_copy_fill(BackupCopy *copy, int fd, GError **error);
+
+/* Of the files received so far. */
+uint64_t backup_copy_size(const BackupCopy *copy);
+
+/* If nothing was received, leaves the folder as it was found. */
+void backup_copy_free(BackupCopy *copy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BackupCopy, backup_copy_free)

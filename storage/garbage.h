@@ -1,0 +1,16 @@
+/* Giving the room of deleted rows back to the disk, in slices between which others can write. For
+ * one thread at a time. */
+#pragma once
+
+#include "storage/compression.h"
+
+/* Whether anything has been deleted since this was last asked. True at first, as the last server
+ * may have stopped halfway. */
+bool store_take_garbage_notice(Store *store);
+
+/* Removes the function names that no profile has. It reads every profile's totals. */
+bool store_collect_names(Store *store, Pacer *pacer, void *context, GError **error);
+
+/* Cuts the free pages off the database and empties its log. ERROR_BUSY if a reader is in the way.
+ */
+bool store_shrink_database(Store *store, Pacer *pacer, void *context, GError **error);

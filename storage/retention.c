@@ -1,0 +1,82 @@
+#include "storage/retention.h"
+
+#include "storage/store_private.h"
+
+#define OLDER_THAN "uploaded < strftime('%s') - ? ORDER BY uploaded LIMIT 1"
+
+static const char oldest_profile[] =
+    "SELECT key, id FROM profiles WHERE NOT pinned AND " OLDER_THAN;
+static const char oldest_original[] =
+    "SELECT key, id FROM profiles WHERE NOT pinned AND has_original AND " OLDER_THAN;
+static const char unused_symbols[] =
+    "SELECT build_id, kind, hash FROM symbols WHERE added < strftime('%s') - 30 * 86400"
+    " AND NOT EXISTS (SELECT 1 FROM lookups WHERE build_id = symbols.build_id)"
+    " AND NOT EXISTS (SELECT 1 FROM lookups WHERE hash = symbols.hash)"
+    " AND NOT EXISTS (SELECT 1 FROM attachments WHERE build_id = symbols.build_id) LIMIT 100";
+
+/* Spares the writer when there is nothing to do. A failure will show again in the transaction. */
+static bool may_have_rows(Store *store, Sql sql) {
+    Db *db = store_borrow_reader(store);
+    g_autoptr(json_t) row = db_row(db, sql);
+    bool may_have = row || db->error;
+    store_return_reader(store, db);
+    return may_have;
+}
+
+/* Of the attachments that are not ELF, those that no decode used are source files. */
+static void forget_original(Store *store, SqlValue key) {
+    Db *db = store->writer;
+    store_may_orphan_files_of(store, key);
+    db_run(db, SQL("DELETE FROM attachments WHERE profile = ?1 AND (role != 'other'"
+                   " OR hash IN (SELECT hash FROM lookups WHERE profile = ?1))",
+                   key));
+    db_run(db, SQL("DELETE FROM lookups WHERE profile = ?", key));
+    db_run(db, SQL("DELETE FROM refreshes WHERE profile = ?", key));
+    db_run(db,
+           SQL("UPDATE profiles SET has_original = 0, original_form = NULL WHERE key = ?", key));
+}
+
+static bool expire(Store *store, Sql oldest, void (*forget)(Store *, SqlValue), ProfileId *id,
+                   GError **error) {
+    *id = (ProfileId){0};
+    if (!may_have_rows(store, oldest))
+        return true;
+    /* Asked again, because it may have been pinned since. */
+    g_autoptr(json_t) row = db_row(store_begin_write(store), oldest);
+    if (row)
+        forget(store, sql_int(row_integer(row, "key")));
+    if (!store_end_write(store, error))
+        return false;
+    if (row) {
+        g_strlcpy(id->text, row_text(row, "id"), sizeof id->text);
+        store_remove_original(store, id->text);
+        store->has_garbage = true;
+    }
+    return true;
+}
+
+bool store_expire_profile(Store *store, uint64_t seconds, ProfileId *id, GError **error) {
+    return expire(store, SQL(oldest_profile, sql_count(seconds)), store_forget_profile, id, error);
+}
+
+bool store_expire_original(Store *store, uint64_t seconds, ProfileId *id, GError **error) {
+    return expire(store, SQL(oldest_original, sql_count(seconds)), forget_original, id, error);
+}
+
+bool store_expire_symbols(Store *store, unsigned *count, GError **error) {
+    *count = 0;
+    if (!may_have_rows(store, SQL(unused_symbols)))
+        return true;
+    Db *db = store_begin_write(store);
+    g_autoptr(json_t) rows = db_rows(db, SQL(unused_symbols));
+    json_array_extend(store->may_be_orphans, rows);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        db_run(db, SQL("DELETE FROM symbols WHERE build_id = ? AND kind = ?",
+                       sql_text(row_text(row, "build_id")), sql_text(row_text(row, "kind"))));
+    }
+    if (!store_end_write(store, error))
+        return false;
+    *count = (unsigned)json_array_size(rows);
+    return true;
+}
