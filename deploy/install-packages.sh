@@ -33,7 +33,7 @@ deb) needs="$needs command:dpkg-shlibdeps:dpkg-dev" ;;
 test)
     needs="$needs $recording command:gcc:gcc command:npm:npm browser:chromium:chromium
         command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip command:go:golang-go
-        command:gdb:gdb command:debuginfod:debuginfod command:ip:iproute2
+        command:gdb:gdb command:debuginfod:debuginfod command:ip:iproute2 command:sqlite3:sqlite3
         command:clang:clang command:ld.lld:lld command:dwz:dwz
         command:aarch64-linux-gnu-ld:binutils-aarch64-linux-gnu
         command:powerpc64-linux-gnu-ld:binutils-powerpc64-linux-gnu

@@ -81,8 +81,10 @@ static bool finish(Request *request, GError **error) {
     for (void *each = json_object_iter(change); each; each = json_object_iter_next(change, each))
         if (!read_member(json_object_iter_key(each), json_object_iter_value(each), &edit, error))
             return false;
-    return store_edit_profile(request->app->store, request->argument, edit, error) &&
-           api_get_profile(request, error);
+    if (!store_edit_profile(request->app->store, request->argument, edit, error))
+        return false;
+    ingest_wake(request->app->ingest); /* only its pin may have kept it from expiring */
+    return api_get_profile(request, error);
 }
 
 bool api_edit_profile(Request *request, GError **error) {

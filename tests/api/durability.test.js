@@ -1,15 +1,15 @@
 import assert from "node:assert/strict";
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
+import { BULKY, idsOf, listed, originalOf, remove, serveOn, sql } from "../support/folder.js";
 import { recordingOf } from "../support/perf-writer.js";
-import { run, STACKYARD } from "../support/process.js";
+import { until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 import { assertNothingStored, FOLDED, holdUpload, STACKS } from "../support/uploads.js";
 
 const body = recordingOf(STACKS);
-const serveOn = (data) => run(STACKYARD, ["serve", "--listen", "127.0.0.1:0", "--data", data]);
 
 for (const ending of ["stop", "kill"])
   test(`an acknowledged upload survives a ${ending}`, async (t) => {
@@ -66,4 +66,56 @@ test("originals are not swept away when the database is missing", async (t) => {
   assert.equal(status, 1);
   assert.match(stderr, /stackyard\.db is missing/);
   assert.deepEqual(readdirSync(join(server.data, "originals")), [id]);
+});
+
+test("an emptied database counts as missing", async (t) => {
+  const server = await startServer(t);
+  const { id } = await server.upload(body);
+  await server.stop();
+  writeFileSync(join(server.data, "stackyard.db"), "");
+  assert.match((await serveOn(server.data)).stderr, /stackyard\.db is missing/);
+  assert.deepEqual(listed(server.data, "originals"), [id]);
+});
+
+test("kills amid uploads and deletions lose nothing acknowledged, and leave no half profile", async (t) => {
+  const [kept, deleted] = [new Set(), new Set()];
+  const churn = async (server) => {
+    for (let count = 0; ; count++) {
+      const { id } = await server.upload(BULKY);
+      if (count % 2) kept.add(id);
+      else if ((await remove(server, id)).status === 204) deleted.add(id);
+    }
+  };
+  let server = await startServer(t);
+  for (let round = 1; round <= 8; round++) {
+    const ended = Promise.allSettled([churn(server), churn(server), churn(server)]);
+    const before = kept.size;
+    await until("acknowledged uploads", () => kept.size >= before + round);
+    await server.kill();
+    for (const { reason } of await ended) assert.match(reason.code, /^ECONN|^EPIPE/, reason.message);
+    server = await startServer(t, { data: server.data });
+  }
+  const ids = await idsOf(server);
+  assert.deepEqual([...kept].filter((id) => !ids.includes(id)), []);
+  assert.deepEqual(ids.filter((id) => deleted.has(id)), []);
+  for (const id of ids) {
+    assert.deepEqual(await server.stacks({ profile: id }), { "app;main;work": 1000 });
+    assert.ok((await originalOf(server, id)).equals(BULKY));
+  }
+  await server.stop();
+  assert.deepEqual(listed(server.data, "originals").map((name) => name.replace(".zst", "")), ids);
+  assert.deepEqual(listed(server.data, "incoming"), []);
+  assert.equal(await sql(server.data, "PRAGMA integrity_check"), "ok");
+});
+
+test("a folder from a newer release is refused by name, and left as it is", async (t) => {
+  const server = await startServer(t);
+  await server.stop();
+  await sql(server.data, "INSERT INTO formats VALUES (99, '7.1.0'); PRAGMA user_version = 99");
+  writeFileSync(join(server.data, "originals", "unknown"), "");
+  const { status, stderr } = await serveOn(server.data);
+  assert.equal(status, 1);
+  assert.ok(stderr.includes(server.data), stderr);
+  assert.match(stderr, /format version 99, from a newer stackyard \(7\.1\.0\)/);
+  assert.deepEqual(listed(server.data, "originals"), ["unknown"]);
 });

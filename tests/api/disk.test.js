@@ -1,0 +1,137 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { appendFileSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+
+import { edit, idsOf, listed, manyFunctions, originalOf, remove, sizeOf, sql } from "../support/folder.js";
+import { STACKYARD, start, temporaryFolder, until } from "../support/process.js";
+import { assertRefused, startServer } from "../support/server.js";
+import { curl, holdUpload, LONG_PIPE, saved, untilIdle } from "../support/uploads.js";
+
+const KB = 1024;
+const text = (kilobytes) => Buffer.from("main;work_on_ 1\n".repeat(kilobytes * 64));
+/** About 500 bytes a line, which compression cannot shrink. */
+const dense = (lines) => gzipSync(Array.from({ length: lines }, () => `main;${randomBytes(450).toString("base64url")} 1\n`).join(""));
+
+test("--max-disk refuses a sized upload before its body, and a chunked one midway", async (t) => {
+  const server = await startServer(t, { args: ["--max-disk", "1M"] });
+  const { id } = await server.upload(text(1));
+  const sized = server.open("PUT", "/", { "Content-Length": 1024 * KB });
+  sized.body.flushHeaders();
+  assertRefused(await sized.reply, 507, /1\.0.MiB \(--max-disk\)/);
+  const chunked = server.open("PUT", "/");
+  chunked.body.write(text(1100)); // and never ends
+  assertRefused(await chunked.reply, 507, /--max-disk/);
+  await untilIdle(server);
+  assert.deepEqual(await idsOf(server), [id]);
+  assert.deepEqual(listed(server.data, "incoming"), []);
+  await server.upload(text(700)); // the refused ones hold no claim
+});
+
+test("--max-disk counts what uploads in flight have announced", async (t) => {
+  const server = await startServer(t, { args: ["--max-disk", "1M"] });
+  const held = await holdUpload(server, "held", LONG_PIPE, { "Content-Length": 600 * KB });
+  assertRefused(await curl(["-T", saved(text(400)), server.url]), 507, /--max-disk/);
+  held.body.destroy();
+  await untilIdle(server);
+  await server.upload(text(400));
+});
+
+test("--max-disk counts what is there at start, deletes nothing, and frees with a deletion", async (t) => {
+  const first = await startServer(t);
+  const { id } = await first.upload(dense(1000));
+  await first.stop();
+  const server = await startServer(t, { data: first.data, args: ["--max-disk", "1M"] });
+  assertRefused(await curl(["-T", saved(text(1)), server.url]), 507, /--max-disk/);
+  assert.deepEqual(await idsOf(server), [id]);
+  await remove(server, id);
+  await until("room", async () => (await curl(["-T", saved(text(700)), server.url])).status === 201);
+});
+
+const UNSHARE = ["--user", "--map-root-user", "--mount", "sh", "-c"];
+const MOUNT = 'mount -t tmpfs -o size=16m none "$0"';
+const onTmpfs = {
+  skip: spawnSync("unshare", [...UNSHARE, MOUNT, temporaryFolder()]).status !== 0 && "needs a private mount namespace, for a small tmpfs",
+};
+
+/** A 16 MiB disk: `options` start a server on it, and `seen` is its path from outside. */
+async function smallDisk(t) {
+  const data = temporaryFolder();
+  const holder = start("unshare", [...UNSHARE, `${MOUNT} && echo ready && exec cat`, data]);
+  t.after(() => holder.child.stdin.end());
+  await until("the mount", () => holder.output.stdout);
+  const program = join(temporaryFolder(), "serve");
+  const enter = `nsenter --target ${holder.child.pid} --user --mount --preserve-credentials`;
+  writeFileSync(program, `#!/bin/sh\nexec ${enter} '${STACKYARD}' "$@"\n`, { mode: 0o700 });
+  const seen = `/proc/${holder.child.pid}/root${data}`;
+  const fill = () => assert.throws(() => appendFileSync(join(seen, "filler"), Buffer.alloc(17 << 20)), { code: "ENOSPC" });
+  return { options: { data, program }, seen, fill, free: () => statfsSync(seen).bavail * 4096 };
+}
+
+test("uploads that fill the disk get 507, harm nothing, and work again after deletions", onTmpfs, async (t) => {
+  const disk = await smallDisk(t);
+  const server = await startServer(t, disk.options);
+  const kept = new Map();
+  for (let lines = 1024; lines >= 1; ) {
+    const body = dense(lines);
+    const reply = await curl(["-T", saved(body), server.url]);
+    if (reply.status === 201) {
+      kept.set(reply.json.id, { body, lines });
+    } else {
+      assert.equal(reply.status, 507, reply.text);
+      lines >>= 2;
+    }
+  }
+  await untilIdle(server);
+  assert.ok(kept.size > 3);
+  assert.deepEqual(await idsOf(server), [...kept.keys()].sort());
+  assert.deepEqual(listed(disk.seen, "originals"), [...kept.keys()].sort());
+  for (const [id, { body, lines }] of kept) {
+    assert.equal((await server.api("top", { profile: id })).weight, lines);
+    assert.ok((await originalOf(server, id)).equals(body));
+    assert.equal((await remove(server, id)).status, 204);
+  }
+  await until("the room to come back", () => disk.free() > 13 << 20);
+  await server.upload(dense(1024));
+});
+
+test("on a disk that something else filled, a server starts, answers, pins and deletes", onTmpfs, async (t) => {
+  const disk = await smallDisk(t);
+  const first = await startServer(t, disk.options);
+  const kept = await first.upload("main;work 3\n");
+  const large = await first.upload(manyFunctions("large", 25_000), { _original: "drop" });
+  disk.fill();
+  assertRefused(await curl(["-T", saved(text(64)), first.url]), 507, /No space left/);
+  assert.equal((await first.api("top", { profile: large.id })).weight, 25_000);
+  await first.stop();
+  disk.fill();
+
+  const server = await startServer(t, disk.options);
+  assertRefused(await curl(["-T", saved(text(64)), server.url]), 507, /No space left/);
+  assertRefused(await server.get("backup"), 507, /backup/);
+  assert.equal((await edit(server, kept.id, { pinned: true })).status, 200);
+  assert.equal((await remove(server, large.id)).status, 204);
+  await until("the database to shrink", () => sizeOf(disk.seen, "stackyard.db") < 300 * KB);
+  await until("room", async () => (await curl(["-T", saved(text(64)), server.url])).status === 201);
+  assert.deepEqual(await server.stacks({ profile: kept.id }), { "main;work": 3 });
+
+  rmSync(join(disk.seen, "filler"));
+  const { bytes } = await server.get("backup");
+  const copy = temporaryFolder();
+  assert.equal(spawnSync("tar", ["-x", "-C", copy], { input: bytes }).status, 0);
+  assert.equal(await sql(copy, "PRAGMA integrity_check"), "ok");
+});
+
+test("a running server deletes on a disk with not one byte free", onTmpfs, async (t) => {
+  const disk = await smallDisk(t);
+  const server = await startServer(t, disk.options);
+  const ids = [(await server.upload("main;a 1\n")).id, (await server.upload("main;b 1\n")).id];
+  await remove(server, ids[0]);
+  await until("an empty log", () => sizeOf(disk.seen, "stackyard.db-wal") === 0);
+  disk.fill();
+  assert.equal((await remove(server, ids[1])).status, 204);
+  assert.deepEqual(await idsOf(server), []);
+});

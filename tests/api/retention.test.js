@@ -1,0 +1,112 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { edit, idsOf, listed, manyFunctions, originalOf, remove, sizeOf, sql } from "../support/folder.js";
+import { run, STACKYARD, until } from "../support/process.js";
+import { assertRefused, startServer } from "../support/server.js";
+import { attach, attached, buildApp, NAMED, startBareServer, untilFilesOnDisk } from "../support/symbols.js";
+
+const app = await buildApp();
+const other = await buildApp("other");
+const DAY = 86400;
+const age = (data, id, days) => sql(data, `UPDATE profiles SET uploaded = uploaded - ${days * DAY} WHERE id = '${id}'`);
+
+test("--retain counts from the upload, and spares what is pinned until it is unpinned", async (t) => {
+  const first = await startServer(t);
+  const upload = async (parameters) => (await first.upload("main;work 1\n", parameters)).id;
+  const [old, pinned, young, backdated] = [await upload(), await upload(), await upload(), await upload({ _time: 1 })];
+  await edit(first, pinned, { pinned: true });
+  await first.stop();
+  for (const [id, days] of [[old, 91], [pinned, 92], [young, 89]]) await age(first.data, id, days);
+
+  const server = await startServer(t, { data: first.data, args: ["--retain", "90d"] });
+  await until("the deletion", () => server.log.includes(`deleted /p/${old} (--retain)`));
+  const kept = [pinned, young, backdated].sort();
+  assert.deepEqual(await idsOf(server), kept);
+  assert.deepEqual(listed(server.data, "originals"), kept);
+  await edit(server, pinned, { pinned: false });
+  await until("the unpinned one to go", async () => !(await idsOf(server)).includes(pinned));
+});
+
+test("a profile expires while the server runs", async (t) => {
+  const server = await startServer(t, { args: ["--retain", "1s"] });
+  await server.upload("main;work 1\n");
+  await until("the deletion", async () => (await idsOf(server)).length === 0);
+});
+
+test("--retain-originals keeps the profile and its sources, and nothing that only refreshes need", async (t) => {
+  const first = await startBareServer(t);
+  const { id } = await first.upload(app.anonymous);
+  const pinned = await first.upload("main;work 1\n");
+  await edit(first, pinned.id, { pinned: true });
+  await attached(first, id, app.path, app.full);
+  const [{ file }] = (await first.api("function", { profile: id, name: "work" })).lines;
+  await attached(first, id, file, "the source\n");
+  await untilFilesOnDisk(first, 2);
+  await first.stop();
+  for (const each of [id, pinned.id]) await age(first.data, each, 8);
+
+  const server = await startBareServer(t, { data: first.data, args: ["--retain-originals", "7d"] });
+  await until("the deletion", () => server.log.includes(`deleted the original of /p/${id}`));
+  assert.deepEqual(listed(server.data, "originals"), [pinned.id]);
+  assert.equal(listed(server.data, "files").length, 1);
+  assert.deepEqual(await server.stacks({ profile: id }), NAMED);
+  assert.equal((await server.api("function", { profile: id, name: "work" })).lines[0].text, "the source");
+  assert.equal((await server.api(`profiles/${id}`)).has_original, false);
+  assertRefused(await server.get(`profiles/${id}/original`), 404, /not kept/);
+  assertRefused(await attach(server, id, app.path, app.full), 409, /original/);
+  assert.equal(String(await originalOf(server, pinned.id)), "main;work 1\n");
+});
+
+test("a symbol file goes once it is both unused and 30 days old", async (t) => {
+  const young = await buildApp("young");
+  const first = await startBareServer(t);
+  for (const build of [app, other, young]) await first.upload(build.full);
+  const { id } = await first.upload(app.recording);
+  await first.stop();
+  await sql(first.data, `UPDATE symbols SET added = added - iif(build_id = '${young.buildId}', 29, 31) * ${DAY}`);
+
+  const server = await startBareServer(t, { data: first.data });
+  const statuses = () => Promise.all([app, other, young].map(async ({ buildId }) => (await server.request("GET", `/buildid/${buildId}/executable`)).status));
+  await untilFilesOnDisk(server, 2);
+  assert.deepEqual(await statuses(), [200, 404, 200]);
+  await remove(server, id);
+  await untilFilesOnDisk(server, 1);
+  assert.deepEqual(await statuses(), [404, 404, 200]);
+});
+
+test("deleting shrinks the database and its log, and collects function names", async (t) => {
+  const server = await startServer(t);
+  const kept = await server.upload(manyFunctions("kept", 10));
+  const { id } = await server.upload(Buffer.concat([manyFunctions("kept", 10), manyFunctions("gone", 30_000)]));
+  const size = () => sizeOf(server.data, "stackyard.db") + sizeOf(server.data, "stackyard.db-wal");
+  assert.ok(size() > 3_000_000);
+  await remove(server, id);
+  await until("the database to shrink", () => size() < 300_000);
+  assert.equal(await sql(server.data, "SELECT count(*) FROM functions"), "11");
+  assert.equal((await server.api("search", { profile: kept.id, q: "kept_" })).rows.length, 10);
+});
+
+test("names that uploads take up again while they are being collected stay", async (t) => {
+  const server = await startServer(t);
+  const names = manyFunctions("again", 20_000);
+  let { id } = await server.upload(names);
+  for (let round = 0; round < 6; round++) {
+    const next = server.open("PUT", "/");
+    next.body.write(names);
+    await remove(server, id);
+    next.body.end();
+    ({ id } = (await next.reply).json);
+    assert.equal((await server.api("search", { profile: id, q: "again_" })).matches, 20_000);
+  }
+  await server.stop();
+  assert.equal(await sql(server.data, "SELECT count(*) FROM function_totals WHERE function NOT IN (SELECT key FROM functions)"), "0");
+});
+
+test("an age needs its unit, and zero is refused", async () => {
+  for (const args of [["--retain", "90"], ["--retain", "0d"], ["--retain-originals", "soon"], ["--max-disk", "0"]]) {
+    const { status, stderr } = await run(STACKYARD, ["serve", ...args]);
+    assert.equal(status, 2);
+    assert.ok(stderr.includes(`${args[0]}: "${args[1]}"`), stderr);
+  }
+});

@@ -1,0 +1,36 @@
+// Looking into a data folder, and changing a stopped server's.
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+
+import { recordingOf } from "./perf-writer.js";
+import { outputOf, run, STACKYARD, until } from "./process.js";
+
+export const listed = (data, folder) => readdirSync(join(data, folder)).sort();
+export const sizeOf = (data, name) => statSync(join(data, name), { throwIfNoEntry: false })?.size ?? 0;
+export const serveOn = (data) => run(STACKYARD, ["serve", "--listen", "127.0.0.1:0", "--data", data]);
+
+/** What the sqlite3 shell prints for `statement`. Beside a running server, only read. */
+export async function sql(data, statement) {
+  const mode = /^(SELECT|PRAGMA \w+$)/.test(statement) ? ["-readonly"] : [];
+  return (await outputOf("sqlite3", [...mode, "-cmd", ".timeout 10000", join(data, "stackyard.db"), statement])).trim();
+}
+
+export function untilCompressed(data, id) {
+  return until(`${id} to be compressed`, () => {
+    const names = listed(data, "originals");
+    return names.includes(`${id}.zst`) && !names.includes(id);
+  });
+}
+
+export const idsOf = async (server) => (await server.api("profiles", { limit: 1000 })).profiles.map(({ id }) => id).sort();
+export const originalOf = async (server, id) => (await server.get(`profiles/${id}/original`)).bytes;
+export const remove = (server, id) => server.request("DELETE", `/api/v1/profiles/${id}`);
+export const edit = (server, id, change) => server.request("PATCH", `/api/v1/profiles/${id}`, { body: JSON.stringify(change) });
+
+/** Folded text with `count` functions that are named after `tag`, each of weight 1. */
+export function manyFunctions(tag, count) {
+  return Buffer.from(Array.from({ length: count }, (_, i) => `main;${tag}_function_with_a_long_name_${i} 1\n`).join(""));
+}
+
+/** About 80 kB, which compresses well. */
+export const BULKY = recordingOf({ "main;work": 1000 });
