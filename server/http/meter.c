@@ -53,7 +53,7 @@ void meter_count(Meter *meter, const Route *route, unsigned status, double secon
 }
 
 int meter_connections(Meter *meter, int change) {
-    return meter->connections += change;
+    return atomic_fetch_add(&meter->connections, change) + change;
 }
 
 void metric_begin(GString *out, const char *name, const char *type, const char *help) {
