@@ -54,6 +54,6 @@ $(BUILD)/assets.o: server/api/embed-assets.sh $(ASSETS) $(sort $(dir $(ASSETS)))
 	@echo "  CC  web/"
 	@$< $(ASSETS) | $(CC) $(COMPILE_FLAGS) -c -o $@ -x c -
 
-include deploy/deploy.mk tests/tests.mk tests/lint.mk
+include deploy/deploy.mk tests/tests.mk tests/fuzz.mk tests/lint.mk
 
 -include $(OBJECTS:.o=.d)

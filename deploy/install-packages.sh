@@ -6,7 +6,7 @@ OLDEST_NODE=18
 PATH=$PATH:/usr/sbin # where Debian has nginx
 
 usage() {
-    echo "Usage: $0 [--explain] build|deb|test|lint|bench" >&2
+    echo "Usage: $0 [--explain] build|deb|test|lint|bench|fuzz" >&2
     exit 2
 }
 
@@ -45,6 +45,12 @@ lint)
         command:clang-tidy:clang-tidy command:shellcheck:shellcheck"
     ;;
 bench) needs="$needs $recording command:/usr/bin/time:time command:npm:npm browser:chromium:chromium" ;;
+fuzz)
+    needs="$needs command:g++:g++ command:clang:clang command:ld.lld:lld command:dwz:dwz
+        command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip
+        command:powerpc64-linux-gnu-ld:binutils-powerpc64-linux-gnu
+        command:llvm-symbolizer:llvm libfuzzer:clang:libclang-rt-dev"
+    ;;
 *) usage ;;
 esac
 
@@ -58,6 +64,7 @@ is_met() {
     runs) "$2" --version ;; # Ubuntu's perf is a wrapper, which fails without the kernel's own
     module) pkg-config --exists "$2" ;;
     header) echo "#include <$2>" | cc -E - ;;
+    libfuzzer) echo 'int LLVMFuzzerTestOneInput;' | "$2" -fsanitize=fuzzer -x c -o /dev/null - ;;
     node) node -e "process.exit(parseInt(process.versions.node) < $OLDEST_NODE ? 1 : 0)" ;;
     browser) [ -n "${CHROMIUM-}" ] || has chromium || has chromium-browser ;;
     esac >/dev/null 2>&1

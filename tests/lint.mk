@@ -2,7 +2,7 @@
 
 C_FILES := $(sort $(shell find decoder examples storage server tests -name '*.[ch]' -o -name '*.cc'))
 SHELL_SCRIPTS := .ci/run $(sort $(shell find deploy examples server tests -name '*.sh'))
-TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(UNIT_SOURCES))
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(UNIT_SOURCES) $(FUZZ_SOURCES))
 LINTERS := lint-format lint-shell lint-javascript lint-types lint-compile lint-tidy
 
 .PHONY: lint format $(LINTERS)
@@ -26,7 +26,7 @@ lint-javascript: node_modules
 lint-types: node_modules
 	@npx tsc
 
-lint-compile: all unit-programs
+lint-compile: all unit-programs fuzz-programs
 
 lint-tidy: $(TIDY_STAMPS)
 

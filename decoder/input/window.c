@@ -2,10 +2,12 @@
 
 static Block *block_new(BlockPool *pool) {
     Block *block = pool->spare;
-    if (block)
+    if (block) {
         pool->spare = block->next_spare;
-    else
+        allow_bytes(block->data, BLOCK_SIZE);
+    } else {
         block = g_new(Block, 1);
+    }
     block->pool = pool;
     block->holders = 1;
     pool->bytes_in_use += BLOCK_SIZE;
@@ -32,6 +34,7 @@ void window_clear(Window *window) {
 
 size_t window_room(Window *window) {
     Block *old = window->block;
+    allow_bytes(window->end, window_guard_size(window));
     if (old->data + BLOCK_SIZE - window->end < WINDOW_MAX_PEEK / 8) {
         size_t size = window_size(window);
         window->block = old->holders > 1 ? block_new(old->pool) : block_hold(old);
@@ -47,10 +50,8 @@ bool window_fill(Window *window, size_t size) {
         size_t room = window_room(window);
         ssize_t got = window->source->read(window->source, window->end_offset, window->end, room,
                                            &window->error);
-        if (got > 0)
-            window_appended(window, (size_t)got);
-        else
-            window->ended = true;
+        window_appended(window, (size_t)MAX(got, 0));
+        window->ended = got <= 0;
     }
     return window_size(window) >= size;
 }

@@ -2,11 +2,13 @@
  * needs them for longer holds their block instead of copying them. */
 #pragma once
 
+#include "decoder/base/fuzzing.h"
 #include "decoder/input/source.h"
 
 enum {
     BLOCK_SIZE = 512 << 10,
     WINDOW_MAX_PEEK = 128 << 10,
+    WINDOW_GUARD_SIZE = 256, /* past the end, where a fuzzer hears of any read */
 };
 
 /* Recycles blocks. Zero it to start; it must outlive its blocks. */
@@ -77,9 +79,14 @@ void window_look_ahead(Window *window, uint64_t offset, uint64_t size, GString *
  * WINDOW_MAX_PEEK. */
 size_t window_room(Window *window);
 
+static inline size_t window_guard_size(const Window *window) {
+    return MIN(WINDOW_GUARD_SIZE, (size_t)(window->block->data + BLOCK_SIZE - window->end));
+}
+
 static inline void window_appended(Window *window, size_t size) {
     window->end += size;
     window->end_offset += size;
+    forbid_bytes(window->end, window_guard_size(window));
 }
 
 /* Hands over the failure of the source, if there was one, and is then false. */

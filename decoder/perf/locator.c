@@ -1,9 +1,10 @@
 #include "decoder/perf/locator.h"
 
+#include "decoder/base/fuzzing.h"
 #include "decoder/symbols/jit_process.h"
 
 enum {
-    CACHE_BITS = 14
+    CACHE_BITS = TABLE_BITS(14, 4)
 };
 
 static const FrameRule not_compiled;

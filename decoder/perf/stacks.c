@@ -1,12 +1,13 @@
 #include "decoder/perf/stacks.h"
 
+#include "decoder/base/fuzzing.h"
 #include "decoder/base/hash.h"
 #include "decoder/base/pages.h"
 #include "decoder/unwind/walk.h"
 
 enum {
-    CALLERS_CACHE_BITS = 15,
-    GUESS_BITS = 20,
+    CALLERS_CACHE_BITS = TABLE_BITS(15, 4),
+    GUESS_BITS = TABLE_BITS(20, 6),
     AARCH64_LINK = 30,
     AARCH64_LINK_BIT = 1 << AARCH64_LINK
 };

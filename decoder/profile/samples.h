@@ -2,6 +2,7 @@
  * memory does not grow with their number, and only queries that filter samples read them. */
 #pragma once
 
+#include "decoder/base/fuzzing.h"
 #include "decoder/profile/profile.h"
 
 /* The order is part of the stored format: add columns at the end. 0 means unknown in all but the
@@ -23,7 +24,7 @@ typedef enum {
 } Column;
 
 enum {
-    CHUNK_SAMPLES = 1 << 14
+    CHUNK_SAMPLES = 1 << TABLE_BITS(14, 7)
 };
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "tests/unit/support/decoding.h"
 
 #include "decoder/profile/pack.h"
+#include "tests/unit/support/seeds.h"
 
 typedef struct {
     Source source;
@@ -69,6 +70,7 @@ Decoded *decode_source(Source *source, DecodeOptions options) {
     decoded->profile = profile_unpack(packed, &decoded->error);
     g_assert_no_error(decoded->error);
     unpack_samples(decoded);
+    seed_save_stored(packed, decoded->chunks);
     if (g_str_has_prefix(profile_text(fresh, fresh->format), "perf")) /* others hold only sums */
         g_assert_cmpuint(decoded->samples->len, ==, profile_sample_count(fresh));
     return decoded;
@@ -83,9 +85,14 @@ void decoded_free(Decoded *decoded) {
 }
 
 Decoded *decode_bytes(const GString *data, DecodeOptions options) {
+    seed_save_input(data);
     g_autoptr(Source) file = source_from_memory(data->str, data->len);
     g_autoptr(Source) stream = source_in_pieces(data, 1, 300);
-    Decoded *whole = decode_source(file, options);
+    SeedingFinder seeding;
+    DecodeOptions watched = options;
+    watched.finder = seeding_finder_start(&seeding, data, options.finder);
+    Decoded *whole = decode_source(file, watched);
+    seeding_finder_save(&seeding);
     g_autoptr(Decoded) streamed = decode_source(stream, options);
     g_autofree char *expected = outcome_text(whole);
     assert_text(outcome_text(streamed), expected);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <zstd.h>
 
+#include "tests/unit/support/seeds.h"
+
 static void append_frame(GString *text, const Profile *profile, const Frame *frame) {
     const Function *function = &profile->functions.at[frame->function];
     g_string_append(text, profile_text(profile, function->name));
@@ -55,6 +57,7 @@ static char *reading_from(Source *source) {
 }
 
 char *reading_of(const GString *data) {
+    seed_save_input(data);
     g_autoptr(Source) source = source_from_memory(data->str, data->len);
     return reading_from(source);
 }

@@ -1,0 +1,20 @@
+/* What the fuzzers' build does differently. */
+#pragma once
+
+/* Fuzzers decode thousands of tiny inputs a second, and would spend their time clearing large
+ * tables. Small tables also fill up and collide, as the real ones do only on large inputs. */
+#ifdef FUZZING
+#define TABLE_BITS(real, fuzzed) (fuzzed)
+#else
+#define TABLE_BITS(real, fuzzed) (real)
+#endif
+
+/* Makes AddressSanitizer report reads of the part of a buffer that holds nothing yet. */
+#ifdef FUZZING
+#include <sanitizer/asan_interface.h>
+#define forbid_bytes(start, size) ASAN_POISON_MEMORY_REGION(start, size)
+#define allow_bytes(start, size) ASAN_UNPOISON_MEMORY_REGION(start, size)
+#else
+#define forbid_bytes(start, size) ((void)0)
+#define allow_bytes(start, size) ((void)0)
+#endif

@@ -1,0 +1,66 @@
+#include "tests/fuzz/archive.h"
+
+#include <ftw.h>
+#include <stdio.h>
+
+#include "decoder/base/fd.h"
+#include "server/ingest/local_files.h"
+#include "storage/profiles.h"
+#include "tests/fuzz/scripted_worker.h"
+#include "tests/unit/support/bytes.h"
+
+static char *folder;
+static Workshop workshop = {.limits = {.max_expanded = 1 << 20, .max_seconds = 5}};
+
+static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
+                        G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place) {
+    return remove(path);
+}
+
+static void remove_folder(void) {
+    store_close(workshop.store);
+    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+Store *archive_store(void) {
+    static char *symbol_folders[2];
+    static LocalFiles local;
+    if (workshop.store)
+        return workshop.store;
+    g_autoptr(GError) error = NULL;
+    symbol_folders[0] = folder = g_dir_make_tmp("stackyard-fuzz-XXXXXX", &error);
+    workshop.store = folder ? store_open(folder, &error) : NULL;
+    g_assert_no_error(error);
+    atexit(remove_folder);
+    local = local_files(symbol_folders, false);
+    workshop.local_files = &local.finder;
+    slots_init(&workshop.slots, 1);
+    return workshop.store;
+}
+
+bool archive_decode(JobKind kind, Cursor script, Decoded *decoded, GError **error) {
+    archive_store();
+    g_auto(Fd) input = memory_file("input", strlen("input"));
+    Feed feed;
+    feed_init(&feed);
+    feed_grow(&feed, strlen("input"));
+    feed_end(&feed);
+    scripted_worker_load(script);
+    return supervise_decode(&(DecodeTask){&workshop, kind, input, &feed, .keeps_files = true},
+                            decoded, error);
+}
+
+ProfileId archive_add(const Decoded *decoded, const char *const *labels) {
+    g_autoptr(GHashTable) table = g_hash_table_new(g_str_hash, g_str_equal);
+    for (; *labels; labels += 2)
+        g_hash_table_insert(table, (gpointer)labels[0], (gpointer)labels[1]);
+    g_autoptr(GError) error = NULL;
+    NewProfile new = {.name = "app", .time = 1700000000, .labels = table};
+    new.original = spool_create(archive_store(), 0, &error);
+    g_assert_no_error(error);
+    ProfileId id;
+    store_add_profile(archive_store(), &new, decoded, &id, &error);
+    g_assert_no_error(error);
+    spool_free(new.original);
+    return id;
+}

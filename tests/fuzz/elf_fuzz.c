@@ -1,0 +1,60 @@
+/* A program and its debug file: symbols, PLT, Go's table, MiniDebugInfo and call-frame rules. */
+#include "decoder/symbols/binary.h"
+#include "decoder/symbols/demangle.h"
+#include "decoder/unwind/walk.h"
+#include "tests/fuzz/addresses.h"
+#include "tests/fuzz/fuzz.h"
+
+enum {
+    STACK_START = 0x7000,
+    STACK_WORDS = 64
+};
+
+static const Arch *arch_of(const ElfFile *file) {
+    static const Arch *const all[] = {&arch_i386,    &arch_aarch64, &arch_arm,
+                                      &arch_riscv64, &arch_s390x,   &arch_ppc64};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        if (all[i]->elf_machine == file->header.e_machine)
+            return all[i];
+    return &arch_x86_64;
+}
+
+/* Every register and every word of the stack points into the stack, so that loads succeed. */
+static void apply_rule(const FrameRule *rule, const Arch *arch) {
+    uint64_t words[STACK_WORDS];
+    for (size_t i = 0; i < STACK_WORDS; i++)
+        words[i] = GUINT64_TO_LE(STACK_START + i / 8 * 8);
+    Cursor stack = cursor_over(words, sizeof words, false);
+    Walk walk;
+    g_assert_true(walk_start(&walk, arch, arch->usual_mask, stack, stack, UINT32_MAX));
+    if (walk_by_rule(&walk, rule) == WALK_MOVED)
+        walk_by_rule(&walk, rule);
+}
+
+static void look_up(Binary *binary, uint64_t address, GString *name) {
+    const Symbol *symbol = binary_symbol(binary, address);
+    if (symbol) {
+        g_assert_cmpuint(symbol->start, <=, address);
+        demangle(symbol->name, name);
+    }
+    const Arch *arch = arch_of(binary_symbol_file(binary));
+    FrameRule *rule = binary_rule(binary, arch, address);
+    if (rule) {
+        apply_rule(rule, arch);
+        frame_rule_free(rule);
+    }
+    binary_address(binary, (Segment){0, 0, 0x1000}, address, &address);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    PartFinder files = part_finder(cursor_over(data, size, false));
+    Binary *binary = binary_find(&files.finder, &(SymbolRequest){.path = "/bin/app"});
+    if (!binary)
+        return 0;
+    g_autoptr(GString) name = g_string_new(NULL);
+    Addresses addresses = addresses_in(binary_symbol_file(binary));
+    for (uint32_t i = 0; i < addresses.count; i++)
+        look_up(binary, addresses.at[i], name);
+    binary_free(binary);
+    return 0;
+}

@@ -1,0 +1,88 @@
+#include "tests/fuzz/scripted_worker.h"
+
+#include <signal.h>
+#include <sys/socket.h>
+
+#include "decoder/base/fd.h"
+#include "server/ingest/channel.h"
+#include "server/ingest/process.h"
+#include "tests/fuzz/fuzz.h"
+
+/* Nobody reads during the decode, so all that either side says must fit in the socket. */
+enum {
+    MAX_MESSAGES = 16,
+    MAX_RAW_BYTES = 48
+};
+
+static Cursor script_left;
+static int own_end = -1;
+static uint32_t fatal_image;
+
+void scripted_worker_load(Cursor script) {
+    script_left = script;
+}
+
+static GBytes *struct_of(Cursor written, size_t size) {
+    uint8_t *body = g_malloc0(size);
+    size_t length = MIN(cursor_left(&written), size);
+    const uint8_t *gap = memchr(written.at, STRUCT_GAP, length);
+    size_t head = gap ? (size_t)(gap - written.at) : length, tail = gap ? length - head - 1 : 0;
+    memcpy(body, written.at, head);
+    memcpy(body + size - tail, written.at + length - tail, tail);
+    return g_bytes_new_take(body, size);
+}
+
+static GBytes *body_of(MessageType type, Cursor written) {
+    switch (type) {
+    case MESSAGE_NEED_INPUT:
+        return struct_of(written, sizeof(InputNeed));
+    case MESSAGE_FIND:
+        return struct_of(written, sizeof(Search));
+    case MESSAGE_FILE:
+        return struct_of(written, sizeof(SentFile));
+    case MESSAGE_CHUNK:
+    case MESSAGE_PROFILE:
+        return blob_of(written);
+    default:
+        return g_bytes_new(written.at, cursor_left(&written));
+    }
+}
+
+static void say(uint8_t letter, Cursor written) {
+    if (letter == SAY_RAW_BYTES) {
+        send(own_end, written.at, MIN(cursor_left(&written), MAX_RAW_BYTES), MSG_DONTWAIT);
+        return;
+    }
+    MessageType type = (uint8_t)(letter - 'a');
+    g_autoptr(GBytes) body = body_of(type, written);
+    channel_send(own_end, type, g_bytes_get_data(body, NULL), g_bytes_get_size(body), -1, 0);
+}
+
+bool worker_process_start(WorkerProcess *worker, G_GNUC_UNUSED GError **error) {
+    int ends[2];
+    g_assert_cmpint(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), ==, 0);
+    *worker = (WorkerProcess){.channel = ends[0]};
+    own_end = ends[1];
+    fatal_image = 0;
+    for (unsigned i = 0; i < MAX_MESSAGES && cursor_left(&script_left) && !fatal_image; i++) {
+        Cursor part = take_part(&script_left);
+        uint8_t letter = cursor_u8(&part);
+        if (letter == DIE_IN_IMAGE)
+            fatal_image = cursor_u8(&part);
+        else if (!part.failed)
+            say(letter, part);
+    }
+    shutdown(own_end, SHUT_WR);
+    return true;
+}
+
+int worker_process_end(WorkerProcess *worker) {
+    g_auto(Message) job = NO_MESSAGE;
+    g_auto(Message) parsing = NO_MESSAGE;
+    g_assert_true(channel_receive(own_end, &job, NO_DEADLINE));
+    g_assert_true(channel_receive(own_end, &parsing, NO_DEADLINE));
+    g_assert_true(fd_write_all(parsing.fd, &fatal_image, sizeof fatal_image));
+    fd_clear(&own_end);
+    fd_clear(&worker->channel);
+    return SIGSEGV;
+}

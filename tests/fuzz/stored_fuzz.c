@@ -1,0 +1,84 @@
+/* A packed profile and its chunks, one part each, and then every view and export of them. */
+#include "decoder/profile/pack.h"
+#include "server/export/export.h"
+#include "server/export/flame_json.h"
+#include "server/query/compare.h"
+#include "server/query/function.h"
+#include "server/query/timeline.h"
+#include "server/query/top.h"
+#include "tests/fuzz/fuzz.h"
+
+static void run_views(Selection *selection, const Query *query, const char *function, size_t pick) {
+    static const char *const groupings[] = {"function",     "name",       "module", "line",
+                                            "comm",         "pid",        "tid",    "cpu",
+                                            "memory-level", "cache-line", "page"};
+    G_GNUC_UNUSED g_autoptr(Top) top =
+        top_build(selection, query, groupings[pick % G_N_ELEMENTS(groupings)], NULL);
+    G_GNUC_UNUSED g_autoptr(FunctionView) view = function_view(selection, query, function, NULL);
+    G_GNUC_UNUSED g_autoptr(Timeline) timeline = timeline_build(selection, query, 8, 2, NULL);
+    G_GNUC_UNUSED g_autoptr(Comparison) comparison =
+        compare((Side){selection, &(Query){0}}, (Side){selection, query}, pick % 2, NULL);
+    FlameView flame_view = {16, .search = "a", .base_query = query};
+    flame_view.base = pick % 3 ? NULL : selection;
+    g_autoptr(Flame) flame = flame_build(selection, query, flame_view, NULL);
+    if (flame) {
+        g_autoptr(GString) text = flame_to_json(flame);
+        g_autoptr(json_t) json = json_loadb(text->str, text->len, JSON_DECODE_INT_AS_REAL, NULL);
+        g_assert_nonnull(json);
+    }
+}
+
+static void run_export(Selection *selection, const Query *query, size_t pick) {
+    static const ExportFormat *const formats[] = {
+        &folded_export, &pprof_export,    &speedscope_export, &perf_script_export,
+        &svg_export,    &top_text_export, &top_csv_export};
+    const ExportFormat *format = formats[pick % G_N_ELEMENTS(formats)];
+    g_autoptr(Export) export =
+        export_prepare(format, selection, query, (ExportOptions){pick % 2}, NULL);
+    if (!export)
+        return;
+    static char room[64 << 10]; /* when it is full, as when a client leaves, the export stops */
+    FILE *out = fmemopen(room, sizeof room, "w");
+    format->write(export, out, NULL);
+    fclose(out);
+}
+
+static void query_profile(const Profile *profile, GPtrArray *chunks, size_t pick) {
+    static Pattern *pattern;
+    if (!pattern)
+        pattern = pattern_new("focus", "a", MATCH_ANYWHERE, NULL);
+    int64_t first_cpu = 0;
+    const Query queries[] = {
+        {0},
+        {.invert = true, .fold_recursion = true, .hide = pattern},
+        {.skip_inlines = true, .focus = pattern},
+        {.samples = {.has_range = true, .start = 10, .end = OPEN_END}, .ignore = pattern},
+        {.samples = {.cpus = {.at = &first_cpu, .count = 1}, .end = OPEN_END}},
+    };
+    const Query *query = &queries[pick % G_N_ELEMENTS(queries)];
+    Name function = profile->functions.count ? profile->functions.at[0].name : NO_NAME;
+    SingleProfile only = single_profile(profile, chunks);
+    run_views(&only.selection, query, profile_text(profile, function), pick);
+    run_export(&only.selection, query, pick);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Cursor input = cursor_over(data, size, false);
+    g_autoptr(GBytes) packed = blob_of(take_part(&input));
+    g_autoptr(Profile) profile = profile_unpack(packed, NULL);
+    if (!profile)
+        return 0;
+    g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    while (cursor_left(&input))
+        g_ptr_array_add(chunks, blob_of(take_part(&input)));
+    query_profile(profile, chunks, size);
+
+    g_autoptr(Profile) outline = profile_outline(profile);
+    g_autoptr(GBytes) packed_outline = profile_pack(outline);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Profile) stored_outline = profile_unpack(packed_outline, &error);
+    g_assert_no_error(error);
+    g_assert_cmpuint(profile_sample_count(stored_outline), ==, profile_sample_count(profile));
+    query_profile(stored_outline, chunks, size + 1);
+    return 0;
+}

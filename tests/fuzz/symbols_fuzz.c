@@ -1,0 +1,9 @@
+/* A recording, then the files that name and unwind it: ELF, kallsyms, JIT maps and jitdumps. */
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Cursor input = cursor_over(data, size, false), recording = take_part(&input);
+    PartFinder files = part_finder(input);
+    check_decode(recording, false, (DecodeOptions){.format = "perf", .finder = &files.finder});
+    return 0;
+}

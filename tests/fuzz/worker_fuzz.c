@@ -1,0 +1,60 @@
+/* All that a worker which has been taken over could say, and the storing of what the server takes
+ * from it. The first byte picks the job, and the rest is a script. */
+#include "decoder/base/error.h"
+#include "storage/editing.h"
+#include "storage/snapshot.h"
+#include "storage/symbols.h"
+#include "tests/fuzz/archive.h"
+#include "tests/fuzz/fuzz.h"
+
+static void store_and_describe(const Decoded *decoded) {
+    ProfileId id = archive_add(decoded, (const char *[]){NULL});
+    g_autoptr(GError) error = NULL;
+    Snapshot *snapshot = snapshot_open(archive_store());
+    ProfileRef ref;
+    g_assert_true(snapshot_find(snapshot, id.text, &ref, NULL));
+    g_autoptr(json_t) description = snapshot_describe(snapshot, ref, DESCRIBE_FULLY, &error);
+    g_assert_no_error(error);
+    g_assert_nonnull(description);
+    g_autoptr(Profile) loaded = snapshot_load(snapshot, ref, DETAIL_FUNCTIONS, &error);
+    g_assert_no_error(error);
+    g_assert_cmpuint(profile_sample_count(loaded), ==, profile_sample_count(decoded->profile));
+    snapshot_close(snapshot);
+    json_decref(store_missing_symbols(archive_store(), 10, &error));
+    g_assert_no_error(error);
+    g_assert_true(store_delete_profile(archive_store(), id.text, NULL));
+}
+
+/* A stored file is there to be offered to later workers. */
+static void store_files(const Decoded *decoded) {
+    g_autoptr(GError) error = NULL;
+    json_decref(store_add_symbols(archive_store(), decoded, ORIGIN_STORE, &error));
+    g_assert_no_error(error);
+}
+
+static int lowest_free_descriptor(void) {
+    int fd = dup(STDERR_FILENO);
+    close(fd);
+    return fd;
+}
+
+static void decode_and_store(JobKind kind, Cursor script) {
+    g_auto(Decoded) decoded = {0};
+    g_autoptr(GError) error = NULL;
+    g_assert_true(archive_decode(kind, script, &decoded, &error) == (error == NULL));
+    if (error)
+        g_assert_true(g_utf8_validate(error->message, -1, NULL));
+    else if (decoded.profile)
+        store_and_describe(&decoded);
+    else
+        store_files(&decoded);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Cursor input = cursor_over(data, size, false);
+    JobKind kind = cursor_u8(&input) % (JOB_FILE + 1);
+    decode_and_store(kind, input);
+    /* A descriptor that leaks with some inputs soon passes this. */
+    g_assert_cmpint(lowest_free_descriptor(), <, 64);
+    return 0;
+}
