@@ -80,8 +80,10 @@ uint64_t backup_copy_size(const BackupCopy *copy) {
 }
 
 static bool fail_as_cut(const BackupCopy *copy, GError **error) {
-    return fail(error, ERROR_BUSY, "the backup broke off, so the copy in %s is unfinished",
-                copy->path);
+    return fail(
+        error, ERROR_BUSY,
+        "the backup broke off, so the copy in %s is unfinished; the server's log may say why",
+        copy->path);
 }
 
 static bool take_file(BackupCopy *copy, Tar *tar, struct archive_entry *entry, GError **error) {

@@ -1,6 +1,7 @@
 /* Compressing originals, some time after their upload. */
 #pragma once
 
+#include "storage/pacer.h"
 #include "storage/store.h"
 
 typedef struct {
@@ -11,9 +12,6 @@ typedef struct {
 
 /* The smallest that has not been tried, since that needs the least room. */
 bool store_next_plain_original(Store *store, PlainOriginal *next, GError **error);
-
-/* Called between pieces of the work. It may wait; false abandons the work. */
-typedef bool Pacer(void *context);
 
 /* Replaces the file once the compressed one has been read back and found equal. One that does not
  * shrink, or cannot be read, stays as it is for good. After ERROR_DISK_FULL, or ERROR_BUSY from the

@@ -8,6 +8,7 @@
 
 enum {
     PROFILES_A_SLICE = 100,
+    KEYS_A_SLICE = 10000, /* most may be gaps that earlier collections left */
     NAMES_A_SLICE = 500,
     NAMES_A_SLICE_WHEN_SHORT = 20, /* each may dirty a page of the index, which the log must hold */
 };
@@ -54,7 +55,7 @@ static bool end_slice(Store *store, GError **error) {
 static bool sweep_slice(Store *store, const bool *used, size_t *next, GError **error) {
     Db *db = store_begin_write(store);
     unsigned room = store->has_reserve ? NAMES_A_SLICE : NAMES_A_SLICE_WHEN_SHORT;
-    for (; *next < store->name_keys && room; ++*next) {
+    for (size_t end = MIN(store->name_keys, *next + KEYS_A_SLICE); *next < end && room; ++*next) {
         if (used[*next] || store->names_taken[*next])
             continue;
         db_run(db, SQL("DELETE FROM functions WHERE key = ?", sql_count(*next)));
@@ -111,7 +112,10 @@ bool store_shrink_database(Store *store, Pacer *pacer, void *context, GError **e
     }
     pthread_mutex_lock(&store->writer_lock);
     bool emptied = db_empty_log(store->writer);
-    space_hold_reserve(store, NULL);
     pthread_mutex_unlock(&store->writer_lock);
     return emptied || fail(error, ERROR_BUSY, "a query is using the database's log");
+}
+
+void store_retake_reserve(Store *store) {
+    space_check_reserve(store, NULL);
 }

@@ -2,7 +2,8 @@
  * one thread at a time. */
 #pragma once
 
-#include "storage/compression.h"
+#include "storage/pacer.h"
+#include "storage/store.h"
 
 /* Whether anything has been deleted since this was last asked. True at first, as the last server
  * may have stopped halfway. */
@@ -14,3 +15,6 @@ bool store_collect_names(Store *store, Pacer *pacer, void *context, GError **err
 /* Cuts the free pages off the database and empties its log. ERROR_BUSY if a reader is in the way.
  */
 bool store_shrink_database(Store *store, Pacer *pacer, void *context, GError **error);
+
+/* After writes on a full disk have used the room that is held back, holds it again if it can. */
+void store_retake_reserve(Store *store);

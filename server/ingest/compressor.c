@@ -5,6 +5,7 @@
 #include "storage/compression.h"
 
 enum {
+    HANDOVER_MICROSECONDS = 100,
     SOON_SECONDS = 1,
     PAUSE_SECONDS = 60
 };
@@ -12,6 +13,7 @@ enum {
 static bool let_uploads_pass(void *context) {
     Compressor *self = context;
     slots_release(&self->workshop->slots);
+    g_usleep(HANDOVER_MICROSECONDS); /* a refresh does not queue for the slot as uploads do */
     slots_acquire_spare(&self->workshop->slots);
     return !chore_is_stopping(&self->chore);
 }

@@ -68,6 +68,8 @@ static bool run_errand(Housekeeper *self, Errand *errand, Work *work, const char
     if (error && error->code != ERROR_BUSY) {
         log_line("cannot %s: %s", what, error->message);
         errand->not_before = seconds_from_now(FAILURE_PAUSE_SECONDS);
+    } else if (error) {
+        errand->not_before = MAX(errand->not_before, seconds_from_now(1));
     }
     return true;
 }
@@ -98,6 +100,7 @@ static bool keep_house(void *context) {
     run_errand(self, &self->shrinking, store_shrink_database, "shrink the database");
     if (run_errand(self, &self->names, store_collect_names, "collect function names"))
         self->shrinking.is_wanted = true;
+    store_retake_reserve(self->store);
     self->chore.interval_seconds = rest_seconds(self);
     return more;
 }

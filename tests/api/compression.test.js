@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 
 import { BULKY, listed, originalOf, remove, sizeOf, sql, untilCompressed } from "../support/folder.js";
@@ -10,6 +11,7 @@ import { until } from "../support/process.js";
 import { recordingOfProgram } from "../support/program.js";
 import { startServer } from "../support/server.js";
 import { buildApp, settledStacks, startBareServer } from "../support/symbols.js";
+import { holdUpload, workersOf } from "../support/uploads.js";
 
 const noise = (lines) => Array.from({ length: lines }, () => `main;f${randomBytes(24).toString("hex")} 1\n`).join("");
 /** 40 MB, which takes long enough to compress that a signal can land in the middle. */
@@ -83,4 +85,19 @@ test("a damaged compressed original breaks its download off", async (t) => {
     await assert.rejects(originalOf(server, id));
     await until("the cause", () => server.log.includes(`the compressed original ${cause}`));
   }
+});
+
+test("compression waits while an upload has the only worker slot", async (t) => {
+  const server = await startServer(t, { args: ["--workers", "1"] });
+  const held = await holdUpload(server, "held");
+  const { id } = await server.upload(BULKY);
+  const [worker] = workersOf(server);
+  process.kill(worker, "SIGSTOP");
+  held.body.end(); // which gives the stopped worker the slot
+  await sleep(5000); // longer than an original is left to settle
+  const names = listed(server.data, "originals");
+  process.kill(worker, "SIGCONT");
+  assert.deepEqual(names, [id]);
+  assert.equal((await held.reply).status, 201);
+  await untilCompressed(server.data, id);
 });

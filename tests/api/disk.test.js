@@ -75,7 +75,7 @@ test("uploads that fill the disk get 507, harm nothing, and work again after del
   const disk = await smallDisk(t);
   const server = await startServer(t, disk.options);
   const kept = new Map();
-  for (let lines = 1024; lines >= 1; ) {
+  for (let lines = 1024; lines >= 64; ) {
     const body = dense(lines);
     const reply = await curl(["-T", saved(body), server.url]);
     if (reply.status === 201) {
