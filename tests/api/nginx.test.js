@@ -12,8 +12,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { client } from "../support/client.js";
 import { freePort, startNginx } from "../support/nginx.js";
 import { recordingOf } from "../support/perf-writer.js";
-import { until } from "../support/process.js";
-import { assertRefused, startServer } from "../support/server.js";
+import { temporaryFolder, until } from "../support/process.js";
+import { assertRefused, startServer, startTeamServer } from "../support/server.js";
 import { buildApp } from "../support/symbols.js";
 import { curl, LONG_PIPE, saved, STACKS, startCurl } from "../support/uploads.js";
 
@@ -23,10 +23,10 @@ const LARGE = recordingOf({ "main;work": LARGE_SAMPLES }, { pipe: true });
 
 async function startSite(t, args = []) {
   const port = await freePort();
-  const server = await startServer(t, { args: ["--public-url", `https://127.0.0.1:${port}`, ...args] });
+  const server = await startTeamServer(t, { args: ["--public-url", `https://127.0.0.1:${port}`, ...args] });
   const nginx = await startNginx(port, server.url);
   t.after(() => nginx.stop());
-  const token = readFileSync(join(server.data, "admin-token"), "utf8").trim();
+  const { token } = server;
   const trusting = ["--cacert", nginx.certificate];
   const admin = [...trusting, "--oauth2-bearer", token];
   const open = (method, path, headers = { Authorization: `Bearer ${token}` }) =>
@@ -111,7 +111,7 @@ test("a large export reaches a slow reader whole, without touching nginx's disk"
   const site = await startSite(t);
   await curl([...site.admin, "-T", saved(LARGE), `${site.url}/`]);
   const path = "/api/v1/export?format=perf-script";
-  const direct = await site.server.request("GET", path, { headers: { Authorization: `Bearer ${site.token}` } });
+  const direct = await site.server.request("GET", path);
   assert.ok(direct.bytes.length > 16 << 20, "more than the sockets hold");
   const [response] = await once(site.open("GET", path).end(), "response");
   await sleep(1000);
@@ -150,6 +150,16 @@ test("push sends a recording and its program, to a server whose certificate it t
   const [profile] = (await site.api("profiles")).profiles;
   assert.equal(stdout, `${site.url}/p/${profile.id}\n`);
   assert.equal((await site.api("top")).rows[0].name, "work");
+});
+
+test("a backup comes through", async (t) => {
+  const site = await startSite(t);
+  await site.server.upload(LARGE);
+  const data = join(temporaryFolder(), "copy");
+  const env = { STACKYARD_TOKEN: site.token, CURL_CA_BUNDLE: site.nginx.certificate };
+  const { status, stderr } = await client(site.url, ["backup", data], { env });
+  assert.equal(status, 0, stderr);
+  assert.deepEqual(await (await startServer(t, { data })).stacks(), { "app;main;work": LARGE_SAMPLES });
 });
 
 test("no log has a token, wherever a caller put it", async (t) => {
