@@ -14,8 +14,8 @@ bool store_take_census(Store *store, Census *census, GError **error) {
         .profiles = (uint64_t)db_integer(db, SQL("SELECT count(*) FROM profiles")),
         .refreshes = (uint64_t)db_integer(db, SQL("SELECT count(*) FROM refreshes")),
         .symbols = (uint64_t)db_integer(db, SQL("SELECT count(DISTINCT build_id) FROM symbols")),
-        .database_bytes = (uint64_t)db_integer(
-            db, SQL("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")),
+        .database_bytes = (uint64_t)store->database_bytes,
+        .file_bytes = (uint64_t)store->file_bytes,
         .free_bytes = (uint64_t)disk.f_bavail * disk.f_frsize,
     };
     bool sound = db_check(db, error);

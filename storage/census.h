@@ -5,7 +5,7 @@
 
 typedef struct {
     uint64_t profiles, refreshes, symbols;
-    uint64_t database_bytes, free_bytes;
+    uint64_t database_bytes, file_bytes, free_bytes;
 } Census;
 
 bool store_take_census(Store *store, Census *census, GError **error);

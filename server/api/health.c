@@ -47,6 +47,8 @@ bool api_metrics(Request *request, GError **error) {
     gauge(out, "stackyard_connections", (uint64_t)meter_connections(app->meter, 0),
           "Open connections.");
     gauge(out, "stackyard_database_bytes", census.database_bytes, "The size of the database.");
+    gauge(out, "stackyard_file_bytes", census.file_bytes,
+          "Originals, symbol files and uploads in flight.");
     gauge(out, "stackyard_disk_free_bytes", census.free_bytes,
           "Room on the data folder's file system.");
     gauge(out, "stackyard_resident_memory_bytes", resident_bytes(),

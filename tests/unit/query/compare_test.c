@@ -24,7 +24,8 @@ static Profile *profile_with_functions(unsigned count) {
     return profile_of("cycles", lines->str);
 }
 
-static const Profile *load_run(Selection *selection, unsigned index, G_GNUC_UNUSED GError **error) {
+static const Profile *load_run(Selection *selection, unsigned index, G_GNUC_UNUSED Detail detail,
+                               G_GNUC_UNUSED GError **error) {
     Recorded *self = (Recorded *)selection;
     Event *event = &self->profile->events.at[0];
     event->samples = event->weight = 0;
