@@ -72,7 +72,7 @@ static bool find_part(SymbolFinder *finder, const SymbolRequest *request, Candid
             continue;
         candidate->next = (uint32_t)(files.at - ((PartFinder *)finder)->files.at);
         candidate->fd = memory_file(file.at, cursor_left(&file));
-        candidate->origin = ORIGIN_UPLOADERS_WORD;
+        candidate->origin = cursor_left(&file) % ORIGIN_COUNT;
         return true;
     }
     return false;

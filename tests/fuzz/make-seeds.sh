@@ -91,18 +91,48 @@ recording_seeds() {
     done
 }
 
+zeros() {
+    head -c "$1" /dev/zero
+}
+
+# What the unit tests' writers leave out.
+rare_seeds() {
+    LC_ALL=C grep -laP '^PERFILE2\x10\x00' "$seeds"/perf/* | head -n 20 | while read -r pipe; do
+        {
+            cat "$pipe"
+            printf 'C\0\0\0\2\0\60\0' && zeros 28 && printf '/bin/app\0\0\0\0'     # a build-id
+            printf 'N\0\0\0\0\0\40\0\2' && zeros 15 && printf 'renamed\0'           # an event's name
+            printf 'G\0\0\0\0\0\60\0\10' && zeros 47                                # 8 bytes of trace
+        } >"$pipe-rare"
+    done
+    {
+        printf '\12\4\10\1\20\2\22\12\10\1\20\5\32\4\10\4\20\3' # a type; a sample with a label
+        printf '\42\6\10\1\42\2\10\1\52\4\10\1\20\3'            # a location; a function
+        printf '\62\0\62\3cpu\62\5count\62\4main\62\4comm'
+    } >"$seeds/imports/labelled"
+}
+
+# The first recording among the seeds of `symbols` that has this text.
+recording_with() {
+    recording=$(grep -laF "$1" "$seeds"/symbols/* | head -n 1)
+    head -c "$(grep -abo '^=PART=' "$recording" | awk -F: 'NR == 1 { print $1 - 1 }')" "$recording"
+}
+
 bundle_seeds() {
-    cached=.debug/bin/app/$PROGRAM_ID
-    mkdir -p "$cached"
-    cp rules "$cached/elf"
-    grep -laF /bin/app "$seeds"/perf/* | xargs ls -Sr | sed -n 20p | xargs -I{} cp {} perf.data
+    mkdir -p ".debug/bin/app/$PROGRAM_ID" bin
+    cp rules ".debug/bin/app/$PROGRAM_ID/elf"
+    cp go bin/app
     echo 'ffffffff81000000 T _text' >kallsyms
     echo '7f0000000000 20 hot' >perf-100.map
-    set -- perf.data .debug kallsyms perf-100.map
-    tar -b 1 -cf "$seeds/bundle/files.tar" "$@"
+    echo DTiJ >jit-100.dump
+    set -- perf.data .debug bin kallsyms perf-100.map jit-100.dump
+    for text in ' T _text' DTiJ //anon .eh_frame; do
+        recording_with "$text" >perf.data
+        tar -b 1 -cf "$seeds/bundle/files$(cksum <perf.data | tr -d " ").tar" "$@"
+    done
     zip -qr0 "$seeds/bundle/files.zip" "$@"
     for packer in gzip bzip2 xz zstd; do
-        $packer <"$seeds/bundle/files.tar" >"$seeds/bundle/files.tar.$packer"
+        tar -cf - "$@" | $packer >"$seeds/bundle/files.tar.$packer"
     done
     cp rules "$seeds/bundle/program"
 }
@@ -136,6 +166,7 @@ stub_seeds
 table_seeds
 dwarf_seeds
 recording_seeds
+rare_seeds
 bundle_seeds
 worker_seeds
 request_seeds

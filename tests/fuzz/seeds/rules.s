@@ -23,7 +23,11 @@ _RNvCs1234_4shop4open:
 	# rbx is const1u 9, dup, mul, lit2, swap, minus, plus_uconst 1.
 	.cfi_escape 0x16, 3, 9, 0x08, 9, 0x12, 0x1e, 0x32, 0x16, 0x1c, 0x23, 1
 	.fill 4, 1, 0x90
+	# rbp is lit1, then lit2 with each of or, xor, eq, le and gt, then lit0, drop, nop.
+	.cfi_escape 0x16, 6, 14, 0x31, 0x32, 0x21, 0x32, 0x27, 0x32, 0x29, 0x32, 0x2c, 0x32, 0x2b
+	.cfi_escape 0x30, 0x13, 0x96
+	nop
 	.cfi_undefined %rip
 	nop
 	.cfi_endproc
-	.size _RNvCs1234_4shop4open, 9
+	.size _RNvCs1234_4shop4open, 10
