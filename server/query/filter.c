@@ -1,5 +1,7 @@
 #include "server/query/filter.h"
 
+#include "decoder/base/error.h"
+
 struct Filter {
     const Query *query;
     Names matched;
@@ -112,7 +114,8 @@ static void judge_tallies(Filter *self, const Slice *slice) {
 static void recount(void *context, const SampleChunk *chunk, uint32_t index) {
     Tally *tally = (Tally *)context + chunk->column[COLUMN_TALLY][index];
     tally->samples++;
-    tally->weight += chunk->column[COLUMN_WEIGHT][index];
+    if (__builtin_add_overflow(tally->weight, chunk->column[COLUMN_WEIGHT][index], &tally->weight))
+        tally->weight = UINT64_MAX;
     tally->latency += chunk->column[COLUMN_LATENCY][index];
 }
 
@@ -140,6 +143,9 @@ bool filter_apply(Filter *self, Slice *slice, GError **error) {
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
         if (!slice->tally_passes[i] || !(tallies[i].samples || tallies[i].weight))
             continue;
+        /* Chunks come from the worker unchecked, and every later sum relies on this bound. */
+        if (tallies[i].weight > profile->tallies.at[i].weight)
+            return fail(error, ERROR_INTERNAL, "a profile's samples weigh more than its totals");
         slice->samples += tallies[i].samples;
         slice->weight += tallies[i].weight;
         tallies[slice->tally_count++] = tallies[i];

@@ -8,6 +8,15 @@
 #include "server/query/top.h"
 #include "tests/fuzz/fuzz.h"
 
+static void check_flame(const Flame *flame) {
+    for (uint32_t node = 1; node < flame->tree->nodes.count; node++)
+        g_assert_cmpuint(flame->branches[node].total, <=,
+                         flame->branches[flame->tree->nodes.at[node].parent].total);
+    g_autoptr(GString) text = flame_to_json(flame);
+    g_autoptr(json_t) json = json_loadb(text->str, text->len, 0, NULL);
+    g_assert_nonnull(json);
+}
+
 static void run_views(Selection *selection, const Query *query, const char *function, size_t pick) {
     static const char *const groupings[] = {"function",     "name",       "module", "line",
                                             "comm",         "pid",        "tid",    "cpu",
@@ -21,11 +30,8 @@ static void run_views(Selection *selection, const Query *query, const char *func
     FlameView flame_view = {16, .search = "a", .base_query = query};
     flame_view.base = pick % 3 ? NULL : selection;
     g_autoptr(Flame) flame = flame_build(selection, query, flame_view, NULL);
-    if (flame) {
-        g_autoptr(GString) text = flame_to_json(flame);
-        g_autoptr(json_t) json = json_loadb(text->str, text->len, JSON_DECODE_INT_AS_REAL, NULL);
-        g_assert_nonnull(json);
-    }
+    if (flame)
+        check_flame(flame);
 }
 
 static void run_export(Selection *selection, const Query *query, size_t pick) {
