@@ -9,16 +9,27 @@ SANITIZED := $(BUILD)/sanitized
 SANITIZED_BUILD := BUILD=$(SANITIZED) CC=gcc CPPFLAGS=-DSANITIZED \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
 
+THREADS := $(BUILD)/threads
+THREADS_BUILD := BUILD=$(THREADS) CC=gcc CPPFLAGS=-DSANITIZED CFLAGS='-O1 -g -fsanitize=thread'
+THREAD_TESTS ?= $(sort $(wildcard tests/api/*.test.js))
+
 NODE_TESTS ?= $(sort $(shell find tests -name '*.test.js'))
 
-.PHONY: test unit-programs unit-tests node-tests sanitized bench soak $(UNIT_RUNS)
+.PHONY: test test-threads unit-programs unit-tests node-tests sanitized bench soak $(UNIT_RUNS)
 
 # Each step is a make of its own, which sees the libraries that the first one installed.
 test:
 	@deploy/install-packages.sh test
 	@$(MAKE) all sanitized node_modules
-	@$(MAKE) $(SANITIZED_BUILD) unit-tests
+	@$(MAKE) $(SANITIZED_BUILD) unit-tests fuzz-replays
 	@$(MAKE) node-tests STACKYARD=$(SANITIZED)/stackyard
+
+# A race ends the server at once, so that it also fails the tests that kill their server.
+test-threads:
+	@deploy/install-packages.sh test
+	@$(MAKE) $(THREADS_BUILD) all
+	@TSAN_OPTIONS=halt_on_error=1 \
+		$(MAKE) node-tests STACKYARD=$(THREADS)/stackyard NODE_TESTS='$(THREAD_TESTS)'
 
 node-tests: STACKYARD ?= $(BUILD)/stackyard
 node-tests: all node_modules
