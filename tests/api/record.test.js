@@ -134,7 +134,7 @@ test("the user's perf options pass through, and displace ours", async (t) => {
     [["--call-graph=lbr"], /dwarf/],
     [["-igF99"], /dwarf|999/],
     [["-c", "5000"], /-F/],
-    [["-ecache-references"], /cpu-clock|cycles|-F/],
+    [["-ecache-references"], /cpu-clock|cycles| -F/],
     [["--aio=2"], / -z /],
     [["--switch-output=1s"], / -z /],
     [["--clock", "realtime", "--mmap-pages=8"], /mono| -m /],
