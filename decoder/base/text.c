@@ -1,5 +1,7 @@
 #include "decoder/base/text.h"
 
+#include <fnmatch.h>
+
 #define ELLIPSIS "…"
 
 bool text_is_clean(const char *text, size_t size) {
@@ -36,4 +38,8 @@ json_t *text_to_json(const char *text) {
 const char *path_base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+bool name_matches(const char *pattern, const char *name) {
+    return fnmatch(pattern, name, 0) == 0;
 }

@@ -28,3 +28,6 @@ static inline json_t *count_to_json(uint64_t count) {
 
 /* What follows the last slash. */
 const char *path_base_name(const char *path);
+
+/* Whether a name of any bytes matches a shell pattern. GLib's patterns abort on bad UTF-8. */
+bool name_matches(const char *pattern, const char *name);

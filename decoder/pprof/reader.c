@@ -81,7 +81,9 @@ static GRegex *whole_name_pattern(Pprof *self, uint64_t field) {
     Text text = string_at(self, self->tables->scalars[field]);
     g_autofree char *pattern = g_strdup_printf("(*LIMIT_MATCH=10000)^(?:%.*s)$",
                                                (int)MIN(text_size(text), INT_MAX), text.at);
-    return text_size(text) ? g_regex_new(pattern, 0, 0, NULL) : NULL;
+    /* GRegex takes it for granted that a pattern is UTF-8. */
+    bool usable = text_size(text) && g_utf8_validate(pattern, -1, NULL);
+    return usable ? g_regex_new(pattern, 0, 0, NULL) : NULL;
 }
 
 static bool is_dropped(const Pprof *self, Frame frame) {

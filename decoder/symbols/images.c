@@ -88,7 +88,7 @@ void images_list_build_id(Images *images, const char *path, BuildId build_id) {
 static ModuleKind module_kind(const Image *image) {
     if (image->kind != IMAGE_FILE)
         return image->kind == IMAGE_JIT ? MODULE_JIT : MODULE_KERNEL;
-    bool injected = g_pattern_match_simple("jitted-*-*.so", path_base_name(image->path));
+    bool injected = name_matches("jitted-*-*.so", path_base_name(image->path));
     return injected ? MODULE_JIT : MODULE_USER;
 }
 

@@ -17,9 +17,8 @@ static ModuleKind kind_of(const char *path) {
         g_str_has_prefix(name, "bpf_prog_") || g_str_equal(name, "kernel") ||
         g_str_has_suffix(name, ".ko") || strstr(name, ".ko."))
         return MODULE_KERNEL;
-    return g_pattern_match_simple("perf-*.map", name) || g_str_has_prefix(name, "jitted-")
-               ? MODULE_JIT
-               : MODULE_USER;
+    return name_matches("perf-*.map", name) || g_str_has_prefix(name, "jitted-") ? MODULE_JIT
+                                                                                 : MODULE_USER;
 }
 
 uint32_t builder_module(Builder *builder, Text path) {

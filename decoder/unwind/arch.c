@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <glib.h>
 
+#include "decoder/base/text.h"
+
 #define X NO_SLOT
 #define BITS(count) ((UINT64_C(1) << (count)) - 1)
 #define PERF_SLOTS(table) .perf_slots = (table), .perf_slot_count = G_N_ELEMENTS(table)
@@ -59,7 +61,7 @@ const Arch *arch_by_name(const char *name) {
         {"s390*", &arch_s390x},   {"ppc64*", &arch_ppc64}, {"powerpc*", &arch_ppc64},
     };
     for (size_t i = 0; name && i < G_N_ELEMENTS(names); i++)
-        if (g_pattern_match_simple(names[i].pattern, name))
+        if (name_matches(names[i].pattern, name))
             return names[i].arch;
     return NULL;
 }
