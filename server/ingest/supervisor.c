@@ -161,6 +161,10 @@ static void blame_worker(const Attempt *self, int status, GError **error) {
                   WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it gave no result");
 }
 
+static bool fail_cancelled(GError **error) {
+    return fail(error, ERROR_BUSY, "the server is stopping; send the upload again");
+}
+
 /* If the worker died in a symbol file, sets `culprit` to that image's number. */
 static bool run_worker(Attempt *self, const Suspects *suspects, uint32_t *culprit, GError **error) {
     self->parsing = memfd_create("parsing", MFD_CLOEXEC);
@@ -180,7 +184,7 @@ static bool run_worker(Attempt *self, const Suspects *suspects, uint32_t *culpri
     if (self->finished)
         return true;
     if (feed_is_cancelled(self->task->feed))
-        return fail(error, ERROR_BUSY, "the server is stopping; send the upload again");
+        return fail_cancelled(error);
     if (pread(self->parsing, culprit, sizeof *culprit, 0) != sizeof *culprit)
         *culprit = 0;
     blame_worker(self, status, error);
@@ -257,6 +261,8 @@ static bool decode_until_done(const DecodeTask *task, Decoded *decoded, GError *
 
 bool supervise_decode(const DecodeTask *task, Decoded *decoded, GError **error) {
     feed_wait(task->feed, 0, 0); /* a pipe that says nothing needs no process */
+    if (feed_is_cancelled(task->feed))
+        return fail_cancelled(error);
     acquire_slot(task);
     bool done = decode_until_done(task, decoded, error);
     slots_release(&task->workshop->slots);

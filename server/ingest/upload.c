@@ -166,7 +166,8 @@ bool upload_finish_fetched(Upload *upload, const char *build_id, GError **error)
 
 bool upload_salvage(Upload *upload, UploadOutcome *outcome) {
     upload->connection_broke = upload->options.size == UNKNOWN_SIZE;
-    return (upload->connection_broke || spool_size(upload->spool) == upload->options.size) &&
+    uint64_t size = spool_size(upload->spool);
+    return size && (upload->connection_broke || size == upload->options.size) &&
            upload_finish(upload, outcome, NULL);
 }
 
