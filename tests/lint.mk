@@ -2,7 +2,8 @@
 
 C_FILES := $(sort $(shell find decoder examples storage server tests -name '*.[ch]' -o -name '*.cc'))
 SHELL_SCRIPTS := .ci/run $(sort $(shell find deploy examples server tests -name '*.sh'))
-TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(UNIT_SOURCES) $(FUZZ_SOURCES))
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(UNIT_SOURCES) $(FUZZ_SOURCES) \
+	tests/support/thread_sanitizer.c)
 LINTERS := lint-format lint-shell lint-javascript lint-types lint-compile lint-tidy
 
 .PHONY: lint format $(LINTERS)

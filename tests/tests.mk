@@ -10,7 +10,8 @@ SANITIZED_BUILD := BUILD=$(SANITIZED) CC=gcc CPPFLAGS=-DSANITIZED \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 THREADS := $(BUILD)/threads
-THREADS_BUILD := BUILD=$(THREADS) CC=gcc CPPFLAGS=-DSANITIZED CFLAGS='-O1 -g -fsanitize=thread'
+THREADS_BUILD := BUILD=$(THREADS) CC=gcc CPPFLAGS=-DSANITIZED CFLAGS='-O1 -g -fsanitize=thread' \
+	LDFLAGS=tests/support/thread_sanitizer.c
 THREAD_TESTS ?= $(sort $(wildcard tests/api/*.test.js))
 
 NODE_TESTS ?= $(sort $(shell find tests -name '*.test.js'))
@@ -24,12 +25,10 @@ test:
 	@$(MAKE) $(SANITIZED_BUILD) unit-tests fuzz-replays
 	@$(MAKE) node-tests STACKYARD=$(SANITIZED)/stackyard
 
-# A race ends the server at once, so that it also fails the tests that kill their server.
 test-threads:
 	@deploy/install-packages.sh test
 	@$(MAKE) $(THREADS_BUILD) all
-	@TSAN_OPTIONS=halt_on_error=1 \
-		$(MAKE) node-tests STACKYARD=$(THREADS)/stackyard NODE_TESTS='$(THREAD_TESTS)'
+	@$(MAKE) node-tests STACKYARD=$(THREADS)/stackyard NODE_TESTS='$(THREAD_TESTS)'
 
 node-tests: STACKYARD ?= $(BUILD)/stackyard
 node-tests: all node_modules
