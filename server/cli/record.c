@@ -117,5 +117,7 @@ int command_record(char **arguments) {
     if (!parsed || !check_usage(given, words.command))
         return EXIT_USAGE;
     g_autoptr(Client) client = push_options_client(&options);
+    /* Stack dumps hold the environment, and others may download the original. */
+    g_unsetenv("STACKYARD_TOKEN");
     return client ? record(client, &options, &words, given, off_cpu) : EXIT_USAGE;
 }

@@ -9,7 +9,7 @@ import { client, clientEnvironment, linkedIds, NO_SERVER, startOnTerminal, start
 import { compileBusy, whyNoKernelNames, whyNoRecording } from "../support/live.js";
 import { recordingOf } from "../support/perf-writer.js";
 import { outputOf, ROOT, run, STACKYARD, start, temporaryFolder, until } from "../support/process.js";
-import { startServer } from "../support/server.js";
+import { startServer, startTeamServer } from "../support/server.js";
 import { FOLDED, saved, STACKS } from "../support/uploads.js";
 
 const skip = await whyNoRecording();
@@ -221,4 +221,15 @@ test("record says what to do where perf is forbidden", { skip }, async () => {
   const { status, stderr } = await run(forbidPerf, [STACKYARD, "record", "--", "true"], { env: clientEnvironment(NO_SERVER) });
   assert.equal(status, 1);
   assert.match(stderr, /^stackyard: perf may not record, because .*--cap-add PERFMON`\n$/);
+});
+
+test("record uploads with the token, and keeps it out of the environment that stack dumps hold", async (t) => {
+  const server = await startTeamServer(t);
+  const token = await server.tokenFor("upload", "ci");
+  const { env } = standIn({ ending: "env >&2" });
+  const { status, stdout, stderr } = await client(server.url, ["record", "--", "true"], { env: { ...env, STACKYARD_TOKEN: token } });
+  assert.equal(status, 0, stderr);
+  assert.equal((await server.api(`profiles/${linkedIds(stdout)}`)).uploader, "ci");
+  assert.match(stderr, /^TMPDIR=/m);
+  assert.ok(!stderr.includes(token));
 });
