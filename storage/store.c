@@ -39,17 +39,27 @@ static bool holds(const Store *store, const char *name) {
     return faccessat(store->folder, name, F_OK, 0) == 0;
 }
 
+static bool is_occupied(const char *folder, const char *name) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+    return listing && g_dir_read_name(listing);
+}
+
 static bool check_whole(const Store *store, const char *path, GError **error) {
     if (holds(store, BACKUP_BEGUN) && !holds(store, BACKUP_COMPLETE))
         return fail(error, ERROR_CONFLICT,
                     "%s is an unfinished backup; remove it and run `stackyard backup` again", path);
-    /* To a new database every original would look like a leftover. */
     struct stat database;
-    if ((stat(store->database_path, &database) != 0 || !database.st_size) &&
-        unlinkat(store->folder, "originals", AT_REMOVEDIR) != 0 && errno == ENOTEMPTY)
-        return fail(error, ERROR_CONFLICT,
-                    "%s is missing, but the folder holds originals; restore it, or move them away",
-                    store->database_path);
+    if (stat(store->database_path, &database) == 0 && database.st_size)
+        return true;
+    /* To a new database every file there would look like a leftover, even another program's. */
+    static const char *const swept[] = {"originals", "files", "incoming"};
+    for (size_t i = 0; i < G_N_ELEMENTS(swept); i++)
+        if (is_occupied(path, swept[i]))
+            return fail(error, ERROR_CONFLICT,
+                        "%s is missing, and a new archive would delete what is in %s/%s; restore "
+                        "the database, move those files away, or name another folder",
+                        store->database_path, path, swept[i]);
     return true;
 }
 

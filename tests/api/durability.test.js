@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
 import { BULKY, idsOf, listed, originalOf, remove, serveOn, sql } from "../support/folder.js";
 import { recordingOf } from "../support/perf-writer.js";
-import { until } from "../support/process.js";
+import { temporaryFolder, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 import { assertNothingStored, FOLDED, holdUpload, STACKS } from "../support/uploads.js";
 
@@ -66,6 +66,20 @@ test("originals are not swept away when the database is missing", async (t) => {
   assert.equal(status, 1);
   assert.match(stderr, /stackyard\.db is missing/);
   assert.deepEqual(readdirSync(join(server.data, "originals")), [id]);
+});
+
+test("a folder that was never an archive keeps its files, even behind a link", async () => {
+  for (const [name, isLink] of [["files", false], ["incoming", false], ["originals", true]]) {
+    const folder = temporaryFolder();
+    if (isLink) symlinkSync(temporaryFolder(), join(folder, name));
+    else mkdirSync(join(folder, name));
+    writeFileSync(join(folder, name, "notes"), "mine");
+    const { status, stderr } = await serveOn(folder);
+    assert.equal(status, 1);
+    assert.ok(stderr.includes(`would delete what is in ${folder}/${name}`), stderr);
+    assert.deepEqual(readdirSync(folder), [name]);
+    assert.deepEqual(listed(folder, name), ["notes"]);
+  }
 });
 
 test("an emptied database counts as missing", async (t) => {
