@@ -97,6 +97,11 @@ static void sweep(Store *store, int folder, const char *is_kept) {
 static bool open_database(Store *store, GError **error) {
     if (space_is_short(store)) /* even reading needs room, for the log's index */
         space_release_reserve(store);
+    /* SQLite would let every user read a file that it makes. Its log takes this mode too. */
+    int made = openat(store->folder, DATABASE_NAME, O_RDONLY | O_CREAT | O_CLOEXEC, PRIVATE_FILE);
+    if (made < 0)
+        return fail_errno(error, "cannot open %s", store->database_path);
+    close(made);
     store->writer = db_open(store->database_path, true);
     if (!schema_migrate(store->writer, error)) {
         g_prefix_error(error, "cannot open %s: ", store->database_path);

@@ -1,6 +1,6 @@
 // Team mode: roles, tokens, sessions, and what the log and the data folder keep of them.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -165,4 +165,14 @@ test("metrics count requests by route, never by what the caller wrote", async (t
   assert.match(text, /^stackyard_profiles 1$/m);
   for (const line of text.trimEnd().split("\n"))
     assert.match(line, /^(# (HELP|TYPE) stackyard_\w+ .+|stackyard_\w+(\{(\w+="[^"]*",?)+\})? [\d.]+)$/);
+});
+
+test("in a folder that every user may enter, the archive is still private", async (t) => {
+  const data = temporaryFolder();
+  chmodSync(data, 0o755);
+  const server = await startTeamServer(t, { data });
+  await server.upload(STACKS);
+  const names = readdirSync(data);
+  assert.ok(names.includes("stackyard.db-wal"));
+  assert.deepEqual(names.filter((name) => statSync(join(data, name)).mode & 0o077), []);
 });
