@@ -21,5 +21,7 @@ bool parse_size(const char *text, uint64_t *bytes) {
 
 bool parse_age(const char *text, uint64_t *seconds) {
     static const uint64_t scales[] = {1, 60, 3600, 86400, 604800};
-    return parse_scaled(text, "smhdw", scales, 0, seconds) && *seconds <= UINT32_MAX;
+    /* Elsewhere M is months, and taking it for minutes would have --retain empty the archive. */
+    return !g_str_has_suffix(text, "M") && parse_scaled(text, "smhdw", scales, 0, seconds) &&
+           *seconds <= UINT32_MAX;
 }

@@ -67,8 +67,9 @@ bool cli_size(const char *option, const char *text, uint64_t *bytes) {
 
 bool cli_age(const char *option, const char *text, uint64_t *seconds) {
     return !text || parse_age(text, seconds) ||
-           !cli_usage_error("%s: \"%s\" is not a length of time such as 90s, 30m or 7d", option,
-                            text);
+           !cli_usage_error("%s: \"%s\" is not a length of time such as 90s, 30m or 7d; give "
+                            "months and years in days",
+                            option, text);
 }
 
 bool cli_count(const char *option, const char *text, unsigned *count) {

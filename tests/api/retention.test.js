@@ -103,8 +103,8 @@ test("names that uploads take up again while they are being collected stay", asy
   assert.equal(await sql(server.data, "SELECT count(*) FROM function_totals WHERE function NOT IN (SELECT key FROM functions)"), "0");
 });
 
-test("an age needs its unit, and zero is refused", async () => {
-  for (const args of [["--retain", "90"], ["--retain", "0d"], ["--retain-originals", "soon"], ["--max-disk", "0"]]) {
+test("an age needs a unit that cannot be misread, and zero is refused", async () => {
+  for (const args of [["--retain", "90"], ["--retain", "0d"], ["--retain", "6M"], ["--retain-originals", "soon"], ["--max-disk", "0"]]) {
     const { status, stderr } = await run(STACKYARD, ["serve", ...args]);
     assert.equal(status, 2);
     assert.ok(stderr.includes(`${args[0]}: "${args[1]}"`), stderr);
