@@ -176,3 +176,11 @@ test("in a folder that every user may enter, the archive is still private", asyn
   assert.ok(names.includes("stackyard.db-wal"));
   assert.deepEqual(names.filter((name) => statSync(join(data, name)).mode & 0o077), []);
 });
+
+test("a token that is put in a path or a parameter by mistake is masked in the log", async (t) => {
+  const server = await startTeamServer(t);
+  await server.request("DELETE", `/api/v1/tokens/${server.token}`);
+  await server.request("GET", `/api/v1/top?profile=${server.token}`);
+  await until("both lines", () => /tokens\/sy_\S+ 400/.test(server.log) && /top 404 .*sy_/.test(server.log));
+  assert.ok(!server.log.includes(server.token));
+});
