@@ -17,8 +17,8 @@ typedef struct {
 uint32_t intern_call(CallTree *tree, Call call);
 
 /* Before each profile, newest first. */
-void calls_turn_to(Calls *calls, const Profile *profile);
+void calls_turn_to(Calls *self, const Profile *profile);
 
-uint32_t calls_of_frame(Calls *calls, const Frame *frame, bool inlined);
-uint32_t calls_of_thread(Calls *calls, Name comm);
-void calls_clear(Calls *calls);
+uint32_t calls_of_frame(Calls *self, const Frame *frame, bool inlined);
+uint32_t calls_of_thread(Calls *self, Name comm);
+void calls_clear(Calls *self);
