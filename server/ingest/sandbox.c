@@ -5,6 +5,7 @@
 #include <seccomp.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "decoder/base/error.h"
@@ -19,6 +20,16 @@ static const char *const allowed_calls[] = {
     "sched_yield", "clock_gettime",   "rt_sigaction", "rt_sigprocmask", "rt_sigreturn",
     "sigaltstack", "restart_syscall", "exit",         "exit_group",
 };
+
+#if SANDBOX_HIDES_PATHS
+/* glibc's fstat may call newfstatat, which takes a path that no filter can read. So the program
+ * gives its libraries one that makes the plain call, under both of that function's names. */
+int plain_fstat(int fd, void *status) __asm__("fstat");
+int plain_fstat64(int fd, void *status) __asm__("fstat64") __attribute__((alias("fstat")));
+int plain_fstat(int fd, void *status) {
+    return (int)syscall(SYS_fstat, fd, status);
+}
+#endif
 
 static bool limit(int resource, uint64_t value) {
     struct rlimit now;
@@ -48,7 +59,9 @@ static int add_rules(scmp_filter_ctx filter) {
         int call;
         struct scmp_arg_cmp only_if;
     } narrowed[] = {
+#if !SANDBOX_HIDES_PATHS
         {SCMP_SYS(newfstatat), SCMP_A3(SCMP_CMP_EQ, AT_EMPTY_PATH, 0)}, /* glibc's fstat */
+#endif
         {SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, F_GETFD, 0)},
         {SCMP_SYS(tgkill), SCMP_A0(SCMP_CMP_EQ, (scmp_datum_t)getpid(), 0)}, /* abort */
     };

@@ -4,6 +4,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Elsewhere a confined process can still stat a path, and so learn that a file exists. */
+#if defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__))
+#define SANDBOX_HIDES_PATHS 1
+#else
+#define SANDBOX_HIDES_PATHS 0
+#endif
+
 /* Confines this process for good. It keeps its descriptors and may receive more, but cannot open a
  * file or a socket, start a process or signal another. Its heap stops at `max_memory` bytes, and
  * files that it writes at `max_file_size`. */

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "decoder/base/fd.h"
@@ -45,6 +46,17 @@ static bool open_file(void) {
     return open("Makefile", O_RDONLY) >= 0;
 }
 
+static bool look_at_path(void) {
+    struct stat file;
+    return fstatat(own_file, "/", &file, AT_EMPTY_PATH) == 0;
+}
+
+/* GLib asks for the file's size, as libelf does. */
+static bool map_own_file(void) {
+    GMappedFile *mapped = g_mapped_file_new_from_fd(own_file, false, NULL);
+    return mapped && g_mapped_file_get_length(mapped) == 3;
+}
+
 static bool create_socket(void) {
     return socket(AF_UNIX, SOCK_STREAM, 0) >= 0;
 }
@@ -77,6 +89,11 @@ static void test_cannot_open_a_file(void) {
     assert_denied(open_file, EPERM);
 }
 
+static void test_cannot_look_at_a_path(void) {
+    g_assert_cmpint(outcome_of(map_own_file, true), ==, 0);
+    assert_denied(look_at_path, SANDBOX_HIDES_PATHS ? EPERM : 0);
+}
+
 static void test_cannot_create_a_socket(void) {
     assert_denied(create_socket, EPERM);
 }
@@ -103,6 +120,7 @@ static void test_memory_is_limited(void) {
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/sandbox/cannot-open-a-file", test_cannot_open_a_file);
+    g_test_add_func("/sandbox/cannot-look-at-a-path", test_cannot_look_at_a_path);
     g_test_add_func("/sandbox/cannot-create-a-socket", test_cannot_create_a_socket);
     g_test_add_func("/sandbox/cannot-start-or-signal-a-process",
                     test_cannot_start_or_signal_a_process);
