@@ -1,11 +1,11 @@
-// Starts the dashboard, and keeps on the page the screen that the URL names.
+// Starts the dashboard: keeps on the page the screen that the URL names, and passes on the keys and
+// files that reach the window.
 
 import * as profileScreen from "./profile/screen.js";
+import { defer } from "./ui/deferred.js";
 import { byId, fill } from "./ui/dom.js";
-import { listenToKeys, showKeys } from "./ui/keys.js";
-import { importFailure } from "./ui/notices.js";
+import { copyLink, importFailure } from "./ui/notices.js";
 import { startRouter } from "./ui/router.js";
-import { pickFiles, startUploader } from "./ui/uploader.js";
 
 /** @import { Route } from "./lib/routes.js" */
 /** @import { View } from "./ui/router.js" */
@@ -21,6 +21,9 @@ const SCREENS = {
   history: () => import("./history/screen.js"),
   symbols: () => import("./symbols/screen.js"),
 };
+
+const help = defer(() => import("./ui/help.js"));
+const uploader = defer(() => import("./ui/uploader.js"));
 
 /** @type {{subject: string, view?: View<Route>, lifetime: AbortController} | undefined} */
 let current;
@@ -47,10 +50,36 @@ async function show(route) {
   current.view.show(latest);
 }
 
-byId("upload").onclick = pickFiles;
-byId("help").onclick = showKeys;
+/** Whether the focused control has its own use for the key. @param {KeyboardEvent} event */
+function belongsToControl({ target, key }) {
+  if (!(target instanceof Element)) return false;
+  if (target.closest("dialog, textarea, input:not([type=checkbox])")) return true;
+  if (target.matches("select")) return key.length > 1;
+  return key === "Enter" && target.matches("a, button, summary");
+}
+
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || belongsToControl(event)) return;
+  if (event.key === "?") byId("help").click();
+  else if (event.key === "y") copyLink();
+  else if (!current?.view?.onKey(event.key)) return;
+  event.preventDefault();
+}
+
+/** @param {DragEvent} event */
+function onFiles(event) {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  const files = [...event.dataTransfer.files]; // they can be read only during the event
+  uploader.use(({ invite, uploadAll }) => (event.type === "drop" ? uploadAll(files) : invite()));
+}
+
+byId("upload").onclick = () => uploader.use(({ pickFiles }) => pickFiles());
+byId("help").onclick = () => help.use(({ showKeys }) => showKeys());
 if (document.documentElement.dataset.mode === "team")
   await (await import("./ui/sign-in.js")).requireSession();
-startUploader();
-listenToKeys((key) => current?.view?.onKey(key) ?? false);
+addEventListener("keydown", onKey);
+addEventListener("dragover", onFiles);
+addEventListener("drop", onFiles);
 startRouter(show);

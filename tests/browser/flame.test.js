@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { recordingOf } from "../support/perf-writer.js";
+import { PerfWriter, recordingOf } from "../support/perf-writer.js";
 import { clipboard, graphIsDrawn, openDashboard, press, sees } from "./browser.js";
 
 const ROW_HEIGHT = 20;
@@ -144,4 +144,34 @@ test("the canvas follows the system's theme", async (t) => {
   await page.emulateMedia({ colorScheme: "dark" });
   await page.evaluate(() => new Promise(requestAnimationFrame));
   assert.ok((await pixelAt(page, 0, 0.9)).red < 100);
+});
+
+test("the graph does not wait for the page's other parts, which move nothing and lose no input", async (t) => {
+  const { server, page } = await openDashboard(t);
+  const { url } = await server.upload(recordingOf(STACKS, { period: 1e6 }));
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  await page.route(/\/(footer|tooltip|timeline|menu|watch|uploader)\.js$/, (route) => released.then(() => route.continue()));
+  await page.goto(url, { waitUntil: "commit" });
+  await graphIsDrawn(page);
+  const place = await page.locator("canvas").boundingBox();
+  await point(page, 3, 0.8);
+  assert.equal(await page.locator(".tooltip, .legend, .axis").count(), 0);
+  release();
+  await sees(page, ".full-name", "draw");
+  await page.locator(".legend li").waitFor();
+  await sees(page, ".timeline", "1 thread");
+  assert.deepEqual(await page.locator("canvas").boundingBox(), place);
+});
+
+test("keys pressed before the timeline has come act in their order", async (t) => {
+  const { server, page } = await openDashboard(t);
+  const writer = new PerfWriter().comm(1, "app");
+  for (let second = 1; second <= 11; second++) writer.stacks({ work: 1 }, { pid: 1, time: second * 1e9 });
+  const held = new Promise((resolve) => page.route(/\/timeline\.js$/, resolve));
+  await page.goto((await server.upload(writer.file())).url, { waitUntil: "commit" });
+  const request = await held;
+  await press(page, "]", "]", "+");
+  await request.continue();
+  await sees(page, ".filters .chip", "time 0.75–1.25 s");
 });

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { FlameCache } from "../../web/lib/flame-cache.js";
 import { boxAt, layOut, step } from "../../web/lib/flame-layout.js";
-import { FlameTree } from "../../web/lib/flame-tree.js";
+import { FlameCache, FlameTree } from "../../web/lib/flame-tree.js";
 
 /** From rows of [name, parent, self, total, matched]. The name "hit" matches the search. */
 function treeOf(rows, zoomed = 0) {

@@ -1,11 +1,12 @@
 // A page of profiles, whose rows can be ticked.
 
-import { labelTerm, withTerm } from "../lib/archive-search.js";
+import { withTerm } from "../lib/archive-search.js";
+import { labelTerm } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { idsBetween, MOST_TICKED, setTicks } from "../lib/ticking.js";
 import { formatCount } from "../lib/units.js";
+import { labelChips } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { labelChips } from "../ui/labels.js";
 import { toast } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
 import { COLUMNS } from "./columns.js";

@@ -2,7 +2,6 @@
 
 import { curlCommand, shellCommand } from "../ui/controls.js";
 import { button, el } from "../ui/dom.js";
-
 import { pickFiles } from "../ui/uploader.js";
 
 /** @param {string} title @param {string} command */

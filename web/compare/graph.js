@@ -7,6 +7,7 @@ import { undrawnFunctions } from "../lib/flame-changes.js";
 import { formatCount, formatShare } from "../lib/units.js";
 import { functionName, segmented } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
+import { openMenu } from "../ui/menu.js";
 import { notice } from "../ui/notices.js";
 import { diffScheme } from "./scheme.js";
 
@@ -37,10 +38,14 @@ export function createDiffGraph(diff, { onChange, historyOf }, signal) {
       {
         scheme: diffScheme(diff, baseWidths),
         onChange,
-        menuOf: (frame) =>
-          frame.kind === "thread"
-            ? []
-            : [{ label: "Show history", hint: "across the archive", href: historyOf(frame) }],
+        onMenu(frame, at) {
+          const history = {
+            label: "Show history",
+            hint: "across the archive",
+            href: historyOf(frame),
+          };
+          openMenu(frame.name, frame.kind === "thread" ? [] : [history], at);
+        },
         whenEmpty: () =>
           notice(
             "Nothing to draw",

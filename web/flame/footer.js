@@ -11,8 +11,8 @@ import { swatch } from "./scheme.js";
 
 const ZOOM_NAME_LENGTH = 32;
 
-/** @param {Scheme} scheme @param {() => void} onReset */
-export function createFooter(scheme, onReset) {
+/** @param {HTMLElement} line To fill. @param {Scheme} scheme @param {() => void} onReset */
+export function createFooter(line, scheme, onReset) {
   const colours = el("ul", { className: "legend colours", ariaLabel: "Colours" });
   const patterns = el("ul", { className: "legend", ariaLabel: "Patterns" });
   const where = el("p", { className: "zoom-place" });
@@ -22,8 +22,8 @@ export function createFooter(scheme, onReset) {
     where,
     button("Reset zoom", onReset, "small"),
   );
+  fill(line, colours, patterns, zoom);
   return {
-    element: el("footer", { className: "status-line" }, colours, patterns, zoom),
     /** @param {FlameTree} tree @param {number} zoomed */
     show(tree, zoomed) {
       const legend = scheme.legend(tree, zoomed);

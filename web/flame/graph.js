@@ -3,21 +3,18 @@
 
 import { boxAt, findBox, layOut, step } from "../lib/flame-layout.js";
 import { ROOT } from "../lib/flame-tree.js";
-import { functionName } from "../ui/controls.js";
+import { defer } from "../ui/deferred.js";
 import { el } from "../ui/dom.js";
-import { openMenu } from "../ui/menu.js";
 import { copy, toast } from "../ui/notices.js";
 import { createPainter, ROW_HEIGHT } from "./painter.js";
-import { Tooltip } from "./tooltip.js";
 
 /** @import { Frame } from "../lib/types.js" */
-/** @import { MenuItem } from "../ui/menu.js" */
+/** @import { Place } from "../ui/menu.js" */
 /** @import { Scheme } from "./scheme.js" */
 /** @import { Box, Direction, Rows } from "../lib/flame-layout.js" */
 /** @import { FlameTree } from "../lib/flame-tree.js" */
 
 const CALLERS_IN_VIEW = 3;
-const MENU_NAME_LENGTH = 36;
 const RIGHT_BUTTON = 2;
 const NARROWEST_WITH_BUTTON = 120;
 /** @type {Record<string, Direction>} */
@@ -44,8 +41,12 @@ export class FlameGraph {
   );
   #scheme;
   #onZoom;
-  #menuOf;
-  #tooltip;
+  #onMenu;
+  #tooltip = defer(async () => {
+    const tooltip = new (await import("./tooltip.js")).Tooltip(this.#scheme);
+    this.element.append(tooltip.element);
+    return tooltip;
+  });
   /** @type {ReturnType<typeof createPainter> | undefined} */
   #paint;
   /** @type {FlameTree | undefined} */
@@ -63,15 +64,13 @@ export class FlameGraph {
 
   /**
    * @param {Scheme} scheme
-   * @param {{onZoom: (keys: string[]) => void, menuOf: (frame: Frame) => MenuItem[]}} handlers
+   * @param {{onZoom: (keys: string[]) => void, onMenu: (frame: Frame, at: Place) => void}} handlers
    * @param {AbortSignal} signal
    */
-  constructor(scheme, { onZoom, menuOf }, signal) {
-    this.#menuOf = menuOf;
+  constructor(scheme, { onZoom, onMenu }, signal) {
+    this.#onMenu = onMenu;
     this.#scheme = scheme;
     this.#onZoom = onZoom;
-    this.#tooltip = new Tooltip(scheme);
-    this.element.append(this.#tooltip.element);
     this.element.onscroll = () => {
       this.#scrollTop = this.element.scrollTop;
       this.#draw();
@@ -193,7 +192,7 @@ export class FlameGraph {
     const box = this.#active();
     this.#outline.hidden = !box;
     this.#canvas.classList.toggle("pointing", Boolean(box && this.#pointer));
-    if (!box || !this.#tree) return this.#tooltip.hide();
+    if (!box || !this.#tree) return this.#hideTooltip();
     this.#menuButton.hidden = box.rest || box.node === ROOT || box.width < NARROWEST_WITH_BUTTON;
     Object.assign(this.#outline.style, {
       left: `${box.x}px`,
@@ -203,10 +202,15 @@ export class FlameGraph {
     });
     const { left, top, bottom } = this.#outline.getBoundingClientRect();
     const view = this.element.getBoundingClientRect();
-    if (bottom < view.top || top > view.bottom) return this.#tooltip.hide();
+    if (bottom < view.top || top > view.bottom) return this.#hideTooltip();
     // The keys put it mid-frame, clear of the callees' labels, which start at the left.
     const x = this.#pointer?.clientX ?? left + box.width / 2;
-    this.#tooltip.show(this.#tree, this.#zoomed, box, { x, top, bottom });
+    const [tree, zoomed] = [this.#tree, this.#zoomed];
+    this.#tooltip.use((tooltip) => tooltip.show(tree, zoomed, box, { x, top, bottom }));
+  }
+
+  #hideTooltip() {
+    this.#tooltip.use((tooltip) => tooltip.hide());
   }
 
   /** @param {MouseEvent | undefined} event */
@@ -232,10 +236,9 @@ export class FlameGraph {
     const frame = this.#tree.frame(box.node);
     const { left, bottom } = this.#outline.getBoundingClientRect();
     const at = { x: this.#pointer?.clientX ?? left, y: bottom };
-    const copyName = { label: "Copy name", run: () => copy(frame.name, "Name") };
     this.#select(box.node);
-    this.#tooltip.hide();
-    openMenu(functionName(frame.name, MENU_NAME_LENGTH), [...this.#menuOf(frame), copyName], at);
+    this.#hideTooltip();
+    this.#onMenu(frame, at);
     return true;
   }
 

@@ -1,19 +1,18 @@
 // A flame graph with its search box and legend. It fetches what it is told to show, and reports
 // what the user asks for; its owner keeps that in the URL.
 
-import { FlameCache } from "../lib/flame-cache.js";
-import { FlameTree, ROOT } from "../lib/flame-tree.js";
+import { FlameCache, FlameTree, ROOT } from "../lib/flame-tree.js";
 import { formatCount, formatShare } from "../lib/units.js";
 import { get } from "../ui/api.js";
+import { defer } from "../ui/deferred.js";
 import { el, fill } from "../ui/dom.js";
 import { loadFailure, loading, toast } from "../ui/notices.js";
 import { createSearchField } from "../ui/search-field.js";
-import { createFooter } from "./footer.js";
 import { FlameGraph } from "./graph.js";
 
 /** @import { Parameters } from "../lib/routes.js" */
 /** @import { Frame } from "../lib/types.js" */
-/** @import { MenuItem } from "../ui/menu.js" */
+/** @import { Place } from "../ui/menu.js" */
 /** @import { Scheme } from "./scheme.js" */
 
 /** @typedef {{query: Parameters, zoom: string[], search: string}} FlameState */
@@ -21,7 +20,7 @@ import { FlameGraph } from "./graph.js";
  * @typedef {object} FlameOwner
  * @property {Scheme} scheme
  * @property {(change: {zoom?: string[], search?: string}, options?: {replace: boolean}) => void} onChange
- * @property {(frame: Frame) => MenuItem[]} menuOf
+ * @property {(frame: Frame, at: Place) => void} onMenu
  * @property {() => HTMLElement} whenEmpty
  */
 
@@ -37,7 +36,7 @@ function describeMatches({ matches, nodes: { matched, total } }, zoomed) {
 }
 
 /** @param {FlameOwner} owner @param {AbortSignal} signal */
-export function createFlameView({ scheme, onChange, menuOf, whenEmpty }, signal) {
+export function createFlameView({ scheme, onChange, onMenu, whenEmpty }, signal) {
   /** @type {FlameState} */
   let state;
   /** What is drawn, which lags behind `state` while a reply is awaited. @type {{tree: FlameTree, zoomed: number, search: string} | undefined} */
@@ -47,8 +46,11 @@ export function createFlameView({ scheme, onChange, menuOf, whenEmpty }, signal)
 
   const cache = new FlameCache();
   const zoomTo = (/** @type {string[]} */ zoom) => onChange({ zoom });
-  const graph = new FlameGraph(scheme, { onZoom: zoomTo, menuOf }, signal);
-  const footer = createFooter(scheme, () => zoomTo([]));
+  const graph = new FlameGraph(scheme, { onZoom: zoomTo, onMenu }, signal);
+  const statusLine = el("footer", { className: "status-line" });
+  const footer = defer(async () =>
+    (await import("./footer.js")).createFooter(statusLine, scheme, () => zoomTo([])),
+  );
   const search = createSearchField(
     "Search functions",
     {
@@ -63,7 +65,7 @@ export function createFlameView({ scheme, onChange, menuOf, whenEmpty }, signal)
     signal,
   );
   const cover = el("div", { className: "flame-cover" }, loading("Building the flame graph…"));
-  const element = el("div", { className: "flame" }, graph.element, cover, footer.element);
+  const element = el("div", { className: "flame" }, graph.element, cover, statusLine);
 
   /** @param {FlameTree} tree */
   function draw(tree) {
@@ -73,7 +75,7 @@ export function createFlameView({ scheme, onChange, menuOf, whenEmpty }, signal)
     if (!tree.nodes.total[ROOT]) return coverWith(whenEmpty());
     coverWith(null);
     graph.show(tree, zoomed);
-    footer.show(tree, zoomed);
+    footer.use(({ show }) => show(tree, zoomed));
     if (enterWaits) graph.selectNextMatch();
     enterWaits = false;
   }

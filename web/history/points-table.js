@@ -3,9 +3,8 @@
 import { formatMoment } from "../lib/axes.js";
 import { isAbsent, pickedPoints, secondsOf, valueOf } from "../lib/history.js";
 import { formatWeight } from "../lib/units.js";
-import { shareBar } from "../ui/controls.js";
+import { labelChips, shareBar } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { labelChips } from "../ui/labels.js";
 import { createLongTable } from "../ui/long-table.js";
 
 /** @import { Point, TrendReply } from "../lib/history.js" */

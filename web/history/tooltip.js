@@ -3,8 +3,8 @@
 import { formatMoment } from "../lib/axes.js";
 import { isAbsent, secondsOf } from "../lib/history.js";
 import { formatShare, formatWeight } from "../lib/units.js";
+import { labelChips } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { labelChips } from "../ui/labels.js";
 
 /** @import { Point } from "../lib/history.js" */
 /** @import { WithLabels } from "./point-labels.js" */

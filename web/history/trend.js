@@ -1,5 +1,6 @@
 // One function across a selection of profiles: a chart, and the same points as a table.
 
+import { labelMatch } from "../lib/archive-search.js";
 import {
   formatMeasure,
   isAbsent,
@@ -9,7 +10,6 @@ import {
   togglePick,
 } from "../lib/history.js";
 import { matchesBeside } from "../lib/matches.js";
-import { labelMatch } from "../lib/archive-search.js";
 import { shortenName } from "../lib/names.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatCount, formatNumber } from "../lib/units.js";

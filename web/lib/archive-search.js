@@ -1,6 +1,7 @@
 // The archive's one search box, which holds both text and label matches.
 
 import { matchesBeside, parseMatch } from "./matches.js";
+import { labelTerm } from "./profile-facts.js";
 
 /** A quote that is still being typed runs to the end. */
 const TERM = /(?:"[^"]*"?|[^\s"])+/g;
@@ -32,11 +33,6 @@ export function parseSearch(search) {
       .join(" "),
     matches: terms.flatMap((term) => matchOf(term) ?? []),
   };
-}
-
-/** @param {string} key @param {string} value */
-export function labelTerm(key, value) {
-  return /[\s"]|^~/.test(value) ? `${key}="${value.replaceAll('"', '""')}"` : `${key}=${value}`;
 }
 
 /** The search, narrowed by a term from `labelTerm`. @param {string} search @param {string} term */

@@ -1,10 +1,10 @@
 // A profile's filters: as the API takes them, and as chips.
 
 import { shortenName } from "./names.js";
-import { rangeOf } from "./time-range.js";
 import { formatRange } from "./units.js";
 
 /** @import { Parameters, ProfileRoute } from "./routes.js" */
+/** @import { Range } from "./time-range.js" */
 
 const CHIP_NAME_LENGTH = 36;
 
@@ -18,6 +18,13 @@ export const NO_FILTERS = {
   ignore: [],
   hide: [],
 };
+
+/** @param {{start: string, end: string}} route @param {number} duration @returns {Range | undefined} */
+export function rangeOf({ start, end }, duration) {
+  const range = { start: Number(start), end: end ? Number(end) : duration };
+  // A link may hold anything, and the keys must still lead out of it.
+  return (start || end) && range.start < range.end ? range : undefined;
+}
 
 /** An expression that matches these whole names and nothing else. @param {string[]} names */
 export function exactly(names) {

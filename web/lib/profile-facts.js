@@ -27,6 +27,11 @@ export function orderLabels(labels) {
     );
 }
 
+/** How the archive's search box asks for a label. @param {string} key @param {string} value */
+export function labelTerm(key, value) {
+  return /[\s"]|^~/.test(value) ? `${key}="${value.replaceAll('"', '""')}"` : `${key}=${value}`;
+}
+
 /** By either of its names; the default for an empty name. @param {Pick<Profile, "events" | "default_event">} profile @param {string} name */
 export function findEvent(profile, name) {
   const wanted = name || profile.default_event;

@@ -2,13 +2,6 @@
 
 /** @typedef {{start: number, end: number}} Range In seconds. */
 
-/** @param {{start: string, end: string}} route @param {number} duration @returns {Range | undefined} */
-export function rangeOf({ start, end }, duration) {
-  const range = { start: Number(start), end: end ? Number(end) : duration };
-  // A link may hold anything, and the keys must still lead out of it.
-  return (start || end) && range.start < range.end ? range : undefined;
-}
-
 /** To the nanosecond, and never with an exponent. @param {number} seconds */
 export function writeSeconds(seconds) {
   return seconds.toFixed(9).replace(/\.?0+$/, "");

@@ -2,14 +2,15 @@
 
 import { historyMatches } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
+import { openMenu } from "../ui/menu.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { Frame } from "../lib/types.js" */
-/** @import { MenuItem } from "../ui/menu.js" */
+/** @import { MenuLink, Place } from "../ui/menu.js" */
 /** @import { Subject } from "./subject.js" */
 
 /** @param {string} name @param {ProfileRoute} route @param {Subject} subject */
-export function historyLink(name, route, { profiles, defaultEvent }) {
+function historyLink(name, route, { profiles, defaultEvent }) {
   const event = route.event || defaultEvent;
   return formatRoute({ screen: "history", name, event, matches: historyMatches(profiles) });
 }
@@ -18,9 +19,9 @@ export function historyLink(name, route, { profiles, defaultEvent }) {
  * @param {Pick<Frame, "name" | "kind">} frame
  * @param {ProfileRoute} route
  * @param {Subject} subject
- * @returns {MenuItem[]}
+ * @returns {MenuLink[]}
  */
-export function frameMenu({ name, kind }, route, subject) {
+function linksOf({ name, kind }, route, subject) {
   const link = (/** @type {Partial<ProfileRoute>} */ change) =>
     formatRoute({ ...route, zoom: [], ...change });
   const adding = (/** @type {string[]} */ names) => [...new Set([...names, name])];
@@ -37,4 +38,14 @@ export function frameMenu({ name, kind }, route, subject) {
     },
     { label: "Show history", hint: "across the archive", href: historyLink(name, route, subject) },
   ];
+}
+
+/** @param {Pick<Frame, "name" | "kind">} frame @param {Place} at @param {ProfileRoute} route @param {Subject} subject */
+export function openFrameMenu(frame, at, route, subject) {
+  openMenu(frame.name, linksOf(frame, route, subject), at);
+}
+
+/** For a table, whose rows are never threads. @param {string} name @param {Place} at @param {ProfileRoute} route @param {Subject} subject */
+export function openFunctionMenu(name, at, route, subject) {
+  openFrameMenu({ name, kind: "user" }, at, route, subject);
 }

@@ -1,18 +1,24 @@
-// What stands above every tab: what was recorded, and which event to show.
+// What stands above every tab: what was recorded, and how far to trust it.
 
-import { commonLabels, findEvent } from "../lib/profile-facts.js";
+import {
+  commonLabels,
+  orderWarnings,
+  warningsThatMatter,
+  warningTitle,
+} from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
-import { formatAge, formatAmount, formatCount, formatDuration } from "../lib/units.js";
+import { formatAge, formatCount, formatDuration } from "../lib/units.js";
+import { labelChips } from "../ui/controls.js";
+import { defer } from "../ui/deferred.js";
 import { button, el, fill } from "../ui/dom.js";
-import { copyLink } from "../ui/keys.js";
-import { labelChips } from "../ui/labels.js";
-import { toastImportFailure } from "../ui/notices.js";
+import { copy, copyLink, sentence } from "../ui/notices.js";
 
-/** @import { ProfileRoute } from "../lib/routes.js" */
-/** @import { Profile } from "../lib/types.js" */
+/** @import { Profile, Warning } from "../lib/types.js" */
 /** @import { Subject } from "./subject.js" */
 
 const MOST_MEMBERS = 20;
+
+const editor = defer(() => import("./editor.js"));
 
 /** @param {Profile} profile */
 function factsOf({ time, duration, command, pinned, state }) {
@@ -41,13 +47,14 @@ export function profileHeader({ profiles, detail }) {
   const element = el("header", { className: "profile-head" });
 
   /** @param {Profile} profile */
-  async function edit(profile) {
-    const editor = await import("./editor.js").catch(toastImportFailure);
-    editor?.editProfile(profile, (edited) => {
-      Object.assign(profile, edited);
-      draw();
-      element.querySelector("button")?.focus();
-    });
+  function edit(profile) {
+    editor.use(({ editProfile }) =>
+      editProfile(profile, (edited) => {
+        Object.assign(profile, edited);
+        draw();
+        element.querySelector("button")?.focus();
+      }),
+    );
   }
 
   function draw() {
@@ -78,29 +85,60 @@ export function profileHeader({ profiles, detail }) {
   return element;
 }
 
-/** @param {Subject} subject @param {(event: string) => void} onPick */
-export function eventPicker({ profiles, events, defaultEvent }, onPick) {
-  /** A merge leaves out the profiles that lack the event. @param {string} name */
-  function title(name) {
-    const having = profiles.filter((profile) => findEvent(profile, name)).length;
-    return having < profiles.length ? `${name} (${having} of ${profiles.length} profiles)` : name;
-  }
-  const options = events.map((event) =>
-    el("option", { value: event.name }, `${title(event.name)} · ${formatAmount(event)}`),
+/** A fix is either a sentence or a whole command. @param {Warning} warning */
+function warningLine({ code, message, fix }) {
+  const command = fix && /^(curl|sudo|stackyard) /.test(fix) ? fix : null;
+  const advice = command
+    ? el("span", {}, "Where it was recorded, run ", el("code", {}, command))
+    : fix && sentence(fix);
+  return el(
+    "li",
+    {},
+    el("span", { className: "badge warning" }, warningTitle({ code })),
+    el("p", {}, sentence(message), " ", el("span", { className: "muted" }, advice)),
+    command && button("Copy the fix", () => copy(command, "Command"), "quiet"),
   );
-  const element = el("select", { className: "field event-picker", ariaLabel: "Event" }, ...options);
-  const absent = el("option", { value: "", disabled: true });
-  element.onchange = () => onPick(element.value === defaultEvent ? "" : element.value);
-  return {
-    element,
-    /** @param {ProfileRoute} route @param {boolean} applies Whether the open tab heeds it. */
-    show(route, applies) {
-      const known = findEvent({ events, default_event: defaultEvent }, route.event);
-      absent.text = `${route.event} · not recorded`;
-      if (known) absent.remove();
-      else element.prepend(absent);
-      element.value = known?.name ?? "";
-      element.disabled = !applies;
-    },
-  };
+}
+
+/** For a merge: which profiles have each warning. @param {Profile[]} profiles */
+function mergedLines(profiles) {
+  const warnings = orderWarnings(profiles.flatMap(({ warnings }) => warnings));
+  return [...new Set(warnings.map(({ code }) => code))].map((code) => {
+    const affected = profiles.filter(({ warnings }) =>
+      warnings.some((other) => other.code === code),
+    );
+    const href = formatRoute({ screen: "profile", ids: [affected[0].id] });
+    return el(
+      "li",
+      {},
+      el("span", { className: "badge warning" }, warningTitle({ code })),
+      el(
+        "p",
+        {},
+        `In ${affected.length} of ${formatCount(profiles.length, "profile")}. `,
+        el("a", { href }, "Open the newest of them"),
+      ),
+    );
+  });
+}
+
+/** Nothing, unless something limits how far to trust the profile. @param {Subject} subject */
+export function healthLine({ detail, profiles }) {
+  const [first, ...others] = detail
+    ? orderWarnings(warningsThatMatter(detail)).map(warningLine)
+    : mergedLines(profiles);
+  if (!first) return null;
+  const list = el("ul", { className: "health-lines", ariaLabel: "Health" }, first);
+  const folded = others.length ? `${others.length} more` : "More";
+  const more = button(folded, unfold, "quiet");
+  more.ariaExpanded = "false";
+
+  function unfold() {
+    const open = list.classList.toggle("unfolded");
+    more.ariaExpanded = String(open);
+    fill(more, open ? "Less" : folded);
+    fill(list, first, ...(open ? others : []));
+  }
+
+  return el("div", { className: "health-box" }, list, more);
 }

@@ -2,16 +2,14 @@
 
 import { OFF_CPU } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
+import { defer } from "../ui/deferred.js";
 import { button, el, fill } from "../ui/dom.js";
 import { explain, importFailure, loading, notice } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
-import { createFilterChips } from "./filter-chips.js";
-import { eventPicker, profileHeader } from "./header.js";
-import { healthLine } from "./health.js";
+import { healthLine, profileHeader } from "./header.js";
+import { createFilterChips, eventPicker } from "./sample-choice.js";
 import { loadSubject } from "./subject.js";
 import { createTab as createFlameTab } from "./tabs/flame.js";
-import { createTimeline } from "./timeline.js";
-import { watchSubject } from "./watch.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { View } from "../ui/router.js" */
@@ -37,6 +35,18 @@ const TABS = [
   { name: "details", title: "Details", load: () => import("./tabs/details.js") },
 ];
 
+const LANES_IN_VIEW = 4;
+
+const watcher = defer(() => import("./watch.js"));
+
+/** Its height is settled before it comes, so that the tab below does not jump. @param {Subject} subject */
+function roomForTimeline({ threadCount }) {
+  const element = el("section", { className: "timeline", ariaLabel: "Timeline", ariaBusy: "true" });
+  const lanes = threadCount > 1 ? Math.min(threadCount, LANES_IN_VIEW) : 0;
+  element.style.setProperty("--lanes", String(lanes));
+  return element;
+}
+
 /** Tables do not share their columns, nor waiting its stacks. @param {ProfileRoute} route @param {string} tab */
 function inTab(route, tab) {
   if (tab === route.tab) return route;
@@ -56,7 +66,14 @@ function createPage(subject, signal) {
   const links = kinds.map(({ title }) => el("a", {}, title));
   const header = profileHeader(subject);
   const picker = eventPicker(subject, (event) => navigate({ ...route, event }));
-  const timeline = createTimeline(subject, signal);
+  const room = subject.duration ? roomForTimeline(subject) : undefined;
+  const timeline =
+    room &&
+    defer(async () => {
+      const made = (await import("./timeline.js")).createTimeline(room, subject, signal);
+      made.show(route);
+      return made;
+    });
   const chips = createFilterChips(subject);
   const controls = el("div", { className: "tab-controls" });
   const body = el("div", { className: "tab-body" });
@@ -86,7 +103,7 @@ function createPage(subject, signal) {
       { className: "profile" },
       header,
       healthLine(subject),
-      timeline?.element,
+      room,
       el(
         "div",
         { className: "toolbar" },
@@ -96,7 +113,7 @@ function createPage(subject, signal) {
       el("div", { className: "control-row" }, chips.element, controls),
       body,
     ),
-    show(next) {
+    async show(next) {
       route = next;
       const kind = currentKind();
       kinds.forEach((each, i) => {
@@ -106,16 +123,15 @@ function createPage(subject, signal) {
       const event = subject.events.some(({ name }) => name === kind.event) ? kind.event : undefined;
       picker.show({ ...route, event: event ?? route.event }, !kind.ofOne && !kind.event);
       chips.show(route);
-      timeline?.show(route);
+      timeline?.part?.show(route);
       // The tab goes first: it is what the reader came for, and both keep the server busy.
-      open(kind).then(() => {
-        if (next === route) timeline?.load(event ?? route.event);
-      });
+      await open(kind);
+      timeline?.use(({ load }) => next === route && load(event ?? route.event));
     },
     onKey(key) {
       const chosen = kinds[Number(key) - 1];
       if (chosen) navigate(inTab(route, chosen.name));
-      return Boolean(chosen || timeline?.onKey(key) || tab?.onKey(key));
+      return Boolean(chosen || tab?.onKey(key) || timeline?.use(({ onKey }) => onKey(key)));
     },
   };
 }
@@ -129,14 +145,14 @@ export function createScreen(route, signal) {
   signal.addEventListener("abort", () => shown.abort());
 
   /** @param {Subject} subject */
-  function build(subject) {
+  async function build(subject) {
     shown.abort();
     shown = new AbortController();
-    watchSubject(subject, build, shown.signal);
-
-    page = createPage(subject, shown.signal);
+    const lifetime = shown.signal;
+    page = createPage(subject, lifetime);
     fill(element, page.element);
-    page.show(route);
+    await page.show(route);
+    watcher.use(({ watchSubject }) => watchSubject(subject, build, lifetime));
   }
 
   /** @param {unknown} error */

@@ -20,6 +20,7 @@ import { notice } from "../ui/notices.js";
  * @property {ProfileEvent[]} events Summed over the profiles.
  * @property {string} defaultEvent
  * @property {number} duration Of the longest, in seconds; 0 if samples have no times.
+ * @property {number} threadCount For a merge, the least that it can be.
  * @property {Palette} palette
  */
 /** @typedef {View<ProfileRoute> & {controls?: HTMLElement}} Tab `controls` go above its body. */
@@ -40,6 +41,7 @@ export async function loadSubject(ids, signal) {
     events: mergeEvents(profiles),
     defaultEvent: profiles[0].default_event,
     duration: Math.max(...profiles.map(({ duration }) => duration ?? 0)),
+    threadCount: detail ? new Set(detail.threads.map(({ tid }) => tid)).size : profiles.length,
     palette: createPalette(detail?.modules.map(({ path }) => path) ?? []),
   };
 }

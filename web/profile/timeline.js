@@ -1,8 +1,8 @@
 // When the weight fell, in all and in each thread. Dragging picks the time that every tab shows.
 
-import { sampleQuery } from "../lib/filters.js";
+import { rangeOf, sampleQuery } from "../lib/filters.js";
 import { findEvent } from "../lib/profile-facts.js";
-import { draggedRange, rangeOf, rangeParameters, stepRange, timeTicks } from "../lib/time-range.js";
+import { draggedRange, rangeParameters, stepRange, timeTicks } from "../lib/time-range.js";
 import { formatCount, formatRange, formatShare, formatWeight } from "../lib/units.js";
 import { get } from "../ui/api.js";
 import { el, fill, svg } from "../ui/dom.js";
@@ -18,7 +18,6 @@ import { navigate } from "../ui/router.js";
 const BUCKETS = { least: 20, most: 400 };
 /** With fewer, a steady thread looks ragged. */
 const SAMPLES_IN_BUCKET = 20;
-const LANES_IN_VIEW = 4;
 const TICKS = 10;
 const SHORTEST_DRAG = 3;
 /** @type {Record<string, Parameters<typeof stepRange>[1]>} */
@@ -47,9 +46,8 @@ function axis(duration) {
   return el("div", { className: "axis", ariaHidden: "true" }, ...ticks);
 }
 
-/** Nothing, if the samples have no times. @param {Subject} subject @param {AbortSignal} signal */
-export function createTimeline({ duration, detail, profiles, events, defaultEvent }, signal) {
-  if (!duration) return undefined;
+/** @param {HTMLElement} element To fill. @param {Subject} subject @param {AbortSignal} signal */
+export function createTimeline(element, { duration, threadCount, events, defaultEvent }, signal) {
   /** @type {ProfileRoute} */
   let route;
 
@@ -62,19 +60,7 @@ export function createTimeline({ duration, detail, profiles, events, defaultEven
   const summary = el("span", { className: "muted clip" });
   const whole = el("div", { className: "whole" });
   const lanes = el("div", { className: "lanes" });
-  const threads = detail ? new Set(detail.threads.map(({ tid }) => tid)).size : profiles.length;
-  const laneCount = threads > 1 ? Math.min(threads, LANES_IN_VIEW) : 0;
-  const element = el(
-    "section",
-    { className: "timeline", ariaLabel: "Timeline", ariaBusy: "true" },
-    summary,
-    axis(duration),
-    whole,
-    lanes,
-    track,
-  );
-  // Its height is settled before its reply comes, so the graph below does not jump.
-  element.style.setProperty("--lanes", String(laneCount));
+  fill(element, summary, axis(duration), whole, lanes, track);
 
   /** @param {Range | undefined} range */
   function mark(range) {
@@ -154,7 +140,7 @@ export function createTimeline({ duration, detail, profiles, events, defaultEven
     );
     fill(
       lanes,
-      ...(laneCount ? all.lanes.map((lane) => laneRow(lane, peak, all)) : []),
+      ...(threadCount > 1 ? all.lanes.map((lane) => laneRow(lane, peak, all)) : []),
       unlisted > 0 &&
         el("p", { className: "muted" }, `${formatCount(unlisted, "lighter thread")} not shown`),
     );
@@ -196,7 +182,6 @@ export function createTimeline({ duration, detail, profiles, events, defaultEven
   }
 
   return {
-    element,
     load,
     /** @param {ProfileRoute} next */
     show(next) {

@@ -1,6 +1,6 @@
 // Follows profiles whose names can improve while they are on screen.
 
-import { SYMBOLS_STORED } from "../ui/uploader.js";
+import { SYMBOLS_STORED } from "../ui/api.js";
 import { loadSubject } from "./subject.js";
 
 /** @import { Subject } from "./subject.js" */

@@ -1,11 +1,11 @@
 // Symbols: what the archive's profiles lack, worst first, kept up to date as files arrive.
 
 import { formatCount } from "../lib/units.js";
-import { get } from "../ui/api.js";
+import { get, SYMBOLS_STORED } from "../ui/api.js";
 import { button, el, fill } from "../ui/dom.js";
 import { loadFailure, loading, notice } from "../ui/notices.js";
 import { createPoll } from "../ui/poll.js";
-import { pickFiles, SYMBOLS_STORED } from "../ui/uploader.js";
+import { pickFiles } from "../ui/uploader.js";
 import { missingTable } from "./table.js";
 
 /** @import { SymbolsRoute } from "../lib/routes.js" */

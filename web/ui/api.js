@@ -6,6 +6,8 @@ import { withQuery } from "../lib/routes.js";
 
 /** The window's event for a request that needed a token. */
 export const UNAUTHORIZED = "unauthorized";
+/** The window's event for a program or debug file that this page has uploaded; `detail` is the reply. */
+export const SYMBOLS_STORED = "symbolsstored";
 
 const API = "/api/v1";
 const UNREACHABLE = "The server did not answer. Check that stackyard is running, then try again.";

@@ -1,6 +1,8 @@
 // Small parts that several screens use.
 
 import { shortenName } from "../lib/names.js";
+import { labelTerm, orderLabels } from "../lib/profile-facts.js";
+import { formatRoute } from "../lib/routes.js";
 import { formatShare } from "../lib/units.js";
 import { button, el } from "./dom.js";
 import { copy } from "./notices.js";
@@ -55,4 +57,29 @@ export function segmented(label, choices, onPick) {
       for (const choice of buttons) choice.ariaPressed = String(choice.value === value);
     },
   };
+}
+
+/** @param {string} key @param {string} value */
+function searchArchive(key, value) {
+  return formatRoute({ screen: "archive", q: labelTerm(key, value) });
+}
+
+/**
+ * Each is a link that filters by its label, in the archive unless `linkOf` says otherwise.
+ * @param {Record<string, string>} labels
+ * @param {(key: string, value: string) => string} [linkOf]
+ */
+export function labelChips(labels, linkOf = searchArchive) {
+  return orderLabels(labels).map(({ key, value, automatic }) =>
+    el(
+      "a",
+      {
+        className: automatic ? "chip automatic" : "chip",
+        title: `Only profiles with ${key}=${value}`,
+        href: linkOf(key, value),
+      },
+      el("span", { className: "muted" }, `${key}=`),
+      value,
+    ),
+  );
 }

@@ -1,24 +1,32 @@
-// A menu that opens at a point, and gives the focus back when it closes.
+// A function's menu, which opens at a point and gives the focus back when it closes.
 
+import { functionName } from "./controls.js";
 import { el } from "./dom.js";
+import { copy } from "./notices.js";
 
-/** @typedef {{label: string, hint?: string} & ({href: string} | {run: () => void})} MenuItem */
+/** @typedef {{label: string, hint?: string, href: string}} MenuLink */
+/** @typedef {{x: number, y: number}} Place In the window. */
 
 const MARGIN = 8;
+const NAME_LENGTH = 36;
 
-/** @param {Node} heading @param {MenuItem[]} items @param {{x: number, y: number}} at In the window. */
-export function openMenu(heading, items, { x, y }) {
-  const entries = items.map((item) => {
-    const parts = [item.label, item.hint && el("span", { className: "muted" }, item.hint)];
-    return "href" in item
-      ? el("a", { role: "menuitem", href: item.href }, ...parts)
-      : el("button", { role: "menuitem", type: "button", onclick: item.run }, ...parts);
-  });
+/** @param {string} name @param {MenuLink[]} links @param {Place} at */
+export function openMenu(name, links, { x, y }) {
+  const entries = [
+    ...links.map(({ label, hint, href }) =>
+      el("a", { role: "menuitem", href }, label, hint && el("span", { className: "muted" }, hint)),
+    ),
+    el(
+      "button",
+      { role: "menuitem", type: "button", onclick: () => copy(name, "Name") },
+      "Copy name",
+    ),
+  ];
   const close = () => menu.close();
   const menu = el(
     "dialog",
     { className: "menu", onclick: close },
-    el("header", { className: "clip" }, heading),
+    el("header", { className: "clip" }, functionName(name, NAME_LENGTH)),
     el("div", { role: "menu" }, ...entries),
   );
   menu.oncontextmenu = (event) => event.preventDefault();

@@ -64,11 +64,6 @@ export function toast(text) {
   setTimeout(() => element.remove(), TOAST_MILLISECONDS);
 }
 
-/** For a dialog whose code could not be fetched. */
-export function toastImportFailure() {
-  toast("Could not open it. Check that stackyard is running, then reload the page.");
-}
-
 /** @param {string} text @param {string} what */
 export async function copy(text, what) {
   try {
@@ -77,4 +72,8 @@ export async function copy(text, what) {
   } catch {
     toast("The browser lets only https and localhost pages copy. Select the text and copy it.");
   }
+}
+
+export function copyLink() {
+  copy(location.href, "Link");
 }

@@ -1,16 +1,14 @@
 // Uploads from this browser: files dropped anywhere or picked, each with a card for its progress.
 
 import { formatBytes } from "../lib/units.js";
-import { apiUrl, putFile } from "./api.js";
+import { apiUrl, putFile, SYMBOLS_STORED } from "./api.js";
 import { button, el, fill } from "./dom.js";
 import { explain } from "./notices.js";
 import { navigate } from "./router.js";
 
-/** The window's event for a program or debug file that this page has uploaded; `detail` is the reply. */
-export const SYMBOLS_STORED = "symbolsstored";
-
 const tray = el("div", { className: "upload-tray" });
 const picker = el("input", { type: "file", multiple: true, hidden: true });
+const veil = el("div", { className: "drop-veil", hidden: true }, el("p", {}, "Drop to upload"));
 
 /** @param {number} refreshing */
 function describeSymbols(refreshing) {
@@ -67,33 +65,25 @@ async function upload(file, alone) {
   fill(close, "Dismiss");
 }
 
-/** @param {FileList | null | undefined} files */
-function uploadAll(files) {
-  for (const file of files ?? []) upload(file, files?.length === 1);
+/** @param {File[]} files */
+export function uploadAll(files) {
+  veil.hidden = true;
+  for (const file of files) upload(file, files.length === 1);
 }
 
 export function pickFiles() {
   picker.click();
 }
 
-export function startUploader() {
-  const veil = el("div", { className: "drop-veil", hidden: true }, el("p", {}, "Drop to upload"));
-  document.body.append(tray, picker, veil);
-  picker.onchange = () => {
-    uploadAll(picker.files);
-    picker.value = "";
-  };
-  addEventListener("dragover", (event) => {
-    if (!event.dataTransfer?.types.includes("Files")) return;
-    event.preventDefault();
-    // A page with targets of its own must stay in reach; they stop the drops that they take.
-    veil.hidden = Boolean(document.querySelector(".drop-target"));
-  });
-  veil.ondragleave = () => (veil.hidden = true);
-  addEventListener("drop", (event) => {
-    veil.hidden = true;
-    if (!event.dataTransfer?.files.length) return;
-    event.preventDefault();
-    uploadAll(event.dataTransfer.files);
-  });
+/** While files are dragged over the page. */
+export function invite() {
+  // A page with targets of its own must stay in reach; they stop the drops that they take.
+  veil.hidden = Boolean(document.querySelector(".drop-target"));
 }
+
+picker.onchange = () => {
+  uploadAll([...(picker.files ?? [])]);
+  picker.value = "";
+};
+veil.ondragleave = () => (veil.hidden = true);
+document.body.append(tray, picker, veil);

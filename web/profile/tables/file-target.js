@@ -1,10 +1,9 @@
 // Takes one file for one profile, by a drop or a button, and shows how it fares.
 
 import { formatBytes } from "../../lib/units.js";
-import { apiUrl, get, putFile } from "../../ui/api.js";
+import { apiUrl, get, putFile, SYMBOLS_STORED } from "../../ui/api.js";
 import { button, el, fill } from "../../ui/dom.js";
 import { explain } from "../../ui/notices.js";
-import { SYMBOLS_STORED } from "../../ui/uploader.js";
 
 /** @import { Child } from "../../ui/dom.js" */
 

@@ -8,7 +8,8 @@ import { functionName, shareBar } from "../../ui/controls.js";
 import { button, el, fill } from "../../ui/dom.js";
 import { loading, notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
-import { briefWeight, openFunctionMenu } from "./parts.js";
+import { openFunctionMenu } from "../frame-menu.js";
+import { briefWeight } from "./parts.js";
 import { sourceSection } from "./source.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */

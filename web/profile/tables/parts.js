@@ -3,18 +3,12 @@
 import { formatCount, formatWeight } from "../../lib/units.js";
 import { functionName, shareBar } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
-import { openMenu } from "../../ui/menu.js";
-import { copy } from "../../ui/notices.js";
-import { frameMenu } from "../frame-menu.js";
 
-/** @import { ProfileRoute } from "../../lib/routes.js" */
 /** @import { Coverage } from "../../lib/types.js" */
-/** @import { Subject } from "../subject.js" */
 
 /** In pixels: of the code font, and of a cell's two sides. */
 const CHARACTER_WIDTH = 7.3;
 const CELL_PADDING = 24;
-const MENU_NAME_LENGTH = 38;
 
 /** A function's name, shortened to a cell of this width. @param {string} name @param {number} width */
 export function fittedName(name, width) {
@@ -36,18 +30,6 @@ export function weightCell(amount, part, { all, largest }) {
 export function briefWeight(weight, unit) {
   const text = formatWeight(weight, unit);
   return unit === "nanoseconds" || unit === "bytes" ? text : text.slice(0, text.lastIndexOf(" "));
-}
-
-/**
- * @param {string} name
- * @param {{x: number, y: number}} at
- * @param {ProfileRoute} route
- * @param {Subject} subject
- */
-export function openFunctionMenu(name, at, route, subject) {
-  const items = frameMenu({ name, kind: "user" }, route, subject);
-  const copying = { label: "Copy name", run: () => copy(name, "Name") };
-  openMenu(functionName(name, MENU_NAME_LENGTH), [...items, copying], at);
 }
 
 /** The line under a table: what it covers, and its keys. */

@@ -1,16 +1,45 @@
 // The flame graph tab, whose graph the heat map and the waiting tab also show.
 
 import { createFlameView } from "../../flame/view.js";
-import { moduleScheme } from "../../flame/scheme.js";
+import { frameColour, originName } from "../../lib/colour.js";
 import { flameQuery } from "../../lib/filters.js";
 import { toggle } from "../../ui/controls.js";
+import { defer } from "../../ui/deferred.js";
 import { el } from "../../ui/dom.js";
 import { navigate } from "../../ui/router.js";
-import { frameMenu } from "../frame-menu.js";
 import { nothingToShow } from "../subject.js";
 
+/** @import { Scheme } from "../../flame/scheme.js" */
+/** @import { Palette } from "../../lib/colour.js" */
 /** @import { ProfileRoute } from "../../lib/routes.js" */
+/** @import { Frame } from "../../lib/types.js" */
 /** @import { Subject, Tab } from "../subject.js" */
+
+const MOST_ORIGINS = 12;
+
+const menus = defer(() => import("../frame-menu.js"));
+
+/** @param {Palette} palette @returns {Scheme} */
+function moduleScheme(palette) {
+  return {
+    colours(tone) {
+      /** @type {WeakMap<Frame, string>} */
+      const known = new WeakMap();
+      return (tree, node) => {
+        const frame = tree.frame(node);
+        const colour = known.get(frame) ?? frameColour(palette(frame), frame, tone);
+        known.set(frame, colour);
+        return colour;
+      };
+    },
+    tint: (tree, node) => palette(tree.frame(node)),
+    legend: (tree, zoomed) =>
+      tree
+        .origins(zoomed)
+        .slice(0, MOST_ORIGINS)
+        .map((frame) => ({ tint: palette(frame), label: originName(frame) })),
+  };
+}
 
 /**
  * @param {Subject} subject
@@ -28,7 +57,10 @@ export function createTab(subject, signal, event) {
     {
       scheme: moduleScheme(subject.palette),
       onChange: (change, options) => navigate({ ...route, ...change }, options),
-      menuOf: (frame) => frameMenu(frame, { ...route, event: event ?? route.event }, subject),
+      onMenu: (frame, at) =>
+        menus.use(({ openFrameMenu }) =>
+          openFrameMenu(frame, at, { ...route, event: event ?? route.event }, subject),
+        ),
       whenEmpty: () => nothingToShow(route),
     },
     signal,
@@ -57,13 +89,14 @@ export function createTab(subject, signal, event) {
   return {
     element: view.element,
     controls: el("div", { className: "controls" }, ...toggles, view.searchField),
-    show(next) {
+    async show(next) {
       route = next;
       invert.input.checked = route.invert;
       fold.input.checked = route.fold;
       hideInlines.input.checked = !route.inlines;
       const query = flameQuery({ ...route, event: event ?? route.event });
-      return view.show({ query, zoom: route.zoom, search: route.search });
+      await view.show({ query, zoom: route.zoom, search: route.search });
+      menus.fetch();
     },
     onKey(key) {
       keys[key]?.();

@@ -18,10 +18,11 @@ import { notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
 import { createSearchField } from "../../ui/search-field.js";
+import { openFunctionMenu } from "../frame-menu.js";
 import { nothingToShow } from "../subject.js";
 import { functionColumns } from "../tables/function-columns.js";
 import { createFunctionPanel } from "../tables/function-panel.js";
-import { createTableFooter, openFunctionMenu } from "../tables/parts.js";
+import { createTableFooter } from "../tables/parts.js";
 
 /** @import { Recording } from "../../lib/recording-facts.js" */
 /** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */

@@ -1,9 +1,9 @@
 // The heat map tab: seconds across and their fractions down, beside the chosen range's flame graph.
 
-import { sampleQuery } from "../../lib/filters.js";
+import { rangeOf, sampleQuery } from "../../lib/filters.js";
 import { heatGrid } from "../../lib/heat.js";
 import { findEvent } from "../../lib/profile-facts.js";
-import { rangeOf, writeSeconds } from "../../lib/time-range.js";
+import { writeSeconds } from "../../lib/time-range.js";
 import { get } from "../../ui/api.js";
 import { el } from "../../ui/dom.js";
 import { notice } from "../../ui/notices.js";

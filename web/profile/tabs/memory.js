@@ -11,14 +11,9 @@ import { createLongTable } from "../../ui/long-table.js";
 import { notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
+import { openFunctionMenu } from "../frame-menu.js";
 import { nothingToShow } from "../subject.js";
-import {
-  briefWeight,
-  createTableFooter,
-  fittedName,
-  openFunctionMenu,
-  weightCell,
-} from "../tables/parts.js";
+import { briefWeight, createTableFooter, fittedName, weightCell } from "../tables/parts.js";
 
 /** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
 /** @import { TopReply, TopRow } from "../../lib/types.js" */
