@@ -36,7 +36,8 @@ async function show(route) {
   // A screen stays for as long as it is about the same thing.
   const subject = route.screen === "profile" ? `profile ${route.ids}` : route.screen;
   if (current?.subject === subject) return current.view?.show(route);
-  current?.lifetime.abort();
+  const leaving = current;
+  leaving?.lifetime.abort();
   const opening = (current = { subject, lifetime: new AbortController() });
   const module = await SCREENS[route.screen]().catch(() => null);
   if (opening !== current) return;
@@ -46,7 +47,7 @@ async function show(route) {
   document.title = "stackyard";
   current.view = module.createScreen(latest, opening.lifetime.signal);
   fill(byId("screen"), current.view.element);
-  byId("screen").scrollTop = 0;
+  if (leaving) byId("screen").scrollTop = 0; // which lays the page out
   current.view.show(latest);
 }
 

@@ -13,8 +13,18 @@ const LONG_TABLE_ROWS = 100_000;
 function installClocks() {
   const afterPaint = () => new Promise((done) => setTimeout(() => done(performance.now())));
   const nextFrame = () => new Promise(requestAnimationFrame);
+  const nextChange = () =>
+    new Promise((done) =>
+      new MutationObserver((_, observer) => done(observer.disconnect())).observe(document, {
+        subtree: true,
+        childList: true,
+        attributes: true,
+      }),
+    );
   window.shown = async (selector) => {
-    while (!document.querySelector(selector)) await nextFrame();
+    // Not a check in every frame, which would have the browser draw frames that nobody needs.
+    while (!document.querySelector(selector)) await nextChange();
+    await nextFrame();
     return afterPaint();
   };
   window.frameCost = async (action) => {
@@ -24,6 +34,7 @@ function installClocks() {
     return (await afterPaint()) - began;
   };
   window.firstGraph = window.shown('.flame[aria-busy="false"] canvas[width]');
+  window.firstTimeline = window.shown('.timeline[aria-busy="false"]');
 }
 
 /** Runs in the page: points across the graph, then zooms into its frames and out again. */
@@ -90,7 +101,7 @@ try {
   for (let run = 0; run < runs; run++) {
     await visit(large.url, async (page, drawn) => {
       note("From the link to the flame graph, on a first visit", drawn);
-      await page.locator('.timeline[aria-busy="false"]').waitFor();
+      note("To its timeline, which comes last", await page.evaluate(() => window.firstTimeline));
       const { hover, zoom } = await page.evaluate(pointAndZoom);
       note("A frame of hovering", ...hover);
       note("A frame of zooming in or out", ...zoom);

@@ -10,6 +10,7 @@ import { swatch } from "./scheme.js";
 /** @import { FlameTree } from "../lib/flame-tree.js" */
 
 const ZOOM_NAME_LENGTH = 32;
+const TRAITS = /** @type {const} */ (["inlined", "unnamed"]);
 
 /** @param {HTMLElement} line To fill. @param {Scheme} scheme @param {() => void} onReset */
 export function createFooter(line, scheme, onReset) {
@@ -22,16 +23,20 @@ export function createFooter(line, scheme, onReset) {
     where,
     button("Reset zoom", onReset, "small"),
   );
+  let listed = "";
   fill(line, colours, patterns, zoom);
   return {
     /** @param {FlameTree} tree @param {number} zoomed */
     show(tree, zoomed) {
       const legend = scheme.legend(tree, zoomed);
-      fill(colours, ...legend.map(({ tint, label }) => el("li", {}, swatch(tint), label)));
-      const tint = legend[0]?.tint ?? scheme.tint(tree, ROOT);
-      const traits = /** @type {const} */ (["inlined", "unnamed"]);
-      const present = traits.filter((trait) => tree.frames.some((frame) => frame[trait]));
-      fill(patterns, ...present.map((trait) => el("li", {}, swatch(tint, trait), trait)));
+      const traits = TRAITS.filter((trait) => tree.frames.some((frame) => frame[trait]));
+      // Most zooms leave the legend as it is.
+      if (listed !== JSON.stringify([legend, traits])) {
+        listed = JSON.stringify([legend, traits]);
+        const tint = legend[0]?.tint ?? scheme.tint(tree, ROOT);
+        fill(colours, ...legend.map(({ tint, label }) => el("li", {}, swatch(tint), label)));
+        fill(patterns, ...traits.map((trait) => el("li", {}, swatch(tint, trait), trait)));
+      }
 
       const { total } = tree.nodes;
       zoom.hidden = zoomed === ROOT;

@@ -78,7 +78,8 @@ export class FlameGraph {
     this.#sheet.onpointermove = (event) => this.#point(event);
     this.#sheet.onpointerleave = () => this.#pointer && this.#point(undefined);
     this.#canvas.onclick = (event) => {
-      this.#point(event);
+      // A tap has not pointed first, and the zoom would only take its tooltip away again.
+      [this.#pointer, this.#selected] = [event, undefined];
       this.#zoomToActive();
     };
 

@@ -2,8 +2,8 @@
 
 const OPENERS = "<({[";
 const CLOSERS = ">)}]";
-// The brackets in these open and close nothing.
-const TOKEN = /\boperator ?(?:<=>|<<=?|>>=?|->\*?|[<>]=?)|->|::|[^]/gu;
+// The brackets in operators and arrows open and close nothing.
+const TOKEN = /\boperator ?(?:<=>|<<=?|>>=?|->\*?|[<>]=?)|->|::|\w+|[^]/gu;
 
 /**
  * The parts between outermost `::`, with template arguments reduced to `<…>`.

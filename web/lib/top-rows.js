@@ -5,7 +5,8 @@ import { formatWeight } from "./units.js";
 
 /** @import { Profile, ProfileEvent, Thread, TopRow } from "./types.js" */
 
-const ratioDigits = new Intl.NumberFormat("en-US", {
+/** @param {number} ratio */
+const threeDigits = (ratio) => ratio.toLocaleString("en-US", {
   notation: "compact",
   minimumSignificantDigits: 3,
   maximumSignificantDigits: 3,
@@ -54,10 +55,10 @@ export function divisorsOf(profiles, event, groups = []) {
 export function formatRatio(ratio, unit, perUnit) {
   if (typeof ratio !== "number") return "";
   if (!ratio) return "0";
-  if (unit === "count" && perUnit === "nanoseconds") return `${ratioDigits.format(ratio * 1e9)}/s`;
+  if (unit === "count" && perUnit === "nanoseconds") return `${threeDigits(ratio * 1e9)}/s`;
   if (unit !== "count" && perUnit === "count" && ratio >= 100) return formatWeight(ratio, unit);
   const suffix = perUnit === "count" ? { nanoseconds: " ns", bytes: " B" }[unit] : "";
-  return (ratio < 0.001 ? ratio.toExponential(1) : ratioDigits.format(ratio)) + (suffix ?? "");
+  return (ratio < 0.001 ? ratio.toExponential(1) : threeDigits(ratio)) + (suffix ?? "");
 }
 
 /**

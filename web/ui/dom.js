@@ -15,7 +15,7 @@ export function el(tag, properties, ...children) {
 
 /** Replaces the children. @param {Element} element @param {...Child} children */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flatMap((child) => (child ? [child] : [])));
+  element.replaceChildren(.../** @type {(Node | string)[]} */ (children.filter(Boolean)));
 }
 
 /** An element of index.html. @param {string} id */
