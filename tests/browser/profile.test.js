@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
-import { graphIsDrawn, openDashboard, sees } from "./browser.js";
+import { graphIsDrawn, openDashboard, press, sees } from "./browser.js";
 
 test("the event picker changes the graph", async (t) => {
   const { server, page } = await openDashboard(t);
@@ -168,4 +168,39 @@ test("a merge says when only some of its profiles have the event", async (t) => 
   await graphIsDrawn(page);
   const titles = (await page.locator("option").allTextContents()).map((text) => text.split(" · ")[0]);
   assert.deepEqual(titles.sort(), ["cpu-clock", "page-faults (1 of 2 profiles)"]);
+});
+
+test("Try again is offered only where it can help", async (t) => {
+  const { server, page } = await openDashboard(t, { refusals: [400, 404, 422, 503] });
+  const { url } = await server.upload(recordingOf({ work: 1 }));
+  const retry = page.getByRole("button", { name: "Try again" });
+  for (const link of ["/p/nosuchid", "/merged", `${url}?event=nosuchevent`, "/?q=a=~("]) {
+    await page.goto(link);
+    await sees(page, ".notice", "Could not");
+    assert.equal(await retry.count(), 0, link);
+  }
+  await page.route("**/api/v1/flame?*", (route) => route.fulfill({ status: 503 }), { times: 1 });
+  await page.goto(`${url}?invert=1`);
+  await retry.click();
+  await page.locator(".legend li").waitFor();
+});
+
+test("digits open a merge's tabs in their order, as its help says", async (t) => {
+  const { server, page } = await openDashboard(t);
+  const [one, two] = [await server.upload("a 1\n"), await server.upload("b 1\n")];
+  await page.goto(`/merged?profile=${one.id}&profile=${two.id}`);
+  await graphIsDrawn(page);
+  await press(page, "6", "?");
+  await sees(page, ".tabs [aria-current]", "Details");
+  await sees(page, "dialog dt", "1to6");
+});
+
+test("counts of folded stacks are samples everywhere", async (t) => {
+  const { server, page } = await openDashboard(t);
+  const { url } = await server.upload("main;work 3\nmain 1\n");
+  await page.goto(`${url}?tab=functions&function=main`);
+  await sees(page, ".figures", /4 samples.*1 sample$/);
+  assert.equal(await page.locator("td.total").first().getAttribute("title"), "3 samples");
+  await page.goto("/history?name=main");
+  await sees(page, "td.total", "4 samples");
 });

@@ -121,3 +121,14 @@ test("the graph can be inverted and its recursion folded", async (t) => {
   assert.match(await frameAt(page, 1), /leaf/);
   assert.match(page.url(), /invert=1&recursion=fold$/);
 });
+
+test("an event without times says so in place of its timeline and heat map", async (t) => {
+  const { server, page } = await openDashboard(t);
+  const [timed, folded] = [await server.upload(phases()), await server.upload("main;work 3\n")];
+  await page.goto(`/merged?profile=${timed.id}&profile=${folded.id}&event=samples&tab=heat`);
+  await sees(page, ".timeline", "Its samples have no times");
+  await sees(page, ".notice", "Nothing to map");
+  await page.getByLabel("Event").selectOption("cpu-clock");
+  await sees(page, ".timeline", "2 threads");
+  await page.locator(".heat-field").waitFor();
+});

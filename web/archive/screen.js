@@ -3,8 +3,8 @@
 import { parseSearch } from "../lib/archive-search.js";
 import { formatAge, formatCount } from "../lib/units.js";
 import { get } from "../ui/api.js";
-import { button, el, fill } from "../ui/dom.js";
-import { explain, loading, notice } from "../ui/notices.js";
+import { el, fill } from "../ui/dom.js";
+import { explain, loading, notice, retryButton } from "../ui/notices.js";
 import { createPoll } from "../ui/poll.js";
 import { navigate } from "../ui/router.js";
 import { createSearchField } from "../ui/search-field.js";
@@ -84,7 +84,7 @@ export function createScreen(route, signal) {
       explain(error),
       (route.q || route.cursor) &&
         routeButton("Show the newest profiles", { ...route, q: "", cursor: "" }),
-      button("Try again", refresh),
+      retryButton(error, refresh),
     );
   }
 

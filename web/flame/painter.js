@@ -51,9 +51,15 @@ export function createPainter(canvas, scheme, { width, height }) {
     lightness: Number(token("lightness")),
     inlinedLightness: Number(token("inlined-lightness")),
   });
-  const ink = { text: token("text"), rest: token("rest"), match: token("match") };
+  const ink = {
+    text: token("text"),
+    rest: token("rest"),
+    match: token("match"),
+    hatch: token("hatch"),
+  };
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  const hatch = hatching(context, token("hatch"), density);
+  /** @type {CanvasPattern | undefined} */
+  let hatch;
   const gap = Math.max(1, Math.floor(density));
   context.lineWidth = gap;
   context.font = `${FONT_SIZE * density}px ${style.fontFamily}`;
@@ -99,7 +105,7 @@ export function createPainter(canvas, scheme, { width, height }) {
 
     context.globalAlpha = unmatched ? OPACITY.unmatched : isCaller ? OPACITY.caller : 1;
     cover(box.rest ? ink.rest : colourOf(tree, box.node));
-    if (frame.unnamed && !box.rest) cover(hatch);
+    if (frame.unnamed && !box.rest) cover((hatch ??= hatching(context, ink.hatch, density)));
     if (matches) {
       context.strokeStyle = ink.match;
       context.strokeRect(left + gap / 2, top + gap / 2, wide - gap, tall - gap);

@@ -2,7 +2,7 @@
 
 import { ROOT } from "../lib/flame-tree.js";
 import { shortenName } from "../lib/names.js";
-import { formatAmount, formatShare, formatWeight } from "../lib/units.js";
+import { formatAmount, formatShare, formatWeight, unitOf } from "../lib/units.js";
 import { el, fill } from "../ui/dom.js";
 import { swatch } from "./scheme.js";
 
@@ -32,7 +32,8 @@ function describe(tree, zoomed, { node, weight, matched, rest }, scheme) {
   const { total, samples, self, self_samples } = tree.nodes;
   const share = (/** @type {number} */ part) => formatShare(part, total[ROOT]);
   const amount = (/** @type {number} */ part) =>
-    scheme.amount?.(tree, part) ?? formatWeight(part, unit);
+    scheme.amount?.(tree, part) ??
+    formatWeight(part, unitOf({ unit, weight: total[ROOT], samples: samples[ROOT] }));
   if (rest)
     return [
       el(

@@ -1,6 +1,7 @@
 // The chart of a trend: pointing, picking, dragging across a range, and the keys.
 
 import { nearestDot, pickedPoints } from "../lib/history.js";
+import { unitOf } from "../lib/units.js";
 import { el, fill, svg } from "../ui/dom.js";
 import { onDrag } from "../ui/drag.js";
 import { plot } from "./plot.js";
@@ -80,7 +81,7 @@ export function createChart({ withLabels, onPick, onOpen, onRange }, signal) {
     fill(pointer, dot && svg("circle", { class: "pointer", cx: dot.x, cy: dot.y, r: 5 }));
     if (!dot || !state) return tooltip.hide();
     const { x, y } = element.getBoundingClientRect();
-    tooltip.show(state.trend.points[index], state.trend.unit, { x: x + dot.x, y: y + dot.y });
+    tooltip.show(state.trend.points[index], unitOf(state.trend), { x: x + dot.x, y: y + dot.y });
   }
 
   /** @param {PointerEvent} event */

@@ -1,7 +1,7 @@
 // Between the chart and its table: how to pick two profiles, and the way to their comparison.
 
 import { isAbsent, pickedPoints, valueOf } from "../lib/history.js";
-import { formatShare, formatWeight } from "../lib/units.js";
+import { formatShare, formatWeight, unitOf } from "../lib/units.js";
 import { button, el, fill } from "../ui/dom.js";
 import { navigate } from "../ui/router.js";
 
@@ -43,7 +43,7 @@ export function createPickBar(onUnpick) {
           { className: `chip removable picked-as ${side}`, title: name },
           chosen.length > 1 && el("strong", {}, side),
           el("span", { className: "clip" }, name),
-          el("span", {}, `· ${figure(point, measure, unit)}`),
+          el("span", {}, `· ${figure(point, measure, unitOf({ unit, event }))}`),
           el(
             "button",
             { type: "button", ariaLabel: `Unpick ${name}`, onclick: () => onUnpick(point) },

@@ -2,7 +2,7 @@
 
 import { formatMoment } from "../lib/axes.js";
 import { isAbsent, pickedPoints, secondsOf, valueOf } from "../lib/history.js";
-import { formatWeight } from "../lib/units.js";
+import { formatWeight, unitOf } from "../lib/units.js";
 import { labelChips, shareBar } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { createLongTable } from "../ui/long-table.js";
@@ -99,8 +99,8 @@ export function createPointsTable({ withLabels, onPick, onSort, profileLink, lab
           cell: (point) => formatMoment(secondsOf(point)),
           value: secondsOf,
         },
-        ...figureColumns("total", "Total", trend.unit),
-        ...figureColumns("self", "Self", trend.unit),
+        ...figureColumns("total", "Total", unitOf(trend)),
+        ...figureColumns("self", "Self", unitOf(trend)),
       ];
       table.show({
         columns,

@@ -6,11 +6,12 @@ import { formatWeight } from "./units.js";
 /** @import { Profile, ProfileEvent, Thread, TopRow } from "./types.js" */
 
 /** @param {number} ratio */
-const threeDigits = (ratio) => ratio.toLocaleString("en-US", {
-  notation: "compact",
-  minimumSignificantDigits: 3,
-  maximumSignificantDigits: 3,
-});
+const threeDigits = (ratio) =>
+  ratio.toLocaleString("en-US", {
+    notation: "compact",
+    minimumSignificantDigits: 3,
+    maximumSignificantDigits: 3,
+  });
 
 /** Thread ids mean nothing across profiles, and text formats have none. @param {Thread[]} [threads] */
 export function threadGrouping(threads) {

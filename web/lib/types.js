@@ -43,7 +43,7 @@
 /** @typedef {{name: string, module?: string, samples: number, self: number, total: number, latency?: number, ratio?: number | null}} TopRow */
 /** @typedef {Coverage & {rows: TopRow[]}} TopReply */
 /** @typedef {{pid: number, tid: number, comm: string, weight: number, weights: number[]}} Lane */
-/** @typedef {Coverage & {start: number, step: number, weights: number[], thread_count: number, lanes: Lane[]}} TimelineReply */
+/** @typedef {Coverage & {start: number, step: number, untimed: number, weights: number[], thread_count: number, lanes: Lane[]}} TimelineReply */
 /** @typedef {{symbols: {name: string}[], refreshing: string[]}} StoredSymbols */
 /** @typedef {{profiles: Profile[], next: string | null}} ProfilePage */
 

@@ -33,6 +33,8 @@ const AGES = [
   ["y", 365 * 86400],
 ];
 
+const COUNTED = ["events", "samples"];
+
 const NANOSECONDS_IN = new Map([
   ["nanoseconds", 1],
   ["microseconds", 1e3],
@@ -77,8 +79,17 @@ export function formatWeight(weight, unit) {
   if (nanoseconds) return weight ? scaled(weight * nanoseconds, TIME) : "0 s";
   if (unit === "bytes") return formatBytes(weight);
   const number = weight < 1e6 ? formatNumber(weight) : scaled(weight, LARGE);
-  if (unit !== "count") return `${number} ${unit}`;
-  return `${number} ${weight === 1 ? "event" : "events"}`;
+  const things = unit === "count" ? "events" : unit;
+  return `${number} ${weight === 1 && COUNTED.includes(things) ? things.slice(0, -1) : things}`;
+}
+
+/**
+ * The unit to write a reply's weights in: samples, where each of those counts one.
+ * @param {{unit: string, event?: string | null, weight?: number, samples?: number}} reply
+ */
+export function unitOf({ unit, event, weight, samples }) {
+  const ofSamples = event === "samples" || (samples !== undefined && weight === samples);
+  return unit === "count" && ofSamples ? "samples" : unit;
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { cellAt, LEVELS, outlineOf, rangeOfCells, shadePaths } from "../lib/heat.js";
 import { timeTicks } from "../lib/time-range.js";
-import { formatDuration, formatRange, formatWeight } from "../lib/units.js";
+import { formatDuration, formatRange, formatWeight, unitOf } from "../lib/units.js";
 import { el, fill, svg } from "../ui/dom.js";
 import { onDrag } from "../ui/drag.js";
 
@@ -23,7 +23,9 @@ function axis(seconds, most, side) {
 }
 
 /** @param {Grid} grid @param {TimelineReply} reply @param {(range: Range) => void} onPick */
-export function createHeatPicture(grid, { weights, unit }, onPick) {
+export function createHeatPicture(grid, reply, onPick) {
+  const { weights } = reply;
+  const unit = unitOf(reply);
   const { columns, rows, columnSeconds } = grid;
   const shades = shadePaths(grid, weights).map((d, level) =>
     svg("path", { d, "fill-opacity": (level + 1) / LEVELS }),

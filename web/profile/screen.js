@@ -3,8 +3,8 @@
 import { OFF_CPU } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { defer } from "../ui/deferred.js";
-import { button, el, fill } from "../ui/dom.js";
-import { explain, importFailure, loading, notice } from "../ui/notices.js";
+import { el, fill } from "../ui/dom.js";
+import { explain, importFailure, loading, notice, retryButton } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
 import { healthLine, profileHeader } from "./header.js";
 import { createFilterChips, eventPicker } from "./sample-choice.js";
@@ -63,7 +63,7 @@ function createPage(subject, signal) {
   /** @type {Map<TabKind, Tab>} */
   const opened = new Map();
   const kinds = TABS.filter(({ ofOne }) => subject.detail || !ofOne);
-  const links = kinds.map(({ title }) => el("a", {}, title));
+  const links = kinds.map(({ title }, i) => el("a", { title: `${title} (${i + 1})` }, title));
   const header = profileHeader(subject);
   const picker = eventPicker(subject, (event) => navigate({ ...route, event }));
   const room = subject.duration ? roomForTimeline(subject) : undefined;
@@ -159,7 +159,7 @@ export function createScreen(route, signal) {
   function fail(error) {
     const actions = [
       el("a", { className: "button", href: "/" }, "Go to the archive"),
-      button("Try again", load),
+      retryButton(error, load),
     ];
     fill(element, notice("Could not open this profile", explain(error), ...actions));
   }

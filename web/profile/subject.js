@@ -4,7 +4,7 @@ import { createPalette } from "../lib/colour.js";
 import { activeFilters, NO_FILTERS } from "../lib/filters.js";
 import { mergeEvents } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
-import { get } from "../ui/api.js";
+import { BadRequest, get } from "../ui/api.js";
 import { el } from "../ui/dom.js";
 import { notice } from "../ui/notices.js";
 
@@ -27,7 +27,7 @@ import { notice } from "../ui/notices.js";
 
 /** @param {string[]} ids @param {AbortSignal} signal @returns {Promise<Subject>} */
 export async function loadSubject(ids, signal) {
-  if (!ids.length) throw new Error("This link names no profile.");
+  if (!ids.length) throw new BadRequest("This link names no profile.");
   /** @type {ProfileDetail | undefined} */
   const detail =
     ids.length === 1 ? await get(`/profiles/${encodeURIComponent(ids[0])}`, {}, signal) : undefined;

@@ -3,7 +3,7 @@
 import { rangeOf, sampleQuery } from "../lib/filters.js";
 import { findEvent } from "../lib/profile-facts.js";
 import { draggedRange, rangeParameters, stepRange, timeTicks } from "../lib/time-range.js";
-import { formatCount, formatRange, formatShare, formatWeight } from "../lib/units.js";
+import { formatCount, formatRange, formatShare, formatWeight, unitOf } from "../lib/units.js";
 import { get } from "../ui/api.js";
 import { el, fill, svg } from "../ui/dom.js";
 import { onDrag } from "../ui/drag.js";
@@ -13,6 +13,7 @@ import { navigate } from "../ui/router.js";
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { Range } from "../lib/time-range.js" */
 /** @import { Lane, TimelineReply } from "../lib/types.js" */
+/** @import { Child } from "../ui/dom.js" */
 /** @import { Subject } from "./subject.js" */
 
 const BUCKETS = { least: 20, most: 400 };
@@ -109,7 +110,7 @@ export function createTimeline(element, { duration, threadCount, events, default
       {
         type: "button",
         value: id,
-        title: `${comm} ${tid}: ${formatWeight(weight, all.unit)}. Click to filter by this thread.`,
+        title: `${comm} ${tid}: ${formatWeight(weight, unitOf(all))}. Click to filter by this thread.`,
         onclick() {
           const others = route.tids.filter((other) => other !== id);
           navigate({ ...route, tids: route.tids.includes(id) ? others : [...others, id] });
@@ -128,8 +129,21 @@ export function createTimeline(element, { duration, threadCount, events, default
       label.ariaPressed = String(route.tids.includes(label.value));
   }
 
+  /** In place of the plots. @param {string} event @param {string} className @param {Child} text */
+  function say(event, className, text) {
+    fill(summary);
+    fill(
+      whole,
+      el("span", { className: "clip" }, event),
+      el("p", { className: `${className} clip` }, text),
+    );
+    fill(lanes);
+  }
+
   /** @param {TimelineReply} all */
   function draw(all) {
+    if (all.weight && all.untimed === all.weight)
+      return say(all.event, "muted", "Its samples have no times, so no range of time holds any.");
     const peak = Math.max(...all.lanes.map(({ weights }) => Math.max(...weights)));
     const unlisted = all.thread_count - all.lanes.length;
     fill(summary, formatCount(all.thread_count, "thread"));
@@ -175,8 +189,7 @@ export function createTimeline(element, { duration, threadCount, events, default
     } catch (error) {
       if (wanted.aborted) return;
       asked = "";
-      fill(lanes);
-      fill(whole, el("span"), el("p", { className: "failure clip" }, explain(error)));
+      say("", "failure", explain(error));
     }
     element.ariaBusy = "false";
   }

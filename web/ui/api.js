@@ -12,10 +12,18 @@ export const SYMBOLS_STORED = "symbolsstored";
 const API = "/api/v1";
 const UNREACHABLE = "The server did not answer. Check that stackyard is running, then try again.";
 
+/** Signing in, or waiting, gets past these. */
+const PASSING_REFUSALS = [401, 408, 429];
+
+/** What was asked for is at fault, so asking again cannot help. */
+export class BadRequest extends Error {}
+
 /** A proxy's refusal has no JSON body. @param {number} status @param {any} body */
 function refusal(status, body) {
   if (status === 401) dispatchEvent(new Event(UNAUTHORIZED));
-  return new Error(body?.error?.message ?? `The server answered with status ${status}.`);
+  const message = body?.error?.message ?? `The server answered with status ${status}.`;
+  const lasting = status < 500 && !PASSING_REFUSALS.includes(status);
+  return lasting ? new BadRequest(message) : new Error(message);
 }
 
 /** @param {string} path Under the API. @param {Parameters} [parameters] */

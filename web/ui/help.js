@@ -4,7 +4,7 @@ import { parseRoute } from "../lib/routes.js";
 import { button, el } from "./dom.js";
 
 /** @import { Route } from "../lib/routes.js" */
-/** @typedef {[title: string, keys: Record<string, string>]} Section Keys are separated by spaces. */
+/** @typedef {[title: string, keys: Record<string, string>]} Section Keys are separated by spaces; N is the number of tabs. */
 
 /** @type {Section} */
 const EVERYWHERE = ["Everywhere", { y: "Copy the link to this view", "?": "Show these keys" }];
@@ -44,7 +44,7 @@ const SECTIONS = {
     [
       "Profile",
       {
-        "1 to 7": "Open a tab by its number",
+        "1 to N": "Open a tab by its number",
         "[ ]": "Move the time range",
         "+ - 0": "Narrow, widen or clear it",
         i: "Hide or show inlined frames",
@@ -101,10 +101,20 @@ const SECTIONS = {
   ],
 };
 
+/** A merge has fewer tabs than one recording. @param {string} key */
+function keyCap(key) {
+  if (key === "to") return key;
+  return el(
+    "kbd",
+    {},
+    key === "N" ? String(document.querySelectorAll(".tabs a").length || 1) : key,
+  );
+}
+
 /** @param {Section} section */
 function list([title, keys]) {
   const rows = Object.entries(keys).flatMap(([names, meaning]) => [
-    el("dt", {}, ...names.split(" ").map((key) => (key === "to" ? key : el("kbd", {}, key)))),
+    el("dt", {}, ...names.split(" ").map(keyCap)),
     el("dd", {}, meaning),
   ]);
   return el("section", {}, el("h3", {}, title), el("dl", {}, ...rows));

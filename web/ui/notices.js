@@ -1,5 +1,6 @@
 // Loading, empty and error states, and messages that pass.
 
+import { BadRequest } from "./api.js";
 import { button, el } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
@@ -40,9 +41,14 @@ export function notice(title, text, ...actions) {
   );
 }
 
+/** Nothing, where it could not help. @param {unknown} error @param {() => void} retry */
+export function retryButton(error, retry) {
+  return !(error instanceof BadRequest) && button("Try again", retry);
+}
+
 /** @param {string} subject As in "the functions". @param {unknown} error @param {() => void} retry */
 export function loadFailure(subject, error, retry) {
-  return notice(`Could not load ${subject}`, explain(error), button("Try again", retry));
+  return notice(`Could not load ${subject}`, explain(error), retryButton(error, retry));
 }
 
 /** A browser remembers a failed import, so only a reload tries it again. @param {string} subject */

@@ -2,7 +2,7 @@
 
 import { splitPath } from "../../lib/module-facts.js";
 import { formatRatio } from "../../lib/top-rows.js";
-import { formatAmount, formatNumber, formatWeight } from "../../lib/units.js";
+import { formatAmount, formatNumber, formatWeight, unitOf } from "../../lib/units.js";
 import { el } from "../../ui/dom.js";
 import { briefWeight, fittedName, weightCell } from "./parts.js";
 
@@ -12,7 +12,8 @@ import { briefWeight, fittedName, weightCell } from "./parts.js";
 /** @typedef {TopReply & {per?: Coverage, ratio?: number | null}} RatioReply */
 
 /** @param {"self" | "total"} name @param {string} heading @param {string} hint @param {TopReply} reply @returns {Column<TopRow>} */
-function weightColumn(name, heading, hint, { weight, unit, rows }) {
+function weightColumn(name, heading, hint, reply) {
+  const { weight, unit, rows } = reply;
   const scale = { all: weight, largest: rows.reduce((most, row) => Math.max(most, row[name]), 0) };
   return {
     name,
@@ -23,7 +24,7 @@ function weightColumn(name, heading, hint, { weight, unit, rows }) {
     title: (row) =>
       name === "self"
         ? formatAmount({ weight: row.self, samples: row.samples, unit })
-        : formatWeight(row.total, unit),
+        : formatWeight(row.total, unitOf(reply)),
     cell: (row) =>
       row[name]
         ? weightCell(briefWeight(row[name], unit), row[name], scale)
@@ -79,7 +80,7 @@ export function functionColumns(reply, by) {
         weightColumn("self", "Self", "In its own code", reply),
       ];
   // Where each sample counts one, Self has said it already.
-  if (reply.unit !== "count" || reply.weight !== reply.samples)
+  if (unitOf(reply) !== "samples")
     columns.push({
       name: "samples",
       heading: "Samples",

@@ -2,7 +2,7 @@
 
 import { sampleQuery } from "../../lib/filters.js";
 import { formatRoute } from "../../lib/routes.js";
-import { formatAmount, formatCount, formatShare, formatWeight } from "../../lib/units.js";
+import { formatAmount, formatCount, formatShare, formatWeight, unitOf } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
 import { functionName, shareBar } from "../../ui/controls.js";
 import { button, el, fill } from "../../ui/dom.js";
@@ -112,7 +112,7 @@ export function createFunctionPanel(subject, onClose, signal) {
       el(
         "p",
         { className: "figures" },
-        figure("Total", total, formatWeight(total, unit)),
+        figure("Total", total, formatWeight(total, unitOf(reply))),
         figure("Self", self, formatAmount({ weight: self, samples, unit })),
       ),
       el(

@@ -3,7 +3,7 @@
 import { splitPath } from "../../lib/module-facts.js";
 import { formatRoute } from "../../lib/routes.js";
 import { attachCommand, listSources } from "../../lib/source-listing.js";
-import { formatCount, formatShare, formatWeight } from "../../lib/units.js";
+import { formatCount, formatShare, formatWeight, unitOf } from "../../lib/units.js";
 import { curlCommand, shellCommand } from "../../ui/controls.js";
 import { button, el } from "../../ui/dom.js";
 import { sentence } from "../../ui/notices.js";
@@ -18,7 +18,7 @@ function sourceRow({ line, self, total, text }, reply, hottest) {
   /** @param {number} part */
   const share = (part) =>
     part
-      ? el("td", { title: formatWeight(part, reply.unit) }, formatShare(part, reply.total))
+      ? el("td", { title: formatWeight(part, unitOf(reply)) }, formatShare(part, reply.total))
       : el("td");
   const row = el(
     "tr",

@@ -15,6 +15,7 @@ import { createTab as createFlameTab } from "./flame.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
 /** @import { Range } from "../../lib/time-range.js" */
+/** @import { TimelineReply } from "../../lib/types.js" */
 /** @import { Subject, Tab } from "../subject.js" */
 
 /** @param {Subject} subject @param {AbortSignal} signal @returns {Tab} */
@@ -54,8 +55,21 @@ export function createTab(subject, signal) {
       };
       pane.show(
         query,
-        async (wanted) => createHeatPicture(grid, await get("/timeline", query, wanted), pick),
-        (picture) => (picture.mark(rangeOf(route, duration)), picture.element),
+        async (wanted) => {
+          /** @type {TimelineReply} */
+          const reply = await get("/timeline", query, wanted);
+          return reply.weight ? createHeatPicture(grid, reply, pick) : undefined;
+        },
+        (picture) => {
+          picture?.mark(rangeOf(route, duration));
+          return (
+            picture?.element ??
+            notice(
+              "Nothing to map",
+              "No sample of this event both has a time and passes the filters.",
+            )
+          );
+        },
       );
     },
   };
