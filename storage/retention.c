@@ -16,11 +16,8 @@ static const char unused_symbols[] =
 
 /* Spares the writer when there is nothing to do. A failure will show again in the transaction. */
 static bool may_have_rows(Store *store, Sql sql) {
-    Db *db = store_borrow_reader(store);
-    g_autoptr(json_t) row = db_row(db, sql);
-    bool may_have = row || db->error;
-    store_return_reader(store, db);
-    return may_have;
+    g_autoptr(json_t) rows = store_read_rows(store, sql, NULL);
+    return !rows || json_array_size(rows);
 }
 
 /* Of the attachments that are not ELF, those that no decode used are source files. */

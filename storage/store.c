@@ -189,3 +189,11 @@ void store_return_reader(Store *store, Db *reader) {
     pthread_mutex_unlock(&store->readers_lock);
     g_clear_pointer(&reader, db_close);
 }
+
+json_t *store_read_rows(Store *store, Sql sql, GError **error) {
+    Db *db = store_borrow_reader(store);
+    g_autoptr(json_t) rows = db_rows(db, sql);
+    bool sound = db_check(db, error);
+    store_return_reader(store, db);
+    return sound ? g_steal_pointer(&rows) : NULL;
+}

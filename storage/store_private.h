@@ -81,6 +81,9 @@ bool store_end_write(Store *store, GError **error);
 Db *store_borrow_reader(Store *store);
 void store_return_reader(Store *store, Db *reader);
 
+/* As db_rows, on such a connection. NULL on failure. */
+json_t *store_read_rows(Store *store, Sql sql, GError **error);
+
 /* Fifty random bits, which also make a good name for a file. */
 ProfileId store_random_id(void);
 

@@ -6,16 +6,8 @@
 #include "storage/store_private.h"
 #include "storage/symbols.h"
 
-static json_t *read_rows(Store *store, Sql sql, GError **error) {
-    Db *db = store_borrow_reader(store);
-    g_autoptr(json_t) rows = db_rows(db, sql);
-    bool read = db_check(db, error);
-    store_return_reader(store, db);
-    return read ? g_steal_pointer(&rows) : NULL;
-}
-
 json_t *store_describe_symbols(Store *store, const char *build_id, GError **error) {
-    json_t *rows = read_rows(
+    json_t *rows = store_read_rows(
         store,
         SQL("SELECT kind, name, has_symbols, has_dwarf, origin, uploader, hash FROM symbols"
             " WHERE build_id = ? ORDER BY kind",
@@ -37,10 +29,10 @@ json_t *store_describe_symbols(Store *store, const char *build_id, GError **erro
 
 int store_open_symbols(Store *store, const char *build_id, SymbolKind kind, GError **error) {
     g_autoptr(json_t) rows =
-        read_rows(store,
-                  SQL("SELECT hash FROM symbols WHERE build_id = ? AND kind = ?",
-                      sql_text(build_id), sql_text(symbol_kind_name(kind))),
-                  error);
+        store_read_rows(store,
+                        SQL("SELECT hash FROM symbols WHERE build_id = ? AND kind = ?",
+                            sql_text(build_id), sql_text(symbol_kind_name(kind))),
+                        error);
     if (!rows)
         return -1;
     FileHash hash = file_hash_of(json_array_get(rows, 0));
@@ -93,14 +85,14 @@ bool store_find_file(Store *store, int64_t profile, const SymbolRequest *request
     g_autofree char *path = text_clean(request->path, strlen(request->path));
     g_autofree char *ending = g_strconcat(
         "/", path_base_name(request->kind == SYMBOL_KALLSYMS ? KALLSYMS_PATH : path), NULL);
-    g_autoptr(json_t) rows =
-        read_rows(store,
-                  SQL(is_elf ? find_elf : find_other, sql_int(profile),
-                      sql_text(symbol_kind_name(request->kind)), sql_text(path),
-                      sql_text(request->build_id.hex), sql_count(request->inode),
-                      sql_count(request->generation), sql_int(request->path_is_shared),
-                      sql_int(position), is_elf ? (SqlValue){.type = SQL_END} : sql_text(ending)),
-                  NULL);
+    g_autoptr(json_t) rows = store_read_rows(
+        store,
+        SQL(is_elf ? find_elf : find_other, sql_int(profile),
+            sql_text(symbol_kind_name(request->kind)), sql_text(path),
+            sql_text(request->build_id.hex), sql_count(request->inode),
+            sql_count(request->generation), sql_int(request->path_is_shared), sql_int(position),
+            is_elf ? (SqlValue){.type = SQL_END} : sql_text(ending)),
+        NULL);
     const json_t *row = json_array_get(rows, 0);
     if (row)
         *file = (KeptFile){file_hash_of(row), origin_named(row_text(row, "origin"))};
@@ -109,7 +101,7 @@ bool store_find_file(Store *store, int64_t profile, const SymbolRequest *request
 
 /* max() picks the row that the bare columns come from. */
 json_t *store_missing_symbols(Store *store, unsigned limit, GError **error) {
-    return read_rows(
+    return store_read_rows(
         store,
         SQL("SELECT build_id, path, kind, has_executable, id AS profile, max(key) AS key,"
             " cast(total(unnamed_samples) AS INTEGER) AS samples,"
@@ -123,7 +115,7 @@ json_t *store_missing_symbols(Store *store, unsigned limit, GError **error) {
 }
 
 json_t *store_due_fetches(Store *store, unsigned limit, GError **error) {
-    return read_rows(
+    return store_read_rows(
         store,
         SQL("SELECT build_id, kind, path FROM lookups AS wanted"
             " WHERE hash IS NULL AND build_id != '' AND kind IN ('executable', 'debuginfo')"

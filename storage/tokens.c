@@ -95,16 +95,8 @@ char *store_add_token(Store *store, const char *name, Role role, GError **error)
     return store_end_write(store, error) ? g_steal_pointer(&secret) : NULL;
 }
 
-static json_t *read_rows(Store *store, Sql sql, GError **error) {
-    Db *db = store_borrow_reader(store);
-    g_autoptr(json_t) rows = db_rows(db, sql);
-    bool sound = db_check(db, error);
-    store_return_reader(store, db);
-    return sound ? g_steal_pointer(&rows) : NULL;
-}
-
 json_t *store_list_tokens(Store *store, GError **error) {
-    return read_rows(
+    return store_read_rows(
         store,
         SQL("SELECT name, role, strftime('%Y-%m-%dT%H:%M:%SZ', created, 'unixepoch') AS created"
             " FROM tokens ORDER BY name"),
@@ -122,7 +114,8 @@ bool store_revoke_token(Store *store, const char *name, GError **error) {
 }
 
 bool store_find_token(Store *store, const SecretHash *hash, Token *token, GError **error) {
-    g_autoptr(json_t) rows = read_rows(store, SQL("SELECT name, role, hash FROM tokens"), error);
+    g_autoptr(json_t) rows =
+        store_read_rows(store, SQL("SELECT name, role, hash FROM tokens"), error);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         Token candidate = {.hash = hash_in(row, "hash")};
@@ -157,11 +150,11 @@ bool store_end_session(Store *store, const char *secret, GError **error) {
 
 bool store_find_session(Store *store, const char *secret, SecretHash *token, GError **error) {
     SecretHash hash = secret_hash(secret);
-    g_autoptr(json_t) rows = read_rows(store,
-                                       SQL("SELECT token FROM sessions WHERE hash = ?"
-                                           " AND expires > CAST(strftime('%s') AS INTEGER)",
-                                           sql_text(hash.hex)),
-                                       error);
+    g_autoptr(json_t) rows = store_read_rows(store,
+                                             SQL("SELECT token FROM sessions WHERE hash = ?"
+                                                 " AND expires > CAST(strftime('%s') AS INTEGER)",
+                                                 sql_text(hash.hex)),
+                                             error);
     *token = hash_in(json_array_get(rows, 0), "token");
     return rows != NULL;
 }

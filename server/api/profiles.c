@@ -33,7 +33,7 @@ static void make_fixes_commands(const Request *request, const json_t *profile) {
         json_t *warning = json_array_get(warnings, i);
         const json_t *module = json_object_get(warning, "module");
         if (module && json_is_true(json_object_get(profile, "has_original"))) {
-            g_autofree char *command = supply_for(request, id, module).command;
+            g_autofree char *command = supply_command(request, id, module);
             json_object_set_new(warning, "fix", json_string(command));
             caution_if_unverifiable(warning, module);
         }
@@ -49,12 +49,8 @@ static void say_what_modules_need(const Request *request, const json_t *profile)
                        g_str_equal(json_string_value(json_object_get(profile, "format")), "perf");
     for (size_t i = 0; i < json_array_size(modules); i++) {
         json_t *module = json_array_get(modules, i);
-        if (refreshable && json_integer_value(json_object_get(module, "lacks_a_file"))) {
-            Supply supply = supply_for(request, id, module);
-            json_object_set_new(module, "needs", json_string(supply.needs));
-            json_object_set_new(module, "fix", json_string(supply.command));
-            g_free(supply.command);
-        }
+        if (refreshable && json_integer_value(json_object_get(module, "lacks_a_file")))
+            supply_advise(request, id, module);
         json_object_del(module, "lacks_a_file");
         json_object_del(module, "has_executable");
     }

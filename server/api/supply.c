@@ -1,14 +1,15 @@
 #include "server/api/supply.h"
 
 #include "server/http/access.h"
+#include "server/shell.h"
 
-static char *quoted(const char *word) {
-    bool plain = !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/._-+:,%@")];
-    return plain && *word ? g_strdup(word) : g_shell_quote(word);
-}
+typedef struct {
+    const char *needs;
+    char *command;
+} Supply;
 
 static char *curl_command(const Request *request, const char *file, const char *url) {
-    g_autofree char *quoted_file = quoted(file), *quoted_url = quoted(url);
+    g_autofree char *quoted_file = shell_word(file), *quoted_url = shell_word(url);
     bool looks_like_a_pattern = strpbrk(file, "[]{}") != NULL;
     bool needs_token = request->access->team && request->access->anonymous < ROLE_UPLOAD;
     return g_strdup_printf("curl %s%s-T %s %s",
@@ -24,7 +25,7 @@ static char *attach_command(const Request *request, const char *profile_id, cons
     return curl_command(request, file, url);
 }
 
-Supply supply_for(const Request *request, const char *profile_id, const json_t *module) {
+static Supply supply_for(const Request *request, const char *profile_id, const json_t *module) {
     const char *path = json_string_value(json_object_get(module, "path"));
     const char *kind = json_string_value(json_object_get(module, "kind"));
     const char *build_id = json_string_value(json_object_get(module, "build_id"));
@@ -40,7 +41,7 @@ Supply supply_for(const Request *request, const char *profile_id, const json_t *
         return (Supply){g_str_has_suffix(path, ".dump") ? "jitdump" : "jit-map",
                         attach_command(request, profile_id, path, path)};
     if (path[0] != '/') { /* the vdso is no file, but `push` can read it */
-        g_autofree char *server = quoted(base);
+        g_autofree char *server = shell_word(base);
         return (Supply){"executable",
                         g_strdup_printf("stackyard push perf.data --server %s", server)};
     }
@@ -60,4 +61,15 @@ Supply supply_for(const Request *request, const char *profile_id, const json_t *
                  : g_strconcat(file, ".debug", NULL);
     return (Supply){"debuginfo", build_id ? curl_command(request, debug_file, root)
                                           : attach_command(request, profile_id, debug_file, path)};
+}
+
+char *supply_command(const Request *request, const char *profile_id, const json_t *module) {
+    return supply_for(request, profile_id, module).command;
+}
+
+void supply_advise(const Request *request, const char *profile_id, json_t *module) {
+    Supply supply = supply_for(request, profile_id, module);
+    json_object_set_new(module, "needs", json_string(supply.needs));
+    json_object_set_new(module, "fix", json_string(supply.command));
+    g_free(supply.command);
 }

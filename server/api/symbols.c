@@ -22,11 +22,7 @@ static bool read_build_id(const Request *request, BuildId *id, GError **error) {
 }
 
 static void describe_missing(const Request *request, json_t *module) {
-    const char *newest = json_string_value(json_object_get(module, "profile"));
-    Supply supply = supply_for(request, newest, module);
-    json_object_set_new(module, "needs", json_string(supply.needs));
-    json_object_set_new(module, "fix", json_string(supply.command));
-    g_free(supply.command);
+    supply_advise(request, json_string_value(json_object_get(module, "profile")), module);
     json_object_del(module, "key");
     json_object_del(module, "has_executable");
 }

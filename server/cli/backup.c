@@ -4,8 +4,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
-#include "server/cli/cli.h"
-#include "server/client/client.h"
+#include "server/cli/server_option.h"
 #include "storage/backup_copy.h"
 
 /* libcurl pushes and libarchive pulls, so a thread and a pipe stand between them. */
@@ -46,8 +45,7 @@ static bool download(Client *client, BackupCopy *copy, GError **error) {
 int command_backup(char **arguments) {
     g_autofree char *server = NULL;
     const GOptionEntry options[] = {
-        {"server", 0, 0, G_OPTION_ARG_STRING, &server,
-         "The server ($STACKYARD_URL, or " DEFAULT_SERVER ")", "URL"},
+        server_option(&server),
         {0},
     };
     g_auto(GStrv) folders =
@@ -60,10 +58,10 @@ int command_backup(char **arguments) {
         return EXIT_USAGE;
     if (g_strv_length(folders) != 1)
         return cli_usage_error("backup takes one folder, which must be new or empty");
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Client) client = client_new(server, &error);
+    g_autoptr(Client) client = server_client(server);
     if (!client)
-        return cli_usage_error("%s", error->message);
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
     signal(SIGPIPE, SIG_IGN);
     g_autoptr(BackupCopy) copy = backup_copy_begin(folders[0], &error);
     if (!copy || !download(client, copy, &error))

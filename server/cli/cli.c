@@ -1,11 +1,13 @@
 #include "server/cli/cli.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "decoder/base/text.h"
 #include "server/units.h"
 
-static void complain(const char *text) {
+static void say(const char *format, va_list arguments) {
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
     g_autofree char *clean = text_clean(text, strlen(text));
     fprintf(stderr, "stackyard: %s\n", clean);
 }
@@ -13,9 +15,8 @@ static void complain(const char *text) {
 void cli_say(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    say(format, arguments);
     va_end(arguments);
-    complain(text);
 }
 
 void cli_warning(const char *code, const char *message, const char *fix) {
@@ -28,15 +29,14 @@ void cli_warning(const char *code, const char *message, const char *fix) {
 int cli_usage_error(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    say(format, arguments);
     va_end(arguments);
-    complain(text);
     fprintf(stderr, "Try `%s --help`.\n", g_get_prgname());
     return EXIT_USAGE;
 }
 
 int cli_failure(const GError *error) {
-    complain(error->message);
+    cli_say("%s", error->message);
     return EXIT_FAILURE;
 }
 
@@ -92,4 +92,10 @@ bool cli_folders(const char *option, char **folders) {
         if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
             return !cli_usage_error("%s: %s is not a folder", option, *folder);
     return true;
+}
+
+void cli_allow_many_open_files(void) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }

@@ -40,3 +40,6 @@ bool cli_age(const char *option, const char *text, uint64_t *seconds); /* such a
 bool cli_count(const char *option, const char *text, unsigned *count); /* at least 1 */
 bool cli_yes_no(const char *option, const char *text, bool *answer);
 bool cli_folders(const char *option, char **folders);
+
+/* Raises the soft limit, which is usually 1,024, to the hard one. */
+void cli_allow_many_open_files(void);

@@ -1,8 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "server/cli/cli.h"
-#include "server/client/client.h"
+#include "server/cli/server_option.h"
 #include "server/export/diff_markdown.h"
 
 enum {
@@ -63,8 +62,7 @@ int command_diff(char **arguments) {
          "The event to compare (the candidate's default)", "NAME"},
         {"measure", 0, 0, G_OPTION_ARG_STRING, &measure,
          "absolute (the default), share, or per:LABEL", "MEASURE"},
-        {"server", 0, 0, G_OPTION_ARG_STRING, &server,
-         "The server ($STACKYARD_URL, or " DEFAULT_SERVER ")", "URL"},
+        server_option(&server),
         {0},
     };
     /* clang-format on */
@@ -79,10 +77,10 @@ int command_diff(char **arguments) {
     if (!base || !candidate)
         return cli_usage_error(
             "diff needs both sides, as in --base commit=4f2a --candidate commit=9c1e");
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Client) client = client_new(server, &error);
+    g_autoptr(Client) client = server_client(server);
     if (!client)
-        return cli_usage_error("%s", error->message);
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
 
     g_autoptr(GString) target = g_string_new("/api/v1/diff");
     add_all(target, "base.match", base);

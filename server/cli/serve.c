@@ -1,5 +1,4 @@
 #include <signal.h>
-#include <sys/resource.h>
 
 #include "server/api/api.h"
 #include "server/cli/cli.h"
@@ -26,10 +25,7 @@ static void prepare_process(sigset_t *stop_signals) {
     sigaddset(stop_signals, SIGINT);
     sigaddset(stop_signals, SIGTERM);
     sigprocmask(SIG_BLOCK, stop_signals, NULL);
-    /* An upload takes five descriptors, and the usual soft limit is 1,024. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    cli_allow_many_open_files(); /* an upload takes five */
 }
 
 static void shut_down(HttpServer *server, Ingest *ingest) {

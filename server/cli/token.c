@@ -1,7 +1,6 @@
 #include <stdio.h>
 
-#include "server/cli/cli.h"
-#include "server/client/client.h"
+#include "server/cli/server_option.h"
 #include "storage/tokens.h"
 
 #define TOKENS "/api/v1/tokens"
@@ -57,8 +56,7 @@ int command_token(char **arguments) {
     const GOptionEntry options[] = {
         {"role", 0, 0, G_OPTION_ARG_STRING, &role,
          "What the new token may do: read, upload, write or admin", "ROLE"},
-        {"server", 0, 0, G_OPTION_ARG_STRING, &server,
-         "The server ($STACKYARD_URL, or " DEFAULT_SERVER ")", "URL"},
+        server_option(&server),
         {0},
     };
     /* clang-format on */
@@ -69,10 +67,10 @@ int command_token(char **arguments) {
                            options});
     if (!operands || !check_usage(operands, role))
         return EXIT_USAGE;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Client) client = client_new(server, &error);
+    g_autoptr(Client) client = server_client(server);
     if (!client)
-        return cli_usage_error("%s", error->message);
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
     bool done = role          ? add(client, operands[1], role, &error)
                 : operands[1] ? revoke_token(client, operands[1], &error)
                               : list(client, &error);

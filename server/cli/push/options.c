@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "server/cli/cli.h"
+#include "server/shell.h"
 
 void push_options_clear(PushOptions *options) {
     g_free(options->server);
@@ -25,16 +25,11 @@ Client *push_options_client(const PushOptions *options) {
     if (!check_labels(options->labels) || !cli_folders("--symbol-path", options->symbol_paths) ||
         !cli_folders("--sources", (char *[]){options->sources, NULL}))
         return NULL;
-    g_autoptr(GError) error = NULL;
-    Client *client = client_new(options->server, &error);
-    if (!client)
-        cli_usage_error("%s", error->message);
-    return client;
+    return server_client(options->server);
 }
 
 static void add_word(GString *command, const char *word) {
-    bool plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_./:=,@+-")];
-    g_autofree char *quoted = plain ? g_strdup(word) : g_shell_quote(word);
+    g_autofree char *quoted = shell_word(word);
     g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
 }
 

@@ -1,7 +1,7 @@
 /* The options that `push` and `record` share. */
 #pragma once
 
-#include "server/client/client.h"
+#include "server/cli/server_option.h"
 
 typedef struct {
     char *server, *sources;
@@ -20,8 +20,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PushOptions, push_options_clear)
      "Also send the sampled source files under this folder", "FOLDER"},                            \
     {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(options).symbol_paths,                    \
      "A folder of programs and debug files; repeatable", "FOLDER"},                                \
-    {"server", 0, 0, G_OPTION_ARG_STRING, &(options).server,                                       \
-     "The server ($STACKYARD_URL, or " DEFAULT_SERVER ")", "URL"}
+    server_option(&(options).server)
 /* clang-format on */
 
 /* Checks the options and gives a client for their server; NULL after a usage error. */

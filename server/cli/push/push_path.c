@@ -1,7 +1,6 @@
 #include "server/cli/push/push_path.h"
 
 #include <stdio.h>
-#include <sys/resource.h>
 
 #include "decoder/base/error.h"
 #include "server/cli/cli.h"
@@ -31,20 +30,13 @@ static json_t *upload(Client *client, char **labels, const PushInput *input, GEr
     return client_put(client, target->str, input->body, input->name, error);
 }
 
-/* A recording of a whole system can use more files than the usual soft limit. */
-static void allow_many_open_files(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 /* Decodes the recording here to learn which files it needs. */
 static void supply_files(Supply *supply, const PushOptions *options, const PushInput *input) {
     LocalFiles files = local_files(options->symbol_paths, true);
     g_autoptr(UsedFiles) used = used_files_new(&files.finder);
     g_autoptr(GError) error = NULL;
     DecodeOptions how = {.finder = used_files_finder(used)};
-    allow_many_open_files();
+    cli_allow_many_open_files(); /* a recording of a whole system uses thousands */
     progress_status("looking for symbol files");
     g_autoptr(Profile) local = decode_path(input->path, &how, &error);
     progress_clear();
