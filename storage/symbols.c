@@ -30,8 +30,12 @@ static bool put(Store *store, Db *db, const Arrival *file, SymbolKind kind, Symb
             db,
             SQL("SELECT has_symbols > ?3 OR has_dwarf > ?4 OR (has_symbols = ?3 AND has_dwarf = ?4)"
                 " FROM symbols WHERE build_id = ?1 AND kind = ?2",
-                build_id, kind_name, has_symbols, has_dwarf)))
+                build_id, kind_name, has_symbols, has_dwarf))) {
+        /* Whoever sends it again expects recordings, so its time without any starts anew. */
+        db_run(db, SQL("UPDATE symbols SET added = strftime('%s') WHERE build_id = ? AND kind = ?",
+                       build_id, kind_name));
         return false;
+    }
     store_may_orphan(store, SQL("SELECT hash FROM symbols WHERE build_id = ? AND kind = ?",
                                 build_id, kind_name));
     db_run(db, SQL("INSERT OR REPLACE INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, strftime('%s'), ?)",

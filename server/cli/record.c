@@ -119,5 +119,7 @@ int command_record(char **arguments) {
     g_autoptr(Client) client = push_options_client(&options);
     /* Stack dumps hold the environment, and others may download the original. */
     g_unsetenv("STACKYARD_TOKEN");
+    g_unsetenv("STACKYARD_ADMIN_TOKEN");
+    g_unsetenv("STACKYARD_URL"); /* it may have a password */
     return client ? record(client, &options, &words, given, off_cpu) : EXIT_USAGE;
 }

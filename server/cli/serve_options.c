@@ -37,7 +37,9 @@ static bool read_mode(bool forced, const char *public_url, const char *anonymous
     /* An empty variable is more likely a secret that went missing than a wish for no tokens. */
     settings->team = forced || public_url || token || !is_loopback_name(settings->address.host);
     settings->host_symbols = !settings->team;
-    return true;
+    return settings->team || !anonymous ||
+           !cli_usage_error(
+               "--anonymous: a personal server lets everyone do everything; add --team");
 }
 
 static bool check_urls(const char *option, char **urls) {

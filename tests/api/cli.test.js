@@ -30,6 +30,7 @@ test("wrong usage exits 2 and names the mistake", async () => {
     [[...serve, "--listen", "7373"], /--listen/],
     [[...serve, "--public-url", "https://example.test/under/a/path"], /--public-url/],
     [[...serve, "--anonymous", "write"], /--anonymous/],
+    [[...serve, "--anonymous", "read"], /--anonymous.*--team/],
     [["token", "add", "ci"], /--role/],
     [["token", "revoke", "sy_0123"], /never the token itself/],
     [[...serve, "--max-upload", "big"], /--max-upload/],

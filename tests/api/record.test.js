@@ -223,13 +223,13 @@ test("record says what to do where perf is forbidden", { skip }, async () => {
   assert.match(stderr, /^stackyard: perf may not record, because .*--cap-add PERFMON`\n$/);
 });
 
-test("record uploads with the token, and keeps it out of the environment that stack dumps hold", async (t) => {
+test("record uploads with the token, and keeps credentials out of the environment that stack dumps hold", async (t) => {
   const server = await startTeamServer(t);
   const token = await server.tokenFor("upload", "ci");
   const { env } = standIn({ ending: "env >&2" });
-  const { status, stdout, stderr } = await client(server.url, ["record", "--", "true"], { env: { ...env, STACKYARD_TOKEN: token } });
+  const { status, stdout, stderr } = await client(server.url, ["record", "--", "true"], { env: { ...env, STACKYARD_TOKEN: token, STACKYARD_ADMIN_TOKEN: server.token } });
   assert.equal(status, 0, stderr);
   assert.equal((await server.api(`profiles/${linkedIds(stdout)}`)).uploader, "ci");
   assert.match(stderr, /^TMPDIR=/m);
-  assert.ok(!stderr.includes(token));
+  assert.doesNotMatch(stderr, /^STACKYARD_/m);
 });

@@ -75,6 +75,21 @@ test("a symbol file goes once it is both unused and 30 days old", async (t) => {
   assert.deepEqual(await statuses(), [404, 404, 200]);
 });
 
+test("sending a symbol file again restarts its 30 days", async (t) => {
+  const age = async (server) => {
+    await server.stop();
+    await sql(server.data, `UPDATE symbols SET added = added - 20 * ${DAY}`);
+    return startBareServer(t, { data: server.data });
+  };
+  let server = await startBareServer(t);
+  for (const build of [app, other]) await server.upload(build.full);
+  server = await age(server);
+  await server.upload(app.full);
+  server = await age(server);
+  await untilFilesOnDisk(server, 1);
+  assert.equal((await server.api(`symbols/${app.buildId}`)).files.length, 2);
+});
+
 test("deleting shrinks the database and its log, and collects function names", async (t) => {
   const server = await startServer(t);
   const kept = await server.upload(manyFunctions("kept", 10));
