@@ -1,6 +1,7 @@
 /* The handlers behind the routes, and what they work on. */
 #pragma once
 
+#include "server/api/gate.h"
 #include "server/http/meter.h"
 #include "server/http/reply.h"
 #include "server/http/router.h"
@@ -14,7 +15,18 @@ struct App {
     uint64_t query_seconds;
     char **source_paths; /* may be NULL */
     Meter *meter;
+
+    /* Both bound memory. An export keeps its result for as long as its client takes to read it, so
+     * it is counted apart, where it holds up no other query. */
+    Gate queries, exports;
 };
+
+/* Sets up the gates, once `query_seconds` is set. */
+static inline void app_limit_queries(App *app, unsigned most) {
+    int64_t patience = (int64_t)app->query_seconds * G_USEC_PER_SEC / 3;
+    gate_init(&app->queries, most, patience, "queries");
+    gate_init(&app->exports, most, patience, "exports");
+}
 
 extern const Route api_routes[];
 

@@ -6,6 +6,7 @@
 
 /* It outlives the handler, and perhaps the request's strings. */
 typedef struct {
+    Gate *place;
     Selected *selected;
     Export *export;
 } Download;
@@ -14,6 +15,7 @@ static void download_free(gpointer data) {
     Download *download = data;
     g_clear_pointer(&download->export, export_free);
     g_clear_pointer(&download->selected, selected_free);
+    g_clear_pointer(&download->place, gate_leave);
     g_free(download);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Download, download_free)
@@ -45,7 +47,9 @@ bool api_export(Request *request, GError **error) {
                     value);
     const ExportFormat *format = export_format_named(name, error);
     g_autoptr(Download) download = g_new0(Download, 1);
-    Selected *selected = download->selected = format ? select_for_query(request, error) : NULL;
+    download->place = format ? gate_enter(&request->app->exports, error) : NULL;
+    Selected *selected = download->selected =
+        download->place ? select_for_query(request, error) : NULL;
     if (!selected)
         return false;
     g_autofree char *title = title_of(selected);
@@ -54,7 +58,7 @@ bool api_export(Request *request, GError **error) {
         export_prepare(format, &selected->selection, &selected->asked.query, options, error);
     if (!download->export)
         return false;
-    selected_lift_deadline(selected);
+    selected_begin_streaming(selected);
     if (!format->needs_samples) /* a slow client need not hold the archive's log back */
         g_clear_pointer(&download->selected, selected_free);
     if (!reply_stream(request, format->media_type,

@@ -44,6 +44,10 @@ bool api_metrics(Request *request, GError **error) {
           "Profiles that wait to be decoded again.");
     gauge(out, "stackyard_uploads_in_flight", json_array_size(uploads),
           "Uploads that are arriving or being decoded.");
+    gauge(out, "stackyard_queries_running", gate_occupancy(&app->queries),
+          "Queries that have a turn.");
+    gauge(out, "stackyard_exports_in_flight", gate_occupancy(&app->exports),
+          "Exports that are being made or sent.");
     gauge(out, "stackyard_connections", (uint64_t)meter_connections(app->meter, 0),
           "Open connections.");
     gauge(out, "stackyard_database_bytes", census.database_bytes, "The size of the database.");

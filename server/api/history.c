@@ -8,9 +8,8 @@ enum {
 };
 
 static Selected *select_span(Request *request, Span *span, GError **error) {
-    Selected *selected = request_text(request, "event", &span->event, error)
-                             ? select_page(request, (Page){.limit = EVERY_PROFILE}, error)
-                             : NULL;
+    Selected *selected =
+        request_text(request, "event", &span->event, error) ? select_every(request, error) : NULL;
     if (selected)
         span->refs = &selected->refs;
     return selected;

@@ -23,6 +23,16 @@ static Selected *selected_new(const Request *request, Snapshot *snapshot) {
     return self;
 }
 
+/* The wait neither counts towards the query's time nor holds a snapshot. */
+static Selected *take_turn(const Request *request, GError **error) {
+    Gate *turn = gate_enter(&request->app->queries, error);
+    if (!turn)
+        return NULL;
+    Selected *self = selected_new(request, snapshot_open(request->app->store));
+    self->turn = turn;
+    return self;
+}
+
 static bool pick(Selected *self, Request *request, const char *prefix, Page page, GError **error) {
     ProfileFilter filter = {.after = page.after, .text = page.text, .limit = page.limit};
     snapshot_set_deadline(self->snapshot, self->asked.query.deadline);
@@ -53,8 +63,17 @@ Selected *select_page(Request *request, Page page, GError **error) {
                : NULL;
 }
 
+Selected *select_every(Request *request, GError **error) {
+    g_autoptr(Selected) self = take_turn(request, error);
+    bool selected = self && pick(self, request, "", (Page){.limit = EVERY_PROFILE}, error) &&
+                    request_check_parameters(request, error);
+    return selected ? g_steal_pointer(&self) : NULL;
+}
+
 static Selected *select_sides(Request *request, bool with_base, GError **error) {
-    g_autoptr(Selected) self = selected_new(request, snapshot_open(request->app->store));
+    g_autoptr(Selected) self = take_turn(request, error);
+    if (!self)
+        return NULL;
     self->base = with_base ? selected_new(request, self->snapshot) : NULL;
     bool selected = pick_for_query(self, request, "", error) &&
                     (!with_base || pick_for_query(self->base, request, "base.", error)) &&
@@ -74,7 +93,8 @@ Selected *select_for_comparison(Request *request, GError **error) {
     return select_sides(request, with_base, error);
 }
 
-void selected_lift_deadline(Selected *selected) {
+void selected_begin_streaming(Selected *selected) {
+    g_clear_pointer(&selected->turn, gate_leave);
     selected->asked.query.deadline = 0;
     snapshot_set_deadline(selected->snapshot, 0);
 }
@@ -87,5 +107,6 @@ void selected_free(Selected *selected) {
     g_clear_pointer(&selected->snapshot, snapshot_close);
     owned_query_clear(&selected->asked);
     vec_clear(&selected->refs);
+    g_clear_pointer(&selected->turn, gate_leave);
     g_free(selected);
 }

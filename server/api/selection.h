@@ -10,6 +10,7 @@ typedef struct Selected {
     Snapshot *snapshot;
     ProfileRefs refs;
     struct Selected *base; /* the baseline of a comparison, or NULL; it shares the snapshot */
+    Gate *turn;            /* NULL if it holds none */
 
     Profile *loaded;
     unsigned loaded_index;
@@ -29,14 +30,18 @@ typedef struct {
 /* Only the first step of a query. */
 Selected *select_page(Request *request, Page page, GError **error);
 
+/* The same with no limit. This and those below wait for a turn, and hold it until they are freed.
+ */
+Selected *select_every(Request *request, GError **error);
+
 /* Every step but the rendering. */
 Selected *select_for_query(Request *request, GError **error);
 
 /* The same, with a `base` if any parameter starts with "base.". */
 Selected *select_for_comparison(Request *request, GError **error);
 
-/* For a streamed reply, whose pace the client sets. */
-void selected_lift_deadline(Selected *selected);
+/* Lifts the deadline and ends the turn, for a streamed reply, whose pace the client sets. */
+void selected_begin_streaming(Selected *selected);
 
 void selected_free(Selected *selected);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selected, selected_free)

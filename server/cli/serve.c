@@ -77,6 +77,7 @@ static bool serve(Settings *settings, GError **error) {
                settings->query_seconds,
                settings->source_paths,
                meter};
+    app_limit_queries(&app, settings->max_queries);
     HttpServer *server = http_server_start(
         listener, (Site){api_routes, &app, &access, meter, settings->clients}, error);
     if (server) {

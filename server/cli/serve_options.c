@@ -50,12 +50,14 @@ static bool check_urls(const char *option, char **urls) {
 }
 
 static Settings defaults(void) {
+    unsigned cpus = this_host_usable_cpus();
     return (Settings){
         .clients = {.idle_seconds = 120, .idle_pipe_seconds = 3600},
         .max_profiles = 5000,
+        .max_queries = MAX(cpus, 4), /* so that a heavy one or two hold up nobody */
         .query_seconds = 30,
         .ingest = {.max_upload = 32 * GIB,
-                   .workers = this_host_usable_cpus(),
+                   .workers = cpus,
                    .worker = {.max_expanded = 256 * GIB,
                               .max_memory = 4 * GIB,
                               .max_seconds = 1800}},
@@ -67,7 +69,7 @@ bool settings_read(char **arguments, Settings *settings) {
     g_autofree char *listen = NULL, *host_symbols = NULL, *max_upload = NULL, *max_expanded = NULL;
     g_autofree char *workers = NULL, *memory = NULL, *time = NULL, *max_profiles = NULL;
     g_autofree char *query_time = NULL, *public_url = NULL, *anonymous = NULL;
-    g_autofree char *client_time = NULL, *pipe_time = NULL;
+    g_autofree char *client_time = NULL, *pipe_time = NULL, *max_queries = NULL;
     gboolean team = FALSE;
     g_autofree char *max_disk = NULL, *retain = NULL, *retain_originals = NULL;
     /* clang-format off */
@@ -108,6 +110,8 @@ bool settings_read(char **arguments, Settings *settings) {
          "Computing time for one decode (30m)", "AGE"},
         {"max-profiles", 0, 0, G_OPTION_ARG_STRING, &max_profiles,
          "The most profiles that one query merges (5000)", "N"},
+        {"max-queries", 0, 0, G_OPTION_ARG_STRING, &max_queries,
+         "Queries that compute at once (the usable CPUs, and at least 4)", "N"},
         {"query-time", 0, 0, G_OPTION_ARG_STRING, &query_time,
          "Computing time for one query (30s)", "AGE"},
         {"client-silence", 0, 0, G_OPTION_ARG_STRING, &client_time,
@@ -148,5 +152,6 @@ bool settings_read(char **arguments, Settings *settings) {
            cli_age("--worker-time", time, &ingest->worker.max_seconds) &&
            cli_folders("--source-path", settings->source_paths) &&
            cli_age("--query-time", query_time, &settings->query_seconds) &&
+           cli_count("--max-queries", max_queries, &settings->max_queries) &&
            cli_count("--max-profiles", max_profiles, &settings->max_profiles);
 }

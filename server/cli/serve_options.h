@@ -14,7 +14,7 @@ typedef struct {
     Role anonymous;
     char **symbol_paths, **source_paths;
     bool host_symbols;
-    unsigned max_profiles;
+    unsigned max_profiles, max_queries;
     uint64_t query_seconds;
     ClientLimits clients;
     IngestSettings ingest;

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { get } from "node:http";
 import { test } from "node:test";
 
+import { until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 
 test("an expression that explodes is refused by name, and the server goes on", async (t) => {
@@ -27,4 +30,42 @@ test("a query that would take many minutes ends at --query-time", async (t) => {
   const reply = await server.get("top", { focus: ".+.+[#%]" });
   assertRefused(reply, 422, /--query-time/);
   assert.equal(reply.json.error.code, "too-costly");
+});
+
+const untilMetric = (server, line) => until(line, async () => (await server.request("GET", "/metrics")).text.includes(`\nstackyard_${line}\n`));
+
+test("past --max-queries a query waits, then gets 503, while lists and uploads go on", async (t) => {
+  const server = await startServer(t, { args: ["--max-queries", "1", "--query-time", "6s"] });
+  await server.upload(Array.from({ length: 20000 }, (_, i) => `${"a".repeat(200)}${i} 1\n`).join(""));
+  const endless = server.get("top", { focus: ".+.+[#%]" });
+  await untilMetric(server, "queries_running 1");
+  const others = [["top"], ["flame"], ["export"], ["search", { q: "a" }]].map((query) => server.get(...query));
+  const { id } = await server.upload("main 1\n");
+  assert.equal((await server.api("profiles")).profiles.length, 2);
+  for (const reply of await Promise.all(others)) {
+    assertRefused(reply, 503, /^queries .* 1 at once \(--max-queries\)/);
+    assert.match(reply.headers["retry-after"], /^\d+$/);
+  }
+  assertRefused(await endless, 422, /--query-time/);
+  assert.deepEqual(await server.stacks({ profile: id }), { main: 1 });
+});
+
+test("queries take turns, and one that is refused gives its turn back", async (t) => {
+  const server = await startServer(t, { args: ["--max-queries", "1"] });
+  await server.upload("main 1\n");
+  const routes = Array(10).fill(["top", "flame", "export"]).flat();
+  const replies = await Promise.all(routes.flatMap((route) => [server.get(route), server.get(route, { profile: "absent" })]));
+  assert.deepEqual(replies.map(({ status }) => status), routes.flatMap(() => [200, 404]));
+});
+
+test("a download that is not read holds up only other exports", async (t) => {
+  const server = await startServer(t, { args: ["--max-queries", "1", "--query-time", "6s"] });
+  const trunk = Array.from({ length: 40 }, (_, i) => `${"a".repeat(1000)}${i}`).join(";");
+  await server.upload(Array.from({ length: 500 }, (_, i) => `${trunk};leaf${i} 1\n`).join(""));
+  const [unread] = await once(get(`${server.url}/api/v1/export`, { agent: false }), "response");
+  assert.equal((await server.api("top")).weight, 500);
+  assertRefused(await server.get("export"), 503, /^exports .*--max-queries/);
+  unread.destroy();
+  await untilMetric(server, "exports_in_flight 0");
+  assert.equal((await server.get("export", { format: "pprof" })).status, 200);
 });

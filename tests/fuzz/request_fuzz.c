@@ -30,6 +30,7 @@ static App *app(void) {
     if (!app.store) {
         signal(SIGPIPE, SIG_IGN); /* nobody reads a streamed reply */
         app.store = archive_store();
+        app_limit_queries(&app, 1);
         add_profile("web-1", "prod", "app;main;work 30\napp;main;idle 5");
         add_profile("web-2", "prod", "app;main;work 32\napp;main;work;work 1");
         add_profile("web-1", "test", "app;main;work 10\ntool;main;sleep@/lib/libc.so.6 7");
@@ -81,6 +82,7 @@ static void answer(char **lines) {
             g_error("a bad request was taken for the server's fault: %s", error->message);
     }
     request_clear(&request);
+    g_assert_cmpuint(gate_occupancy(&app()->queries) + gate_occupancy(&app()->exports), ==, 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
