@@ -19,14 +19,40 @@ bool store_refresh_outdated(Store *store, GError **error) {
     return store_end_write(store, error);
 }
 
+void store_hold_refresh(Store *store, const char *id, unsigned seconds) {
+    int64_t end = g_get_monotonic_time() + (int64_t)seconds * G_USEC_PER_SEC;
+    pthread_mutex_lock(&store->holds_lock);
+    g_hash_table_insert(store->refresh_holds, g_strdup(id), g_memdup2(&end, sizeof end));
+    pthread_mutex_unlock(&store->holds_lock);
+}
+
+/* As a JSON array, for the caller to free. Holds that have lapsed are forgotten. */
+static char *held_ids(Store *store) {
+    g_autoptr(json_t) ids = json_array();
+    GHashTableIter each;
+    pthread_mutex_lock(&store->holds_lock);
+    g_hash_table_iter_init(&each, store->refresh_holds);
+    for (gpointer id = NULL, end = NULL; g_hash_table_iter_next(&each, &id, &end);)
+        if (*(int64_t *)end > g_get_monotonic_time())
+            json_array_append_new(ids, json_string(id));
+        else
+            g_hash_table_iter_remove(&each);
+    pthread_mutex_unlock(&store->holds_lock);
+    return json_dumps(ids, JSON_COMPACT);
+}
+
 bool store_next_refresh(Store *store, Refresh *refresh, GError **error) {
-    Db *db = store_borrow_reader(store);
-    g_autoptr(json_t) row = db_row(
-        db, SQL("SELECT key, id, requests, may_worsen, connection_broke, size, format"
-                " FROM refreshes CROSS JOIN profiles ON key = refreshes.profile"
-                " JOIN summaries ON summaries.profile = key ORDER BY time DESC, key DESC LIMIT 1"));
-    bool read = db_check(db, error);
-    store_return_reader(store, db);
+    g_autofree char *held = held_ids(store);
+    g_autoptr(json_t) rows =
+        store_read_rows(store,
+                        SQL("SELECT key, id, requests, may_worsen, connection_broke, size, format"
+                            " FROM refreshes CROSS JOIN profiles ON key = refreshes.profile"
+                            " JOIN summaries ON summaries.profile = key"
+                            " WHERE id NOT IN (SELECT value FROM json_each(?))"
+                            " ORDER BY time DESC, key DESC LIMIT 1",
+                            sql_text(held)),
+                        error);
+    const json_t *row = json_array_get(rows, 0);
     *refresh = (Refresh){
         .profile = row_integer(row, "key"),
         .requests = row_integer(row, "requests"),
@@ -36,7 +62,7 @@ bool store_next_refresh(Store *store, Refresh *refresh, GError **error) {
     };
     g_strlcpy(refresh->id.text, row_text(row, "id"), sizeof refresh->id.text);
     g_strlcpy(refresh->format, row_text(row, "format"), sizeof refresh->format);
-    return read;
+    return rows != NULL;
 }
 
 static void dequeue(Db *db, const Refresh *refresh) {

@@ -14,7 +14,11 @@ typedef struct {
     uint64_t size;
 } Refresh;
 
-/* The newest profile in the queue. */
+/* Keeps a profile's refresh from starting for so long, or with 0 no longer. A restart forgets it.
+ */
+void store_hold_refresh(Store *store, const char *id, unsigned seconds);
+
+/* The newest profile in the queue that is not held. */
 bool store_next_refresh(Store *store, Refresh *refresh, GError **error);
 
 /* Swaps the new result in, in one transaction. If it has fewer samples, names or whole stacks than

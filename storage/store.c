@@ -134,6 +134,8 @@ Store *store_open(const char *folder, GError **error) {
         .held_files = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
         .known_files = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
         .writer_lock = PTHREAD_MUTEX_INITIALIZER,
+        .holds_lock = PTHREAD_MUTEX_INITIALIZER,
+        .refresh_holds = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
         .readers_lock = PTHREAD_MUTEX_INITIALIZER,
         .idle_readers = g_ptr_array_new_with_free_func((GDestroyNotify)db_close),
     };
@@ -147,6 +149,7 @@ void store_close(Store *store) {
     g_hash_table_unref(store->symbol_changes);
     g_hash_table_unref(store->held_files);
     g_hash_table_unref(store->known_files);
+    g_hash_table_unref(store->refresh_holds);
     g_ptr_array_unref(store->spared_originals);
     json_decref(store->spared_files);
     fd_clear(&store->files);

@@ -57,6 +57,9 @@ struct Store {
     GPtrArray *spared_originals;
     json_t *spared_files;
 
+    pthread_mutex_t holds_lock;
+    GHashTable *refresh_holds; /* a profile's id to the g_get_monotonic_time at which it lapses */
+
     pthread_mutex_t readers_lock;
     GPtrArray *idle_readers;
 };

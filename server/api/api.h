@@ -32,7 +32,8 @@ extern const Route api_routes[];
 
 Handler api_upload, api_list_uploads;
 Handler api_list_profiles, api_get_profile, api_get_original;
-Handler api_attach, api_missing_symbols, api_get_symbols, api_delete_symbols;
+Handler api_attach, api_hold_refresh, api_release_refresh;
+Handler api_missing_symbols, api_get_symbols, api_delete_symbols;
 Handler api_serve_executable, api_serve_debuginfo;
 Handler api_edit_profile, api_delete_profile, api_list_labels;
 Handler api_top, api_flame, api_function, api_timeline, api_diff, api_trend, api_search, api_export;

@@ -1,6 +1,11 @@
 /* Files for one profile: what a build-id cannot vouch for. */
 #include "decoder/base/error.h"
 #include "server/api/api.h"
+#include "storage/refreshes.h"
+
+enum {
+    HOLD_SECONDS = 60
+};
 
 typedef struct {
     Attachment attachment; /* its strings belong to the request */
@@ -71,4 +76,21 @@ bool api_attach(Request *request, GError **error) {
         request->body = (BodyReceiver){take, finish, NULL, g_memdup2(&attaching, sizeof attaching),
                                        attaching_free};
     return attaching.upload != NULL;
+}
+
+static bool set_hold(Request *request, unsigned seconds, GError **error) {
+    if (!request_check_parameters(request, error) ||
+        !store_check_attachable(request->app->store, request->argument, error))
+        return false;
+    store_hold_refresh(request->app->store, request->argument, seconds);
+    ingest_wake(request->app->ingest);
+    return reply_no_content(request);
+}
+
+bool api_hold_refresh(Request *request, GError **error) {
+    return set_hold(request, HOLD_SECONDS, error);
+}
+
+bool api_release_refresh(Request *request, GError **error) {
+    return set_hold(request, 0, error);
 }

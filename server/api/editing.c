@@ -100,5 +100,5 @@ bool api_delete_profile(Request *request, GError **error) {
         !store_delete_profile(request->app->store, request->argument, error))
         return false;
     ingest_wake(request->app->ingest);
-    return reply_static(request, MHD_HTTP_NO_CONTENT, "text/plain", "", 0);
+    return reply_no_content(request);
 }

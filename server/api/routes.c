@@ -1,8 +1,7 @@
 #include "server/api/api.h"
 
 const Route api_routes[] = {
-    /* The pages hold no data, and must open without the cookie, which a link from elsewhere lacks.
-     */
+    /* The pages hold no data, and must open without the cookie, which outside links lack. */
     {"GET", "/", ROLE_NONE, api_page},
     {"GET", "/p/*", ROLE_NONE, api_page},
     {"GET", "/merged", ROLE_NONE, api_page},
@@ -36,6 +35,8 @@ const Route api_routes[] = {
     {"DELETE", "/api/v1/profiles/*", ROLE_WRITE, api_delete_profile},
     {"GET", "/api/v1/profiles/*/original", ROLE_WRITE, api_get_original},
     {"PUT", "/api/v1/profiles/*/files", ROLE_UPLOAD, api_attach},
+    {"PUT", "/api/v1/profiles/*/hold", ROLE_UPLOAD, api_hold_refresh},
+    {"DELETE", "/api/v1/profiles/*/hold", ROLE_UPLOAD, api_release_refresh},
     {"GET", "/api/v1/labels", ROLE_READ, api_list_labels},
 
     {"GET", "/api/v1/symbols/missing", ROLE_READ, api_missing_symbols},

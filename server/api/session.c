@@ -41,7 +41,7 @@ bool api_end_session(Request *request, GError **error) {
     if (!request_check_parameters(request, error) ||
         (secret && !store_end_session(request->app->store, secret, error)))
         return false;
-    reply_static(request, MHD_HTTP_NO_CONTENT, "text/plain", "", 0);
+    reply_no_content(request);
     set_cookie(request, "", 0);
     return true;
 }

@@ -53,7 +53,7 @@ bool api_delete_symbols(Request *request, GError **error) {
         !store_delete_symbols(request->app->store, id.hex, error))
         return false;
     ingest_wake(request->app->ingest);
-    return reply_static(request, MHD_HTTP_NO_CONTENT, "text/plain", "", 0);
+    return reply_no_content(request);
 }
 
 static bool serve_file(Request *request, SymbolKind kind, GError **error) {

@@ -43,5 +43,5 @@ bool api_add_token(Request *request, GError **error) {
 bool api_revoke_token(Request *request, GError **error) {
     return request_check_parameters(request, error) && check_name(request->argument, error) &&
            store_revoke_token(request->app->store, request->argument, error) &&
-           reply_static(request, MHD_HTTP_NO_CONTENT, "text/plain", "", 0);
+           reply_no_content(request);
 }

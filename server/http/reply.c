@@ -70,6 +70,10 @@ bool reply_static(Request *request, unsigned status, const char *media_type, con
                  MHD_create_response_from_buffer(size, (void *)data, MHD_RESPMEM_PERSISTENT));
 }
 
+bool reply_no_content(Request *request) {
+    return reply_static(request, MHD_HTTP_NO_CONTENT, "text/plain", "", 0);
+}
+
 static GString *json_text(json_t *value) {
     g_autofree char *text = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     json_decref(value);

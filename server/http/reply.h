@@ -17,6 +17,8 @@ bool reply_text(Request *request, unsigned status, const char *media_type, GStri
 bool reply_static(Request *request, unsigned status, const char *media_type, const void *data,
                   size_t size);
 
+bool reply_no_content(Request *request);
+
 /* Takes over `fd`. */
 bool reply_file(Request *request, int fd, GError **error);
 

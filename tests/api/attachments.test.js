@@ -132,3 +132,16 @@ test("a source file is kept, and a new version replaces it", async (t) => {
   await server.stop();
   await untilFilesOnDisk(await startBareServer(t, { data: server.data }), 1);
 });
+
+test("a hold keeps one profile's refresh back until it is deleted", async (t) => {
+  const { server, id } = await withProfile(t, app.anonymous);
+  const older = await server.upload(app.anonymous, { _time: 1 });
+  const hold = (method, of = id) => server.request(method, `/api/v1/profiles/${of}/hold`);
+  assert.equal((await hold("PUT")).status, 204);
+  await attach(server, id, app.path, app.full);
+  await attached(server, older.id, app.path, app.full); // it would have come second
+  assert.equal((await server.api(`profiles/${id}`)).state, "refreshing");
+  assert.equal((await hold("DELETE")).status, 204);
+  assert.deepEqual(await settledStacks(server, id), NAMED);
+  assertRefused(await hold("PUT", "absent"), 404, /no profile/);
+});

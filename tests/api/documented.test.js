@@ -32,7 +32,7 @@ async function runExamples(t, page) {
   await server.upload(app.recording, { service: "api", commit: "9c1e" });
   const { id } = await server.upload(app.recordingWith({ path: "/opt/bin/app" }), { service: "api" });
   const env = { PATH: process.env.PATH, URL: server.url, ID: id, BUILD_ID: app.buildId };
-  const deletes = (example) => Number(example.includes("-X DELETE"));
+  const deletes = (example) => Number(example.includes("-X DELETE") && !example.endsWith("/hold"));
   const requests = [];
   for (const example of examplesOf(page).sort((a, b) => deletes(a) - deletes(b))) {
     assert.match(example, /\$URL/, "an example goes to the reader's own server");

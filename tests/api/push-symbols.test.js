@@ -1,21 +1,25 @@
 // Which files `stackyard push` sends beside a recording.
 import assert from "node:assert/strict";
-import { copyFileSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
 
 import { client, linkedIds, refuse, startRelay } from "../support/client.js";
 import { compileBusy, record, whyNoKernelNames, whyNoRecording } from "../support/live.js";
+import { PerfWriter } from "../support/perf-writer.js";
 import { outputOf, temporaryFolder } from "../support/process.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
 import { startServer } from "../support/server.js";
+import { tarOf } from "../support/symbols.js";
 import { saved } from "../support/uploads.js";
 
 const skip = await whyNoRecording();
 const noKernel = skip || (await whyNoKernelNames());
 const busy = skip || (await compileBusy("busy", ["-g", "-fomit-frame-pointer"]));
 const DWARF = ["-e", "cpu-clock:u", "--user-callchains", "--call-graph", "dwarf"];
+const NOTES = "/sys/kernel/notes";
 const NAMED = { "app;main;parse": 3 };
 const recordingOfApp = (program) => saved(recordingOfProgram(program, { "main;parse": 3 }));
 
@@ -28,11 +32,12 @@ async function startRemote(t, { args = ["--host-symbols", "no"], intercept } = {
     const result = await client(relay.url, ["push", ...words], options);
     const [profile] = linkedIds(result.stdout);
     assert.equal((await server.api(`profiles/${profile}`)).state, "ready");
-    return { ...result, profile, stacks: await server.stacks({ profile, inline: 0 }), sent: relay.puts().slice(1) };
+    return { ...result, profile, stacks: await server.stacks({ profile, inline: 0 }), sent: relay.puts().slice(1).filter(({ url }) => !url.pathname.endsWith("/hold")) };
   };
   return { server, push };
 }
 
+const isArchive = (url) => url.pathname === "/api/v1/profiles" && !url.search;
 const attachedPaths = (sent) => sent.map(({ url }) => url.searchParams.get("path")).filter(Boolean);
 
 function assertSome(stacks, pattern) {
@@ -99,7 +104,7 @@ test("a program given by itself goes to the symbol store", async (t) => {
 });
 
 test("if symbols are refused, the link is still printed and the status is 1", async (t) => {
-  const intercept = ({ method, url }, response) => method === "PUT" && !url.search && !refuse(response, 507, "no room");
+  const intercept = ({ url }, response) => isArchive(url) && !refuse(response, 507, "no room");
   const { push } = await startRemote(t, { intercept });
   const { status, stderr, stacks } = await push([recordingOfApp(await compileProgram(["parse"]))]);
   assert.deepEqual([status, stacks], [1, { "app;[app];[app]": 3 }]);
@@ -108,7 +113,7 @@ test("if symbols are refused, the link is still printed and the status is 1", as
 
 test("after a 503 the archive of symbols is packed again from its start", async (t) => {
   let refusals = 1;
-  const intercept = ({ method, url }, response) => method === "PUT" && !url.search && refusals-- && !refuse(response, 503, "busy");
+  const intercept = ({ url }, response) => isArchive(url) && refusals-- && !refuse(response, 503, "busy");
   const { push } = await startRemote(t, { intercept });
   const { status, stacks, sent } = await push([recordingOfApp(await compileProgram(["parse"]))]);
   assert.deepEqual([status, stacks, sent.length], [0, NAMED, 2]);
@@ -185,6 +190,48 @@ test("kallsyms is sent", { skip: noKernel }, async (t) => {
   const { push } = await startRemote(t);
   const { stacks } = await push([await record(["-e", "cpu-clock", "-g"], [busy, "kernel"])]);
   assertSome(stacks, /sys_getppid/);
+});
+
+/** A recording of this kernel in its function `schedule`, and perhaps in a module; null if that is hidden. */
+function kernelRecording({ withModule = false } = {}) {
+  const kallsyms = readFileSync("/proc/kallsyms", "utf8");
+  const [text, schedule] = ["_text", "schedule"].map((name) => BigInt(`0x${new RegExp(`^(\\w+) T ${name}$`, "m").exec(kallsyms)?.[1] ?? 0}`));
+  const note = /\x04\0\0\0\x14\0\0\0\x03\0\0\0GNU\0(.{20})/s.exec(existsSync(NOTES) ? readFileSync(NOTES, "latin1") : ""); // eslint-disable-line no-control-regex
+  if (!text || !schedule || !note) return null;
+  const buildId = Buffer.from(note[1], "latin1").toString("hex");
+  const writer = new PerfWriter().comm(7, "app").mmap({ pid: -1, path: "[kernel.kallsyms]_text", address: text, size: 1 << 26, offset: text, buildId });
+  writer.sample({ pid: 7, kernel: [schedule + 1n] });
+  const address = text + (1n << 27n);
+  if (withModule) writer.mmap({ pid: -1, path: "[made_up]", address, size: 4096 }).sample({ pid: 7, kernel: [address + 1n] });
+  return { buildId, path: saved(writer.file()) };
+}
+const hiddenKernel = !kernelRecording() && "this kernel's addresses or build-id are hidden";
+
+test("a kernel's kallsyms is sent once", { skip: hiddenKernel }, async (t) => {
+  const { push } = await startRemote(t);
+  for (const requests of [1, 0]) {
+    const { status, stacks, sent } = await push([kernelRecording().path]);
+    assert.deepEqual([status, stacks, sent.length], [0, { "app;schedule": 1 }, requests]);
+  }
+});
+
+test("beside another boot's kallsyms, this one is attached only for modules", { skip: hiddenKernel }, async (t) => {
+  const { server, push } = await startRemote(t);
+  const { buildId, path } = kernelRecording();
+  await server.upload(await tarOf({ [`[kernel.kallsyms]/${buildId}/kallsyms`]: Buffer.from("ffffffff92000000 T _text\n") }));
+  assert.deepEqual((await push([path])).sent, []);
+  const { stacks, sent } = await push([kernelRecording({ withModule: true }).path]);
+  assert.deepEqual([stacks["app;schedule"], attachedPaths(sent)], [1, ["/proc/kallsyms"]]);
+});
+
+test("however many files are sent, the profile is refreshed once", async (t) => {
+  const { server, push } = await startRemote(t);
+  const program = await compileProgram(["parse"]);
+  const [source] = /\/\S+\/app\.c/.exec(await outputOf("readelf", ["--debug-dump=info", program.path]));
+  writeFileSync(source, randomBytes(8 << 20)); // slow enough to send that a refresh could end meanwhile
+  const { stacks, sent } = await push([recordingOfApp(program), "--sources", dirname(source)]);
+  await server.stop();
+  assert.deepEqual([stacks, sent.length, server.log.match(/refreshed \/p\//g).length], [NAMED, 2, 1]);
 });
 
 test("a JIT map is sent", { skip }, async (t) => {

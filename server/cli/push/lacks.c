@@ -19,9 +19,13 @@ static bool has_kernel_modules(const Profile *profile) {
     return false;
 }
 
+static bool is_of_kind(const json_t *theirs, SymbolKind kind) {
+    return g_str_equal(reply_text(theirs, "kind"), symbol_kind_name(kind));
+}
+
 /* One build-id may stand for a stripped file and a full one, so only the content settles it. */
 static bool serves_as(const json_t *theirs, const Profile *local, const UsedFile *file) {
-    if (!g_str_equal(reply_text(theirs, "kind"), symbol_kind_name(file->kind)))
+    if (!is_of_kind(theirs, file->kind))
         return false;
     if (file->kind != SYMBOL_KALLSYMS && !g_str_equal(reply_text(theirs, "path"), file->path))
         return false;
@@ -46,9 +50,19 @@ bool store_lacks(const json_t *listing, const UsedFile *file) {
          dwarf = file->has_dwarf;
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *theirs = json_array_get(files, i);
-        code &= !g_str_equal(reply_text(theirs, "kind"), symbol_kind_name(SYMBOL_EXECUTABLE));
+        if (is_of_kind(theirs, SYMBOL_KALLSYMS) != (file->kind == SYMBOL_KALLSYMS))
+            continue; /* it shares its build-id with vmlinux, and neither does for the other */
+        code &= !is_of_kind(theirs, SYMBOL_EXECUTABLE);
         symbols &= !json_is_true(json_object_get(theirs, "has_symbols"));
         dwarf &= !json_is_true(json_object_get(theirs, "has_dwarf"));
     }
     return code || symbols || dwarf;
+}
+
+bool profile_has_kallsyms(const json_t *stored) {
+    const json_t *files = json_object_get(stored, "files");
+    for (size_t i = 0; i < json_array_size(files); i++)
+        if (is_of_kind(json_array_get(files, i), SYMBOL_KALLSYMS))
+            return true;
+    return false;
 }

@@ -9,3 +9,6 @@ bool profile_lacks(const json_t *stored, const Profile *local, const UsedFile *f
 
 /* `listing` is what the symbol store has under the file's build-id, or NULL. */
 bool store_lacks(const json_t *listing, const UsedFile *file);
+
+/* Whether the server's decode had a kallsyms of any boot. */
+bool profile_has_kallsyms(const json_t *stored);

@@ -48,6 +48,7 @@ static void supply_files(Supply *supply, const PushOptions *options, const PushI
     supply_symbols(supply, used_files_list(used));
     if (options->sources)
         supply_sources(supply, options->sources);
+    supply_end(supply);
     supply->local = NULL;
 }
 

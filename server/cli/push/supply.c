@@ -14,9 +14,24 @@ static void report(Supply *self, const char *what, const GError *error) {
     self->shut_out |= client_is_shut_out(error);
 }
 
+/* If this fails, the profile is only refreshed more often. */
+static void hold_refresh(Supply *self) {
+    g_autofree char *target = g_strconcat(self->route, "/hold", NULL);
+    json_decref(client_put(self->client, target, NULL, NULL, NULL));
+    self->holds_refresh = true;
+}
+
+void supply_end(Supply *supply) {
+    g_autofree char *target = g_strconcat(supply->route, "/hold", NULL);
+    if (supply->holds_refresh && !supply->shut_out)
+        client_delete(supply->client, target, NULL); /* or else it lapses */
+}
+
 static bool put(Supply *self, const char *target, Body *body, const char *what) {
     if (self->shut_out)
         return false;
+    if (!self->holds_refresh)
+        hold_refresh(self);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) reply = client_put(self->client, target, body, what, &error);
     if (!reply)
@@ -42,7 +57,14 @@ static bool is_wanted_in_store(Supply *self, const UsedFile *file) {
     return !self->shut_out && store_lacks(listing, file);
 }
 
-/* True if the store now has every one of `files` that has a build-id. */
+/* A kallsyms does not say whose it is, so it is named as in perf's cache. */
+static char *name_in_archive(const UsedFile *file) {
+    return file->kind == SYMBOL_KALLSYMS
+               ? g_strconcat(KERNEL_PATH "/", file->build_id.hex, "/kallsyms", NULL)
+               : g_strdup(path_base_name(file->path));
+}
+
+/* True if the store now has every one of `files`, each of which has a build-id. */
 static bool fill_store(Supply *self, const GPtrArray *files) {
     g_autoptr(Body) archive = body_new(PACK_TAR_ZSTD);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -50,9 +72,10 @@ static bool fill_store(Supply *self, const GPtrArray *files) {
     for (unsigned i = 0; i < files->len && !self->shut_out; i++) {
         const UsedFile *file = files->pdata[i];
         const char *id = file->build_id.hex;
-        if (*id && g_hash_table_add(seen, g_strconcat(id, symbol_kind_name(file->kind), NULL)) &&
+        g_autofree char *name = name_in_archive(file);
+        if (g_hash_table_add(seen, g_strconcat(id, symbol_kind_name(file->kind), NULL)) &&
             is_wanted_in_store(self, file))
-            complete &= add(self, archive, path_base_name(file->path), file->fd);
+            complete &= add(self, archive, name, file->fd);
     }
     unsigned count = body_file_count(archive);
     g_autofree char *what =
@@ -85,25 +108,31 @@ static void identify(Supply *self, const UsedFile *file, bool by_id) {
     }
 }
 
+/* The first kallsyms of a kernel goes to the store, for its later recordings too. If the server has
+ * one already, this one is of another boot, and is for this profile alone. */
+static bool is_for_one_profile(Supply *self, const UsedFile *file) {
+    return !file->build_id.hex[0] ||
+           (file->kind == SYMBOL_KALLSYMS &&
+            (profile_has_kallsyms(self->stored) || !is_wanted_in_store(self, file)));
+}
+
 void supply_symbols(Supply *supply, const GPtrArray *files) {
-    g_autoptr(GPtrArray) lacking = g_ptr_array_new();
-    g_autoptr(GPtrArray) in_store = g_ptr_array_new(); /* but unidentified by the recording */
-    for (unsigned i = 0; i < files->len; i++)
-        if (profile_lacks(supply->stored, supply->local, files->pdata[i]))
-            g_ptr_array_add(lacking, files->pdata[i]);
-    bool store_is_filled = fill_store(supply, lacking);
-    for (unsigned i = 0; i < lacking->len; i++) {
-        UsedFile *file = lacking->pdata[i];
-        bool has_id = file->build_id.hex[0];
-        if (has_id && file->asked_by_id)
+    g_autoptr(GPtrArray) for_store = g_ptr_array_new();
+    for (unsigned i = 0; i < files->len; i++) {
+        UsedFile *file = files->pdata[i];
+        if (!profile_lacks(supply->stored, supply->local, file))
             continue;
-        if (has_id && store_is_filled)
-            g_ptr_array_add(in_store, file);
-        else
+        if (is_for_one_profile(supply, file))
             identify(supply, file, false);
+        else
+            g_ptr_array_add(for_store, file);
     }
-    for (unsigned i = 0; i < in_store->len; i++)
-        identify(supply, in_store->pdata[i], true);
+    bool store_is_filled = fill_store(supply, for_store);
+    for (unsigned i = 0; i < for_store->len; i++) {
+        const UsedFile *file = for_store->pdata[i];
+        if (!file->asked_by_id)
+            identify(supply, file, store_is_filled);
+    }
 }
 
 void supply_sources(Supply *supply, const char *folder) {

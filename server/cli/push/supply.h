@@ -13,11 +13,15 @@ typedef struct {
     const Profile *local; /* the same recording, decoded here */
 
     bool failed, shut_out;
+    bool holds_refresh;
 } Supply;
 
 /* `files` are the UsedFiles of the local decode. Those with a build-id go to the symbol store in
- * one archive. Attachments follow, the quick ones last, so that refreshes fold together. */
+ * one archive; the others are attached. */
 void supply_symbols(Supply *supply, const GPtrArray *files);
 
 /* Attaches the source files under `folder` that the frames name. */
 void supply_sources(Supply *supply, const char *folder);
+
+/* Lets the server refresh the profile, once for all that was sent. */
+void supply_end(Supply *supply);

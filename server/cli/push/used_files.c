@@ -33,11 +33,14 @@ static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *
         .asked_by_id = request->build_id.hex[0],
         .fd = fcntl(candidate->fd, F_DUPFD_CLOEXEC, 0),
     };
+    if (file.kind == SYMBOL_KALLSYMS)
+        file.build_id = request->build_id;
     self->offered = g_memdup2(&file, sizeof file);
     return true;
 }
 
 static void survey(UsedFile *file) {
+    file->has_symbols = file->kind == SYMBOL_KALLSYMS;
     if (file->kind != SYMBOL_EXECUTABLE && file->kind != SYMBOL_DEBUG_FILE)
         return;
     g_autoptr(ElfFile) elf = elf_file_open(fcntl(file->fd, F_DUPFD_CLOEXEC, 0));

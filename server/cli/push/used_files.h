@@ -13,7 +13,7 @@ typedef struct {
     bool asked_by_id; /* the decoder knew the build-id before it had the file */
     int fd;
 
-    BuildId build_id; /* the file's own, if it is an ELF file with one */
+    BuildId build_id; /* an ELF file's own, or for a kallsyms its kernel's; may be empty */
     bool has_symbols, has_dwarf;
 } UsedFile;
 
