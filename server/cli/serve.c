@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 
 #include "server/api/api.h"
@@ -14,7 +15,8 @@ enum {
 };
 
 enum {
-    SHORTEST_SOUND_TOKEN = 16
+    SHORTEST_SOUND_TOKEN = 16,
+    SMALLEST_MAPPED_BLOCK = 256 << 10
 };
 
 /* Before any thread exists, so that all of them inherit it. */
@@ -26,6 +28,9 @@ static void prepare_process(sigset_t *stop_signals) {
     sigaddset(stop_signals, SIGTERM);
     sigprocmask(SIG_BLOCK, stop_signals, NULL);
     cli_allow_many_open_files(); /* an upload takes five */
+    /* Left to itself, glibc raises this after freeing a large block, and from then on each of its
+     * many arenas keeps twice as much free memory. */
+    mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
 }
 
 static void shut_down(HttpServer *server, Ingest *ingest) {

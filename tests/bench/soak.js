@@ -107,20 +107,23 @@ async function operate() {
   assert.ok([expected, 503].flat().includes(status), `${operation} got ${status}: ${text}`);
 }
 
-async function printResources(done) {
+async function measureResources(done) {
   await until("uploads to end", async () => !(await server.api("uploads")).uploads.length);
   const [, kilobytes] = /RssAnon:\s+(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"));
   const count = (what) => readdirSync(`/proc/${server.pid}/${what}`).length;
-  console.log(`| ${done} | ${(kilobytes / 1024).toFixed(0)} | ${count("fd")} | ${count("task")} |`);
+  const reading = { heap: kilobytes / 1024, descriptors: count("fd") };
+  console.log(`| ${done} | ${reading.heap.toFixed(1)} | ${reading.descriptors} | ${count("task")} |`);
+  return reading;
 }
 
 try {
   await upload(folded());
   const began = performance.now();
   console.log("| Operations | Heap (MiB) | Descriptors | Threads |\n|--:|--:|--:|--:|");
+  const readings = [];
   for (let tenth = 1; tenth <= 10; tenth++) {
     await runClients(OPERATIONS / 10, operate);
-    await printResources((tenth * OPERATIONS) / 10);
+    readings.push(await measureResources((tenth * OPERATIONS) / 10));
   }
   const seconds = (performance.now() - began) / 1000;
   await runClients(kept.length, async (i) => {
@@ -134,6 +137,10 @@ try {
   console.log(`\n${CLIENTS} clients, ${seconds.toFixed(0)} s. Outcomes: ${JSON.stringify(outcomes)}.`);
   console.log(`${kept.length} profiles came back whole, with their originals; ${deleted.length} were deleted.`);
   console.log(`Queries took ${median(queryTimes).toFixed(0)} ms at the median, and 99% under ${slow.toFixed(0)} ms.`);
+  // Caches fill at first, and SQLite keeps a descriptor for each reader that it has had at once.
+  const [halfway, last] = [readings[4], readings[9]];
+  assert.ok(last.heap < 1.2 * halfway.heap, "the heap is still growing");
+  assert.ok(last.descriptors < halfway.descriptors + CLIENTS, "descriptors are leaking");
 } finally {
   await server.stop();
 }
