@@ -99,15 +99,18 @@ static bool take_file(BackupCopy *copy, Tar *tar, struct archive_entry *entry, G
     g_auto(Fd) fd = create(copy, path);
     if (fd < 0)
         return fail_errno(error, "cannot create %s in %s", path, copy->path);
-    g_autofree void *buffer = g_malloc(COPY_SIZE);
-    for (ssize_t got; (got = archive_read_data(tar, buffer, COPY_SIZE));) {
-        if (got < 0)
-            return fail_as_cut(copy, error);
-        if (!fd_write_all(fd, buffer, (size_t)got))
+    /* By blocks, because archive_read_data would fill a sparse file's holes, however large. */
+    const void *block = NULL;
+    size_t size = 0;
+    la_int64_t offset = 0, written = 0;
+    while (archive_read_data_block(tar, &block, &size, &offset) == ARCHIVE_OK &&
+           offset == written) {
+        if (!fd_write_all(fd, block, size))
             return fail_errno(error, "cannot write %s in %s", path, copy->path);
-        copy->size += (uint64_t)got;
+        written += (la_int64_t)size;
     }
-    return true;
+    copy->size += (uint64_t)written;
+    return written == archive_entry_size(entry) || fail_as_cut(copy, error);
 }
 
 static bool finish(const BackupCopy *copy, GError **error) {

@@ -10,3 +10,5 @@ bool archive_decode(JobKind kind, Cursor script, Decoded *decoded, GError **erro
 
 /* `labels` are keys and values in turn, and end with NULL. */
 ProfileId archive_add(const Decoded *decoded, const char *const *labels);
+
+void remove_tree(const char *path);

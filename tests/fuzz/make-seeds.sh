@@ -5,7 +5,7 @@ set -eu
 [ $# -eq 1 ] || { echo "Usage: $0 FOLDER" >&2; exit 2; }
 seeds=$(realpath "$1") tests=$(realpath tests) work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-mkdir -p "$seeds/elf" "$seeds/dwarf" "$seeds/request" "$seeds/worker"
+mkdir -p "$seeds/backup" "$seeds/elf" "$seeds/dwarf" "$seeds/request" "$seeds/worker"
 cp "$tests"/api/fixtures/inlined.cc "$tests"/fuzz/seeds/*.[cs] "$work"
 cd "$work"
 
@@ -156,9 +156,24 @@ worker_seeds() {
     done
 }
 
+# In the file a space ends a line, and ~~ is a space.
 request_seeds() {
     tr ' ' '\n' <"$tests/fuzz/seeds/requests.txt" | awk -v to="$seeds/request/" '
-        /^\// { close(to n); n++ } { print >(to n) }'
+        /^\// { close(to n); n++ } { gsub(/~~/, " "); print >(to n) }'
+}
+
+backup_seeds() {
+    mkdir -p backup/originals backup/files
+    set -- backup-begun stackyard.db originals/0123456789.zst "files/$(printf %064d 0)" backup-complete
+    for file; do echo text >"backup/$file"; done
+    ln -s .. backup/originals/symboliclk
+    truncate -s 1M backup/originals/withahole0
+    for format in gnu pax; do
+        tar -C backup -b 1 -H $format -cf "$seeds/backup/$format" "$@"
+        for odd in symboliclk withahole0; do
+            tar -C backup -b 1 -H $format -cSf "$seeds/backup/$format-$odd" "$1" "originals/$odd"
+        done
+    done
 }
 
 X86="clang --target=x86_64-linux-gnu -fuse-ld=lld"
@@ -170,3 +185,4 @@ rare_seeds
 bundle_seeds
 worker_seeds
 request_seeds
+backup_seeds

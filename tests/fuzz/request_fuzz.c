@@ -1,5 +1,6 @@
-/* A query of a small archive: its path, then a line for each parameter. Each line also goes to the
- * parsers of sizes, ages, labels and function names. */
+/* A request to a small archive, in up to three parts: its path and a line for each parameter; its
+ * method and a line for each header or cookie; and its body. Each line of the first also goes to
+ * the parsers of sizes, ages, addresses, labels and function names. */
 #include <signal.h>
 
 #include "decoder/base/error.h"
@@ -7,13 +8,48 @@
 #include "decoder/symbols/demangle.h"
 #include "server/api/api.h"
 #include "server/api/labels.h"
+#include "server/client/address.h"
+#include "server/http/access.h"
+#include "server/http/listener.h"
+#include "server/http/origin.h"
 #include "server/query/family.h"
 #include "server/units.h"
 #include "tests/fuzz/archive.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/support/model.h"
 
-static void add_profile(const char *host, const char *environment, const char *stacks) {
+#define ADMIN_SECRET "sesame"
+
+/* These are random, so a request says ID in its path, and SESSION as its cookie. */
+static ProfileId editable;
+static char *session;
+
+/* It and the two functions stand in for libmicrohttpd's. */
+struct MHD_Connection {
+    char **parameters, **headers;
+};
+
+const char *MHD_lookup_connection_value(struct MHD_Connection *connection,
+                                        G_GNUC_UNUSED enum MHD_ValueKind kind, const char *key) {
+    size_t length = strlen(key);
+    for (char **line = connection->headers; *line; line++)
+        if (g_ascii_strncasecmp(*line, key, length) == 0 && (*line)[length] == ':')
+            return g_str_equal(*line, SESSION_COOKIE ":SESSION") ? session : *line + length + 1;
+    return NULL;
+}
+
+int MHD_get_connection_values_n(struct MHD_Connection *connection, enum MHD_ValueKind kind,
+                                MHD_KeyValueIteratorN iterator, void *iterator_cls) {
+    int count = 0;
+    for (bool more = true; more && connection->parameters[count]; count++) {
+        char *value = connection->parameters[count], *key = strsep(&value, "=");
+        more = iterator(iterator_cls, kind, key, strlen(key), value, value ? strlen(value) : 0) ==
+               MHD_YES;
+    }
+    return count;
+}
+
+static ProfileId add_profile(const char *host, const char *environment, const char *stacks) {
     g_autoptr(Profile) profile = profile_of("cpu-clock", stacks);
     g_autoptr(GBytes) packed = profile_pack(profile);
     g_autoptr(GString) script = g_string_append_c(g_string_new(NULL), 'a' + MESSAGE_PROFILE);
@@ -21,77 +57,135 @@ static void add_profile(const char *host, const char *environment, const char *s
     g_auto(Decoded) decoded = {0};
     g_assert_true(
         archive_decode(JOB_UPLOAD, cursor_over(script->str, script->len, false), &decoded, NULL));
-    archive_add(&decoded,
-                (const char *[]){"host", host, "env", environment, "requests", "9", NULL});
+    return archive_add(&decoded,
+                       (const char *[]){"host", host, "env", environment, "requests", "9", NULL});
 }
 
-static App *app(void) {
-    static App app = {.max_profiles = 10, .query_seconds = 2};
-    if (!app.store) {
-        signal(SIGPIPE, SIG_IGN); /* nobody reads a streamed reply */
-        app.store = archive_store();
-        app_limit_queries(&app, 1);
-        add_profile("web-1", "prod", "app;main;work 30\napp;main;idle 5");
-        add_profile("web-2", "prod", "app;main;work 32\napp;main;work;work 1");
-        add_profile("web-1", "test", "app;main;work 10\ntool;main;sleep@/lib/libc.so.6 7");
-        add_profile("web-2", "test", "app;main;work 11");
-    }
-    return &app;
+static App app = {.max_profiles = 10, .query_seconds = 2};
+
+static void stop_ingest(void) {
+    ingest_free(app.ingest);
+}
+
+static void prepare(void) {
+    signal(SIGPIPE, SIG_IGN); /* nobody reads a streamed reply */
+    app.store = archive_store();
+    app_limit_queries(&app, 1);
+    add_profile("web-1", "prod", "app;main;work 30\napp;main;idle 5");
+    add_profile("web-2", "prod", "app;main;work 32\napp;main;work;work 1");
+    add_profile("web-1", "test", "app;main;work 10\ntool;main;sleep@/lib/libc.so.6 7");
+    add_profile("web-2", "test", "app;main;work 11");
+    editable = add_profile("web-3", "spare", "app;main 1");
+    SecretHash admin = secret_hash(ADMIN_SECRET);
+    session = store_begin_session(app.store, &admin, NULL);
+    app.ingest = ingest_new(app.store, (IngestSettings){.workers = 1});
+    atexit(stop_ingest);
 }
 
 static bool needs_only_the_archive(const Route *route) {
-    static Handler *const queries[] = {
-        api_list_profiles, api_get_profile, api_list_labels, api_get_symbols, api_missing_symbols,
-        api_top,           api_flame,       api_function,    api_timeline,    api_diff,
-        api_trend,         api_search,      api_export};
-    for (size_t i = 0; i < G_N_ELEMENTS(queries); i++)
-        if (route->handle == queries[i])
+    static Handler *const handlers[] = {
+        api_list_profiles, api_get_profile, api_list_labels, api_get_symbols,  api_missing_symbols,
+        api_top,           api_flame,       api_function,    api_timeline,     api_diff,
+        api_trend,         api_search,      api_export,      api_edit_profile, api_get_session};
+    for (size_t i = 0; i < G_N_ELEMENTS(handlers); i++)
+        if (route->handle == handlers[i])
             return true;
     return false;
+}
+
+static void parse_addresses(const char *word) {
+    g_autofree char *origin = origin_of(word), *again = origin ? origin_of(origin) : NULL;
+    g_assert_cmpstr(again, ==, origin);
+    ListenAddress listening = {0};
+    listen_address_parse(word, &listening);
+    g_free(listening.host);
+    Address address = {0};
+    address_parse(word, &address, NULL);
+    address_clear(&address);
 }
 
 static void parse_word(const char *word) {
     uint64_t number = 0;
     if (parse_size(word, &number) || parse_age(word, &number))
         g_assert_true(number > 0 && number <= INT64_MAX);
+    parse_addresses(word);
     check_label(word, word, NULL);
-    g_autofree char *family = function_family(word);
-    g_assert_true(g_utf8_validate(family, -1, NULL));
     g_autoptr(GString) name = g_string_new(NULL);
     demangle(word, name);
+    if (!g_utf8_validate(word, -1, NULL)) /* a stored name is valid */
+        return;
+    g_autofree char *family = function_family(word);
+    g_assert_true(g_utf8_validate(family, -1, NULL));
 }
 
-static void answer(char **lines) {
-    Request request = {.app = app(),
-                       .method = g_strdup("GET"),
-                       .path = g_strdup(lines[0]),
-                       .base_url = g_strdup("http://localhost")};
-    for (char **line = lines + 1; *line; line++) {
-        char *sign = strchr(*line, '=');
-        if (sign)
-            *sign = '\0';
-        if (**line)
-            vec_push(&request.parameters, (Parameter){*line, sign ? sign + 1 : ""});
-    }
+static bool shows_a_secret(const Request *request) {
+    const char *authorization = request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
+    if (!authorization)
+        return access_session(request) == session;
+    gsize size = 0;
+    g_autofree guchar *pair = g_base64_decode(authorization + strcspn(authorization, " "), &size);
+    return strstr(authorization, ADMIN_SECRET) ||
+           memmem(pair, size, ":" ADMIN_SECRET, strlen(":" ADMIN_SECRET));
+}
+
+static bool admit(Request *request, GError **error) {
+    if (!access_check_site(request, error))
+        return false;
+    g_assert_true(text_is_clean(request->base_url, strlen(request->base_url)));
+    g_assert_true(request->access->team || origin_is_loopback(request->base_url));
+    /* No role is asked for, so that requests without a token reach the handlers too. */
+    g_assert_true(access_check_role(request, ROLE_NONE, NULL));
+    if (request->access->team && request->caller.role != ROLE_NONE)
+        g_assert_true(shows_a_secret(request));
+    request_body_size(request);
+    return true;
+}
+
+static bool answer(Request *request, Cursor body, GError **error) {
     g_autoptr(GString) allowed = g_string_new(NULL);
-    g_autoptr(GError) error = NULL;
-    const Route *route = route_find(api_routes, &request, allowed, NULL);
-    if (route && needs_only_the_archive(route) && !route->handle(&request, &error)) {
-        reply_error(&request, error);
-        if (request.status == MHD_HTTP_INTERNAL_SERVER_ERROR)
-            g_error("a bad request was taken for the server's fault: %s", error->message);
-    }
-    request_clear(&request);
-    g_assert_cmpuint(gate_occupancy(&app()->queries) + gate_occupancy(&app()->exports), ==, 0);
+    const Route *route =
+        admit(request, error) ? route_find(api_routes, request, allowed, error) : NULL;
+    if (!route || !request_parse(request, error))
+        return false;
+    if (!needs_only_the_archive(route))
+        return true;
+    return route->handle(request, error) &&
+           (!request->body.take ||
+            (request->body.take(request, body.at, cursor_left(&body), error) &&
+             request->body.finish(request, error)));
+}
+
+/* Those of `otherwise` if the part has no text, so there is at least one. */
+static char **lines_of(Cursor part, const char *otherwise) {
+    g_autofree char *text = g_strndup((const char *)part.at, cursor_left(&part));
+    return g_strsplit(*text ? text : otherwise, "\n", -1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (!size || !g_utf8_validate_len((const char *)data, size, NULL)) /* as request_parse does */
+    if (!size)
         return 0;
-    g_autofree char *text = g_strndup((const char *)data, size);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **line = lines; *line; line++)
+    if (!app.store)
+        prepare();
+    Cursor input = cursor_over(data, size, false);
+    g_auto(GStrv) target = lines_of(take_part(&input), "/");
+    g_auto(GStrv) head = lines_of(take_part(&input), "GET\nHost:localhost");
+    for (char **line = target; *line; line++)
         parse_word(*line);
-    answer(lines);
+
+    const Access access = {.team = size % 3,
+                           .public_url = size % 3 == 2 ? "https://profiles.example.com" : NULL,
+                           .admin = secret_hash(ADMIN_SECRET),
+                           .store = app.store};
+    GString *path = g_string_new(target[0]);
+    g_string_replace(path, "ID", editable.text, 1);
+    Request request = {&app, &(struct MHD_Connection){target + 1, head + 1}, g_strdup(head[0]),
+                       g_string_free(path, FALSE), &access};
+    g_autoptr(GError) error = NULL;
+    if (!answer(&request, input, &error))
+        reply_error(&request, error);
+    if (request.status == MHD_HTTP_INTERNAL_SERVER_ERROR)
+        g_error("a bad request was taken for the server's fault: %s", error->message);
+    request_clear(&request);
+    g_assert_cmpuint(gate_occupancy(&app.queries) + gate_occupancy(&app.exports), ==, 0);
     return 0;
 }

@@ -11,7 +11,7 @@ shift 2
 export G_SLICE=always-malloc G_DEBUG=fatal-criticals UBSAN_OPTIONS=print_stacktrace=1
 export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=256:quarantine_size_mb=32
 
-# Two targets write to an archive, and would wait for the disk.
+# Some targets write to a data folder, and would wait for the disk.
 [ ! -w /dev/shm ] || export TMPDIR=/dev/shm
 
 for target; do
