@@ -5,16 +5,13 @@
 
 /* The checks here fail by setting the sticky error. */
 static SqlValue attachable_key(Db *db, const char *id) {
-    g_autoptr(json_t) row =
-        db_row(db, SQL("SELECT key, has_original FROM profiles WHERE id = ?", sql_text(id)));
-    if (!row && !db->error)
-        error_set(&db->error, ERROR_NOT_FOUND, "there is no profile with the id \"%s\"", id);
-    else if (row && !row_integer(row, "has_original"))
+    SqlValue key = profile_key(db, id);
+    if (!db_integer(db, SQL("SELECT has_original FROM profiles WHERE key = ?", key)) && !db->error)
         error_set(
             &db->error, ERROR_CONFLICT,
             "this profile's original was not kept, so it cannot be decoded again; send the files "
             "first, or in one tar with the recording, and upload the recording again");
-    return sql_int(row_integer(row, "key"));
+    return key;
 }
 
 bool store_check_attachable(Store *store, const char *id, GError **error) {

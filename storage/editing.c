@@ -3,8 +3,7 @@
 #include "decoder/base/error.h"
 #include "storage/store_private.h"
 
-/* Fails by setting the sticky error. */
-static SqlValue key_of(Db *db, const char *id) {
+SqlValue profile_key(Db *db, const char *id) {
     int64_t key = db_integer(db, SQL("SELECT key FROM profiles WHERE id = ?", sql_text(id)));
     if (!key && !db->error)
         error_set(&db->error, ERROR_NOT_FOUND, "there is no profile with the id \"%s\"", id);
@@ -13,7 +12,7 @@ static SqlValue key_of(Db *db, const char *id) {
 
 bool store_edit_profile(Store *store, const char *id, ProfileEdit edit, GError **error) {
     Db *db = store_begin_write(store);
-    SqlValue key = key_of(db, id),
+    SqlValue key = profile_key(db, id),
              pinned = edit.pinned ? sql_int(json_is_true(edit.pinned)) : sql_text(NULL);
     db_run(db, SQL("UPDATE profiles SET name = coalesce(?, name), note = coalesce(?, note), pinned "
                    "= coalesce(?, pinned) WHERE key = ?",
@@ -50,7 +49,7 @@ void store_forget_profile(Store *store, SqlValue key) {
 }
 
 bool store_delete_profile(Store *store, const char *id, GError **error) {
-    store_forget_profile(store, key_of(store_begin_write(store), id));
+    store_forget_profile(store, profile_key(store_begin_write(store), id));
     if (!store_end_write(store, error))
         return false;
     store_remove_original(store, id);

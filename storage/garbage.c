@@ -21,8 +21,7 @@ static bool pace(Pacer *pacer, void *context, GError **error) {
     return pacer(context) || fail(error, ERROR_BUSY, "the server is stopping");
 }
 
-/* Marks the names of the profiles whose keys follow `*after`, and moves that on; to 0 at the end.
- */
+/* Marks the names of the profiles whose keys follow `*after`, and moves that on, at last to 0. */
 static bool mark_slice(Store *store, bool *used, size_t size, int64_t *after, GError **error) {
     Db *db = store_borrow_reader(store);
     int64_t last = db_integer(

@@ -12,8 +12,7 @@ bool store_take_garbage_notice(Store *store);
 /* Removes the function names that no profile has. It reads every profile's totals. */
 bool store_collect_names(Store *store, Pacer *pacer, void *context, GError **error);
 
-/* Cuts the free pages off the database and empties its log. ERROR_BUSY if a reader is in the way.
- */
+/* Cuts off the database's free pages and empties its log. ERROR_BUSY if a reader is in the way. */
 bool store_shrink_database(Store *store, Pacer *pacer, void *context, GError **error);
 
 /* After writes on a full disk have used the room that is held back, holds it again if it can. */

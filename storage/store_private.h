@@ -113,6 +113,9 @@ typedef enum {
     REFRESH_MAY_WORSEN,
 } RefreshRule;
 
+/* Fails by setting the sticky error. */
+SqlValue profile_key(Db *db, const char *id);
+
 /* Parts of transactions that other files make. */
 void store_forget_profile(Store *store, SqlValue key);
 void refresh_request(Db *db, SqlValue key, RefreshRule rule);

@@ -41,9 +41,5 @@ Handler api_page, api_asset, api_health, api_metrics;
 Handler api_get_session, api_begin_session, api_end_session;
 Handler api_list_tokens, api_add_token, api_revoke_token, api_backup;
 
-/* A profile as replies show it, its link first. */
-json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref, Description depth,
-                     GError **error);
-
 /* 201, with the profile and its Location. */
 bool api_reply_created(Request *request, const char *id, GError **error);

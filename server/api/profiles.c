@@ -56,8 +56,9 @@ static void say_what_modules_need(const Request *request, const json_t *profile)
     }
 }
 
-json_t *api_describe(const Request *request, Snapshot *snapshot, ProfileRef ref, Description depth,
-                     GError **error) {
+/* A profile as replies show it, its link first. */
+static json_t *describe(const Request *request, Snapshot *snapshot, ProfileRef ref,
+                        Description depth, GError **error) {
     g_autoptr(json_t) stored = snapshot_describe(snapshot, ref, depth, error);
     if (!stored)
         return NULL;
@@ -74,7 +75,7 @@ bool api_reply_created(Request *request, const char *id, GError **error) {
     g_autoptr(Snapshot) snapshot = snapshot_open(request->app->store);
     ProfileRef ref;
     g_autoptr(json_t) profile = snapshot_find(snapshot, id, &ref, error)
-                                    ? api_describe(request, snapshot, ref, DESCRIBE_BRIEFLY, error)
+                                    ? describe(request, snapshot, ref, DESCRIBE_BRIEFLY, error)
                                     : NULL;
     if (!profile)
         return false;
@@ -98,8 +99,8 @@ static json_t *describe_page(const Request *request, const Selected *selected, u
                              GError **error) {
     g_autoptr(json_t) profiles = json_array();
     for (uint32_t i = 0; i < MIN(selected->refs.count, limit); i++) {
-        json_t *profile = api_describe(request, selected->snapshot, selected->refs.at[i],
-                                       DESCRIBE_BRIEFLY, error);
+        json_t *profile =
+            describe(request, selected->snapshot, selected->refs.at[i], DESCRIBE_BRIEFLY, error);
         if (!profile)
             return NULL;
         json_array_append_new(profiles, profile);
@@ -131,7 +132,7 @@ static json_t *describe_named(Request *request, Snapshot *snapshot, Description 
                               ProfileRef *ref, GError **error) {
     bool found = request_check_parameters(request, error) &&
                  snapshot_find(snapshot, request->argument, ref, error);
-    return found ? api_describe(request, snapshot, *ref, depth, error) : NULL;
+    return found ? describe(request, snapshot, *ref, depth, error) : NULL;
 }
 
 bool api_get_profile(Request *request, GError **error) {

@@ -48,12 +48,13 @@ int command_backup(char **arguments) {
         server_option(&server),
         {0},
     };
-    g_auto(GStrv) folders =
-        cli_parse(arguments,
-                  (Usage){"FOLDER",
-                          "Copies the running server's archive into a new folder, which `serve "
-                          "--data FOLDER` opens.\nAn admin's token is taken from $STACKYARD_TOKEN.",
-                          options});
+    g_auto(GStrv) folders = cli_parse(
+        arguments,
+        (Usage){
+            "FOLDER",
+            "Copies the running server's archive into a new folder, which `serve "
+            "--data FOLDER` opens.\nIn team mode an admin's token is taken from $STACKYARD_TOKEN.",
+            options});
     if (!folders)
         return EXIT_USAGE;
     if (g_strv_length(folders) != 1)

@@ -66,9 +66,11 @@ int command_diff(char **arguments) {
         {0},
     };
     /* clang-format on */
-    g_auto(GStrv) operands = cli_parse(
-        arguments,
-        (Usage){NULL, "Compares two sets of runs, and prints the result as Markdown.", options});
+    g_auto(GStrv) operands =
+        cli_parse(arguments, (Usage){NULL,
+                                     "Compares two sets of runs, and prints the result as "
+                                     "Markdown.\nA token is taken from $STACKYARD_TOKEN.",
+                                     options});
     double percent = 0;
     if (!operands || (fail_over && !read_percent(fail_over, &percent)))
         return EXIT_USAGE;

@@ -1,13 +1,7 @@
 #include "server/client/address.h"
 
 #include "decoder/base/error.h"
-
-static bool is_loopback(const char *host) {
-    g_autofree char *name = g_ascii_strdown(host, -1);
-    if (g_hostname_is_ip_address(name))
-        return g_str_has_prefix(name, "127.") || g_str_equal(name, "::1");
-    return g_str_equal(name, "localhost") || g_str_has_suffix(name, ".localhost");
-}
+#include "server/http/origin.h"
 
 static char *without_last_slashes(char *text) {
     for (size_t size = strlen(text); size && text[size - 1] == '/'; size--)
@@ -27,7 +21,7 @@ bool address_parse(const char *url, Address *address, GError **error) {
     *address = (Address){
         .base = without_last_slashes(g_uri_to_string(uri)),
         .shown = without_last_slashes(g_uri_to_string_partial(uri, G_URI_HIDE_PASSWORD)),
-        .is_loopback = is_loopback(host),
+        .is_loopback = is_loopback_name(host) || g_str_has_suffix(host, ".localhost"),
     };
     return true;
 }

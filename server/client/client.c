@@ -227,7 +227,8 @@ static json_t *interpret(const Client *self, Exchange *exchange, GError **error)
 }
 
 static json_t *perform(Client *self, Exchange exchange, GError **error) {
-    g_autoptr(GString) reply = exchange.reply = g_string_new(NULL);
+    g_autoptr(GString) reply = g_string_new(NULL);
+    exchange.reply = reply;
     try_once(self, &exchange);
     for (int tries = 1; exchange.status == HTTP_UNAVAILABLE && tries < MOST_TRIES; tries++) {
         pause_as_asked(self);

@@ -23,6 +23,5 @@ typedef struct {
     const char *output; /* borrowed from the words; NULL unless -o gives one */
 } Given;
 
-/* Reads the words as perf does: short options may be bundled, and long ones shortened or negated.
- */
+/* Reads the words as perf does: short options may be bundled, long ones shortened or negated. */
 Given given_read(char **words);
