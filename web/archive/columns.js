@@ -2,7 +2,13 @@
 
 import { shortenName } from "../lib/names.js";
 import { findEvent, warningTitle, workloadOf } from "../lib/profile-facts.js";
-import { formatAge, formatAmount, formatCount, formatDuration } from "../lib/units.js";
+import {
+  formatAge,
+  formatAmount,
+  formatCount,
+  formatDuration,
+  formatNumber,
+} from "../lib/units.js";
 import { el, svg } from "../ui/dom.js";
 
 /** @import { Profile } from "../lib/types.js" */
@@ -90,7 +96,7 @@ export const COLUMNS = [
   {
     heading: "Samples",
     className: "samples number",
-    cell: (profile) => findEvent(profile, "")?.samples.toLocaleString("en-US"),
+    cell: (profile) => formatNumber(findEvent(profile, "")?.samples ?? 0),
   },
   {
     heading: "Events",

@@ -1,5 +1,7 @@
 // Ticks at round numbers and round times.
 
+import { roundStep } from "./time-range.js";
+
 /** @typedef {{value: number, label: string}} Tick */
 
 const DAY = 86400;
@@ -25,12 +27,6 @@ const TIME_STEPS = [
   7 * DAY,
   14 * DAY,
 ];
-
-/** The least of 1, 2, 5, 10, 20… times a power of ten that is no less. @param {number} rough */
-export function roundStep(rough) {
-  const power = 10 ** Math.floor(Math.log10(rough));
-  return power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-}
 
 /** @type {Record<string, [suffix: string, size: number][]>} */
 const SCALES = {

@@ -67,7 +67,7 @@ export function perWhat({ measure }) {
  * @param {Basis} basis
  * @returns {Record<"increase" | "decrease", {verb: string, label: string}>}
  */
-export function wordsFor({ event, unit, measure }) {
+function wordsFor({ event, unit, measure }) {
   /** @type {(up: string, down: string, verb: (label: string) => string) => ReturnType<typeof wordsFor>} */
   const pair = (up, down, verb) => ({
     increase: { verb: verb(up), label: up },

@@ -1,4 +1,4 @@
-// What the Modules tab says of a module.
+// What the Modules tab and the Symbols screen say of a module.
 
 /** @import { Module } from "./types.js" */
 

@@ -95,6 +95,11 @@ export function historyMatches(profiles) {
   );
 }
 
+/** A warning's fix is either a whole command or a sentence. @param {string} fix */
+export function isCommand(fix) {
+  return /^(curl|sudo|stackyard) /.test(fix);
+}
+
 /** Worst first. @param {Warning[]} warnings */
 export function orderWarnings(warnings) {
   const rank = (/** @type {Warning} */ { code }) => [...GRAVE_WARNINGS, code].indexOf(code);

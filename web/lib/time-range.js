@@ -44,10 +44,15 @@ export function stepRange(range, move, duration) {
   return { start, end: start + length };
 }
 
+/** The least of 1, 2, 5, 10, 20… times a power of ten that is no less. @param {number} rough */
+export function roundStep(rough) {
+  const power = 10 ** Math.floor(Math.log10(rough));
+  return power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+}
+
 /** Round times along an axis, at most about `most` of them. @param {number} duration @param {number} most */
 export function timeTicks(duration, most) {
-  const power = 10 ** Math.floor(Math.log10(duration / most));
-  const step = power * ([1, 2, 5].find((size) => duration / (size * power) <= most) ?? 10);
+  const step = roundStep(duration / most);
   const [unit, size] = duration < 1e-3 ? ["µs", 1e-6] : duration < 1 ? ["ms", 1e-3] : ["s", 1];
   return Array.from({ length: Math.ceil(duration / step - 1e-9) }, (_, i) => ({
     at: i * step,

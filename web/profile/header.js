@@ -2,6 +2,7 @@
 
 import {
   commonLabels,
+  isCommand,
   orderWarnings,
   warningsThatMatter,
   warningTitle,
@@ -85,9 +86,9 @@ export function profileHeader({ profiles, detail }) {
   return element;
 }
 
-/** A fix is either a sentence or a whole command. @param {Warning} warning */
+/** @param {Warning} warning */
 function warningLine({ code, message, fix }) {
-  const command = fix && /^(curl|sudo|stackyard) /.test(fix) ? fix : null;
+  const command = fix && isCommand(fix) ? fix : null;
   const advice = command
     ? el("span", {}, "Where it was recorded, run ", el("code", {}, command))
     : fix && sentence(fix);

@@ -131,7 +131,8 @@ function createPage(subject, signal) {
     onKey(key) {
       const chosen = kinds[Number(key) - 1];
       if (chosen) navigate(inTab(route, chosen.name));
-      return Boolean(chosen || tab?.onKey(key) || timeline?.use(({ onKey }) => onKey(key)));
+      const toTimeline = () => timeline?.use(({ onKey }) => !signal.aborted && onKey(key));
+      return Boolean(chosen || tab?.onKey(key) || toTimeline());
     },
   };
 }

@@ -61,7 +61,7 @@ export function nothingToShow(route) {
   );
 }
 
-/** A tab that has nothing to show but why. @param {HTMLElement} message @returns {Tab} */
-export function messageTab(message) {
-  return { element: el("div", {}, message), show() {}, onKey: () => false };
+/** A tab that neither the link nor the keys change. @param {HTMLElement} element @returns {Tab} */
+export function stillTab(element) {
+  return { element, show() {}, onKey: () => false };
 }

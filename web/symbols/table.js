@@ -1,5 +1,6 @@
 // The files that profiles lack, each with the command that sends it.
 
+import { neededFile, splitPath } from "../lib/module-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatCount, formatNumber } from "../lib/units.js";
 import { shellCommand } from "../ui/controls.js";
@@ -18,14 +19,6 @@ import { el } from "../ui/dom.js";
  * @property {string} fix
  */
 
-/** @type {Record<string, string>} */
-const NEEDS = {
-  executable: "the binary",
-  debuginfo: "its debug file",
-  kallsyms: "kallsyms",
-  "jit-map": "the JIT map",
-  jitdump: "the jitdump",
-};
 const HEADINGS = [
   ["module", "Module"],
   ["build-id", "Build-id"],
@@ -48,7 +41,7 @@ function countCell(count) {
 /** @param {MissingFile} file */
 function entry(file) {
   const { path, build_id, profile, profiles, fix } = file;
-  const slash = path.lastIndexOf("/") + 1;
+  const { folder, base } = splitPath(path);
   const href = formatRoute({ screen: "profile", ids: [profile], tab: "modules" });
   const attaches = fix.includes(`/profiles/${profile}/files`);
   return el(
@@ -60,16 +53,16 @@ function entry(file) {
       el(
         "td",
         { title: path },
-        el("strong", {}, path.slice(slash)),
+        el("strong", {}, base),
         " ",
-        el("span", { className: "muted" }, path.slice(0, slash)),
+        el("span", { className: "muted" }, folder),
       ),
       el(
         "td",
         { className: "build-id muted", title: build_id ?? "" },
         build_id ? el("code", {}, build_id) : "none recorded",
       ),
-      el("td", {}, NEEDS[file.needs] ?? file.needs),
+      el("td", {}, neededFile(file.needs)),
       countCell(file.samples),
       countCell(file.cut_samples),
       el(

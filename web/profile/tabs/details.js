@@ -1,6 +1,6 @@
 // The Details tab: how and where a profile was recorded, how far to trust it, and its downloads.
 
-import { orderWarnings, warningTitle } from "../../lib/profile-facts.js";
+import { isCommand, orderWarnings, warningTitle } from "../../lib/profile-facts.js";
 import {
   groupFacts,
   machineFacts,
@@ -74,11 +74,9 @@ function eventList(events) {
 
 /** @param {Warning[]} warnings */
 function warningList(warnings) {
-  /** A fix is either a whole command or a sentence. @param {string} fix */
+  /** @param {string} fix */
   const cure = (fix) =>
-    /^(curl|sudo|stackyard) /.test(fix)
-      ? shellCommand(fix)
-      : el("p", { className: "muted" }, sentence(fix));
+    isCommand(fix) ? shellCommand(fix) : el("p", { className: "muted" }, sentence(fix));
   return factList(
     orderWarnings(warnings).map((warning) => [
       el("span", { className: "badge warning" }, warningTitle(warning)),

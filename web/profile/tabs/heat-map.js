@@ -10,7 +10,7 @@ import { notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
 import { createHeatPicture } from "../heat-picture.js";
-import { messageTab } from "../subject.js";
+import { stillTab } from "../subject.js";
 import { createTab as createFlameTab } from "./flame.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
@@ -22,7 +22,7 @@ import { createTab as createFlameTab } from "./flame.js";
 export function createTab(subject, signal) {
   const { duration, events, defaultEvent } = subject;
   if (!duration)
-    return messageTab(
+    return stillTab(
       notice(
         "These samples have no times",
         "A heat map needs a perf recording or perf script text. Folded stacks and pprof files hold only sums.",

@@ -11,6 +11,7 @@ import { formatCount, formatNumber, formatShare } from "../../lib/units.js";
 import { shareBar, shellCommand } from "../../ui/controls.js";
 import { button, el, fill } from "../../ui/dom.js";
 import { copy, notice } from "../../ui/notices.js";
+import { stillTab } from "../subject.js";
 import { createFileTarget } from "../tables/file-target.js";
 
 /** @import { ListedModule } from "../../lib/module-facts.js" */
@@ -150,18 +151,15 @@ function summarise({ modules, has_original, format }) {
 
 /** @param {Subject} subject @returns {Tab} */
 export function createTab({ detail }) {
-  const still = { show() {}, onKey: () => false };
   if (!detail?.modules.length)
-    return {
-      ...still,
-      element: notice(
+    return stillTab(
+      notice(
         "No modules",
         "This profile names its functions, but not the programs and libraries that they are in.",
       ),
-    };
+    );
   return {
-    ...still,
-    element: moduleTable(detail),
+    ...stillTab(moduleTable(detail)),
     controls: el("p", { className: "muted tab-summary" }, summarise(detail)),
   };
 }

@@ -2,6 +2,7 @@
 
 import { sampleQuery } from "../../lib/filters.js";
 import { OFF_CPU } from "../../lib/profile-facts.js";
+import { threadNames } from "../../lib/top-rows.js";
 import { formatCount, formatNumber, formatWeight } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
 import { shareBar, shellCommand } from "../../ui/controls.js";
@@ -10,7 +11,7 @@ import { createLongTable } from "../../ui/long-table.js";
 import { notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
-import { messageTab } from "../subject.js";
+import { stillTab } from "../subject.js";
 import { createTab as createFlameTab } from "./flame.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
@@ -56,7 +57,7 @@ function columnsOf({ unit, weight }, comms) {
 /** @param {Subject} subject @param {AbortSignal} signal @returns {Tab} */
 export function createTab(subject, signal) {
   if (!subject.events.some(({ name }) => name === OFF_CPU))
-    return messageTab(
+    return stillTab(
       notice(
         "No waiting was recorded",
         "Samples of the CPU miss the time that threads spend blocked on locks, disks and sockets. This records both:",
@@ -66,8 +67,7 @@ export function createTab(subject, signal) {
   /** @type {ProfileRoute} */
   let route;
   const known = (subject.detail?.threads ?? []).filter(({ tid }) => tid >= 0);
-  // Threads come busiest first, so of a thread's names that one stays.
-  const comms = new Map(known.toReversed().map(({ tid, comm }) => [String(tid), comm]));
+  const comms = threadNames(known);
   // Ids mean nothing across runs, and some profilers give none.
   const [by, filter] = comms.size
     ? /** @type {const} */ (["tid", "tids"])
