@@ -91,7 +91,19 @@ test("the keys alone walk, zoom and leave the graph", async (t) => {
   await press(page, "Escape");
   await sees(page, ".zoom", "main is 100%");
   await press(page, "Home");
-  assert.equal(page.url(), url);
+  await page.waitForURL(url);
+});
+
+test("zooms within one frame are each a step of Back, and the link copied is the last", async (t) => {
+  const { page } = await openGraph(t, STACKS);
+  await page.evaluate(() => {
+    for (const key of ["ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "Enter", "Escape", "y"])
+      document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  });
+  await sees(page, ".toast", "Link copied");
+  assert.match(await clipboard(page), /zoom=\w+\.\w+$/);
+  await page.goBack();
+  await sees(page, ".zoom", "parse is 60.0%");
 });
 
 test("zooming fetches what pruning left out", async (t) => {

@@ -8,11 +8,11 @@ import { createChangeTable } from "./table.js";
 
 /** @import { Diff, Phrase } from "../lib/comparison.js" */
 /** @import { CompareRoute } from "../lib/routes.js" */
-/** @import { View } from "../ui/router.js" */
+/** @import { Manner, View } from "../ui/router.js" */
 
 /**
  * @typedef {object} Owner
- * @property {(change: Partial<CompareRoute>, options?: {replace: boolean}) => void} onChange
+ * @property {(change: Partial<CompareRoute>, manner?: Manner) => void} onChange
  * @property {(of: {name?: string, recorded_name?: string}) => string} historyOf A link.
  */
 

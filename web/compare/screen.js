@@ -16,7 +16,7 @@ import { welcome } from "./welcome.js";
 /** @import { Diff } from "../lib/comparison.js" */
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Profile, ProfilePage } from "../lib/types.js" */
-/** @import { View } from "../ui/router.js" */
+/** @import { Manner, View } from "../ui/router.js" */
 /** @import { Owner } from "./results.js" */
 
 /** @typedef {{runs: Profile[][], diff?: Diff, message?: HTMLElement}} Outcome It has one of the last two. */
@@ -35,8 +35,8 @@ export function createScreen(route, signal) {
   /** @type {{diff: Diff, view: View<CompareRoute>, lifetime: AbortController} | undefined} */
   let results;
 
-  /** @param {Partial<CompareRoute>} change @param {{replace: boolean}} [options] */
-  const onChange = (change, options) => navigate({ ...route, ...change }, options);
+  /** @param {Partial<CompareRoute>} change @param {Manner} [manner] */
+  const onChange = (change, manner) => navigate({ ...route, ...change }, manner);
   const swap = () => navigate(withSides(route, sidesOf(route).toReversed()));
   const pickers = ["Baseline", "Candidate"].map((title, i) =>
     createSidePicker(

@@ -13,13 +13,14 @@ import { FlameGraph } from "./graph.js";
 /** @import { Parameters } from "../lib/routes.js" */
 /** @import { Frame } from "../lib/types.js" */
 /** @import { Place } from "../ui/menu.js" */
+/** @import { Manner } from "../ui/router.js" */
 /** @import { Scheme } from "./scheme.js" */
 
 /** @typedef {{query: Parameters, zoom: string[], search: string}} FlameState */
 /**
  * @typedef {object} FlameOwner
  * @property {Scheme} scheme
- * @property {(change: {zoom?: string[], search?: string}, options?: {replace: boolean}) => void} onChange
+ * @property {(change: {zoom?: string[], search?: string}, manner?: Manner) => void} onChange
  * @property {(frame: Frame, at: Place) => void} onMenu
  * @property {() => HTMLElement} whenEmpty
  */
@@ -45,7 +46,7 @@ export function createFlameView({ scheme, onChange, onMenu, whenEmpty }, signal)
   let enterWaits = false;
 
   const cache = new FlameCache();
-  const zoomTo = (/** @type {string[]} */ zoom) => onChange({ zoom });
+  const zoomTo = (/** @type {string[]} */ zoom) => onChange({ zoom }, { drawFirst: true });
   const graph = new FlameGraph(scheme, { onZoom: zoomTo, onMenu }, signal);
   const statusLine = el("footer", { className: "status-line" });
   const footer = defer(async () =>

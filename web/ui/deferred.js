@@ -1,6 +1,7 @@
 // Parts that the first picture of a page can do without. Each module costs a first visit some
 // milliseconds, so these are fetched only once that picture is on screen.
 
+import { nextPaint } from "./dom.js";
 import { toast } from "./notices.js";
 
 /**
@@ -13,10 +14,6 @@ import { toast } from "./notices.js";
  */
 
 const FAILURE = "A part of this page did not load. Check that stackyard is running, then reload.";
-
-function nextPaint() {
-  return new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
-}
 
 /** @template Part @param {() => Promise<Part>} make Imports it. @returns {Deferred<Part>} */
 export function defer(make) {

@@ -35,3 +35,8 @@ export function svg(tag, attributes, ...children) {
   fill(element, ...children);
   return element;
 }
+
+/** Ends once what has been changed so far is on screen. */
+export function nextPaint() {
+  return new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
+}

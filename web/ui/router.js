@@ -1,6 +1,7 @@
 // The URL is the only state: views change it, and are then told of the new route.
 
 import { formatRoute, parseRoute } from "../lib/routes.js";
+import { nextPaint } from "./dom.js";
 
 /** @import { Route } from "../lib/routes.js" */
 
@@ -14,15 +15,34 @@ import { formatRoute, parseRoute } from "../lib/routes.js";
  * @property {(key: string) => boolean} onKey Whether it used the key.
  */
 
+/**
+ * @typedef {object} Manner
+ * @property {boolean} [replace] Adds no step for Back.
+ * @property {boolean} [drawFirst] Changes the address after the paint: that takes the browser much
+ *   of a frame.
+ */
+
 /** @type {(route: Route) => void} */
 let onRoute = () => {};
+/** Where the page is, while the address has yet to follow. @type {{url: URL, replace: boolean} | undefined} */
+let unwritten;
 
-/** @param {Parameters<typeof formatRoute>[0] | string} to @param {{replace?: boolean}} [options] */
-export function navigate(to, { replace = false } = {}) {
-  const url = new URL(typeof to === "string" ? to : formatRoute(to), location.href);
+function writeAddress() {
+  if (!unwritten) return;
+  const { url, replace } = unwritten;
+  unwritten = undefined;
   if (replace || url.href === location.href) history.replaceState(null, "", url);
   else history.pushState(null, "", url);
-  onRoute(parseRoute(location));
+}
+
+/** @param {Parameters<typeof formatRoute>[0] | string} to @param {Manner} [manner] */
+export function navigate(to, { replace = false, drawFirst = false } = {}) {
+  writeAddress();
+  const url = new URL(typeof to === "string" ? to : formatRoute(to), location.href);
+  unwritten = { url, replace };
+  if (drawFirst) nextPaint().then(writeAddress);
+  else writeAddress();
+  onRoute(parseRoute(url));
 }
 
 /** @param {MouseEvent} event */
@@ -38,7 +58,12 @@ function followLink(event) {
 /** @param {(route: Route) => void} listener */
 export function startRouter(listener) {
   onRoute = listener;
-  addEventListener("popstate", () => onRoute(parseRoute(location)));
+  addEventListener("popstate", () => {
+    unwritten = undefined;
+    onRoute(parseRoute(location));
+  });
+  // The next input may copy the link.
+  for (const type of ["keydown", "click"]) addEventListener(type, writeAddress, { capture: true });
   addEventListener("click", followLink);
   onRoute(parseRoute(location));
 }

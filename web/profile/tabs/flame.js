@@ -56,7 +56,7 @@ export function createTab(subject, signal, event) {
   const view = createFlameView(
     {
       scheme: moduleScheme(subject.palette),
-      onChange: (change, options) => navigate({ ...route, ...change }, options),
+      onChange: (change, manner) => navigate({ ...route, ...change }, manner),
       onMenu: (frame, at) =>
         menus.use(({ openFrameMenu }) =>
           openFrameMenu(frame, at, { ...route, event: event ?? route.event }, subject),

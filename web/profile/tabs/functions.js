@@ -27,6 +27,7 @@ import { createTableFooter } from "../tables/parts.js";
 /** @import { Recording } from "../../lib/recording-facts.js" */
 /** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
 /** @import { TopRow } from "../../lib/types.js" */
+/** @import { Manner } from "../../ui/router.js" */
 /** @import { Subject, Tab } from "../subject.js" */
 /** @import { RatioReply } from "../tables/function-columns.js" */
 
@@ -63,8 +64,8 @@ export function createTab(subject, signal) {
   /** The rows and function for which the table was last scrolled. @type {unknown[]} */
   let revealed = [];
 
-  /** @param {Partial<ProfileRoute>} change @param {{replace?: boolean}} [options] */
-  const go = (change, options) => navigate({ ...route, ...change }, options);
+  /** @param {Partial<ProfileRoute>} change @param {Manner} [manner] */
+  const go = (change, manner) => navigate({ ...route, ...change }, manner);
   const grouping = () => GROUPINGS.find(([by]) => by === route.by) ?? GROUPINGS[0];
   const toggleInlines = () => go({ inlines: !route.inlines, zoom: [] });
 
