@@ -94,11 +94,15 @@ test("the keys alone walk, zoom and leave the graph", async (t) => {
   await page.waitForURL(url);
 });
 
-test("zooms within one frame are each a step of Back, and the link copied is the last", async (t) => {
+test("zooms in quick succession are each a step of Back, and the link copied is the last", async (t) => {
   const { page } = await openGraph(t, STACKS);
-  await page.evaluate(() => {
-    for (const key of ["ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "Enter", "Escape", "y"])
+  await page.locator(".legend li").waitFor();
+  await page.evaluate(async () => {
+    window.requestAnimationFrame = () => 0; // as if no frame came between the keys
+    for (const key of ["ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "Enter", "Escape", "y"]) {
       document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+      await new Promise((resume) => setTimeout(resume));
+    }
   });
   await sees(page, ".toast", "Link copied");
   assert.match(await clipboard(page), /zoom=\w+\.\w+$/);
