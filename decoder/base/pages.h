@@ -7,6 +7,13 @@
  * takes effect on the parts that have not been written yet. `block` may be NULL. */
 void *with_huge_pages(void *block, size_t size);
 
+/* Starts to fetch bytes into the cache. */
+static inline void expect_bytes(const void *start, size_t size) {
+    const size_t line = 64;
+    for (size_t offset = 0; offset < size; offset += line)
+        __builtin_prefetch((const char *)start + offset);
+}
+
 /* g_new0 for a table that may be large. */
 #define table_new(Type, count)                                                                     \
     ((Type *)with_huge_pages(g_new0(Type, (count)), (count) * sizeof(Type)))

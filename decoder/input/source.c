@@ -37,9 +37,16 @@ static ssize_t read_fd(Source *source, uint64_t offset, void *buffer, size_t siz
     return got;
 }
 
+static Extent extent_of_fd(Source *source, uint64_t offset) {
+    int fd = ((FdSource *)source)->fd;
+    uint64_t end = (uint64_t)MAX(lseek(fd, 0, SEEK_END), 0);
+    return (Extent){fd, offset, end - MIN(end, offset)};
+}
+
 Source *source_from_fd(int fd) {
     FdSource *self = g_new(FdSource, 1);
-    *self = (FdSource){{.read = read_fd, .seekable = lseek(fd, 0, SEEK_CUR) >= 0}, fd};
+    *self = (FdSource){
+        {.read = read_fd, .seekable = lseek(fd, 0, SEEK_CUR) >= 0, .extent = extent_of_fd}, fd};
     return &self->source;
 }
 
@@ -80,9 +87,17 @@ static ssize_t read_part(Source *source, uint64_t offset, void *buffer, size_t s
                              MIN(size, self->size - offset), error);
 }
 
+static Extent extent_of_part(Source *source, uint64_t offset) {
+    const PartSource *self = (PartSource *)source;
+    Extent extent = source_extent(self->whole, self->start + offset);
+    extent.size = MIN(extent.size, self->size - MIN(self->size, offset));
+    return extent;
+}
+
 Source *source_part(Source *whole, uint64_t offset, uint64_t size) {
     PartSource *self = g_new(PartSource, 1);
-    *self = (PartSource){{.read = read_part, .seekable = true}, whole, offset, size};
+    *self = (PartSource){
+        {.read = read_part, .seekable = true, .extent = extent_of_part}, whole, offset, size};
     return &self->source;
 }
 

@@ -8,13 +8,26 @@
 
 typedef struct Source Source;
 
+/* A range of a regular file. */
+typedef struct {
+    int fd;
+    uint64_t offset, size;
+} Extent;
+
 struct Source {
     /* Up to `size` bytes from `offset`, waiting for at least one: 0 at the end, -1 on failure.
      * Unless the source is seekable, each offset follows the bytes of the read before it. */
     ssize_t (*read)(Source *source, uint64_t offset, void *buffer, size_t size, GError **error);
     void (*free)(Source *source);
     bool seekable;
+    /* Where the bytes from `offset` lie already, so that they can be mapped. Its size is 0 if that
+     * is not known. May be NULL. */
+    Extent (*extent)(Source *source, uint64_t offset);
 };
+
+static inline Extent source_extent(Source *source, uint64_t offset) {
+    return source->extent ? source->extent(source, offset) : (Extent){0};
+}
 
 /* Makes empty, nameless files for what must be read twice. */
 typedef struct {

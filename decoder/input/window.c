@@ -1,17 +1,30 @@
 #include "decoder/input/window.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 static Block *block_new(BlockPool *pool) {
     Block *block = pool->spare;
     if (block) {
         pool->spare = block->next_spare;
         allow_bytes(block->data, BLOCK_SIZE);
     } else {
-        block = g_new(Block, 1);
+        block = g_malloc(sizeof *block + BLOCK_SIZE);
     }
-    block->pool = pool;
-    block->holders = 1;
+    *block = (Block){pool, .holders = 1, .data = block->own, .size = BLOCK_SIZE};
     pool->bytes_in_use += BLOCK_SIZE;
     return block;
+}
+
+void block_retire(Block *block) {
+    block->pool->bytes_in_use -= block->size;
+    if (block->data == block->own) {
+        block->next_spare = block->pool->spare;
+        block->pool->spare = block;
+    } else {
+        munmap(block->data, block->size);
+        g_free(block);
+    }
 }
 
 void block_pool_clear(BlockPool *pool) {
@@ -35,9 +48,10 @@ void window_clear(Window *window) {
 size_t window_room(Window *window) {
     Block *old = window->block;
     allow_bytes(window->end, window_guard_size(window));
-    if (old->data + BLOCK_SIZE - window->end < WINDOW_MAX_PEEK / 8) {
+    if (old->data + old->size - window->end < WINDOW_MAX_PEEK / 8) {
         size_t size = window_size(window);
-        window->block = old->holders > 1 ? block_new(old->pool) : block_hold(old);
+        bool reusable = old->holders == 1 && old->data == old->own;
+        window->block = reusable ? block_hold(old) : block_new(old->pool);
         window->at = memmove(window->block->data, window->at, size);
         window->end = window->at + size;
         block_release(old);
@@ -45,8 +59,30 @@ size_t window_room(Window *window) {
     return (size_t)(window->block->data + BLOCK_SIZE - window->end);
 }
 
+/* Most of a stack dump is never looked at, and copying it would cost as much as unwinding. */
+static bool map_more(Window *window) {
+    uint64_t offset = window_offset(window);
+    Extent extent = source_extent(window->source, offset);
+    if (window->never_maps || extent.size < BLOCK_SIZE)
+        return false;
+    size_t lead = extent.offset % (size_t)getpagesize();
+    size_t size = lead + MIN(extent.size, MAPPED_BLOCK_SIZE);
+    uint8_t *data =
+        mmap(NULL, size, PROT_READ, MAP_SHARED, extent.fd, (off_t)(extent.offset - lead));
+    if (data == MAP_FAILED)
+        return false;
+    Block block = {window->block->pool, .holders = 1, .data = data, .size = size};
+    block.pool->bytes_in_use += size;
+    block_release(window->block);
+    window->block = g_memdup2(&block, sizeof block);
+    window->at = data + lead;
+    window->end = data + size;
+    window->end_offset = offset + size - lead;
+    return true;
+}
+
 bool window_fill(Window *window, size_t size) {
-    while (window_size(window) < size && !window->ended) {
+    while (window_size(window) < size && !window->ended && !map_more(window)) {
         size_t room = window_room(window);
         ssize_t got = window->source->read(window->source, window->end_offset, window->end, room,
                                            &window->error);

@@ -1,5 +1,5 @@
-/* A sliding view of a source. Bytes are read once, into blocks, and parsed where they land; whoever
- * needs them for longer holds their block instead of copying them. */
+/* A sliding view of a source. Bytes are mapped or read once, in blocks, and parsed where they lie;
+ * whoever needs them for longer holds their block instead of copying them. */
 #pragma once
 
 #include "decoder/base/fuzzing.h"
@@ -7,6 +7,7 @@
 
 enum {
     BLOCK_SIZE = 512 << 10,
+    MAPPED_BLOCK_SIZE = 4 << 20,
     WINDOW_MAX_PEEK = 128 << 10,
     WINDOW_GUARD_SIZE = 256, /* past the end, where a fuzzer hears of any read */
 };
@@ -21,7 +22,9 @@ typedef struct Block {
     BlockPool *pool;
     struct Block *next_spare;
     unsigned holders;
-    uint8_t data[BLOCK_SIZE];
+    uint8_t *data; /* `own`, or a part of a file, which is read-only */
+    size_t size;
+    uint8_t own[];
 } Block;
 
 void block_pool_clear(BlockPool *pool);
@@ -31,12 +34,11 @@ static inline Block *block_hold(Block *block) {
     return block;
 }
 
+void block_retire(Block *block);
+
 static inline void block_release(Block *block) {
-    if (--block->holders)
-        return;
-    block->next_spare = block->pool->spare;
-    block->pool->spare = block;
-    block->pool->bytes_in_use -= BLOCK_SIZE;
+    if (G_UNLIKELY(!--block->holders))
+        block_retire(block);
 }
 
 typedef struct {
@@ -44,6 +46,7 @@ typedef struct {
     Block *block;
     uint8_t *at, *end; /* the bytes that are read and not yet consumed */
     uint64_t end_offset;
+    bool never_maps; /* for one of many windows, as mapped blocks are large */
     bool ended;
     GError *error; /* why the input ended, if reading failed */
 } Window;
@@ -80,7 +83,8 @@ void window_look_ahead(Window *window, uint64_t offset, uint64_t size, GString *
 size_t window_room(Window *window);
 
 static inline size_t window_guard_size(const Window *window) {
-    return MIN(WINDOW_GUARD_SIZE, (size_t)(window->block->data + BLOCK_SIZE - window->end));
+    return MIN(WINDOW_GUARD_SIZE,
+               (size_t)(window->block->data + window->block->size - window->end));
 }
 
 static inline void window_appended(Window *window, size_t size) {

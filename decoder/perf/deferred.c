@@ -55,8 +55,8 @@ static void release(Deferred *deferred, HeldList *list, uint64_t cookie, uint32_
             sample->stack = held->in_user_mode
                                 ? user_stack
                                 : graft(deferred->profile, user_stack, sample->stack);
-        sample_writer_add(deferred->writer, sample->event, sample->thread, sample->stack,
-                          &sample->kept);
+        sample_writer_add(deferred->writer, sample->event, sample->thread,
+                          whole_stack(sample->stack), &sample->kept);
     }
     deferred->held -= list->samples.count;
     vec_clear(&list->samples);

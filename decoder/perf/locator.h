@@ -2,6 +2,7 @@
  * return to the same few addresses, so nearly every look-up is one cache line. */
 #pragma once
 
+#include "decoder/base/fuzzing.h"
 #include "decoder/perf/address_space.h"
 
 /* Called before files are looked for, so that the reader can fetch what identifies them. */
@@ -18,14 +19,44 @@ typedef struct {
     Image *image; /* NULL outside every mapping */
 } Place;
 
-typedef struct Locator Locator;
+enum {
+    PLACE_BITS = TABLE_BITS(14, 4)
+};
 
-Locator *locator_new(Images *images, FeatureDemand demand);
-void locator_free(Locator *locator);
+/* Set the first two members and zero the rest. */
+typedef struct {
+    Images *images;
+    FeatureDemand demand;
+    Vec(struct KnownRule) rules; /* by location, and so shared between processes */
+    Place cache[1 << PLACE_BITS];
+} Locator;
+
+void locator_clear(Locator *locator);
+
+/* The slow halves of the look-ups below. */
+void locator_fill(Locator *locator, Place *place, const AddressSpace *space, uint64_t address);
+void locator_fill_rule(Locator *locator, Place *place, const Arch *arch);
+extern const FrameRule rule_not_compiled;
+
+static inline Place *locator_slot(Locator *locator, const AddressSpace *space, uint64_t address) {
+    /* Colliding addresses cost a miss and no more, so this hash needs no seed. */
+    uint64_t hash = (address + ((uint64_t)space->version << 32)) * UINT64_C(0x9e3779b97f4a7c15);
+    return &locator->cache[hash >> (64 - PLACE_BITS)];
+}
 
 /* The result is good until the next call. Its `rule` is not set. */
-const Place *locator_find(Locator *locator, const AddressSpace *space, uint64_t address);
+static inline Place *locator_find(Locator *locator, const AddressSpace *space, uint64_t address) {
+    Place *place = locator_slot(locator, space, address);
+    if (G_UNLIKELY(place->address != address || place->version != space->version + 1))
+        locator_fill(locator, place, space, address);
+    return place;
+}
 
 /* The same with `rule`, which is NULL if there is none. */
-const Place *locator_find_rule(Locator *locator, const AddressSpace *space, uint64_t address,
-                               const Arch *arch);
+static inline const Place *locator_find_rule(Locator *locator, const AddressSpace *space,
+                                             uint64_t address, const Arch *arch) {
+    Place *place = locator_find(locator, space, address);
+    if (G_UNLIKELY(place->rule == &rule_not_compiled))
+        locator_fill_rule(locator, place, arch);
+    return place;
+}

@@ -72,7 +72,8 @@ void off_cpu_switch_in(OffCpu *off_cpu, Task *task, uint64_t time) {
     if (wait.cookie)
         deferred_hold(off_cpu->deferred, task->tid, wait.cookie, false, &sample);
     else
-        sample_writer_add(off_cpu->writer, sample.event, sample.thread, sample.stack, &sample.kept);
+        sample_writer_add(off_cpu->writer, sample.event, sample.thread, whole_stack(sample.stack),
+                          &sample.kept);
 }
 
 void off_cpu_switch_out(Task *task, uint64_t time, uint32_t cpu_and_one) {

@@ -48,10 +48,11 @@ static void release(Order *order, uint64_t until, uint32_t most) {
     uint32_t done = 0;
     for (; done < most && queue[done].time <= until; done++) {
         if (done + LOOK_AHEAD < most) {
-            const uint8_t *soon =
-                queue[done + LOOK_AHEAD].block->data + queue[done + LOOK_AHEAD].body_at;
-            __builtin_prefetch(soon);
-            __builtin_prefetch(soon + 64);
+            const Queued *soon = &queue[done + LOOK_AHEAD];
+            const uint8_t *body = soon->block->data + soon->body_at;
+            __builtin_prefetch(body);
+            __builtin_prefetch(body + 64);
+            __builtin_prefetch(body + soon->size - 1);
         }
         const Queued *next = &queue[done];
         Record record = {

@@ -53,6 +53,7 @@ static void adopt_attrs(Recording *self, uint32_t from) {
 
 static bool add_piped_attr(Recording *self, Cursor body, GError **error) {
     Cursor attr = cursor_take(&body, attr_stated_size(body));
+    replay_catch_up(&self->replay);
     if (!attrs_add(&self->attrs, attr, body, error))
         return false;
     adopt_attrs(self, self->attrs.list.count - 1);

@@ -24,6 +24,8 @@ void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *f
 }
 
 void replay_clear(Replay *replay) {
+    for (uint32_t i = 0; i < replay->prepared_count; i++)
+        block_release(replay->prepared[i].block);
     g_clear_pointer(&replay->stacks, stacks_free);
     g_clear_pointer(&replay->writer, sample_writer_free);
     tasks_clear(&replay->tasks);
@@ -62,20 +64,21 @@ static bool is_memory_access(const Sample *sample) {
 }
 
 static void write_sample(Replay *replay, const PerfSample *sample, Attr *attr, uint32_t thread,
-                         uint32_t stack) {
+                         OpenStack stack) {
     uint32_t event = replay_event(replay, attr);
     if (G_UNLIKELY(is_memory_access(&sample->kept)))
         replay->profile->events.at[event].has_memory = true;
     uint64_t cookie = 0;
     if (G_UNLIKELY(sample_cookie(sample, &cookie)))
-        deferred_hold(&replay->deferred, sample->tid, cookie, sample->mode == MODE_USER,
-                      &(Resolved){event, thread, stack, sample->kept});
+        deferred_hold(
+            &replay->deferred, sample->tid, cookie, sample->mode == MODE_USER,
+            &(Resolved){event, thread, profile_close_stack(replay->profile, stack), sample->kept});
     else
         sample_writer_add(replay->writer, event, thread, stack, &sample->kept);
 }
 
 static void write_group(Replay *replay, PerfSample *sample, const Attr *fired, uint32_t thread,
-                        uint32_t stack) {
+                        OpenStack stack) {
     counters_read(&replay->counters, replay->attrs, fired, sample);
     for (uint32_t i = 0; i < replay->counters.steps.count; i++) {
         const Step *step = &replay->counters.steps.at[i];
@@ -85,35 +88,55 @@ static void write_group(Replay *replay, PerfSample *sample, const Attr *fired, u
     }
 }
 
-static bool chain_is_full(const Attr *attr, Cursor chain) {
-    if (G_LIKELY(cursor_left(&chain) / 8 < attr->chain_limit))
+static bool chain_is_full(const Attr *attr, const Cursor *whole) {
+    if (G_LIKELY(cursor_left(whole) / 8 < attr->chain_limit))
         return false;
     unsigned frames = 0;
-    while (cursor_left(&chain))
+    for (Cursor chain = *whole; cursor_left(&chain);)
         frames += cursor_u64(&chain) < (uint64_t)CONTEXT_LOWEST;
     return frames == attr->chain_limit;
 }
 
+void replay_catch_up(Replay *replay) {
+    for (uint32_t i = 0; i < replay->prepared_count; i++) {
+        Prepared *next = &replay->prepared[i];
+        Attr *attr = next->sampled.attr;
+        PerfSample *sample = &next->sampled.sample;
+        OpenStack stack = stacks_find(replay->stacks, &next->sampled);
+        if (attr->wait_role == ROLE_SWITCH)
+            off_cpu_note_switch_sample(&replay->off_cpu, next->task, attr, sample,
+                                       profile_close_stack(replay->profile, stack));
+        if (attr_reads_counters(attr))
+            write_group(replay, sample, attr, next->thread, stack);
+        else
+            write_sample(replay, sample, attr, next->thread, stack);
+        block_release(next->block);
+    }
+    replay->prepared_count = 0;
+}
+
 static bool apply_sample(Replay *replay, const Timed *timed) {
     Attr *attr = timed->attr;
-    PerfSample sample;
-    if (!sample_parse(attr, timed->record->misc, timed->record->body, &sample))
+    Prepared *next = &replay->prepared[replay->prepared_count];
+    PerfSample *sample = &next->sampled.sample;
+    if (!sample_parse(attr, timed->record, sample))
         return false;
-    sample.kept.column[COLUMN_TIME] = timed->time;
+    sample->kept.column[COLUMN_TIME] = timed->time;
     WaitRole role = role_of(replay, attr);
-    if (role == ROLE_MEASURED && !off_cpu_unpack_measured(&sample))
+    if (role == ROLE_MEASURED && !off_cpu_unpack_measured(sample))
         return false;
     replay->samples++;
-    replay->full_chains += chain_is_full(attr, sample.chain);
-    Task *task = tasks_get(&replay->tasks, sample.pid, sample.tid);
-    uint32_t thread = tasks_thread(&replay->tasks, task);
-    uint32_t stack = stacks_of_sample(replay->stacks, attr, &sample, task->space);
-    if (role == ROLE_SWITCH)
-        off_cpu_note_switch_sample(&replay->off_cpu, task, attr, &sample, stack);
-    if (attr_reads_counters(attr))
-        write_group(replay, &sample, attr, thread, stack);
-    else
-        write_sample(replay, &sample, attr, thread, stack);
+    replay->full_chains += chain_is_full(attr, &sample->chain);
+    Task *task = next->task = tasks_get(&replay->tasks, sample->pid, sample->tid);
+    next->thread = tasks_thread(&replay->tasks, task);
+    next->block = block_hold(timed->record->block);
+    next->sampled.attr = attr;
+    next->sampled.user = task->space;
+    stacks_expect(replay->stacks, &next->sampled);
+    /* A switch changes its task, and what a JIT's addresses mean changes with the time. */
+    bool may_wait = role == ROLE_NONE && !task->process->jit;
+    if (++replay->prepared_count == MAX_PREPARED || !may_wait)
+        replay_catch_up(replay);
     return true;
 }
 
@@ -129,15 +152,17 @@ static Task *task_in_trailer(Replay *replay, const Timed *timed, uint32_t *cpu_a
 static bool apply_deferred_chain(Replay *replay, const Timed *timed) {
     Cursor in = timed->record->body;
     uint64_t cookie = cursor_u64(&in);
-    PerfSample user = {.mode = MODE_USER, .chain = cursor_take_array(&in, cursor_u64(&in), 8)};
+    Cursor chain = cursor_take_array(&in, cursor_u64(&in), 8);
     uint32_t cpu = 0;
     Task *task = task_in_trailer(replay, timed, &cpu);
     if (in.failed || !task)
         return false;
-    uint32_t stack = cursor_left(&user.chain)
-                         ? stacks_of_sample(replay->stacks, timed->attr, &user, task->space)
-                         : EMPTY_STACK;
-    deferred_complete(&replay->deferred, task->tid, cookie, stack);
+    Sampled user = {timed->attr, task->space, {.mode = MODE_USER, .chain = chain}};
+    stacks_expect(replay->stacks, &user);
+    OpenStack stack =
+        cursor_left(&chain) ? stacks_find(replay->stacks, &user) : whole_stack(EMPTY_STACK);
+    deferred_complete(&replay->deferred, task->tid, cookie,
+                      profile_close_stack(replay->profile, stack));
     return true;
 }
 
@@ -194,6 +219,8 @@ bool replay_wants(uint32_t type) {
 
 void replay_record(void *context, const Record *record, uint32_t attr, uint64_t time) {
     Replay *replay = context;
+    if (record->type != RECORD_SAMPLE)
+        replay_catch_up(replay);
     if (G_UNLIKELY(!replay->images->start_time))
         replay->images->start_time = time;
     replay->images->now = time;
@@ -202,6 +229,7 @@ void replay_record(void *context, const Record *record, uint32_t attr, uint64_t 
 }
 
 void replay_finish(Replay *replay) {
+    replay_catch_up(replay);
     deferred_flush(&replay->deferred);
     sample_writer_flush(replay->writer);
 }

@@ -9,6 +9,18 @@
 #include "decoder/perf/order.h"
 #include "decoder/perf/stacks.h"
 
+enum {
+    MAX_PREPARED = 16
+};
+
+/* A sample that is parsed, and waits while the cache fetches what its stack needs. */
+typedef struct {
+    Sampled sampled;
+    Task *task;
+    uint32_t thread;
+    Block *block;
+} Prepared;
+
 typedef struct {
     Profile *profile;
     Attrs *attrs;
@@ -23,6 +35,8 @@ typedef struct {
     Deferred deferred;
     OffCpu off_cpu;
     Losses losses;
+    Prepared prepared[MAX_PREPARED]; /* in order; any other kind of record ends their wait */
+    uint32_t prepared_count;
     uint64_t samples;     /* records, however many events each one counts for */
     uint64_t full_chains; /* samples whose call chain is as long as it may be */
 } Replay;
@@ -36,6 +50,9 @@ void replay_clear(Replay *replay);
 bool replay_wants(uint32_t type);
 
 RecordHandler replay_record;
+
+/* Writes the samples that wait. Call it before adding attributes, which moves them. */
+void replay_catch_up(Replay *replay);
 
 /* Call after the last record. */
 void replay_finish(Replay *replay);

@@ -60,34 +60,48 @@ static void read_memory_fields(Cursor *in, const Attr *attr, uint64_t *column) {
     cursor_skip(in, word_if(in, type & SAMPLE_AUX));
 }
 
-bool sample_parse(const Attr *attr, uint16_t misc, Cursor body, PerfSample *sample) {
-    Cursor *in = &body;
-    const Cursor none = cursor_take(in, 0);
+/* The fields after the call chain, which most recordings lack. */
+G_GNUC_NO_INLINE static bool read_after_chain(const Attr *attr, Cursor rest, PerfSample *sample) {
+    uint64_t type = attr->sample_type;
+    if (type & SAMPLE_RAW)
+        sample->raw = cursor_take(&rest, cursor_u32(&rest));
+    if (type & SAMPLE_BRANCH_STACK)
+        sample->branches = read_branches(&rest, attr);
+    if (type & SAMPLE_REGS_USER)
+        sample->registers = read_registers(&rest, attr->user_registers, &sample->abi);
+    if (type & SAMPLE_STACK_USER)
+        sample->stack = read_stack(&rest);
+    read_memory_fields(&rest, attr, sample->kept.column);
+    return !rest.failed;
+}
+
+bool sample_parse(const Attr *attr, const Record *record, PerfSample *sample) {
+    Cursor body = {record->body.at, record->body.end, record->body.big_endian}, *in = &body;
+    const Cursor none = {.at = body.at, .end = body.at};
     uint64_t type = attr->sample_type, *column = sample->kept.column;
-    sample->kept = (Sample){0};
-    sample->mode = misc & MISC_MODE_MASK;
+    sample->mode = record->misc & MISC_MODE_MASK;
     word_if(in, type & SAMPLE_IDENTIFIER);
     sample->ip = word_if(in, type & SAMPLE_IP);
     sample->pid = type & SAMPLE_TID ? (int32_t)cursor_u32(in) : -1;
     sample->tid = type & SAMPLE_TID ? (int32_t)cursor_u32(in) : -1;
+    column[COLUMN_TALLY] = 0;
     column[COLUMN_TIME] = word_if(in, type & SAMPLE_TIME);
     column[COLUMN_DATA_ADDRESS] = word_if(in, type & SAMPLE_ADDR);
     word_if(in, type & SAMPLE_ID);
     word_if(in, type & SAMPLE_STREAM_ID);
-    if (type & SAMPLE_CPU) {
-        column[COLUMN_CPU] = (uint32_t)(cursor_u32(in) + 1);
-        cursor_skip(in, 4);
-    }
+    column[COLUMN_CPU] = type & SAMPLE_CPU ? (uint32_t)(cursor_u32(in) + 1) : 0;
+    cursor_skip(in, type & SAMPLE_CPU ? 4 : 0);
     column[COLUMN_WEIGHT] = type & SAMPLE_PERIOD ? cursor_u64(in) : attr->period;
-    sample->counters = type & SAMPLE_READ ? read_counters(in, attr) : none;
-    sample->chain = type & SAMPLE_CALLCHAIN ? cursor_take_array(in, cursor_u64(in), 8) : none;
-    sample->raw = type & SAMPLE_RAW ? cursor_take(in, cursor_u32(in)) : none;
-    sample->branches = type & SAMPLE_BRANCH_STACK ? read_branches(in, attr) : none;
+    for (Column later = COLUMN_DATA_SOURCE; later < COLUMN_COUNT; later++)
+        column[later] = 0;
+    sample->counters = sample->chain = sample->raw = sample->branches = none;
+    sample->registers = sample->stack = none;
     sample->abi = 0;
-    sample->registers =
-        type & SAMPLE_REGS_USER ? read_registers(in, attr->user_registers, &sample->abi) : none;
-    sample->stack = type & SAMPLE_STACK_USER ? read_stack(in) : none;
-    if ((type & ~(uint64_t)SAMPLE_IDENTIFIER) >= SAMPLE_WEIGHT)
-        read_memory_fields(in, attr, column);
-    return !in->failed;
+    if (type & SAMPLE_READ)
+        sample->counters = read_counters(in, attr);
+    if (type & SAMPLE_CALLCHAIN)
+        sample->chain = cursor_take_array(in, cursor_u64(in), 8);
+    if ((type & ~(uint64_t)SAMPLE_IDENTIFIER) >= SAMPLE_RAW)
+        return read_after_chain(attr, body, sample);
+    return !body.failed;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decoder/perf/attr.h"
+#include "decoder/perf/records.h"
 #include "decoder/profile/samples.h"
 
 /* Its cursors point into the record, and are empty where the event has no such field. */
@@ -20,7 +21,7 @@ typedef struct {
 } PerfSample;
 
 /* False if the record is too short for what its event says it holds. */
-bool sample_parse(const Attr *attr, uint16_t misc, Cursor body, PerfSample *sample);
+bool sample_parse(const Attr *attr, const Record *record, PerfSample *sample);
 
 /* The size of one entry of `counters` in a group. */
 static inline size_t counter_size(const Attr *attr) {

@@ -1,13 +1,14 @@
 #include "decoder/perf/stacks.h"
 
 #include "decoder/base/fuzzing.h"
-#include "decoder/base/hash.h"
+
 #include "decoder/base/pages.h"
 #include "decoder/unwind/walk.h"
 
 enum {
     CALLERS_CACHE_BITS = TABLE_BITS(15, 4),
     GUESS_BITS = TABLE_BITS(20, 6),
+    LIKELY_DUMP_USE = 1024,
     AARCH64_LINK = 30,
     AARCH64_LINK_BIT = 1 << AARCH64_LINK
 };
@@ -23,7 +24,7 @@ typedef struct {
 struct Stacks {
     Profile *profile;
     const Images *images;
-    Locator *locator;
+
     const AddressSpace *kernel, *user;
     const Features *features;
     FeatureDemand demand;
@@ -43,13 +44,15 @@ struct Stacks {
     /* The stack that a path last led to, by the path's hash. Unlike a walk down the index, these
      * can all be fetched at once. They are guesses, and are checked. */
     uint32_t guesses[1 << GUESS_BITS];
+    Locator locator;
 };
 
 Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *features,
                    FeatureDemand demand) {
     Stacks *stacks = table_new(Stacks, 1);
     stacks->profile = images->profile;
-    stacks->locator = locator_new(images, demand);
+    stacks->locator.images = images;
+    stacks->locator.demand = demand;
     stacks->images = images;
     stacks->kernel = kernel;
     stacks->features = features;
@@ -58,7 +61,7 @@ Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *f
 }
 
 void stacks_free(Stacks *stacks) {
-    locator_free(stacks->locator);
+    locator_clear(&stacks->locator);
     g_free(stacks);
 }
 
@@ -71,25 +74,26 @@ static inline bool push(Stacks *stacks, uint32_t location) {
     return true;
 }
 
-static uint32_t locate(Stacks *stacks, CpuMode mode, uint64_t address) {
+static inline uint32_t locate(Stacks *stacks, CpuMode mode, uint64_t address) {
     static const AddressSpace nothing_mapped;
     const AddressSpace *space = mode == MODE_KERNEL ? stacks->kernel : stacks->user;
     if (mode != MODE_KERNEL && mode != MODE_USER)
         space = &nothing_mapped;
-    return locator_find(stacks->locator, space, address)->location;
+    return locator_find(&stacks->locator, space, address)->location;
 }
 
 static inline uint32_t *guess_at(Stacks *stacks, uint32_t level) {
     return &stacks->guesses[stacks->last[level].hash >> (64 - GUESS_BITS)];
 }
 
-/* Continues `stack`, which is the first `shared` levels of the stack being built. */
-static uint32_t intern_rest(Stacks *stacks, uint32_t stack, uint32_t shared) {
+/* Continues `stack`, which is the first `shared` levels of the stack being built, to `depth`. */
+static uint32_t intern_rest(Stacks *stacks, uint32_t stack, uint32_t shared, uint32_t depth) {
     Profile *profile = stacks->profile;
-    uint32_t depth = stacks->last_depth = stacks->depth;
+    stacks->last_depth = depth;
     uint64_t hash = shared ? stacks->last[shared - 1].hash : 0;
     for (uint32_t level = shared; level < depth; level++) {
-        uint32_t location = stacks->last[level].location = stacks->locations[depth - 1 - level];
+        uint32_t location = stacks->last[level].location =
+            stacks->locations[stacks->depth - 1 - level];
         stacks->last[level].hash = hash = (hash + location + 1) * 0x9e3779b97f4a7c15;
         __builtin_prefetch(guess_at(stacks, level));
     }
@@ -105,20 +109,26 @@ static uint32_t intern_rest(Stacks *stacks, uint32_t stack, uint32_t shared) {
     return stack;
 }
 
-static uint32_t intern_built(Stacks *stacks) {
+/* The stack being built, less the `spared` frames at its top. */
+static uint32_t intern_built(Stacks *stacks, uint32_t spared) {
     if (stacks->cut)
         stacks->locations[stacks->depth++] = profile_truncated_location(stacks->profile);
     uint32_t stack = EMPTY_STACK, level = 0, left = stacks->depth;
-    while (left && level < stacks->last_depth &&
+    while (left > spared && level < stacks->last_depth &&
            stacks->last[level].location == stacks->locations[left - 1]) {
         stack = stacks->last[level++].stack;
         left--;
     }
-    if (left)
-        stack = intern_rest(stacks, stack, level);
+    if (left > spared)
+        stack = intern_rest(stacks, stack, level, stacks->depth - spared);
     stacks->depth = 0;
     stacks->cut = false;
     return stack;
+}
+
+/* Leaves differ far more than callers do, so they are left to be looked up in batches. */
+static OpenStack open_built(Stacks *stacks) {
+    return (OpenStack){intern_built(stacks, 1), stacks->locations[0]};
 }
 
 /* A call chain, read one address at a time. */
@@ -127,6 +137,10 @@ typedef struct {
     CpuMode mode;
     bool after_marker;
 } Chain;
+
+static inline Chain chain_of(const PerfSample *sample) {
+    return (Chain){sample->chain, sample->mode, .after_marker = true};
+}
 
 /* The address that names the next frame: all but the first of a mode are return addresses. */
 static inline bool chain_next(Chain *chain, uint64_t *address) {
@@ -147,38 +161,61 @@ static inline bool chain_next(Chain *chain, uint64_t *address) {
     return false;
 }
 
-static uint32_t intern_callers(Stacks *stacks, Chain chain) {
+static inline KnownCallers *known_at(Stacks *stacks, const Sampled *sampled) {
+    return &stacks->known[(sampled->callers.low + sampled->user->version) %
+                          G_N_ELEMENTS(stacks->known)];
+}
+
+void stacks_expect(Stacks *stacks, Sampled *sampled) {
+    const PerfSample *sample = &sampled->sample;
+    if (cursor_left(&sample->stack)) {
+        expect_bytes(sample->registers.at, cursor_left(&sample->registers));
+        expect_bytes(sample->stack.at, MIN(cursor_left(&sample->stack), LIKELY_DUMP_USE));
+    }
+    Chain chain = chain_of(sample);
+    uint64_t leaf = sample->ip;
+    chain_next(&chain, &leaf);
+    const AddressSpace *space = chain.mode == MODE_KERNEL ? stacks->kernel : sampled->user;
+    __builtin_prefetch(locator_slot(&stacks->locator, space, leaf));
+    sampled->callers = hash_bytes_128(chain.rest.at, cursor_left(&chain.rest));
+    __builtin_prefetch(known_at(stacks, sampled));
+}
+
+static inline uint32_t intern_callers(Stacks *stacks, const Sampled *sampled, Chain chain) {
     if (!cursor_left(&chain.rest))
         return EMPTY_STACK;
-    KnownCallers key = {hash_bytes_128(chain.rest.at, cursor_left(&chain.rest)),
-                        stacks->user->version, stacks->kernel->version, chain.mode + 1, 0};
-    size_t slot = (key.chain.low + key.user_version) % G_N_ELEMENTS(stacks->known);
-    KnownCallers *known = &stacks->known[slot];
-    if (memcmp(known, &key, offsetof(KnownCallers, stack)) != 0) {
+    KnownCallers key = {sampled->callers, stacks->user->version, stacks->kernel->version,
+                        chain.mode + 1, 0};
+    KnownCallers *known = known_at(stacks, sampled);
+    if (known->chain.low != key.chain.low || known->chain.high != key.chain.high ||
+        known->user_version != key.user_version || known->kernel_version != key.kernel_version ||
+        known->mode_and_one != key.mode_and_one) {
         for (uint64_t address = 0; chain_next(&chain, &address);)
             push(stacks, locate(stacks, chain.mode, address));
-        key.stack = intern_built(stacks);
+        key.stack = intern_built(stacks, 0);
         *known = key;
     }
     return known->stack;
 }
 
-static uint32_t stack_of_chain(Stacks *stacks, const PerfSample *sample) {
-    Chain chain = {sample->chain, sample->mode, .after_marker = true};
+static OpenStack stack_of_chain(Stacks *stacks, const Sampled *sampled) {
+    const PerfSample *sample = &sampled->sample;
+    Chain chain = chain_of(sample);
     uint64_t address = 0;
     if (!chain_next(&chain, &address))
-        return profile_stack(stacks->profile, EMPTY_STACK,
-                             locate(stacks, sample->mode, sample->ip));
-    uint32_t first = locate(stacks, chain.mode, address);
-    uint32_t stack = profile_stack(stacks->profile, intern_callers(stacks, chain), first);
-    if (sample->mode == MODE_KERNEL && chain.mode == MODE_USER)
-        stack = profile_stack(stacks->profile, stack, locate(stacks, MODE_KERNEL, sample->ip));
+        return (OpenStack){EMPTY_STACK, locate(stacks, sample->mode, sample->ip)};
+    OpenStack stack = {.leaf = locate(stacks, chain.mode, address)};
+    stack.callers = intern_callers(stacks, sampled, chain);
+    if (sample->mode != MODE_KERNEL || chain.mode != MODE_USER)
+        return stack;
+    stack.callers = profile_close_stack(stacks->profile, stack);
+    stack.leaf = locate(stacks, MODE_KERNEL, sample->ip);
     return stack;
 }
 
 /* Gives the rest of the chain, from its first user frame. */
 static Chain push_kernel_frames(Stacks *stacks, const PerfSample *sample) {
-    Chain chain = {sample->chain, sample->mode, .after_marker = true}, user = chain;
+    Chain chain = chain_of(sample), user = chain;
     for (uint64_t address = 0; chain_next(&chain, &address) && chain.mode != MODE_USER;
          user = chain)
         push(stacks, locate(stacks, chain.mode, address));
@@ -202,7 +239,7 @@ static const Arch *arch_of(Stacks *stacks, const Attr *attr, const PerfSample *s
 }
 
 /* An LBR call stack lists call instructions, so nothing is subtracted from them. */
-static uint32_t stack_of_branches(Stacks *stacks, const PerfSample *sample) {
+static OpenStack stack_of_branches(Stacks *stacks, const PerfSample *sample) {
     Chain user = push_kernel_frames(stacks, sample);
     Cursor first = sample->branches;
     cursor_skip(&first, 8);
@@ -214,7 +251,7 @@ static uint32_t stack_of_branches(Stacks *stacks, const PerfSample *sample) {
         Cursor entry = cursor_take(&rest, BRANCH_ENTRY_SIZE);
         push(stacks, locate(stacks, MODE_USER, cursor_u64(&entry)));
     }
-    return intern_built(stacks);
+    return open_built(stacks);
 }
 
 static bool returns_through_register(const FrameRule *rule) {
@@ -247,13 +284,13 @@ static void skip_stale_link(Stacks *stacks, const FrameRule *leaf, Chain *caller
         chain_next(callers, &unused);
 }
 
-static uint32_t stack_of_linked_chain(Stacks *stacks, const Attr *attr, const PerfSample *sample,
-                                      const Arch *arch) {
+static OpenStack stack_of_linked_chain(Stacks *stacks, const Attr *attr, const PerfSample *sample,
+                                       const Arch *arch) {
     Chain user = push_kernel_frames(stacks, sample);
     uint64_t address = sample->ip;
     if (!chain_next(&user, &address) && stacks->depth)
-        return intern_built(stacks);
-    const Place *place = locator_find_rule(stacks->locator, stacks->user, address, arch);
+        return open_built(stacks);
+    const Place *place = locator_find_rule(&stacks->locator, stacks->user, address, arch);
     const FrameRule *leaf = place->rule;
     push(stacks, place->location);
     if (arch == &arch_aarch64)
@@ -262,14 +299,14 @@ static uint32_t stack_of_linked_chain(Stacks *stacks, const Attr *attr, const Pe
         skip_stale_link(stacks, leaf, &user);
     while (chain_next(&user, &address))
         push(stacks, locate(stacks, user.mode, address));
-    return intern_built(stacks);
+    return open_built(stacks);
 }
 
 /* Says whether it reached the root. */
 static bool push_walked_frames(Stacks *stacks, Walk *walk) {
     for (bool guessed = false;;) {
         const Place *place =
-            locator_find_rule(stacks->locator, stacks->user, walk_address(walk), walk->state.arch);
+            locator_find_rule(&stacks->locator, stacks->user, walk_address(walk), walk->state.arch);
         const FrameRule *rule = place->rule;
         const Image *image = place->image;
         if (guessed && !image)
@@ -289,7 +326,7 @@ static bool push_walked_frames(Stacks *stacks, Walk *walk) {
     }
 }
 
-static uint32_t stack_of_dump(Stacks *stacks, const Attr *attr, const PerfSample *sample) {
+static OpenStack stack_of_dump(Stacks *stacks, const Attr *attr, const PerfSample *sample) {
     const Arch *arch = arch_of(stacks, attr, sample);
     Walk walk;
     push_kernel_frames(stacks, sample);
@@ -301,12 +338,13 @@ static uint32_t stack_of_dump(Stacks *stacks, const Attr *attr, const PerfSample
             push(stacks, locate(stacks, MODE_USER, sample->ip));
         stacks->cut = true;
     }
-    return intern_built(stacks);
+    return open_built(stacks);
 }
 
-uint32_t stacks_of_sample(Stacks *stacks, const Attr *attr, const PerfSample *sample,
-                          const AddressSpace *user) {
-    stacks->user = user;
+OpenStack stacks_find(Stacks *stacks, const Sampled *sampled) {
+    const Attr *attr = sampled->attr;
+    const PerfSample *sample = &sampled->sample;
+    stacks->user = sampled->user;
     if (attr->sample_type & SAMPLE_STACK_USER && sample->abi)
         return stack_of_dump(stacks, attr, sample);
     if (attr->branch_sample_type & BRANCH_CALL_STACK && cursor_left(&sample->branches))
@@ -317,5 +355,5 @@ uint32_t stacks_of_sample(Stacks *stacks, const Attr *attr, const PerfSample *sa
         if (arch == &arch_ppc64 || (arch == &arch_aarch64 && has_link))
             return stack_of_linked_chain(stacks, attr, sample, arch);
     }
-    return stack_of_chain(stacks, sample);
+    return stack_of_chain(stacks, sampled);
 }

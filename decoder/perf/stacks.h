@@ -2,6 +2,7 @@
  * address. */
 #pragma once
 
+#include "decoder/base/hash.h"
 #include "decoder/perf/features.h"
 #include "decoder/perf/locator.h"
 #include "decoder/perf/sample.h"
@@ -13,6 +14,15 @@ Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *f
                    FeatureDemand demand);
 void stacks_free(Stacks *stacks);
 
-/* The stack's index in the profile. `user` is the sampled process's address space. */
-uint32_t stacks_of_sample(Stacks *stacks, const Attr *attr, const PerfSample *sample,
-                          const AddressSpace *user);
+/* A sample, and what its stack is made from. */
+typedef struct {
+    Attr *attr;
+    const AddressSpace *user; /* the sampled process's */
+    PerfSample sample;
+    Hash128 callers; /* set by stacks_expect: of the call chain, less its leaf */
+} Sampled;
+
+/* Starts to fetch what stacks_find will read. Call it first, and for several samples if possible.
+ */
+void stacks_expect(Stacks *stacks, Sampled *sampled);
+OpenStack stacks_find(Stacks *stacks, const Sampled *sampled);

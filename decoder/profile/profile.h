@@ -75,6 +75,16 @@ typedef struct {
     uint32_t location;
 } Stack;
 
+/* A stack whose leaf is not looked up yet, because that is quicker for many at once. */
+typedef struct {
+    uint32_t callers;
+    uint32_t leaf; /* a location, or NO_INDEX if `callers` is the whole stack */
+} OpenStack;
+
+static inline OpenStack whole_stack(uint32_t stack) {
+    return (OpenStack){stack, NO_INDEX};
+}
+
 /* A thread under one name: renaming it makes another row. Unknown ids are -1. */
 typedef struct {
     int32_t pid, tid;
@@ -147,6 +157,11 @@ uint32_t profile_location(Profile *profile, uint32_t module, uint64_t address);
 uint32_t profile_stack(Profile *profile, uint32_t caller, uint32_t location);
 uint32_t profile_thread(Profile *profile, Thread thread);
 
+static inline uint32_t profile_close_stack(Profile *profile, OpenStack stack) {
+    return stack.leaf == NO_INDEX ? stack.callers
+                                  : profile_stack(profile, stack.callers, stack.leaf);
+}
+
 /* The location of a frame that is known by name and not by address. */
 uint32_t profile_named_location(Profile *profile, Frame frame);
 
@@ -164,6 +179,17 @@ void profile_set_frames(Profile *profile, uint32_t location, const Frame *frames
 
 /* Adds `addend` to the tally with the same key and to its event, and gives the tally's index. */
 uint32_t profile_tally(Profile *profile, Tally addend);
+
+/* A tally whose stack may still lack its leaf. */
+typedef struct {
+    Tally tally;
+    uint32_t leaf;  /* as in OpenStack */
+    uint32_t index; /* the result */
+} Addend;
+
+/* As profile_stack and profile_tally for each. Those wait for memory most of the time, and a few
+ * dozen together wait no longer than one. */
+void profile_tally_many(Profile *profile, Addend *addends, uint32_t count);
 
 /* Frees the largest look-up tables, once no stack or tally will be added. */
 void profile_end_samples(Profile *profile);

@@ -13,13 +13,18 @@
 
 enum {
     CHUNK_VERSION = 1,
+    BATCH_SAMPLES = 32,
     MAX_CHUNK_SIZE = VARINT_MAX_SIZE + COLUMN_COUNT * (4 + CHUNK_SAMPLES * VARINT_MAX_SIZE),
 };
+
+G_STATIC_ASSERT(CHUNK_SAMPLES % BATCH_SAMPLES == 0);
 
 struct SampleWriter {
     Profile *profile;
     ChunkSink sink;
-    Sample *pending;
+    Addend batch[BATCH_SAMPLES]; /* the latest samples, not yet tallied */
+    uint32_t batched;
+    Sample *pending; /* `count` that are tallied, then the batch */
     uint32_t count;
     Sample bits_used; /* every pending sample ORed together */
     uint8_t *buffer;
@@ -54,9 +59,7 @@ static uint8_t *pack_column(const SampleWriter *writer, Column column, uint8_t *
     return at;
 }
 
-void sample_writer_flush(SampleWriter *writer) {
-    if (!writer->count)
-        return;
+static void send_chunk(SampleWriter *writer) {
     uint8_t *at = varint_store(writer->buffer, writer->count);
     for (Column column = 0; column < COLUMN_COUNT; column++)
         at = pack_column(writer, column, at);
@@ -67,29 +70,47 @@ void sample_writer_flush(SampleWriter *writer) {
     writer->bits_used = (Sample){0};
 }
 
-void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, uint32_t stack,
+static void tally_batch(SampleWriter *writer) {
+    profile_tally_many(writer->profile, writer->batch, writer->batched);
+    for (uint32_t i = 0; writer->sink.take && i < writer->batched; i++) {
+        writer->pending[writer->count++].column[COLUMN_TALLY] = writer->batch[i].index;
+        writer->bits_used.column[COLUMN_TALLY] |= writer->batch[i].index;
+    }
+    writer->batched = 0;
+    if (writer->count == CHUNK_SAMPLES)
+        send_chunk(writer);
+}
+
+void sample_writer_flush(SampleWriter *writer) {
+    tally_batch(writer);
+    if (writer->count)
+        send_chunk(writer);
+}
+
+void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
                        const Sample *sample) {
     Profile *profile = writer->profile;
-    uint32_t tally =
-        profile_tally(profile, (Tally){event, thread, stack, 1, sample->column[COLUMN_WEIGHT],
-                                       sample->column[COLUMN_LATENCY]});
     /* By value, because perf asks for these fields with every DWARF recording. */
-    profile->events.at[event].has_memory |=
-        sample->column[COLUMN_DATA_ADDRESS] || sample->column[COLUMN_LATENCY];
+    if (sample->column[COLUMN_DATA_ADDRESS] || sample->column[COLUMN_LATENCY])
+        profile->events.at[event].has_memory = true;
     uint64_t time = sample->column[COLUMN_TIME];
     if (time && (!profile->first_time || time < profile->first_time))
         profile->first_time = time;
     profile->last_time = MAX(profile->last_time, time);
-    if (!writer->sink.take)
-        return;
-
-    Sample *kept = &writer->pending[writer->count++];
-    *kept = *sample;
-    kept->column[COLUMN_TALLY] = tally;
-    for (Column column = 0; column < COLUMN_COUNT; column++)
-        writer->bits_used.column[column] |= kept->column[column];
-    if (writer->count == CHUNK_SAMPLES)
-        sample_writer_flush(writer);
+    if (writer->sink.take) {
+        writer->pending[writer->count + writer->batched] = *sample;
+        for (Column column = 0; column < COLUMN_COUNT; column++)
+            writer->bits_used.column[column] |= sample->column[column];
+    }
+    Tally tally = {event,
+                   thread,
+                   stack.callers,
+                   1,
+                   sample->column[COLUMN_WEIGHT],
+                   sample->column[COLUMN_LATENCY]};
+    writer->batch[writer->batched++] = (Addend){tally, stack.leaf};
+    if (writer->batched == BATCH_SAMPLES)
+        tally_batch(writer);
 }
 
 static bool unpack_column(Cursor bytes, Column column, SampleChunk *chunk) {

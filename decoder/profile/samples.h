@@ -47,8 +47,9 @@ typedef struct SampleWriter SampleWriter;
 /* Without `sink.take` samples are only tallied. */
 SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink);
 
-/* Tallies one sample in the profile and keeps its columns. Its COLUMN_TALLY is not read. */
-void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, uint32_t stack,
+/* Tallies one sample in the profile, by the next flush at the latest, and keeps its columns. Its
+ * COLUMN_TALLY is not read. */
+void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
                        const Sample *sample);
 void sample_writer_flush(SampleWriter *writer);
 void sample_writer_free(SampleWriter *writer);

@@ -69,7 +69,8 @@ static void end_sample(Script *self) {
     } else if (self->state != BETWEEN_SAMPLES) {
         uint32_t stack = builder_finish_stack(&self->builder);
         if (self->event != NO_INDEX)
-            sample_writer_add(self->writer, self->event, self->thread, stack, &self->sample);
+            sample_writer_add(self->writer, self->event, self->thread, whole_stack(stack),
+                              &self->sample);
         if (self->progress)
             ++*self->progress;
     }

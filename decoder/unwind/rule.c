@@ -74,6 +74,22 @@ static uint8_t compile_registers(Dwarf_Frame *frame, const Arch *arch, Recovery 
     return count;
 }
 
+static bool is_saved_below(const Recovery *how, int32_t *lowest) {
+    *lowest = MIN(*lowest, how->offset);
+    return how->kind == RECOVER_SAVED_AT && how->offset <= -8 && how->offset >= -UINT16_MAX;
+}
+
+static uint16_t usual_frame_size(const FrameRule *rule, const Arch *arch) {
+    int32_t lowest = 0;
+    bool usual = arch->word_size == 8 && !rule->is_signal_frame &&
+                 rule->cfa.kind == RECOVER_FROM_REGISTER &&
+                 is_saved_below(&rule->return_address, &lowest);
+    for (unsigned i = 0; i < rule->count; i++)
+        usual &=
+            is_saved_below(&rule->registers[i], &lowest) && rule->registers[i].slot != arch->sp;
+    return usual ? (uint16_t)-lowest : 0;
+}
+
 FrameRule *frame_rule_compile(Dwarf_CFI *cfi, const Arch *arch, uint64_t address) {
     Dwarf_Frame *frame = NULL;
     if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
@@ -89,6 +105,7 @@ FrameRule *frame_rule_compile(Dwarf_CFI *cfi, const Arch *arch, uint64_t address
     rule->return_address = compile_register(frame, arch, column);
     if (rule->return_address.kind == RECOVER_UNCHANGED)
         rule->return_address = from_register(arch, (uint64_t)column, 0);
+    rule->frame_size = usual_frame_size(rule, arch);
     free(frame);
     return rule;
 }

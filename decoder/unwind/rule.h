@@ -28,6 +28,9 @@ typedef struct {
     Recovery cfa, return_address;
     bool is_signal_frame;
     bool switches_stack; /* only the frame pointer leads on, and perhaps to a stack in no dump */
+    /* The usual kind: a CFA from a register, and all else in 64-bit words of the `frame_size` bytes
+     * below it. 0 for any other. */
+    uint16_t frame_size;
     uint8_t count;
     Recovery registers[]; /* only those that change */
 } FrameRule;

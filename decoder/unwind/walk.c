@@ -73,7 +73,7 @@ static void restore_registers(ThreadState *state, const FrameRule *rule, uint64_
     }
 }
 
-WalkResult walk_by_rule(Walk *walk, const FrameRule *rule) {
+WalkResult walk_by_any_rule(Walk *walk, const FrameRule *rule) {
     ThreadState *state = &walk->state;
     if (rule->return_address.kind == RECOVER_UNDEFINED) {
         bool moved = rule->switches_stack && walk_by_frame_pointer(walk) == WALK_MOVED;

@@ -27,7 +27,30 @@ static inline uint64_t walk_address(const Walk *walk) {
     return walk->state.pc - !walk->pc_is_exact;
 }
 
-WalkResult walk_by_rule(Walk *walk, const FrameRule *rule);
+WalkResult walk_by_any_rule(Walk *walk, const FrameRule *rule);
+
+/* The same, but a usual frame that is whole in the dump takes one bounds check and a few loads. */
+static inline WalkResult walk_by_rule(Walk *walk, const FrameRule *rule) {
+    ThreadState *state = &walk->state;
+    const Arch *arch = state->arch;
+    uint64_t cfa = 0;
+    if (!rule->frame_size || !state_register(state, rule->cfa.from, &cfa))
+        return walk_by_any_rule(walk, rule);
+    cfa += (uint64_t)(int64_t)rule->cfa.offset;
+    uint64_t above = cfa - state->dump_address, sp = cfa - arch->cfa_bias;
+    if (above < rule->frame_size || above > cursor_left(&state->dump) ||
+        sp <= state->registers[arch->sp])
+        return walk_by_any_rule(walk, rule);
+
+    const uint8_t *top = state->dump.at + above;
+    bool big_endian = state->dump.big_endian;
+    state->pc = load_u64(top + rule->return_address.offset, big_endian) & walk->address_mask;
+    state_set_register(state, arch->sp, sp);
+    for (const Recovery *how = rule->registers; how < rule->registers + rule->count; how++)
+        state_set_register(state, how->slot, load_u64(top + how->offset, big_endian));
+    walk->pc_is_exact = false;
+    return state->pc ? WALK_MOVED : WALK_AT_ROOT;
+}
 
 /* For code without rules. It is a guess: check that the new address is mapped. */
 WalkResult walk_by_frame_pointer(Walk *walk);

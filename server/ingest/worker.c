@@ -52,6 +52,13 @@ static ssize_t read_input(Source *source, uint64_t offset, void *buffer, size_t 
     return input->file->read(input->file, offset, buffer, MIN(size, input->limit - offset), error);
 }
 
+static Extent extent_of_input(Source *source, uint64_t offset) {
+    Input *input = (Input *)source;
+    Extent extent = source_extent(input->file, offset);
+    extent.size = MIN(extent.size, input->limit - MIN(input->limit, offset));
+    return extent;
+}
+
 static bool find_file(G_GNUC_UNUSED SymbolFinder *finder, const SymbolRequest *request,
                       Candidate *candidate) {
     tell(MESSAGE_FIND, &(Search){*request, candidate->next}, sizeof(Search));
@@ -84,7 +91,8 @@ static void send_file(G_GNUC_UNUSED void *context, const SentFile *file) {
 
 /* Nothing is freed, because the process ends next. */
 static bool run_job(const Job *job, int spool, volatile uint32_t *parsing, GError **error) {
-    Input input = {{.read = read_input, .seekable = true}, .file = source_from_fd(spool)};
+    Input input = {{.read = read_input, .seekable = true, .extent = extent_of_input},
+                   .file = source_from_fd(spool)};
     DecodeOptions options = {
         .finder = &(SymbolFinder){find_file, accept_file, parsing},
         .suspects = &job->suspects,

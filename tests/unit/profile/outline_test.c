@@ -30,7 +30,7 @@ static Profile *sampled_profile(GPtrArray *chunks) {
         uint32_t stack =
             profile_stack(profile, profile_stack(profile, EMPTY_STACK, root), leaves[i % 3]);
         Sample sample = {{[COLUMN_TIME] = 1 + i * UINT64_C(1000000000), [COLUMN_WEIGHT] = 1u << i}};
-        sample_writer_add(writer, 0, thread, stack, &sample);
+        sample_writer_add(writer, 0, thread, whole_stack(stack), &sample);
     }
     sample_writer_flush(writer);
     events_finish(profile);

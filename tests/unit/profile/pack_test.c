@@ -104,7 +104,7 @@ static GPtrArray *write_chunks(Profile *profile, uint64_t count) {
         Sample sample;
         for (Column column = 0; column < COLUMN_COUNT; column++)
             sample.column[column] = value_of(i, column);
-        sample_writer_add(writer, 0, 0, 1, &sample);
+        sample_writer_add(writer, 0, 0, whole_stack(1), &sample);
     }
     sample_writer_flush(writer);
     return chunks;
