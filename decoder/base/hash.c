@@ -5,24 +5,19 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-static uint64_t seed;
+uint64_t hash_seed;
 
 __attribute__((constructor)) static void choose_seed(void) {
-    if (getrandom(&seed, sizeof seed, 0) != sizeof seed)
+    if (getrandom(&hash_seed, sizeof hash_seed, 0) != sizeof hash_seed)
         g_error("the kernel gives no random numbers");
 }
 
 uint64_t hash_bytes(const void *data, size_t size) {
-    return XXH3_64bits_withSeed(data, size, seed);
-}
-
-uint64_t hash_pair(uint64_t a, uint64_t b) {
-    const uint64_t pair[] = {a, b};
-    return XXH3_64bits_withSeed(pair, sizeof pair, seed);
+    return XXH3_64bits_withSeed(data, size, hash_seed);
 }
 
 Hash128 hash_bytes_128(const void *data, size_t size) {
-    XXH128_hash_t hash = XXH3_128bits_withSeed(data, size, seed);
+    XXH128_hash_t hash = XXH3_128bits_withSeed(data, size, hash_seed);
     return (Hash128){hash.low64, hash.high64};
 }
 

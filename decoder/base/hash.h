@@ -9,8 +9,16 @@ typedef struct {
     uint64_t low, high;
 } Hash128;
 
+extern uint64_t hash_seed;
+
 uint64_t hash_bytes(const void *data, size_t size);
-uint64_t hash_pair(uint64_t a, uint64_t b);
+static inline uint64_t hash_pair(uint64_t a, uint64_t b) {
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = (a ^ hash_seed) * odd;
+    hash = ((hash ^ hash >> 29) + b) * (hash_seed | 1);
+    hash = (hash ^ hash >> 32) * odd;
+    return hash ^ hash >> 32;
+}
 
 /* Wide enough to stand for its input: a cache keyed by it need not keep the bytes. */
 Hash128 hash_bytes_128(const void *data, size_t size);

@@ -17,3 +17,14 @@ void *with_huge_pages(void *block, size_t size) {
     }
     return block;
 }
+
+void *pages_new(size_t size) {
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        g_error("no memory for a table of %zu bytes", size);
+    return with_huge_pages(pages, size);
+}
+
+void pages_free(void *pages, size_t size) {
+    munmap(pages, size);
+}

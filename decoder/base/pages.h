@@ -3,14 +3,22 @@
 
 #include <glib.h>
 
+enum {
+    CACHE_LINE = 64
+};
+
 /* Asks for huge pages behind a block from malloc, if it is large, and gives the block back. It
  * takes effect on the parts that have not been written yet. `block` may be NULL. */
 void *with_huge_pages(void *block, size_t size);
 
+/* Zeroed memory that starts at a page, for tables whose rows must not straddle cache lines. */
+void *pages_new(size_t size);
+void pages_free(void *pages, size_t size);
+
 /* Starts to fetch bytes into the cache. */
 static inline void expect_bytes(const void *start, size_t size) {
-    const size_t line = 64;
-    for (size_t offset = 0; offset < size; offset += line)
+
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
         __builtin_prefetch((const char *)start + offset);
 }
 

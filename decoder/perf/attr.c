@@ -116,30 +116,6 @@ uint32_t attrs_by_id(const Attrs *attrs, uint64_t id) {
     return attrs->list.count == 1 || id == 0 ? 0 : index_map_find(&attrs->by_id, id, 0);
 }
 
-/* 0 if the field is absent or the record too short for it. */
-static uint64_t field(uint32_t type, Cursor body, int in_sample, int in_trailer) {
-    size_t size = cursor_left(&body);
-    if (type == RECORD_SAMPLE)
-        return in_sample < 0 || size < (size_t)in_sample + 8
-                   ? 0
-                   : load_u64(body.at + in_sample, body.big_endian);
-    return in_trailer < 0 || size < (size_t)in_trailer
-               ? 0
-               : load_u64(body.end - in_trailer, body.big_endian);
-}
-
-uint32_t attrs_of_record(const Attrs *attrs, uint32_t type, Cursor body) {
-    if (attrs->list.count <= 1)
-        return attrs->list.count - 1;
-    const Attr *first = &attrs->list.at[0];
-    return attrs_by_id(attrs, field(type, body, first->id_at, first->trailer_id_at));
-}
-
-uint64_t attr_record_time(const Attr *attr, uint32_t type, Cursor body) {
-    uint64_t time = field(type, body, attr->time_at, attr->trailer_time_at);
-    return time == UINT64_MAX ? 0 : time;
-}
-
 bool attr_record_origin(const Attr *attr, Cursor body, RecordOrigin *origin) {
     uint64_t type = attr->sample_type;
     cursor_skip(&body, cursor_left(&body) - (size_t)attr->trailer_size);

@@ -4,7 +4,7 @@
 #include "decoder/base/cursor.h"
 #include "decoder/base/index_map.h"
 #include "decoder/base/vec.h"
-#include "decoder/perf/format.h"
+#include "decoder/perf/records.h"
 
 typedef struct {
     uint32_t type;
@@ -41,12 +41,35 @@ void attrs_clear(Attrs *attrs);
 /* The size that the attribute at `attr` states for itself. */
 uint32_t attr_stated_size(Cursor attr);
 
-/* These give an index into `list`, or NO_INDEX. */
+/* An index into `list`, or NO_INDEX. */
 uint32_t attrs_by_id(const Attrs *attrs, uint64_t id);
-uint32_t attrs_of_record(const Attrs *attrs, uint32_t type, Cursor body);
+
+/* 0 if the field is absent or the record too short for it. */
+static inline uint64_t record_field(const Record *record, int in_sample, int in_trailer) {
+    const Cursor *body = &record->body;
+    size_t size = cursor_left(body);
+    if (record->type == RECORD_SAMPLE)
+        return in_sample < 0 || size < (size_t)in_sample + 8
+                   ? 0
+                   : load_u64(body->at + in_sample, body->big_endian);
+    return in_trailer < 0 || size < (size_t)in_trailer
+               ? 0
+               : load_u64(body->end - in_trailer, body->big_endian);
+}
+
+/* As attrs_by_id, for the id in a kernel record. */
+static inline uint32_t attrs_of_record(const Attrs *attrs, const Record *record) {
+    if (attrs->list.count <= 1)
+        return attrs->list.count - 1;
+    const Attr *first = &attrs->list.at[0];
+    return attrs_by_id(attrs, record_field(record, first->id_at, first->trailer_id_at));
+}
 
 /* The time of a kernel record; 0 if it has none. */
-uint64_t attr_record_time(const Attr *attr, uint32_t type, Cursor body);
+static inline uint64_t attr_record_time(const Attr *attr, const Record *record) {
+    uint64_t time = record_field(record, attr->time_at, attr->trailer_time_at);
+    return time == UINT64_MAX ? 0 : time;
+}
 
 typedef struct {
     int32_t pid, tid;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "decoder/base/fuzzing.h"
+#include "decoder/base/pages.h"
 #include "decoder/perf/address_space.h"
 
 /* Called before files are looked for, so that the reader can fetch what identifies them. */
@@ -28,7 +29,7 @@ typedef struct {
     Images *images;
     FeatureDemand demand;
     Vec(struct KnownRule) rules; /* by location, and so shared between processes */
-    Place cache[1 << PLACE_BITS];
+    _Alignas(CACHE_LINE) Place cache[1 << PLACE_BITS];
 } Locator;
 
 void locator_clear(Locator *locator);

@@ -23,7 +23,7 @@ uint64_t recording_queue(Recording *recording, const Record *record) {
     const Attrs *attrs = &recording->attrs;
     if (G_UNLIKELY(!attrs->list.count) && keep_early(recording, record))
         return 0;
-    uint32_t attr = attrs_of_record(attrs, record->type, record->body);
+    uint32_t attr = attrs_of_record(attrs, record);
     if (record->type == RECORD_SAMPLE && recording->options->progress)
         ++*recording->options->progress;
     if (G_UNLIKELY(attr == NO_INDEX)) {
@@ -33,7 +33,7 @@ uint64_t recording_queue(Recording *recording, const Record *record) {
         }
         attr = 0;
     }
-    uint64_t time = attr_record_time(&attrs->list.at[attr], record->type, record->body);
+    uint64_t time = attr_record_time(&attrs->list.at[attr], record);
     if (G_UNLIKELY(!time) && (record->type == RECORD_MMAP || record->type == RECORD_MMAP2))
         recording->has_start_state = true;
     order_add(&recording->order, record, attr, time);

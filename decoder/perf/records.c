@@ -125,7 +125,7 @@ void record_stream_take_attached(RecordStream *stream, GString *out) {
     stream->attached = 0;
 }
 
-bool record_stream_next(RecordStream *stream, Record *record) {
+G_GNUC_NO_INLINE static bool next_of_any_kind(RecordStream *stream, Record *record) {
     Window *input = stream->input;
     while (stream->state == STREAM_OPEN) {
         if (stream->unpacker.context && next_unpacked(stream, record))
@@ -156,4 +156,24 @@ bool record_stream_next(RecordStream *stream, Record *record) {
         }
     }
     return false;
+}
+
+/* Nearly all are samples that lie whole in the window. */
+bool record_stream_next(RecordStream *stream, Record *record) {
+    enum {
+        FETCH_AHEAD = 4 /* records, if they are of one size */
+    };
+    Window *input = stream->input;
+    bool big_endian = stream->big_endian;
+    if (stream->state != STREAM_OPEN || stream->unpacker.context || stream->attached ||
+        window_size(input) < RECORD_HEADER_SIZE || load_u32(input->at, big_endian) != RECORD_SAMPLE)
+        return next_of_any_kind(stream, record);
+    size_t size = stated_size(input, big_endian);
+    stream->offset = window_offset(input);
+    if (size < RECORD_HEADER_SIZE || size > window_size(input) ||
+        size > stream->end - stream->offset)
+        return next_of_any_kind(stream, record);
+    __builtin_prefetch(input->at + MIN(FETCH_AHEAD * size, window_size(input)));
+    take_record(input, size, big_endian, record);
+    return true;
 }

@@ -4,7 +4,7 @@ static inline uint64_t word_if(Cursor *in, uint64_t present) {
     return present ? cursor_u64(in) : 0;
 }
 
-static Cursor read_counters(Cursor *in, const Attr *attr) {
+static inline Cursor read_counters(Cursor *in, const Attr *attr) {
     size_t times = counter_times_size(attr);
     if (!(attr->read_format & READ_GROUP))
         return cursor_take(in, counter_size(attr) + times);
@@ -61,7 +61,9 @@ static void read_memory_fields(Cursor *in, const Attr *attr, uint64_t *column) {
 }
 
 /* The fields after the call chain, which most recordings lack. */
-G_GNUC_NO_INLINE static bool read_after_chain(const Attr *attr, Cursor rest, PerfSample *sample) {
+G_GNUC_NO_INLINE static bool read_after_chain(const Attr *attr, const Cursor *body,
+                                              const uint8_t *at, PerfSample *sample) {
+    Cursor rest = {at, body->end, body->big_endian};
     uint64_t type = attr->sample_type;
     if (type & SAMPLE_RAW)
         sample->raw = cursor_take(&rest, cursor_u32(&rest));
@@ -76,8 +78,9 @@ G_GNUC_NO_INLINE static bool read_after_chain(const Attr *attr, Cursor rest, Per
 }
 
 bool sample_parse(const Attr *attr, const Record *record, PerfSample *sample) {
+    static const uint8_t nothing[1];
     Cursor body = {record->body.at, record->body.end, record->body.big_endian}, *in = &body;
-    const Cursor none = {.at = body.at, .end = body.at};
+    static const Cursor none = {nothing, nothing};
     uint64_t type = attr->sample_type, *column = sample->kept.column;
     sample->mode = record->misc & MISC_MODE_MASK;
     word_if(in, type & SAMPLE_IDENTIFIER);
@@ -94,14 +97,18 @@ bool sample_parse(const Attr *attr, const Record *record, PerfSample *sample) {
     column[COLUMN_WEIGHT] = type & SAMPLE_PERIOD ? cursor_u64(in) : attr->period;
     for (Column later = COLUMN_DATA_SOURCE; later < COLUMN_COUNT; later++)
         column[later] = 0;
-    sample->counters = sample->chain = sample->raw = sample->branches = none;
-    sample->registers = sample->stack = none;
+    sample->counters = none;
+    sample->chain = none;
+    sample->raw = none;
+    sample->branches = none;
+    sample->registers = none;
+    sample->stack = none;
     sample->abi = 0;
     if (type & SAMPLE_READ)
         sample->counters = read_counters(in, attr);
     if (type & SAMPLE_CALLCHAIN)
         sample->chain = cursor_take_array(in, cursor_u64(in), 8);
     if ((type & ~(uint64_t)SAMPLE_IDENTIFIER) >= SAMPLE_RAW)
-        return read_after_chain(attr, body, sample);
+        return !body.failed && read_after_chain(attr, &record->body, body.at, sample);
     return !body.failed;
 }

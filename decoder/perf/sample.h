@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decoder/perf/attr.h"
-#include "decoder/perf/records.h"
+
 #include "decoder/profile/samples.h"
 
 /* Its cursors point into the record, and are empty where the event has no such field. */

@@ -40,7 +40,7 @@ struct Stacks {
         uint32_t location, stack;
         uint64_t hash; /* of the path down to here */
     } last[MAX_STACK_DEPTH];
-    KnownCallers known[1 << CALLERS_CACHE_BITS];
+    _Alignas(CACHE_LINE) KnownCallers known[1 << CALLERS_CACHE_BITS];
     /* The stack that a path last led to, by the path's hash. Unlike a walk down the index, these
      * can all be fetched at once. They are guesses, and are checked. */
     uint32_t guesses[1 << GUESS_BITS];
@@ -49,7 +49,7 @@ struct Stacks {
 
 Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *features,
                    FeatureDemand demand) {
-    Stacks *stacks = table_new(Stacks, 1);
+    Stacks *stacks = pages_new(sizeof *stacks);
     stacks->profile = images->profile;
     stacks->locator.images = images;
     stacks->locator.demand = demand;
@@ -62,7 +62,7 @@ Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *f
 
 void stacks_free(Stacks *stacks) {
     locator_clear(&stacks->locator);
-    g_free(stacks);
+    pages_free(stacks, sizeof *stacks);
 }
 
 static inline bool push(Stacks *stacks, uint32_t location) {
@@ -139,7 +139,8 @@ typedef struct {
 } Chain;
 
 static inline Chain chain_of(const PerfSample *sample) {
-    return (Chain){sample->chain, sample->mode, .after_marker = true};
+    const Cursor *all = &sample->chain;
+    return (Chain){{all->at, all->end, all->big_endian}, sample->mode, .after_marker = true};
 }
 
 /* The address that names the next frame: all but the first of a mode are return addresses. */

@@ -40,13 +40,20 @@ static void advance_jit(Tasks *tasks, Process *process) {
     }
 }
 
-Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid) {
+G_GNUC_NO_INLINE static Task *find_task(Tasks *tasks, int32_t pid, int32_t tid) {
     uint32_t index = index_map_intern(&tasks->by_tid, (uint32_t)tid, 0, tasks->tasks.count);
     if (index == tasks->tasks.count) {
         vec_push(&tasks->tasks, g_new(Task, 1));
         start_task(tasks, tasks->tasks.at[index], pid, tid, NO_NAME);
     }
-    Task *task = tasks->tasks.at[index];
+    return tasks->tasks.at[index];
+}
+
+Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid) {
+    Task **recent = &tasks->recent[(uint32_t)tid % G_N_ELEMENTS(tasks->recent)];
+    if (G_UNLIKELY(!*recent || (*recent)->tid != tid))
+        *recent = find_task(tasks, pid, tid);
+    Task *task = *recent;
     if (G_UNLIKELY(task->pid != pid && pid != -1))
         start_task(tasks, task, pid, tid, task->comm);
     if (G_UNLIKELY(task->process->jit))

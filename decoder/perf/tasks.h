@@ -37,6 +37,7 @@ typedef struct {
     Vec(Task *) tasks;
     Vec(Process *) processes;
     IndexMap by_tid, by_pid;
+    Task *recent[64]; /* by the low bits of their ids */
     uint32_t last_version;
 } Tasks;
 

@@ -81,6 +81,8 @@ typedef struct SymbolFinder {
     /* Holds a request's `image` while its files are being parsed, and 0 otherwise, so that a crash
      * can be blamed. May be NULL. */
     volatile uint32_t *parsing;
+    /* The kernel has been sampled, so its kallsyms will be asked for at the end. May be NULL. */
+    void (*expect_kallsyms)(void);
 } SymbolFinder;
 
 static inline void finder_accept(SymbolFinder *finder) {

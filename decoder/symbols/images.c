@@ -99,6 +99,8 @@ uint32_t images_module(Images *images, Image *image) {
         image->module = vec_push(&images->profile->modules, module);
         vec_extend(&images->by_module, image->module + 1);
         images->by_module.at[image->module] = image;
+        if (image->kind == IMAGE_KERNEL && images->finder && images->finder->expect_kallsyms)
+            images->finder->expect_kallsyms();
     }
     return image->module;
 }

@@ -18,19 +18,23 @@ struct Kallsyms {
 
 static const char *const end_markers[] = {"_etext", "_edata", "_end"};
 
+static inline unsigned hex_value(char digit) {
+    return (unsigned)(digit & 0xf) + (digit > '9' ? 9 : 0);
+}
+
 /* "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
 static void read_line(Kallsyms *self, char *line, const char *anchor, uint64_t *anchor_address) {
     uint64_t address = 0;
-    for (int digit = 0; (digit = g_ascii_xdigit_value(*line)) >= 0; line++)
-        address = address << 4 | (unsigned)digit;
+    for (; g_ascii_isxdigit(*line); line++)
+        address = address << 4 | hex_value(*line);
     if (line[0] != ' ' || !line[1] || line[2] != ' ' || !address)
         return;
-    char type = line[1], *name = line + 3, *after = name + strcspn(name, "\t\r");
+    char type = line[1], *name = line + 3, *after = strchrnul(name, '\t');
     bool in_module = *after == '\t';
-    *after = '\0';
+    after[-(after[-1] == '\r')] = '\0';
 
     /* Anything but code is nameless, and only ends the function before it. */
-    bool is_code = strchr("tTwW", type) && name[0] != '$';
+    bool is_code = ((type | 0x20) == 't' || (type | 0x20) == 'w') && name[0] != '$';
     if (!in_module && name[0] == '_') {
         if (g_str_equal(name, anchor))
             *anchor_address = address;
@@ -54,9 +58,11 @@ Kallsyms *kallsyms_read(int fd, const RecordedHost *host) {
     bool whole = source_append(source, 0, MAX_KALLSYMS_SIZE, self->text, NULL);
 
     uint64_t anchor = 0;
-    char *rest = self->text->str;
-    for (char *line; (line = strsep(&rest, "\n"));)
+    for (char *line = self->text->str, *end = NULL; line; line = end ? end + 1 : NULL) {
+        if ((end = strchr(line, '\n')))
+            *end = '\0';
         read_line(self, line, host->kernel_symbol, &anchor);
+    }
     if (!whole || !anchor) {
         kallsyms_free(self);
         return NULL;

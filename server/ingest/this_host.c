@@ -98,12 +98,13 @@ bool this_host_mapped_file(const SymbolRequest *request, int fd) {
 }
 
 static int copy_kallsyms(void) {
-    g_autofree char *text = NULL;
-    size_t size = 0;
-    g_auto(Fd) fd = memfd_create("kallsyms", MFD_CLOEXEC);
-    bool copied = fd >= 0 && g_file_get_contents(KALLSYMS_PATH, &text, &size, NULL) &&
-                  fd_write_all(fd, text, size);
-    return copied ? g_steal_fd(&fd) : -1;
+    g_auto(Fd) list = open(KALLSYMS_PATH, O_RDONLY | O_CLOEXEC);
+    g_auto(Fd) copy = memfd_create("kallsyms", MFD_CLOEXEC);
+    char buffer[1 << 16];
+    for (ssize_t got; (got = read(list, buffer, sizeof buffer));)
+        if (got < 0 || !fd_write_all(copy, buffer, (size_t)got))
+            return -1;
+    return g_steal_fd(&copy);
 }
 
 /* The kernel takes longer to print the list than we take to decode most recordings. */
@@ -124,6 +125,17 @@ int this_host_kallsyms(void) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     pthread_mutex_unlock(&lock);
     return fd;
+}
+
+static void *copy_kallsyms_early(G_GNUC_UNUSED void *unused) {
+    g_auto(Fd) fd = this_host_kallsyms();
+    return NULL;
+}
+
+void this_host_expect_kallsyms(void) {
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, copy_kallsyms_early, NULL) == 0)
+        pthread_detach(thread);
 }
 
 int this_host_vdso(void) {

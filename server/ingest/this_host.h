@@ -32,6 +32,9 @@ bool this_host_mapped_file(const SymbolRequest *request, int fd);
 /* A read-only copy of /proc/kallsyms, or -1. It is made again only when the modules change. */
 int this_host_kallsyms(void);
 
+/* Has another thread make that copy, so that it is there when asked for. */
+void this_host_expect_kallsyms(void);
+
 /* A copy of the running kernel's vdso, or -1. */
 int this_host_vdso(void);
 
