@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     SymbolFinder *finder;     /* NULL: name nothing */
+    IndexFinder *find_index;  /* may be NULL */
     const Suspects *suspects; /* may be NULL */
     FileSink files;           /* may be zeroed */
     ChunkSink chunks;         /* zeroed: keep only the tallies */

@@ -188,6 +188,7 @@ bool perf_read(Window *input, const DecodeOptions *options, Profile *profile, GE
         .expansion_left = options->max_expanded,
     };
     images_init(&self.images, profile, options->finder);
+    self.images.find_index = options->find_index;
     replay_init(&self.replay, &self.attrs, &self.images, &self.features,
                 (FeatureDemand){need_features, &self, await_end}, options->chunks);
     bool read = read_recording(&self, error);

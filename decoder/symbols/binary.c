@@ -1,10 +1,16 @@
 #include "decoder/symbols/binary.h"
 
+#include "decoder/base/fd.h"
 #include "decoder/symbols/debug_frame.h"
 #include "decoder/symbols/elf_symbols.h"
 #include "decoder/symbols/go_table.h"
 #include "decoder/symbols/mini_debug.h"
 #include "decoder/symbols/plt.h"
+
+enum {
+    SMALLEST_TO_INDEX = 1 << 20, /* bytes of file */
+    HIGHEST_KEPT_FD = 256, /* a recording may have more modules than a process has descriptors */
+};
 
 struct Binary {
     ElfFile *executable, *debug_file;
@@ -40,6 +46,9 @@ static ElfFile *find_file(Binary *binary, SymbolFinder *finder, const SymbolRequ
             continue;
         g_clear_pointer(&best, elf_file_free);
         best = g_steal_pointer(&file);
+        if (!best->has_debug_info || best->fd > HIGHEST_KEPT_FD ||
+            lseek(best->fd, 0, SEEK_END) < SMALLEST_TO_INDEX)
+            fd_clear(&best->fd);
         /* A debug file proves no more than the executable that it was found by. */
         if (binary->origin != ORIGIN_UPLOADERS_WORD)
             binary->origin = candidate.origin;

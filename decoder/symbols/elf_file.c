@@ -1,8 +1,9 @@
 #include "decoder/symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <unistd.h>
 #include <zlib.h>
+
+#include "decoder/base/fd.h"
 
 const char *elf_file_section_name(const ElfFile *file, const GElf_Shdr *header) {
     size_t strings = 0;
@@ -84,9 +85,10 @@ static void survey_segments(ElfFile *file) {
     }
 }
 
-static ElfFile *survey(Elf *elf, GString *image) {
+static ElfFile *survey(Elf *elf, int fd, GString *image) {
     g_autoptr(ElfFile) file = g_new0(ElfFile, 1);
     file->elf = elf;
+    file->fd = fd;
     file->image = image;
     if (!elf || elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &file->header))
         return NULL;
@@ -101,17 +103,17 @@ ElfFile *elf_file_open(int fd) {
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     if (elf && (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) != 0))
         g_clear_pointer(&elf, elf_end);
-    close(fd);
-    return survey(elf, NULL);
+    return survey(elf, fd, NULL);
 }
 
 ElfFile *elf_file_from_memory(GString *image) {
     elf_version(EV_CURRENT);
-    return survey(elf_memory(image->str, image->len), image);
+    return survey(elf_memory(image->str, image->len), -1, image);
 }
 
 void elf_file_free(ElfFile *file) {
     elf_end(file->elf);
+    fd_clear(&file->fd);
     if (file->image)
         g_string_free(file->image, TRUE);
     vec_clear(&file->code);

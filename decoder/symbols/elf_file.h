@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     Elf *elf;
+    int fd; /* only for finding its index; -1 once it is closed */
     GElf_Ehdr header;
     BuildId build_id;
     const char *debug_link; /* the name of its debug file, or NULL */
@@ -23,7 +24,7 @@ typedef struct {
     GString *image;      /* its bytes, if they are not mapped */
 } ElfFile;
 
-/* Closes `fd`. NULL if it is no ELF file. */
+/* Takes `fd`. NULL if it is no ELF file. */
 ElfFile *elf_file_open(int fd);
 
 /* The same for bytes, which it takes. */

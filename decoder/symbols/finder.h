@@ -85,6 +85,10 @@ typedef struct SymbolFinder {
     void (*expect_kallsyms)(void);
 } SymbolFinder;
 
+/* Gives a descriptor of a source index of a file and its dwz file, or -1. `supplement` may be -1.
+ */
+typedef int IndexFinder(int file, int supplement);
+
 static inline void finder_accept(SymbolFinder *finder) {
     if (finder->accept)
         finder->accept(finder);

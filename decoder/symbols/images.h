@@ -31,7 +31,8 @@ typedef struct Image {
 
 typedef struct {
     Profile *profile;
-    SymbolFinder *finder; /* may be NULL */
+    SymbolFinder *finder;    /* may be NULL */
+    IndexFinder *find_index; /* may be NULL */
     RecordedHost host;
     uint64_t start_time; /* dates what was mapped before the recording */
     uint64_t now;        /* the time of the record that is being replayed */

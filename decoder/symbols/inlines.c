@@ -1,6 +1,9 @@
 #include "decoder/symbols/inlines.h"
 
-#include "decoder/symbols/dwarf/resolve.h"
+#include <sys/mman.h>
+
+#include "decoder/base/fd.h"
+#include "decoder/symbols/source_index.h"
 #include "decoder/symbols/supplement.h"
 
 typedef struct {
@@ -46,12 +49,28 @@ static ElfFile *find_supplement(Images *images, Image *image, const ElfFile *fil
     return supplement;
 }
 
+static bool resolve_by_index(int fd, const ProbeList *probes, const SourceSink *sink) {
+    g_auto(Fd) owned = fd;
+    off_t size = lseek(owned, 0, SEEK_END);
+    void *index = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, owned, 0) : MAP_FAILED;
+    if (index == MAP_FAILED)
+        return false;
+    bool resolved = source_index_resolve(cursor_over(index, (size_t)size, false), probes->at,
+                                         probes->count, sink);
+    munmap(index, (size_t)size);
+    return resolved;
+}
+
 void inlines_add(Images *images, Image *image, ProbeList *probes) {
     images_parsing(images, image);
     const ElfFile *file = binary_dwarf_file(image->binary);
     g_autoptr(ElfFile) supplement = find_supplement(images, image, file);
     Target target = {images->profile, image};
     SourceSink sink = {&images->profile->names, take_frames, &target};
+    if (images->find_index && file->fd >= 0 &&
+        resolve_by_index(images->find_index(file->fd, supplement ? supplement->fd : -1), probes,
+                         &sink))
+        return;
     if (!dwarf_resolve(file, supplement, probes->at, probes->count, &sink))
         profile_warn(images->profile, "missing-inlines",
                      "copy its debug file again; if that is very large, raise --worker-memory",

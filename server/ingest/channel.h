@@ -4,8 +4,12 @@
  *     server: JOB + the input     worker: NEED_INPUT      server: INPUT
  *             PARSING + memory            FIND                    FOUND, + a file if there is one
  *                                         NEED_SCRATCH            SCRATCH + a file
+ *                                         SUPPLEMENT + a file
+ *                                         NEED_INDEX + a file     INDEX, + a file if there is one
  *                                         ACCEPT, FILE, CHUNK
  *                                         PROFILE, ONLY_FILES or FAILURE, which end it
+ *
+ * A JOB_INDEX is followed by SUPPLEMENT and SCRATCH instead, and ends with INDEX or FAILURE.
  */
 #pragma once
 
@@ -27,12 +31,16 @@ typedef enum {
     MESSAGE_PROFILE,      /* a packed profile */
     MESSAGE_ONLY_FILES,   /* nothing */
     MESSAGE_FAILURE,      /* an ErrorCode in one byte, then its text */
+    MESSAGE_SUPPLEMENT,   /* nothing; the dwz file, if any, of the file to be indexed */
+    MESSAGE_NEED_INDEX,   /* nothing */
+    MESSAGE_INDEX,        /* nothing */
 } MessageType;
 
 typedef enum {
     JOB_UPLOAD,  /* a profile, symbol files, or both */
     JOB_REFRESH, /* the profile alone: the files that came with it are stored already */
     JOB_FILE,    /* one file, whatever it holds */
+    JOB_INDEX,   /* a file's DWARF, to be indexed into a scratch file */
 } JobKind;
 
 typedef struct {

@@ -28,7 +28,8 @@ Ingest *ingest_new(Store *store, IngestSettings settings) {
     *ingest = (Ingest){
         .workshop = {.store = store,
                      .limits = settings.worker,
-                     .local_files = settings.local_files},
+                     .local_files = settings.local_files,
+                     .indexer = indexer_start(store, settings.worker)},
         .max_upload = settings.max_upload,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .one_ended = PTHREAD_COND_INITIALIZER,
@@ -58,6 +59,7 @@ void ingest_free(Ingest *ingest) {
     fetcher_join(&ingest->fetcher);
     chore_join(&ingest->compressor.chore);
     chore_join(&ingest->housekeeper.chore);
+    indexer_free(ingest->workshop.indexer);
     g_ptr_array_unref(ingest->uploads);
     g_free(ingest);
 }

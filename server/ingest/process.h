@@ -3,7 +3,13 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
+
+typedef struct {
+    uint64_t max_expanded, max_memory;
+    uint64_t max_seconds; /* of computing; waiting for input or for a slot is free */
+} WorkerLimits;
 
 typedef struct {
     pid_t pid;

@@ -23,8 +23,9 @@ typedef struct {
     DecodeFiles files;
     WorkerProcess worker;
     int64_t deadline;
-    int scratch; /* the one given last */
-    int parsing; /* shared memory, where the worker notes the image whose files it is in */
+    int scratch;    /* the one given last */
+    int supplement; /* for the next request of an index */
+    int parsing;    /* shared memory, where the worker notes the image whose files it is in */
     uint64_t chunk_bytes;
     bool timed_out, finished;
     GHashTable *image_paths; /* by number, of the images that it asked about */
@@ -69,6 +70,12 @@ static bool find_file(Attempt *self, const Message *message) {
     return answer(self, MESSAGE_FOUND, &candidate, sizeof candidate, candidate.fd);
 }
 
+static bool find_index(Attempt *self, const Message *message) {
+    Indexer *indexer = self->task->workshop->indexer;
+    g_auto(Fd) index = indexer ? indexer_find(indexer, message->fd, self->supplement) : -1;
+    return answer(self, MESSAGE_INDEX, NULL, 0, index);
+}
+
 static bool give_scratch(Attempt *self, GError **error) {
     fd_clear(&self->scratch);
     self->scratch = store_scratch_file(self->task->workshop->store, error);
@@ -105,6 +112,12 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
         return find_file(self, message);
     case MESSAGE_ACCEPT:
         return decode_files_accept(&self->files, error);
+    case MESSAGE_SUPPLEMENT:
+        fd_clear(&self->supplement);
+        self->supplement = fd_copy(message->fd);
+        return true;
+    case MESSAGE_NEED_INDEX:
+        return find_index(self, message);
     case MESSAGE_NEED_SCRATCH:
         return give_scratch(self, error);
     case MESSAGE_FILE:
@@ -203,6 +216,7 @@ static bool attempt(const DecodeTask *task, Decoded *decoded, const Suspects *su
         .files = {decoded, workshop->local_files, task->profile, task->keeps_files,
                   .room = workshop->limits.max_expanded},
         .scratch = -1,
+        .supplement = -1,
         .parsing = -1,
         .image_paths = image_paths,
     };
@@ -210,6 +224,7 @@ static bool attempt(const DecodeTask *task, Decoded *decoded, const Suspects *su
     bool done = run_worker(&self, suspects, culprit, error);
     decode_files_end(&self.files);
     fd_clear(&self.scratch);
+    fd_clear(&self.supplement);
     fd_clear(&self.parsing);
     return done;
 }

@@ -3,13 +3,9 @@
 
 #include "server/ingest/channel.h"
 #include "server/ingest/feed.h"
+#include "server/ingest/indexer.h"
 #include "server/ingest/slots.h"
 #include "storage/decoded.h"
-
-typedef struct {
-    uint64_t max_expanded, max_memory;
-    uint64_t max_seconds; /* of computing; waiting for input or for a slot is free */
-} WorkerLimits;
 
 /* What every decode shares. */
 typedef struct {
@@ -17,6 +13,7 @@ typedef struct {
     Slots slots;
     WorkerLimits limits;
     SymbolFinder *local_files;
+    Indexer *indexer; /* may be NULL */
 } Workshop;
 
 typedef struct {

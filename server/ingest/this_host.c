@@ -121,8 +121,7 @@ int this_host_kallsyms(void) {
         g_free(modules_then);
         modules_then = g_steal_pointer(&modules);
     }
-    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", copy);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = fd_reopen_for_reading(copy);
     pthread_mutex_unlock(&lock);
     return fd;
 }

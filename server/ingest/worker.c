@@ -9,6 +9,7 @@
 #include "decoder/base/fd.h"
 #include "decoder/decode.h"
 #include "decoder/profile/pack.h"
+#include "decoder/symbols/source_index.h"
 #include "server/ingest/channel.h"
 #include "server/ingest/sandbox.h"
 
@@ -17,9 +18,13 @@ enum {
 };
 
 /* Without the server there is nobody to work for. */
-static void tell(MessageType type, const void *body, size_t size) {
-    if (!channel_send(CHANNEL, type, body, size, -1, NO_DEADLINE))
+static void tell_with(MessageType type, const void *body, size_t size, int fd) {
+    if (!channel_send(CHANNEL, type, body, size, fd, NO_DEADLINE))
         _exit(EXIT_FAILURE);
+}
+
+static void tell(MessageType type, const void *body, size_t size) {
+    tell_with(type, body, size, -1);
 }
 
 /* Gives the descriptor that came with the answer, or -1. */
@@ -29,6 +34,11 @@ static int hear(void *answer, size_t size) {
         !message_body_as(&message, answer, size))
         _exit(EXIT_FAILURE);
     return g_steal_fd(&message.fd);
+}
+
+static int hear_file(void) {
+    char nothing = 0;
+    return hear(&nothing, 0);
 }
 
 /* The spool, which may still be growing. */
@@ -67,10 +77,15 @@ static bool find_file(G_GNUC_UNUSED SymbolFinder *finder, const SymbolRequest *r
     return fd >= 0;
 }
 
+static int find_index(int file, int supplement) {
+    tell_with(MESSAGE_SUPPLEMENT, NULL, 0, supplement);
+    tell_with(MESSAGE_NEED_INDEX, NULL, 0, file);
+    return hear_file();
+}
+
 static int create_scratch(G_GNUC_UNUSED void *context, GError **error) {
-    char nothing = 0;
     tell(MESSAGE_NEED_SCRATCH, NULL, 0);
-    int fd = hear(&nothing, 0);
+    int fd = hear_file();
     if (fd < 0)
         error_set(error, ERROR_TOO_LARGE,
                   "the archive has more files than the server may open; send them in parts");
@@ -90,11 +105,14 @@ static void send_file(G_GNUC_UNUSED void *context, const SentFile *file) {
 }
 
 /* Nothing is freed, because the process ends next. */
-static bool run_job(const Job *job, int spool, volatile uint32_t *parsing, GError **error) {
+static bool run_decode(const Job *job, int spool, GError **error) {
+    g_auto(Fd) shared = hear_file();
+    uint32_t *parsing = mmap(NULL, sizeof *parsing, PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0);
     Input input = {{.read = read_input, .seekable = true, .extent = extent_of_input},
                    .file = source_from_fd(spool)};
     DecodeOptions options = {
-        .finder = &(SymbolFinder){find_file, accept_file, parsing},
+        .finder = &(SymbolFinder){find_file, accept_file, parsing == MAP_FAILED ? NULL : parsing},
+        .find_index = find_index,
         .suspects = &job->suspects,
         .files.take = job->kind == JOB_REFRESH ? NULL : send_file,
         .chunks.take = send_chunk,
@@ -120,16 +138,24 @@ static bool run_job(const Job *job, int spool, volatile uint32_t *parsing, GErro
     return profile || only_files;
 }
 
+static bool run_index(int input, GError **error) {
+    int shared = hear_file(), output = hear_file();
+    const ElfFile *file = elf_file_open(input),
+                  *supplement = shared < 0 ? NULL : elf_file_open(shared);
+    if (!file || !source_index_write(file, supplement, output))
+        return fail(error, ERROR_MALFORMED, "the DWARF cannot be indexed");
+    tell(MESSAGE_INDEX, NULL, 0);
+    return true;
+}
+
 void worker_main(void) {
     prctl(PR_SET_NAME, "stackyard-work");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     Job job;
-    int spool = hear(&job, sizeof job), shared = hear(&job, 0);
-    uint32_t *parsing = mmap(NULL, sizeof *parsing, PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0);
-    close(shared);
+    int input = hear(&job, sizeof job);
     GError *error = NULL;
     if (!sandbox_enter(job.max_memory, job.max_expanded, &error) ||
-        !run_job(&job, spool, parsing == MAP_FAILED ? NULL : parsing, &error)) {
+        !(job.kind == JOB_INDEX ? run_index(input, &error) : run_decode(&job, input, &error))) {
         char *report = g_strdup_printf("%c%s", error->code, error->message);
         tell(MESSAGE_FAILURE, report, 1 + strlen(error->message));
     }

@@ -3,11 +3,13 @@
 #include "decoder/symbols/dwarf/function_name.h"
 #include "decoder/symbols/dwarf/lines.h"
 #include "decoder/symbols/dwarf/scopes.h"
+#include "decoder/symbols/dwarf/sweep.h"
 #include "decoder/symbols/dwarf/unit_index.h"
 
 typedef struct {
     const SourceSink *sink;
     FunctionNames functions;
+    bool only_changes;
 
     /* Of the unit in hand. */
     Unit *unit;
@@ -56,6 +58,15 @@ static uint32_t frames_of(Resolver *self, const Probe *probe, SourceFrame *frame
     return count;
 }
 
+static inline bool is_wanted(const Resolver *self, Probes probes, const Probe *probe) {
+    if (!self->only_changes || probe == probes.at)
+        return true;
+    const Probe *before = probe - 1;
+    return before->address + 1 != probe->address || before->function != probe->function ||
+           before->scope != probe->scope || before->has_line != probe->has_line ||
+           before->file != probe->file || before->line != probe->line;
+}
+
 static bool resolve_unit(Resolver *self, Unit *unit, Probes probes) {
     Entry root;
     if (!unit_open(unit, &root) || !find_scopes(unit, probes, &self->scopes))
@@ -67,39 +78,63 @@ static bool resolve_unit(Resolver *self, Unit *unit, Probes probes) {
     find_lines(&self->lines, probes);
     SourceFrame frames[MAX_SOURCE_FRAMES];
     for (const Probe *probe = probes.at; probe < probes.end; probe++)
-        self->sink->take(self->sink->context, probe, frames, frames_of(self, probe, frames));
+        if (is_wanted(self, probes, probe))
+            self->sink->take(self->sink->context, probe, frames, frames_of(self, probe, frames));
     line_table_clear(&self->lines);
     return true;
 }
 
-static void resolve_by_unit(DwarfFile *file, Probes all, const SourceSink *sink) {
-    Resolver self = {sink, {sink->names}};
+static void resolve_by_unit(Resolver *self, DwarfFile *file, Probes all) {
     for (Probes some = {all.at, all.at}; some.at < all.end; some.at = some.end) {
         uint32_t unit = some.at->unit;
         while (some.end < all.end && some.end->unit == unit)
             some.end++;
-        if (unit != NO_INDEX && resolve_unit(&self, &file->units.at[unit], some))
+        if (unit != NO_INDEX && resolve_unit(self, &file->units.at[unit], some))
             continue;
         file->damaged |= unit != NO_INDEX;
         for (const Probe *probe = some.at; probe < some.end; probe++)
-            sink->take(sink->context, probe, &(SourceFrame){0}, 1);
+            self->sink->take(self->sink->context, probe, &(SourceFrame){0}, 1);
     }
-    function_names_clear(&self.functions);
-    vec_clear(&self.scopes);
-    vec_clear(&self.scope_names);
-    vec_clear(&self.chain);
+}
+
+static void resolver_clear(Resolver *self) {
+    function_names_clear(&self->functions);
+    vec_clear(&self->scopes);
+    vec_clear(&self->scope_names);
+    vec_clear(&self->chain);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Resolver, resolver_clear)
+
+static bool is_whole(const DwarfFile *file) {
+    return !file->damaged && !(file->supplement && file->supplement->damaged);
 }
 
 bool dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes, uint32_t count,
                    const SourceSink *sink) {
     g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL) : NULL;
     g_autoptr(DwarfFile) dwarf = dwarf_file_open(file, shared);
+    g_auto(Resolver) self = {sink, {sink->names}};
     Probes all = {probes, probes + count};
     for (Probe *probe = all.at; probe < all.end; probe++)
         probe->unit = probe->function = probe->scope = NO_INDEX;
     qsort(probes, count, sizeof *probes, by_unit_and_address);
     find_units(dwarf, all);
     qsort(probes, count, sizeof *probes, by_unit_and_address);
-    resolve_by_unit(dwarf, all, sink);
-    return !dwarf->damaged && !(shared && shared->damaged);
+    resolve_by_unit(&self, dwarf, all);
+    return is_whole(dwarf);
+}
+
+/* A probe for every byte costs little beside the DWARF, and cannot differ from a single probe. */
+bool dwarf_sweep(const ElfFile *file, const ElfFile *supplement, uint64_t *base,
+                 const SourceSink *sink) {
+    g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL) : NULL;
+    g_autoptr(DwarfFile) dwarf = dwarf_file_open(file, shared);
+    g_auto(Resolver) self = {sink, {sink->names}, .only_changes = true};
+    g_auto(Sweep) sweep = {0};
+    *base = dwarf->code_start;
+    if (!sweep_start(&sweep, dwarf))
+        return false;
+    for (Probes some; is_whole(dwarf) && sweep_next(&sweep, &some);)
+        resolve_by_unit(&self, dwarf, some);
+    return is_whole(dwarf);
 }

@@ -28,3 +28,8 @@ typedef struct {
  * not be read. */
 bool dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes, uint32_t count,
                    const SourceSink *sink);
+
+/* Does the same for every address of the file's code, which lies within 4 GiB from `*base`. `sink`
+ * hears, in no order, of at least each one whose answer is not that of the address before. */
+bool dwarf_sweep(const ElfFile *file, const ElfFile *supplement, uint64_t *base,
+                 const SourceSink *sink);
