@@ -59,11 +59,10 @@ size_t window_room(Window *window) {
     return (size_t)(window->block->data + BLOCK_SIZE - window->end);
 }
 
-/* Most of a stack dump is never looked at, and copying it would cost as much as unwinding. */
 static bool map_more(Window *window) {
     uint64_t offset = window_offset(window);
-    Extent extent = source_extent(window->source, offset);
-    if (window->never_maps || extent.size < BLOCK_SIZE)
+    Extent extent = window->prefers_mapping ? source_extent(window->source, offset) : (Extent){0};
+    if (extent.size < BLOCK_SIZE)
         return false;
     size_t lead = extent.offset % (size_t)getpagesize();
     size_t size = lead + MIN(extent.size, MAPPED_BLOCK_SIZE);

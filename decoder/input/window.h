@@ -46,7 +46,7 @@ typedef struct {
     Block *block;
     uint8_t *at, *end; /* the bytes that are read and not yet consumed */
     uint64_t end_offset;
-    bool never_maps; /* for one of many windows, as mapped blocks are large */
+    bool prefers_mapping; /* for input that is mostly skipped; what is all read is quicker copied */
     bool ended;
     GError *error; /* why the input ended, if reading failed */
 } Window;

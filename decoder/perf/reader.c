@@ -43,6 +43,8 @@ static void await_end(void *context) {
 static void adopt_attrs(Recording *self, uint32_t from) {
     for (uint32_t i = from; i < self->attrs.list.count; i++) {
         Attr *attr = &self->attrs.list.at[i];
+        /* Most of a stack dump is never looked at, and copying it costs as much as unwinding. */
+        self->input->prefers_mapping |= (attr->sample_type & SAMPLE_STACK_USER) != 0;
         if (attr->has_clock)
             self->images.host.clock = attr->clock;
         self->replay.off_cpu.measured |= attr_is_software(attr, SOFTWARE_BPF_OUTPUT);

@@ -39,7 +39,6 @@ void rings_read(Recording *recording) {
     g_autofree Ring *rings = g_new0(Ring, count);
     for (unsigned i = 0; i < count; i++) {
         window_init(&rings[i].window, recording->options->rings[i], recording->input->block->pool);
-        rings[i].window.never_maps = true;
         rings[i].stream = recording_stream(recording, &rings[i].window, UINT64_MAX);
     }
     recording->order.reserved_bytes = (size_t)count * 3 * BLOCK_SIZE;

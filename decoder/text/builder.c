@@ -1,6 +1,11 @@
 #include "decoder/text/builder.h"
 
+typedef struct Level {
+    uint32_t location, stack;
+} Level;
+
 void builder_clear(Builder *builder) {
+    vec_clear(&builder->latest);
     vec_clear(&builder->frames);
     index_map_clear(&builder->modules);
     index_map_clear(&builder->events);
@@ -47,11 +52,14 @@ Frame builder_frame(Builder *builder, const PrintedFrame *printed) {
     return (Frame){index, builder_name(builder, printed->file), printed->line};
 }
 
+HeldFrame builder_hold(Builder *builder, const PrintedFrame *printed) {
+    return (HeldFrame){builder_frame(builder, printed), .address = printed->address,
+                       .location = NO_INDEX, .inlined = printed->inlined};
+}
+
 void builder_push(Builder *builder, const PrintedFrame *printed) {
-    if (builder->frames.count >= MAX_STACK_DEPTH)
-        return;
-    HeldFrame held = {builder_frame(builder, printed), printed->address, printed->inlined};
-    vec_push(&builder->frames, held);
+    if (builder->frames.count < MAX_STACK_DEPTH)
+        vec_push(&builder->frames, builder_hold(builder, printed));
 }
 
 /* An inlined frame is printed without a module, and has that of the function around it. */
@@ -64,27 +72,46 @@ static Frame in_module_of(Profile *profile, Frame frame, uint32_t location) {
     return frame;
 }
 
-uint32_t builder_finish_stack(Builder *builder) {
+/* Takes the rootmost frame, with those that were inlined into it. */
+static uint32_t pop_location(Builder *builder) {
     Profile *profile = builder->profile;
+    const HeldFrame *frames = builder->frames.at;
+    uint32_t left = builder->frames.count;
+    const HeldFrame *outer = &frames[--left];
+    uint32_t location = outer->location != NO_INDEX ? outer->location
+                                                    : profile_named_location(profile, outer->frame);
+    while (left && frames[left - 1].inlined && frames[left - 1].address == outer->address &&
+           profile->locations.at[location].frame_count < MAX_NAMED_INLINES)
+        location = profile_inlined_location(profile, location,
+                                            in_module_of(profile, frames[--left].frame, location));
+    builder->frames.count = left;
+    return location;
+}
+
+static uint32_t descend(Builder *builder, uint32_t level, OpenStack open) {
+    if (level >= builder->latest.count || builder->latest.at[level].location != open.leaf) {
+        builder->latest.count = level;
+        vec_push(&builder->latest, (Level){open.leaf, profile_close_stack(builder->profile, open)});
+    }
+    return builder->latest.at[level].stack;
+}
+
+OpenStack builder_finish_open(Builder *builder) {
     if (!builder->frames.count)
         builder_push(builder, &(PrintedFrame){0});
-    const HeldFrame *frames = builder->frames.at;
-    uint32_t stack = EMPTY_STACK, left = builder->frames.count;
-    if (left == MAX_STACK_DEPTH) {
-        stack = profile_stack(profile, stack, profile_truncated_location(profile));
-        left--;
+    bool is_cut = builder->frames.count == MAX_STACK_DEPTH;
+    builder->frames.count -= is_cut;
+    OpenStack open = {EMPTY_STACK, is_cut ? profile_truncated_location(builder->profile)
+                                          : pop_location(builder)};
+    for (uint32_t level = 0; builder->frames.count; level++) {
+        open.callers = descend(builder, level, open);
+        open.leaf = pop_location(builder);
     }
-    while (left) {
-        const HeldFrame *outer = &frames[--left];
-        uint32_t location = profile_named_location(profile, outer->frame);
-        while (left && frames[left - 1].inlined && frames[left - 1].address == outer->address &&
-               profile->locations.at[location].frame_count < MAX_NAMED_INLINES)
-            location = profile_inlined_location(
-                profile, location, in_module_of(profile, frames[--left].frame, location));
-        stack = profile_stack(profile, stack, location);
-    }
-    builder->frames.count = 0;
-    return stack;
+    return open;
+}
+
+uint32_t builder_finish_stack(Builder *builder) {
+    return profile_close_stack(builder->profile, builder_finish_open(builder));
 }
 
 uint32_t builder_thread(Builder *builder, Text comm, int32_t pid, int32_t tid) {

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     Frame frame;
     uint64_t address;
+    uint32_t location; /* the frame's named one, or NO_INDEX if that has not been looked up */
     bool inlined;
 } HeldFrame;
 
@@ -22,6 +23,8 @@ typedef struct {
 typedef struct {
     Profile *profile;
     Vec(HeldFrame) frames; /* of the stack being built, leaf first */
+    Vec(struct Level)
+        latest; /* the stack built last, root first: its shared part needs no look-ups */
     IndexMap modules, events;
 } Builder;
 
@@ -32,11 +35,19 @@ Name builder_name(Builder *builder, Text text);
 uint32_t builder_module(Builder *builder, Text path);
 Frame builder_frame(Builder *builder, const PrintedFrame *printed);
 
-/* Adds a frame rootward of those so far. */
+HeldFrame builder_hold(Builder *builder, const PrintedFrame *printed);
+
+/* These add a frame rootward of those so far. */
 void builder_push(Builder *builder, const PrintedFrame *printed);
+
+static inline void builder_push_held(Builder *builder, const HeldFrame *held) {
+    if (builder->frames.count < MAX_STACK_DEPTH)
+        vec_push(&builder->frames, *held);
+}
 
 /* Interns the frames and starts afresh. With none, the stack is [unknown]. */
 uint32_t builder_finish_stack(Builder *builder);
+OpenStack builder_finish_open(Builder *builder);
 
 /* Ids that are not known are -1. */
 uint32_t builder_thread(Builder *builder, Text comm, int32_t pid, int32_t tid);

@@ -18,14 +18,6 @@ void lines_clear(Lines *lines) {
     g_string_free(lines->long_line, TRUE);
 }
 
-/* Files that were joined have a mark at the start of each part. */
-static Text bare(Text line) {
-    text_drop_prefix(&line, BYTE_ORDER_MARK);
-    while (text_drop_suffix(&line, "\r"))
-        continue;
-    return line;
-}
-
 /* Gathers a line that does not end inside the window. False if it is too long. */
 static bool gather(Lines *lines) {
     Window *input = lines->input;
@@ -41,19 +33,12 @@ static bool gather(Lines *lines) {
     return fits;
 }
 
-bool lines_next(Lines *lines, Text *line) {
-    Window *input = lines->input;
-    while (window_has(input, 1)) {
+bool lines_next_across_blocks(Lines *lines, Text *line) {
+    while (window_has(lines->input, 1)) {
         lines->number++;
-        uint8_t *end = memchr(input->at, '\n', window_size(input));
-        if (G_LIKELY(end)) {
-            *line = bare((Text){(const char *)input->at, (const char *)end});
-            input->at = end + 1;
-            return true;
-        }
         if (gather(lines)) {
-            *line =
-                bare((Text){lines->long_line->str, lines->long_line->str + lines->long_line->len});
+            *line = bare_line(
+                (Text){lines->long_line->str, lines->long_line->str + lines->long_line->len});
             lines->has_lone_return = text_find(*line, "\r") != NULL;
             return true;
         }
@@ -119,7 +104,7 @@ bool text_take_line(Text *rest, Text *line) {
     if (!text_size(*rest))
         return false;
     const char *end = text_find(*rest, "\n");
-    *line = bare((Text){rest->at, end ? end : rest->end});
+    *line = bare_line((Text){rest->at, end ? end : rest->end});
     rest->at = end ? end + 1 : rest->end;
     return true;
 }

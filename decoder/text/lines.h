@@ -22,8 +22,31 @@ void lines_init(Lines *lines, Window *input);
 void lines_clear(Lines *lines);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
 
+/* Files that were joined have a mark at the start of each part. */
+static inline Text bare_line(Text line) {
+    text_drop_prefix(&line, BYTE_ORDER_MARK);
+    while (text_drop_suffix(&line, "\r"))
+        continue;
+    return line;
+}
+
+bool lines_next_across_blocks(Lines *lines, Text *line);
+
 /* The line is good until the next call. One longer than 16 MiB is skipped. */
-bool lines_next(Lines *lines, Text *line);
+static inline bool lines_next(Lines *lines, Text *line) {
+    Window *input = lines->input;
+    uint8_t *end = window_has(input, 1) ? memchr(input->at, '\n', window_size(input)) : NULL;
+    if (G_UNLIKELY(!end)) {
+        Text gathered = {0}; /* apart, so that the caller's line can stay in registers */
+        bool found = lines_next_across_blocks(lines, &gathered);
+        *line = gathered;
+        return found;
+    }
+    lines->number++;
+    *line = bare_line((Text){(const char *)input->at, (const char *)end});
+    input->at = end + 1;
+    return true;
+}
 
 /* Counts the latest line. The first few that are not understood are a banner, and cost nothing. */
 void lines_count(Lines *lines, bool understood);

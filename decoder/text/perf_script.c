@@ -1,4 +1,6 @@
 /* The text of `perf script`, and of tools that imitate it. */
+#include "decoder/base/hash.h"
+#include "decoder/base/pages.h"
 #include "decoder/profile/events.h"
 #include "decoder/text/lines.h"
 #include "decoder/text/perf_script_line.h"
@@ -11,11 +13,22 @@ typedef enum {
     AFTER_FLAT_SAMPLE, /* its one frame was on the heading's line */
 } State;
 
+/* A recording has few addresses, so nearly every frame's text has been read before. */
+typedef struct {
+    Hash128 text;
+    HeldFrame frame;
+} KnownFrame;
+
+enum {
+    KNOWN_FRAMES = 1 << TABLE_BITS(14, 3)
+};
+
 typedef struct {
     Lines lines;
     Builder builder;
     SampleWriter *writer;
     uint64_t *progress;
+    KnownFrame *known;
     State state;
     GString *other_line;
     uint64_t unread_number; /* of that line; 0 if it is a comment or the like */
@@ -67,10 +80,9 @@ static void end_sample(Script *self) {
         if (self->unread_number)
             lines_count_earlier(&self->lines, self->unread_number);
     } else if (self->state != BETWEEN_SAMPLES) {
-        uint32_t stack = builder_finish_stack(&self->builder);
+        OpenStack stack = builder_finish_open(&self->builder);
         if (self->event != NO_INDEX)
-            sample_writer_add(self->writer, self->event, self->thread, whole_stack(stack),
-                              &self->sample);
+            sample_writer_add(self->writer, self->event, self->thread, stack, &self->sample);
         if (self->progress)
             ++*self->progress;
     }
@@ -91,19 +103,36 @@ static void begin_sample(Script *self, const Heading *heading) {
     lines_count(&self->lines, self->event != NO_INDEX);
 }
 
+/* NULL if `parse` finds no frame in the text. The two parsers never get the same text, as
+ * only one of them gets indented text. */
+static const HeldFrame *read_frame(Script *self, Text text, bool (*parse)(Text, PrintedFrame *)) {
+    Hash128 hash = hash_bytes_128(text.at, text_size(text));
+    KnownFrame *known = &self->known[hash.low % KNOWN_FRAMES];
+    if (known->text.low == hash.low && known->text.high == hash.high)
+        return &known->frame;
+    PrintedFrame printed;
+    if (!parse(text, &printed))
+        return NULL;
+    *known = (KnownFrame){hash, builder_hold(&self->builder, &printed)};
+    if (!printed.inlined)
+        known->frame.location = profile_named_location(self->builder.profile, known->frame.frame);
+    return &known->frame;
+}
+
 static void take_heading(Script *self, const Heading *heading) {
     end_sample(self);
     if (text_starts(heading->rest, "PERF_RECORD_") || text_starts(heading->event, "PERF_RECORD_"))
         return; /* from --show-mmap-events and the like */
     begin_sample(self, heading);
-    PrintedFrame frame;
-    if (perf_script_frame_in(heading->rest, &frame)) {
-        builder_push(&self->builder, &frame);
+    const HeldFrame *frame =
+        text_size(heading->rest) ? read_frame(self, heading->rest, perf_script_frame_in) : NULL;
+    if (frame) {
+        builder_push_held(&self->builder, frame);
         self->state = AFTER_FLAT_SAMPLE;
     }
 }
 
-static void take_frame(Script *self, const PrintedFrame *frame) {
+static void take_frame(Script *self, const HeldFrame *frame) {
     if (self->state == AFTER_FLAT_SAMPLE)
         self->builder.frames.count = 0; /* that was some other address: the stack is here */
     if (self->state == BETWEEN_SAMPLES || self->state == AFTER_OTHER_LINE) {
@@ -117,7 +146,7 @@ static void take_frame(Script *self, const PrintedFrame *frame) {
         begin_sample(self, &heading);
     }
     self->state = IN_STACK;
-    builder_push(&self->builder, frame);
+    builder_push_held(&self->builder, frame);
     lines_count(&self->lines, true);
 }
 
@@ -134,6 +163,7 @@ static bool take_source(Script *self, Text line) {
     last->inlined |= inlined;
     last->frame.file = builder_name(&self->builder, source.file);
     last->frame.line = source.line;
+    last->location = NO_INDEX;
     return true;
 }
 
@@ -158,16 +188,21 @@ static void hold_other_line(Script *self, Text line, bool is_harmless) {
 
 /* A sample without a stack is indented too, and its thread may be called "dd" or "#x". */
 static void take_line(Script *self, Text line) {
+    if (!text_size(line)) {
+        take_blank(self);
+        return;
+    }
     Heading heading;
-    PrintedFrame frame;
     bool has_tab = text_starts(line, "\t"), is_comment = text_starts(line, "#");
     bool in_sample = self->state == IN_STACK || self->state == AFTER_FLAT_SAMPLE;
     bool is_heading = !has_tab && (heading_by_time(line, &heading) ||
                                    (!is_comment && heading_by_event(line, &heading)));
     bool may_be_frame = has_tab ? in_sample || perf_script_has_frame_shape(line)
                                 : self->state == IN_STACK && !is_heading;
-    if (may_be_frame && is_indented_frame(line, &frame))
-        take_frame(self, &frame);
+    const HeldFrame *frame =
+        may_be_frame && is_blank(*line.at) ? read_frame(self, line, is_indented_frame) : NULL;
+    if (frame)
+        take_frame(self, frame);
     else if (is_heading || (text_starts(line, " ") && heading_by_address(line, &heading)))
         take_heading(self, &heading);
     else if (!text_size(text_trim(line)))
@@ -202,7 +237,9 @@ bool perf_script_read(Window *input, const DecodeOptions *options, Profile *prof
                       GError **error) {
     g_autoptr(SampleWriter) writer = sample_writer_new(profile, options->chunks);
     g_autoptr(GString) other_line = g_string_new(NULL);
+    g_autofree KnownFrame *known = table_new(KnownFrame, KNOWN_FRAMES);
     Script self = {.builder.profile = profile,
+                   .known = known,
                    .writer = writer,
                    .progress = options->progress,
                    .other_line = other_line};

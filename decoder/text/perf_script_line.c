@@ -119,10 +119,16 @@ static void parse_tail(Text tail, Heading *heading) {
 }
 
 static bool find_time(Text line, size_t fewest_decimals, Heading *heading) {
-    *heading =
-        (Heading){.pid = -1, .tid = -1, .comm = {line.at, line.at}, .event = {line.at, line.at}};
-    for (Text rest = line; text_size(rest) && rest.at - line.at < LONGEST_LEAD;) {
-        Text word = text_take_word(&rest);
+    static const Heading unknown = {.pid = -1, .tid = -1};
+    *heading = unknown;
+    heading->comm = heading->event = (Text){line.at, line.at};
+    Text rest = text_trim(line);
+    rest.end = rest.at + MIN(text_size(rest), LONGEST_LEAD);
+    for (const char *colon; (colon = memchr(rest.at, ':', text_size(rest)));) {
+        rest.at = colon + 1;
+        if (rest.at < line.end && !is_blank(*rest.at))
+            continue;
+        Text lead = {line.at, rest.at}, word = text_take_last_word(&lead);
         if (parse_time(word, fewest_decimals, &heading->time)) {
             parse_lead((Text){line.at, word.at}, heading);
             parse_tail((Text){word.end, line.end}, heading);

@@ -58,7 +58,8 @@ static inline bool text_drop_suffix(Text *text, const char *suffix) {
 
 /* The first or last place of a string, or NULL. */
 static inline const char *text_find(Text text, const char *string) {
-    return memmem(text.at, text_size(text), string, strlen(string));
+    return string[0] && !string[1] ? memchr(text.at, string[0], text_size(text))
+                                   : memmem(text.at, text_size(text), string, strlen(string));
 }
 
 static inline const char *text_find_last(Text text, const char *string) {
