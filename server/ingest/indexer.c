@@ -105,7 +105,8 @@ static bool index_one(void *context) {
     int64_t began = g_get_monotonic_time();
     if (output >= 0 && run_worker(self, &turn, output)) {
         keep_index(self, turn.key, output);
-        log_line("indexed the DWARF of a symbol file in %.1f s",
+        log_line("indexed the DWARF of a %.0f MB file in %.1f s",
+                 (double)lseek(turn.file, 0, SEEK_END) / 1e6,
                  (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC);
     }
     fd_clear(&turn.file);

@@ -1,5 +1,6 @@
 // Something to record: two threads that build and evaluate random expression trees. Templates,
-// virtual calls and recursion give long names and many distinct stacks. Usage: workload SECONDS
+// virtual calls and recursion give long names and, the deeper the trees, many distinct stacks.
+// Usage: workload SECONDS DEPTH
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -72,12 +73,13 @@ Tree grow(Random &random, int depth) {
     }
 }
 
-void work(unsigned seed, double cpu_seconds) {
+void work(unsigned seed, double cpu_seconds, int depth) {
     Random random(seed);
     Variables variables;
     unsigned sum = 0;
-    while (std::clock() < cpu_seconds * CLOCKS_PER_SEC)
-        sum += grow(random, 7)->evaluate(variables);
+    // Reading the clock is a system call, and costs as much as a small tree.
+    for (unsigned trees = 1; trees % 64 || std::clock() < cpu_seconds * CLOCKS_PER_SEC; trees++)
+        sum += grow(random, depth)->evaluate(variables);
     std::printf("%u\n", sum);
 }
 
@@ -85,7 +87,8 @@ void work(unsigned seed, double cpu_seconds) {
 
 int main(int argc, char **argv) {
     double cpu_seconds = argc > 1 ? std::strtod(argv[1], nullptr) : 1;
-    std::thread other(calculator::work, 1, cpu_seconds);
-    calculator::work(2, cpu_seconds);
+    int depth = argc > 2 ? std::atoi(argv[2]) : 2;
+    std::thread other(calculator::work, 1, cpu_seconds, depth);
+    calculator::work(2, cpu_seconds, depth);
     other.join();
 }
