@@ -146,7 +146,10 @@ static void resolve(Reader *self, const Probe *probe, const SourceSink *sink) {
     }
     if (first == end)
         *--first = (SourceFrame){0};
-    sink->take(sink->context, probe, first, (uint32_t)(end - first));
+    uint32_t count = 1;
+    while (first + count < end && first[count].function)
+        count++;
+    sink->take(sink->context, probe, first, count);
 }
 
 bool source_index_resolve(Cursor index, const Probe *probes, uint32_t count,

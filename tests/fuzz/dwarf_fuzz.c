@@ -1,5 +1,9 @@
 /* An ELF file with DWARF, and perhaps a part with its dwz file. */
-#include "decoder/symbols/dwarf/resolve.h"
+#include <sys/mman.h>
+
+#include "decoder/base/fd.h"
+#include "decoder/input/source.h"
+#include "decoder/symbols/source_index.h"
 #include "decoder/symbols/supplement.h"
 #include "tests/fuzz/addresses.h"
 #include "tests/fuzz/fuzz.h"
@@ -30,8 +34,30 @@ static ElfFile *open_copy(Cursor bytes) {
     return elf_file_from_memory(image);
 }
 
+static void index_and_look_up(const ElfFile *file, const ElfFile *supplement, const Probe *probes,
+                              uint32_t count, const SourceSink *sink) {
+    g_auto(Fd) fd = memfd_create("index", 0);
+    if (!source_index_write(file, supplement, fd))
+        return;
+    g_autoptr(Source) written = source_from_fd(fd);
+    g_autoptr(GString) index = g_string_new(NULL);
+    source_append(written, 0, UINT32_MAX, index, NULL);
+    g_assert_true(
+        source_index_resolve(cursor_over(index->str, index->len, false), probes, count, sink));
+}
+
+/* As a worker that was taken over might write one. */
+static void read_as_index(Cursor bytes) {
+    g_autoptr(Profile) profile = profile_new();
+    Answers answers = {profile};
+    const Probe probes[] = {{0}, {0x1000, 1, true}, {UINT64_MAX, 2}};
+    source_index_resolve(bytes, probes, G_N_ELEMENTS(probes),
+                         &(SourceSink){&profile->names, take_frames, &answers});
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Cursor input = cursor_over(data, size, false);
+    read_as_index(input);
     g_autoptr(ElfFile) file = open_copy(take_part(&input));
     if (!file)
         return 0;
@@ -46,9 +72,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         probes[i] = (Probe){addresses.at[i], i, .wants_name = i % 2};
     g_autoptr(Profile) profile = profile_new();
     Answers answers = {profile};
-    dwarf_resolve(file, supplement, probes, addresses.count,
-                  &(SourceSink){&profile->names, take_frames, &answers});
+    SourceSink sink = {&profile->names, take_frames, &answers};
+    dwarf_resolve(file, supplement, probes, addresses.count, &sink);
     for (uint32_t i = 0; i < addresses.count; i++)
         g_assert_true(answers.answered[i]);
+    index_and_look_up(file, supplement, probes, addresses.count, &sink);
     return 0;
 }

@@ -25,10 +25,19 @@ static void apply_rule(const FrameRule *rule, const Arch *arch) {
     for (size_t i = 0; i < STACK_WORDS; i++)
         words[i] = GUINT64_TO_LE(STACK_START + i / 8 * 8);
     Cursor stack = cursor_over(words, sizeof words, false);
-    Walk walk;
+    Walk walk = {0};
     g_assert_true(walk_start(&walk, arch, arch->usual_mask, stack, stack, UINT32_MAX));
-    if (walk_by_rule(&walk, rule) == WALK_MOVED)
-        walk_by_rule(&walk, rule);
+    for (int step = 0; step < 2; step++) {
+        Walk slow = walk;
+        WalkResult result = walk_by_rule(&walk, rule);
+        g_assert_cmpint(result, ==, walk_by_any_rule(&slow, rule));
+        if (result != WALK_MOVED)
+            break;
+        g_assert_cmpuint(walk.state.pc, ==, slow.state.pc);
+        g_assert_cmpuint(walk.state.known, ==, slow.state.known);
+        g_assert_cmpmem(walk.state.registers, sizeof walk.state.registers, slow.state.registers,
+                        sizeof slow.state.registers);
+    }
 }
 
 static void look_up(Binary *binary, uint64_t address, GString *name) {

@@ -147,6 +147,18 @@ static void test_inlines_and_lines(void) {
                  "cycles/count app;_start@/a;add@/a(a.c:9)+inner@/a(a.h:4) 1 1\n");
 }
 
+static void test_repeated_frame_takes_its_own_line(void) {
+    assert_reads("app 8 10.000001: cycles: \n"
+                 "\t 1155 add+0x1 (/a)\n"
+                 "  a.c:9\n"
+                 "app 8 10.000002: cycles: \n"
+                 "\t 1155 add+0x1 (/a)\n",
+
+                 "perf-script\n"
+                 "cycles/count app;add@/a 1 1\n"
+                 "cycles/count app;add@/a(a.c:9) 1 1\n");
+}
+
 static void test_header_and_other_records(void) {
     g_autoptr(GString) text = g_string_new("# hostname : box\n"
                                            "#\n"
@@ -198,6 +210,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/perf-script/without-stacks", test_without_stacks);
     g_test_add_func("/perf-script/named-data-address", test_named_data_address);
     g_test_add_func("/perf-script/inlines-and-lines", test_inlines_and_lines);
+    g_test_add_func("/perf-script/repeated-frame", test_repeated_frame_takes_its_own_line);
     g_test_add_func("/perf-script/header-and-other-records", test_header_and_other_records);
     g_test_add_func("/perf-script/skipped-lines", test_skipped_lines);
     return g_test_run();
