@@ -96,6 +96,8 @@ static inline uint64_t cursor_u64(Cursor *c) {
 
 /* LEB128. */
 static inline uint64_t cursor_varint(Cursor *c) {
+    if (G_LIKELY(c->at < c->end && *c->at < 0x80))
+        return *c->at++;
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && c->at < c->end; shift += 7) {
         uint8_t byte = *c->at++;

@@ -5,17 +5,28 @@
 #include <unistd.h>
 
 enum {
-    HUGE_PAGE = 2 << 20
+    HUGE_PAGE = 2 << 20,
+    MANY_PAGES = 128 << 10
 };
 
+/* From the start of its page: advising a part of a mapping splits it, and then realloc has to copy.
+ */
+static void advise(void *block, size_t size, int advice) {
+    size_t lead = (uintptr_t)block % (size_t)getpagesize();
+    madvise((char *)block - lead, lead + size, advice);
+}
+
 void *with_huge_pages(void *block, size_t size) {
-    if (block && size >= HUGE_PAGE) {
-        /* From the start of its page: advising a part of a mapping splits it, and then realloc
-         * has to copy. */
-        size_t lead = (uintptr_t)block % (size_t)getpagesize();
-        madvise((char *)block - lead, lead + size, MADV_HUGEPAGE);
-    }
+    if (block && size >= HUGE_PAGE)
+        advise(block, size, MADV_HUGEPAGE);
     return block;
+}
+
+void *table_allocate(size_t count, size_t size) {
+    void *table = with_huge_pages(g_malloc0_n(count, size), count * size);
+    if (count * size >= MANY_PAGES) /* one call is cheaper than a fault for each page */
+        advise(table, count * size, MADV_POPULATE_WRITE);
+    return table;
 }
 
 void *pages_new(size_t size) {

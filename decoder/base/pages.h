@@ -22,6 +22,6 @@ static inline void expect_bytes(const void *start, size_t size) {
         __builtin_prefetch((const char *)start + offset);
 }
 
-/* g_new0 for a table that may be large. */
-#define table_new(Type, count)                                                                     \
-    ((Type *)with_huge_pages(g_new0(Type, (count)), (count) * sizeof(Type)))
+/* g_new0 for a table that may be large, and will be written all over. */
+void *table_allocate(size_t count, size_t size);
+#define table_new(Type, count) ((Type *)table_allocate((count), sizeof(Type)))

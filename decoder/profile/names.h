@@ -6,8 +6,8 @@
 
 typedef uint32_t Name;
 enum {
-    NO_NAME = 0
-}; /* the empty string */
+    NO_NAME = 0 /* the empty string */
+};
 
 typedef struct {
     const char *text;

@@ -102,7 +102,7 @@ GBytes *profile_pack(const Profile *profile) {
 }
 
 /* A number below `limit`. */
-static uint64_t get_below(Cursor *in, uint64_t limit) {
+static inline uint64_t get_below(Cursor *in, uint64_t limit) {
     uint64_t value = cursor_varint(in);
     if (G_LIKELY(value < limit))
         return value;
@@ -110,7 +110,7 @@ static uint64_t get_below(Cursor *in, uint64_t limit) {
     return 0;
 }
 
-static uint32_t get_index(Cursor *in, uint32_t count) {
+static inline uint32_t get_index(Cursor *in, uint32_t count) {
     return (uint32_t)get_below(in, count);
 }
 
@@ -124,7 +124,6 @@ static Name get_name(Cursor *in, const Profile *profile) {
 }
 
 static void unpack_names(Cursor *in, Profile *profile) {
-
     for (uint32_t left = get_count(in); left && !in->failed; left--) {
         Cursor text = cursor_take(in, cursor_varint(in));
         size_t size = cursor_left(&text);

@@ -4,8 +4,8 @@
 #include "decoder/profile/profile.h"
 
 enum {
-    MAX_PACKED_PROFILE = 1000 * 1000 * 1000
-}; /* SQLite's limit for one value */
+    MAX_PACKED_PROFILE = 1000 * 1000 * 1000 /* SQLite's limit for one value */
+};
 
 /* Every location must have its frames. */
 GBytes *profile_pack(const Profile *profile);

@@ -113,15 +113,33 @@ void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, Op
         tally_batch(writer);
 }
 
-static bool unpack_column(Cursor bytes, Column column, SampleChunk *chunk) {
-    uint64_t *values = chunk->column[column], previous = 0;
-    if (!cursor_left(&bytes)) {
-        memset(values, 0, chunk->count * sizeof *values);
-        return true;
-    }
-    for (uint32_t i = 0; i < chunk->count; i++) {
-        uint64_t stored = cursor_varint(&bytes);
-        values[i] = previous = column == COLUMN_TALLY ? stored : previous + unzigzag(stored);
+static bool unpack_differences(Cursor bytes, uint64_t *values, uint32_t count) {
+    uint64_t value = 0;
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = value += unzigzag(cursor_varint(&bytes));
+    return !bytes.failed;
+}
+
+/* As cursor_varint. Tally indices have any length, so a branch on that would be mispredicted. */
+static inline uint64_t next_index(Cursor *bytes) {
+    uint32_t word = cursor_left(bytes) >= 4 ? load_u32(bytes->at, false) : UINT32_MAX;
+    uint32_t last_bytes = ~word & 0x80808080;
+    if (G_UNLIKELY(!last_bytes))
+        return cursor_varint(bytes);
+    bytes->at += (unsigned)__builtin_ctz(last_bytes) / 8 + 1;
+    word &= last_bytes ^ (last_bytes - 1);
+    return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) | (word >> 3 & 0xfe00000);
+}
+
+static bool unpack_tallies(Cursor bytes, const Profile *profile, uint64_t *values, uint32_t count) {
+    const uint32_t *merged = profile->merged_tallies.count ? profile->merged_tallies.at : NULL;
+    uint32_t limit = merged ? profile->merged_tallies.count : profile->tallies.count;
+    bool all_zero = !cursor_left(&bytes);
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t index = all_zero ? 0 : next_index(&bytes);
+        if (index >= limit)
+            return false;
+        values[i] = merged ? merged[index] : index;
     }
     return !bytes.failed;
 }
@@ -137,14 +155,13 @@ bool sample_chunk_unpack(GBytes *packed, const Profile *profile, uint32_t column
     chunk->count = sound ? (uint32_t)count : 0;
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         Cursor bytes = cursor_take(&in, cursor_u32(&in));
-        if (column == COLUMN_TALLY || columns & 1u << column)
-            sound &= unpack_column(bytes, column, chunk);
+        uint64_t *values = chunk->column[column];
+        if (column == COLUMN_TALLY)
+            sound &= unpack_tallies(bytes, profile, values, chunk->count);
+        else if (columns & 1u << column && cursor_left(&bytes))
+            sound &= unpack_differences(bytes, values, chunk->count);
+        else if (columns & 1u << column)
+            memset(values, 0, chunk->count * sizeof *values);
     }
-    uint64_t *tallies = chunk->column[COLUMN_TALLY];
-    uint32_t merged = profile->merged_tallies.count;
-    for (uint32_t i = 0; i < chunk->count; i++)
-        sound &= tallies[i] < (merged ? merged : profile->tallies.count);
-    for (uint32_t i = 0; merged && sound && i < chunk->count; i++)
-        tallies[i] = profile->merged_tallies.at[tallies[i]];
     return (sound && !in.failed) || fail(error, ERROR_INTERNAL, "a chunk of samples is damaged");
 }

@@ -3,11 +3,9 @@
 #include "decoder/base/error.h"
 #include "decoder/base/pages.h"
 #include "server/query/calls.h"
-#include "server/query/filter.h"
-
-#define HIDDEN_FUNCTION "[hidden]"
 
 enum {
+    LARGEST_GUESS = 1 << 18,
     STACKS_IN_BATCH = 64,
     BATCHES_BETWEEN_CLOCKS = 64,
 };
@@ -21,10 +19,9 @@ typedef struct {
 
     /* For the profile being merged. */
     const Profile *profile;
-    const uint8_t *function_marks;
-    uint32_t *call_of_frame; /* plus one, so that 0 means not yet */
-    Spot *spot_of_stack;     /* under the latest thread name */
-    Vec(uint32_t) wanted;    /* the stacks to place, callers first */
+
+    Spot *spot_of_stack;  /* under the latest thread name */
+    Vec(uint32_t) wanted; /* the stacks to place, callers first */
     bool *is_wanted;
     unsigned batches;
 } Builder;
@@ -48,22 +45,9 @@ static bool repeats(const CallTree *tree, uint32_t node, uint32_t call) {
            above->module == below->module;
 }
 
-/* What a step into a location calls, or NO_INDEX if that frame is hidden. */
 static inline uint32_t call_at(Builder *self, const Location *location, uint32_t step,
                                uint32_t steps) {
-    uint32_t depth = self->query->invert ? steps - 1 - step : step,
-             index = location->first_frame + depth;
-    if (G_UNLIKELY(!self->call_of_frame[index])) {
-        const Frame *frame = &self->profile->frames.at[index];
-        if (self->query->hide && self->function_marks[frame->function] & MARK_HIDE)
-            return NO_INDEX;
-        self->call_of_frame[index] = 1 + calls_of_frame(&self->calls, frame, depth > 0);
-    }
-    return self->call_of_frame[index] - 1;
-}
-
-static inline uint32_t steps_into(const Builder *self, const Location *location) {
-    return self->query->skip_inlines ? 1 : location->frame_count;
+    return calls_at(&self->calls, location, self->query->invert ? steps - 1 - step : step);
 }
 
 static inline const Location *leaf_of(const Builder *self, uint32_t stack) {
@@ -71,7 +55,7 @@ static inline const Location *leaf_of(const Builder *self, uint32_t stack) {
 }
 
 static inline Spot descend(Builder *self, Spot spot, const Location *location) {
-    for (uint32_t step = 0, steps = steps_into(self, location); step < steps; step++) {
+    for (uint32_t step = 0, steps = calls_in(&self->calls, location); step < steps; step++) {
         uint32_t call = call_at(self, location, step, steps);
         if (call != NO_INDEX &&
             !(self->query->fold_recursion && repeats(self->tree, spot.node, call)))
@@ -83,7 +67,7 @@ static inline Spot descend(Builder *self, Spot spot, const Location *location) {
 /* Starts to fetch what `descend` will look up, and gives the hash that it will reach. It is only a
  * hint, and a poor one where recursion is folded. */
 static inline uint32_t look_ahead(Builder *self, uint32_t hash, const Location *location) {
-    for (uint32_t step = 0, steps = steps_into(self, location); step < steps; step++) {
+    for (uint32_t step = 0, steps = calls_in(&self->calls, location); step < steps; step++) {
         uint32_t call = call_at(self, location, step, steps);
         if (call == NO_INDEX)
             continue;
@@ -150,14 +134,10 @@ static bool place_wanted(Builder *self, GError **error) {
     return true;
 }
 
-/* A stack whose frames are all hidden gets one, as its weight must show somewhere. */
 static uint32_t node_of(Builder *self, Spot base, uint32_t stack) {
     Spot *spot = &self->spot_of_stack[stack];
-    if (spot->node == base.node) {
-        Call hidden = {.name = names_add_string(&self->tree->names, HIDDEN_FUNCTION),
-                       .unnamed = true};
-        *spot = child_of(self->tree, base, intern_call(self->tree, hidden));
-    }
+    if (spot->node == base.node)
+        *spot = child_of(self->tree, base, calls_of_hidden(&self->calls));
     return spot->node;
 }
 
@@ -207,19 +187,25 @@ static bool merge_tallies(Builder *self, const Slice *slice, GError **error) {
     return true;
 }
 
+/* Growing step by step would touch the memory twice. The guess is high if addresses are kept. */
+static void make_room(CallTree *tree, const Profile *profile) {
+    uint32_t guess = 2 * MIN(profile->stacks.count, LARGEST_GUESS);
+    vec_reserve(&tree->nodes, guess);
+    path_index_make_room(&tree->node_index, guess);
+}
+
 static bool merge_slice(void *context, const Slice *slice, GError **error) {
     Builder *self = context;
     const Profile *profile = self->profile = slice->profile;
-    self->function_marks = slice->function_marks;
-    calls_turn_to(&self->calls, profile);
-    self->call_of_frame = g_new0(uint32_t, profile->frames.count);
+    calls_turn_to(&self->calls, slice);
+    make_room(self->tree, profile);
     self->spot_of_stack = table_new(Spot, profile->stacks.count);
     self->is_wanted = table_new(bool, profile->stacks.count);
     bool merged =
         merge_tallies(self, slice, error) &&
         (!self->shape.after_merge || self->shape.after_merge(self->shape.context, self->tree, slice,
                                                              self->spot_of_stack, error));
-    g_free(self->call_of_frame);
+
     g_free(self->spot_of_stack);
     g_free(self->is_wanted);
     return merged;
@@ -229,22 +215,24 @@ static bool merge_all(Builder builder, Selection *selection, Coverage *coverage,
     builder.calls = (Calls){builder.tree, builder.shape};
     if (!builder.shape.max_nodes)
         builder.shape.max_nodes = MAX_TREE_NODES;
-    Detail detail = builder.shape.key == BY_SOURCE || builder.shape.key == BY_LINE
-                        ? DETAIL_LINES
-                        : DETAIL_FUNCTIONS;
-    bool merged =
-        query_run(selection, builder.query, detail, merge_slice, &builder, coverage, error);
+
+    bool merged = query_run(selection, builder.query, detail_for(builder.shape.key), merge_slice,
+                            &builder, coverage, error);
     vec_clear(&builder.wanted);
     calls_clear(&builder.calls);
     return merged;
 }
 
+CallTree *call_tree_new(void) {
+    CallTree *tree = g_new0(CallTree, 1);
+    names_init(&tree->names);
+    vec_push(&tree->nodes, (Node){.call = intern_call(tree, (Call){.kind = CALL_THREAD})});
+    return tree;
+}
+
 CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape shape,
                           GError **error) {
-    g_autoptr(CallTree) tree = g_new0(CallTree, 1);
-    names_init(&tree->names);
-    path_index_grow(&tree->node_index);
-    vec_push(&tree->nodes, (Node){.call = intern_call(tree, (Call){.kind = CALL_THREAD})});
+    g_autoptr(CallTree) tree = call_tree_new();
     bool built = merge_all((Builder){.tree = tree, .query = query, .shape = shape}, selection,
                            &tree->coverage, error);
     if (!shape.across_builds)

@@ -14,6 +14,10 @@ typedef enum {
     BY_LINE,
 } TreeKey;
 
+static inline Detail detail_for(TreeKey key) {
+    return key == BY_SOURCE || key == BY_LINE ? DETAIL_LINES : DETAIL_FUNCTIONS;
+}
+
 typedef enum {
     CALL_USER = MODULE_USER,
     CALL_KERNEL = MODULE_KERNEL,
@@ -64,6 +68,9 @@ typedef struct {
                         const Spot *spot_of_stack, GError **error);
     void *context;
 } TreeShape;
+
+/* With only its root. */
+CallTree *call_tree_new(void);
 
 CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape shape,
                           GError **error);

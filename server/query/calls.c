@@ -1,6 +1,9 @@
 #include "server/query/calls.h"
 
 #include "server/query/family.h"
+#include "server/query/filter.h"
+
+#define HIDDEN_FUNCTION "[hidden]"
 
 uint32_t intern_call(CallTree *tree, Call call) {
     uint32_t source = index_map_intern(&tree->source_index, call.file, call.line,
@@ -63,7 +66,10 @@ static Call describe_frame(Calls *self, const Frame *frame, bool inlined) {
     return call;
 }
 
-uint32_t calls_of_frame(Calls *self, const Frame *frame, bool inlined) {
+uint32_t calls_find(Calls *self, uint32_t frame_index, bool inlined) {
+    const Frame *frame = &self->profile->frames.at[frame_index];
+    if (self->function_marks && self->function_marks[frame->function] & MARK_HIDE)
+        return NO_INDEX;
     uint32_t index = intern_call(self->tree, describe_frame(self, frame, inlined));
     Call *call = &self->tree->calls.at[index];
     if (self->shape.across_builds) {
@@ -77,6 +83,7 @@ uint32_t calls_of_frame(Calls *self, const Frame *frame, bool inlined) {
         call->file = merged_name(self, frame->file);
         call->line = frame->line;
     }
+    self->call_of_frame[frame_index] = index + 1;
     return index;
 }
 
@@ -84,14 +91,24 @@ uint32_t calls_of_thread(Calls *self, Name comm) {
     return intern_call(self->tree, (Call){.name = merged_name(self, comm), .kind = CALL_THREAD});
 }
 
-void calls_turn_to(Calls *self, const Profile *profile) {
-    self->profile = profile;
+uint32_t calls_of_hidden(Calls *self) {
+    Call hidden = {.name = names_add_string(&self->tree->names, HIDDEN_FUNCTION), .unnamed = true};
+    return intern_call(self->tree, hidden);
+}
+
+void calls_turn_to(Calls *self, const Slice *slice) {
+    const Profile *profile = self->profile = slice->profile;
+    self->function_marks = slice->query->hide ? slice->function_marks : NULL;
+    self->skip_inlines = slice->query->skip_inlines;
+    g_free(self->call_of_frame);
+    self->call_of_frame = g_new0(uint32_t, profile->frames.count);
     self->first_new_call = self->tree->calls.count;
     g_free(self->name_of_name);
     self->name_of_name = g_new0(uint32_t, profile->names.entries.count);
 }
 
 void calls_clear(Calls *self) {
+    g_free(self->call_of_frame);
     g_free(self->name_of_name);
     index_map_clear(&self->families);
 }

@@ -7,9 +7,11 @@ uint32_t root_hash(void) {
     return (uint32_t)hash_pair(0, 0);
 }
 
-void path_index_grow(PathIndex *index) {
+void path_index_grow(PathIndex *index, size_t count) {
     PathIndex old = *index;
-    index->mask = old.slots ? 2 * old.mask + 1 : 1023;
+    index->mask = 1023;
+    while (count > index->mask / 3 * 2)
+        index->mask = 2 * index->mask + 1;
     index->slots = table_new(Spot, index->mask + 1);
     for (size_t i = 0; old.slots && i <= old.mask; i++) {
         if (!old.slots[i].node)

@@ -30,12 +30,12 @@ static inline Spot *path_index_slot(const PathIndex *index, uint32_t hash) {
     return &index->slots[hash & index->mask];
 }
 
-void path_index_grow(PathIndex *index);
+void path_index_grow(PathIndex *index, size_t count);
 
 /* Call it before adding a node to a tree that has `count`. */
 static inline void path_index_make_room(PathIndex *index, size_t count) {
     if (count > index->mask / 3 * 2)
-        path_index_grow(index);
+        path_index_grow(index, count);
 }
 
 void path_index_clear(PathIndex *index);

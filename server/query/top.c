@@ -1,52 +1,13 @@
 #include "server/query/top.h"
 
 #include "decoder/base/error.h"
-#include "server/query/call_tree.h"
+
 #include "server/query/groupings.h"
+#include "server/query/totals.h"
 
 enum {
     USUAL_CACHE_LINE = 64
 };
-
-static void add_up_tree(Top *top, const CallTree *tree) {
-    top->rows.at = g_new0(TopRow, tree->calls.count);
-    top->rows.count = top->rows.capacity = tree->calls.count;
-    g_autofree Branch *branches = call_tree_branches(tree);
-    g_autofree uint32_t *on_stack = g_new0(uint32_t, tree->calls.count);
-    for (Tour tour = {0}; tour_next(&tour, tree, branches);) {
-        const Node *node = &tree->nodes.at[tour.node];
-        TopRow *row = &top->rows.at[node->call];
-        if (tour.leaving) {
-            on_stack[node->call]--;
-            continue;
-        }
-        if (on_stack[node->call]++ == 0)
-            row->total += branches[tour.node].total;
-        row->self += node->self;
-        row->samples += node->samples;
-        row->latency += node->latency;
-    }
-    for (uint32_t i = 0; i < tree->calls.count; i++) {
-        top->rows.at[i].name = names_text(&tree->names, tree->calls.at[i].name);
-        top->rows.at[i].module =
-            top->has_modules ? names_text(&tree->names, tree->calls.at[i].module) : NULL;
-    }
-    top->rows.at[0] = top->rows.at[--top->rows.count]; /* the root's */
-}
-
-static bool group_stacks(Top *top, Selection *selection, const Query *query, TreeKey key,
-                         GError **error) {
-    g_autoptr(CallTree) tree = call_tree_build(selection, query, (TreeShape){.key = key}, error);
-    if (!tree)
-        return false;
-    top->has_modules = key == BY_FUNCTION;
-    add_up_tree(top, tree);
-    top->coverage = tree->coverage;
-    top->names = tree->names;
-    tree->coverage = (Coverage){0};
-    tree->names = (Names){0};
-    return true;
-}
 
 typedef struct {
     Top *top;
@@ -132,7 +93,7 @@ Top *top_build(Selection *selection, const Query *query, const char *by, GError 
         return NULL;
     g_autoptr(Top) top = g_new0(Top, 1);
     if (grouping->name ? !group_samples(top, selection, query, grouping, error)
-                       : !group_stacks(top, selection, query, grouping->tree_key, error))
+                       : !totals_add_up(top, selection, query, grouping->tree_key, error))
         return NULL;
     vec_sort(&top->rows, by_self);
     return g_steal_pointer(&top);

@@ -1,0 +1,9 @@
+/* Self and total weights by function, module or line. They come from a tour of each profile's own
+ * stacks, which takes a third of the time of merging those into a tree, and none of its memory. */
+#pragma once
+
+#include "server/query/call_tree.h"
+#include "server/query/top.h"
+
+/* Fills a zeroed `top`, in no order. */
+bool totals_add_up(Top *top, Selection *selection, const Query *query, TreeKey key, GError **error);
