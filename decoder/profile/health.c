@@ -114,8 +114,7 @@ static uint32_t *find_cuts(Profile *profile) {
     return cut_in;
 }
 
-static void check_stacks(Profile *profile, uint64_t total) {
-    g_autofree uint32_t *cut_in = find_cuts(profile);
+static void check_stacks(Profile *profile, const uint32_t *cut_in, uint64_t total) {
     uint64_t cut = 0;
     const Module *worst = &profile->modules.at[NO_MODULE];
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
@@ -149,20 +148,15 @@ static void check_stacks(Profile *profile, uint64_t total) {
     blame_module(profile, worst);
 }
 
-static void check_depth(Profile *profile, uint64_t total) {
-    if (profile->stacks.count < DEEPEST_WHOLE)
-        return;
+static void check_depth(Profile *profile, const uint32_t *cut_in, uint64_t total) {
     g_autofree uint16_t *depths = g_new0(uint16_t, profile->stacks.count);
     for (uint32_t i = 1; i < profile->stacks.count; i++)
         depths[i] = (uint16_t)MIN(depths[profile->stacks.at[i].caller] + 1, MAX_STACK_DEPTH);
-    g_autofree uint32_t *cut_in = NULL;
+    
     uint64_t cut = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
         const Tally *tally = &profile->tallies.at[i];
-        if (depths[tally->stack] <= DEEPEST_WHOLE)
-            continue;
-        cut_in = cut_in ? cut_in : find_cuts(profile);
-        cut += cut_in[tally->stack] ? recorded_samples(profile, tally) : 0;
+        if (cut_in[tally->stack] && depths[tally->stack] > DEEPEST_WHOLE) cut += recorded_samples(profile, tally);
     }
     if (cut)
         profile_warn(profile, "deep-stacks", "fold the recursion to see what the kept frames hold",
@@ -189,8 +183,6 @@ void profile_check_health(Profile *profile, bool named_here) {
     for (uint32_t i = 0; i < profile->tallies.count; i++)
         total += recorded_samples(profile, &profile->tallies.at[i]);
     check_symbols(profile, total, named_here);
-    if (named_here)
-        check_stacks(profile, total);
-    check_depth(profile, total);
+    g_autofree uint32_t *cut_in = find_cuts(profile); if (named_here) check_stacks(profile, cut_in, total); check_depth(profile, cut_in, total);
     check_names(profile);
 }
