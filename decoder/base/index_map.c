@@ -44,11 +44,6 @@ uint32_t index_map_intern(IndexMap *map, uint64_t key, uint32_t subkey, uint32_t
     return slot->successor - 1;
 }
 
-void index_map_expect(const IndexMap *map, uint64_t key, uint32_t subkey) {
-    if (map->slots)
-        __builtin_prefetch(&map->slots[hash_pair(key, subkey) & map->mask]);
-}
-
 void index_map_clear(IndexMap *map) {
     g_free(map->slots);
     *map = (IndexMap){0};

@@ -22,7 +22,4 @@ uint32_t index_map_find(const IndexMap *map, uint64_t key, uint32_t subkey);
 /* The key's index; an absent key gets `fresh`. */
 uint32_t index_map_intern(IndexMap *map, uint64_t key, uint32_t subkey, uint32_t fresh);
 
-/* Starts to fetch what a look-up of this key will read. */
-void index_map_expect(const IndexMap *map, uint64_t key, uint32_t subkey);
-
 void index_map_clear(IndexMap *map);

@@ -231,5 +231,5 @@ void replay_record(void *context, const Record *record, uint32_t attr, uint64_t 
 void replay_finish(Replay *replay) {
     replay_catch_up(replay);
     deferred_flush(&replay->deferred);
-    sample_writer_flush(replay->writer);
+    sample_writer_finish(replay->writer);
 }

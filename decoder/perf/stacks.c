@@ -126,7 +126,7 @@ static uint32_t intern_built(Stacks *stacks, uint32_t spared) {
     return stack;
 }
 
-/* Leaves differ far more than callers do, so they are left to be looked up in batches. */
+/* Leaves differ far more than callers do, and need no look-up. */
 static OpenStack open_built(Stacks *stacks) {
     return (OpenStack){intern_built(stacks, 1), stacks->locations[0]};
 }

@@ -143,37 +143,8 @@ uint32_t profile_tally(Profile *profile, Tally addend) {
         profile->tallies.at[index].weight += addend.weight;
         profile->tallies.at[index].latency += addend.latency;
     }
-    Event *event = &profile->events.at[addend.event];
-    profile->overflowed |= addend.samples > INT64_MAX - event->samples;
-    profile->overflowed |= addend.weight > INT64_MAX - event->weight;
-    event->samples += addend.samples;
-    event->weight += addend.weight;
+    profile_count(profile, addend.event, addend.samples, addend.weight);
     return index;
-}
-
-void profile_tally_many(Profile *profile, Addend *addends, uint32_t count) {
-    const Addend *end = addends + count;
-    for (const Addend *addend = addends; addend < end; addend++) {
-        if (addend->leaf != NO_INDEX) {
-            __builtin_prefetch(&profile->stacks.at[addend->tally.stack + 1]);
-            index_map_expect(&profile->stack_index, addend->tally.stack, addend->leaf);
-        }
-    }
-    for (Addend *addend = addends; addend < end; addend++) {
-        if (addend->leaf != NO_INDEX)
-            addend->tally.stack = profile_stack(profile, addend->tally.stack, addend->leaf);
-        vec_extend(&profile->first_tallies, addend->tally.stack + 1);
-        __builtin_prefetch(&profile->first_tallies.at[addend->tally.stack]);
-    }
-    for (const Addend *addend = addends; addend < end; addend++) {
-        uint32_t first = profile->first_tallies.at[addend->tally.stack];
-        if (first) {
-            __builtin_prefetch(&profile->tallies.at[first - 1]);
-            __builtin_prefetch(&profile->tallies.at[first - 1].latency);
-        }
-    }
-    for (Addend *addend = addends; addend < end; addend++)
-        addend->index = profile_tally(profile, addend->tally);
 }
 
 void profile_add_label(Profile *profile, const char *key, const char *value) {

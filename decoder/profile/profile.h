@@ -75,7 +75,7 @@ typedef struct {
     uint32_t location;
 } Stack;
 
-/* A stack whose leaf is not looked up yet, because that is quicker for many at once. */
+/* A stack whose leaf has no row yet. Samples are added up without looking for one: see sums.h. */
 typedef struct {
     uint32_t callers;
     uint32_t leaf; /* a location, or NO_INDEX if `callers` is the whole stack */
@@ -97,7 +97,7 @@ typedef struct {
     bool has_memory;          /* its samples describe memory accesses */
 } Event;
 
-/* The sum of the samples that share an event, a thread and a stack. */
+/* A sum of samples that share an event, a thread and a stack. */
 typedef struct {
     uint32_t event, thread, stack;
     uint64_t samples, weight;
@@ -177,19 +177,18 @@ uint32_t profile_truncated_location(Profile *profile);
 /* Gives a location its frames, the real function first. */
 void profile_set_frames(Profile *profile, uint32_t location, const Frame *frames, uint32_t count);
 
+/* Adds to an event's totals. */
+static inline void profile_count(Profile *profile, uint32_t index, uint64_t samples,
+                                 uint64_t weight) {
+    Event *event = &profile->events.at[index];
+    if (G_UNLIKELY(samples > INT64_MAX - event->samples || weight > INT64_MAX - event->weight))
+        profile->overflowed = true;
+    event->samples += samples;
+    event->weight += weight;
+}
+
 /* Adds `addend` to the tally with the same key and to its event, and gives the tally's index. */
 uint32_t profile_tally(Profile *profile, Tally addend);
-
-/* A tally whose stack may still lack its leaf. */
-typedef struct {
-    Tally tally;
-    uint32_t leaf;  /* as in OpenStack */
-    uint32_t index; /* the result */
-} Addend;
-
-/* As profile_stack and profile_tally for each. Those wait for memory most of the time, and a few
- * dozen together wait no longer than one. */
-void profile_tally_many(Profile *profile, Addend *addends, uint32_t count);
 
 /* Frees the largest look-up tables, once no stack or tally will be added. */
 void profile_end_samples(Profile *profile);

@@ -10,19 +10,27 @@
 #include "decoder/base/error.h"
 #include "decoder/base/varint.h"
 #include "decoder/profile/compress.h"
+#include "decoder/profile/sums.h"
 
 enum {
     CHUNK_VERSION = 1,
-    BATCH_SAMPLES = 32,
+    BATCH_SAMPLES = 16,
     MAX_CHUNK_SIZE = VARINT_MAX_SIZE + COLUMN_COUNT * (4 + CHUNK_SAMPLES * VARINT_MAX_SIZE),
 };
 
 G_STATIC_ASSERT(CHUNK_SAMPLES % BATCH_SAMPLES == 0);
 
+typedef struct {
+    SumKey key;
+    size_t hash;
+    uint64_t weight, latency;
+} Addend;
+
 struct SampleWriter {
     Profile *profile;
     ChunkSink sink;
-    Addend batch[BATCH_SAMPLES]; /* the latest samples, not yet tallied */
+    Sums sums;
+    Addend batch[BATCH_SAMPLES]; /* the latest samples, whose sums are being fetched */
     uint32_t batched;
     Sample *pending; /* `count` that are tallied, then the batch */
     uint32_t count;
@@ -33,6 +41,7 @@ struct SampleWriter {
 SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink) {
     SampleWriter *writer = g_new(SampleWriter, 1);
     *writer = (SampleWriter){.profile = profile, .sink = sink};
+    sums_init(&writer->sums, profile);
     if (sink.take) {
         writer->pending = g_new(Sample, CHUNK_SAMPLES);
         writer->buffer = g_malloc(MAX_CHUNK_SIZE);
@@ -41,6 +50,7 @@ SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink) {
 }
 
 void sample_writer_free(SampleWriter *writer) {
+    sums_clear(&writer->sums);
     g_free(writer->pending);
     g_free(writer->buffer);
     g_free(writer);
@@ -71,20 +81,24 @@ static void send_chunk(SampleWriter *writer) {
 }
 
 static void tally_batch(SampleWriter *writer) {
-    profile_tally_many(writer->profile, writer->batch, writer->batched);
-    for (uint32_t i = 0; writer->sink.take && i < writer->batched; i++) {
-        writer->pending[writer->count++].column[COLUMN_TALLY] = writer->batch[i].index;
-        writer->bits_used.column[COLUMN_TALLY] |= writer->batch[i].index;
+    for (const Addend *next = writer->batch; next < writer->batch + writer->batched; next++) {
+        uint32_t tally =
+            sums_add(&writer->sums, &next->key, next->hash, next->weight, next->latency);
+        if (writer->sink.take) {
+            writer->pending[writer->count++].column[COLUMN_TALLY] = tally;
+            writer->bits_used.column[COLUMN_TALLY] |= tally;
+        }
     }
     writer->batched = 0;
     if (writer->count == CHUNK_SAMPLES)
         send_chunk(writer);
 }
 
-void sample_writer_flush(SampleWriter *writer) {
+void sample_writer_finish(SampleWriter *writer) {
     tally_batch(writer);
     if (writer->count)
         send_chunk(writer);
+    sums_finish(&writer->sums);
 }
 
 void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
@@ -102,13 +116,11 @@ void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, Op
         for (Column column = 0; column < COLUMN_COUNT; column++)
             writer->bits_used.column[column] |= sample->column[column];
     }
-    Tally tally = {event,
-                   thread,
-                   stack.callers,
-                   1,
-                   sample->column[COLUMN_WEIGHT],
-                   sample->column[COLUMN_LATENCY]};
-    writer->batch[writer->batched++] = (Addend){tally, stack.leaf};
+    SumKey key = {stack, thread, event};
+    size_t hash = sum_key_hash(&key);
+    sums_expect(&writer->sums, hash);
+    writer->batch[writer->batched++] =
+        (Addend){key, hash, sample->column[COLUMN_WEIGHT], sample->column[COLUMN_LATENCY]};
     if (writer->batched == BATCH_SAMPLES)
         tally_batch(writer);
 }

@@ -47,11 +47,11 @@ typedef struct SampleWriter SampleWriter;
 /* Without `sink.take` samples are only tallied. */
 SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink);
 
-/* Tallies one sample in the profile, by the next flush at the latest, and keeps its columns. Its
- * COLUMN_TALLY is not read. */
+/* Tallies one sample and keeps its columns. Its COLUMN_TALLY is not read. */
 void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
                        const Sample *sample);
-void sample_writer_flush(SampleWriter *writer);
+/* Sends the last chunk and gives the profile its tallies. Call it once, at the end. */
+void sample_writer_finish(SampleWriter *writer);
 void sample_writer_free(SampleWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleWriter, sample_writer_free)
 

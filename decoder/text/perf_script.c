@@ -250,7 +250,7 @@ bool perf_script_read(Window *input, const DecodeOptions *options, Profile *prof
         take_line(&self, line);
     }
     end_sample(&self);
-    sample_writer_flush(writer);
+    sample_writer_finish(writer);
     builder_clear(&self.builder);
     events_finish(profile);
     bool read = lines_finish(&self.lines, profile, "perf script output", error);

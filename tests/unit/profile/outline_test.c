@@ -32,7 +32,7 @@ static Profile *sampled_profile(GPtrArray *chunks) {
         Sample sample = {{[COLUMN_TIME] = 1 + i * UINT64_C(1000000000), [COLUMN_WEIGHT] = 1u << i}};
         sample_writer_add(writer, 0, thread, whole_stack(stack), &sample);
     }
-    sample_writer_flush(writer);
+    sample_writer_finish(writer);
     events_finish(profile);
     return profile;
 }

@@ -106,7 +106,7 @@ static GPtrArray *write_chunks(Profile *profile, uint64_t count) {
             sample.column[column] = value_of(i, column);
         sample_writer_add(writer, 0, 0, whole_stack(1), &sample);
     }
-    sample_writer_flush(writer);
+    sample_writer_finish(writer);
     return chunks;
 }
 

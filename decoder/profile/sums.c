@@ -1,0 +1,89 @@
+#include "decoder/profile/sums.h"
+
+#include "decoder/base/fuzzing.h"
+#include "decoder/base/pages.h"
+
+enum {
+    FIRST_SLOTS = 1 << TABLE_BITS(10, 2)
+};
+
+void sums_init(Sums *sums, Profile *profile) {
+    *sums = (Sums){profile, pages_new(FIRST_SLOTS * sizeof(Sum)), FIRST_SLOTS - 1};
+}
+
+static void free_slots(Sums *sums) {
+    if (sums->slots)
+        pages_free(g_steal_pointer(&sums->slots), (sums->mask + 1) * sizeof(Sum));
+}
+
+void sums_clear(Sums *sums) {
+    free_slots(sums);
+    vec_clear(&sums->latencies);
+}
+
+/* A slot whose count is full is passed over, so its key goes on in a second tally. */
+static inline Sum *slot_for(const Sums *sums, const SumKey *key, size_t hash) {
+    for (;; hash++) {
+        Sum *slot = &sums->slots[hash & sums->mask];
+        if (G_LIKELY(memcmp(&slot->key, key, sizeof *key) == 0 && slot->samples != UINT32_MAX) ||
+            !slot->samples)
+            return slot;
+    }
+}
+
+G_GNUC_NO_INLINE static void grow(Sums *sums) {
+    Sums old = *sums;
+    if (sums->count >= NO_INDEX / 2)
+        g_error("a table has outgrown its 32-bit index");
+    sums->mask = 2 * old.mask + 1;
+    sums->slots = pages_new((sums->mask + 1) * sizeof(Sum));
+    for (const Sum *sum = old.slots; sum <= old.slots + old.mask; sum++) {
+        if (!sum->samples)
+            continue;
+        size_t hash = sum_key_hash(&sum->key);
+        while (sums->slots[hash & sums->mask].samples)
+            hash++;
+        sums->slots[hash & sums->mask] = *sum;
+    }
+    free_slots(&old);
+}
+
+uint32_t sums_add(Sums *sums, const SumKey *key, size_t hash, uint64_t weight, uint64_t latency) {
+    if (G_UNLIKELY(sums->count > sums->mask / 5 * 4))
+        grow(sums);
+    Sum *slot = slot_for(sums, key, hash);
+    if (!slot->samples++) {
+        slot->key = *key;
+        slot->tally = sums->count++;
+    }
+    slot->weight += weight;
+    if (G_UNLIKELY(latency)) {
+        vec_extend(&sums->latencies, slot->tally + 1);
+        sums->latencies.at[slot->tally] += latency;
+    }
+    profile_count(sums->profile, key->event, 1, weight);
+    return slot->tally;
+}
+
+/* Leaves are not interned: they repeat only between threads and events, and cost less than an
+ * index. Their rows are in the order of their tallies, which packs well. */
+void sums_finish(Sums *sums) {
+    Profile *profile = sums->profile;
+    g_autofree uint32_t *leaves = table_new(uint32_t, sums->count);
+    vec_extend(&profile->tallies, sums->count);
+    for (const Sum *sum = sums->slots; sum <= sums->slots + sums->mask; sum++) {
+        if (!sum->samples)
+            continue;
+        const SumKey *key = &sum->key;
+        uint64_t latency = sum->tally < sums->latencies.count ? sums->latencies.at[sum->tally] : 0;
+        profile->tallies.at[sum->tally] = (Tally){key->event,   key->thread, key->stack.callers,
+                                                  sum->samples, sum->weight, latency};
+        leaves[sum->tally] = key->stack.leaf;
+    }
+    sums_clear(sums);
+    for (uint32_t i = 0; i < sums->count; i++) {
+        uint32_t *stack = &profile->tallies.at[i].stack;
+        if (leaves[i] != NO_INDEX)
+            *stack = vec_push(&profile->stacks, (Stack){*stack, leaves[i]});
+    }
+}
