@@ -24,6 +24,7 @@ typedef struct {
     Vec(uint32_t) wanted; /* the stacks to place, callers first */
     bool *is_wanted;
     unsigned batches;
+    Vec(uint32_t) expected; /* the paths that look_ahead has passed, by their hashes */
 } Builder;
 
 static inline Spot child_of(CallTree *tree, Spot parent, uint32_t call) {
@@ -73,20 +74,29 @@ static inline uint32_t look_ahead(Builder *self, uint32_t hash, const Location *
             continue;
         hash = path_hash(hash, call);
         __builtin_prefetch(path_index_slot(&self->tree->node_index, hash));
+        vec_push(&self->expected, hash);
     }
     return hash;
+}
+
+/* By now their slots have come, which say where their nodes are. */
+static void expect_nodes(Builder *self) {
+    const CallTree *tree = self->tree;
+    for (uint32_t i = 0; i < self->expected.count; i++)
+        __builtin_prefetch(
+            &tree->nodes.at[path_index_slot(&tree->node_index, self->expected.at[i])->node]);
+    self->expected.count = 0;
 }
 
 static void place_root_first(Builder *self, const uint32_t *stacks, uint32_t count) {
     const Stack *rows = self->profile->stacks.at;
     Spot *spots = self->spot_of_stack;
     for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
+        __builtin_prefetch(&spots[rows[*stack].caller]);
+    for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
         spots[*stack].hash =
             look_ahead(self, spots[rows[*stack].caller].hash, leaf_of(self, *stack));
-    for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
-        __builtin_prefetch(
-            &self->tree->nodes
-                 .at[path_index_slot(&self->tree->node_index, spots[*stack].hash)->node]);
+    expect_nodes(self);
     for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
         spots[*stack] = descend(self, spots[rows[*stack].caller], leaf_of(self, *stack));
 }
@@ -97,6 +107,7 @@ static void place_leaf_first(Builder *self, const uint32_t *stacks, uint32_t cou
         Spot spot = self->spot_of_stack[EMPTY_STACK];
         for (uint32_t row = *stack, hash = spot.hash; row != EMPTY_STACK; row = rows[row].caller)
             hash = look_ahead(self, hash, leaf_of(self, row));
+        expect_nodes(self);
         for (uint32_t row = *stack; row != EMPTY_STACK; row = rows[row].caller)
             spot = descend(self, spot, leaf_of(self, row));
         self->spot_of_stack[*stack] = spot;
@@ -219,6 +230,7 @@ static bool merge_all(Builder builder, Selection *selection, Coverage *coverage,
     bool merged = query_run(selection, builder.query, detail_for(builder.shape.key), merge_slice,
                             &builder, coverage, error);
     vec_clear(&builder.wanted);
+    vec_clear(&builder.expected);
     calls_clear(&builder.calls);
     return merged;
 }
