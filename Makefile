@@ -8,8 +8,8 @@ ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
 
-LIBRARIES := glib-2.0 jansson libarchive libcurl libdeflate libdw libelf libmicrohttpd libseccomp \
-	libxxhash libzstd sqlite3 zlib
+LIBRARIES := glib-2.0 gnutls jansson libarchive libcurl libdeflate libdw libelf libmicrohttpd \
+	libseccomp libxxhash libzstd sqlite3 zlib
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \
 	-Wno-format-nonliteral -Wno-missing-field-initializers
 # Other people's headers are system headers, so that only our own code is warned about.
@@ -52,7 +52,7 @@ $(BUILD)/%.o: %.c Makefile | check-packages
 $(BUILD)/assets.o: server/api/embed-assets.sh $(ASSETS) $(sort $(dir $(ASSETS))) | check-packages
 	@mkdir -p $(@D)
 	@echo "  CC  web/"
-	@$< $(ASSETS) | $(CC) $(COMPILE_FLAGS) -c -o $@ -x c -
+	@$< $(ASSETS) | $(CC) $(COMPILE_FLAGS) -fno-lto -c -o $@ -x c -
 
 include deploy/deploy.mk tests/tests.mk tests/fuzz.mk tests/lint.mk
 

@@ -25,7 +25,8 @@ needs="command:cc:gcc command:make:make command:pkg-config:pkg-config header:std
     module:libdw:libdw-dev module:libelf:libelf-dev module:libmicrohttpd:libmicrohttpd-dev
     module:libseccomp:libseccomp-dev module:libxxhash:libxxhash-dev module:libzstd:libzstd-dev
     module:sqlite3:libsqlite3-dev module:zlib:zlib1g-dev header:libiberty/demangle.h:libiberty-dev
-    module:libcurl:libcurl4-openssl-dev module:libdeflate:libdeflate-dev command:curl:curl"
+    module:libcurl:libcurl4-openssl-dev module:libdeflate:libdeflate-dev
+    module:gnutls:libgnutls28-dev command:curl:curl"
 recording="command:g++:g++ command:readelf:binutils runs:perf:linux-perf node:node:nodejs"
 case $job in
 build) ;;
@@ -44,7 +45,10 @@ lint)
     needs="$needs node:node:nodejs command:npm:npm command:clang-format:clang-format
         command:clang-tidy:clang-tidy command:shellcheck:shellcheck"
     ;;
-bench) needs="$needs $recording command:/usr/bin/time:time command:npm:npm browser:chromium:chromium" ;;
+bench)
+    needs="$needs $recording command:/usr/bin/time:time command:zstd:zstd command:npm:npm
+        browser:chromium:chromium"
+    ;;
 fuzz)
     needs="$needs command:g++:g++ command:clang:clang command:ld.lld:lld command:dwz:dwz
         command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip

@@ -1,6 +1,7 @@
 #include "storage/files.h"
 
 #include <fcntl.h>
+#include <gnutls/crypto.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -78,19 +79,29 @@ int store_open_file(Store *store, const FileHash *hash) {
     return openat(store->files, hash->hex, O_RDONLY | O_CLOEXEC);
 }
 
-/* The hash is of the very bytes that were copied, whatever happens to `from` meanwhile. */
-static bool copy_and_hash(int from, off_t size, int to, FileHash *hash) {
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+static bool copy_through(int from, off_t size, int to, gnutls_hash_hd_t hasher) {
     g_autofree uint8_t *buffer = g_malloc(COPY_SIZE);
     ssize_t got = 1;
     for (off_t offset = 0; offset < size && got; offset += got) {
         got = pread(from, buffer, (size_t)MIN(size - offset, COPY_SIZE), offset);
         if (got < 0 || !fd_write_all(to, buffer, (size_t)got))
             return false;
-        g_checksum_update(checksum, buffer, got);
+        gnutls_hash(hasher, buffer, (size_t)got);
     }
-    g_strlcpy(hash->hex, g_checksum_get_string(checksum), sizeof hash->hex);
     return true;
+}
+
+/* The hash is of the very bytes that were copied, whatever happens to `from` meanwhile. */
+static bool copy_and_hash(int from, off_t size, int to, FileHash *hash) {
+    gnutls_hash_hd_t hasher;
+    if (gnutls_hash_init(&hasher, GNUTLS_DIG_SHA256) < 0)
+        return false;
+    bool copied = copy_through(from, size, to, hasher);
+    uint8_t digest[sizeof hash->hex / 2];
+    gnutls_hash_deinit(hasher, digest);
+    gnutls_hex_encode(&(gnutls_datum_t){digest, sizeof digest}, hash->hex,
+                      &(size_t){sizeof hash->hex});
+    return copied;
 }
 
 /* Under the lock, so that two copies of one file count once. */
@@ -130,10 +141,7 @@ bool store_keep_file(Store *store, int fd, FileAge age, FileHash *hash, GError *
     if (age == FILE_IS_FRESH)
         return copy_in(store, fd, file.st_size, hash, error);
 
-    g_autofree char *identity = g_strdup_printf(
-        "%ju %ju %jd %jd.%ld %jd.%ld", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino,
-        (intmax_t)file.st_size, (intmax_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec,
-        (intmax_t)file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+    g_autofree char *identity = file_identity(&file);
     pthread_mutex_lock(&store->files_lock);
     const FileHash *known = g_hash_table_lookup(store->known_files, identity);
     *hash = known ? *known : (FileHash){0};

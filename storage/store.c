@@ -81,7 +81,7 @@ static bool open_folders(Store *store, const char *path, GError **error) {
 /* Removes the files for which `is_kept`, a query on the name, gives 0; with NULL, all of them.
  * The others count towards the limit. */
 static void sweep(Store *store, int folder, const char *is_kept) {
-    DIR *listing = fdopendir(fcntl(folder, F_DUPFD_CLOEXEC, 0));
+    DIR *listing = fdopendir(fd_copy(folder));
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         bool kept = is_kept && db_integer(store->writer, SQL(is_kept, sql_text(entry->d_name)));
         if (!kept && !store->writer->error)

@@ -23,10 +23,6 @@ typedef struct {
     SymbolOrigin origin;
 } KeptFile;
 
-enum {
-    NO_PROFILE = 0
-};
-
 /* The archive's answers to a decoder's request, best first: the profile's attachments, what its
  * last decode used, then the store. False if there is none at `position`. */
 bool store_find_file(Store *store, int64_t profile, const SymbolRequest *request, unsigned position,

@@ -39,6 +39,7 @@ bench:
 	@deploy/install-packages.sh bench
 	@$(MAKE) all node_modules
 	STACKYARD=$(BUILD)/stackyard node tests/bench/run.js $(BUILD)/bench
+	STACKYARD=$(BUILD)/stackyard node tests/bench/extremes.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/dashboard.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/archive.js $(BUILD)/bench
 

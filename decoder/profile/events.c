@@ -50,7 +50,7 @@ char *event_plain_name(const char *recorded_name) {
     return plain;
 }
 
-const char *event_unit(const char *plain_name) {
+static const char *event_unit(const char *plain_name) {
     static const char *const clocks[] = {"cpu-clock", "task-clock", OFF_CPU_EVENT, NULL};
     bool is_time =
         g_strv_contains(clocks, plain_name) || g_str_has_prefix(plain_name, "sched:sched_stat_");

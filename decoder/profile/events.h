@@ -9,8 +9,5 @@
  * "cpu-clock/freq=99/u". The caller frees it. */
 char *event_plain_name(const char *recorded_name);
 
-/* The unit of the periods of the perf event with this plain name. */
-const char *event_unit(const char *plain_name);
-
 /* Gives each event a name of its own, from its recorded name, and picks the default event. */
 void events_finish(Profile *profile);

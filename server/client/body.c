@@ -2,7 +2,6 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "decoder/base/error.h"
@@ -61,7 +60,7 @@ void body_free(Body *body) {
 
 bool body_add(Body *body, const char *name, int fd, GError **error) {
     struct stat file;
-    int copy = fstat(fd, &file) == 0 ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
+    int copy = fstat(fd, &file) == 0 ? fd_copy(fd) : -1;
     if (copy < 0)
         return fail_errno(error, "cannot read %s", name);
     vec_push(&body->parts, (Part){g_strdup(name), copy, (uint64_t)file.st_size});

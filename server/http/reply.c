@@ -64,14 +64,9 @@ bool reply_text(Request *request, unsigned status, const char *media_type, GStri
                      size, g_string_free(body, FALSE), g_free));
 }
 
-bool reply_static(Request *request, unsigned status, const char *media_type, const void *data,
-                  size_t size) {
-    return reply(request, status, media_type,
-                 MHD_create_response_from_buffer(size, (void *)data, MHD_RESPMEM_PERSISTENT));
-}
-
 bool reply_no_content(Request *request) {
-    return reply_static(request, MHD_HTTP_NO_CONTENT, "text/plain", "", 0);
+    return reply(request, MHD_HTTP_NO_CONTENT, "text/plain",
+                 MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
 }
 
 static GString *json_text(json_t *value) {

@@ -13,10 +13,6 @@ bool reply_json(Request *request, unsigned status, json_t *body);
 /* Takes over `body`. */
 bool reply_text(Request *request, unsigned status, const char *media_type, GString *body);
 
-/* `data` must last for ever. */
-bool reply_static(Request *request, unsigned status, const char *media_type, const void *data,
-                  size_t size);
-
 bool reply_no_content(Request *request);
 
 /* Takes over `fd`. */

@@ -7,7 +7,7 @@
 typedef struct {
     Decoded *decoded;
     SymbolFinder *local;
-    int64_t profile; /* the one being refreshed, or NO_PROFILE */
+    int64_t profile; /* the one being refreshed, or 0 */
     bool keeps_used; /* false if there will be no refresh */
     uint64_t room;   /* how many more bytes of arrivals may be kept */
 

@@ -1,5 +1,5 @@
 /* Self and total weights by function, module or line. They come from a tour of each profile's own
- * stacks, which takes a third of the time of merging those into a tree, and none of its memory. */
+ * stacks, which is quicker than merging those into a tree, and takes none of its memory. */
 #pragma once
 
 #include "server/query/call_tree.h"

@@ -1,11 +1,10 @@
 // How quickly the dashboard draws and responds. Usage: [SCALE=1] [RUNS=5] node dashboard.js FOLDER
 import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
 
 import { launchChromium } from "../support/chromium.js";
 import { startServer } from "../support/server.js";
-import { median, runs, scale } from "./measure.js";
-import { recordings } from "./recordings.js";
+import { median, runs } from "./measure.js";
+import { recordingOf, WORKLOADS } from "./recordings.js";
 
 const LONG_TABLE_ROWS = 100_000;
 
@@ -94,8 +93,7 @@ async function visit(url, look) {
 }
 
 try {
-  const [{ path }] = await recordings(resolve(process.argv[2]), scale);
-  const large = await server.upload(readFileSync(path));
+  const large = await server.upload(readFileSync(await recordingOf(WORKLOADS.manyStacks)));
   const lines = Array.from({ length: LONG_TABLE_ROWS }, (_, i) => `main;shard${i % 300};app::Handler<T${i}>::run ${1 + (i % 97)}\n`);
   const wide = await server.upload(lines.join(""));
   for (let run = 0; run < runs; run++) {

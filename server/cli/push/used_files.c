@@ -1,7 +1,5 @@
 #include "server/cli/push/used_files.h"
 
-#include <fcntl.h>
-
 #include "decoder/base/fd.h"
 #include "decoder/symbols/elf_file.h"
 
@@ -31,7 +29,7 @@ static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *
         .inode = request->inode,
         .path_is_shared = request->path_is_shared,
         .asked_by_id = request->build_id.hex[0],
-        .fd = fcntl(candidate->fd, F_DUPFD_CLOEXEC, 0),
+        .fd = fd_copy(candidate->fd),
     };
     if (file.kind == SYMBOL_KALLSYMS)
         file.build_id = request->build_id;
@@ -43,7 +41,7 @@ static void survey(UsedFile *file) {
     file->has_symbols = file->kind == SYMBOL_KALLSYMS;
     if (file->kind != SYMBOL_EXECUTABLE && file->kind != SYMBOL_DEBUG_FILE)
         return;
-    g_autoptr(ElfFile) elf = elf_file_open(fcntl(file->fd, F_DUPFD_CLOEXEC, 0));
+    g_autoptr(ElfFile) elf = elf_file_open(fd_copy(file->fd));
     if (!elf)
         return;
     file->build_id = elf->build_id;
