@@ -182,6 +182,23 @@ test("a kernel module's DWARF is relocated, and its other sections kept apart", 
   assert.deepEqual(await decoded(server, writer.file()), INLINED);
 });
 
+test("of units that claim one address the first wins, whatever else was sampled", needing("ld.gold"), async () => {
+  const flags = "gcc -O2 -g -ffunction-sections -fno-asynchronous-unwind-tables -c";
+  const sources = [
+    sourceFile("one.c", "int one(int x) { return x * x + 7; }\n"),
+    sourceFile("two.c", "int two(int x) { return x * x + 7; }\nint main(void) {}\n"),
+  ];
+  const objects = await Promise.all(sources.map((source) => build(flags, [source])));
+  await outputOf("objcopy", ["-R", ".debug_aranges", objects[0]]); // as if clang had made it
+  const program = await describe(await build("gcc -fuse-ld=gold -Wl,--icf=all,--build-id", objects));
+  const { one, two, _start: withoutDwarf } = program.symbols;
+  assert.equal(one, two);
+  for (const addresses of [[one], [one, withoutDwarf]]) {
+    const { lines } = await decoded(server, recordingAt(program, addresses));
+    assert.deepEqual(lines.filter((line) => line !== "_start"), [`${sources[0]}:1`]);
+  }
+});
+
 test("damaged DWARF never costs the real function its name", async () => {
   const program = await compile();
   const intact = readFileSync(program.path);

@@ -29,16 +29,18 @@ static uint32_t read_arange_table(DwarfFile *file, Cursor *tables, Probes probes
     return index;
 }
 
-static bool all_claimed(Probes probes) {
-    while (probes.at < probes.end && probes.at->unit != NO_INDEX)
-        probes.at++;
-    return probes.at == probes.end;
+/* No unit from this one on can win a probe. NO_INDEX if some probe has none yet. */
+static uint32_t last_claimant(Probes probes) {
+    uint32_t last = 0;
+    for (const Probe *probe = probes.at; probe < probes.end; probe++)
+        last = MAX(last, probe->unit);
+    return last;
 }
 
 static void ask_unlisted_units(DwarfFile *file, const bool *listed, Probes probes) {
     Ranges ranges = {0};
     Entry root;
-    for (uint32_t i = 0; i < file->units.count; i++) {
+    for (uint32_t i = 0, last = last_claimant(probes); i < MIN(last, file->units.count); i++) {
         Unit *unit = &file->units.at[i];
         if (listed[i] || !unit->may_have_code || !unit_open(unit, &root))
             continue;
@@ -57,6 +59,5 @@ void find_units(DwarfFile *file, Probes probes) {
         if (unit != NO_INDEX)
             listed[unit] = true;
     }
-    if (!all_claimed(probes))
-        ask_unlisted_units(file, listed, probes);
+    ask_unlisted_units(file, listed, probes);
 }
