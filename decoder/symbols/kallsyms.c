@@ -31,7 +31,9 @@ static void read_line(Kallsyms *self, char *line, const char *anchor, uint64_t *
         return;
     char type = line[1], *name = line + 3, *after = strchrnul(name, '\t');
     bool in_module = *after == '\t';
-    after[-(after[-1] == '\r')] = '\0';
+    while (after[-1] == '\r')
+        after--;
+    *after = '\0';
 
     /* Anything but code is nameless, and only ends the function before it. */
     bool is_code = ((type | 0x20) == 't' || (type | 0x20) == 'w') && name[0] != '$';

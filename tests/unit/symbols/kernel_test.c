@@ -13,7 +13,7 @@
     "ffffffff81010000 T _etext\n" MODULE_LINES
 #define OTHER_BOOT                                                                                 \
     "ffffffff92000000 T _text\r\n"                                                                 \
-    "ffffffff92000100 T schedule\r\n"                                                              \
+    "ffffffff92000100 T schedule\r\r\n"                                                            \
     "ffffffff92010000 T _etext\r\n" MODULE_LINES
 
 static void write_kernel_hit(Writer *w, uint64_t ip) {
