@@ -103,11 +103,14 @@ static bool index_one(void *context) {
         return false;
     g_auto(Fd) output = store_scratch_file(self->store, NULL);
     int64_t began = g_get_monotonic_time();
+    double megabytes = (double)lseek(turn.file, 0, SEEK_END) / 1e6;
     if (output >= 0 && run_worker(self, &turn, output)) {
         keep_index(self, turn.key, output);
-        log_line("indexed the DWARF of a %.0f MB file in %.1f s",
-                 (double)lseek(turn.file, 0, SEEK_END) / 1e6,
+        log_line("indexed the DWARF of a %.0f MB file in %.1f s", megabytes,
                  (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC);
+    } else if (!chore_is_stopping(&self->chore)) {
+        log_line("could not index the DWARF of a %.0f MB file, so each decode will read it",
+                 megabytes);
     }
     fd_clear(&turn.file);
     fd_clear(&turn.supplement);
@@ -144,8 +147,11 @@ static bool add_to_key(GString *key, int fd) {
 }
 
 int indexer_find(Indexer *indexer, int file, int supplement) {
+    /* Copied first: with no descriptor to spare, the index would silently lack the dwz file. */
+    g_auto(Fd) file_copy = fd_copy(file);
+    g_auto(Fd) supplement_copy = fd_copy(supplement);
     g_autoptr(GString) key = g_string_new(NULL);
-    if (!add_to_key(key, file) || (supplement >= 0 && !add_to_key(key, supplement)))
+    if (!add_to_key(key, file_copy) || (supplement >= 0 && !add_to_key(key, supplement_copy)))
         return -1;
     pthread_mutex_lock(&indexer->lock);
     GList *link = g_queue_find_custom(&indexer->entries, key->str, compare_key);
@@ -153,7 +159,8 @@ int indexer_find(Indexer *indexer, int file, int supplement) {
     if (link) {
         g_queue_delete_link(&indexer->entries, link);
     } else {
-        *entry = (Entry){g_strdup(key->str), fd_copy(file), fd_copy(supplement), .index = -1};
+        *entry = (Entry){g_strdup(key->str), g_steal_fd(&file_copy), g_steal_fd(&supplement_copy),
+                         .index = -1};
         chore_wake(&indexer->chore);
     }
     g_queue_push_head(&indexer->entries, entry);

@@ -92,5 +92,6 @@ test("damaged DWARF gets no index, and so keeps its warning", async (t) => {
   assert.deepEqual(await warningsOf(damaged), ["missing-inlines"]);
   assert.deepEqual(await warningsOf(sound), []);
   await indexed(server);
+  await until("the failure to be logged", () => server.log.includes("could not index the DWARF"));
   assert.deepEqual(await warningsOf(damaged), ["missing-inlines"]);
 });
