@@ -152,11 +152,12 @@ static void check_depth(Profile *profile, const uint32_t *cut_in, uint64_t total
     g_autofree uint16_t *depths = g_new0(uint16_t, profile->stacks.count);
     for (uint32_t i = 1; i < profile->stacks.count; i++)
         depths[i] = (uint16_t)MIN(depths[profile->stacks.at[i].caller] + 1, MAX_STACK_DEPTH);
-    
+
     uint64_t cut = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
         const Tally *tally = &profile->tallies.at[i];
-        if (cut_in[tally->stack] && depths[tally->stack] > DEEPEST_WHOLE) cut += recorded_samples(profile, tally);
+        if (cut_in[tally->stack] && depths[tally->stack] > DEEPEST_WHOLE)
+            cut += recorded_samples(profile, tally);
     }
     if (cut)
         profile_warn(profile, "deep-stacks", "fold the recursion to see what the kept frames hold",
@@ -183,6 +184,9 @@ void profile_check_health(Profile *profile, bool named_here) {
     for (uint32_t i = 0; i < profile->tallies.count; i++)
         total += recorded_samples(profile, &profile->tallies.at[i]);
     check_symbols(profile, total, named_here);
-    g_autofree uint32_t *cut_in = find_cuts(profile); if (named_here) check_stacks(profile, cut_in, total); check_depth(profile, cut_in, total);
+    g_autofree uint32_t *cut_in = find_cuts(profile);
+    if (named_here)
+        check_stacks(profile, cut_in, total);
+    check_depth(profile, cut_in, total);
     check_names(profile);
 }
