@@ -1,5 +1,6 @@
 // Uploads of symbol files: alone, in archives, and together with a recording.
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
@@ -29,6 +30,14 @@ test("curl -T stores a program by its build-id, for recordings to come", async (
   assert.deepEqual(await server.stacks(), NAMED);
   assert.equal((await settled(server, id)).modules[0].symbols, "store");
   await untilFilesOnDisk(server, 1);
+});
+
+test("a stored file goes by the SHA-256 of all its bytes", async (t) => {
+  const server = await startBareServer(t);
+  const program = Buffer.concat([app.full, Buffer.alloc(3 << 20, "tail")]);
+  await curl(["-T", saved(program), `${server.url}/`]);
+  const { files } = await server.api(`symbols/${app.buildId}`);
+  assert.equal(files[0].sha256, createHash("sha256").update(program).digest("hex"));
 });
 
 const members = { "bin/app": app.stripped, "lib/app.debug": app.debug, VERSION: Buffer.from("build 12\n") };

@@ -98,6 +98,26 @@ static void test_unknown_records_are_skipped(Writer *w) {
     }
 }
 
+/* So many that their table moves, while the first sample waits in its batch. */
+static void test_pipe_may_add_events_between_samples(Writer *w) {
+    const uint32_t attribute_record = 64, attribute_size = 64;
+    w->layout = LAYOUT_PIPE;
+    writer_start_app(w);
+    write_hit(w, APP + 0x10);
+    write_words(w, 82, 0, (Words){0}); /* the end of perf's start-up, after which rounds count */
+    write_round(w);
+    write_round(w);
+    g_auto(Bytes) dummy = bytes_new(w->big_endian);
+    put_u32(&dummy, PERF_TYPE_SOFTWARE, attribute_size);
+    put_u64(&dummy, PERF_COUNT_SW_DUMMY);
+    put_padding(&dummy, attribute_size);
+    for (int i = 0; i < 100; i++)
+        write_record(w, attribute_record, 0, &dummy);
+    write_hit(w, APP + 0x20);
+    g_auto(Bytes) file = writer_finish(w);
+    assert_two_samples(file.data);
+}
+
 static void test_damaged_fields_are_refused(Writer *w) {
     static const struct {
         size_t offset;
@@ -143,6 +163,8 @@ int main(int argc, char **argv) {
     add_writer_test("/header/messages-around-a-pipe-are-skipped",
                     test_messages_around_a_pipe_are_skipped);
     add_writer_test("/header/unknown-records-are-skipped", test_unknown_records_are_skipped);
+    add_writer_test("/header/pipe-may-add-events-between-samples",
+                    test_pipe_may_add_events_between_samples);
     add_writer_test("/header/damaged-fields-are-refused", test_damaged_fields_are_refused);
     add_writer_test("/header/cut-header-is-refused", test_cut_header_is_refused);
     g_test_add_func("/header/empty-and-foreign-input-is-refused",
