@@ -9,8 +9,7 @@ enum {
     MANY_PAGES = 128 << 10
 };
 
-/* From the start of its page: advising a part of a mapping splits it, and then realloc has to copy.
- */
+/* From the start of its page: advising part of a mapping splits it, and then realloc must copy. */
 static void advise(void *block, size_t size, int advice) {
     size_t lead = (uintptr_t)block % (size_t)getpagesize();
     madvise((char *)block - lead, lead + size, advice);

@@ -17,7 +17,6 @@ void pages_free(void *pages, size_t size);
 
 /* Starts to fetch bytes into the cache. */
 static inline void expect_bytes(const void *start, size_t size) {
-
     for (size_t offset = 0; offset < size; offset += CACHE_LINE)
         __builtin_prefetch((const char *)start + offset);
 }

@@ -12,11 +12,10 @@ typedef struct {
     uint64_t period; /* of a sample that does not state its own */
     uint64_t sample_type, read_format, branch_sample_type;
     uint64_t user_registers, interrupt_registers; /* masks */
-    uint32_t stack_size;
     int32_t clock;
     uint16_t chain_limit; /* the kernel stops a call chain at this many frames */
     uint8_t precision;
-    bool inherit, exclude_user, exclude_kernel, exclude_hypervisor, by_frequency;
+    bool inherit, exclude_user, exclude_kernel, by_frequency;
     bool has_trailer, has_clock;
     bool only_counts;   /* it has neither period nor rate */
     bool no_user_chain; /* the kernel is told to leave out user frames */

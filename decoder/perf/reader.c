@@ -199,7 +199,6 @@ bool perf_read(Window *input, const DecodeOptions *options, Profile *profile, GE
     read = window_check(input, error) && read;
 
     order_clear(&self.order);
-
     replay_clear(&self.replay);
     if (read)
         symbolise(&self.images, options->skip_inlines);

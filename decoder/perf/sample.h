@@ -2,7 +2,6 @@
 #pragma once
 
 #include "decoder/perf/attr.h"
-
 #include "decoder/profile/samples.h"
 
 /* Its cursors point into the record, and are empty where the event has no such field. */

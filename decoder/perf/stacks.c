@@ -1,7 +1,6 @@
 #include "decoder/perf/stacks.h"
 
 #include "decoder/base/fuzzing.h"
-
 #include "decoder/base/pages.h"
 #include "decoder/unwind/walk.h"
 
@@ -24,7 +23,6 @@ typedef struct {
 struct Stacks {
     Profile *profile;
     const Images *images;
-
     const AddressSpace *kernel, *user;
     const Features *features;
     FeatureDemand demand;

@@ -22,7 +22,6 @@ typedef struct {
     Hash128 callers; /* set by stacks_expect: of the call chain, less its leaf */
 } Sampled;
 
-/* Starts to fetch what stacks_find will read. Call it first, and for several samples if possible.
- */
+/* Starts to fetch what stacks_find will read. Call it first, at best for several samples. */
 void stacks_expect(Stacks *stacks, Sampled *sampled);
 OpenStack stacks_find(Stacks *stacks, const Sampled *sampled);

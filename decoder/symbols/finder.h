@@ -85,8 +85,7 @@ typedef struct SymbolFinder {
     void (*expect_kallsyms)(void);
 } SymbolFinder;
 
-/* Gives a descriptor of a source index of a file and its dwz file, or -1. `supplement` may be -1.
- */
+/* A descriptor of the source index of a file and its dwz file, or -1. `supplement` may be -1. */
 typedef int IndexFinder(int file, int supplement);
 
 static inline void finder_accept(SymbolFinder *finder) {

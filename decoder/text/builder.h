@@ -22,9 +22,8 @@ typedef struct {
 /* Set `profile` and zero the rest. */
 typedef struct {
     Profile *profile;
-    Vec(HeldFrame) frames; /* of the stack being built, leaf first */
-    Vec(struct Level)
-        latest; /* the stack built last, root first: its shared part needs no look-ups */
+    Vec(HeldFrame) frames;    /* of the stack being built, leaf first */
+    Vec(struct Level) latest; /* the last stack, root first: its shared part needs no look-ups */
     IndexMap modules, events;
 } Builder;
 

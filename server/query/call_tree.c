@@ -19,7 +19,6 @@ typedef struct {
 
     /* For the profile being merged. */
     const Profile *profile;
-
     Spot *spot_of_stack;  /* under the latest thread name */
     Vec(uint32_t) wanted; /* the stacks to place, callers first */
     bool *is_wanted;
@@ -166,7 +165,6 @@ static void add_to_node(const Builder *self, Node *node, const Tally *tally) {
     }
     node->self += tally->weight;
     node->samples += tally->samples;
-    node->latency += tally->latency;
 }
 
 /* Takes the tallies one thread name at a time, so that each stack is placed once for each name. */
@@ -216,7 +214,6 @@ static bool merge_slice(void *context, const Slice *slice, GError **error) {
         merge_tallies(self, slice, error) &&
         (!self->shape.after_merge || self->shape.after_merge(self->shape.context, self->tree, slice,
                                                              self->spot_of_stack, error));
-
     g_free(self->spot_of_stack);
     g_free(self->is_wanted);
     return merged;
@@ -226,7 +223,6 @@ static bool merge_all(Builder builder, Selection *selection, Coverage *coverage,
     builder.calls = (Calls){builder.tree, builder.shape};
     if (!builder.shape.max_nodes)
         builder.shape.max_nodes = MAX_TREE_NODES;
-
     bool merged = query_run(selection, builder.query, detail_for(builder.shape.key), merge_slice,
                             &builder, coverage, error);
     vec_clear(&builder.wanted);

@@ -36,16 +36,15 @@ typedef struct {
 
 enum {
     ROOT = 0,
-    /* About 80 bytes each. A tree can be far larger than its profiles, whose threads share stacks.
-     */
+    /* About 80 bytes each. A tree can far outgrow its profiles, whose threads share stacks. */
     MAX_TREE_NODES = 16000000
 };
 
 typedef struct {
     uint32_t parent; /* always a lower index */
     uint32_t call;
-    uint64_t self, samples, latency; /* of the stacks that end here */
-    uint64_t base_self;              /* the same weight in the baseline, if there is one */
+    uint64_t self, samples; /* of the stacks that end here */
+    uint64_t base_self;     /* the same weight in the baseline, if there is one */
 } Node;
 
 typedef struct {

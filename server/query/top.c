@@ -1,7 +1,6 @@
 #include "server/query/top.h"
 
 #include "decoder/base/error.h"
-
 #include "server/query/groupings.h"
 #include "server/query/totals.h"
 
