@@ -21,8 +21,8 @@ typedef struct {
 static Fork *find_forks(const Slice *slice) {
     const Profile *profile = slice->profile;
     Fork *forks = table_new(Fork, profile->stacks.count);
-    for (const Tally *tally = slice->tallies; tally < slice->tallies + slice->tally_count;
-         tally++) {
+    for (uint32_t i = 0; i < slice->tally_count; i++) {
+        const Tally *tally = &slice->tallies[i];
         forks[tally->stack].total += tally->weight;
         forks[tally->stack].is_sampled = true;
     }
@@ -90,8 +90,8 @@ static bool add_slice(void *context, const Slice *slice, GError **error) {
     g_autofree Fork *forks = find_forks(slice);
     if (!add_totals(self, slice, forks, error))
         return false;
-    for (const Tally *tally = slice->tallies; tally < slice->tallies + slice->tally_count;
-         tally++) {
+    for (uint32_t i = 0; i < slice->tally_count; i++) {
+        const Tally *tally = &slice->tallies[i];
         uint32_t owner = forks[tally->stack].owner;
         TopRow *row = row_of(self, owner == NO_INDEX ? calls_of_hidden(&self->calls) : owner);
         row->total += owner == NO_INDEX ? tally->weight : 0;
