@@ -40,6 +40,16 @@ void spool_free(Spool *spool) {
     g_free(spool);
 }
 
+/* Both calls are mere hints: a real failure shows in the next write or in the final sync. */
+static void write_back_step(Spool *spool) {
+    /* Keeps the disk busy meanwhile, so that the final sync has little left to do. */
+    sync_file_range(spool->fd, (off_t)spool->written_back, WRITE_BACK_STEP, SYNC_FILE_RANGE_WRITE);
+    spool->written_back += WRITE_BACK_STEP;
+    /* Writing into allocated blocks is cheaper. Only one step, so a stalled client holds little. */
+    if (spool->claimed - spool->written_back >= WRITE_BACK_STEP)
+        fallocate(spool->fd, FALLOC_FL_KEEP_SIZE, (off_t)spool->written_back, WRITE_BACK_STEP);
+}
+
 bool spool_append(Spool *spool, const void *data, size_t size, GError **error) {
     uint64_t claim = MAX(spool->claimed, spool->size + size);
     if (!space_check_reserve(spool->store, error) ||
@@ -49,12 +59,8 @@ bool spool_append(Spool *spool, const void *data, size_t size, GError **error) {
     if (!fd_write_all(spool->fd, data, size))
         return fail_errno(error, "cannot store the upload");
     spool->size += size;
-    /* Keeps the disk busy meanwhile, so that the final sync has little left to do. */
-    if (spool->size - spool->written_back >= WRITE_BACK_STEP) {
-        sync_file_range(spool->fd, (off_t)spool->written_back,
-                        (off_t)(spool->size - spool->written_back), SYNC_FILE_RANGE_WRITE);
-        spool->written_back = spool->size;
-    }
+    while (spool->size - spool->written_back >= WRITE_BACK_STEP)
+        write_back_step(spool);
     return true;
 }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { appendFileSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { appendFileSync, rmSync, statfsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
@@ -49,6 +49,26 @@ test("--max-disk counts what is there at start, deletes nothing, and frees with 
   assert.deepEqual(await idsOf(server), [id]);
   await remove(server, id);
   await until("room", async () => (await curl(["-T", saved(text(700)), server.url])).status === 201);
+});
+
+/** Sends 9 MiB of an upload, and gives the MiB of disk that its spool then holds. */
+async function heldByStalledUpload(t, headers) {
+  const server = await startServer(t);
+  const bytes = text(9 * KB);
+  const upload = server.open("PUT", "/", headers);
+  upload.body.write(bytes);
+  await until("the bytes to arrive", async () => (await server.api("uploads")).uploads[0]?.bytes === bytes.length);
+  const { size, blocks } = statSync(join(server.data, "incoming", listed(server.data, "incoming")[0]));
+  assert.equal(size, bytes.length);
+  upload.body.destroy();
+  await untilIdle(server);
+  return Math.round((blocks * 512) / KB / KB);
+}
+
+test("disk is allocated one step ahead of an upload, and never past what it announced", async (t) => {
+  assert.equal(await heldByStalledUpload(t, { "Content-Length": KB * KB * KB }), 16);
+  assert.equal(await heldByStalledUpload(t, { "Content-Length": 12 * KB * KB }), 9);
+  assert.equal(await heldByStalledUpload(t, {}), 9);
 });
 
 const UNSHARE = ["--user", "--map-root-user", "--mount", "sh", "-c"];
