@@ -16,7 +16,7 @@ enum {
     MAX_CONNECTIONS = 1000,
     SPARE_CONNECTIONS = 100, /* on which to say so; beyond them a connection is only closed */
     SPARE_SECONDS = 2,
-    CONNECTION_MEMORY = 256 << 10, /* uploads are twice as fast as with the default; bounds URLs */
+    CONNECTION_MEMORY = 512 << 10, /* large reads make uploads fast; it also bounds the headers */
     LINGER_MS = 2000,
     LAST_REPLY_SECONDS = 2,
 };

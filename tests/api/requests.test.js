@@ -93,3 +93,10 @@ test("the page names its assets by release, to be kept, and preloads just what i
   const preloaded = [...page.matchAll(/"modulepreload" href="(.*?)"/g)].map(([, path]) => path);
   assert.deepEqual(new Set([main, ...preloaded]), imported);
 });
+
+test("a request's headers may take about 512 KiB", async (t) => {
+  const server = await startServer(t);
+  const padded = (kilobytes) => server.request("GET", "/healthz", { headers: { "X-Padding": "x".repeat(kilobytes << 10) } });
+  assert.equal((await padded(480)).status, 200);
+  assert.equal((await padded(512)).status, 431);
+});
