@@ -7,6 +7,7 @@ import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 
 import { edit, idsOf, listed, manyFunctions, originalOf, remove, sizeOf, sql } from "../support/folder.js";
+import { recordingOf } from "../support/perf-writer.js";
 import { STACKYARD, start, temporaryFolder, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 import { curl, holdUpload, LONG_PIPE, saved, untilIdle } from "../support/uploads.js";
@@ -51,13 +52,10 @@ test("--max-disk counts what is there at start, deletes nothing, and frees with 
   await until("room", async () => (await curl(["-T", saved(text(700)), server.url])).status === 201);
 });
 
-/** Sends 9 MiB of an upload, and gives the MiB of disk that its spool then holds. */
-async function heldByStalledUpload(t, headers) {
+/** Sends `bytes` of an upload, and gives the MiB of disk that its spool then holds. */
+async function heldByStalledUpload(t, bytes, headers) {
   const server = await startServer(t);
-  const bytes = text(9 * KB);
-  const upload = server.open("PUT", "/", headers);
-  upload.body.write(bytes);
-  await until("the bytes to arrive", async () => (await server.api("uploads")).uploads[0]?.bytes === bytes.length);
+  const upload = await holdUpload(server, "held", bytes, headers);
   const { size, blocks } = statSync(join(server.data, "incoming", listed(server.data, "incoming")[0]));
   assert.equal(size, bytes.length);
   upload.body.destroy();
@@ -66,9 +64,10 @@ async function heldByStalledUpload(t, headers) {
 }
 
 test("disk is allocated one step ahead of an upload, and never past what it announced", async (t) => {
-  assert.equal(await heldByStalledUpload(t, { "Content-Length": KB * KB * KB }), 16);
-  assert.equal(await heldByStalledUpload(t, { "Content-Length": 12 * KB * KB }), 9);
-  assert.equal(await heldByStalledUpload(t, {}), 9);
+  const bytes = recordingOf({ "main;work": 200_000 }, { pipe: true }).subarray(0, 9 * KB * KB);
+  assert.equal(await heldByStalledUpload(t, bytes, { "Content-Length": KB * KB * KB }), 16);
+  assert.equal(await heldByStalledUpload(t, bytes, { "Content-Length": 12 * KB * KB }), 9);
+  assert.equal(await heldByStalledUpload(t, bytes, {}), 9);
 });
 
 const UNSHARE = ["--user", "--map-root-user", "--mount", "sh", "-c"];
