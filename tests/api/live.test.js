@@ -11,7 +11,7 @@ const noKernel = skip || (await whyNoKernelNames());
 const withPointers = skip || (await compileBusy("busy", ["-fno-omit-frame-pointer"]));
 const withoutPointers = skip || (await compileBusy("lean", ["-fomit-frame-pointer"]));
 const DWARF = [...USER_CLOCK, "--call-graph", "dwarf"];
-const OWN_FUNCTION = /^(main|spin|shapes::.*|on_signal|interrupted|in_child|call_library|read_clock|enter_kernel|touch_pages)$/;
+const OWN_FUNCTION = /^(main|spin|shapes::.*|on_signal|interrupted|in_child|read_clock|enter_kernel|touch_pages)$/;
 
 function sumBy(pairs) {
   const sums = {};
@@ -39,7 +39,7 @@ async function uploadAndCompare(t, path, { compareStacks = true } = {}) {
       sumBy(samples.map(({ comm, frames, period }) => [ownFrames([comm, ...frames.map(({ name }) => name)]), period])),
     );
   }
-  return { server, profile, script, stacks: Object.keys(await server.stacks({ event: "cpu-clock" })) };
+  return { server, profile, script, stacks: Object.keys(await server.stacks({ event: profile.events[0].name })) };
 }
 
 function assertSome(stacks, pattern) {
@@ -78,10 +78,11 @@ test("DWARF stacks pass through a signal handler", { skip }, async (t) => {
 });
 
 test("DWARF stacks start in a PLT", { skip }, async (t) => {
-  const path = await record(DWARF, [withoutPointers, "library", "library", "library"]);
+  const everyFault = ["-e", "page-faults/period=1/u", "--user-callchains", "--call-graph", "dwarf", "-m", "256"];
+  const path = await record(everyFault, [withoutPointers, "plt"]);
   // perf names a PLT entry after the function before it in some releases.
   const { stacks } = await uploadAndCompare(t, path, { compareStacks: false });
-  assertSome(stacks, /^lean;_start;.*;main;call_library;(strlen@plt|\[lean\])$/);
+  assertSome(stacks, /^lean;_start;.*;main;fault_in_plt;(strlen@plt|\[lean\])$/);
 });
 
 test("a forked child keeps its parent's mappings and takes its own name", { skip }, async (t) => {
