@@ -30,7 +30,8 @@ const Route *route_find(const Route *routes, Request *request, GString *allowed,
             return route;
         }
         /* That any name can be uploaded to does not make it a page. */
-        path_exists |= !argument || !g_str_equal(route->method, "PUT");
+        path_exists |=
+            !(g_str_equal(route->method, "PUT") && g_str_has_suffix(route->pattern, "*"));
         if (!strstr(allowed->str, route->method))
             g_string_append_printf(allowed, "%s%s", allowed->len ? ", " : "", route->method);
     }
