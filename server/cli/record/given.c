@@ -31,6 +31,7 @@ static const struct {
     /* A compressed piece cannot be read without the one before it. */
     {"switch-output", 0, GIVEN_COMPRESSION | GIVEN_RENAMES},
     {"switch-output-event", 0, GIVEN_COMPRESSION | GIVEN_RENAMES},
+    {"timestamp", 0, 0}, /* an option of its own, and no abbreviation of the next */
     {"timestamp-filename", 0, GIVEN_RENAMES},
     {"no-buildid", 'B', GIVEN_BUILD_IDS},
     {"buildid-all", 0, GIVEN_BUILD_IDS},
