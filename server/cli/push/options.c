@@ -21,9 +21,20 @@ static bool check_labels(char **labels) {
     return true;
 }
 
+bool push_options_drop_original(const PushOptions *options) {
+    return options->labels &&
+           g_strv_contains((const char *const *)options->labels, "_original=drop");
+}
+
+static bool check_sources(const PushOptions *options) {
+    if (options->sources && push_options_drop_original(options))
+        return !cli_usage_error("--sources: a profile with _original=drop takes no attachments");
+    return cli_folders("--sources", (char *[]){options->sources, NULL});
+}
+
 Client *push_options_client(const PushOptions *options) {
     if (!check_labels(options->labels) || !cli_folders("--symbol-path", options->symbol_paths) ||
-        !cli_folders("--sources", (char *[]){options->sources, NULL}))
+        !check_sources(options))
         return NULL;
     return server_client(options->server);
 }

@@ -26,6 +26,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PushOptions, push_options_clear)
 /* Checks the options and gives a client for their server; NULL after a usage error. */
 Client *push_options_client(const PushOptions *options);
 
+/* Whether the server is to keep no original, so that the profile can never be refreshed. */
+bool push_options_drop_original(const PushOptions *options);
+
 /* The shell command that pushes `path` with these options. It always names the server, as the
  * environment may differ next time. The caller frees it. */
 char *push_options_command(const PushOptions *options, const Client *client, const char *path);

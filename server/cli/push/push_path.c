@@ -45,11 +45,25 @@ static void supply_files(Supply *supply, const PushOptions *options, const PushI
         return;
     }
     supply->local = local;
-    supply_symbols(supply, used_files_list(used));
-    if (options->sources)
-        supply_sources(supply, options->sources);
-    supply_end(supply);
+    if (supply->route) {
+        supply_symbols(supply, used_files_list(used));
+        if (options->sources)
+            supply_sources(supply, options->sources);
+        supply_end(supply);
+    } else {
+        supply_symbols_ahead(supply, used_files_list(used));
+    }
     supply->local = NULL;
+}
+
+/* A profile without its original has only the names that the server can find at the upload. */
+static bool supply_ahead(Client *client, const PushOptions *options, const PushInput *input) {
+    Supply supply = {client};
+    supply_files(&supply, options, input);
+    if (supply.failed)
+        cli_say("%s was not sent, as with _original=drop it could never gain the missing names",
+                input->name);
+    return !supply.failed;
 }
 
 static json_t *wait_until_ready(Client *client, const char *route, GError **error) {
@@ -81,7 +95,7 @@ static bool complete(Client *client, const PushOptions *options, const PushInput
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) stored = client_get(client, route->str, &error);
     Supply supply = {client, route->str, stored};
-    if (stored)
+    if (stored && !push_options_drop_original(options))
         supply_files(&supply, options, input);
     if (supply.shut_out)
         return false;
@@ -107,8 +121,10 @@ PushResult push_path(Client *client, const PushOptions *options, const char *pat
         cli_failure(error);
         return PUSH_FAILED;
     }
-    /* The recording goes first: it is what cannot be made again, and only the server's own decode
-     * shows what the server can already find. */
+    if (push_options_drop_original(options) && !supply_ahead(client, options, input))
+        return PUSH_FAILED;
+    /* Otherwise the recording goes first: it is what cannot be made again, and only the server's
+     * own decode shows what the server can already find. */
     g_autoptr(json_t) reply = upload(client, options->labels, input, &error);
     if (!reply) {
         cli_say("%s: %s", path, error->message);

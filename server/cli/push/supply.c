@@ -30,7 +30,7 @@ void supply_end(Supply *supply) {
 static bool put(Supply *self, const char *target, Body *body, const char *what) {
     if (self->shut_out)
         return false;
-    if (!self->holds_refresh)
+    if (self->route && !self->holds_refresh)
         hold_refresh(self);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) reply = client_put(self->client, target, body, what, &error);
@@ -133,6 +133,16 @@ void supply_symbols(Supply *supply, const GPtrArray *files) {
         if (!file->asked_by_id)
             identify(supply, file, store_is_filled);
     }
+}
+
+void supply_symbols_ahead(Supply *supply, const GPtrArray *files) {
+    g_autoptr(GPtrArray) for_store = g_ptr_array_new();
+    for (unsigned i = 0; i < files->len; i++) {
+        UsedFile *file = files->pdata[i];
+        if (file->asked_by_id && file->build_id.hex[0])
+            g_ptr_array_add(for_store, file);
+    }
+    fill_store(supply, for_store);
 }
 
 void supply_sources(Supply *supply, const char *folder) {

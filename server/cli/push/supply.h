@@ -1,4 +1,4 @@
-/* Gives a stored profile the files that it lacks. Failures are printed as they happen, and do not
+/* Gives a profile the files that it lacks. Failures are printed as they happen, and do not
  * stop the other files unless the server is out of reach. */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 typedef struct {
     Client *client;
-    const char *route;    /* the profile's, such as /api/v1/profiles/ID */
+    const char *route;    /* the profile's, such as /api/v1/profiles/ID; NULL before its upload */
     const json_t *stored; /* its description on the server */
     const Profile *local; /* the same recording, decoded here */
 
@@ -19,6 +19,9 @@ typedef struct {
 /* `files` are the UsedFiles of the local decode. Those with a build-id go to the symbol store in
  * one archive; the others are attached. */
 void supply_symbols(Supply *supply, const GPtrArray *files);
+
+/* The same before the upload, when only files that the recording identifies can be of use. */
+void supply_symbols_ahead(Supply *supply, const GPtrArray *files);
 
 /* Attaches the source files under `folder` that the frames name. */
 void supply_sources(Supply *supply, const char *folder);
