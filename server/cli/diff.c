@@ -3,18 +3,15 @@
 
 #include "server/cli/server_option.h"
 #include "server/export/diff_markdown.h"
+#include "server/json_member.h"
 
 enum {
     EXIT_REGRESSION = 3
 };
 
-static double number_in(const json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
-}
-
 static int judge(const json_t *diff, double percent) {
     const json_t *total = json_object_get(diff, "total"), *rows = json_object_get(diff, "rows");
-    if (g_str_equal(reply_text(total, "verdict"), "unknown")) {
+    if (g_str_equal(text_in(total, "verdict"), "unknown")) {
         cli_say("--fail-over cannot be judged: each side needs at least two runs");
         return EXIT_FAILURE;
     }
@@ -23,10 +20,10 @@ static int judge(const json_t *diff, double percent) {
         const json_t *row = json_array_get(rows, i);
         double increase = number_in(row, "after") - number_in(row, "before"),
                baseline = number_in(total, "before");
-        if (g_str_equal(reply_text(row, "verdict"), "increase") &&
+        if (g_str_equal(text_in(row, "verdict"), "increase") &&
             100 * increase > percent * baseline) {
             cli_say("%s grew by %.2f%% of the baseline's total, which is over %g%%",
-                    reply_text(row, "name"), 100 * increase / baseline, percent);
+                    text_in(row, "name"), 100 * increase / baseline, percent);
             status = EXIT_REGRESSION;
         }
     }

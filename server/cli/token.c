@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "server/cli/server_option.h"
+#include "server/json_member.h"
 #include "storage/tokens.h"
 
 #define TOKENS "/api/v1/tokens"
@@ -14,7 +15,7 @@ static bool add(Client *client, const char *name, const char *role, GError **err
     target_add(target, "role", role);
     g_autoptr(json_t) reply = client_put(client, target->str, NULL, NULL, error);
     if (reply)
-        puts(reply_text(reply, "token"));
+        puts(text_in(reply, "token"));
     return reply != NULL;
 }
 
@@ -23,8 +24,8 @@ static bool list(Client *client, GError **error) {
     const json_t *tokens = json_object_get(reply, "tokens");
     for (size_t i = 0; i < json_array_size(tokens); i++) {
         const json_t *token = json_array_get(tokens, i);
-        printf("%-24s %-6s %s\n", reply_text(token, "name"), reply_text(token, "role"),
-               reply_text(token, "created"));
+        printf("%-24s %-6s %s\n", text_in(token, "name"), text_in(token, "role"),
+               text_in(token, "created"));
     }
     return reply != NULL;
 }

@@ -6,6 +6,7 @@
 #include "decoder/base/fd.h"
 #include "server/client/address.h"
 #include "server/client/progress.h"
+#include "server/json_member.h"
 
 enum {
     CONNECT_SECONDS = 10,
@@ -186,11 +187,11 @@ static bool explain_silence(const Client *self, const Exchange *exchange, GError
 
 static bool explain_refusal(const Client *self, long status, const json_t *reply, GError **error) {
     const json_t *refusal = json_object_get(reply, "error");
-    const char *message = reply_text(refusal, "message"), *moved = NULL;
+    const char *message = text_in(refusal, "message"), *moved = NULL;
     ErrorCode code = ERROR_MALFORMED;
     if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN)
         code = ERROR_FORBIDDEN;
-    else if (g_str_equal(reply_text(refusal, "code"), "no-samples"))
+    else if (g_str_equal(text_in(refusal, "code"), "no-samples"))
         code = ERROR_NO_SAMPLES;
     const char *hint = status != HTTP_UNAUTHORIZED ? ""
                        : *self->token              ? "; check STACKYARD_TOKEN"

@@ -35,9 +35,3 @@ bool client_download(Client *client, const char *target, int fd, GError **error)
 
 /* Whether the error would meet any other request too: no answer, or no permission. */
 bool client_is_shut_out(const GError *error);
-
-/* A member of a reply, or "" if it is absent or not text. */
-static inline const char *reply_text(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "server/export/amount.h"
+#include "server/json_member.h"
 
 enum {
     MOST_CHANGES = 30,
@@ -15,15 +16,6 @@ typedef struct {
     GString *out;
     const char *unit, *measure;
 } Report;
-
-static const char *text_in(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-static double number_in(const json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
-}
 
 /* In a code span only the fence and, in a table, the bar mean anything. */
 static void append_span(GString *out, const char *text, bool in_table) {

@@ -1,6 +1,6 @@
 #include "server/cli/push/lacks.h"
 
-#include "server/client/client.h"
+#include "server/json_member.h"
 
 /* NULL if the file cannot be read. */
 static char *sha256_of(int fd) {
@@ -20,20 +20,20 @@ static bool has_kernel_modules(const Profile *profile) {
 }
 
 static bool is_of_kind(const json_t *theirs, SymbolKind kind) {
-    return g_str_equal(reply_text(theirs, "kind"), symbol_kind_name(kind));
+    return g_str_equal(text_in(theirs, "kind"), symbol_kind_name(kind));
 }
 
 /* One build-id may stand for a stripped file and a full one, so only the content settles it. */
 static bool serves_as(const json_t *theirs, const Profile *local, const UsedFile *file) {
     if (!is_of_kind(theirs, file->kind))
         return false;
-    if (file->kind != SYMBOL_KALLSYMS && !g_str_equal(reply_text(theirs, "path"), file->path))
+    if (file->kind != SYMBOL_KALLSYMS && !g_str_equal(text_in(theirs, "path"), file->path))
         return false;
     /* Any list of the same kernel will do, but its modules move with every boot. */
     if (file->kind == SYMBOL_KALLSYMS && !has_kernel_modules(local))
         return true;
     g_autofree char *sha256 = sha256_of(file->fd);
-    return g_strcmp0(sha256, reply_text(theirs, "sha256")) == 0;
+    return g_strcmp0(sha256, text_in(theirs, "sha256")) == 0;
 }
 
 bool profile_lacks(const json_t *stored, const Profile *local, const UsedFile *file) {

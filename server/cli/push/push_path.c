@@ -9,6 +9,7 @@
 #include "server/cli/push/supply.h"
 #include "server/client/progress.h"
 #include "server/ingest/local_files.h"
+#include "server/json_member.h"
 
 #define PROFILES "/api/v1/profiles"
 
@@ -69,7 +70,7 @@ static bool supply_ahead(Client *client, const PushOptions *options, const PushI
 static json_t *wait_until_ready(Client *client, const char *route, GError **error) {
     for (gulong pause = FIRST_POLL_MICROSECONDS;; pause += pause / 2) {
         g_autoptr(json_t) profile = client_get(client, route, error);
-        if (!g_str_equal(reply_text(profile, "state"), "refreshing")) {
+        if (!g_str_equal(text_in(profile, "state"), "refreshing")) {
             progress_clear();
             return g_steal_pointer(&profile);
         }
@@ -83,8 +84,7 @@ static void print_warnings(const json_t *profile) {
     const json_t *warnings = json_object_get(profile, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         const json_t *warning = json_array_get(warnings, i);
-        cli_warning(reply_text(warning, "code"), reply_text(warning, "message"),
-                    reply_text(warning, "fix"));
+        cli_warning(text_in(warning, "code"), text_in(warning, "message"), text_in(warning, "fix"));
     }
 }
 
@@ -132,9 +132,9 @@ PushResult push_path(Client *client, const PushOptions *options, const char *pat
         return empty ? PUSH_NO_SAMPLES : PUSH_FAILED;
     }
     const json_t *symbols = json_object_get(reply, "symbols");
-    if (*reply_text(reply, "id")) {
-        bool completed = complete(client, options, input, reply_text(reply, "id"));
-        return print_url(reply_text(reply, "url")) && completed ? PUSH_DONE : PUSH_INCOMPLETE;
+    if (*text_in(reply, "id")) {
+        bool completed = complete(client, options, input, text_in(reply, "id"));
+        return print_url(text_in(reply, "url")) && completed ? PUSH_DONE : PUSH_INCOMPLETE;
     }
     if (!json_is_array(symbols)) {
         cli_say("%s: %s did not answer as stackyard does", path, client_url(client));
