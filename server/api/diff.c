@@ -203,8 +203,7 @@ static void link_parameter(GString *url, const char *key, const char *value) {
 static void add_dashboard_link(const Request *request, json_t *diff) {
     static const char *const lists[][2] = {{"base_profiles", "base.profile"},
                                            {"candidate_profiles", "profile"}};
-    const char *base = request->base_url;
-    g_autoptr(GString) url = g_string_new(base);
+    g_autoptr(GString) url = g_string_new(request->base_url);
     g_string_append(url, "/compare?");
     for (size_t side = 0; side < G_N_ELEMENTS(lists); side++) {
         const json_t *ids = json_object_get(diff, lists[side][0]);

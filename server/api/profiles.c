@@ -62,9 +62,8 @@ static json_t *describe(const Request *request, Snapshot *snapshot, ProfileRef r
     g_autoptr(json_t) stored = snapshot_describe(snapshot, ref, depth, error);
     if (!stored)
         return NULL;
-    const char *base = request->base_url;
     const char *id = json_string_value(json_object_get(stored, "id"));
-    json_t *profile = json_pack("{ss++}", "url", base, "/p/", id);
+    json_t *profile = json_pack("{ss++}", "url", request->base_url, "/p/", id);
     make_fixes_commands(request, stored);
     say_what_modules_need(request, stored);
     json_object_update_missing(profile, stored);

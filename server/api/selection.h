@@ -30,8 +30,7 @@ typedef struct {
 /* Only the first step of a query. */
 Selected *select_page(Request *request, Page page, GError **error);
 
-/* The same with no limit. This and those below wait for a turn, and hold it until they are freed.
- */
+/* The same with no limit. This and those below wait for a turn, which the result holds. */
 Selected *select_every(Request *request, GError **error);
 
 /* Every step but the rendering. */

@@ -13,8 +13,7 @@ static bool check_name(const char *name, GError **error) {
             !g_str_has_prefix(name, SECRET_PREFIX)) ||
            fail(error, ERROR_BAD_PARAMETER,
                 "name: a token's name has up to %d letters, digits and _.@-, and starts with a "
-                "letter or digit, "
-                "but not with " SECRET_PREFIX,
+                "letter or digit, but not with " SECRET_PREFIX,
                 MAX_TOKEN_NAME);
 }
 

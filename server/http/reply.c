@@ -183,7 +183,7 @@ void reply_error(Request *request, const GError *error) {
         reply_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, CHALLENGE);
 }
 
-GString *error_message(const GError *error, unsigned *status) {
+GString *raw_error_reply(const GError *error, unsigned *status) {
     GString *message = error_body(error, status);
     g_autofree char *head = g_strdup_printf(
         "HTTP/1.1 %u %s\r\nContent-Type: " JSON_TYPE "\r\nX-Content-Type-Options: nosniff\r\n"

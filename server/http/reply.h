@@ -39,4 +39,4 @@ void reply_as_unchanging(Request *request);
 void reply_error(Request *request, const GError *error);
 
 /* The same as a whole HTTP message, for writing straight to the socket. */
-GString *error_message(const GError *error, unsigned *status);
+GString *raw_error_reply(const GError *error, unsigned *status);

@@ -7,8 +7,8 @@
 #include "storage/refreshes.h"
 
 enum {
-    RETRY_SECONDS = 60
-}; /* after a failure of the archive itself, such as a full disk */
+    RETRY_SECONDS = 60 /* after a failure of the archive itself, such as a full disk */
+};
 
 void warn_of_broken_connection(Profile *profile, uint64_t size) {
     if (!profile_has_warning(profile, "truncated"))

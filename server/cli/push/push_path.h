@@ -11,5 +11,6 @@ typedef enum {
 } PushResult;
 
 /* Uploads the recording, then what the server lacks for it, and waits for the refresh. Prints the
- * URL on standard output whenever the profile was stored; warnings and errors on standard error. */
+ * URL on standard output whenever the profile was stored; warnings and errors on standard error.
+ * If the original is to be dropped, the symbol files go first. */
 PushResult push_path(Client *client, const PushOptions *options, const char *path);
