@@ -54,7 +54,7 @@ int command_diff(char **arguments) {
         {"candidate", 0, 0, G_OPTION_ARG_STRING_ARRAY, &candidate,
          "A label that the candidate's runs have; repeatable", "K=V"},
         {"fail-over", 0, 0, G_OPTION_ARG_STRING, &fail_over,
-         "Exit 3 if a function grew by more than this share of the total", "PERCENT"},
+         "Exit 3 if a function's significant increase is over this share of the baseline", "PERCENT"},
         {"event", 0, 0, G_OPTION_ARG_STRING, &event,
          "The event to compare (the candidate's default)", "NAME"},
         {"measure", 0, 0, G_OPTION_ARG_STRING, &measure,

@@ -111,7 +111,7 @@ bool settings_read(char **arguments, Settings *settings) {
         {"max-profiles", 0, 0, G_OPTION_ARG_STRING, &max_profiles,
          "The most profiles that one query merges (5000)", "N"},
         {"max-queries", 0, 0, G_OPTION_ARG_STRING, &max_queries,
-         "Queries that compute at once (the usable CPUs, and at least 4)", "N"},
+         "Queries, and exports, that run at once (the usable CPUs, and at least 4)", "N"},
         {"query-time", 0, 0, G_OPTION_ARG_STRING, &query_time,
          "Computing time for one query (30s)", "AGE"},
         {"client-silence", 0, 0, G_OPTION_ARG_STRING, &client_time,
@@ -126,7 +126,8 @@ bool settings_read(char **arguments, Settings *settings) {
         (Usage){NULL,
                 "Runs the archive: its dashboard, its API and uploads. It asks for tokens with "
                 "--team,\n"
-                "--public-url, $STACKYARD_ADMIN_TOKEN, or an address that is not loopback.",
+                "--public-url, $STACKYARD_ADMIN_TOKEN, or an address that is not loopback.\n"
+                "A SIZE is bytes, or has K, M, G or T; an AGE has s, m (minutes), h, d or w.",
                 options});
     if (!operands)
         return false;
