@@ -1,15 +1,16 @@
 /* Inside the envelope are the tables of profile.h, each a count and then its rows, all as varints.
  * A table refers only to earlier ones, so one pass checks every index. Whatever follows them
- * is an outline's `merged_tallies`. */
+ * is an outline's `merged_tallies`, as in index_code.h. */
 #include "decoder/profile/pack.h"
 
 #include "decoder/base/cursor.h"
 #include "decoder/base/error.h"
 #include "decoder/base/varint.h"
 #include "decoder/profile/compress.h"
+#include "decoder/profile/index_code.h"
 
 enum {
-    PACK_VERSION = 1,
+    PACK_VERSION = 2,
     MAX_DETAILS_SIZE = 16 << 20
 };
 
@@ -96,8 +97,9 @@ GBytes *profile_pack(const Profile *profile) {
     pack_code(profile, out);
     pack_samples(profile, out);
     pack_description(profile, out);
+    IndexCode code = {0};
     for (uint32_t i = 0; i < profile->merged_tallies.count; i++)
-        put(out, profile->merged_tallies.at[i]);
+        put(out, index_encode(&code, profile->merged_tallies.at[i]));
     return blob_compress(PACK_VERSION, out->str, out->len);
 }
 
@@ -114,9 +116,13 @@ static inline uint32_t get_index(Cursor *in, uint32_t count) {
     return (uint32_t)get_below(in, count);
 }
 
-/* Each row takes at least a byte, which bounds what a count can make us allocate. */
+/* Each column takes at least a byte a row, which bounds what a count can make us allocate. */
+static uint32_t get_rows(Cursor *in, unsigned columns) {
+    return (uint32_t)get_below(in, cursor_left(in) / columns + 1);
+}
+
 static uint32_t get_count(Cursor *in) {
-    return (uint32_t)get_below(in, cursor_left(in));
+    return get_rows(in, 1);
 }
 
 static Name get_name(Cursor *in, const Profile *profile) {
@@ -170,9 +176,22 @@ static void unpack_code(Cursor *in, Profile *profile) {
         unpack_location(in, profile);
 }
 
+static void unpack_stacks(Cursor *in, Profile *profile) {
+    uint32_t left = get_rows(in, 2);
+    vec_reserve(&profile->stacks, 1 + (uint64_t)left);
+    for (; left && !in->failed; left--) {
+        uint32_t index = profile->stacks.count;
+        Stack row = {.caller = index - 1 - get_index(in, index)};
+        row.location = get_index(in, profile->locations.count);
+        vec_push(&profile->stacks, row);
+    }
+}
+
 static void unpack_tallies(Cursor *in, Profile *profile) {
     uint64_t stack = 0;
-    for (uint32_t left = get_count(in); left && !in->failed; left--) {
+    uint32_t left = get_rows(in, 6);
+    vec_reserve(&profile->tallies, left);
+    for (; left && !in->failed; left--) {
         Tally row = {.event = get_index(in, profile->events.count)};
         row.thread = get_index(in, profile->threads.count);
         stack += unzigzag(cursor_varint(in));
@@ -190,12 +209,7 @@ static void unpack_tallies(Cursor *in, Profile *profile) {
 }
 
 static void unpack_samples(Cursor *in, Profile *profile) {
-    for (uint32_t left = get_count(in); left && !in->failed; left--) {
-        uint32_t index = profile->stacks.count;
-        Stack row = {.caller = index - 1 - get_index(in, index)};
-        row.location = get_index(in, profile->locations.count);
-        vec_push(&profile->stacks, row);
-    }
+    unpack_stacks(in, profile);
     for (uint32_t left = get_count(in); left && !in->failed; left--) {
         Thread row = {.pid = (int32_t)cursor_varint(in)};
         row.tid = (int32_t)cursor_varint(in);
@@ -238,6 +252,16 @@ static void unpack_description(Cursor *in, Profile *profile) {
         cursor_fail(in);
 }
 
+static void unpack_merged_tallies(Cursor *in, Profile *profile) {
+    vec_reserve(&profile->merged_tallies, cursor_left(in));
+    for (IndexCode code = {0}; cursor_left(in);) {
+        uint64_t tally = index_decode(&code, in);
+        if (tally >= profile->tallies.count)
+            cursor_fail(in);
+        vec_push(&profile->merged_tallies, (uint32_t)tally);
+    }
+}
+
 Profile *profile_unpack(GBytes *packed, GError **error) {
     g_autoptr(GBytes) plain = blob_expand(packed, PACK_VERSION, MAX_PACKED_PROFILE, error);
     if (!plain)
@@ -248,10 +272,7 @@ Profile *profile_unpack(GBytes *packed, GError **error) {
     unpack_code(&in, profile);
     unpack_samples(&in, profile);
     unpack_description(&in, profile);
-    while (cursor_left(&in) && !in.failed) {
-        uint32_t tally = get_index(&in, profile->tallies.count);
-        vec_push(&profile->merged_tallies, tally);
-    }
+    unpack_merged_tallies(&in, profile);
     if (in.failed) {
         error_set(error, ERROR_INTERNAL, "a packed profile is damaged");
         return NULL;

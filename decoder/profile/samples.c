@@ -3,17 +3,18 @@
  *     varint  samples
  *     for each column:  u32 size in bytes (0: all zeros), then a varint for each sample
  *
- * Tally indices are stored as they are, other columns as zigzag differences. */
+ * Tally indices are stored as in index_code.h, other columns as zigzag differences. */
 #include "decoder/profile/samples.h"
 
 #include "decoder/base/cursor.h"
 #include "decoder/base/error.h"
 #include "decoder/base/varint.h"
 #include "decoder/profile/compress.h"
+#include "decoder/profile/index_code.h"
 #include "decoder/profile/sums.h"
 
 enum {
-    CHUNK_VERSION = 1,
+    CHUNK_VERSION = 2,
     BATCH_SAMPLES = 16,
     MAX_CHUNK_SIZE = VARINT_MAX_SIZE + COLUMN_COUNT * (4 + CHUNK_SAMPLES * VARINT_MAX_SIZE),
 };
@@ -59,9 +60,11 @@ void sample_writer_free(SampleWriter *writer) {
 static uint8_t *pack_column(const SampleWriter *writer, Column column, uint8_t *start) {
     uint8_t *at = start + 4;
     uint64_t previous = 0;
+    IndexCode tallies = {0};
     for (uint32_t i = 0; writer->bits_used.column[column] && i < writer->count; i++) {
         uint64_t value = writer->pending[i].column[column];
-        at = varint_store(at, column == COLUMN_TALLY ? value : zigzag(value - previous));
+        at = varint_store(at, column == COLUMN_TALLY ? index_encode(&tallies, value)
+                                                     : zigzag(value - previous));
         previous = value;
     }
     uint32_t size = GUINT32_TO_LE((uint32_t)(at - start - 4));
@@ -132,23 +135,13 @@ static bool unpack_differences(Cursor bytes, uint64_t *values, uint32_t count) {
     return !bytes.failed;
 }
 
-/* As cursor_varint. Tally indices have any length, so a branch on that would be mispredicted. */
-static inline uint64_t next_index(Cursor *bytes) {
-    uint32_t word = cursor_left(bytes) >= 4 ? load_u32(bytes->at, false) : UINT32_MAX;
-    uint32_t last_bytes = ~word & 0x80808080;
-    if (G_UNLIKELY(!last_bytes))
-        return cursor_varint(bytes);
-    bytes->at += (unsigned)__builtin_ctz(last_bytes) / 8 + 1;
-    word &= last_bytes ^ (last_bytes - 1);
-    return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) | (word >> 3 & 0xfe00000);
-}
-
 static bool unpack_tallies(Cursor bytes, const Profile *profile, uint64_t *values, uint32_t count) {
     const uint32_t *merged = profile->merged_tallies.count ? profile->merged_tallies.at : NULL;
     uint32_t limit = merged ? profile->merged_tallies.count : profile->tallies.count;
     bool all_zero = !cursor_left(&bytes);
+    IndexCode code = {0};
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t index = all_zero ? 0 : next_index(&bytes);
+        uint64_t index = all_zero ? 0 : index_decode(&code, &bytes);
         if (index >= limit)
             return false;
         values[i] = merged ? merged[index] : index;

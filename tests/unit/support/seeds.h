@@ -14,7 +14,7 @@ void seed_save(const char *target, const void *data, size_t size);
 void seed_save_input(const GString *input);
 
 enum {
-    BLOB_VERSION = 1
+    BLOB_VERSION = 2
 };
 
 /* Appends a packed profile or chunk, without the compression that would hide its form. */
