@@ -119,6 +119,45 @@ static void recount(void *context, const SampleChunk *chunk, uint32_t index) {
     tally->latency += chunk->column[COLUMN_LATENCY][index];
 }
 
+/* The profile's tallies, with only those of their samples that pass. */
+static bool recount_tallies(Filter *self, const Slice *slice, GError **error) {
+    const Profile *profile = slice->profile;
+    self->tallies.count = 0;
+    vec_reserve(&self->tallies, profile->tallies.count);
+    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+        const Tally *tally = &profile->tallies.at[i];
+        vec_push(&self->tallies, (Tally){tally->event, tally->thread, .stack = tally->stack});
+    }
+    uint32_t columns = 1 << COLUMN_WEIGHT | 1 << COLUMN_LATENCY;
+    if (!slice_samples(slice, columns, recount, self->tallies.at, error))
+        return false;
+    /* Chunks come from the worker unchecked, and every later sum relies on this bound. */
+    for (uint32_t i = 0; i < profile->tallies.count; i++)
+        if (self->tallies.at[i].weight > profile->tallies.at[i].weight)
+            return fail(error, ERROR_INTERNAL, "a profile's samples weigh more than its totals");
+    return true;
+}
+
+/* Usually every tally passes, and then none is copied. `all` may be the filter's own. */
+static void keep_passing(Filter *self, Slice *slice, const Tally *all) {
+    uint32_t count = slice->profile->tallies.count, kept = 0;
+    slice->tallies = all;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!slice->tally_passes[i] || !(all[i].samples || all[i].weight))
+            continue;
+        slice->samples += all[i].samples;
+        slice->weight += all[i].weight;
+        if (kept != i && slice->tallies != self->tallies.at) {
+            vec_reserve(&self->tallies, count);
+            slice->tallies = memcpy(self->tallies.at, all, kept * sizeof *all);
+        }
+        if (kept != i)
+            self->tallies.at[kept] = all[i];
+        kept++;
+    }
+    slice->tally_count = kept;
+}
+
 bool filter_apply(Filter *self, Slice *slice, GError **error) {
     const Query *query = slice->query = self->query;
     const Profile *profile = slice->profile;
@@ -130,27 +169,9 @@ bool filter_apply(Filter *self, Slice *slice, GError **error) {
 
     /* Only time and CPU are finer than the tallies, and so need the single samples. */
     bool recounting = query->samples.has_range || query->samples.cpus.count;
-    self->tallies.count = 0;
-    for (uint32_t i = 0; i < profile->tallies.count; i++) {
-        Tally tally = profile->tallies.at[i];
-        vec_push(&self->tallies,
-                 recounting ? (Tally){tally.event, tally.thread, .stack = tally.stack} : tally);
-    }
-    Tally *tallies = self->tallies.at;
-    if (recounting &&
-        !slice_samples(slice, 1 << COLUMN_WEIGHT | 1 << COLUMN_LATENCY, recount, tallies, error))
+    if (recounting && !recount_tallies(self, slice, error))
         return false;
-    for (uint32_t i = 0; i < profile->tallies.count; i++) {
-        if (!slice->tally_passes[i] || !(tallies[i].samples || tallies[i].weight))
-            continue;
-        /* Chunks come from the worker unchecked, and every later sum relies on this bound. */
-        if (tallies[i].weight > profile->tallies.at[i].weight)
-            return fail(error, ERROR_INTERNAL, "a profile's samples weigh more than its totals");
-        slice->samples += tallies[i].samples;
-        slice->weight += tallies[i].weight;
-        tallies[slice->tally_count++] = tallies[i];
-    }
-    slice->tallies = tallies;
+    keep_passing(self, slice, recounting ? self->tallies.at : profile->tallies.at);
     return true;
 }
 
