@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     Elf *elf;
-    int fd; /* only for finding its index; -1 once it is closed */
+    int fd; /* for finding its index and mapping its DWARF; -1 once it is closed */
     GElf_Ehdr header;
     BuildId build_id;
     const char *debug_link; /* the name of its debug file, or NULL */

@@ -1,6 +1,8 @@
 #include "decoder/symbols/section.h"
 
 #include <libdeflate.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zstd.h>
 
 #include "decoder/base/pages.h"
@@ -11,6 +13,7 @@
 enum {
     PACKED_WITH_ZLIB = 1,
     PACKED_WITH_ZSTD = 2,
+    SMALLEST_TO_SHED = 1 << 20,
 };
 
 Elf_Scn *section_find(const ElfFile *file, const char *name, GElf_Shdr *header) {
@@ -68,6 +71,16 @@ static void relocate_copy(const ElfFile *file, Elf_Scn *found, Section *section)
         cursor_fail(&section->bytes);
 }
 
+/* Not through libelf's image, which may be on the heap, where shedding pages would zero them. */
+static void map_apart(const ElfFile *file, uint64_t offset, Section *section) {
+    size_t lead = offset % (size_t)getpagesize(), size = cursor_left(&section->bytes);
+    uint8_t *mapping =
+        mmap(NULL, lead + size, PROT_READ, MAP_SHARED, file->fd, (off_t)(offset - lead));
+    if (mapping != MAP_FAILED)
+        *section = (Section){cursor_over(mapping + lead, size, section->bytes.big_endian),
+                             .mapping = mapping, .mapped_size = lead + size};
+}
+
 Section section_read(const ElfFile *file, const char *name) {
     GElf_Shdr header;
     Elf_Scn *found = section_find(file, name, &header);
@@ -80,10 +93,19 @@ Section section_read(const ElfFile *file, const char *name) {
         section = read_zdebug(file, section.bytes);
     if (file->header.e_type == ET_REL && !section.bytes.failed)
         relocate_copy(file, found, &section);
+    if (!section.copy && cursor_left(&section.bytes) >= SMALLEST_TO_SHED && file->fd >= 0)
+        map_apart(file, header.sh_offset, &section);
     return section;
+}
+
+void section_shed_pages(const Section *section) {
+    if (section->mapping)
+        madvise(section->mapping, section->mapped_size, MADV_DONTNEED);
 }
 
 void section_clear(Section *section) {
     g_free(section->copy);
+    if (section->mapping)
+        munmap(section->mapping, section->mapped_size);
     *section = (Section){cursor_over(NULL, 0, false)};
 }

@@ -6,6 +6,8 @@
 typedef struct {
     Cursor bytes;
     uint8_t *copy; /* what `bytes` covers, unless that is the file itself */
+    void *mapping; /* of the pages around `bytes`, if they are in a large file */
+    size_t mapped_size;
 } Section;
 
 /* `name` starts with ".debug_". Inflates zlib and zstd, and relocates a kernel module's section.
@@ -13,6 +15,10 @@ typedef struct {
  */
 Section section_read(const ElfFile *file, const char *name);
 void section_clear(Section *section);
+
+/* Takes what has been read out of the process's memory, if it can come back from the file unasked.
+ */
+void section_shed_pages(const Section *section);
 
 /* Under `name` or its older, compressed form. NULL if there is neither. */
 Elf_Scn *section_find(const ElfFile *file, const char *name, GElf_Shdr *header);

@@ -45,6 +45,7 @@ static uint64_t base_from(Value value) {
 }
 
 bool unit_open(Unit *unit, Entry *root) {
+    dwarf_file_visit(unit);
     unit->abbrevs = dwarf_file_abbrevs(unit->file, unit);
     if (!read_at((EntryRef){unit, (uint32_t)(unit->entries.at - unit->start)}, root))
         return false;

@@ -1,5 +1,9 @@
 #include "decoder/symbols/dwarf/file.h"
 
+enum {
+    BYTES_BETWEEN_SHEDDING = 32 << 20
+};
+
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
     [DEBUG_INFO] = ".debug_info",
     [DEBUG_ABBREV] = ".debug_abbrev",
@@ -20,6 +24,17 @@ Cursor dwarf_file_bytes(DwarfFile *file, DebugSection section, uint64_t offset) 
     file->damaged |= bytes.failed;
     cursor_skip(&bytes, offset);
     return bytes;
+}
+
+/* A glance counts as the whole unit, since the kernel maps many pages around each that is read. */
+void dwarf_file_visit(const Unit *unit) {
+    DwarfFile *file = unit->file;
+    file->bytes_visited += cursor_left(&unit->entries);
+    if (file->bytes_visited < BYTES_BETWEEN_SHEDDING)
+        return;
+    file->bytes_visited = 0;
+    for (unsigned i = 0; i < DEBUG_SECTION_COUNT; i++)
+        section_shed_pages(&file->sections[i]);
 }
 
 static bool read_unit_header(Unit *unit) {
@@ -50,6 +65,7 @@ static void list_units(DwarfFile *file) {
         file->damaged |= in.failed;
         if (read_unit_header(&unit))
             vec_push(&file->units, unit);
+        dwarf_file_visit(&unit);
     }
 }
 

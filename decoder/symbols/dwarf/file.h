@@ -57,6 +57,7 @@ struct DwarfFile {
     Section sections[DEBUG_SECTION_COUNT];
     Vec(Abbrevs *) abbrevs;
     IndexMap abbrevs_by_offset;
+    size_t bytes_visited; /* since its pages were last shed */
 };
 
 /* Borrows its arguments. Damage shows as fewer units. */
@@ -69,6 +70,9 @@ Cursor dwarf_file_bytes(DwarfFile *file, DebugSection section, uint64_t offset);
 
 /* The unit that holds an offset in .debug_info, or NULL. */
 Unit *dwarf_file_unit_at(DwarfFile *file, uint64_t offset);
+
+/* Call it on turning to a unit, so that memory does not fill with those that are done with. */
+void dwarf_file_visit(const Unit *unit);
 
 /* Owned by the file, since units may share them. */
 const Abbrevs *dwarf_file_abbrevs(DwarfFile *file, const Unit *unit);
