@@ -58,6 +58,14 @@ static void test_cpu_sample_is_not_where_a_thread_waits(Writer *w) {
     assert_waits(w, "app;[no stack] 500\n");
 }
 
+static void test_switches_alone_have_no_cut_chains(Writer *w) {
+    writer_start_app(w);
+    write_wait(w, 0, 2000, 2500);
+    assert_waits(w, "app;[no stack] 500\n");
+    g_autoptr(Decoded) decoded = decode_writer(w);
+    assert_text(warning_text(decoded->profile, "cut-stacks"), NULL);
+}
+
 static void test_lost_switch_in_makes_no_wait(Writer *w) {
     writer_add_event(w, context_switches);
     writer_start_app(w);
@@ -138,6 +146,8 @@ int main(int argc, char **argv) {
     add_writer_test("/off-cpu/threads-wait-apart", test_threads_wait_apart);
     add_writer_test("/off-cpu/cpu-sample-is-not-where-a-thread-waits",
                     test_cpu_sample_is_not_where_a_thread_waits);
+    add_writer_test("/off-cpu/switches-alone-have-no-cut-chains",
+                    test_switches_alone_have_no_cut_chains);
     add_writer_test("/off-cpu/lost-switch-in-makes-no-wait", test_lost_switch_in_makes_no_wait);
     add_writer_test("/off-cpu/system-wide-switch-names-who-comes-back",
                     test_system_wide_switch_names_who_comes_back);
