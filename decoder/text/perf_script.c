@@ -218,12 +218,13 @@ static void take_line(Script *self, Text line) {
 }
 
 /* What `perf script --header` says of the machine. */
-static void take_comment(Profile *profile, Text line) {
+static void take_comment(Builder *builder, Text line) {
     static const struct {
         const char *prefix, *label;
     } facts[] = {{"# hostname : ", "host"}, {"# os release : ", "kernel"}, {"# arch : ", "arch"}};
+    Profile *profile = builder->profile;
     if (text_drop_prefix(&line, "# cmdline : "))
-        profile->command = names_add(&profile->names, line.at, text_size(text_trim(line)));
+        profile->command = builder_name(builder, text_trim(line));
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
         if (text_drop_prefix(&line, facts[i].prefix) &&
             profile->labels.count < G_N_ELEMENTS(facts)) {
@@ -246,7 +247,7 @@ bool perf_script_read(Window *input, const DecodeOptions *options, Profile *prof
     lines_init(&self.lines, input);
     for (Text line; lines_next(&self.lines, &line);) {
         if (text_starts(line, "# "))
-            take_comment(profile, line);
+            take_comment(&self.builder, line);
         take_line(&self, line);
     }
     end_sample(&self);

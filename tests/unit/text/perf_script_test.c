@@ -161,6 +161,7 @@ static void test_repeated_frame_takes_its_own_line(void) {
 
 static void test_header_and_other_records(void) {
     g_autoptr(GString) text = g_string_new("# hostname : box\n"
+                                           "# cmdline :  perf record app \n"
                                            "#\n"
                                            "app 8 10.000001: PERF_RECORD_COMM exec: app:8/8\n"
                                            "PERF_RECORD_FINISHED_ROUND\n"
@@ -171,6 +172,8 @@ static void test_header_and_other_records(void) {
     g_autoptr(Decoded) decoded = decode_bytes(text, (DecodeOptions){0});
     assert_text(outcome_text(decoded),
                 "cycles 1 5\ncycles 8 10000002000 app;main;add 5\nhost=box\n");
+    g_assert_cmpstr(profile_text(decoded->profile, decoded->profile->command), ==,
+                    "perf record app");
     assert_text_refused("# captured on : today\n", ERROR_NO_SAMPLES, "no stack");
 }
 
