@@ -137,6 +137,8 @@ static Resolved resolve(Pprof *self, Cursor location) {
 }
 
 static Resolved resolved_by_id(Pprof *self, uint64_t id) {
+    if (id == CUT_LOCATION)
+        return (Resolved){profile_truncated_location(self->builder.profile)};
     uint32_t index = index_map_intern(&self->resolved_index, id, 0, self->resolved.count);
     if (index == self->resolved.count) {
         Resolved resolved = resolve(self, message_with_id(self, &self->tables->locations, id));

@@ -79,6 +79,8 @@ static bool parse_sample(Cursor in, Parsed *sample) {
             varint_append(sample->labels, wire_number(field.bytes, LABEL_TEXT));
         }
     }
+    if (sample->locations.count == MAX_STACK_DEPTH)
+        sample->locations.at[MAX_STACK_DEPTH - 1] = CUT_LOCATION;
     return !in.failed;
 }
 
@@ -123,8 +125,8 @@ static bool add_sample(PprofTables *tables, Cursor message, Parsed *sample, GErr
             return fail(error, ERROR_MALFORMED,
                         "the pprof profile has negative values, as a difference of two profiles "
                         "does; upload those two instead");
-        *sum =
-            MIN(*sum, INT64_MAX) + value; /* past INT64_MAX it stays there, and is refused later */
+        if (*sum <= INT64_MAX) /* past that it stays, and is refused later */
+            *sum += value;
     }
     return true;
 }

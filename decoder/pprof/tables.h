@@ -19,6 +19,9 @@ typedef struct {
     uint64_t records;
 } SampleRow;
 
+/* Stands for the location ids that a stack has beyond the limit. */
+#define CUT_LOCATION UINT64_MAX
+
 /* Location ids, root first, as a tree. Node 0 is the empty path. */
 typedef struct {
     uint32_t parent;

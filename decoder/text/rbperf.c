@@ -11,6 +11,9 @@
 #include "decoder/text/lines.h"
 #include "decoder/text/readers.h"
 
+/* In place of a method's index: the frames that a stack has beyond the limit. */
+#define CUT_METHOD (NO_INDEX - 1)
+
 typedef struct {
     Window *input;
     Builder builder;
@@ -76,6 +79,8 @@ static bool take_sample(Rbperf *self, const json_t *sample) {
         Frame frame = {member_number(entry, "method_idx", NO_INDEX),
                        member_number(entry, "file_idx", NO_INDEX),
                        member_number(entry, "lineno", 0)};
+        if (i == MAX_STACK_DEPTH - 1)
+            frame = (Frame){CUT_METHOD, NO_INDEX};
         uint32_t location = index_map_intern(&self->locations, pair_key(frame.function, frame.file),
                                              frame.line, self->frames.count);
         if (location == self->frames.count) {
@@ -126,6 +131,8 @@ static bool read_document(Rbperf *self) {
 }
 
 static Text symbol(const Rbperf *self, uint32_t index) {
+    if (index == CUT_METHOD)
+        return text_of(TRUNCATED_FUNCTION);
     const char *text = json_string_value(json_array_get(self->symbols, index));
     return text_of(text && !g_str_equal(text, "<unknown>") ? text : "");
 }

@@ -144,6 +144,31 @@ static void test_bad_samples(void) {
     assert_refused(nowhere, ERROR_MALFORMED, "that it lacks");
 }
 
+static void test_overflow_outlasts_a_zero(void) {
+    g_autoptr(GString) data = g_string_new(NULL);
+    put_strings(data);
+    put_field(data, 1, message(WORDS(CPU, NANOSECONDS)));
+    put_field(data, 4, message(WORDS(70)));
+    put_sample(data, WORDS(70), WORDS(INT64_MAX), false);
+    put_sample(data, WORDS(70), WORDS(5), false);
+    put_sample(data, WORDS(70), WORDS(0), false);
+    assert_refused(data, ERROR_MALFORMED, "2^63");
+}
+
+static void test_deep_stack(void) {
+    uint64_t locations[MAX_STACK_DEPTH + 9] = {500};
+    for (size_t i = 1; i < G_N_ELEMENTS(locations); i++)
+        locations[i] = 70;
+    g_autoptr(GString) data = profile_with((Shape){0});
+    put_sample(data, (Words){.at = locations, .count = G_N_ELEMENTS(locations)}, WORDS(4, 70),
+               false);
+    g_autoptr(Decoded) decoded = decode_bytes(data, (DecodeOptions){0});
+    assert_warns(decoded, "deep-stacks", "50% of samples");
+    g_autofree char *reading = reading_of(data);
+    assert_contains(reading, "cpu/nanoseconds ;[truncated];main@");
+    assert_contains(reading, ";[app]@/app 4 70\n");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pprof/types-inlines-and-lines", test_types_inlines_and_lines);
@@ -152,5 +177,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/pprof/drop-frames", test_drop_frames);
     g_test_add_func("/pprof/cut-short", test_cut_short);
     g_test_add_func("/pprof/bad-samples", test_bad_samples);
+    g_test_add_func("/pprof/overflow-outlasts-a-zero", test_overflow_outlasts_a_zero);
+    g_test_add_func("/pprof/deep-stack", test_deep_stack);
     return g_test_run();
 }
