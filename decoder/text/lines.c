@@ -12,6 +12,8 @@ enum {
 
 void lines_init(Lines *lines, Window *input) {
     *lines = (Lines){.input = input, .long_line = g_string_new(NULL)};
+    Text head = {(const char *)input->at, (const char *)input->end}, first;
+    lines->has_lone_return = text_take_line(&head, &first) && text_find(first, "\r");
 }
 
 void lines_clear(Lines *lines) {

@@ -14,7 +14,7 @@ typedef struct {
     GString *long_line;
     uint64_t number;
     uint64_t understood, skipped, first_skipped;
-    bool has_lone_return; /* inside the latest line that had to be gathered */
+    bool has_lone_return; /* inside the first line, while there is no second */
     uint64_t banner;      /* lines before the first that was understood */
 } Lines;
 

@@ -20,6 +20,8 @@ static void test_no_frames(void) {
 
 static void test_lone_carriage_returns(void) {
     assert_text_refused("a;b 1\ra;c 2\r", ERROR_MALFORMED, "carriage return");
+    assert_text_refused("a;b 1\ra;c 2\n", ERROR_MALFORMED, "carriage return");
+    assert_reads("wait\rdone\na;b 1\n", "folded\nsamples/count ;a;b 1 1\n");
 }
 
 static void test_comments(void) {
