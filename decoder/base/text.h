@@ -8,6 +8,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum {
     TEXT_MAX_SIZE = 4096
 };

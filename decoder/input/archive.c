@@ -31,8 +31,8 @@ typedef struct {
 static ssize_t read_member(Source *source, G_GNUC_UNUSED uint64_t offset, void *buffer, size_t size,
                            GError **error) {
     enum {
-        STEP = 16 << 10
-    }; /* a failing call loses what it had gathered */
+        STEP = 16 << 10 /* a failing call loses what it had gathered */
+    };
     Members *self = (Members *)source;
     la_ssize_t got = self->ended ? 0 : archive_read_data(self->archive, buffer, MIN(size, STEP));
     if (got < 0) {

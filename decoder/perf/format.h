@@ -10,7 +10,6 @@ enum {
     RECORD_HEADER_SIZE = 8,
     PIPE_HEADER_SIZE = 16,
     OLD_FILE_HEADER_SIZE = 72,
-    FILE_HEADER_SIZE = 104,
 };
 
 typedef enum {

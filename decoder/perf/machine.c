@@ -1,8 +1,8 @@
 #include "decoder/perf/machine.h"
 
 enum {
-    MAX_ITEMS = 1 << 14
-}; /* in any one list */
+    MAX_ITEMS = 1 << 14 /* in any one list */
+};
 
 static json_t *read_text(Cursor *in) {
     g_autofree char *text = cursor_dup(feature_string(in));

@@ -15,7 +15,7 @@ bool perf_recognise(Cursor head) {
     return header_find(head) >= 0;
 }
 
-/* Until the events have their names, any bpf-output may be perf's measure of waits. */
+/* Before the events had their names, any bpf-output was taken for perf's measure of waits. */
 static void note_measured_waits(Recording *self) {
     self->replay.off_cpu.measured = false;
     for (uint32_t i = 0; i < self->attrs.list.count; i++)
@@ -33,6 +33,7 @@ static void need_features(void *context) {
     note_measured_waits(self);
 }
 
+/* A read far past the end returns only once the input has ended. */
 static void await_end(void *context) {
     Recording *self = context;
     g_autoptr(GString) nothing = g_string_new(NULL);
@@ -47,7 +48,7 @@ static void adopt_attrs(Recording *self, uint32_t from) {
         self->input->prefers_mapping |= (attr->sample_type & SAMPLE_STACK_USER) != 0;
         if (attr->has_clock)
             self->images.host.clock = attr->clock;
-        self->replay.off_cpu.measured |= attr_is_software(attr, SOFTWARE_BPF_OUTPUT);
+        self->replay.off_cpu.measured |= attr_measures_waits(attr);
         if (!attr_is_software(attr, SOFTWARE_DUMMY))
             replay_event(&self->replay, attr);
     }

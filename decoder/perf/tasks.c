@@ -205,14 +205,11 @@ static void announce_jit_dump(Tasks *tasks, Process *process, Image seen) {
 
 static void map_file(Tasks *tasks, Process *process, Image seen) {
     tasks->images->may_be_ppc64 |= g_str_has_prefix(path_base_name(seen.path), "ld64.so");
-    if (g_str_equal(seen.path, VDSO_PATH)) {
+    if (g_str_equal(seen.path, VDSO_PATH))
         seen.mapped.offset = 0;
-    } else if (g_str_has_suffix(seen.path, DELETED_SUFFIX)) {
-        /* What perf found at that path later was another file, so only the record's own id holds.
-         */
-        if (seen.build_id.hex[0])
-            seen.path[strlen(seen.path) - strlen(DELETED_SUFFIX)] = '\0';
-    }
+    /* Without an id of its own it keeps the suffix, and so takes no later file's listed id. */
+    if (g_str_has_suffix(seen.path, DELETED_SUFFIX) && seen.build_id.hex[0])
+        seen.path[strlen(seen.path) - strlen(DELETED_SUFFIX)] = '\0';
     map(tasks, &process->space, seen.mapped, images_intern(tasks->images, &seen));
 }
 

@@ -3,8 +3,8 @@
 #include "decoder/base/cursor.h"
 
 enum {
-    BUILD_ID_MAX_BYTES = 20
-}; /* perf keeps no more, so no more is ever compared */
+    BUILD_ID_MAX_BYTES = 20 /* perf keeps no more, so no more is ever compared */
+};
 
 /* Lower-case hex; empty if there is none. */
 typedef struct {

@@ -31,17 +31,13 @@ static uint32_t start_of(const GoTable *table, uint32_t index) {
 
 static Cursor table_section(const ElfFile *file) {
     GElf_Shdr header;
-    Elf_Scn *section = elf_file_section(file, ".gopclntab", &header);
-    if (!section)
-        section = elf_file_section(file, ".data.rel.ro.gopclntab", &header);
-    const Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
-    bool present = data && data->d_buf;
-    return cursor_over(present ? data->d_buf : NULL, present ? data->d_size : 0,
-                       file->header.e_ident[EI_DATA] == ELFDATA2MSB);
+    bool present = elf_file_section(file, ".gopclntab", &header) ||
+                   elf_file_section(file, ".data.rel.ro.gopclntab", &header);
+    return present ? elf_file_bytes(file, header.sh_offset, header.sh_size)
+                   : cursor_over(NULL, 0, false);
 }
 
-/* Without a symbol, the section will do if Go's functions fill it, so that no C code comes first.
- */
+/* Without a symbol, the section will do if Go's functions fill it: no C code comes first. */
 static uint64_t find_text(const GoTable *table, const ElfFile *file) {
     uint64_t text = elf_symbols_value(file, "runtime.text");
     GElf_Shdr header;

@@ -22,7 +22,7 @@ typedef struct Image {
     Segment mapped;             /* its first mapping */
     struct JitProcess *jit;     /* owned; only for the code that a process made */
 
-    /* The rest belongs to images.c. */
+    /* Only images.c sets the rest. */
     struct Image *same_path;
     uint32_t number, module;
     bool searched, id_is_by_path, path_is_shared, name_is_shared;

@@ -6,7 +6,7 @@
 #include "decoder/symbols/jit_spans.h"
 
 enum {
-    MAX_JIT_DUMP_RECORDS = 1 << 23
+    MAX_JIT_DUMP_RECORDS = 1 << 23 /* loads; a move counts as two */
 };
 
 typedef struct {

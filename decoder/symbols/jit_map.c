@@ -1,9 +1,8 @@
 #include "decoder/symbols/jit_map.h"
 
 #include "decoder/base/error.h"
+#include "decoder/base/text.h"
 #include "decoder/symbols/jit_spans.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct JitMap {
     Cursor text;

@@ -48,12 +48,16 @@ static const HeldFile *file_at(const SentFiles *sent, const SymbolRequest *reque
     return namesakes == 1 && !request->name_is_shared ? by_name : NULL;
 }
 
+static bool wants_jit_file(const SymbolRequest *request) {
+    return request->kind == SYMBOL_JIT_MAP || request->kind == SYMBOL_JIT_DUMP;
+}
+
 static bool suits(const HeldFile *file, const SymbolRequest *request, const HeldFile *at_path) {
     bool has_id = request->build_id.hex[0],
          same_id = build_id_equal(&request->build_id, &file->build_id);
     if (request->kind == SYMBOL_KALLSYMS)
         return file->content == CONTENT_KALLSYMS && (!has_id || !file->build_id.hex[0] || same_id);
-    if (request->kind > SYMBOL_KALLSYMS)
+    if (wants_jit_file(request))
         return file == at_path;
     if (file->content != CONTENT_ELF)
         return false;
@@ -66,7 +70,7 @@ static bool suits(const HeldFile *file, const SymbolRequest *request, const Held
 
 static bool find_own(const SentFiles *sent, const SymbolRequest *request, Candidate *candidate) {
     const HeldFile *at_path =
-        file_at(sent, request, request->kind > SYMBOL_KALLSYMS ? CONTENT_OTHER : CONTENT_ELF);
+        file_at(sent, request, wants_jit_file(request) ? CONTENT_OTHER : CONTENT_ELF);
     while (candidate->next <= sent->files.count) {
         const HeldFile *file = &sent->files.at[candidate->next++ - 1];
         if (!suits(file, request, at_path))

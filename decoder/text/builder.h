@@ -28,7 +28,6 @@ typedef struct {
 } Builder;
 
 void builder_clear(Builder *builder);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
 
 Name builder_name(Builder *builder, Text text);
 uint32_t builder_module(Builder *builder, Text path);
@@ -44,7 +43,7 @@ static inline void builder_push_held(Builder *builder, const HeldFrame *held) {
         vec_push(&builder->frames, *held);
 }
 
-/* Interns the frames and starts afresh. With none, the stack is [unknown]. */
+/* These intern the frames and start afresh. With none, the stack is [unknown]. */
 uint32_t builder_finish_stack(Builder *builder);
 OpenStack builder_finish_open(Builder *builder);
 

@@ -7,8 +7,6 @@
 #include "decoder/profile/profile.h"
 #include "decoder/text/span.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 typedef struct {
     Window *input;
     GString *long_line;
@@ -51,7 +49,7 @@ static inline bool lines_next(Lines *lines, Text *line) {
 /* Counts the latest line. The first few that are not understood are a banner, and cost nothing. */
 void lines_count(Lines *lines, bool understood);
 
-/* The same for an earlier line that was not understood after all. */
+/* Counts an earlier line as not understood, which it may still excuse as a banner. */
 void lines_count_earlier(Lines *lines, uint64_t number);
 
 /* Counts a line as skipped, wherever it stands. */

@@ -3,6 +3,7 @@
 enum {
     PERIOD_COLUMN_WIDTH = 10,
     ADDRESS_COLUMN_WIDTH = 16,
+    LONGEST_COMM = 16,
     LONGEST_LEAD = 256
 };
 
@@ -182,7 +183,7 @@ bool heading_by_address(Text line, Heading *heading) {
         return false;
     heading_by_position((Text){line.at, address}, heading);
     heading->rest = text_trim((Text){address, line.end});
-    return text_find(heading->rest, " ") && text_size(heading->comm) <= ADDRESS_COLUMN_WIDTH;
+    return text_find(heading->rest, " ") && text_size(heading->comm) <= LONGEST_COMM;
 }
 
 bool perf_script_has_frame_shape(Text line) {

@@ -22,31 +22,31 @@ static const uint8_t ppc64_slots[] = {
     26, 27, 28, 29, 30, 31, X, X, X, X, LINK_SLOT};
 
 const Arch arch_i386 = {
-    .name = "i386", .elf_machine = EM_386, .word_size = 4,
+    .elf_machine = EM_386, .word_size = 4,
     .sp = 4, .fp = 5, .pc_number = 8, .link_number = X, .frame_record = {0, 1, 2, true},
     .usual_mask = BITS(16), .perf_pc = 8, PERF_SLOTS(i386_slots)};
 const Arch arch_x86_64 = {
-    .name = "x86_64", .elf_machine = EM_X86_64, .word_size = 8,
+    .elf_machine = EM_X86_64, .word_size = 8,
     .sp = 7, .fp = 6, .pc_number = 16, .link_number = X, .frame_record = {0, 1, 2, true},
     .usual_mask = 0xff0fff, .perf_pc = 8, PERF_SLOTS(x86_64_slots), .narrow = &arch_i386};
 const Arch arch_arm = {
-    .name = "arm", .elf_machine = EM_ARM, .word_size = 4,
+    .elf_machine = EM_ARM, .word_size = 4,
     .sp = 13, .fp = X, .pc_number = X, .link_number = X,
     .usual_mask = BITS(16), .perf_pc = 15};
 const Arch arch_aarch64 = {
-    .name = "aarch64", .elf_machine = EM_AARCH64, .word_size = 8,
+    .elf_machine = EM_AARCH64, .word_size = 8,
     .sp = 31, .fp = 29, .pc_number = X, .link_number = X, .frame_record = {0, 1, 2, false},
     .signs_addresses = true, .usual_mask = BITS(33), .perf_pc = 32, .narrow = &arch_arm};
 const Arch arch_riscv64 = {
-    .name = "riscv64", .elf_machine = EM_RISCV, .word_size = 8,
+    .elf_machine = EM_RISCV, .word_size = 8,
     .sp = 2, .fp = 8, .pc_number = X, .link_number = X, .frame_record = {-2, -1, 0, true},
     .usual_mask = BITS(32), .perf_pc = 0};
 const Arch arch_s390x = {
-    .name = "s390x", .elf_machine = EM_S390, .word_size = 8,
+    .elf_machine = EM_S390, .word_size = 8,
     .sp = 15, .fp = X, .pc_number = X, .link_number = X, .cfa_bias = 160,
     .usual_mask = BITS(34), .perf_pc = 33, PERF_SLOTS(s390x_slots)};
 const Arch arch_ppc64 = {
-    .name = "ppc64", .elf_machine = EM_PPC64, .word_size = 8,
+    .elf_machine = EM_PPC64, .word_size = 8,
     .sp = 1, .fp = X, .pc_number = X, .link_number = 65,
     .usual_mask = BITS(45), .perf_pc = 32, PERF_SLOTS(ppc64_slots)};
 /* clang-format on */

@@ -19,7 +19,6 @@ typedef struct {
 } FrameRecord;
 
 typedef struct Arch {
-    const char *name;
     uint16_t elf_machine;
     uint8_t word_size;
     uint8_t sp, fp;      /* slots; fp is NO_SLOT where frames form no usable chain */
