@@ -151,6 +151,7 @@ static void end_stack(Bcc *self, uint64_t weight, uint64_t samples) {
         vec_push(&self->tallies, tally);
     else
         profile_tally(profile, tally);
+    builder_advance(&self->builder, tally.samples);
     self->has_owner = self->has_heading = false;
 }
 
@@ -247,9 +248,8 @@ static bool take_line(Bcc *self, Text line) {
     return true;
 }
 
-bool bcc_read(Window *input, G_GNUC_UNUSED const DecodeOptions *options, Profile *profile,
-              GError **error) {
-    Bcc self = {.builder.profile = profile, .tool = &unknown_tool};
+bool bcc_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
+    Bcc self = {.builder = {profile, options->progress}, .tool = &unknown_tool};
     lines_init(&self.lines, input);
     for (Text line; lines_next(&self.lines, &line);) {
         text_drop_prefix(&line, "^C");

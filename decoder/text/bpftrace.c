@@ -132,6 +132,7 @@ static void end_entry(Bpftrace *self, Text value) {
     tally.stack = builder_finish_stack(builder);
     if (tally.samples)
         profile_tally(builder->profile, tally);
+    builder_advance(builder, tally.samples);
     lines_count(&self->lines, true);
 }
 
@@ -201,11 +202,10 @@ static void take_json(Bpftrace *self, Text line) {
     }
 }
 
-bool bpftrace_read(Window *input, G_GNUC_UNUSED const DecodeOptions *options, Profile *profile,
-                   GError **error) {
+bool bpftrace_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
     g_autoptr(GString) map = g_string_new(NULL);
     g_autoptr(GString) other_keys = g_string_new(NULL);
-    Bpftrace self = {.builder.profile = profile, .map = map, .other_keys = other_keys};
+    Bpftrace self = {.builder = {profile, options->progress}, .map = map, .other_keys = other_keys};
     lines_init(&self.lines, input);
     for (Text line; lines_next(&self.lines, &line);)
         (text_starts(line, JSON_MAP_START) ? take_json : take_line)(&self, line);

@@ -19,9 +19,10 @@ typedef struct {
     bool inlined;
 } HeldFrame;
 
-/* Set `profile` and zero the rest. */
+/* Set the first two members and zero the rest. */
 typedef struct {
     Profile *profile;
+    uint64_t *progress;       /* as in DecodeOptions */
     Vec(HeldFrame) frames;    /* of the stack being built, leaf first */
     Vec(struct Level) latest; /* the last stack, root first: its shared part needs no look-ups */
     IndexMap modules, events;
@@ -46,6 +47,11 @@ static inline void builder_push_held(Builder *builder, const HeldFrame *held) {
 /* These intern the frames and start afresh. With none, the stack is [unknown]. */
 uint32_t builder_finish_stack(Builder *builder);
 OpenStack builder_finish_open(Builder *builder);
+
+static inline void builder_advance(Builder *builder, uint64_t samples) {
+    if (builder->progress)
+        *builder->progress += samples;
+}
 
 /* Ids that are not known are -1. */
 uint32_t builder_thread(Builder *builder, Text comm, int32_t pid, int32_t tid);

@@ -79,6 +79,7 @@ static void add_stack(Folded *self, Text stack, uint64_t count) {
     self->tally.samples = self->tally.weight = count;
     if (count)
         profile_tally(self->builder.profile, self->tally);
+    builder_advance(&self->builder, count);
 }
 
 /* A sentence is a stack if some other stack has it as a frame, or if there is nothing else. */
@@ -100,14 +101,13 @@ static void settle_doubtful(Folded *self, Lines *lines) {
     vec_clear(&self->doubtful);
 }
 
-bool folded_read(Window *input, G_GNUC_UNUSED const DecodeOptions *options, Profile *profile,
-                 GError **error) {
+bool folded_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
     enum {
         MAX_DOUBTFUL = 8
     };
     g_auto(Lines) lines;
     lines_init(&lines, input);
-    Folded self = {.builder.profile = profile};
+    Folded self = {.builder = {profile, options->progress}};
     self.tally.event = builder_event(&self.builder, text_of("samples"), NULL, "count");
     self.tally.thread = builder_thread(&self.builder, text_of(""), -1, -1);
     uint64_t paired = 0; /* lines that end in two counts */

@@ -27,7 +27,6 @@ typedef struct {
     Lines lines;
     Builder builder;
     SampleWriter *writer;
-    uint64_t *progress;
     KnownFrame *known;
     State state;
     GString *other_line;
@@ -83,8 +82,7 @@ static void end_sample(Script *self) {
         OpenStack stack = builder_finish_open(&self->builder);
         if (self->event != NO_INDEX)
             sample_writer_add(self->writer, self->event, self->thread, stack, &self->sample);
-        if (self->progress)
-            ++*self->progress;
+        builder_advance(&self->builder, 1);
     }
     self->state = BETWEEN_SAMPLES;
 }
@@ -239,10 +237,9 @@ bool perf_script_read(Window *input, const DecodeOptions *options, Profile *prof
     g_autoptr(SampleWriter) writer = sample_writer_new(profile, options->chunks);
     g_autoptr(GString) other_line = g_string_new(NULL);
     g_autofree KnownFrame *known = table_new(KnownFrame, KNOWN_FRAMES);
-    Script self = {.builder.profile = profile,
+    Script self = {.builder = {profile, options->progress},
                    .known = known,
                    .writer = writer,
-                   .progress = options->progress,
                    .other_line = other_line};
     lines_init(&self.lines, input);
     for (Text line; lines_next(&self.lines, &line);) {

@@ -91,9 +91,11 @@ static bool take_sample(Rbperf *self, const json_t *sample) {
     }
     tally.thread = builder_thread(&self->builder, text_of(comm ? comm : ""),
                                   (int32_t)member_number(sample, "pid", UINT32_MAX), -1);
-    if (json_is_array(frames))
-        profile_tally(profile, tally);
-    return json_is_array(frames);
+    if (!json_is_array(frames))
+        return false;
+    profile_tally(profile, tally);
+    builder_advance(&self->builder, tally.samples);
+    return true;
 }
 
 static bool read_samples(Rbperf *self) {
@@ -169,9 +171,8 @@ static bool judge(const Rbperf *self, bool whole, Profile *profile, GError **err
            fail(error, ERROR_NO_SAMPLES, "rbperf's JSON holds no samples; record for longer");
 }
 
-bool rbperf_read(Window *input, G_GNUC_UNUSED const DecodeOptions *options, Profile *profile,
-                 GError **error) {
-    Rbperf self = {.input = input, .builder.profile = profile};
+bool rbperf_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
+    Rbperf self = {.input = input, .builder = {profile, options->progress}};
     const char *start = find_start(cursor_over(input->at, window_size(input), false));
     window_consume(input, start ? (uint64_t)(start - (const char *)input->at) : 0, NULL);
     builder_event(&self.builder, text_of("samples"), NULL, "count");

@@ -62,6 +62,8 @@ Decoded *decode_source(Source *source, DecodeOptions options) {
     decoded->samples = g_array_new(FALSE, FALSE, sizeof(Sample));
     options.chunks = (ChunkSink){.take = keep_chunk, .context = decoded->chunks};
     options.scratch = (Scratch){.create = create_scratch};
+    uint64_t progress = 0;
+    options.progress = &progress;
     g_autoptr(Profile) fresh = decode(source, &options, &decoded->error);
     g_assert_true((fresh == NULL) == (decoded->error != NULL));
     if (!fresh)
@@ -73,6 +75,8 @@ Decoded *decode_source(Source *source, DecodeOptions options) {
     seed_save_stored(packed, decoded->chunks);
     if (g_str_has_prefix(profile_text(fresh, fresh->format), "perf")) /* others hold only sums */
         g_assert_cmpuint(decoded->samples->len, ==, profile_sample_count(fresh));
+    else if (profile_sample_count(fresh))
+        g_assert_cmpuint(progress, >, 0);
     return decoded;
 }
 
