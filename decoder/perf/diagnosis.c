@@ -134,7 +134,7 @@ static void warn_of_flat_stacks(const Recording *recording) {
 
 static void warn_of_full_chains(const Recording *recording, uint64_t samples) {
     uint64_t full = recording->replay.full_chains;
-    if (full && 20 * full >= samples)
+    if (is_worth_a_warning(full, samples))
         profile_warn(recording->profile, "cut-stacks",
                      "allow longer chains with `sysctl kernel.perf_event_max_stack=1024` and no "
                      "lower max-stack in perf's options, or record with `--call-graph dwarf`",

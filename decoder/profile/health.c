@@ -2,8 +2,6 @@
 
 #include "decoder/profile/events.h"
 
-#define WORTH_A_WARNING 0.05
-
 enum {
     DEEPEST_WHOLE = MAX_STACK_DEPTH - 2 /* that no reader cuts */
 };
@@ -86,7 +84,7 @@ static void check_symbols(Profile *profile, uint64_t total, bool named_here) {
             unnamed += samples;
         }
     }
-    if (!unnamed || (double)unnamed < WORTH_A_WARNING * (double)total)
+    if (!is_worth_a_warning(unnamed, total))
         return;
     if (named_here)
         warn_of_missing_symbols(profile, unnamed, total);
@@ -114,7 +112,8 @@ static uint32_t *find_cuts(Profile *profile) {
     return cut_in;
 }
 
-static void check_stacks(Profile *profile, const uint32_t *cut_in, uint64_t total) {
+static void check_stacks(Profile *profile, const uint32_t *cut_in, uint64_t too_deep,
+                         uint64_t total) {
     uint64_t cut = 0;
     const Module *worst = &profile->modules.at[NO_MODULE];
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
@@ -128,8 +127,8 @@ static void check_stacks(Profile *profile, const uint32_t *cut_in, uint64_t tota
             module->cut_samples += samples;
         worst = module->cut_samples > worst->cut_samples ? module : worst;
     }
-    json_object_set_new(profile->details, "cut_stacks", count_to_json(cut));
-    if (!cut || (double)cut < WORTH_A_WARNING * (double)total)
+    json_object_set_new(profile->details, "cut_stacks", count_to_json(cut + too_deep));
+    if (!is_worth_a_warning(cut, total))
         return;
     if (worst->cut_samples <= cut / 3) {
         profile_warn(
@@ -148,7 +147,8 @@ static void check_stacks(Profile *profile, const uint32_t *cut_in, uint64_t tota
     blame_module(profile, worst);
 }
 
-static void check_depth(Profile *profile, const uint32_t *cut_in, uint64_t total) {
+/* Gives the samples whose stacks we cut ourselves, and takes those out of `cut_in`. */
+static uint64_t check_depth(Profile *profile, uint32_t *cut_in, uint64_t total) {
     g_autofree uint16_t *depths = g_new0(uint16_t, profile->stacks.count);
     for (uint32_t i = 1; i < profile->stacks.count; i++)
         depths[i] = (uint16_t)MIN(depths[profile->stacks.at[i].caller] + 1, MAX_STACK_DEPTH);
@@ -159,11 +159,14 @@ static void check_depth(Profile *profile, const uint32_t *cut_in, uint64_t total
         if (cut_in[tally->stack] && depths[tally->stack] > DEEPEST_WHOLE)
             cut += recorded_samples(profile, tally);
     }
+    for (uint32_t i = 1; cut && i < profile->stacks.count; i++)
+        cut_in[i] = depths[i] > DEEPEST_WHOLE ? 0 : cut_in[i];
     if (cut)
         profile_warn(profile, "deep-stacks", "fold the recursion to see what the kept frames hold",
                      "%s of samples have a stack past the limit of %d frames; its leafward part "
                      "hangs under [truncated]",
                      percent_of(cut, total).text, MAX_STACK_DEPTH);
+    return cut;
 }
 
 static void check_names(Profile *profile) {
@@ -185,8 +188,8 @@ void profile_check_health(Profile *profile, bool named_here) {
         total += recorded_samples(profile, &profile->tallies.at[i]);
     check_symbols(profile, total, named_here);
     g_autofree uint32_t *cut_in = find_cuts(profile);
+    uint64_t too_deep = check_depth(profile, cut_in, total);
     if (named_here)
-        check_stacks(profile, cut_in, total);
-    check_depth(profile, cut_in, total);
+        check_stacks(profile, cut_in, too_deep, total);
     check_names(profile);
 }

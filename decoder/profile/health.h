@@ -7,6 +7,11 @@
  * the input holds addresses, so that a symbol file can help. */
 void profile_check_health(Profile *profile, bool named_here);
 
+/* Whether a fault in `part` of the samples is common enough to be told: from 5% on. */
+static inline bool is_worth_a_warning(uint64_t part, uint64_t whole) {
+    return part && 20 * (double)part >= (double)whole;
+}
+
 /* A share for a message, such as "54%" or "0.3%". It never rounds to 0% or 100%. */
 typedef struct {
     char text[16];

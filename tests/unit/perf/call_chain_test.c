@@ -62,6 +62,10 @@ static void test_too_deep_chain_keeps_its_leafward_frames(Writer *w) {
     g_autofree char *text = folded_text(decoded->profile, NULL);
     g_assert_true(g_str_has_prefix(text, "app;[truncated];"));
     g_assert_true(g_str_has_suffix(text, ";app+2;app+1;app+0 1\n"));
+    assert_warns(decoded, "deep-stacks", "100% of samples");
+    /* No way of recording would help. */
+    g_assert_false(profile_has_warning(decoded->profile, "cut-stacks"));
+    assert_text(detail_text(decoded->profile, "cut_stacks"), "1");
 }
 
 static void write_branches(Writer *w, uint64_t type, SampleSpec sample) {
