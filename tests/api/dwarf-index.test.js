@@ -1,6 +1,6 @@
 // A large debug file is indexed after its first use, and later uploads read only the index.
 import assert from "node:assert/strict";
-import { appendFileSync, copyFileSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { appendFileSync, copyFileSync, readdirSync, readFileSync, readlinkSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 
@@ -36,12 +36,33 @@ for (const command of ["g++", "g++ -gdwarf-4 -gz=zlib", "g++ -flto", "clang++"])
     await assertIndexAgrees(t, await compile(`${command} -pthread`, "busy.cc"));
   });
 
-test("the index covers what dwz moved to another file", needing("dwz"), async (t) => {
+async function compileWithDwz() {
   const program = await compile("g++");
   const [twin, shared] = ["twin", "shared.debug"].map((name) => join(dirname(program.path), name));
   copyFileSync(program.path, twin);
   await outputOf("dwz", ["-m", shared, program.path, twin]);
-  await assertIndexAgrees(t, program);
+  return { program, shared };
+}
+
+test("the index covers what dwz moved to another file", needing("dwz"), async (t) => {
+  await assertIndexAgrees(t, (await compileWithDwz()).program);
+});
+
+test("a dwz file that comes late is not hidden by what was indexed without it", needing("dwz"), async (t) => {
+  const { program, shared } = await compileWithDwz();
+  makeLarge(program);
+  renameSync(shared, `${shared}.away`);
+  const server = await startServer(t);
+  const sampled = () => decoded(server, recordingAt(program, [program.symbols.sampled]));
+  const without = await sampled();
+  assert.deepEqual(without.warnings.map(({ code }) => code), ["missing-inlines"]);
+  await until("the indexer's turn", () => / the DWARF of /.test(server.log));
+  assert.deepEqual(await sampled(), without);
+
+  renameSync(`${shared}.away`, shared);
+  const { stacks, warnings } = await sampled();
+  assert.match(stacks[0], /;shop::Till<int>::ring$/);
+  assert.deepEqual(warnings, []);
 });
 
 test("the index names a function that has no symbol", async (t) => {
