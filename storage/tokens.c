@@ -3,7 +3,7 @@
 #include <sys/random.h>
 
 #include "decoder/base/error.h"
-#include "decoder/text/lines.h"
+#include "decoder/base/text.h"
 #include "storage/store_private.h"
 
 enum {

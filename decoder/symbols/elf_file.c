@@ -35,6 +35,13 @@ Cursor elf_file_bytes(const ElfFile *file, uint64_t offset, uint64_t size) {
     return cursor_take(&in, size);
 }
 
+Cursor elf_file_section_bytes(const ElfFile *file, const char *name) {
+    GElf_Shdr header;
+    return elf_file_section(file, name, &header)
+               ? elf_file_bytes(file, header.sh_offset, header.sh_size)
+               : cursor_over(NULL, 0, false);
+}
+
 Cursor elf_file_bytes_at(const ElfFile *file, uint64_t address) {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {

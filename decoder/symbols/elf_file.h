@@ -49,6 +49,9 @@ static inline bool elf_file_is_big_endian(const ElfFile *file) {
 /* Empty if the range is not all in the file. */
 Cursor elf_file_bytes(const ElfFile *file, uint64_t offset, uint64_t size);
 
+/* The section of that name, as the file stores it. Empty if it has no contents here. */
+Cursor elf_file_section_bytes(const ElfFile *file, const char *name);
+
 /* What is loaded at `address`, to the end of its section. Empty if the file does not hold that. */
 Cursor elf_file_bytes_at(const ElfFile *file, uint64_t address);
 

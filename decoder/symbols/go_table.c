@@ -30,11 +30,8 @@ static uint32_t start_of(const GoTable *table, uint32_t index) {
 }
 
 static Cursor table_section(const ElfFile *file) {
-    GElf_Shdr header;
-    bool present = elf_file_section(file, ".gopclntab", &header) ||
-                   elf_file_section(file, ".data.rel.ro.gopclntab", &header);
-    return present ? elf_file_bytes(file, header.sh_offset, header.sh_size)
-                   : cursor_over(NULL, 0, false);
+    Cursor table = elf_file_section_bytes(file, ".gopclntab");
+    return cursor_left(&table) ? table : elf_file_section_bytes(file, ".data.rel.ro.gopclntab");
 }
 
 /* Without a symbol, the section will do if Go's functions fill it: no C code comes first. */

@@ -18,10 +18,9 @@ static bool unpack(Cursor packed, BlockPool *pool, GString *out) {
 }
 
 ElfFile *mini_debug_open(const ElfFile *file) {
-    GElf_Shdr header;
-    if (!elf_file_section(file, ".gnu_debugdata", &header))
+    Cursor packed = elf_file_section_bytes(file, ".gnu_debugdata");
+    if (!cursor_left(&packed))
         return NULL;
-    Cursor packed = elf_file_bytes(file, header.sh_offset, header.sh_size);
     g_autoptr(GString) image = g_string_new(NULL);
     BlockPool pool = {0};
     bool whole = is_compressed(packed) && unpack(packed, &pool, image);

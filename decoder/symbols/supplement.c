@@ -1,15 +1,8 @@
 #include "decoder/symbols/supplement.h"
 
-static Cursor bytes_of(const ElfFile *file, const char *name) {
-    GElf_Shdr header;
-    return elf_file_section(file, name, &header)
-               ? elf_file_bytes(file, header.sh_offset, header.sh_size)
-               : cursor_over(NULL, 0, false);
-}
-
 /* DWARF 5's form of the link. Both files carry it, with a checksum in place of a build-id. */
 static SupplementLink read_debug_sup(const ElfFile *file, bool of_supplement) {
-    Cursor in = bytes_of(file, ".debug_sup");
+    Cursor in = elf_file_section_bytes(file, ".debug_sup");
     cursor_skip(&in, 2); /* version */
     bool is_supplement = cursor_u8(&in) != 0;
     Cursor path = cursor_text(&in), checksum = cursor_take(&in, cursor_varint(&in));
@@ -19,7 +12,7 @@ static SupplementLink read_debug_sup(const ElfFile *file, bool of_supplement) {
 }
 
 SupplementLink supplement_link(const ElfFile *file) {
-    Cursor in = bytes_of(file, ".gnu_debugaltlink"), path = cursor_text(&in);
+    Cursor in = elf_file_section_bytes(file, ".gnu_debugaltlink"), path = cursor_text(&in);
     if (!cursor_left(&in))
         return read_debug_sup(file, false);
     return (SupplementLink){(const char *)path.at, build_id_from_bytes(in)};

@@ -129,9 +129,8 @@ static json_t *store_symbols(Upload *upload, SymbolOrigin origin, GError **error
     if (outcome && !json_array_size(json_object_get(outcome, "symbols"))) {
         error_set(error, ERROR_WRONG_FILE,
                   "no file in the upload has both a build-id and code or symbols, so the symbol "
-                  "store cannot "
-                  "take it. Link with -Wl,--build-id; or send it in one tar with its recording, or "
-                  "attach it: "
+                  "store cannot take it. Link with -Wl,--build-id; or send it in one tar with its "
+                  "recording, or attach it: "
                   "curl -T FILE 'URL/api/v1/profiles/ID/files?path=RECORDED_PATH'");
         return NULL;
     }

@@ -75,9 +75,8 @@ typedef struct {
 
     const Tally *tallies; /* of the samples that pass the query's filters */
     uint32_t tally_count;
-    uint64_t samples, weight; /* their sum */
-    const bool
-        *tally_passes; /* by the profile's own tallies, whatever their samples' times and CPUs */
+    uint64_t samples, weight;      /* their sum */
+    const bool *tally_passes;      /* by the profile's own tallies, whatever their times and CPUs */
     const uint8_t *function_marks; /* if the query has a pattern; see filter.h */
 } Slice;
 

@@ -71,7 +71,7 @@ static bool group_samples(Top *top, Selection *selection, const Query *query,
     bool grouped =
         query_run(selection, query, DETAIL_FUNCTIONS, group_slice, &grouper, &top->coverage, error);
     index_map_clear(&grouper.rows_by_key);
-    if (top->rows.count && !top->rows.at[NO_NAME].name)
+    if (top->rows.count && !top->rows.at[NO_NAME].name) /* no group has the empty name */
         top->rows.at[NO_NAME] = top->rows.at[--top->rows.count];
     return grouped;
 }

@@ -17,8 +17,9 @@ typedef struct Top {
     Vec(TopRow) rows; /* by `self`, descending */
 } Top;
 
-/* `by` is one of the API's groupings, or "name" for functions whatever their module. */
+/* `by` is one of the API's groupings. */
 Top *top_build(Selection *selection, const Query *query, const char *by, GError **error);
+
 /* Links each row to the same row of another event, which must outlive `top`. */
 void top_divide(Top *top, const Top *divisor);
 
