@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { compileBusy, record, USER_CLOCK, whyNoKernelNames, whyNoRecording } from "../support/live.js";
+import { compileBusy, perfScript, record, USER_CLOCK, whyNoKernelNames, whyNoRecording } from "../support/live.js";
 import { outputOf, temporaryFolder, until } from "../support/process.js";
 import { attached, runFix, settled, startBareServer } from "../support/symbols.js";
 import { curl, holdUpload } from "../support/uploads.js";
@@ -35,12 +35,14 @@ test("the fixes of cut-stacks unwind a DWARF recording late, one module at a tim
 
 test("a file that arrives while its recording is still uploading is not missed", { skip }, async (t) => {
   const server = await startBareServer(t);
-  const bytes = readFileSync(await record([...DWARF, "-m", "32"], [program, "templates", "templates"], { pipe: true }));
-  const upload = await holdUpload(server, "held", bytes);
+  const path = await record([...DWARF, "-m", "32"], [program, "templates", "templates"], { pipe: true });
+  const { length } = await perfScript(path);
+  const upload = await holdUpload(server, "held", readFileSync(path));
+  await until("the decoder to have missed the file", async () => (await server.api("uploads")).uploads[0].samples === length);
   assert.deepEqual((await server.upload(readFileSync(program))).refreshing, []);
   upload.body.end();
   const profile = await settled(server, (await upload.reply).json.id);
-  assert.equal(profile.modules.find(({ path }) => path === program).symbols, "store");
+  assert.equal(profile.modules.find((module) => module.path === program).symbols, "store");
   assert.match(await stackLines(server), /main(;shapes::Grid<int>::fill){3};spin$/m);
   await until("the refresh to be logged", () => server.log.includes(`refreshed /p/${profile.id}`));
 });
@@ -48,7 +50,7 @@ test("a file that arrives while its recording is still uploading is not missed",
 test("`perf archive` supplies the program, kallsyms and the vdso", { skip: noKernel }, async (t) => {
   const cwd = temporaryFolder();
   const options = { cwd, env: { PATH: process.env.PATH, HOME: temporaryFolder() } };
-  await outputOf("perf", ["record", "-e", "cpu-clock", "-F", "997", program, "kernel", "vdso", "templates"], options);
+  await outputOf("perf", ["record", "-e", "cpu-clock", "-F", "997", "-g", program, "kernel", "vdso", "templates"], options);
   await outputOf("perf", ["archive"], options).catch(() => {});
   if (!existsSync(`${cwd}/perf.data.tar.bz2`)) return t.skip("this perf was packaged without `perf archive`");
   const server = await startBareServer(t);
@@ -61,7 +63,7 @@ test("`perf archive` supplies the program, kallsyms and the vdso", { skip: noKer
   const { files } = await settled(server, id);
   assert.ok(files.some(({ path, origin }) => path === "[vdso]" && origin === "store"));
   assert.match(await stackLines(server), /;spin$/m);
-  assert.match(await stackLines(server), /sys_getppid|syscall/);
+  assert.match(await stackLines(server), /sys_getrandom/);
 });
 
 for (const path of ["/proc/kallsyms", "[kernel.kallsyms]"])
@@ -72,5 +74,5 @@ for (const path of ["/proc/kallsyms", "[kernel.kallsyms]"])
     else await attached(server, id, path, readFileSync("/proc/kallsyms"));
     const profile = await settled(server, id);
     assert.equal(profile.modules[0].symbols, "attachment-unverified");
-    assert.match(await stackLines(server), /sys_getppid|syscall/);
+    assert.match(await stackLines(server), /sys_getrandom/);
   });

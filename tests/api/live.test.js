@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { compileBusy, perfScript, record, USER_CLOCK, whyNoKernelNames, whyNoRecording } from "../support/live.js";
+import { assertSome, compileBusy, perfScript, record, roomyBuffer, USER_CLOCK, whyNoKernelNames, whyNoRecording } from "../support/live.js";
 import { parseFolded, startServer } from "../support/server.js";
 
 const skip = await whyNoRecording();
@@ -39,11 +39,7 @@ async function uploadAndCompare(t, path, { compareStacks = true } = {}) {
       sumBy(samples.map(({ comm, frames, period }) => [ownFrames([comm, ...frames.map(({ name }) => name)]), period])),
     );
   }
-  return { server, profile, script, stacks: Object.keys(await server.stacks({ event: profile.events[0].name })) };
-}
-
-function assertSome(stacks, pattern) {
-  assert.ok(stacks.some((stack) => pattern.test(stack)), `no ${pattern} in\n${stacks.join("\n")}`);
+  return { server, profile, script, stacks: await server.stacks({ event: profile.events[0].name }) };
 }
 
 for (const [how, options, pipe] of [
@@ -69,7 +65,7 @@ test("a pipe from an overwritten buffer is read, which perf cannot do", { skip }
   const path = await record([...USER_CLOCK, "-g", "--overwrite"], [withPointers, "templates"], { pipe: true });
   const server = await startServer(t);
   await server.upload(readFileSync(path));
-  assertSome(Object.keys(await server.stacks({ event: "cpu-clock" })), /^busy;.*main;.*fill;spin$/);
+  assertSome(await server.stacks({ event: "cpu-clock" }), /^busy;.*main;.*fill;spin$/);
 });
 
 test("DWARF stacks pass through a signal handler", { skip }, async (t) => {
@@ -78,7 +74,7 @@ test("DWARF stacks pass through a signal handler", { skip }, async (t) => {
 });
 
 test("DWARF stacks start in a PLT", { skip }, async (t) => {
-  const everyFault = ["-e", "page-faults/period=1/u", "--user-callchains", "--call-graph", "dwarf", "-m", "256"];
+  const everyFault = ["-e", "page-faults/period=1/u", "--user-callchains", "--call-graph", "dwarf", ...(await roomyBuffer())];
   const path = await record(everyFault, [withoutPointers, "plt"]);
   // perf names a PLT entry after the function before it in some releases.
   const { stacks } = await uploadAndCompare(t, path, { compareStacks: false });
@@ -114,5 +110,5 @@ test("kernel frames are named, leafward of user frames", { skip: noKernel }, asy
   const { rows } = await server.api("top", { by: "module" });
   const inKernel = script.filter(({ frames }) => frames.at(-1).module === "[kernel.kallsyms]");
   assert.equal(rows.find(({ name }) => name === "[kernel.kallsyms]").samples, inKernel.length);
-  assertSome(stacks, /^busy;.*main;.*sys_getppid/);
+  assertSome(stacks, /^busy;.*main;.*sys_getrandom/);
 });

@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
 
 import { client, linkedIds, refuse, startRelay } from "../support/client.js";
-import { compileBusy, record, whyNoKernelNames, whyNoRecording } from "../support/live.js";
+import { assertSome, compileBusy, record, roomyBuffer, whyNoKernelNames, whyNoRecording } from "../support/live.js";
 import { PerfWriter } from "../support/perf-writer.js";
 import { outputOf, temporaryFolder } from "../support/process.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
@@ -39,10 +39,6 @@ async function startRemote(t, { args = ["--host-symbols", "no"], intercept } = {
 
 const isArchive = (url) => url.pathname === "/api/v1/profiles" && !url.search;
 const attachedPaths = (sent) => sent.map(({ url }) => url.searchParams.get("path")).filter(Boolean);
-
-function assertSome(stacks, pattern) {
-  assert.ok(Object.keys(stacks).some((stack) => pattern.test(stack)), Object.keys(stacks).join("\n"));
-}
 
 test("a program is sent once", async (t) => {
   const { push } = await startRemote(t);
@@ -166,7 +162,8 @@ test("of two programs that ran from one path, only the one still there is named"
   const [first, second] = [join(temporaryFolder(), "twin"), join(temporaryFolder(), "twin")];
   for (const copy of [first, second]) copyFileSync(busy, copy);
   const script = '"$0" library; mv "$1" "$0"; "$0" templates';
-  const { status, stacks } = await push([await record([...DWARF, "--no-buildid", "--no-buildid-mmap"], ["sh", "-c", script, first, second])]);
+  const options = [...DWARF, "--no-buildid", "--no-buildid-mmap", ...(await roomyBuffer())];
+  const { status, stacks } = await push([await record(options, ["sh", "-c", script, first, second])]);
   assert.equal(status, 0);
   assertSome(stacks, /^twin;_start;.*main;.*fill;spin$/);
   assertSome(stacks, /^twin;.*\[twin\]/);
@@ -189,7 +186,7 @@ test("the vdso is sent", { skip }, async (t) => {
 test("kallsyms is sent", { skip: noKernel }, async (t) => {
   const { push } = await startRemote(t);
   const { stacks } = await push([await record(["-e", "cpu-clock", "-g"], [busy, "kernel"])]);
-  assertSome(stacks, /sys_getppid/);
+  assertSome(stacks, /sys_getrandom/);
 });
 
 /** A recording of this kernel in its function `schedule`, and perhaps in a module; null if that is hidden. */

@@ -1,6 +1,6 @@
 // `stackyard record` with real perf, and with a stand-in for releases and faults that are not here.
 import assert from "node:assert/strict";
-import { chmodSync, copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -99,11 +99,14 @@ test("-p records a running process until the signal", { skip }, async (t) => {
   const server = await startRemote(t);
   const target = start("sh", ["-c", 'while read -r _; do "$0" templates; echo ran; done', busy], { env: clientEnvironment(NO_SERVER) });
   t.after(() => target.child.stdin.end());
-  const path = join(temporaryFolder(), "perf.data");
-  const { child, done } = start(STACKYARD, ["record", "-o", path, "-p", `${target.child.pid}`], { env: clientEnvironment(server.url) });
-  await until("perf to start writing", () => existsSync(path) && statSync(path).size);
-  target.child.stdin.write("\n\n\n");
-  await until("the process to work", () => target.output.stdout === "ran\n".repeat(3));
+  const control = join(temporaryFolder(), "control");
+  await outputOf("mkfifo", [control]);
+  const { child, output, done } = start(STACKYARD, ["record", `--control=fifo:${control}`, "-p", `${target.child.pid}`], { env: clientEnvironment(server.url) });
+  // perf opens its file well before it samples, but answers a command only afterwards.
+  start("sh", ["-c", 'echo enable >"$0"', control]);
+  await until("perf to be sampling", () => output.stderr.includes("Events enabled"));
+  target.child.stdin.write("\n");
+  await until("the process to work", () => target.output.stdout);
   child.kill("SIGINT");
   const { status, stderr } = await done;
   assert.equal(status, 0, stderr);

@@ -4,12 +4,13 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { record, whyNoRecording } from "../support/live.js";
+import { record, roomyBuffer, whyNoRecording } from "../support/live.js";
 import { outputOf, ROOT, run, temporaryFolder } from "../support/process.js";
 import { startServer } from "../support/server.js";
 
 const CHAINS = ["-e", "cpu-clock:u", "-g"];
-const DUMPS = ["-e", "cpu-clock:u", "--call-graph", "dwarf,32768"];
+// Few enough to fit the buffer, since a runtime maps its code while it is being sampled.
+const DUMPS = ["-e", "cpu-clock:u", "--call-graph", "dwarf,32768", "-F", "199", ...(await roomyBuffer())];
 const MONOTONIC = ["-k", "mono"];
 
 const fixture = (name) => join(ROOT, "tests/api/fixtures/runtimes", name);
@@ -102,7 +103,7 @@ for (const [name, flags] of Object.entries({ "with DWARF": "", "without DWARF": 
     const program = join(temporaryFolder(), "hot");
     const env = { ...process.env, CGO_ENABLED: "0", GOCACHE: goCache };
     await outputOf("go", ["build", `-ldflags=${flags}`, "-o", program, fixture("hot.go")], { env });
-    const { stacks } = await upload(t, await record(DUMPS, [program]));
+    const { stacks } = await upload(t, await record([...DUMPS, "-F", "997"], [program]));
     assertShare(stacks, /^hot;runtime\.goexit[^;]*;runtime\.main;main\.main;main\.outerLoop;main\.innerSum$/);
     assert.ok(share(stacks, /\[truncated\]|\[unknown\]/) < 0.02, Object.keys(stacks).join("\n"));
     assertShare((await upload(t, await record(CHAINS, [program]))).stacks, /^hot;runtime\.goexit.*main\.innerSum$/);

@@ -1,4 +1,5 @@
 // Records a fixture program with real perf, and reads what `perf script` makes of it.
+import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 
@@ -13,7 +14,7 @@ export const USER_CLOCK = ["-e", "cpu-clock:u", "--user-callchains"];
 
 /** Why perf may not record stacks with these options here, or false if it may. */
 export async function whyNoRecording(options = USER_CLOCK) {
-  const args = ["record", ...options, "-g", "-o", join(folder, "probe"), "true"];
+  const args = ["record", ...options, "-g", "--no-bpf-event", "-o", join(folder, "probe"), "true"];
   const { status, stderr } = await run("perf", args, { env }).catch(({ message }) => ({ stderr: message }));
   return status !== 0 && `perf may not record ${options.join(" ")}: ${stderr.trim().split("\n", 2).join(" ")}`;
 }
@@ -22,6 +23,16 @@ export async function whyNoRecording(options = USER_CLOCK) {
 export async function whyNoKernelNames() {
   const hidden = /^0+ T _text$/m.test(readFileSync("/proc/kallsyms", "utf8"));
   return hidden ? "kernel addresses are hidden" : whyNoRecording(["-e", "cpu-clock:k"]);
+}
+
+/**
+ * Options for a recording that must lose no record while perf waits for a CPU or the disk. Its usual
+ * buffer holds only 60 stack dumps, and how much more may be locked depends on the user.
+ */
+export async function roomyBuffer() {
+  for (const size of ["8M", "2M"])
+    if (!(await whyNoRecording([...USER_CLOCK, "-m", size]))) return ["-m", size];
+  return [];
 }
 
 export async function compileBusy(name, flags) {
@@ -39,6 +50,11 @@ export async function record(options, command, { pipe = false } = {}) {
   if (pipe) await outputOf("sh", ["-c", 'perf "$@" >"$0"', path, ...words], { env });
   else await outputOf("perf", words, { env });
   return path;
+}
+
+/** Asserts that one of these folded stacks matches. */
+export function assertSome(stacks, pattern) {
+  assert.ok(Object.keys(stacks).some((stack) => pattern.test(stack)), `no ${pattern} in\n${Object.keys(stacks).join("\n")}`);
 }
 
 /** Every sample as `{comm, period, event, frames: [{name, module}]}`, root first. */
