@@ -9,11 +9,18 @@ import { outputOf, ROOT, start, temporaryFolder, until } from "./process.js";
 
 const TEMPORARY_KINDS = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
 
-/** nginx cannot pick a port and say which. */
-export async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
+/**
+ * nginx cannot pick a port and say which. This one is below those that the kernel hands out, and
+ * differs from process to process, so that no other test takes it before nginx does.
+ */
+export async function freePort(port = 11_000 + (process.pid % 20_000)) {
+  const probe = createServer().listen(port, "127.0.0.1");
+  try {
+    await once(probe, "listening");
+  } catch (error) {
+    if (error.code !== "EADDRINUSE") throw error;
+    return freePort(port + 1);
+  }
   await once(probe.close(), "close");
   return port;
 }
