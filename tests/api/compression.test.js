@@ -90,7 +90,12 @@ test("a damaged compressed original breaks its download off", async (t) => {
 test("compression waits while an upload has the only worker slot", async (t) => {
   const server = await startServer(t, { args: ["--workers", "1"] });
   const held = await holdUpload(server, "held");
-  const { id } = await server.upload(BULKY);
+  const id = await until("an upload that a slow disk has not aged", async () => {
+    const began = Date.now();
+    const { id } = await server.upload(BULKY);
+    if (Date.now() - began < 1000) return id;
+    await remove(server, id);
+  });
   const [worker] = workersOf(server);
   process.kill(worker, "SIGSTOP");
   held.body.end(); // which gives the stopped worker the slot

@@ -4,13 +4,14 @@ import { readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "
 import { join } from "node:path";
 import { test } from "node:test";
 
+import { untilCompressed } from "../support/folder.js";
 import { PerfWriter } from "../support/perf-writer.js";
 import { outputOf, PLAIN_STACKYARD, temporaryFolder, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 import {
   attach, attached, buildApp, NAMED, objcopied, settled, settledStacks, startBareServer, tarOf, UNNAMED, warningCodes,
 } from "../support/symbols.js";
-import { holdUpload, workersOf } from "../support/uploads.js";
+import { holdUpload, saved, workersOf } from "../support/uploads.js";
 
 const app = await buildApp();
 const refreshed = (server) => [...server.log.matchAll(/refreshed \/p\/(\w+)/g)].map(([, id]) => id);
@@ -122,9 +123,8 @@ for (const [what, damage, cause] of [
   test(`a profile whose original ${what} stays as it was`, async (t) => {
     const server = await startBareServer(t);
     const { id } = await server.upload(longPipe());
-    const original = join(server.data, "originals", id);
-    rmSync(original);
-    writeFileSync(original, damage(longPipe()));
+    await untilCompressed(server.data, id); // or the server might do that over the damage
+    await outputOf("zstd", ["-f", saved(damage(longPipe())), "-o", join(server.data, "originals", `${id}.zst`)]);
     await server.upload(app.full);
     const profile = await settled(server, id);
     assert.deepEqual(warningCodes(profile), ["refresh-failed", "missing-symbols"]);

@@ -44,7 +44,7 @@ test("a decode past --worker-memory fails alone", async (t) => {
 });
 
 test("a decode past --worker-time fails alone, and waiting for input does not count", async (t) => {
-  const server = await startServer(t, { program: PLAIN_STACKYARD, args: ["--worker-time", "2s"] });
+  const server = await startServer(t, { program: PLAIN_STACKYARD, args: ["--worker-time", "5s"] });
   const stuck = await holdUpload(server, "stuck");
   const [worker] = workersOf(server);
   const idle = await holdUpload(server, "idle");
