@@ -85,9 +85,3 @@ test("a failed convert exits 1 and leaves an existing output alone", async () =>
     assert.equal(readFileSync(output, "utf8"), "precious");
   }
 });
-
-test("convert reports a full disk", async () => {
-  const { status, stderr } = await run(STACKYARD, ["convert", saved(LONG_PIPE), "-o", "/dev/full"]);
-  assert.equal(status, 1);
-  assert.match(stderr, /No space/);
-});

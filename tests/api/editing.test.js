@@ -1,28 +1,23 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 
+import { edit, listed, remove } from "../support/folder.js";
 import { assertRefused, startServer } from "../support/server.js";
 import { attach, attached, buildApp, NAMED, settled, startBareServer, untilFilesOnDisk } from "../support/symbols.js";
 
 const app = await buildApp();
-const patch = (server, id, change, headers) =>
-  server.request("PATCH", `/api/v1/profiles/${id}`, { body: typeof change === "string" ? change : JSON.stringify(change), headers });
-const remove = (server, id, headers) => server.request("DELETE", `/api/v1/profiles/${id}`, { headers });
 const editable = ({ name, note, pinned, labels }) => ({ name, note, pinned, labels });
-const originals = (server) => readdirSync(join(server.data, "originals"));
 
 test("a change sets what it names, merges labels, and leaves the rest", async (t) => {
   const server = await startServer(t);
   const { id } = await server.upload("f 1\n", { kept: "1", changed: "2", removed: "3" });
   const change = { name: "<b>'é", note: "one\r\n\ttwo", pinned: true };
-  const reply = await patch(server, id, { ...change, labels: { changed: "x", removed: null, added: "y", absent: null } });
+  const reply = await edit(server, id, { ...change, labels: { changed: "x", removed: null, added: "y", absent: null } });
   const expected = { ...change, labels: { kept: "1", changed: "x", added: "y" } };
   assert.deepEqual(editable(reply.json), expected);
-  assert.deepEqual(editable((await patch(server, id, {})).json), expected);
+  assert.deepEqual(editable((await edit(server, id, {})).json), expected);
   assert.equal((await server.api("top", { match: "added=y" })).profiles, 1);
-  await patch(server, id, '\ufeff{\r\n"note": "", "pinned": false}\r\n');
+  await edit(server, id, '\ufeff{\r\n"note": "", "pinned": false}\r\n');
   assert.deepEqual(editable(await server.api(`profiles/${id}`)), { ...expected, note: "", pinned: false });
 });
 
@@ -44,11 +39,11 @@ test("a change with any fault is refused whole", async (t) => {
     [{ note: "new", labels: many }, /^labels: .* 64/],
     ...["", "[]", "note=x", '{"note": "a", "note": "b"}'].map((text) => [text, /JSON object/]),
   ])
-    assertRefused(await patch(server, profile.id, change), 400, cause);
-  assertRefused(await patch(server, profile.id, { note: "x".repeat(300_000) }), 413, /at most/);
-  assertRefused(await patch(server, "nosuchid", { labels: { a: "b" } }), 404, /nosuchid/);
+    assertRefused(await edit(server, profile.id, change), 400, cause);
+  assertRefused(await edit(server, profile.id, { note: "x".repeat(300_000) }), 413, /at most/);
+  assertRefused(await edit(server, "nosuchid", { labels: { a: "b" } }), 404, /nosuchid/);
   const foreign = { Origin: "http://example.org" };
-  assertRefused(await patch(server, profile.id, { note: "new" }, foreign), 403, /./);
+  assertRefused(await edit(server, profile.id, { note: "new" }, foreign), 403, /./);
   assertRefused(await remove(server, profile.id, foreign), 403, /./);
   assert.deepEqual(editable(await server.api(`profiles/${profile.id}`)), editable(profile));
 });
@@ -59,7 +54,7 @@ test("a deleted profile leaves every answer, and its original goes", async (t) =
   const { id } = await server.upload("goes 2\n", { only: "here" });
   const reply = await remove(server, id);
   assert.deepEqual([reply.status, reply.text], [204, ""]);
-  assert.deepEqual(originals(server), [kept.id]);
+  assert.deepEqual(listed(server.data, "originals"), [kept.id]);
   assert.deepEqual(await server.stacks(), { stays: 1 });
   assert.deepEqual((await server.api("search", { q: "goes" })).rows, []);
   assert.deepEqual((await server.api("labels")).labels, {});
@@ -90,12 +85,12 @@ test("a refresh neither undoes a change nor brings back a deleted profile", asyn
     assert.equal((await remove(server, id)).status, 204);
   }
   await untilFilesOnDisk(server, 0);
-  assert.deepEqual(originals(server), []);
+  assert.deepEqual(listed(server.data, "originals"), []);
 
   const { id } = await server.upload(app.anonymous, { old: "x" });
   await attach(server, id, app.path, app.full);
   const change = { name: "n", note: "o", pinned: true };
-  await patch(server, id, { ...change, labels: { old: null } });
+  await edit(server, id, { ...change, labels: { old: null } });
   assert.deepEqual(editable(await settled(server, id)), { ...change, labels: {} });
   assert.deepEqual(await server.stacks(), NAMED);
   assert.doesNotMatch(server.log, /database/);

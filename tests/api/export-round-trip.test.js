@@ -51,7 +51,7 @@ test("convert writes the same bytes as the server", async () => {
 
 test("convert reports a full disk, and keeps pprof off a terminal", async () => {
   const path = saved(`main;a 100000\n`);
-  for (const format of ["pprof", "perf-script"]) {
+  for (const format of ["folded", "pprof", "perf-script"]) {
     const { status, stderr } = await run(STACKYARD, ["convert", path, "--to", format, "-o", "/dev/full"]);
     assert.equal(status, 1);
     assert.match(stderr, /^[^\n]*cannot write \/dev\/full: No space left on device\n$/);

@@ -1,13 +1,10 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 
 import { recordingOf } from "../support/perf-writer.js";
-import { temporaryFolder } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
+import { tarOf } from "../support/symbols.js";
 import { assertNothingStored, FOLDED, STACKS } from "../support/uploads.js";
 
 const frames = [0, 1].map((index) => ({ method_idx: index, file_idx: 2, lineno: null }));
@@ -18,12 +15,6 @@ const SAMPLES = {
   bpftrace: "@[\n    parse+1\n    main+2\n, app]: 1\n",
   rbperf: JSON.stringify({ symbols: ["parse", "main", "a.rb"], samples: [{ stack: frames, comm: "app", pid: 8 }] }),
 };
-
-function tarOf(members) {
-  const folder = temporaryFolder();
-  for (const [name, content] of Object.entries(members)) writeFileSync(join(folder, name), content);
-  return execFileSync("tar", ["c", "-C", folder, ...Object.keys(members)]);
-}
 
 test("each text format is known by its content, compressed or not", async (t) => {
   const server = await startServer(t);
@@ -64,9 +55,9 @@ test("_format overrides detection", async (t) => {
 test("in an archive a perf.data outranks text, and two texts are refused", async (t) => {
   const server = await startServer(t);
   const { folded, bcc } = SAMPLES;
-  const profile = await server.upload(tarOf({ folded, bcc, "perf.data": recordingOf(STACKS), after: folded }));
+  const profile = await server.upload(await tarOf({ folded, bcc, "perf.data": recordingOf(STACKS), after: folded }));
   assert.equal(profile.format, "perf");
   assert.equal(profile.events[0].samples, Object.values(FOLDED).reduce((sum, count) => sum + count));
-  assert.equal((await server.upload(tarOf({ notes: "Taken on Monday.\n", bcc }))).format, "bcc");
-  assertRefused(await server.request("PUT", "/", { body: tarOf({ folded, bcc }) }), 422, /more than one/);
+  assert.equal((await server.upload(await tarOf({ notes: "Taken on Monday.\n", bcc }))).format, "bcc");
+  assertRefused(await server.request("PUT", "/", { body: await tarOf({ folded, bcc }) }), 422, /more than one/);
 });

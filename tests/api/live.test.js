@@ -5,6 +5,7 @@ import { test } from "node:test";
 
 import { assertSome, compileBusy, perfScript, record, roomyBuffer, USER_CLOCK, whyNoKernelNames, whyNoRecording } from "../support/live.js";
 import { parseFolded, startServer } from "../support/server.js";
+import { summed } from "../support/slices.js";
 
 const skip = await whyNoRecording();
 const noKernel = skip || (await whyNoKernelNames());
@@ -12,12 +13,6 @@ const withPointers = skip || (await compileBusy("busy", ["-fno-omit-frame-pointe
 const withoutPointers = skip || (await compileBusy("lean", ["-fomit-frame-pointer"]));
 const DWARF = [...USER_CLOCK, "--call-graph", "dwarf"];
 const OWN_FUNCTION = /^(main|spin|shapes::.*|on_signal|interrupted|in_child|read_clock|enter_kernel|touch_pages)$/;
-
-function sumBy(pairs) {
-  const sums = {};
-  for (const [key, weight] of pairs) sums[key] = (sums[key] ?? 0) + weight;
-  return sums;
-}
 
 // Library functions have aliases, between which perf chooses differently from release to release.
 const ownFrames = ([comm, ...names]) => [comm, ...names.filter((name) => OWN_FUNCTION.test(name))].join(";");
@@ -35,8 +30,8 @@ async function uploadAndCompare(t, path, { compareStacks = true } = {}) {
     if (!compareStacks) continue;
     const folded = parseFolded(await server.api("export", { event: event.name, inline: 0 }));
     assert.deepEqual(
-      sumBy(Object.entries(folded).map(([stack, weight]) => [ownFrames(stack.split(";")), weight])),
-      sumBy(samples.map(({ comm, frames, period }) => [ownFrames([comm, ...frames.map(({ name }) => name)]), period])),
+      summed(Object.entries(folded).map(([stack, weight]) => [ownFrames(stack.split(";")), weight])),
+      summed(samples.map(({ comm, frames, period }) => [ownFrames([comm, ...frames.map(({ name }) => name)]), period])),
     );
   }
   return { server, profile, script, stacks: await server.stacks({ event: profile.events[0].name }) };

@@ -10,6 +10,7 @@ import { compileBusy, whyNoKernelNames, whyNoRecording } from "../support/live.j
 import { recordingOf } from "../support/perf-writer.js";
 import { outputOf, ROOT, run, STACKYARD, start, temporaryFolder, until } from "../support/process.js";
 import { startServer, startTeamServer } from "../support/server.js";
+import { startBareServer } from "../support/symbols.js";
 import { FOLDED, saved, STACKS } from "../support/uploads.js";
 
 const skip = await whyNoRecording();
@@ -19,7 +20,6 @@ const WHOLE_STACK = /^busy;_start;.*main(;shapes::Grid<int>::fill){3};spin$/m;
 const NOBODY = 65534;
 const ENDLESS = ["sh", "-c", '"$0" templates; echo warmed-up; while :; do "$0" templates; done', busy];
 
-const startRemote = (t) => startServer(t, { args: ["--host-symbols", "no"] });
 const stacksOf = async (server, parameters) => Object.keys(await server.stacks(parameters)).join("\n");
 
 /** A perf that refuses options which match the shell pattern `unknown`, and notes its arguments. */
@@ -38,7 +38,7 @@ function standIn({ unknown = "--none", ending = "exit 0" } = {}) {
 }
 
 test("record gives whole stacks and one link, and leaves no file", { skip }, async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const env = { TMPDIR: temporaryFolder() };
   const command = ["sh", "-c", 'cat; "$0" templates', busy];
   const { status, stdout, stderr } = await client(server.url, ["record", "--label", "a=b", "--", ...command], { env, input: "piped\n" });
@@ -51,7 +51,7 @@ test("record gives whole stacks and one link, and leaves no file", { skip }, asy
 });
 
 test("record works for an unprivileged user", { skip: skip || (process.getuid() !== 0 && "every other test does") }, async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const folder = mkdtempSync(join(tmpdir(), "stackyard-test-"));
   t.after(() => rmSync(folder, { recursive: true }));
   chmodSync(folder, 0o777);
@@ -68,14 +68,14 @@ test("record works for an unprivileged user", { skip: skip || (process.getuid() 
 });
 
 test("--off-cpu charges a sleep to its stack", { skip: noKernel }, async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const { status, stderr } = await client(server.url, ["record", "--off-cpu", "--", "sleep", "0.2"]);
   assert.equal(status, 0, stderr);
   assert.match(await stacksOf(server, { event: "off-cpu" }), /^sleep;.*nanosleep.*schedule/m);
 });
 
 test("Ctrl-C on a terminal ends the recording, which is uploaded", { skip }, async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const { child, output, done } = startOnTerminal(server.url, ["record", "--", ...ENDLESS]);
   await until("the command to run", () => output.stdout.includes("warmed-up"));
   child.stdin.write("\x03");
@@ -86,7 +86,7 @@ test("Ctrl-C on a terminal ends the recording, which is uploaded", { skip }, asy
 });
 
 test("SIGTERM to record alone does the same", { skip }, async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const { child, output, done } = start(STACKYARD, ["record", "--", ...ENDLESS], { env: clientEnvironment(server.url) });
   await until("the command to run", () => output.stderr.includes("warmed-up"));
   child.kill("SIGTERM");
@@ -96,7 +96,7 @@ test("SIGTERM to record alone does the same", { skip }, async (t) => {
 });
 
 test("-p records a running process until the signal", { skip }, async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const target = start("sh", ["-c", 'while read -r _; do "$0" templates; echo ran; done', busy], { env: clientEnvironment(NO_SERVER) });
   t.after(() => target.child.stdin.end());
   const control = join(temporaryFolder(), "control");
@@ -114,7 +114,7 @@ test("-p records a running process until the signal", { skip }, async (t) => {
 });
 
 test("a command that fails still gets its profile, with status 1", { skip }, async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const { status, stdout, stderr } = await client(server.url, ["record", "--", "sh", "-c", '"$0" templates; exit 7', busy]);
   assert.equal(status, 1);
   assert.match(stderr, /sh exited with status 7/);
@@ -122,7 +122,7 @@ test("a command that fails still gets its profile, with status 1", { skip }, asy
 });
 
 test("a --threads folder is uploaded and removed", { skip }, async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const env = { TMPDIR: temporaryFolder() };
   const { status, stderr } = await client(server.url, ["record", "--threads", "--", busy, "templates"], { env });
   assert.deepEqual([status, readdirSync(env.TMPDIR)], [0, []], stderr);

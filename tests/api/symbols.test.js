@@ -6,9 +6,7 @@ import { test } from "node:test";
 import { outputOf, temporaryFolder } from "../support/process.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
 import { startServer } from "../support/server.js";
-
-const NAMED = { "app;main;work": 3 };
-const UNNAMED = { "app;[app];[app]": 3 };
+import { NAMED, UNNAMED } from "../support/symbols.js";
 
 async function recorded(mapping) {
   const program = await compileProgram(["work"]);

@@ -24,8 +24,9 @@ export function untilCompressed(data, id) {
 
 export const idsOf = async (server) => (await server.api("profiles", { limit: 1000 })).profiles.map(({ id }) => id).sort();
 export const originalOf = async (server, id) => (await server.get(`profiles/${id}/original`)).bytes;
-export const remove = (server, id) => server.request("DELETE", `/api/v1/profiles/${id}`);
-export const edit = (server, id, change) => server.request("PATCH", `/api/v1/profiles/${id}`, { body: JSON.stringify(change) });
+export const remove = (server, id, headers) => server.request("DELETE", `/api/v1/profiles/${id}`, { headers });
+export const edit = (server, id, change, headers) =>
+  server.request("PATCH", `/api/v1/profiles/${id}`, { body: typeof change === "string" ? change : JSON.stringify(change), headers });
 
 /** Folded text with `count` functions that are named after `tag`, each of weight 1. */
 export function manyFunctions(tag, count) {

@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import { parseCsv, parsePerfScript, parsePprof } from "./exports.js";
 import { parseFolded } from "./server.js";
 
-function summed(pairs) {
+/** `[key, number]` pairs as `{key: sum}`, without the zeros. */
+export function summed(pairs) {
   const sums = {};
   for (const [key, value] of pairs) if (value) sums[key] = (sums[key] ?? 0) + value;
   return sums;

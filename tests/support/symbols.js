@@ -1,6 +1,6 @@
 // Symbol files in their variants, and a server that has none of its own.
 import assert from "node:assert/strict";
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 import { outputOf, temporaryFolder, until } from "./process.js";
@@ -38,13 +38,12 @@ export async function buildApp(leaf = "work", path = undefined) {
   };
 }
 
-/** The path of a new archive of `{"member/path": bytes or a file's path}`, in that order. */
+/** The path of a new archive of `{"member/path": bytes}`, in that order. */
 export async function archiveOf(members, [program, ...options] = ["tar", "-cf"]) {
   const cwd = temporaryFolder();
   for (const [name, content] of Object.entries(members)) {
     mkdirSync(dirname(join(cwd, name)), { recursive: true });
-    if (typeof content === "string") copyFileSync(content, join(cwd, name));
-    else writeFileSync(join(cwd, name), content);
+    writeFileSync(join(cwd, name), content);
   }
   const archive = join(temporaryFolder(), `files.${program}`);
   await outputOf(program, [...options, archive, ...Object.keys(members)], { cwd });
