@@ -1,6 +1,6 @@
 // `stackyard record` with real perf, and with a stand-in for releases and faults that are not here.
 import assert from "node:assert/strict";
-import { chmodSync, copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, closeSync, copyFileSync, existsSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -103,7 +103,9 @@ test("-p records a running process until the signal", { skip }, async (t) => {
   await outputOf("mkfifo", [control]);
   const { child, output, done } = start(STACKYARD, ["record", `--control=fifo:${control}`, "-p", `${target.child.pid}`], { env: clientEnvironment(server.url) });
   // perf opens its file well before it samples, but answers a command only afterwards.
-  start("sh", ["-c", 'echo enable >"$0"', control]);
+  const commands = openSync(control, "r+");
+  t.after(() => closeSync(commands));
+  writeFileSync(commands, "enable\n");
   await until("perf to be sampling", () => output.stderr.includes("Events enabled"));
   target.child.stdin.write("\n");
   await until("the process to work", () => target.output.stdout);
