@@ -39,6 +39,14 @@ struct SampleWriter {
     uint8_t *buffer;
 };
 
+static void keep_chunk(void *chunks, GBytes *packed) {
+    g_ptr_array_add(chunks, g_bytes_ref(packed));
+}
+
+ChunkSink chunks_kept_in(GPtrArray *chunks) {
+    return (ChunkSink){keep_chunk, chunks};
+}
+
 SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink) {
     SampleWriter *writer = g_new(SampleWriter, 1);
     *writer = (SampleWriter){.profile = profile, .sink = sink};

@@ -42,6 +42,9 @@ typedef struct {
     void *context;
 } ChunkSink;
 
+/* Adds each chunk to an array that owns its GBytes. */
+ChunkSink chunks_kept_in(GPtrArray *chunks);
+
 typedef struct SampleWriter SampleWriter;
 
 /* Without `sink.take` samples are only tallied. */

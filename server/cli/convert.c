@@ -31,10 +31,6 @@ static bool write_export(const Export *export, const char *path, GError **error)
     return made && (written || fail_errno(error, "cannot write %s", to_file ? path : "the output"));
 }
 
-static void keep_chunk(void *chunks, GBytes *packed) {
-    g_ptr_array_add(chunks, g_bytes_ref(packed));
-}
-
 int command_convert(char **arguments) {
     g_autofree char *to = NULL, *output = NULL, *event = NULL;
     g_auto(GStrv) symbol_paths = NULL;
@@ -71,7 +67,7 @@ int command_convert(char **arguments) {
     DecodeOptions how = {.finder = &files.finder, .skip_inlines = no_inline};
     g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     if (format->needs_samples)
-        how.chunks = (ChunkSink){keep_chunk, chunks};
+        how.chunks = chunks_kept_in(chunks);
     g_autoptr(Profile) profile = decode_path(operands[0], &how, &error);
     if (!profile)
         return cli_failure(error);

@@ -31,10 +31,6 @@ DecodeOptions with_scratch_and_limit(DecodeOptions options) {
     return options;
 }
 
-static void keep_chunk(void *chunks, GBytes *packed) {
-    g_ptr_array_add(chunks, g_bytes_ref(packed));
-}
-
 static void check_storable(const Profile *fresh, const GPtrArray *chunks) {
     static SampleChunk chunk;
     g_assert_cmpuint(profile_sample_count(fresh), >, 0);
@@ -51,7 +47,7 @@ bool check_decode(Cursor input, bool as_stream, DecodeOptions options) {
     g_autoptr(Source) source = as_stream ? source_in_pieces(&bytes, 1, LARGEST_PIECE)
                                          : source_from_memory(bytes.str, bytes.len);
     g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    options.chunks = (ChunkSink){keep_chunk, chunks};
+    options.chunks = chunks_kept_in(chunks);
     options = with_scratch_and_limit(options);
     g_autoptr(GError) error = NULL;
     g_autoptr(Profile) profile = decode(source, &options, &error);

@@ -6,10 +6,6 @@
 #include "server/query/top.h"
 #include "tests/unit/support/decoding.h"
 
-static void keep_chunk(void *chunks, GBytes *packed) {
-    g_ptr_array_add(chunks, g_bytes_ref(packed));
-}
-
 static Frame frame_at(Profile *profile, const char *function, uint32_t line) {
     Function row = {.name = profile_name(profile, function)};
     return (Frame){profile_function(profile, row), profile_name(profile, "a.c"), line};
@@ -24,7 +20,7 @@ static Profile *sampled_profile(GPtrArray *chunks) {
     uint32_t leaves[] = {profile_named_location(profile, frame_at(profile, "work", 22)),
                          profile_named_location(profile, frame_at(profile, "work", 21)), 0};
     leaves[2] = profile_inlined_location(profile, leaves[0], frame_at(profile, "helper", 30));
-    g_autoptr(SampleWriter) writer = sample_writer_new(profile, (ChunkSink){keep_chunk, chunks});
+    g_autoptr(SampleWriter) writer = sample_writer_new(profile, chunks_kept_in(chunks));
     for (uint32_t i = 0; i < 6; i++) {
         uint32_t root = profile_named_location(profile, frame_at(profile, "main", 10 + i / 3));
         uint32_t stack =

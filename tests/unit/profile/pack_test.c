@@ -86,10 +86,6 @@ static void test_cut_or_newer_blob_is_refused(void) {
     assert_contains(error->message, "version");
 }
 
-static void keep_chunk(void *chunks, GBytes *packed) {
-    g_ptr_array_add(chunks, g_bytes_ref(packed));
-}
-
 static uint64_t value_of(uint64_t sample, Column column) {
     if (column == COLUMN_TALLY || column == COLUMN_PAGE_SIZE)
         return 0;
@@ -98,8 +94,7 @@ static uint64_t value_of(uint64_t sample, Column column) {
 
 static GPtrArray *write_chunks(Profile *profile, uint64_t count) {
     GPtrArray *chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_autoptr(SampleWriter) writer =
-        sample_writer_new(profile, (ChunkSink){.take = keep_chunk, .context = chunks});
+    g_autoptr(SampleWriter) writer = sample_writer_new(profile, chunks_kept_in(chunks));
     for (uint64_t i = 0; i < count; i++) {
         Sample sample;
         for (Column column = 0; column < COLUMN_COUNT; column++)
@@ -129,12 +124,16 @@ static void test_damaged_chunk_is_refused_or_in_range(void) {
     g_autoptr(Profile) profile = profile_of("cycles", "app;main 1");
     g_autoptr(GPtrArray) chunks = write_chunks(profile, 3);
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    unsigned accepted = 0;
     for (int round = 0; round < 2000; round++) {
         g_autoptr(GBytes) damaged = damaged_copy(chunks->pdata[0], random);
-        if (sample_chunk_unpack(damaged, profile, UINT32_MAX, &chunk, NULL))
-            for (uint32_t row = 0; row < chunk.count; row++)
-                g_assert_cmpuint(chunk.column[COLUMN_TALLY][row], ==, 0);
+        if (!sample_chunk_unpack(damaged, profile, UINT32_MAX, &chunk, NULL))
+            continue;
+        accepted++;
+        for (uint32_t row = 0; row < chunk.count; row++)
+            g_assert_cmpuint(chunk.column[COLUMN_TALLY][row], ==, 0);
     }
+    g_assert_cmpuint(accepted, >, 0);
 }
 
 int main(int argc, char **argv) {

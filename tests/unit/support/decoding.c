@@ -38,10 +38,6 @@ static int create_scratch(G_GNUC_UNUSED void *context, G_GNUC_UNUSED GError **er
     return memory_file("", 0);
 }
 
-static void keep_chunk(void *chunks, GBytes *packed) {
-    g_ptr_array_add(chunks, g_bytes_ref(packed));
-}
-
 static void unpack_samples(Decoded *decoded) {
     static SampleChunk chunk;
     for (guint i = 0; i < decoded->chunks->len; i++) {
@@ -60,7 +56,7 @@ Decoded *decode_source(Source *source, DecodeOptions options) {
     Decoded *decoded = g_new0(Decoded, 1);
     decoded->chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     decoded->samples = g_array_new(FALSE, FALSE, sizeof(Sample));
-    options.chunks = (ChunkSink){.take = keep_chunk, .context = decoded->chunks};
+    options.chunks = chunks_kept_in(decoded->chunks);
     options.scratch = (Scratch){.create = create_scratch};
     uint64_t progress = 0;
     options.progress = &progress;
