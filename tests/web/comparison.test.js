@@ -47,6 +47,7 @@ test("one run gets a difference, and no verdict", () => {
 test("a small mean keeps its fraction", () => {
   assert.deepEqual([0.4, 1.25, 9.99, 1234.5].map((value) => formatValue(value, FAULTS)), ["0.4", "1.3", "10", "1,235"]);
   assert.deepEqual([-0.25, 0].map((value) => formatDifference(value, TIME)), ["−0.25 ns", "0 s"]);
+  assert.deepEqual([0.5, 2.5].map((value) => formatValue(value, { unit: "microseconds" })), ["500 ns", "2.50 µs"]);
   assert.equal(formatRelative({ before: 0, after: 3 }), "new");
 });
 

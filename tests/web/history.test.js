@@ -12,6 +12,7 @@ const pointsAt = (...times) => times.map((time) => ({ time: new Date(time * 1000
 
 test("values have round ticks in one unit", () => {
   assert.equal(labels(valueTicks(1.3e9, "nanoseconds", 4)), "0, 0.5 s, 1.0 s, 1.5 s");
+  assert.equal(labels(valueTicks(1.3e6, "microseconds", 4)), "0, 0.5 s, 1.0 s, 1.5 s");
   assert.equal(labels(valueTicks(0.003, "share", 3)), "0, 0.1%, 0.2%, 0.3%");
   assert.equal(labels(valueTicks(4e6, "bytes", 2)), "0, 2 MB, 4 MB");
   assert.equal(labels(valueTicks(2, "count", 8)), "0, 1, 2");

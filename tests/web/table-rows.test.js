@@ -24,6 +24,9 @@ test("a ratio has the unit that its events give it", () => {
   assert.equal(formatRatio(12000, "nanoseconds", "count"), "12.0 µs");
   assert.equal(formatRatio(0.4, "nanoseconds", "count"), "0.400 ns");
   assert.equal(formatRatio(4.2e-6, "count", "nanoseconds"), "4.20K/s");
+  assert.equal(formatRatio(4.2e-3, "count", "microseconds"), "4.20K/s");
+  assert.equal(formatRatio(12, "microseconds", "count"), "12.0 µs");
+  assert.equal(formatRatio(0.002, "microseconds", "nanoseconds"), "2.00");
   assert.deepEqual([formatRatio(0, "count", "count"), formatRatio(null, "count", "count")], ["0", ""]);
 });
 

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import {
+  briefWeight,
   formatAge,
   formatAmount,
   formatBytes,
@@ -20,6 +21,11 @@ test("an amount is in human units, with its samples", () => {
   assert.equal(amount(3.2e9, 800, "count"), "3.20 G events, 800 samples");
   assert.equal(amount(12, 12, "count"), "12 samples");
   assert.equal(amount(1200, 3, "objects"), "1,200 objects, 3 samples");
+});
+
+test("only a count may go without its unit", () => {
+  const units = ["count", "objects", "bytes", "nanoseconds", "microseconds"];
+  assert.deepEqual(units.map((unit) => briefWeight(3000, unit)), ["3,000", "3,000", "3.00 kB", "3.00 µs", "3.00 ms"]);
 });
 
 test("rounding carries into the next unit", () => {

@@ -1,6 +1,7 @@
 // Ticks at round numbers and round times.
 
 import { roundStep } from "./time-range.js";
+import { NANOSECONDS_IN } from "./units.js";
 
 /** @typedef {{value: number, label: string}} Tick */
 
@@ -52,6 +53,13 @@ const SCALES = {
   ],
 };
 
+/** With sizes in that unit. @param {string} unit @returns {(typeof SCALES)[string]} */
+function scaleOf(unit) {
+  const nanoseconds = NANOSECONDS_IN.get(unit);
+  if (nanoseconds) return SCALES.nanoseconds.map(([suffix, size]) => [suffix, size / nanoseconds]);
+  return Object.hasOwn(SCALES, unit) ? SCALES[unit] : SCALES.count;
+}
+
 /**
  * From zero to the first that reaches `highest`, all in one unit and with as many decimals.
  * @param {number} highest @param {string} unit An event's, or "share". @param {number} most Steps.
@@ -61,7 +69,7 @@ export function valueTicks(highest, unit, most) {
   const reach = highest || 1;
   const step = roundStep(Math.max(reach / most, unit === "share" ? 0 : 1));
   const count = Math.ceil(reach / step - 1e-9);
-  const scale = Object.hasOwn(SCALES, unit) ? SCALES[unit] : SCALES.count;
+  const scale = scaleOf(unit);
   const [suffix, size] = scale.findLast(([, size]) => count * step >= size) ?? scale[0];
   const minimumFractionDigits = Math.max(0, Math.ceil(-Math.log10(step / size) - 1e-9));
   return Array.from({ length: count + 1 }, (_, i) => ({

@@ -1,6 +1,6 @@
 // A comparison in words and figures.
 
-import { formatCount, formatNumber, formatWeight } from "./units.js";
+import { formatCount, formatNumber, formatWeight, NANOSECONDS_IN } from "./units.js";
 
 /**
  * @typedef {object} Change
@@ -40,7 +40,8 @@ export function formatValue(value, { unit, measure }) {
   if (measure === "share") return `${(100 * value).toFixed(2)}%`;
   const text = formatWeight(value, unit).replace(/ events?$/, "");
   // A mean can have a fraction, which matters while it is small.
-  return value < 10 ? text.replace(/^\d+/, twoDigits.format(value)) : text;
+  const inSmallestUnit = value * (NANOSECONDS_IN.get(unit) ?? 1);
+  return inSmallestUnit < 10 ? text.replace(/^\d+/, twoDigits.format(inSmallestUnit)) : text;
 }
 
 /** @param {number} difference @param {Basis} basis */
@@ -75,7 +76,7 @@ function wordsFor({ event, unit, measure }) {
   });
   if (measure === "share") return pair("larger", "smaller", (label) => `took a ${label} share`);
   if (event === "off-cpu") return pair("longer", "shorter", (label) => `had ${label} waits`);
-  if (unit.endsWith("seconds")) return pair("slower", "faster", (label) => `got ${label}`);
+  if (NANOSECONDS_IN.has(unit)) return pair("slower", "faster", (label) => `got ${label}`);
   if (unit === "bytes") return pair("more", "fewer", (label) => `took ${label} bytes`);
   const things = unit !== "count" ? unit : event.endsWith("s") ? event : `${event} events`;
   return pair("more", "fewer", (label) => `had ${label} ${things}`);

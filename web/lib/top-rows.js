@@ -1,7 +1,7 @@
 // What the Functions tab asks `top` for, and how it reads the rows.
 
 import { OFF_CPU } from "./profile-facts.js";
-import { formatWeight } from "./units.js";
+import { formatWeight, NANOSECONDS_IN } from "./units.js";
 
 /** @import { Profile, ProfileEvent, Thread, TopRow } from "./types.js" */
 
@@ -56,7 +56,10 @@ export function divisorsOf(profiles, event, groups = []) {
 export function formatRatio(ratio, unit, perUnit) {
   if (typeof ratio !== "number") return "";
   if (!ratio) return "0";
-  if (unit === "count" && perUnit === "nanoseconds") return `${threeDigits(ratio * 1e9)}/s`;
+  const [time, perTime] = [NANOSECONDS_IN.get(unit), NANOSECONDS_IN.get(perUnit)];
+  ratio *= (time ?? 1) / (perTime ?? 1);
+  if (time) unit = "nanoseconds";
+  if (unit === "count" && perTime) return `${threeDigits(ratio * 1e9)}/s`;
   if (unit !== "count" && perUnit === "count" && ratio >= 100) return formatWeight(ratio, unit);
   const suffix = perUnit === "count" ? { nanoseconds: " ns", bytes: " B" }[unit] : "";
   return (ratio < 0.001 ? ratio.toExponential(1) : threeDigits(ratio)) + (suffix ?? "");

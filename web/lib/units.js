@@ -35,7 +35,8 @@ const AGES = [
 
 const COUNTED = ["events", "samples"];
 
-const NANOSECONDS_IN = new Map([
+/** Its keys are the units of time. BCC's tools and pprof files use more than the first. */
+export const NANOSECONDS_IN = new Map([
   ["nanoseconds", 1],
   ["microseconds", 1e3],
   ["milliseconds", 1e6],
@@ -81,6 +82,12 @@ export function formatWeight(weight, unit) {
   const number = weight < 1e6 ? formatNumber(weight) : scaled(weight, LARGE);
   const things = unit === "count" ? "events" : unit;
   return `${number} ${weight === 1 && COUNTED.includes(things) ? things.slice(0, -1) : things}`;
+}
+
+/** Counts go without their unit, which a narrow column has no room for. @param {number} weight @param {string} unit */
+export function briefWeight(weight, unit) {
+  const text = formatWeight(weight, unit);
+  return NANOSECONDS_IN.has(unit) || unit === "bytes" ? text : text.slice(0, text.lastIndexOf(" "));
 }
 
 /**

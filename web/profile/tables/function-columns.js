@@ -2,9 +2,9 @@
 
 import { splitPath } from "../../lib/module-facts.js";
 import { formatRatio } from "../../lib/top-rows.js";
-import { formatAmount, formatNumber, formatWeight, unitOf } from "../../lib/units.js";
+import { briefWeight, formatAmount, formatNumber, formatWeight, unitOf } from "../../lib/units.js";
 import { el } from "../../ui/dom.js";
-import { briefWeight, fittedName, weightCell } from "./parts.js";
+import { fittedName, weightCell } from "./parts.js";
 
 /** @import { Coverage, TopReply, TopRow } from "../../lib/types.js" */
 /** @import { Column } from "../../ui/long-table.js" */

@@ -2,14 +2,20 @@
 
 import { sampleQuery } from "../../lib/filters.js";
 import { formatRoute } from "../../lib/routes.js";
-import { formatAmount, formatCount, formatShare, formatWeight, unitOf } from "../../lib/units.js";
+import {
+  briefWeight,
+  formatAmount,
+  formatCount,
+  formatShare,
+  formatWeight,
+  unitOf,
+} from "../../lib/units.js";
 import { get } from "../../ui/api.js";
 import { functionName, shareBar } from "../../ui/controls.js";
 import { button, el, fill } from "../../ui/dom.js";
 import { loading, notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
 import { openFunctionMenu } from "../frame-menu.js";
-import { briefWeight } from "./parts.js";
 import { sourceSection } from "./source.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */

@@ -1,6 +1,6 @@
 // What the tables of a profile's tabs have in common.
 
-import { formatCount, formatWeight } from "../../lib/units.js";
+import { formatCount } from "../../lib/units.js";
 import { functionName, shareBar } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
 
@@ -24,12 +24,6 @@ export function weightCell(amount, part, { all, largest }) {
   const bar = shareBar(part, all);
   bar.style.setProperty("--share", `${(100 * part) / (largest || 1)}%`);
   return el("span", { className: "weight" }, el("span", {}, amount), bar);
-}
-
-/** Counts go without their unit, which a narrow column has no room for. @param {number} weight @param {string} unit */
-export function briefWeight(weight, unit) {
-  const text = formatWeight(weight, unit);
-  return unit === "nanoseconds" || unit === "bytes" ? text : text.slice(0, text.lastIndexOf(" "));
 }
 
 /** The line under a table: what it covers, and its keys. */

@@ -3,7 +3,7 @@
 import { sampleQuery } from "../../lib/filters.js";
 import { meanLatency, orderLevels, totalLatency } from "../../lib/memory-rows.js";
 import { formatRoute } from "../../lib/routes.js";
-import { formatCount, formatNumber } from "../../lib/units.js";
+import { briefWeight, formatCount, formatNumber } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
 import { segmented, shellCommand } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
@@ -13,7 +13,7 @@ import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
 import { openFunctionMenu } from "../frame-menu.js";
 import { nothingToShow } from "../subject.js";
-import { briefWeight, createTableFooter, fittedName, weightCell } from "../tables/parts.js";
+import { createTableFooter, fittedName, weightCell } from "../tables/parts.js";
 
 /** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
 /** @import { TopReply, TopRow } from "../../lib/types.js" */
