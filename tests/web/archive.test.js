@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { labelMatch, nearSearches, parseSearch, withTerm } from "../../web/lib/archive-search.js";
-import { labelTerm } from "../../web/lib/profile-facts.js";
+import { nearSearches, parseSearch, withTerm } from "../../web/lib/archive-search.js";
+import { labelMatch, labelTerm } from "../../web/lib/profile-facts.js";
 import { assignTicked, comparisonOf, idsBetween, setTicks } from "../../web/lib/ticking.js";
 
 test("a search splits into label matches and one phrase", () => {

@@ -39,6 +39,7 @@ test("merged events never sum different units", () => {
 
 test("a history starts from what ran, not from which run it was", () => {
   assert.deepEqual(historyMatches([{ labels: { service: "api", commit: "4f", host: "a" } }]), ["service=api"]);
+  assert.deepEqual(historyMatches([{ labels: { app: "~/a.out" } }]), ["app=~~/a\\.out"]);
 });
 
 test("the gravest warning leads", () => {

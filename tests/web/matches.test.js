@@ -33,4 +33,5 @@ test("suggestions complete what is typed, and leave out what is there", () => {
   assert.deepEqual(suggestMatches(LABELS, "commit!=b", [], 9), ["commit!=b7d0"]);
   assert.deepEqual(suggestMatches(LABELS, "build=", ["build=base"], 9), ["build=Candidate"]);
   assert.deepEqual(suggestMatches(LABELS, "commit=~4", [], 9), []);
+  assert.deepEqual(suggestMatches({ app: ["~/a.out"] }, "out", [], 9), ["app=~~/a\\.out"]);
 });

@@ -1,6 +1,7 @@
 // What stands in for a comparison until both sides are chosen.
 
 import { proposeComparisons } from "../lib/compared-sides.js";
+import { labelMatch } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatCount } from "../lib/units.js";
 import { shellCommand } from "../ui/controls.js";
@@ -15,8 +16,8 @@ const MOST_PROPOSALS = 4;
 function proposalLink({ key, shared, base, candidate, baseRuns, runs }) {
   const href = formatRoute({
     screen: "compare",
-    baseMatches: [...shared, `${key}=${base}`],
-    matches: [...shared, `${key}=${candidate}`],
+    baseMatches: [...shared, labelMatch(key, base)],
+    matches: [...shared, labelMatch(key, candidate)],
   });
   const what = [...shared, `${key}=${base} → ${candidate}`].join(" · ");
   const count = `${formatCount(runs, "run")} against ${baseRuns}`;

@@ -1,6 +1,5 @@
 // One function across a selection of profiles: a chart, and the same points as a table.
 
-import { labelMatch } from "../lib/archive-search.js";
 import {
   formatMeasure,
   isAbsent,
@@ -11,6 +10,7 @@ import {
 } from "../lib/history.js";
 import { matchesBeside } from "../lib/matches.js";
 import { shortenName } from "../lib/names.js";
+import { labelMatch } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatCount, formatNumber } from "../lib/units.js";
 import { get } from "../ui/api.js";

@@ -1,7 +1,7 @@
 // The archive's one search box, which holds both text and label matches.
 
 import { matchesBeside, parseMatch } from "./matches.js";
-import { labelTerm } from "./profile-facts.js";
+import { labelMatch, labelTerm } from "./profile-facts.js";
 
 /** A quote that is still being typed runs to the end. */
 const TERM = /(?:"[^"]*"?|[^\s"])+/g;
@@ -9,11 +9,6 @@ const QUOTED = /"((?:[^"]|"")*)"?/g;
 
 /** Inside quotes, two of them stand for one. @param {string} text */
 const unquote = (text) => text.replace(QUOTED, (_, inner) => inner.replaceAll('""', '"'));
-
-/** The server would take a value's leading `~` for the start of a pattern. @param {string} key @param {string} value */
-export function labelMatch(key, value) {
-  return `${key}=${value.startsWith("~") ? `~${value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}` : value}`;
-}
 
 /** As the server takes it, or null if the term is text. @param {string} term */
 function matchOf(term) {

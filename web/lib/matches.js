@@ -1,6 +1,6 @@
 // Label matches, such as `service=api`: reading, adding and completing them.
 
-import { orderLabels } from "./profile-facts.js";
+import { labelMatch, orderLabels } from "./profile-facts.js";
 
 const MATCH = /^\s*([A-Za-z][\w.-]*)\s*(=~|!~|!=|=)(.*)$/s;
 
@@ -42,7 +42,7 @@ export function suggestMatches(labels, typed, present, most) {
     .flatMap(({ key }) =>
       labels[key]
         .filter((value) => (begun ? value : `${key}=${value}`).toLowerCase().includes(wanted))
-        .map((value) => `${key}${begun?.operator ?? "="}${value}`)
+        .map((value) => (begun?.operator === "!=" ? `${key}!=${value}` : labelMatch(key, value)))
         .filter((match) => !present.includes(match))
         .map((match, turn) => ({ match, turn })),
     )

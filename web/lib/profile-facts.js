@@ -27,6 +27,14 @@ export function orderLabels(labels) {
     );
 }
 
+/**
+ * How the API asks for a label. It would take a value's leading `~` for the start of a pattern.
+ * @param {string} key @param {string} value
+ */
+export function labelMatch(key, value) {
+  return `${key}=${value.startsWith("~") ? `~${value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}` : value}`;
+}
+
 /** How the archive's search box asks for a label. @param {string} key @param {string} value */
 export function labelTerm(key, value) {
   return /[\s"]|^~/.test(value) ? `${key}="${value.replaceAll('"', '""')}"` : `${key}=${value}`;
@@ -90,8 +98,8 @@ export function commonLabels(profiles) {
 /** The selection in which a function's history starts: runs of the same thing. @param {Profile[]} profiles */
 export function historyMatches(profiles) {
   const labels = commonLabels(profiles);
-  return SERIES_LABELS.filter((key) => Object.hasOwn(labels, key)).map(
-    (key) => `${key}=${labels[key]}`,
+  return SERIES_LABELS.filter((key) => Object.hasOwn(labels, key)).map((key) =>
+    labelMatch(key, labels[key]),
   );
 }
 
