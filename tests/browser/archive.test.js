@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
-import { clipboard, graphIsDrawn, openDashboard, press, sees } from "./browser.js";
+import { becomes, chooseFiles, copied, graphIsDrawn, openDashboard, parameter, press, sees } from "./browser.js";
 
 const recording = recordingOf(
   { "main;parse": 3, "main;draw": 1 },
@@ -13,8 +13,7 @@ test("the empty archive gives commands for this server, and fills when they are 
   const { server, page } = await openDashboard(t);
   await page.goto("/");
   await page.getByRole("button", { name: "Copy curl" }).click();
-  await sees(page, ".toast", "Command copied");
-  assert.equal(await clipboard(page), `curl -T perf.data ${server.url}/`);
+  assert.equal(await copied(page, "Command"), `curl -T perf.data ${server.url}/`);
 
   const { body, reply } = server.open("PUT", "/nightly?service=api");
   body.write(recording.subarray(0, 200));
@@ -58,12 +57,8 @@ test("a dropped file opens as a flame graph, and Back returns to the archive", a
 test("of two picked files, the bad one says why and the good one is kept", async (t) => {
   const { server, page } = await openDashboard(t, { refusals: [422] });
   await page.goto("/");
-  const choosing = page.waitForEvent("filechooser");
-  await page.getByRole("button", { name: "Choose a file" }).click();
-  const file = (name, buffer) => ({ name, buffer, mimeType: "application/octet-stream" });
-  await (
-    await choosing
-  ).setFiles([file("empty.data", Buffer.alloc(0)), file("good.data", recording)]);
+  const choose = () => page.getByRole("button", { name: "Choose a file" }).click();
+  await chooseFiles(page, choose, { "empty.data": Buffer.alloc(0), "good.data": recording });
   assert.match(await page.textContent(".upload .failure"), /empty/);
   await sees(page, ".upload a", "Open the flame graph");
   assert.deepEqual(
@@ -72,14 +67,12 @@ test("of two picked files, the bad one says why and the good one is kept", async
   );
 });
 
-const names = (page) => page.locator("tbody .name a").allTextContents();
 const tickBox = (page, name) => page.getByLabel(`Tick ${name}`, { exact: true });
 const action = (page, name) => page.getByRole("button", { name, exact: true });
-const parameter = (page, key) => new URL(page.url()).searchParams.getAll(key);
 
 async function lists(page, expected) {
-  await page.locator('.archive .pane[aria-busy="false"]').waitFor();
-  assert.deepEqual(await names(page), expected);
+  const names = page.locator('.archive .pane[aria-busy="false"] tbody .name a');
+  await becomes(() => names.allTextContents(), expected);
 }
 
 async function searchFor(page, text) {
@@ -166,7 +159,7 @@ test("a range of ticks moves no row, and merges", async (t) => {
   assert.deepEqual(await tickBox(page, "run-1").boundingBox(), before);
   await action(page, "Merge").click();
   await sees(page, "h1", "3 profiles, merged");
-  assert.deepEqual(parameter(page, "profile"), [ids[4], ids[3], ids[2]]);
+  assert.deepEqual(await parameter(page, "profile"), [ids[4], ids[3], ids[2]]);
   await page.goBack();
   await sees(page, ".tick-bar", "3 ticked");
 });
@@ -184,14 +177,15 @@ test("a baseline outlives paging, searching and reloading, and is compared", asy
   await sees(page, "tbody tr", "baseline");
   assert.ok(await action(page, "Compare").isDisabled());
   await searchFor(page, "commit=new");
+  await lists(page, ["run-5", "run-4"]);
   await page.reload();
   await lists(page, ["run-5", "run-4"]);
   await press(page, "ArrowDown", "x", "ArrowDown", "Space", "c");
   await sees(page, ".tick-bar", "candidate 2 runs");
   await press(page, "d");
   await page.waitForURL(/\/compare/);
-  assert.deepEqual(parameter(page, "base.profile"), [ids[3], ids[2], ids[1]]);
-  assert.deepEqual(parameter(page, "profile"), [ids[5], ids[4]]);
+  assert.deepEqual(await parameter(page, "base.profile"), [ids[3], ids[2], ids[1]]);
+  assert.deepEqual(await parameter(page, "profile"), [ids[5], ids[4]]);
 });
 
 test("ticks and the focus stay with their profiles while the list changes", async (t) => {

@@ -1,12 +1,26 @@
 // Chromium on a server of its own. Anything that the page logs as an error fails the test.
 import assert from "node:assert/strict";
 import { after } from "node:test";
+import { isDeepStrictEqual } from "node:util";
 
 import { launchChromium } from "../support/chromium.js";
+import { until } from "../support/process.js";
 import { startServer, startTeamServer } from "../support/server.js";
 
 const browser = await launchChromium();
 after(() => browser.close());
+
+/** It only ends a test that would hang. */
+const DEADLINE_MILLISECONDS = 60_000;
+
+/** A toast passes, so a slow test could look for it too late. */
+function keepToasts() {
+  window.toasts = [];
+  new MutationObserver((changes) => {
+    for (const node of changes.flatMap(({ addedNodes }) => [...addedNodes]))
+      if (node.className === "toast") window.toasts.push(node.textContent);
+  }).observe(document, { childList: true, subtree: true });
+}
 
 /** `refusals` are the HTTP statuses that the test provokes, which Chromium logs as errors.
  * `team` holds the options of a server in team mode. */
@@ -18,6 +32,8 @@ export async function openDashboard(t, { refusals = [], team, ...options } = {})
     permissions: ["clipboard-read", "clipboard-write"],
     ...options,
   });
+  context.setDefaultTimeout(DEADLINE_MILLISECONDS);
+  await context.addInitScript(keepToasts);
   const errors = [];
   context.on("weberror", (event) => errors.push(event.error().stack));
   context.on("console", (message) => {
@@ -32,12 +48,15 @@ export async function openDashboard(t, { refusals = [], team, ...options } = {})
     await server.stop();
     assert.deepEqual(errors, []);
   });
-  return { server, page: await context.newPage() };
+  const page = await context.newPage();
+  page.on("filechooser", () => {}); // catching them takes a moment to start, so it starts now
+  return { server, page };
 }
 
-/** A blank page, for what is not the dashboard. */
-export async function openPage(t) {
-  const page = await browser.newPage();
+/** A blank page, for what `openDashboard` does not serve. */
+export async function openPage(t, options) {
+  const page = await browser.newPage(options);
+  page.setDefaultTimeout(DEADLINE_MILLISECONDS);
   t.after(() => page.close());
   return page;
 }
@@ -47,12 +66,63 @@ export function sees(page, selector, hasText) {
   return page.locator(selector, { hasText }).first().waitFor();
 }
 
-export async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
+/** Waits until `read` gives what is expected. */
+export async function becomes(read, expected) {
+  let actual;
+  const isExpected = async () => isDeepStrictEqual((actual = await read()), expected);
+  await until("the page", isExpected).catch((error) => {
+    if (!(error instanceof assert.AssertionError)) throw error;
+    assert.deepEqual(actual, expected);
+  });
 }
 
-export function clipboard(page) {
+/** Waits for a toast with the text. Each one counts once. */
+export function seesToast(page, text) {
+  const take = (text) => window.toasts.splice(0, window.toasts.findIndex((toast) => toast.includes(text)) + 1).length;
+  return until(`the toast "${text}"`, () => page.evaluate(take, text));
+}
+
+/** The clipboard, once the page says that it has copied `what`. */
+export async function copied(page, what) {
+  await seesToast(page, `${what} copied`);
   return page.evaluate(() => navigator.clipboard.readText());
+}
+
+/** A parameter's values in the address. `page.url()` can lag behind it. */
+export function parameter(page, key) {
+  return page.evaluate((key) => new URLSearchParams(location.search).getAll(key), key);
+}
+
+/** Answers the file dialog that `open` brings up. `files` has their bytes by name. */
+export async function chooseFiles(page, open, files) {
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), open()]);
+  await chooser.setFiles(Object.entries(files).map(([name, buffer]) => ({ name, buffer, mimeType: "application/octet-stream" })));
+}
+
+/** Drags a file in from the window's edge, and lets it go on whatever is on top at `target`. */
+export async function dropFile(target, name, bytes) {
+  await target.scrollIntoViewIfNeeded();
+  await target.evaluate((element, [name, base64]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], name));
+    const { x, y, width, height } = element.getBoundingClientRect();
+    const fire = (type, ...at) =>
+      document.elementFromPoint(...at).dispatchEvent(new DragEvent(type, { dataTransfer, bubbles: true, cancelable: true }));
+    fire("dragover", 1, 1);
+    for (const type of ["dragover", "drop"]) fire(type, x + width / 2, y + height / 2);
+  }, [name, Buffer.from(bytes).toString("base64")]);
+}
+
+/** Holds back the requests that match. Gives the function that lets them go. */
+export async function holdRequests(page, pattern) {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  await page.route(pattern, (route) => released.then(() => route.continue()));
+  return release;
+}
+
+export async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
 }
 
 export function graphIsDrawn(page) {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
-import { clipboard, graphIsDrawn, openDashboard, sees } from "./browser.js";
+import { copied, graphIsDrawn, openDashboard, sees } from "./browser.js";
 
 const ROW_HEIGHT = 20;
 const FUNCTIONS_ROW = 3; // under all, app and main
@@ -71,8 +71,7 @@ test("compare five runs against five and read the verdict", async (t) => {
   await sees(page, ".tooltip", "400 ms → 700 ms (+300 ms a run)");
 
   await page.getByRole("button", { name: "Copy as Markdown" }).click();
-  await sees(page, ".toast", "Markdown copied");
-  const markdown = await clipboard(page);
+  const markdown = await copied(page, "Markdown");
   assert.equal(markdown, await server.api("diff", { "base.match": "build=old", match: "build=new", format: "markdown" }));
   await page.goto(/\]\((.*)\)\n$/.exec(markdown)[1]);
   await sees(page, ".side", "5 ticked runs");
@@ -132,6 +131,7 @@ test("search, zoom and the frame's menu work on the differential graph", async (
   assert.deepEqual(await listed(page), ["parse"]);
   await page.keyboard.press("Enter");
   await sees(page, ".zoom-place", "parse");
+  await page.waitForURL(/zoom=/); // the address follows the paint
   await page.reload();
   await sees(page, ".zoom-place", "parse");
   await pointAt(page, 0.5);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
-import { clipboard, graphIsDrawn, openDashboard, press, sees } from "./browser.js";
+import { becomes, copied, graphIsDrawn, holdRequests, openDashboard, press, sees } from "./browser.js";
 
 const ROW_HEIGHT = 20;
 // Rows: all, app, main, then parse (60%) and draw (40%).
@@ -63,15 +63,14 @@ test("zoom, search, copy the link, reopen it and go Back", async (t) => {
   assert.ok((await pixelAt(page, 3, 0.2)).alpha < 128, "the rest is dimmed");
   await press(page, "Enter", "y");
   await sees(page, ".full-name", "read_pixel");
-  await sees(page, ".toast", "Link copied");
 
   const colleague = await page.context().newPage();
-  await colleague.goto(await clipboard(page));
+  await colleague.goto(await copied(page, "Link"));
   await sees(colleague, "output", "2 matches, 50.0% (25.0% here)");
   assert.equal(await nameAt(colleague, 3, 0.1), "draw");
 
   await page.goBack();
-  assert.equal(await page.getByRole("searchbox").inputValue(), "");
+  await becomes(() => page.getByRole("searchbox").inputValue(), "");
   await page.goBack();
   assert.equal(page.url(), url);
   assert.equal(await nameAt(page, 3, 0.1), "parse");
@@ -80,8 +79,7 @@ test("zoom, search, copy the link, reopen it and go Back", async (t) => {
 test("the keys alone walk, zoom and leave the graph", async (t) => {
   const { page, url } = await openGraph(t, STACKS);
   await press(page, "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight", "c");
-  await sees(page, ".toast", "Name copied");
-  assert.equal(await clipboard(page), "draw");
+  assert.equal(await copied(page, "Name"), "draw");
   await press(page, "Enter");
   await sees(page, ".zoom", "draw is 40.0%");
   await press(page, "?");
@@ -104,8 +102,7 @@ test("zooms in quick succession are each a step of Back, and the link copied is 
       await new Promise((resume) => setTimeout(resume));
     }
   });
-  await sees(page, ".toast", "Link copied");
-  assert.match(await clipboard(page), /zoom=\w+\.\w+$/);
+  assert.match(await copied(page, "Link"), /zoom=\w+\.\w+$/);
   await page.goBack();
   await sees(page, ".zoom", "parse is 60.0%");
 });
@@ -158,16 +155,13 @@ test("the canvas follows the system's theme", async (t) => {
   const { page } = await openGraph(t, STACKS, { colorScheme: "light" });
   assert.ok((await pixelAt(page, 0, 0.9)).red > 160);
   await page.emulateMedia({ colorScheme: "dark" });
-  await page.evaluate(() => new Promise(requestAnimationFrame));
-  assert.ok((await pixelAt(page, 0, 0.9)).red < 100);
+  await becomes(async () => (await pixelAt(page, 0, 0.9)).red < 100, true);
 });
 
 test("the graph does not wait for the page's other parts, which move nothing and lose no input", async (t) => {
   const { server, page } = await openDashboard(t);
   const { url } = await server.upload(recordingOf(STACKS, { period: 1e6 }));
-  let release;
-  const released = new Promise((resolve) => (release = resolve));
-  await page.route(/\/(footer|tooltip|timeline|menu|watch|uploader)\.js$/, (route) => released.then(() => route.continue()));
+  const release = await holdRequests(page, /\/(footer|tooltip|timeline|menu|watch|uploader)\.js$/);
   await page.goto(url, { waitUntil: "commit" });
   await graphIsDrawn(page);
   const place = await page.locator("canvas").boundingBox();

@@ -4,13 +4,12 @@ import { test } from "node:test";
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
 import { runFix, settled } from "../support/symbols.js";
-import { clipboard, press, sees } from "./browser.js";
-import { dropFile, MARKUP, openTab, showsColumn } from "./tables.js";
+import { becomes, copied, dropFile, parameter, press, sees } from "./browser.js";
+import { MARKUP, openTab, showsColumn } from "./tables.js";
 
 const STACKS = { "main;parse;lex": 5, "main;parse": 3, "main;draw;lex": 2 };
 const recording = recordingOf(STACKS, { period: 1e6 });
 const shows = (page, column, expected) => showsColumn(page, "Functions", column, expected);
-const parameter = (page, name) => new URL(page.url()).searchParams.get(name);
 
 test("functions sort and filter, and Back undoes each step", async (t) => {
   const { page } = await openTab(t, recording, "tab=functions");
@@ -48,11 +47,11 @@ test("the keys walk from a function to its callers, and out again", async (t) =>
   assert.deepEqual(await page.getByLabel("Callees").getByRole("link").allTextContents(), ["2.00 ms100%lex"]);
   await press(page, "Escape");
   await page.locator(".function-panel").waitFor({ state: "hidden" });
-  assert.equal(parameter(page, "function"), null);
+  assert.deepEqual(await parameter(page, "function"), []);
 
   await press(page, "m", "Enter");
   await shows(page, "name", ["lex", "draw", "main"]);
-  assert.equal(parameter(page, "focus"), "draw");
+  assert.deepEqual(await parameter(page, "focus"), ["draw"]);
   await page.locator("td.name", { hasText: "lex" }).click({ button: "right" });
   await page.getByRole("menuitem", { name: "Hide" }).click();
   await shows(page, "name", ["draw", "main"]);
@@ -109,7 +108,7 @@ test("a dropped source file shows with its hot line marked, as text", async (t) 
   const { page } = await openWork(t);
   await dropFile(page.locator(".drop-target"), "app.c", `first\n${MARKUP}\nthird\n`);
   await sees(page, ".source .hot", MARKUP);
-  assert.deepEqual(await page.locator(".source tbody tr").allTextContents(), ["1first", `100%100%2${MARKUP}`, "3third"]);
+  await becomes(() => page.locator(".source tbody tr").allTextContents(), ["1first", `100%100%2${MARKUP}`, "3third"]);
 });
 
 test("a long stretch without samples unfolds", async (t) => {
@@ -132,7 +131,7 @@ test("a long stretch without samples unfolds", async (t) => {
 test("the command for a source file attaches it", async (t) => {
   const { server, page, profile } = await openWork(t);
   await page.locator(".source-wanted").getByRole("button", { name: "Copy" }).click();
-  await runFix(await clipboard(page));
+  await runFix(await copied(page, "Command"));
   await settled(server, profile.id);
   await page.reload();
   await sees(page, ".source .hot", "int work(void)");
@@ -147,7 +146,7 @@ test("markup in names stays text in rows, the panel and the menu", async (t) => 
   await page.getByRole("button", { name: "Actions" }).click();
   assert.equal(await page.locator("main img, dialog img").count(), 0);
   await page.getByRole("menuitem", { name: "Copy name" }).click();
-  assert.equal(await clipboard(page), name);
+  assert.equal(await copied(page, "Name"), name);
   await page.getByRole("button", { name: "Thread", exact: true }).click();
   await shows(page, "name", ["<b>x</b> 100"]);
 });
@@ -185,7 +184,7 @@ test("rows can be modules, which lead to their functions, or lines", async (t) =
   await press(page, "ArrowDown");
   await press(page, "Enter");
   await shows(page, "name", ["work", "other", "main"]);
-  assert.match(parameter(page, "search"), /app$/);
+  assert.match((await parameter(page, "search"))[0], /app$/);
 });
 
 test("i gives an inlined function's weight to its caller, and back", async (t) => {

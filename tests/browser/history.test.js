@@ -2,10 +2,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
-import { graphIsDrawn, openDashboard, press, sees } from "./browser.js";
+import { graphIsDrawn, openDashboard, parameter, press, sees } from "./browser.js";
 
 const DAY = 86400;
-const parameter = (page, key) => new URL(page.url()).searchParams.getAll(key);
 const column = (page, name) => page.locator(`tbody td.${name}`).allTextContents();
 
 /** Four nights of `api`, in the first of which there is no `encode`, and one of `web`. */
@@ -59,7 +58,7 @@ test("a frame's menu leads to its history, and two dots to their comparison", as
   await sees(page, ".tick-bar .baseline", "night-1");
   await page.getByRole("button", { name: "Compare" }).click();
   await page.waitForURL(/\/compare/);
-  assert.deepEqual([parameter(page, "base.profile"), parameter(page, "profile")], [[ids[1]], [ids[3]]]);
+  assert.deepEqual([await parameter(page, "base.profile"), await parameter(page, "profile")], [[ids[1]], [ids[3]]]);
   await page.goBack();
   await sees(page, ".tick-bar .candidate", "night-3");
 });
@@ -87,7 +86,7 @@ test("the keys find a function under any event, pick, and open a profile", async
   await press(page, "ArrowRight");
   await sees(page, ".tooltip", /Absent.*night-0/);
   await press(page, "ArrowRight", "x", "ArrowDown", "x");
-  assert.deepEqual(parameter(page, "pick"), [ids[1], ids[3]]);
+  assert.deepEqual(await parameter(page, "pick"), [ids[1], ids[3]]);
   await press(page, "ArrowDown", "Enter");
   await graphIsDrawn(page);
   assert.equal(await page.textContent("h1"), "night-2");
@@ -163,6 +162,6 @@ test("profiles that lack the chosen event offer the one that they have", async (
     await sees(page, ".notice", "None of these profiles recorded cpu-clock");
     await page.getByRole("link", { name: "Show page-faults" }).click();
     await page.locator(found).waitFor();
-    assert.deepEqual(parameter(page, "event"), ["page-faults"]);
+    assert.deepEqual(await parameter(page, "event"), ["page-faults"]);
   }
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { MEMORY_EVENT, PerfWriter, recordingOf } from "../support/perf-writer.js";
-import { clipboard, sees } from "./browser.js";
+import { copied, sees } from "./browser.js";
 import { MARKUP, openTab, showsColumn } from "./tables.js";
 
 function loads() {
@@ -40,5 +40,5 @@ test("memory samples show by level, function, cache line and page", async (t) =>
 test("without memory samples, the tab gives the command that records them", async (t) => {
   const { page } = await openTab(t, recordingOf({ main: 1 }), "tab=memory");
   await page.locator(".notice").getByRole("button", { name: "Copy" }).first().click();
-  assert.match(await clipboard(page), /^perf mem record /);
+  assert.match(await copied(page, "Command"), /^perf mem record /);
 });

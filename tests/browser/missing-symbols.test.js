@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { PerfWriter } from "../support/perf-writer.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
 import { runFix } from "../support/symbols.js";
-import { clipboard, openDashboard, sees } from "./browser.js";
+import { copied, dropFile, openDashboard, sees } from "./browser.js";
 
 /** Uploads a recording of a program that the server cannot find at `path`. */
 async function uploadNameless(server, path, leaf, samples) {
@@ -16,18 +16,7 @@ async function uploadNameless(server, path, leaf, samples) {
   return { ...program, binary, id: (await server.upload(recording)).id };
 }
 
-async function drop(page, bytes) {
-  const dataTransfer = await page.evaluateHandle(
-    (bytes) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([Uint8Array.from(bytes)], "app"));
-      return transfer;
-    },
-    [...bytes],
-  );
-  await page.dispatchEvent("main", "drop", { dataTransfer });
-}
-
+const drop = (page, bytes) => dropFile(page.locator("main"), "app", bytes);
 const modules = (page) => page.locator("tbody strong").allTextContents();
 
 test("the worst comes first, with its command and profile, and goes when dropped", async (t) => {
@@ -42,8 +31,7 @@ test("the worst comes first, with its command and profile, and goes when dropped
   assert.equal(await page.getAttribute("tbody a", "href"), `/p/${worst.id}?tab=modules`);
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
-  await sees(page, ".toast", "Command copied");
-  assert.equal(await clipboard(page), `curl -T /opt/demo/server ${server.url}/`);
+  assert.equal(await copied(page, "Command"), `curl -T /opt/demo/server ${server.url}/`);
 
   await drop(page, worst.binary);
   await sees(page, ".refresh-state", "Profiles refreshed");
@@ -60,9 +48,8 @@ test("a copied command works, and its file leaves the list", async (t) => {
   await server.upload(recordingOfProgram(program, { "main;work": 3 }));
   await page.goto("/symbols");
   await page.getByRole("button", { name: "Copy curl" }).click();
-  await sees(page, ".toast", "Command copied");
   renameSync(`${program.path}.away`, program.path);
-  await runFix(await clipboard(page));
+  await runFix(await copied(page, "Command"));
   await sees(page, ".notice", "No symbols are missing");
 });
 

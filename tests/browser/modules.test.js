@@ -4,8 +4,8 @@ import { test } from "node:test";
 
 import { PerfWriter } from "../support/perf-writer.js";
 import { buildApp } from "../support/symbols.js";
-import { clipboard, sees } from "./browser.js";
-import { dropFile, MARKUP, openTab, showsColumn } from "./tables.js";
+import { chooseFiles, copied, dropFile, sees } from "./browser.js";
+import { MARKUP, openTab, showsColumn } from "./tables.js";
 
 const shows = (page, column, expected) => showsColumn(page, "Modules", column, expected);
 
@@ -33,9 +33,9 @@ test("a wrong binary is refused, and the right one makes names appear", async (t
 test("a stripped binary, chosen by keyboard, leaves the debug file to ask for", async (t) => {
   const { page, app } = await openNameless(t);
   for (const [wanted, buffer] of [["binary", app.stripped], ["debug file", app.debug]]) {
-    const choosing = page.waitForEvent("filechooser");
-    await page.getByRole("button", { name: `Drop or choose ${wanted}` }).press("Enter");
-    await (await choosing).setFiles({ name: "app", buffer, mimeType: "text/plain" });
+    // The end of a refresh rebuilds the page, and would take the button from under the key.
+    const target = page.locator("main:not(:has(.refreshing))").getByRole("button", { name: `Drop or choose ${wanted}` });
+    await chooseFiles(page, () => target.press("Enter"), { app: buffer });
     if (wanted === "binary") await sees(page, ".transfer", "did not have all that is missing");
   }
   await shows(page, "origin", ["Attached file"]);
@@ -44,9 +44,9 @@ test("a stripped binary, chosen by keyboard, leaves the debug file to ask for", 
 test("a module's command and build-id can be copied", async (t) => {
   const { server, page, app } = await openNameless(t);
   await page.getByRole("button", { name: "Copy the build-id" }).click();
-  assert.equal(await clipboard(page), app.buildId);
+  assert.equal(await copied(page, "Build-id"), app.buildId);
   await page.locator(".modules .shell").getByRole("button").click();
-  assert.equal(await clipboard(page), `curl -T ${app.path} ${server.url}/`);
+  assert.equal(await copied(page, "Command"), `curl -T ${app.path} ${server.url}/`);
 });
 
 test("hundreds of modules come in portions, and their paths stay text", async (t) => {

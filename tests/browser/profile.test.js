@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
-import { graphIsDrawn, openDashboard, press, sees } from "./browser.js";
+import { becomes, graphIsDrawn, openDashboard, press, sees, seesToast } from "./browser.js";
 
 test("the event picker changes the graph", async (t) => {
   const { server, page } = await openDashboard(t);
@@ -45,7 +45,7 @@ test("missing symbols show in the archive, and on the profile with their fix", a
   const health = await page.getByLabel("Health").textContent();
   assert.match(health, /100% of samples are in app \(abababab\)/);
   assert.ok(health.includes(warnings[0].fix), health);
-  assert.deepEqual(await page.locator(".legend li").allTextContents(), ["app", "unnamed"]);
+  await becomes(() => page.locator(".legend li").allTextContents(), ["app", "unnamed"]);
 });
 
 test("uploaded text is only ever text", async (t) => {
@@ -79,7 +79,7 @@ test("a wrong link says what is wrong and offers a way on", async (t) => {
   assert.equal(page.url(), url);
 
   await page.goto(`${url}?zoom=00000000`);
-  await sees(page, ".toast", "not in this view");
+  await seesToast(page, "not in this view");
   assert.equal(page.url(), url);
 });
 
@@ -122,6 +122,7 @@ test("name, labels, note and pin are edited, and a mistake loses nothing", async
 test("deleting asks twice", async (t) => {
   const { server, page } = await openDashboard(t);
   await page.goto((await server.upload(recordingOf({ work: 1 }))).url);
+  await graphIsDrawn(page); // or its request could come after the profile has gone
   await page.getByRole("button", { name: "Edit" }).click();
   await page.getByRole("button", { name: "Delete…" }).click();
   assert.equal((await server.api("profiles")).profiles.length, 1);
@@ -148,7 +149,7 @@ test("a dialog that the server fails to send says so", async (t) => {
   for (const name of ["Edit", "Keys"]) {
     await page.goto(url);
     await page.getByRole("button", { name }).click();
-    await sees(page, ".toast", "Check that stackyard is running");
+    await seesToast(page, "Check that stackyard is running");
   }
 });
 

@@ -2,19 +2,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { launchChromium } from "../support/chromium.js";
 import { freePort, startNginx } from "../support/nginx.js";
 import { recordingOf } from "../support/perf-writer.js";
 import { startTeamServer } from "../support/server.js";
+import { openPage } from "./browser.js";
 
 test("through nginx, a link opens after signing in, and the profile can be edited", async (t) => {
   const port = await freePort();
   const server = await startTeamServer(t, { args: ["--public-url", `https://127.0.0.1:${port}`] });
   const nginx = await startNginx(port, server.url);
   t.after(() => nginx.stop());
-  const browser = await launchChromium();
-  t.after(() => browser.close());
-  const page = await browser.newPage({ ignoreHTTPSErrors: true });
+  const page = await openPage(t, { ignoreHTTPSErrors: true });
 
   const { id, url } = await server.upload(recordingOf({ work: 1 }));
   await page.goto(url);

@@ -33,6 +33,7 @@ test("an edit outlives a revoked token", async (t) => {
   const { server, page } = await openDashboard(t, { team: {}, refusals: [401] });
   await page.goto((await server.upload(recordingOf({ work: 1 }))).url);
   await signIn(page, await server.tokenFor("write", "editor"));
+  await graphIsDrawn(page); // or its request could be the first to be refused
   await page.getByRole("button", { name: "Edit" }).click();
   await page.getByLabel("Note").fill("typed at length");
   await server.request("DELETE", "/api/v1/tokens/editor");

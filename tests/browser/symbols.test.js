@@ -3,7 +3,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { test } from "node:test";
 
 import { compileProgram, recordingOfProgram } from "../support/program.js";
-import { clipboard, graphIsDrawn, openDashboard, sees } from "./browser.js";
+import { chooseFiles, copied, graphIsDrawn, openDashboard, sees } from "./browser.js";
 
 /** Opens the profile of a program that the server cannot find. */
 async function openNameless(t) {
@@ -18,7 +18,7 @@ async function openNameless(t) {
 }
 
 async function assertNamed(page) {
-  await page.getByLabel("Health").waitFor({ state: "detached" });
+  await page.locator("main:not(:has(.health-box, .refreshing))").waitFor();
   await graphIsDrawn(page);
   await page.locator("canvas").hover({ position: { x: 50, y: 70 } });
   await sees(page, ".full-name", "work");
@@ -27,7 +27,7 @@ async function assertNamed(page) {
 test("the fix for missing symbols is a command to copy, and its result shows", async (t) => {
   const { server, page, program, binary } = await openNameless(t);
   await page.getByLabel("Health").getByRole("button", { name: "Copy" }).click();
-  assert.equal(await clipboard(page), `curl -T ${program.path} ${server.url}/`);
+  assert.equal(await copied(page, "Command"), `curl -T ${program.path} ${server.url}/`);
 
   await server.upload(binary);
   await page.evaluate("dispatchEvent(new Event('focus'))");
@@ -37,9 +37,7 @@ test("the fix for missing symbols is a command to copy, and its result shows", a
 test("a program uploaded from the page names the profile on screen", async (t) => {
   const { page, binary } = await openNameless(t);
   const address = page.url();
-  const choosing = page.waitForEvent("filechooser");
-  await page.getByRole("button", { name: "Upload" }).click();
-  await (await choosing).setFiles({ name: "app", buffer: binary, mimeType: "text/plain" });
+  await chooseFiles(page, () => page.getByRole("button", { name: "Upload" }).click(), { app: binary });
   await sees(page, ".upload", "Symbols stored; 1 profile is being refreshed");
   await assertNamed(page);
   assert.equal(page.url(), address);
