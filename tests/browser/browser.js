@@ -26,7 +26,15 @@ function keepToasts() {
  * `team` holds the options of a server in team mode. */
 export async function openDashboard(t, { refusals = [], team, ...options } = {}) {
   const server = await (team ? startTeamServer(null, team) : startServer(null));
-  const context = await browser.newContext({
+  const errors = [];
+  let context = null;
+  // Before anything can fail, since a server left running would keep the tests from ending.
+  t.after(async () => {
+    await context?.close();
+    await server.stop();
+    assert.deepEqual(errors, []);
+  });
+  context = await browser.newContext({
     baseURL: server.url,
     viewport: { width: 1200, height: 700 },
     permissions: ["clipboard-read", "clipboard-write"],
@@ -34,7 +42,6 @@ export async function openDashboard(t, { refusals = [], team, ...options } = {})
   });
   context.setDefaultTimeout(DEADLINE_MILLISECONDS);
   await context.addInitScript(keepToasts);
-  const errors = [];
   context.on("weberror", (event) => errors.push(event.error().stack));
   context.on("console", (message) => {
     const expected = refusals.some((status) => message.text().includes(`status of ${status}`));
@@ -42,11 +49,6 @@ export async function openDashboard(t, { refusals = [], team, ...options } = {})
   });
   context.on("request", (request) => {
     if (!request.url().startsWith(server.url)) errors.push(`outside request: ${request.url()}`);
-  });
-  t.after(async () => {
-    await context.close();
-    await server.stop();
-    assert.deepEqual(errors, []);
   });
   const page = await context.newPage();
   page.on("filechooser", () => {}); // catching them takes a moment to start, so it starts now

@@ -14,4 +14,5 @@ export async function openTab(t, input, query, options) {
 /** Waits until a column of the table shows these texts, with one space between a cell's parts. */
 export async function showsColumn(page, table, column, expected) {
   const cells = page.getByLabel(table, { exact: true }).locator(`td.${column}`);
-  await becomes(async () => (await cells.allInnerTexts()).map((text) => text.replace(/\s+/g, " ")), expected);}
+  await becomes(async () => (await cells.allInnerTexts()).map((text) => text.replace(/\s+/g, " ")), expected);
+}
