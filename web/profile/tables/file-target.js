@@ -102,12 +102,14 @@ export function createFileTarget(id, path, what, onAttached = () => {}) {
     attach(id, url, file, transfer);
   }
 
-  function choose() {
-    const picker = el("input", { type: "file", onchange: () => send(picker.files?.[0]) });
-    picker.click();
-  }
+  // It is on no page, so it must be held here to outlive its dialog.
+  const picker = el("input", { type: "file" });
+  picker.onchange = () => {
+    send(picker.files?.[0]);
+    picker.value = "";
+  };
 
-  const chooser = button("", choose, "drop-target needs-upload");
+  const chooser = button("", () => picker.click(), "drop-target needs-upload");
   chooser.title = path;
   chooser.append(
     el("span", { className: "clip" }, el("span", { className: "how" }, "Drop or choose "), what),
