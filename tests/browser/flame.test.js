@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
-import { becomes, copied, graphIsDrawn, holdRequests, openDashboard, press, sees } from "./browser.js";
+import { becomes, copied, graphIsDrawn, holdRequests, openDashboard, parameter, press, sees, seesToast } from "./browser.js";
 
 const ROW_HEIGHT = 20;
 // Rows: all, app, main, then parse (60%) and draw (40%).
@@ -74,6 +74,29 @@ test("zoom, search, copy the link, reopen it and go Back", async (t) => {
   await page.goBack();
   assert.equal(page.url(), url);
   assert.equal(await nameAt(page, 3, 0.1), "parse");
+});
+
+test("Enter goes to the first match of a search that has only just been typed", async (t) => {
+  const { page } = await openGraph(t, STACKS);
+  await page.getByRole("searchbox").evaluate((input) => {
+    input.value = "pixel";
+    input.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+  });
+  await sees(page, ".full-name", "read_pixel");
+});
+
+test("a tab that has been left takes no keys, and its late reply does not lead back to it", async (t) => {
+  const { page, url } = await openGraph(t, STACKS);
+  const releaseGraph = await holdRequests(page, "**/api/v1/flame?*");
+  const releaseTab = await holdRequests(page, "**/tabs/functions.js");
+  await page.goto(`${url}?zoom=00000000`);
+  await page.locator('.flame[aria-busy="true"]').waitFor();
+  await press(page, "2", "v");
+  assert.deepEqual(await parameter(page, "tab"), ["functions"]);
+  releaseGraph();
+  await seesToast(page, "not in this view");
+  releaseTab();
+  await sees(page, "td.name", "read_pixel");
 });
 
 test("the keys alone walk, zoom and leave the graph", async (t) => {

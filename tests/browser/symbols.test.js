@@ -3,18 +3,19 @@ import { readFileSync, rmSync } from "node:fs";
 import { test } from "node:test";
 
 import { compileProgram, recordingOfProgram } from "../support/program.js";
-import { chooseFiles, copied, graphIsDrawn, openDashboard, sees } from "./browser.js";
+import { chooseFiles, copied, graphIsDrawn, holdRequests, openDashboard, sees } from "./browser.js";
 
 /** Opens the profile of a program that the server cannot find. */
-async function openNameless(t) {
+async function openNameless(t, prepare) {
   const program = await compileProgram(["work"]);
   const recording = recordingOfProgram(program, { "main;work": 3 });
   const binary = readFileSync(program.path);
   rmSync(program.path);
   const { server, page } = await openDashboard(t);
+  const prepared = await prepare?.(page);
   await page.goto((await server.upload(recording)).url);
   await graphIsDrawn(page);
-  return { server, page, program, binary };
+  return { server, page, program, binary, prepared };
 }
 
 async function assertNamed(page) {
@@ -31,6 +32,14 @@ test("the fix for missing symbols is a command to copy, and its result shows", a
 
   await server.upload(binary);
   await page.evaluate("dispatchEvent(new Event('focus'))");
+  await assertNamed(page);
+});
+
+test("a fix is noticed even if the reader is back before the page's last part has come", async (t) => {
+  const { server, page, binary, prepared: release } = await openNameless(t, (page) => holdRequests(page, "**/watch.js"));
+  await server.upload(binary);
+  await page.evaluate("dispatchEvent(new Event('focus'))");
+  release();
   await assertNamed(page);
 });
 

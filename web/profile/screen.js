@@ -2,6 +2,7 @@
 
 import { OFF_CPU } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
+import { SYMBOLS_STORED } from "../ui/api.js";
 import { defer } from "../ui/deferred.js";
 import { el, fill } from "../ui/dom.js";
 import { explain, importFailure, loading, notice, retryButton } from "../ui/notices.js";
@@ -36,8 +37,6 @@ const TABS = [
 ];
 
 const LANES_IN_VIEW = 4;
-
-const watcher = defer(() => import("./watch.js"));
 
 /** Its height is settled before it comes, so that the tab below does not jump. @param {Subject} subject */
 function roomForTimeline({ threadCount }) {
@@ -79,16 +78,19 @@ function createPage(subject, signal) {
   const body = el("div", { className: "tab-body" });
   const currentKind = () => kinds.find(({ name }) => name === route.tab) ?? kinds[0];
 
-  /** @param {TabKind} kind */
+  /** A tab that is already made learns the route at once, for the next key may act on it. @param {TabKind} kind */
   async function open(kind) {
-    const module = await kind.load().catch(() => null);
-    if (kind !== currentKind() || signal.aborted) return;
-    if (!module) {
+    let next = opened.get(kind);
+    if (!next) {
       tab = undefined;
-      return fill(body, importFailure("this tab"));
+      fill(controls);
+      fill(body, loading("Loading the tab…"));
+      const module = await kind.load().catch(() => null);
+      if (kind !== currentKind() || signal.aborted) return;
+      if (!module) return fill(body, importFailure("this tab"));
+      next = opened.get(kind) ?? module.createTab(subject, signal);
+      opened.set(kind, next);
     }
-    const next = opened.get(kind) ?? module.createTab(subject, signal);
-    opened.set(kind, next);
     if (tab !== next) {
       tab = next;
       fill(controls, tab.controls);
@@ -152,8 +154,14 @@ export function createScreen(route, signal) {
     const lifetime = shown.signal;
     page = createPage(subject, lifetime);
     fill(element, page.element);
+    const watcher = defer(async () =>
+      (await import("./watch.js")).watchSubject(subject, build, lifetime),
+    );
+    // A reader who comes back may have run a fix in a terminal.
+    for (const type of [SYMBOLS_STORED, "focus"])
+      addEventListener(type, () => watcher.use((check) => check()), { signal: lifetime });
     await page.show(route);
-    watcher.use(({ watchSubject }) => watchSubject(subject, build, lifetime));
+    watcher.fetch();
   }
 
   /** @param {unknown} error */

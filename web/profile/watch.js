@@ -1,6 +1,5 @@
 // Follows profiles whose names can improve while they are on screen.
 
-import { SYMBOLS_STORED } from "../ui/api.js";
 import { loadSubject } from "./subject.js";
 
 /** @import { Subject } from "./subject.js" */
@@ -14,8 +13,7 @@ function fingerprint({ profiles, detail }) {
 }
 
 /**
- * Asks again while a refresh runs, when symbols are dropped on the page, and when its reader comes
- * back, perhaps from running a fix in a terminal.
+ * Asks again for as long as a refresh runs. Gives a function that asks at once.
  * @param {Subject} subject As it is shown.
  * @param {(subject: Subject) => void} onChange Called once, with the first difference.
  * @param {AbortSignal} signal
@@ -36,7 +34,6 @@ export function watchSubject(subject, onChange, signal) {
       timer = setTimeout(check, POLL_MILLISECONDS);
   }
 
-  addEventListener(SYMBOLS_STORED, check, { signal });
-  addEventListener("focus", check, { signal });
   schedule();
+  return check;
 }

@@ -56,7 +56,10 @@ export function createTab(subject, signal, event) {
   const view = createFlameView(
     {
       scheme: moduleScheme(subject.palette),
-      onChange: (change, manner) => navigate({ ...route, ...change }, manner),
+      onChange(change, manner) {
+        // A late reply or search must not lead back to a tab that has been left.
+        if (view.element.isConnected) navigate({ ...route, ...change }, manner);
+      },
       onMenu: (frame, at) =>
         menus.use(({ openFrameMenu }) =>
           openFrameMenu(frame, at, { ...route, event: event ?? route.event }, subject),
