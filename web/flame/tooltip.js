@@ -75,7 +75,7 @@ function describe(tree, zoomed, { node, weight, matched, rest }, scheme) {
       { className: "names" },
       headline !== name && el("code", {}, headline),
       el("code", { className: "full-name" }, name),
-      frame.file && el("code", { className: "muted source" }, `${frame.file}:${frame.line}`),
+      frame.file && el("code", { className: "muted" }, `${frame.file}:${frame.line}`),
     ),
     origin && el("p", { className: "muted" }, swatch(scheme.tint(tree, node)), origin),
   ];

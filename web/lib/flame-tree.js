@@ -11,9 +11,6 @@ export class FlameTree {
   /** @param {FlameReply} reply */
   constructor(reply) {
     this.unit = reply.unit;
-    this.profiles = reply.profiles;
-    /** What the baseline covers, if there is one. */
-    this.base = reply.base;
     this.frames = reply.frames;
     this.nodes = reply.nodes;
     /** Matching functions; undefined without a search. */

@@ -2,8 +2,6 @@
 
 /** @import { Module } from "./types.js" */
 
-/** @typedef {Module & {needs?: string, fix?: string}} ListedModule With the file that it lacks. */
-
 const KERNEL = "[kernel.kallsyms]";
 
 /** @type {Record<string, string>} */
@@ -46,15 +44,15 @@ export function neededFile(needs) {
 
 /**
  * The path to attach its file at. The kernel's own takes vmlinux as well as kallsyms.
- * @param {Pick<ListedModule, "path" | "needs">} module
+ * @param {Pick<Module, "path" | "needs">} module
  */
 export function attachmentPath({ path, needs }) {
   return needs === "kallsyms" && path !== KERNEL ? "/proc/kallsyms" : path;
 }
 
-/** The one whose file would name or unwind the most samples. @param {ListedModule[]} modules */
+/** The one whose file would name or unwind the most samples. @param {Module[]} modules */
 export function neediest(modules) {
-  const harm = (/** @type {ListedModule} */ module) =>
+  const harm = (/** @type {Module} */ module) =>
     Math.max(module.unnamed_samples, module.cut_samples);
   return modules
     .filter((module) => module.needs && harm(module))

@@ -34,6 +34,8 @@
  * @property {number} unnamed_samples
  * @property {number} cut_samples
  * @property {string | null} symbols Where its names came from.
+ * @property {string} [needs] The kind of file that it lacks.
+ * @property {string} [fix] The command that sends that file.
  */
 /** @typedef {{pid: number, tid: number, comm: string, samples: number}} Thread */
 /** @typedef {{kind: string, path: string, build_id: string | null, origin: string}} KeptFile */
@@ -53,7 +55,7 @@
  * @property {string} module
  * @property {string} key Stands for the name in a zoom path.
  * @property {"root" | "thread" | "user" | "kernel" | "jit"} kind
- * @property {string} [file] With `line`, the first of its lines that was sampled.
+ * @property {string} [file] With `line`, the lowest of its lines that was sampled.
  * @property {number} [line]
  * @property {boolean} inlined
  * @property {boolean} unnamed
@@ -75,6 +77,6 @@
  * @property {number[]} [base_total]
  */
 
-/** @typedef {Coverage & {base?: Coverage, zoomed: number, matches?: number, frames: Frame[], nodes: FlameNodes}} FlameReply */
+/** @typedef {Coverage & {zoomed: number, matches?: number, frames: Frame[], nodes: FlameNodes}} FlameReply */
 
 export {};

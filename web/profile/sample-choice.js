@@ -5,12 +5,14 @@ import { findEvent } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatAmount } from "../lib/units.js";
 import { el, fill } from "../ui/dom.js";
+import { eventOf } from "./subject.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { Subject } from "./subject.js" */
 
 /** @param {Subject} subject @param {(event: string) => void} onPick */
-export function eventPicker({ profiles, events, defaultEvent }, onPick) {
+export function eventPicker(subject, onPick) {
+  const { profiles, events, defaultEvent } = subject;
   /** A merge leaves out the profiles that lack the event. @param {string} name */
   function title(name) {
     const having = profiles.filter((profile) => findEvent(profile, name)).length;
@@ -26,7 +28,7 @@ export function eventPicker({ profiles, events, defaultEvent }, onPick) {
     element,
     /** @param {ProfileRoute} route @param {boolean} applies Whether the open tab heeds it. */
     show(route, applies) {
-      const known = findEvent({ events, default_event: defaultEvent }, route.event);
+      const known = eventOf(subject, route.event);
       absent.text = `${route.event} · not recorded`;
       if (known) absent.remove();
       else element.prepend(absent);

@@ -2,7 +2,7 @@
 
 import { createPalette } from "../lib/colour.js";
 import { activeFilters, NO_FILTERS } from "../lib/filters.js";
-import { mergeEvents } from "../lib/profile-facts.js";
+import { findEvent, mergeEvents } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { BadRequest, get } from "../ui/api.js";
 import { el } from "../ui/dom.js";
@@ -44,6 +44,11 @@ export async function loadSubject(ids, signal) {
     threadCount: detail ? new Set(detail.threads.map(({ tid }) => tid)).size : profiles.length,
     palette: createPalette(detail?.modules.map(({ path }) => path) ?? []),
   };
+}
+
+/** By either of its names; the default for an empty name. @param {Subject} subject @param {string} name */
+export function eventOf({ events, defaultEvent }, name) {
+  return findEvent({ events, default_event: defaultEvent }, name);
 }
 
 /** For a tab whose query found no weight. @param {ProfileRoute} route */

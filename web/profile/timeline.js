@@ -1,7 +1,6 @@
 // When the weight fell, in all and in each thread. Dragging picks the time that every tab shows.
 
 import { rangeOf, sampleQuery } from "../lib/filters.js";
-import { findEvent } from "../lib/profile-facts.js";
 import { draggedRange, rangeParameters, stepRange, timeTicks } from "../lib/time-range.js";
 import { formatCount, formatRange, formatShare, formatWeight, unitOf } from "../lib/units.js";
 import { get } from "../ui/api.js";
@@ -9,6 +8,7 @@ import { el, fill, svg } from "../ui/dom.js";
 import { onDrag } from "../ui/drag.js";
 import { explain } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
+import { eventOf } from "./subject.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { Range } from "../lib/time-range.js" */
@@ -48,10 +48,10 @@ function axis(duration) {
 }
 
 /** @param {HTMLElement} element To fill. @param {Subject} subject @param {AbortSignal} signal */
-export function createTimeline(element, { duration, threadCount, events, defaultEvent }, signal) {
+export function createTimeline(element, subject, signal) {
+  const { duration, threadCount } = subject;
   /** @type {ProfileRoute} */
   let route;
-
   let asked = "";
   let request = new AbortController();
 
@@ -117,7 +117,7 @@ export function createTimeline(element, { duration, threadCount, events, default
         },
       },
       el("span", { className: "clip" }, comm),
-      el("span", { className: "muted tid" }, id),
+      el("span", { className: "muted" }, id),
       el("span", { className: "muted share" }, formatShare(weight, all.weight)),
     );
     return el("div", { className: "lane" }, label, plot(weights, peak));
@@ -178,7 +178,7 @@ export function createTimeline(element, { duration, threadCount, events, default
     request.abort();
     request = new AbortController();
     const wanted = AbortSignal.any([signal, request.signal]);
-    const samples = findEvent({ events, default_event: defaultEvent }, event)?.samples ?? 0;
+    const samples = eventOf(subject, event)?.samples ?? 0;
     const buckets = Math.max(
       BUCKETS.least,
       Math.min(Math.round(samples / SAMPLES_IN_BUCKET), BUCKETS.most),

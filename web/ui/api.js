@@ -6,7 +6,7 @@ import { withQuery } from "../lib/routes.js";
 
 /** The window's event for a request that needed a token. */
 export const UNAUTHORIZED = "unauthorized";
-/** The window's event for a program or debug file that this page has uploaded; `detail` is the reply. */
+/** The window's event for a file that may improve profiles. An upload's has the reply as `detail`. */
 export const SYMBOLS_STORED = "symbolsstored";
 
 const API = "/api/v1";

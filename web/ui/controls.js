@@ -34,9 +34,9 @@ export function functionName(name, length) {
   return el("code", { title: name }, shortenName(name, length));
 }
 
-/** @param {string} label @param {(checked: boolean) => void} onChange */
-export function toggle(label, onChange) {
-  const input = el("input", { type: "checkbox", onchange: () => onChange(input.checked) });
+/** @param {string} label @param {() => void} onchange */
+export function toggle(label, onchange) {
+  const input = el("input", { type: "checkbox", onchange });
   return { element: el("label", { className: "toggle" }, input, label), input };
 }
 

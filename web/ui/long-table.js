@@ -60,7 +60,7 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
   let current = -1;
   /** Those built, by row. @type {Map<number, HTMLElement>} */
   let lines = new Map();
-  const [above, below] = [0, 1].map(() => el("tr", { className: "spacer", ariaHidden: "true" }));
+  const [above, below] = [0, 1].map(() => el("tr", { ariaHidden: "true" }));
   /** @type {number[]} */
   let widths = [];
 

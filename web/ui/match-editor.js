@@ -21,11 +21,11 @@ function matchText(match) {
 /**
  * It changes nothing itself: its owner puts the matches in the URL, and then calls `show`.
  * @param {string} label
- * @param {{onChange: (matches: string[]) => void, placeholder?: string}} owner
+ * @param {{onChange: (matches: string[]) => void, placeholder: string}} owner
  *   The placeholder says what having no matches means.
  * @param {AbortSignal} signal
  */
-export function createMatchEditor(label, { onChange, placeholder = "label=value" }, signal) {
+export function createMatchEditor(label, { onChange, placeholder }, signal) {
   /** @type {string[]} */
   let matches = [];
   /** @type {string[]} */

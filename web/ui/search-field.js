@@ -7,7 +7,7 @@ const TYPING_PAUSE_MILLISECONDS = 120;
 /**
  * Enter and Escape (which clears it) search at once, and then call `onLeave`.
  * @param {string} label
- * @param {{onSearch: (text: string) => void, onLeave?: (key: string) => void}} handlers
+ * @param {{onSearch: (text: string) => void, onLeave: (key: string) => void}} handlers
  * @param {AbortSignal} signal
  */
 export function createSearchField(label, { onSearch, onLeave }, signal) {
@@ -36,7 +36,7 @@ export function createSearchField(label, { onSearch, onLeave }, signal) {
     if (event.key === "Escape") input.value = "";
     submit();
     input.blur();
-    onLeave?.(event.key);
+    onLeave(event.key);
   };
   signal.addEventListener("abort", () => clearTimeout(timer));
 

@@ -1,6 +1,6 @@
 // Uploads from this browser: files dropped anywhere or picked, each with a card for its progress.
 
-import { formatBytes } from "../lib/units.js";
+import { formatBytes, formatCount } from "../lib/units.js";
 import { apiUrl, putFile, SYMBOLS_STORED } from "./api.js";
 import { button, el, fill } from "./dom.js";
 import { explain } from "./notices.js";
@@ -13,8 +13,7 @@ const veil = el("div", { className: "drop-veil", hidden: true }, el("p", {}, "Dr
 /** @param {number} refreshing */
 function describeSymbols(refreshing) {
   if (refreshing === 0) return "Symbols stored; no profile was waiting for them.";
-  const profiles = refreshing === 1 ? "1 profile is" : `${refreshing} profiles are`;
-  return `Symbols stored; ${profiles} being refreshed.`;
+  return `Symbols stored; ${formatCount(refreshing, "profile is", "profiles are")} being refreshed.`;
 }
 
 /** @param {File} file @param {boolean} alone Whether to open the profile when it is ready. */

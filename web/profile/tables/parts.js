@@ -10,6 +10,12 @@ import { el, fill } from "../../ui/dom.js";
 const CHARACTER_WIDTH = 7.3;
 const CELL_PADDING = 24;
 
+/** For the footer of a table whose rows are functions. @type {[key: string, meaning: string][]} */
+export const FUNCTION_KEYS = [
+  ["Enter", "callers and source"],
+  ["m", "menu"],
+];
+
 /** A function's name, shortened to a cell of this width. @param {string} name @param {number} width */
 export function fittedName(name, width) {
   return functionName(name, Math.max(8, Math.floor((width - CELL_PADDING) / CHARACTER_WIDTH)));

@@ -121,12 +121,12 @@ function aboutMerge(profiles, events) {
 export function createTab(subject) {
   const { detail, profiles, events } = subject;
   const about = detail ? aboutRecording(detail) : aboutMerge(profiles, events);
-  const downloads = el("div", { className: "take-away" });
+  const downloads = el("div");
   return {
     element: el(
       "div",
       { className: "details-tab", tabIndex: 0 },
-      el("div", { className: "about" }, ...about),
+      el("div", {}, ...about),
       downloads,
     ),
     show(route) {

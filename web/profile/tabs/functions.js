@@ -1,7 +1,6 @@
 // The Functions tab: every function, module, thread or line with its weight, and one function opened.
 
 import { sampleQuery } from "../../lib/filters.js";
-import { findEvent } from "../../lib/profile-facts.js";
 import {
   createRowFilter,
   divisorsOf,
@@ -19,10 +18,10 @@ import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
 import { createSearchField } from "../../ui/search-field.js";
 import { openFunctionMenu } from "../frame-menu.js";
-import { nothingToShow } from "../subject.js";
+import { eventOf, nothingToShow } from "../subject.js";
 import { functionColumns } from "../tables/function-columns.js";
 import { createFunctionPanel } from "../tables/function-panel.js";
-import { createTableFooter } from "../tables/parts.js";
+import { createTableFooter, FUNCTION_KEYS } from "../tables/parts.js";
 
 /** @import { Recording } from "../../lib/recording-facts.js" */
 /** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
@@ -44,10 +43,7 @@ const GROUPINGS = [
 
 /** What Enter does, by the API's grouping. @type {Record<string, [string, string][]>} */
 const KEY_HINTS = {
-  function: [
-    ["Enter", "callers and source"],
-    ["m", "menu"],
-  ],
+  function: FUNCTION_KEYS,
   module: [["Enter", "its functions"]],
   tid: [["Enter", "its functions"]],
   comm: [["Enter", "its functions"]],
@@ -166,9 +162,8 @@ export function createTab(subject, signal) {
 
   /** Fills the picker. Gives the event that the ratio divides by, or nothing. */
   function chooseDivisor() {
-    const { events, defaultEvent, profiles } = subject;
-    const event = findEvent({ events, default_event: defaultEvent }, route.event)?.name ?? "";
-    const names = divisorsOf(profiles, event, detail?.groups).map(({ name }) => name);
+    const event = eventOf(subject, route.event)?.name ?? "";
+    const names = divisorsOf(subject.profiles, event, detail?.groups).map(({ name }) => name);
     fill(divisor, ...names.map((name) => el("option", { value: name }, `Per ${name}`)));
     divisor.hidden = names.length < 2;
     return (divisor.value = names.includes(route.per) ? route.per : (names[0] ?? ""));

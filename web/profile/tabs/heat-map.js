@@ -2,7 +2,6 @@
 
 import { rangeOf, sampleQuery } from "../../lib/filters.js";
 import { heatGrid } from "../../lib/heat.js";
-import { findEvent } from "../../lib/profile-facts.js";
 import { writeSeconds } from "../../lib/time-range.js";
 import { get } from "../../ui/api.js";
 import { el } from "../../ui/dom.js";
@@ -10,7 +9,7 @@ import { notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
 import { createHeatPicture } from "../heat-picture.js";
-import { stillTab } from "../subject.js";
+import { eventOf, stillTab } from "../subject.js";
 import { createTab as createFlameTab } from "./flame.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
@@ -20,7 +19,7 @@ import { createTab as createFlameTab } from "./flame.js";
 
 /** @param {Subject} subject @param {AbortSignal} signal @returns {Tab} */
 export function createTab(subject, signal) {
-  const { duration, events, defaultEvent } = subject;
+  const { duration } = subject;
   if (!duration)
     return stillTab(
       notice(
@@ -44,7 +43,7 @@ export function createTab(subject, signal) {
     show(next) {
       route = next;
       flame.show(route);
-      const samples = findEvent({ events, default_event: defaultEvent }, route.event)?.samples ?? 0;
+      const samples = eventOf(subject, route.event)?.samples ?? 0;
       const grid = heatGrid(duration, samples);
       const query = {
         ...sampleQuery({ ...route, hide: [], inlines: true }),

@@ -13,7 +13,7 @@ import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
 import { openFunctionMenu } from "../frame-menu.js";
 import { nothingToShow } from "../subject.js";
-import { createTableFooter, fittedName, weightCell } from "../tables/parts.js";
+import { createTableFooter, fittedName, FUNCTION_KEYS, weightCell } from "../tables/parts.js";
 
 /** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
 /** @import { TopReply, TopRow } from "../../lib/types.js" */
@@ -190,16 +190,7 @@ export function createTab(subject, signal) {
       `${levels.event}: ${formatCount(levels.samples, "sample")}`,
       latency ? "latency in cycles" : "no latencies were recorded",
     ];
-    footer.show(
-      summary.join(" · "),
-      levels,
-      ofFunctions
-        ? [
-            ["Enter", "callers and source"],
-            ["m", "menu"],
-          ]
-        : [],
-    );
+    footer.show(summary.join(" · "), levels, ofFunctions ? FUNCTION_KEYS : []);
     return listing;
   }
 

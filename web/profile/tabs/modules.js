@@ -14,8 +14,7 @@ import { copy, notice } from "../../ui/notices.js";
 import { stillTab } from "../subject.js";
 import { createFileTarget } from "../tables/file-target.js";
 
-/** @import { ListedModule } from "../../lib/module-facts.js" */
-/** @import { ProfileDetail } from "../../lib/types.js" */
+/** @import { Module, ProfileDetail } from "../../lib/types.js" */
 /** @import { Subject, Tab } from "../subject.js" */
 
 /** JIT code can make a module of every function. */
@@ -40,7 +39,7 @@ function buildId(id) {
   return Object.assign(action, { title: `Copy ${id}`, ariaLabel: `Copy the build-id ${id}` });
 }
 
-/** @param {ListedModule} module @param {string} format */
+/** @param {Module} module @param {string} format */
 function origin(module, format) {
   const { samples, unnamed_samples: unnamed, symbols, needs } = module;
   const source = symbolOrigin(module, format);
@@ -54,7 +53,7 @@ function origin(module, format) {
   );
 }
 
-/** @param {ListedModule} module */
+/** @param {Module} module */
 function whyItMatters({ unnamed_samples: unnamed, cut_samples: cut, build_id, needs }) {
   const harms = [
     unnamed && `name ${formatCount(unnamed, "sample")}`,
@@ -68,7 +67,7 @@ function whyItMatters({ unnamed_samples: unnamed, cut_samples: cut, build_id, ne
   );
 }
 
-/** Gives the cell's contents, and adds the row under it. @param {HTMLElement} group @param {ListedModule} module @param {string} id @param {boolean} unfolded */
+/** Gives the cell's contents, and adds the row under it. @param {HTMLElement} group @param {Module} module @param {string} id @param {boolean} unfolded */
 function offerToSupply(group, module, id, unfolded) {
   const target = createFileTarget(id, attachmentPath(module), neededFile(module.needs ?? ""));
   const command = el(
@@ -91,13 +90,11 @@ function offerToSupply(group, module, id, unfolded) {
 }
 
 /** @param {ProfileDetail} detail */
-function moduleTable({ id, format, modules: unlisted }) {
-  /** @type {ListedModule[]} */
-  const modules = unlisted;
+function moduleTable({ id, format, modules }) {
   const samples = modules.reduce((sum, module) => sum + module.samples, 0);
   const worst = neediest(modules);
 
-  /** @param {ListedModule} module */
+  /** @param {Module} module */
   function rowGroup(module) {
     const { folder, base } = splitPath(module.path);
     const group = el("tbody", { ariaLabel: module.path });
@@ -140,7 +137,7 @@ function moduleTable({ id, format, modules: unlisted }) {
 
 /** @param {ProfileDetail} detail */
 function summarise({ modules, has_original, format }) {
-  const lacking = modules.filter((/** @type {ListedModule} */ { needs }) => needs).length;
+  const lacking = modules.filter(({ needs }) => needs).length;
   const count = formatCount(modules.length, "module");
   const scope = "Samples are those of every event, unfiltered.";
   if (lacking) return `${count}; ${formatCount(lacking, "lacks", "lack")} a file. ${scope}`;
