@@ -23,8 +23,8 @@ function keepToasts() {
 }
 
 /** `refusals` are the HTTP statuses that the test provokes, which Chromium logs as errors.
- * `team` holds the options of a server in team mode. */
-export async function openDashboard(t, { refusals = [], team, ...options } = {}) {
+ * `team` holds the options of a server in team mode. A `sandboxed` page may run no script. */
+export async function openDashboard(t, { refusals = [], team, sandboxed = false, ...options } = {}) {
   const server = await (team ? startTeamServer(null, team) : startServer(null));
   const errors = [];
   let context = null;
@@ -41,7 +41,7 @@ export async function openDashboard(t, { refusals = [], team, ...options } = {})
     ...options,
   });
   context.setDefaultTimeout(DEADLINE_MILLISECONDS);
-  await context.addInitScript(keepToasts);
+  if (!sandboxed) await context.addInitScript(keepToasts);
   context.on("weberror", (event) => errors.push(event.error().stack));
   context.on("console", (message) => {
     const expected = refusals.some((status) => message.text().includes(`status of ${status}`));

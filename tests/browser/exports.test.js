@@ -14,7 +14,7 @@ import { openDashboard, openPage } from "./browser.js";
 
 /** Uploads `input` and opens its SVG: its size, its texts, the kinds of element, and each box. */
 async function drawn(t, input, parameters) {
-  const { server, page } = await openDashboard(t);
+  const { server, page } = await openDashboard(t, { sandboxed: true });
   await server.upload(input, parameters);
   await page.goto("/api/v1/export?format=svg");
   return page.evaluate(() => ({
