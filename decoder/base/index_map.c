@@ -33,6 +33,11 @@ uint32_t index_map_find(const IndexMap *map, uint64_t key, uint32_t subkey) {
     return map->slots ? probe(map, key, subkey)->successor - 1 : NO_INDEX;
 }
 
+void index_map_expect(const IndexMap *map, uint64_t key, uint32_t subkey) {
+    if (map->slots)
+        __builtin_prefetch(&map->slots[hash_pair(key, subkey) & map->mask]);
+}
+
 uint32_t index_map_intern(IndexMap *map, uint64_t key, uint32_t subkey, uint32_t fresh) {
     if (G_UNLIKELY(!map->slots || map->count > map->mask / 3 * 2))
         grow(map);

@@ -19,6 +19,9 @@ static inline uint64_t pair_key(uint32_t high, uint32_t low) {
 /* NO_INDEX if the key is absent. */
 uint32_t index_map_find(const IndexMap *map, uint64_t key, uint32_t subkey);
 
+/* Starts to fetch the key's slot into the cache. */
+void index_map_expect(const IndexMap *map, uint64_t key, uint32_t subkey);
+
 /* The key's index; an absent key gets `fresh`. */
 uint32_t index_map_intern(IndexMap *map, uint64_t key, uint32_t subkey, uint32_t fresh);
 

@@ -98,11 +98,13 @@ static bool chain_is_full(const Attr *attr, const Cursor *whole) {
 }
 
 void replay_catch_up(Replay *replay) {
+    stacks_learn_callers(replay->stacks, replay->batch, replay->prepared_count);
     for (uint32_t i = 0; i < replay->prepared_count; i++) {
         Prepared *next = &replay->prepared[i];
-        Attr *attr = next->sampled.attr;
-        PerfSample *sample = &next->sampled.sample;
-        OpenStack stack = stacks_find(replay->stacks, &next->sampled);
+        Sampled *sampled = &replay->batch[i];
+        Attr *attr = sampled->attr;
+        PerfSample *sample = &sampled->sample;
+        OpenStack stack = stacks_find(replay->stacks, sampled);
         if (attr->wait_role == ROLE_SWITCH)
             off_cpu_note_switch_sample(&replay->off_cpu, next->task, attr, sample,
                                        profile_close_stack(replay->profile, stack));
@@ -118,7 +120,8 @@ void replay_catch_up(Replay *replay) {
 static bool apply_sample(Replay *replay, const Timed *timed) {
     Attr *attr = timed->attr;
     Prepared *next = &replay->prepared[replay->prepared_count];
-    PerfSample *sample = &next->sampled.sample;
+    Sampled *sampled = &replay->batch[replay->prepared_count];
+    PerfSample *sample = &sampled->sample;
     if (!sample_parse(attr, timed->record, sample))
         return false;
     sample->kept.column[COLUMN_TIME] = timed->time;
@@ -130,12 +133,12 @@ static bool apply_sample(Replay *replay, const Timed *timed) {
     Task *task = next->task = tasks_get(&replay->tasks, sample->pid, sample->tid);
     next->thread = tasks_thread(&replay->tasks, task);
     next->block = block_hold(timed->record->block);
-    next->sampled.attr = attr;
-    next->sampled.user = task->space;
-    stacks_expect(replay->stacks, &next->sampled);
+    sampled->attr = attr;
+    sampled->user = task->space;
+    stacks_expect(replay->stacks, sampled);
     /* A switch changes its task, and what a JIT's addresses mean changes with the time. */
     bool may_wait = role == ROLE_NONE && !task->process->jit;
-    if (++replay->prepared_count == MAX_PREPARED || !may_wait)
+    if (++replay->prepared_count == STACKS_IN_BATCH || !may_wait)
         replay_catch_up(replay);
     return true;
 }

@@ -9,13 +9,8 @@
 #include "decoder/perf/order.h"
 #include "decoder/perf/stacks.h"
 
-enum {
-    MAX_PREPARED = 16
-};
-
-/* A sample that is parsed, and waits while the cache fetches what its stack needs. */
+/* What else belongs to a sample that waits in the batch. */
 typedef struct {
-    Sampled sampled;
     Task *task;
     uint32_t thread;
     Block *block;
@@ -35,7 +30,10 @@ typedef struct {
     Deferred deferred;
     OffCpu off_cpu;
     Losses losses;
-    Prepared prepared[MAX_PREPARED]; /* in order; any other kind of record ends their wait */
+    /* Parsed samples, in order, that wait while the cache fetches what their stacks need. Any other
+     * kind of record ends their wait. */
+    Sampled batch[STACKS_IN_BATCH];
+    Prepared prepared[STACKS_IN_BATCH];
     uint32_t prepared_count;
     uint64_t samples;     /* records, however many events each one counts for */
     uint64_t full_chains; /* samples whose call chain is as long as it may be */

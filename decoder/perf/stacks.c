@@ -2,11 +2,11 @@
 
 #include "decoder/base/fuzzing.h"
 #include "decoder/base/pages.h"
+#include "decoder/perf/paths.h"
 #include "decoder/unwind/walk.h"
 
 enum {
     CALLERS_CACHE_BITS = TABLE_BITS(15, 4),
-    GUESS_BITS = TABLE_BITS(20, 6),
     LIKELY_DUMP_USE = 1024,
     AARCH64_LINK = 30,
     AARCH64_LINK_BIT = 1 << AARCH64_LINK
@@ -32,23 +32,15 @@ struct Stacks {
     /* The stack being built, leaf first, with room for the root of a cut one. */
     uint32_t depth, locations[MAX_STACK_DEPTH];
     bool cut;
-    /* The stack built last, root first: its shared part needs no look-ups. */
-    uint32_t last_depth;
-    struct {
-        uint32_t location, stack;
-        uint64_t hash; /* of the path down to here */
-    } last[MAX_STACK_DEPTH];
     _Alignas(CACHE_LINE) KnownCallers known[1 << CALLERS_CACHE_BITS];
-    /* The stack that a path last led to, by the path's hash. Unlike a walk down the index, these
-     * can all be fetched at once. They are guesses, and are checked. */
-    uint32_t guesses[1 << GUESS_BITS];
+    Paths paths;
     Locator locator;
 };
 
 Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *features,
                    FeatureDemand demand) {
     Stacks *stacks = pages_new(sizeof *stacks);
-    stacks->profile = images->profile;
+    stacks->profile = stacks->paths.profile = images->profile;
     stacks->locator.images = images;
     stacks->locator.demand = demand;
     stacks->images = images;
@@ -80,45 +72,12 @@ static inline uint32_t locate(Stacks *stacks, CpuMode mode, uint64_t address) {
     return locator_find(&stacks->locator, space, address)->location;
 }
 
-static inline uint32_t *guess_at(Stacks *stacks, uint32_t level) {
-    return &stacks->guesses[stacks->last[level].hash >> (64 - GUESS_BITS)];
-}
-
-/* Continues `stack`, which is the first `shared` levels of the stack being built, to `depth`. */
-static uint32_t intern_rest(Stacks *stacks, uint32_t stack, uint32_t shared, uint32_t depth) {
-    Profile *profile = stacks->profile;
-    stacks->last_depth = depth;
-    uint64_t hash = shared ? stacks->last[shared - 1].hash : 0;
-    for (uint32_t level = shared; level < depth; level++) {
-        uint32_t location = stacks->last[level].location =
-            stacks->locations[stacks->depth - 1 - level];
-        stacks->last[level].hash = hash = (hash + location + 1) * 0x9e3779b97f4a7c15;
-        __builtin_prefetch(guess_at(stacks, level));
-    }
-    for (uint32_t level = shared; level < depth; level++)
-        __builtin_prefetch(&profile->stacks.at[*guess_at(stacks, level)]);
-    for (uint32_t level = shared; level < depth; level++) {
-        uint32_t *guess = guess_at(stacks, level), location = stacks->last[level].location;
-        const Stack *row = &profile->stacks.at[*guess];
-        if (*guess == EMPTY_STACK || row->caller != stack || row->location != location)
-            *guess = profile_stack(profile, stack, location);
-        stacks->last[level].stack = stack = *guess;
-    }
-    return stack;
-}
-
 /* The stack being built, less the `spared` frames at its top. */
 static uint32_t intern_built(Stacks *stacks, uint32_t spared) {
     if (stacks->cut)
         stacks->locations[stacks->depth++] = profile_truncated_location(stacks->profile);
-    uint32_t stack = EMPTY_STACK, level = 0, left = stacks->depth;
-    while (left > spared && level < stacks->last_depth &&
-           stacks->last[level].location == stacks->locations[left - 1]) {
-        stack = stacks->last[level++].stack;
-        left--;
-    }
-    if (left > spared)
-        stack = intern_rest(stacks, stack, level, stacks->depth - spared);
+    uint32_t stack =
+        paths_intern(&stacks->paths, stacks->locations + spared, stacks->depth - spared);
     stacks->depth = 0;
     stacks->cut = false;
     return stack;
@@ -180,21 +139,62 @@ void stacks_expect(Stacks *stacks, Sampled *sampled) {
     __builtin_prefetch(known_at(stacks, sampled));
 }
 
+/* `chain` has passed its leaf. */
+static inline KnownCallers key_of(const Stacks *stacks, const Sampled *sampled,
+                                  const Chain *chain) {
+    return (KnownCallers){sampled->callers, sampled->user->version, stacks->kernel->version,
+                          chain->mode + 1, 0};
+}
+
+static inline bool is_same_key(const KnownCallers *a, const KnownCallers *b) {
+    return a->chain.low == b->chain.low && a->chain.high == b->chain.high &&
+           a->user_version == b->user_version && a->kernel_version == b->kernel_version &&
+           a->mode_and_one == b->mode_and_one;
+}
+
 static inline uint32_t intern_callers(Stacks *stacks, const Sampled *sampled, Chain chain) {
     if (!cursor_left(&chain.rest))
         return EMPTY_STACK;
-    KnownCallers key = {sampled->callers, stacks->user->version, stacks->kernel->version,
-                        chain.mode + 1, 0};
-    KnownCallers *known = known_at(stacks, sampled);
-    if (known->chain.low != key.chain.low || known->chain.high != key.chain.high ||
-        known->user_version != key.user_version || known->kernel_version != key.kernel_version ||
-        known->mode_and_one != key.mode_and_one) {
+    KnownCallers key = key_of(stacks, sampled, &chain), *known = known_at(stacks, sampled);
+    if (!is_same_key(known, &key)) {
         for (uint64_t address = 0; chain_next(&chain, &address);)
             push(stacks, locate(stacks, chain.mode, address));
         key.stack = intern_built(stacks, 0);
         *known = key;
     }
     return known->stack;
+}
+
+/* Whether stacks_find is sure to take the call chain as it is. */
+static bool is_plain_chain(const Stacks *stacks, const PerfSample *sample) {
+    return !sample->abi && !cursor_left(&sample->branches) && !stacks->images->may_be_ppc64;
+}
+
+void stacks_learn_callers(Stacks *stacks, const Sampled *batch, uint32_t count) {
+    ShortPath paths[STACKS_IN_BATCH];
+    KnownCallers keys[STACKS_IN_BATCH], *entries[STACKS_IN_BATCH];
+    uint32_t unknown = 0;
+    for (const Sampled *sampled = batch; sampled < batch + count; sampled++) {
+        KnownCallers *known = known_at(stacks, sampled);
+        if (G_LIKELY(known->chain.low == sampled->callers.low) ||
+            !is_plain_chain(stacks, &sampled->sample))
+            continue;
+        Chain chain = chain_of(&sampled->sample);
+        uint64_t address = 0;
+        if (!chain_next(&chain, &address) || cursor_left(&chain.rest) / 8 > MAX_SHORT_PATH)
+            continue;
+        stacks->user = sampled->user;
+        entries[unknown] = known;
+        keys[unknown] = key_of(stacks, sampled, &chain);
+        ShortPath *path = &paths[unknown++];
+        for (path->depth = 0; chain_next(&chain, &address);)
+            path->locations[path->depth++] = locate(stacks, chain.mode, address);
+    }
+    paths_expect(&stacks->paths, paths, unknown);
+    for (uint32_t i = 0; i < unknown; i++) {
+        keys[i].stack = paths_intern(&stacks->paths, paths[i].locations, paths[i].depth);
+        *entries[i] = keys[i];
+    }
 }
 
 static OpenStack stack_of_chain(Stacks *stacks, const Sampled *sampled) {

@@ -7,6 +7,10 @@
 #include "decoder/perf/locator.h"
 #include "decoder/perf/sample.h"
 
+enum {
+    STACKS_IN_BATCH = 16
+};
+
 typedef struct Stacks Stacks;
 
 /* Borrows its arguments. */
@@ -24,4 +28,9 @@ typedef struct {
 
 /* Starts to fetch what stacks_find will read. Call it first, at best for several samples. */
 void stacks_expect(Stacks *stacks, Sampled *sampled);
+
+/* Does at once, for up to STACKS_IN_BATCH expected samples, the part of stacks_find that is slow
+ * where their callers are new. */
+void stacks_learn_callers(Stacks *stacks, const Sampled *batch, uint32_t count);
+
 OpenStack stacks_find(Stacks *stacks, const Sampled *sampled);

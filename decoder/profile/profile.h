@@ -157,6 +157,12 @@ uint32_t profile_location(Profile *profile, uint32_t module, uint64_t address);
 uint32_t profile_stack(Profile *profile, uint32_t caller, uint32_t location);
 uint32_t profile_thread(Profile *profile, Thread thread);
 
+/* Starts to fetch what profile_stack will read. */
+static inline void profile_expect_stack(const Profile *profile, uint32_t caller,
+                                        uint32_t location) {
+    index_map_expect(&profile->stack_index, caller, location);
+}
+
 static inline uint32_t profile_close_stack(Profile *profile, OpenStack stack) {
     return stack.leaf == NO_INDEX ? stack.callers
                                   : profile_stack(profile, stack.callers, stack.leaf);
