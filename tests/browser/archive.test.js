@@ -46,6 +46,9 @@ test("a dropped file opens as a flame graph, and Back returns to the archive", a
     [...recording],
   );
   await page.dispatchEvent("main", "dragover", { dataTransfer });
+  await page.click(".drop-veil");
+  await page.waitForSelector(".drop-veil", { state: "hidden" });
+  await page.dispatchEvent("main", "dragover", { dataTransfer });
   await sees(page, ".drop-veil", "Drop to upload");
   await page.dispatchEvent(".drop-veil", "drop", { dataTransfer });
   await graphIsDrawn(page);

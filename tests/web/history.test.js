@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 process.env.TZ = "Europe/Berlin"; // before the modules make their date formats
-const { formatMoment, timeTicks, valueTicks } = await import("../../web/lib/axes.js");
+const { dateTicks, formatMoment, valueTicks } = await import("../../web/lib/axes.js");
 const { formatMeasure, mergeSearches, nearestDot, parseMeasure, placePoints, togglePick, valueOf } =
   await import("../../web/lib/history.js");
 
@@ -20,7 +20,7 @@ test("values have round ticks in one unit", () => {
 });
 
 test("times have round ticks on the reader's clock, also across summer time", () => {
-  const between = (first, last) => labels(timeTicks(seconds(first), seconds(last), 4));
+  const between = (first, last) => labels(dateTicks(seconds(first), seconds(last), 4));
   assert.equal(between("2026-01-01T10:00:01", "2026-01-01T10:00:08"), "10:00:02, 10:00:04, 10:00:06, 10:00:08");
   assert.equal(between("2026-03-28T17:00", "2026-03-29T13:00"), "18:00, Mar 29, 06:00, 12:00");
   assert.equal(between("2026-03-27T09:00", "2026-03-31T09:00"), "Mar 28, Mar 29, Mar 30, Mar 31");

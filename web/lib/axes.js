@@ -110,7 +110,7 @@ export function timeLabel(seconds, step) {
  * In the reader's time zone. Among times of day, midnight shows its date.
  * @param {number} first @param {number} last Unix seconds. @param {number} most @returns {Tick[]}
  */
-export function timeTicks(first, last, most) {
+export function dateTicks(first, last, most) {
   const rough = (last - first) / most;
   const step = TIME_STEPS.find((step) => step >= rough);
   const months =

@@ -1,6 +1,6 @@
 // A function's figures from profile to profile: what is plotted, where, and what is picked.
 
-import { timeLabel, timeTicks } from "./axes.js";
+import { dateTicks, timeLabel } from "./axes.js";
 
 /** @import { Tick } from "./axes.js" */
 
@@ -63,7 +63,7 @@ export function placePoints(points, even, mostTicks) {
   const place = (/** @type {number} */ time) => (time - first) / (end - first);
   return {
     places: spread.map(place),
-    ticks: timeTicks(first, end, mostTicks).map(({ value, label }) => ({
+    ticks: dateTicks(first, end, mostTicks).map(({ value, label }) => ({
       value: place(value),
       label,
     })),

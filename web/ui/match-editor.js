@@ -80,6 +80,7 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
 
   async function suggest() {
     const typed = input.value;
+    activate(-1); // Enter must not take a suggestion for earlier text
     const labels = await labelsOf(matchesBeside(matches, typed));
     if (typed !== input.value || document.activeElement !== input) return;
     offered = suggestMatches(labels, typed, matches, MOST_SUGGESTIONS);

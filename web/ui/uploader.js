@@ -84,5 +84,6 @@ picker.onchange = () => {
   uploadAll([...(picker.files ?? [])]);
   picker.value = "";
 };
-veil.ondragleave = () => (veil.hidden = true);
+// A drag may have left before this module came, and then a click takes the veil away.
+veil.ondragleave = veil.onclick = () => (veil.hidden = true);
 document.body.append(tray, picker, veil);
