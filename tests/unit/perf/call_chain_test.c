@@ -1,4 +1,5 @@
 /* Stacks that the kernel or the processor made: call chains and LBR. */
+#include "decoder/perf/paths.h"
 #include "tests/unit/support/decoding.h"
 
 static void write_chain(Writer *w, uint16_t mode, uint64_t ip, Words chain) {
@@ -68,6 +69,23 @@ static void test_too_deep_chain_keeps_its_leafward_frames(Writer *w) {
     assert_text(detail_text(decoded->profile, "cut_stacks"), "1");
 }
 
+/* Their callers are looked up together, but for those that are too many. */
+static void test_new_chains_of_a_batch_stay_apart(Writer *w) {
+    writer_start_app(w);
+    uint64_t chain[MAX_SHORT_PATH + 10] = {PERF_CONTEXT_USER, APP};
+    g_autoptr(GString) expected = g_string_new(NULL), callers = g_string_new(NULL);
+    for (size_t count = 3; count <= G_N_ELEMENTS(chain); count++) {
+        chain[count - 1] = APP + 0x100 + count + 1;
+        for (int repeat = 0; repeat < 2; repeat++)
+            write_sample(w, (SampleSpec){.misc = PERF_RECORD_MISC_USER,
+                                         .ip = APP,
+                                         .chain = {.at = chain, .count = count}});
+        g_autofree char *root = g_strdup_printf(";app+%zx", 0x100 + count);
+        g_string_append_printf(expected, "app%s;app+0 2\n", g_string_prepend(callers, root)->str);
+    }
+    assert_folded(w, expected->str);
+}
+
 static void write_branches(Writer *w, uint64_t type, SampleSpec sample) {
     writer_reset(w);
     writer_add_event(w, (EventSpec){.name = "cycles",
@@ -112,6 +130,8 @@ int main(int argc, char **argv) {
                     test_guest_addresses_are_not_the_hosts);
     add_writer_test("/call-chain/marker-tells-a-low-kernel-from-the-program",
                     test_marker_tells_a_low_kernel_from_the_program);
+    add_writer_test("/call-chain/new-chains-of-a-batch-stay-apart",
+                    test_new_chains_of_a_batch_stay_apart);
     add_writer_test("/call-chain/too-deep-chain-keeps-its-leafward-frames",
                     test_too_deep_chain_keeps_its_leafward_frames);
     add_writer_test("/call-chain/lbr-calls-are-exact", test_lbr_calls_are_exact);
