@@ -49,6 +49,35 @@ static uint32_t merge_location(Profile *outline, IndexMap *chains, const Locatio
     return index;
 }
 
+/* The index that each stack would have if its callees followed it directly. */
+static uint32_t *depth_first_places(const Profile *profile) {
+    const Stack *rows = profile->stacks.at;
+    uint32_t count = profile->stacks.count;
+    uint32_t *places = table_new(uint32_t, count);
+    g_autofree uint32_t *below =
+        table_new(uint32_t, count); /* rows: first all, then those placed */
+    for (uint32_t i = count - 1; i != EMPTY_STACK; i--)
+        below[rows[i].caller] += below[i] + 1;
+    below[EMPTY_STACK] = 0;
+    for (uint32_t i = 1; i < count; i++) {
+        uint32_t caller = rows[i].caller;
+        places[i] = places[caller] + below[caller] + 1;
+        below[caller] += below[i] + 1;
+        below[i] = 0;
+    }
+    return places;
+}
+
+/* Queries walk the stacks depth first, and so then read memory in order. */
+static void sort_stacks(Profile *outline) {
+    g_autofree uint32_t *places = depth_first_places(outline);
+    g_autofree Stack *old = g_memdup2(outline->stacks.at, outline->stacks.count * sizeof *old);
+    for (uint32_t i = 1; i < outline->stacks.count; i++)
+        outline->stacks.at[places[i]] = (Stack){places[old[i].caller], old[i].location};
+    for (uint32_t i = 0; i < outline->tallies.count; i++)
+        outline->tallies.at[i].stack = places[outline->tallies.at[i].stack];
+}
+
 Profile *profile_outline(const Profile *profile) {
     Profile *outline = profile_new();
     copy_code(outline, profile);
@@ -75,5 +104,6 @@ Profile *profile_outline(const Profile *profile) {
         vec_push(&outline->merged_tallies, merged);
     }
     profile_end_samples(outline);
+    sort_stacks(outline);
     return outline;
 }

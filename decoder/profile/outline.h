@@ -10,5 +10,6 @@ typedef enum {
 } Detail;
 
 /* Each frame keeps the lowest of the lines that it stands for. Threads and events keep their
- * indices, and the profile's sample chunks serve the outline too. It has no warnings or labels. */
+ * indices, and the profile's sample chunks serve the outline too. Its stacks are in depth-first
+ * order. It has no warnings or labels. */
 Profile *profile_outline(const Profile *profile);

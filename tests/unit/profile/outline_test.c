@@ -5,6 +5,7 @@
 #include "decoder/profile/pack.h"
 #include "server/query/top.h"
 #include "tests/unit/support/decoding.h"
+#include "tests/unit/support/model.h"
 
 static Frame frame_at(Profile *profile, const char *function, uint32_t line) {
     Function row = {.name = profile_name(profile, function)};
@@ -63,10 +64,25 @@ static void test_profiles_chunks_serve_its_outline(void) {
     g_assert_cmpuint(top->rows.at[0].total, ==, 4 + 8 + 16);
 }
 
+static void test_callees_follow_their_caller(void) {
+    g_autoptr(Profile) profile =
+        profile_of("cycles", "app;a;b 1\napp;x 2\napp;a;c;d 4\napp;x;y 8\napp;a;b;e 16\napp;a 32");
+    g_autoptr(Profile) outline = profile_outline(profile);
+    GString *order = g_string_new(NULL);
+    for (uint32_t i = 1; i < outline->stacks.count; i++) {
+        const Frame *frame = &outline->frames.at[profile_leaf(outline, i)->first_frame];
+        g_string_append(order, profile_text(outline, outline->functions.at[frame->function].name));
+    }
+    assert_text(g_string_free(order, FALSE), "abecdxy");
+    g_autofree char *before = folded_text(profile, NULL);
+    assert_text(folded_text(outline, NULL), before);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/outline/stacks-merge-by-function", test_stacks_merge_by_function);
     g_test_add_func("/outline/profiles-chunks-serve-its-outline",
                     test_profiles_chunks_serve_its_outline);
+    g_test_add_func("/outline/callees-follow-their-caller", test_callees_follow_their_caller);
     return g_test_run();
 }
