@@ -54,8 +54,8 @@ static uint32_t *depth_first_places(const Profile *profile) {
     const Stack *rows = profile->stacks.at;
     uint32_t count = profile->stacks.count;
     uint32_t *places = table_new(uint32_t, count);
-    g_autofree uint32_t *below =
-        table_new(uint32_t, count); /* rows: first all, then those placed */
+    /* How many rows lie under each: first all of them, then those placed so far. */
+    g_autofree uint32_t *below = table_new(uint32_t, count);
     for (uint32_t i = count - 1; i != EMPTY_STACK; i--)
         below[rows[i].caller] += below[i] + 1;
     below[EMPTY_STACK] = 0;

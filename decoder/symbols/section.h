@@ -16,8 +16,7 @@ typedef struct {
 Section section_read(const ElfFile *file, const char *name);
 void section_clear(Section *section);
 
-/* Takes what has been read out of the process's memory, if it can come back from the file unasked.
- */
+/* Takes a mapped section's pages out of memory. Reading them again brings them back. */
 void section_shed_pages(const Section *section);
 
 /* Under `name` or its older, compressed form. NULL if there is neither. */
