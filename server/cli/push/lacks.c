@@ -59,6 +59,17 @@ bool store_lacks(const json_t *listing, const UsedFile *file) {
     return code || symbols || dwarf;
 }
 
+bool profile_has_symbols_for(const json_t *stored, const char *path) {
+    const char *module_path = g_str_equal(path, KALLSYMS_PATH) ? KERNEL_PATH : path;
+    const json_t *modules = json_object_get(stored, "modules");
+    for (size_t i = 0; i < json_array_size(modules); i++) {
+        const json_t *module = json_array_get(modules, i);
+        if (g_str_equal(text_in(module, "path"), module_path) && *text_in(module, "symbols"))
+            return true;
+    }
+    return false;
+}
+
 bool profile_has_kallsyms(const json_t *stored) {
     const json_t *files = json_object_get(stored, "files");
     for (size_t i = 0; i < json_array_size(files); i++)

@@ -12,3 +12,6 @@ bool store_lacks(const json_t *listing, const UsedFile *file);
 
 /* Whether the server's decode had a kallsyms of any boot. */
 bool profile_has_kallsyms(const json_t *stored);
+
+/* Whether the server found names for what a UsedFile of this path would have named. */
+bool profile_has_symbols_for(const json_t *stored, const char *path);

@@ -58,8 +58,9 @@ static void supply_files(Supply *supply, const PushOptions *options, const PushI
 }
 
 /* A profile without its original has only the names that the server can find at the upload. */
-static bool supply_ahead(Client *client, const PushOptions *options, const PushInput *input) {
-    Supply supply = {client};
+static bool supply_ahead(Client *client, const PushOptions *options, const PushInput *input,
+                         GPtrArray *left_out) {
+    Supply supply = {client, .left_out = left_out};
     supply_files(&supply, options, input);
     if (supply.failed)
         cli_say("%s was not sent, as with _original=drop it could never gain the missing names",
@@ -89,7 +90,7 @@ static void print_warnings(const json_t *profile) {
 }
 
 static bool complete(Client *client, const PushOptions *options, const PushInput *input,
-                     const char *id) {
+                     const char *id, const GPtrArray *left_out) {
     g_autoptr(GString) route =
         g_string_append_uri_escaped(g_string_new(PROFILES "/"), id, NULL, FALSE);
     g_autoptr(GError) error = NULL;
@@ -103,6 +104,7 @@ static bool complete(Client *client, const PushOptions *options, const PushInput
     if (!ready)
         cli_say("%s is stored, but may lack names: %s", input->name, error->message);
     print_warnings(ready);
+    supply_warn_of_left_out(left_out, ready);
     return ready && !supply.failed;
 }
 
@@ -121,7 +123,8 @@ PushResult push_path(Client *client, const PushOptions *options, const char *pat
         cli_failure(error);
         return PUSH_FAILED;
     }
-    if (push_options_drop_original(options) && !supply_ahead(client, options, input))
+    g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
+    if (push_options_drop_original(options) && !supply_ahead(client, options, input, left_out))
         return PUSH_FAILED;
     /* Otherwise the recording goes first: it is what cannot be made again, and only the server's
      * own decode shows what the server can already find. */
@@ -133,7 +136,7 @@ PushResult push_path(Client *client, const PushOptions *options, const char *pat
     }
     const json_t *symbols = json_object_get(reply, "symbols");
     if (*text_in(reply, "id")) {
-        bool completed = complete(client, options, input, text_in(reply, "id"));
+        bool completed = complete(client, options, input, text_in(reply, "id"), left_out);
         return print_url(text_in(reply, "url")) && completed ? PUSH_DONE : PUSH_INCOMPLETE;
     }
     if (!json_is_array(symbols)) {

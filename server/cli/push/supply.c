@@ -141,8 +141,26 @@ void supply_symbols_ahead(Supply *supply, const GPtrArray *files) {
         UsedFile *file = files->pdata[i];
         if (file->asked_by_id && file->build_id.hex[0])
             g_ptr_array_add(for_store, file);
+        else if (!g_ptr_array_find_with_equal_func(supply->left_out, file->path, g_str_equal, NULL))
+            g_ptr_array_add(supply->left_out, g_strdup(file->path));
     }
     fill_store(supply, for_store);
+}
+
+void supply_warn_of_left_out(const GPtrArray *paths, const json_t *stored) {
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (unsigned i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        if (!profile_has_symbols_for(stored, path))
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", path);
+    }
+    g_autofree char *message = g_strconcat(
+        "with _original=drop, files that the recording gives no build-id for are not sent: ",
+        list->str, NULL);
+    if (list->len)
+        cli_warning("files-left-out", message,
+                    "push one tar that holds the recording and these files; `perf record "
+                    "--buildid-mmap` gives an id for each program and library that has one");
 }
 
 void supply_sources(Supply *supply, const char *folder) {

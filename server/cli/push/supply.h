@@ -11,6 +11,7 @@ typedef struct {
     const char *route;    /* the profile's, such as /api/v1/profiles/ID; NULL before its upload */
     const json_t *stored; /* its description on the server */
     const Profile *local; /* the same recording, decoded here */
+    GPtrArray *left_out;  /* before the upload: gains the paths of files that cannot be sent */
 
     bool failed, shut_out;
     bool holds_refresh;
@@ -22,6 +23,9 @@ void supply_symbols(Supply *supply, const GPtrArray *files);
 
 /* The same before the upload, when only files that the recording identifies can be of use. */
 void supply_symbols_ahead(Supply *supply, const GPtrArray *files);
+
+/* Warns of those of the paths left out that the server had no file of its own for. */
+void supply_warn_of_left_out(const GPtrArray *paths, const json_t *stored);
 
 /* Attaches the source files under `folder` that the frames name. */
 void supply_sources(Supply *supply, const char *folder);
