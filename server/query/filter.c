@@ -138,24 +138,28 @@ static bool recount_tallies(Filter *self, const Slice *slice, GError **error) {
     return true;
 }
 
+static inline bool is_kept(const Slice *slice, const Tally *all, uint32_t index) {
+    return slice->tally_passes[index] && (all[index].samples || all[index].weight);
+}
+
 /* Usually every tally passes, and then none is copied. `all` may be the filter's own. */
 static void keep_passing(Filter *self, Slice *slice, const Tally *all) {
-    uint32_t count = slice->profile->tallies.count, kept = 0;
-    slice->tallies = all;
+    uint32_t count = slice->profile->tallies.count;
     for (uint32_t i = 0; i < count; i++) {
-        if (!slice->tally_passes[i] || !(all[i].samples || all[i].weight))
+        if (!is_kept(slice, all, i))
             continue;
         slice->samples += all[i].samples;
         slice->weight += all[i].weight;
-        if (kept != i && slice->tallies != self->tallies.at) {
-            vec_reserve(&self->tallies, count);
-            slice->tallies = memcpy(self->tallies.at, all, kept * sizeof *all);
-        }
-        if (kept != i)
-            self->tallies.at[kept] = all[i];
-        kept++;
+        slice->tally_count++;
     }
-    slice->tally_count = kept;
+    slice->tallies = all;
+    if (slice->tally_count == count)
+        return;
+    vec_reserve(&self->tallies, slice->tally_count);
+    for (uint32_t i = 0, kept = 0; i < count; i++)
+        if (is_kept(slice, all, i))
+            self->tallies.at[kept++] = all[i];
+    slice->tallies = self->tallies.at;
 }
 
 bool filter_apply(Filter *self, Slice *slice, GError **error) {
