@@ -118,7 +118,7 @@ static inline uint32_t get_index(Cursor *in, uint32_t count) {
 
 /* Each column takes at least a byte a row, which bounds what a count can make us allocate. */
 static uint32_t get_rows(Cursor *in, unsigned columns) {
-    return (uint32_t)get_below(in, cursor_left(in) / columns + 1);
+    return (uint32_t)get_below(in, cursor_left(in) / columns);
 }
 
 static uint32_t get_count(Cursor *in) {
