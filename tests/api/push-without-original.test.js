@@ -8,6 +8,7 @@ import { assertSome, compileBusy, record, whyNoRecording } from "../support/live
 import { outputOf, temporaryFolder } from "../support/process.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
 import { startServer } from "../support/server.js";
+import { startBareServer } from "../support/symbols.js";
 import { saved } from "../support/uploads.js";
 
 const PUSH = ["push", "--label", "_original=drop"];
@@ -15,10 +16,9 @@ const recording = saved(recordingOfProgram(await compileProgram(["parse"]), { "m
 const skip = await whyNoRecording();
 const busy = skip || (await compileBusy("busy", ["-g"]));
 const unidentified = skip || (await record(["-e", "cpu-clock:u", "--no-buildid", "--no-buildid-mmap"], [busy, "templates"]));
-const startRemote = (t) => startServer(t, { args: ["--host-symbols", "no"] });
 
 test("the program reaches the server before the recording does", async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const { status, stdout, stderr } = await client(server.url, [...PUSH, recording]);
   assert.deepEqual([status, stderr], [0, ""]);
   const [profile] = linkedIds(stdout);
@@ -27,7 +27,7 @@ test("the program reaches the server before the recording does", async (t) => {
 });
 
 test("if the program is refused, the recording is not sent", async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const relay = await startRelay(t, server, ({ method, url }, response) => {
     const isArchive = method === "PUT" && !url.search;
     if (isArchive) refuse(response, 413, "too large");
@@ -40,7 +40,7 @@ test("if the program is refused, the recording is not sent", async (t) => {
 });
 
 test("a program that the recording does not identify is named in a warning, whose fix works", { skip }, async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const alone = await client(server.url, [...PUSH, unidentified]);
   assert.equal(alone.status, 0);
   const [, paths] = /are not sent: (.*) \[files-left-out\]/.exec(alone.stderr);
@@ -63,7 +63,7 @@ test("a program that the server finds for itself is in no warning", { skip }, as
 });
 
 test("--sources is refused, as nothing can be attached", async (t) => {
-  const server = await startRemote(t);
+  const server = await startBareServer(t);
   const { status, stderr } = await client(server.url, [...PUSH, "--sources", temporaryFolder(), recording]);
   assert.equal(status, 2);
   assert.match(stderr, /--sources: .*_original=drop/);
