@@ -7,7 +7,9 @@
 #include "decoder/profile/samples.h"
 
 #include "decoder/base/cursor.h"
+#include "decoder/base/errand.h"
 #include "decoder/base/error.h"
+#include "decoder/base/pages.h"
 #include "decoder/base/varint.h"
 #include "decoder/profile/compress.h"
 #include "decoder/profile/index_code.h"
@@ -15,28 +17,32 @@
 
 enum {
     CHUNK_VERSION = 2,
-    BATCH_SAMPLES = 16,
     MAX_CHUNK_SIZE = VARINT_MAX_SIZE + COLUMN_COUNT * (4 + CHUNK_SAMPLES * VARINT_MAX_SIZE),
 };
 
-G_STATIC_ASSERT(CHUNK_SAMPLES % BATCH_SAMPLES == 0);
-
+/* The samples of one chunk. */
 typedef struct {
-    SumKey key;
-    size_t hash;
-    uint64_t weight, latency;
-} Addend;
+    uint32_t count;
+    uint32_t columns_used; /* a bit for each that is filled in; the others are all zeros */
+    Addend addends[CHUNK_SAMPLES];
+    uint64_t column[COLUMN_COUNT][CHUNK_SAMPLES + CACHE_LINE]; /* padded out of each other's sets */
+} Lot;
+
+/* Tallies and packs a full lot, as an errand, while the reader fills the other. */
+typedef struct {
+    Errand errand;
+    Lot *lot;
+    Sums sums;
+    uint32_t tallies[CHUNK_SAMPLES];
+    uint8_t *buffer; /* NULL if samples are only tallied */
+    GBytes *packed;
+} Packer;
 
 struct SampleWriter {
     Profile *profile;
     ChunkSink sink;
-    Sums sums;
-    Addend batch[BATCH_SAMPLES]; /* the latest samples, whose sums are being fetched */
-    uint32_t batched;
-    Sample *pending; /* `count` that are tallied, then the batch */
-    uint32_t count;
-    Sample bits_used; /* every pending sample ORed together */
-    uint8_t *buffer;
+    Lot *filling;
+    Packer *packer;
 };
 
 static void keep_chunk(void *chunks, GBytes *packed) {
@@ -47,93 +53,121 @@ ChunkSink chunks_kept_in(GPtrArray *chunks) {
     return (ChunkSink){keep_chunk, chunks};
 }
 
-SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink) {
-    SampleWriter *writer = g_new(SampleWriter, 1);
-    *writer = (SampleWriter){.profile = profile, .sink = sink};
-    sums_init(&writer->sums, profile);
-    if (sink.take) {
-        writer->pending = g_new(Sample, CHUNK_SAMPLES);
-        writer->buffer = g_malloc(MAX_CHUNK_SIZE);
-    }
-    return writer;
-}
-
-void sample_writer_free(SampleWriter *writer) {
-    sums_clear(&writer->sums);
-    g_free(writer->pending);
-    g_free(writer->buffer);
-    g_free(writer);
-}
-
-static uint8_t *pack_column(const SampleWriter *writer, Column column, uint8_t *start) {
-    uint8_t *at = start + 4;
-    uint64_t previous = 0;
-    IndexCode tallies = {0};
-    for (uint32_t i = 0; writer->bits_used.column[column] && i < writer->count; i++) {
-        uint64_t value = writer->pending[i].column[column];
-        at = varint_store(at, column == COLUMN_TALLY ? index_encode(&tallies, value)
-                                                     : zigzag(value - previous));
-        previous = value;
-    }
-    uint32_t size = GUINT32_TO_LE((uint32_t)(at - start - 4));
-    memcpy(start, &size, sizeof size);
+static uint8_t *pack_tallies(const uint32_t *tallies, uint32_t count, uint8_t *at) {
+    IndexCode code = {0};
+    for (uint32_t i = 0; i < count; i++)
+        at = varint_store(at, index_encode(&code, tallies[i]));
     return at;
 }
 
-static void send_chunk(SampleWriter *writer) {
-    uint8_t *at = varint_store(writer->buffer, writer->count);
-    for (Column column = 0; column < COLUMN_COUNT; column++)
-        at = pack_column(writer, column, at);
-    g_autoptr(GBytes) packed =
-        blob_compress(CHUNK_VERSION, writer->buffer, (size_t)(at - writer->buffer));
-    writer->sink.take(writer->sink.context, packed);
-    writer->count = 0;
-    writer->bits_used = (Sample){0};
+static uint8_t *pack_differences(const uint64_t *values, uint32_t count, uint8_t *at) {
+    for (uint64_t i = 0, previous = 0; i < count; previous = values[i++])
+        at = varint_store(at, zigzag(values[i] - previous));
+    return at;
 }
 
-static void tally_batch(SampleWriter *writer) {
-    for (const Addend *next = writer->batch; next < writer->batch + writer->batched; next++) {
-        uint32_t tally =
-            sums_add(&writer->sums, &next->key, next->hash, next->weight, next->latency);
-        if (writer->sink.take) {
-            writer->pending[writer->count++].column[COLUMN_TALLY] = tally;
-            writer->bits_used.column[COLUMN_TALLY] |= tally;
-        }
+static GBytes *pack_chunk(const Packer *packer) {
+    const Lot *lot = packer->lot;
+    uint8_t *at = varint_store(packer->buffer, lot->count);
+    for (Column column = 0; column < COLUMN_COUNT; column++) {
+        uint8_t *start = at += 4;
+        if (column == COLUMN_TALLY && packer->sums.count > 1)
+            at = pack_tallies(packer->tallies, lot->count, at);
+        else if (lot->columns_used & 1u << column)
+            at = pack_differences(lot->column[column], lot->count, at);
+        uint32_t size = GUINT32_TO_LE((uint32_t)(at - start));
+        memcpy(start - 4, &size, sizeof size);
     }
-    writer->batched = 0;
-    if (writer->count == CHUNK_SAMPLES)
-        send_chunk(writer);
+    return blob_compress(CHUNK_VERSION, packer->buffer, (size_t)(at - packer->buffer));
+}
+
+static void pack_lot(void *context) {
+    Packer *packer = context;
+    sums_add(&packer->sums, packer->lot->addends, packer->lot->count, packer->tallies);
+    if (packer->buffer)
+        packer->packed = pack_chunk(packer);
+}
+
+SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink) {
+    Packer *packer = g_new0(Packer, 1);
+    packer->errand = (Errand){pack_lot, packer};
+    packer->lot = g_new0(Lot, 1);
+    packer->buffer = sink.take ? g_malloc(MAX_CHUNK_SIZE) : NULL;
+    sums_init(&packer->sums);
+    SampleWriter writer = {profile, sink, g_new0(Lot, 1), packer};
+    return g_memdup2(&writer, sizeof writer);
+}
+
+void sample_writer_free(SampleWriter *writer) {
+    Packer *packer = writer->packer;
+    errand_withdraw(&packer->errand);
+    sums_clear(&packer->sums);
+    g_clear_pointer(&packer->packed, g_bytes_unref);
+    g_free(packer->buffer);
+    g_free(packer->lot);
+    g_free(packer);
+    g_free(writer->filling);
+    g_free(writer);
+}
+
+/* The sink is called here, so that it hears only from the reader's thread. */
+static void await_packer(SampleWriter *writer) {
+    errand_finish(&writer->packer->errand);
+    g_autoptr(GBytes) packed = g_steal_pointer(&writer->packer->packed);
+    if (packed)
+        writer->sink.take(writer->sink.context, packed);
+}
+
+static void hand_over_lot(SampleWriter *writer) {
+    await_packer(writer);
+    Lot *done = writer->packer->lot;
+    writer->packer->lot = writer->filling;
+    errand_offer(&writer->packer->errand);
+    done->count = done->columns_used = 0;
+    writer->filling = done;
 }
 
 void sample_writer_finish(SampleWriter *writer) {
-    tally_batch(writer);
-    if (writer->count)
-        send_chunk(writer);
-    sums_finish(&writer->sums);
+    if (writer->filling->count)
+        hand_over_lot(writer);
+    await_packer(writer);
+    sums_finish(&writer->packer->sums, writer->profile);
+}
+
+/* Most recordings use three columns, and the memory of the others is never touched. */
+static inline void keep_columns(Lot *lot, const Sample *sample) {
+#pragma GCC unroll 16
+    for (Column column = COLUMN_TIME; column < COLUMN_COUNT; column++) {
+        uint64_t value = sample->column[column];
+        if (G_UNLIKELY(value && !(lot->columns_used & 1u << column))) {
+            memset(lot->column[column], 0, lot->count * sizeof value);
+            lot->columns_used |= 1u << column;
+        }
+        if (lot->columns_used & 1u << column)
+            lot->column[column][lot->count] = value;
+    }
 }
 
 void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
                        const Sample *sample) {
     Profile *profile = writer->profile;
+    const uint64_t *column = sample->column;
     /* By value, because perf asks for these fields with every DWARF recording. */
-    if (sample->column[COLUMN_DATA_ADDRESS] || sample->column[COLUMN_LATENCY])
+    if (column[COLUMN_DATA_ADDRESS] || column[COLUMN_LATENCY])
         profile->events.at[event].has_memory = true;
-    uint64_t time = sample->column[COLUMN_TIME];
+    uint64_t time = column[COLUMN_TIME];
     if (time && (!profile->first_time || time < profile->first_time))
         profile->first_time = time;
     profile->last_time = MAX(profile->last_time, time);
-    if (writer->sink.take) {
-        writer->pending[writer->count + writer->batched] = *sample;
-        for (Column column = 0; column < COLUMN_COUNT; column++)
-            writer->bits_used.column[column] |= sample->column[column];
-    }
-    SumKey key = {stack, thread, event};
-    size_t hash = sum_key_hash(&key);
-    sums_expect(&writer->sums, hash);
-    writer->batch[writer->batched++] =
-        (Addend){key, hash, sample->column[COLUMN_WEIGHT], sample->column[COLUMN_LATENCY]};
-    if (writer->batched == BATCH_SAMPLES)
-        tally_batch(writer);
+    profile_count(profile, event, 1, column[COLUMN_WEIGHT]);
+
+    Lot *lot = writer->filling;
+    if (writer->sink.take)
+        keep_columns(lot, sample);
+    lot->addends[lot->count] =
+        (Addend){{stack, thread, event}, column[COLUMN_WEIGHT], column[COLUMN_LATENCY]};
+    if (++lot->count == CHUNK_SAMPLES)
+        hand_over_lot(writer);
 }
 
 static bool unpack_differences(Cursor bytes, uint64_t *values, uint32_t count) {

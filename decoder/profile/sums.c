@@ -1,14 +1,21 @@
 #include "decoder/profile/sums.h"
 
 #include "decoder/base/fuzzing.h"
+#include "decoder/base/hash.h"
 #include "decoder/base/pages.h"
 
 enum {
-    FIRST_SLOTS = 1 << TABLE_BITS(10, 2)
+    FIRST_SLOTS = 1 << TABLE_BITS(10, 2),
+    FETCH_AHEAD = 16 /* addends */
 };
 
-void sums_init(Sums *sums, Profile *profile) {
-    *sums = (Sums){profile, pages_new(FIRST_SLOTS * sizeof(Sum)), FIRST_SLOTS - 1};
+static inline size_t sum_key_hash(const SumKey *key) {
+    return hash_pair(pair_key(key->stack.callers, key->stack.leaf),
+                     pair_key(key->event, key->thread));
+}
+
+void sums_init(Sums *sums) {
+    *sums = (Sums){pages_new(FIRST_SLOTS * sizeof(Sum)), FIRST_SLOTS - 1};
 }
 
 static void free_slots(Sums *sums) {
@@ -48,27 +55,38 @@ G_GNUC_NO_INLINE static void grow(Sums *sums) {
     free_slots(&old);
 }
 
-uint32_t sums_add(Sums *sums, const SumKey *key, size_t hash, uint64_t weight, uint64_t latency) {
+static inline uint32_t add_one(Sums *sums, const Addend *addend, size_t hash) {
     if (G_UNLIKELY(sums->count > sums->mask / 5 * 4))
         grow(sums);
-    Sum *slot = slot_for(sums, key, hash);
+    Sum *slot = slot_for(sums, &addend->key, hash);
     if (!slot->samples++) {
-        slot->key = *key;
+        slot->key = addend->key;
         slot->tally = sums->count++;
     }
-    slot->weight += weight;
-    if (G_UNLIKELY(latency)) {
+    slot->weight += addend->weight;
+    if (G_UNLIKELY(addend->latency)) {
         vec_extend(&sums->latencies, slot->tally + 1);
-        sums->latencies.at[slot->tally] += latency;
+        sums->latencies.at[slot->tally] += addend->latency;
     }
-    profile_count(sums->profile, key->event, 1, weight);
     return slot->tally;
+}
+
+void sums_add(Sums *sums, const Addend *addends, uint32_t count, uint32_t *tallies) {
+    size_t hashes[FETCH_AHEAD];
+    for (uint32_t i = 0; i < count + FETCH_AHEAD; i++) {
+        size_t *hash = &hashes[i % FETCH_AHEAD];
+        if (i >= FETCH_AHEAD)
+            tallies[i - FETCH_AHEAD] = add_one(sums, &addends[i - FETCH_AHEAD], *hash);
+        if (i < count) {
+            *hash = sum_key_hash(&addends[i].key);
+            __builtin_prefetch(&sums->slots[*hash & sums->mask]);
+        }
+    }
 }
 
 /* Leaves are not interned: they repeat only between threads and events, and cost less than an
  * index. Their rows are in the order of their tallies, which packs well. */
-void sums_finish(Sums *sums) {
-    Profile *profile = sums->profile;
+void sums_finish(Sums *sums, Profile *profile) {
     g_autofree uint32_t *leaves = table_new(uint32_t, sums->count);
     vec_extend(&profile->tallies, sums->count);
     for (const Sum *sum = sums->slots; sum <= sums->slots + sums->mask; sum++) {

@@ -2,7 +2,6 @@
  * find its leaf and its tally there. Here it has one slot, which can be fetched beforehand. */
 #pragma once
 
-#include "decoder/base/hash.h"
 #include "decoder/profile/profile.h"
 
 typedef struct {
@@ -17,29 +16,25 @@ typedef struct {
     uint64_t weight;
 } Sum;
 
+/* One sample. */
 typedef struct {
-    Profile *profile;
+    SumKey key;
+    uint64_t weight, latency;
+} Addend;
+
+typedef struct {
     Sum *slots;
     size_t mask;
     uint32_t count;
     Vec(uint64_t) latencies; /* by tally, as far as the last that has any */
 } Sums;
 
-/* The profile must have no tallies, and get none from elsewhere. */
-void sums_init(Sums *sums, Profile *profile);
+void sums_init(Sums *sums);
 void sums_clear(Sums *sums);
 
-static inline size_t sum_key_hash(const SumKey *key) {
-    return hash_pair(pair_key(key->stack.callers, key->stack.leaf),
-                     pair_key(key->event, key->thread));
-}
+/* Writes the index of each addend's tally to `tallies`. It touches no profile, so it can run beside
+ * the reader that is filling one. */
+void sums_add(Sums *sums, const Addend *addends, uint32_t count, uint32_t *tallies);
 
-static inline void sums_expect(const Sums *sums, size_t hash) {
-    __builtin_prefetch(&sums->slots[hash & sums->mask]);
-}
-
-/* Gives the index of the sample's tally. Its event's totals include it at once. */
-uint32_t sums_add(Sums *sums, const SumKey *key, size_t hash, uint64_t weight, uint64_t latency);
-
-/* Gives the profile its tallies. Nothing can be added afterwards. */
-void sums_finish(Sums *sums);
+/* Gives its tallies to a profile that has none. Nothing can be added afterwards. */
+void sums_finish(Sums *sums, Profile *profile);

@@ -1,10 +1,12 @@
 #include <unistd.h>
 
+#include "decoder/base/errand.h"
 #include "decoder/base/error.h"
 #include "server/cli/cli.h"
 #include "server/cli/decode_path.h"
 #include "server/export/export.h"
 #include "server/ingest/local_files.h"
+#include "server/ingest/this_host.h"
 
 enum {
     OUTPUT_BUFFER_SIZE = 256 << 10
@@ -63,6 +65,7 @@ int command_convert(char **arguments) {
     if (format->is_binary && !output && isatty(STDOUT_FILENO))
         return cli_usage_error("%s is binary; name a file with -o, or redirect it", format->name);
 
+    errands_start_helpers(this_host_usable_cpus());
     LocalFiles files = local_files(symbol_paths, true);
     DecodeOptions how = {.finder = &files.finder, .skip_inlines = no_inline};
     g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

@@ -5,12 +5,14 @@
 #include <linux/fs.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
+#include "decoder/base/errand.h"
 #include "decoder/base/fd.h"
 
 /* The symbols that perf takes the kernel's place from stand at the top of the list. 0 if hidden. */
@@ -126,15 +128,15 @@ int this_host_kallsyms(void) {
     return fd;
 }
 
-static void *copy_kallsyms_early(G_GNUC_UNUSED void *unused) {
+static void copy_kallsyms_early(G_GNUC_UNUSED void *unused) {
     g_auto(Fd) fd = this_host_kallsyms();
-    return NULL;
 }
 
 void this_host_expect_kallsyms(void) {
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, copy_kallsyms_early, NULL) == 0)
-        pthread_detach(thread);
+    static Errand errand = {copy_kallsyms_early};
+    static atomic_flag expected = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&expected))
+        errand_offer(&errand);
 }
 
 int this_host_vdso(void) {
