@@ -45,7 +45,7 @@ DebugFrame debug_frame_open(const ElfFile *file) {
     if (!section)
         return frame;
     if (header.sh_flags & SHF_COMPRESSED) {
-        frame.section = section_read(file, ".debug_frame");
+        frame.section = section_read(file, ".debug_frame", NULL);
         if (!frame.section.copy || !substitute(section, header, &frame.section))
             return frame;
     }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "decoder/symbols/finder.h"
-#include "decoder/symbols/symbol_table.h"
 
 typedef struct Kallsyms Kallsyms;
 
@@ -15,10 +14,10 @@ void kallsyms_free(Kallsyms *kallsyms);
  * kernel. */
 bool kallsyms_ends_at(const Kallsyms *kallsyms, uint64_t address);
 
-/* The symbol at a recorded address in the kernel proper, or NULL. */
-const Symbol *kallsyms_find(const Kallsyms *kallsyms, uint64_t address);
+/* The name at a recorded address in the kernel proper, or NULL. It lasts as long as the list. */
+const char *kallsyms_find(Kallsyms *kallsyms, uint64_t address);
 
 /* The same in the module that was recorded as `path` and loaded at `start`. Modules move with every
  * boot, so this needs the list to have it at that address too. */
-const Symbol *kallsyms_find_in_module(const Kallsyms *kallsyms, const char *path, uint64_t start,
-                                      uint64_t address);
+const char *kallsyms_find_in_module(Kallsyms *kallsyms, const char *path, uint64_t start,
+                                    uint64_t address);

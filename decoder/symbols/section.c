@@ -1,18 +1,11 @@
 #include "decoder/symbols/section.h"
 
-#include <libdeflate.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zstd.h>
 
-#include "decoder/base/pages.h"
 #include "decoder/symbols/relocate.h"
 
-#define MAX_INFLATED_SIZE UINT32_MAX
-
 enum {
-    PACKED_WITH_ZLIB = 1,
-    PACKED_WITH_ZSTD = 2,
     SMALLEST_TO_SHED = 1 << 20,
 };
 
@@ -22,44 +15,52 @@ Elf_Scn *section_find(const ElfFile *file, const char *name, GElf_Shdr *header) 
     return section ? section : elf_file_section(file, older, header);
 }
 
-/* libdeflate, because this is most of the cost of inlines, and zlib takes three times as long. */
-static bool inflate_zlib(Cursor packed, uint8_t *out, size_t size) {
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    bool whole = inflater && libdeflate_zlib_decompress(inflater, packed.at, cursor_left(&packed),
-                                                        out, size, NULL) == LIBDEFLATE_SUCCESS;
-    libdeflate_free_decompressor(inflater);
-    return whole;
-}
-
-static bool unpack(uint32_t method, Cursor packed, uint8_t *out, size_t size) {
-    if (method == PACKED_WITH_ZSTD)
-        return ZSTD_decompress(out, size, packed.at, cursor_left(&packed)) == size;
-    return method == PACKED_WITH_ZLIB && inflate_zlib(packed, out, size);
-}
-
-static Section unpacked(const ElfFile *file, uint32_t method, Cursor packed, uint64_t size) {
-    uint8_t *copy = size <= MAX_INFLATED_SIZE ? with_huge_pages(g_try_malloc(size), size) : NULL;
-    if (copy && !unpack(method, packed, copy, size))
-        g_clear_pointer(&copy, g_free);
-    Section section = {cursor_over(copy, copy ? size : 0, elf_file_is_big_endian(file)), copy};
-    section.bytes.failed = !copy;
-    return section;
-}
-
-static Section read_compressed(const ElfFile *file, Cursor in) {
+static Packed read_compression_header(const ElfFile *file, Cursor in) {
     bool wide = file->header.e_ident[EI_CLASS] == ELFCLASS64;
     uint32_t method = cursor_u32(&in);
     cursor_skip(&in, wide ? 4 : 0);
     uint64_t size = wide ? cursor_u64(&in) : cursor_u32(&in);
     cursor_skip(&in, wide ? 8 : 4); /* alignment */
-    return unpacked(file, method, in, size);
+    return (Packed){method, in, size};
 }
 
-static Section read_zdebug(const ElfFile *file, Cursor in) {
+static Packed read_zdebug_header(Cursor in) {
     cursor_skip(&in, strlen("ZLIB"));
     in.big_endian = true;
     uint64_t size = cursor_u64(&in);
-    return unpacked(file, PACKED_WITH_ZLIB, in, size);
+    return (Packed){PACKED_WITH_ZLIB, in, size};
+}
+
+/* False if the section is stored as it is. */
+static bool find_packed(const ElfFile *file, const GElf_Shdr *header, Packed *packed) {
+    Cursor stored = elf_file_bytes(file, header->sh_offset, header->sh_size);
+    if (header->sh_flags & SHF_COMPRESSED)
+        *packed = read_compression_header(file, stored);
+    else if (g_str_has_prefix(elf_file_section_name(file, header), ".z"))
+        *packed = read_zdebug_header(stored);
+    else
+        return false;
+    return true;
+}
+
+bool section_is_compressed(const ElfFile *file, const char *name) {
+    GElf_Shdr header;
+    return section_find(file, name, &header) && find_packed(file, &header, &(Packed){0});
+}
+
+void section_expect(const ElfFile *file, const char *name, Inflater *inflater) {
+    GElf_Shdr header;
+    Packed packed;
+    if (section_find(file, name, &header) && find_packed(file, &header, &packed))
+        inflater_expect(inflater, &packed);
+}
+
+static Section inflated(const ElfFile *file, const Packed *packed, Inflater *inflater) {
+    uint8_t *copy = inflate_to_memory(inflater, packed);
+    Section section = {cursor_over(copy, copy ? packed->size : 0, elf_file_is_big_endian(file)),
+                       copy};
+    section.bytes.failed = !copy;
+    return section;
 }
 
 static void relocate_copy(const ElfFile *file, Elf_Scn *found, Section *section) {
@@ -81,16 +82,15 @@ static void map_apart(const ElfFile *file, uint64_t offset, Section *section) {
                              .mapping = mapping, .mapped_size = lead + size};
 }
 
-Section section_read(const ElfFile *file, const char *name) {
+Section section_read(const ElfFile *file, const char *name, Inflater *inflater) {
     GElf_Shdr header;
     Elf_Scn *found = section_find(file, name, &header);
     if (!found)
         return (Section){cursor_over(NULL, 0, false)};
     Section section = {elf_file_bytes(file, header.sh_offset, header.sh_size)};
-    if (header.sh_flags & SHF_COMPRESSED)
-        section = read_compressed(file, section.bytes);
-    else if (g_str_has_prefix(elf_file_section_name(file, &header), ".z"))
-        section = read_zdebug(file, section.bytes);
+    Packed packed;
+    if (find_packed(file, &header, &packed))
+        section = inflated(file, &packed, inflater);
     if (file->header.e_type == ET_REL && !section.bytes.failed)
         relocate_copy(file, found, &section);
     if (!section.copy && cursor_left(&section.bytes) >= SMALLEST_TO_SHED && file->fd >= 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decoder/symbols/elf_file.h"
+#include "decoder/symbols/inflate.h"
 
 typedef struct {
     Cursor bytes;
@@ -12,9 +13,14 @@ typedef struct {
 
 /* `name` starts with ".debug_". Inflates zlib and zstd, and relocates a kernel module's section.
  * Empty if the section is absent; failed too if it is damaged or too large for the memory at hand.
- */
-Section section_read(const ElfFile *file, const char *name);
+ * `inflater` may be NULL. */
+Section section_read(const ElfFile *file, const char *name, Inflater *inflater);
 void section_clear(Section *section);
+
+bool section_is_compressed(const ElfFile *file, const char *name);
+
+/* Says that the section will be read with this inflater. */
+void section_expect(const ElfFile *file, const char *name, Inflater *inflater);
 
 /* Takes a mapped section's pages out of memory. Reading them again brings them back. */
 void section_shed_pages(const Section *section);

@@ -6,8 +6,7 @@ static int by_start(const void *left, const void *right) {
     return ORDER(((const Symbol *)left)->start, ((const Symbol *)right)->start);
 }
 
-/* Positive if `a` is the better name. The order gives the names that perf shows. */
-static int compare_aliases(const Symbol *a, const Symbol *b) {
+int symbol_compare_aliases(const Symbol *a, const Symbol *b) {
     int order = ORDER(a->sized, b->sized);
     if (!order)
         order = ORDER(a->binding, b->binding);
@@ -30,7 +29,7 @@ static void drop_aliases(SymbolTable *table) {
     for (uint32_t i = 0; i < table->count; i++) {
         if (!kept || table->at[kept - 1].start != table->at[i].start)
             table->at[kept++] = table->at[i];
-        else if (compare_aliases(&table->at[i], &table->at[kept - 1]) > 0)
+        else if (symbol_compare_aliases(&table->at[i], &table->at[kept - 1]) > 0)
             table->at[kept - 1] = table->at[i];
     }
     table->count = kept;

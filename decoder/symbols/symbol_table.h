@@ -21,6 +21,10 @@ typedef struct {
 
 typedef Vec(Symbol) SymbolTable;
 
+/* Positive if `a` is the better name for their address. The order gives the names that perf shows.
+ */
+int symbol_compare_aliases(const Symbol *a, const Symbol *b);
+
 /* Call once, after pushing the symbols. Of several names for one address it keeps the one that
  * people know. */
 void symbol_table_finish(SymbolTable *table);

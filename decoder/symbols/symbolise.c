@@ -1,6 +1,7 @@
 #include "decoder/symbols/symbolise.h"
 
 #include "decoder/symbols/demangle.h"
+#include "decoder/symbols/dwarf/file.h"
 #include "decoder/symbols/elf_symbols.h"
 #include "decoder/symbols/inlines.h"
 #include "decoder/symbols/jit_names.h"
@@ -12,7 +13,8 @@ typedef struct {
     GString *name;
     bool skip_inlines;
     Vec(ProbeList) probes; /* by module: the locations that DWARF may say more about */
-    IndexMap functions;    /* symbol and module to function, so that each is demangled once */
+    Inflater inflater;
+    IndexMap functions; /* symbol and module to function, so that each is demangled once */
 
     bool kallsyms_searched;
     Kallsyms *kallsyms;
@@ -44,7 +46,7 @@ static void search_kallsyms(Symboliser *self) {
     }
 }
 
-static const Symbol *symbol_from_kallsyms(Symboliser *self, const Image *image, uint64_t address) {
+static const char *name_from_kallsyms(Symboliser *self, const Image *image, uint64_t address) {
     if (!self->kallsyms_searched)
         search_kallsyms(self);
     self->kallsyms_searched = true;
@@ -74,17 +76,17 @@ static const char *find_name(Symboliser *self, Image *image, uint64_t recorded,
         *origin = "recording";
         return image->path;
     }
-    const Symbol *symbol = NULL;
-    uint64_t address = 0;
     if (image->kind == IMAGE_KERNEL || image->kind == IMAGE_KERNEL_MODULE) {
-        symbol = symbol_from_kallsyms(self, image, recorded);
+        const char *name = name_from_kallsyms(self, image, recorded);
         *origin = symbol_origin_name(self->kallsyms_origin);
+        if (name)
+            return name;
     }
-    if (!symbol && images_binary(self->images, image) &&
-        elf_address(self, image, recorded, &address)) {
-        symbol = binary_symbol(image->binary, address);
-        *origin = symbol_origin_name(binary_origin(image->binary));
-    }
+    uint64_t address = 0;
+    if (!images_binary(self->images, image) || !elf_address(self, image, recorded, &address))
+        return NULL;
+    const Symbol *symbol = binary_symbol(image->binary, address);
+    *origin = symbol_origin_name(binary_origin(image->binary));
     return symbol ? symbol->name : NULL;
 }
 
@@ -119,13 +121,29 @@ static void note_for_dwarf(Symboliser *self, Image *image, uint32_t location, co
         vec_push(&self->probes.at[image->module], probe);
 }
 
-static void add_inlines(Symboliser *self) {
-    for (uint32_t module = 0; module < self->probes.count; module++) {
-        if (self->probes.at[module].count)
-            inlines_add(self->images, self->images->by_module.at[module], &self->probes.at[module]);
-        vec_clear(&self->probes.at[module]);
+/* With an index at hand the DWARF is seldom read. */
+static void expect_dwarf(Symboliser *self) {
+    Images *images = self->images;
+    if (self->skip_inlines || images->find_index)
+        return;
+    for (uint32_t module = 1; module < images->by_module.count; module++) {
+        images_parsing(images, images->by_module.at[module]);
+        const Binary *binary = images_binary(images, images->by_module.at[module]);
+        if (binary && binary_dwarf_file(binary))
+            dwarf_file_expect(binary_dwarf_file(binary), &self->inflater);
     }
-    vec_clear(&self->probes);
+}
+
+static void add_inlines(Symboliser *self, bool compressed) {
+    for (uint32_t module = 0; module < self->probes.count; module++) {
+        Image *image = self->images->by_module.at[module];
+        ProbeList *probes = &self->probes.at[module];
+        if (!probes->count ||
+            section_is_compressed(binary_dwarf_file(image->binary), ".debug_info") != compressed)
+            continue;
+        inlines_add(self->images, image, probes, &self->inflater);
+        vec_clear(probes);
+    }
 }
 
 static void symbolise_location(Symboliser *self, uint32_t index) {
@@ -155,10 +173,14 @@ void symbolise(Images *images, bool skip_inlines) {
         images_describe(images, images->by_module.at[module], &request);
         profile->modules.at[module].build_id = profile_name(profile, request.build_id.hex);
     }
+    expect_dwarf(&self);
     for (uint32_t i = 0; i < profile->locations.count; i++)
         if (!profile->locations.at[i].frame_count)
             symbolise_location(&self, i);
-    add_inlines(&self);
+    add_inlines(&self, false); /* while the others are inflated */
+    add_inlines(&self, true);
+    vec_clear(&self.probes);
+    inflater_clear(&self.inflater);
     images_parsing(images, NULL);
     for (uint32_t module = 1; module < images->by_module.count; module++) {
         const Binary *binary = images->by_module.at[module]->binary;

@@ -73,7 +73,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(Profile) profile = profile_new();
     Answers answers = {profile};
     SourceSink sink = {&profile->names, take_frames, &answers};
-    dwarf_resolve(file, supplement, probes, addresses.count, &sink);
+    dwarf_resolve(file, supplement, NULL, probes, addresses.count, &sink);
     for (uint32_t i = 0; i < addresses.count; i++)
         g_assert_true(answers.answered[i]);
     index_and_look_up(file, supplement, probes, addresses.count, &sink);

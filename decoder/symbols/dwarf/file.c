@@ -19,7 +19,7 @@ static const char *const section_names[DEBUG_SECTION_COUNT] = {
 
 Cursor dwarf_file_bytes(DwarfFile *file, DebugSection section, uint64_t offset) {
     if (!file->sections[section].bytes.at)
-        file->sections[section] = section_read(file->elf, section_names[section]);
+        file->sections[section] = section_read(file->elf, section_names[section], file->inflater);
     Cursor bytes = file->sections[section].bytes;
     file->damaged |= bytes.failed;
     cursor_skip(&bytes, offset);
@@ -81,10 +81,16 @@ static void find_code(DwarfFile *file) {
     }
 }
 
-DwarfFile *dwarf_file_open(const ElfFile *elf, DwarfFile *supplement) {
+void dwarf_file_expect(const ElfFile *elf, Inflater *inflater) {
+    for (unsigned i = 0; i < DEBUG_SECTION_COUNT; i++)
+        section_expect(elf, section_names[i], inflater);
+}
+
+DwarfFile *dwarf_file_open(const ElfFile *elf, DwarfFile *supplement, Inflater *inflater) {
     DwarfFile *file = g_new0(DwarfFile, 1);
     file->elf = elf;
     file->supplement = supplement;
+    file->inflater = inflater;
     find_code(file);
     list_units(file);
     return file;

@@ -54,14 +54,18 @@ struct DwarfFile {
     bool damaged; /* something that was needed could not be read */
 
     /* The rest belongs to file.c. */
+    Inflater *inflater;
     Section sections[DEBUG_SECTION_COUNT];
     Vec(Abbrevs *) abbrevs;
     IndexMap abbrevs_by_offset;
     size_t bytes_visited; /* since its pages were last shed */
 };
 
-/* Borrows its arguments. Damage shows as fewer units. */
-DwarfFile *dwarf_file_open(const ElfFile *elf, DwarfFile *supplement);
+/* Says that the file will be opened with this inflater. */
+void dwarf_file_expect(const ElfFile *elf, Inflater *inflater);
+
+/* Borrows its arguments, of which the last two may be NULL. Damage shows as fewer units. */
+DwarfFile *dwarf_file_open(const ElfFile *elf, DwarfFile *supplement, Inflater *inflater);
 void dwarf_file_free(DwarfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DwarfFile, dwarf_file_free)
 

@@ -109,10 +109,10 @@ static bool is_whole(const DwarfFile *file) {
     return !file->damaged && !(file->supplement && file->supplement->damaged);
 }
 
-bool dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes, uint32_t count,
-                   const SourceSink *sink) {
-    g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL) : NULL;
-    g_autoptr(DwarfFile) dwarf = dwarf_file_open(file, shared);
+bool dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Inflater *inflater,
+                   Probe *probes, uint32_t count, const SourceSink *sink) {
+    g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL, inflater) : NULL;
+    g_autoptr(DwarfFile) dwarf = dwarf_file_open(file, shared, inflater);
     g_auto(Resolver) self = {sink, {sink->names}};
     Probes all = {probes, probes + count};
     for (Probe *probe = all.at; probe < all.end; probe++)
@@ -127,8 +127,8 @@ bool dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes
 /* A probe for every byte costs little beside the DWARF, and cannot differ from a single probe. */
 bool dwarf_sweep(const ElfFile *file, const ElfFile *supplement, uint64_t *base,
                  const SourceSink *sink) {
-    g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL) : NULL;
-    g_autoptr(DwarfFile) dwarf = dwarf_file_open(file, shared);
+    g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL, NULL) : NULL;
+    g_autoptr(DwarfFile) dwarf = dwarf_file_open(file, shared, NULL);
     g_auto(Resolver) self = {sink, {sink->names}, .only_changes = true};
     g_auto(Sweep) sweep = {0};
     *base = dwarf->code_start;

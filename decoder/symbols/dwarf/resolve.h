@@ -4,6 +4,7 @@
 #include "decoder/profile/names.h"
 #include "decoder/symbols/dwarf/probe.h"
 #include "decoder/symbols/elf_file.h"
+#include "decoder/symbols/inflate.h"
 
 enum {
     MAX_SOURCE_FRAMES = 256
@@ -24,10 +25,10 @@ typedef struct {
 } SourceSink;
 
 /* Gives `sink` at least one frame for every probe. Reorders the probes, of which the caller sets
- * the first three fields. `supplement` is the dwz file, or NULL. False if some of the DWARF could
- * not be read. */
-bool dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Probe *probes, uint32_t count,
-                   const SourceSink *sink);
+ * the first three fields. `supplement` is the dwz file, or NULL; so may `inflater` be. False if
+ * some of the DWARF could not be read. */
+bool dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Inflater *inflater,
+                   Probe *probes, uint32_t count, const SourceSink *sink);
 
 /* Does the same for every address of the file's code, which lies within 4 GiB from `*base`. `sink`
  * hears, in no order, of at least each one whose answer is not that of the address before. */
