@@ -1,46 +1,16 @@
 #include "decoder/input/window.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-static Block *block_new(BlockPool *pool) {
-    Block *block = pool->spare;
-    if (block) {
-        pool->spare = block->next_spare;
-        allow_bytes(block->data, BLOCK_SIZE);
-    } else {
-        block = g_malloc(sizeof *block + BLOCK_SIZE);
-    }
-    *block = (Block){pool, .holders = 1, .data = block->own, .size = BLOCK_SIZE};
-    pool->bytes_in_use += BLOCK_SIZE;
-    return block;
-}
-
-void block_retire(Block *block) {
-    block->pool->bytes_in_use -= block->size;
-    if (block->data == block->own) {
-        block->next_spare = block->pool->spare;
-        block->pool->spare = block;
-    } else {
-        munmap(block->data, block->size);
-        g_free(block);
-    }
-}
-
-void block_pool_clear(BlockPool *pool) {
-    while (pool->spare) {
-        Block *block = pool->spare;
-        pool->spare = block->next_spare;
-        g_free(block);
-    }
-}
-
 void window_init(Window *window, Source *source, BlockPool *pool) {
     Block *block = block_new(pool);
     *window = (Window){.source = source, .block = block, .at = block->data, .end = block->data};
 }
 
 void window_clear(Window *window) {
+    while (window->ahead_count) {
+        Block *unused = window->ahead[--window->ahead_count].block;
+        block_begin_use(unused);
+        block_release(unused);
+    }
     g_clear_pointer(&window->block, block_release);
     g_clear_error(&window->error);
 }
@@ -59,24 +29,31 @@ size_t window_room(Window *window) {
     return (size_t)(window->block->data + BLOCK_SIZE - window->end);
 }
 
+/* Maps from `offset`, if enough of the source lies there. */
+static bool map_ahead(Window *window, uint64_t offset) {
+    Extent extent = source_extent(window->source, offset);
+    extent.size = MIN(extent.size, MAPPED_BLOCK_SIZE);
+    Block *block = extent.size < BLOCK_SIZE ? NULL : block_map(window->block->pool, extent);
+    if (block)
+        window->ahead[window->ahead_count++] = (BlockAhead){block, offset + extent.size};
+    return block != NULL;
+}
+
 static bool map_more(Window *window) {
     uint64_t offset = window_offset(window);
-    Extent extent = window->prefers_mapping ? source_extent(window->source, offset) : (Extent){0};
-    if (extent.size < BLOCK_SIZE)
+    if (!window->ahead_count && !(window->prefers_mapping && map_ahead(window, offset)))
         return false;
-    size_t lead = extent.offset % (size_t)getpagesize();
-    size_t size = lead + MIN(extent.size, MAPPED_BLOCK_SIZE);
-    uint8_t *data =
-        mmap(NULL, size, PROT_READ, MAP_SHARED, extent.fd, (off_t)(extent.offset - lead));
-    if (data == MAP_FAILED)
-        return false;
-    Block block = {window->block->pool, .holders = 1, .data = data, .size = size};
-    block.pool->bytes_in_use += size;
+    BlockAhead next = window->ahead[0], last = window->ahead[--window->ahead_count];
+    memmove(window->ahead, window->ahead + 1, window->ahead_count * sizeof next);
+    block_begin_use(next.block);
     block_release(window->block);
-    window->block = g_memdup2(&block, sizeof block);
-    window->at = data + lead;
-    window->end = data + size;
-    window->end_offset = offset + size - lead;
+    window->block = next.block;
+    window->end_offset = next.end_offset;
+    window->end = next.block->data + next.block->size;
+    window->at = window->end - (next.end_offset - offset);
+    while (window->ahead_count < WINDOW_BLOCKS_AHEAD &&
+           map_ahead(window, last.end_offset - WINDOW_MAX_PEEK))
+        last = window->ahead[window->ahead_count - 1];
     return true;
 }
 

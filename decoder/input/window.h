@@ -3,49 +3,28 @@
 #pragma once
 
 #include "decoder/base/fuzzing.h"
-#include "decoder/input/source.h"
+#include "decoder/input/block.h"
 
 enum {
-    BLOCK_SIZE = 512 << 10,
-    MAPPED_BLOCK_SIZE = 4 << 20,
     WINDOW_MAX_PEEK = 128 << 10,
     WINDOW_GUARD_SIZE = 256, /* past the end, where a fuzzer hears of any read */
+    WINDOW_BLOCKS_AHEAD = 3,
 };
 
-/* Recycles blocks. Zero it to start; it must outlive its blocks. */
+/* A block that is mapped before its turn. */
 typedef struct {
-    struct Block *spare;
-    size_t bytes_in_use;
-} BlockPool;
-
-typedef struct Block {
-    BlockPool *pool;
-    struct Block *next_spare;
-    unsigned holders;
-    uint8_t *data; /* `own`, or a part of a file, which is read-only */
-    size_t size;
-    uint8_t own[];
-} Block;
-
-void block_pool_clear(BlockPool *pool);
-
-static inline Block *block_hold(Block *block) {
-    block->holders++;
-    return block;
-}
-
-void block_retire(Block *block);
-
-static inline void block_release(Block *block) {
-    if (G_UNLIKELY(!--block->holders))
-        block_retire(block);
-}
+    Block *block;
+    uint64_t end_offset;
+} BlockAhead;
 
 typedef struct {
     Source *source; /* NULL if the owner appends the bytes itself */
     Block *block;
     uint8_t *at, *end; /* the bytes that are read and not yet consumed */
     uint64_t end_offset;
+    BlockAhead
+        ahead[WINDOW_BLOCKS_AHEAD]; /* each holds the last WINDOW_MAX_PEEK of the one before */
+    unsigned ahead_count;
     bool prefers_mapping; /* for input that is mostly skipped; what is all read is quicker copied */
     bool ended;
     GError *error; /* why the input ended, if reading failed */

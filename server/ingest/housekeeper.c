@@ -57,19 +57,19 @@ static bool expire_symbols(Store *store, Pacer *pacer, void *context, GError **e
 typedef bool Work(Store *store, Pacer *pacer, void *context, GError **error);
 
 /* Says whether it ran. */
-static bool run_errand(Housekeeper *self, Errand *errand, Work *work, const char *what) {
+static bool run_pass(Housekeeper *self, Pass *pass, Work *work, const char *what) {
     int64_t start = g_get_monotonic_time();
-    if (!errand->is_wanted || start < errand->not_before)
+    if (!pass->is_wanted || start < pass->not_before)
         return false;
     g_autoptr(GError) error = NULL;
-    errand->is_wanted = !work(self->store, breathe, self, &error);
+    pass->is_wanted = !work(self->store, breathe, self, &error);
     int64_t end = g_get_monotonic_time();
-    errand->not_before = end + (end - start) * REST_PER_WORK;
+    pass->not_before = end + (end - start) * REST_PER_WORK;
     if (error && error->code != ERROR_BUSY) {
         log_line("cannot %s: %s", what, error->message);
-        errand->not_before = seconds_from_now(FAILURE_PAUSE_SECONDS);
+        pass->not_before = seconds_from_now(FAILURE_PAUSE_SECONDS);
     } else if (error) {
-        errand->not_before = MAX(errand->not_before, seconds_from_now(1));
+        pass->not_before = MAX(pass->not_before, seconds_from_now(1));
     }
     return true;
 }
@@ -96,9 +96,9 @@ static bool keep_house(void *context) {
         self->symbols.is_wanted = true;
         self->symbols_due = seconds_from_now(SYMBOLS_SECONDS);
     }
-    run_errand(self, &self->symbols, expire_symbols, "collect unused symbols");
-    run_errand(self, &self->shrinking, store_shrink_database, "shrink the database");
-    if (run_errand(self, &self->names, store_collect_names, "collect function names"))
+    run_pass(self, &self->symbols, expire_symbols, "collect unused symbols");
+    run_pass(self, &self->shrinking, store_shrink_database, "shrink the database");
+    if (run_pass(self, &self->names, store_collect_names, "collect function names"))
         self->shrinking.is_wanted = true;
     store_retake_reserve(self->store);
     self->chore.interval_seconds = rest_seconds(self);

@@ -14,13 +14,13 @@ typedef struct {
 typedef struct {
     bool is_wanted;
     int64_t not_before; /* monotonic */
-} Errand;
+} Pass;
 
 typedef struct {
     Chore chore;
     Store *store;
     Retention retention;
-    Errand symbols, names, shrinking;
+    Pass symbols, names, shrinking;
     int64_t symbols_due; /* they age even while nothing is deleted */
 } Housekeeper;
 
