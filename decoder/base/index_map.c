@@ -35,7 +35,7 @@ uint32_t index_map_find(const IndexMap *map, uint64_t key, uint32_t subkey) {
 
 void index_map_expect(const IndexMap *map, uint64_t key, uint32_t subkey) {
     if (map->slots)
-        __builtin_prefetch(&map->slots[hash_pair(key, subkey) & map->mask]);
+        expect_byte(&map->slots[hash_pair(key, subkey) & map->mask]);
 }
 
 uint32_t index_map_intern(IndexMap *map, uint64_t key, uint32_t subkey, uint32_t fresh) {

@@ -15,10 +15,16 @@ void *with_huge_pages(void *block, size_t size);
 void *pages_new(size_t size);
 void pages_free(void *pages, size_t size);
 
-/* Starts to fetch bytes into the cache. */
+/* Starts to fetch a byte into the cache. GCC drops a call to a function that only prefetches,
+ * unless something in it seems to have an effect. */
+static inline void expect_byte(const void *at) {
+    __builtin_prefetch(at);
+    __asm__ volatile("");
+}
+
 static inline void expect_bytes(const void *start, size_t size) {
     for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)start + offset);
+        expect_byte((const char *)start + offset);
 }
 
 /* g_new0 for a table that may be large, and will be written all over. */

@@ -1,5 +1,7 @@
 #include "decoder/perf/order.h"
 
+#include "decoder/base/pages.h"
+
 /* Rounds can be huge, or missing altogether. Past either limit the older half goes early. */
 enum {
     MAX_HELD_BYTES = 96 << 20,
@@ -41,7 +43,8 @@ static void sort_queue(Order *order) {
 /* Handles up to `most` of the oldest records, as far as time `until`. */
 static void release(Order *order, uint64_t until, uint32_t most) {
     enum {
-        LOOK_AHEAD = 8
+        LOOK_AHEAD = 8,
+        FIELDS_SIZE = 320, /* of a sample with registers, up to its stack dump */
     };
     sort_queue(order);
     Queued *queue = order->queue.at;
@@ -50,9 +53,11 @@ static void release(Order *order, uint64_t until, uint32_t most) {
         if (done + LOOK_AHEAD < most) {
             const Queued *soon = &queue[done + LOOK_AHEAD];
             const uint8_t *body = soon->block->data + soon->body_at;
-            __builtin_prefetch(body);
-            __builtin_prefetch(body + 64);
-            __builtin_prefetch(body + soon->size - 1);
+            expect_byte(body);
+            expect_byte(body + 64);
+            expect_byte(body + soon->size - 1);
+            if (soon->size > FIELDS_SIZE)
+                expect_bytes(body, FIELDS_SIZE);
         }
         const Queued *next = &queue[done];
         Record record = {

@@ -1,5 +1,7 @@
 #include "decoder/perf/paths.h"
 
+#include "decoder/base/pages.h"
+
 static inline uint64_t hash_on(uint64_t hash, uint32_t location) {
     return (hash + location + 1) * 0x9e3779b97f4a7c15;
 }
@@ -32,10 +34,10 @@ uint32_t paths_intern(Paths *paths, const uint32_t *locations, uint32_t depth) {
     for (uint32_t level = shared; level < depth; level++) {
         uint32_t location = paths->last[level].location = locations[depth - 1 - level];
         paths->last[level].hash = hash = hash_on(hash, location);
-        __builtin_prefetch(guess_at(paths, level));
+        expect_byte(guess_at(paths, level));
     }
     for (uint32_t level = shared; level < depth; level++)
-        __builtin_prefetch(&paths->profile->stacks.at[*guess_at(paths, level)]);
+        expect_byte(&paths->profile->stacks.at[*guess_at(paths, level)]);
     for (uint32_t level = shared; level < depth; level++) {
         uint32_t *guess = guess_at(paths, level), location = paths->last[level].location;
         if (!is_right(paths, *guess, stack, location))
@@ -49,13 +51,13 @@ static void expect_guesses(const Paths *paths, ShortPath *path) {
     uint64_t hash = 0;
     for (uint32_t i = path->depth; i-- > 0;) {
         hash = hash_on(hash, path->locations[i]);
-        __builtin_prefetch(&paths->guesses[path->slots[i] = slot_of(hash)]);
+        expect_byte(&paths->guesses[path->slots[i] = slot_of(hash)]);
     }
 }
 
 static void expect_guessed_rows(const Paths *paths, const ShortPath *path) {
     for (uint32_t i = path->depth; i-- > 0;)
-        __builtin_prefetch(&paths->profile->stacks.at[paths->guesses[path->slots[i]]]);
+        expect_byte(&paths->profile->stacks.at[paths->guesses[path->slots[i]]]);
 }
 
 /* Where the guesses end, the path is looked up. */

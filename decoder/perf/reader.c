@@ -44,8 +44,6 @@ static void await_end(void *context) {
 static void adopt_attrs(Recording *self, uint32_t from) {
     for (uint32_t i = from; i < self->attrs.list.count; i++) {
         Attr *attr = &self->attrs.list.at[i];
-        /* Most of a stack dump is never looked at, and copying it costs as much as unwinding. */
-        self->input->prefers_mapping |= (attr->sample_type & SAMPLE_STACK_USER) != 0;
         if (attr->has_clock)
             self->images.host.clock = attr->clock;
         self->replay.off_cpu.measured |= attr_measures_waits(attr);
@@ -176,6 +174,7 @@ static void describe(Recording *self) {
 static bool read_recording(Recording *self, GError **error) {
     if (!header_read(&self->header, self->input, &self->attrs, &self->features, error))
         return false;
+    self->input->prefers_mapping = true;
     adopt_attrs(self, 0);
     if (!read_records(self, error))
         return false;

@@ -1,5 +1,7 @@
 #include "decoder/perf/records.h"
 
+#include "decoder/base/pages.h"
+
 enum {
     HIGHEST_PLAUSIBLE_TYPE = 0xffff,
     LONGEST_MESSAGE = 1024,
@@ -173,7 +175,7 @@ bool record_stream_next(RecordStream *stream, Record *record) {
     if (size < RECORD_HEADER_SIZE || size > window_size(input) ||
         size > stream->end - stream->offset)
         return next_of_any_kind(stream, record);
-    __builtin_prefetch(input->at + MIN(FETCH_AHEAD * size, window_size(input)));
+    expect_byte(input->at + MIN(FETCH_AHEAD * size, window_size(input)));
     take_record(input, size, big_endian, record);
     return true;
 }

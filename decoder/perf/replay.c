@@ -98,13 +98,13 @@ static bool chain_is_full(const Attr *attr, const Cursor *whole) {
 }
 
 void replay_catch_up(Replay *replay) {
-    stacks_learn_callers(replay->stacks, replay->batch, replay->prepared_count);
+    stacks_find(replay->stacks, replay->batch, replay->prepared_count);
     for (uint32_t i = 0; i < replay->prepared_count; i++) {
         Prepared *next = &replay->prepared[i];
         Sampled *sampled = &replay->batch[i];
         Attr *attr = sampled->attr;
         PerfSample *sample = &sampled->sample;
-        OpenStack stack = stacks_find(replay->stacks, sampled);
+        OpenStack stack = sampled->stack;
         if (attr->wait_role == ROLE_SWITCH)
             off_cpu_note_switch_sample(&replay->off_cpu, next->task, attr, sample,
                                        profile_close_stack(replay->profile, stack));
@@ -161,11 +161,12 @@ static bool apply_deferred_chain(Replay *replay, const Timed *timed) {
     if (in.failed || !task)
         return false;
     Sampled user = {timed->attr, task->space, {.mode = MODE_USER, .chain = chain}};
+    user.stack = whole_stack(EMPTY_STACK);
     stacks_expect(replay->stacks, &user);
-    OpenStack stack =
-        cursor_left(&chain) ? stacks_find(replay->stacks, &user) : whole_stack(EMPTY_STACK);
+    if (cursor_left(&chain))
+        stacks_find(replay->stacks, &user, 1);
     deferred_complete(&replay->deferred, task->tid, cookie,
-                      profile_close_stack(replay->profile, stack));
+                      profile_close_stack(replay->profile, user.stack));
     return true;
 }
 

@@ -2,12 +2,13 @@
 
 #include "decoder/base/fuzzing.h"
 #include "decoder/base/pages.h"
+#include "decoder/perf/dumps.h"
 #include "decoder/perf/paths.h"
 #include "decoder/unwind/walk.h"
 
 enum {
     CALLERS_CACHE_BITS = TABLE_BITS(15, 4),
-    LIKELY_DUMP_USE = 1024,
+    DUMPS_AHEAD = 2,
     AARCH64_LINK = 30,
     AARCH64_LINK_BIT = 1 << AARCH64_LINK
 };
@@ -32,6 +33,7 @@ struct Stacks {
     /* The stack being built, leaf first, with room for the root of a cut one. */
     uint32_t depth, locations[MAX_STACK_DEPTH];
     bool cut;
+    DumpHints dumps;
     _Alignas(CACHE_LINE) KnownCallers known[1 << CALLERS_CACHE_BITS];
     Paths paths;
     Locator locator;
@@ -126,17 +128,14 @@ static inline KnownCallers *known_at(Stacks *stacks, const Sampled *sampled) {
 
 void stacks_expect(Stacks *stacks, Sampled *sampled) {
     const PerfSample *sample = &sampled->sample;
-    if (cursor_left(&sample->stack)) {
-        expect_bytes(sample->registers.at, cursor_left(&sample->registers));
-        expect_bytes(sample->stack.at, MIN(cursor_left(&sample->stack), LIKELY_DUMP_USE));
-    }
+    expect_bytes(sample->registers.at, cursor_left(&sample->registers));
     Chain chain = chain_of(sample);
     uint64_t leaf = sample->ip;
     chain_next(&chain, &leaf);
     const AddressSpace *space = chain.mode == MODE_KERNEL ? stacks->kernel : sampled->user;
-    __builtin_prefetch(locator_slot(&stacks->locator, space, leaf));
+    expect_byte(locator_slot(&stacks->locator, space, leaf));
     sampled->callers = hash_bytes_128(chain.rest.at, cursor_left(&chain.rest));
-    __builtin_prefetch(known_at(stacks, sampled));
+    expect_byte(known_at(stacks, sampled));
 }
 
 /* `chain` has passed its leaf. */
@@ -165,12 +164,13 @@ static inline uint32_t intern_callers(Stacks *stacks, const Sampled *sampled, Ch
     return known->stack;
 }
 
-/* Whether stacks_find is sure to take the call chain as it is. */
+/* Whether find_stack is sure to take the call chain as it is. */
 static bool is_plain_chain(const Stacks *stacks, const PerfSample *sample) {
     return !sample->abi && !cursor_left(&sample->branches) && !stacks->images->may_be_ppc64;
 }
 
-void stacks_learn_callers(Stacks *stacks, const Sampled *batch, uint32_t count) {
+/* Does at once the part of finding stacks that is slow where their callers are new. */
+static void learn_callers(Stacks *stacks, const Sampled *batch, uint32_t count) {
     ShortPath paths[STACKS_IN_BATCH];
     KnownCallers keys[STACKS_IN_BATCH], *entries[STACKS_IN_BATCH];
     uint32_t unknown = 0;
@@ -232,6 +232,8 @@ static const Arch *arch_of(Stacks *stacks, const Attr *attr, const PerfSample *s
             stacks->demand.need_features(stacks->demand.context);
         const Arch *stated = features_arch(stacks->features);
         stacks->arch = stated ? stated : stacks->arch;
+        if (stacks->arch)
+            dump_hints_learn_arch(&stacks->dumps, stacks->arch);
     }
     const Arch *arch = stacks->arch;
     return arch && arch->narrow && sample->abi & ABI_32_BIT ? arch->narrow : arch;
@@ -332,6 +334,7 @@ static OpenStack stack_of_dump(Stacks *stacks, const Attr *attr, const PerfSampl
     if (arch && walk_start(&walk, arch, attr->user_registers, sample->registers, sample->stack,
                            address_space_top(stacks->user))) {
         stacks->cut |= !push_walked_frames(stacks, &walk);
+        *dump_hints_walk_end(&stacks->dumps, sample) = walk.state.registers[arch->sp];
     } else {
         if (!stacks->depth)
             push(stacks, locate(stacks, MODE_USER, sample->ip));
@@ -340,7 +343,7 @@ static OpenStack stack_of_dump(Stacks *stacks, const Attr *attr, const PerfSampl
     return open_built(stacks);
 }
 
-OpenStack stacks_find(Stacks *stacks, const Sampled *sampled) {
+static inline OpenStack find_stack(Stacks *stacks, const Sampled *sampled) {
     const Attr *attr = sampled->attr;
     const PerfSample *sample = &sampled->sample;
     stacks->user = sampled->user;
@@ -355,4 +358,14 @@ OpenStack stacks_find(Stacks *stacks, const Sampled *sampled) {
             return stack_of_linked_chain(stacks, attr, sample, arch);
     }
     return stack_of_chain(stacks, sampled);
+}
+
+void stacks_find(Stacks *stacks, Sampled *batch, uint32_t count) {
+    learn_callers(stacks, batch, count);
+    for (uint32_t i = 0; i < count + DUMPS_AHEAD; i++) {
+        if (i < count && cursor_left(&batch[i].sample.stack))
+            dump_expect(&stacks->dumps, batch[i].attr, &batch[i].sample);
+        if (i >= DUMPS_AHEAD)
+            batch[i - DUMPS_AHEAD].stack = find_stack(stacks, &batch[i - DUMPS_AHEAD]);
+    }
 }

@@ -24,13 +24,11 @@ typedef struct {
     const AddressSpace *user; /* the sampled process's */
     PerfSample sample;
     Hash128 callers; /* set by stacks_expect: of the call chain, less its leaf */
+    OpenStack stack; /* set by stacks_find */
 } Sampled;
 
 /* Starts to fetch what stacks_find will read. Call it first, at best for several samples. */
 void stacks_expect(Stacks *stacks, Sampled *sampled);
 
-/* Does at once, for up to STACKS_IN_BATCH expected samples, the part of stacks_find that is slow
- * where their callers are new. */
-void stacks_learn_callers(Stacks *stacks, const Sampled *batch, uint32_t count);
-
-OpenStack stacks_find(Stacks *stacks, const Sampled *sampled);
+/* For up to STACKS_IN_BATCH expected samples. */
+void stacks_find(Stacks *stacks, Sampled *batch, uint32_t count);

@@ -79,7 +79,7 @@ void sums_add(Sums *sums, const Addend *addends, uint32_t count, uint32_t *talli
             tallies[i - FETCH_AHEAD] = add_one(sums, &addends[i - FETCH_AHEAD], *hash);
         if (i < count) {
             *hash = sum_key_hash(&addends[i].key);
-            __builtin_prefetch(&sums->slots[*hash & sums->mask]);
+            expect_byte(&sums->slots[*hash & sums->mask]);
         }
     }
 }

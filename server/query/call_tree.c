@@ -72,7 +72,7 @@ static inline uint32_t look_ahead(Builder *self, uint32_t hash, const Location *
         if (call == NO_INDEX)
             continue;
         hash = path_hash(hash, call);
-        __builtin_prefetch(path_index_slot(&self->tree->node_index, hash));
+        expect_byte(path_index_slot(&self->tree->node_index, hash));
         vec_push(&self->expected, hash);
     }
     return hash;
@@ -82,7 +82,7 @@ static inline uint32_t look_ahead(Builder *self, uint32_t hash, const Location *
 static void expect_nodes(Builder *self) {
     const CallTree *tree = self->tree;
     for (uint32_t i = 0; i < self->expected.count; i++)
-        __builtin_prefetch(
+        expect_byte(
             &tree->nodes.at[path_index_slot(&tree->node_index, self->expected.at[i])->node]);
     self->expected.count = 0;
 }
@@ -91,7 +91,7 @@ static void place_root_first(Builder *self, const uint32_t *stacks, uint32_t cou
     const Stack *rows = self->profile->stacks.at;
     Spot *spots = self->spot_of_stack;
     for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
-        __builtin_prefetch(&spots[rows[*stack].caller]);
+        expect_byte(&spots[rows[*stack].caller]);
     for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
         spots[*stack].hash =
             look_ahead(self, spots[rows[*stack].caller].hash, leaf_of(self, *stack));
