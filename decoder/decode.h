@@ -28,7 +28,9 @@ typedef struct {
     const char *format;       /* NULL: recognise it by its content */
     uint64_t max_expanded;    /* bytes after decompression; 0 for no limit */
     bool skip_inlines;
-    Source **rings; /* the data.N files, if the source is the `data` of a `--threads` folder */
+    bool inflates_early; /* lets helpers inflate DWARF that a module may need, while samples are
+                            read */
+    Source **rings;      /* the data.N files, if the source is the `data` of a `--threads` folder */
     unsigned ring_count;
     uint64_t *progress; /* if not NULL, counts samples as they are read */
 } DecodeOptions;

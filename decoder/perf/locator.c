@@ -23,6 +23,11 @@ static Image *locate_jit(Locator *locator, JitProcess *process, uint64_t *addres
     return jit_process_locate(process, locator->images, address);
 }
 
+static void look_early(Locator *locator, Image *image) {
+    if (locator->images->inflates_early && locator->demand.try_features(locator->demand.context))
+        images_find_early(locator->images, image);
+}
+
 void locator_fill(Locator *locator, Place *place, const AddressSpace *space, uint64_t address) {
     Profile *profile = locator->images->profile;
     const Mapping *mapping = address_space_find(space, address);
@@ -35,6 +40,8 @@ void locator_fill(Locator *locator, Place *place, const AddressSpace *space, uin
     place->image = mapping->image;
     if (place->image->jit)
         place->image = locate_jit(locator, place->image->jit, &offset);
+    else if (place->image->module == NO_MODULE)
+        look_early(locator, place->image);
     place->location =
         profile_location(profile, images_module(locator->images, place->image), offset);
 }

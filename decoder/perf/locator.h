@@ -10,7 +10,8 @@
 typedef struct {
     void (*need_features)(void *context);
     void *context;
-    void (*await_end)(void *context); /* of the input, for files that grow along with it */
+    void (*await_end)(void *context);    /* of the input, for files that grow along with it */
+    bool (*try_features)(void *context); /* need_features, unless that would wait or copy */
 } FeatureDemand;
 
 typedef struct {

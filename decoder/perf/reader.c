@@ -33,6 +33,14 @@ static void need_features(void *context) {
     note_measured_waits(self);
 }
 
+static bool try_features(void *context) {
+    Recording *self = context;
+    bool at_hand = !self->header.is_pipe && source_extent(self->input->source, 0).size;
+    if (at_hand)
+        need_features(self);
+    return at_hand;
+}
+
 /* A read far past the end returns only once the input has ended. */
 static void await_end(void *context) {
     Recording *self = context;
@@ -191,8 +199,9 @@ bool perf_read(Window *input, const DecodeOptions *options, Profile *profile, GE
     };
     images_init(&self.images, profile, options->finder);
     self.images.find_index = options->find_index;
+    self.images.inflates_early = options->inflates_early && !options->skip_inlines;
     replay_init(&self.replay, &self.attrs, &self.images, &self.features,
-                (FeatureDemand){need_features, &self, await_end}, options->chunks);
+                (FeatureDemand){need_features, &self, await_end, try_features}, options->chunks);
     bool read = read_recording(&self, error);
     if (input->error) /* a source that failed looks cut short, which is not the cause */
         g_clear_error(error);

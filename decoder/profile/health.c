@@ -95,9 +95,15 @@ static void check_symbols(Profile *profile, uint64_t total, bool named_here) {
                      percent_of(unnamed, total).text);
 }
 
+static bool has_function(const Profile *profile, Name name) {
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        if (profile->functions.at[i].name == name)
+            return true;
+    return false;
+}
+
 /* For each stack under [truncated], the module of its rootmost real frame, plus one; else 0. */
-static uint32_t *find_cuts(Profile *profile) {
-    Name marker = profile_name(profile, TRUNCATED_FUNCTION);
+static uint32_t *find_cuts(const Profile *profile, Name marker) {
     uint32_t *cut_in = g_new0(uint32_t, profile->stacks.count);
     for (uint32_t i = 1; i < profile->stacks.count; i++) {
         uint32_t caller = profile->stacks.at[i].caller;
@@ -112,11 +118,12 @@ static uint32_t *find_cuts(Profile *profile) {
     return cut_in;
 }
 
+/* `cut_in` is NULL if no stack is cut. */
 static void check_stacks(Profile *profile, const uint32_t *cut_in, uint64_t too_deep,
                          uint64_t total) {
     uint64_t cut = 0;
     const Module *worst = &profile->modules.at[NO_MODULE];
-    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+    for (uint32_t i = 0; cut_in && i < profile->tallies.count; i++) {
         const Tally *tally = &profile->tallies.at[i];
         if (!cut_in[tally->stack])
             continue;
@@ -187,8 +194,9 @@ void profile_check_health(Profile *profile, bool named_here) {
     for (uint32_t i = 0; i < profile->tallies.count; i++)
         total += recorded_samples(profile, &profile->tallies.at[i]);
     check_symbols(profile, total, named_here);
-    g_autofree uint32_t *cut_in = find_cuts(profile);
-    uint64_t too_deep = check_depth(profile, cut_in, total);
+    Name marker = profile_name(profile, TRUNCATED_FUNCTION);
+    g_autofree uint32_t *cut_in = has_function(profile, marker) ? find_cuts(profile, marker) : NULL;
+    uint64_t too_deep = cut_in ? check_depth(profile, cut_in, total) : 0;
     if (named_here)
         check_stacks(profile, cut_in, too_deep, total);
     check_names(profile);

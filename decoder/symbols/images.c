@@ -1,6 +1,7 @@
 #include "decoder/symbols/images.h"
 
 #include "decoder/base/hash.h"
+#include "decoder/symbols/dwarf/file.h"
 #include "decoder/symbols/jit_process.h"
 
 /* Bounds the search among the builds of one path. */
@@ -29,6 +30,7 @@ void images_init(Images *images, Profile *profile, SymbolFinder *finder) {
 }
 
 void images_clear(Images *images) {
+    inflater_clear(&images->inflater);
     g_hash_table_unref(images->by_path);
     g_hash_table_unref(images->paths_by_name);
     g_hash_table_unref(images->listed_ids);
@@ -116,6 +118,8 @@ static void settle_identity(Images *images, Image *image) {
     BuildId build_id = listed && !path_is_shared ? *listed : (BuildId){0};
     if (!build_id_equal(&build_id, &image->build_id) || path_is_shared != image->path_is_shared ||
         name_is_shared != image->name_is_shared) {
+        if (image->binary)
+            inflater_clear(&images->inflater);
         g_clear_pointer(&image->binary, binary_free);
         image->searched = false;
     }
@@ -150,7 +154,17 @@ Binary *images_binary(Images *images, Image *image) {
         SymbolRequest request;
         images_describe(images, image, &request);
         image->binary = binary_find(images->finder, &request);
+        const ElfFile *dwarf = image->binary ? binary_dwarf_file(image->binary) : NULL;
+        if (dwarf && images->inflates_early)
+            dwarf_file_expect(dwarf, &images->inflater);
     }
     image->searched = true;
     return image->binary;
+}
+
+void images_find_early(Images *images, Image *image) {
+    if (image->id_is_by_path)
+        settle_identity(images, image);
+    if (image->kind == IMAGE_FILE && image->build_id.hex[0])
+        images_binary(images, image);
 }

@@ -4,6 +4,7 @@
 
 #include "decoder/profile/profile.h"
 #include "decoder/symbols/binary.h"
+#include "decoder/symbols/inflate.h"
 
 typedef enum {
     IMAGE_FILE, /* the vdso too */
@@ -33,6 +34,8 @@ typedef struct {
     Profile *profile;
     SymbolFinder *finder;    /* may be NULL */
     IndexFinder *find_index; /* may be NULL */
+    bool inflates_early;     /* the DWARF of each binary that is found */
+    Inflater inflater;
     RecordedHost host;
     uint64_t start_time; /* dates what was mapped before the recording */
     uint64_t now;        /* the time of the record that is being replayed */
@@ -65,3 +68,6 @@ void images_parsing(Images *images, const Image *image);
 
 /* The image's files, searched for once. NULL if there are none. */
 Binary *images_binary(Images *images, Image *image);
+
+/* Searches now for what would be searched for at the end, if a build-id makes that the same. */
+void images_find_early(Images *images, Image *image);

@@ -61,7 +61,7 @@ static bool resolve_by_index(int fd, const ProbeList *probes, const SourceSink *
     return resolved;
 }
 
-void inlines_add(Images *images, Image *image, ProbeList *probes, Inflater *inflater) {
+void inlines_add(Images *images, Image *image, ProbeList *probes) {
     images_parsing(images, image);
     const ElfFile *file = binary_dwarf_file(image->binary);
     g_autoptr(ElfFile) supplement = find_supplement(images, image, file);
@@ -71,7 +71,7 @@ void inlines_add(Images *images, Image *image, ProbeList *probes, Inflater *infl
         resolve_by_index(images->find_index(file->fd, supplement ? supplement->fd : -1), probes,
                          &sink))
         return;
-    if (!dwarf_resolve(file, supplement, inflater, probes->at, probes->count, &sink))
+    if (!dwarf_resolve(file, supplement, &images->inflater, probes->at, probes->count, &sink))
         profile_warn(images->profile, "missing-inlines",
                      "copy its debug file again; if that is very large, raise --worker-memory",
                      "inlined functions and lines of %s are left out where its DWARF is damaged, "

@@ -2,10 +2,6 @@
 
 #include "decoder/base/index_map.h"
 
-static int by_start(const void *left, const void *right) {
-    return ORDER(((const Symbol *)left)->start, ((const Symbol *)right)->start);
-}
-
 int symbol_compare_aliases(const Symbol *a, const Symbol *b) {
     int order = ORDER(a->sized, b->sized);
     if (!order)
@@ -22,6 +18,30 @@ static bool is_sorted(const SymbolTable *table) {
         if (table->at[i].start < table->at[i - 1].start)
             return false;
     return true;
+}
+
+/* A radix sort, over the bytes in which the addresses differ. qsort was most of the cost of a
+ * symbol table. */
+static void sort_by_start(SymbolTable *table) {
+    uint64_t differing = 0;
+    for (uint32_t i = 1; i < table->count; i++)
+        differing |= table->at[i].start ^ table->at[0].start;
+    Symbol *from = table->at, *to = g_new(Symbol, table->capacity);
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        if (!(uint8_t)(differing >> shift))
+            continue;
+        uint32_t next[256 + 1] = {0};
+        for (uint32_t i = 0; i < table->count; i++)
+            next[(uint8_t)(from[i].start >> shift) + 1]++;
+        for (unsigned byte = 1; byte < 256; byte++)
+            next[byte] += next[byte - 1];
+        for (uint32_t i = 0; i < table->count; i++)
+            to[next[(uint8_t)(from[i].start >> shift)]++] = from[i];
+        table->at = to;
+        to = from;
+        from = table->at;
+    }
+    g_free(to);
 }
 
 static void drop_aliases(SymbolTable *table) {
@@ -43,7 +63,7 @@ static uint32_t covering(const SymbolTable *table, uint32_t from, uint64_t addre
 
 void symbol_table_finish(SymbolTable *table) {
     if (!is_sorted(table))
-        vec_sort(table, by_start);
+        sort_by_start(table);
     drop_aliases(table);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < table->count; i++) {

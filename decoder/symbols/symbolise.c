@@ -1,11 +1,11 @@
 #include "decoder/symbols/symbolise.h"
 
 #include "decoder/symbols/demangle.h"
-#include "decoder/symbols/dwarf/file.h"
 #include "decoder/symbols/elf_symbols.h"
 #include "decoder/symbols/inlines.h"
 #include "decoder/symbols/jit_names.h"
 #include "decoder/symbols/kallsyms.h"
+#include "decoder/symbols/section.h"
 
 typedef struct {
     Images *images;
@@ -13,8 +13,7 @@ typedef struct {
     GString *name;
     bool skip_inlines;
     Vec(ProbeList) probes; /* by module: the locations that DWARF may say more about */
-    Inflater inflater;
-    IndexMap functions; /* symbol and module to function, so that each is demangled once */
+    IndexMap functions;    /* symbol and module to function, so that each is demangled once */
 
     bool kallsyms_searched;
     Kallsyms *kallsyms;
@@ -121,19 +120,6 @@ static void note_for_dwarf(Symboliser *self, Image *image, uint32_t location, co
         vec_push(&self->probes.at[image->module], probe);
 }
 
-/* With an index at hand the DWARF is seldom read. */
-static void expect_dwarf(Symboliser *self) {
-    Images *images = self->images;
-    if (self->skip_inlines || images->find_index)
-        return;
-    for (uint32_t module = 1; module < images->by_module.count; module++) {
-        images_parsing(images, images->by_module.at[module]);
-        const Binary *binary = images_binary(images, images->by_module.at[module]);
-        if (binary && binary_dwarf_file(binary))
-            dwarf_file_expect(binary_dwarf_file(binary), &self->inflater);
-    }
-}
-
 static void add_inlines(Symboliser *self, bool compressed) {
     for (uint32_t module = 0; module < self->probes.count; module++) {
         Image *image = self->images->by_module.at[module];
@@ -141,7 +127,7 @@ static void add_inlines(Symboliser *self, bool compressed) {
         if (!probes->count ||
             section_is_compressed(binary_dwarf_file(image->binary), ".debug_info") != compressed)
             continue;
-        inlines_add(self->images, image, probes, &self->inflater);
+        inlines_add(self->images, image, probes);
         vec_clear(probes);
     }
 }
@@ -173,14 +159,14 @@ void symbolise(Images *images, bool skip_inlines) {
         images_describe(images, images->by_module.at[module], &request);
         profile->modules.at[module].build_id = profile_name(profile, request.build_id.hex);
     }
-    expect_dwarf(&self);
+    for (uint32_t module = 1; images->inflates_early && module < images->by_module.count; module++)
+        images_binary(images, images->by_module.at[module]);
     for (uint32_t i = 0; i < profile->locations.count; i++)
         if (!profile->locations.at[i].frame_count)
             symbolise_location(&self, i);
     add_inlines(&self, false); /* while the others are inflated */
     add_inlines(&self, true);
     vec_clear(&self.probes);
-    inflater_clear(&self.inflater);
     images_parsing(images, NULL);
     for (uint32_t module = 1; module < images->by_module.count; module++) {
         const Binary *binary = images->by_module.at[module]->binary;

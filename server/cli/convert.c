@@ -67,7 +67,8 @@ int command_convert(char **arguments) {
 
     errands_start_helpers(this_host_usable_cpus());
     LocalFiles files = local_files(symbol_paths, true);
-    DecodeOptions how = {.finder = &files.finder, .skip_inlines = no_inline};
+    DecodeOptions how = {
+        .finder = &files.finder, .skip_inlines = no_inline, .inflates_early = true};
     g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     if (format->needs_samples)
         how.chunks = chunks_kept_in(chunks);
