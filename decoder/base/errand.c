@@ -10,8 +10,9 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t offered = PTHREAD_COND_INITIALIZER, ended = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t offered = PTHREAD_COND_INITIALIZER, changed = PTHREAD_COND_INITIALIZER;
 static Errand *waiting;
+static unsigned helpers; /* that have come as far as their loop */
 
 /* The link in the queue that leads to `errand`; for NULL, the one at its end. */
 static Errand **link_to(const Errand *errand) {
@@ -23,6 +24,8 @@ static Errand **link_to(const Errand *errand) {
 
 G_NORETURN static void *help(G_GNUC_UNUSED void *unused) {
     pthread_mutex_lock(&lock);
+    helpers++;
+    pthread_cond_broadcast(&changed);
     for (;;) {
         while (!waiting)
             pthread_cond_wait(&offered, &lock);
@@ -33,7 +36,7 @@ G_NORETURN static void *help(G_GNUC_UNUSED void *unused) {
         errand->run(errand->context);
         pthread_mutex_lock(&lock);
         errand->state = ERRAND_IDLE;
-        pthread_cond_broadcast(&ended);
+        pthread_cond_broadcast(&changed);
     }
 }
 
@@ -43,8 +46,14 @@ void errands_start_helpers(unsigned cpus) {
     pthread_attr_setdetachstate(&options, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&options, HELPER_STACK_SIZE);
     pthread_t thread;
-    for (unsigned i = 1; i < MIN(cpus, MAX_HELPERS + 1); i++)
-        pthread_create(&thread, &options, help, NULL); /* one that fails is not missed */
+    pthread_mutex_lock(&lock);
+    unsigned made = helpers;
+    while (made + 1 < cpus && made < MAX_HELPERS &&
+           pthread_create(&thread, &options, help, NULL) == 0)
+        made++;
+    while (helpers < made)
+        pthread_cond_wait(&changed, &lock);
+    pthread_mutex_unlock(&lock);
     pthread_attr_destroy(&options);
 }
 
@@ -61,7 +70,7 @@ void errand_offer(Errand *errand) {
 static bool take_back(Errand *errand) {
     pthread_mutex_lock(&lock);
     while (errand->state == ERRAND_RUNNING)
-        pthread_cond_wait(&ended, &lock);
+        pthread_cond_wait(&changed, &lock);
     bool undone = errand->state == ERRAND_OFFERED;
     if (undone)
         *link_to(errand) = errand->next;

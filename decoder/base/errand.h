@@ -17,7 +17,8 @@ typedef struct Errand {
     struct Errand *next;
 } Errand;
 
-/* Gives this process helper threads for the `cpus` that it may use, until it ends. */
+/* Gives this process helper threads for the `cpus` that it may use, until it ends. They have
+ * started when it returns, so a sandbox may then forbid what starting takes. */
 void errands_start_helpers(unsigned cpus);
 
 /* `errand` is idle. Until it is so again, leave alone whatever it uses. Oldest go first. */

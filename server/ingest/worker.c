@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include "decoder/base/errand.h"
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/decode.h"
@@ -12,6 +13,7 @@
 #include "decoder/symbols/source_index.h"
 #include "server/ingest/channel.h"
 #include "server/ingest/sandbox.h"
+#include "server/ingest/this_host.h"
 
 enum {
     CHANNEL = STDIN_FILENO
@@ -153,6 +155,8 @@ void worker_main(void) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     Job job;
     int input = hear(&job, sizeof job);
+    if (job.kind == JOB_UPLOAD) /* somebody is waiting */
+        errands_start_helpers(this_host_usable_cpus());
     GError *error = NULL;
     if (!sandbox_enter(job.max_memory, job.max_expanded, &error) ||
         !(job.kind == JOB_INDEX ? run_index(input, &error) : run_decode(&job, input, &error))) {
