@@ -1,6 +1,7 @@
 #include "server/ingest/decode_files.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include "decoder/base/fd.h"
@@ -12,17 +13,60 @@
 /* A search's `next` counts the archive's candidates, and from here on is the local finder's. */
 enum {
     FIRST_LOCAL = 1 << 16,
-    MAX_FILES = 1 << 18
+    MAX_FILES = 1 << 18,
+    MAX_KEEPING = 16
 };
+
+/* A file that the worker uses, on its way into the archive. It has a thread, because its sync waits
+ * behind all that the upload has written, and the decode should not. */
+typedef struct {
+    Store *store;
+    int fd;
+    uint32_t lookup;
+    SymbolOrigin origin;
+    pthread_t thread;
+    bool has_thread;
+
+    FileHash hash; /* held, unless there is an error */
+    GError *error;
+} Keeping;
 
 void decode_files_start(DecodeFiles *files) {
     files->lookup_of = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free);
     files->offered.fd = -1;
 }
 
-void decode_files_end(DecodeFiles *files) {
+static void *keep(void *data) {
+    Keeping *self = data;
+    store_keep_file(self->store, self->fd, FILE_IS_SETTLED, &self->hash, &self->error);
+    fd_clear(&self->fd);
+    return NULL;
+}
+
+/* In order, since a later file for one lookup is the better one. */
+static bool finish_oldest(DecodeFiles *files, GError **error) {
+    g_autofree Keeping *kept = g_queue_pop_head(&files->keeping);
+    if (kept->has_thread)
+        pthread_join(kept->thread, NULL);
+    if (kept->error) {
+        g_propagate_error(error, kept->error);
+        return false;
+    }
+    Lookup *lookup = &files->decoded->lookups.at[kept->lookup];
+    if (lookup->hash.hex[0])
+        store_release_file(kept->store, &lookup->hash);
+    lookup->hash = kept->hash;
+    lookup->origin = kept->origin;
+    return true;
+}
+
+bool decode_files_end(DecodeFiles *files, GError **error) {
+    bool kept = true;
+    while (files->keeping.length)
+        kept &= finish_oldest(files, kept ? error : NULL);
     g_clear_pointer(&files->lookup_of, g_hash_table_unref);
     fd_clear(&files->offered.fd);
+    return kept;
 }
 
 static bool is_build_id(const BuildId *id) {
@@ -93,16 +137,18 @@ bool decode_files_accept(DecodeFiles *files, GError **error) {
     g_auto(Fd) fd = g_steal_fd(&files->offered.fd);
     if (fd < 0 || !files->keeps_used)
         return true;
-    Store *store = files->decoded->store;
-    FileHash hash = files->offered.hash;
-    if (!(hash.hex[0] && store_hold_file(store, &hash)) &&
-        !store_keep_file(store, fd, FILE_IS_SETTLED, &hash, error))
+    if (files->keeping.length == MAX_KEEPING && !finish_oldest(files, error))
         return false;
-    Lookup *lookup = &files->decoded->lookups.at[files->offered.lookup];
-    if (lookup->hash.hex[0])
-        store_release_file(store, &lookup->hash);
-    lookup->hash = hash;
-    lookup->origin = files->offered.origin;
+    Keeping *next = g_new(Keeping, 1);
+    *next = (Keeping){files->decoded->store, -1, files->offered.lookup, files->offered.origin,
+                      .hash = files->offered.hash};
+    g_queue_push_tail(&files->keeping, next);
+    if (next->hash.hex[0] && store_hold_file(next->store, &next->hash))
+        return true;
+    next->fd = g_steal_fd(&fd);
+    next->has_thread = pthread_create(&next->thread, NULL, keep, next) == 0;
+    if (!next->has_thread)
+        keep(next);
     return true;
 }
 

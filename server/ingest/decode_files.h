@@ -12,6 +12,7 @@ typedef struct {
     uint64_t room;   /* how many more bytes of arrivals may be kept */
 
     GHashTable *lookup_of; /* a request's identity to its index in `lookups` */
+    GQueue keeping;        /* accepted files that `lookups` does not have yet */
     struct {
         uint32_t lookup;
         int fd;
@@ -22,7 +23,9 @@ typedef struct {
 
 /* Call on one whose first five members are set and the rest zeroed. */
 void decode_files_start(DecodeFiles *files);
-void decode_files_end(DecodeFiles *files);
+
+/* Waits until the files that were used are kept. False if one cannot be. */
+bool decode_files_end(DecodeFiles *files, GError **error);
 
 /* Answers an untrusted request. The descriptor is borrowed, until the next call; -1 if there is no
  * candidate. False if the request is malformed, or one too many. */

@@ -204,31 +204,6 @@ static bool run_worker(Attempt *self, const Suspects *suspects, uint32_t *culpri
     return false;
 }
 
-static bool attempt(const DecodeTask *task, Decoded *decoded, const Suspects *suspects,
-                    GHashTable *image_paths, uint32_t *culprit, GError **error) {
-    Workshop *workshop = task->workshop;
-    decoded_clear(decoded);
-    if (!decoded_init(decoded, workshop->store, error))
-        return false;
-    Attempt self = {
-        .task = task,
-        .decoded = decoded,
-        .files = {decoded, workshop->local_files, task->profile, task->keeps_files,
-                  .room = workshop->limits.max_expanded},
-        .scratch = -1,
-        .supplement = -1,
-        .parsing = -1,
-        .image_paths = image_paths,
-    };
-    decode_files_start(&self.files);
-    bool done = run_worker(&self, suspects, culprit, error);
-    decode_files_end(&self.files);
-    fd_clear(&self.scratch);
-    fd_clear(&self.supplement);
-    fd_clear(&self.parsing);
-    return done;
-}
-
 static void warn_of_suspects(Profile *profile, const Suspects *suspects, GHashTable *image_paths,
                              const GError *cause) {
     for (uint32_t i = 0; i < suspects->count; i++) {
@@ -245,33 +220,71 @@ static void warn_of_suspects(Profile *profile, const Suspects *suspects, GHashTa
     }
 }
 
-static bool decode_until_done(const DecodeTask *task, Decoded *decoded, GError **error) {
-    g_autoptr(GHashTable) image_paths =
-        g_hash_table_new_full(g_int_hash, g_int_equal, g_free, g_free);
-    g_autoptr(GError) last_failure = NULL;
-    Suspects suspects = {0};
-    for (;;) {
-        GError *failure = NULL;
-        uint32_t culprit = 0;
-        if (attempt(task, decoded, &suspects, image_paths, &culprit, &failure))
-            break;
-        if (!culprit || !suspects_strike(&suspects, culprit)) {
-            g_propagate_error(error, failure);
-            return false;
-        }
-        g_clear_error(&last_failure);
-        last_failure = failure;
-    }
+/* What earlier attempts at one decode have shown. */
+typedef struct {
+    Suspects suspects;
+    GHashTable *image_paths;
+    GError *last_failure;
+} History;
+
+static bool take_result(Decoded *decoded, const History *history, GError **error) {
     if (!decoded->packed)
         return true;
     g_autoptr(GError) fault = NULL;
     if (!(decoded->profile = profile_unpack(decoded->packed, &fault)))
         return fail(error, ERROR_DECODER_FAILED, "the decoder's result is unusable: %s",
                     fault->message);
-    decoded->set_files_aside = last_failure != NULL;
-    if (last_failure)
-        warn_of_suspects(decoded->profile, &suspects, image_paths, last_failure);
+    decoded->set_files_aside = history->last_failure != NULL;
+    if (history->last_failure)
+        warn_of_suspects(decoded->profile, &history->suspects, history->image_paths,
+                         history->last_failure);
     return digest_profile(decoded, error);
+}
+
+static bool attempt(const DecodeTask *task, Decoded *decoded, const History *history,
+                    uint32_t *culprit, GError **error) {
+    Workshop *workshop = task->workshop;
+    decoded_clear(decoded);
+    if (!decoded_init(decoded, workshop->store, error))
+        return false;
+    Attempt self = {
+        .task = task,
+        .decoded = decoded,
+        .files = {decoded, workshop->local_files, task->profile, task->keeps_files,
+                  .room = workshop->limits.max_expanded},
+        .scratch = -1,
+        .supplement = -1,
+        .parsing = -1,
+        .image_paths = history->image_paths,
+    };
+    decode_files_start(&self.files);
+    bool done = run_worker(&self, &history->suspects, culprit, error) &&
+                take_result(decoded, history, error);
+    done &= decode_files_end(&self.files, done ? error : NULL);
+    fd_clear(&self.scratch);
+    fd_clear(&self.supplement);
+    fd_clear(&self.parsing);
+    return done;
+}
+
+static bool decode_until_done(const DecodeTask *task, Decoded *decoded, GError **error) {
+    History history = {.image_paths =
+                           g_hash_table_new_full(g_int_hash, g_int_equal, g_free, g_free)};
+    bool done = false;
+    for (uint32_t culprit = 0;; culprit = 0) {
+        GError *failure = NULL;
+        if ((done = attempt(task, decoded, &history, &culprit, &failure)))
+            break;
+        if (!culprit || !suspects_strike(&history.suspects, culprit)) {
+            g_propagate_error(error, failure);
+            break;
+        }
+        g_clear_error(&history.last_failure);
+        history.last_failure = failure;
+    }
+    g_clear_error(&history.last_failure);
+    g_hash_table_unref(history.image_paths);
+    return done;
 }
 
 bool supervise_decode(const DecodeTask *task, Decoded *decoded, GError **error) {
