@@ -103,9 +103,13 @@ static int copy_kallsyms(void) {
     g_auto(Fd) list = open(KALLSYMS_PATH, O_RDONLY | O_CLOEXEC);
     g_auto(Fd) copy = memfd_create("kallsyms", MFD_CLOEXEC);
     char buffer[1 << 16];
-    for (ssize_t got; (got = read(list, buffer, sizeof buffer));)
-        if (got < 0 || !fd_write_all(copy, buffer, (size_t)got))
+    for (ssize_t got = 1; got;) {
+        size_t size = 0; /* a read gives one page at most */
+        while (size < sizeof buffer && (got = read(list, buffer + size, sizeof buffer - size)) > 0)
+            size += (size_t)got;
+        if (got < 0 || !fd_write_all(copy, buffer, size))
             return -1;
+    }
     return g_steal_fd(&copy);
 }
 
