@@ -10,6 +10,7 @@ import { edit, idsOf, listed, manyFunctions, originalOf, remove, sizeOf, sql } f
 import { recordingOf } from "../support/perf-writer.js";
 import { STACKYARD, start, temporaryFolder, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
+import { buildApp } from "../support/symbols.js";
 import { curl, holdUpload, LONG_PIPE, saved, untilIdle } from "../support/uploads.js";
 
 const KB = 1024;
@@ -115,6 +116,18 @@ test("uploads that fill the disk get 507, harm nothing, and work again after del
   }
   await until("the room to come back", () => disk.free() > 13 << 20);
   await server.upload(dense(1024));
+});
+
+test("an upload whose program does not fit on the disk gets 507, and leaves nothing", onTmpfs, async (t) => {
+  const disk = await smallDisk(t);
+  const server = await startServer(t, disk.options);
+  const app = await buildApp();
+  appendFileSync(app.path, Buffer.alloc(17 << 20));
+  const reply = await curl(["-T", saved(app.recording), server.url]);
+  assert.equal(reply.status, 507, reply.text);
+  assert.match(reply.text, /cannot keep a symbol file/);
+  await untilIdle(server);
+  assert.deepEqual([await idsOf(server), listed(disk.seen, "files"), listed(disk.seen, "incoming")], [[], [], []]);
 });
 
 test("on a disk that something else filled, a server starts, answers, pins and deletes", onTmpfs, async (t) => {

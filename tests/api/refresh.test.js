@@ -97,6 +97,23 @@ test("a program of this host keeps its names after it is deleted", async (t) => 
   assertRefused(await server.request("GET", `/buildid/${doomed.buildId}/executable`), 404, /has no/);
 });
 
+test("every one of many programs is kept by the time of the 201", async (t) => {
+  const copies = Array.from({ length: 40 }, (_, i) => saved(Buffer.concat([app.full, Buffer.from([i])]), `app${i}`));
+  const writer = new PerfWriter();
+  copies.forEach((path, i) => {
+    const address = (i + 1) << 20;
+    writer.comm(100 + i, "app").mmap({ pid: 100 + i, path, buildId: app.buildId, address, offset: app.codeOffset, size: 0x1000 });
+    writer.sample({ pid: 100 + i, user: [address + app.offsets.work - app.codeOffset] });
+  });
+  const server = await startServer(t);
+  const { id } = await server.upload(writer.file());
+  assert.equal(readdirSync(join(server.data, "files")).length, copies.length);
+  for (const path of copies) rmSync(path);
+  await attached(server, id, "/src/a.c", "text");
+  assert.deepEqual(await server.stacks(), { "app;work": copies.length });
+  assert.deepEqual(refreshed(server), [id]);
+});
+
 test("a refresh uses the files in the recording's tar again", async (t) => {
   const server = await startBareServer(t);
   const { id } = await server.upload(await tarOf({ "perf.data": app.anonymous, app: app.withoutId }));

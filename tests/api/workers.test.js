@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
@@ -7,13 +7,13 @@ import { PLAIN_STACKYARD } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 import { assertNothingStored, holdUpload, LONG_PIPE, STACKS, workersOf } from "../support/uploads.js";
 
-test("a worker runs under seccomp, with no environment", async (t) => {
+test("every thread of a worker runs under seccomp, with no environment", async (t) => {
   const server = await startServer(t);
   const { body, reply } = await holdUpload(server, "pipe");
   const [worker] = workersOf(server);
   // A container may have put filters on the server already.
   const filters = (pid) => Number(/^Seccomp_filters:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
-  assert.equal(filters(worker), filters(server.pid) + 1);
+  for (const thread of readdirSync(`/proc/${worker}/task`)) assert.equal(filters(thread), filters(server.pid) + 1);
   assert.equal(readFileSync(`/proc/${worker}/environ`, "utf8"), "");
   body.end();
   await reply;

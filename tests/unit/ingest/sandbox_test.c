@@ -3,12 +3,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "decoder/base/errand.h"
 #include "decoder/base/fd.h"
 #include "tests/unit/support/bytes.h"
 
@@ -27,6 +29,7 @@ static int outcome_of(bool (*attempt)(void), bool confined) {
     test_process = getpid();
     pid_t child = fork();
     if (child == 0) {
+        errands_start_helpers(2);
         if (confined && !sandbox_enter(MAX_MEMORY, MAX_FILE_SIZE, NULL))
             _exit(NOT_CONFINED);
         _exit(attempt() ? 0 : errno);
@@ -44,6 +47,27 @@ static void assert_denied(bool (*attempt)(void), int cause) {
 
 static bool open_file(void) {
     return open("Makefile", O_RDONLY) >= 0;
+}
+
+typedef struct {
+    sem_t done;
+    int cause;
+} Opening;
+
+static void open_file_as_errand(void *context) {
+    Opening *opening = context;
+    opening->cause = open_file() ? 0 : errno;
+    sem_post(&opening->done);
+}
+
+static bool open_file_on_helper(void) {
+    static Opening opening;
+    static Errand errand = {open_file_as_errand, &opening};
+    sem_init(&opening.done, 0, 0);
+    errand_offer(&errand);
+    sem_wait(&opening.done);
+    errno = opening.cause;
+    return !opening.cause;
 }
 
 static bool look_at_path(void) {
@@ -87,6 +111,7 @@ static bool outgrow_memory(void) {
 
 static void test_cannot_open_a_file(void) {
     assert_denied(open_file, EPERM);
+    assert_denied(open_file_on_helper, EPERM);
 }
 
 static void test_cannot_look_at_a_path(void) {

@@ -1,10 +1,12 @@
 /* A window shows the same bytes whether it copies them or maps them. */
+#include <sys/stat.h>
+
 #include "decoder/base/fd.h"
 #include "decoder/input/window.h"
 #include "tests/unit/support/bytes.h"
 
 enum {
-    FILE_SIZE = 3 * MAPPED_BLOCK_SIZE,
+    FILE_SIZE = (WINDOW_BLOCKS_AHEAD + 3) * MAPPED_BLOCK_SIZE,
     PART_START = 4097,
     PART_SIZE = FILE_SIZE - PART_START - 1000,
 };
@@ -49,8 +51,38 @@ static void test_held_bytes_stay(gconstpointer prefers_mapping) {
     block_pool_clear(&pool);
 }
 
+static unsigned mappings_of(int fd) {
+    struct stat file;
+    g_assert_no_errno(fstat(fd, &file));
+    g_autofree char *maps = NULL, *inode = g_strdup_printf(" %ju ", (uintmax_t)file.st_ino);
+    g_assert_true(g_file_get_contents("/proc/self/maps", &maps, NULL, NULL));
+    unsigned count = 0;
+    for (const char *at = maps; (at = strstr(at, inode)); at++)
+        count++;
+    return count;
+}
+
+static void test_early_end_leaves_nothing_mapped(void) {
+    g_auto(Fd) fd = memory_file("", 0);
+    g_assert_no_errno(ftruncate(fd, FILE_SIZE));
+    g_autoptr(Source) file = source_from_fd(fd);
+    BlockPool pool = {0};
+    Window window;
+    window_init(&window, file, &pool);
+    window.prefers_mapping = true;
+    g_assert_true(window_has(&window, 1));
+    g_assert_cmpuint(mappings_of(fd), ==, 1 + WINDOW_BLOCKS_AHEAD);
+    window_clear(&window);
+    block_pool_clear(&pool);
+    g_assert_cmpuint(pool.bytes_in_use, ==, 0);
+    g_assert_cmpuint(mappings_of(fd), ==, 0);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
+    errands_start_helpers(2);
+    g_test_add_func("/window/early-end-leaves-nothing-mapped",
+                    test_early_end_leaves_nothing_mapped);
     g_test_add_data_func("/window/copied-bytes-stay", NULL, test_held_bytes_stay);
     g_test_add_data_func("/window/mapped-bytes-stay", "", test_held_bytes_stay);
     return g_test_run();

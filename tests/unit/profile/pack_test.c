@@ -89,6 +89,10 @@ static void test_cut_or_newer_blob_is_refused(void) {
 static uint64_t value_of(uint64_t sample, Column column) {
     if (column == COLUMN_TALLY || column == COLUMN_PAGE_SIZE)
         return 0;
+    /* Used in the first chunk, and only from its second sample in the third, which reuses its room.
+     */
+    if (column == COLUMN_TRANSACTION && sample / CHUNK_SAMPLES && sample != 2 * CHUNK_SAMPLES + 1)
+        return 0;
     return column == COLUMN_WEIGHT ? sample : (sample + column) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
@@ -109,7 +113,7 @@ static SampleChunk chunk;
 
 static void test_samples_come_back_across_chunks(void) {
     g_autoptr(Profile) profile = profile_of("cycles", "app;main 1");
-    g_autoptr(GPtrArray) chunks = write_chunks(profile, CHUNK_SAMPLES + 3);
+    g_autoptr(GPtrArray) chunks = write_chunks(profile, 2 * CHUNK_SAMPLES + 3);
     uint64_t seen = 0;
     for (guint i = 0; i < chunks->len; i++) {
         g_assert_true(sample_chunk_unpack(chunks->pdata[i], profile, UINT32_MAX, &chunk, NULL));
@@ -117,7 +121,7 @@ static void test_samples_come_back_across_chunks(void) {
             for (Column column = 0; column < COLUMN_COUNT; column++)
                 g_assert_cmphex(chunk.column[column][row], ==, value_of(seen, column));
     }
-    g_assert_cmpuint(seen, ==, CHUNK_SAMPLES + 3);
+    g_assert_cmpuint(seen, ==, 2 * CHUNK_SAMPLES + 3);
 }
 
 static void test_damaged_chunk_is_refused_or_in_range(void) {

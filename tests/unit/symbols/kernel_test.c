@@ -48,10 +48,26 @@ static void test_data_symbol_ends_a_function(Writer *w) {
     assert_named_by(w, SAME_BOOT, "app;[kernel.kallsyms]+ffffffff81000200 1\n");
 }
 
+static void test_best_alias_wins_in_a_list_of_any_order(Writer *w) {
+    start(w);
+    write_kernel_hit(w, KERNEL + 0x100);
+    write_kernel_hit(w, KERNEL + 0x1ff);
+    assert_named_by(w,
+                    "ffffffff81010000 T _etext\n"
+                    "ffffffff81000100 D marker\n"
+                    "ffffffff81000100 T __schedule\n\n"
+                    "ffffffff81000180 t $x\n"
+                    "ffffffff81000100 T schedule\n"
+                    "ffffffff81000100 t a_local_alias\n"
+                    "ffffffff81000000 T _text",
+                    "app;schedule 2\n");
+}
+
 static void test_hidden_or_foreign_list_gives_no_names(Writer *w) {
     const char *unnamed = "app;[kernel.kallsyms]+ffffffff81000100 1\n";
     start(w);
     write_kernel_hit(w, KERNEL + 0x100);
+    assert_named_by(w, "", unnamed);
     assert_named_by(w, "0000000000000000 T _text\n0000000000000000 T schedule\n", unnamed);
     assert_named_by(
         w, "ffffffff81000000 T _text\nffffffff81000100 T other\nffffffff81020000 T _etext\n",
@@ -81,6 +97,8 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     add_writer_test("/kernel/moved-kernel-keeps-its-names", test_moved_kernel_keeps_its_names);
     add_writer_test("/kernel/data-symbol-ends-a-function", test_data_symbol_ends_a_function);
+    add_writer_test("/kernel/best-alias-wins-in-a-list-of-any-order",
+                    test_best_alias_wins_in_a_list_of_any_order);
     add_writer_test("/kernel/hidden-or-foreign-list-gives-no-names",
                     test_hidden_or_foreign_list_gives_no_names);
     add_writer_test("/kernel/module-is-named-only-by-its-own-boot",

@@ -39,6 +39,18 @@ static void test_sizeless_symbol_runs_to_the_next(void) {
     vec_clear(&table);
 }
 
+static void test_any_order_is_sorted(void) {
+    SymbolTable table = {0};
+    const uint64_t scatter = UINT64_C(0x9e3779b97f4a7c15), same_byte = 0xff00;
+    for (uint64_t i = 1; i <= 1000; i++)
+        vec_push(&table, SIZED("f", i * scatter | same_byte, (i * scatter | same_byte) + 1));
+    symbol_table_finish(&table);
+    g_assert_cmpuint(table.count, ==, 1000);
+    for (uint64_t i = 1; i <= 1000; i++)
+        g_assert_nonnull(symbol_table_find(&table, i * scatter | same_byte));
+    vec_clear(&table);
+}
+
 static void assert_preferred(Symbol better, Symbol worse) {
     better.end = worse.end = 10;
     for (int swapped = 0; swapped < 2; swapped++) {
@@ -64,6 +76,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/symbol-table/innermost-symbol-wins", test_innermost_symbol_wins);
     g_test_add_func("/symbol-table/sizeless-symbol-runs-to-the-next",
                     test_sizeless_symbol_runs_to_the_next);
+    g_test_add_func("/symbol-table/any-order-is-sorted", test_any_order_is_sorted);
     g_test_add_func("/symbol-table/best-known-alias-wins", test_best_known_alias_wins);
     return g_test_run();
 }
