@@ -1,6 +1,6 @@
 // Inputs that could show a cliff. Usage: [SCALE=1] [RUNS=5] node extremes.js FOLDER [CASE...]
 import { openSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 
 import { outputOf, run, until } from "../support/process.js";
 import { command, convert, curl, megabytesOf, printHeading, printRows, raceDecoders, withScratch, withServer } from "./contest.js";
@@ -62,6 +62,8 @@ async function largeProgram(scratch) {
   const path = await recordingOf(WORKLOADS.largeProgram);
   printHeading("A large program", [`${megabytesOf(`${path}.program`)} of program`, `${megabytesOf(path)} of recording`]);
   await raceDecoders(path, scratch);
+  await outputOf("objcopy", ["--compress-debug-sections", `${path}.program`, join(scratch, `${basename(path)}.program`)]);
+  printRows(await race({ "`convert`, with its DWARF compressed": convert(path, "--symbol-path", scratch) }, runs), 0);
   await raceFirstAndLater(path);
 }
 
