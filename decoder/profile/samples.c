@@ -114,7 +114,7 @@ void sample_writer_free(SampleWriter *writer) {
 static void await_packer(SampleWriter *writer) {
     errand_finish(&writer->packer->errand);
     g_autoptr(GBytes) packed = g_steal_pointer(&writer->packer->packed);
-    if (packed)
+    if (writer->sink.take && packed)
         writer->sink.take(writer->sink.context, packed);
 }
 
