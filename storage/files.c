@@ -134,6 +134,30 @@ static bool copy_in(Store *store, int fd, off_t size, FileHash *hash, GError **e
     return kept;
 }
 
+/* Waits for any other thread that is keeping this file, as two copies may not fit on the disk.
+ * Gives the file's hash, if that is known. */
+static FileHash claim(Store *store, char *identity) {
+    pthread_mutex_lock(&store->files_lock);
+    while (g_hash_table_contains(store->claimed_files, identity))
+        pthread_cond_wait(&store->claim_ended, &store->files_lock);
+    g_hash_table_add(store->claimed_files, identity);
+    const FileHash *known = g_hash_table_lookup(store->known_files, identity);
+    FileHash hash = known ? *known : (FileHash){0};
+    pthread_mutex_unlock(&store->files_lock);
+    return hash;
+}
+
+static void end_claim(Store *store, const char *identity, const FileHash *kept) {
+    pthread_mutex_lock(&store->files_lock);
+    if (g_hash_table_size(store->known_files) >= MAX_REMEMBERED)
+        g_hash_table_remove_all(store->known_files);
+    if (kept)
+        g_hash_table_insert(store->known_files, g_strdup(identity), g_memdup2(kept, sizeof *kept));
+    g_hash_table_remove(store->claimed_files, identity);
+    pthread_cond_broadcast(&store->claim_ended);
+    pthread_mutex_unlock(&store->files_lock);
+}
+
 bool store_keep_file(Store *store, int fd, FileAge age, FileHash *hash, GError **error) {
     struct stat file;
     if (fstat(fd, &file) != 0)
@@ -142,19 +166,9 @@ bool store_keep_file(Store *store, int fd, FileAge age, FileHash *hash, GError *
         return copy_in(store, fd, file.st_size, hash, error);
 
     g_autofree char *identity = file_identity(&file);
-    pthread_mutex_lock(&store->files_lock);
-    const FileHash *known = g_hash_table_lookup(store->known_files, identity);
-    *hash = known ? *known : (FileHash){0};
-    pthread_mutex_unlock(&store->files_lock);
-    if (hash->hex[0] && store_hold_file(store, hash))
-        return true;
-    if (!copy_in(store, fd, file.st_size, hash, error))
-        return false;
-    pthread_mutex_lock(&store->files_lock);
-    if (g_hash_table_size(store->known_files) >= MAX_REMEMBERED)
-        g_hash_table_remove_all(store->known_files);
-    g_hash_table_insert(store->known_files, g_steal_pointer(&identity),
-                        g_memdup2(hash, sizeof *hash));
-    pthread_mutex_unlock(&store->files_lock);
-    return true;
+    *hash = claim(store, identity);
+    bool kept = (hash->hex[0] && store_hold_file(store, hash)) ||
+                copy_in(store, fd, file.st_size, hash, error);
+    end_claim(store, identity, kept ? hash : NULL);
+    return kept;
 }

@@ -133,6 +133,8 @@ Store *store_open(const char *folder, GError **error) {
         .files_lock = PTHREAD_MUTEX_INITIALIZER,
         .held_files = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
         .known_files = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
+        .claimed_files = g_hash_table_new(hash_string, g_str_equal),
+        .claim_ended = PTHREAD_COND_INITIALIZER,
         .writer_lock = PTHREAD_MUTEX_INITIALIZER,
         .holds_lock = PTHREAD_MUTEX_INITIALIZER,
         .refresh_holds = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
@@ -149,6 +151,7 @@ void store_close(Store *store) {
     g_hash_table_unref(store->symbol_changes);
     g_hash_table_unref(store->held_files);
     g_hash_table_unref(store->known_files);
+    g_hash_table_unref(store->claimed_files);
     g_hash_table_unref(store->refresh_holds);
     g_ptr_array_unref(store->spared_originals);
     json_decref(store->spared_files);

@@ -51,9 +51,11 @@ struct Store {
     GHashTable *symbol_changes;
 
     pthread_mutex_t files_lock;
-    GHashTable *held_files;  /* hash to a count */
-    GHashTable *known_files; /* a host file's inode and times to its hash */
-    unsigned backups;        /* in progress; they put off the removal of these: */
+    GHashTable *held_files;    /* hash to a count */
+    GHashTable *known_files;   /* a host file's inode and times to its hash */
+    GHashTable *claimed_files; /* the same keys, while a thread is keeping the file */
+    pthread_cond_t claim_ended;
+    unsigned backups; /* in progress; they put off the removal of these: */
     GPtrArray *spared_originals;
     json_t *spared_files;
 

@@ -10,7 +10,7 @@ import { edit, idsOf, listed, manyFunctions, originalOf, remove, sizeOf, sql } f
 import { recordingOf } from "../support/perf-writer.js";
 import { STACKYARD, start, temporaryFolder, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
-import { buildApp } from "../support/symbols.js";
+import { buildApp, NAMED } from "../support/symbols.js";
 import { curl, holdUpload, LONG_PIPE, saved, untilIdle } from "../support/uploads.js";
 
 const KB = 1024;
@@ -128,6 +128,16 @@ test("an upload whose program does not fit on the disk gets 507, and leaves noth
   assert.match(reply.text, /cannot keep a symbol file/);
   await untilIdle(server);
   assert.deepEqual([await idsOf(server), listed(disk.seen, "files"), listed(disk.seen, "incoming")], [[], [], []]);
+});
+
+test("a program that is its own debug file, in several uploads at once, needs room for one copy", onTmpfs, async (t) => {
+  const disk = await smallDisk(t);
+  const server = await startServer(t, disk.options);
+  const app = await buildApp();
+  writeFileSync(app.path, Buffer.concat([app.symbolsOnly, Buffer.alloc(8 << 20)]));
+  const profiles = await Promise.all([1, 2, 3].map(() => server.upload(app.recording)));
+  for (const { id } of profiles) assert.deepEqual(await server.stacks({ profile: id }), NAMED);
+  assert.equal(listed(disk.seen, "files").length, 1);
 });
 
 test("on a disk that something else filled, a server starts, answers, pins and deletes", onTmpfs, async (t) => {
