@@ -41,9 +41,14 @@ Block *block_map(BlockPool *pool, Extent extent) {
     return block;
 }
 
+/* What is past the usual size is in the next block too. */
+static size_t counted_size(const Block *block) {
+    return MIN(block->size, MAPPED_BLOCK_SIZE);
+}
+
 void block_begin_use(Block *block) {
     errand_withdraw(&block->errand);
-    block->pool->bytes_in_use += block->size;
+    block->pool->bytes_in_use += counted_size(block);
 }
 
 static void unmap(void *context) {
@@ -59,7 +64,7 @@ static void finish_unmapping(BlockPool *pool) {
 
 void block_retire(Block *block) {
     BlockPool *pool = block->pool;
-    pool->bytes_in_use -= block->size;
+    pool->bytes_in_use -= counted_size(block);
     if (block->data == block->own) {
         block->next_spare = pool->spare;
         pool->spare = block;

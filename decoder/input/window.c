@@ -32,7 +32,7 @@ size_t window_room(Window *window) {
 /* Maps from `offset`, if enough of the source lies there. */
 static bool map_ahead(Window *window, uint64_t offset) {
     Extent extent = source_extent(window->source, offset);
-    extent.size = MIN(extent.size, MAPPED_BLOCK_SIZE);
+    extent.size = MIN(extent.size, WINDOW_MAX_PEEK + MAPPED_BLOCK_SIZE);
     Block *block = extent.size < BLOCK_SIZE ? NULL : block_map(window->block->pool, extent);
     if (block)
         window->ahead[window->ahead_count++] = (BlockAhead){block, offset + extent.size};

@@ -22,10 +22,10 @@ typedef struct {
     Block *block;
     uint8_t *at, *end; /* the bytes that are read and not yet consumed */
     uint64_t end_offset;
-    BlockAhead
-        ahead[WINDOW_BLOCKS_AHEAD]; /* each holds the last WINDOW_MAX_PEEK of the one before */
+    /* Each starts with the last WINDOW_MAX_PEEK bytes of the one before. */
+    BlockAhead ahead[WINDOW_BLOCKS_AHEAD];
     unsigned ahead_count;
-    bool prefers_mapping; /* for input that is mostly skipped; what is all read is quicker copied */
+    bool prefers_mapping; /* to reading, where the source is a file */
     bool ended;
     GError *error; /* why the input ended, if reading failed */
 } Window;

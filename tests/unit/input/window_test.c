@@ -38,6 +38,9 @@ static void test_held_bytes_stay(gconstpointer prefers_mapping) {
     }
     g_assert_cmpuint(window_offset(&window), ==, PART_SIZE);
 
+    if (prefers_mapping) /* what two blocks share counts once */
+        g_assert_cmpuint(pool.bytes_in_use, <, PART_SIZE + BLOCK_SIZE + WINDOW_MAX_PEEK);
+
     bool mapped = false;
     for (unsigned i = 0; i < held->len; i++) {
         const Held *piece = &g_array_index(held, Held, i);
