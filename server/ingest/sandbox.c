@@ -19,6 +19,9 @@ static const char *const allowed_calls[] = {
     "madvise",     "futex",           "getrandom",    "getpid",         "gettid",
     "sched_yield", "clock_gettime",   "rt_sigaction", "rt_sigprocmask", "rt_sigreturn",
     "sigaltstack", "restart_syscall", "exit",         "exit_group",
+#ifdef SANITIZED /* for ThreadSanitizer's own thread, which starts with the first helper */
+    "rseq",        "set_robust_list", "nanosleep",    "gettimeofday",
+#endif
 };
 
 #if SANDBOX_HIDES_PATHS
