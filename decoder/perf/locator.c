@@ -60,6 +60,10 @@ static FrameRule *compile_rule(Locator *locator, const Place *place, const Arch 
     bool located = binary && binary_address(binary, image->mapped, offset, &address);
     FrameRule *rule = located ? binary_rule(binary, arch, address) : NULL;
     images_parsing(locator->images, NULL);
+    if (rule && !image->gave_rules) {
+        image->gave_rules = true;
+        image->rules_from = binary_symbol_file(binary)->build_id;
+    }
     return rule;
 }
 

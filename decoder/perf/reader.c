@@ -5,6 +5,7 @@
 
 #include "decoder/input/decompress.h"
 #include "decoder/perf/diagnosis.h"
+#include "decoder/perf/disproved.h"
 #include "decoder/perf/event_names.h"
 #include "decoder/perf/groups.h"
 #include "decoder/perf/machine.h"
@@ -149,6 +150,13 @@ static bool read_stream(Recording *self, GError **error) {
     return sound;
 }
 
+static bool has_stack_dumps(const Attrs *attrs) {
+    for (uint32_t i = 0; i < attrs->list.count; i++)
+        if (attrs->list.at[i].sample_type & SAMPLE_STACK_USER)
+            return true;
+    return false;
+}
+
 static bool read_records(Recording *self, GError **error) {
     self->order = (Order){replay_record, &self->replay, self->input->block->pool,
                           .big_endian = self->header.big_endian};
@@ -161,6 +169,8 @@ static bool read_records(Recording *self, GError **error) {
     need_features(self);
     order_flush(&self->order);
     replay_finish(&self->replay);
+    if (has_stack_dumps(&self->attrs))
+        cut_disproved_stacks(&self->images);
     return true;
 }
 

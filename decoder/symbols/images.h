@@ -22,6 +22,8 @@ typedef struct Image {
     uint64_t mapped_at;         /* 0 if before the recording */
     Segment mapped;             /* its first mapping */
     struct JitProcess *jit;     /* owned; only for the code that a process made */
+    bool gave_rules;            /* for unwinding */
+    BuildId rules_from;         /* the file that gave the first */
 
     /* Only images.c sets the rest. */
     struct Image *same_path;

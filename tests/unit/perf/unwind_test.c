@@ -108,6 +108,31 @@ static void test_cut_stacks_are_blamed_on_the_dump_or_the_file(Writer *w) {
     assert_warns(without, "cut-stacks", "the file app");
 }
 
+/* The finder's answer for a path without a build-id is the first file that it has. */
+static void test_rules_of_a_disproved_build_leave_no_callers(Writer *w) {
+    writer_add_event(
+        w, (EventSpec){.name = "cycles", .fields = DUMP_FIELDS, .user_registers = 0xff0fff});
+    writer_start_app(w);
+    uint64_t registers[20] = {[7] = SP, [8] = LEAF};
+    write_sample(w, (SampleSpec){.ip = KERNEL,
+                                 .misc = PERF_RECORD_MISC_KERNEL,
+                                 .chain = WORDS(PERF_CONTEXT_KERNEL, KERNEL),
+                                 .registers = {.at = registers, .count = G_N_ELEMENTS(registers)},
+                                 .stack = WHOLE_STACK});
+    write_map(w, (MapSpec){.path = "/bin/app", .start = APP, .size = 0x10000, .inode = 2});
+    writer_list_build_id(w, "/bin/app", PROGRAM_ID);
+
+    g_auto(TestFinder) confirming = test_finder();
+    offer_x86_64(&confirming, w->big_endian);
+    assert_folded_with(w, &confirming.finder, "app;_start;main;work;leaf;[unknown] 1\n");
+
+    g_auto(TestFinder) disproving = test_finder();
+    const FunctionSpec older[] = {{.name = "older", AT(LEAF)}, {0}};
+    offer_program(&disproving, (ProgramSpec){older, OTHER_ID}, w->big_endian);
+    offer_x86_64(&disproving, w->big_endian);
+    assert_folded_with(w, &disproving.finder, "app;[truncated];older;[unknown] 1\n");
+}
+
 static void test_plt_expression(Writer *w) {
     assert_walk(w, PLT + 10, 0, (SampleSpec){.stack = WORDS(START + 1)}, "app;_start;stub 1\n");
     assert_walk(w, PLT + 11, 0, (SampleSpec){.stack = WORDS(7, START + 1)}, "app;_start;stub 1\n");
@@ -198,6 +223,8 @@ int main(int argc, char **argv) {
     add_writer_test("/unwind/cut-dump-hangs-under-truncated", test_cut_dump_hangs_under_truncated);
     add_writer_test("/unwind/cut-stacks-are-blamed-on-the-dump-or-the-file",
                     test_cut_stacks_are_blamed_on_the_dump_or_the_file);
+    add_writer_test("/unwind/rules-of-a-disproved-build-leave-no-callers",
+                    test_rules_of_a_disproved_build_leave_no_callers);
     add_writer_test("/unwind/plt-expression", test_plt_expression);
     add_writer_test("/unwind/interrupted-address-is-exact", test_interrupted_address_is_exact);
     add_writer_test("/unwind/frame-pointer-bridges-code-without-rules",
