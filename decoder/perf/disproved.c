@@ -3,8 +3,7 @@
 static bool is_disproved(Images *images, Image *image) {
     if (!image->gave_rules)
         return false;
-    SymbolRequest unused;
-    images_describe(images, image, &unused); /* which drops files that are no longer proven */
+    images_settle_identity(images, image);
     const Binary *binary = images_binary(images, image);
     return !binary || !build_id_equal(&binary_symbol_file(binary)->build_id, &image->rules_from);
 }

@@ -169,7 +169,7 @@ static bool read_records(Recording *self, GError **error) {
     need_features(self);
     order_flush(&self->order);
     replay_finish(&self->replay);
-    if (has_stack_dumps(&self->attrs))
+    if (has_stack_dumps(&self->attrs)) /* a call chain owes at most one frame to the rules */
         cut_disproved_stacks(&self->images);
     return true;
 }

@@ -109,7 +109,9 @@ uint32_t images_module(Images *images, Image *image) {
 
 /* perf reads a listed build-id from the path when the recording ends. If different files were
  * mapped from that path, in turn or in different containers, it may belong to any of them. */
-static void settle_identity(Images *images, Image *image) {
+void images_settle_identity(Images *images, Image *image) {
+    if (!image->id_is_by_path)
+        return;
     const Image *latest = g_hash_table_lookup(images->by_path, image->path);
     bool is_file = image->kind == IMAGE_FILE || (image->kind == IMAGE_JIT && !image->jit);
     bool path_is_shared = is_file && latest->same_path;
@@ -129,8 +131,7 @@ static void settle_identity(Images *images, Image *image) {
 }
 
 void images_describe(Images *images, Image *image, SymbolRequest *request) {
-    if (image->id_is_by_path)
-        settle_identity(images, image);
+    images_settle_identity(images, image);
     memset(request, 0, sizeof *request); /* its padding leaves the process too */
     request->image = image->number;
     request->path_is_shared = image->path_is_shared;
@@ -163,8 +164,7 @@ Binary *images_binary(Images *images, Image *image) {
 }
 
 void images_find_early(Images *images, Image *image) {
-    if (image->id_is_by_path)
-        settle_identity(images, image);
+    images_settle_identity(images, image);
     if (image->kind == IMAGE_FILE && image->build_id.hex[0])
         images_binary(images, image);
 }

@@ -68,6 +68,10 @@ void images_describe(Images *images, Image *image, SymbolRequest *request);
 /* Brackets the parsing of an image's files; NULL ends it. */
 void images_parsing(Images *images, const Image *image);
 
+/* Brings its build-id up to date with the records so far, and drops files that may no longer fit.
+ */
+void images_settle_identity(Images *images, Image *image);
+
 /* The image's files, searched for once. NULL if there are none. */
 Binary *images_binary(Images *images, Image *image);
 
