@@ -100,17 +100,16 @@ bool this_host_mapped_file(const SymbolRequest *request, int fd) {
 }
 
 static int copy_kallsyms(void) {
-    g_auto(Fd) list = open(KALLSYMS_PATH, O_RDONLY | O_CLOEXEC);
+    FILE *list = fopen(KALLSYMS_PATH, "re");
+    if (!list)
+        return -1;
     g_auto(Fd) copy = memfd_create("kallsyms", MFD_CLOEXEC);
     char buffer[1 << 16];
-    for (ssize_t got = 1; got;) {
-        size_t size = 0; /* a read gives one page at most */
-        while (size < sizeof buffer && (got = read(list, buffer + size, sizeof buffer - size)) > 0)
-            size += (size_t)got;
-        if (got < 0 || !fd_write_all(copy, buffer, size))
-            return -1;
-    }
-    return g_steal_fd(&copy);
+    bool copied = true;
+    while (copied && !feof(list))
+        copied = fd_write_all(copy, buffer, fread(buffer, 1, sizeof buffer, list)) && !ferror(list);
+    fclose(list);
+    return copied ? g_steal_fd(&copy) : -1;
 }
 
 /* The kernel takes longer to print the list than we take to decode most recordings. */
