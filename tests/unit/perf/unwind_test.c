@@ -54,10 +54,14 @@ static void offer_x86_64(TestFinder *files, bool big_endian) {
     offer_program(files, (ProgramSpec){.functions = functions}, big_endian);
 }
 
-static void write_dump(Writer *w, uint64_t pc, uint64_t frame_pointer, SampleSpec sample) {
-    writer_reset(w);
+static void add_x86_event(Writer *w) {
     writer_add_event(
         w, (EventSpec){.name = "cycles", .fields = DUMP_FIELDS, .user_registers = 0xff0fff});
+}
+
+static void write_dump(Writer *w, uint64_t pc, uint64_t frame_pointer, SampleSpec sample) {
+    writer_reset(w);
+    add_x86_event(w);
     writer_start_program(w);
     uint64_t registers[20] = {[6] = frame_pointer, [7] = SP, [8] = pc};
     sample.ip = sample.ip ? sample.ip : pc;
@@ -110,8 +114,7 @@ static void test_cut_stacks_are_blamed_on_the_dump_or_the_file(Writer *w) {
 
 /* The finder's answer for a path without a build-id is the first file that it has. */
 static void test_rules_of_a_disproved_build_leave_no_callers(Writer *w) {
-    writer_add_event(
-        w, (EventSpec){.name = "cycles", .fields = DUMP_FIELDS, .user_registers = 0xff0fff});
+    add_x86_event(w);
     writer_start_app(w);
     uint64_t registers[20] = {[7] = SP, [8] = LEAF};
     write_sample(w, (SampleSpec){.ip = KERNEL,
@@ -165,8 +168,7 @@ static void test_kernel_frames_go_leafward(Writer *w) {
 }
 
 static void test_32_bit_task_has_4_byte_words(Writer *w) {
-    writer_add_event(
-        w, (EventSpec){.name = "cycles", .fields = DUMP_FIELDS, .user_registers = 0xff0fff});
+    add_x86_event(w);
     writer_start_app(w);
     uint64_t registers[20] = {[6] = 0xff000000, [7] = 0xff000000, [8] = APP + 0x10};
     write_sample(w, (SampleSpec){.abi = PERF_SAMPLE_REGS_ABI_32,
