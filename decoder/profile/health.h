@@ -18,3 +18,13 @@ typedef struct {
 } Percent;
 
 Percent percent_of(uint64_t part, uint64_t whole);
+
+/* Waits that we derived repeat the stacks of the switch samples, which are counted already. */
+uint64_t recorded_samples(const Profile *profile, const Tally *tally);
+
+/* Links the latest warning to the module whose file would cure it. */
+void blame_module(Profile *profile, const Module *module);
+
+static inline const Function *real_function(const Profile *profile, const Location *location) {
+    return &profile->functions.at[profile->frames.at[location->first_frame].function];
+}
