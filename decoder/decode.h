@@ -9,7 +9,7 @@
 
 /* Raise it when stored profiles would gain from being decoded again. */
 enum {
-    DECODER_VERSION = 1
+    DECODER_VERSION = 2
 };
 
 /* Hears of each symbol file in the input. Its content is the scratch file that was created last. */
