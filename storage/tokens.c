@@ -90,8 +90,9 @@ char *store_add_token(Store *store, const char *name, Role role, GError **error)
     if (db_integer(db, SQL("SELECT count(*) FROM tokens")) >= MAX_TOKENS)
         error_set(&db->error, ERROR_CONFLICT,
                   "there are %d tokens, which is the limit; revoke one first", MAX_TOKENS);
-    db_run(db, SQL("INSERT INTO tokens VALUES (?, ?, ?, strftime('%s'))", sql_text(name),
-                   sql_text(role_name(role)), sql_text(hash.hex)));
+    db_run(db,
+           SQL("INSERT INTO tokens (name, role, hash, created) VALUES (?, ?, ?, strftime('%s'))",
+               sql_text(name), sql_text(role_name(role)), sql_text(hash.hex)));
     return store_end_write(store, error) ? g_steal_pointer(&secret) : NULL;
 }
 

@@ -30,7 +30,7 @@ static inline void app_limit_queries(App *app, unsigned most) {
 
 extern const Route api_routes[];
 
-Handler api_upload, api_list_uploads;
+Handler api_upload, api_list_uploads, api_cancel_upload;
 Handler api_list_profiles, api_get_profile, api_get_original;
 Handler api_attach, api_hold_refresh, api_release_refresh;
 Handler api_missing_symbols, api_get_symbols, api_delete_symbols;

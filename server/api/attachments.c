@@ -62,13 +62,17 @@ static bool attach_build_id(Request *request, const Attachment *attachment, GErr
 bool api_attach(Request *request, GError **error) {
     Attaching attaching = {
         .attachment = {.profile = request->argument, .uploader = request_caller_name(request)}};
-    if (!read_attachment(request, &attaching.attachment, error))
+    const char *key = NULL;
+    if (!request_text(request, "_key", &key, error) ||
+        !read_attachment(request, &attaching.attachment, error))
         return false;
     if (attaching.attachment.build_id)
         return attach_build_id(request, &attaching.attachment, error);
     UploadOptions options = {
         .name = path_base_name(attaching.attachment.path),
         .size = request_is_chunked(request) ? UNKNOWN_SIZE : request_body_size(request),
+        .client = request_client(request),
+        .key = key,
         .is_one_file = true,
     };
     attaching.upload = upload_begin(request->app->ingest, &options, error);

@@ -28,6 +28,7 @@ const Route api_routes[] = {
     {"PUT", "/api/v1/profiles/*", ROLE_UPLOAD, api_upload},
     {"POST", "/api/v1/profiles", ROLE_UPLOAD, api_upload},
     {"GET", "/api/v1/uploads", ROLE_READ, api_list_uploads},
+    {"DELETE", "/api/v1/uploads/*", ROLE_UPLOAD, api_cancel_upload},
 
     {"GET", "/api/v1/profiles", ROLE_READ, api_list_profiles},
     {"GET", "/api/v1/profiles/*", ROLE_READ, api_get_profile},

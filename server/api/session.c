@@ -14,17 +14,18 @@ static void set_cookie(Request *request, const char *secret, int seconds) {
 bool api_get_session(Request *request, GError **error) {
     const Access *access = request->access;
     return request_check_parameters(request, error) &&
-           reply_json(request, MHD_HTTP_OK,
-                      json_pack("{ss ss? ss ss}", "mode", access->team ? "team" : "personal",
-                                "name", request_caller_name(request), "role",
-                                role_name(request->caller.role), "anonymous",
-                                role_name(access->team ? access->anonymous : ROLE_ADMIN)));
+           reply_json(
+               request, MHD_HTTP_OK,
+               json_pack("{ss ss? ss ss}", "mode", access->team ? "team" : "personal", "name",
+                         request_caller_name(request), "role", role_name(request->caller.role),
+                         "anonymous",
+                         role_name(request->peer->is_owner ? ROLE_ADMIN : access->anonymous)));
 }
 
 bool api_begin_session(Request *request, GError **error) {
     if (!api_get_session(request, error))
         return false;
-    if (!request->access->team)
+    if (request->peer->is_owner)
         return true;
     /* Or a cookie could renew itself for ever. */
     if (!request_header(request, MHD_HTTP_HEADER_AUTHORIZATION))

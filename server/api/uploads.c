@@ -23,7 +23,7 @@ static bool read_labels(const Request *request, GHashTable *labels, GError **err
         if (parameter->key[0] == '_')
             return fail(
                 error, ERROR_BAD_PARAMETER,
-                "%s: there is no such option; there are _name, _time, _format and _original",
+                "%s: there is no such option; there are _name, _time, _format, _original and _key",
                 parameter->key);
         if (!add_label(labels, parameter->key, parameter->value, error))
             return false;
@@ -37,6 +37,7 @@ static bool read_options(Request *request, UploadOptions *options, GError **erro
         !check_text("_name", options->name, error) ||
         !request_time(request, "_time", &options->time, error) ||
         !request_text(request, "_format", &options->format, error) ||
+        !request_text(request, "_key", &options->key, error) ||
         !request_text(request, "_original", &original, error))
         return false;
     if (options->format && !format_named(options->format)) {
@@ -80,6 +81,7 @@ bool api_upload(Request *request, GError **error) {
     UploadOptions options = {
         .name = name,
         .uploader = request_caller_name(request),
+        .client = request_client(request),
         .labels = labels,
         .time = UNKNOWN_TIME,
         .size = request_is_chunked(request) ? UNKNOWN_SIZE : request_body_size(request),
@@ -96,4 +98,10 @@ bool api_list_uploads(Request *request, GError **error) {
     return request_check_parameters(request, error) &&
            reply_json(request, MHD_HTTP_OK,
                       json_pack("{so}", "uploads", ingest_list(request->app->ingest)));
+}
+
+bool api_cancel_upload(Request *request, GError **error) {
+    return request_check_parameters(request, error) &&
+           ingest_cancel(request->app->ingest, request_client(request), request->argument, error) &&
+           reply_no_content(request);
 }

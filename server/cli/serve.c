@@ -43,7 +43,7 @@ static void shut_down(HttpServer *server, Ingest *ingest) {
 }
 
 static bool prepare_access(const Settings *settings, Store *store, Access *access, GError **error) {
-    *access = (Access){settings->team, settings->public_url, settings->anonymous, .store = store};
+    *access = (Access){settings->team, settings->public_url, store, settings->anonymous};
     if (!settings->team)
         return true;
     g_autofree char *secret =

@@ -87,7 +87,7 @@ static bool identify(Request *request, const char *authorization, GError **error
     SecretHash hash = {0};
     if (!find_hash(request, authorization, &hash, error))
         return false;
-    if (secret_hashes_equal(&hash, &access->admin))
+    if (access->team && secret_hashes_equal(&hash, &access->admin))
         request->caller = (Token){ADMIN_NAME, ROLE_ADMIN, hash};
     else if (hash.hex[0] && !store_find_token(access->store, &hash, &request->caller, error))
         return false;
@@ -98,7 +98,7 @@ static bool identify(Request *request, const char *authorization, GError **error
 
 bool access_check_role(Request *request, Role needed, GError **error) {
     const Token *caller = &request->caller;
-    if (!request->access->team) {
+    if (request->peer->is_owner) {
         request->caller.role = ROLE_ADMIN;
         return true;
     }
@@ -110,6 +110,11 @@ bool access_check_role(Request *request, Role needed, GError **error) {
         return fail(error, ERROR_UNAUTHORIZED, "the token is unknown, or has been revoked");
     if (caller->role >= needed)
         return true;
+    if (!*caller->name && !request->access->team)
+        return fail(error, ERROR_UNAUTHORIZED,
+                    "this server is another user's personal one; ask that user for a token, from "
+                    "`stackyard token add NAME --role %s`",
+                    role_name(needed));
     if (!*caller->name)
         return fail(error, ERROR_UNAUTHORIZED,
                     "this needs a token with the role `%s`, as in `curl --oauth2-bearer TOKEN`",

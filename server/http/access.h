@@ -1,5 +1,5 @@
-/* Who may ask. Personal mode trusts every user of this machine, and so must make sure that a
- * request is not a web page's or a proxy's. Team mode asks for a token. */
+/* Who may ask. Personal mode trusts the server's own user and root, and so must make sure that
+ * their request is not a web page's or a proxy's. Everyone else needs a token. */
 #pragma once
 
 #include "server/http/request.h"
@@ -9,11 +9,11 @@
 struct Access {
     bool team;
     const char *public_url; /* as origin_of gives it; may be NULL */
+    Store *store;
 
     /* In team mode: */
     Role anonymous;
     SecretHash admin;
-    Store *store;
 };
 
 /* Checks where a request comes from, and sets its `base_url`. */

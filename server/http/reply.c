@@ -37,6 +37,7 @@ static const struct {
     [ERROR_BAD_METHOD] = {405, "method-not-allowed"},
     [ERROR_STALLED] = {408, "stalled"},
     [ERROR_CONFLICT] = {409, "conflict"},
+    [ERROR_CANCELLED] = {409, "cancelled"},
     [ERROR_BUSY] = {503, "busy"},
     [ERROR_DISK_FULL] = {507, "disk-full"},
 };

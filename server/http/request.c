@@ -68,6 +68,10 @@ const char *request_caller_name(const Request *request) {
     return *request->caller.name ? request->caller.name : NULL;
 }
 
+const char *request_client(const Request *request) {
+    return *request->caller.name ? request->caller.hash.hex : request->peer->address;
+}
+
 GPtrArray *request_list(Request *request, const char *key) {
     GPtrArray *values = g_ptr_array_new();
     for (uint32_t i = 0; i < request->parameters.count; i++) {

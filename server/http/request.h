@@ -3,6 +3,7 @@
 #pragma once
 
 #include <microhttpd.h>
+#include <netinet/in.h>
 
 #include "decoder/base/text.h"
 #include "decoder/base/vec.h"
@@ -11,6 +12,13 @@
 typedef struct Request Request;
 typedef struct Access Access;
 typedef struct App App; /* what the handlers work on; api/ defines it */
+
+/* The other end of a connection. */
+typedef struct {
+    int socket;
+    char address[INET6_ADDRSTRLEN];
+    bool is_owner; /* in personal mode: it is the server's own user, or root */
+} Peer;
 
 typedef bool Handler(Request *request, GError **error);
 
@@ -32,6 +40,7 @@ struct Request {
     struct MHD_Connection *connection;
     char *method, *path;
     const Access *access;
+    const Peer *peer;
     char *base_url; /* this server as the client addresses it, without a final slash */
     Token caller;
     char *argument; /* what the route's wildcard matched, or NULL */
@@ -57,6 +66,9 @@ uint64_t request_body_size(const Request *request);
 
 /* The name of the caller's token, or NULL. */
 const char *request_caller_name(const Request *request);
+
+/* Whom limits count the request against: its token or, without one, its address. */
+const char *request_client(const Request *request);
 
 /* Reading a parameter marks it as known; request_check_parameters then refuses the others. Each of
  * these leaves its result alone if the parameter is absent, and fails if it is repeated or bad. */

@@ -6,7 +6,7 @@
  * routes answer HEAD too. A table ends with a zeroed row. */
 typedef struct {
     const char *method, *pattern;
-    Role role; /* that a caller needs in team mode */
+    Role role; /* that a caller needs */
     Handler *handle;
 } Route;
 

@@ -8,14 +8,19 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "server/http/access.h"
+#include "server/http/peer_user.h"
 #include "server/http/reply.h"
 #include "server/http/watchdog.h"
 #include "server/log.h"
+#include "server/quota.h"
 
+/* There are more connections than requests, so that an idle one can always make room for a new one.
+ */
 enum {
-    MAX_CONNECTIONS = 1000,
-    SPARE_CONNECTIONS = 100, /* on which to say so; beyond them a connection is only closed */
-    SPARE_SECONDS = 2,
+    MAX_REQUESTS = 1000, /* in progress, of those that need a role */
+    RESERVED_REQUESTS = 100,
+    MAX_CONNECTIONS = 1300,
+    CLOSING_CONNECTIONS = 500,     /* that have made room, and whose threads are yet to end */
     CONNECTION_MEMORY = 512 << 10, /* large reads make uploads fast; it also bounds the headers */
     LINGER_MS = 2000,
     LAST_REPLY_SECONDS = 2,
@@ -26,40 +31,55 @@ struct HttpServer {
     Site site;
     char *stalled, *stalled_pipe; /* whole replies */
     Watchdog *watchdog;
+    Quota requests;
     int listener; /* once it has been taken back */
 };
+
+typedef struct {
+    Peer peer;
+    Watch *watch;
+} Connection;
 
 typedef struct {
     Request request;
     const Route *route;
     Watch *watch;
     int64_t started;
+    bool counted; /* in the quota of requests */
     bool answered;
     char *outcome; /* for the log */
 } Exchange;
 
-static int socket_of(struct MHD_Connection *connection) {
-    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-}
-
-static void on_connection(void *context, struct MHD_Connection *connection, void **watch,
-                          enum MHD_ConnectionNotificationCode event) {
-    HttpServer *server = context;
-    if (event != MHD_CONNECTION_NOTIFY_STARTED) {
-        g_clear_pointer((Watch **)watch, watch_end);
-        meter_connections(server->site.meter, -1);
-        return;
-    }
-    int socket = socket_of(connection);
+static Connection *connection_new(HttpServer *server, struct MHD_Connection *accepted) {
+    int socket = MHD_get_connection_info(accepted, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    const struct sockaddr *address =
+        MHD_get_connection_info(accepted, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    Connection *connection = g_new(Connection, 1);
+    *connection = (Connection){{socket, "-"}, watch_begin(server->watchdog, socket)};
+    getnameinfo(address,
+                address->sa_family == AF_INET ? sizeof(struct sockaddr_in)
+                                              : sizeof(struct sockaddr_in6),
+                connection->peer.address, sizeof connection->peer.address, NULL, 0, NI_NUMERICHOST);
+    connection->peer.is_owner = !server->site.access->team && peer_is_owner(socket);
     /* The kernel itself gives up on a client that stops reading a reply. */
     uint64_t seconds = server->site.limits.idle_seconds;
     int milliseconds = (int)MIN(seconds, INT_MAX / 1000) * 1000;
     setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
-    *watch = watch_begin(server->watchdog, socket);
-    if (meter_connections(server->site.meter, 1) > MAX_CONNECTIONS)
-        watch_allow(*watch, SPARE_SECONDS, NULL);
-    else
-        watch_allow(*watch, seconds, server->stalled);
+    watch_allow(connection->watch, seconds, server->stalled);
+    return connection;
+}
+
+static void on_connection(void *context, struct MHD_Connection *accepted, void **state,
+                          enum MHD_ConnectionNotificationCode event) {
+    HttpServer *server = context;
+    bool started = event == MHD_CONNECTION_NOTIFY_STARTED;
+    meter_connections(server->site.meter, started ? 1 : -1);
+    if (started) {
+        *state = connection_new(server, accepted);
+    } else {
+        g_autofree Connection *connection = g_steal_pointer(state);
+        watch_end(connection->watch);
+    }
 }
 
 static void refuse(Exchange *exchange, const GError *error) {
@@ -81,7 +101,7 @@ static enum MHD_Result refuse_mid_body(Exchange *exchange, const GError *error) 
     exchange->answered = true;
     exchange->outcome = g_strdup(error->message);
     request_release_body(request);
-    int socket = socket_of(request->connection);
+    int socket = request->peer->socket;
     g_autoptr(GString) message = raw_error_reply(error, &request->status);
     send(socket, message->str, message->len, MSG_NOSIGNAL);
     shutdown(socket, SHUT_WR);
@@ -102,22 +122,28 @@ static void await_body(const HttpServer *server, Exchange *exchange) {
         watch_allow(exchange->watch, server->site.limits.idle_seconds, server->stalled);
 }
 
-static bool check_crowd(const HttpServer *server, GError **error) {
-    return meter_connections(server->site.meter, 0) <= MAX_CONNECTIONS ||
-           fail(error, ERROR_BUSY, "%d connections are open, which is the limit; try again shortly",
-                MAX_CONNECTIONS);
+/* What needs no role is short, so it is always answered, and its connection counts as idle. */
+static bool count_request(HttpServer *server, Exchange *exchange, GError **error) {
+    if (exchange->route->role == ROLE_NONE)
+        return true;
+    exchange->counted = quota_take(&server->requests, request_client(&exchange->request));
+    watch_set_busy(exchange->watch, exchange->counted);
+    return exchange->counted ||
+           fail(error, ERROR_BUSY,
+                "%d requests are in progress, which is the limit; try again shortly", MAX_REQUESTS);
 }
 
 /* Everything that needs no body is checked here, where a refusal spares the client sending it. */
-static enum MHD_Result begin(const HttpServer *server, Exchange *exchange) {
+static enum MHD_Result begin(HttpServer *server, Exchange *exchange) {
     Request *request = &exchange->request;
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) allowed = g_string_new(NULL);
     bool has_body = request_is_chunked(request) || request_body_size(request);
-    if (check_crowd(server, &error) && access_check_site(request, &error) &&
+    if (access_check_site(request, &error) &&
         (exchange->route = route_find(server->site.routes, request, allowed, &error)) &&
         access_check_role(request, exchange->route->role, &error) &&
-        request_parse(request, &error) && exchange->route->handle(request, &error)) {
+        count_request(server, exchange, &error) && request_parse(request, &error) &&
+        exchange->route->handle(request, &error)) {
         await_body(server, exchange);
         /* A reply that is queued this early closes the connection, so let it wait if it can. */
         return has_body && !request->body.take ? send_reply(exchange) : MHD_YES;
@@ -138,12 +164,13 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     HttpServer *server = context;
     Exchange *exchange = *state;
     if (!exchange) {
+        const Connection *own =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
         *state = exchange = g_new(Exchange, 1);
         *exchange = (Exchange){
             .request = {server->site.app, connection, g_strdup(method), g_strdup(path),
-                        server->site.access},
-            .watch = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
-                         ->socket_context,
+                        server->site.access, &own->peer},
+            .watch = own->watch,
             .started = g_get_monotonic_time(),
         };
         watch_lift(exchange->watch);
@@ -170,19 +197,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 /* Never the query or a header, where a secret could be. */
 static void log_exchange(const Exchange *exchange, double seconds) {
     const Request *request = &exchange->request;
-    const struct sockaddr *address =
-        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-            ->client_addr;
-    char peer[NI_MAXHOST] = "-";
-    getnameinfo(address,
-                address->sa_family == AF_INET ? sizeof(struct sockaddr_in)
-                                              : sizeof(struct sockaddr_in6),
-                peer, sizeof peer, NULL, 0, NI_NUMERICHOST);
     g_autofree char *status =
         exchange->answered
             ? g_strdup_printf("%u", request->status)
             : g_strdup(watch_has_expired(exchange->watch) ? "stalled after" : "broken off after");
-    log_line("%s %s %.32s %.512s %s %.1f ms%s%s", peer,
+    log_line("%s %s %.32s %.512s %s %.1f ms%s%s", request->peer->address,
              *request->caller.name ? request->caller.name : "-", request->method, request->path,
              status, seconds * 1000, exchange->outcome ? ": " : "",
              exchange->outcome ? exchange->outcome : "");
@@ -196,7 +215,11 @@ static void on_completed(void *context, G_GNUC_UNUSED struct MHD_Connection *con
     Request *request = &exchange->request;
     if (!exchange->answered && request->body.broken)
         request->body.broken(request);
-    const Site *site = &((HttpServer *)context)->site;
+    HttpServer *server = context;
+    const Site *site = &server->site;
+    if (exchange->counted)
+        quota_release(&server->requests, request_client(request));
+    watch_set_busy(exchange->watch, false);
     double seconds = (double)(g_get_monotonic_time() - exchange->started) / G_USEC_PER_SEC;
     log_exchange(exchange, seconds);
     meter_count(site->meter, exchange->route, exchange->answered ? request->status : 0, seconds);
@@ -214,6 +237,7 @@ static char *stalled_reply(uint64_t seconds, const char *option) {
 
 static void server_free(HttpServer *server) {
     watchdog_stop(server->watchdog);
+    quota_clear(&server->requests);
     g_free(server->stalled);
     g_free(server->stalled_pipe);
     g_free(server);
@@ -225,14 +249,15 @@ HttpServer *http_server_start(int listener, Site site, GError **error) {
         (HttpServer){.site = site,
                      .stalled = stalled_reply(site.limits.idle_seconds, "--client-silence"),
                      .stalled_pipe = stalled_reply(site.limits.idle_pipe_seconds, "--pipe-silence"),
-                     .watchdog = watchdog_start(),
+                     .watchdog = watchdog_start(MAX_CONNECTIONS),
                      .listener = -1};
+    quota_init(&server->requests, MAX_REQUESTS, RESERVED_REQUESTS);
     /* clang-format off */
     server->daemon = MHD_start_daemon(
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD | MHD_USE_POLL | MHD_USE_ITC,
         0, NULL, NULL, on_request, server,
         MHD_OPTION_LISTEN_SOCKET, listener,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(MAX_CONNECTIONS + SPARE_CONNECTIONS),
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(MAX_CONNECTIONS + CLOSING_CONNECTIONS),
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,

@@ -5,18 +5,22 @@
 #include <stdatomic.h>
 #include <sys/socket.h>
 
+#define NEVER INT64_MAX
+
 struct Watchdog {
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t told_to_stop, one_ended;
     bool stopping;
     GPtrArray *watches;
+    unsigned max_connections;
 };
 
 struct Watch {
     Watchdog *watchdog;
     int socket;
-    _Atomic int64_t deadline; /* monotonic microseconds */
+    _Atomic int64_t deadline;   /* monotonic microseconds */
+    _Atomic int64_t idle_since; /* the same, or NEVER while it is busy */
     const char *_Atomic farewell;
     atomic_bool expired;
 };
@@ -45,12 +49,13 @@ static void *patrol(void *data) {
     return NULL;
 }
 
-Watchdog *watchdog_start(void) {
+Watchdog *watchdog_start(unsigned max_connections) {
     Watchdog *watchdog = g_new(Watchdog, 1);
     *watchdog = (Watchdog){.lock = PTHREAD_MUTEX_INITIALIZER,
                            .told_to_stop = PTHREAD_COND_INITIALIZER,
                            .one_ended = PTHREAD_COND_INITIALIZER,
-                           .watches = g_ptr_array_new()};
+                           .watches = g_ptr_array_new(),
+                           .max_connections = max_connections};
     if (pthread_create(&watchdog->thread, NULL, patrol, watchdog) != 0)
         g_error("cannot start a thread");
     return watchdog;
@@ -66,10 +71,29 @@ void watchdog_stop(Watchdog *watchdog) {
     g_free(watchdog);
 }
 
+static void make_room(const Watchdog *watchdog) {
+    unsigned open = 0;
+    Watch *oldest = NULL;
+    for (unsigned i = 0; i < watchdog->watches->len; i++) {
+        Watch *watch = watchdog->watches->pdata[i];
+        if (watch->expired)
+            continue;
+        open++;
+        if (watch->idle_since < (oldest ? oldest->idle_since : NEVER))
+            oldest = watch;
+    }
+    if (open >= watchdog->max_connections && oldest) {
+        oldest->expired = true;
+        shutdown(oldest->socket, SHUT_RDWR);
+    }
+}
+
 Watch *watch_begin(Watchdog *watchdog, int socket) {
     Watch *watch = g_new(Watch, 1);
-    *watch = (Watch){watchdog, socket, INT64_MAX};
+    *watch = (Watch){watchdog, socket, NEVER, g_get_monotonic_time()};
     pthread_mutex_lock(&watchdog->lock);
+    if (watchdog->watches->len >= watchdog->max_connections)
+        make_room(watchdog);
     g_ptr_array_add(watchdog->watches, watch);
     pthread_mutex_unlock(&watchdog->lock);
     return watch;
@@ -89,7 +113,11 @@ void watch_allow(Watch *watch, uint64_t seconds, const char *farewell) {
 }
 
 void watch_lift(Watch *watch) {
-    watch->deadline = INT64_MAX;
+    watch->deadline = NEVER;
+}
+
+void watch_set_busy(Watch *watch, bool busy) {
+    watch->idle_since = busy ? NEVER : g_get_monotonic_time();
 }
 
 bool watch_has_expired(const Watch *watch) {

@@ -1,5 +1,5 @@
-/* Ends connections that stall. libmicrohttpd's own timeout cannot: it counts the time that a
- * handler spends working as idleness. */
+/* Ends connections that stall, and idle ones when there are too many. libmicrohttpd's own timeout
+ * cannot: it counts the time that a handler spends working as idleness. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +8,8 @@
 typedef struct Watchdog Watchdog;
 typedef struct Watch Watch;
 
-Watchdog *watchdog_start(void);
+/* Past `max_connections`, each new watch ends the connection that has been idle for longest. */
+Watchdog *watchdog_start(unsigned max_connections);
 
 /* Every watch must have ended. */
 void watchdog_stop(Watchdog *watchdog);
@@ -21,6 +22,9 @@ void watch_end(Watch *watch);
  * `farewell`, which must outlast the watch and may be NULL. */
 void watch_allow(Watch *watch, uint64_t seconds, const char *farewell);
 void watch_lift(Watch *watch);
+
+/* A connection is idle until it is said to be busy. */
+void watch_set_busy(Watch *watch, bool busy);
 bool watch_has_expired(const Watch *watch);
 
 /* Makes every connection see the end of its input. Replies can still be sent. */

@@ -4,9 +4,12 @@
 #include "server/ingest/compressor.h"
 #include "server/ingest/fetcher.h"
 #include "server/ingest/refresher.h"
+#include "server/quota.h"
 
+/* Pipes may be idle for an hour, so they are counted apart from uploads of known length. */
 enum {
-    MAX_UPLOADS = 256
+    MAX_UPLOADS = 256,
+    RESERVED_UPLOADS = 64,
 };
 
 struct Ingest {
@@ -20,6 +23,7 @@ struct Ingest {
     pthread_mutex_t lock;
     pthread_cond_t one_ended;
     GPtrArray *uploads; /* of InFlight */
+    Quota files, pipes;
     bool draining;
 };
 
@@ -35,6 +39,8 @@ Ingest *ingest_new(Store *store, IngestSettings settings) {
         .one_ended = PTHREAD_COND_INITIALIZER,
         .uploads = g_ptr_array_new(),
     };
+    quota_init(&ingest->files, MAX_UPLOADS, RESERVED_UPLOADS);
+    quota_init(&ingest->pipes, MAX_UPLOADS, RESERVED_UPLOADS);
     slots_init(&ingest->workshop.slots, settings.workers);
     store_limit_disk(store, settings.max_disk);
     compressor_start(&ingest->compressor, &ingest->workshop);
@@ -61,6 +67,8 @@ void ingest_free(Ingest *ingest) {
     chore_join(&ingest->housekeeper.chore);
     indexer_free(ingest->workshop.indexer);
     g_ptr_array_unref(ingest->uploads);
+    quota_clear(&ingest->files);
+    quota_clear(&ingest->pipes);
     g_free(ingest);
 }
 
@@ -109,22 +117,65 @@ void ingest_cancel_all(Ingest *ingest) {
     pthread_mutex_unlock(&ingest->lock);
 }
 
+bool ingest_cancel(Ingest *ingest, const char *client, const char *key, GError **error) {
+    bool found = false, too_late = false;
+    pthread_mutex_lock(&ingest->lock);
+    for (unsigned i = 0; i < ingest->uploads->len; i++) {
+        InFlight *upload = ingest->uploads->pdata[i];
+        if (g_strcmp0(upload->key, key) != 0 || !g_str_equal(upload->client, client))
+            continue;
+        found = true;
+        too_late |= upload->storing;
+        upload->cancelled = !upload->storing;
+        if (upload->cancelled)
+            feed_cancel(&upload->feed);
+    }
+    pthread_mutex_unlock(&ingest->lock);
+    if (!found)
+        return fail(error, ERROR_NOT_FOUND, "no upload of yours with that key is in flight");
+    return !too_late || fail(error, ERROR_CONFLICT, "the upload is already being stored");
+}
+
+static bool fail_cancelled(GError **error) {
+    return fail(error, ERROR_CANCELLED, "the upload was cancelled, and nothing is stored");
+}
+
+bool ingest_check_wanted(Ingest *ingest, const InFlight *upload, GError **error) {
+    pthread_mutex_lock(&ingest->lock);
+    bool cancelled = upload->cancelled;
+    pthread_mutex_unlock(&ingest->lock);
+    return !cancelled || fail_cancelled(error);
+}
+
+bool ingest_begin_storing(Ingest *ingest, InFlight *upload, GError **error) {
+    pthread_mutex_lock(&ingest->lock);
+    bool storing = upload->storing = !upload->cancelled;
+    pthread_mutex_unlock(&ingest->lock);
+    return storing || fail_cancelled(error);
+}
+
+static Quota *quota_of(Ingest *ingest, const InFlight *upload) {
+    return upload->is_pipe ? &ingest->pipes : &ingest->files;
+}
+
 bool ingest_admit(Ingest *ingest, InFlight *upload, GError **error) {
     pthread_mutex_lock(&ingest->lock);
-    bool draining = ingest->draining, admitted = !draining && ingest->uploads->len < MAX_UPLOADS;
+    bool draining = ingest->draining,
+         admitted = !draining && quota_take(quota_of(ingest, upload), upload->client);
     if (admitted)
         g_ptr_array_add(ingest->uploads, upload);
     pthread_mutex_unlock(&ingest->lock);
     if (draining)
         return fail(error, ERROR_BUSY, "the server is stopping; send the upload again");
-    return admitted ||
-           fail(error, ERROR_BUSY,
-                "%d uploads are in flight, which is the limit; try again shortly", MAX_UPLOADS);
+    return admitted || fail(error, ERROR_BUSY,
+                            "%d uploads %s are in flight, which is the limit; try again shortly",
+                            MAX_UPLOADS, upload->is_pipe ? "from pipes" : "of files");
 }
 
 void ingest_forget(Ingest *ingest, InFlight *upload) {
     pthread_mutex_lock(&ingest->lock);
-    g_ptr_array_remove(ingest->uploads, upload);
+    if (g_ptr_array_remove(ingest->uploads, upload))
+        quota_release(quota_of(ingest, upload), upload->client);
     pthread_cond_broadcast(&ingest->one_ended);
     pthread_mutex_unlock(&ingest->lock);
 }

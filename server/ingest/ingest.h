@@ -30,6 +30,10 @@ void ingest_wake(Ingest *ingest);
 /* An array of {"name", "bytes", "samples"}. */
 json_t *ingest_list(Ingest *ingest);
 
+/* Makes the upload that `client` gave this key store nothing. ERROR_NOT_FOUND if none is in flight,
+ * and ERROR_CONFLICT if it is too late. */
+bool ingest_cancel(Ingest *ingest, const char *client, const char *key, GError **error);
+
 /* Refuses new uploads from now on, and waits up to `seconds` for the others to end. */
 void ingest_drain(Ingest *ingest, unsigned seconds);
 
@@ -40,10 +44,19 @@ void ingest_cancel_all(Ingest *ingest);
 
 typedef struct {
     char *name;
+    char *client; /* whose quota it counts against */
+    char *key;    /* by which its client may cancel it; may be NULL */
+    bool is_pipe;
     Feed feed;
+    bool cancelled, storing; /* under the Ingest's lock; never both */
 } InFlight;
 
 bool ingest_admit(Ingest *ingest, InFlight *upload, GError **error);
+
+/* Both fail if its client has cancelled it. After the second, that is no longer possible. */
+bool ingest_check_wanted(Ingest *ingest, const InFlight *upload, GError **error);
+bool ingest_begin_storing(Ingest *ingest, InFlight *upload, GError **error);
+
 void ingest_forget(Ingest *ingest, InFlight *upload);
 bool ingest_check_size(const Ingest *ingest, uint64_t size, GError **error);
 Workshop *ingest_workshop(Ingest *ingest);

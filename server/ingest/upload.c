@@ -61,6 +61,9 @@ Upload *upload_begin(Ingest *ingest, const UploadOptions *options, GError **erro
                        .options = *options,
                        .reader = -1};
     upload->options.name = upload->flight.name = g_strdup(options->name);
+    upload->flight.client = g_strdup(options->client ? options->client : "");
+    upload->flight.key = g_strdup(options->key);
+    upload->flight.is_pipe = options->size == UNKNOWN_SIZE;
     upload->options.format = upload->format = g_strdup(options->format);
     if (options->labels)
         g_hash_table_ref(options->labels);
@@ -73,7 +76,8 @@ Upload *upload_begin(Ingest *ingest, const UploadOptions *options, GError **erro
 static bool check_decode(const Upload *upload, GError **error) {
     if (!upload->failed)
         return true;
-    g_propagate_error(error, g_error_copy(upload->error));
+    if (ingest_check_wanted(upload->ingest, &upload->flight, error))
+        g_propagate_error(error, g_error_copy(upload->error));
     return false;
 }
 
@@ -100,7 +104,8 @@ static bool complete_decode(Upload *upload, GError **error) {
     if (may_be_kept && !spool_sync(upload->spool, error))
         return false;
     join_supervisor(upload);
-    if (!check_decode(upload, error))
+    if (!check_decode(upload, error) ||
+        !ingest_begin_storing(upload->ingest, &upload->flight, error))
         return false;
     Decoded *decoded = &upload->decoded;
     decoded->uploader = upload->options.uploader;
@@ -182,6 +187,8 @@ void upload_free(Upload *upload) {
     g_clear_error(&upload->error);
     g_clear_pointer(&upload->options.labels, g_hash_table_unref);
     g_free(upload->flight.name);
+    g_free(upload->flight.client);
+    g_free(upload->flight.key);
     g_free(upload->format);
     g_free(upload);
 }

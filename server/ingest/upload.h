@@ -15,6 +15,8 @@ typedef struct {
     const char *name;
     uint64_t size;        /* as announced, or UNKNOWN_SIZE */
     const char *uploader; /* may be NULL; it must outlast the upload */
+    const char *client;   /* as request_client gives it; NULL for the server itself */
+    const char *key;      /* for ingest_cancel; may be NULL */
     bool is_one_file;     /* to be kept whatever it holds; the members below then do not apply */
 
     GHashTable *labels;

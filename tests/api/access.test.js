@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
+import { chownSync, copyFileSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
+import { outputOf, STACKYARD, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 import { assertNothingStored, STACKS } from "../support/uploads.js";
 
@@ -30,4 +34,47 @@ test("only the server's own origin may upload", async (t) => {
     assertRefused(await uploadFrom(origin), 403, /another site/);
   await assertNothingStored(server);
   assert.equal((await uploadFrom(server.url)).status, 201);
+});
+
+const NOBODY = { uid: 65534, gid: 65534, cwd: "/" };
+const asRoot = { skip: process.getuid() !== 0 && "only root can call as another user" };
+
+/** The status that curl gets when it runs with these spawn options. */
+async function statusAs(user, ...args) {
+  return Number(await outputOf("curl", ["-q", "-sg", "-o", "/dev/null", "-w", "%{http_code}", ...args], user));
+}
+
+test("another user of the machine needs a token, and gets only its role", asRoot, async (t) => {
+  const server = await startServer(t);
+  const original = `${server.url}/api/v1/profiles/${(await server.upload(body)).id}/original`;
+  const mint = ["-X", "PUT", `${server.url}/api/v1/tokens/mine?role=admin`];
+  for (const request of [[original], [`${server.url}/api/v1/profiles`], mint]) assert.equal(await statusAs(NOBODY, ...request), 401);
+  assert.equal(await statusAs(NOBODY, `${server.url}/healthz`), 200);
+  const session = JSON.parse(await outputOf("curl", ["-q", "-s", `${server.url}/api/v1/session`], NOBODY));
+  assert.deepEqual(session, { mode: "personal", name: null, role: "none", anonymous: "none" });
+
+  const token = ["--oauth2-bearer", (await server.request("PUT", "/api/v1/tokens/guest?role=read")).json.token];
+  assert.equal(await statusAs(NOBODY, ...token, `${server.url}/api/v1/profiles`), 200);
+  assert.equal(await statusAs(NOBODY, ...token, original), 403);
+});
+
+test("another user who hangs up before the server looks is not taken for root", asRoot, async (t) => {
+  const server = await startServer(t);
+  const { id } = await server.upload(body);
+  const send = `exec 3<>/dev/tcp/127.0.0.1/${new URL(server.url).port}; printf 'DELETE /api/v1/profiles/${id} HTTP/1.1\\r\\nHost: localhost\\r\\n\\r\\n' >&3`;
+  process.kill(server.pid, "SIGSTOP");
+  await outputOf("bash", ["-c", send], NOBODY).finally(() => process.kill(server.pid, "SIGCONT"));
+  await until("the request's line in the log", () => server.log.includes("DELETE"));
+  assert.equal((await server.get(`profiles/${id}`)).status, 200);
+});
+
+test("a server that is not root's admits its own user and root, and no third", asRoot, async (t) => {
+  const folder = mkdtempSync(join(tmpdir(), "stackyard-test-"));
+  chownSync(folder, NOBODY.uid, NOBODY.gid);
+  copyFileSync(STACKYARD, join(folder, "stackyard"));
+  const server = await startServer(t, { program: join(folder, "stackyard"), data: join(folder, "data"), user: NOBODY });
+  t.after(() => rmSync(folder, { recursive: true }));
+  const statuses = [];
+  for (const user of [NOBODY, {}, { ...NOBODY, uid: 65533 }]) statuses.push(await statusAs(user, `${server.url}/api/v1/profiles`));
+  assert.deepEqual(statuses, [200, 200, 401]);
 });

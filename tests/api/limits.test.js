@@ -4,7 +4,7 @@ import { test } from "node:test";
 
 import { outputOf, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
-import { assertNothingStored, curl, LONG_PIPE, saved, untilIdle } from "../support/uploads.js";
+import { assertNothingStored, curl, LONG_PIPE, saved } from "../support/uploads.js";
 
 test("--max-upload admits exactly its size, sized or chunked", async (t) => {
   const server = await startServer(t, { args: ["--max-upload", String(LONG_PIPE.length)] });
@@ -35,19 +35,6 @@ test("--max-expanded bounds what compressed records unpack to", async (t) => {
   assert.equal((await roomy.upload(body)).events[0].samples, 2000);
   const tight = await startServer(t, { args: ["--max-expanded", "64K"] });
   assertRefused(await tight.request("PUT", "/", { body }), 413, /--max-expanded/);
-});
-
-test("past 256 uploads in flight the answer is 503, until some end", async (t) => {
-  const server = await startServer(t);
-  const silent = Array.from({ length: 256 }, () => server.open("PUT", "/").body);
-  for (const body of silent) body.flushHeaders();
-  await until("all to be admitted", async () => (await server.api("uploads")).uploads.length === 256);
-  const reply = await server.request("PUT", "/", { body: LONG_PIPE });
-  assertRefused(reply, 503, /256 uploads/);
-  assert.match(reply.headers["retry-after"], /^\d+$/);
-  for (const body of silent) body.destroy();
-  await untilIdle(server);
-  await server.upload(LONG_PIPE);
 });
 
 test("a stack or a name past its limit is cut, with a warning that names the limit", async (t) => {

@@ -1,13 +1,11 @@
 // Clients that stall or crowd the server.
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
 
-import { until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
-import { assertNothingStored, holdUpload, LONG_PIPE, untilIdle } from "../support/uploads.js";
+import { holdUpload, LONG_PIPE, untilIdle } from "../support/uploads.js";
 
 const connectTo = (server) => connect(new URL(server.url).port, "127.0.0.1");
 
@@ -33,19 +31,4 @@ test("a pipe that stays quiet past its limit is told so, and kept as far as it c
   assertRefused(await reply, 408, /--pipe-silence/);
   await untilIdle(server);
   assert.deepEqual((await server.api("profiles")).profiles[0].warnings.map(({ code }) => code), ["truncated"]);
-});
-
-test("past 1,000 connections the answer is 503, until some close", async (t) => {
-  const server = await startServer(t);
-  const crowd = [];
-  while (crowd.length < 1000) {
-    crowd.push(connectTo(server));
-    await once(crowd.at(-1), "connect");
-  }
-  const reply = await server.request("GET", "/healthz");
-  assertRefused(reply, 503, /1000 connections/);
-  assert.match(reply.headers["retry-after"], /^\d+$/);
-  for (const socket of crowd) socket.destroy();
-  await until("room", async () => (await server.request("GET", "/healthz")).status === 200);
-  await assertNothingStored(server);
 });

@@ -17,7 +17,7 @@ const app = await buildApp();
 function roleFor(method, path) {
   if (/^\/api\/v1\/(tokens|backup)/.test(path) || (method === "DELETE" && path.includes("/symbols/"))) return "admin";
   if (path === "/api/v1/session") return method === "POST" ? "read" : "none";
-  if (path.endsWith("/hold")) return "upload";
+  if (path.endsWith("/hold") || path.includes("/uploads/")) return "upload";
   if (["PATCH", "DELETE"].includes(method) || /\/original$|^\/buildid\//.test(path)) return "write";
   if (method !== "GET") return "upload";
   return /^\/(api\/|metrics)/.test(path) ? "read" : "none";

@@ -135,7 +135,7 @@ static bool admit(Request *request, GError **error) {
     g_assert_true(request->access->team || origin_is_loopback(request->base_url));
     /* No role is asked for, so that requests without a token reach the handlers too. */
     g_assert_true(access_check_role(request, ROLE_NONE, NULL));
-    if (request->access->team && request->caller.role != ROLE_NONE)
+    if (!request->peer->is_owner && request->caller.role != ROLE_NONE)
         g_assert_true(shows_a_secret(request));
     request_body_size(request);
     return true;
@@ -178,8 +178,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                            .store = app.store};
     GString *path = g_string_new(target[0]);
     g_string_replace(path, "ID", editable.text, 1);
-    Request request = {&app, &(struct MHD_Connection){target + 1, head + 1}, g_strdup(head[0]),
-                       g_string_free(path, FALSE), &access};
+    Request request = {&app,
+                       &(struct MHD_Connection){target + 1, head + 1},
+                       g_strdup(head[0]),
+                       g_string_free(path, FALSE),
+                       &access,
+                       &(Peer){-1, "127.0.0.1", .is_owner = !access.team && size % 2}};
     g_autoptr(GError) error = NULL;
     if (!answer(&request, input, &error))
         reply_error(&request, error);

@@ -127,11 +127,11 @@ class Server {
 
 /**
  * Starts `stackyard serve` with the extra `args`. Given a test context `t`, it stops when that
- * test ends; with null, call `stop()`.
+ * test ends; with null, call `stop()`. `user` holds the `uid` and `gid` to run as.
  */
-export async function startServer(t, { args = [], data, program = STACKYARD } = {}) {
+export async function startServer(t, { args = [], data, program = STACKYARD, user } = {}) {
   data ??= temporaryFolder();
-  const serving = start(program, ["serve", "--listen", "127.0.0.1:0", "--data", data, ...args]);
+  const serving = start(program, ["serve", "--listen", "127.0.0.1:0", "--data", data, ...args], user);
   const [, url] = await until("the server to listen", async () => {
     const ended = await Promise.race([serving.done, null]);
     assert.ok(!ended, `the server did not start: ${serving.output.stderr}`);
