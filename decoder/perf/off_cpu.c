@@ -3,7 +3,6 @@
 #include "decoder/perf/tracepoints.h"
 #include "decoder/profile/events.h"
 
-#define FIRST_FALSE_TIME UINT64_C(0xffffffff00000000)
 #define NO_STACK_FUNCTION "[no stack]"
 
 bool off_cpu_needs_name(const Attr *attr) {
@@ -13,8 +12,11 @@ bool off_cpu_needs_name(const Attr *attr) {
 WaitRole off_cpu_role(OffCpu *off_cpu, const Attr *attr, const Features *features) {
     if (attr_is_software(attr, SOFTWARE_CONTEXT_SWITCHES))
         return ROLE_SWITCH;
-    if (attr_measures_waits(attr))
+    if (attr_measures_waits(attr)) {
+        off_cpu->profile->events.at[attr->event].name =
+            profile_name(off_cpu->profile, OFF_CPU_EVENT);
         return ROLE_MEASURED;
+    }
     if (attr->type != TYPE_TRACEPOINT)
         return ROLE_NONE;
     Cursor tracing = features_body(features, FEATURE_TRACING_DATA);
@@ -26,8 +28,6 @@ WaitRole off_cpu_role(OffCpu *off_cpu, const Attr *attr, const Features *feature
 }
 
 bool off_cpu_unpack_measured(PerfSample *sample) {
-    if (sample->kept.column[COLUMN_TIME] >= FIRST_FALSE_TIME)
-        sample->kept.column[COLUMN_TIME] = 0;
     sample->mode = MODE_USER;
     Cursor in = sample->raw;
     if (!cursor_left(&in))

@@ -71,7 +71,8 @@ static void choose_names(Profile *profile) {
     for (uint32_t i = 0; i < profile->events.count; i++) {
         Event *event = &profile->events.at[i];
         const char *recorded = profile_text(profile, event->recorded_name);
-        g_autofree char *plain = event_plain_name(recorded);
+        g_autofree char *plain =
+            event_plain_name(g_str_has_prefix(recorded, PERF_OFF_CPU) ? OFF_CPU_EVENT : recorded);
         if (!event->name)
             event->name = profile_name(profile, plain);
         if (!event->unit)

@@ -4,6 +4,7 @@
 #include "decoder/profile/profile.h"
 
 #define OFF_CPU_EVENT "off-cpu"
+#define PERF_OFF_CPU "offcpu-time" /* what `perf record --off-cpu` calls it */
 
 /* A name of perf's without its modifiers and sampling terms: "cpu-clock" for
  * "cpu-clock/freq=99/u". The caller frees it. */

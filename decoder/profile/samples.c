@@ -14,6 +14,7 @@
 #include "decoder/profile/compress.h"
 #include "decoder/profile/index_code.h"
 #include "decoder/profile/sums.h"
+#include "decoder/profile/waits.h"
 
 enum {
     CHUNK_VERSION = 2,
@@ -43,6 +44,7 @@ struct SampleWriter {
     ChunkSink sink;
     Lot *filling;
     Packer *packer;
+    uint8_t time_marks[MAX_EVENTS]; /* each event's TimeMark; 0 before its first sample */
 };
 
 static void keep_chunk(void *chunks, GBytes *packed) {
@@ -148,6 +150,13 @@ static inline void keep_columns(Lot *lot, const Sample *sample) {
     }
 }
 
+G_GNUC_NO_INLINE static Interval interval_of(SampleWriter *writer, uint32_t event,
+                                             const uint64_t *column) {
+    if (!writer->time_marks[event])
+        writer->time_marks[event] = (uint8_t)event_time_mark(writer->profile, event);
+    return sample_interval(writer->time_marks[event], column[COLUMN_TIME], column[COLUMN_WEIGHT]);
+}
+
 void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
                        const Sample *sample) {
     Profile *profile = writer->profile;
@@ -155,10 +164,9 @@ void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, Op
     /* By value, because perf asks for these fields with every DWARF recording. */
     if (column[COLUMN_DATA_ADDRESS] || column[COLUMN_LATENCY])
         profile->events.at[event].has_memory = true;
-    uint64_t time = column[COLUMN_TIME];
-    if (time && (!profile->first_time || time < profile->first_time))
-        profile->first_time = time;
-    profile->last_time = MAX(profile->last_time, time);
+    profile_cover(profile, G_LIKELY(writer->time_marks[event] == MARKS_INSTANT)
+                               ? (Interval){column[COLUMN_TIME], column[COLUMN_TIME]}
+                               : interval_of(writer, event, column));
     profile_count(profile, event, 1, column[COLUMN_WEIGHT]);
 
     Lot *lot = writer->filling;

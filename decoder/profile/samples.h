@@ -50,7 +50,8 @@ typedef struct SampleWriter SampleWriter;
 /* Without `sink.take` samples are only tallied. */
 SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink);
 
-/* Tallies one sample and keeps its columns. Its COLUMN_TALLY is not read. */
+/* Tallies one sample and keeps its columns. Its COLUMN_TALLY is not read. An event of waits must
+ * have its name by its first sample: see waits.h. */
 void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
                        const Sample *sample);
 /* Sends the last chunk and gives the profile its tallies. Call it once, at the end. */

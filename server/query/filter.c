@@ -1,6 +1,7 @@
 #include "server/query/filter.h"
 
 #include "decoder/base/error.h"
+#include "decoder/profile/waits.h"
 
 struct Filter {
     const Query *query;
@@ -179,6 +180,12 @@ bool filter_apply(Filter *self, Slice *slice, GError **error) {
     return true;
 }
 
+static inline bool cpu_passes(const SampleFilter *wanted, const SampleChunk *chunk,
+                              uint32_t index) {
+    return !wanted->cpus.count ||
+           admits(&wanted->cpus, (int64_t)(chunk->column[COLUMN_CPU][index] - 1));
+}
+
 static inline bool sample_passes(const Slice *slice, const SampleChunk *chunk, uint32_t index) {
     const SampleFilter *wanted = &slice->query->samples;
     if (!slice->tally_passes[chunk->column[COLUMN_TALLY][index]])
@@ -189,8 +196,45 @@ static inline bool sample_passes(const Slice *slice, const SampleChunk *chunk, u
         if (!time || since_first < wanted->start || since_first >= wanted->end)
             return false;
     }
-    return !wanted->cpus.count ||
-           admits(&wanted->cpus, (int64_t)(chunk->column[COLUMN_CPU][index] - 1));
+    return cpu_passes(wanted, chunk, index);
+}
+
+static uint64_t clock_time(const Profile *profile, uint64_t since_first) {
+    return profile->first_time + MIN(since_first, UINT64_MAX - profile->first_time);
+}
+
+/* Leaves in the chunk the start and the length of the wait's part that lies in the range. False if
+ * it has no such part. */
+static bool clip_wait(const Slice *slice, TimeMark mark, SampleChunk *chunk, uint32_t index) {
+    const SampleFilter *wanted = &slice->query->samples;
+    uint64_t *time = &chunk->column[COLUMN_TIME][index];
+    uint64_t *weight = &chunk->column[COLUMN_WEIGHT][index];
+    Interval wait = sample_interval(mark, *time, *weight);
+    *time = wait.start;
+    if (!wanted->has_range)
+        return true;
+    Interval range = {clock_time(slice->profile, wanted->start),
+                      clock_time(slice->profile, wanted->end)};
+    if (!wait.start || wait.start >= range.end ||
+        (wait.start < range.start && wait.end <= range.start))
+        return false;
+    *time = MAX(wait.start, range.start);
+    *weight = MIN(wait.end, range.end) - *time;
+    return range.start < range.end;
+}
+
+static void visit_chunk(const Slice *slice, TimeMark mark, SampleChunk *chunk, SampleVisitor *visit,
+                        void *context) {
+    if (mark == MARKS_INSTANT) {
+        for (uint32_t i = 0; i < chunk->count; i++)
+            if (sample_passes(slice, chunk, i))
+                visit(context, chunk, i);
+        return;
+    }
+    for (uint32_t i = 0; i < chunk->count; i++)
+        if (slice->tally_passes[chunk->column[COLUMN_TALLY][i]] &&
+            cpu_passes(&slice->query->samples, chunk, i) && clip_wait(slice, mark, chunk, i))
+            visit(context, chunk, i);
 }
 
 bool slice_samples(const Slice *slice, uint32_t columns, SampleVisitor *visit, void *context,
@@ -198,6 +242,9 @@ bool slice_samples(const Slice *slice, uint32_t columns, SampleVisitor *visit, v
     const SampleFilter *wanted = &slice->query->samples;
     columns |=
         (wanted->has_range ? 1 << COLUMN_TIME : 0) | (wanted->cpus.count ? 1 << COLUMN_CPU : 0);
+    TimeMark mark = event_time_mark(slice->profile, slice->event);
+    if (mark != MARKS_INSTANT)
+        columns |= 1 << COLUMN_TIME | 1 << COLUMN_WEIGHT;
     g_autofree SampleChunk *chunk = g_new(SampleChunk, 1);
     for (unsigned position = 0; query_has_time(slice->query, error); position++) {
         GError *failure = NULL;
@@ -209,9 +256,7 @@ bool slice_samples(const Slice *slice, uint32_t columns, SampleVisitor *visit, v
             return !failure;
         if (!sample_chunk_unpack(packed, slice->profile, columns, chunk, error))
             return false;
-        for (uint32_t i = 0; i < chunk->count; i++)
-            if (sample_passes(slice, chunk, i))
-                visit(context, chunk, i);
+        visit_chunk(slice, mark, chunk, visit, context);
     }
     return false;
 }

@@ -1,4 +1,8 @@
+/* While samples are plotted, each row of weights holds the differences between neighbouring steps,
+ * so that a wait costs the same however many steps it spans. They wrap, and their sums do not. */
 #include "server/query/timeline.h"
+
+#include "decoder/profile/waits.h"
 
 typedef struct {
     Timeline *timeline;
@@ -52,9 +56,22 @@ static void keep_heaviest(Timeline *timeline, unsigned max_lanes) {
     index_map_clear(&timeline->lane_index);
     for (uint32_t i = 0; i < timeline->lanes.count; i++) {
         Lane *lane = &timeline->lanes.at[i];
-        lane->weights = g_new0(uint64_t, timeline->buckets);
+        lane->weights = g_new0(uint64_t, timeline->buckets + 1);
         index_map_intern(&timeline->lane_index, thread_key(lane->pid, lane->tid), 0, i);
     }
+}
+
+/* Adds `weight` to each step from `first` up to `end`, which is excluded. */
+static inline void add_to_steps(Plotter *self, uint64_t tally, uint64_t first, uint64_t end,
+                                uint64_t weight) {
+    Timeline *timeline = self->timeline;
+    timeline->weights[first] += weight;
+    timeline->weights[end] -= weight;
+    uint32_t lane = self->lane_of_thread[self->profile->tallies.at[tally].thread];
+    if (lane == NO_INDEX)
+        return;
+    timeline->lanes.at[lane].weights[first] += weight;
+    timeline->lanes.at[lane].weights[end] -= weight;
 }
 
 static void plot_sample(void *context, const SampleChunk *chunk, uint32_t index) {
@@ -62,13 +79,31 @@ static void plot_sample(void *context, const SampleChunk *chunk, uint32_t index)
     Timeline *timeline = self->timeline;
     uint64_t time = chunk->column[COLUMN_TIME][index], weight = chunk->column[COLUMN_WEIGHT][index];
     uint64_t bucket = (time - self->profile->first_time - timeline->start) / timeline->step;
-    if (!time || bucket >= timeline->buckets)
+    if (time && bucket < timeline->buckets)
+        add_to_steps(self, chunk->column[COLUMN_TALLY][index], bucket, bucket + 1, weight);
+}
+
+/* Each step gets the time that the wait spent in it. */
+static void plot_wait(void *context, const SampleChunk *chunk, uint32_t index) {
+    Plotter *self = context;
+    const Timeline *timeline = self->timeline;
+    uint64_t time = chunk->column[COLUMN_TIME][index], left = chunk->column[COLUMN_WEIGHT][index];
+    uint64_t tally = chunk->column[COLUMN_TALLY][index], step = timeline->step;
+    uint64_t offset = time - self->profile->first_time - timeline->start, first = offset / step;
+    if (!time || first >= timeline->buckets)
         return;
-    timeline->weights[bucket] += weight;
-    uint32_t lane =
-        self->lane_of_thread[self->profile->tallies.at[chunk->column[COLUMN_TALLY][index]].thread];
-    if (lane != NO_INDEX)
-        timeline->lanes.at[lane].weights[bucket] += weight;
+    uint64_t head = MIN(left, step - offset % step);
+    add_to_steps(self, tally, first, first + 1, head);
+    left -= head;
+    uint64_t last = first + 1 + MIN(left / step, timeline->buckets - first - 1);
+    add_to_steps(self, tally, first + 1, last, step);
+    if (last < timeline->buckets)
+        add_to_steps(self, tally, last, last + 1, left % step);
+}
+
+static void sum_differences(uint64_t *weights, unsigned count) {
+    for (unsigned i = 1; i < count; i++)
+        weights[i] += weights[i - 1];
 }
 
 static bool plot(void *context, const Slice *slice, GError **error) {
@@ -80,13 +115,15 @@ static bool plot(void *context, const Slice *slice, GError **error) {
         lane_of_thread[i] =
             index_map_find(&self->timeline->lane_index,
                            thread_key(profile->threads.at[i].pid, profile->threads.at[i].tid), 0);
-    return slice_samples(slice, 1 << COLUMN_TIME | 1 << COLUMN_WEIGHT, plot_sample, self, error);
+    bool lasts = event_time_mark(profile, slice->event) != MARKS_INSTANT;
+    return slice_samples(slice, 1 << COLUMN_TIME | 1 << COLUMN_WEIGHT,
+                         lasts ? plot_wait : plot_sample, self, error);
 }
 
 Timeline *timeline_build(Selection *selection, const Query *query, unsigned buckets,
                          unsigned max_lanes, GError **error) {
     g_autoptr(Timeline) timeline = g_new(Timeline, 1);
-    *timeline = (Timeline){.buckets = buckets, .weights = g_new0(uint64_t, buckets)};
+    *timeline = (Timeline){.buckets = buckets, .weights = g_new0(uint64_t, buckets + 1)};
     names_init(&timeline->names);
     Plotter plotter = {.timeline = timeline};
     if (!query_run(selection, query, DETAIL_FUNCTIONS, survey, &plotter, &timeline->coverage,
@@ -101,6 +138,9 @@ Timeline *timeline_build(Selection *selection, const Query *query, unsigned buck
     Coverage again = {0};
     bool plotted = query_run(selection, query, DETAIL_FUNCTIONS, plot, &plotter, &again, error);
     coverage_clear(&again);
+    sum_differences(timeline->weights, buckets);
+    for (uint32_t i = 0; i < timeline->lanes.count; i++)
+        sum_differences(timeline->lanes.at[i].weights, buckets);
     return plotted ? g_steal_pointer(&timeline) : NULL;
 }
 

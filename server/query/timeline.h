@@ -22,7 +22,8 @@ typedef struct {
     IndexMap lane_index;
 } Timeline;
 
-/* Only the `max_lanes` heaviest threads get a lane. Samples without a time are in no step. */
+/* Only the `max_lanes` heaviest threads get a lane. Samples without a time are in no step, and a
+ * wait is spread over those that it spans. */
 Timeline *timeline_build(Selection *selection, const Query *query, unsigned buckets,
                          unsigned max_lanes, GError **error);
 void timeline_free(Timeline *timeline);
