@@ -6,13 +6,14 @@
 #include "storage/store_private.h"
 
 void refresh_request(Db *db, SqlValue key, RefreshRule rule) {
-    db_run(db, SQL("INSERT INTO refreshes VALUES (?1, 1, ?2) ON CONFLICT DO UPDATE"
-                   " SET requests = requests + 1, may_worsen = may_worsen OR ?2",
-                   key, sql_int(rule == REFRESH_MAY_WORSEN)));
+    db_run(db,
+           SQL("INSERT INTO refreshes SELECT key, 1, ?2, time FROM profiles WHERE key = ?1"
+               " ON CONFLICT DO UPDATE SET requests = requests + 1, may_worsen = may_worsen OR ?2",
+               key, sql_int(rule == REFRESH_MAY_WORSEN)));
 }
 
 bool store_refresh_outdated(Store *store, GError **error) {
-    db_run(store_begin_write(store), SQL("INSERT OR IGNORE INTO refreshes SELECT key, 1, 0"
+    db_run(store_begin_write(store), SQL("INSERT OR IGNORE INTO refreshes SELECT key, 1, 0, time"
                                          " FROM profiles JOIN summaries ON profile = key"
                                          " WHERE has_original AND decoder_version < ?",
                                          sql_int(DECODER_VERSION)));
@@ -47,9 +48,9 @@ bool store_next_refresh(Store *store, Refresh *refresh, GError **error) {
         store_read_rows(store,
                         SQL("SELECT key, id, requests, may_worsen, connection_broke, size, format"
                             " FROM refreshes CROSS JOIN profiles ON key = refreshes.profile"
-                            " JOIN summaries ON summaries.profile = key"
+                            " CROSS JOIN summaries ON summaries.profile = key"
                             " WHERE id NOT IN (SELECT value FROM json_each(?))"
-                            " ORDER BY time DESC, key DESC LIMIT 1",
+                            " ORDER BY profile_time DESC, refreshes.profile DESC LIMIT 1",
                             sql_text(held)),
                         error);
     const json_t *row = json_array_get(rows, 0);

@@ -97,6 +97,18 @@ static const char *const migrations[] = {
     "  packed BLOB NOT NULL, UNIQUE (profile, position));\n"
     "CREATE TABLE outlines (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n"
     "CREATE TABLE first_views (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n",
+
+    /* Format 2. One row if the folder is a team's; `since` is the last profile from before that. */
+    "CREATE TABLE team (since INTEGER NOT NULL);\n"
+    "INSERT INTO team SELECT coalesce((SELECT max(key) FROM profiles), 0)\n"
+    "  WHERE EXISTS (SELECT 1 FROM profiles WHERE uploader IS NOT NULL)\n"
+    "  OR EXISTS (SELECT 1 FROM symbols WHERE uploader IS NOT NULL)\n"
+    "  OR EXISTS (SELECT 1 FROM attachments WHERE uploader IS NOT NULL);\n"
+
+    /* The queue is taken in the order of its profiles' `time`. */
+    "ALTER TABLE refreshes ADD COLUMN profile_time INTEGER NOT NULL DEFAULT 0;\n"
+    "UPDATE refreshes SET profile_time = (SELECT time FROM profiles WHERE key = profile);\n"
+    "CREATE INDEX refreshes_by_time ON refreshes (profile_time);\n",
 };
 
 static bool refuse_newer(Db *db, int64_t version, GError **error) {
