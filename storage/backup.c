@@ -34,6 +34,14 @@ static const char next_file[] = "SELECT min(hash) AS position, 'files/' || min(h
                                 " UNION ALL SELECT min(hash) FROM lookups WHERE hash > ?1"
                                 " UNION ALL SELECT min(hash) FROM attachments WHERE hash > ?1)";
 
+/* A token that is revoked after the backup must not work again when that is restored. */
+static bool withdraw_access(const Backup *backup, GError **error) {
+    g_autoptr(Db) db = db_open(backup->database_path, true);
+    db_script(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
+                  "UPDATE tokens SET confirmed = 0; DELETE FROM sessions");
+    return db_check(db, error);
+}
+
 Backup *backup_begin(Store *store, GError **error) {
     pthread_mutex_lock(&store->files_lock);
     store->backups++;
@@ -46,7 +54,7 @@ Backup *backup_begin(Store *store, GError **error) {
     g_autoptr(Db) db = db_open(store->database_path, false);
     if (space_check_reserve(store, &db->error))
         db_run(db, SQL("VACUUM INTO ?", sql_text(backup->database_path)));
-    if (db_check(db, error))
+    if (db_check(db, error) && withdraw_access(backup, error))
         return backup;
     g_prefix_error(error, "cannot copy the database for a backup: ");
     backup_free(backup);

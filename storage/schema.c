@@ -3,6 +3,8 @@
 #include "decoder/base/error.h"
 
 #define OF_PROFILE "profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE"
+/* A backup's database has a rollback journal until it is first served. */
+#define IS_UNSERVED_BACKUP "(SELECT journal_mode != 'wal' FROM pragma_journal_mode)"
 
 /* Entry N takes the database from user_version N to N + 1. A released entry never changes. Keys
  * lead with the profile, so that adding one writes few pages. */
@@ -104,6 +106,9 @@ static const char *const migrations[] = {
     "  WHERE EXISTS (SELECT 1 FROM profiles WHERE uploader IS NOT NULL)\n"
     "  OR EXISTS (SELECT 1 FROM symbols WHERE uploader IS NOT NULL)\n"
     "  OR EXISTS (SELECT 1 FROM attachments WHERE uploader IS NOT NULL);\n"
+    "ALTER TABLE tokens ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 1;\n"
+    "UPDATE tokens SET confirmed = 0 WHERE " IS_UNSERVED_BACKUP ";\n"
+    "DELETE FROM sessions WHERE " IS_UNSERVED_BACKUP ";\n"
 
     /* The queue is taken in the order of its profiles' `time`. */
     "ALTER TABLE refreshes ADD COLUMN profile_time INTEGER NOT NULL DEFAULT 0;\n"
@@ -127,8 +132,9 @@ bool schema_migrate(Db *db, GError **error) {
         return refuse_newer(db, version, error);
     /* auto_vacuum only takes effect before anything else is written. Only FULL makes a commit
      * survive a power cut. */
-    db_script(db, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"
-                  "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+    if (version == 0)
+        db_script(db, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+    db_script(db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                   "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 16777216");
     for (; version < newest; version++) {
         g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", (int)version + 1);
@@ -141,5 +147,6 @@ bool schema_migrate(Db *db, GError **error) {
         if (!db_end_write(db, error))
             return false;
     }
+    db_script(db, "PRAGMA journal_mode = WAL"); /* not before: see IS_UNSERVED_BACKUP */
     return db_check(db, error);
 }
