@@ -110,6 +110,14 @@ static const char *const migrations[] = {
     "UPDATE tokens SET confirmed = 0 WHERE " IS_UNSERVED_BACKUP ";\n"
     "DELETE FROM sessions WHERE " IS_UNSERVED_BACKUP ";\n"
 
+    /* Other copies of a stored file, such as stripped ones, that do not contradict it. */
+    "CREATE TABLE symbol_variants (build_id TEXT NOT NULL, kind TEXT NOT NULL,\n"
+    "  sha256 TEXT NOT NULL, PRIMARY KEY (build_id, kind, sha256),\n"
+    "  FOREIGN KEY (build_id, kind) REFERENCES symbols ON DELETE CASCADE) WITHOUT ROWID;\n"
+
+    /* The original's XXH3. NULL for one of format 1 that has not been read whole since. */
+    "ALTER TABLE profiles ADD COLUMN checksum INTEGER;\n"
+
     /* The queue is taken in the order of its profiles' `time`. */
     "ALTER TABLE refreshes ADD COLUMN profile_time INTEGER NOT NULL DEFAULT 0;\n"
     "UPDATE refreshes SET profile_time = (SELECT time FROM profiles WHERE key = profile);\n"

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <xxhash.h>
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
@@ -18,6 +19,7 @@ struct Spool {
     int fd;
     uint64_t size, written_back;
     uint64_t claimed;
+    XXH3_state_t *hasher;
 };
 
 Spool *spool_create(Store *store, uint64_t expected, GError **error) {
@@ -26,8 +28,11 @@ Spool *spool_create(Store *store, uint64_t expected, GError **error) {
     Spool spool = {.store = store, .name = store_random_id(), .claimed = expected};
     spool.fd =
         openat(store->incoming, spool.name.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (spool.fd >= 0)
+    if (spool.fd >= 0) {
+        spool.hasher = XXH3_createState();
+        XXH3_64bits_reset(spool.hasher);
         return g_memdup2(&spool, sizeof spool);
+    }
     error_set_errno(error, "cannot store the upload");
     space_count(store, -(int64_t)expected);
     return NULL;
@@ -37,6 +42,7 @@ void spool_free(Spool *spool) {
     unlinkat(spool->store->incoming, spool->name.text, 0);
     space_count(spool->store, -(int64_t)spool->claimed);
     close(spool->fd);
+    XXH3_freeState(spool->hasher);
     g_free(spool);
 }
 
@@ -58,6 +64,7 @@ bool spool_append(Spool *spool, const void *data, size_t size, GError **error) {
     spool->claimed = claim;
     if (!fd_write_all(spool->fd, data, size))
         return fail_errno(error, "cannot store the upload");
+    XXH3_64bits_update(spool->hasher, data, size);
     spool->size += size;
     while (spool->size - spool->written_back >= WRITE_BACK_STEP)
         write_back_step(spool);
@@ -66,6 +73,10 @@ bool spool_append(Spool *spool, const void *data, size_t size, GError **error) {
 
 uint64_t spool_size(const Spool *spool) {
     return spool->size;
+}
+
+uint64_t spool_checksum(const Spool *spool) {
+    return XXH3_64bits_digest(spool->hasher);
 }
 
 int spool_open_reader(const Spool *spool, GError **error) {

@@ -13,6 +13,7 @@ void spool_free(Spool *spool);
 
 bool spool_append(Spool *spool, const void *data, size_t size, GError **error);
 uint64_t spool_size(const Spool *spool);
+uint64_t spool_checksum(const Spool *spool); /* XXH3 */
 
 /* A read-only descriptor, which sees bytes as they are appended; or -1. */
 int spool_open_reader(const Spool *spool, GError **error);

@@ -94,6 +94,19 @@ static void sweep(Store *store, int folder, const char *is_kept) {
         closedir(listing);
 }
 
+static void is_stored(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **arguments) {
+    const Store *store = sqlite3_user_data(call);
+    const char *hash = (const char *)sqlite3_value_text(arguments[0]);
+    sqlite3_result_int(call, hash && faccessat(store->files, hash, F_OK, 0) == 0);
+}
+
+Db *store_connect(Store *store, bool writable) {
+    Db *db = db_open(store->database_path, writable);
+    sqlite3_create_function(db->connection, "is_stored", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, store,
+                            is_stored, NULL, NULL);
+    return db;
+}
+
 static bool open_database(Store *store, GError **error) {
     if (space_is_short(store)) /* even reading needs room, for the log's index */
         space_release_reserve(store);
@@ -102,7 +115,7 @@ static bool open_database(Store *store, GError **error) {
     if (made < 0)
         return fail_errno(error, "cannot open %s", store->database_path);
     close(made);
-    store->writer = db_open(store->database_path, true);
+    store->writer = store_connect(store, true);
     if (!schema_migrate(store->writer, error)) {
         g_prefix_error(error, "cannot open %s: ", store->database_path);
         return false;
@@ -182,7 +195,7 @@ Db *store_borrow_reader(Store *store) {
     Db *reader = idle->len ? g_ptr_array_steal_index(idle, idle->len - 1) : NULL;
     pthread_mutex_unlock(&store->readers_lock);
     if (!reader)
-        reader = db_open(store->database_path, false);
+        reader = store_connect(store, false);
     db_run(reader, SQL("BEGIN"));
     return reader;
 }

@@ -76,6 +76,10 @@ ProfileRef ref_of(const json_t *row);
 /* Their keys as a JSON array, for json_each. The caller frees it. */
 char *refs_to_json(const ProfileRefs *refs);
 
+/* A new connection. It has the SQL function is_stored(hash), which is false for a symbol file that
+ * is missing or has been found damaged. */
+Db *store_connect(Store *store, bool writable);
+
 /* Takes the writing connection and begins a transaction. The second is for one that stores
  * uploaded data, and so may not use the disk's reserve. */
 Db *store_begin_write(Store *store);
@@ -130,4 +134,5 @@ json_t *symbols_insert(Store *store, Db *db, const Decoded *decoded, SymbolOrigi
     " SELECT 1 FROM lookups WHERE lookups.profile = modules.profile"                               \
     " AND lookups.build_id = modules.build_id AND hash IS NULL"                                    \
     " AND NOT EXISTS (SELECT 1 FROM symbols WHERE symbols.build_id = lookups.build_id"             \
-    "  AND symbols.kind = lookups.kind AND (has_symbols OR symbols.kind != 'kallsyms'))))"
+    "  AND symbols.kind = lookups.kind AND is_stored(symbols.hash)"                                \
+    "  AND (has_symbols OR symbols.kind != 'kallsyms'))))"
