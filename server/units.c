@@ -21,7 +21,9 @@ bool parse_size(const char *text, uint64_t *bytes) {
 
 bool parse_age(const char *text, uint64_t *seconds) {
     static const uint64_t scales[] = {1, 60, 3600, 86400, 604800};
-    /* Elsewhere M is months, and taking it for minutes would have --retain empty the archive. */
-    return !g_str_has_suffix(text, "M") && parse_scaled(text, "smhdw", scales, 0, seconds) &&
+    g_autofree char *brief =
+        g_strndup(text, strlen(text) - (g_str_has_suffix(text, "min") ? 2 : 0));
+    /* Elsewhere M is months. */
+    return !g_str_has_suffix(text, "M") && parse_scaled(brief, "smhdw", scales, 0, seconds) &&
            *seconds <= UINT32_MAX;
 }

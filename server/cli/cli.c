@@ -1,5 +1,6 @@
 #include "server/cli/cli.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -67,9 +68,22 @@ bool cli_size(const char *option, const char *text, uint64_t *bytes) {
 
 bool cli_age(const char *option, const char *text, uint64_t *seconds) {
     return !text || parse_age(text, seconds) ||
-           !cli_usage_error("%s: \"%s\" is not a length of time such as 90s, 30m or 7d; give "
+           !cli_usage_error("%s: \"%s\" is not a length of time such as 90s, 30min or 7d; give "
                             "months and years in days",
                             option, text);
+}
+
+bool cli_retention(const char *option, const char *text, uint64_t *seconds) {
+    enum {
+        DAYS_A_MONTH = 30
+    };
+    if (!text || !g_regex_match_simple("^0*[1-9][0-9]{0,8}(m|mo|mon|months?)$", text,
+                                       G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return cli_age(option, text, seconds);
+    uint64_t count = g_ascii_strtoull(text, NULL, 10);
+    return !cli_usage_error("%s: \"%s\" could be taken for months or for minutes; write %" PRIu64
+                            "d for months, and %" PRIu64 "min or %" PRIu64 "s for minutes",
+                            option, text, count * DAYS_A_MONTH, count, count * 60);
 }
 
 bool cli_count(const char *option, const char *text, unsigned *count) {

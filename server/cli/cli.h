@@ -41,5 +41,8 @@ bool cli_count(const char *option, const char *text, unsigned *count); /* at lea
 bool cli_yes_no(const char *option, const char *text, bool *answer);
 bool cli_folders(const char *option, char **folders);
 
+/* An age after which something is deleted. It refuses `6m`, which may be meant as months. */
+bool cli_retention(const char *option, const char *text, uint64_t *seconds);
+
 /* Raises the soft limit, which is usually 1,024, to the hard one. */
 void cli_allow_many_open_files(void);

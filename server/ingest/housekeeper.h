@@ -5,9 +5,9 @@
 #include "server/ingest/chore.h"
 #include "storage/store.h"
 
-/* In seconds since the upload; 0 keeps them all. */
+/* In seconds since the upload or, for symbols, the last use; 0 keeps them all. */
 typedef struct {
-    uint64_t profiles, originals;
+    uint64_t profiles, originals, symbols;
 } Retention;
 
 /* A job that reads much of the archive, and so must not follow every single deletion. */
