@@ -103,6 +103,10 @@ bool binary_has_executable(const Binary *binary) {
     return binary->executable != NULL;
 }
 
+const ElfFile *binary_code_file(const Binary *binary) {
+    return binary->symbols_only ? NULL : binary->executable;
+}
+
 /* A debug file's offsets are not the program's, but its one code segment must be the mapping. The
  * page size is the one that rounds the segment to the mapping's length. */
 static bool address_by_alignment(const ElfFile *file, Segment mapped, uint64_t offset,

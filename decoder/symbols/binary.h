@@ -20,6 +20,9 @@ bool binary_address(const Binary *binary, Segment mapped, uint64_t offset, uint6
 /* Whether its lack of a rule means something: only the executable holds .eh_frame. */
 bool binary_has_executable(const Binary *binary);
 
+/* The file with its instructions. NULL if there is none, or it must not be read. */
+const ElfFile *binary_code_file(const Binary *binary);
+
 /* The caller owns the result. NULL if there is no rule. */
 FrameRule *binary_rule(Binary *binary, const Arch *arch, uint64_t address);
 

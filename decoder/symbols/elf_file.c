@@ -73,8 +73,8 @@ static void survey_sections(ElfFile *file) {
         const char *name = elf_file_section_name(file, &header);
         file->has_code |= (header.sh_flags & SHF_EXECINSTR) != 0;
         file->has_symbols |= header.sh_type == SHT_SYMTAB;
-        file->has_debug_info |=
-            g_str_equal(name, ".debug_info") || g_str_equal(name, ".zdebug_info");
+        file->has_debug_info |= /* in split DWARF the names end in ".dwo" */
+            g_str_has_prefix(name, ".debug_info") || g_str_has_prefix(name, ".zdebug_info");
     }
     file->has_code |= !has_sections;
 }

@@ -19,11 +19,13 @@ typedef struct Image {
     char *path;
     BuildId build_id;
     uint64_t inode, generation; /* 0 if not recorded */
-    uint64_t mapped_at;         /* 0 if before the recording */
-    Segment mapped;             /* its first mapping */
-    struct JitProcess *jit;     /* owned; only for the code that a process made */
-    bool gave_rules;            /* for unwinding */
-    BuildId rules_from;         /* the file that gave the first */
+    uint32_t device_major, device_minor;
+    int32_t pid;            /* the process of its first mapping */
+    uint64_t mapped_at;     /* 0 if before the recording */
+    Segment mapped;         /* its first mapping */
+    struct JitProcess *jit; /* owned; only for the code that a process made */
+    bool gave_rules;        /* for unwinding */
+    BuildId rules_from;     /* the file that gave the first */
 
     /* Only images.c sets the rest. */
     struct Image *same_path;
