@@ -1,6 +1,7 @@
 #include "storage/schema.h"
 
 #include "decoder/base/error.h"
+#include "storage/wait_spans.h"
 
 #define OF_PROFILE "profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE"
 /* A backup's database has a rollback journal until it is first served. */
@@ -118,6 +119,9 @@ static const char *const migrations[] = {
     /* The original's XXH3. NULL for one of format 1 that has not been read whole since. */
     "ALTER TABLE profiles ADD COLUMN checksum INTEGER;\n"
 
+    "DROP INDEX lookups_by_hash;\n"
+    "CREATE INDEX lookups_by_hash ON lookups (hash, build_id, kind);\n"
+
     /* The queue is taken in the order of its profiles' `time`. */
     "ALTER TABLE refreshes ADD COLUMN profile_time INTEGER NOT NULL DEFAULT 0;\n"
     "UPDATE refreshes SET profile_time = (SELECT time FROM profiles WHERE key = profile);\n"
@@ -148,6 +152,8 @@ bool schema_migrate(Db *db, GError **error) {
         g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", (int)version + 1);
         db_begin_write(db);
         db_script(db, migrations[version]);
+        if (version == 1)
+            wait_spans_migrate(db);
         db_script(db, stamp);
         if (version + 1 == newest)
             db_run(db, SQL("INSERT INTO formats VALUES (?, ?)", sql_int(newest),
