@@ -1,6 +1,6 @@
 #include "decoder/symbols/go_table.h"
 
-#include "decoder/symbols/elf_symbols.h"
+#include "decoder/symbols/go_module.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
@@ -9,7 +9,6 @@ enum {
     ENTRY_SIZE = 8,
     FLAG_TOP_FRAME = 1,
     FLAG_SWITCHES_STACK = 2,
-    TEXT_ALIGNMENT = 64,
 };
 
 typedef struct {
@@ -34,17 +33,8 @@ static Cursor table_section(const ElfFile *file) {
     return cursor_left(&table) ? table : elf_file_section_bytes(file, ".data.rel.ro.gopclntab");
 }
 
-/* Without a symbol, the section will do if Go's functions fill it: no C code comes first. */
-static uint64_t find_text(const GoTable *table, const ElfFile *file) {
-    uint64_t text = elf_symbols_value(file, "runtime.text");
-    GElf_Shdr header;
-    if (!text && elf_file_section(file, ".text", &header) &&
-        header.sh_size - start_of(table, table->count) < TEXT_ALIGNMENT)
-        text = header.sh_addr;
-    return text;
-}
-
-GoTable go_table_read(const ElfFile *file) {
+/* Its `text` is 0 if that awaits relocation, or this version of Go no longer states it. */
+static GoTable parse_header(Cursor section) {
     enum {
         COUNT,
         TEXT = 2,
@@ -53,9 +43,7 @@ GoTable go_table_read(const ElfFile *file) {
         FUNCTIONS,
         WORD_COUNT
     };
-    if (!file)
-        return (GoTable){0};
-    Cursor section = table_section(file), in = section;
+    Cursor in = section;
     uint32_t magic = cursor_u32(&in);
     cursor_skip(&in, 3);
     bool wide = cursor_u8(&in) == 8;
@@ -73,9 +61,32 @@ GoTable go_table_read(const ElfFile *file) {
     if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || in.failed ||
         words[COUNT] >= cursor_left(&table.functions) / ENTRY_SIZE)
         return (GoTable){0};
-    if (!table.text) /* it awaits relocation, or the version no longer states it */
-        table.text = find_text(&table, file);
-    return table.text ? table : (GoTable){0};
+    return table;
+}
+
+/* Empty unless the table agrees with the record, as the runtime itself checks when it starts. */
+static GoTable table_of_module(const ElfFile *file, const GoModule *module) {
+    Cursor bytes = elf_file_bytes_at(file, module->table);
+    GoTable table = parse_header(bytes);
+    table.text = module->text;
+    bool agrees = table.count &&
+                  table.names.at == from_offset(bytes, module->names - module->table).at &&
+                  table.text + start_of(&table, 0) == module->first_pc &&
+                  table.text + start_of(&table, table.count) == module->end_pc;
+    return agrees ? table : (GoTable){0};
+}
+
+GoTable go_table_read(const ElfFile *file) {
+    GoTable table = file ? parse_header(table_section(file)) : (GoTable){0};
+    if (!file || table.text)
+        return table;
+    GoModules modules = {0};
+    go_modules_find(file, &modules);
+    table = (GoTable){0};
+    for (uint32_t i = 0; i < modules.count && !table.count; i++)
+        table = table_of_module(file, &modules.at[i]);
+    vec_clear(&modules);
+    return table;
 }
 
 static GoFunction function_at(const GoTable *table, uint32_t index) {
