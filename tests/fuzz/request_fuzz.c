@@ -1,10 +1,11 @@
 /* A request to a small archive, in up to three parts: its path and a line for each parameter; its
  * method and a line for each header or cookie; and its body. Each line of the first also goes to
- * the parsers of sizes, ages, addresses, labels and function names. */
+ * the parsers of sizes, ages, addresses, labels, function names and commands. */
 #include <signal.h>
 
 #include "decoder/base/error.h"
 #include "decoder/profile/pack.h"
+#include "decoder/profile/secrets.h"
 #include "decoder/symbols/demangle.h"
 #include "server/api/api.h"
 #include "server/api/labels.h"
@@ -116,6 +117,8 @@ static void parse_word(const char *word) {
         return;
     g_autofree char *family = function_family(word);
     g_assert_true(g_utf8_validate(family, -1, NULL));
+    g_autofree char *masked = mask_secrets(word);
+    g_assert_true(g_utf8_validate(masked, -1, NULL));
 }
 
 static bool shows_a_secret(const Request *request) {
