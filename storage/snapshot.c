@@ -4,19 +4,27 @@
 #include "decoder/profile/pack.h"
 #include "storage/store_private.h"
 
+enum {
+    STEPS_BETWEEN_CHECKS = 100000
+};
+
 Snapshot *snapshot_open(Store *store) {
     Snapshot snapshot = {store, store_borrow_reader(store)};
     return g_memdup2(&snapshot, sizeof snapshot);
 }
 
 void snapshot_close(Snapshot *snapshot) {
-    snapshot_set_deadline(snapshot, 0);
+    sqlite3_progress_handler(snapshot->db->connection, 0, NULL, NULL);
     store_return_reader(snapshot->store, snapshot->db);
     g_free(snapshot);
 }
 
-void snapshot_set_deadline(Snapshot *snapshot, int64_t deadline) {
-    snapshot->db->deadline = deadline;
+static int is_overdue(void *deadline) {
+    return !deadline_check(deadline, NULL);
+}
+
+void snapshot_set_deadline(Snapshot *snapshot, Deadline *deadline) {
+    sqlite3_progress_handler(snapshot->db->connection, STEPS_BETWEEN_CHECKS, is_overdue, deadline);
 }
 
 ProfileRef ref_of(const json_t *row) {

@@ -2,6 +2,7 @@
  * to one thread at a time. Close it soon: it keeps the database's log from being recycled. */
 #pragma once
 
+#include "decoder/base/deadline.h"
 #include "decoder/profile/outline.h"
 #include "storage/store.h"
 
@@ -11,8 +12,8 @@ Snapshot *snapshot_open(Store *store);
 void snapshot_close(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_close)
 
-/* Reads fail with ERROR_TOO_COSTLY from this g_get_monotonic_time on; 0 is never. */
-void snapshot_set_deadline(Snapshot *snapshot, int64_t deadline);
+/* Once it has passed, long reads fail with ERROR_TOO_COSTLY. It must outlast the snapshot. */
+void snapshot_set_deadline(Snapshot *snapshot, Deadline *deadline);
 
 /* A profile's place in the archive's order: by time, then by arrival. */
 typedef struct {

@@ -32,7 +32,7 @@ bool check_label(const char *key, const char *value, GError **error) {
 }
 
 bool api_list_labels(Request *request, GError **error) {
-    g_autoptr(Selected) selected = select_page(request, (Page){.limit = EVERY_PROFILE}, error);
+    g_autoptr(Selected) selected = select_every(request, error);
     g_autoptr(json_t) labels =
         selected ? snapshot_labels(selected->snapshot, &selected->refs, error) : NULL;
     json_t *events = labels ? snapshot_events(selected->snapshot, &selected->refs, error) : NULL;

@@ -47,10 +47,18 @@ static json_t *matching_values(Snapshot *snapshot, const Query *query, const cha
     return g_steal_pointer(&matching);
 }
 
+static const char *sign_of(const char *match) {
+    return match + label_key_length(match);
+}
+
+static bool is_pattern_sign(const char *sign) {
+    return g_str_has_prefix(sign, "=~") || g_str_has_prefix(sign, "!~");
+}
+
 static bool read_match(Snapshot *snapshot, const Query *query, const char *parameter,
                        const char *text, ProfileFilter *filter, GError **error) {
-    const char *sign = text + label_key_length(text);
-    bool by_pattern = g_str_has_prefix(sign, "=~") || g_str_has_prefix(sign, "!~");
+    const char *sign = sign_of(text);
+    bool by_pattern = is_pattern_sign(sign);
     if (sign == text || !(by_pattern || *sign == '=' || g_str_has_prefix(sign, "!=")))
         return fail(error, ERROR_BAD_PARAMETER,
                     "%s: \"%s\" is not KEY=VALUE, KEY!=VALUE, KEY=~REGEX or KEY!~REGEX", parameter,
@@ -65,6 +73,14 @@ static bool read_match(Snapshot *snapshot, const Query *query, const char *param
                        : json_pack("[s]", value);
     vec_push(&filter->matches, match);
     return match.values != NULL;
+}
+
+bool selection_has_pattern(Request *request) {
+    g_autoptr(GPtrArray) matches = request_list(request, "match");
+    for (unsigned i = 0; i < matches->len; i++)
+        if (is_pattern_sign(sign_of(matches->pdata[i])))
+            return true;
+    return false;
 }
 
 bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, const Query *query,
@@ -179,11 +195,6 @@ static bool read_transforms(Request *request, OwnedQuery *owned, GError **error)
     return query->fold_recursion || g_str_equal(recursion, "keep") ||
            fail(error, ERROR_BAD_PARAMETER, "recursion: \"%s\" is neither fold nor keep",
                 recursion);
-}
-
-OwnedQuery query_begin(const Request *request) {
-    return (OwnedQuery){.query.deadline = g_get_monotonic_time() +
-                                          (int64_t)request->app->query_seconds * G_USEC_PER_SEC};
 }
 
 bool read_query(Request *request, const char *prefix, OwnedQuery *owned, GError **error) {

@@ -9,15 +9,15 @@ bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, co
                     ProfileFilter *filter, GError **error);
 void selection_clear(ProfileFilter *filter);
 
+/* Whether a `match` has a regular expression. */
+bool selection_has_pattern(Request *request);
+
 /* A query, and what it points to. It may outlive the request. */
 typedef struct {
     Query query;
     char *event;
     Pattern *focus, *ignore, *hide;
 } OwnedQuery;
-
-/* Only a deadline. */
-OwnedQuery query_begin(const Request *request);
 
 /* Adds the event, the sample filters and the transforms. A prefixed event or filter takes the place
  * of the plain one; transforms have no prefix. */

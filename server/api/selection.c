@@ -17,25 +17,34 @@ static GBytes *load_chunk(Selection *selection, unsigned position, GError **erro
     return snapshot_load_chunk(self->snapshot, self->refs.at[self->loaded_index], position, error);
 }
 
-static Selected *selected_new(const Request *request, Snapshot *snapshot) {
+static Selected *selected_new(Snapshot *snapshot, Deadline *deadline) {
     Selected *self = g_new(Selected, 1);
-    *self = (Selected){{0, load, load_chunk}, query_begin(request), .snapshot = snapshot};
+    *self = (Selected){{0, load, load_chunk}, {.query.deadline = deadline}, .snapshot = snapshot};
+    return self;
+}
+
+static Selected *begin_query(const App *app, Deadline deadline) {
+    Selected *self = selected_new(snapshot_open(app->store), NULL);
+    self->deadline = deadline;
+    self->deadline.end = g_get_monotonic_time() + (int64_t)app->query_seconds * G_USEC_PER_SEC;
+    self->asked.query.deadline = &self->deadline;
+    snapshot_set_deadline(self->snapshot, &self->deadline);
     return self;
 }
 
 /* The wait neither counts towards the query's time nor holds a snapshot. */
 static Selected *take_turn(const Request *request, GError **error) {
+    Deadline deadline = deadline_for(request->peer->socket);
     Gate *turn = gate_enter(&request->app->queries, error);
     if (!turn)
         return NULL;
-    Selected *self = selected_new(request, snapshot_open(request->app->store));
+    g_autoptr(Selected) self = begin_query(request->app, deadline);
     self->turn = turn;
-    return self;
+    return deadline_check(&self->deadline, error) ? g_steal_pointer(&self) : NULL;
 }
 
 static bool pick(Selected *self, Request *request, const char *prefix, Page page, GError **error) {
     ProfileFilter filter = {.after = page.after, .text = page.text, .limit = page.limit};
-    snapshot_set_deadline(self->snapshot, self->asked.query.deadline);
     bool picked =
         read_selection(request, prefix, self->snapshot, &self->asked.query, &filter, error) &&
         snapshot_select(self->snapshot, &filter, &self->refs, error);
@@ -57,8 +66,10 @@ static bool check_count(const Selected *self, const Request *request, GError **e
 }
 
 Selected *select_page(Request *request, Page page, GError **error) {
-    g_autoptr(Selected) self = selected_new(request, snapshot_open(request->app->store));
-    return pick(self, request, "", page, error) && request_check_parameters(request, error)
+    g_autoptr(Selected) self = page.text || selection_has_pattern(request)
+                                   ? take_turn(request, error)
+                                   : begin_query(request->app, deadline_for(request->peer->socket));
+    return self && pick(self, request, "", page, error) && request_check_parameters(request, error)
                ? g_steal_pointer(&self)
                : NULL;
 }
@@ -74,7 +85,7 @@ static Selected *select_sides(Request *request, bool with_base, GError **error) 
     g_autoptr(Selected) self = take_turn(request, error);
     if (!self)
         return NULL;
-    self->base = with_base ? selected_new(request, self->snapshot) : NULL;
+    self->base = with_base ? selected_new(self->snapshot, &self->deadline) : NULL;
     bool selected = pick_for_query(self, request, "", error) &&
                     (!with_base || pick_for_query(self->base, request, "base.", error)) &&
                     request_check_parameters(request, error) && check_count(self, request, error) &&
@@ -95,8 +106,7 @@ Selected *select_for_comparison(Request *request, GError **error) {
 
 void selected_begin_streaming(Selected *selected) {
     g_clear_pointer(&selected->turn, gate_leave);
-    selected->asked.query.deadline = 0;
-    snapshot_set_deadline(selected->snapshot, 0);
+    selected->deadline.end = 0;
 }
 
 void selected_free(Selected *selected) {

@@ -7,9 +7,10 @@
 typedef struct Selected {
     Selection selection;
     OwnedQuery asked;
+    Deadline deadline; /* of the query and the snapshot */
     Snapshot *snapshot;
     ProfileRefs refs;
-    struct Selected *base; /* the baseline of a comparison, or NULL; it shares the snapshot */
+    struct Selected *base; /* the baseline of a comparison, or NULL; it shares both */
     Gate *turn;            /* NULL if it holds none */
 
     Profile *loaded;
@@ -27,10 +28,11 @@ typedef struct {
     const char *text;        /* may be NULL */
 } Page;
 
-/* Only the first step of a query. */
+/* Only the first step of a query. If it searches by text or expression it waits for a turn, which
+ * the result holds. */
 Selected *select_page(Request *request, Page page, GError **error);
 
-/* The same with no limit. This and those below wait for a turn, which the result holds. */
+/* The same with no limit. This and those below always take a turn. */
 Selected *select_every(Request *request, GError **error);
 
 /* Every step but the rendering. */
@@ -39,7 +41,7 @@ Selected *select_for_query(Request *request, GError **error);
 /* The same, with a `base` if any parameter starts with "base.". */
 Selected *select_for_comparison(Request *request, GError **error);
 
-/* Lifts the deadline and ends the turn, for a streamed reply, whose pace the client sets. */
+/* Lifts the time limit and ends the turn, for a streamed reply, whose pace the client sets. */
 void selected_begin_streaming(Selected *selected);
 
 void selected_free(Selected *selected);

@@ -32,7 +32,10 @@ bool api_missing_symbols(Request *request, GError **error) {
     if (!request_number(request, "limit", 1, MAX_ROWS, &limit, error) ||
         !request_check_parameters(request, error))
         return false;
+    if (!gate_enter(&request->app->queries, error))
+        return false;
     json_t *missing = store_missing_symbols(request->app->store, limit, error);
+    gate_leave(&request->app->queries);
     for (size_t i = 0; i < json_array_size(missing); i++)
         describe_missing(request, json_array_get(missing, i));
     return missing && reply_json(request, MHD_HTTP_OK, json_pack("{so}", "missing", missing));

@@ -51,13 +51,6 @@ static char *event_list(const Profile *profile) {
     return g_string_free(list, FALSE);
 }
 
-bool query_has_time(const Query *query, GError **error) {
-    return !query->deadline || g_get_monotonic_time() < query->deadline ||
-           fail(error, ERROR_TOO_COSTLY,
-                "the query ran past its time limit (--query-time); select fewer profiles, or use a "
-                "simpler regular expression");
-}
-
 static bool visit_event(Slice slice, Filter *filter, SliceVisitor *visit, void *context,
                         Coverage *coverage, GError **error) {
     if (!filter_apply(filter, &slice, error))

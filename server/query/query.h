@@ -6,6 +6,7 @@
  * Nothing here knows of HTTP or SQL, so `convert` runs the same code on a fresh profile. */
 #pragma once
 
+#include "decoder/base/deadline.h"
 #include "decoder/profile/outline.h"
 #include "decoder/profile/samples.h"
 #include "server/query/pattern.h"
@@ -48,11 +49,13 @@ typedef struct {
     SampleFilter samples;
     const Pattern *focus, *ignore, *hide; /* of function names; each may be NULL */
     bool skip_inlines, invert, fold_recursion;
-    int64_t deadline; /* in g_get_monotonic_time's microseconds; 0 for none */
+    Deadline *deadline; /* may be NULL */
 } Query;
 
-/* Fails once the deadline has passed. */
-bool query_has_time(const Query *query, GError **error);
+/* Fails once the deadline has passed, or the client has gone. */
+static inline bool query_has_time(const Query *query, GError **error) {
+    return deadline_check(query->deadline, error);
+}
 
 /* What a query covered. */
 typedef struct {

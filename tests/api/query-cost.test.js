@@ -4,7 +4,7 @@ import { get } from "node:http";
 import { test } from "node:test";
 
 import { until } from "../support/process.js";
-import { assertRefused, startServer } from "../support/server.js";
+import { assertRefused, startServer, withQuery } from "../support/server.js";
 
 test("an expression that explodes is refused by name, and the server goes on", async (t) => {
   const server = await startServer(t);
@@ -26,7 +26,7 @@ test("on the longest names, usual expressions pass and one that is dear at every
 
 test("a query that would take many minutes ends at --query-time", async (t) => {
   const server = await startServer(t, { args: ["--query-time", "1s"] });
-  await server.upload(Array.from({ length: 20000 }, (_, i) => `${"a".repeat(200)}${i} 1\n`).join(""));
+  await server.upload(Array.from({ length: 20000 }, (_, i) => `main;${"a".repeat(200)}${i} 1\n`).join(""));
   const reply = await server.get("top", { focus: ".+.+[#%]" });
   assertRefused(reply, 422, /--query-time/);
   assert.equal(reply.json.error.code, "too-costly");
@@ -36,10 +36,10 @@ const untilMetric = (server, line) => until(line, async () => (await server.requ
 
 test("past --max-queries a query waits, then gets 503, while lists and uploads go on", async (t) => {
   const server = await startServer(t, { args: ["--max-queries", "1", "--query-time", "6s"] });
-  await server.upload(Array.from({ length: 20000 }, (_, i) => `${"a".repeat(200)}${i} 1\n`).join(""));
+  await server.upload(Array.from({ length: 20000 }, (_, i) => `main;${"a".repeat(200)}${i} 1\n`).join(""));
   const endless = server.get("top", { focus: ".+.+[#%]" });
   await untilMetric(server, "queries_running 1");
-  const others = [["top"], ["flame"], ["export"], ["search", { q: "a" }]].map((query) => server.get(...query));
+  const others = [["top"], ["flame"], ["export"], ["search", { q: "a" }], ["labels"], ["symbols/missing"], ["profiles", { q: "a" }], ["profiles", { match: "a=~b" }]].map((query) => server.get(...query));
   const { id } = await server.upload("main 1\n");
   assert.equal((await server.api("profiles")).profiles.length, 2);
   for (const reply of await Promise.all(others)) {
@@ -48,6 +48,18 @@ test("past --max-queries a query waits, then gets 503, while lists and uploads g
   }
   assertRefused(await endless, 422, /--query-time/);
   assert.deepEqual(await server.stacks({ profile: id }), { main: 1 });
+});
+
+test("a query ends when its client has gone, and so does one that was waiting for a turn", async (t) => {
+  const server = await startServer(t, { args: ["--max-queries", "1", "--query-time", "1h"] });
+  await server.upload(Array.from({ length: 20000 }, (_, i) => `main;${"a".repeat(200)}${i} 1\n`).join(""));
+  const endless = ["top", "flame", "export"].map((route) => server.open("GET", withQuery(`/api/v1/${route}`, { focus: ".+.+[#%]" })).body.end());
+  await untilMetric(server, "queries_running 1");
+  await untilMetric(server, "exports_in_flight 1");
+  await Promise.all(endless.map((request) => request.writableFinished || once(request, "finish")));
+  for (const request of endless) request.destroy();
+  await until("all three to stop", () => server.log.match(/its client had gone/g)?.length === 3);
+  assert.equal((await server.api("top")).weight, 20000);
 });
 
 test("queries take turns, and one that is refused gives its turn back", async (t) => {
