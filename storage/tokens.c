@@ -1,10 +1,16 @@
 #include "storage/tokens.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/random.h>
 
 #include "decoder/base/error.h"
+#include "decoder/base/fd.h"
 #include "decoder/base/text.h"
 #include "storage/store_private.h"
+
+/* In the data folder: the hash of each revoked token, on a line. */
+#define REVOKED_FILE "revoked-tokens"
 
 enum {
     SECRET_BYTES = 20,
@@ -58,9 +64,13 @@ static char *new_secret(void) {
     return g_string_free(secret, FALSE);
 }
 
-char *store_admin_token(Store *store, GError **error) {
+static char *path_of(const Store *store, const char *name) {
     g_autofree char *folder = g_path_get_dirname(store->database_path);
-    g_autofree char *path = g_build_filename(folder, "admin-token", NULL), *text = NULL;
+    return g_build_filename(folder, name, NULL);
+}
+
+char *store_admin_token(Store *store, GError **error) {
+    g_autofree char *path = path_of(store, ADMIN_TOKEN_FILE), *text = NULL;
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         g_autofree char *secret = new_secret(), *line = g_strconcat(secret, "\n", NULL);
         if (!g_file_set_contents_full(path, line, -1,
@@ -97,29 +107,67 @@ char *store_add_token(Store *store, const char *name, Role role, GError **error)
 }
 
 json_t *store_list_tokens(Store *store, GError **error) {
-    return store_read_rows(
+    json_t *rows = store_read_rows(
         store,
-        SQL("SELECT name, role, strftime('%Y-%m-%dT%H:%M:%SZ', created, 'unixepoch') AS created"
-            " FROM tokens ORDER BY name"),
+        SQL("SELECT name, role, strftime('%Y-%m-%dT%H:%M:%SZ', created, 'unixepoch') AS created,"
+            " confirmed FROM tokens ORDER BY name"),
         error);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        json_object_set_new(row, "confirmed", json_boolean(row_integer(row, "confirmed")));
+    }
+    return rows;
+}
+
+/* Fails by setting the sticky error. */
+static SecretHash hash_of_token(Db *db, const char *name) {
+    g_autoptr(json_t) row =
+        db_row(db, SQL("SELECT hash FROM tokens WHERE name = ?", sql_text(name)));
+    if (!row && !db->error)
+        error_set(&db->error, ERROR_NOT_FOUND, "there is no token of that name");
+    return hash_in(row, "hash");
 }
 
 bool store_revoke_token(Store *store, const char *name, GError **error) {
     Db *db = store_begin_write(store);
-    db_run(db, SQL("DELETE FROM sessions WHERE token IN (SELECT hash FROM tokens WHERE name = ?)",
-                   sql_text(name)));
-    db_run(db, SQL("DELETE FROM tokens WHERE name = ?", sql_text(name)));
-    if (!db->error && !sqlite3_changes(db->connection))
-        error_set(&db->error, ERROR_NOT_FOUND, "there is no token of that name");
+    SecretHash hash = hash_of_token(db, name);
+    db_run(db, SQL("DELETE FROM sessions WHERE token = ?", sql_text(hash.hex)));
+    db_run(db, SQL("DELETE FROM tokens WHERE hash = ?", sql_text(hash.hex)));
+    if (!store_end_write(store, error))
+        return false;
+    /* The token is revoked even if a full disk refuses this. */
+    g_auto(Fd) list = openat(store->folder, REVOKED_FILE,
+                             O_WRONLY | O_CREAT | O_APPEND | O_DSYNC | O_CLOEXEC, 0600);
+    dprintf(list, "%s\n", hash.hex);
+    return true;
+}
+
+bool store_repeat_revocations(Store *store, GError **error) {
+    g_autofree char *path = path_of(store, REVOKED_FILE), *hashes = NULL;
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    if (!g_file_get_contents(path, &hashes, NULL, error))
+        return false;
+    /* Their sessions then stand for no token. */
+    db_run(store_begin_write(store),
+           SQL("DELETE FROM tokens WHERE instr(?, hash)", sql_text(hashes)));
+    return store_end_write(store, error);
+}
+
+bool store_confirm_token(Store *store, const char *name, GError **error) {
+    Db *db = store_begin_write(store);
+    SecretHash hash = hash_of_token(db, name);
+    db_run(db, SQL("UPDATE tokens SET confirmed = 1 WHERE hash = ?", sql_text(hash.hex)));
     return store_end_write(store, error);
 }
 
 bool store_find_token(Store *store, const SecretHash *hash, Token *token, GError **error) {
     g_autoptr(json_t) rows =
-        store_read_rows(store, SQL("SELECT name, role, hash FROM tokens"), error);
+        store_read_rows(store, SQL("SELECT name, role, hash, confirmed FROM tokens"), error);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        Token candidate = {.hash = hash_in(row, "hash")};
+        Token candidate = {.hash = hash_in(row, "hash"),
+                           .unconfirmed = !row_integer(row, "confirmed")};
         g_strlcpy(candidate.name, row_text(row, "name"), sizeof candidate.name);
         if (role_parse(row_text(row, "role"), &candidate.role) &&
             secret_hashes_equal(hash, &candidate.hash))

@@ -17,6 +17,7 @@ const char *role_name(Role role);
 bool role_parse(const char *name, Role *role);
 
 #define ADMIN_NAME "admin"
+#define ADMIN_TOKEN_FILE "admin-token"
 #define SECRET_PREFIX "sy_" /* so that scanners, and people, know one when they see it */
 
 enum {
@@ -37,6 +38,7 @@ typedef struct {
     char name[MAX_TOKEN_NAME + 1]; /* empty if there is no token */
     Role role;
     SecretHash hash;
+    bool unconfirmed; /* it came from a backup, and may have been revoked since */
 } Token;
 
 /* Those that give a secret give it for the caller to free, or NULL. */
@@ -50,6 +52,12 @@ json_t *store_list_tokens(Store *store, GError **error);
 
 /* Its sessions end with it. ERROR_NOT_FOUND if there is none. */
 bool store_revoke_token(Store *store, const char *name, GError **error);
+
+/* Revokes again what an older database, put back in its folder, would revive. Call it at start. */
+bool store_repeat_revocations(Store *store, GError **error);
+
+/* Makes a token from a backup work again. ERROR_NOT_FOUND if there is none. */
+bool store_confirm_token(Store *store, const char *name, GError **error);
 
 /* Leaves `token` alone if none has the hash. */
 bool store_find_token(Store *store, const SecretHash *hash, Token *token, GError **error);

@@ -2,6 +2,7 @@
 #include "decoder/base/error.h"
 #include "server/api/api.h"
 #include "storage/refreshes.h"
+#include "storage/team.h"
 
 enum {
     HOLD_SECONDS = 60
@@ -28,6 +29,15 @@ static bool finish(Request *request, GError **error) {
            api_reply_created(request, request->argument, error);
 }
 
+/* An attachment can rename a profile's functions, which is an edit unless the profile is one's own.
+ */
+static bool check_attachable(const Request *request, GError **error) {
+    Store *store = request->app->store;
+    return store_check_attachable(store, request->argument, error) &&
+           (request->caller.role >= ROLE_WRITE ||
+            store_check_uploader(store, request->argument, request_caller_name(request), error));
+}
+
 static bool read_attachment(Request *request, Attachment *attachment, GError **error) {
     const char *inode = "0";
     if (!request_text(request, "path", &attachment->path, error) ||
@@ -46,7 +56,7 @@ static bool read_attachment(Request *request, Attachment *attachment, GError **e
         return fail(error, ERROR_BAD_PARAMETER,
                     "build_id: \"%s\" is not up to 20 bytes in lower-case hex",
                     attachment->build_id);
-    return store_check_attachable(request->app->store, attachment->profile, error);
+    return check_attachable(request, error);
 }
 
 static bool attach_build_id(Request *request, const Attachment *attachment, GError **error) {
@@ -83,8 +93,7 @@ bool api_attach(Request *request, GError **error) {
 }
 
 static bool set_hold(Request *request, unsigned seconds, GError **error) {
-    if (!request_check_parameters(request, error) ||
-        !store_check_attachable(request->app->store, request->argument, error))
+    if (!request_check_parameters(request, error) || !check_attachable(request, error))
         return false;
     store_hold_refresh(request->app->store, request->argument, seconds);
     ingest_wake(request->app->ingest);

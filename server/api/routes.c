@@ -18,6 +18,7 @@ const Route api_routes[] = {
     {"GET", "/api/v1/tokens", ROLE_ADMIN, api_list_tokens},
     {"PUT", "/api/v1/tokens/*", ROLE_ADMIN, api_add_token},
     {"DELETE", "/api/v1/tokens/*", ROLE_ADMIN, api_revoke_token},
+    {"PUT", "/api/v1/tokens/*/confirmed", ROLE_ADMIN, api_confirm_token},
     {"GET", "/api/v1/backup", ROLE_ADMIN, api_backup},
 
     /* curl appends the file's name to some URLs and not to others. */

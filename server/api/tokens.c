@@ -1,4 +1,4 @@
-/* Making, listing and revoking tokens. */
+/* Making, listing, revoking and confirming tokens. */
 #include "decoder/base/error.h"
 #include "server/api/api.h"
 
@@ -42,5 +42,11 @@ bool api_add_token(Request *request, GError **error) {
 bool api_revoke_token(Request *request, GError **error) {
     return request_check_parameters(request, error) && check_name(request->argument, error) &&
            store_revoke_token(request->app->store, request->argument, error) &&
+           reply_no_content(request);
+}
+
+bool api_confirm_token(Request *request, GError **error) {
+    return request_check_parameters(request, error) && check_name(request->argument, error) &&
+           store_confirm_token(request->app->store, request->argument, error) &&
            reply_no_content(request);
 }

@@ -1,12 +1,15 @@
 #include <malloc.h>
 #include <signal.h>
 
+#include "decoder/base/fd.h"
 #include "server/api/api.h"
 #include "server/cli/cli.h"
 #include "server/cli/serve_options.h"
 #include "server/http/access.h"
+#include "server/http/peer_user.h"
 #include "server/ingest/local_files.h"
 #include "server/log.h"
+#include "storage/team.h"
 
 /* At shutdown: for senders to finish, then for what they sent to be stored. */
 enum {
@@ -42,10 +45,35 @@ static void shut_down(HttpServer *server, Ingest *ingest) {
     http_server_stop(server);
 }
 
-static bool prepare_access(const Settings *settings, Store *store, Access *access, GError **error) {
+/* The mode belongs to the folder: once a team's, it stays so until --personal is given. */
+static bool settle_mode(Settings *settings, Store *store, GError **error) {
+    if (!settings->team && !settings->personal && !store_is_team(store, &settings->team, error))
+        return false;
+    if (!settings->host_symbols_given)
+        settings->host_symbols = !settings->team;
+    return true;
+}
+
+static bool check_tokens(Store *store, GError **error) {
+    g_autoptr(json_t) tokens =
+        store_repeat_revocations(store, error) ? store_list_tokens(store, error) : NULL;
+    unsigned unconfirmed = 0;
+    for (size_t i = 0; i < json_array_size(tokens); i++)
+        unconfirmed += json_is_false(json_object_get(json_array_get(tokens, i), "confirmed"));
+    if (unconfirmed)
+        log_line("tokens that came from a backup and do not work yet: %u; see `stackyard token "
+                 "list`, then confirm or revoke each",
+                 unconfirmed);
+    return tokens != NULL;
+}
+
+static bool prepare_access(const Settings *settings, Store *store, int listener, Access *access,
+                           GError **error) {
     *access = (Access){settings->team, settings->public_url, store, settings->anonymous};
+    if (!store_set_team(store, settings->team, error) || !check_tokens(store, error))
+        return false;
     if (!settings->team)
-        return true;
+        return peer_check_lookup(listener, error);
     g_autofree char *secret =
         settings->admin_token ? g_strdup(settings->admin_token) : store_admin_token(store, error);
     if (!secret)
@@ -54,7 +82,7 @@ static bool prepare_access(const Settings *settings, Store *store, Access *acces
     if (settings->admin_token)
         log_line("team mode; the admin token is STACKYARD_ADMIN_TOKEN");
     else
-        log_line("team mode; the admin token is in %s/admin-token", settings->data);
+        log_line("team mode; the admin token is in %s/" ADMIN_TOKEN_FILE, settings->data);
     if (strlen(secret) < SHORTEST_SOUND_TOKEN)
         log_line(
             "warning: the admin token is short enough to guess; use at least %d random characters",
@@ -62,15 +90,10 @@ static bool prepare_access(const Settings *settings, Store *store, Access *acces
     return true;
 }
 
-static bool serve(Settings *settings, GError **error) {
-    sigset_t stop_signals;
-    prepare_process(&stop_signals);
-    g_autoptr(Store) store = store_open(settings->data, error);
+static bool serve(Settings *settings, Store *store, const sigset_t *stop_signals, GError **error) {
+    g_auto(Fd) listener = listener_open(&settings->address, error);
     Access access;
-    int listener = store && prepare_access(settings, store, &access, error)
-                       ? listener_open(&settings->address, error)
-                       : -1;
-    if (listener < 0)
+    if (listener < 0 || !prepare_access(settings, store, listener, &access, error))
         return false;
     LocalFiles files = local_files(settings->symbol_paths, settings->host_symbols);
     IngestSettings ingest = settings->ingest;
@@ -84,7 +107,7 @@ static bool serve(Settings *settings, GError **error) {
                meter};
     app_limit_queries(&app, settings->max_queries);
     HttpServer *server = http_server_start(
-        listener, (Site){api_routes, &app, &access, meter, settings->clients}, error);
+        g_steal_fd(&listener), (Site){api_routes, &app, &access, meter, settings->clients}, error);
     if (server) {
         g_autofree char *url = g_uri_join(G_URI_FLAGS_NONE, "http", NULL, settings->address.host,
                                           settings->address.port, "", NULL, NULL);
@@ -93,7 +116,7 @@ static bool serve(Settings *settings, GError **error) {
         printf("stackyard listening on %s\n", url);
         fflush(stdout);
         int received = 0;
-        sigwait(&stop_signals, &received);
+        sigwait(stop_signals, &received);
         log_line("stopping");
         shut_down(server, app.ingest);
     }
@@ -106,5 +129,12 @@ int command_serve(char **arguments) {
     if (!settings_read(arguments, &settings))
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    return serve(&settings, &error) ? EXIT_SUCCESS : cli_failure(error);
+    sigset_t stop_signals;
+    prepare_process(&stop_signals);
+    g_autoptr(Store) store = store_open(settings.data, &error);
+    if (!store || !settle_mode(&settings, store, &error))
+        return cli_failure(error);
+    if (settings.needs_team && !settings.team)
+        return cli_usage_error("--anonymous: a personal server is for its own user; add --team");
+    return serve(&settings, store, &stop_signals, &error) ? EXIT_SUCCESS : cli_failure(error);
 }

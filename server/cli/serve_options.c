@@ -21,7 +21,7 @@ static bool read_address(const char *text, ListenAddress *address) {
            !cli_usage_error("--listen: \"%s\" is not HOST:PORT", text);
 }
 
-/* Comes after the address, and before --host-symbols, whose default it sets. */
+/* Comes after the address. */
 static bool read_mode(bool forced, const char *public_url, const char *anonymous,
                       Settings *settings) {
     if (public_url && !(settings->public_url = origin_of(public_url)))
@@ -36,10 +36,11 @@ static bool read_mode(bool forced, const char *public_url, const char *anonymous
     settings->admin_token = *trimmed ? g_steal_pointer(&trimmed) : NULL;
     /* An empty variable is more likely a secret that went missing than a wish for no tokens. */
     settings->team = forced || public_url || token || !is_loopback_name(settings->address.host);
-    settings->host_symbols = !settings->team;
-    return settings->team || !anonymous ||
+    settings->needs_team = anonymous != NULL;
+    return !settings->personal || !(settings->team || anonymous) ||
            !cli_usage_error(
-               "--anonymous: a personal server lets everyone do everything; add --team");
+               "--personal: it needs a loopback address, and goes with none of --team, "
+               "--public-url, --anonymous and $STACKYARD_ADMIN_TOKEN");
 }
 
 static bool check_urls(const char *option, char **urls) {
@@ -70,8 +71,9 @@ bool settings_read(char **arguments, Settings *settings) {
     g_autofree char *workers = NULL, *memory = NULL, *time = NULL, *max_profiles = NULL;
     g_autofree char *query_time = NULL, *public_url = NULL, *anonymous = NULL;
     g_autofree char *client_time = NULL, *pipe_time = NULL, *max_queries = NULL;
-    gboolean team = FALSE;
+    gboolean team = FALSE, personal = FALSE;
     g_autofree char *max_disk = NULL, *retain = NULL, *retain_originals = NULL;
+    g_autofree char *retain_symbols = NULL;
     /* clang-format off */
     const GOptionEntry options[] = {
         {"data", 0, 0, G_OPTION_ARG_FILENAME, &settings->data,
@@ -80,6 +82,8 @@ bool settings_read(char **arguments, Settings *settings) {
          "The address (127.0.0.1:7373); port 0 picks a free one", "HOST:PORT"},
         {"team", 0, 0, G_OPTION_ARG_NONE, &team,
          "Ask for tokens, even on a loopback address", NULL},
+        {"personal", 0, 0, G_OPTION_ARG_NONE, &personal,
+         "Make a team's archive personal again", NULL},
         {"public-url", 0, 0, G_OPTION_ARG_STRING, &public_url,
          "The address in links, when behind a proxy", "URL"},
         {"anonymous", 0, 0, G_OPTION_ARG_STRING, &anonymous,
@@ -102,12 +106,14 @@ bool settings_read(char **arguments, Settings *settings) {
          "Delete unpinned profiles this long after their upload (never)", "AGE"},
         {"retain-originals", 0, 0, G_OPTION_ARG_STRING, &retain_originals,
          "The same for just their uploaded bytes (never)", "AGE"},
+        {"retain-symbols", 0, 0, G_OPTION_ARG_STRING, &retain_symbols,
+         "Delete stored symbol files this long after they were last sent or used (never)", "AGE"},
         {"workers", 0, 0, G_OPTION_ARG_STRING, &workers,
          "Decodes that compute at once (the usable CPUs)", "N"},
         {"worker-memory", 0, 0, G_OPTION_ARG_STRING, &memory,
          "Memory for one decode (4G)", "SIZE"},
         {"worker-time", 0, 0, G_OPTION_ARG_STRING, &time,
-         "Computing time for one decode (30m)", "AGE"},
+         "Computing time for one decode (30min)", "AGE"},
         {"max-profiles", 0, 0, G_OPTION_ARG_STRING, &max_profiles,
          "The most profiles that one query merges (5000)", "N"},
         {"max-queries", 0, 0, G_OPTION_ARG_STRING, &max_queries,
@@ -115,7 +121,7 @@ bool settings_read(char **arguments, Settings *settings) {
         {"query-time", 0, 0, G_OPTION_ARG_STRING, &query_time,
          "Computing time for one query (30s)", "AGE"},
         {"client-silence", 0, 0, G_OPTION_ARG_STRING, &client_time,
-         "How long a client may stall (2m)", "AGE"},
+         "How long a client may stall (2min)", "AGE"},
         {"pipe-silence", 0, 0, G_OPTION_ARG_STRING, &pipe_time,
          "How long an upload from a pipe may send nothing (1h)", "AGE"},
         {0},
@@ -126,8 +132,9 @@ bool settings_read(char **arguments, Settings *settings) {
         (Usage){NULL,
                 "Runs the archive: its dashboard, its API and uploads. It asks for tokens with "
                 "--team,\n"
-                "--public-url, $STACKYARD_ADMIN_TOKEN, or an address that is not loopback.\n"
-                "A SIZE is bytes, or has K, M, G or T; an AGE has s, m (minutes), h, d or w.",
+                "--public-url, $STACKYARD_ADMIN_TOKEN, or an address that is not loopback;\n"
+                "a data folder that was once served so stays a team's.\n"
+                "A SIZE is bytes, or has K, M, G or T; an AGE has s, min, h, d or w.",
                 options});
     if (!operands)
         return false;
@@ -135,6 +142,8 @@ bool settings_read(char **arguments, Settings *settings) {
         return !cli_usage_error("serve takes only options, not \"%s\"", *operands);
     if (!settings->data)
         settings->data = g_build_filename(g_get_user_data_dir(), "stackyard", NULL);
+    settings->personal = personal;
+    settings->host_symbols_given = host_symbols != NULL;
     IngestSettings *ingest = &settings->ingest;
     return read_address(listen ? listen : "127.0.0.1:7373", &settings->address) &&
            read_mode(team, public_url, anonymous, settings) &&
@@ -146,8 +155,9 @@ bool settings_read(char **arguments, Settings *settings) {
            cli_size("--max-upload", max_upload, &ingest->max_upload) &&
            cli_size("--max-expanded", max_expanded, &ingest->worker.max_expanded) &&
            cli_size("--max-disk", max_disk, &ingest->max_disk) &&
-           cli_age("--retain", retain, &ingest->retention.profiles) &&
-           cli_age("--retain-originals", retain_originals, &ingest->retention.originals) &&
+           cli_retention("--retain", retain, &ingest->retention.profiles) &&
+           cli_retention("--retain-symbols", retain_symbols, &ingest->retention.symbols) &&
+           cli_retention("--retain-originals", retain_originals, &ingest->retention.originals) &&
            cli_count("--workers", workers, &ingest->workers) &&
            cli_size("--worker-memory", memory, &ingest->worker.max_memory) &&
            cli_age("--worker-time", time, &ingest->worker.max_seconds) &&

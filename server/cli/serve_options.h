@@ -8,12 +8,14 @@
 typedef struct {
     char *data;
     ListenAddress address;
-    bool team;
+    bool team;         /* the options ask for it; so may the data folder */
+    bool personal;     /* a team's folder is to become personal */
+    bool needs_team;   /* an option has no meaning otherwise */
     char *public_url;  /* may be NULL */
     char *admin_token; /* NULL for the data folder's */
     Role anonymous;
     char **symbol_paths, **source_paths;
-    bool host_symbols;
+    bool host_symbols, host_symbols_given;
     unsigned max_profiles, max_queries;
     uint64_t query_seconds;
     ClientLimits clients;

@@ -24,8 +24,9 @@ static bool list(Client *client, GError **error) {
     const json_t *tokens = json_object_get(reply, "tokens");
     for (size_t i = 0; i < json_array_size(tokens); i++) {
         const json_t *token = json_array_get(tokens, i);
-        printf("%-24s %-6s %s\n", text_in(token, "name"), text_in(token, "role"),
-               text_in(token, "created"));
+        printf("%-24s %-6s %s%s\n", text_in(token, "name"), text_in(token, "role"),
+               text_in(token, "created"),
+               json_is_false(json_object_get(token, "confirmed")) ? " unconfirmed" : "");
     }
     return reply != NULL;
 }
@@ -35,16 +36,40 @@ static bool revoke_token(Client *client, const char *name, GError **error) {
     return client_delete(client, target->str, error);
 }
 
+static bool confirm(Client *client, char **names, GError **error) {
+    for (char **name = names; *name; name++) {
+        g_autoptr(GString) target = g_string_append(target_of(*name), "/confirmed");
+        g_autoptr(json_t) reply = client_put(client, target->str, NULL, NULL, error);
+        if (!reply) {
+            g_prefix_error(error, "%s: ", *name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool run(Client *client, char **operands, const char *role, GError **error) {
+    if (g_str_equal(operands[0], "add"))
+        return add(client, operands[1], role, error);
+    if (g_str_equal(operands[0], "revoke"))
+        return revoke_token(client, operands[1], error);
+    if (g_str_equal(operands[0], "confirm"))
+        return confirm(client, operands + 1, error);
+    return list(client, error);
+}
+
 static bool check_usage(char **operands, const char *role) {
     unsigned count = g_strv_length(operands);
     bool adds = count == 2 && g_str_equal(operands[0], "add");
     if (!adds && !(count == 2 && g_str_equal(operands[0], "revoke")) &&
+        !(count >= 2 && g_str_equal(operands[0], "confirm")) &&
         !(count == 1 && g_str_equal(operands[0], "list")))
-        return !cli_usage_error("token takes add NAME --role ROLE, list, or revoke NAME");
-    /* It would end up in the server's log. */
-    if (count == 2 && (!*operands[1] || g_str_has_prefix(operands[1], SECRET_PREFIX)))
         return !cli_usage_error(
-            "give the token's name, as `token list` shows it, and never the token itself");
+            "token takes add NAME --role ROLE, list, revoke NAME, or confirm NAME...");
+    for (char **name = operands + 1; *name; name++)
+        if (!**name || g_str_has_prefix(*name, SECRET_PREFIX)) /* it would end up in the log */
+            return !cli_usage_error(
+                "give the token's name, as `token list` shows it, and never the token itself");
     Role known = ROLE_NONE;
     if (adds && (!role || !role_parse(role, &known) || known == ROLE_NONE))
         return !cli_usage_error("token add needs --role read, upload, write or admin");
@@ -62,9 +87,10 @@ int command_token(char **arguments) {
     };
     /* clang-format on */
     g_auto(GStrv) operands = cli_parse(
-        arguments, (Usage){"add NAME | list | revoke NAME",
+        arguments, (Usage){"add NAME | list | revoke NAME | confirm NAME...",
                            "Manages a server's tokens, with an admin's in $STACKYARD_TOKEN.\n"
-                           "A new token is printed once, and cannot be shown again.",
+                           "A new token is printed once, and cannot be shown again.\n"
+                           "The tokens of a restored backup work once they are confirmed.",
                            options});
     if (!operands || !check_usage(operands, role))
         return EXIT_USAGE;
@@ -72,10 +98,7 @@ int command_token(char **arguments) {
     if (!client)
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    bool done = role          ? add(client, operands[1], role, &error)
-                : operands[1] ? revoke_token(client, operands[1], &error)
-                              : list(client, &error);
-    if (!done)
+    if (!run(client, operands, role, &error))
         return cli_failure(error);
     if (fflush(stdout) == 0)
         return EXIT_SUCCESS;

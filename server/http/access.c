@@ -82,17 +82,16 @@ static bool find_hash(const Request *request, const char *authorization, SecretH
     return !session || store_find_session(request->access->store, session, hash, error);
 }
 
-static bool identify(Request *request, const char *authorization, GError **error) {
+static bool find_token(const Request *request, const char *authorization, Token *token,
+                       GError **error) {
     const Access *access = request->access;
     SecretHash hash = {0};
     if (!find_hash(request, authorization, &hash, error))
         return false;
     if (access->team && secret_hashes_equal(&hash, &access->admin))
-        request->caller = (Token){ADMIN_NAME, ROLE_ADMIN, hash};
-    else if (hash.hex[0] && !store_find_token(access->store, &hash, &request->caller, error))
+        *token = (Token){ADMIN_NAME, ROLE_ADMIN, hash};
+    else if (hash.hex[0] && !store_find_token(access->store, &hash, token, error))
         return false;
-    /* Signing in never takes away what anyone may do. */
-    request->caller.role = MAX(request->caller.role, access->anonymous);
     return true;
 }
 
@@ -103,8 +102,18 @@ bool access_check_role(Request *request, Role needed, GError **error) {
         return true;
     }
     const char *authorization = request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
-    if (!identify(request, authorization, error))
+    Token token = {0};
+    if (!find_token(request, authorization, &token, error))
         return false;
+    if (token.unconfirmed && needed != ROLE_NONE)
+        return fail(error, ERROR_UNAUTHORIZED,
+                    "this archive was restored from a backup, so its tokens wait for an admin to "
+                    "confirm them: `stackyard token confirm %s`",
+                    token.name);
+    if (!token.unconfirmed)
+        request->caller = token;
+    /* Signing in never takes away what anyone may do. */
+    request->caller.role = MAX(caller->role, request->access->anonymous);
     /* A wrong token is no mere absence of one: its owner should hear of it. */
     if (authorization && !*caller->name && needed != ROLE_NONE)
         return fail(error, ERROR_UNAUTHORIZED, "the token is unknown, or has been revoked");

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 
-import { outputOf, until } from "../support/process.js";
+import { outputOf } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 import { assertNothingStored, curl, LONG_PIPE, saved } from "../support/uploads.js";
 

@@ -22,6 +22,7 @@ for (const format of formats)
     const data = temporaryFolder();
     cpSync(join(FOLDERS, format), data, { recursive: true });
     const server = await startTeamServer(t, { data });
+    assert.equal((await server.request("PUT", "/api/v1/tokens/fixture/confirmed")).status, 204); // it is a backup
     server.token = token;
     const { profiles } = await server.api("profiles");
     assert.deepEqual(profiles.map(({ name }) => name).sort(), ["attached", "named", "plain", "unnamed"]);

@@ -6,7 +6,6 @@ static bool is_team(const char *options) {
     g_auto(GStrv) arguments = g_strsplit(line, " ", -1);
     g_auto(Settings) settings = {0};
     g_assert_true(settings_read(arguments, &settings));
-    g_assert_true(settings.host_symbols != settings.team);
     return settings.team;
 }
 
