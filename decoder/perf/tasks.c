@@ -230,7 +230,8 @@ static void read_identity(Cursor *in, uint16_t misc, Image *image) {
         cursor_skip(&identity, 3);
         image->build_id = build_id_from_bytes(cursor_take(&identity, size));
     } else {
-        cursor_skip(&identity, 8); /* the device, which differs between mount namespaces */
+        image->device_major = cursor_u32(&identity);
+        image->device_minor = cursor_u32(&identity);
         image->inode = cursor_u64(&identity);
         image->generation = cursor_u64(&identity);
     }
@@ -240,7 +241,7 @@ bool tasks_apply_mmap(Tasks *tasks, const Record *record, uint64_t time) {
     Cursor in = record->body;
     int32_t pid = (int32_t)cursor_u32(&in);
     cursor_skip(&in, 4);
-    Image seen = {.mapped_at = time, .mapped.address = cursor_u64(&in)};
+    Image seen = {.pid = pid, .mapped_at = time, .mapped.address = cursor_u64(&in)};
     seen.mapped.size = cursor_u64(&in);
     seen.mapped.offset = cursor_u64(&in);
     if (record->type == RECORD_MMAP2)
