@@ -1,9 +1,10 @@
-/* Peels off compression and archives until a format is left, and runs its reader. */
+/* Peels off compression, archives and UTF-16 until a format is left, and runs its reader. */
 #include "decoder/decode.h"
 
 #include "decoder/base/error.h"
 #include "decoder/bundle.h"
 #include "decoder/input/archive.h"
+#include "decoder/input/utf16.h"
 #include "decoder/profile/health.h"
 
 typedef struct {
@@ -29,11 +30,6 @@ static bool is_web_form(Cursor head) {
 static bool read_format(Decoding *self, Window *input, GError **error) {
     const Format *format =
         self->options.format ? format_named(self->options.format) : format_of(input);
-    bool is_utf16 = cursor_starts_with(head_of(input), "\xff\xfe") ||
-                    cursor_starts_with(head_of(input), "\xfe\xff");
-    if (is_utf16)
-        return fail(error, ERROR_UNKNOWN_FORMAT,
-                    "the input is UTF-16 text, as PowerShell's `>` writes it; save it as UTF-8");
     if (!window_check(input, error))
         return false;
     if (!format)
@@ -67,6 +63,15 @@ static bool read_bundle(Decoding *self, Window *input, BundleKind kind, unsigned
            fail(error, ERROR_ONLY_SYMBOLS, "the input holds programs or symbols, and no profile");
 }
 
+static bool read_utf16(Decoding *self, Window *input, unsigned depth, GError **error) {
+    if (utf16_is_binary(head_of(input)))
+        return fail(error, ERROR_UNKNOWN_FORMAT,
+                    "the input is UTF-32, or binary data that PowerShell's `>` has damaged by "
+                    "saving it as UTF-16; use UTF-8, or the program's own option to write a file");
+    g_autoptr(Source) text = utf16_to_utf8(input);
+    return read_layer(self, text, depth, error);
+}
+
 static bool read_layer(Decoding *self, Source *source, unsigned depth, GError **error) {
     g_autoptr(Source) spilling =
         source->seekable ? NULL : source_spill_on_seek(source, self->options.scratch);
@@ -79,6 +84,8 @@ static bool read_layer(Decoding *self, Source *source, unsigned depth, GError **
         g_autoptr(Source) plain = decompress(&input, &self->unpacking, error);
         return plain && read_layer(self, plain, depth + 1, error);
     }
+    if (is_utf16(head))
+        return read_utf16(self, &input, depth, error);
     if (!window_size(&input))
         return fail(error, ERROR_NO_SAMPLES,
                     "the input is empty; check that the recorder ran and that the path is right");

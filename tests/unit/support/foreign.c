@@ -98,6 +98,15 @@ void assert_survives_transport(const GString *data, const char *expected) {
     decode_damaged(data);
 }
 
+GString *utf16_of(const char *text, bool big_endian) {
+    g_autofree char *marked = g_strconcat(BYTE_ORDER_MARK, text, NULL);
+    gsize size = 0;
+    g_autofree char *bytes =
+        g_convert(marked, -1, big_endian ? "UTF-16BE" : "UTF-16LE", "UTF-8", NULL, &size, NULL);
+    g_assert_nonnull(bytes);
+    return g_string_new_len(bytes, (gssize)size);
+}
+
 void assert_reads_however_saved(const char *text, const char *expected) {
     static const struct {
         const char *before, *newline;
@@ -112,6 +121,10 @@ void assert_reads_however_saved(const char *text, const char *expected) {
         g_autoptr(GString) saved = g_string_new(text);
         g_string_replace(saved, "\n", ways[i].newline, 0);
         assert_reads(g_string_prepend(saved, ways[i].before)->str, expected);
+    }
+    for (int big_endian = 0; big_endian < 2; big_endian++) {
+        g_autoptr(GString) wide = utf16_of(text, big_endian);
+        assert_text(reading_of(wide), expected);
     }
     g_autofree char *unended = g_strchomp(g_strdup(text));
     assert_reads(unended, expected);

@@ -2,6 +2,7 @@
 
 #include "decoder/input/archive.h"
 #include "decoder/input/decompress.h"
+#include "decoder/input/utf16.h"
 #include "decoder/perf/reader.h"
 #include "decoder/profile/compress.h"
 
@@ -23,7 +24,7 @@ void seed_save(const char *target, const void *data, size_t size) {
 
 void seed_save_input(const GString *input) {
     Cursor head = cursor_over(input->str, input->len, false);
-    bool is_wrapped = is_compressed(head) || is_archive(head);
+    bool is_wrapped = is_compressed(head) || is_archive(head) || is_utf16(head);
     const char *target = is_wrapped ? "bundle" : perf_recognise(head) ? "perf" : "imports";
     seed_save(target, input->str, input->len);
 }
