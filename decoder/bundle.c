@@ -6,8 +6,7 @@
 #include "decoder/symbols/sent_files.h"
 
 enum {
-    MAX_RINGS = 8192,
-    MAX_SYMBOL_FILES = 10000
+    MAX_RINGS = 8192
 };
 
 typedef struct {

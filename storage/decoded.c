@@ -17,7 +17,7 @@ void decoded_clear(Decoded *decoded) {
             store_release_file(decoded->store, &decoded->lookups.at[i].hash);
     vec_clear(&decoded->arrivals);
     vec_clear(&decoded->lookups);
-    vec_clear(&decoded->totals);
+    g_clear_pointer(&decoded->totals, g_bytes_unref);
     g_clear_pointer(&decoded->profile, profile_free);
     g_clear_pointer(&decoded->packed, g_bytes_unref);
     g_clear_pointer(&decoded->outline, g_bytes_unref);

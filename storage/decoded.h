@@ -1,16 +1,10 @@
 /* Everything that comes of decoding an upload, on its way into the archive. */
 #pragma once
 
-#include "decoder/profile/profile.h"
+#include "decoder/profile/function_totals.h"
 #include "decoder/symbols/sent_file.h"
 #include "storage/chunk_log.h"
 #include "storage/files.h"
-
-typedef struct {
-    uint32_t event;
-    const char *function;
-    uint64_t self, total;
-} FunctionTotal;
 
 /* A symbol file that the decode asked for, and what it got. */
 typedef struct {
@@ -42,7 +36,7 @@ typedef struct {
     GBytes *first_view; /* a large profile's flame graph, as its link opens it; else NULL */
     ChunkLog *chunks;
     Vec(Lookup) lookups;
-    Vec(FunctionTotal) totals;
+    GBytes *totals;       /* an array of FunctionTotal, by event */
     const char *hottest;  /* the function with most self weight of the default event */
     bool set_files_aside; /* because they killed a worker */
 } Decoded;

@@ -2,6 +2,7 @@
 
 #include "decoder/decode.h"
 #include "storage/store_private.h"
+#include "storage/total_rows.h"
 
 static SqlValue sql_name_or_null(const Profile *profile, Name name) {
     return sql_text(name ? profile_text(profile, name) : NULL);
@@ -53,23 +54,6 @@ static void insert_modules(Db *db, SqlValue key, const Profile *profile) {
     }
 }
 
-static void insert_totals(Db *db, SqlValue key, const Decoded *decoded) {
-    for (uint32_t i = 0; i < decoded->totals.count; i++) {
-        const FunctionTotal *total = &decoded->totals.at[i];
-        SqlValue name = sql_text(total->function);
-        int64_t function = db_integer(db, SQL("SELECT key FROM functions WHERE name = ?", name));
-        if (!function) {
-            db_run(db, SQL("INSERT INTO functions (name) VALUES (?)", name));
-            function = sqlite3_last_insert_rowid(db->connection);
-        }
-        if ((size_t)function < decoded->store->name_keys)
-            decoded->store->names_taken[function] = true;
-        db_run(db,
-               SQL("INSERT INTO function_totals VALUES (?, ?, ?, ?, ?)", key, sql_int(total->event),
-                   sql_int(function), sql_count(total->self), sql_count(total->total)));
-    }
-}
-
 static void insert_lookups(Db *db, SqlValue key, const Decoded *decoded) {
     for (uint32_t i = 0; i < decoded->lookups.count; i++) {
         const Lookup *lookup = &decoded->lookups.at[i];
@@ -114,7 +98,7 @@ void derived_insert(Db *db, SqlValue key, const Decoded *decoded) {
     insert_summary(db, key, decoded);
     insert_threads(db, key, decoded->profile);
     insert_modules(db, key, decoded->profile);
-    insert_totals(db, key, decoded);
+    total_rows_insert(db, key, decoded);
     db_run(db, SQL("INSERT INTO stacks VALUES (?, ?)", key, sql_blob(decoded->packed)));
     if (decoded->outline)
         db_run(db, SQL("INSERT INTO outlines VALUES (?, ?)", key, sql_blob(decoded->outline)));

@@ -18,6 +18,13 @@ GBytes *blob_compress(uint8_t version, const void *data, size_t size) {
     return g_bytes_new_take(g_realloc(blob, 1 + used), 1 + used);
 }
 
+uint64_t blob_expanded_size(GBytes *blob) {
+    size_t size = 0;
+    const uint8_t *bytes = g_bytes_get_data(blob, &size);
+    uint64_t expanded = size ? ZSTD_getFrameContentSize(bytes + 1, size - 1) : 0;
+    return expanded < ZSTD_CONTENTSIZE_ERROR ? expanded : 0;
+}
+
 GBytes *blob_expand(GBytes *blob, uint8_t version, size_t limit, GError **error) {
     size_t size = 0;
     const uint8_t *bytes = g_bytes_get_data(blob, &size);

@@ -3,6 +3,10 @@
 
 #include "decoder/symbols/finder.h"
 
+enum {
+    MAX_SYMBOL_FILES = 10000 /* in one upload */
+};
+
 typedef enum {
     CONTENT_ELF,
     CONTENT_KALLSYMS,

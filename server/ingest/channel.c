@@ -5,7 +5,10 @@
 #include <sys/socket.h>
 
 #include "decoder/base/fd.h"
-#include "decoder/profile/pack.h"
+
+enum {
+    MAX_SMALL_SIZE = 64 << 10
+};
 
 typedef struct {
     uint32_t type, size;
@@ -89,11 +92,15 @@ static bool receive_bytes(int socket, void *data, size_t size, int *fd, int64_t 
 }
 
 bool channel_receive(int socket, Message *message, int64_t deadline) {
+    return channel_receive_large(socket, message, MAX_SMALL_SIZE, deadline);
+}
+
+bool channel_receive_large(int socket, Message *message, uint64_t max_size, int64_t deadline) {
     Envelope envelope;
     if (!receive_bytes(socket, &envelope, sizeof envelope, &message->fd, deadline))
         return false;
     g_autofree void *body =
-        envelope.size <= MAX_PACKED_PROFILE ? g_try_malloc(envelope.size + 1) : NULL;
+        envelope.size <= max_size ? g_try_malloc((size_t)envelope.size + 1) : NULL;
     errno = EMSGSIZE;
     if (!body || !receive_bytes(socket, body, envelope.size, NULL, deadline))
         return false;

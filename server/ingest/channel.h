@@ -7,8 +7,10 @@
  *                                         SUPPLEMENT + a file
  *                                         NEED_INDEX + a file     INDEX, + a file if there is one
  *                                         ACCEPT, FILE, CHUNK
- *                                         PROFILE, ONLY_FILES or FAILURE, which end it
+ *                                         PROFILE, perhaps OUTLINE, TOTALS
+ *                                         FIRST_VIEW, ONLY_FILES or FAILURE, which end it
  *
+ * The result is complete with TOTALS, even if the worker then dies.
  * A JOB_INDEX is followed by SUPPLEMENT and SCRATCH instead, and ends with INDEX or FAILURE.
  */
 #pragma once
@@ -34,6 +36,9 @@ typedef enum {
     MESSAGE_SUPPLEMENT,   /* nothing; the dwz file, if any, of the file to be indexed */
     MESSAGE_NEED_INDEX,   /* nothing */
     MESSAGE_INDEX,        /* nothing */
+    MESSAGE_OUTLINE,      /* a packed outline */
+    MESSAGE_TOTALS,       /* an array of FunctionTotal */
+    MESSAGE_FIRST_VIEW,   /* a packed flame graph, or nothing */
 } MessageType;
 
 typedef enum {
@@ -84,3 +89,6 @@ bool message_body_as(const Message *message, void *out, size_t size);
 bool channel_send(int socket, MessageType type, const void *body, size_t size, int fd,
                   int64_t deadline);
 bool channel_receive(int socket, Message *message, int64_t deadline);
+
+/* The same for a body that may be larger than any struct above. */
+bool channel_receive_large(int socket, Message *message, uint64_t max_size, int64_t deadline);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/base/hash.h"
 #include "storage/symbols.h"
@@ -13,7 +14,8 @@
 /* A search's `next` counts the archive's candidates, and from here on is the local finder's. */
 enum {
     FIRST_LOCAL = 1 << 16,
-    MAX_FILES = 1 << 18,
+    MAX_LOOKUPS = 1 << 18,
+    MAX_PATH_MIB = 64,
     MAX_KEEPING = 16
 };
 
@@ -94,6 +96,7 @@ static uint32_t lookup_for(DecodeFiles *files, const SymbolRequest *request) {
                      decoded_string(decoded, request->build_id.hex), request->inode,
                      .generation = request->generation};
     uint32_t index = vec_push(&decoded->lookups, lookup);
+    files->path_bytes += strlen(lookup.path);
     g_hash_table_insert(files->lookup_of, identity, g_memdup2(&index, sizeof index));
     return index;
 }
@@ -120,10 +123,16 @@ static void find_local(DecodeFiles *files, const SymbolRequest *request, Candida
     files->offered.hash = (FileHash){0};
 }
 
-bool decode_files_find(DecodeFiles *files, const SymbolRequest *request, Candidate *candidate) {
+bool decode_files_find(DecodeFiles *files, const SymbolRequest *request, Candidate *candidate,
+                       GError **error) {
     fd_clear(&files->offered.fd);
-    if (!is_well_formed(request) || files->decoded->lookups.count >= MAX_FILES)
+    if (!is_well_formed(request))
         return false;
+    if (files->decoded->lookups.count >= MAX_LOOKUPS || files->path_bytes > MAX_PATH_MIB << 20)
+        return fail(error, ERROR_TOO_LARGE,
+                    "the recording calls for more than %d symbol files, or their paths take more "
+                    "than %d MiB; record fewer processes or a shorter time",
+                    MAX_LOOKUPS, MAX_PATH_MIB);
     if (!find_kept(files, request, candidate))
         find_local(files, request, candidate);
     files->offered.fd = candidate->fd;
@@ -157,7 +166,7 @@ bool decode_files_take(DecodeFiles *files, const SentFile *sent, int fd, bool al
     Decoded *decoded = files->decoded;
     struct stat file;
     if (sent->content >= CONTENT_COUNT || !is_build_id(&sent->build_id) ||
-        !IS_TERMINATED(sent->path) || decoded->arrivals.count >= MAX_FILES ||
+        !IS_TERMINATED(sent->path) || decoded->arrivals.count >= MAX_SYMBOL_FILES ||
         fstat(fd, &file) != 0 || (uint64_t)file.st_size > files->room)
         return false;
     files->room -= (uint64_t)file.st_size;

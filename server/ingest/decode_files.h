@@ -12,6 +12,7 @@ typedef struct {
     uint64_t room;   /* how many more bytes of arrivals may be kept */
 
     GHashTable *lookup_of; /* a request's identity to its index in `lookups` */
+    uint64_t path_bytes;   /* in `lookups` */
     GQueue keeping;        /* accepted files that `lookups` does not have yet */
     struct {
         uint32_t lookup;
@@ -28,8 +29,9 @@ void decode_files_start(DecodeFiles *files);
 bool decode_files_end(DecodeFiles *files, GError **error);
 
 /* Answers an untrusted request. The descriptor is borrowed, until the next call; -1 if there is no
- * candidate. False if the request is malformed, or one too many. */
-bool decode_files_find(DecodeFiles *files, const SymbolRequest *request, Candidate *candidate);
+ * candidate. False if the request is one too many or, without an error, malformed. */
+bool decode_files_find(DecodeFiles *files, const SymbolRequest *request, Candidate *candidate,
+                       GError **error);
 
 /* The worker uses the candidate that it was offered last. */
 bool decode_files_accept(DecodeFiles *files, GError **error);

@@ -1,8 +1,15 @@
+/* The worker's last step: it packs its profile, and precomputes what most queries read. */
 #pragma once
 
-#include "storage/decoded.h"
+#include "decoder/profile/profile.h"
+#include "server/ingest/channel.h"
 
-/* Adds what spares queries the whole profile: its outline, its first view, and each function's
- * totals for each event, which let the archive answer for a function without opening its profiles
- * at all. */
-bool digest_profile(Decoded *decoded, GError **error);
+enum {
+    MAX_FIRST_VIEW_SIZE = 16 << 20 /* of its JSON */
+};
+
+typedef void ResultSender(MessageType type, const void *body, size_t size);
+
+/* Sends the profile, its outline where that halves the stacks, its function totals and its first
+ * view, in that order. Frees `profile`. Fails if it is past the limits of storage/row_limits.h. */
+bool digest_profile(Profile *profile, ResultSender *send, GError **error);

@@ -8,8 +8,8 @@
 #include "decoder/base/fd.h"
 #include "decoder/profile/pack.h"
 #include "server/ingest/decode_files.h"
-#include "server/ingest/digest.h"
 #include "server/ingest/process.h"
+#include "server/ingest/result.h"
 
 /* After this much input a worker reports its progress and lets others have their turn. */
 enum {
@@ -55,12 +55,12 @@ static bool grant_input(Attempt *self, const Message *message) {
     return answer(self, MESSAGE_INPUT, &grant, sizeof grant, -1);
 }
 
-static bool find_file(Attempt *self, const Message *message) {
+static bool find_file(Attempt *self, const Message *message, GError **error) {
     Search search;
     if (!message_body_as(message, &search, sizeof search))
         return false;
     Candidate candidate = {.next = search.next};
-    if (!decode_files_find(&self->files, &search.request, &candidate))
+    if (!decode_files_find(&self->files, &search.request, &candidate, error))
         return false;
     const uint32_t *image = &search.request.image;
     if (!g_hash_table_contains(self->image_paths, image) &&
@@ -105,11 +105,13 @@ static void take_failure(const Message *message, GError **error) {
 }
 
 static bool handle(Attempt *self, const Message *message, GError **error) {
+    Decoded *decoded = self->decoded;
+    uint64_t max_memory = self->task->workshop->limits.max_memory;
     switch (message->type) {
     case MESSAGE_NEED_INPUT:
         return grant_input(self, message);
     case MESSAGE_FIND:
-        return find_file(self, message);
+        return find_file(self, message, error);
     case MESSAGE_ACCEPT:
         return decode_files_accept(&self->files, error);
     case MESSAGE_SUPPLEMENT:
@@ -125,11 +127,18 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
     case MESSAGE_CHUNK:
         return take_chunk(self, message, error);
     case MESSAGE_PROFILE:
-        self->finished = self->task->kind != JOB_FILE;
-        self->decoded->packed = g_bytes_ref(message->body);
+        return self->task->kind != JOB_FILE &&
+               result_take_profile(decoded, message->body, max_memory, error);
+    case MESSAGE_OUTLINE:
+        return result_take_outline(decoded, message->body, max_memory, error);
+    case MESSAGE_TOTALS:
+        return self->finished = result_take_totals(decoded, message->body, error);
+    case MESSAGE_FIRST_VIEW:
+        result_take_first_view(decoded, message->body, error);
         return false;
     case MESSAGE_ONLY_FILES:
-        self->finished = self->task->kind != JOB_REFRESH && self->decoded->arrivals.count;
+        self->finished =
+            self->task->kind != JOB_REFRESH && decoded->arrivals.count && !decoded->packed;
         return false;
     case MESSAGE_FAILURE:
         take_failure(message, error);
@@ -152,7 +161,8 @@ static void converse(Attempt *self, const Suspects *suspects, GError **error) {
                  answer(self, MESSAGE_PARSING, NULL, 0, self->parsing);
     while (going) {
         g_auto(Message) message = NO_MESSAGE;
-        going = channel_receive(self->worker.channel, &message, self->deadline);
+        going = channel_receive_large(self->worker.channel, &message,
+                                      MIN(limits->max_memory, MAX_PACKED_PROFILE), self->deadline);
         self->timed_out = !going && errno == ETIMEDOUT;
         going = going && handle(self, &message, error);
     }
@@ -227,20 +237,6 @@ typedef struct {
     GError *last_failure;
 } History;
 
-static bool take_result(Decoded *decoded, const History *history, GError **error) {
-    if (!decoded->packed)
-        return true;
-    g_autoptr(GError) fault = NULL;
-    if (!(decoded->profile = profile_unpack(decoded->packed, &fault)))
-        return fail(error, ERROR_DECODER_FAILED, "the decoder's result is unusable: %s",
-                    fault->message);
-    decoded->set_files_aside = history->last_failure != NULL;
-    if (history->last_failure)
-        warn_of_suspects(decoded->profile, &history->suspects, history->image_paths,
-                         history->last_failure);
-    return digest_profile(decoded, error);
-}
-
 static bool attempt(const DecodeTask *task, Decoded *decoded, const History *history,
                     uint32_t *culprit, GError **error) {
     Workshop *workshop = task->workshop;
@@ -258,8 +254,11 @@ static bool attempt(const DecodeTask *task, Decoded *decoded, const History *his
         .image_paths = history->image_paths,
     };
     decode_files_start(&self.files);
-    bool done = run_worker(&self, &history->suspects, culprit, error) &&
-                take_result(decoded, history, error);
+    bool done = run_worker(&self, &history->suspects, culprit, error);
+    decoded->set_files_aside = history->last_failure != NULL;
+    if (done && decoded->profile && history->last_failure)
+        warn_of_suspects(decoded->profile, &history->suspects, history->image_paths,
+                         history->last_failure);
     done &= decode_files_end(&self.files, done ? error : NULL);
     fd_clear(&self.scratch);
     fd_clear(&self.supplement);

@@ -9,9 +9,9 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/decode.h"
-#include "decoder/profile/pack.h"
 #include "decoder/symbols/source_index.h"
 #include "server/ingest/channel.h"
+#include "server/ingest/digest.h"
 #include "server/ingest/sandbox.h"
 #include "server/ingest/this_host.h"
 
@@ -106,7 +106,7 @@ static void send_file(G_GNUC_UNUSED void *context, const SentFile *file) {
     tell(MESSAGE_FILE, file, sizeof *file);
 }
 
-/* Nothing is freed, because the process ends next. */
+/* The input is not freed, because the process ends next. */
 static bool run_decode(const Job *job, int spool, GError **error) {
     g_auto(Fd) shared = hear_file();
     uint32_t *parsing = mmap(NULL, sizeof *parsing, PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0);
@@ -133,11 +133,9 @@ static bool run_decode(const Job *job, int spool, GError **error) {
     }
     if (only_files)
         tell(MESSAGE_ONLY_FILES, NULL, 0);
-    if (profile) {
-        GBytes *packed = profile_pack(profile);
-        tell(MESSAGE_PROFILE, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
-    }
-    return profile || only_files;
+    if (parsing != MAP_FAILED)
+        *parsing = 0; /* no symbol file is to blame from here on */
+    return profile ? digest_profile(profile, tell, error) : only_files;
 }
 
 static bool run_index(int input, GError **error) {

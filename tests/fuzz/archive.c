@@ -10,7 +10,8 @@
 #include "tests/unit/support/bytes.h"
 
 static char *folder;
-static Workshop workshop = {.limits = {.max_expanded = 1 << 20, .max_seconds = 5}};
+static Workshop workshop = {
+    .limits = {.max_expanded = 1 << 20, .max_memory = 1 << 28, .max_seconds = 5}};
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
                         G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place) {

@@ -142,6 +142,7 @@ worker_seeds() {
     printf '\0\0\0\0\1\0\0\0%s\0/bin/app' $PROGRAM_ID >search
     printf '\0\0\0\0%s\0\1\1\1/bin/app' $PROGRAM_ID >sent
     printf '\1' >one
+    head -c 24 /dev/zero >total
     : >none
     { printf 0c; part h none; part j sent; part m none; } >"$seeds/worker/files"
     { printf 2h; part j sent; part m none; } >"$seeds/worker/one-file"
@@ -153,6 +154,10 @@ worker_seeds() {
             for letter in z g; do part e search && part $letter one; done
             part h none && part j sent && part k one && part l "$stored"
         } >"$seeds/worker/${stored##*/}"
+        { printf 0l && cat "$stored" && part r "$stored" && part s total && part t one; } \
+            >"$seeds/worker/digest-${stored##*/}"
+        { printf 0l && cat "$stored" && part s total && part t one; } \
+            >"$seeds/worker/totals-${stored##*/}"
     done
 }
 

@@ -4,7 +4,8 @@
 #include <sys/socket.h>
 
 #include "decoder/base/fd.h"
-#include "server/ingest/channel.h"
+#include "decoder/profile/pack.h"
+#include "server/ingest/digest.h"
 #include "server/ingest/process.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -42,10 +43,16 @@ static GBytes *body_of(MessageType type, Cursor written) {
         return struct_of(written, sizeof(SentFile));
     case MESSAGE_CHUNK:
     case MESSAGE_PROFILE:
+    case MESSAGE_OUTLINE:
+    case MESSAGE_FIRST_VIEW:
         return blob_of(written);
     default:
         return g_bytes_new(written.at, cursor_left(&written));
     }
+}
+
+static void send_result(MessageType type, const void *body, size_t size) {
+    channel_send(own_end, type, body, size, -1, 0);
 }
 
 static void say(uint8_t letter, Cursor written) {
@@ -55,7 +62,12 @@ static void say(uint8_t letter, Cursor written) {
     }
     MessageType type = (uint8_t)(letter - 'a');
     g_autoptr(GBytes) body = body_of(type, written);
-    channel_send(own_end, type, g_bytes_get_data(body, NULL), g_bytes_get_size(body), -1, 0);
+    bool is_last_profile = type == MESSAGE_PROFILE && !cursor_left(&script_left);
+    Profile *profile = is_last_profile ? profile_unpack(body, NULL) : NULL;
+    if (profile)
+        digest_profile(profile, send_result, NULL);
+    else
+        send_result(type, g_bytes_get_data(body, NULL), g_bytes_get_size(body));
 }
 
 bool worker_process_start(WorkerProcess *worker, G_GNUC_UNUSED GError **error) {
