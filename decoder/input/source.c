@@ -101,6 +101,12 @@ Source *source_part(Source *whole, uint64_t offset, uint64_t size) {
     return &self->source;
 }
 
+bool scratch_write(const Scratch *scratch, int fd, const void *data, size_t size, GError **error) {
+    if (scratch->reserve && !scratch->reserve(scratch->context, size, error))
+        return false;
+    return fd_write_all(fd, data, size) || fail_errno(error, "cannot write a scratch file");
+}
+
 typedef struct {
     Source source;
     Source *stream;
@@ -118,8 +124,8 @@ static bool spill_rest(SpillSource *self, GError **error) {
         ssize_t got = self->stream->read(self->stream, offset, buffer, COPY_SIZE, error);
         if (got <= 0)
             return got == 0;
-        if (!fd_write_all(self->spill, buffer, (size_t)got))
-            return fail_errno(error, "cannot write a scratch file");
+        if (!scratch_write(&self->scratch, self->spill, buffer, (size_t)got, error))
+            return false;
         offset += (uint64_t)got;
     }
 }

@@ -33,7 +33,12 @@ static inline Extent source_extent(Source *source, uint64_t offset) {
 typedef struct {
     int (*create)(void *context, GError **error); /* a descriptor, or -1 */
     void *context;
+    /* Called before each write, so that the disk's owner can refuse it. May be NULL. */
+    bool (*reserve)(void *context, uint64_t bytes, GError **error);
 } Scratch;
+
+/* Appends to a file that `scratch` created. */
+bool scratch_write(const Scratch *scratch, int fd, const void *data, size_t size, GError **error);
 
 /* A file or a pipe. Borrows `fd`. */
 Source *source_from_fd(int fd);
