@@ -1,17 +1,21 @@
 #include "decoder/perf/locator.h"
 
 #include "decoder/symbols/jit_process.h"
+#include "decoder/unwind/signal_frame.h"
+#include "decoder/unwind/stub.h"
 
 const FrameRule rule_not_compiled;
 
 typedef struct KnownRule {
-    bool compiled;
-    FrameRule *rule;
+    bool compiled, tried_inferring;
+    FrameRule *rule, *inferred;
 } KnownRule;
 
 void locator_clear(Locator *locator) {
-    for (uint32_t i = 0; i < locator->rules.count; i++)
+    for (uint32_t i = 0; i < locator->rules.count; i++) {
         frame_rule_free(locator->rules.at[i].rule);
+        frame_rule_free(locator->rules.at[i].inferred);
+    }
     vec_clear(&locator->rules);
 }
 
@@ -46,6 +50,32 @@ void locator_fill(Locator *locator, Place *place, const AddressSpace *space, uin
         profile_location(profile, images_module(locator->images, place->image), offset);
 }
 
+/* A trampoline's instructions count for more than its rules, which often call it a plain function.
+ * One that saves registers is no trampoline, and its code need not be read. */
+static FrameRule *rule_in_file(Binary *binary, const Arch *arch, uint64_t address) {
+    FrameRule *stated = binary_rule(binary, arch, address);
+    if (stated && stated->count && !stated->is_signal_frame)
+        return stated;
+    Code code = code_around(binary, address);
+    Trampoline trampoline = trampoline_near(&code, address);
+    FrameRule *signal = code.machine == arch->elf_machine && address < trampoline.end
+                            ? trampoline_rule(trampoline, arch, address)
+                            : NULL;
+    if (!signal)
+        return stated;
+    frame_rule_free(stated);
+    return signal;
+}
+
+/* A later record may show that the file was another build. */
+static FrameRule *note_source(Image *image, FrameRule *rule) {
+    if (rule && !image->gave_rules) {
+        image->gave_rules = true;
+        image->rules_from = binary_symbol_file(image->binary)->build_id;
+    }
+    return rule;
+}
+
 static FrameRule *compile_rule(Locator *locator, const Place *place, const Arch *arch) {
     Image *image = place->image;
     uint64_t offset = locator->images->profile->locations.at[place->location].address, address = 0;
@@ -58,19 +88,29 @@ static FrameRule *compile_rule(Locator *locator, const Place *place, const Arch 
     images_parsing(locator->images, image);
     Binary *binary = images_binary(locator->images, image);
     bool located = binary && binary_address(binary, image->mapped, offset, &address);
-    FrameRule *rule = located ? binary_rule(binary, arch, address) : NULL;
+    FrameRule *rule = located ? rule_in_file(binary, arch, address) : NULL;
     images_parsing(locator->images, NULL);
-    if (rule && !image->gave_rules) {
-        image->gave_rules = true;
-        image->rules_from = binary_symbol_file(binary)->build_id;
-    }
-    return rule;
+    return note_source(image, rule);
 }
 
 void locator_fill_rule(Locator *locator, Place *place, const Arch *arch) {
     vec_extend(&locator->rules, place->location + 1);
     KnownRule *known = &locator->rules.at[place->location];
     if (!known->compiled)
-        *known = (KnownRule){true, compile_rule(locator, place, arch)};
+        *known = (KnownRule){true, .rule = compile_rule(locator, place, arch)};
     place->rule = known->rule;
+}
+
+const FrameRule *locator_infer_rule(Locator *locator, const Place *place, const Arch *arch) {
+    KnownRule *known = &locator->rules.at[place->location];
+    if (known->tried_inferring || !place->image)
+        return known->inferred;
+    known->tried_inferring = true;
+    Code code;
+    uint64_t offset = locator->images->profile->locations.at[place->location].address, pc = 0;
+    images_parsing(locator->images, place->image);
+    if (image_code(place->image, offset, &code, &pc))
+        known->inferred = note_source(place->image, stub_rule(place->image->binary, arch, pc));
+    images_parsing(locator->images, NULL);
+    return known->inferred;
 }

@@ -62,3 +62,7 @@ static inline const Place *locator_find_rule(Locator *locator, const AddressSpac
         locator_fill_rule(locator, place, arch);
     return place;
 }
+
+/* What the instructions say about a thread that is exactly at `place`, whose rule has been looked
+ * for. See stub_rule. */
+const FrameRule *locator_infer_rule(Locator *locator, const Place *place, const Arch *arch);

@@ -122,3 +122,16 @@ void plt_add_symbols(const ElfFile *file, const SymbolTable *indirect, GStringCh
     vec_clear(&plt.functions);
     index_map_clear(&plt.targets);
 }
+
+bool plt_holds(const ElfFile *file, uint64_t address) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR) ||
+            address - header.sh_addr >= header.sh_size)
+            continue;
+        for (size_t i = 0; i < G_N_ELEMENTS(stub_sections); i++)
+            if (g_str_equal(elf_file_section_name(file, &header), stub_sections[i]))
+                return true;
+    }
+    return false;
+}

@@ -10,3 +10,6 @@
  * functions that are chosen at run time. The new names are kept in `names`. */
 void plt_add_symbols(const ElfFile *file, const SymbolTable *indirect, GStringChunk *names,
                      SymbolTable *table);
+
+/* Whether an ELF address is in one of the sections that hold these stubs. */
+bool plt_holds(const ElfFile *file, uint64_t address);

@@ -8,6 +8,8 @@
 #define JUMP_THROUGH_MEMORY "\xff\x25"
 #define JUMP_THROUGH_EBX "\xff\xa3"
 #define PUSH_CONSTANT "\x68"
+#define MOVE_CONSTANT_TO_R11 "\x41\xbb"
+#define LOAD_R11 "\x4c\x8b\x1d"
 #define NOP "\x90"
 #define WIDE_NOP "\x66\x90"
 
@@ -48,8 +50,12 @@ static Stub decode_x86_64(Cursor code, uint64_t address) {
     const uint8_t *start = code.at;
     if (skip_if(&code, ENDBR64) && skip_if(&code, PUSH_CONSTANT))
         return (Stub){STUB_BY_RELOCATION, X86_STUB_SIZE, cursor_u32(&code) * sizeof(Elf64_Rela)};
+    if (skip_if(&code, MOVE_CONSTANT_TO_R11)) /* mold's way to pass the entry's number */
+        cursor_skip(&code, 4);
     skip_if(&code, BND_PREFIX);
-    StubKind kind = skip_if(&code, JUMP_THROUGH_MEMORY) ? STUB_BY_SLOT : STUB_UNKNOWN;
+    /* A retpoline loads the slot, and jumps by a call. */
+    bool uses_slot = skip_if(&code, JUMP_THROUGH_MEMORY) || skip_if(&code, LOAD_R11);
+    StubKind kind = uses_slot ? STUB_BY_SLOT : STUB_UNKNOWN;
     uint64_t distance = signed_u32(&code);
     return x86_stub(kind, address + (uint64_t)(code.at - start) + distance, start, code);
 }

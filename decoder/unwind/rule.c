@@ -110,6 +110,13 @@ FrameRule *frame_rule_compile(Dwarf_CFI *cfi, const Arch *arch, uint64_t address
     return rule;
 }
 
+FrameRule *frame_rule_unknown(void) {
+    FrameRule *rule = g_new0(FrameRule, 1);
+    rule->cfa.kind = RECOVER_UNDEFINED;
+    rule->return_address.kind = RECOVER_SAVED_AT;
+    return rule;
+}
+
 void frame_rule_free(FrameRule *rule) {
     if (!rule)
         return;

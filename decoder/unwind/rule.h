@@ -37,4 +37,8 @@ typedef struct {
 
 /* The rule at an ELF address, or NULL if `cfi` is NULL or has none. */
 FrameRule *frame_rule_compile(Dwarf_CFI *cfi, const Arch *arch, uint64_t address);
+
+/* A rule that ends a walk short of its root. */
+FrameRule *frame_rule_unknown(void);
+
 void frame_rule_free(FrameRule *rule);

@@ -124,3 +124,25 @@ WalkResult walk_by_frame_pointer(Walk *walk) {
     walk->pc_is_exact = false;
     return state->pc ? WALK_MOVED : WALK_AT_ROOT;
 }
+
+bool walk_is_past_dump(const Walk *walk, const FrameRule *rule) {
+    const uint64_t largest_stack = 8 << 20, largest_signal_frame = 64 << 10,
+                   saved_registers_reach = 1024;
+    const ThreadState *state = &walk->state;
+    const Arch *arch = state->arch;
+    uint64_t needed = 0, size = cursor_left(&state->dump);
+    if (rule && rule->is_signal_frame) {
+        needed = state->registers[arch->sp] + saved_registers_reach;
+    } else if (rule && recover(&rule->cfa, state, 0, &needed)) {
+        needed += (uint64_t)MAX(rule->return_address.offset + (int64_t)arch->word_size, 0);
+    } else if (rule && rule->cfa.kind == RECOVER_UNDEFINED) {
+        return false;
+    } else if (state_register(state, arch->fp, &needed)) { /* also for a realigned stack's rule */
+        needed += 2 * (uint64_t)arch->word_size;
+    }
+    /* A signal handler may have a stack of its own. */
+    bool left_stack = walk->pc_is_exact && state->registers[arch->sp] - state->dump_address >
+                                               size + largest_signal_frame;
+    return !left_stack && needed - state->dump_address > size &&
+           needed - state->dump_address < largest_stack;
+}

@@ -55,5 +55,9 @@ static inline WalkResult walk_by_rule(Walk *walk, const FrameRule *rule) {
 /* For code without rules. It is a guess: check that the new address is mapped. */
 WalkResult walk_by_frame_pointer(Walk *walk);
 
+/* After a step was cut: whether the caller's state lies further up the same stack than the dump
+ * reaches. `rule` is NULL for a step by the frame pointer. */
+bool walk_is_past_dump(const Walk *walk, const FrameRule *rule);
+
 /* The bits of a code address that are not a pointer-authentication signature. */
 uint64_t unsigned_address_mask(uint64_t top);
