@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "decoder/perf/no_samples.h"
+#include "decoder/profile/cut_advice.h"
 #include "decoder/profile/health.h"
 
 /* "54% of its data" where the whole is known. */
@@ -97,50 +98,91 @@ typedef struct {
     const char *cause, *fix;
 } Flatness;
 
-static Flatness why_flat(const Recording *recording, uint32_t event) {
-    for (uint32_t i = 0; i < recording->attrs.list.count; i++) {
-        const Attr *attr = &recording->attrs.list.at[i];
-        if (attr->event != event || !(attr->sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)))
-            continue;
-        if (attr->no_user_chain && !(attr->sample_type & SAMPLE_STACK_USER))
-            return (Flatness){"were recorded without their user frames",
-                              "record without --kernel-callchains, or with `--call-graph dwarf`"};
+/* No fix is what the recording already did. `in_jit` says that most flat samples are in JIT code.
+ */
+static Flatness why_flat(const Recording *recording, uint32_t event, bool in_jit) {
+    const Attr *attr = NULL;
+    for (uint32_t i = 0; i < recording->attrs.list.count; i++)
+        if (recording->attrs.list.at[i].event == event)
+            attr = &recording->attrs.list.at[i];
+    bool in_java = in_jit && profile_has_jvm(recording->profile);
+    if (!attr || !(attr->sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)))
         return (Flatness){
-            "have a call chain without any caller",
-            "record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer"};
-    }
+            "were recorded without a call stack",
+            in_java
+                ? JVM_FRAMES_FIX
+                : "record with `--call-graph dwarf`, or with -g if the program has frame pointers"};
+    if (attr->branch_sample_type & BRANCH_CALL_STACK)
+        return (Flatness){"have an empty LBR call stack", "record with `--call-graph dwarf`"};
+    if (attr->sample_type & SAMPLE_STACK_USER)
+        return (Flatness){"have a stack dump without any caller",
+                          in_java ? JVM_FRAMES_FIX
+                                  : "build with -fasynchronous-unwind-tables, or with "
+                                    "-fno-omit-frame-pointer and record with -g"};
+    if (attr->no_user_chain)
+        return (Flatness){"were recorded without their user frames",
+                          "record without --kernel-callchains, or with `--call-graph dwarf`"};
+    if (attr->chain_limit == 1)
+        return (Flatness){"were recorded with a limit of one frame", "record without max-stack"};
     return (Flatness){
-        "were recorded without a call stack",
-        "record with `--call-graph dwarf`, or with -g if the program has frame pointers"};
+        "have a call chain without any caller",
+        in_java  ? "start java with -XX:+PreserveFramePointer"
+        : in_jit ? "have the runtime keep frame pointers in the code that it compiles"
+                 : "record with `--call-graph dwarf`, or build with -fno-omit-frame-pointer"};
 }
 
 static void warn_of_flat_stacks(const Recording *recording) {
     Profile *profile = recording->profile;
+    if (profile_has_warning(profile, "no-call-stacks"))
+        return;
     const Event *event = &profile->events.at[profile->default_event];
-    uint64_t flat = 0;
+    uint64_t flat = 0, in_jit = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
         const Tally *tally = &profile->tallies.at[i];
-        if (tally->event == profile->default_event &&
-            profile->stacks.at[tally->stack].caller == EMPTY_STACK)
-            flat += tally->samples;
+        if (tally->event != profile->default_event ||
+            profile->stacks.at[tally->stack].caller != EMPTY_STACK)
+            continue;
+        const Location *leaf = profile_leaf(profile, tally->stack);
+        flat += tally->samples;
+        if (leaf && profile->modules.at[leaf->module].kind == MODULE_JIT)
+            in_jit += tally->samples;
     }
     if (flat < event->samples - event->samples / 10)
         return;
-    Flatness why = why_flat(recording, profile->default_event);
+    Flatness why = why_flat(recording, profile->default_event, in_jit > flat / 2);
     profile_warn(profile, "no-call-stacks", why.fix, "%s of the samples of %s %s",
                  percent_of(flat, event->samples).text, profile_text(profile, event->name),
                  why.cause);
 }
 
+static char *longer_chains_fix(const Attrs *attrs) {
+    const unsigned usual_limit = 127, roomy_limit = 1024;
+    unsigned limit = UINT16_MAX;
+    bool has_dumps = false;
+    for (const Attr *attr = attrs->list.at; attr < attrs->list.at + attrs->list.count; attr++) {
+        if (attr->sample_type & SAMPLE_CALLCHAIN && attr->event != NO_INDEX)
+            limit = MIN(limit, attr->chain_limit);
+        has_dumps |= (attr->sample_type & SAMPLE_STACK_USER) != 0;
+    }
+    if (limit < usual_limit)
+        return g_strdup_printf("record without max-stack=%u", limit);
+    if (limit >= MAX_STACK_DEPTH)
+        return g_strdup("fold the recursion to see what the kept frames hold");
+    unsigned wanted = CLAMP(2 * limit, roomy_limit, MAX_STACK_DEPTH);
+    return g_strdup_printf("allow longer chains with `sysctl kernel.perf_event_max_stack=%u`%s%s",
+                           wanted, limit == usual_limit ? "" : " and as high a max-stack",
+                           has_dumps ? "" : ", or record with `--call-graph dwarf,65528`");
+}
+
 static void warn_of_full_chains(const Recording *recording, uint64_t samples) {
     uint64_t full = recording->replay.full_chains;
-    if (is_worth_a_warning(full, samples))
-        profile_warn(recording->profile, "cut-stacks",
-                     "allow longer chains with `sysctl kernel.perf_event_max_stack=1024` and no "
-                     "lower max-stack in perf's options, or record with `--call-graph dwarf`",
-                     "%s of samples have a call chain that ends at the kernel's limit, so their "
-                     "outermost callers are missing",
-                     percent_of(full, samples).text);
+    if (!is_worth_a_warning(full, samples))
+        return;
+    g_autofree char *fix = longer_chains_fix(&recording->attrs);
+    profile_warn(recording->profile, "cut-stacks", fix,
+                 "%s of samples have a call chain that ends at the kernel's limit, so their "
+                 "outermost callers are missing",
+                 percent_of(full, samples).text);
 }
 
 bool diagnose(const Recording *recording, GError **error) {

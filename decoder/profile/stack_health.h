@@ -1,7 +1,13 @@
-/* How many of a finished profile's stacks stop short of their root, and why. */
+/* Stacks that stop short of their root: how many there are, and why. */
 #pragma once
 
-#include "decoder/profile/profile.h"
+#include "decoder/profile/cut_advice.h"
 
-/* Counts the cut stacks among `total` samples, and warns of them. Part of profile_check_health. */
+/* As profile_truncated_location, but it remembers the cause until profile_check_stacks. */
+uint32_t profile_cut_location(Profile *profile, Cut cut);
+
+bool is_truncated_location(const Profile *profile, const Location *location);
+
+/* Warns of cut and too deep stacks among `total` samples. `named_here` is profile_check_health's.
+ */
 void profile_check_stacks(Profile *profile, uint64_t total, bool named_here);
