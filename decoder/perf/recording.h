@@ -18,6 +18,7 @@ typedef struct {
     Order order;
     bool has_start_state; /* perf has said what was mapped before it began */
     Replay replay;
+    Skids skids;
     uint64_t expansion_left;
 
     /* For the diagnosis. */

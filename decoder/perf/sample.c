@@ -34,8 +34,9 @@ static Cursor read_registers(Cursor *in, uint64_t mask, uint64_t *abi) {
     return values;
 }
 
-static Cursor read_stack(Cursor *in) {
+static Cursor read_stack(Cursor *in, uint32_t *size) {
     Cursor dump = cursor_take(in, cursor_u64(in));
+    *size = (uint32_t)cursor_left(&dump);
     uint64_t valid = word_if(in, cursor_left(&dump));
     return cursor_take(&dump, valid); /* a size beyond the dump costs the stack, not the sample */
 }
@@ -72,7 +73,7 @@ G_GNUC_NO_INLINE static bool read_after_chain(const Attr *attr, const Cursor *bo
     if (type & SAMPLE_REGS_USER)
         sample->registers = read_registers(&rest, attr->user_registers, &sample->abi);
     if (type & SAMPLE_STACK_USER)
-        sample->stack = read_stack(&rest);
+        sample->stack = read_stack(&rest, &sample->dump_size);
     read_memory_fields(&rest, attr, sample->kept.column);
     return !rest.failed;
 }
@@ -82,6 +83,7 @@ bool sample_parse(const Attr *attr, const Record *record, PerfSample *sample) {
     Cursor body = {record->body.at, record->body.end, record->body.big_endian}, *in = &body;
     static const Cursor none = {nothing, nothing};
     uint64_t type = attr->sample_type, *column = sample->kept.column;
+    sample->misc = record->misc;
     sample->mode = record->misc & MISC_MODE_MASK;
     word_if(in, type & SAMPLE_IDENTIFIER);
     sample->ip = word_if(in, type & SAMPLE_IP);

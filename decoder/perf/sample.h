@@ -7,6 +7,7 @@
 /* Its cursors point into the record, and are empty where the event has no such field. */
 typedef struct {
     CpuMode mode;
+    uint16_t misc;
     uint64_t ip;
     int32_t pid, tid;
     Sample kept;     /* what the profile keeps of it; the weight is its period */
@@ -15,9 +16,16 @@ typedef struct {
     Cursor raw;
     Cursor branches;
     uint64_t abi;
-    Cursor registers; /* the user's */
-    Cursor stack;     /* only the valid part of the dump */
+    Cursor registers;   /* the user's */
+    Cursor stack;       /* only the valid part of the dump */
+    uint32_t dump_size; /* the room that it had; set only with a dump */
 } PerfSample;
+
+/* Whether the hardware gave its address (PEBS, IBS), which then precedes the interrupt's. */
+static inline bool sample_is_precise(const Attr *attr, const PerfSample *sample) {
+    const uint16_t exact_ip = 1 << 14;
+    return (attr->precision || sample->misc & exact_ip) && sample->ip;
+}
 
 /* False if the record is too short for what its event says it holds. */
 bool sample_parse(const Attr *attr, const Record *record, PerfSample *sample);

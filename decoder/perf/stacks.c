@@ -33,6 +33,7 @@ struct Stacks {
     /* The stack being built, leaf first, with room for the root of a cut one. */
     uint32_t depth, locations[MAX_STACK_DEPTH];
     bool cut;
+    Skids skids;
     DumpHints dumps;
     _Alignas(CACHE_LINE) KnownCallers known[1 << CALLERS_CACHE_BITS];
     Paths paths;
@@ -55,6 +56,13 @@ Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *f
 void stacks_free(Stacks *stacks) {
     locator_clear(&stacks->locator);
     pages_free(stacks, sizeof *stacks);
+}
+
+Skids stacks_finish(Stacks *stacks) {
+    Skids skids = stacks->skids;
+    stacks->skids = (Skids){0};
+    skids_detach(&skids, stacks->profile);
+    return skids;
 }
 
 static inline bool push(Stacks *stacks, uint32_t location) {

@@ -6,6 +6,7 @@
 #include "decoder/perf/features.h"
 #include "decoder/perf/locator.h"
 #include "decoder/perf/sample.h"
+#include "decoder/perf/skids.h"
 
 enum {
     STACKS_IN_BATCH = 16
@@ -32,3 +33,6 @@ void stacks_expect(Stacks *stacks, Sampled *sampled);
 
 /* For up to STACKS_IN_BATCH expected samples. */
 void stacks_find(Stacks *stacks, Sampled *batch, uint32_t count);
+
+/* Call as soon as the profile has its tallies. The caller owns the result, and must resolve it. */
+Skids stacks_finish(Stacks *stacks);

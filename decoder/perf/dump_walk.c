@@ -1,0 +1,89 @@
+#include "decoder/perf/dump_walk.h"
+
+enum {
+    MAX_SHIFT = 8 /* words */
+};
+
+/* Why a step from the current frame failed. `rule` is NULL if it went by the frame pointer. */
+static Cut why_cut(const DumpWalk *self, const Image *image, const FrameRule *rule) {
+    bool has_code =
+        image && (image->jit || (image->binary && binary_has_executable(image->binary)));
+    if (!rule && !has_code)
+        return (Cut){CUT_WITHOUT_RULE};
+    if (!walk_is_past_dump(&self->walk, rule))
+        return (Cut){rule && rule->cfa.kind != RECOVER_UNDEFINED ? CUT_BY_RULE : CUT_WITHOUT_RULE};
+    const PerfSample *sample = self->sample;
+    if (cursor_left(&sample->stack) < sample->dump_size)
+        return (Cut){rule ? CUT_AT_UNCOPIED_PAGE : CUT_WITHOUT_RULE};
+    return (Cut){CUT_AT_END_OF_DUMP, sample->dump_size};
+}
+
+/* For a frame whose rule is missing or a signal frame's. Gives the rule to go by, if there is one.
+ */
+G_GNUC_NO_INLINE static const FrameRule *unusual_rule(DumpWalk *self, const Place *place) {
+    const FrameRule *inferred =
+        self->walk.pc_is_exact ? locator_infer_rule(self->locator, place, self->walk.state.arch)
+                               : NULL;
+    return inferred ? inferred : place->rule;
+}
+
+void dump_walk_run(DumpWalk *self, Frames *frames) {
+    Walk *walk = &self->walk;
+    Locator *locator = self->locator;
+    const AddressSpace *space = self->space;
+    for (bool had_rule = true;;) {
+        const Place *place =
+            locator_find_rule(locator, space, walk_address(walk), walk->state.arch);
+        const FrameRule *rule = place->rule;
+        const Image *image = place->image;
+        uint32_t location = place->location;
+        if (G_UNLIKELY(!rule || rule->is_signal_frame)) {
+            if (!image && !had_rule) {
+                frames->cut = (Cut){CUT_WITHOUT_RULE};
+                return;
+            }
+            had_rule = rule != NULL;
+            rule = unusual_rule(self, place);
+            /* A signal handler returns to the very start of its trampoline. */
+            if (rule && rule->is_signal_frame)
+                location = locator_find(locator, space, walk->state.pc)->location;
+        } else {
+            had_rule = true;
+        }
+        if (!frames_push(frames, location))
+            return;
+        WalkResult result = rule ? walk_by_rule(walk, rule) : walk_by_frame_pointer(walk);
+        if (result == WALK_MOVED)
+            continue;
+        /* A zero frame pointer marks the root only in code that is known to have no rules. */
+        bool trusted =
+            had_rule || (!rule && image && image->binary && binary_has_executable(image->binary));
+        if (result == WALK_CUT)
+            frames->cut = why_cut(self, image, rule);
+        else if (!trusted)
+            frames->cut = (Cut){CUT_WITHOUT_RULE};
+        return;
+    }
+}
+
+SpFit dump_walk_fit_sp(DumpWalk *self) {
+    ThreadState *state = &self->walk.state;
+    const Arch *arch = state->arch;
+    const Place *place = locator_find_rule(self->locator, self->space, state->pc, arch);
+    const FrameRule *rule = place->rule ? place->rule : unusual_rule(self, place);
+    if (!rule || rule->is_signal_frame || rule->return_address.kind != RECOVER_SAVED_AT)
+        return SP_FITS;
+    for (int turn = 0; turn <= 2 * MAX_SHIFT; turn++) {
+        int64_t words = turn % 2 ? (turn + 1) / 2 : -turn / 2;
+        Walk trial = self->walk;
+        uint64_t sp = trial.state.registers[arch->sp] += (uint64_t)(words * arch->word_size);
+        WalkResult result = walk_by_rule(&trial, rule);
+        if (!turn && result == WALK_CUT && walk_is_past_dump(&self->walk, rule))
+            return SP_FITS;
+        if (result == WALK_MOVED && address_space_find(self->space, trial.state.pc)) {
+            state->registers[arch->sp] = sp;
+            return turn ? SP_SHIFTED : SP_FITS;
+        }
+    }
+    return SP_LOST;
+}

@@ -1,0 +1,147 @@
+#include "decoder/perf/skids.h"
+
+#include "decoder/perf/call_sites.h"
+#include "decoder/profile/health.h"
+#include "decoder/profile/stack_health.h"
+
+#define SKID_BIT (UINT32_C(1) << 31)
+
+enum {
+    MAX_CALLS_CROSSED = 8
+};
+
+uint32_t skids_add(Skids *skids, Skid skid) {
+    uint32_t index = index_map_intern(&skids->index, pair_key(skid.exact, skid.interrupted),
+                                      skid.entered, skids->list.count);
+    if (index == skids->list.count)
+        vec_push(&skids->list, skid);
+    return index | SKID_BIT;
+}
+
+void skids_detach(Skids *skids, Profile *profile) {
+    if (!skids->list.count)
+        return;
+    vec_extend(&skids->by_tally, profile->tallies.count);
+    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+        uint32_t stack = profile->tallies.at[i].stack, leaf = profile->stacks.at[stack].location;
+        if (stack != EMPTY_STACK && leaf & SKID_BIT)
+            skids->by_tally.at[i] = (leaf & ~SKID_BIT) + 1;
+    }
+    for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        uint32_t *leaf = &profile->stacks.at[i].location;
+        if (*leaf & SKID_BIT)
+            *leaf = skids->list.at[*leaf & ~SKID_BIT].exact;
+    }
+}
+
+void skids_clear(Skids *skids) {
+    vec_clear(&skids->list);
+    vec_clear(&skids->by_tally);
+    index_map_clear(&skids->index);
+}
+
+typedef struct {
+    Profile *profile;
+    CallSites sites;
+} Resolver;
+
+static uint32_t function_at(const Profile *profile, uint32_t location) {
+    return profile->frames.at[profile->locations.at[location].first_frame].function;
+}
+
+/* Whether no real frame is in it. */
+static bool is_root(const Profile *profile, uint32_t stack) {
+    return stack == EMPTY_STACK || is_truncated_location(profile, profile_leaf(profile, stack));
+}
+
+/* The function at `location` called from somewhere else in its body: so no line, and no inlines. */
+static uint32_t with_bare_caller(Profile *profile, uint32_t callers, uint32_t location) {
+    Frame frame = {.function = function_at(profile, location)};
+    return profile_stack(profile, callers, profile_named_location(profile, frame));
+}
+
+/* For callers that the thread was under, none of which is known to have made the last call. */
+static uint32_t with_gap(Profile *profile, uint32_t callers) {
+    if (is_root(profile, callers))
+        return callers;
+    Function marker = {.name = profile_name(profile, SKID_FUNCTION), .unnamed = true};
+    Frame frame = {.function = profile_function(profile, marker)};
+    return profile_stack(profile, callers, profile_named_location(profile, frame));
+}
+
+/* `callers` are those of the interrupted location. */
+static uint32_t callers_after_skid(Resolver *self, Skid skid, uint32_t callers) {
+    Profile *profile = self->profile;
+    uint32_t function = function_at(profile, skid.exact);
+    if (function == function_at(profile, skid.interrupted) ||
+        (skid.entered != NO_INDEX && function == function_at(profile, skid.entered)))
+        return callers;
+
+    /* The function has returned to the interrupted one. */
+    if (call_sites_has_call(&self->sites, skid.interrupted, skid.exact))
+        return with_bare_caller(profile, callers, skid.interrupted);
+
+    /* It has made a call, or has returned to a caller that has made another. */
+    uint32_t stack = callers;
+    for (unsigned i = 0; i < MAX_CALLS_CROSSED && stack != EMPTY_STACK; i++) {
+        Stack row = profile->stacks.at[stack];
+        if (function == function_at(profile, row.location))
+            return row.caller;
+        if (i == 0 &&
+            call_sites_returning_from(&self->sites, row.location, skid.exact) == CALL_TO_IT)
+            return stack;
+        if (i == 0 && call_sites_has_call(&self->sites, row.location, skid.exact))
+            return with_bare_caller(profile, row.caller, row.location);
+        stack = row.caller;
+    }
+
+    /* It has made a tail call, or its callee has no frame yet, which hides it from the chain. */
+    if (call_sites_has_branch(&self->sites, skid.exact, skid.interrupted))
+        return callers;
+    if (call_sites_follows_call(&self->sites, skid.interrupted))
+        callers = with_bare_caller(profile, callers, skid.interrupted);
+    return with_gap(profile, callers);
+}
+
+/* The first caller came from a word of the stack that may not be the function's return address. */
+static uint32_t checked_callers(Resolver *self, Skid skid, uint32_t callers) {
+    Profile *profile = self->profile;
+    if (is_root(profile, callers))
+        return callers;
+    Stack row = profile->stacks.at[callers];
+    CallKind call = call_sites_returning_from(&self->sites, row.location, skid.exact);
+    if (call == CALL_TO_IT)
+        return callers;
+    /* What starts a thread or a coroutine may have pushed its address without a call. */
+    if (skid.interrupted == SKID_IN_DUMP && (call != CALL_ABSENT || row.caller == EMPTY_STACK))
+        return call == CALL_ELSEWHERE ? with_gap(profile, callers) : callers;
+    return profile_stack(profile, EMPTY_STACK, profile_cut_location(profile, (Cut){CUT_BY_SKID}));
+}
+
+static uint32_t callers_of(Resolver *self, Skid skid, uint32_t callers) {
+    if (skid.interrupted == SKID_IN_DUMP || skid.interrupted == SKID_IN_SHIFTED_DUMP)
+        return checked_callers(self, skid, callers);
+    if (skid.interrupted == SKID_TO_CALLER) {
+        if (is_root(self->profile, callers))
+            return callers;
+        skid.interrupted = self->profile->stacks.at[callers].location;
+        callers = self->profile->stacks.at[callers].caller;
+    }
+    return callers_after_skid(self, skid, callers);
+}
+
+void skids_resolve(const Skids *skids, Images *images) {
+    Profile *profile = images->profile;
+    Resolver self = {profile, {images}};
+    for (uint32_t i = 0; i < skids->by_tally.count; i++) {
+        if (!skids->by_tally.at[i])
+            continue;
+        Stack leaf = profile->stacks.at[profile->tallies.at[i].stack];
+        uint32_t callers =
+            callers_of(&self, skids->list.at[skids->by_tally.at[i] - 1], leaf.caller);
+        if (callers != leaf.caller)
+            profile->tallies.at[i].stack =
+                vec_push(&profile->stacks, (Stack){callers, leaf.location});
+    }
+    call_sites_clear(&self.sites);
+}
