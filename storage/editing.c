@@ -10,19 +10,49 @@ SqlValue profile_key(Db *db, const char *id) {
     return sql_int(key);
 }
 
+static void expect(Db *db, const char *prefix, const char *field, const json_t *present,
+                   const json_t *expected, const json_t *wanted) {
+    if (db->error || !expected || json_equal(present, expected) || json_equal(present, wanted))
+        return;
+    g_autofree char *value = json_dumps(present, JSON_ENCODE_ANY);
+    error_set(&db->error, ERROR_CONFLICT,
+              "%s%s: is now %s, which is not the expected value, so nothing was changed", prefix,
+              field, value);
+}
+
+static void check_expected(Db *db, SqlValue key, ProfileFields expected, ProfileFields change) {
+    g_autoptr(json_t) row =
+        db_row(db, SQL("SELECT name, note, pinned FROM profiles WHERE key = ?", key));
+    expect(db, "", "name", json_object_get(row, "name"), expected.name, change.name);
+    expect(db, "", "note", json_object_get(row, "note"), expected.note, change.note);
+    expect(db, "", "pinned", json_boolean(row_integer(row, "pinned")), expected.pinned,
+           change.pinned);
+    for (void *each = json_object_iter(expected.labels); each;
+         each = json_object_iter_next(expected.labels, each)) {
+        const char *name = json_object_iter_key(each);
+        g_autoptr(json_t) label =
+            db_row(db, SQL("SELECT value FROM labels WHERE profile = ? AND name = ?", key,
+                           sql_text(name)));
+        expect(db, "labels.", name, label ? json_object_get(label, "value") : json_null(),
+               json_object_iter_value(each), json_object_get(change.labels, name));
+    }
+}
+
 bool store_edit_profile(Store *store, const char *id, ProfileEdit edit, GError **error) {
     Db *db = store_begin_write(store);
+    ProfileFields change = edit.change;
     SqlValue key = profile_key(db, id),
-             pinned = edit.pinned ? sql_int(json_is_true(edit.pinned)) : sql_text(NULL);
+             pinned = change.pinned ? sql_int(json_is_true(change.pinned)) : sql_text(NULL);
+    check_expected(db, key, edit.expected, change);
     db_run(db, SQL("UPDATE profiles SET name = coalesce(?, name), note = coalesce(?, note), pinned "
                    "= coalesce(?, pinned) WHERE key = ?",
-                   sql_text(json_string_value(edit.name)), sql_text(json_string_value(edit.note)),
-                   pinned, key));
+                   sql_text(json_string_value(change.name)),
+                   sql_text(json_string_value(change.note)), pinned, key));
     const char *count = "SELECT count(*) FROM labels WHERE profile = ?";
     int64_t most =
         MAX(db_integer(db, SQL(count, key)), edit.max_labels); /* a recording may have added some */
-    for (void *each = json_object_iter(edit.labels); each;
-         each = json_object_iter_next(edit.labels, each)) {
+    for (void *each = json_object_iter(change.labels); each;
+         each = json_object_iter_next(change.labels, each)) {
         SqlValue name = sql_text(json_object_iter_key(each));
         const char *value = json_string_value(json_object_iter_value(each));
         if (value)
@@ -48,11 +78,23 @@ void store_forget_profile(Store *store, SqlValue key) {
     db_run(store->writer, SQL("DELETE FROM profiles WHERE key = ?", key));
 }
 
-bool store_delete_profile(Store *store, const char *id, GError **error) {
-    store_forget_profile(store, profile_key(store_begin_write(store), id));
+static bool delete_profile(Store *store, const char *id, bool keep_pinned, GError **error) {
+    Db *db = store_begin_write(store);
+    SqlValue key = profile_key(db, id);
+    if (keep_pinned && db_integer(db, SQL("SELECT pinned FROM profiles WHERE key = ?", key)))
+        error_set(&db->error, ERROR_CONFLICT, "the profile is pinned; unpin it to delete it");
+    store_forget_profile(store, key);
     if (!store_end_write(store, error))
         return false;
     store_remove_original(store, id);
     store->has_garbage = true;
     return true;
+}
+
+bool store_delete_profile(Store *store, const char *id, GError **error) {
+    return delete_profile(store, id, false, error);
+}
+
+bool store_delete_unless_pinned(Store *store, const char *id, GError **error) {
+    return delete_profile(store, id, true, error);
 }

@@ -11,8 +11,56 @@ enum {
     MAX_NOTE_SIZE = 64 << 10
 };
 
+static bool read_labels(json_t *labels, GError **error) {
+    if (!json_is_object(labels))
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "labels: must be an object, such as {\"env\": \"prod\", \"old\": null}");
+    for (void *each = json_object_iter(labels); each; each = json_object_iter_next(labels, each)) {
+        const json_t *value = json_object_iter_value(each);
+        if (!json_is_string(value) && !json_is_null(value))
+            return fail(error, ERROR_BAD_PARAMETER, "%s: a label's value is text, or null for none",
+                        json_object_iter_key(each));
+    }
+    return true;
+}
+
+static bool read_field(const char *key, json_t *value, ProfileFields *fields, GError **error) {
+    if (g_str_equal(key, "labels"))
+        return read_labels(fields->labels = value, error);
+    if (g_str_equal(key, "pinned")) {
+        fields->pinned = value;
+        return json_is_boolean(value) ||
+               fail(error, ERROR_BAD_PARAMETER, "pinned: must be true or false");
+    }
+    if (g_str_equal(key, "name"))
+        fields->name = value;
+    else if (g_str_equal(key, "note"))
+        fields->note = value;
+    else
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "%s: only name, note, pinned and labels can be changed", key);
+    return json_is_string(value) || fail(error, ERROR_BAD_PARAMETER, "%s: must be text", key);
+}
+
+/* Checks only types: a profile can have values that an edit may not set, such as an empty name. */
+static bool read_fields(json_t *object, ProfileFields *fields, GError **error) {
+    if (!json_is_object(object))
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "must be an object with any of name, note, pinned and labels");
+    for (void *each = json_object_iter(object); each; each = json_object_iter_next(object, each))
+        if (!read_field(json_object_iter_key(each), json_object_iter_value(each), fields, error))
+            return false;
+    return true;
+}
+
+static bool check_name(const json_t *name, GError **error) {
+    return json_string_length(name)
+               ? check_text("name", json_string_value(name), error)
+               : fail(error, ERROR_BAD_PARAMETER, "name: must be text, and not empty");
+}
+
 static bool check_note(const json_t *note, GError **error) {
-    if (!json_is_string(note) || json_string_length(note) > MAX_NOTE_SIZE)
+    if (json_string_length(note) > MAX_NOTE_SIZE)
         return fail(error, ERROR_BAD_PARAMETER, "note: must be text of at most %d bytes",
                     MAX_NOTE_SIZE);
     for (const char *at = json_string_value(note); *at; at++)
@@ -22,39 +70,17 @@ static bool check_note(const json_t *note, GError **error) {
     return true;
 }
 
-static bool check_labels(json_t *labels, GError **error) {
-    if (!json_is_object(labels))
-        return fail(error, ERROR_BAD_PARAMETER,
-                    "labels: must be an object, such as {\"env\": \"prod\", \"old\": null}");
-    for (void *each = json_object_iter(labels); each; each = json_object_iter_next(labels, each)) {
-        const char *key = json_object_iter_key(each);
-        const json_t *value = json_object_iter_value(each);
-        if (!json_is_string(value) && !json_is_null(value))
-            return fail(error, ERROR_BAD_PARAMETER,
-                        "%s: a label's value is text, or null to remove it", key);
-        if (!check_label(key, json_is_null(value) ? "" : json_string_value(value), error))
+static bool check_change(ProfileFields change, GError **error) {
+    if ((change.name && !check_name(change.name, error)) ||
+        (change.note && !check_note(change.note, error)))
+        return false;
+    for (void *each = json_object_iter(change.labels); each;
+         each = json_object_iter_next(change.labels, each)) {
+        const char *value = json_string_value(json_object_iter_value(each));
+        if (!check_label(json_object_iter_key(each), value ? value : "", error))
             return false;
     }
     return true;
-}
-
-static bool read_member(const char *key, json_t *value, ProfileEdit *edit, GError **error) {
-    if (g_str_equal(key, "name")) {
-        edit->name = value;
-        return json_string_length(value)
-                   ? check_text(key, json_string_value(value), error)
-                   : fail(error, ERROR_BAD_PARAMETER, "name: must be text, and not empty");
-    }
-    if (g_str_equal(key, "note"))
-        return check_note(edit->note = value, error);
-    if (g_str_equal(key, "labels"))
-        return check_labels(edit->labels = value, error);
-    if (!g_str_equal(key, "pinned"))
-        return fail(error, ERROR_BAD_PARAMETER,
-                    "%s: only name, note, pinned and labels can be changed", key);
-    edit->pinned = value;
-    return json_is_boolean(value) ||
-           fail(error, ERROR_BAD_PARAMETER, "pinned: must be true or false");
 }
 
 static bool take(Request *request, const void *data, size_t size, GError **error) {
@@ -78,13 +104,18 @@ static bool finish(Request *request, GError **error) {
                     "the body must be a JSON object with any of name, note, pinned and labels%s%s",
                     change ? "" : ": ", change ? "" : fault.text);
     ProfileEdit edit = {.max_labels = MAX_LABELS};
-    for (void *each = json_object_iter(change); each; each = json_object_iter_next(change, each))
-        if (!read_member(json_object_iter_key(each), json_object_iter_value(each), &edit, error))
-            return false;
-    if (!store_edit_profile(request->app->store, request->argument, edit, error))
+    g_autoptr(json_t) expected = json_incref(json_object_get(change, "expected"));
+    json_object_del(change, "expected");
+    if (expected && !read_fields(expected, &edit.expected, error)) {
+        g_prefix_error(error, "expected: ");
         return false;
+    }
+    if (!read_fields(change, &edit.change, error) || !check_change(edit.change, error) ||
+        !store_edit_profile(request->app->store, request->argument, edit, error))
+        return false;
+    bool replied = api_get_profile(request, error);
     ingest_wake(request->app->ingest); /* only its pin may have kept it from expiring */
-    return api_get_profile(request, error);
+    return replied;
 }
 
 bool api_edit_profile(Request *request, GError **error) {
@@ -96,8 +127,13 @@ bool api_edit_profile(Request *request, GError **error) {
 }
 
 bool api_delete_profile(Request *request, GError **error) {
-    if (!request_check_parameters(request, error) ||
-        !store_delete_profile(request->app->store, request->argument, error))
+    bool keep_pinned = false;
+    if (!request_flag(request, "keep_pinned", &keep_pinned, error) ||
+        !request_check_parameters(request, error))
+        return false;
+    Store *store = request->app->store;
+    if (keep_pinned ? !store_delete_unless_pinned(store, request->argument, error)
+                    : !store_delete_profile(store, request->argument, error))
         return false;
     ingest_wake(request->app->ingest);
     return reply_no_content(request);
