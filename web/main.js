@@ -78,7 +78,8 @@ function onFiles(event) {
 
 byId("upload").onclick = () => uploader.use(({ pickFiles }) => pickFiles());
 byId("help").onclick = () => help.use(({ showKeys }) => showKeys());
-if (document.documentElement.dataset.mode === "team")
+// The server marks the page for its own user, which spares them a request before the first picture.
+if (document.documentElement.dataset.caller !== "owner")
   await (await import("./ui/sign-in.js")).requireSession();
 addEventListener("keydown", onKey);
 addEventListener("dragover", onFiles);

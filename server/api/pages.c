@@ -84,8 +84,8 @@ bool api_page(Request *request, G_GNUC_UNUSED GError **error) {
     GString *page = text_of("index.html");
     g_autofree char *folder = g_strconcat("/assets/", release_folder(), NULL);
     g_string_replace(page, "/assets/", folder, 0);
-    if (request->access->team)
-        g_string_replace(page, "data-mode=\"personal\"", "data-mode=\"team\"", 1);
+    if (!request->peer->is_owner)
+        g_string_replace(page, "data-caller=\"owner\"", "data-caller=\"other\"", 1);
     send_asset(request, "index.html", page);
     if (request->argument && !request->parameters.count && request->caller.role >= ROLE_READ)
         announce_first_requests(request, request->argument);

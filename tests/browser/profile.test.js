@@ -120,7 +120,7 @@ test("name, labels, note and pin are edited, and a mistake loses nothing", async
 });
 
 test("deleting asks twice", async (t) => {
-  const { server, page } = await openDashboard(t);
+  const { server, page } = await openDashboard(t, { refusals: [404] });
   await page.goto((await server.upload(recordingOf({ work: 1 }))).url);
   await graphIsDrawn(page); // or its request could come after the profile has gone
   await page.getByRole("button", { name: "Edit" }).click();

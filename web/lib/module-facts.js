@@ -58,3 +58,8 @@ export function neediest(modules) {
     .filter((module) => module.needs && harm(module))
     .sort((a, b) => harm(b) - harm(a))[0];
 }
+
+/** Whether a fix attaches a file to that profile, rather than storing it for all. @param {string} fix @param {string} id */
+export function attachesTo(fix, id) {
+  return fix.includes(`/profiles/${id}/files`);
+}

@@ -1,12 +1,18 @@
 // The dialog that edits a profile's name, labels and note, pins it or deletes it.
 
-import { formatLabels, labelChanges } from "../lib/label-text.js";
-import { send } from "../ui/api.js";
+import { conflictsOf, editOf, withTheirs } from "../lib/edits.js";
+import { formatLabels, withLabel } from "../lib/label-text.js";
+import { get, isRefusal, send } from "../ui/api.js";
 import { button, el, fill } from "../ui/dom.js";
 import { explain, toast } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
+import { confirmLoss, openSheet } from "../ui/sheet.js";
+import { conflictChoice } from "./conflict.js";
 
+/** @import { Conflict, Editable } from "../lib/edits.js" */
 /** @import { Profile } from "../lib/types.js" */
+
+const UNPIN_FIRST = "To delete it, untick Pinned and save first.";
 
 /** @param {string} title @param {HTMLElement} control @param {string} [hint] */
 function field(title, control, hint) {
@@ -17,43 +23,86 @@ function field(title, control, hint) {
 /** @param {Profile} profile @param {(edited: Profile) => void} onSaved */
 export function editProfile(profile, onSaved) {
   const path = `/profiles/${profile.id}`;
-  const name = el("input", { className: "field", value: profile.name, required: true });
+  /** What the user has been shown. It is a copy, since the page follows others' edits. @type {Editable} */
+  let base = { ...profile };
+  const name = el("input", { className: "field", value: base.name, required: base.name !== "" });
   const labels = el("textarea", {
     className: "field",
     rows: 5,
     spellcheck: false,
-    value: formatLabels(profile.labels),
+    value: formatLabels(base.labels),
   });
-  const note = el("textarea", { className: "field", rows: 4, value: profile.note });
-  const pinned = el("input", { type: "checkbox", checked: profile.pinned });
+  const note = el("textarea", { className: "field", rows: 4, value: base.note });
+  const pinned = el("input", { type: "checkbox", checked: base.pinned });
+  const conflicts = el("div", { className: "conflicts", role: "alert" });
   const failure = el("p", { className: "failure", role: "alert" });
+  const saver = el("button", { className: "button primary" }, "Save");
 
   /** A failure leaves the dialog open, with what was typed. @param {() => Promise<void>} action */
-  const attempt = (action) => action().catch((error) => fill(failure, explain(error)));
+  function attempt(action) {
+    fill(failure);
+    action().catch((error) => {
+      const gone = isRefusal(error, "not-found");
+      fill(failure, gone ? "This profile has been deleted meanwhile." : explain(error));
+    });
+  }
+
+  /** @param {Conflict} conflict @param {boolean} useTheirs */
+  function settle(conflict, useTheirs) {
+    base = withTheirs(base, conflict);
+    if (useTheirs && conflict.field === "labels")
+      labels.value = withLabel(labels.value, conflict.key, conflict.theirs);
+    else if (useTheirs) ({ name, note, labels })[conflict.field].value = conflict.theirs ?? "";
+    focusNextChoice();
+  }
+
+  function focusNextChoice() {
+    const next = conflicts.querySelector("section");
+    saver.disabled = Boolean(next);
+    (next ?? saver).focus();
+  }
 
   async function save() {
-    const edited = await send("PATCH", path, {
+    const edit = editOf(base, {
       name: name.value,
       note: note.value,
       pinned: pinned.checked,
-      labels: labelChanges(profile.labels, labels.value),
+      labels: labels.value,
     });
-    dialog.close();
-    onSaved(edited);
+    try {
+      const edited = await send("PATCH", path, edit);
+      dialog.close();
+      onSaved(edited);
+    } catch (error) {
+      if (!isRefusal(error, "conflict")) throw error;
+      const found = conflictsOf(edit, await get(path));
+      if (!found.length) throw error;
+      fill(conflicts, ...found.map((conflict) => conflictChoice(conflict, settle)));
+      focusNextChoice();
+    }
   }
 
   async function remove() {
-    if (!deleter.classList.contains("danger")) {
-      deleter.classList.replace("quiet", "danger");
-      return fill(deleter, "Delete for good");
+    if (base.pinned) return fill(failure, `This profile is pinned. ${UNPIN_FIRST}`);
+    const agreed = await confirmLoss({
+      question: "Delete this profile?",
+      consequence: `“${profile.name || profile.id}” will be deleted for everyone, with its original and attachments. This cannot be undone.`,
+      refuse: "Keep it",
+      agree: "Delete for good",
+    });
+    if (!agreed) return;
+    try {
+      await send("DELETE", `${path}?keep_pinned=1`);
+    } catch (error) {
+      if (!isRefusal(error, "conflict")) throw error;
+      base.pinned = pinned.checked = true;
+      return fill(failure, `Someone has pinned this profile, so it was kept. ${UNPIN_FIRST}`);
     }
-    await send("DELETE", path);
     dialog.close();
     navigate("/", { replace: true });
     toast("Profile deleted");
   }
 
-  const deleter = button("Delete…", () => attempt(remove), "quiet");
   const form = el(
     "form",
     {},
@@ -62,22 +111,16 @@ export function editProfile(profile, onSaved) {
     field("Labels", labels, "one key=value a line"),
     field("Note", note),
     el("label", { className: "toggle" }, pinned, "Pinned"),
+    conflicts,
     failure,
     el(
       "footer",
       { className: "actions" },
-      deleter,
+      button("Delete…", () => attempt(remove), "quiet"),
       button("Cancel", () => dialog.close()),
-      el("button", { className: "button primary" }, "Save"),
+      saver,
     ),
   );
   form.onsubmit = (event) => (event.preventDefault(), attempt(save));
-  const dialog = el(
-    "dialog",
-    { className: "sheet", ariaLabel: "Edit the profile", onclose: () => dialog.remove() },
-    form,
-  );
-  addEventListener("popstate", () => dialog.close(), { once: true });
-  document.body.append(dialog);
-  dialog.showModal();
+  const dialog = openSheet("Edit the profile", form);
 }

@@ -43,20 +43,35 @@ function membersOf(profiles) {
   return [...links, others > 0 && el("span", {}, `and ${others} more`)];
 }
 
-/** @param {Subject} subject */
-export function profileHeader({ profiles, detail }) {
-  const element = el("header", { className: "profile-head" });
+/** @param {Profile} profile */
+const editable = ({ name, note, pinned, labels }) => ({ name, note, pinned, labels });
 
-  /** @param {Profile} profile */
-  function edit(profile) {
-    editor.use(({ editProfile }) =>
-      editProfile(profile, (edited) => {
-        Object.assign(profile, edited);
-        draw();
-        element.querySelector("button")?.focus();
-      }),
+/** @param {boolean} merged */
+function deletionLine(merged) {
+  return el(
+    "p",
+    { className: "deleted", role: "alert" },
+    merged ? "One of these profiles has been deleted." : "This profile has been deleted.",
+    " What is on screen stays, but nothing more can be loaded. ",
+    el("a", { href: "/" }, "Go to the archive"),
+  );
+}
+
+/** @param {Subject} subject @param {(edited: Profile) => void} onSaved */
+export function profileHeader({ profiles, detail }, onSaved) {
+  const element = el("header", { className: "profile-head" });
+  // Made once, so that they keep the focus through a redraw.
+  const identity = el("div", { className: "identity" });
+  const facts = el("p", { className: "facts muted" });
+  const note = el("p", { className: "note", tabIndex: 0 });
+  const edit =
+    detail &&
+    button(
+      "Edit",
+      () => editor.use(({ editProfile }) => editProfile(detail, onSaved)),
+      "needs-write",
     );
-  }
+  const actions = el("div", { className: "actions" }, edit, button("Copy link", copyLink));
 
   function draw() {
     const name = detail
@@ -64,26 +79,31 @@ export function profileHeader({ profiles, detail }) {
       : `${formatCount(profiles.length, "profile")}, merged`;
     document.title = `${name} · stackyard`;
     fill(
-      element,
-      el(
-        "div",
-        { className: "identity" },
-        el("h1", { className: "clip", title: name }, name),
-        ...labelChips(commonLabels(profiles)),
-      ),
-      el(
-        "div",
-        { className: "actions" },
-        detail && button("Edit", () => edit(detail), "needs-write"),
-        button("Copy link", copyLink),
-      ),
-      el("p", { className: "facts muted" }, ...(detail ? factsOf(detail) : membersOf(profiles))),
-      detail?.note && el("p", { className: "note", tabIndex: 0 }, detail.note),
+      identity,
+      el("h1", { className: "clip", title: name }, name),
+      ...labelChips(commonLabels(profiles)),
     );
+    fill(facts, ...(detail ? factsOf(detail) : membersOf(profiles)));
+    fill(note, detail?.note);
+    note.hidden = !detail?.note;
   }
 
+  fill(element, identity, actions, facts, note);
   draw();
-  return element;
+  return {
+    element,
+    /** Takes their edits into the subject. Only a change redraws. @param {Profile[]} latest In its order. */
+    showEdits(latest) {
+      const edits = latest.map(editable);
+      if (JSON.stringify(edits) === JSON.stringify(profiles.map(editable))) return;
+      profiles.forEach((profile, i) => Object.assign(profile, edits[i]));
+      draw();
+    },
+    showDeleted() {
+      edit?.remove();
+      element.append(deletionLine(!detail));
+    },
+  };
 }
 
 /** @param {Warning} warning */

@@ -2,7 +2,7 @@
 
 import { OFF_CPU } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
-import { SYMBOLS_STORED } from "../ui/api.js";
+import { SIGNED_IN, SYMBOLS_STORED } from "../ui/api.js";
 import { defer } from "../ui/deferred.js";
 import { el, fill } from "../ui/dom.js";
 import { explain, importFailure, loading, notice, retryButton } from "../ui/notices.js";
@@ -13,6 +13,7 @@ import { loadSubject } from "./subject.js";
 import { createTab as createFlameTab } from "./tabs/flame.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
+/** @import { Profile } from "../lib/types.js" */
 /** @import { View } from "../ui/router.js" */
 /** @import { Subject, Tab } from "./subject.js" */
 
@@ -53,8 +54,8 @@ function inTab(route, tab) {
   return { ...route, tab, zoom, by: "", sort: "" };
 }
 
-/** @param {Subject} subject @param {AbortSignal} signal @returns {View<ProfileRoute>} */
-function createPage(subject, signal) {
+/** @param {Subject} subject @param {HTMLElement} header @param {AbortSignal} signal @returns {View<ProfileRoute>} */
+function createPage(subject, header, signal) {
   /** @type {ProfileRoute} */
   let route;
   /** @type {Tab | undefined} */
@@ -63,7 +64,6 @@ function createPage(subject, signal) {
   const opened = new Map();
   const kinds = TABS.filter(({ ofOne }) => subject.detail || !ofOne);
   const links = kinds.map(({ title }, i) => el("a", { title: `${title} (${i + 1})` }, title));
-  const header = profileHeader(subject);
   const picker = eventPicker(subject, (event) => navigate({ ...route, event }));
   const room = subject.duration ? roomForTimeline(subject) : undefined;
   const timeline =
@@ -147,19 +147,38 @@ export function createScreen(route, signal) {
   let shown = new AbortController(); // ends what was built for an earlier state of the profile
   signal.addEventListener("abort", () => shown.abort());
 
+  /** The edit dialog can outlive the page that opened it. @type {(edited: Profile) => void} */
+  let onSaved = () => {};
+
   /** @param {Subject} subject */
   async function build(subject) {
     shown.abort();
     shown = new AbortController();
     const lifetime = shown.signal;
-    page = createPage(subject, lifetime);
+    const header = profileHeader(subject, (edited) => onSaved(edited));
+    page = createPage(subject, header.element, lifetime);
     fill(element, page.element);
     const watcher = defer(async () =>
-      (await import("./watch.js")).watchSubject(subject, build, lifetime),
+      (await import("./watch.js")).watchSubject(
+        subject,
+        {
+          onRefreshed: build,
+          onUnchanged: ({ profiles }) => header.showEdits(profiles),
+          onDeleted: header.showDeleted,
+        },
+        lifetime,
+      ),
     );
+    const check = () => watcher.use((askNow) => askNow());
+    onSaved = (edited) => {
+      if (lifetime.aborted) return;
+      header.showEdits([edited]);
+      check(); // which abandons a round that began before the edit
+    };
     // A reader who comes back may have run a fix in a terminal.
     for (const type of [SYMBOLS_STORED, "focus"])
-      addEventListener(type, () => watcher.use((check) => check()), { signal: lifetime });
+      addEventListener(type, check, { signal: lifetime });
+    addEventListener(SIGNED_IN, () => build(subject), { signal: lifetime });
     await page.show(route);
     watcher.fetch();
   }

@@ -25,16 +25,16 @@ import { notice } from "../ui/notices.js";
  */
 /** @typedef {View<ProfileRoute> & {controls?: HTMLElement}} Tab `controls` go above its body. */
 
-/** @param {string[]} ids @param {AbortSignal} signal @returns {Promise<Subject>} */
-export async function loadSubject(ids, signal) {
+/** @param {string[]} ids @param {AbortSignal} signal @param {typeof get} [ask] @returns {Promise<Subject>} */
+export async function loadSubject(ids, signal, ask = get) {
   if (!ids.length) throw new BadRequest("This link names no profile.");
   /** @type {ProfileDetail | undefined} */
   const detail =
-    ids.length === 1 ? await get(`/profiles/${encodeURIComponent(ids[0])}`, {}, signal) : undefined;
+    ids.length === 1 ? await ask(`/profiles/${encodeURIComponent(ids[0])}`, {}, signal) : undefined;
   /** @type {Profile[]} */
   const profiles = detail
     ? [detail]
-    : (await get("/profiles", { profile: ids, limit: "1000" }, signal)).profiles;
+    : (await ask("/profiles", { profile: ids, limit: "1000" }, signal)).profiles;
   return {
     profiles,
     detail,

@@ -1,6 +1,6 @@
 // The files that profiles lack, each with the command that sends it.
 
-import { neededFile, splitPath } from "../lib/module-facts.js";
+import { attachesTo, neededFile, splitPath } from "../lib/module-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatCount, formatNumber } from "../lib/units.js";
 import { shellCommand } from "../ui/controls.js";
@@ -43,7 +43,7 @@ function entry(file) {
   const { path, build_id, profile, profiles, fix } = file;
   const { folder, base } = splitPath(path);
   const href = formatRoute({ screen: "profile", ids: [profile], tab: "modules" });
-  const attaches = fix.includes(`/profiles/${profile}/files`);
+  const attaches = attachesTo(fix, profile);
   return el(
     "tbody",
     { id: `missing ${keyOf(file)}`.replaceAll(" ", "_") },

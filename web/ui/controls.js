@@ -7,14 +7,6 @@ import { formatShare } from "../lib/units.js";
 import { button, el } from "./dom.js";
 import { copy } from "./notices.js";
 
-/** How an upload from a terminal starts: with a token, if this server wants one. */
-export function curlCommand() {
-  const { mode, anonymous } = document.documentElement.dataset;
-  return mode === "team" && anonymous !== "upload"
-    ? 'curl --oauth2-bearer "$STACKYARD_TOKEN"'
-    : "curl";
-}
-
 /** A command for a terminal, ready to copy. @param {string} command */
 export function shellCommand(command) {
   const action = button("Copy", () => copy(command, "Command"), "quiet");

@@ -1,16 +1,19 @@
-// Team mode: who is signed in, and the form that trades a token for a cookie.
+// For all but the server's own user: who is signed in, and the form that trades a token for a cookie.
 
-import { get, send, UNAUTHORIZED } from "./api.js";
+import { get, send, SIGNED_IN, UNAUTHORIZED } from "./api.js";
 import { button, byId, el, fill } from "./dom.js";
 import { explain, notice, toast } from "./notices.js";
+import { session } from "./session.js";
+import { openSheet } from "./sheet.js";
 
-/** @typedef {{name: string | null, role: string, anonymous: string}} Session */
+/** @import { Session } from "../lib/roles.js" */
 
 const account = el("div", { className: "account" });
 
-/** The style sheets hide what the role may not do. @param {Session} session */
-function showAccount({ name, role, anonymous }) {
-  Object.assign(document.documentElement.dataset, { role, anonymous });
+/** @param {Session} latest */
+function showAccount(latest) {
+  const { name, role } = Object.assign(session, latest);
+  document.documentElement.dataset.role = role; // the style sheets hide what it may not do
   const signOut = () =>
     send("DELETE", "/session").then(
       () => location.reload(),
@@ -23,6 +26,21 @@ function showAccount({ name, role, anonymous }) {
       button("Sign out", signOut, "quiet"),
     );
   else fill(account, role !== "none" && button("Sign in", openDialog, "quiet"));
+}
+
+function whereTokensComeFrom() {
+  const command = el("code", {}, "stackyard token add");
+  const words =
+    session.mode === "team"
+      ? [
+          "An admin of this server makes tokens with ",
+          command,
+          ". The first admin’s is the file ",
+          el("code", {}, "admin-token"),
+          " in its data folder.",
+        ]
+      : ["This is another user’s personal server. They can make you a token with ", command, "."];
+  return el("p", { className: "muted" }, ...words);
 }
 
 /** @param {() => void} onSignedIn @param {...Node} actions */
@@ -38,15 +56,7 @@ function signInForm(onSignedIn, ...actions) {
     "form",
     { className: "sign-in" },
     el("h1", {}, "Sign in"),
-    el(
-      "p",
-      { className: "muted" },
-      "An admin of this server makes tokens with ",
-      el("code", {}, "stackyard token add"),
-      ". The first admin’s is the file ",
-      el("code", {}, "admin-token"),
-      " in its data folder.",
-    ),
+    whereTokensComeFrom(),
     el("label", { className: "labelled" }, "Token", token),
     failure,
     el(
@@ -63,6 +73,7 @@ function signInForm(onSignedIn, ...actions) {
       const bytes = String.fromCharCode(...new TextEncoder().encode(token.value.trim()));
       showAccount(await send("POST", "/session", undefined, { Authorization: `Bearer ${bytes}` }));
       onSignedIn();
+      dispatchEvent(new Event(SIGNED_IN));
     } catch (error) {
       fill(failure, explain(error));
       token.select();
@@ -75,25 +86,19 @@ function signInForm(onSignedIn, ...actions) {
 function openDialog() {
   if (document.querySelector(".sign-in")) return;
   const close = () => dialog.close();
-  const dialog = el(
-    "dialog",
-    { className: "sheet", onclose: () => dialog.remove() },
-    signInForm(close, button("Cancel", close)),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
+  const dialog = openSheet("Sign in", signInForm(close, button("Cancel", close)));
 }
 
 /** Ends once the reader may read. The URL stays, so a shared link opens right after. */
 export async function requireSession() {
   byId("help").after(account);
   /** @type {Session} */
-  const session = await get("/session", {}, new AbortController().signal).catch((error) => {
+  const first = await get("/session").catch((error) => {
     const retry = button("Try again", () => location.reload());
     fill(byId("screen"), notice("Could not reach the archive", explain(error), retry));
     return new Promise(() => {});
   });
-  showAccount(session);
+  showAccount(first);
   if (session.role === "none")
     await new Promise((resolve) => {
       document.title = "Sign in · stackyard";

@@ -1,9 +1,11 @@
 // Uploads from this browser: files dropped anywhere or picked, each with a card for its progress.
 
 import { formatBytes, formatCount } from "../lib/units.js";
-import { apiUrl, putFile, SYMBOLS_STORED } from "./api.js";
+import { apiUrl, SYMBOLS_STORED } from "./api.js";
 import { button, el, fill } from "./dom.js";
 import { explain } from "./notices.js";
+import { Cancelled, putFile } from "./put-file.js";
+import { ignoreRepeats } from "./repeats.js";
 import { navigate } from "./router.js";
 
 const tray = el("div", { className: "upload-tray" });
@@ -27,10 +29,14 @@ async function upload(file, alone) {
     ariaLabel: `Uploading ${file.name}`,
   });
   const status = el("p", { className: "muted" }, "Waiting…");
-  const close = button("Cancel", () => (cancel.abort(), card.remove()), "quiet");
+  const stop = button("Cancel", () => cancel.abort(), "quiet");
   const title = el("strong", { className: "clip", title: file.name }, file.name);
-  const card = el("section", { className: "upload" }, el("header", {}, title, close), bar, status);
+  const card = el("section", { className: "upload" }, el("header", {}, title, stop), bar, status);
   tray.append(card);
+  cancel.signal.addEventListener("abort", () => {
+    stop.disabled = true;
+    fill(status, "Cancelling…");
+  });
 
   /** @param {number} sent */
   function showProgress(sent) {
@@ -45,6 +51,11 @@ async function upload(file, alone) {
 
   try {
     const reply = await putFile(url, file, showProgress, cancel.signal);
+    const tooLate = cancel.signal.aborted;
+    if (tooLate)
+      status.before(
+        el("p", { className: "failure", role: "alert" }, "Too late to cancel: it is stored."),
+      );
     if ("symbols" in reply) {
       fill(status, describeSymbols(reply.refreshing.length));
       dispatchEvent(new CustomEvent(SYMBOLS_STORED, { detail: reply }));
@@ -52,16 +63,17 @@ async function upload(file, alone) {
       const link = `/p/${reply.id}`;
       fill(status, el("a", { href: link, onclick: () => card.remove() }, "Open the flame graph"));
       // Someone who has moved on in the meantime is not pulled away.
-      if (alone && location.href === startedAt) {
+      if (alone && !tooLate && location.href === startedAt) {
         card.remove();
         navigate(link);
       }
     }
   } catch (error) {
-    status.replaceWith(el("p", { className: "failure", role: "alert" }, explain(error)));
+    if (error instanceof Cancelled) fill(status, "Cancelled. Nothing was stored.");
+    else status.replaceWith(el("p", { className: "failure", role: "alert" }, explain(error)));
   }
   bar.remove();
-  fill(close, "Dismiss");
+  stop.replaceWith(button("Dismiss", () => card.remove(), "quiet"));
 }
 
 /** @param {File[]} files */
@@ -86,4 +98,5 @@ picker.onchange = () => {
 };
 // A drag may have left before this module came, and then a click takes the veil away.
 veil.ondragleave = veil.onclick = () => (veil.hidden = true);
+ignoreRepeats(tray); // when a card goes, the next one's Cancel takes the place of its Dismiss
 document.body.append(tray, picker, veil);

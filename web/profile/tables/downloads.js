@@ -1,9 +1,11 @@
 // What can be taken away from a profile: its exports, and the bytes that were uploaded.
 
 import { activeFilters, sampleQuery } from "../../lib/filters.js";
+import { covers } from "../../lib/roles.js";
 import { formatBytes, formatCount } from "../../lib/units.js";
 import { apiUrl } from "../../ui/api.js";
 import { el } from "../../ui/dom.js";
+import { session } from "../../ui/session.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
 /** @import { Profile } from "../../lib/types.js" */
@@ -61,7 +63,7 @@ export function originalLink({ id, size, format, has_original }) {
         "It was not kept, so this profile cannot be refreshed with new symbols.",
       ),
     ];
-  if (["read", "upload"].includes(document.documentElement.dataset.role ?? ""))
+  if (!covers(session.role, "write"))
     return [el("p", { className: "muted" }, "Downloading it needs a token with the role write.")];
   const link = download(
     apiUrl(`/profiles/${id}/original`),

@@ -1,9 +1,12 @@
 // Takes one file for one profile, by a drop or a button, and shows how it fares.
 
+import { mayAttach } from "../../lib/roles.js";
 import { formatBytes } from "../../lib/units.js";
-import { apiUrl, get, putFile, SYMBOLS_STORED } from "../../ui/api.js";
+import { apiUrl, get, SYMBOLS_STORED } from "../../ui/api.js";
 import { button, el, fill } from "../../ui/dom.js";
-import { explain } from "../../ui/notices.js";
+import { explain, toast } from "../../ui/notices.js";
+import { Cancelled, putFile } from "../../ui/put-file.js";
+import { session } from "../../ui/session.js";
 
 /** @import { Child } from "../../ui/dom.js" */
 
@@ -11,7 +14,8 @@ import { explain } from "../../ui/notices.js";
  * @typedef {object} Transfer
  * @property {HTMLElement} status
  * @property {() => void} onAttached That of the target now on the page.
- * @property {AbortController} [running]
+ * @property {AbortController} [running] Aborted when another file takes its place.
+ * @property {Promise<unknown>} [sent] Ends once the server has stored or dropped the files so far.
  */
 
 const POLL_MILLISECONDS = 500;
@@ -38,11 +42,12 @@ async function attach(id, url, file, transfer) {
     signal.aborted || fill(transfer.status, ...parts);
   const bar = el("progress", { max: file.size || 1, value: 0, ariaLabel: `Sending ${file.name}` });
   const text = el("span", { className: "muted" }, `Sending ${file.name}…`);
-  report(
-    bar,
-    text,
-    button("Cancel", () => (report(), running.abort()), "quiet small"),
+  const cancel = new AbortController();
+  const stop = button("Cancel", () => cancel.abort(), "quiet small");
+  cancel.signal.addEventListener("abort", () =>
+    report(bar, el("span", { className: "muted" }, "Cancelling…")),
   );
+  report(bar, text, stop);
 
   /** @param {number} sent */
   function showProgress(sent) {
@@ -50,8 +55,14 @@ async function attach(id, url, file, transfer) {
     fill(text, `${file.name}: ${formatBytes(sent)} of ${formatBytes(file.size)}`);
   }
 
+  // One after the other, or the file that this one replaces could be stored last.
+  const put = () => putFile(url, file, showProgress, AbortSignal.any([signal, cancel.signal]));
+  const sent = Promise.resolve(transfer.sent).then(put);
+  transfer.sent = sent.catch(() => {});
   try {
-    await putFile(url, file, showProgress, signal);
+    await sent;
+    // A toast, since a file that cures its module takes this target off the page.
+    if (cancel.signal.aborted) toast(`Too late to cancel: ${file.name} is attached`);
     bar.removeAttribute("value");
     fill(text, `Refreshing the profile with ${file.name}…`);
     report(bar, text);
@@ -68,6 +79,10 @@ async function attach(id, url, file, transfer) {
     dispatchEvent(new Event(SYMBOLS_STORED));
     transfer.onAttached();
   } catch (error) {
+    if (error instanceof Cancelled)
+      return report(
+        el("span", { className: "muted" }, `Cancelled. ${file.name} was not attached.`),
+      );
     report(
       el(
         "span",
@@ -80,12 +95,15 @@ async function attach(id, url, file, transfer) {
 }
 
 /**
- * @param {string} id The profile's.
+ * Null if this session may not attach to the profile.
+ * @param {{id: string, uploader: string | null}} profile
  * @param {string} path Where the recording knows the file.
  * @param {string} what As in "Drop or choose the binary".
  * @param {() => void} [onAttached] Called when the refresh has ended.
  */
-export function createFileTarget(id, path, what, onAttached = () => {}) {
+export function createFileTarget(profile, path, what, onAttached = () => {}) {
+  if (!mayAttach(session, profile)) return null;
+  const { id } = profile;
   const url = apiUrl(`/profiles/${id}/files`, { path });
   const status = el("div", { className: "transfer", role: "status" });
   /** @type {Transfer} */
@@ -109,7 +127,7 @@ export function createFileTarget(id, path, what, onAttached = () => {}) {
     picker.value = "";
   };
 
-  const chooser = button("", () => picker.click(), "drop-target needs-upload");
+  const chooser = button("", () => picker.click(), "drop-target");
   chooser.title = path;
   chooser.append(
     el("span", { className: "clip" }, el("span", { className: "how" }, "Drop or choose "), what),

@@ -1,12 +1,14 @@
 // A function's source with its hot lines marked, or what to do for want of it.
 
 import { splitPath } from "../../lib/module-facts.js";
+import { mayAttach } from "../../lib/roles.js";
 import { formatRoute } from "../../lib/routes.js";
 import { attachCommand, listSources } from "../../lib/source-listing.js";
 import { formatCount, formatShare, formatWeight, unitOf } from "../../lib/units.js";
-import { curlCommand, shellCommand } from "../../ui/controls.js";
+import { shellCommand } from "../../ui/controls.js";
 import { button, el } from "../../ui/dom.js";
 import { sentence } from "../../ui/notices.js";
+import { curlCommand, session } from "../../ui/session.js";
 import { createFileTarget } from "./file-target.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
@@ -71,12 +73,12 @@ function sourceTable({ file, hasText, stretches }, reply) {
 
 /** @param {string} file @param {Subject} subject @param {() => void} onAttached */
 function askForText(file, { profiles }, onAttached) {
-  const id = profiles.find(({ has_original }) => has_original)?.id;
+  const profile = profiles.find((each) => each.has_original && mayAttach(session, each));
   const folder = "start the server with `--source-path FOLDER`";
   const advice = (/** @type {string} */ cure) =>
     el("p", { className: "muted" }, sentence(`The server does not have this file’s text. ${cure}`));
-  if (!id) return el("div", { className: "source-wanted" }, advice(`To see it, ${folder}`));
-  const target = createFileTarget(id, file, splitPath(file).base, onAttached);
+  const target = profile && createFileTarget(profile, file, splitPath(file).base, onAttached);
+  if (!target) return el("div", { className: "source-wanted" }, advice(`To see it, ${folder}`));
   const element = el(
     "div",
     { className: "source-wanted" },
@@ -85,7 +87,7 @@ function askForText(file, { profiles }, onAttached) {
       "div",
       { className: "supply" },
       target.button,
-      shellCommand(attachCommand(location.origin, id, file, curlCommand())),
+      shellCommand(attachCommand(location.origin, profile.id, file, curlCommand())),
     ),
     target.status,
   );

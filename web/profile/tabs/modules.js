@@ -1,6 +1,7 @@
 // The Modules tab: each program and library, where its names came from, and a place for what it lacks.
 
 import {
+  attachesTo,
   attachmentPath,
   neededFile,
   neediest,
@@ -20,6 +21,7 @@ import { createFileTarget } from "../tables/file-target.js";
 /** JIT code can make a module of every function. */
 const ROWS_AT_A_TIME = 200;
 const SHORT_BUILD_ID = 8;
+const WHO_ATTACHES = "It needs the uploader’s token, or one with the role write.";
 
 /** @type {[name: string, heading: string][]} */
 const COLUMNS = [
@@ -67,14 +69,18 @@ function whyItMatters({ unnamed_samples: unnamed, cut_samples: cut, build_id, ne
   );
 }
 
-/** Gives the cell's contents, and adds the row under it. @param {HTMLElement} group @param {Module} module @param {string} id @param {boolean} unfolded */
-function offerToSupply(group, module, id, unfolded) {
-  const target = createFileTarget(id, attachmentPath(module), neededFile(module.needs ?? ""));
+/** Gives the cell's contents, and adds the row under it. @param {HTMLElement} group @param {Module} module @param {ProfileDetail} detail @param {boolean} unfolded */
+function offerToSupply(group, module, detail, unfolded) {
+  const what = neededFile(module.needs ?? "");
+  const target = createFileTarget(detail, attachmentPath(module), what);
   const command = el(
     "div",
     { className: "command" },
     el("p", { className: "muted" }, whyItMatters(module)),
     shellCommand(module.fix ?? ""),
+    !target &&
+      attachesTo(module.fix ?? "", detail.id) &&
+      el("p", { className: "muted" }, WHO_ATTACHES),
   );
   const fold = button("Command", () => unfold(command.hidden === true), "quiet small disclosure");
   /** @param {boolean} open */
@@ -83,14 +89,20 @@ function offerToSupply(group, module, id, unfolded) {
     fold.ariaExpanded = String(open);
   }
   unfold(unfolded);
-  target.acceptDropsOn(group);
-  const below = el("td", { colSpan: COLUMNS.length }, target.status, command);
+  target?.acceptDropsOn(group);
+  const below = el("td", { colSpan: COLUMNS.length }, target?.status, command);
   group.append(el("tr", { className: "below" }, below));
-  return el("div", { className: "offer" }, target.button, fold);
+  return el(
+    "div",
+    { className: "offer" },
+    target?.button ?? el("span", { className: "clip muted" }, what),
+    fold,
+  );
 }
 
 /** @param {ProfileDetail} detail */
-function moduleTable({ id, format, modules }) {
+function moduleTable(detail) {
+  const { format, modules } = detail;
   const samples = modules.reduce((sum, module) => sum + module.samples, 0);
   const worst = neediest(modules);
 
@@ -106,7 +118,7 @@ function moduleTable({ id, format, modules }) {
       el("code", { title: module.path }, base, el("span", { className: "aside" }, folder)),
       buildId(module.build_id),
       origin(module, format),
-      module.needs && offerToSupply(group, module, id, module === worst),
+      module.needs && offerToSupply(group, module, detail, module === worst),
     ];
     group.prepend(
       el("tr", {}, ...cells.map((cell, i) => el("td", { className: COLUMNS[i][0] }, cell))),
