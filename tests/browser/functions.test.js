@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
 import { runFix, settled } from "../support/symbols.js";
-import { becomes, copied, dropFile, parameter, press, sees } from "./browser.js";
+import { becomes, copied, dropFile, openDashboard, parameter, press, sees } from "./browser.js";
 import { MARKUP, openTab, showsColumn } from "./tables.js";
 
 const STACKS = { "main;parse;lex": 5, "main;parse": 3, "main;draw;lex": 2 };
@@ -59,7 +59,8 @@ test("the keys walk from a function to its callers, and out again", async (t) =>
 
 test("of 40,000 functions few are built, and any can be reached", async (t) => {
   const folded = Array.from({ length: 40_000 }, (_, i) => `f${i} ${40_000 - i}\n`).join("");
-  const { page } = await openTab(t, folded, "tab=functions&function=f25000");
+  const { server, page } = await openDashboard(t);
+  await page.goto(`${(await server.upload(folded, { _format: "folded" })).url}?tab=functions&function=f25000`);
   const inView = async (selector, name) => {
     await sees(page, selector, name);
     const [row, table] = await Promise.all([selector, ".long-table"].map((each) => page.locator(each).boundingBox()));
