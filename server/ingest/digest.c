@@ -30,7 +30,9 @@ static GBytes *first_view_of(const Profile *outline) {
     if (outline->stacks.count < SLOW_TO_DRAW)
         return NULL;
     SingleProfile only = single_profile(outline, NULL);
-    Query query = {.deadline = g_get_monotonic_time() + FIRST_VIEW_SECONDS * G_TIME_SPAN_SECOND};
+    Deadline deadline = deadline_for(-1);
+    deadline.end = g_get_monotonic_time() + FIRST_VIEW_SECONDS * G_TIME_SPAN_SECOND;
+    Query query = {.deadline = &deadline};
     g_autoptr(Flame) flame =
         flame_build(&only.selection, &query, (FlameView){DEFAULT_FLAME_NODES}, NULL);
     g_autoptr(GBytes) view = flame ? flame_pack(flame) : NULL;
