@@ -3,6 +3,7 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/input/archive.h"
+#include "decoder/input/utf16.h"
 #include "decoder/symbols/sent_files.h"
 
 enum {
@@ -141,6 +142,10 @@ static bool sort_member(Bundle *self, const char *path, Window *input, GError **
             dot && g_strv_contains((const char *[]){".gz", ".xz", ".zst", ".bz2", NULL}, dot);
         g_autofree char *bare = g_strndup(path, has_suffix ? (size_t)(dot - path) : strlen(path));
         return plain && visit_member(self, bare, plain, error);
+    }
+    if (is_utf16(head) && !utf16_is_binary(head)) {
+        g_autoptr(Source) text = utf16_to_utf8(input);
+        return visit_member(self, path, text, error);
     }
     if (is_archive(head))
         return archive_visit(input, self->unpacking, visit_member, self, error);
