@@ -20,6 +20,7 @@ void profile_free(Profile *profile) {
     vec_clear(&profile->modules);
     vec_clear(&profile->functions);
     vec_clear(&profile->frames);
+    vec_clear(&profile->checksums);
     vec_clear(&profile->locations);
     vec_clear(&profile->stacks);
     vec_clear(&profile->threads);

@@ -58,6 +58,13 @@ typedef struct {
     uint32_t line; /* 0 if unknown */
 } Frame;
 
+/* What a compiler recorded of a source file's content. */
+typedef struct {
+    uint32_t module;
+    Name file;
+    Name md5; /* lower-case hex */
+} SourceChecksum;
+
 /* Whether a line is known and comes before another, which may not be. */
 static inline bool line_precedes(uint32_t line, uint32_t other) {
     return line && (!other || line < other);
@@ -118,6 +125,7 @@ typedef struct {
     Vec(Module) modules;
     Vec(Function) functions;
     Vec(Frame) frames;
+    Vec(SourceChecksum) checksums; /* of the frames' files, where DWARF has them */
     Vec(Location) locations;
     Vec(Stack) stacks;
     Vec(Thread) threads;

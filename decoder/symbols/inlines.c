@@ -4,16 +4,26 @@
 
 #include "decoder/base/fd.h"
 #include "decoder/symbols/source_index.h"
+#include "decoder/symbols/split_files.h"
 #include "decoder/symbols/supplement.h"
 
 typedef struct {
     Profile *profile;
     const Image *image;
+    IndexMap checksums; /* those that the profile has for this module */
 } Target;
+
+static void add_checksum(Target *target, const SourceFrame *frame) {
+    Profile *profile = target->profile;
+    uint32_t fresh = profile->checksums.count;
+    if (index_map_intern(&target->checksums, frame->file, frame->checksum, fresh) == fresh)
+        vec_push(&profile->checksums,
+                 (SourceChecksum){target->image->module, frame->file, frame->checksum});
+}
 
 static void take_frames(void *context, const Probe *probe, const SourceFrame *found,
                         uint32_t count) {
-    const Target *target = context;
+    Target *target = context;
     Profile *profile = target->profile;
     Frame *real = &profile->frames.at[profile->locations.at[probe->tag].first_frame];
     Frame frames[MAX_SOURCE_FRAMES];
@@ -21,6 +31,8 @@ static void take_frames(void *context, const Probe *probe, const SourceFrame *fo
         Function function = {found[i].function, target->image->module};
         frames[i] = (Frame){function.name ? profile_function(profile, function) : real->function,
                             found[i].file, found[i].line};
+        if (found[i].checksum)
+            add_checksum(target, &found[i]);
     }
     if (count == 1)
         *real = frames[0];
@@ -61,20 +73,55 @@ static bool resolve_by_index(int fd, const ProbeList *probes, const SourceSink *
     return resolved;
 }
 
+typedef struct {
+    SymbolLookup lookup;
+    Binary *binary;
+} BinarySymbols;
+
+static const Symbol *find_symbol(SymbolLookup *lookup, uint64_t address) {
+    return binary_symbol(((BinarySymbols *)lookup)->binary, address);
+}
+
+static void warn_of_split_files(Profile *profile, const Image *image, const SplitFiles *split) {
+    g_autofree char *others =
+        split->missing > 1 ? g_strdup_printf(", as is that of %u more units", split->missing - 1)
+                           : g_strdup("");
+    profile_warn(
+        profile, "missing-inlines",
+        "send the recording with `stackyard push` from the machine that built the program, "
+        "or in one tar with the build's .dwo files or its .dwp package",
+        "inlined functions of %s are incomplete, because its split DWARF in %s is missing or "
+        "from another build%s",
+        path_base_name(image->path), split->first_missing, others);
+}
+
+static void resolve_by_dwarf(Images *images, Image *image, const ElfFile *supplement,
+                             ProbeList *probes, const SourceSink *sink) {
+    SymbolRequest request;
+    images_describe(images, image, &request);
+    BinarySymbols symbols = {{find_symbol}, image->binary};
+    g_auto(SplitFiles) split = split_files(images->finder, &request, &symbols.lookup);
+    DwarfInputs inputs = {binary_dwarf_file(image->binary), supplement, &split.finder,
+                          &symbols.lookup, &images->inflater};
+    if (!dwarf_resolve(&inputs, probes->at, probes->count, sink))
+        profile_warn(images->profile, "missing-inlines",
+                     "copy its debug file again; if that is very large, raise --worker-memory",
+                     "inlined functions and lines of %s are left out where its DWARF is damaged, "
+                     "of an unknown kind or too large for the memory at hand",
+                     path_base_name(image->path));
+    if (split.missing)
+        warn_of_split_files(images->profile, image, &split);
+}
+
 void inlines_add(Images *images, Image *image, ProbeList *probes) {
     images_parsing(images, image);
     const ElfFile *file = binary_dwarf_file(image->binary);
     g_autoptr(ElfFile) supplement = find_supplement(images, image, file);
     Target target = {images->profile, image};
     SourceSink sink = {&images->profile->names, take_frames, &target};
-    if (images->find_index && file->fd >= 0 &&
-        resolve_by_index(images->find_index(file->fd, supplement ? supplement->fd : -1), probes,
-                         &sink))
-        return;
-    if (!dwarf_resolve(file, supplement, &images->inflater, probes->at, probes->count, &sink))
-        profile_warn(images->profile, "missing-inlines",
-                     "copy its debug file again; if that is very large, raise --worker-memory",
-                     "inlined functions and lines of %s are left out where its DWARF is damaged, "
-                     "of an unknown kind or too large for the memory at hand",
-                     path_base_name(image->path));
+    if (!images->find_index || file->fd < 0 ||
+        !resolve_by_index(images->find_index(file->fd, supplement ? supplement->fd : -1), probes,
+                          &sink))
+        resolve_by_dwarf(images, image, supplement, probes, &sink);
+    index_map_clear(&target.checksums);
 }

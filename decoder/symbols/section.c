@@ -83,15 +83,25 @@ static void map_apart(const ElfFile *file, uint64_t offset, Section *section) {
 }
 
 Section section_read(const ElfFile *file, const char *name, Inflater *inflater) {
+    return section_read_at(file, section_find(file, name, &(GElf_Shdr){0}), inflater);
+}
+
+/* Split DWARF is in relocatable files too, but by design has nothing to relocate. */
+static bool needs_relocation(const ElfFile *file, const GElf_Shdr *header) {
+    const char *name = elf_file_section_name(file, header);
+    return file->header.e_type == ET_REL && !g_str_has_suffix(name, ".dwo") &&
+           !g_str_equal(name, ".debug_cu_index");
+}
+
+Section section_read_at(const ElfFile *file, Elf_Scn *found, Inflater *inflater) {
     GElf_Shdr header;
-    Elf_Scn *found = section_find(file, name, &header);
-    if (!found)
+    if (!found || !gelf_getshdr(found, &header))
         return (Section){cursor_over(NULL, 0, false)};
     Section section = {elf_file_bytes(file, header.sh_offset, header.sh_size)};
     Packed packed;
     if (find_packed(file, &header, &packed))
         section = inflated(file, &packed, inflater);
-    if (file->header.e_type == ET_REL && !section.bytes.failed)
+    if (needs_relocation(file, &header) && !section.bytes.failed)
         relocate_copy(file, found, &section);
     if (!section.copy && cursor_left(&section.bytes) >= SMALLEST_TO_SHED && file->fd >= 0)
         map_apart(file, header.sh_offset, &section);

@@ -15,6 +15,10 @@ typedef struct {
  * Empty if the section is absent; failed too if it is damaged or too large for the memory at hand.
  * `inflater` may be NULL. */
 Section section_read(const ElfFile *file, const char *name, Inflater *inflater);
+
+/* The same for one of several sections that share a name. `found` may be NULL. */
+Section section_read_at(const ElfFile *file, Elf_Scn *found, Inflater *inflater);
+
 void section_clear(Section *section);
 
 bool section_is_compressed(const ElfFile *file, const char *name);

@@ -7,6 +7,7 @@
 /* False if some of the DWARF cannot be read: only dwarf_resolve can tell whether that matters. */
 bool source_index_write(const ElfFile *file, const ElfFile *supplement, int fd);
 
-/* Gives `sink` what dwarf_resolve would. False, before any probe, if `index` is none. */
+/* Gives `sink` what dwarf_resolve would. False, before any probe, if `index` is none or a
+ * probe falls in split DWARF. */
 bool source_index_resolve(Cursor index, const Probe *probes, uint32_t count,
                           const SourceSink *sink);

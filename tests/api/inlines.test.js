@@ -84,6 +84,30 @@ test("a lambda without a linkage name is named after its function", async () => 
   assert.deepEqual((await sampled(await compile("g++", source))).stacks, ["shop::open;shop::open::{lambda}::operator()"]);
 });
 
+test("a local function that is inlined and also called has one name", async () => {
+  const source = sourceFile(
+    "app.cc",
+    `#define MARK(n) asm volatile(".globl mark" #n "_%=\\nmark" #n "_%=: .fill " #n ", 1, 0" ::)
+     template <typename T> __attribute__((always_inline)) static inline void weigh(T) { MARK(1); }
+     void (*volatile kept)(long);
+     namespace shop { void open(const char *) {
+       auto first = [](long) __attribute__((always_inline)) { MARK(2); };
+       auto second = [](long) __attribute__((always_inline)) { MARK(3); };
+       first(1), second(1), weigh(1L);
+       static auto volatile one = &decltype(first)::operator();
+       static auto volatile two = &decltype(second)::operator();
+       kept = weigh<long>;
+     } }
+     int main() {}`,
+  );
+  const program = await compile("g++", source);
+  const marks = Object.keys(program.symbols).filter((name) => name.startsWith("mark"));
+  await outputOf("objcopy", ["--wildcard", "--strip-symbol=mark*", program.path]);
+  const { stacks } = await decoded(server, recordingAt(program, marks.map((name) => program.symbols[name])));
+  const names = ["shop::open::{lambda(long)#1}::operator()", "shop::open::{lambda(long)#2}::operator()", "weigh<long>"];
+  assert.deepEqual(stacks.sort(), names.flatMap((name) => [name, `shop::open;${name}`]).sort());
+});
+
 test("a relative source path is made absolute, without its dots", async () => {
   const path = join(temporaryFolder(), "app");
   for (const version of ["-gdwarf-4", "-gdwarf-5"]) {
@@ -123,16 +147,6 @@ for (const method of ["zlib", "zlib-gnu", "zstd"])
     assert.ok(stacks.some((stack) => /^_start;.*;main;shapes::.*;spin;for_a_while</.test(stack)), stacks.join("\n"));
     assert.ok(lines.some((line) => line.startsWith(`${fixture("busy.cc")}:`)));
   });
-
-test("split DWARF gives the line and no inlines, and its .dwo is never opened", async () => {
-  const object = await build("g++ -O2 -g -gsplit-dwarf -c", [SOURCE], join(temporaryFolder(), "app.o"));
-  const program = await compile("g++", object);
-  const split = object.replace(/o$/, "dwo");
-  rmSync(split);
-  await outputOf("mkfifo", [split]);
-  assert.deepEqual((await sampled(program)).lines, [INLINED.leafLine]);
-  assert.equal(await convert(program), "0;shop::open 1\n");
-});
 
 async function withDwz(options) {
   const program = await compile();

@@ -27,9 +27,13 @@ async function ourLocations() {
     }));
 }
 
+/** The parameters of a function that encloses a lambda or a class, which c++filt always prints. */
+const ENCLOSING_PARAMETERS = /(?<!operator|[ :<(]|^)\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)(?: const)?(?: &&?)?(?=::)/gm;
+
 async function demangled(symbols) {
   const input = `${symbols.join("\n")}\n`;
-  return linesOf(await outputOf("c++filt", ["--no-params", "--no-verbose"], { input }));
+  const names = await outputOf("c++filt", ["--no-params", "--no-verbose", "--no-recurse-limit"], { input });
+  return linesOf(names.replace(ENCLOSING_PARAMETERS, ""));
 }
 
 function peerFrame([name, place]) {

@@ -1,9 +1,10 @@
-/* An ELF file with DWARF, and perhaps a part with its dwz file. */
+/* An ELF file with DWARF, and perhaps parts with its dwz file, .dwo files or .dwp package. */
 #include <sys/mman.h>
 
 #include "decoder/base/fd.h"
 #include "decoder/input/source.h"
 #include "decoder/symbols/source_index.h"
+#include "decoder/symbols/split_files.h"
 #include "decoder/symbols/supplement.h"
 #include "tests/fuzz/addresses.h"
 #include "tests/fuzz/fuzz.h"
@@ -19,7 +20,7 @@ static void take_frames(void *context, const Probe *probe, const SourceFrame *fr
     g_assert_true(count >= 1 && count <= MAX_SOURCE_FRAMES);
     for (uint32_t i = 0; i < count; i++) {
         g_assert_true(i == 0 || frames[i].function != NO_NAME);
-        g_assert_cmpuint(MAX(frames[i].function, frames[i].file), <,
+        g_assert_cmpuint(MAX(MAX(frames[i].function, frames[i].file), frames[i].checksum), <,
                          answers->profile->names.entries.count);
     }
     answers->answered[probe->tag] = true;
@@ -42,8 +43,12 @@ static void index_and_look_up(const ElfFile *file, const ElfFile *supplement, co
     g_autoptr(Source) written = source_from_fd(fd);
     g_autoptr(GString) index = g_string_new(NULL);
     source_append(written, 0, UINT32_MAX, index, NULL);
+    bool has_split_unit = false;
+    for (uint32_t i = 0; i < count; i++)
+        has_split_unit |= probes[i].is_split;
     g_assert_true(
-        source_index_resolve(cursor_over(index->str, index->len, false), probes, count, sink));
+        source_index_resolve(cursor_over(index->str, index->len, false), probes, count, sink) ||
+        has_split_unit);
 }
 
 /* As a worker that was taken over might write one. */
@@ -63,8 +68,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     PartFinder files = part_finder(input);
     SupplementLink link = supplement_link(file);
+    const SymbolRequest module = {.path = "/app"};
     g_autoptr(ElfFile) supplement =
-        link.path ? supplement_find(&files.finder, &(SymbolRequest){.path = "/app"}, &link) : NULL;
+        link.path ? supplement_find(&files.finder, &module, &link) : NULL;
+    g_auto(FileSymbols) symbols = file_symbols(file);
+    g_auto(SplitFiles) split = split_files(&files.finder, &module, &symbols.lookup);
 
     Addresses addresses = addresses_in(file);
     Probe probes[MAX_ADDRESSES];
@@ -73,7 +81,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(Profile) profile = profile_new();
     Answers answers = {profile};
     SourceSink sink = {&profile->names, take_frames, &answers};
-    dwarf_resolve(file, supplement, NULL, probes, addresses.count, &sink);
+    dwarf_resolve(&(DwarfInputs){file, supplement, &split.finder, &symbols.lookup}, probes,
+                  addresses.count, &sink);
     for (uint32_t i = 0; i < addresses.count; i++)
         g_assert_true(answers.answered[i]);
     index_and_look_up(file, supplement, probes, addresses.count, &sink);

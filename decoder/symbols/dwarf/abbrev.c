@@ -36,7 +36,13 @@ static Field field_of(uint64_t attribute) {
     case DW_AT_GNU_addr_base:
         return FIELD_ADDRESSES_BASE;
     case DW_AT_rnglists_base:
+    case DW_AT_GNU_ranges_base:
         return FIELD_RANGES_BASE;
+    case DW_AT_dwo_name:
+    case DW_AT_GNU_dwo_name:
+        return FIELD_DWO_NAME;
+    case DW_AT_GNU_dwo_id:
+        return FIELD_DWO_ID;
     default:
         return FIELD_OTHER;
     }

@@ -21,6 +21,8 @@ typedef enum {
     FIELD_STRINGS_BASE,
     FIELD_ADDRESSES_BASE,
     FIELD_RANGES_BASE,
+    FIELD_DWO_NAME,
+    FIELD_DWO_ID,
     FIELD_COUNT,
 } Field;
 

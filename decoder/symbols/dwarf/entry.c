@@ -49,6 +49,10 @@ bool unit_open(Unit *unit, Entry *root) {
     unit->abbrevs = dwarf_file_abbrevs(unit->file, unit);
     if (!read_at((EntryRef){unit, (uint32_t)(unit->entries.at - unit->start)}, root))
         return false;
+    if (root->fields[FIELD_DWO_ID].form)
+        unit->dwo_id = root->fields[FIELD_DWO_ID].number;
+    if (unit->file->is_split)
+        return true; /* split_unit_open sets the rest */
     unit->strings_base = base_from(root->fields[FIELD_STRINGS_BASE]);
     unit->addresses_base = base_from(root->fields[FIELD_ADDRESSES_BASE]);
     unit->ranges_base = base_from(root->fields[FIELD_RANGES_BASE]);
@@ -120,6 +124,7 @@ const char *unit_text(const Unit *unit, Value value) {
     case DW_FORM_strx2:
     case DW_FORM_strx3:
     case DW_FORM_strx4:
+    case DW_FORM_GNU_str_index:
         return text_in(unit->file, DEBUG_STR,
                        unit_table_row(unit, DEBUG_STR_OFFSETS, unit->strings_base, value.number,
                                       unit->encoding.offset_size));

@@ -15,11 +15,18 @@ static const char *const section_names[DEBUG_SECTION_COUNT] = {
     [DEBUG_ADDR] = ".debug_addr",
     [DEBUG_RANGES] = ".debug_ranges",
     [DEBUG_RNGLISTS] = ".debug_rnglists",
+    [DEBUG_CU_INDEX] = ".debug_cu_index",
 };
 
+static Section read_section(const DwarfFile *file, DebugSection section) {
+    const char *suffix = file->is_split && section != DEBUG_CU_INDEX ? ".dwo" : "";
+    g_autofree char *name = g_strconcat(section_names[section], suffix, NULL);
+    return section_read(file->elf, name, file->inflater);
+}
+
 Cursor dwarf_file_bytes(DwarfFile *file, DebugSection section, uint64_t offset) {
-    if (!file->sections[section].bytes.at)
-        file->sections[section] = section_read(file->elf, section_names[section], file->inflater);
+    if (!file->sections[section].bytes.at && file->elf)
+        file->sections[section] = read_section(file, section);
     Cursor bytes = file->sections[section].bytes;
     file->damaged |= bytes.failed;
     cursor_skip(&bytes, offset);
@@ -49,12 +56,13 @@ static bool read_unit_header(Unit *unit) {
     unit->abbrev_offset = cursor_sized(in, encoding->offset_size);
     if (version < 5)
         encoding->address_size = cursor_u8(in);
-    if (type == DW_UT_skeleton)
-        cursor_skip(in, 8); /* the id of its .dwo file */
+    bool has_dwo_id = type == (unit->file->is_split ? DW_UT_split_compile : DW_UT_skeleton);
+    if (has_dwo_id)
+        unit->dwo_id = cursor_u64(in);
     encoding->version = (uint8_t)version;
     unit->may_have_code = type != DW_UT_partial;
     return !in->failed && version >= 2 && version <= 5 && cursor_left(in) <= INT32_MAX &&
-           (type == DW_UT_compile || type == DW_UT_partial || type == DW_UT_skeleton) &&
+           (type == DW_UT_compile || type == DW_UT_partial || has_dwo_id) &&
            (encoding->address_size == 4 || encoding->address_size == 8);
 }
 
@@ -92,6 +100,21 @@ DwarfFile *dwarf_file_open(const ElfFile *elf, DwarfFile *supplement, Inflater *
     file->supplement = supplement;
     file->inflater = inflater;
     find_code(file);
+    list_units(file);
+    return file;
+}
+
+DwarfFile *dwarf_file_open_split(const ElfFile *elf) {
+    return g_memdup2(&(DwarfFile){elf, .is_split = true}, sizeof(DwarfFile));
+}
+
+DwarfFile *dwarf_file_from_parts(const DwarfFile *program,
+                                 const Cursor parts[DEBUG_SECTION_COUNT]) {
+    DwarfFile *file = dwarf_file_open_split(NULL);
+    file->code_start = program->code_start;
+    file->code_end = program->code_end;
+    for (unsigned i = 0; i < DEBUG_SECTION_COUNT; i++)
+        file->sections[i].bytes = parts[i];
     list_units(file);
     return file;
 }

@@ -1,6 +1,7 @@
 /* One file's DWARF: its sections, each read when first needed, and its list of units.
  *
- *     resolve ──► unit_index, scopes, lines, function_name ──► walk, ranges ──► entry ──► file */
+ *     resolve ──► unit_index, scopes, lines, function_name, split_unit ──► walk, ranges ──► entry
+ *             ──► file */
 #pragma once
 
 #include "decoder/base/index_map.h"
@@ -18,6 +19,7 @@ typedef enum {
     DEBUG_ADDR,
     DEBUG_RANGES,
     DEBUG_RNGLISTS,
+    DEBUG_CU_INDEX,
     DEBUG_SECTION_COUNT,
 } DebugSection;
 
@@ -36,6 +38,7 @@ typedef struct {
     uint64_t abbrev_offset;
     Encoding encoding;
     bool may_have_code;
+    uint64_t dwo_id; /* pairs a skeleton with its split unit; before DWARF 5, set by unit_open */
 
     /* Set by unit_open. */
     const Abbrevs *abbrevs;
@@ -47,11 +50,12 @@ typedef struct {
 } Unit;
 
 struct DwarfFile {
-    const ElfFile *elf;
+    const ElfFile *elf;            /* NULL if it is made of parts */
     DwarfFile *supplement;         /* the file into which dwz moved shared entries, or NULL */
     uint64_t code_start, code_end; /* around its executable sections */
     Vec(Unit) units;
-    bool damaged; /* something that was needed could not be read */
+    bool is_split; /* its sections' names end in .dwo */
+    bool damaged;  /* something that was needed could not be read */
 
     /* The rest belongs to file.c. */
     Inflater *inflater;
@@ -66,6 +70,13 @@ void dwarf_file_expect(const ElfFile *elf, Inflater *inflater);
 
 /* Borrows its arguments, of which the last two may be NULL. Damage shows as fewer units. */
 DwarfFile *dwarf_file_open(const ElfFile *elf, DwarfFile *supplement, Inflater *inflater);
+
+/* A .dwo file or a .dwp package, which it borrows. Its units are not listed: see split_unit.h. */
+DwarfFile *dwarf_file_open_split(const ElfFile *elf);
+
+/* A file made of parts of a split file's sections and of `program`'s, all of which it borrows. */
+DwarfFile *dwarf_file_from_parts(const DwarfFile *program, const Cursor parts[DEBUG_SECTION_COUNT]);
+
 void dwarf_file_free(DwarfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DwarfFile, dwarf_file_free)
 

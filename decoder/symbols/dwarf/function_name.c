@@ -90,14 +90,74 @@ static Name qualified(FunctionNames *known, const Declaration *declaration) {
     return index_map_intern(&known->by_entry, (uintptr_t)place.unit, place.offset, name);
 }
 
+/* Where the linker folded two functions into one, its symbol may be either's. */
+static void list_body_symbols(FunctionNames *known) {
+    const Bodies *bodies = g_steal_pointer(&known->bodies);
+    IndexMap by_address = {0};
+    for (uint32_t i = 0; i < bodies->count; i++) {
+        uint64_t start = bodies->at[i].range.start;
+        const Symbol *symbol = symbol_starting_at(known->symbols, start);
+        vec_push(&known->symbol_names, symbol ? symbol->name : NULL);
+        uint32_t first = index_map_intern(&by_address, start, 0, i);
+        if (first != i)
+            known->symbol_names.at[first] = known->symbol_names.at[i] = NULL;
+    }
+    index_map_clear(&by_address);
+    Declaration declaration;
+    for (uint32_t i = 0; i < bodies->count; i++)
+        if (known->symbol_names.at[i] &&
+            read_declaration((EntryRef){known->unit, bodies->at[i].entry}, &declaration))
+            index_map_intern(&known->body_symbols, (uintptr_t)declaration.place.unit,
+                             declaration.place.offset, i);
+}
+
+/* Without template arguments, lambdas' descriptions and ABI tags, which gcc spells its own way. */
+static char *without_brackets(const char *name) {
+    GString *plain = g_string_new(NULL);
+    for (int depth = 0; *name; name++) {
+        if (strchr("<{[", *name))
+            depth++;
+        else if (strchr(">}]", *name))
+            depth--;
+        else if (depth <= 0 && *name != ' ')
+            g_string_append_c(plain, *name);
+    }
+    return g_string_free(plain, FALSE);
+}
+
+/* gcc gives local functions no linkage name, but one that is also called has a symbol. */
+static Name named_as_its_symbol(FunctionNames *known, EntryRef place, Name built) {
+    const char *text = names_text(known->names, built);
+    if (!strpbrk(text, "<{"))
+        return built;
+    if (known->bodies)
+        list_body_symbols(known);
+    uint32_t body = index_map_find(&known->body_symbols, (uintptr_t)place.unit, place.offset);
+    Name name = body == NO_INDEX ? NO_NAME : demangled(known, known->symbol_names.at[body]);
+    g_autofree char *ours = name ? without_brackets(text) : NULL;
+    g_autofree char *theirs = name ? without_brackets(names_text(known->names, name)) : NULL;
+    return name && g_str_equal(ours, theirs) ? name : built;
+}
+
 Name function_name(FunctionNames *known, EntryRef function) {
     Declaration declaration;
     bool complete = read_declaration(function, &declaration);
     Name name = declaration.mangled ? demangled(known, declaration.mangled) : NO_NAME;
-    return name || !complete || !declaration.name ? name : qualified(known, &declaration);
+    if (name || !complete || !declaration.name)
+        return name;
+    return named_as_its_symbol(known, declaration.place, qualified(known, &declaration));
+}
+
+void function_names_enter_unit(FunctionNames *known, Unit *unit, const Bodies *bodies) {
+    known->unit = unit;
+    known->bodies = bodies;
+    known->symbol_names.count = 0;
+    index_map_clear(&known->body_symbols);
 }
 
 void function_names_clear(FunctionNames *known) {
     index_map_clear(&known->by_entry);
     index_map_clear(&known->by_linkage_name);
+    index_map_clear(&known->body_symbols);
+    vec_clear(&known->symbol_names);
 }

@@ -1,5 +1,9 @@
 #include "decoder/symbols/dwarf/line_table.h"
 
+enum {
+    MD5_SIZE = 16
+};
+
 /* Before DWARF 5: the lists end with an empty name, and count from 1. */
 static void read_old_lists(LineTable *table, Cursor *in, Value unit_directory) {
     Encoding encoding = table->unit->encoding;
@@ -26,6 +30,8 @@ static SourceFile read_row(Cursor *in, Cursor columns, Encoding encoding) {
             file.name = value;
         else if (content == DW_LNCT_directory_index)
             file.directory = value.number;
+        else if (content == DW_LNCT_MD5 && value.form == DW_FORM_data16 && !in->failed)
+            file.md5 = in->at - MD5_SIZE;
     }
     return file;
 }
@@ -109,17 +115,32 @@ static void go_to(GString *path, const char *step) {
     }
 }
 
-Name line_table_path(LineTable *table, uint32_t file, Names *names) {
-    if (file >= table->files.count)
+/* All of a table's files have the column, so assemblers write zeros for one that they cannot read.
+ */
+static Name checksum_name(const uint8_t *md5, Names *names) {
+    static const uint8_t zeros[MD5_SIZE];
+    if (!md5 || memcmp(md5, zeros, MD5_SIZE) == 0)
         return NO_NAME;
+    char hex[2 * MD5_SIZE];
+    for (size_t i = 0; i < sizeof hex; i++)
+        hex[i] = "0123456789abcdef"[i % 2 ? md5[i / 2] & 15 : md5[i / 2] >> 4];
+    return names_add(names, hex, sizeof hex);
+}
+
+const SourceFile *line_table_file(LineTable *table, uint32_t file, Names *names) {
+    static const SourceFile unknown;
+    if (file >= table->files.count)
+        return &unknown;
     SourceFile *source = &table->files.at[file];
     const char *name = source->path ? NULL : unit_text(table->unit, source->name);
     if (!name || source->directory >= table->directories.count)
-        return source->path;
+        return source;
     g_autoptr(GString) path = g_string_new(NULL);
     go_to(path, unit_text(table->unit, table->directories.at[0].name));
     if (source->directory)
         go_to(path, unit_text(table->unit, table->directories.at[source->directory].name));
     go_to(path, name);
-    return source->path = names_add(names, path->str, path->len);
+    source->path = names_add(names, path->str, path->len);
+    source->checksum = checksum_name(source->md5, names);
+    return source;
 }

@@ -7,7 +7,8 @@
 typedef struct {
     Value name;
     uint64_t directory;
-    Name path; /* once it has been asked for */
+    const uint8_t *md5;  /* of its content, or NULL */
+    Name path, checksum; /* once it has been asked for; the checksum is the MD5 in hex */
 } SourceFile;
 
 typedef Vec(SourceFile) SourceFiles;
@@ -25,5 +26,6 @@ typedef struct {
 LineTable line_table_read(const Entry *root);
 void line_table_clear(LineTable *table);
 
-/* Absolute if the unit's directory is, with `.` and `..` folded. NO_NAME if it is not known. */
-Name line_table_path(LineTable *table, uint32_t file, Names *names);
+/* Its path is absolute if the unit's directory is, with `.` and `..` folded, and NO_NAME if it is
+ * not known. */
+const SourceFile *line_table_file(LineTable *table, uint32_t file, Names *names);

@@ -12,6 +12,7 @@ typedef struct {
 
     /* The rest is found on the way. */
     bool has_line;
+    bool is_split; /* its unit is a skeleton, whose inlined calls are in another file */
     uint32_t unit, function, scope; /* indexes, or NO_INDEX */
     uint32_t file, line;
 } Probe;

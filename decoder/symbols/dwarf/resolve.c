@@ -9,12 +9,14 @@
 typedef struct {
     const SourceSink *sink;
     FunctionNames functions;
+    SplitFinder *split; /* may be NULL */
     bool only_changes;
 
     /* Of the unit in hand. */
     Unit *unit;
     LineTable lines;
     Scopes scopes;
+    Bodies bodies;
     Vec(Name) scope_names; /* plus one, once known */
     Vec(uint32_t) chain;   /* one probe's scopes, innermost first */
 } Resolver;
@@ -33,7 +35,9 @@ static Name scope_name(Resolver *self, uint32_t scope) {
 }
 
 static void place_frame(Resolver *self, SourceFrame *frame, uint32_t file, uint32_t line) {
-    frame->file = line_table_path(&self->lines, file, self->sink->names);
+    const SourceFile *source = line_table_file(&self->lines, file, self->sink->names);
+    frame->file = source->path;
+    frame->checksum = source->checksum;
     frame->line = frame->file ? line : 0;
 }
 
@@ -67,14 +71,15 @@ static inline bool is_wanted(const Resolver *self, Probes probes, const Probe *p
            before->file != probe->file || before->line != probe->line;
 }
 
-static bool resolve_unit(Resolver *self, Unit *unit, Probes probes) {
-    Entry root;
-    if (!unit_open(unit, &root) || !find_scopes(unit, probes, &self->scopes))
+/* The functions are those of `unit`, and the lines those of `root`, which may be its skeleton's. */
+static bool resolve_in(Resolver *self, Unit *unit, const Entry *root, Probes probes) {
+    if (!find_scopes(unit, probes, &self->scopes, &self->bodies))
         return false;
     self->unit = unit;
+    function_names_enter_unit(&self->functions, unit, &self->bodies);
     self->scope_names.count = 0;
     vec_extend(&self->scope_names, self->scopes.count);
-    self->lines = line_table_read(&root);
+    self->lines = line_table_read(root);
     find_lines(&self->lines, probes);
     SourceFrame frames[MAX_SOURCE_FRAMES];
     for (const Probe *probe = probes.at; probe < probes.end; probe++)
@@ -82,6 +87,27 @@ static bool resolve_unit(Resolver *self, Unit *unit, Probes probes) {
             self->sink->take(self->sink->context, probe, frames, frames_of(self, probe, frames));
     line_table_clear(&self->lines);
     return true;
+}
+
+static bool resolve_skeleton(Resolver *self, const Entry *root, Probes probes) {
+    for (Probe *probe = probes.at; probe < probes.end; probe++)
+        probe->is_split = true;
+    Unit *skeleton = root->ref.unit;
+    Unit *split = self->split ? self->split->find(self->split, root) : NULL;
+    bool resolved = resolve_in(self, split ? split : skeleton, root, probes);
+    if (split) {
+        skeleton->file->damaged |= split->file->damaged;
+        function_names_clear(&self->functions); /* it knows entries by their addresses in memory */
+    }
+    return resolved;
+}
+
+static bool resolve_unit(Resolver *self, Unit *unit, Probes probes) {
+    Entry root;
+    if (!unit_open(unit, &root))
+        return false;
+    return root.fields[FIELD_DWO_NAME].form ? resolve_skeleton(self, &root, probes)
+                                            : resolve_in(self, unit, &root, probes);
 }
 
 static void resolve_by_unit(Resolver *self, DwarfFile *file, Probes all) {
@@ -100,6 +126,7 @@ static void resolve_by_unit(Resolver *self, DwarfFile *file, Probes all) {
 static void resolver_clear(Resolver *self) {
     function_names_clear(&self->functions);
     vec_clear(&self->scopes);
+    vec_clear(&self->bodies);
     vec_clear(&self->scope_names);
     vec_clear(&self->chain);
 }
@@ -109,11 +136,12 @@ static bool is_whole(const DwarfFile *file) {
     return !file->damaged && !(file->supplement && file->supplement->damaged);
 }
 
-bool dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Inflater *inflater,
-                   Probe *probes, uint32_t count, const SourceSink *sink) {
-    g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL, inflater) : NULL;
-    g_autoptr(DwarfFile) dwarf = dwarf_file_open(file, shared, inflater);
-    g_auto(Resolver) self = {sink, {sink->names}};
+bool dwarf_resolve(const DwarfInputs *inputs, Probe *probes, uint32_t count,
+                   const SourceSink *sink) {
+    g_autoptr(DwarfFile) shared =
+        inputs->supplement ? dwarf_file_open(inputs->supplement, NULL, inputs->inflater) : NULL;
+    g_autoptr(DwarfFile) dwarf = dwarf_file_open(inputs->file, shared, inputs->inflater);
+    g_auto(Resolver) self = {sink, {sink->names, inputs->symbols}, inputs->split};
     Probes all = {probes, probes + count};
     for (Probe *probe = all.at; probe < all.end; probe++)
         probe->unit = probe->function = probe->scope = NO_INDEX;
@@ -129,7 +157,8 @@ bool dwarf_sweep(const ElfFile *file, const ElfFile *supplement, uint64_t *base,
                  const SourceSink *sink) {
     g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL, NULL) : NULL;
     g_autoptr(DwarfFile) dwarf = dwarf_file_open(file, shared, NULL);
-    g_auto(Resolver) self = {sink, {sink->names}, .only_changes = true};
+    g_auto(FileSymbols) symbols = file_symbols(file);
+    g_auto(Resolver) self = {sink, {sink->names, &symbols.lookup}, .only_changes = true};
     g_auto(Sweep) sweep = {0};
     *base = dwarf->code_start;
     if (!sweep_start(&sweep, dwarf))

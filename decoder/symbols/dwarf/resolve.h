@@ -3,6 +3,7 @@
 
 #include "decoder/profile/names.h"
 #include "decoder/symbols/dwarf/probe.h"
+#include "decoder/symbols/dwarf/split_unit.h"
 #include "decoder/symbols/elf_file.h"
 #include "decoder/symbols/inflate.h"
 
@@ -14,6 +15,7 @@ enum {
 typedef struct {
     Name function, file;
     uint32_t line; /* in a frame that is not the last, that of the call */
+    Name checksum; /* the file's MD5, in hex */
 } SourceFrame;
 
 typedef struct {
@@ -24,13 +26,22 @@ typedef struct {
     void *context;
 } SourceSink;
 
+/* A module's DWARF, and what completes it. All but `file` may be NULL. */
+typedef struct {
+    const ElfFile *file;
+    const ElfFile *supplement; /* the dwz file */
+    SplitFinder *split;
+    SymbolLookup *symbols;
+    Inflater *inflater;
+} DwarfInputs;
+
 /* Gives `sink` at least one frame for every probe. Reorders the probes, of which the caller sets
- * the first three fields. `supplement` is the dwz file, or NULL; so may `inflater` be. False if
- * some of the DWARF could not be read. */
-bool dwarf_resolve(const ElfFile *file, const ElfFile *supplement, Inflater *inflater,
-                   Probe *probes, uint32_t count, const SourceSink *sink);
+ * the first three fields. False if some of the DWARF could not be read. */
+bool dwarf_resolve(const DwarfInputs *inputs, Probe *probes, uint32_t count,
+                   const SourceSink *sink);
 
 /* Does the same for every address of the file's code, which lies within 4 GiB from `*base`. `sink`
- * hears, in no order, of at least each one whose answer is not that of the address before. */
+ * hears, in no order, of at least each one whose answer is not that of the address before. Split
+ * units are not read. */
 bool dwarf_sweep(const ElfFile *file, const ElfFile *supplement, uint64_t *base,
                  const SourceSink *sink);

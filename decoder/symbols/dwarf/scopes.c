@@ -1,11 +1,11 @@
 #include "decoder/symbols/dwarf/scopes.h"
 
-#include "decoder/symbols/dwarf/ranges.h"
 #include "decoder/symbols/dwarf/walk.h"
 
 typedef struct {
     Probes probes;
     Scopes *scopes;
+    Bodies *bodies;
     Ranges ranges;
 } Search;
 
@@ -37,15 +37,18 @@ static uint32_t visit(void *context, const Entry *entry, uint32_t caller) {
     };
     bool claimed = false;
     entry_ranges(entry, &search->ranges);
-    for (uint32_t i = 0; i < search->ranges.count; i++)
+    for (uint32_t i = 0; i < search->ranges.count; i++) {
         claimed |= claim(search, search->ranges.at[i], scope.function, index);
+        if (caller == NO_INDEX)
+            vec_push(search->bodies, (Body){scope.entry, search->ranges.at[i]});
+    }
     /* gcc lets an inlined call reach outside the one that it is part of. */
     return claimed || caller != NO_INDEX ? vec_push(search->scopes, scope) : NO_INDEX;
 }
 
-bool find_scopes(Unit *unit, Probes probes, Scopes *scopes) {
-    Search search = {probes, scopes};
-    scopes->count = 0;
+bool find_scopes(Unit *unit, Probes probes, Scopes *scopes, Bodies *bodies) {
+    Search search = {probes, scopes, bodies};
+    scopes->count = bodies->count = 0;
     bool whole = walk_unit(unit, visit, &search);
     vec_clear(&search.ranges);
     return whole;

@@ -1,8 +1,8 @@
 /* The functions that hold a unit's probes, and the calls that were inlined into them. */
 #pragma once
 
-#include "decoder/symbols/dwarf/entry.h"
 #include "decoder/symbols/dwarf/probe.h"
+#include "decoder/symbols/dwarf/ranges.h"
 
 typedef struct {
     uint32_t entry;    /* its offset in the unit */
@@ -13,6 +13,14 @@ typedef struct {
 
 typedef Vec(Scope) Scopes;
 
-/* Replaces what `scopes` holds, and sets each probe's `function` and innermost `scope`. False if
- * the unit is damaged, and then they are not to be trusted. */
-bool find_scopes(Unit *unit, Probes probes, Scopes *scopes);
+/* A stretch of a real function's code, whether or not it holds a probe. */
+typedef struct {
+    uint32_t entry; /* the function's offset in the unit */
+    Range range;
+} Body;
+
+typedef Vec(Body) Bodies;
+
+/* Replaces what `scopes` and `bodies` hold, and sets each probe's `function` and innermost `scope`.
+ * False if the unit is damaged, and then they are not to be trusted. */
+bool find_scopes(Unit *unit, Probes probes, Scopes *scopes, Bodies *bodies);
