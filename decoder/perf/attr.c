@@ -70,6 +70,8 @@ static Attr parse_attr(Cursor stored) {
         .only_counts = load_u64(bytes + 16, big) == 0,
         .no_user_chain = flag(flags, big, 22, 1),
         .has_clock = flag(flags, big, 25, 1),
+        .tracks_switches = flag(flags, big, 26, 1),
+        .overwrites = flag(flags, big, 27, 1),
         .event = NO_INDEX,
     };
     if (!attr.chain_limit)

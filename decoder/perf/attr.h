@@ -17,6 +17,7 @@ typedef struct {
     uint8_t precision;
     bool inherit, exclude_user, exclude_kernel, by_frequency;
     bool has_trailer, has_clock;
+    bool tracks_switches, overwrites;
     bool only_counts;   /* it has neither period nor rate */
     bool no_user_chain; /* the kernel is told to leave out user frames */
 

@@ -38,7 +38,7 @@ void deferred_hold(Deferred *deferred, int32_t tid, uint64_t cookie, bool in_use
     deferred->held++;
 }
 
-static uint32_t graft(Profile *profile, uint32_t base, uint32_t top) {
+uint32_t graft_stack(Profile *profile, uint32_t base, uint32_t top) {
     uint32_t locations[MAX_STACK_DEPTH], depth = 0;
     for (; top != EMPTY_STACK && depth < MAX_STACK_DEPTH; top = profile->stacks.at[top].caller)
         locations[depth++] = profile->stacks.at[top].location;
@@ -54,7 +54,7 @@ static void release(Deferred *deferred, HeldList *list, uint64_t cookie, uint32_
         if (user_stack != EMPTY_STACK && held->cookie == cookie)
             sample->stack = held->in_user_mode
                                 ? user_stack
-                                : graft(deferred->profile, user_stack, sample->stack);
+                                : graft_stack(deferred->profile, user_stack, sample->stack);
         sample_writer_add(deferred->writer, sample->event, sample->thread,
                           whole_stack(sample->stack), &sample->kept);
     }

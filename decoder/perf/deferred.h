@@ -19,6 +19,9 @@ typedef struct {
     uint32_t held;
 } Deferred;
 
+/* The frames of the stack `top`, called from the stack `base`. */
+uint32_t graft_stack(Profile *profile, uint32_t base, uint32_t top);
+
 /* The cookie that a sample's chain ends in, if it does. */
 bool sample_cookie(const PerfSample *sample, uint64_t *cookie);
 

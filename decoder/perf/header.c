@@ -76,6 +76,7 @@ static void load_trailer(Header *header, Window *input, Span *trailer, Features 
         return;
     trailer->offset = header->data_end;
     window_look_ahead(input, trailer->offset, MAX_TRAILER_SIZE, trailer->bytes);
+    header->noted_span = span_note_read(trailer->bytes->str, trailer->bytes->len);
     Cursor table = cursor_over(trailer->bytes->str, trailer->bytes->len, header->big_endian);
     for (unsigned feature = 0; feature < 8 * sizeof header->features; feature++) {
         if (!header_has_feature(header, feature))

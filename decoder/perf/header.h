@@ -7,12 +7,14 @@
 
 #include "decoder/input/window.h"
 #include "decoder/perf/features.h"
+#include "decoder/perf/span_note.h"
 
 typedef struct {
     bool big_endian, is_pipe;
     uint64_t data_end;    /* UINT64_MAX in a pipe, and if the recorder never finished the file */
     uint64_t features[4]; /* a bit for each that the file has */
     bool trailer_read, trailer_cut;
+    Interval noted_span;
     bool mended; /* `perf inject` left the header out, or wrote it over the first records */
 } Header;
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "decoder/base/error.h"
+#include "decoder/perf/open_waits.h"
 
 static bool has_feature(const Recording *recording, Feature feature) {
     return recording->features.bodies[feature] || header_has_feature(&recording->header, feature);
@@ -61,6 +62,12 @@ bool explain_no_samples(const Recording *recording, GError **error) {
         return fail(
             error, ERROR_MALFORMED,
             "none of the recording's samples fits the events that it describes; it is damaged");
+    const Scope *scope = &recording->replay.scope;
+    if (scope->tracks_switches && scope->attached.count && !recording->images.start_time)
+        return fail(error, ERROR_NO_SAMPLES,
+                    "the recording holds no samples and no context switches: as in a deadlock, its "
+                    "threads never ran. For their waits, use `stackyard record --off-cpu`; "
+                    "for their stacks, " BLOCKED_BEFORE_FIX);
     if (recording->attrs.list.count && !asks_for_samples(&recording->attrs))
         return fail(error, ERROR_NO_SAMPLES,
                     "the recording holds no samples, because perf was asked for none. Record "

@@ -1,9 +1,20 @@
 #include "decoder/perf/off_cpu.h"
 
-#include "decoder/perf/tracepoints.h"
 #include "decoder/profile/events.h"
 
 #define NO_STACK_FUNCTION "[no stack]"
+#define PREEMPTED_FUNCTION "[preempted]"
+#define RUN_QUEUE_FUNCTION "[run queue]"
+
+/* Bits of sched_switch's prev_state. A thread with none of the low ones is runnable. */
+enum {
+    STATE_NOT_RUNNABLE = 0xff,
+    STATE_DEAD_OR_ZOMBIE = 0x30
+};
+
+void off_cpu_clear(OffCpu *off_cpu) {
+    vec_clear(&off_cpu->early);
+}
 
 bool off_cpu_needs_name(const Attr *attr) {
     return attr->type == TYPE_TRACEPOINT || attr_is_software(attr, SOFTWARE_BPF_OUTPUT);
@@ -21,26 +32,18 @@ WaitRole off_cpu_role(OffCpu *off_cpu, const Attr *attr, const Features *feature
         return ROLE_NONE;
     Cursor tracing = features_body(features, FEATURE_TRACING_DATA);
     g_autofree char *name = tracepoint_name(tracing, attr->config);
+    if (g_strcmp0(name, "sched:sched_waking") == 0 || g_strcmp0(name, "sched:sched_wakeup") == 0) {
+        off_cpu->woken_tid = tracepoint_field(tracing, attr->config, "pid");
+        return ROLE_WAKE_UP;
+    }
     if (!g_str_has_prefix(name ? name : (attr->name ? attr->name : ""), "sched:sched_switch"))
         return ROLE_NONE;
-    off_cpu->next_tid_at = tracepoint_field_offset(tracing, attr->config, "next_pid");
+    off_cpu->next_tid = tracepoint_field(tracing, attr->config, "next_pid");
+    off_cpu->previous_state = tracepoint_field(tracing, attr->config, "prev_state");
     return ROLE_SWITCH;
 }
 
-bool off_cpu_unpack_measured(PerfSample *sample) {
-    sample->mode = MODE_USER;
-    Cursor in = sample->raw;
-    if (!cursor_left(&in))
-        return true;
-    sample->pid = (int32_t)cursor_u32(&in);
-    sample->tid = (int32_t)cursor_u32(&in);
-    sample->kept.column[COLUMN_WEIGHT] = cursor_u64(&in);
-    sample->chain = cursor_take_array(&in, cursor_u64(&in), 8);
-    sample->abi = 0;
-    return !in.failed;
-}
-
-static uint32_t derived_event(OffCpu *off_cpu) {
+static uint32_t event_of_waits(OffCpu *off_cpu) {
     Profile *profile = off_cpu->profile;
     if (!off_cpu->event_and_one) {
         Event event = {.recorded_name = profile_name(profile, OFF_CPU_EVENT)};
@@ -49,53 +52,109 @@ static uint32_t derived_event(OffCpu *off_cpu) {
     return off_cpu->event_and_one - 1;
 }
 
-static uint32_t stand_in_stack(Profile *profile) {
-    Function marker = {.name = profile_name(profile, NO_STACK_FUNCTION)};
+static uint32_t add_marker(Profile *profile, uint32_t stack, const char *name) {
+    Function marker = {.name = profile_name(profile, name)};
     Frame frame = {.function = profile_function(profile, marker)};
-    return profile_stack(profile, EMPTY_STACK, profile_named_location(profile, frame));
+    return profile_stack(profile, stack, profile_named_location(profile, frame));
+}
+
+/* `marker` is NULL for time spent blocked. */
+static void add_part(OffCpu *off_cpu, uint32_t thread, const Wait *wait, Interval part,
+                     const char *marker) {
+    Profile *profile = off_cpu->profile;
+    if (part.start == part.end)
+        return;
+    uint32_t stack = wait->stack == EMPTY_STACK
+                         ? add_marker(profile, EMPTY_STACK, NO_STACK_FUNCTION)
+                         : wait->stack;
+    Resolved sample = {
+        .event = event_of_waits(off_cpu),
+        .thread = thread,
+        .stack = marker ? add_marker(profile, stack, marker) : stack,
+        .kept.column = {[COLUMN_TIME] = off_cpu->measured ? part.end : part.start,
+                        [COLUMN_WEIGHT] = part.end - part.start,
+                        [COLUMN_CPU] = wait->cpu_and_one},
+    };
+    if (wait->cookie)
+        deferred_hold(off_cpu->deferred, profile->threads.at[thread].tid, wait->cookie, false,
+                      &sample);
+    else
+        sample_writer_add(off_cpu->writer, sample.event, thread, whole_stack(sample.stack),
+                          &sample.kept);
+}
+
+void off_cpu_add_wait(OffCpu *off_cpu, uint32_t thread, const Wait *wait, uint64_t end) {
+    if (wait->cause == CAUSE_PREEMPTED) {
+        add_part(off_cpu, thread, wait, (Interval){wait->since, end}, PREEMPTED_FUNCTION);
+        return;
+    }
+    uint64_t woken = wait->woken ? CLAMP(wait->woken, wait->since, end) : end;
+    add_part(off_cpu, thread, wait, (Interval){wait->since, woken}, NULL);
+    add_part(off_cpu, thread, wait, (Interval){woken, end}, RUN_QUEUE_FUNCTION);
+}
+
+/* Thread 0 is each CPU's idle task, and -1 one that has exited. A sample in user mode shows that a
+ * switch was lost; one in the kernel may have been taken in the middle of the switch. */
+static bool may_have_waited(const Task *task, uint64_t since) {
+    return task->tid > 0 && task->sampled_at[IN_USER_MODE] <= since;
+}
+
+bool off_cpu_is_waiting(const OffCpu *off_cpu, const Task *task) {
+    const Wait *wait = &task->wait;
+    return wait->since && (wait->confirmed || off_cpu->names_next) &&
+           may_have_waited(task, wait->since);
 }
 
 void off_cpu_switch_in(OffCpu *off_cpu, Task *task, uint64_t time) {
     Wait wait = task->wait;
+    bool is_first = !task->tracked;
     task->wait = (Wait){0};
-    /* Thread 0 is each CPU's idle task, and -1 one that has exited. */
-    if (!wait.since || time <= wait.since || task->tid <= 0 || off_cpu->measured)
+    task->tracked = true;
+    if (off_cpu->measured || time <= wait.since || !may_have_waited(task, wait.since))
         return;
-    Resolved sample = {
-        .event = derived_event(off_cpu),
-        .thread = tasks_thread(off_cpu->tasks, task),
-        .stack = wait.stack == EMPTY_STACK ? stand_in_stack(off_cpu->profile) : wait.stack,
-        .kept.column = {[COLUMN_TIME] = wait.since,
-                        [COLUMN_WEIGHT] = time - wait.since,
-                        [COLUMN_CPU] = wait.cpu_and_one},
-    };
-    if (wait.cookie)
-        deferred_hold(off_cpu->deferred, task->tid, wait.cookie, false, &sample);
-    else
-        sample_writer_add(off_cpu->writer, sample.event, sample.thread, whole_stack(sample.stack),
-                          &sample.kept);
+    if (wait.since)
+        off_cpu_add_wait(off_cpu, tasks_thread(off_cpu->tasks, task), &wait, time);
+    else if (is_first && task->comm && scope_has_thread(off_cpu->scope, task->tid))
+        vec_push(&off_cpu->early, (EarlyWait){tasks_thread(off_cpu->tasks, task), time});
 }
 
-void off_cpu_switch_out(Task *task, uint64_t time, uint32_t cpu_and_one) {
-    /* A second departure in a row means that records were lost, and the stack is the first one's.
-     */
-    Wait sampled = task->wait.confirmed ? (Wait){0} : task->wait;
-    task->wait = (Wait){time, sampled.stack, cpu_and_one, .confirmed = true, sampled.cookie};
+void off_cpu_switch_out(Task *task, uint64_t time, uint32_t cpu_and_one, bool preempted) {
+    Wait *wait = &task->wait;
+    if (wait->confirmed) /* records were lost, and the stack is an earlier departure's */
+        *wait = (Wait){0};
+    wait->since = time;
+    wait->cpu_and_one = cpu_and_one;
+    wait->confirmed = task->tracked = true;
+    if (wait->cause == CAUSE_UNKNOWN)
+        wait->cause = preempted ? CAUSE_PREEMPTED : CAUSE_BLOCKED;
 }
 
 void off_cpu_note_switch_sample(OffCpu *off_cpu, Task *task, const Attr *attr,
                                 const PerfSample *sample, uint32_t stack) {
-    uint64_t time = sample->kept.column[COLUMN_TIME];
-    task->wait = (Wait){time, stack, (uint32_t)sample->kept.column[COLUMN_CPU], .confirmed = false};
+    uint64_t time = sample->kept.column[COLUMN_TIME], state = 0, next = 0;
+    task->wait = (Wait){time, stack, (uint32_t)sample->kept.column[COLUMN_CPU]};
+    task->tracked = true;
     sample_cookie(sample, &task->wait.cookie);
-
-    /* Without switch records, only a sample of every switch on the system shows who comes back. */
-    bool sees_every_switch = off_cpu->all_threads && !attr->by_frequency && attr->period == 1;
-    if (attr->type != TYPE_TRACEPOINT || !off_cpu->next_tid_at || !sees_every_switch)
+    if (attr->type != TYPE_TRACEPOINT)
         return;
-    Cursor data = sample->raw;
-    cursor_skip(&data, off_cpu->next_tid_at);
-    int32_t next = (int32_t)cursor_u32(&data);
-    if (!data.failed)
-        off_cpu_switch_in(off_cpu, tasks_get(off_cpu->tasks, -1, next), time);
+    if (tracepoint_read(sample->raw, off_cpu->previous_state, &state)) {
+        task->wait.cause = state & STATE_NOT_RUNNABLE ? CAUSE_BLOCKED : CAUSE_PREEMPTED;
+        task->exited |= (state & STATE_DEAD_OR_ZOMBIE) != 0;
+    }
+    /* Without switch records, only a sample of every switch on the system shows who comes back. */
+    bool sees_every_switch =
+        off_cpu->scope->all_threads && !attr->by_frequency && attr->period == 1;
+    if (sees_every_switch && tracepoint_read(sample->raw, off_cpu->next_tid, &next)) {
+        off_cpu->names_next = true;
+        off_cpu_switch_in(off_cpu, tasks_get(off_cpu->tasks, -1, (int32_t)next), time);
+    }
+}
+
+void off_cpu_note_wake_up(OffCpu *off_cpu, const PerfSample *sample) {
+    uint64_t tid = 0;
+    if (!tracepoint_read(sample->raw, off_cpu->woken_tid, &tid))
+        return;
+    Task *task = tasks_find(off_cpu->tasks, (int32_t)tid);
+    if (task && task->wait.since && !task->wait.woken)
+        task->wait.woken = sample->kept.column[COLUMN_TIME];
 }

@@ -10,6 +10,7 @@
 #include "decoder/perf/groups.h"
 #include "decoder/perf/machine.h"
 #include "decoder/perf/rings.h"
+#include "decoder/profile/secrets.h"
 #include "decoder/symbols/symbolise.h"
 
 bool perf_recognise(Cursor head) {
@@ -116,11 +117,12 @@ static bool apply_tool_record(Recording *self, RecordStream *stream, const Recor
     case RECORD_EVENT_UPDATE:
         update_event(self, body);
         break;
-    case RECORD_THREAD_MAP: {
-        uint64_t count = cursor_u64(&body);
-        self->replay.off_cpu.all_threads = count == 1 && (int32_t)cursor_u64(&body) == -1;
+    case RECORD_THREAD_MAP:
+        scope_read_threads(&self->replay.scope, body);
         break;
-    }
+    case RECORD_CPU_MAP:
+        scope_read_cpus(&self->replay.scope, body);
+        break;
     case RECORD_AUXTRACE:
         self->trace_bytes += stream->attached;
         self->has_trace = true;
@@ -168,6 +170,7 @@ static bool read_records(Recording *self, GError **error) {
         return check_expanded(UINT64_MAX, self->options->max_expanded, error);
     need_features(self);
     order_flush(&self->order);
+    scope_finish(&self->replay.scope, &self->attrs, &self->features, self->header.noted_span);
     replay_finish(&self->replay);
     if (has_stack_dumps(&self->attrs)) /* a call chain owes at most one frame to the rules */
         cut_disproved_stacks(&self->images);
@@ -180,7 +183,8 @@ static void describe(Recording *self) {
     describe_groups(&self->features, &self->attrs, &self->replay.counters, profile);
     json_object_set_new(profile->details, "machine", describe_machine(&self->features));
 
-    g_autofree char *command = features_command(&self->features);
+    g_autofree char *recorded = features_command(&self->features);
+    g_autofree char *command = mask_secrets(recorded);
     g_autofree char *arch = features_text(&self->features, FEATURE_ARCH);
     profile->command = profile_name(profile, command);
     profile->wall_time = features_wall_time(&self->features, profile->first_time);

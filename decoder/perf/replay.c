@@ -1,6 +1,8 @@
 #include "decoder/perf/replay.h"
 
 #include "decoder/perf/data_source.h"
+#include "decoder/perf/measured_waits.h"
+#include "decoder/perf/open_waits.h"
 
 void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *features,
                  FeatureDemand demand, ChunkSink chunks) {
@@ -19,7 +21,8 @@ void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *f
         .off_cpu = {.profile = profile,
                     .writer = writer,
                     .tasks = &replay->tasks,
-                    .deferred = &replay->deferred},
+                    .deferred = &replay->deferred,
+                    .scope = &replay->scope},
     };
 }
 
@@ -31,6 +34,8 @@ void replay_clear(Replay *replay) {
     tasks_clear(&replay->tasks);
     counters_clear(&replay->counters);
     deferred_clear(&replay->deferred);
+    scope_clear(&replay->scope);
+    off_cpu_clear(&replay->off_cpu);
     losses_clear(&replay->losses);
 }
 
@@ -97,6 +102,23 @@ static bool chain_is_full(const Attr *attr, const Cursor *whole) {
     return frames == attr->chain_limit;
 }
 
+/* Gives the sample's stack, which it may change. */
+static OpenStack follow_waits(Replay *replay, Task *task, const Sampled *sampled) {
+    Profile *profile = replay->profile;
+    const PerfSample *sample = &sampled->sample;
+    WaitRole role = sampled->attr->wait_role;
+    if (role == ROLE_SWITCH)
+        off_cpu_note_switch_sample(&replay->off_cpu, task, sampled->attr, sample,
+                                   profile_close_stack(profile, sampled->stack));
+    if (role == ROLE_WAKE_UP)
+        off_cpu_note_wake_up(&replay->off_cpu, sample);
+    if (role != ROLE_MEASURED || !measured_wait_is_cut(sample))
+        return sampled->stack;
+    replay->cut_wait_time += sample->kept.column[COLUMN_WEIGHT];
+    uint32_t root = profile_stack(profile, EMPTY_STACK, profile_truncated_location(profile));
+    return (OpenStack){graft_stack(profile, root, sampled->stack.callers), sampled->stack.leaf};
+}
+
 void replay_catch_up(Replay *replay) {
     stacks_find(replay->stacks, replay->batch, replay->prepared_count);
     for (uint32_t i = 0; i < replay->prepared_count; i++) {
@@ -104,10 +126,9 @@ void replay_catch_up(Replay *replay) {
         Sampled *sampled = &replay->batch[i];
         Attr *attr = sampled->attr;
         PerfSample *sample = &sampled->sample;
-        OpenStack stack = sampled->stack;
-        if (attr->wait_role == ROLE_SWITCH)
-            off_cpu_note_switch_sample(&replay->off_cpu, next->task, attr, sample,
-                                       profile_close_stack(replay->profile, stack));
+        OpenStack stack = G_LIKELY(attr->wait_role == ROLE_NONE)
+                              ? sampled->stack
+                              : follow_waits(replay, next->task, sampled);
         if (attr_reads_counters(attr))
             write_group(replay, sample, attr, next->thread, stack);
         else
@@ -126,11 +147,13 @@ static bool apply_sample(Replay *replay, const Timed *timed) {
         return false;
     sample->kept.column[COLUMN_TIME] = timed->time;
     WaitRole role = role_of(replay, attr);
-    if (role == ROLE_MEASURED && !off_cpu_unpack_measured(sample))
+    if (role == ROLE_MEASURED && !measured_wait_unpack(&replay->tasks, sample))
         return false;
     replay->samples++;
     replay->full_chains += chain_is_full(attr, &sample->chain);
     Task *task = next->task = tasks_get(&replay->tasks, sample->pid, sample->tid);
+    if (role != ROLE_MEASURED) /* whose time is not one at which the thread ran */
+        task->sampled_at[sample->mode == MODE_USER] = timed->time;
     next->thread = tasks_thread(&replay->tasks, task);
     next->block = block_hold(timed->record->block);
     sampled->attr = attr;
@@ -176,7 +199,7 @@ static bool apply_switch(Replay *replay, const Timed *timed) {
     uint32_t cpu = 0;
     Task *task = task_in_trailer(replay, timed, &cpu);
     if (task && timed->record->misc & MISC_SWITCH_OUT)
-        off_cpu_switch_out(task, timed->time, cpu);
+        off_cpu_switch_out(task, timed->time, cpu, timed->record->misc & MISC_SWITCH_PREEMPTED);
     else if (task)
         off_cpu_switch_in(&replay->off_cpu, task, timed->time);
     return true;
@@ -223,8 +246,10 @@ bool replay_wants(uint32_t type) {
 
 void replay_record(void *context, const Record *record, uint32_t attr, uint64_t time) {
     Replay *replay = context;
-    if (record->type != RECORD_SAMPLE)
+    if (record->type != RECORD_SAMPLE) {
         replay_catch_up(replay);
+        replay->last_record = MAX(replay->last_record, time);
+    }
     if (G_UNLIKELY(!replay->images->start_time))
         replay->images->start_time = time;
     replay->images->now = time;
@@ -235,5 +260,17 @@ void replay_record(void *context, const Record *record, uint32_t attr, uint64_t 
 void replay_finish(Replay *replay) {
     replay_catch_up(replay);
     deferred_flush(&replay->deferred);
+    for (uint32_t i = 0; i < replay->attrs->list.count; i++) {
+        Attr *attr = &replay->attrs->list.at[i];
+        if (attr_measures_waits(attr) && role_of(replay, attr) == ROLE_MEASURED) {
+            measured_waits_warn(replay->profile, replay->cut_wait_time, attr->event);
+            replay->off_cpu.event_and_one = attr->event + 1;
+            break;
+        }
+    }
+    open_waits_add(&replay->off_cpu,
+                   (Interval){replay->images->start_time,
+                              MAX(replay->last_record, replay->profile->last_time)});
+    deferred_flush(&replay->deferred); /* the user frames of those waits never came */
     sample_writer_finish(replay->writer);
 }

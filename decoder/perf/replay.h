@@ -28,6 +28,7 @@ typedef struct {
     SampleWriter *writer;
     Counters counters;
     Deferred deferred;
+    Scope scope;
     OffCpu off_cpu;
     Losses losses;
     /* Parsed samples, in order, that wait while the cache fetches what their stacks need. Any other
@@ -35,8 +36,10 @@ typedef struct {
     Sampled batch[STACKS_IN_BATCH];
     Prepared prepared[STACKS_IN_BATCH];
     uint32_t prepared_count;
-    uint64_t samples;     /* records, however many events each one counts for */
-    uint64_t full_chains; /* samples whose call chain is as long as it may be */
+    uint64_t samples;       /* records, however many events each one counts for */
+    uint64_t full_chains;   /* samples whose call chain is as long as it may be */
+    uint64_t cut_wait_time; /* of measured waits whose stack is as long as it may be */
+    uint64_t last_record;   /* the time of the latest one other than a sample */
 } Replay;
 
 /* Borrows its arguments. `replay` must not move afterwards. */
@@ -52,7 +55,7 @@ RecordHandler replay_record;
 /* Writes the samples that wait. Call it before adding attributes, which moves them. */
 void replay_catch_up(Replay *replay);
 
-/* Call after the last record. */
+/* Call after the last record, and after scope_finish. */
 void replay_finish(Replay *replay);
 
 /* The attribute's event in the profile, which this adds if need be. */

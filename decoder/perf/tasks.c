@@ -25,7 +25,8 @@ static Process *process_of(Tasks *tasks, int32_t pid) {
 
 static void start_task(Tasks *tasks, Task *task, int32_t pid, int32_t tid, Name comm) {
     Process *process = process_of(tasks, pid);
-    *task = (Task){pid, tid, comm, NO_INDEX, process, &process->space};
+    *task =
+        (Task){pid, tid, comm, NO_INDEX, process, &process->space, .started = tasks->images->now};
 }
 
 /* Code that a jitdump loads changes what its addresses mean, just as a new mapping does. */
@@ -49,13 +50,24 @@ G_GNUC_NO_INLINE static Task *find_task(Tasks *tasks, int32_t pid, int32_t tid) 
     return tasks->tasks.at[index];
 }
 
+G_GNUC_NO_INLINE static void reuse_task(Tasks *tasks, Task *task, int32_t pid) {
+    bool tracked = task->tracked;
+    start_task(tasks, task, pid, task->tid, task->comm);
+    task->tracked = tracked;
+}
+
+Task *tasks_find(const Tasks *tasks, int32_t tid) {
+    uint32_t index = index_map_find(&tasks->by_tid, (uint32_t)tid, 0);
+    return index == NO_INDEX ? NULL : tasks->tasks.at[index];
+}
+
 Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid) {
     Task **recent = &tasks->recent[(uint32_t)tid % G_N_ELEMENTS(tasks->recent)];
     if (G_UNLIKELY(!*recent || (*recent)->tid != tid))
         *recent = find_task(tasks, pid, tid);
     Task *task = *recent;
     if (G_UNLIKELY(task->pid != pid && pid != -1))
-        start_task(tasks, task, pid, tid, task->comm);
+        reuse_task(tasks, task, pid);
     if (G_UNLIKELY(task->process->jit))
         advance_jit(tasks, task->process);
     return task;
@@ -103,8 +115,12 @@ bool tasks_apply_comm(Tasks *tasks, const Record *record) {
     Task *task = tasks_get(tasks, pid, tid);
     task->comm = names_add(&tasks->profile->names, (const char *)name.at, cursor_left(&name));
     task->thread = NO_INDEX;
-    if (record->misc & MISC_COMM_EXEC)
+    if (record->misc & MISC_COMM_EXEC) {
         start_process(tasks, task->process);
+        task->tracked = true;
+        task->exited = false;
+        task->wait = (Wait){0};
+    }
     return true;
 }
 
@@ -115,11 +131,11 @@ bool tasks_apply_fork(Tasks *tasks, const Record *record) {
     if (in.failed)
         return false;
     /* A parent's id that we know from another process was reused, and its name is not ours. */
-    uint32_t known = index_map_find(&tasks->by_tid, (uint32_t)parent_tid, 0);
-    const Task *parent = known == NO_INDEX ? NULL : tasks->tasks.at[known];
+    const Task *parent = tasks_find(tasks, parent_tid);
     Name comm = parent && parent->pid == parent_pid ? parent->comm : NO_NAME;
     Task *child = tasks_get(tasks, pid, tid);
     start_task(tasks, child, pid, tid, comm);
+    child->tracked = tasks->images->now != 0; /* perf gives no time to the forks that it makes up */
     if (pid == parent_pid || pid != tid)
         return true;
     start_process(tasks, child->process);
@@ -137,6 +153,10 @@ bool tasks_apply_exit(Tasks *tasks, const Record *record) {
     int32_t tid = (int32_t)cursor_u32(&in);
     if (in.failed)
         return false;
+    Task *task = tasks_find(tasks, tid);
+    if (task)
+        task->exited = true;
+    tasks->has_exits = true;
     Process *process = process_of(tasks, pid);
     if (process->jit) {
         advance_jit(tasks, process);

@@ -51,12 +51,23 @@ char *tracepoint_name(Cursor tracing_data, uint64_t id) {
 }
 
 /* A field's line reads "field:pid_t next_pid;\toffset:56;\tsize:4;". */
-uint32_t tracepoint_field_offset(Cursor tracing_data, uint64_t id, const char *field) {
+TracepointField tracepoint_field(Cursor tracing_data, uint64_t id, const char *name) {
+    TracepointField field = {0};
     Tracepoint found;
     if (!find(tracing_data, id, &found))
-        return 0;
+        return field;
     g_autofree char *text = cursor_dup(found.fields);
-    g_autofree char *lead = g_strdup_printf(" %s;\toffset:", field);
-    const char *at = strstr(text, lead);
-    return at ? (uint32_t)g_ascii_strtoull(at + strlen(lead), NULL, 10) : 0;
+    g_autofree char *lead = g_strdup_printf(" %s;\toffset:", name);
+    char *at = strstr(text, lead);
+    if (at)
+        field.offset = (uint32_t)g_ascii_strtoull(at + strlen(lead), &at, 10);
+    if (at && g_str_has_prefix(at, ";\tsize:"))
+        field.size = (uint32_t)g_ascii_strtoull(at + strlen(";\tsize:"), NULL, 10);
+    return field;
+}
+
+bool tracepoint_read(Cursor raw, TracepointField field, uint64_t *value) {
+    cursor_skip(&raw, field.offset);
+    *value = field.size == 8 ? cursor_u64(&raw) : cursor_u32(&raw);
+    return (field.size == 4 || field.size == 8) && !raw.failed;
 }

@@ -6,5 +6,12 @@
 /* "system:name" of the tracepoint with this id, for the caller to free; NULL if it is not there. */
 char *tracepoint_name(Cursor tracing_data, uint64_t id);
 
-/* Where a field stands in that tracepoint's raw data; 0 if unknown. */
-uint32_t tracepoint_field_offset(Cursor tracing_data, uint64_t id, const char *field);
+/* Where a field stands in a tracepoint's raw data, in bytes; zeros if unknown. */
+typedef struct {
+    uint32_t offset, size;
+} TracepointField;
+
+TracepointField tracepoint_field(Cursor tracing_data, uint64_t id, const char *name);
+
+/* False unless the raw data has the field, as a number of 4 or 8 bytes. */
+bool tracepoint_read(Cursor raw, TracepointField field, uint64_t *value);
