@@ -27,10 +27,13 @@ static bool check_program(const char *program, GError **error) {
            fail(error, ERROR_NOT_FOUND, "cannot run %s: there is no such program", program);
 }
 
-static char **perf_arguments(char **chosen, const RecordWords *words, const Output *output) {
+static char **perf_arguments(char **chosen, const char *control, const RecordWords *words,
+                             const Output *output) {
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
     g_strv_builder_add_many(all, "perf", "record", NULL);
     g_strv_builder_addv(all, (const char **)chosen);
+    if (control)
+        g_strv_builder_add_many(all, "--control", control, NULL);
     if (output->folder)
         g_strv_builder_add_many(all, "-o", output->path, NULL);
     g_strv_builder_addv(all, (const char **)words->perf);
@@ -41,9 +44,13 @@ static char **perf_arguments(char **chosen, const RecordWords *words, const Outp
 }
 
 /* Whether perf and its command ended well. An end that the user asked for is a good one. */
-static bool check_end(PerfEnd end, const char *program) {
+static bool check_end(PerfEnd end, const char *program, Given given) {
     const char *who = program ? program : "perf";
     if (end.interrupted || end.wait_status == 0)
+        return true;
+    /* When the recorded process exits, perf stops the command that was only timing it. */
+    if (program && given.topics & GIVEN_PROCESS && WIFSIGNALED(end.wait_status) &&
+        WTERMSIG(end.wait_status) == SIGTERM)
         return true;
     if (WIFSIGNALED(end.wait_status))
         cli_say("%s was ended by a signal (%s); uploading what was recorded", who,
@@ -70,6 +77,22 @@ static bool push_recording(Client *client, const PushOptions *options, const Out
     return result == PUSH_DONE;
 }
 
+/* The value for --control, or NULL if perf's start and end go unnoted. */
+static char *watch_span(SpanWatch *watch, Given given) {
+    if (given.topics & GIVEN_CONTROL)
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *control = span_watch_open(watch, &error);
+    g_autofree char *quoted = control ? g_shell_quote(control) : NULL;
+    g_autofree char *option = g_strconcat("--control ", quoted, NULL);
+    if (control && probe_options(option))
+        return g_steal_pointer(&control);
+    cli_say("%s, so an unfinished wait will count only up to the last record",
+            error ? error->message : "this perf cannot use --control");
+    span_watch_clear(watch);
+    return NULL;
+}
+
 static int record(Client *client, const PushOptions *options, const RecordWords *words, Given given,
                   bool off_cpu) {
     const char *program = words->command[0];
@@ -81,10 +104,13 @@ static int record(Client *client, const PushOptions *options, const RecordWords 
     g_auto(Output) output = {0};
     if (!output_init(&output, given.output, program, &error))
         return cli_failure(error);
-    g_auto(GStrv) arguments = perf_arguments(chosen, words, &output);
+    g_auto(SpanWatch) watch = {0};
+    g_autofree char *control = off_cpu ? watch_span(&watch, given) : NULL;
+    g_auto(GStrv) arguments = perf_arguments(chosen, control, words, &output);
     PerfEnd end;
-    if (!run_perf(arguments, &end, &error))
+    if (!run_perf(arguments, &watch, &end, &error))
         return cli_failure(error);
+    span_watch_clear(&watch); /* now, as a signal may end the upload */
 
     g_autoptr(GPtrArray) recordings = output_recordings(&output);
     if (!recordings->len) {
@@ -92,7 +118,9 @@ static int record(Client *client, const PushOptions *options, const RecordWords 
         cli_say("perf recorded nothing; it ran as: %s", line);
         return EXIT_FAILURE;
     }
-    bool succeeded = check_end(end, program);
+    if (!span_watch_write(&watch, recordings, &error))
+        cli_say("%s", error->message);
+    bool succeeded = check_end(end, program, given);
     for (unsigned i = 0; i < recordings->len; i++)
         succeeded &= push_recording(client, options, &output, recordings->pdata[i]);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;

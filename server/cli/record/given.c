@@ -39,10 +39,12 @@ static const struct {
     {"no-bpf-event", 0, GIVEN_BPF_EVENTS},
     {"all-cpus", 'a', GIVEN_TARGET},
     {"cpu", 'C', GIVEN_TARGET},
-    {"pid", 'p', GIVEN_TARGET},
-    {"tid", 't', GIVEN_TARGET},
+    {"pid", 'p', GIVEN_TARGET | GIVEN_PROCESS},
+    {"tid", 't', GIVEN_TARGET | GIVEN_PROCESS},
     {"uid", 'u', GIVEN_TARGET},
     {"cgroup", 'G', GIVEN_TARGET},
+    {"control", 0, GIVEN_CONTROL},
+    {"delay", 'D', GIVEN_CONTROL},
     {"output", 'o', GIVEN_OUTPUT},
 };
 

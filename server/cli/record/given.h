@@ -16,6 +16,8 @@ typedef enum {
     GIVEN_TARGET = 1 << 8,  /* something other than a command to record */
     GIVEN_RENAMES = 1 << 9, /* perf adds a time to the output's name */
     GIVEN_OUTPUT = 1 << 10,
+    GIVEN_CONTROL = 1 << 11, /* of when the events are enabled */
+    GIVEN_PROCESS = 1 << 12, /* a target that can exit */
 } GivenTopic;
 
 typedef struct {

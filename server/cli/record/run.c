@@ -10,19 +10,23 @@ static void prepare_child(gpointer mask) {
     sigprocmask(SIG_SETMASK, mask, NULL);
 }
 
-static void wait_for(GPid perf, const sigset_t *watched, PerfEnd *end) {
+static void wait_for(GPid perf, const sigset_t *watched, SpanWatch *watch, PerfEnd *end) {
+    const uint64_t second = 1000000000;
     siginfo_t cause;
     while (waitpid(perf, &end->wait_status, WNOHANG) == 0) {
-        int number = sigwaitinfo(watched, &cause);
+        uint64_t pause = span_watch_poll(watch);
+        struct timespec timeout = {(time_t)(pause / second), (long)(pause % second)};
+        int number = sigtimedwait(watched, &cause, watch->folder ? &timeout : NULL);
         if (number != SIGINT && number != SIGTERM)
             continue;
         end->interrupted = true;
         if (cause.si_code != SI_KERNEL) /* a terminal has told perf already */
             kill(perf, number);
     }
+    span_watch_poll(watch);
 }
 
-bool run_perf(char **arguments, PerfEnd *end, GError **error) {
+bool run_perf(char **arguments, SpanWatch *watch, PerfEnd *end, GError **error) {
     sigset_t watched, before;
     sigemptyset(&watched);
     sigaddset(&watched, SIGINT);
@@ -38,7 +42,7 @@ bool run_perf(char **arguments, PerfEnd *end, GError **error) {
     bool started =
         g_spawn_async(NULL, arguments, NULL, flags, prepare_child, &before, &perf, error);
     if (started)
-        wait_for(perf, &watched, end);
+        wait_for(perf, &watched, watch, end);
     /* A request that crossed with perf's end must not now end the upload. */
     for (int number; (number = sigtimedwait(&watched, NULL, &(struct timespec){0})) > 0;)
         end->interrupted |= number != SIGCHLD;

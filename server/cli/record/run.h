@@ -1,17 +1,17 @@
 /* Runs perf, and decides what Ctrl-C means during and after it. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "server/cli/record/span.h"
 
 typedef struct {
     int wait_status;  /* perf ends as its command did, unless it failed itself */
     bool interrupted; /* SIGINT or SIGTERM asked for the end */
 } PerfEnd;
 
-/* Waits for perf, passing SIGINT and SIGTERM on to it and surviving them. Whatever it or its
- * command writes to standard output goes to standard error, which leaves ours to the link. */
-bool run_perf(char **arguments, PerfEnd *end, GError **error);
+/* Waits for perf, polling `watch`, passing SIGINT and SIGTERM on to it and surviving them. Whatever
+ * it or its command writes to standard output goes to standard error, which leaves ours to the
+ * link. */
+bool run_perf(char **arguments, SpanWatch *watch, PerfEnd *end, GError **error);
 
 /* From now on those signals end this process, after writing `text`, which must outlive the call
  * that passes NULL. */
