@@ -1,5 +1,7 @@
 // The grid of a heat map. Its cells are numbered in time: down each column, then across.
 
+import { OFF_CPU } from "./profile-facts.js";
+
 /** @import { Range } from "./time-range.js" */
 /** @typedef {{columns: number, rows: number, columnSeconds: number}} Grid */
 
@@ -8,6 +10,11 @@ const COLUMNS = { least: 3, most: 300 };
 const ROWS = [50, 20, 10];
 /** With fewer, an even load looks speckled. */
 const SAMPLES_IN_CELL = 4;
+
+/** How many samples a plot's resolution may count on. Waits are spread exactly, so any will do. @param {{name: string, samples: number} | undefined} event */
+export function plottedSamples(event) {
+  return event?.name === OFF_CPU ? Infinity : (event?.samples ?? 0);
+}
 
 /** A column is a second, unless that would give too few or too many. @param {number} duration @param {number} samples @returns {Grid} */
 export function heatGrid(duration, samples) {

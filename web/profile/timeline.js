@@ -1,6 +1,7 @@
 // When the weight fell, in all and in each thread. Dragging picks the time that every tab shows.
 
 import { rangeOf, sampleQuery } from "../lib/filters.js";
+import { plottedSamples } from "../lib/heat.js";
 import { draggedRange, rangeParameters, stepRange, timeTicks } from "../lib/time-range.js";
 import { formatCount, formatRange, formatShare, formatWeight, unitOf } from "../lib/units.js";
 import { get } from "../ui/api.js";
@@ -178,7 +179,7 @@ export function createTimeline(element, subject, signal) {
     request.abort();
     request = new AbortController();
     const wanted = AbortSignal.any([signal, request.signal]);
-    const samples = eventOf(subject, event)?.samples ?? 0;
+    const samples = plottedSamples(eventOf(subject, event));
     const buckets = Math.max(
       BUCKETS.least,
       Math.min(Math.round(samples / SAMPLES_IN_BUCKET), BUCKETS.most),

@@ -1,7 +1,7 @@
 // The heat map tab: seconds across and their fractions down, beside the chosen range's flame graph.
 
 import { rangeOf, sampleQuery } from "../../lib/filters.js";
-import { heatGrid } from "../../lib/heat.js";
+import { heatGrid, plottedSamples } from "../../lib/heat.js";
 import { writeSeconds } from "../../lib/time-range.js";
 import { get } from "../../ui/api.js";
 import { el } from "../../ui/dom.js";
@@ -43,8 +43,7 @@ export function createTab(subject, signal) {
     show(next) {
       route = next;
       flame.show(route);
-      const samples = eventOf(subject, route.event)?.samples ?? 0;
-      const grid = heatGrid(duration, samples);
+      const grid = heatGrid(duration, plottedSamples(eventOf(subject, route.event)));
       const query = {
         ...sampleQuery({ ...route, hide: [], inlines: true }),
         start: "0",

@@ -22,8 +22,40 @@ import { createTab as createFlameTab } from "./flame.js";
 const RECORD =
   "perf record -e cpu-clock -e context-switches/period=1/ --switch-events --call-graph dwarf -- ./your-program";
 
-/** @param {TopReply} reply @param {Map<string, string>} comms By thread id. @returns {Column<TopRow>[]} */
-function columnsOf({ unit, weight }, comms) {
+/** The leaves under which a thread was waiting only for a CPU. */
+const RUNNABLE = ["[preempted]", "[run queue]"];
+
+/**
+ * @param {TopReply} reply Of all waits.
+ * @param {TopReply} blocked The same without their runnable parts.
+ * @param {Map<string, string>} comms By thread id.
+ * @returns {Column<TopRow>[]}
+ */
+function columnsOf({ unit, weight }, blocked, comms) {
+  const blockedTimes = new Map(blocked.rows.map(({ name, self }) => [name, self]));
+  const blockedTime = (/** @type {TopRow} */ { name }) => blockedTimes.get(name) ?? 0;
+  /** @param {string} name @param {string} heading @param {(row: TopRow) => number} value @returns {Column<TopRow>} */
+  const time = (name, heading, value) => ({
+    name,
+    heading,
+    number: true,
+    cell: (row) => formatWeight(value(row), unit),
+    value,
+  });
+  const times =
+    blocked.weight === weight
+      ? []
+      : [
+          time("blocked", "Blocked", blockedTime),
+          time("runnable", "Runnable", (row) => row.self - blockedTime(row)),
+        ];
+  /** @type {Column<TopRow>} */
+  const share = {
+    name: "share",
+    heading: "Share",
+    number: true,
+    cell: ({ self }) => shareBar(self, weight),
+  };
   return [
     {
       name: "thread",
@@ -43,14 +75,9 @@ function columnsOf({ unit, weight }, comms) {
       cell: ({ samples }) => formatNumber(samples),
       value: ({ samples }) => samples,
     },
-    {
-      name: "waited",
-      heading: "Waited",
-      number: true,
-      cell: ({ self }) => formatWeight(self, unit),
-      value: ({ self }) => self,
-    },
-    { name: "share", heading: "Share", number: true, cell: ({ self }) => shareBar(self, weight) },
+    time("waited", "Waited", ({ self }) => self),
+    // There is no room for both.
+    ...(times.length ? times : [share]),
   ];
 }
 
@@ -90,14 +117,21 @@ export function createTab(subject, signal) {
       route = next;
       flame.show(route);
       // Every thread stays listed, to choose from.
-      const query = { ...sampleQuery({ ...route, event: OFF_CPU, [filter]: [] }), by, limit: "0" };
+      const queries = [route.ignore, [...route.ignore, ...RUNNABLE]].map((ignore) => ({
+        ...sampleQuery({ ...route, event: OFF_CPU, [filter]: [], ignore }),
+        by,
+        limit: "0",
+      }));
       pane.show(
-        query,
-        (wanted) => /** @type {Promise<TopReply>} */ (get("/top", query, wanted)),
-        (reply) => {
+        queries[0],
+        (wanted) =>
+          Promise.all(
+            queries.map((query) => /** @type {Promise<TopReply>} */ (get("/top", query, wanted))),
+          ),
+        ([reply, blocked]) => {
           const isOpen = (/** @type {TopRow} */ { name }) => route[filter].includes(name);
           table.show({
-            columns: columnsOf(reply, comms),
+            columns: columnsOf(reply, blocked, comms),
             rows: reply.rows,
             sort: route.sort || "waited",
             isOpen,
