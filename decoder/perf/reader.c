@@ -172,6 +172,7 @@ static bool read_records(Recording *self, GError **error) {
     order_flush(&self->order);
     scope_finish(&self->replay.scope, &self->attrs, &self->features, self->header.noted_span);
     replay_finish(&self->replay);
+    self->skids = stacks_finish(self->replay.stacks);
     if (has_stack_dumps(&self->attrs)) /* a call chain owes at most one frame to the rules */
         cut_disproved_stacks(&self->images);
     return true;
@@ -223,8 +224,12 @@ bool perf_read(Window *input, const DecodeOptions *options, Profile *profile, GE
 
     order_clear(&self.order);
     replay_clear(&self.replay);
-    if (read)
+    if (read) {
         symbolise(&self.images, options->skip_inlines);
+        name_signal_frames(&self.images);
+        skids_resolve(&self.skids, &self.images);
+    }
+    skids_clear(&self.skids);
     images_clear(&self.images);
     features_clear(&self.features);
     attrs_clear(&self.attrs);

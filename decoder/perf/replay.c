@@ -76,7 +76,8 @@ static void write_sample(Replay *replay, const PerfSample *sample, Attr *attr, u
     uint64_t cookie = 0;
     if (G_UNLIKELY(sample_cookie(sample, &cookie)))
         deferred_hold(
-            &replay->deferred, sample->tid, cookie, sample->mode == MODE_USER,
+            &replay->deferred, sample->tid, cookie,
+            sample->mode == MODE_USER && !sample_is_precise(attr, sample),
             &(Resolved){event, thread, profile_close_stack(replay->profile, stack), sample->kept});
     else
         sample_writer_add(replay->writer, event, thread, stack, &sample->kept);
