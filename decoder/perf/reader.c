@@ -10,6 +10,7 @@
 #include "decoder/perf/groups.h"
 #include "decoder/perf/machine.h"
 #include "decoder/perf/rings.h"
+#include "decoder/perf/signal_names.h"
 #include "decoder/profile/secrets.h"
 #include "decoder/symbols/symbolise.h"
 
