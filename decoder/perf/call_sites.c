@@ -6,7 +6,8 @@
 #define PLT_SUFFIX "@plt"
 
 enum {
-    NEAR = 256,             /* bytes of code, either way */
+    NEAR = 256, /* bytes of code, either way */
+    PROLOGUE = 8,
     TAIL_CALL_REACH = 4096, /* from a function's start */
 };
 
@@ -65,18 +66,21 @@ static bool has_branch_in(const Site *from, uint64_t start, uint64_t end, unsign
     return false;
 }
 
-static bool has_branch_near(const Site *from, unsigned kinds, const Site *callee) {
+static bool has_branch_near(const Site *from, uint64_t ahead, unsigned kinds, const Site *callee) {
     return from->symbol &&
            has_branch_in(from, from->address - MIN(NEAR, from->address - from->symbol->start),
-                         MIN(from->address + NEAR, from->symbol->end), kinds, callee);
+                         MIN(from->address + ahead, from->symbol->end), kinds, callee);
 }
 
+/* A call further on can have been made already, in a loop, but not by a function that has just
+ * begun. */
 static uint32_t has_call(const Site *from, const Site *callee) {
-    return has_branch_near(from, BRANCH_CALL, callee);
+    bool has_just_begun = from->symbol && from->address - from->symbol->start < PROLOGUE;
+    return has_branch_near(from, has_just_begun ? 0 : NEAR, BRANCH_CALL, callee);
 }
 
 static uint32_t has_branch(const Site *from, const Site *callee) {
-    return has_branch_near(from, BRANCH_CALL | BRANCH_JUMP, callee);
+    return has_branch_near(from, NEAR, BRANCH_CALL | BRANCH_JUMP, callee);
 }
 
 static uint32_t follows_call(const Site *site, G_GNUC_UNUSED const Site *unused) {
@@ -96,8 +100,10 @@ static uint32_t returning_from(const Site *caller, const Site *callee) {
     if (leads_to(caller, call.target, callee))
         return CALL_TO_IT;
     const Symbol *called = binary_symbol(caller->binary, call.target);
-    if (!called || !callee->symbol || stub_at(caller, call.target))
+    if (!called || !callee->symbol)
         return CALL_UNKNOWN;
+    if (stub_at(caller, call.target)) /* its function may have another name */
+        return caller->symbol == callee->symbol ? CALL_ELSEWHERE : CALL_UNKNOWN;
     uint64_t end = MIN(called->end, call.target + TAIL_CALL_REACH);
     return has_branch_in(caller, call.target, end, BRANCH_JUMP, callee) ? CALL_TO_IT
                                                                         : CALL_ELSEWHERE;

@@ -1,14 +1,18 @@
 #include "decoder/perf/dump_walk.h"
 
+#include "decoder/symbols/code.h"
+
 enum {
     MAX_SHIFT = 8 /* words */
 };
 
+static bool has_executable(const Image *image) {
+    return image && image->binary && binary_has_executable(image->binary);
+}
+
 /* Why a step from the current frame failed. `rule` is NULL if it went by the frame pointer. */
 static Cut why_cut(const DumpWalk *self, const Image *image, const FrameRule *rule) {
-    bool has_code =
-        image && (image->jit || (image->binary && binary_has_executable(image->binary)));
-    if (!rule && !has_code)
+    if (!rule && !has_executable(image) && !(image && image->jit))
         return (Cut){CUT_WITHOUT_RULE};
     if (!walk_is_past_dump(&self->walk, rule))
         return (Cut){rule && rule->cfa.kind != RECOVER_UNDEFINED ? CUT_BY_RULE : CUT_WITHOUT_RULE};
@@ -16,6 +20,23 @@ static Cut why_cut(const DumpWalk *self, const Image *image, const FrameRule *ru
     if (cursor_left(&sample->stack) < sample->dump_size)
         return (Cut){rule ? CUT_AT_UNCOPIED_PAGE : CUT_WITHOUT_RULE};
     return (Cut){CUT_AT_END_OF_DUMP, sample->dump_size};
+}
+
+/* musl's start-up code has no rules, but no more of the program lies beyond the caller of main. */
+static bool has_passed_main(const DumpWalk *self, const Frames *frames) {
+    if (frames->depth < 2)
+        return false;
+    Images *images = self->locator->images;
+    const Location *callee = &images->profile->locations.at[frames->locations[frames->depth - 2]];
+    const Image *image = callee->module ? images->by_module.at[callee->module] : NULL;
+    Code code;
+    uint64_t address = 0;
+    images_parsing(images, image);
+    const Symbol *symbol = image && image_code(image, callee->address, &code, &address)
+                               ? binary_symbol(image->binary, address)
+                               : NULL;
+    images_parsing(images, NULL);
+    return symbol && g_str_equal(symbol->name, "main");
 }
 
 /* For a frame whose rule is missing or a signal frame's. Gives the rule to go by, if there is one.
@@ -39,7 +60,8 @@ void dump_walk_run(DumpWalk *self, Frames *frames) {
         uint32_t location = place->location;
         if (G_UNLIKELY(!rule || rule->is_signal_frame)) {
             if (!image && !had_rule) {
-                frames->cut = (Cut){CUT_WITHOUT_RULE};
+                if (!has_passed_main(self, frames))
+                    frames->cut = (Cut){CUT_WITHOUT_RULE};
                 return;
             }
             had_rule = rule != NULL;
@@ -56,12 +78,11 @@ void dump_walk_run(DumpWalk *self, Frames *frames) {
         if (result == WALK_MOVED)
             continue;
         /* A zero frame pointer marks the root only in code that is known to have no rules. */
-        bool trusted =
-            had_rule || (!rule && image && image->binary && binary_has_executable(image->binary));
-        if (result == WALK_CUT)
-            frames->cut = why_cut(self, image, rule);
-        else if (!trusted)
-            frames->cut = (Cut){CUT_WITHOUT_RULE};
+        bool lacks_rules = !rule && has_executable(image);
+        if (result == WALK_AT_ROOT ? had_rule || lacks_rules
+                                   : lacks_rules && has_passed_main(self, frames))
+            return;
+        frames->cut = result == WALK_CUT ? why_cut(self, image, rule) : (Cut){CUT_WITHOUT_RULE};
         return;
     }
 }

@@ -69,36 +69,47 @@ static uint32_t with_gap(Profile *profile, uint32_t callers) {
     return profile_stack(profile, callers, profile_named_location(profile, frame));
 }
 
+/* The innermost frame of `function` among those that a skid can have added, or EMPTY_STACK. */
+static uint32_t recent_frame(const Profile *profile, uint32_t stack, uint32_t function) {
+    for (unsigned i = 0; i < MAX_CALLS_CROSSED && stack != EMPTY_STACK; i++) {
+        if (function_at(profile, profile->stacks.at[stack].location) == function)
+            return stack;
+        stack = profile->stacks.at[stack].caller;
+    }
+    return EMPTY_STACK;
+}
+
 /* `callers` are those of the interrupted location. */
 static uint32_t callers_after_skid(Resolver *self, Skid skid, uint32_t callers) {
     Profile *profile = self->profile;
+    CallSites *sites = &self->sites;
     uint32_t function = function_at(profile, skid.exact);
     if (function == function_at(profile, skid.interrupted) ||
         (skid.entered != NO_INDEX && function == function_at(profile, skid.entered)))
         return callers;
 
     /* The function has returned to the interrupted one. */
-    if (call_sites_has_call(&self->sites, skid.interrupted, skid.exact))
+    if (call_sites_has_call(sites, skid.interrupted, skid.exact))
         return with_bare_caller(profile, callers, skid.interrupted);
 
-    /* It has made a call, or has returned to a caller that has made another. */
-    uint32_t stack = callers;
-    for (unsigned i = 0; i < MAX_CALLS_CROSSED && stack != EMPTY_STACK; i++) {
-        Stack row = profile->stacks.at[stack];
-        if (function == function_at(profile, row.location))
-            return row.caller;
-        if (i == 0 &&
-            call_sites_returning_from(&self->sites, row.location, skid.exact) == CALL_TO_IT)
-            return stack;
-        if (i == 0 && call_sites_has_call(&self->sites, row.location, skid.exact))
-            return with_bare_caller(profile, row.caller, row.location);
-        stack = row.caller;
+    /* Its frame is gone from the chain, or its caller has made another call. */
+    Stack caller = profile->stacks.at[callers];
+    if (callers != EMPTY_STACK && function != function_at(profile, caller.location)) {
+        if (call_sites_returning_from(sites, caller.location, skid.exact) == CALL_TO_IT)
+            return callers;
+        if (call_sites_has_call(sites, caller.location, skid.exact))
+            return with_bare_caller(profile, caller.caller, caller.location);
     }
 
+    /* It has made a call. */
+    uint32_t own = recent_frame(profile, callers, function);
+    if (own != EMPTY_STACK)
+        return profile->stacks.at[own].caller;
+
     /* It has made a tail call, or its callee has no frame yet, which hides it from the chain. */
-    if (call_sites_has_branch(&self->sites, skid.exact, skid.interrupted))
+    if (call_sites_has_branch(sites, skid.exact, skid.interrupted))
         return callers;
-    if (call_sites_follows_call(&self->sites, skid.interrupted))
+    if (call_sites_follows_call(sites, skid.interrupted))
         callers = with_bare_caller(profile, callers, skid.interrupted);
     return with_gap(profile, callers);
 }
@@ -108,13 +119,19 @@ static uint32_t checked_callers(Resolver *self, Skid skid, uint32_t callers) {
     Profile *profile = self->profile;
     if (is_root(profile, callers))
         return callers;
-    Stack row = profile->stacks.at[callers];
-    CallKind call = call_sites_returning_from(&self->sites, row.location, skid.exact);
-    if (call == CALL_TO_IT)
+    Stack caller = profile->stacks.at[callers];
+    CallKind call = call_sites_returning_from(&self->sites, caller.location, skid.exact);
+    bool is_shifted = skid.interrupted == SKID_IN_SHIFTED_DUMP;
+    if (call == CALL_TO_IT || (call == CALL_UNKNOWN && !is_shifted))
         return callers;
+    uint32_t own = recent_frame(profile, callers, function_at(profile, skid.exact));
+    if (call != CALL_ABSENT && own != EMPTY_STACK)
+        return profile->stacks.at[own].caller;
+    if (call == CALL_ELSEWHERE && !is_shifted)
+        return with_gap(profile, callers);
     /* What starts a thread or a coroutine may have pushed its address without a call. */
-    if (skid.interrupted == SKID_IN_DUMP && (call != CALL_ABSENT || row.caller == EMPTY_STACK))
-        return call == CALL_ELSEWHERE ? with_gap(profile, callers) : callers;
+    if (caller.caller == EMPTY_STACK && !is_shifted)
+        return callers;
     return profile_stack(profile, EMPTY_STACK, profile_cut_location(profile, (Cut){CUT_BY_SKID}));
 }
 

@@ -2,9 +2,9 @@
 
 #include "decoder/base/fuzzing.h"
 #include "decoder/base/pages.h"
+#include "decoder/perf/dump_walk.h"
 #include "decoder/perf/dumps.h"
 #include "decoder/perf/paths.h"
-#include "decoder/unwind/walk.h"
 
 enum {
     CALLERS_CACHE_BITS = TABLE_BITS(15, 4),
@@ -30,9 +30,7 @@ struct Stacks {
     const Arch *arch;
     bool arch_settled;
 
-    /* The stack being built, leaf first, with room for the root of a cut one. */
-    uint32_t depth, locations[MAX_STACK_DEPTH];
-    bool cut;
+    Frames built;
     Skids skids;
     DumpHints dumps;
     _Alignas(CACHE_LINE) KnownCallers known[1 << CALLERS_CACHE_BITS];
@@ -54,6 +52,7 @@ Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *f
 }
 
 void stacks_free(Stacks *stacks) {
+    skids_clear(&stacks->skids);
     locator_clear(&stacks->locator);
     pages_free(stacks, sizeof *stacks);
 }
@@ -65,13 +64,8 @@ Skids stacks_finish(Stacks *stacks) {
     return skids;
 }
 
-static inline bool push(Stacks *stacks, uint32_t location) {
-    if (G_UNLIKELY(stacks->depth >= MAX_STACK_DEPTH - 2)) {
-        stacks->cut = true;
-        return false;
-    }
-    stacks->locations[stacks->depth++] = location;
-    return true;
+static inline void push(Stacks *stacks, uint32_t location) {
+    frames_push(&stacks->built, location);
 }
 
 static inline uint32_t locate(Stacks *stacks, CpuMode mode, uint64_t address) {
@@ -84,18 +78,29 @@ static inline uint32_t locate(Stacks *stacks, CpuMode mode, uint64_t address) {
 
 /* The stack being built, less the `spared` frames at its top. */
 static uint32_t intern_built(Stacks *stacks, uint32_t spared) {
-    if (stacks->cut)
-        stacks->locations[stacks->depth++] = profile_truncated_location(stacks->profile);
-    uint32_t stack =
-        paths_intern(&stacks->paths, stacks->locations + spared, stacks->depth - spared);
-    stacks->depth = 0;
-    stacks->cut = false;
+    Frames *built = &stacks->built;
+    if (built->cut.cause)
+        built->locations[built->depth++] = profile_cut_location(stacks->profile, built->cut);
+    uint32_t stack = paths_intern(&stacks->paths, built->locations + spared, built->depth - spared);
+    built->depth = 0;
+    built->cut.cause = CUT_NONE;
     return stack;
 }
 
+/* The leaf of a precise sample whose stack was taken at `interrupted`. */
+static uint32_t skidded_leaf(Stacks *stacks, const PerfSample *sample, uint32_t interrupted,
+                             uint32_t entered) {
+    uint32_t exact = locate(stacks, sample->mode, sample->ip);
+    return exact == interrupted ? exact
+                                : skids_add(&stacks->skids, (Skid){exact, interrupted, entered});
+}
+
 /* Leaves differ far more than callers do, and need no look-up. */
-static OpenStack open_built(Stacks *stacks) {
-    return (OpenStack){intern_built(stacks, 1), stacks->locations[0]};
+static OpenStack open_built(Stacks *stacks, const Sampled *sampled) {
+    OpenStack stack = {intern_built(stacks, 1), stacks->built.locations[0]};
+    if (sample_is_precise(sampled->attr, &sampled->sample))
+        stack.leaf = skidded_leaf(stacks, &sampled->sample, stack.leaf, NO_INDEX);
+    return stack;
 }
 
 /* A call chain, read one address at a time. */
@@ -205,30 +210,54 @@ static void learn_callers(Stacks *stacks, const Sampled *batch, uint32_t count) 
     }
 }
 
+/* Gives the rest of the chain, from its first user frame. */
+static Chain push_kernel_frames(Stacks *stacks, const Sampled *sampled) {
+    const PerfSample *sample = &sampled->sample;
+    /* The thread may have entered the kernel during the skid. */
+    bool came_later = sample->mode == MODE_USER && sample_is_precise(sampled->attr, sample);
+    Chain chain = chain_of(sample), user = chain;
+    for (uint64_t address = 0; chain_next(&chain, &address) && chain.mode != MODE_USER;
+         user = chain)
+        if (!came_later)
+            push(stacks, locate(stacks, chain.mode, address));
+    if (!stacks->built.depth && sample->mode != MODE_USER)
+        push(stacks, locate(stacks, sample->mode, sample->ip));
+    return user;
+}
+
+/* For a precise sample whose chain is empty, or starts in another mode. */
+static OpenStack stack_across_modes(Stacks *stacks, const Sampled *sampled) {
+    const PerfSample *sample = &sampled->sample;
+    if (sample->mode != MODE_USER && sample->mode != MODE_KERNEL)
+        return (OpenStack){EMPTY_STACK, locate(stacks, sample->mode, sample->ip)};
+    Chain user = push_kernel_frames(stacks, sampled);
+    for (uint64_t address = 0; chain_next(&user, &address);)
+        push(stacks, locate(stacks, user.mode, address));
+    if (stacks->built.depth)
+        return open_built(stacks, sampled);
+    return (OpenStack){EMPTY_STACK, skidded_leaf(stacks, sample, SKID_TO_CALLER, NO_INDEX)};
+}
+
 static OpenStack stack_of_chain(Stacks *stacks, const Sampled *sampled) {
     const PerfSample *sample = &sampled->sample;
     Chain chain = chain_of(sample);
     uint64_t address = 0;
     if (!chain_next(&chain, &address))
-        return (OpenStack){EMPTY_STACK, locate(stacks, sample->mode, sample->ip)};
+        return cursor_left(&sample->chain) && sample_is_precise(sampled->attr, sample)
+                   ? stack_across_modes(stacks, sampled)
+                   : (OpenStack){EMPTY_STACK, locate(stacks, sample->mode, sample->ip)};
+    bool skidded = address != sample->ip && sample_is_precise(sampled->attr, sample);
+    if (skidded && chain.mode != sample->mode)
+        return stack_across_modes(stacks, sampled);
     OpenStack stack = {.leaf = locate(stacks, chain.mode, address)};
     stack.callers = intern_callers(stacks, sampled, chain);
+    if (skidded)
+        stack.leaf = skidded_leaf(stacks, sample, stack.leaf, NO_INDEX);
     if (sample->mode != MODE_KERNEL || chain.mode != MODE_USER)
         return stack;
     stack.callers = profile_close_stack(stacks->profile, stack);
     stack.leaf = locate(stacks, MODE_KERNEL, sample->ip);
     return stack;
-}
-
-/* Gives the rest of the chain, from its first user frame. */
-static Chain push_kernel_frames(Stacks *stacks, const PerfSample *sample) {
-    Chain chain = chain_of(sample), user = chain;
-    for (uint64_t address = 0; chain_next(&chain, &address) && chain.mode != MODE_USER;
-         user = chain)
-        push(stacks, locate(stacks, chain.mode, address));
-    if (!stacks->depth && sample->mode != MODE_USER)
-        push(stacks, locate(stacks, sample->mode, sample->ip));
-    return user;
 }
 
 static const Arch *arch_of(Stacks *stacks, const Attr *attr, const PerfSample *sample) {
@@ -248,19 +277,26 @@ static const Arch *arch_of(Stacks *stacks, const Attr *attr, const PerfSample *s
 }
 
 /* An LBR call stack lists call instructions, so nothing is subtracted from them. */
-static OpenStack stack_of_branches(Stacks *stacks, const PerfSample *sample) {
-    Chain user = push_kernel_frames(stacks, sample);
+static OpenStack stack_of_branches(Stacks *stacks, const Sampled *sampled) {
+    const PerfSample *sample = &sampled->sample;
+    Chain user = push_kernel_frames(stacks, sampled);
     Cursor first = sample->branches;
     cursor_skip(&first, 8);
-    uint64_t leaf = sample->ip;
-    if (sample->mode != MODE_USER && !chain_next(&user, &leaf))
-        leaf = cursor_u64(&first); /* where the latest call went */
+    uint64_t leaf = sample->ip, entered = cursor_u64(&first); /* where the latest call went */
+    bool may_skid = sample->mode == MODE_USER && sample_is_precise(sampled->attr, sample);
+    if ((sample->mode != MODE_USER || may_skid) && !chain_next(&user, &leaf))
+        leaf = entered;
     push(stacks, locate(stacks, MODE_USER, leaf));
     for (Cursor rest = sample->branches; cursor_left(&rest);) {
         Cursor entry = cursor_take(&rest, BRANCH_ENTRY_SIZE);
         push(stacks, locate(stacks, MODE_USER, cursor_u64(&entry)));
     }
-    return open_built(stacks);
+    if (!may_skid)
+        return open_built(stacks, sampled);
+    /* Newer processors save the branches with the exact address, and older ones at the interrupt.
+     */
+    uint32_t callee = locate(stacks, MODE_USER, entered), callers = intern_built(stacks, 1);
+    return (OpenStack){callers, skidded_leaf(stacks, sample, stacks->built.locations[0], callee)};
 }
 
 static bool returns_through_register(const FrameRule *rule) {
@@ -293,62 +329,64 @@ static void skip_stale_link(Stacks *stacks, const FrameRule *leaf, Chain *caller
         chain_next(callers, &unused);
 }
 
-static OpenStack stack_of_linked_chain(Stacks *stacks, const Attr *attr, const PerfSample *sample,
-                                       const Arch *arch) {
-    Chain user = push_kernel_frames(stacks, sample);
+static OpenStack stack_of_linked_chain(Stacks *stacks, const Sampled *sampled, const Arch *arch) {
+    const PerfSample *sample = &sampled->sample;
+    Chain user = push_kernel_frames(stacks, sampled);
     uint64_t address = sample->ip;
-    if (!chain_next(&user, &address) && stacks->depth)
-        return open_built(stacks);
+    if (!chain_next(&user, &address) && stacks->built.depth)
+        return open_built(stacks, sampled);
     const Place *place = locator_find_rule(&stacks->locator, stacks->user, address, arch);
-    const FrameRule *leaf = place->rule;
+    const FrameRule *leaf =
+        place->rule ? place->rule : locator_infer_rule(&stacks->locator, place, arch);
     push(stacks, place->location);
     if (arch == &arch_aarch64)
-        push_link_register(stacks, attr, sample, leaf, user);
+        push_link_register(stacks, sampled->attr, sample, leaf, user);
     else
         skip_stale_link(stacks, leaf, &user);
     while (chain_next(&user, &address))
         push(stacks, locate(stacks, user.mode, address));
-    return open_built(stacks);
+    return open_built(stacks, sampled);
 }
 
-/* Says whether it reached the root. */
-static bool push_walked_frames(Stacks *stacks, Walk *walk) {
-    for (bool guessed = false;;) {
-        const Place *place =
-            locator_find_rule(&stacks->locator, stacks->user, walk_address(walk), walk->state.arch);
-        const FrameRule *rule = place->rule;
-        const Image *image = place->image;
-        if (guessed && !image)
-            return false;
-        /* A signal handler returns to the very start of its trampoline. */
-        bool at_trampoline = rule && rule->is_signal_frame;
-        if (!push(stacks,
-                  at_trampoline ? locate(stacks, MODE_USER, walk->state.pc) : place->location))
-            return false;
-        guessed = !rule;
-        WalkResult result = rule ? walk_by_rule(walk, rule) : walk_by_frame_pointer(walk);
-        if (result == WALK_MOVED)
-            continue;
-        /* A zero frame pointer marks the root only in code that is known to have no rules. */
-        bool trusted = rule || (image && image->binary && binary_has_executable(image->binary));
-        return result == WALK_AT_ROOT && trusted;
-    }
-}
-
-static OpenStack stack_of_dump(Stacks *stacks, const Attr *attr, const PerfSample *sample) {
-    const Arch *arch = arch_of(stacks, attr, sample);
-    Walk walk;
-    push_kernel_frames(stacks, sample);
-    if (arch && walk_start(&walk, arch, attr->user_registers, sample->registers, sample->stack,
-                           address_space_top(stacks->user))) {
-        stacks->cut |= !push_walked_frames(stacks, &walk);
-        *dump_hints_walk_end(&stacks->dumps, sample) = walk.state.registers[arch->sp];
+/* For a walk that starts at a precise sample's own address. */
+static OpenStack stack_of_precise_dump(Stacks *stacks, DumpWalk *dump) {
+    SpFit fit = dump_walk_fit_sp(dump);
+    if (fit == SP_LOST) {
+        push(stacks, locate(stacks, MODE_USER, dump->sample->ip));
+        stacks->built.cut = (Cut){CUT_BY_SKID};
     } else {
-        if (!stacks->depth)
-            push(stacks, locate(stacks, MODE_USER, sample->ip));
-        stacks->cut = true;
+        dump_walk_run(dump, &stacks->built);
     }
-    return open_built(stacks);
+    uint32_t skid = fit == SP_SHIFTED ? SKID_IN_SHIFTED_DUMP : SKID_IN_DUMP;
+    return (OpenStack){intern_built(stacks, 1), skidded_leaf(stacks, dump->sample, skid, NO_INDEX)};
+}
+
+static OpenStack stack_of_dump(Stacks *stacks, const Sampled *sampled) {
+    const Attr *attr = sampled->attr;
+    const PerfSample *sample = &sampled->sample;
+    const Arch *arch = arch_of(stacks, attr, sample);
+    DumpWalk dump;
+    dump.locator = &stacks->locator;
+    dump.space = stacks->user;
+    dump.sample = sample;
+    push_kernel_frames(stacks, sampled);
+    if (!arch || !walk_start(&dump.walk, arch, attr->user_registers, sample->registers,
+                             sample->stack, address_space_top(stacks->user))) {
+        if (!stacks->built.depth)
+            push(stacks, locate(stacks, MODE_USER, sample->ip));
+        stacks->built.cut = (Cut){CUT_WITHOUT_REGISTERS};
+        return open_built(stacks, sampled);
+    }
+    OpenStack stack;
+    if (sample_is_precise(attr, sample) && !stacks->built.depth &&
+        dump.walk.state.pc == sample->ip) {
+        stack = stack_of_precise_dump(stacks, &dump);
+    } else {
+        dump_walk_run(&dump, &stacks->built);
+        stack = open_built(stacks, sampled);
+    }
+    *dump_hints_walk_end(&stacks->dumps, sample) = dump.walk.state.registers[arch->sp];
+    return stack;
 }
 
 static inline OpenStack find_stack(Stacks *stacks, const Sampled *sampled) {
@@ -356,14 +394,14 @@ static inline OpenStack find_stack(Stacks *stacks, const Sampled *sampled) {
     const PerfSample *sample = &sampled->sample;
     stacks->user = sampled->user;
     if (attr->sample_type & SAMPLE_STACK_USER && sample->abi)
-        return stack_of_dump(stacks, attr, sample);
+        return stack_of_dump(stacks, sampled);
     if (attr->branch_sample_type & BRANCH_CALL_STACK && cursor_left(&sample->branches))
-        return stack_of_branches(stacks, sample);
+        return stack_of_branches(stacks, sampled);
     bool has_link = attr->user_registers & AARCH64_LINK_BIT && sample->abi;
     if (G_UNLIKELY(has_link || stacks->images->may_be_ppc64) && cursor_left(&sample->chain)) {
         const Arch *arch = arch_of(stacks, attr, sample);
         if (arch == &arch_ppc64 || (arch == &arch_aarch64 && has_link))
-            return stack_of_linked_chain(stacks, attr, sample, arch);
+            return stack_of_linked_chain(stacks, sampled, arch);
     }
     return stack_of_chain(stacks, sampled);
 }

@@ -45,6 +45,8 @@ static const TrampolineForm forms[] = {
     {EM_AARCH64, 4, BYTES("\x68\x11\x80\xd2\x01\0\0\xd4"), &aarch64_saved, 312},
     {EM_ARM, 4, BYTES("\xad\x70\xa0\xe3\0\0\0\xef"), &arm_saved, 160},
     {EM_ARM, 4, BYTES("\x77\x70\xa0\xe3\0\0\0\xef"), &arm_saved, 32},
+    {EM_ARM, 4, BYTES("\xad\x70\xa0\xe3\xad\0\x90\xef"), &arm_saved, 160}, /* for either ABI */
+    {EM_ARM, 4, BYTES("\x77\x70\xa0\xe3\x77\0\x90\xef"), &arm_saved, 32},
     {EM_ARM, 2, BYTES("\x4f\xf0\xad\x07\0\xdf"), &arm_saved, 160}, /* Thumb-2 */
     {EM_ARM, 2, BYTES("\x4f\xf0\x77\x07\0\xdf"), &arm_saved, 32},
     {EM_ARM, 2, BYTES("\xad\x27\0\xdf"), &arm_saved, 160}, /* Thumb */

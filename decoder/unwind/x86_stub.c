@@ -5,6 +5,7 @@
 enum {
     MAX_STEPS = 96, /* over all paths */
     MAX_PUSHES = 16,
+    MAX_PROLOGUE = 24, /* bytes */
     MAX_FRAME = 1 << 24,
 };
 
@@ -139,6 +140,24 @@ static bool apply(Path *path, const X86Instruction *instruction, int32_t word) {
     }
 }
 
+/* Whether `push %rbp` comes shortly before, with only plain instructions since. */
+static bool follows_push_of_bp(const Code *code, uint64_t address) {
+    for (uint64_t start = address - 1; address - start <= MAX_PROLOGUE; start--) {
+        if (!code_has(code, start, "\x55", 1))
+            continue;
+        uint64_t at = start + 1;
+        while (at < address) {
+            X86Instruction next = x86_decode(code_from(code, at), code->machine == EM_X86_64);
+            if (next.effect != X86_PLAIN || next.operand == X86_SP || next.operand == X86_BP)
+                break;
+            at += next.size;
+        }
+        if (at == address)
+            return true;
+    }
+    return false;
+}
+
 /* Every path must find the same return address, so the first that ends will do. */
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_STEPS bounds it */
 static FrameRule *trace(Tracer *tracer, Path path) {
@@ -156,7 +175,9 @@ static FrameRule *trace(Tracer *tracer, Path path) {
             return is_retpoline(code, target) ? leave_plt(tracer, &path, next.size) : NULL;
         case X86_SET_FRAME_POINTER:
             tracer->in_prologue = true;
-            return is_pushed_from(&path, X86_BP) ? rule_for(tracer, &path, path.sp + word) : NULL;
+            return is_pushed_from(&path, X86_BP) || (!path.sp && follows_push_of_bp(code, path.pc))
+                       ? rule_for(tracer, &path, path.sp + word)
+                       : NULL;
         case X86_JUMP:
             path.pc = target;
             break;
