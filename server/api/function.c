@@ -16,24 +16,32 @@ static json_t *neighbours_to_json(const Shares *shares) {
     return list;
 }
 
-/* Adds the `count` lines of one file, and that file's text around them. */
+/* The arrays of the reply that each file adds to. */
+typedef struct {
+    json_t *lines, *sources, *withheld;
+} Listing;
+
+/* Adds the `count` lines of one file and, unless `file` is NULL, its text around them. */
 static void add_file(const Request *request, const Selected *selected, const Share *shares,
-                     uint32_t count, bool with_text, json_t *lines, json_t *sources) {
+                     uint32_t count, const RecordedFile *file, Listing out) {
     uint32_t first = MAX(shares[0].line, CONTEXT_LINES + 1) - CONTEXT_LINES;
     uint64_t last = MIN((uint64_t)shares[count - 1].line + CONTEXT_LINES,
                         (uint64_t)first + MAX_SOURCE_LINES - 1);
-    json_t *text = with_text ? source_lines(request, selected, shares->name, first,
-                                            (uint32_t)MIN(last, UINT32_MAX - 1))
-                             : NULL;
+    SourceText text =
+        file ? source_text(request, selected, file, first, (uint32_t)MIN(last, UINT32_MAX - 1))
+             : (SourceText){0};
     for (const Share *share = shares; share < shares + count; share++)
-        json_array_append_new(lines,
+        json_array_append_new(out.lines,
                               json_pack("{ss sI so so sO*}", "file", share->name, "line",
                                         (json_int_t)share->line, "self", count_to_json(share->self),
                                         "total", count_to_json(share->total), "text",
-                                        json_array_get(text, share->line - first)));
-    if (text)
-        json_array_append_new(sources, json_pack("{ss sI so}", "file", shares->name, "first_line",
-                                                 (json_int_t)first, "text", text));
+                                        json_array_get(text.lines, share->line - first)));
+    if (text.withheld)
+        json_array_append_new(out.withheld, text.withheld);
+    if (text.lines)
+        json_array_append_new(out.sources,
+                              json_pack("{ss sI so}", "file", shares->name, "first_line",
+                                        (json_int_t)first, "text", text.lines));
 }
 
 bool api_function(Request *request, GError **error) {
@@ -44,21 +52,23 @@ bool api_function(Request *request, GError **error) {
         selected ? function_view(&selected->selection, &selected->asked.query, name, error) : NULL;
     if (!view)
         return false;
-    json_t *lines = json_array(), *sources = json_array(),
-           *reply = coverage_to_json(&view->tree->coverage);
+    Listing listing = {json_array(), json_array(), json_array()};
+    json_t *reply = coverage_to_json(&view->tree->coverage);
     const Share *shares = view->lines.list.at;
     for (uint32_t start = 0, end = 0, files = 0; start < view->lines.list.count;
          start = end, files++) {
         while (end < view->lines.list.count && shares[end].name == shares[start].name)
             end++;
-        add_file(request, selected, &shares[start], end - start, files < MAX_SOURCE_FILES, lines,
-                 sources);
+        const RecordedFile *file =
+            files < MAX_SOURCE_FILES ? g_hash_table_lookup(view->files, shares[start].name) : NULL;
+        add_file(request, selected, &shares[start], end - start, file, listing);
     }
     json_object_update_new(
-        reply, json_pack("{ss so so so so so so so}", "name", view->whole.name, "self",
+        reply, json_pack("{ss so so so so so so so so}", "name", view->whole.name, "self",
                          count_to_json(view->whole.self), "total", count_to_json(view->whole.total),
                          "self_samples", count_to_json(view->samples), "callers",
                          neighbours_to_json(&view->callers), "callees",
-                         neighbours_to_json(&view->callees), "lines", lines, "sources", sources));
+                         neighbours_to_json(&view->callees), "lines", listing.lines, "sources",
+                         listing.sources, "withheld", listing.withheld));
     return reply_json(request, MHD_HTTP_OK, reply);
 }

@@ -3,8 +3,14 @@
 #pragma once
 
 #include "server/api/selection.h"
+#include "server/query/function.h"
 
-/* Lines `first` to `last` of the file recorded as `path`, as far as it has them, in an array. NULL
- * if the file is not to be had. */
-json_t *source_lines(const Request *request, const Selected *selected, const char *path,
-                     uint32_t first, uint32_t last);
+/* Both are NULL if there is no such file. The caller owns them. */
+typedef struct {
+    json_t *lines;    /* an array of strings */
+    json_t *withheld; /* the `file`, `code` and `message` that say why a file is not shown */
+} SourceText;
+
+/* Lines `first` to `last` of a recorded file, as far as it has them. */
+SourceText source_text(const Request *request, const Selected *selected, const RecordedFile *file,
+                       uint32_t first, uint32_t last);

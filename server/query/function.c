@@ -1,5 +1,7 @@
 #include "server/query/function.h"
 
+#include "decoder/base/hash.h"
+
 static Share *share_of(Shares *shares, const CallTree *tree, Name name, uint32_t line) {
     uint32_t index = index_map_intern(&shares->index, name, line, shares->list.count);
     if (index == shares->list.count)
@@ -48,13 +50,79 @@ static int by_total(const void *left, const void *right) {
     return order ? order : by_place(left, right);
 }
 
+typedef struct {
+    const char *function;
+    GHashTable *files;
+} FileSearch;
+
+static void recorded_file_free(gpointer data) {
+    RecordedFile *file = data;
+    g_free(file->path);
+    g_free(file->md5);
+    g_free(file);
+}
+
+static RecordedFile *recorded_file(GHashTable *files, const char *path) {
+    RecordedFile *file = g_hash_table_lookup(files, path);
+    if (!file) {
+        file = g_new0(RecordedFile, 1);
+        file->path = g_strdup(path);
+        g_hash_table_insert(files, file->path, file);
+    }
+    return file;
+}
+
+/* Other formats and JIT files just state their files and lines. */
+static bool has_lines_from_dwarf(const Profile *profile, uint32_t module) {
+    return g_str_equal(profile_text(profile, profile->format), "perf") &&
+           profile->modules.at[module].kind != MODULE_JIT;
+}
+
+static void note_checksum(RecordedFile *file, const char *md5) {
+    if (!file->md5)
+        file->md5 = g_strdup(md5);
+    file->has_several_versions |= !g_str_equal(file->md5, md5);
+}
+
+static bool note_files(void *context, G_GNUC_UNUSED const CallTree *tree, const Slice *slice,
+                       G_GNUC_UNUSED const Spot *spot_of_stack, G_GNUC_UNUSED GError **error) {
+    const FileSearch *search = context;
+    const Profile *profile = slice->profile;
+    g_autofree bool *is_wanted = g_new(bool, profile->functions.count);
+    for (uint32_t i = 0; i < profile->functions.count; i++)
+        is_wanted[i] =
+            g_str_equal(profile_text(profile, profile->functions.at[i].name), search->function);
+    IndexMap used = {0}; /* modules and their files */
+    for (uint32_t i = 0; i < profile->frames.count; i++) {
+        const Frame *frame = &profile->frames.at[i];
+        uint32_t module = profile->functions.at[frame->function].module;
+        if (is_wanted[frame->function] && index_map_intern(&used, module, frame->file, i) == i)
+            recorded_file(search->files, profile_text(profile, frame->file))->has_line_table |=
+                has_lines_from_dwarf(profile, module);
+    }
+    for (uint32_t i = 0; slice->tally_count && i < profile->checksums.count; i++) {
+        const SourceChecksum *row = &profile->checksums.at[i];
+        if (index_map_find(&used, row->module, row->file) != NO_INDEX)
+            note_checksum(recorded_file(search->files, profile_text(profile, row->file)),
+                          profile_text(profile, row->md5));
+    }
+    index_map_clear(&used);
+    return true;
+}
+
 FunctionView *function_view(Selection *selection, const Query *query, const char *name,
                             GError **error) {
-    CallTree *tree = call_tree_build(selection, query, (TreeShape){.key = BY_SOURCE}, error);
+    g_autofree char *clean = text_clean(name, strlen(name));
+    g_autoptr(GHashTable) files =
+        g_hash_table_new_full(hash_string, g_str_equal, NULL, recorded_file_free);
+    TreeShape shape = {BY_SOURCE, .after_merge = note_files,
+                       .context = &(FileSearch){clean, files}};
+    CallTree *tree = call_tree_build(selection, query, shape, error);
     if (!tree)
         return NULL;
     FunctionView *view = g_new0(FunctionView, 1);
     view->tree = tree;
+    view->files = g_steal_pointer(&files);
     Name wanted = names_add_string(&tree->names, name);
     view->whole.name = names_text(&tree->names, wanted);
     add_up(view, wanted);
@@ -70,6 +138,7 @@ void function_view_free(FunctionView *view) {
         vec_clear(&all[i]->list);
         index_map_clear(&all[i]->index);
     }
+    g_hash_table_unref(view->files);
     call_tree_free(view->tree);
     g_free(view);
 }

@@ -16,12 +16,21 @@ typedef struct {
     IndexMap index;
 } Shares;
 
+/* What the selected profiles know of a file that has some of the function's lines. */
+typedef struct {
+    char *path;
+    char *md5;                 /* of the text that was compiled, in hex; NULL if none is known */
+    bool has_several_versions; /* they know more than one checksum */
+    bool has_line_table;       /* a program's debug information names it */
+} RecordedFile;
+
 typedef struct {
     CallTree *tree;
     Share whole;
     uint64_t samples;
     Shares callers, callees; /* heaviest first */
     Shares lines;            /* in the order of the source */
+    GHashTable *files;       /* from the name of each of the lines to its RecordedFile */
 } FunctionView;
 
 FunctionView *function_view(Selection *selection, const Query *query, const char *name,
