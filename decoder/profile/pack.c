@@ -1,6 +1,7 @@
 /* Inside the envelope are the tables of profile.h, each a count and then its rows, all as varints.
  * A table refers only to earlier ones, so one pass checks every index. Whatever follows them
- * is an outline's `merged_tallies`, as in index_code.h. */
+ * is an outline's `merged_tallies`, as in index_code.h. The last table ends with the details: JSON
+ * and then, if there are checksums, a NUL and their rows. */
 #include "decoder/profile/pack.h"
 
 #include "decoder/base/cursor.h"
@@ -86,7 +87,14 @@ static void pack_description(const Profile *profile, GString *out) {
     put(out, profile->format, profile->command, profile->default_event, profile->first_time,
         profile->last_time, (uint64_t)profile->wall_time);
     g_autofree char *details = json_dumps(profile->details, JSON_COMPACT);
-    put_text(out, details, strlen(details));
+    g_autoptr(GString) last = g_string_new(details);
+    if (profile->checksums.count)
+        g_string_append_c(last, '\0');
+    for (uint32_t i = 0; i < profile->checksums.count; i++) {
+        const SourceChecksum *row = &profile->checksums.at[i];
+        put(last, row->module, row->file, row->md5);
+    }
+    put_text(out, last->str, last->len);
 }
 
 GBytes *profile_pack(const Profile *profile) {
@@ -226,6 +234,16 @@ static void unpack_samples(Cursor *in, Profile *profile) {
     unpack_tallies(in, profile);
 }
 
+static bool unpack_checksums(Cursor in, Profile *profile) {
+    while (cursor_left(&in)) {
+        SourceChecksum row = {.module = get_index(&in, profile->modules.count)};
+        row.file = get_name(&in, profile);
+        row.md5 = get_name(&in, profile);
+        vec_push(&profile->checksums, row);
+    }
+    return !in.failed;
+}
+
 static void unpack_description(Cursor *in, Profile *profile) {
     for (uint32_t left = get_count(in); left && !in->failed; left--) {
         Warning row = {.code = get_name(in, profile)};
@@ -245,10 +263,11 @@ static void unpack_description(Cursor *in, Profile *profile) {
     profile->first_time = cursor_varint(in);
     profile->last_time = cursor_varint(in);
     profile->wall_time = (int64_t)cursor_varint(in);
-    Cursor text = cursor_take(in, get_below(in, MAX_DETAILS_SIZE));
+    Cursor last = cursor_take(in, get_below(in, MAX_DETAILS_SIZE)), text = cursor_text(&last);
     json_decref(profile->details);
     profile->details = json_loadb((const char *)text.at, cursor_left(&text), 0, NULL);
-    if (!json_is_object(profile->details) || profile->last_time < profile->first_time)
+    if (!json_is_object(profile->details) || profile->last_time < profile->first_time ||
+        !unpack_checksums(last, profile))
         cursor_fail(in);
 }
 
