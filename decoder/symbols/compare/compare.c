@@ -1,0 +1,15 @@
+#include "decoder/symbols/compare/compare.h"
+
+char *elf_contradiction(const ElfFile *a, const ElfFile *b) {
+    const GElf_Ehdr *first = &a->header, *second = &b->header;
+    if (first->e_machine != second->e_machine ||
+        first->e_ident[EI_CLASS] != second->e_ident[EI_CLASS] ||
+        first->e_ident[EI_DATA] != second->e_ident[EI_DATA])
+        return g_strdup("they are for different architectures");
+    if (first->e_type != second->e_type)
+        return g_strdup("they are different types of ELF file");
+    char *difference = compare_code(a, b);
+    if (!difference)
+        difference = compare_symbols(a, b);
+    return difference ? difference : compare_dwarf(a, b);
+}

@@ -1,0 +1,15 @@
+/* Whether two ELF files with one build-id can be copies of one build. Tools that strip, split,
+ * compress or rewrite paths only remove or repack what the linker wrote. So only what both files
+ * have is compared, and a part that cannot be read is no evidence.
+ *
+ * Each function gives the first difference in words, for the caller to free, or NULL. */
+#pragma once
+
+#include "decoder/symbols/elf_file.h"
+
+char *elf_contradiction(const ElfFile *a, const ElfFile *b);
+
+/* Its parts. */
+char *compare_code(const ElfFile *a, const ElfFile *b);
+char *compare_symbols(const ElfFile *a, const ElfFile *b);
+char *compare_dwarf(const ElfFile *a, const ElfFile *b);
