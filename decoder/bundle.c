@@ -52,10 +52,9 @@ static void member_clear(Member *member) {
 static bool copy_out(Bundle *self, Window *input, int fd, GError **error) {
     for (; window_has(input, WINDOW_MAX_PEEK) || window_size(input); input->at = input->end) {
         self->written += window_size(input);
-        if (!check_expanded(self->written, self->unpacking->limit, error))
+        if (!check_expanded(self->written, self->unpacking->limit, error) ||
+            !scratch_write(&self->options->scratch, fd, input->at, window_size(input), error))
             return false;
-        if (!fd_write_all(fd, input->at, window_size(input)))
-            return fail_errno(error, "cannot write a scratch file");
     }
     return window_check(input, error);
 }

@@ -23,11 +23,24 @@ typedef struct {
     FileHash hash; /* held; empty if the file is of no use to the archive */
 } Arrival;
 
+/* Two kept ELF files with one build-id. */
+typedef struct {
+    FileHash first, second;
+    char *difference; /* clean text; NULL unless they contradict each other */
+} FilePair;
+
+/* Sets the `difference` of each FilePair, which takes a worker: storage parses no file. */
+typedef struct Comparer {
+    bool (*compare)(struct Comparer *comparer, const GPtrArray *pairs, GError **error);
+} Comparer;
+
 typedef struct {
     Store *store;
+    uint64_t claimed;       /* bytes of --max-disk, for its scratch files and chunks */
     GStringChunk *strings;  /* owns those of the members below */
     uint64_t symbol_serial; /* the symbol store's, when the decode began */
     Vec(Arrival) arrivals;
+    Comparer *comparer;   /* for the arrivals; owned */
     const char *uploader; /* the name of the token that sent them; may be NULL */
 
     Profile *profile;   /* NULL if the upload holds only symbols */
@@ -47,6 +60,15 @@ bool decoded_init(Decoded *decoded, Store *store, GError **error);
 /* Does nothing to a zeroed one. */
 void decoded_clear(Decoded *decoded);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Decoded, decoded_clear)
+
+/* Counts bytes towards --max-disk until they are released or `decoded` is cleared. Fails with
+ * ERROR_DISK_FULL. */
+bool decoded_claim_room(Decoded *decoded, uint64_t bytes, GError **error);
+void decoded_release_room(Decoded *decoded, uint64_t bytes);
+
+/* For storage/ only: ends the transaction that stores it, unless the database would then be past
+ * --max-disk. */
+bool decoded_commit(const Decoded *decoded, GError **error);
 
 /* A clean copy that lasts as long as `decoded`. */
 const char *decoded_string(Decoded *decoded, const char *text);

@@ -1,6 +1,7 @@
 #include "storage/derived.h"
 
 #include "decoder/decode.h"
+#include "storage/conflicts.h"
 #include "storage/store_private.h"
 #include "storage/total_rows.h"
 
@@ -84,9 +85,12 @@ bool decoded_is_stale(const Decoded *decoded) {
 }
 
 void derived_delete(Db *db, SqlValue key) {
-    static const char *const tables[] = {"summaries", "events",      "threads",         "modules",
-                                         "warnings",  "lookups",     "function_totals", "stacks",
-                                         "outlines",  "first_views", "sample_chunks"};
+    /* That warning is of the upload, and no decode would make it again. */
+    db_run(db, SQL("DELETE FROM warnings WHERE profile = ? AND position != ?", key,
+                   sql_int(CONFLICT_WARNING_POSITION)));
+    static const char *const tables[] = {"summaries",   "events",          "threads", "modules",
+                                         "lookups",     "function_totals", "stacks",  "outlines",
+                                         "first_views", "sample_chunks"};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         g_autofree char *statement = g_strdup_printf("DELETE FROM %s WHERE profile = ?", tables[i]);
         db_run(db, SQL(statement, key));

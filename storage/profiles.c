@@ -1,5 +1,6 @@
 #include "storage/profiles.h"
 
+#include "storage/conflicts.h"
 #include "storage/derived.h"
 #include "storage/store_private.h"
 
@@ -24,22 +25,23 @@ static void insert_labels(Db *db, SqlValue key, GHashTable *given, const Profile
                        sql_name(profile, profile->labels.at[i].value)));
 }
 
-static void insert_profile(Store *store, Db *db, const NewProfile *new, const Decoded *decoded,
-                           const ProfileId *id) {
+static void insert_profile(Db *db, const NewProfile *new, const Decoded *decoded,
+                           const Conflicts *conflicts, const ProfileId *id) {
     bool stale = decoded_is_stale(decoded); /* before its own files count as a change */
-    json_decref(symbols_insert(store, db, decoded, ORIGIN_STORE));
+    json_decref(symbols_add_agreeing(db, decoded, conflicts, ORIGIN_STORE));
     db_run(
         db,
         SQL("INSERT INTO profiles (id, name, time, uploaded, size, has_original, connection_broke,"
-            " uploader, original_form)"
-            " VALUES (?, ?, ?, strftime('%s'), ?, ?, ?, ?, ?)",
+            " uploader, original_form, checksum)"
+            " VALUES (?, ?, ?, strftime('%s'), ?, ?, ?, ?, ?, ?)",
             sql_text(id->text), sql_text(new->name), sql_int(new->time),
             sql_count(spool_size(new->original)), sql_int(new->keep_original),
-            sql_int(new->connection_broke), sql_text(decoded->uploader),
-            sql_text(first_form(new))));
+            sql_int(new->connection_broke), sql_text(decoded->uploader), sql_text(first_form(new)),
+            sql_count(spool_checksum(new->original))));
     SqlValue key = sql_int(sqlite3_last_insert_rowid(db->connection));
     insert_labels(db, key, new->labels, decoded->profile);
     derived_insert(db, key, decoded);
+    conflicts_warn(conflicts, db, key);
     if (stale)
         refresh_request(db, key, REFRESH_MUST_IMPROVE);
 }
@@ -50,8 +52,9 @@ bool store_add_profile(Store *store, const NewProfile *new, const Decoded *decod
     /* The original goes first: after a crash, one without a profile is only a leftover. */
     bool added = !new->keep_original || spool_keep(new->original, id, error);
     if (added) {
-        insert_profile(store, store_begin_adding(store), new, decoded, id);
-        added = store_end_write(store, error);
+        g_autoptr(Conflicts) conflicts = conflicts_find_and_begin(decoded);
+        insert_profile(store->writer, new, decoded, conflicts, id);
+        added = decoded_commit(decoded, error);
     }
     if (!added)
         store_remove_original(store, id->text);

@@ -13,7 +13,8 @@ typedef struct {
     bool connection_broke;
 } NewProfile;
 
-/* Also puts the upload's own symbol files in the symbol store. */
+/* Also puts the upload's own symbol files in the symbol store. One that contradicts another stays
+ * out of it, and gives the profile a warning. */
 bool store_add_profile(Store *store, const NewProfile *new, const Decoded *decoded, ProfileId *id,
                        GError **error);
 

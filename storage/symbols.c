@@ -1,6 +1,7 @@
 #include "storage/symbols.h"
 
 #include "decoder/base/error.h"
+#include "storage/conflicts.h"
 #include "storage/store_private.h"
 
 enum {
@@ -29,7 +30,7 @@ static bool put(Store *store, Db *db, const Arrival *file, SymbolKind kind, Symb
     if (db_integer(
             db,
             SQL("SELECT has_symbols > ?3 OR has_dwarf > ?4 OR (has_symbols = ?3 AND has_dwarf = ?4)"
-                " FROM symbols WHERE build_id = ?1 AND kind = ?2",
+                " FROM symbols WHERE build_id = ?1 AND kind = ?2 AND is_stored(hash)",
                 build_id, kind_name, has_symbols, has_dwarf))) {
         /* Whoever sends it again expects recordings, so its time without any starts anew. */
         db_run(db, SQL("UPDATE symbols SET added = strftime('%s') WHERE build_id = ? AND kind = ?",
@@ -41,6 +42,7 @@ static bool put(Store *store, Db *db, const Arrival *file, SymbolKind kind, Symb
     db_run(db, SQL("INSERT OR REPLACE INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, strftime('%s'), ?)",
                    build_id, kind_name, sql_text(file->hash.hex), sql_text(file->name), has_symbols,
                    has_dwarf, sql_text(symbol_origin_name(origin)), sql_text(uploader)));
+    db_run(db, SQL("DELETE FROM symbol_variants WHERE build_id = ?", build_id));
     note_change(store, file->build_id);
     return true;
 }
@@ -61,11 +63,28 @@ static void refresh_users(Db *db, const Arrival *file, json_t *refreshing) {
     }
 }
 
-json_t *symbols_insert(Store *store, Db *db, const Decoded *decoded, SymbolOrigin origin) {
+/* Remembers the copies that agree with a stored file and add nothing to it. */
+static void note_variants(Db *db, const Decoded *decoded, const Conflicts *conflicts) {
+    for (uint32_t i = 0; i < decoded->arrivals.count; i++) {
+        const Arrival *file = &decoded->arrivals.at[i];
+        for (SymbolKind kind = SYMBOL_EXECUTABLE; kind <= SYMBOL_DEBUG_FILE; kind++)
+            if (serves_as(file, kind) && !conflicts_include(conflicts, file->build_id))
+                db_run(db, SQL("INSERT OR IGNORE INTO symbol_variants SELECT build_id, kind, ?3"
+                               " FROM symbols WHERE build_id = ?1 AND kind = ?2 AND hash != ?3",
+                               sql_text(file->build_id), sql_text(symbol_kind_name(kind)),
+                               sql_text(file->hash.hex)));
+    }
+}
+
+json_t *symbols_add_agreeing(Db *db, const Decoded *decoded, const Conflicts *conflicts,
+                             SymbolOrigin origin) {
+    Store *store = decoded->store;
     json_t *symbols = json_array(), *ids = json_array();
     g_autoptr(json_t) refreshing = json_object();
     for (uint32_t i = 0; i < decoded->arrivals.count; i++) {
         const Arrival *file = &decoded->arrivals.at[i];
+        if (file->content == CONTENT_ELF && conflicts_include(conflicts, file->build_id))
+            continue;
         bool improved = false;
         for (SymbolKind kind = SYMBOL_EXECUTABLE; kind <= SYMBOL_KALLSYMS; kind++) {
             if (!serves_as(file, kind))
@@ -79,6 +98,7 @@ json_t *symbols_insert(Store *store, Db *db, const Decoded *decoded, SymbolOrigi
         if (improved)
             refresh_users(db, file, refreshing);
     }
+    note_variants(db, decoded, conflicts);
     for (void *each = json_object_iter(refreshing); each;
          each = json_object_iter_next(refreshing, each))
         json_array_append_new(ids, json_string(json_object_iter_key(each)));
@@ -87,8 +107,11 @@ json_t *symbols_insert(Store *store, Db *db, const Decoded *decoded, SymbolOrigi
 
 json_t *store_add_symbols(Store *store, const Decoded *decoded, SymbolOrigin origin,
                           GError **error) {
-    g_autoptr(json_t) outcome = symbols_insert(store, store_begin_adding(store), decoded, origin);
-    return store_end_write(store, error) ? g_steal_pointer(&outcome) : NULL;
+    g_autoptr(Conflicts) conflicts = conflicts_find_and_begin(decoded);
+    g_autoptr(json_t) outcome = symbols_add_agreeing(store->writer, decoded, conflicts, origin);
+    bool stored_others = json_array_size(json_object_get(outcome, "symbols")) > 0;
+    bool added = decoded_commit(decoded, error) && conflicts_check(conflicts, stored_others, error);
+    return added ? g_steal_pointer(&outcome) : NULL;
 }
 
 bool store_delete_symbols(Store *store, const char *build_id, GError **error) {

@@ -5,7 +5,8 @@
 
 /* Adds the upload's files that have a build-id, and queues a refresh of the profiles that they can
  * improve. A stored file gives way only to one that adds what it lacks, because a build-id is easy
- * to copy. Gives {"symbols": [...], "refreshing": [the first 100 ids]}. */
+ * to copy. Gives {"symbols": [...], "refreshing": [the first 100 ids]}. If a file contradicts
+ * another of its build-id, the rest are added and the result is ERROR_CONFLICT. */
 json_t *store_add_symbols(Store *store, const Decoded *decoded, SymbolOrigin origin,
                           GError **error);
 

@@ -12,7 +12,8 @@ enum {
 bool is_symbol_file(const char *path, Cursor head) {
     const char *name = path_base_name(path);
     return cursor_starts_with(head, ELFMAG) || g_str_equal(name, "kallsyms") ||
-           name_matches("perf-*.map", name) || name_matches("jit-*.dump", name);
+           name_matches("perf-*.map", name) || name_matches("jit-*.dump", name) ||
+           name_matches("replaced-[0-9a-f]*-[0-9]*", name);
 }
 
 /* perf's cache, and so `perf archive`, keeps a file as ITS/PATH/BUILD-ID/elf. Cuts such a path back

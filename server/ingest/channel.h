@@ -4,14 +4,17 @@
  *     server: JOB + the input     worker: NEED_INPUT      server: INPUT
  *             PARSING + memory            FIND                    FOUND, + a file if there is one
  *                                         NEED_SCRATCH            SCRATCH + a file
+ *                                         NEED_ROOM               ROOM
+ *                                         FILE                    KEPT, + its copy if there is one
  *                                         SUPPLEMENT + a file
  *                                         NEED_INDEX + a file     INDEX, + a file if there is one
- *                                         ACCEPT, FILE, CHUNK
+ *                                         ACCEPT, CHUNK
  *                                         PROFILE, perhaps OUTLINE, TOTALS
  *                                         FIRST_VIEW, ONLY_FILES or FAILURE, which end it
  *
  * The result is complete with TOTALS, even if the worker then dies.
  * A JOB_INDEX is followed by SUPPLEMENT and SCRATCH instead, and ends with INDEX or FAILURE.
+ * A JOB_COMPARE has no input; the worker answers every two COMPARE with a DIFFERENCE.
  */
 #pragma once
 
@@ -39,6 +42,11 @@ typedef enum {
     MESSAGE_OUTLINE,      /* a packed outline */
     MESSAGE_TOTALS,       /* an array of FunctionTotal */
     MESSAGE_FIRST_VIEW,   /* a packed flame graph, or nothing */
+    MESSAGE_NEED_ROOM,    /* a uint64_t: the bytes that it is about to write to a scratch file */
+    MESSAGE_ROOM,         /* nothing */
+    MESSAGE_KEPT,         /* nothing */
+    MESSAGE_COMPARE,      /* nothing; one of the two files */
+    MESSAGE_DIFFERENCE,   /* text; empty if they agree */
 } MessageType;
 
 typedef enum {
@@ -46,6 +54,7 @@ typedef enum {
     JOB_REFRESH, /* the profile alone: the files that came with it are stored already */
     JOB_FILE,    /* one file, whatever it holds */
     JOB_INDEX,   /* a file's DWARF, to be indexed into a scratch file */
+    JOB_COMPARE, /* pairs of ELF files with one build-id */
 } JobKind;
 
 typedef struct {

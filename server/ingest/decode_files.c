@@ -161,7 +161,7 @@ bool decode_files_accept(DecodeFiles *files, GError **error) {
     return true;
 }
 
-bool decode_files_take(DecodeFiles *files, const SentFile *sent, int fd, bool always,
+bool decode_files_take(DecodeFiles *files, const SentFile *sent, int fd, bool keeps,
                        GError **error) {
     Decoded *decoded = files->decoded;
     struct stat file;
@@ -176,8 +176,7 @@ bool decode_files_take(DecodeFiles *files, const SentFile *sent, int fd, bool al
                        sent->has_code != 0,
                        sent->has_symbols != 0,
                        .has_dwarf = sent->has_dwarf != 0};
-    if ((always || *arrival.build_id) &&
-        !store_keep_file(decoded->store, fd, FILE_IS_FRESH, &arrival.hash, error))
+    if (keeps && !store_keep_file(decoded->store, fd, FILE_IS_FRESH, &arrival.hash, error))
         return false;
     vec_push(&decoded->arrivals, arrival);
     return true;

@@ -36,7 +36,7 @@ bool decode_files_find(DecodeFiles *files, const SymbolRequest *request, Candida
 /* The worker uses the candidate that it was offered last. */
 bool decode_files_accept(DecodeFiles *files, GError **error);
 
-/* The worker has unpacked a file into `fd`, and `sent` is its untrusted word on it. One without a
- * build-id is kept only if `always`. */
-bool decode_files_take(DecodeFiles *files, const SentFile *sent, int fd, bool always,
+/* The worker has unpacked a file into `fd`, and `sent` is its untrusted word on it. It becomes the
+ * last arrival, with a copy in the archive if `keeps`. */
+bool decode_files_take(DecodeFiles *files, const SentFile *sent, int fd, bool keeps,
                        GError **error);

@@ -7,6 +7,7 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/profile/pack.h"
+#include "server/ingest/comparer.h"
 #include "server/ingest/decode_files.h"
 #include "server/ingest/process.h"
 #include "server/ingest/result.h"
@@ -27,6 +28,7 @@ typedef struct {
     int supplement; /* for the next request of an index */
     int parsing;    /* shared memory, where the worker notes the image whose files it is in */
     uint64_t chunk_bytes;
+    uint64_t scratch_claim; /* the part of `decoded->claimed` that ends with the worker */
     bool timed_out, finished;
     GHashTable *image_paths; /* by number, of the images that it asked about */
 } Attempt;
@@ -82,16 +84,52 @@ static bool give_scratch(Attempt *self, GError **error) {
     return self->scratch >= 0 && answer(self, MESSAGE_SCRATCH, NULL, 0, self->scratch);
 }
 
+/* A refresh is not held to --max-disk, or a full archive could never be corrected. */
+static bool is_counted(const Attempt *self) {
+    return self->task->kind != JOB_REFRESH;
+}
+
+static bool grant_room(Attempt *self, const Message *message, GError **error) {
+    uint64_t bytes = 0;
+    if (!message_body_as(message, &bytes, sizeof bytes) || bytes > INT32_MAX)
+        return false;
+    if (is_counted(self)) {
+        if (!decoded_claim_room(self->decoded, bytes, error))
+            return false;
+        self->scratch_claim += bytes;
+    }
+    return answer(self, MESSAGE_ROOM, NULL, 0, -1);
+}
+
+static void release_scratch(Attempt *self, uint64_t bytes) {
+    bytes = MIN(bytes, self->scratch_claim);
+    self->scratch_claim -= bytes;
+    decoded_release_room(self->decoded, bytes);
+}
+
+/* A file that is kept counts as that, and the worker lets go of its scratch file. */
 static bool take_file(Attempt *self, const Message *message, GError **error) {
     SentFile sent;
+    struct stat status;
     g_auto(Fd) fd = g_steal_fd(&self->scratch);
-    return message_body_as(message, &sent, sizeof sent) &&
-           decode_files_take(&self->files, &sent, fd, self->task->kind == JOB_FILE, error);
+    if (!message_body_as(message, &sent, sizeof sent) || fstat(fd, &status) != 0)
+        return false;
+    bool keeps = self->task->kind == JOB_FILE || sent.build_id.hex[0];
+    if (keeps)
+        release_scratch(self, (uint64_t)status.st_size);
+    if (!decode_files_take(&self->files, &sent, fd, keeps, error))
+        return false;
+    const Decoded *decoded = self->decoded;
+    const FileHash *hash = &decoded->arrivals.at[decoded->arrivals.count - 1].hash;
+    g_auto(Fd) kept = keeps ? store_open_file(decoded->store, hash) : -1;
+    return answer(self, MESSAGE_KEPT, NULL, 0, kept);
 }
 
 static bool take_chunk(Attempt *self, const Message *message, GError **error) {
-    self->chunk_bytes += g_bytes_get_size(message->body) + sizeof(uint64_t);
+    size_t size = g_bytes_get_size(message->body);
+    self->chunk_bytes += size + sizeof(uint64_t);
     return self->chunk_bytes <= self->task->workshop->limits.max_expanded &&
+           (!is_counted(self) || decoded_claim_room(self->decoded, size, error)) &&
            chunk_log_append(self->decoded->chunks, message->body, error);
 }
 
@@ -122,6 +160,8 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
         return find_index(self, message);
     case MESSAGE_NEED_SCRATCH:
         return give_scratch(self, error);
+    case MESSAGE_NEED_ROOM:
+        return grant_room(self, message, error);
     case MESSAGE_FILE:
         return take_file(self, message, error);
     case MESSAGE_CHUNK:
@@ -255,6 +295,8 @@ static bool attempt(const DecodeTask *task, Decoded *decoded, const History *his
     };
     decode_files_start(&self.files);
     bool done = run_worker(&self, &history->suspects, culprit, error);
+    release_scratch(&self, self.scratch_claim);
+    decoded->comparer = comparer_new(workshop, task->feed);
     decoded->set_files_aside = history->last_failure != NULL;
     if (done && decoded->profile && history->last_failure)
         warn_of_suspects(decoded->profile, &history->suspects, history->image_paths,

@@ -9,6 +9,7 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/decode.h"
+#include "decoder/symbols/compare/compare.h"
 #include "decoder/symbols/source_index.h"
 #include "server/ingest/channel.h"
 #include "server/ingest/digest.h"
@@ -85,13 +86,21 @@ static int find_index(int file, int supplement) {
     return hear_file();
 }
 
-static int create_scratch(G_GNUC_UNUSED void *context, GError **error) {
+static int create_scratch(void *last_scratch, GError **error) {
     tell(MESSAGE_NEED_SCRATCH, NULL, 0);
-    int fd = hear_file();
+    int fd = *(int *)last_scratch = hear_file();
     if (fd < 0)
         error_set(error, ERROR_TOO_LARGE,
                   "the archive has more files than the server may open; send them in parts");
     return fd;
+}
+
+/* If there is none, the server ends the worker. */
+static bool reserve_room(G_GNUC_UNUSED void *context, uint64_t bytes,
+                         G_GNUC_UNUSED GError **error) {
+    tell(MESSAGE_NEED_ROOM, &bytes, sizeof bytes);
+    hear_file();
+    return true;
 }
 
 static void send_chunk(G_GNUC_UNUSED void *context, GBytes *packed) {
@@ -102,8 +111,12 @@ static void accept_file(G_GNUC_UNUSED SymbolFinder *finder) {
     tell(MESSAGE_ACCEPT, NULL, 0);
 }
 
-static void send_file(G_GNUC_UNUSED void *context, const SentFile *file) {
+/* The archive's copy takes the scratch file's place, so that the disk does not hold both. */
+static void send_file(void *last_scratch, const SentFile *file) {
     tell(MESSAGE_FILE, file, sizeof *file);
+    g_auto(Fd) kept = hear_file();
+    if (kept >= 0)
+        dup3(kept, *(int *)last_scratch, 0);
 }
 
 /* The input is not freed, because the process ends next. */
@@ -112,13 +125,14 @@ static bool run_decode(const Job *job, int spool, GError **error) {
     uint32_t *parsing = mmap(NULL, sizeof *parsing, PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0);
     Input input = {{.read = read_input, .seekable = true, .extent = extent_of_input},
                    .file = source_from_fd(spool)};
+    int last_scratch = -1;
     DecodeOptions options = {
         .finder = &(SymbolFinder){find_file, accept_file, parsing == MAP_FAILED ? NULL : parsing},
         .find_index = find_index,
         .suspects = &job->suspects,
-        .files.take = job->kind == JOB_REFRESH ? NULL : send_file,
+        .files = {job->kind == JOB_REFRESH ? NULL : send_file, &last_scratch},
         .chunks.take = send_chunk,
-        .scratch.create = create_scratch,
+        .scratch = {create_scratch, &last_scratch, reserve_room},
         .format = job->format[0] ? job->format : NULL,
         .max_expanded = job->max_expanded,
         .progress = &input.samples_read,
@@ -148,6 +162,29 @@ static bool run_index(int input, GError **error) {
     return true;
 }
 
+static ElfFile *hear_elf_file(void) {
+    int fd = hear_file();
+    if (fd < 0)
+        _exit(EXIT_FAILURE);
+    return elf_file_open(fd);
+}
+
+/* Until the server hangs up. */
+G_GNUC_NORETURN static void run_comparisons(void) {
+    for (;;) {
+        g_autoptr(ElfFile) first = hear_elf_file();
+        g_autoptr(ElfFile) second = hear_elf_file();
+        g_autofree char *difference = first && second ? elf_contradiction(first, second) : NULL;
+        tell(MESSAGE_DIFFERENCE, difference, difference ? strlen(difference) : 0);
+    }
+}
+
+static bool run_job(const Job *job, int input, GError **error) {
+    if (job->kind == JOB_COMPARE)
+        run_comparisons();
+    return job->kind == JOB_INDEX ? run_index(input, error) : run_decode(job, input, error);
+}
+
 void worker_main(void) {
     prctl(PR_SET_NAME, "stackyard-work");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -156,8 +193,7 @@ void worker_main(void) {
     if (job.kind == JOB_UPLOAD) /* somebody is waiting */
         errands_start_helpers(this_host_usable_cpus());
     GError *error = NULL;
-    if (!sandbox_enter(job.max_memory, job.max_expanded, &error) ||
-        !(job.kind == JOB_INDEX ? run_index(input, &error) : run_decode(&job, input, &error))) {
+    if (!sandbox_enter(job.max_memory, job.max_expanded, &error) || !run_job(&job, input, &error)) {
         char *report = g_strdup_printf("%c%s", error->code, error->message);
         tell(MESSAGE_FAILURE, report, 1 + strlen(error->message));
     }

@@ -144,7 +144,7 @@ worker_seeds() {
     printf '\1' >one
     head -c 24 /dev/zero >total
     : >none
-    { printf 0c; part h none; part j sent; part m none; } >"$seeds/worker/files"
+    { printf 0c; part h none; part u one; part j sent; part m none; } >"$seeds/worker/files"
     { printf 2h; part j sent; part m none; } >"$seeds/worker/one-file"
     printf '0n\2it is damaged' >"$seeds/worker/failure"
     printf '0y\7\0\0\0\0\0\0\0' >"$seeds/worker/raw"

@@ -37,6 +37,8 @@ static GBytes *body_of(MessageType type, Cursor written) {
     switch (type) {
     case MESSAGE_NEED_INPUT:
         return struct_of(written, sizeof(InputNeed));
+    case MESSAGE_NEED_ROOM:
+        return struct_of(written, sizeof(uint64_t));
     case MESSAGE_FIND:
         return struct_of(written, sizeof(Search));
     case MESSAGE_FILE:
