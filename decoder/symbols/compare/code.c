@@ -87,12 +87,12 @@ static uint64_t end_of_code(const ElfFile *file) {
     return end;
 }
 
-/* A code segment may start with the file's headers, which stripping changes. */
+/* A code segment may start with the file's first page, whose headers stripping changes. */
 static bool segments_differ(const ElfFile *a, const ElfFile *b) {
-    uint64_t headers = a->header.e_phoff + (uint64_t)a->header.e_phnum * a->header.e_phentsize;
+    const uint64_t page = 4096;
     for (uint32_t i = 0; i < a->code.count; i++) {
         const Segment *segment = &a->code.at[i];
-        uint64_t start = segment->address + (segment->offset ? 0 : headers);
+        uint64_t start = segment->address + (segment->offset ? 0 : page);
         if (bytes_differ(code_from(a, start), code_from(b, start)))
             return true;
     }

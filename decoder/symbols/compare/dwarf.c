@@ -36,8 +36,9 @@ static bool section_is_same(const ElfFile *a, const ElfFile *b, const char *name
 
 static bool sections_are_same(const ElfFile *a, const ElfFile *b) {
     static const char *const names[] = {
-        ".debug_abbrev",      ".debug_line_str", ".debug_str",    ".debug_line",     ".debug_info",
-        ".debug_str_offsets", ".debug_addr",     ".debug_ranges", ".debug_rnglists", ".debug_aranges",
+        ".debug_abbrev",   ".debug_line_str",    ".debug_str",  ".debug_line",
+        ".debug_info",     ".debug_str_offsets", ".debug_addr", ".debug_ranges",
+        ".debug_rnglists", ".debug_aranges",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (!section_is_same(a, b, names[i]))
@@ -49,8 +50,9 @@ static void add_row(void *context, const Probe *probe, const SourceFrame *frames
     Comparison *self = context;
     uint32_t call = NO_INDEX;
     for (const SourceFrame *frame = frames; frame < frames + count; frame++) {
-        uint32_t caller = call, place = index_map_intern(&self->place_index, frame->file, frame->line,
-                                                         (uint32_t)self->place_index.count);
+        uint32_t caller = call,
+                 place = index_map_intern(&self->place_index, frame->file, frame->line,
+                                          (uint32_t)self->place_index.count);
         call = index_map_intern(&self->call_index, pair_key(caller, frame->function), place,
                                 self->calls.count);
         if (call == self->calls.count)
@@ -68,7 +70,8 @@ static char *compare_frames(const Names *names, uint64_t address, SourceFrame a,
     if (a.function && b.function && a.function != b.function)
         return g_strdup_printf("their DWARF calls the function at 0x%" PRIx64
                                " %.200s in one, and %.200s in the other",
-                               address, names_text(names, a.function), names_text(names, b.function));
+                               address, names_text(names, a.function),
+                               names_text(names, b.function));
     if (!a.line || !b.line || (a.line == b.line && a.file == b.file))
         return NULL;
     const char *file_a = path_base_name(names_text(names, a.file));
@@ -80,7 +83,8 @@ static char *compare_frames(const Names *names, uint64_t address, SourceFrame a,
                            address, file_a, a.line, file_b, b.line);
 }
 
-static void check_row(void *context, const Probe *probe, const SourceFrame *frames, uint32_t count) {
+static void check_row(void *context, const Probe *probe, const SourceFrame *frames,
+                      uint32_t count) {
     Comparison *self = context;
     const Row *row =
         bsearch(&(Row){probe->address}, self->rows.at, self->rows.count, sizeof *row, by_address);

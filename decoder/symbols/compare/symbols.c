@@ -34,7 +34,8 @@ static size_t name_length(const char *name) {
     return strcspn(name, "@");
 }
 
-static void add_symbol(Table *table, const ElfFile *file, const GElf_Sym *symbol, const char *name) {
+static void add_symbol(Table *table, const ElfFile *file, const GElf_Sym *symbol,
+                       const char *name) {
     unsigned type = GELF_ST_TYPE(symbol->st_info);
     bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
     bool is_label = type == STT_NOTYPE && !strchr("$.", name[0]);
