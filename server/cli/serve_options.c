@@ -1,5 +1,6 @@
 #include "server/cli/serve_options.h"
 
+#include "server/api/source_folders.h"
 #include "server/cli/cli.h"
 #include "server/http/origin.h"
 #include "server/ingest/this_host.h"
@@ -65,6 +66,13 @@ static Settings defaults(void) {
     };
 }
 
+static bool check_source_paths(char **options) {
+    for (char **option = options; option && *option; option++)
+        if (!cli_folders("--source-path", (char *[]){(char *)source_option_folder(*option), NULL}))
+            return false;
+    return true;
+}
+
 bool settings_read(char **arguments, Settings *settings) {
     *settings = defaults();
     g_autofree char *listen = NULL, *host_symbols = NULL, *max_upload = NULL, *max_expanded = NULL;
@@ -93,7 +101,7 @@ bool settings_read(char **arguments, Settings *settings) {
         {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings->symbol_paths,
          "A folder of programs and debug files; repeatable", "FOLDER"},
         {"source-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings->source_paths,
-         "A folder of source files to show; repeatable", "FOLDER"},
+         "A folder of source files to show, and where they were built; repeatable", "[BUILD_PREFIX=]FOLDER"},
         {"debuginfod", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings->ingest.debuginfod_servers,
          "A server to fetch missing symbol files from; repeatable", "URL"},
         {"max-upload", 0, 0, G_OPTION_ARG_STRING, &max_upload,
@@ -161,7 +169,7 @@ bool settings_read(char **arguments, Settings *settings) {
            cli_count("--workers", workers, &ingest->workers) &&
            cli_size("--worker-memory", memory, &ingest->worker.max_memory) &&
            cli_age("--worker-time", time, &ingest->worker.max_seconds) &&
-           cli_folders("--source-path", settings->source_paths) &&
+           check_source_paths(settings->source_paths) &&
            cli_age("--query-time", query_time, &settings->query_seconds) &&
            cli_count("--max-queries", max_queries, &settings->max_queries) &&
            cli_count("--max-profiles", max_profiles, &settings->max_profiles);
