@@ -35,7 +35,7 @@ test)
     needs="$needs $recording command:gcc:gcc command:npm:npm browser:chromium:chromium
         command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip command:go:golang-go
         command:gdb:gdb command:debuginfod:debuginfod command:ip:iproute2 command:sqlite3:sqlite3
-        command:clang:clang command:ld.lld:lld command:dwz:dwz
+        command:clang:clang command:ld.lld:lld command:dwz:dwz command:llvm-dwp:llvm
         command:aarch64-linux-gnu-ld:binutils-aarch64-linux-gnu
         command:powerpc64-linux-gnu-ld:binutils-powerpc64-linux-gnu
         command:nginx:nginx command:openssl:openssl command:groff:groff-base
@@ -51,7 +51,7 @@ bench)
         browser:chromium:chromium"
     ;;
 fuzz)
-    needs="$needs command:g++:g++ command:clang:clang command:ld.lld:lld command:dwz:dwz
+    needs="$needs command:g++:g++ command:clang:clang command:ld.lld:lld command:dwz:dwz command:llvm-dwp:llvm
         command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip
         command:powerpc64-linux-gnu-ld:binutils-powerpc64-linux-gnu
         command:llvm-symbolizer:llvm libfuzzer:clang:libclang-rt-dev"

@@ -113,6 +113,7 @@ static void parse_word(const char *word) {
     check_label(word, word, NULL);
     g_autoptr(GString) name = g_string_new(NULL);
     demangle(word, name);
+    g_assert_true(demangle_text(word, name) || g_str_equal(name->str, word));
     if (!g_utf8_validate(word, -1, NULL)) /* a stored name is valid */
         return;
     g_autofree char *family = function_family(word);
