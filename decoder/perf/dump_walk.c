@@ -87,14 +87,38 @@ void dump_walk_run(DumpWalk *self, Frames *frames) {
     }
 }
 
-SpFit dump_walk_fit_sp(DumpWalk *self) {
+/* Makes the address and the registers agree, given that the instruction has been executed. False if
+ * that has taken the return address out of the dump. */
+static bool allow_for_instruction(ThreadState *state, X86Instruction done) {
+    switch (done.effect) {
+    case X86_CALL:
+    case X86_INDIRECT_CALL:
+        state->registers[state->arch->sp] += state->arch->word_size;
+        break;
+    case X86_PUSH:
+    case X86_POP:
+    case X86_ADD_TO_SP:
+    case X86_SET_FRAME_POINTER:
+    case X86_LEAVE:
+        state->pc += done.size;
+        break;
+    default:
+        break;
+    }
+    return done.effect != X86_RETURN;
+}
+
+SpFit dump_walk_fit_sp(DumpWalk *self, bool has_executed) {
     ThreadState *state = &self->walk.state;
     const Arch *arch = state->arch;
     const Place *place = locator_find_rule(self->locator, self->space, state->pc, arch);
+    bool has_returned =
+        has_executed && !allow_for_instruction(state, locator_instruction(self->locator, place));
+    place = locator_find_rule(self->locator, self->space, state->pc, arch);
     const FrameRule *rule = place->rule ? place->rule : unusual_rule(self, place);
     if (!rule || rule->is_signal_frame || rule->return_address.kind != RECOVER_SAVED_AT)
         return SP_FITS;
-    for (int turn = 0; turn <= 2 * MAX_SHIFT; turn++) {
+    for (int turn = 0; turn <= (has_returned ? 0 : 2 * MAX_SHIFT); turn++) {
         int64_t words = turn % 2 ? (turn + 1) / 2 : -turn / 2;
         Walk trial = self->walk;
         uint64_t sp = trial.state.registers[arch->sp] += (uint64_t)(words * arch->word_size);
@@ -103,7 +127,7 @@ SpFit dump_walk_fit_sp(DumpWalk *self) {
             return SP_FITS;
         if (result == WALK_MOVED && address_space_find(self->space, trial.state.pc)) {
             state->registers[arch->sp] = sp;
-            return turn ? SP_SHIFTED : SP_FITS;
+            return turn || has_returned ? SP_SHIFTED : SP_FITS;
         }
     }
     return SP_LOST;

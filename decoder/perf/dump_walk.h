@@ -18,11 +18,12 @@ void dump_walk_run(DumpWalk *self, Frames *frames);
 
 typedef enum {
     SP_FITS,
-    SP_SHIFTED,
+    SP_SHIFTED, /* or otherwise in doubt */
     SP_LOST,
 } SpFit;
 
-/* For a precise event the kernel reports the exact address with the stack pointer of a later
- * moment, after a push, a pop or a call. This moves the pointer by the fewest words that put the
- * return address in code. Skids checks that address once functions are known. */
-SpFit dump_walk_fit_sp(DumpWalk *self);
+/* For a precise event the kernel reports the exact address with the registers of a later moment.
+ * This allows for the sampled instruction if that `has_executed`. If the return address is still
+ * not in code, it moves the stack pointer by the fewest words that put it there, and skids_resolve
+ * checks the outcome. */
+SpFit dump_walk_fit_sp(DumpWalk *self, bool has_executed);

@@ -7,7 +7,8 @@
 const FrameRule rule_not_compiled;
 
 typedef struct KnownRule {
-    bool compiled, tried_inferring;
+    bool compiled, tried_inferring, decoded;
+    uint8_t effect, size; /* of the x86 instruction there */
     FrameRule *rule, *inferred;
 } KnownRule;
 
@@ -51,20 +52,14 @@ void locator_fill(Locator *locator, Place *place, const AddressSpace *space, uin
 }
 
 /* A trampoline's instructions count for more than its rules, which often call it a plain function.
- * One that saves registers is no trampoline, and its code need not be read. */
+ */
 static FrameRule *rule_in_file(Binary *binary, const Arch *arch, uint64_t address) {
-    FrameRule *stated = binary_rule(binary, arch, address);
-    if (stated && stated->count && !stated->is_signal_frame)
-        return stated;
     Code code = code_around(binary, address);
     Trampoline trampoline = trampoline_near(&code, address);
     FrameRule *signal = code.machine == arch->elf_machine && address < trampoline.end
                             ? trampoline_rule(trampoline, arch, address)
                             : NULL;
-    if (!signal)
-        return stated;
-    frame_rule_free(stated);
-    return signal;
+    return signal ? signal : binary_rule(binary, arch, address);
 }
 
 /* A later record may show that the file was another build. */
@@ -113,4 +108,20 @@ const FrameRule *locator_infer_rule(Locator *locator, const Place *place, const 
         known->inferred = note_source(place->image, stub_rule(place->image->binary, arch, pc));
     images_parsing(locator->images, NULL);
     return known->inferred;
+}
+
+X86Instruction locator_instruction(Locator *locator, const Place *place) {
+    KnownRule *known = &locator->rules.at[place->location];
+    if (!known->decoded && place->image) {
+        Code code;
+        uint64_t offset = locator->images->profile->locations.at[place->location].address, pc = 0;
+        if (image_code(place->image, offset, &code, &pc) &&
+            (code.machine == EM_X86_64 || code.machine == EM_386)) {
+            X86Instruction found = x86_decode(code_from(&code, pc), code.machine == EM_X86_64);
+            known->effect = found.effect;
+            known->size = (uint8_t)found.size;
+        }
+        known->decoded = true;
+    }
+    return (X86Instruction){known->effect, .size = known->size};
 }

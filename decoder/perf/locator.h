@@ -5,6 +5,7 @@
 #include "decoder/base/fuzzing.h"
 #include "decoder/base/pages.h"
 #include "decoder/perf/address_space.h"
+#include "decoder/unwind/x86_instruction.h"
 
 /* Called before files are looked for, so that the reader can fetch what identifies them. */
 typedef struct {
@@ -66,3 +67,6 @@ static inline const Place *locator_find_rule(Locator *locator, const AddressSpac
 /* What the instructions say about a thread that is exactly at `place`, whose rule has been looked
  * for. See stub_rule. */
 const FrameRule *locator_infer_rule(Locator *locator, const Place *place, const Arch *arch);
+
+/* The effect and size of the instruction at such a place. It is unknown on other architectures. */
+X86Instruction locator_instruction(Locator *locator, const Place *place);

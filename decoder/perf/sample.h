@@ -4,6 +4,10 @@
 #include "decoder/perf/attr.h"
 #include "decoder/profile/samples.h"
 
+enum {
+    MISC_EXACT_IP = 1 << 14
+};
+
 /* Its cursors point into the record, and are empty where the event has no such field. */
 typedef struct {
     CpuMode mode;
@@ -23,8 +27,7 @@ typedef struct {
 
 /* Whether the hardware gave its address (PEBS, IBS), which then precedes the interrupt's. */
 static inline bool sample_is_precise(const Attr *attr, const PerfSample *sample) {
-    const uint16_t exact_ip = 1 << 14;
-    return (attr->precision || sample->misc & exact_ip) && sample->ip;
+    return (attr->precision || sample->misc & MISC_EXACT_IP) && sample->ip;
 }
 
 /* False if the record is too short for what its event says it holds. */

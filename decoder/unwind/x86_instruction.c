@@ -132,6 +132,8 @@ static X86Instruction decode_opcode(Decoder *self, uint8_t opcode) {
         return writes(self->rm);
     case 0xc3:
         return (X86Instruction){X86_RETURN};
+    case 0xc9:
+        return (X86Instruction){X86_LEAVE};
     case 0xe8:
         return (X86Instruction){X86_CALL, .number = read_number(self, false)};
     case 0xe9:
@@ -139,6 +141,8 @@ static X86Instruction decode_opcode(Decoder *self, uint8_t opcode) {
         return (X86Instruction){X86_JUMP, .number = read_number(self, opcode == 0xeb)};
     case 0xff:
         read_modrm(self);
+        if (self->reg == 2)
+            return (X86Instruction){X86_INDIRECT_CALL};
         if (self->reg == 4 && self->rm == X86_NO_REGISTER)
             return (X86Instruction){X86_JUMP_THROUGH_MEMORY};
         return (X86Instruction){self->reg == 6 ? X86_PUSH : X86_UNKNOWN, self->rm};

@@ -18,7 +18,9 @@ typedef enum {
     X86_POP,
     X86_ADD_TO_SP,         /* `number` bytes */
     X86_SET_FRAME_POINTER, /* mov %rsp, %rbp */
+    X86_LEAVE,
     X86_RETURN,
+    X86_INDIRECT_CALL,
     X86_CALL, /* these three go `number` bytes on from their end */
     X86_JUMP,
     X86_JUMP_IF,

@@ -1,6 +1,10 @@
-/* A program and its debug file: symbols, PLT, Go's table, MiniDebugInfo and call-frame rules. */
+/* A program and its debug file: symbols, PLT, Go's table, MiniDebugInfo, call-frame rules and the
+ * instructions that stand in for them. */
 #include "decoder/symbols/binary.h"
 #include "decoder/symbols/demangle.h"
+#include "decoder/unwind/calls.h"
+#include "decoder/unwind/signal_frame.h"
+#include "decoder/unwind/stub.h"
 #include "decoder/unwind/walk.h"
 #include "tests/fuzz/addresses.h"
 #include "tests/fuzz/fuzz.h"
@@ -31,6 +35,8 @@ static void apply_rule(const FrameRule *rule, const Arch *arch) {
         Walk slow = walk;
         WalkResult result = walk_by_rule(&walk, rule);
         g_assert_cmpint(result, ==, walk_by_any_rule(&slow, rule));
+        if (result == WALK_CUT)
+            walk_is_past_dump(&walk, rule);
         if (result != WALK_MOVED)
             break;
         g_assert_cmpuint(walk.state.pc, ==, slow.state.pc);
@@ -47,11 +53,16 @@ static void look_up(Binary *binary, uint64_t address, GString *name) {
         demangle(symbol->name, name);
     }
     const Arch *arch = arch_of(binary_symbol_file(binary));
-    FrameRule *rule = binary_rule(binary, arch, address);
-    if (rule) {
-        apply_rule(rule, arch);
-        frame_rule_free(rule);
+    Code code = code_around(binary, address);
+    FrameRule *rules[] = {binary_rule(binary, arch, address), stub_rule(binary, arch, address),
+                          trampoline_rule(trampoline_near(&code, address), arch, address)};
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (rules[i])
+            apply_rule(rules[i], arch);
+        frame_rule_free(rules[i]);
     }
+    call_before(&code, address);
+    follows_indirect_call(&code, address);
     binary_address(binary, (Segment){0, 0, 0x1000}, address, &address);
 }
 

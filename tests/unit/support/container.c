@@ -26,6 +26,8 @@ static void put_attr(Bytes *out, const Writer *w, const EventSpec *event) {
             flag_word(w, event), 0, 0, 0, event->branch_type, event->user_registers);
     put_u32(out, event->fields & PERF_SAMPLE_STACK_USER ? 8192 : 0, event->clock);
     put_u64(out, event->interrupt_registers);
+    put_u32(out, 0);
+    put_u16(out, event->max_stack);
     put_filler(out, 0, w->attr_size);
     g_string_truncate(out->data, start + w->attr_size);
 }

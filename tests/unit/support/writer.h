@@ -55,6 +55,7 @@ typedef struct {
     uint64_t flags;
     uint32_t clock; /* counts with FLAG_USE_CLOCK */
     unsigned precision;
+    uint16_t max_stack;
     bool no_trailer;
 } EventSpec;
 
