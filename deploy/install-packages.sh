@@ -38,6 +38,7 @@ test)
         command:clang:clang command:ld.lld:lld command:dwz:dwz command:llvm-dwp:llvm
         command:aarch64-linux-gnu-ld:binutils-aarch64-linux-gnu
         command:powerpc64-linux-gnu-ld:binutils-powerpc64-linux-gnu
+        command:mold:mold command:musl-gcc:musl-tools command:ld.gold:binutils
         command:nginx:nginx command:openssl:openssl command:groff:groff-base
         command:/usr/bin/time:time"
     if command -v dpkg >/dev/null; then needs="$needs command:dpkg-shlibdeps:dpkg-dev"; fi
