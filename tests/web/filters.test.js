@@ -3,7 +3,7 @@ import { test } from "node:test";
 
 import { activeFilters, flameQuery, sampleQuery } from "../../web/lib/filters.js";
 import { labelChanges } from "../../web/lib/label-text.js";
-import { historyMatches, mergeEvents, orderWarnings, warningsThatMatter } from "../../web/lib/profile-facts.js";
+import { historyMatches, isCommand, mergeEvents, orderWarnings, warningsThatMatter } from "../../web/lib/profile-facts.js";
 import { parseRoute } from "../../web/lib/routes.js";
 
 const route = parseRoute(new URL("http://localhost/p/k3?start=1&end=2&tid=7&tid=8&hide=a.b&hide=c&invert=1"));
@@ -43,8 +43,12 @@ test("a history starts from what ran, not from which run it was", () => {
 });
 
 test("the gravest warning leads", () => {
-  const codes = orderWarnings([{ code: "throttled" }, { code: "cut-stacks" }, { code: "missing-symbols" }]);
-  assert.deepEqual(codes.map(({ code }) => code), ["missing-symbols", "cut-stacks", "throttled"]);
+  const codes = orderWarnings([{ code: "throttled" }, { code: "cut-stacks" }, { code: "missing-symbols" }, { code: "replaced-program" }]);
+  assert.deepEqual(codes.map(({ code }) => code), ["replaced-program", "missing-symbols", "cut-stacks", "throttled"]);
+});
+
+test("a fix that looks for a file first is a command, and advice that starts with if is not", () => {
+  assert.deepEqual(["if test -e a; then curl -T a x/; fi", "if it is stripped, send its debug file"].map(isCommand), [true, false]);
 });
 
 test("a loss is worth a line from one record in a thousand", () => {

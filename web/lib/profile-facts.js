@@ -12,7 +12,13 @@ const MACHINE_LABELS = ["host", "arch", "kernel"];
 const SERIES_LABELS = ["service", "app", "benchmark", "bench", "job", "project"];
 
 /** These cast the most doubt on what is shown, worst first. */
-const GRAVE_WARNINGS = ["missing-symbols", "no-call-stacks", "cut-stacks", "truncated"];
+const GRAVE_WARNINGS = [
+  "replaced-program",
+  "missing-symbols",
+  "no-call-stacks",
+  "cut-stacks",
+  "truncated",
+];
 
 /** @type {Record<string, string>} */
 const WARNING_TITLES = { truncated: "ends early", "undecoded-trace": "trace skipped" };
@@ -105,7 +111,7 @@ export function historyMatches(profiles) {
 
 /** A warning's fix is either a whole command or a sentence. @param {string} fix */
 export function isCommand(fix) {
-  return /^(curl|sudo|stackyard) /.test(fix);
+  return /^(curl|sudo|stackyard) |^if .*; fi$/.test(fix);
 }
 
 /** Worst first. @param {Warning[]} warnings */
