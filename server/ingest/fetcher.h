@@ -9,8 +9,9 @@ typedef struct {
     Chore chore;
     struct Ingest *ingest;
     Store *store;
-    char **servers;        /* base URLs; may be NULL */
-    int64_t *silent_until; /* for each: it could not be reached, so skip it for now */
+    char **servers;              /* base URLs; may be NULL */
+    int64_t *silent_until;       /* for each: it could not be reached, so skip it for now */
+    GHashTable *refusals_logged; /* a line of the log to when it was written last */
 } Fetcher;
 
 /* Borrows its arguments. */

@@ -114,6 +114,36 @@ test("neither a miss nor a deleted file is asked for again, even after a restart
   assert.deepEqual([asked(other), asked(app)], [2, 2]);
 });
 
+for (const status of [401, 403, 500])
+  test(`a server's ${status} is logged once, without its password, and is no miss`, async (t) => {
+    const refusing = await startMock(t, (response) => response.writeHead(status).end());
+    const empty = await startMock(t, notFound);
+    const args = fetchingFrom(refusing.url.replace("//", "//user:sesame@"), empty.url);
+    const server = await startBareServer(t, { args });
+    const { id } = await server.upload(app.recording);
+    await server.upload(other.recording);
+    await until("all four files to be asked for", () => empty.seen.length === 4);
+    await server.stop();
+    assert.equal(refusing.seen.length, 4);
+    const lines = server.log.split("\n").filter((line) => line.includes("debuginfod server"));
+    assert.equal(lines.length, 1, server.log);
+    assert.match(lines[0], new RegExp(`debuginfod server 1 refuses with HTTP status ${status}`));
+    assert.doesNotMatch(server.log, /sesame/);
+
+    const next = await startBareServer(t, { args: fetchingFrom((await startMock(t, honest)).url), data: server.data });
+    await untilFetched(next);
+    assert.deepEqual(await settledStacks(next, id), NAMED);
+  });
+
+test("an overloaded server is left alone", async (t) => {
+  const busy = await startMock(t, (response) => response.writeHead(503).end());
+  const server = await startBareServer(t, { args: fetchingFrom(busy.url, (await startMock(t, honest)).url) });
+  await server.upload(app.recording);
+  await untilFetched(server);
+  assert.equal(busy.seen.length, 1);
+  assert.match(server.log, /server 1 refuses with HTTP status 503/);
+});
+
 for (const [what, answer] of [
   ["is silent", () => {}],
   ["stalls in a file", (response) => response.write(app.full.subarray(0, 5000))],
