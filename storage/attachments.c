@@ -1,5 +1,6 @@
 /* The attachments of profiles.h. */
 #include "decoder/base/error.h"
+#include "decoder/profile/module_facts.h"
 #include "storage/profiles.h"
 #include "storage/store_private.h"
 
@@ -22,12 +23,39 @@ bool store_check_attachable(Store *store, const char *id, GError **error) {
     return attachable;
 }
 
-/* Says whether the recording has this very build-id. */
+/* The spelling that the recording has, of a path with or without DELETED_SUFFIX. */
+static char *recorded_path(Db *db, SqlValue key, const char *path) {
+    g_autofree char *plain = path_before_deletion(path);
+    g_autoptr(json_t) module =
+        db_row(db, SQL("SELECT path FROM modules WHERE profile = ?1"
+                       " AND path IN (?2, ?2 || '" DELETED_SUFFIX "') ORDER BY path != ?3 LIMIT 1",
+                       key, sql_text(plain), sql_text(path)));
+    return g_strdup(module ? row_text(module, "path") : path);
+}
+
+/* Whoever sends what is at the path now sends the very file that gives wrong names. */
+static void check_not_successor(Db *db, SqlValue key, const char *path, const char *build_id) {
+    if (db_integer(db, SQL("SELECT count(*) FROM summaries,"
+                           " json_each(details, '$." MODULE_FACTS "') AS facts"
+                           " WHERE profile = ? AND facts.key = ? AND facts.type = 'object'"
+                           " AND json_extract(facts.value, '$." FACT_LISTED_ID "') = ?",
+                           key, sql_text(path), sql_text(build_id))))
+        error_set(&db->error, ERROR_WRONG_FILE,
+                  "this is the build that replaced %s during the recording; send the one that ran. "
+                  "If you know that both are one build, upload it to the symbol store and attach "
+                  "it with &build_id=%s and no body",
+                  path, build_id);
+}
+
+/* Says whether the recording has this very build-id. One that a note disproves does not count,
+ * though the refresh that removes it may be yet to come. */
 static bool check_against_recording(Db *db, SqlValue key, const char *path, bool is_elf,
                                     const char *build_id) {
     g_autoptr(json_t) module = db_row(
-        db, SQL("SELECT build_id FROM modules WHERE profile = ? AND path = ? AND kind != 'jit'"
-                " ORDER BY build_id IS ? DESC, build_id IS NULL DESC LIMIT 1",
+        db, SQL("SELECT iif(EXISTS (SELECT 1 FROM attachments WHERE profile = ?1"
+                "  AND path LIKE '/replaced-' || modules.build_id || '-%'), NULL, build_id)"
+                " AS build_id FROM modules WHERE profile = ?1 AND path = ?2 AND kind != 'jit'"
+                " ORDER BY build_id IS ?3 DESC, build_id IS NULL DESC LIMIT 1",
                 key, sql_text(path), sql_text(build_id)));
     const char *recorded = json_string_value(json_object_get(module, "build_id"));
     if (module && !is_elf)
@@ -86,7 +114,8 @@ static void insert_roles(Db *db, SqlValue key, const Attachment *attachment, con
 }
 
 bool store_attach(Store *store, const Attachment *given, const Arrival *file, GError **error) {
-    Arrival in_store = {CONTENT_ELF, .build_id = given->build_id, .has_code = true};
+    BuildId named = build_id_from_hex(file ? "" : given->build_id);
+    Arrival in_store = {CONTENT_ELF, .build_id = named.hex, .has_code = true};
     file = file ? file : &in_store;
     bool is_elf = file->content == CONTENT_ELF;
     Attachment attachment = *given;
@@ -95,6 +124,10 @@ bool store_attach(Store *store, const Attachment *given, const Arrival *file, GE
 
     Db *db = store_begin_adding(store);
     SqlValue key = attachable_key(db, attachment.profile);
+    g_autofree char *path = recorded_path(db, key, attachment.path);
+    attachment.path = path;
+    if (file != &in_store)
+        check_not_successor(db, key, path, file->build_id);
     bool confirmed = check_against_recording(db, key, attachment.path, is_elf, file->build_id);
     store_may_orphan(store, SQL("SELECT hash FROM attachments WHERE profile = ? AND path = ?", key,
                                 sql_text(attachment.path)));

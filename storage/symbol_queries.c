@@ -3,6 +3,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "decoder/symbols/replacement.h"
 #include "storage/store_private.h"
 #include "storage/symbols.h"
 
@@ -10,7 +11,7 @@ json_t *store_describe_symbols(Store *store, const char *build_id, GError **erro
     json_t *rows = store_read_rows(
         store,
         SQL("SELECT kind, name, has_symbols, has_dwarf, origin, uploader, hash FROM symbols"
-            " WHERE build_id = ? ORDER BY kind",
+            " WHERE build_id = ? AND is_stored(hash) ORDER BY kind",
             sql_text(build_id)),
         error);
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -53,16 +54,18 @@ int store_open_symbols(Store *store, const char *build_id, SymbolKind kind, GErr
     "SELECT 3, hash, origin FROM lookups"                                                          \
     " WHERE profile = ?1 AND path = ?3 AND origin NOT LIKE 'attachment%'"
 
+/* ?9 is a disproved build-id, which counts only if it was attached by that id alone. */
 static const char find_elf[] =
     "SELECT 1, hash, 'attachment' AS origin FROM attachments"
     " WHERE profile = ?1 AND hash IS NOT NULL AND ?4 != '' AND build_id = ?4"
     " UNION SELECT 1, hash, 'attachment-unverified' FROM attachments"
     " WHERE profile = ?1 AND hash IS NOT NULL AND role != 'other'"
+    " AND (?9 = '' OR build_id != ?9)"
     " AND (role = 'executable' OR ?2 = 'debuginfo') AND " AT_PATH
     " UNION SELECT 2, symbols.hash, 'attachment-unverified'"
     " FROM attachments JOIN symbols USING (build_id)"
-    " WHERE profile = ?1 AND kind = ?2 AND " AT_PATH " UNION " USED_BEFORE
-    " AND kind IN ('executable', 'debuginfo')"
+    " WHERE profile = ?1 AND kind = ?2 AND (build_id != ?9 OR attachments.hash IS NULL)"
+    " AND " AT_PATH " UNION " USED_BEFORE " AND kind IN ('executable', 'debuginfo')"
     " AND (?4 != '' OR (build_id = '' AND inode = ?5 AND generation = ?6))"
     " UNION " FROM_STORE AT_POSITION;
 
@@ -83,16 +86,18 @@ bool store_find_file(Store *store, int64_t profile, const SymbolRequest *request
                      KeptFile *file) {
     bool is_elf = request->kind <= SYMBOL_DEBUG_FILE;
     g_autofree char *path = text_clean(request->path, strlen(request->path));
-    g_autofree char *ending = g_strconcat(
-        "/", path_base_name(request->kind == SYMBOL_KALLSYMS ? KALLSYMS_PATH : path), NULL);
-    g_autoptr(json_t) rows = store_read_rows(
-        store,
-        SQL(is_elf ? find_elf : find_other, sql_int(profile),
-            sql_text(symbol_kind_name(request->kind)), sql_text(path),
-            sql_text(request->build_id.hex), sql_count(request->inode),
-            sql_count(request->generation), sql_int(request->path_is_shared), sql_int(position),
-            is_elf ? (SqlValue){.type = SQL_END} : sql_text(ending)),
-        NULL);
+    ReplacementNote note = replacement_note(request->listed_id.hex, request->inode);
+    const char *name = path_base_name(request->kind == SYMBOL_KALLSYMS ? KALLSYMS_PATH : path);
+    g_autofree char *ending =
+        g_strconcat("/", request->kind == SYMBOL_REPLACEMENT ? note.text : name, NULL);
+    g_autoptr(json_t) rows =
+        store_read_rows(store,
+                        SQL(is_elf ? find_elf : find_other, sql_int(profile),
+                            sql_text(symbol_kind_name(request->kind)), sql_text(path),
+                            sql_text(request->build_id.hex), sql_count(request->inode),
+                            sql_count(request->generation), sql_int(request->path_is_shared),
+                            sql_int(position), sql_text(is_elf ? request->listed_id.hex : ending)),
+                        NULL);
     const json_t *row = json_array_get(rows, 0);
     if (row)
         *file = (KeptFile){file_hash_of(row), origin_named(row_text(row, "origin"))};
@@ -117,14 +122,20 @@ json_t *store_missing_symbols(Store *store, unsigned limit, GError **error) {
 json_t *store_due_fetches(Store *store, unsigned limit, GError **error) {
     return store_read_rows(
         store,
-        SQL("SELECT build_id, kind, path FROM lookups AS wanted"
-            " WHERE hash IS NULL AND build_id != '' AND kind IN ('executable', 'debuginfo')"
-            " AND NOT EXISTS (SELECT 1 FROM symbols"
-            "  WHERE build_id = wanted.build_id AND kind = wanted.kind)"
-            " AND NOT EXISTS (SELECT 1 FROM fetch_misses"
-            "  WHERE build_id = wanted.build_id AND kind = wanted.kind"
+        /* Steps from one missing build-id to the next, however many profiles lack each. */
+        SQL("WITH RECURSIVE missing (id) AS (SELECT '' UNION ALL"
+            "  SELECT (SELECT min(build_id) FROM lookups WHERE hash IS NULL AND build_id > id)"
+            "  FROM missing WHERE id IS NOT NULL),"
+            " kinds (wanted) AS (VALUES ('executable'), ('debuginfo'))"
+            " SELECT build_id, kind, path FROM missing CROSS JOIN kinds CROSS JOIN lookups"
+            " ON (profile, position) = (SELECT profile, position FROM lookups"
+            "  WHERE hash IS NULL AND build_id = id AND kind = wanted"
+            "  ORDER BY profile DESC, position DESC LIMIT 1)"
+            " WHERE id != '' AND NOT EXISTS (SELECT 1 FROM symbols"
+            "  WHERE build_id = id AND kind = wanted AND is_stored(symbols.hash))"
+            " AND NOT EXISTS (SELECT 1 FROM fetch_misses WHERE build_id = id AND kind = wanted"
             "  AND retry_at > cast(strftime('%s') AS INTEGER))"
-            " GROUP BY build_id, kind ORDER BY max(profile) DESC, kind DESC LIMIT ?",
+            " ORDER BY profile DESC, kind DESC LIMIT ?",
             sql_int(limit)),
         error);
 }

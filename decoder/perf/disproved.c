@@ -3,7 +3,6 @@
 static bool is_disproved(Images *images, Image *image) {
     if (!image->gave_rules)
         return false;
-    images_settle_identity(images, image);
     const Binary *binary = images_binary(images, image);
     return !binary || !build_id_equal(&binary_symbol_file(binary)->build_id, &image->rules_from);
 }
@@ -26,6 +25,7 @@ static void cut_in_modules(Profile *profile, const bool *is_cut) {
 void cut_disproved_stacks(Images *images) {
     g_autofree bool *is_cut = g_new0(bool, images->profile->modules.count);
     bool any = false;
+    images_end(images);
     for (uint32_t module = 1; module < images->by_module.count; module++)
         any |= is_cut[module] = is_disproved(images, images->by_module.at[module]);
     if (any)

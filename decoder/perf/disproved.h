@@ -1,5 +1,6 @@
-/* Samples are unwound as they come, with the build that perf lists for a path. A later record may
- * show that several files ran from that path, and so that the rules may have been another's. */
+/* Samples are unwound as they come, with the build that perf lists for a path. Only later may it
+ * show that several files ran from that path, or that the file was replaced, and so that the rules
+ * may have been another's. */
 #pragma once
 
 #include "decoder/symbols/images.h"

@@ -1,6 +1,7 @@
 #include "decoder/profile/health.h"
 
 #include "decoder/profile/events.h"
+#include "decoder/profile/module_facts.h"
 #include "decoder/profile/stack_health.h"
 
 Percent percent_of(uint64_t part, uint64_t whole) {
@@ -20,14 +21,33 @@ uint64_t recorded_samples(const Profile *profile, const Tally *tally) {
     return g_str_equal(event, OFF_CPU_EVENT) ? 0 : tally->samples;
 }
 
-static const char *symbols_fix(const Module *module) {
+/* For `convert` and for a profile without its original. A server gives a command instead. */
+static char *symbols_fix(const Profile *profile, const Module *module) {
+    const json_t *facts = module_facts(profile, module);
+    const char *path = profile_text(profile, module->path);
+    const char *build_id = profile_text(profile, module->build_id);
+    if (module_fact(facts, FACT_HIDDEN))
+        return g_strdup("the kernel hid its addresses from perf: set kernel.kptr_restrict=0 and "
+                        "kernel.perf_event_paranoid=1, and record again");
     if (module->kind == MODULE_KERNEL)
-        return "decode it on the recording machine as a user who can read /proc/kallsyms, or put "
-               "the kernel's vmlinux in a --symbol-path folder";
+        return g_strdup("decode it on the recording machine as a user who can read /proc/kallsyms, "
+                        "or put the kernel's vmlinux in a --symbol-path folder");
     if (module->kind == MODULE_JIT)
-        return "have the runtime write a perf map, for example with `node --perf-basic-prof`, "
-               "and put that file in one tar with the recording";
-    return "install its debug package, or put the very file that ran in a --symbol-path folder";
+        return g_strconcat(perf_map_advice(facts),
+                           "; on another machine, put the map in one tar with the recording", NULL);
+    if (module_fact(facts, FACT_LISTED_ID) && !module->has_executable)
+        return g_strdup("put the build that ran in one tar with the recording, under its recorded "
+                        "name; next time, record with --buildid-mmap");
+    if (!*build_id)
+        return g_strdup("put the very file that ran, unstripped, in one tar with the recording");
+    if (!module->has_executable)
+        return g_strdup("put the very file that ran in a --symbol-path folder");
+    if (!path_is_packaged(path))
+        return g_strdup("put its unstripped build or its debug file in a --symbol-path folder");
+    return g_strdup_printf("install its debug package (-dbgsym, -dbg or -debuginfo), or run "
+                           "`debuginfod-find debuginfo %s` and add "
+                           "`--symbol-path ~/.cache/debuginfod_client`",
+                           build_id);
 }
 
 void blame_module(Profile *profile, const Module *module) {
@@ -53,7 +73,8 @@ static void warn_of_missing_symbols(Profile *profile, uint64_t unnamed, uint64_t
         g_str_equal(percent_of(unnamed, total).text, share.text)
             ? g_strdup("")
             : g_strdup_printf("; in all, %s have no name", percent_of(unnamed, total).text);
-    profile_warn(profile, "missing-symbols", symbols_fix(worst),
+    g_autofree char *fix = symbols_fix(profile, worst);
+    profile_warn(profile, "missing-symbols", fix,
                  "%s of samples are in %s (%.*s), which has no symbols%s%s", share.text,
                  path_base_name(profile_text(profile, worst->path)), *build_id ? 8 : INT_MAX,
                  *build_id ? build_id : "no build-id", worst->symbols ? " for them" : "", rest);
@@ -86,6 +107,30 @@ static void check_symbols(Profile *profile, uint64_t total, bool named_here) {
                      percent_of(unnamed, total).text);
 }
 
+static void check_replacements(Profile *profile) {
+    enum {
+        MOST_WARNINGS = 8
+    };
+    for (uint32_t i = 1, warned = 0; i < profile->modules.count && warned < MOST_WARNINGS; i++) {
+        const Module *module = &profile->modules.at[i];
+        const json_t *facts = module_facts(profile, module);
+        if (!module_fact(facts, FACT_LISTED_ID) || module->has_executable)
+            continue;
+        g_autofree char *fix = symbols_fix(profile, module);
+        profile_warn(profile, "replaced-program", fix,
+                     "%s %s, so the build-id that perf read at the end (%.8s) is not used, and "
+                     "the file has no names",
+                     profile_text(profile, module->path),
+                     module_fact(facts, FACT_BY_LAYOUT)
+                         ? "was replaced, or ran in a container: its mapped segments are not "
+                           "those of the listed build"
+                         : "was replaced or written to during the recording",
+                     module_fact(facts, FACT_LISTED_ID));
+        blame_module(profile, module);
+        warned++;
+    }
+}
+
 static void check_names(Profile *profile) {
     const size_t longest_character = 4;
     uint32_t cut = 0;
@@ -103,6 +148,7 @@ void profile_check_health(Profile *profile, bool named_here) {
     uint64_t total = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++)
         total += recorded_samples(profile, &profile->tallies.at[i]);
+    check_replacements(profile);
     check_symbols(profile, total, named_here);
     profile_check_stacks(profile, total, named_here);
     check_names(profile);

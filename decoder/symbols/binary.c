@@ -16,6 +16,8 @@ struct Binary {
     ElfFile *executable, *debug_file;
     SymbolOrigin origin;
     bool symbols_only;
+    const Layout *layout; /* only during the search; may be NULL */
+    bool ruled_out;       /* by that layout: some executable with the build-id */
 
     bool symbols_read, eh_frame_read, debug_frame_read;
     SymbolTable symbols, indirect, stubs;
@@ -26,11 +28,22 @@ struct Binary {
     GoTable go;
 };
 
-static bool is_wanted(const Binary *binary, const SymbolRequest *request, const ElfFile *file) {
+static bool fits_layout(Binary *binary, const ElfFile *file) {
+    bool fits = !binary->layout || layout_admits(binary->layout, file);
+    binary->ruled_out |= !fits;
+    return fits;
+}
+
+static bool is_wanted(Binary *binary, const SymbolRequest *request, const ElfFile *file,
+                      SymbolOrigin origin) {
+    /* The successor of a replaced file serves only if an uploader insists on it. */
+    if (request->listed_id.hex[0] && build_id_equal(&request->listed_id, &file->build_id) &&
+        request->kind == SYMBOL_EXECUTABLE && origin != ORIGIN_UPLOADERS_WORD)
+        return false;
     if (request->build_id.hex[0] && !build_id_equal(&request->build_id, &file->build_id))
         return false;
     if (request->kind == SYMBOL_EXECUTABLE)
-        return file->has_code;
+        return file->has_code && fits_layout(binary, file);
     if (!file->has_symbols && !file->has_debug_info)
         return false;
     return request->build_id.hex[0] ||
@@ -42,7 +55,8 @@ static ElfFile *find_file(Binary *binary, SymbolFinder *finder, const SymbolRequ
     ElfFile *best = NULL;
     for (Candidate candidate = {0}; finder->find(finder, request, &candidate);) {
         g_autoptr(ElfFile) file = elf_file_open(candidate.fd);
-        if (!file || !is_wanted(binary, request, file) || (best && !file->has_debug_info))
+        if (!file || !is_wanted(binary, request, file, candidate.origin) ||
+            (best && !file->has_debug_info))
             continue;
         g_clear_pointer(&best, elf_file_free);
         best = g_steal_pointer(&file);
@@ -61,10 +75,19 @@ static ElfFile *find_file(Binary *binary, SymbolFinder *finder, const SymbolRequ
 }
 
 Binary *binary_find(SymbolFinder *finder, const SymbolRequest *request) {
-    Binary found = {0};
+    bool ruled_out = false;
+    return binary_find_listed(finder, request, NULL, &ruled_out);
+}
+
+Binary *binary_find_listed(SymbolFinder *finder, const SymbolRequest *request, const Layout *layout,
+                           bool *ruled_out) {
+    Binary found = {.layout = layout};
     SymbolRequest wanted = *request;
     wanted.kind = SYMBOL_EXECUTABLE;
     const ElfFile *executable = found.executable = find_file(&found, finder, &wanted);
+    *ruled_out = !executable && found.ruled_out;
+    if (*ruled_out)
+        return NULL;
     if (executable)
         wanted.build_id = executable->build_id;
     if (executable && executable->debug_link)
@@ -118,7 +141,8 @@ static bool address_by_alignment(const ElfFile *file, Segment mapped, uint64_t o
         uint64_t start = code->address & -page,
                  end = (code->address + code->size + page - 1) & -page;
         /* A loader may map a whole library with the rights of a first segment. */
-        if (end - start == mapped.size || (start == 0 && mapped.offset == 0)) {
+        uint64_t span = (file->loaded.size + page - 1) & -page;
+        if (end - start == mapped.size || (!start && !mapped.offset && span == mapped.size)) {
             *address = offset - mapped.offset + start;
             return true;
         }

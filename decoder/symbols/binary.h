@@ -3,6 +3,7 @@
 
 #include "decoder/symbols/elf_file.h"
 #include "decoder/symbols/finder.h"
+#include "decoder/symbols/layout.h"
 #include "decoder/symbols/symbol_table.h"
 #include "decoder/unwind/rule.h"
 
@@ -11,6 +12,12 @@ typedef struct Binary Binary;
 /* Asks for the files that `request` describes, and keeps those whose build-id agrees. NULL if
  * there are none. */
 Binary *binary_find(SymbolFinder *finder, const SymbolRequest *request);
+
+/* The same for a build-id that perf listed by path. If that build's executable is found and
+ * `layout` rules it out, the result is NULL and `*ruled_out` is set. */
+Binary *binary_find_listed(SymbolFinder *finder, const SymbolRequest *request, const Layout *layout,
+                           bool *ruled_out);
+
 void binary_free(Binary *binary);
 
 /* Turns a file offset into an ELF address. `mapped` is the first mapping of the file's code; it

@@ -27,6 +27,12 @@ bool elf_file_is_mapped_code(const ElfFile *file, const GElf_Shdr *header) {
             g_str_equal(elf_file_section_name(file, header), ".text"));
 }
 
+size_t elf_file_size(const ElfFile *file) {
+    size_t size = 0;
+    elf_rawfile(file->elf, &size);
+    return size;
+}
+
 Cursor elf_file_bytes(const ElfFile *file, uint64_t offset, uint64_t size) {
     size_t file_size = 0;
     const char *image = elf_rawfile(file->elf, &file_size);
@@ -87,8 +93,15 @@ static void survey_segments(ElfFile *file) {
     for (int i = 0; (size_t)i < MIN(count, PN_XNUM) && gelf_getphdr(file->elf, i, &header); i++) {
         if (header.p_type == PT_NOTE)
             read_notes(file, header.p_offset, header.p_filesz, header.p_align);
-        if (header.p_type == PT_LOAD && header.p_flags & PF_X)
-            vec_push(&file->code, (Segment){header.p_offset, header.p_vaddr, header.p_memsz});
+        if (header.p_type != PT_LOAD)
+            continue;
+        if (!file->loaded.size)
+            file->loaded.address = header.p_vaddr;
+        file->loaded.size = header.p_vaddr + header.p_memsz - file->loaded.address;
+        if (!(header.p_flags & PF_X))
+            continue;
+        vec_push(&file->code, (Segment){header.p_offset, header.p_vaddr, header.p_memsz});
+        file->has_bss_in_code |= header.p_memsz != header.p_filesz;
     }
 }
 

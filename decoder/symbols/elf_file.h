@@ -17,11 +17,13 @@ typedef struct {
     BuildId build_id;
     const char *debug_link; /* the name of its debug file, or NULL */
     uint32_t debug_link_crc;
-    Vec(Segment) code;   /* its executable segments */
-    bool has_code;       /* false in a separate debug file, whose segments hold nothing */
-    bool has_symbols;    /* a full symbol table, beyond the dynamic one */
-    bool has_debug_info; /* DWARF */
-    GString *image;      /* its bytes, if they are not mapped */
+    Vec(Segment) code;    /* its executable segments */
+    Segment loaded;       /* the addresses from its first loadable segment to the end of its last */
+    bool has_bss_in_code; /* a code segment is longer in memory than in the file */
+    bool has_code;        /* false in a separate debug file, whose segments hold nothing */
+    bool has_symbols;     /* a full symbol table, beyond the dynamic one */
+    bool has_debug_info;  /* DWARF */
+    GString *image;       /* its bytes, if they are not mapped */
 } ElfFile;
 
 /* Takes `fd`. NULL if it is no ELF file. */
@@ -45,6 +47,8 @@ bool elf_file_is_mapped_code(const ElfFile *file, const GElf_Shdr *header);
 static inline bool elf_file_is_big_endian(const ElfFile *file) {
     return file->header.e_ident[EI_DATA] == ELFDATA2MSB;
 }
+
+size_t elf_file_size(const ElfFile *file);
 
 /* Empty if the range is not all in the file. */
 Cursor elf_file_bytes(const ElfFile *file, uint64_t offset, uint64_t size);

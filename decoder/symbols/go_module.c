@@ -30,8 +30,7 @@ static uint64_t next_word(Cursor *in, size_t size) {
 
 /* Some linkers store a pointer only as the addend of its relocation, and leave the word zero. */
 static void apply_relocations(const ElfFile *file, Words *words) {
-    size_t budget = 0; /* sections may overlap, but no more than the file's size is read */
-    elf_rawfile(file->elf, &budget);
+    size_t budget = elf_file_size(file); /* because sections may overlap */
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||

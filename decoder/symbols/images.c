@@ -1,18 +1,22 @@
 #include "decoder/symbols/images.h"
 
+#include <inttypes.h>
+
 #include "decoder/base/hash.h"
 #include "decoder/symbols/dwarf/file.h"
 #include "decoder/symbols/jit_process.h"
+#include "decoder/symbols/replacement.h"
 
-/* Bounds the search among the builds of one path. */
 enum {
-    MAX_SAME_PATH_SEARCH = 256
+    MAX_SAME_PATH_SEARCH = 256, /* among the builds of one path */
+    MAX_ANCESTORS = 16,         /* of a process, in the search for its runtime */
 };
 
 static void image_free(gpointer data) {
     Image *image = data;
     g_clear_pointer(&image->binary, binary_free);
     g_clear_pointer(&image->jit, jit_process_free);
+    vec_clear(&image->layout.mappings);
     g_free(image->path);
     g_free(image);
 }
@@ -23,8 +27,9 @@ void images_init(Images *images, Profile *profile, SymbolFinder *finder) {
         .finder = finder,
         .host.clock = PERF_CLOCK,
         .by_path = g_hash_table_new(hash_string, g_str_equal),
-        .paths_by_name = g_hash_table_new_full(hash_string, g_str_equal, NULL, g_free),
+        .paths_by_name = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
         .listed_ids = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
+        .runtimes = g_hash_table_new(NULL, NULL),
         .all = g_ptr_array_new_with_free_func(image_free),
     };
 }
@@ -34,6 +39,7 @@ void images_clear(Images *images) {
     g_hash_table_unref(images->by_path);
     g_hash_table_unref(images->paths_by_name);
     g_hash_table_unref(images->listed_ids);
+    g_hash_table_unref(images->runtimes);
     g_ptr_array_unref(images->all);
     vec_clear(&images->by_module);
 }
@@ -51,14 +57,15 @@ static bool same_file(const Image *known, const Image *seen) {
 }
 
 static unsigned *paths_with_name(Images *images, const Image *image) {
-    const char *name = path_base_name(image->path);
+    g_autofree char *name = path_before_deletion(path_base_name(image->path));
     unsigned *count = g_hash_table_lookup(images->paths_by_name, name);
     if (!count)
-        g_hash_table_insert(images->paths_by_name, (gpointer)name, count = g_new0(unsigned, 1));
+        g_hash_table_insert(images->paths_by_name, g_steal_pointer(&name),
+                            count = g_new0(unsigned, 1));
     return count;
 }
 
-Image *images_intern(Images *images, const Image *seen) {
+static Image *find_or_add(Images *images, const Image *seen) {
     Image *latest = g_hash_table_lookup(images->by_path, seen->path), *known = latest;
     for (unsigned i = 0; known && i < MAX_SAME_PATH_SEARCH; i++, known = known->same_path) {
         if (same_file(known, seen)) {
@@ -70,11 +77,21 @@ Image *images_intern(Images *images, const Image *seen) {
     image->path = g_strdup(seen->path);
     image->same_path = latest;
     image->id_is_by_path = !seen->build_id.hex[0];
+    image->runtime = runtime_of_file(path_base_name(image->path));
     g_ptr_array_add(images->all, image);
     image->number = images->all->len;
     if (!latest)
         ++*paths_with_name(images, image);
     g_hash_table_insert(images->by_path, image->path, image);
+    return image;
+}
+
+Image *images_intern(Images *images, const Image *seen) {
+    Image *image = find_or_add(images, seen);
+    if (image->kind == IMAGE_FILE && image->id_is_by_path)
+        layout_add(&image->layout, seen->mapped, !seen->mapped_at);
+    if (image->runtime)
+        g_hash_table_insert(images->runtimes, GINT_TO_POINTER(seen->pid), (gpointer)image->runtime);
     return image;
 }
 
@@ -107,6 +124,13 @@ uint32_t images_module(Images *images, Image *image) {
     return image->module;
 }
 
+static void drop_files(Images *images, Image *image) {
+    if (image->binary)
+        inflater_clear(&images->inflater);
+    g_clear_pointer(&image->binary, binary_free);
+    image->searched = false;
+}
+
 /* perf reads a listed build-id from the path when the recording ends. If different files were
  * mapped from that path, in turn or in different containers, it may belong to any of them. */
 void images_settle_identity(Images *images, Image *image) {
@@ -117,14 +141,11 @@ void images_settle_identity(Images *images, Image *image) {
     bool path_is_shared = is_file && latest->same_path;
     bool name_is_shared = *paths_with_name(images, image) > 1;
     const BuildId *listed = g_hash_table_lookup(images->listed_ids, image->path);
-    BuildId build_id = listed && !path_is_shared ? *listed : (BuildId){0};
+    bool counts = listed && !path_is_shared && !build_id_equal(listed, &image->disproved);
+    BuildId build_id = counts ? *listed : (BuildId){0};
     if (!build_id_equal(&build_id, &image->build_id) || path_is_shared != image->path_is_shared ||
-        name_is_shared != image->name_is_shared) {
-        if (image->binary)
-            inflater_clear(&images->inflater);
-        g_clear_pointer(&image->binary, binary_free);
-        image->searched = false;
-    }
+        name_is_shared != image->name_is_shared)
+        drop_files(images, image);
     image->build_id = build_id;
     image->path_is_shared = path_is_shared;
     image->name_is_shared = name_is_shared;
@@ -141,6 +162,13 @@ void images_describe(Images *images, Image *image, SymbolRequest *request) {
     request->inode = image->inode;
     request->generation = image->generation;
     request->mapped_at = image->mapped_at ? image->mapped_at : images->start_time;
+    request->listed_id = image->disproved;
+    request->device_major = image->device_major;
+    request->device_minor = image->device_minor;
+    request->mapped_by = image->pid;
+    /* perf dates its off-CPU totals beyond INT64_MAX. */
+    request->recorded_until =
+        MAX(images->profile->last_time, images->now <= INT64_MAX ? images->now : 0);
     request->host = images->host;
 }
 
@@ -149,12 +177,94 @@ void images_parsing(Images *images, const Image *image) {
         *images->finder->parsing = image ? image->number : 0;
 }
 
+static bool relies_on_listed_id(const Image *image) {
+    return image->id_is_by_path && image->build_id.hex[0] && image->path[0] == '/' &&
+           module_kind(image) == MODULE_USER;
+}
+
+static void disprove(Images *images, Image *image) {
+    /* Even where the file had no rule, the walk went on because it had none. */
+    image->gave_rules |= image->binary != NULL;
+    image->disproved = image->build_id;
+    if (image->binary && !image->rules_from.hex[0])
+        image->rules_from = image->disproved;
+    images_settle_identity(images, image);
+}
+
+static void check_for_replacement(Images *images, Image *image) {
+    uint8_t due = images->ended ? 2 : 1;
+    images_settle_identity(images, image);
+    if (!images->finder || image->checks >= due || !relies_on_listed_id(image))
+        return;
+    image->checks = due;
+    SymbolRequest request;
+    images_describe(images, image, &request);
+    request.listed_id = image->build_id;
+    if (replacement_is_shown(images->finder, &request))
+        disprove(images, image);
+}
+
+static Binary *search(Images *images, Image *image) {
+    check_for_replacement(images, image);
+    SymbolRequest request;
+    images_describe(images, image, &request);
+    if (relies_on_listed_id(image)) {
+        Binary *binary = binary_find_listed(images->finder, &request, &image->layout,
+                                            &image->disproved_by_layout);
+        if (!image->disproved_by_layout)
+            return binary;
+        disprove(images, image);
+        images_describe(images, image, &request);
+    }
+    return binary_find(images->finder, &request);
+}
+
+void images_end(Images *images) {
+    images->ended = true;
+    for (uint32_t module = 1; module < images->by_module.count; module++) {
+        images_parsing(images, images->by_module.at[module]);
+        check_for_replacement(images, images->by_module.at[module]);
+    }
+    images_parsing(images, NULL);
+}
+
+static const Runtime *runtime_of(const Images *images, const JitProcess *process) {
+    const Runtime *runtime = NULL;
+    for (unsigned i = 0; process && !runtime && i < MAX_ANCESTORS; i++, process = process->parent)
+        runtime = g_hash_table_lookup(images->runtimes, GINT_TO_POINTER(process->life.pid));
+    return runtime;
+}
+
+static void add_facts(const Images *images, const Image *image, const Module *module) {
+    Profile *profile = images->profile;
+    const Runtime *runtime = runtime_of(images, image->jit);
+    if (runtime)
+        module_fact_set(profile, module, FACT_RUNTIME, runtime->name);
+    if (image->kind == IMAGE_KERNEL && !images->host.kernel_address)
+        module_fact_set(profile, module, FACT_HIDDEN, "yes");
+    if (!image->disproved.hex[0] || image->path_is_shared)
+        return;
+    g_autofree char *inode = g_strdup_printf("%" PRIu64, image->inode);
+    module_fact_set(profile, module, FACT_LISTED_ID, image->disproved.hex);
+    module_fact_set(profile, module, FACT_INODE, inode);
+    if (image->disproved_by_layout)
+        module_fact_set(profile, module, FACT_BY_LAYOUT, "yes");
+}
+
+void images_describe_modules(Images *images) {
+    for (uint32_t i = 1; i < images->by_module.count; i++) {
+        const Image *image = images->by_module.at[i];
+        Module *module = &images->profile->modules.at[i];
+        module->build_id = profile_name(images->profile, image->build_id.hex);
+        module->has_executable = image->binary && binary_has_executable(image->binary);
+        add_facts(images, image, module);
+    }
+}
+
 Binary *images_binary(Images *images, Image *image) {
     if (!image->searched && images->finder && image->kind != IMAGE_JIT &&
         image->kind != IMAGE_KERNEL_SYMBOL) {
-        SymbolRequest request;
-        images_describe(images, image, &request);
-        image->binary = binary_find(images->finder, &request);
+        image->binary = search(images, image);
         const ElfFile *dwarf = image->binary ? binary_dwarf_file(image->binary) : NULL;
         if (dwarf && images->inflates_early)
             dwarf_file_expect(dwarf, &images->inflater);

@@ -2,7 +2,7 @@
  * becomes a module of the profile when an address first falls in it. */
 #pragma once
 
-#include "decoder/profile/profile.h"
+#include "decoder/profile/module_facts.h"
 #include "decoder/symbols/binary.h"
 #include "decoder/symbols/inflate.h"
 
@@ -32,6 +32,11 @@ typedef struct Image {
     uint32_t number, module;
     bool searched, id_is_by_path, path_is_shared, name_is_shared;
     Binary *binary;
+    Layout layout;
+    const Runtime *runtime; /* that it is part of, or NULL */
+    BuildId disproved;      /* listed for its path, but of another file */
+    bool disproved_by_layout;
+    uint8_t checks; /* for a replacement: one during the recording, and one at its end */
 } Image;
 
 typedef struct {
@@ -44,11 +49,13 @@ typedef struct {
     uint64_t start_time; /* dates what was mapped before the recording */
     uint64_t now;        /* the time of the record that is being replayed */
 
+    bool ended;        /* no more records will come */
     bool may_be_ppc64; /* the mappings suggest it, before the recording says */
 
     GHashTable *by_path;       /* to the latest Image */
     GHashTable *paths_by_name; /* base name to how many paths have it */
     GHashTable *listed_ids;    /* path to BuildId */
+    GHashTable *runtimes;      /* pid to the Runtime that it mapped last */
     GPtrArray *all;
     Vec(Image *) by_module;
 } Images;
@@ -73,6 +80,13 @@ void images_parsing(Images *images, const Image *image);
 /* Brings its build-id up to date with the records so far, and drops files that may no longer fit.
  */
 void images_settle_identity(Images *images, Image *image);
+
+/* Call after the last record. Settles the identity of every module, which may drop its files. */
+void images_end(Images *images);
+
+/* Gives the profile's modules their build-ids and facts, once their files have been searched for.
+ */
+void images_describe_modules(Images *images);
 
 /* The image's files, searched for once. NULL if there are none. */
 Binary *images_binary(Images *images, Image *image);

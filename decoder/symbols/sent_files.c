@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "decoder/base/text.h"
+#include "decoder/symbols/replacement.h"
 
 /* A search's `next` is 0 at first, then one more than a file's index, then this plus the next
  * finder's own. */
@@ -38,9 +39,12 @@ static const HeldFile *file_at(const SentFiles *sent, const SymbolRequest *reque
         const HeldFile *file = &sent->files.at[i];
         if (file->content != content || (content == CONTENT_ELF && !file->has_code))
             continue;
+        if (request->listed_id.hex[0] && build_id_equal(&request->listed_id, &file->build_id))
+            continue;
         if (g_str_equal(file->path, request->path))
             return file;
-        if (g_str_equal(path_base_name(file->path), path_base_name(request->path))) {
+        if (paths_are_same_but_for_deletion(path_base_name(file->path),
+                                            path_base_name(request->path))) {
             by_name = file;
             namesakes++;
         }
@@ -57,6 +61,9 @@ static bool suits(const HeldFile *file, const SymbolRequest *request, const Held
          same_id = build_id_equal(&request->build_id, &file->build_id);
     if (request->kind == SYMBOL_KALLSYMS)
         return file->content == CONTENT_KALLSYMS && (!has_id || !file->build_id.hex[0] || same_id);
+    if (request->kind == SYMBOL_REPLACEMENT)
+        return g_str_equal(path_base_name(file->path),
+                           replacement_note(request->listed_id.hex, request->inode).text);
     if (wants_jit_file(request))
         return file == at_path;
     if (file->content != CONTENT_ELF)
@@ -89,6 +96,7 @@ static bool find_attachment(SentFiles *sent, const SymbolRequest *request, Candi
     if (candidate->origin == ORIGIN_ATTACHMENT || candidate->origin == ORIGIN_UPLOADERS_WORD)
         return true;
     close(candidate->fd);
+    candidate->evidence = EVIDENCE_SETTLED;
     return false;
 }
 

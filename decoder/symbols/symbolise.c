@@ -154,11 +154,7 @@ void symbolise(Images *images, bool skip_inlines) {
         .images = images, .profile = profile, .name = name, .skip_inlines = skip_inlines};
     vec_extend(&self.probes, images->by_module.count);
     jit_name_locations(images);
-    SymbolRequest request;
-    for (uint32_t module = 1; module < images->by_module.count; module++) {
-        images_describe(images, images->by_module.at[module], &request);
-        profile->modules.at[module].build_id = profile_name(profile, request.build_id.hex);
-    }
+    images_end(images);
     for (uint32_t module = 1; images->inflates_early && module < images->by_module.count; module++)
         images_binary(images, images->by_module.at[module]);
     for (uint32_t i = 0; i < profile->locations.count; i++)
@@ -168,10 +164,7 @@ void symbolise(Images *images, bool skip_inlines) {
     add_inlines(&self, true);
     vec_clear(&self.probes);
     images_parsing(images, NULL);
-    for (uint32_t module = 1; module < images->by_module.count; module++) {
-        const Binary *binary = images->by_module.at[module]->binary;
-        profile->modules.at[module].has_executable = binary && binary_has_executable(binary);
-    }
+    images_describe_modules(images);
     index_map_clear(&self.functions);
     g_clear_pointer(&self.kallsyms, kallsyms_free);
 }

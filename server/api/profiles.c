@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "decoder/base/error.h"
+#include "decoder/profile/module_facts.h"
 #include "server/api/selection.h"
 #include "server/api/supply.h"
 #include "server/log.h"
@@ -11,20 +12,6 @@ enum {
     MAX_PAGE = 1000
 };
 
-/* The command sends whatever is at that path now, and a rebuilt file would give wrong names. */
-static void caution_if_unverifiable(json_t *warning, const json_t *module) {
-    const char *message = json_string_value(json_object_get(warning, "message"));
-    const char *path = json_string_value(json_object_get(module, "path"));
-    const char *kind = json_string_value(json_object_get(module, "kind"));
-    bool is_anonymous_file = path[0] == '/' && g_str_equal(kind, "user") &&
-                             !json_is_string(json_object_get(module, "build_id"));
-    if (is_anonymous_file || g_str_equal(kind, "kernel"))
-        json_object_set_new(warning, "message",
-                            json_sprintf("%s. The fix takes your word for the file: run it on the "
-                                         "recording machine, and only if the file is unchanged",
-                                         message));
-}
-
 /* Only here is it known how the client reaches this server. */
 static void make_fixes_commands(const Request *request, const json_t *profile) {
     const json_t *warnings = json_object_get(profile, "warnings");
@@ -32,11 +19,8 @@ static void make_fixes_commands(const Request *request, const json_t *profile) {
     for (size_t i = 0; i < json_array_size(warnings); i++) {
         json_t *warning = json_array_get(warnings, i);
         const json_t *module = json_object_get(warning, "module");
-        if (module && json_is_true(json_object_get(profile, "has_original"))) {
-            g_autofree char *command = supply_command(request, id, module);
-            json_object_set_new(warning, "fix", json_string(command));
-            caution_if_unverifiable(warning, module);
-        }
+        if (module && json_is_true(json_object_get(profile, "has_original")))
+            supply_fix_warning(request, id, module, warning);
         json_object_del(warning, "module");
     }
 }
@@ -66,6 +50,7 @@ static json_t *describe(const Request *request, Snapshot *snapshot, ProfileRef r
     json_t *profile = json_pack("{ss++}", "url", request->base_url, "/p/", id);
     make_fixes_commands(request, stored);
     say_what_modules_need(request, stored);
+    json_object_del(stored, MODULE_FACTS);
     json_object_update_missing(profile, stored);
     return profile;
 }

@@ -1,30 +1,13 @@
 #include "server/ingest/local_files.h"
 
-#include <elf.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "decoder/base/fd.h"
 #include "decoder/base/text.h"
+#include "server/ingest/host_elf.h"
 #include "server/ingest/host_jit.h"
+#include "server/ingest/host_replacement.h"
 #include "server/ingest/this_host.h"
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
-
-static int open_elf(const char *path) {
-    /* Look before opening, as merely opening a device can act. Files in /proc claim no size. */
-    struct stat before, after;
-    if (stat(path, &before) != 0 || !S_ISREG(before.st_mode) ||
-        before.st_size < (off_t)sizeof(Elf32_Ehdr))
-        return -1;
-    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    uint8_t head[EI_NIDENT + 2];
-    if (fd < 0 || fstat(fd, &after) != 0 || !S_ISREG(after.st_mode) ||
-        pread(fd, head, sizeof head, 0) != sizeof head || memcmp(head, ELFMAG, SELFMAG) != 0)
-        return -1;
-    bool is_core_dump = load_u16(head + EI_NIDENT, head[EI_DATA] == ELFDATA2MSB) == ET_CORE;
-    return is_core_dump ? -1 : g_steal_fd(&fd);
-}
 
 G_GNUC_PRINTF(2, 3) static void add_path(GPtrArray *paths, const char *format, ...) {
     va_list arguments;
@@ -34,18 +17,25 @@ G_GNUC_PRINTF(2, 3) static void add_path(GPtrArray *paths, const char *format, .
 }
 
 /* The layouts of debug packages, of perf's cache and of debuginfod's. */
-static void add_by_build_id(GPtrArray *paths, const char *folder, const SymbolRequest *request) {
-    const char *id = request->build_id.hex;
+static void add_by_spelling(GPtrArray *paths, const char *folder, SymbolKind kind, const char *id) {
     static const char *const endings[] = {".debug", "/debug", "/elf", "/vdso", ""};
-    for (size_t i = 0; *id && i < G_N_ELEMENTS(endings); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
         add_path(paths, "%s/.build-id/%.2s/%s%s", folder, id, id + 2, endings[i]);
-    if (*id)
-        add_path(paths, "%s/%s/%s", folder, id,
-                 request->kind == SYMBOL_EXECUTABLE ? "executable" : "debuginfo");
+    add_path(paths, "%s/%s/%s", folder, id, symbol_kind_name(kind));
+}
+
+/* Older perf names a short id's entry in its cache as it records the id, with zeros added. */
+static void add_by_build_id(GPtrArray *paths, const char *folder, const SymbolRequest *request) {
+    if (!request->build_id.hex[0])
+        return;
+    BuildId padded = build_id_padded(&request->build_id);
+    add_by_spelling(paths, folder, request->kind, request->build_id.hex);
+    if (!g_str_equal(padded.hex, request->build_id.hex))
+        add_by_spelling(paths, folder, request->kind, padded.hex);
 }
 
 static void add_by_name(GPtrArray *paths, const char *folder, const SymbolRequest *request) {
-    const char *name = path_base_name(request->path);
+    g_autofree char *name = path_before_deletion(path_base_name(request->path));
     if (g_str_equal(request->path, KERNEL_PATH)) {
         add_path(paths, "%s/vmlinux", folder);
         add_path(paths, "%s/vmlinux-%s", folder, request->host.release);
@@ -92,7 +82,7 @@ static bool find_checkable(const LocalFiles *self, const SymbolRequest *request,
         add_on_host(paths, request);
     while (candidate->next < paths->len) {
         candidate->origin = candidate->next < first_on_host ? ORIGIN_SYMBOL_PATH : ORIGIN_HOST;
-        candidate->fd = open_elf(paths->pdata[candidate->next++]);
+        candidate->fd = host_elf_open(paths->pdata[candidate->next++]);
         if (candidate->fd >= 0)
             return true;
     }
@@ -111,10 +101,10 @@ static int open_running(const SymbolRequest *request) {
         bool same_kernel = request->host.release[0] && this_host_matches(&request->host);
         return request->build_id.hex[0] || same_kernel ? this_host_vdso() : -1;
     }
-    if (request->build_id.hex[0] || request->path[0] != '/')
-        return -1;
-    g_auto(Fd) fd = open_elf(request->path);
-    return fd >= 0 && this_host_mapped_file(request, fd) ? g_steal_fd(&fd) : -1;
+    bool needs_proof = !request->build_id.hex[0] && request->path[0] == '/';
+    g_auto(Fd) fd = needs_proof ? host_elf_open(request->path) : -1;
+    return fd >= 0 && this_host_mapped_file(request, fd) ? g_steal_fd(&fd)
+                                                         : host_elf_open_in_process(request);
 }
 
 static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *candidate) {
@@ -122,6 +112,8 @@ static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *
         EXHAUSTED = 1 << 20
     };
     const LocalFiles *self = (LocalFiles *)finder;
+    if (request->kind == SYMBOL_REPLACEMENT)
+        return self->host_symbols && host_replacement_find(request, candidate);
     bool checkable = request->build_id.hex[0] || request->kind == SYMBOL_DEBUG_FILE;
     if (checkable && request->kind <= SYMBOL_DEBUG_FILE && find_checkable(self, request, candidate))
         return true;

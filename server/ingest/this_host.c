@@ -60,16 +60,10 @@ static int64_t nanoseconds(struct timespec time) {
 }
 
 bool this_host_wall_time(int32_t clock, uint64_t time, int64_t *wall) {
-    /* perf's own clock counts from boot and is not slewed. */
-    struct timespec recorder_now, wall_now;
-    if (!time || time > INT64_MAX ||
-        clock_gettime(clock < 0 ? CLOCK_MONOTONIC_RAW : clock, &recorder_now) != 0 ||
-        clock_gettime(CLOCK_REALTIME, &wall_now) != 0)
+    WallTime measured;
+    if (!host_clock_measure(clock, time, &measured))
         return false;
-    int64_t age = nanoseconds(recorder_now) - (int64_t)time;
-    if (age < -CLOCK_SLACK)
-        return false;
-    *wall = nanoseconds(wall_now) - age;
+    *wall = measured.time;
     return true;
 }
 
@@ -90,13 +84,32 @@ bool this_host_has_inode(const SymbolRequest *request, int fd) {
            generation[0] == request->generation;
 }
 
+static int64_t statx_time(struct statx_timestamp time) {
+    return CLAMP(time.tv_sec, 0, INT64_MAX / NANOSECONDS - 1) * NANOSECONDS + time.tv_nsec;
+}
+
+bool this_host_file_times(int fd, const char *path, FileTimes *times) {
+    struct statx file;
+    if (statx(fd, path, AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &file) != 0)
+        return false;
+    *times = (FileTimes){file.stx_mask & STATX_BTIME ? statx_time(file.stx_btime) : 0,
+                         statx_time(file.stx_mtime),
+                         statx_time(file.stx_ctime),
+                         file.stx_nlink,
+                         file.stx_dev_major,
+                         file.stx_dev_minor};
+    return true;
+}
+
+/* An inode's number is used again, and a package's files keep their modification times. */
 bool this_host_mapped_file(const SymbolRequest *request, int fd) {
-    struct stat file;
-    int64_t written = 0, mapped = 0;
-    return this_host_has_inode(request, fd) && fstat(fd, &file) == 0 &&
-           this_host_written_at(&file, &written) &&
-           this_host_wall_time(request->host.clock, request->mapped_at, &mapped) &&
-           written <= mapped + CLOCK_SLACK && this_host_matches(&request->host);
+    FileTimes file;
+    WallTime mapped;
+    return this_host_has_inode(request, fd) && this_host_file_times(fd, "", &file) &&
+           host_clock_measure(request->host.clock, request->mapped_at, &mapped) &&
+           MAX(file.modified, file.born) <=
+               mapped.time + MIN(mapped.slack + mapped.drift, CLOCK_SLACK) &&
+           this_host_matches(&request->host);
 }
 
 static int copy_kallsyms(void) {

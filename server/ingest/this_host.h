@@ -4,10 +4,7 @@
 #include <sys/stat.h>
 
 #include "decoder/symbols/finder.h"
-
-#define NANOSECONDS INT64_C(1000000000)
-/* How far apart two clocks may date one moment. */
-#define CLOCK_SLACK NANOSECONDS
+#include "server/ingest/host_clock.h"
 
 /* Whether the host name, kernel release and kernel address are this host's, as far as the recording
  * has them. */
@@ -22,6 +19,16 @@ bool this_host_wall_time(int32_t clock, uint64_t time, int64_t *wall);
 
 /* When a file was last written, in Unix nanoseconds. False if it claims to be from the future. */
 bool this_host_written_at(const struct stat *file, int64_t *wall);
+
+/* Times are Unix nanoseconds. */
+typedef struct {
+    int64_t born; /* 0 if the file system does not tell */
+    int64_t modified, changed;
+    uint32_t links, device_major, device_minor;
+} FileTimes;
+
+/* Of `path` from the folder `fd`, or with an empty path, of `fd` itself. */
+bool this_host_file_times(int fd, const char *path, FileTimes *times);
 
 /* Whether `fd` has the recorded inode, and its generation where both sides tell it. */
 bool this_host_has_inode(const SymbolRequest *request, int fd);

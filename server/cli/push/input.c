@@ -13,6 +13,7 @@ enum {
 static bool add_folder(PushInput *self, const char *folder, GError **error) {
     g_autoptr(GPtrArray) paths = recording_folder_files(folder, error);
     self->body = body_new(PACK_TAR);
+    self->is_tar = true;
     for (unsigned i = 0; paths && i < paths->len; i++) {
         const char *path = paths->pdata[i];
         g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -56,6 +57,20 @@ PushInput *push_input_open(const char *path, GError **error) {
     bool opened =
         (g_file_test(path, G_FILE_TEST_IS_DIR) ? add_folder : add_file)(self, path, error);
     return opened ? g_steal_pointer(&self) : NULL;
+}
+
+bool push_input_add(PushInput *input, const char *name, int fd, GError **error) {
+    if (!input->is_tar) {
+        g_auto(Fd) recording = open(input->path, O_RDONLY | O_CLOEXEC);
+        if (recording < 0)
+            return fail_errno(error, "cannot open %s", input->name);
+        body_free(input->body);
+        input->body = body_new(PACK_TAR);
+        input->is_tar = true;
+        if (!body_add(input->body, "perf.data", recording, error))
+            return false;
+    }
+    return body_add(input->body, name, fd, error);
 }
 
 void push_input_free(PushInput *input) {

@@ -32,7 +32,7 @@ static json_t *upload(Client *client, char **labels, const PushInput *input, GEr
 }
 
 /* Decodes the recording here to learn which files it needs. */
-static void supply_files(Supply *supply, const PushOptions *options, const PushInput *input) {
+static void supply_files(Supply *supply, const PushOptions *options, PushInput *input) {
     LocalFiles files = local_files(options->symbol_paths, true);
     g_autoptr(UsedFiles) used = used_files_new(&files.finder);
     g_autoptr(GError) error = NULL;
@@ -52,13 +52,13 @@ static void supply_files(Supply *supply, const PushOptions *options, const PushI
             supply_sources(supply, options->sources);
         supply_end(supply);
     } else {
-        supply_symbols_ahead(supply, used_files_list(used));
+        supply_symbols_ahead(supply, used_files_list(used), input);
     }
     supply->local = NULL;
 }
 
 /* A profile without its original has only the names that the server can find at the upload. */
-static bool supply_ahead(Client *client, const PushOptions *options, const PushInput *input,
+static bool supply_ahead(Client *client, const PushOptions *options, PushInput *input,
                          GPtrArray *left_out) {
     Supply supply = {client, .left_out = left_out};
     supply_files(&supply, options, input);
@@ -89,8 +89,8 @@ static void print_warnings(const json_t *profile) {
     }
 }
 
-static bool complete(Client *client, const PushOptions *options, const PushInput *input,
-                     const char *id, const GPtrArray *left_out) {
+static bool complete(Client *client, const PushOptions *options, PushInput *input, const char *id,
+                     const GPtrArray *left_out) {
     g_autoptr(GString) route =
         g_string_append_uri_escaped(g_string_new(PROFILES "/"), id, NULL, FALSE);
     g_autoptr(GError) error = NULL;

@@ -6,6 +6,7 @@
 #include "decoder/base/fd.h"
 #include "server/cli/cli.h"
 #include "server/cli/push/lacks.h"
+#include "server/cli/push/replaced.h"
 #include "server/cli/push/sources.h"
 
 static void report(Supply *self, const char *what, const GError *error) {
@@ -116,11 +117,28 @@ static bool is_for_one_profile(Supply *self, const UsedFile *file) {
             (profile_has_kallsyms(self->stored) || !is_wanted_in_store(self, file)));
 }
 
+/* They go first, because the server refuses a file that contradicts a listed build-id. */
+static void attach_replacement_notes(Supply *self) {
+    g_autoptr(GPtrArray) names = replacement_notes(self->local);
+    for (unsigned i = 0; i < names->len; i++) {
+        g_autofree char *path = g_strconcat("/", names->pdata[i], NULL);
+        g_autoptr(GString) target = attachment_target(self, path);
+        g_autoptr(GError) error = NULL;
+        g_auto(Fd) fd = replacement_note_open(&error);
+        if (fd >= 0)
+            attach(self, target->str, path, fd);
+        else
+            report(self, path, error);
+    }
+}
+
 void supply_symbols(Supply *supply, const GPtrArray *files) {
+    attach_replacement_notes(supply);
     g_autoptr(GPtrArray) for_store = g_ptr_array_new();
     for (unsigned i = 0; i < files->len; i++) {
         UsedFile *file = files->pdata[i];
-        if (!profile_lacks(supply->stored, supply->local, file))
+        if (is_successor(supply->local, file) ||
+            !profile_lacks(supply->stored, supply->local, file))
             continue;
         if (is_for_one_profile(supply, file))
             identify(supply, file, false);
@@ -135,10 +153,23 @@ void supply_symbols(Supply *supply, const GPtrArray *files) {
     }
 }
 
-void supply_symbols_ahead(Supply *supply, const GPtrArray *files) {
+static void bundle_replacement_notes(Supply *self, PushInput *input) {
+    g_autoptr(GPtrArray) names = replacement_notes(self->local);
+    for (unsigned i = 0; i < names->len; i++) {
+        g_autoptr(GError) error = NULL;
+        g_auto(Fd) fd = replacement_note_open(&error);
+        if (fd < 0 || !push_input_add(input, names->pdata[i], fd, &error))
+            report(self, names->pdata[i], error);
+    }
+}
+
+void supply_symbols_ahead(Supply *supply, const GPtrArray *files, PushInput *input) {
+    bundle_replacement_notes(supply, input);
     g_autoptr(GPtrArray) for_store = g_ptr_array_new();
     for (unsigned i = 0; i < files->len; i++) {
         UsedFile *file = files->pdata[i];
+        if (is_successor(supply->local, file))
+            continue;
         if (file->asked_by_id && file->build_id.hex[0])
             g_ptr_array_add(for_store, file);
         else if (!g_ptr_array_find_with_equal_func(supply->left_out, file->path, g_str_equal, NULL))

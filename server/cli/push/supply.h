@@ -3,6 +3,7 @@
 #pragma once
 
 #include "decoder/profile/profile.h"
+#include "server/cli/push/input.h"
 #include "server/cli/push/used_files.h"
 #include "server/client/client.h"
 
@@ -21,8 +22,9 @@ typedef struct {
  * one archive; the others are attached. */
 void supply_symbols(Supply *supply, const GPtrArray *files);
 
-/* The same before the upload, when only files that the recording identifies can be of use. */
-void supply_symbols_ahead(Supply *supply, const GPtrArray *files);
+/* The same before the upload, when only files that the recording identifies can be of use. Notes of
+ * replaced programs are added to `input`. */
+void supply_symbols_ahead(Supply *supply, const GPtrArray *files, PushInput *input);
 
 /* Warns of those of the paths left out that the server had no file of its own for. */
 void supply_warn_of_left_out(const GPtrArray *paths, const json_t *stored);
