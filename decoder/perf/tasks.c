@@ -134,8 +134,9 @@ bool tasks_apply_fork(Tasks *tasks, const Record *record) {
     const Task *parent = tasks_find(tasks, parent_tid);
     Name comm = parent && parent->pid == parent_pid ? parent->comm : NO_NAME;
     Task *child = tasks_get(tasks, pid, tid);
+    bool tracked = child->tracked || tasks->images->now; /* perf's made-up forks have no time */
     start_task(tasks, child, pid, tid, comm);
-    child->tracked = tasks->images->now != 0; /* perf gives no time to the forks that it makes up */
+    child->tracked = tracked;
     if (pid == parent_pid || pid != tid)
         return true;
     start_process(tasks, child->process);
