@@ -57,7 +57,8 @@ test("record works for an unprivileged user", { skip: skip || (process.getuid() 
   chmodSync(folder, 0o777);
   copyFileSync(STACKYARD, join(folder, "stackyard"));
   copyFileSync(busy, join(folder, "busy"));
-  const env = clientEnvironment(server.url, { HOME: folder, TMPDIR: folder, PATH: "/usr/local/bin:/usr/bin:/bin" });
+  const { token } = (await server.request("PUT", "/api/v1/tokens/nobody?role=upload")).json;
+  const env = clientEnvironment(server.url, { HOME: folder, TMPDIR: folder, PATH: "/usr/local/bin:/usr/bin:/bin", STACKYARD_TOKEN: token });
   const options = { env, cwd: folder, uid: NOBODY, gid: NOBODY };
   const { status, stderr } = await run("./stackyard", ["record", "--off-cpu", "--", "sh", "-c", "sleep 0.1; ./busy templates"], options);
   if (Number(readFileSync("/proc/sys/kernel/perf_event_paranoid", "utf8")) > 2 && status !== 0)
