@@ -1,6 +1,14 @@
 #include "decoder/symbols/compare/compare.h"
 
+static bool are_identical(const ElfFile *a, const ElfFile *b) {
+    size_t size_a = 0, size_b = 0;
+    const char *bytes_a = elf_rawfile(a->elf, &size_a), *bytes_b = elf_rawfile(b->elf, &size_b);
+    return bytes_a && bytes_b && size_a == size_b && memcmp(bytes_a, bytes_b, size_a) == 0;
+}
+
 char *elf_contradiction(const ElfFile *a, const ElfFile *b) {
+    if (are_identical(a, b))
+        return NULL;
     const GElf_Ehdr *first = &a->header, *second = &b->header;
     if (first->e_machine != second->e_machine ||
         first->e_ident[EI_CLASS] != second->e_ident[EI_CLASS] ||
