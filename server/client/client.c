@@ -18,6 +18,7 @@ enum {
     HTTP_NO_CONTENT = 204,
     HTTP_UNAUTHORIZED = 401,
     HTTP_FORBIDDEN = 403,
+    HTTP_CONFLICT = 409,
     HTTP_UNAVAILABLE = 503,
 };
 
@@ -191,6 +192,8 @@ static bool explain_refusal(const Client *self, long status, const json_t *reply
     ErrorCode code = ERROR_MALFORMED;
     if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN)
         code = ERROR_FORBIDDEN;
+    else if (status == HTTP_CONFLICT)
+        code = ERROR_CONFLICT;
     else if (g_str_equal(text_in(refusal, "code"), "no-samples"))
         code = ERROR_NO_SAMPLES;
     const char *hint = status != HTTP_UNAUTHORIZED ? ""
