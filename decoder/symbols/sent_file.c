@@ -25,7 +25,7 @@ static BuildId strip_cache_entry(char *path) {
     const char *name = path_base_name(folder);
     if (g_strv_contains(entries, path_base_name(path)) && build_id_is_valid(name) &&
         strlen(name) >= 16) {
-        g_strlcpy(id.hex, name, sizeof id.hex);
+        id = build_id_from_hex(name);
         path[name - 1 - folder] = '\0';
     }
     return id;

@@ -77,9 +77,9 @@ static bool is_build_id(const BuildId *id) {
 
 static bool is_well_formed(const SymbolRequest *request) {
     return request->kind < SYMBOL_KIND_COUNT && is_build_id(&request->build_id) &&
-           IS_TERMINATED(request->path) && IS_TERMINATED(request->debug_link) &&
-           IS_TERMINATED(request->host.name) && IS_TERMINATED(request->host.release) &&
-           IS_TERMINATED(request->host.kernel_symbol);
+           is_build_id(&request->listed_id) && IS_TERMINATED(request->path) &&
+           IS_TERMINATED(request->debug_link) && IS_TERMINATED(request->host.name) &&
+           IS_TERMINATED(request->host.release) && IS_TERMINATED(request->host.kernel_symbol);
 }
 
 static uint32_t lookup_for(DecodeFiles *files, const SymbolRequest *request) {
