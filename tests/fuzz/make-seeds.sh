@@ -5,7 +5,7 @@ set -eu
 [ $# -eq 1 ] || { echo "Usage: $0 FOLDER" >&2; exit 2; }
 seeds=$(realpath "$1") tests=$(realpath tests) work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-mkdir -p "$seeds/backup" "$seeds/elf" "$seeds/dwarf" "$seeds/request" "$seeds/worker"
+mkdir -p "$seeds/backup" "$seeds/compare" "$seeds/elf" "$seeds/dwarf" "$seeds/request" "$seeds/worker"
 cp "$tests"/api/fixtures/inlined.cc "$tests"/fuzz/seeds/*.[cs] "$work"
 cd "$work"
 
@@ -54,6 +54,7 @@ stub_seeds() {
 
 table_seeds() {
     build go "$X86" -static -s go_table.s && elf_seed go
+    build go-module "$X86" -fuse-ld=lld -shared -s go_module.s && elf_seed go-module
     build rules gcc -static rules.s && elf_seed rules
     build frames gcc -g -fno-asynchronous-unwind-tables -fPIC -shared stubs.c && elf_seed frames
     objcopy --compress-debug-sections frames packed-frames && elf_seed packed-frames
@@ -80,6 +81,29 @@ dwarf_seeds() {
         cp gcc-5 one && cp gcc-5 two
         dwz $form -m shared one two
         { cat one; part $DEBUG_FILE shared; } >"$seeds/dwarf/dwz$form"
+    done
+}
+
+split_seeds() {
+    for version in 4 5; do
+        build "split-$version.o" clang -c -gdwarf-$version -gsplit-dwarf -ffunction-sections inlined.cc
+        build "split-$version" clang -static -Wl,-e,main "split-$version.o"
+        llvm-dwp -o "split-$version.dwp" "split-$version.dwo"
+        for form in dwo dwp; do
+            { cat "split-$version"; part $DEBUG_FILE "split-$version.$form"; } >"$seeds/dwarf/$form-$version"
+        done
+    done
+}
+
+compare_seeds() {
+    for version in 4 5; do
+        build "copy-$version" "$X86" -gdwarf-$version -shared -fPIC inlined.cc
+    done
+    llvm-objcopy --only-keep-debug copy-5 copy-debug
+    llvm-objcopy --strip-all copy-5 copy-stripped
+    llvm-objcopy --strip-sections copy-5 copy-bare
+    for pair in 5:4 5:debug stripped:debug 5:bare bare:bare; do
+        { cat "copy-${pair%:*}"; part '' "copy-${pair#*:}"; } >"$seeds/compare/${pair%:*}-${pair#*:}"
     done
 }
 
@@ -185,6 +209,8 @@ X86="clang --target=x86_64-linux-gnu -fuse-ld=lld"
 stub_seeds
 table_seeds
 dwarf_seeds
+split_seeds
+compare_seeds
 recording_seeds
 rare_seeds
 bundle_seeds
