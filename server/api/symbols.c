@@ -15,10 +15,11 @@ enum {
 static bool read_build_id(const Request *request, BuildId *id, GError **error) {
     g_autofree char *lower = g_ascii_strdown(request->argument, -1);
     g_strlcpy(id->hex, lower, sizeof id->hex);
-    return request_check_parameters(request, error) &&
-           (build_id_is_valid(id->hex) ||
-            fail(error, ERROR_BAD_PARAMETER,
-                 "build-id: \"%s\" is not a whole number of bytes in hex", request->argument));
+    if (!build_id_is_valid(id->hex))
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "build-id: \"%s\" is not a whole number of bytes in hex", request->argument);
+    *id = build_id_from_hex(id->hex);
+    return request_check_parameters(request, error);
 }
 
 static void describe_missing(const Request *request, json_t *module) {
