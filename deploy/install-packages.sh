@@ -39,9 +39,10 @@ test)
         command:aarch64-linux-gnu-ld:binutils-aarch64-linux-gnu
         command:powerpc64-linux-gnu-ld:binutils-powerpc64-linux-gnu
         command:mold:mold command:musl-gcc:musl-tools command:ld.gold:binutils
+        command:eu-strip:elfutils command:debugedit:debugedit command:patchelf:patchelf
         command:nginx:nginx command:openssl:openssl command:groff:groff-base
         command:/usr/bin/time:time"
-    if command -v dpkg >/dev/null; then needs="$needs command:dpkg-shlibdeps:dpkg-dev"; fi
+    if command -v dpkg >/dev/null; then needs="$needs command:dpkg-shlibdeps:dpkg-dev deb:libc6-dbg:libc6-dbg"; fi
     ;;
 lint)
     needs="$needs node:node:nodejs command:npm:npm command:clang-format:clang-format
@@ -68,6 +69,7 @@ is_met() {
     case $1 in
     command) has "$2" ;;
     runs) "$2" --version ;; # Ubuntu's perf is a wrapper, which fails without the kernel's own
+    deb) dpkg-query --status "$2" ;;
     module) pkg-config --exists "$2" ;;
     header) echo "#include <$2>" | cc -E - ;;
     libfuzzer) echo 'int LLVMFuzzerTestOneInput;' | "$2" -fsanitize=fuzzer -x c -o /dev/null - ;;
