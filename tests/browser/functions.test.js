@@ -129,6 +129,19 @@ test("a long stretch without samples unfolds", async (t) => {
   assert.deepEqual((await numbers.allTextContents()).map(Number), Array.from({ length: 30 }, (_, i) => i + 1));
 });
 
+test("withheld source says why, and asks for a file only where one could help", async (t) => {
+  const { page } = await openWork(t);
+  for (const [code, targets] of [["checksum-differs", 1], ["several-versions", 0]]) {
+    await page.route("**/api/v1/function?*", async (route) => {
+      const reply = await (await route.fetch()).json();
+      await route.fulfill({ json: { ...reply, withheld: [{ file: reply.lines[0].file, code, message: `the cause is ${code}` }] } });
+    });
+    await page.reload();
+    await sees(page, ".source-wanted p", new RegExp(`^The cause is ${code}\\.$`));
+    assert.equal(await page.locator(".drop-target").count(), targets);
+  }
+});
+
 test("the command for a source file attaches it", async (t) => {
   const { server, page, profile } = await openWork(t);
   await page.locator(".source-wanted").getByRole("button", { name: "Copy" }).click();

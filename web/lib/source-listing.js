@@ -13,6 +13,7 @@
  * @property {Neighbour[]} callees
  * @property {{file: string, line: number, self: number, total: number}[]} lines
  * @property {{file: string, first_line: number, text: string[]}[]} sources
+ * @property {{file: string, code: string, message: string}[]} withheld Why a file's text is not shown.
  */
 /** @typedef {Coverage & FunctionFigures} FunctionReply */
 /** @typedef {{line: number, self: number, total: number, text?: string}} SourceLine */

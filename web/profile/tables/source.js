@@ -71,12 +71,19 @@ function sourceTable({ file, hasText, stretches }, reply) {
   return scroller;
 }
 
-/** @param {string} file @param {Subject} subject @param {() => void} onAttached */
-function askForText(file, { profiles }, onAttached) {
-  const profile = profiles.find((each) => each.has_original && mayAttach(session, each));
+/** @param {string} file @param {FunctionReply} reply @param {Subject} subject @param {() => void} onAttached */
+function askForText(file, reply, { profiles }, onAttached) {
+  const withheld = reply.withheld.find((each) => each.file === file);
+  const fileHelps = withheld?.code !== "several-versions";
+  const profile =
+    fileHelps && profiles.find((each) => each.has_original && mayAttach(session, each));
   const folder = "start the server with `--source-path FOLDER`";
   const advice = (/** @type {string} */ cure) =>
-    el("p", { className: "muted" }, sentence(`The server does not have this file’s text. ${cure}`));
+    el(
+      "p",
+      { className: "muted" },
+      sentence(withheld?.message ?? `The server does not have this file’s text. ${cure}`),
+    );
   const target = profile && createFileTarget(profile, file, splitPath(file).base, onAttached);
   if (!target) return el("div", { className: "source-wanted" }, advice(`To see it, ${folder}`));
   const element = el(
@@ -125,7 +132,7 @@ export function sourceSection(reply, route, subject, onAttached) {
         el("span", { className: "aside" }, folder),
       ),
       sourceTable(listing, reply),
-      !listing.hasText && askForText(listing.file, subject, onAttached),
+      !listing.hasText && askForText(listing.file, reply, subject, onAttached),
     );
   });
   const body = files.length ? files : [withoutLines(route, subject)];
