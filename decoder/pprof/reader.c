@@ -1,6 +1,7 @@
 #include "decoder/pprof/reader.h"
 
 #include "decoder/base/error.h"
+#include "decoder/pprof/drop_frames.h"
 #include "decoder/pprof/tables.h"
 #include "decoder/profile/events.h"
 #include "decoder/text/builder.h"
@@ -40,19 +41,34 @@ bool pprof_recognise(Cursor head) {
     return fields >= 3 && (messages || fields == ENOUGH);
 }
 
+/* Which of a location's functions drop_frames matches. */
+typedef enum {
+    MATCHES_NONE,
+    MATCHES_INLINED, /* that one is left out of the location, with those inside it */
+    MATCHES_OUTERMOST,
+} Match;
+
 typedef struct {
-    uint32_t location; /* NO_INDEX if its first frame is dropped */
-    bool drops_callees;
+    uint32_t location;
+    Match match;
 } Resolved;
+
+/* A function in a mapping. */
+typedef struct {
+    Frame frame;
+    bool is_dropped;
+} KnownFunction;
 
 typedef struct {
     const PprofTables *tables;
     Builder builder;
-    GRegex *drop, *keep;
+    DropFrames patterns;
     Vec(Resolved) resolved;
-    IndexMap resolved_index;
+    Vec(KnownFunction) functions;
+    IndexMap resolved_index, function_index;
     Vec(Cursor) lines;
-    bool dangles; /* it refers to a string, function or location that it lacks */
+    Vec(uint32_t) columns; /* for each event, its sample type */
+    bool dangles;          /* it refers to a string, function or location that it lacks */
 } Pprof;
 
 static Text string_at(Pprof *self, uint64_t index) {
@@ -77,45 +93,50 @@ static Cursor message_with_id(Pprof *self, const Messages *messages, uint64_t id
     return message;
 }
 
-static GRegex *whole_name_pattern(Pprof *self, uint64_t field) {
-    Text text = string_at(self, self->tables->scalars[field]);
-    g_autofree char *pattern = g_strdup_printf("(*LIMIT_MATCH=10000)^(?:%.*s)$",
-                                               (int)MIN(text_size(text), INT_MAX), text.at);
-    /* GRegex takes it for granted that a pattern is UTF-8. */
-    bool usable = text_size(text) && g_utf8_validate(pattern, -1, NULL);
-    return usable ? g_regex_new(pattern, 0, 0, NULL) : NULL;
+static bool is_same(Text a, Text b) {
+    return text_size(a) == text_size(b) && (!text_size(a) || memcmp(a.at, b.at, text_size(a)) == 0);
 }
 
-static bool is_dropped(const Pprof *self, Frame frame) {
-    const Profile *profile = self->builder.profile;
-    const char *name = profile_text(profile, profile->functions.at[frame.function].name);
-    return self->drop && g_regex_match(self->drop, name, 0, NULL) &&
-           !(self->keep && g_regex_match(self->keep, name, 0, NULL));
-}
-
-/* `line` is empty for an address that was never symbolised. */
-static Frame frame_of(Pprof *self, Cursor line, Cursor mapping) {
+/* `function` is empty for an address that was never symbolised. */
+static KnownFunction read_function(Pprof *self, Cursor function, Cursor mapping) {
     Profile *profile = self->builder.profile;
-    Cursor function =
-        message_with_id(self, &self->tables->functions, wire_number(line, LINE_FUNCTION));
-    PrintedFrame printed = {
-        string_in(self, function, FUNCTION_NAME), string_in(self, mapping, MAPPING_FILE),
-        string_in(self, function, FUNCTION_FILE), .line = (uint32_t)wire_number(line, LINE_NUMBER)};
-    if (!text_size(printed.name))
-        printed.name = string_in(self, function, FUNCTION_SYSTEM_NAME);
+    Text name = string_in(self, function, FUNCTION_NAME),
+         system_name = string_in(self, function, FUNCTION_SYSTEM_NAME);
+    PrintedFrame printed = {text_size(name) ? name : system_name,
+                            string_in(self, mapping, MAPPING_FILE),
+                            string_in(self, function, FUNCTION_FILE)};
     uint32_t module = builder_module(&self->builder, printed.module);
     if (module != NO_MODULE)
         profile->modules.at[module].build_id =
             builder_name(&self->builder, string_in(self, mapping, MAPPING_BUILD_ID));
-    return text_size(printed.name) ? builder_frame(&self->builder, &printed)
-                                   : (Frame){.function = profile_stand_in(profile, module)};
+    if (!text_size(printed.name))
+        return (KnownFunction){.frame.function = profile_stand_in(profile, module)};
+    Frame frame = builder_frame(&self->builder, &printed);
+    bool is_derived = is_same(printed.name, system_name);
+    Name matched = is_derived ? profile->functions.at[frame.function].name
+                              : builder_name(&self->builder, name);
+    return (KnownFunction){
+        frame, drop_frames_match(&self->patterns, profile_text(profile, matched), is_derived)};
+}
+
+static KnownFunction function_of(Pprof *self, Cursor line, uint32_t mapping) {
+    uint64_t id = wire_number(line, LINE_FUNCTION);
+    uint32_t index = index_map_intern(&self->function_index, id, mapping, self->functions.count);
+    if (index == self->functions.count) {
+        KnownFunction function =
+            read_function(self, message_with_id(self, &self->tables->functions, id),
+                          messages_at(&self->tables->mappings, mapping));
+        vec_push(&self->functions, function);
+    }
+    KnownFunction function = self->functions.at[index];
+    function.frame.line = id ? (uint32_t)wire_number(line, LINE_NUMBER) : 0;
+    return function;
 }
 
 /* A location lists its innermost function first. */
 static Resolved resolve(Pprof *self, Cursor location) {
-    Profile *profile = self->builder.profile;
-    Cursor mapping =
-        messages_with_id(&self->tables->mappings, wire_number(location, LOCATION_MAPPING));
+    uint32_t mapping =
+        index_map_find(&self->tables->mappings.by_id, wire_number(location, LOCATION_MAPPING), 0);
     self->lines.count = 0;
     for (Field field; wire_next(&location, &field);)
         if (field.number == LOCATION_LINE)
@@ -123,17 +144,16 @@ static Resolved resolve(Pprof *self, Cursor location) {
     if (!self->lines.count)
         vec_push(&self->lines, cursor_over(NULL, 0, false));
 
-    Resolved resolved = {.location = NO_INDEX};
-    for (uint32_t i = self->lines.count; i-- > 0 && !resolved.drops_callees;) {
-        Frame frame = frame_of(self, self->lines.at[i], mapping);
-        resolved.drops_callees = is_dropped(self, frame);
-        if (resolved.drops_callees || (i >= MAX_NAMED_INLINES - 1 && resolved.location != NO_INDEX))
-            continue;
-        resolved.location = resolved.location == NO_INDEX
-                                ? profile_named_location(profile, frame)
-                                : profile_inlined_location(profile, resolved.location, frame);
+    Match match = MATCHES_NONE;
+    for (uint32_t i = self->lines.count; i-- > 0 && match != MATCHES_INLINED;) {
+        KnownFunction function = function_of(self, self->lines.at[i], mapping);
+        bool is_outermost = i == self->lines.count - 1;
+        if (function.is_dropped && match == MATCHES_NONE)
+            match = is_outermost ? MATCHES_OUTERMOST : MATCHES_INLINED;
+        if (is_outermost || (match != MATCHES_INLINED && i < MAX_NAMED_INLINES - 1))
+            vec_push(&self->builder.inlines, function.frame);
     }
-    return resolved;
+    return (Resolved){builder_location(&self->builder), match};
 }
 
 static Resolved resolved_by_id(Pprof *self, uint64_t id) {
@@ -147,17 +167,28 @@ static Resolved resolved_by_id(Pprof *self, uint64_t id) {
     return self->resolved.at[index];
 }
 
+/* A match drops its callees, but only below some location that does not match. */
 static uint32_t *stacks_of_paths(Pprof *self) {
+    enum {
+        ALL_MATCH,
+        OPEN,
+        CLOSED
+    };
     const PprofTables *tables = self->tables;
     uint32_t *stacks = g_new0(uint32_t, tables->paths.count);
-    g_autofree bool *closed = g_new0(bool, tables->paths.count);
+    g_autofree uint8_t *states = g_new0(uint8_t, tables->paths.count);
     for (uint32_t i = 1; i < tables->paths.count; i++) {
         uint32_t parent = tables->paths.at[i].parent;
         Resolved resolved = resolved_by_id(self, tables->paths.at[i].location);
-        stacks[i] = closed[parent] || resolved.location == NO_INDEX
+        uint8_t state = states[parent];
+        bool is_dropped = state == CLOSED || (state == OPEN && resolved.match == MATCHES_OUTERMOST);
+        stacks[i] = is_dropped
                         ? stacks[parent]
                         : profile_stack(self->builder.profile, stacks[parent], resolved.location);
-        closed[i] = closed[parent] || (resolved.drops_callees && stacks[i] != EMPTY_STACK);
+        if (resolved.match == MATCHES_NONE)
+            states[i] = MAX(state, OPEN);
+        else
+            states[i] = state == ALL_MATCH ? ALL_MATCH : CLOSED;
     }
     return stacks;
 }
@@ -173,11 +204,15 @@ static uint32_t thread_of(Pprof *self, Cursor labels) {
     return builder_thread(&self->builder, comm, -1, -1);
 }
 
-/* Adds an event for each sample type, and gives the one that counts samples, or NO_INDEX. */
+/* Adds an event for each sample type without negative values, and gives the type that counts
+ * samples, or NO_INDEX. */
 static uint32_t add_events(Pprof *self) {
     Profile *profile = self->builder.profile;
     uint32_t counts = NO_INDEX;
     for (uint32_t i = 0; i < self->tables->width; i++) {
+        if (self->tables->has_negative[i])
+            continue;
+        vec_push(&self->columns, i);
         Cursor type = messages_at(&self->tables->types, i);
         Text name = string_in(self, type, VALUE_TYPE_TYPE),
              unit = string_in(self, type, VALUE_TYPE_UNIT);
@@ -203,8 +238,8 @@ static void add_tallies(Pprof *self) {
                        .stack = stacks[row->path]};
         if (tally.stack == EMPTY_STACK)
             tally.stack = builder_finish_stack(&self->builder);
-        for (tally.event = 0; tally.event < tables->width; tally.event++) {
-            tally.weight = values[tally.event];
+        for (tally.event = 0; tally.event < self->columns.count; tally.event++) {
+            tally.weight = values[self->columns.at[tally.event]];
             tally.samples = counts == NO_INDEX ? 0 : values[counts];
             if (tally.weight && !tally.samples)
                 tally.samples = row->records;
@@ -227,19 +262,48 @@ static void describe(Pprof *self) {
     profile->last_time = scalars[PPROF_DURATION] <= INT64_MAX ? scalars[PPROF_DURATION] : 0;
 }
 
+/* Leaving out only the negative values would make every total of that type wrong. */
+static void warn_of_negative_types(Pprof *self) {
+    enum {
+        LONGEST_LIST = 200
+    };
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (uint32_t i = 0; i < self->tables->width && list->len < LONGEST_LIST; i++) {
+        if (!self->tables->has_negative[i])
+            continue;
+        Text name = string_in(self, messages_at(&self->tables->types, i), VALUE_TYPE_TYPE);
+        g_string_append(list, list->len ? ", " : "");
+        g_string_append_len(list, name.at, (gssize)MIN(text_size(name), LONGEST_LIST));
+    }
+    profile_warn(
+        self->builder.profile, "negative-values",
+        "upload a profile from before and one from after, without `seconds=`, and compare them",
+        "these sample types are differences with negative values, and are left out: %s", list->str);
+}
+
 static bool convert(const PprofTables *tables, Profile *profile, GError **error) {
     if (!tables->rows.count || !tables->width)
         return fail(error, ERROR_NO_SAMPLES,
                     "the pprof profile holds no samples; profile for longer, or under load");
+    if (tables->types.ends.count > MAX_EVENTS)
+        return fail(error, ERROR_MALFORMED, "the pprof profile has more than %d sample types",
+                    MAX_EVENTS);
     if (tables->types.ends.count != tables->width || !tables->strings.ends.count)
         return fail(
             error, ERROR_MALFORMED,
             "the pprof profile lacks its sample types or its names; it is cut short or damaged");
     Pprof self = {.tables = tables, .builder.profile = profile};
-    g_autoptr(GRegex) drop = self.drop = whole_name_pattern(&self, PPROF_DROP_FRAMES);
-    g_autoptr(GRegex) keep = self.keep = whole_name_pattern(&self, PPROF_KEEP_FRAMES);
+    self.patterns = drop_frames_new(string_at(&self, tables->scalars[PPROF_DROP_FRAMES]),
+                                    string_at(&self, tables->scalars[PPROF_KEEP_FRAMES]));
     add_tallies(&self);
     describe(&self);
+    bool has_negative = self.columns.count < tables->width;
+    if (has_negative)
+        warn_of_negative_types(&self);
+    drop_frames_clear(&self.patterns);
+    vec_clear(&self.functions);
+    vec_clear(&self.columns);
+    index_map_clear(&self.function_index);
     builder_clear(&self.builder);
     vec_clear(&self.resolved);
     vec_clear(&self.lines);
@@ -248,6 +312,10 @@ static bool convert(const PprofTables *tables, Profile *profile, GError **error)
         return fail(error, ERROR_MALFORMED,
                     "the pprof profile refers to names or locations that it lacks; it is cut short "
                     "or damaged");
+    if (has_negative && !profile_sample_count(profile))
+        return fail(error, ERROR_MALFORMED,
+                    "every sample type in the pprof profile has negative values or none, as in a "
+                    "difference of two profiles; upload those two instead");
     return profile_sample_count(profile) ||
            fail(error, ERROR_NO_SAMPLES, "every value in the pprof profile is zero");
 }

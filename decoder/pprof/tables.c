@@ -3,7 +3,6 @@
 #include "decoder/base/error.h"
 #include "decoder/base/hash.h"
 #include "decoder/base/varint.h"
-#include "decoder/profile/profile.h"
 
 enum {
     MAX_FIELD_SIZE = 64 << 20,
@@ -122,10 +121,8 @@ static bool add_sample(PprofTables *tables, Cursor message, Parsed *sample, GErr
         uint64_t value = sample->values.at[i],
                  *sum = &tables->values.at[(size_t)row * tables->width + i];
         if (value > INT64_MAX)
-            return fail(error, ERROR_MALFORMED,
-                        "the pprof profile has negative values, as a difference of two profiles "
-                        "does; upload those two instead");
-        if (*sum <= INT64_MAX) /* past that it stays, and is refused later */
+            tables->has_negative[i] = true;
+        else if (*sum <= INT64_MAX) /* past that it stays, and is refused later */
             *sum += value;
     }
     return true;

@@ -4,7 +4,7 @@
 
 #include "decoder/input/window.h"
 #include "decoder/pprof/wire.h"
-#include "decoder/profile/names.h"
+#include "decoder/profile/profile.h"
 
 /* Messages of one kind, as bytes. */
 typedef struct {
@@ -36,6 +36,7 @@ typedef struct {
     Vec(SampleRow) rows;
     Vec(uint64_t) values; /* `width` for each row */
     uint32_t width;
+    bool has_negative[MAX_EVENTS]; /* by sample type */
     IndexMap path_index, row_index;
 } PprofTables;
 

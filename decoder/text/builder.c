@@ -1,12 +1,23 @@
 #include "decoder/text/builder.h"
 
+#include "decoder/base/hash.h"
+#include "decoder/symbols/demangle.h"
+
 typedef struct Level {
     uint32_t location, stack;
 } Level;
 
+typedef struct KnownName {
+    Function function; /* as it was last used; its name is NO_NAME before that */
+    uint32_t index;
+} KnownName;
+
 void builder_clear(Builder *builder) {
     vec_clear(&builder->latest);
     vec_clear(&builder->frames);
+    vec_clear(&builder->names);
+    vec_clear(&builder->inlines);
+    index_map_clear(&builder->locations);
     index_map_clear(&builder->modules);
     index_map_clear(&builder->events);
 }
@@ -41,15 +52,58 @@ uint32_t builder_module(Builder *builder, Text path) {
     return index;
 }
 
+/* `text` may be longer than `printed`, which has been cut to the limit for names. */
+static Name demangled(Builder *builder, Text text, Name printed) {
+    const char *tick = text_find(text, "`"); /* DTrace's "MODULE`NAME" */
+    Text symbol = {tick ? tick + 1 : text.at, text.end};
+    if (!text_starts(symbol, "_") && !text_find(symbol, "$"))
+        return printed;
+    g_autofree char *mangled = g_strndup(symbol.at, text_size(symbol));
+    g_autoptr(GString) plain = g_string_new(NULL);
+    if (!demangle_text(mangled, plain) || !plain->len)
+        return printed;
+    g_string_prepend_len(plain, text.at, symbol.at - text.at);
+    return profile_name(builder->profile, plain->str);
+}
+
+static Function first_use(Builder *builder, Text text, Name printed, bool is_address) {
+    Text digits = text;
+    is_address |= text_drop_prefix(&digits, "0x") && text_is_number(digits, 16);
+    return (Function){demangled(builder, text, printed), .module = NO_INDEX,
+                      .unnamed = is_address || text_is(text, UNKNOWN_FUNCTION)};
+}
+
 Frame builder_frame(Builder *builder, const PrintedFrame *printed) {
-    Text name = printed->name.at < printed->name.end ? printed->name : text_of(UNKNOWN_FUNCTION);
-    Text digits = name;
-    bool is_address = text_drop_prefix(&digits, "0x") && text_is_number(digits, 16);
-    Function function = {.name = builder_name(builder, name),
-                         .unnamed = is_address || text_is(name, UNKNOWN_FUNCTION)};
-    function.module = builder_module(builder, printed->module);
-    uint32_t index = profile_function(builder->profile, function);
-    return (Frame){index, builder_name(builder, printed->file), printed->line};
+    Text text = text_size(printed->name) ? printed->name : text_of(UNKNOWN_FUNCTION);
+    Name name = builder_name(builder, text);
+    vec_extend(&builder->names, name + 1);
+    KnownName *known = &builder->names.at[name];
+    if (!known->function.name)
+        known->function = first_use(builder, text, name, printed->is_address);
+    uint32_t module =
+        text_size(printed->module) ? builder_module(builder, printed->module) : NO_MODULE;
+    if (known->function.module != module) {
+        known->function.module = module;
+        known->index = profile_function(builder->profile, known->function);
+    }
+    return (Frame){known->index, builder_name(builder, printed->file), printed->line};
+}
+
+uint32_t builder_location(Builder *builder) {
+    Profile *profile = builder->profile;
+    const Frame *frames = builder->inlines.at;
+    uint32_t count = builder->inlines.count, fresh = profile->locations.count;
+    builder->inlines.count = 0;
+    if (count == 1)
+        return profile_named_location(profile, frames[0]);
+    Hash128 hash = hash_bytes_128(frames, count * sizeof *frames);
+    uint32_t index = index_map_intern(&builder->locations, hash.low, (uint32_t)hash.high, fresh);
+    if (index == fresh) {
+        vec_push(&profile->locations,
+                 (Location){.module = profile->functions.at[frames[0].function].module});
+        profile_set_frames(profile, index, frames, count);
+    }
+    return index;
 }
 
 HeldFrame builder_hold(Builder *builder, const PrintedFrame *printed) {
@@ -63,29 +117,36 @@ void builder_push(Builder *builder, const PrintedFrame *printed) {
 }
 
 /* An inlined frame is printed without a module, and has that of the function around it. */
-static Frame in_module_of(Profile *profile, Frame frame, uint32_t location) {
+static Frame in_module_of(Profile *profile, Frame frame, Frame outer) {
     Function function = profile->functions.at[frame.function];
     if (function.module == NO_MODULE) {
-        function.module = profile->locations.at[location].module;
+        function.module = profile->functions.at[outer.function].module;
         frame.function = profile_function(profile, function);
     }
     return frame;
 }
 
+static bool next_is_inlined(const Builder *builder, const HeldFrame *outer) {
+    return builder->frames.count && builder->frames.at[builder->frames.count - 1].inlined &&
+           builder->frames.at[builder->frames.count - 1].address == outer->address;
+}
+
+G_GNUC_NO_INLINE static uint32_t pop_inlines(Builder *builder, const HeldFrame *outer) {
+    vec_push(&builder->inlines, outer->frame);
+    while (next_is_inlined(builder, outer) && builder->inlines.count < MAX_NAMED_INLINES) {
+        Frame frame = builder->frames.at[--builder->frames.count].frame;
+        vec_push(&builder->inlines, in_module_of(builder->profile, frame, outer->frame));
+    }
+    return builder_location(builder);
+}
+
 /* Takes the rootmost frame, with those that were inlined into it. */
 static uint32_t pop_location(Builder *builder) {
-    Profile *profile = builder->profile;
-    const HeldFrame *frames = builder->frames.at;
-    uint32_t left = builder->frames.count;
-    const HeldFrame *outer = &frames[--left];
-    uint32_t location = outer->location != NO_INDEX ? outer->location
-                                                    : profile_named_location(profile, outer->frame);
-    while (left && frames[left - 1].inlined && frames[left - 1].address == outer->address &&
-           profile->locations.at[location].frame_count < MAX_NAMED_INLINES)
-        location = profile_inlined_location(profile, location,
-                                            in_module_of(profile, frames[--left].frame, location));
-    builder->frames.count = left;
-    return location;
+    const HeldFrame *outer = &builder->frames.at[--builder->frames.count];
+    if (next_is_inlined(builder, outer))
+        return pop_inlines(builder, outer);
+    return outer->location != NO_INDEX ? outer->location
+                                       : profile_named_location(builder->profile, outer->frame);
 }
 
 static uint32_t descend(Builder *builder, uint32_t level, OpenStack open) {
@@ -130,6 +191,10 @@ uint32_t builder_event(Builder *builder, Text recorded_name, const char *name, c
     return index_map_intern(&builder->events, recorded, 0, vec_push(&profile->events, event));
 }
 
+uint32_t builder_find_event(Builder *builder, Text recorded_name) {
+    return index_map_find(&builder->events, builder_name(builder, recorded_name), 0);
+}
+
 /* Both a name and a path may hold brackets, as in "f(int) (/opt/a (deleted))". */
 bool printed_take_module(PrintedFrame *frame) {
     Text text = frame->name;
@@ -157,6 +222,7 @@ bool printed_take_offset(PrintedFrame *frame, bool decimal) {
                                                      : decimal && text_is_number(digits, 10);
     if (is_offset)
         frame->name.end = plus;
+    frame->has_offset |= is_offset;
     return is_offset;
 }
 

@@ -10,6 +10,8 @@ typedef struct {
     uint32_t line;
     uint64_t address;
     bool inlined; /* into the next frame, if that has the same address */
+    bool has_offset;
+    bool is_address; /* its name is one, though it does not start with "0x" */
 } PrintedFrame;
 
 typedef struct {
@@ -22,17 +24,24 @@ typedef struct {
 /* Set the first two members and zero the rest. */
 typedef struct {
     Profile *profile;
-    uint64_t *progress;       /* as in DecodeOptions */
-    Vec(HeldFrame) frames;    /* of the stack being built, leaf first */
-    Vec(struct Level) latest; /* the last stack, root first: its shared part needs no look-ups */
-    IndexMap modules, events;
+    uint64_t *progress;          /* as in DecodeOptions */
+    Vec(HeldFrame) frames;       /* of the stack being built, leaf first */
+    Vec(struct Level) latest;    /* the last stack, root first: its shared part needs no look-ups */
+    Vec(struct KnownName) names; /* by the name as it was printed */
+    Vec(Frame) inlines;          /* of the location being built, the real function first */
+    IndexMap modules, events, locations;
 } Builder;
 
 void builder_clear(Builder *builder);
 
 Name builder_name(Builder *builder, Text text);
 uint32_t builder_module(Builder *builder, Text path);
+
+/* A mangled name is demangled. */
 Frame builder_frame(Builder *builder, const PrintedFrame *printed);
+
+/* The location of the frames in `inlines`, which it empties. There must be one. */
+uint32_t builder_location(Builder *builder);
 
 HeldFrame builder_hold(Builder *builder, const PrintedFrame *printed);
 
@@ -59,6 +68,9 @@ uint32_t builder_thread(Builder *builder, Text comm, int32_t pid, int32_t tid);
 /* Finds or adds the event with this recorded name. `name` and `unit` may be NULL, and are then
  * derived from it. NO_INDEX if there are too many. */
 uint32_t builder_event(Builder *builder, Text recorded_name, const char *name, const char *unit);
+
+/* NO_INDEX if there is none yet. */
+uint32_t builder_find_event(Builder *builder, Text recorded_name);
 
 /* Each splits its part off the end of `frame->name`, if it is there. */
 bool printed_take_module(PrintedFrame *frame); /* " (/lib/libc.so.6)" or " (inlined)" */

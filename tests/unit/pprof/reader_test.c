@@ -114,14 +114,83 @@ static void test_default_type(void) {
     g_assert_cmpuint(named->profile->default_event, ==, 0);
 }
 
+/* One sample of locations from the root, divided by ";". In a location, "+" leads to an inlined
+ * function. Each name is its function's system name too. */
+static GString *profile_dropping(const char *drop, const char *keep, const char *stack) {
+    GString *out = g_string_new(NULL);
+    put_strings(out);
+    put_field(out, 1, message(WORDS(SAMPLES, COUNT)));
+    uint64_t string = PATTERN;
+    put_field(out, 6, g_string_new(drop));
+    put_number(out, 7, ++string);
+    put_field(out, 6, g_string_new(keep));
+    put_number(out, 8, ++string);
+    g_auto(GStrv) locations = g_strsplit(stack, ";", -1);
+    GString *sample = g_string_new(NULL);
+    for (guint id = g_strv_length(locations); id > 0; id--) {
+        g_auto(GStrv) names = g_strsplit(locations[id - 1], "+", -1);
+        GString *location = message(WORDS(id));
+        for (guint i = g_strv_length(names); i-- > 0;) {
+            put_field(out, 6, g_string_new(names[i]));
+            string++;
+            put_field(out, 5, message(WORDS(string, string, string)));
+            put_field(location, 4, message(WORDS(string)));
+        }
+        put_field(out, 4, location);
+        put_number(sample, 1, id);
+    }
+    put_number(sample, 2, 1);
+    put_field(out, 2, sample);
+    return out;
+}
+
+/* `go tool pprof -traces` keeps the same frames. */
 static void test_drop_frames(void) {
+    static const struct {
+        const char *drop, *keep, *stack, *kept;
+    } cases[] = {
+        {"", "", "main;_ZN4shop8dispatchEv", "main;shop::dispatch"},
+        {"b", "", "a;ab;b;c", "a;ab"},
+        {"b.*", "b1", "a;b1;c;b2;d", "a;b1;c"},
+        {"a", "", "a;a;b;a;c", "a;a;b"},
+        {"a", "", "a+b;c", "a+b;c"},
+        {"c", "", "a;b+c+d;e", "a;b"},
+        {"b", "", "a+b;c", "a;c"},
+        {"b", "", "a;.b;c", "a"},
+        {"operator new", "", "a;operator new(unsigned long);c", "a"},
+        {"operator new", "", "a;_Znwm;c", "a"},
+        {"S::operator\\(\\)", "", "a;_ZN1SclEi;c", "a"},
+        {"\\(anonymous namespace\\)::f", "", "a;_ZN12_GLOBAL__N_11fEv;c", "a"},
+        {"V::grow", "", "a;_ZN1VIiE4growEv;c", "a"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) data = profile_dropping(cases[i].drop, cases[i].keep, cases[i].stack);
+        g_autofree char *expected =
+            g_strdup_printf("pprof\nsamples/count ;%s 1 1\n", cases[i].kept);
+        assert_text(reading_of(data), expected);
+    }
+}
+
+static void test_negative_type(void) {
     g_autoptr(GString) data = profile_with((Shape){0});
-    put_number(data, 7, PATTERN);
-    assert_text(
-        reading_of(data),
-        "pprof\ncpu/nanoseconds ;main@/app(a.go:9) 4 40\nsamples/count ;main@/app(a.go:9) 4 4\n");
-    put_number(data, 8, PARSE);
-    assert_text(reading_of(data), READING);
+    put_sample(data, WORDS(500, 70), WORDS(2, UINT64_MAX), false);
+    assert_text(reading_of(data), "pprof\nsamples/count" STACK "6 6\n");
+    g_autoptr(Decoded) decoded = decode_bytes(data, (DecodeOptions){0});
+    assert_text(events_text(decoded->profile), "samples 6 6\n");
+    assert_warns(decoded, "negative-values", "are left out: cpu;");
+
+    g_autoptr(GString) other = profile_with((Shape){0});
+    put_sample(other, WORDS(500, 70), WORDS(UINT64_MAX, 5), false);
+    assert_text(reading_of(other), "pprof\ncpu/nanoseconds" STACK "3 45\n");
+}
+
+static void test_inlines_are_stored_once(void) {
+    g_autoptr(GString) stack = g_string_new("f0");
+    for (unsigned i = 1; i < 200; i++)
+        g_string_append_printf(stack, "+f%u", i);
+    g_autoptr(GString) data = profile_dropping("", "", stack->str);
+    g_autoptr(Decoded) decoded = decode_bytes(data, (DecodeOptions){0});
+    g_assert_cmpuint(decoded->profile->frames.count, ==, 200);
 }
 
 static void test_cut_short(void) {
@@ -134,7 +203,7 @@ static void test_cut_short(void) {
 
 static void test_bad_samples(void) {
     g_autoptr(GString) negative = profile_with((Shape){0});
-    put_sample(negative, WORDS(70), WORDS(1, UINT64_MAX), false);
+    put_sample(negative, WORDS(70), WORDS(UINT64_MAX, UINT64_MAX), false);
     assert_refused(negative, ERROR_MALFORMED, "negative");
     g_autoptr(GString) narrow = profile_with((Shape){0});
     put_sample(narrow, WORDS(70), WORDS(1), false);
@@ -179,5 +248,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/pprof/bad-samples", test_bad_samples);
     g_test_add_func("/pprof/overflow-outlasts-a-zero", test_overflow_outlasts_a_zero);
     g_test_add_func("/pprof/deep-stack", test_deep_stack);
+    g_test_add_func("/pprof/negative-type", test_negative_type);
+    g_test_add_func("/pprof/inlines-are-stored-once", test_inlines_are_stored_once);
     return g_test_run();
 }
