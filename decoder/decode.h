@@ -32,7 +32,8 @@ typedef struct {
                             read */
     Source **rings;      /* the data.N files, if the source is the `data` of a `--threads` folder */
     unsigned ring_count;
-    uint64_t *progress; /* if not NULL, counts samples as they are read */
+    const bool *input_is_cut; /* for readers: true once compression or an archive has ended early */
+    uint64_t *progress;       /* if not NULL, counts samples as they are read */
 } DecodeOptions;
 
 /* The result has at least one sample. What is missing, cut or repaired is among its warnings.

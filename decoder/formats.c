@@ -36,6 +36,10 @@ const Format *format_of(Window *input) {
     return NULL;
 }
 
+const char *format_objection(Window *input) {
+    return folded_objection(peek(input, WINDOW_MAX_PEEK));
+}
+
 char *format_list(void) {
     GString *list = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)

@@ -26,6 +26,9 @@ typedef struct {
 const Format *format_named(const char *name);
 const Format *format_of(Window *input); /* which is not consumed */
 
+/* Why input of no format is not taken for folded stacks; NULL if it is nothing like them. */
+const char *format_objection(Window *input);
+
 /* Their names, separated by commas. The caller frees it. */
 char *format_list(void);
 

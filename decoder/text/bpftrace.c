@@ -7,18 +7,19 @@
  *     , web]: 7
  */
 #include "decoder/profile/events.h"
-#include "decoder/text/builder.h"
+#include "decoder/text/bpftrace_frame.h"
+#include "decoder/text/bpftrace_json.h"
+#include "decoder/text/cut.h"
 #include "decoder/text/lines.h"
 #include "decoder/text/readers.h"
-
-#define JSON_MAP_START "{\"type\": \"map\""
 
 typedef struct {
     Lines lines;
     Builder builder;
+    ValueOrder order; /* of the latest map */
 
     /* The entry being read. */
-    bool is_open, has_stack, is_indented;
+    bool is_open, has_stack, is_indented, lost_spaces;
     uint64_t first_line;
     GString *map, *other_keys;
     uint32_t second_stack; /* where it starts among the frames; 0 if there is only one */
@@ -36,37 +37,52 @@ static bool take_map(Text *line, Text *map) {
     return true;
 }
 
+/* A stack starts on a new line: as the first key, a later one, or part of a tuple or record. */
+static bool leads_to_stack(Text keys) {
+    keys = text_trim(keys);
+    return !text_size(keys) || text_ends(keys, ",") || text_ends(keys, "(") ||
+           text_ends(keys, " =");
+}
+
 bool bpftrace_recognise(Cursor head) {
     Text rest = head_text(head), map;
     for (Text line; text_take_line(&rest, &line);) {
         text_drop_prefix(&line, "^C");
-        if (text_starts(line, JSON_MAP_START) && text_find(line, "\\n"))
-            return true;
-        if (take_map(&line, &map) &&
-            (!text_size(text_trim(line)) || text_ends(text_trim(line), ",")))
+        if ((bpftrace_json_has_map(line) && text_find(line, "\\n")) ||
+            (take_map(&line, &map) && leads_to_stack(line)))
             return true;
     }
     return false;
 }
 
-/* "[ADDRESS] [[inlined]] NAME[+OFFSET][@FILE:LINE] [(MODULE)]" */
-static PrintedFrame parse_frame(Text line) {
-    Text rest = line, first = text_take_word(&rest);
-    bool has_address = text_starts(line, "\t") && text_size(rest) && text_is_number(first, 16);
-    PrintedFrame frame = {.name = has_address ? rest : text_trim(line)};
-    if (has_address)
-        printed_take_module(&frame);
-    frame.inlined |= text_drop_prefix(&frame.name, "[inlined] ");
-    const char *at = text_find_last(frame.name, "@");
-    if (at && printed_set_source(&frame, (Text){at + 1, frame.name.end}))
-        frame.name.end = at;
-    printed_take_offset(&frame, true);
-    if (text_is(frame.name, "<unwind failure>"))
-        frame.name = text_of(TRUNCATED_FUNCTION);
-    return frame;
+static bool is_one_of(char c, const char *characters) {
+    return c && strchr(characters, c);
+}
+
+/* Leaves out the label of a stack that follows, and the brackets that enclose a stack. */
+static Text without_tuple_marks(Text keys) {
+    if (text_drop_suffix(&keys, "=")) {
+        while (text_size(keys) && !is_one_of(keys.end[-1], ",({"))
+            keys.end--;
+    }
+    int64_t open = 0;
+    for (const char *at = keys.at; at < keys.end; at++)
+        open += (*at == '(' || *at == '{') - (*at == ')' || *at == '}');
+    for (; open && text_size(keys); keys = text_trim(keys)) {
+        const char *marks = open > 0 ? "({" : ")}";
+        if (is_one_of(keys.end[-1], marks))
+            keys.end--;
+        else if (is_one_of(*keys.at, marks))
+            keys.at++;
+        else
+            break;
+        open += open > 0 ? -1 : 1;
+    }
+    return keys;
 }
 
 static void add_other_keys(Bpftrace *self, Text keys) {
+    keys = without_tuple_marks(keys);
     while (text_size(keys) && (is_blank(*keys.at) || *keys.at == ','))
         keys.at++;
     while (text_size(keys) && (is_blank(keys.end[-1]) || keys.end[-1] == ','))
@@ -101,32 +117,45 @@ static void put_kernel_leafward(Bpftrace *self) {
     memcpy(frames + second, user, first * sizeof *frames);
 }
 
-/* A plain number, or stats()'s "count 3, average 2, total 6". */
+/* The number after a label, as in "count 3," or ".count = 3,". */
+static bool parse_member(Text value, const char *label, uint64_t *number) {
+    const char *at = text_find(value, label);
+    if (!at)
+        return false;
+    Text rest = text_trim((Text){at + strlen(label), value.end});
+    text_drop_prefix(&rest, "=");
+    Text digits = text_take_word(&rest);
+    if (!text_drop_suffix(&digits, ","))
+        text_drop_suffix(&digits, ")");
+    return text_to_number(digits, 10, number);
+}
+
+/* A plain number, or stats() as "count 3, average 2, total 6", as a record or as a tuple. */
 static bool parse_value(Text value, Tally *tally) {
     if (text_to_number(value, 10, &tally->weight)) {
         tally->samples = tally->weight;
         return true;
     }
-    bool is_stats = text_is(text_take_word(&value), "count");
-    Text count = text_take_word(&value);
-    return is_stats && text_drop_suffix(&count, ",") &&
-           text_to_number(count, 10, &tally->samples) &&
-           text_to_number(text_take_last_word(&value), 10, &tally->weight);
+    bool is_closed = text_starts(value, "count ") || text_ends(value, "}") || text_ends(value, ")");
+    return is_closed && text_find(value, "average ") &&
+           parse_member(value, "count ", &tally->samples) &&
+           parse_member(value, "total ", &tally->weight);
 }
 
-static void end_entry(Bpftrace *self, Text value) {
+/* `value` is NULL if it is no number. */
+static void end_entry(Bpftrace *self, const Tally *value) {
     Builder *builder = &self->builder;
-    Tally tally = {0};
+    Tally tally = value ? *value : (Tally){0};
     self->is_open = false;
     if (!self->has_stack)
         return; /* some other map */
     const char *map = self->map->str;
-    if (!parse_value(text_trim(value), &tally) ||
-        (tally.event = builder_event(builder, text_of(map), map[1] ? map + 1 : "samples",
-                                     "count")) == NO_INDEX) {
+    if (!value || (tally.event = builder_event(builder, text_of(map), map[1] ? map + 1 : "samples",
+                                               "count")) == NO_INDEX) {
         lines_skip(&self->lines, self->first_line);
         return;
     }
+    order_add(&self->order, tally.weight);
     put_kernel_leafward(self);
     tally.thread = builder_thread(builder, text_of(self->other_keys->str), -1, -1);
     tally.stack = builder_finish_stack(builder);
@@ -136,18 +165,40 @@ static void end_entry(Bpftrace *self, Text value) {
     lines_count(&self->lines, true);
 }
 
-/* The part of a line that is between stacks: other keys, and perhaps the entry's end. */
-static void take_keys(Bpftrace *self, Text text) {
-    const char *end = text_find_last(text, "]:");
-    Text keys = text_trim((Text){text.at, end ? end : text.end});
+/* The part of a line that is between stacks. */
+static void take_keys(Bpftrace *self, Text keys, bool is_last) {
+    keys = text_trim(keys);
     /* A stack that is empty leaves an empty key. */
-    self->has_stack |= !end || !text_size(keys) || text_starts(keys, ",") || text_ends(keys, ",") ||
-                       text_find(keys, ", ,");
+    self->has_stack |= !is_last || !text_size(keys) || text_starts(keys, ",") ||
+                       text_ends(keys, ",") || text_find(keys, ", ,");
     add_other_keys(self, keys);
     if (!self->second_stack)
         self->second_stack = self->builder.frames.count;
-    if (end)
-        end_entry(self, (Text){end + 2, text.end});
+    self->is_indented = false;
+}
+
+/* "count 3, average 2, total 6" is cut if the total is too small for the other two. */
+static bool value_is_cut(const Bpftrace *self, Text text, const Tally *value) {
+    uint64_t average = 0;
+    if (!text_starts(text, "count "))
+        return text_is_number(text, 10) && order_shows_cut(&self->order, value->weight);
+    return value->samples && parse_member(text, "average ", &average) &&
+           value->weight / value->samples < average;
+}
+
+/* Other keys, and perhaps the entry's end. */
+static void take_keys_and_value(Bpftrace *self, Text text) {
+    const char *end = text_find_last(text, "]:");
+    take_keys(self, (Text){text.at, end ? end : text.end}, end != NULL);
+    if (!end)
+        return;
+    Tally value = {0};
+    Text printed = text_trim((Text){end + 2, text.end});
+    bool parsed = parse_value(printed, &value);
+    if (self->lines.unended && self->has_stack &&
+        (parsed ? value_is_cut(self, printed, &value) : !text_starts(printed, "-")))
+        return; /* and the entry stays open */
+    end_entry(self, parsed ? &value : NULL);
 }
 
 /* Some modes do not indent their frames, but none indents only some. */
@@ -157,8 +208,31 @@ static void take_frame(Bpftrace *self, Text line) {
         return;
     }
     self->is_indented = is_blank(*line.at);
-    PrintedFrame frame = parse_frame(line);
+    PrintedFrame frame = bpftrace_frame(line, self->lost_spaces);
     builder_push(&self->builder, &frame);
+}
+
+static void begin_entry(Bpftrace *self, Text map) {
+    enum {
+        LONGEST_MAP_NAME = 256
+    };
+    if (self->is_open)
+        lines_skip(&self->lines, self->first_line);
+    self->is_open = true;
+    self->has_stack = self->lost_spaces = false;
+    self->first_line = self->lines.number;
+    self->second_stack = self->builder.frames.count = 0;
+    map.end = map.at + MIN(text_size(map), LONGEST_MAP_NAME);
+    if (!text_is(map, self->map->str))
+        self->order = (ValueOrder){0};
+    g_string_append_len(g_string_truncate(self->map, 0), map.at, (gssize)text_size(map));
+    g_string_truncate(self->other_keys, 0);
+}
+
+/* What follows a stack: another key, or the end of a tuple, a record or all the keys. */
+static bool follows_stack(Text line) {
+    return text_starts(line, ",") || text_starts(line, "]:") || text_starts(line, ")") ||
+           text_starts(line, " }") || text_starts(line, "}");
 }
 
 /* Whatever the script prints around its maps is none of our business. */
@@ -166,51 +240,72 @@ static void take_line(Bpftrace *self, Text line) {
     Text map;
     text_drop_prefix(&line, "^C");
     if (take_map(&line, &map)) {
-        if (self->is_open)
-            lines_skip(&self->lines, self->first_line);
-        self->is_open = true;
-        self->has_stack = self->is_indented = false;
-        self->first_line = self->lines.number;
-        self->second_stack = self->builder.frames.count = 0;
-        g_string_append_len(g_string_truncate(self->map, 0), map.at, (gssize)text_size(map));
-        g_string_truncate(self->other_keys, 0);
-        take_keys(self, line);
-    } else if (self->is_open && (text_starts(line, ",") || text_starts(line, "]:"))) {
-        take_keys(self, line);
-    } else if (self->is_open && text_size(text_trim(line))) {
+        begin_entry(self, map);
+        take_keys_and_value(self, line);
+    } else if (!self->is_open) {
+        if (self->lines.unended)
+            self->lines.is_cut = (text_starts(line, "@") && !text_find(line, ":")) ||
+                                 (text_starts(line, "{") && !text_ends(line, "}"));
+    } else if (follows_stack(line)) {
+        take_keys_and_value(self, line);
+    } else if (text_size(text_trim(line)) && !self->lines.unended) {
         take_frame(self, line);
     }
 }
 
-/* `-f json` has the same keys as text, so write them out as text again. */
-static void take_json(Bpftrace *self, Text line) {
-    g_autoptr(json_t) message = json_loadb(line.at, text_size(line), 0, NULL);
-    json_t *maps = json_object_get(message, "data");
-    if (!maps)
-        lines_skip(&self->lines, self->lines.number);
-    for (void *map = json_object_iter(maps); map; map = json_object_iter_next(maps, map)) {
-        json_t *entries = json_object_iter_value(map);
-        for (void *entry = json_object_iter(entries); entry;
-             entry = json_object_iter_next(entries, entry)) {
-            g_autofree char *value =
-                json_dumps(json_object_iter_value(entry), JSON_ENCODE_ANY | JSON_COMPACT);
-            g_autofree char *text = g_strdup_printf("%.256s[%s]: %s", json_object_iter_key(map),
-                                                    json_object_iter_key(entry), value);
-            for (Text rest = text_of(text), part; text_take_line(&rest, &part);)
-                take_line(self, part);
-        }
+/* A number that a double cannot hold is written as a string. */
+static bool parse_json_number(const json_t *json, uint64_t *number) {
+    if (json_is_string(json))
+        return text_to_number(text_of(json_string_value(json)), 10, number);
+    *number = (uint64_t)json_integer_value(json);
+    return json_is_integer(json) && json_integer_value(json) >= 0;
+}
+
+static bool parse_json_value(const json_t *json, Tally *tally) {
+    if (json_object_get(json, "average"))
+        return parse_json_number(json_object_get(json, "count"), &tally->samples) &&
+               parse_json_number(json_object_get(json, "total"), &tally->weight);
+    bool parsed = parse_json_number(json, &tally->weight);
+    tally->samples = tally->weight;
+    return parsed;
+}
+
+/* A key is as in text: its first and last lines hold no frame. */
+static void take_json_entry(void *context, Text map, Text key, const json_t *json) {
+    Bpftrace *self = context;
+    begin_entry(self, text_size(map) ? map : text_of("@"));
+    self->lost_spaces = !text_find(key, " ");
+    for (bool is_first = true, is_last = false; !is_last; is_first = false) {
+        const char *end = text_find(key, "\n");
+        Text line = {key.at, end ? end : key.end};
+        is_last = !end;
+        key.at = end ? end + 1 : key.end;
+        if (is_first || is_last || follows_stack(line))
+            take_keys(self, line, is_last);
+        else if (text_size(text_trim(line)))
+            take_frame(self, line);
     }
+    Tally value = {0};
+    end_entry(self, parse_json_value(json, &value) ? &value : NULL);
+}
+
+static void take_json(Bpftrace *self, Text line) {
+    if (bpftrace_json_read(line, take_json_entry, self))
+        return;
+    if (self->lines.unended)
+        self->lines.is_cut = true;
+    else
+        lines_skip(&self->lines, self->lines.number);
 }
 
 bool bpftrace_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
     g_autoptr(GString) map = g_string_new(NULL);
     g_autoptr(GString) other_keys = g_string_new(NULL);
     Bpftrace self = {.builder = {profile, options->progress}, .map = map, .other_keys = other_keys};
-    lines_init(&self.lines, input);
+    lines_init(&self.lines, input, options);
     for (Text line; lines_next(&self.lines, &line);)
-        (text_starts(line, JSON_MAP_START) ? take_json : take_line)(&self, line);
-    if (self.is_open)
-        lines_skip(&self.lines, self.first_line);
+        (is_bpftrace_json(line) ? take_json : take_line)(&self, line);
+    self.lines.is_cut |= self.is_open;
     builder_clear(&self.builder);
     events_finish(profile);
     bool read = lines_finish(&self.lines, profile, "bpftrace maps of numbers", error);

@@ -5,13 +5,14 @@
 #include "decoder/base/error.h"
 #include "decoder/profile/health.h"
 
+#define HALF_A_CHARACTER "\xef\xbf\xbd" /* as the UTF-16 layer gives it */
+
 enum {
-    MAX_LINE_SIZE = 16 << 20,
-    MAX_BANNER_LINES = 40
+    MAX_LINE_SIZE = 16 << 20
 };
 
-void lines_init(Lines *lines, Window *input) {
-    *lines = (Lines){.input = input, .long_line = g_string_new(NULL)};
+void lines_init(Lines *lines, Window *input, const DecodeOptions *options) {
+    *lines = (Lines){input, options->input_is_cut, .long_line = g_string_new(NULL)};
     Text head = {(const char *)input->at, (const char *)input->end}, first;
     lines->has_lone_return = text_take_line(&head, &first) && text_find(first, "\r");
 }
@@ -31,21 +32,30 @@ static bool gather(Lines *lines) {
         fits &= lines->long_line->len + size <= MAX_LINE_SIZE;
         window_consume(input, size, fits ? lines->long_line : NULL);
     }
-    window_consume(input, 1, NULL);
+    lines->unended = !window_consume(input, 1, NULL);
     return fits;
+}
+
+static bool is_known_to_be_cut(const Lines *lines) {
+    return lines->input_is_cut && *lines->input_is_cut;
 }
 
 bool lines_next_across_blocks(Lines *lines, Text *line) {
     while (window_has(lines->input, 1)) {
         lines->number++;
-        if (gather(lines)) {
-            *line = bare_line(
-                (Text){lines->long_line->str, lines->long_line->str + lines->long_line->len});
-            lines->has_lone_return = text_find(*line, "\r") != NULL;
-            return true;
+        if (!gather(lines)) {
+            lines_skip(lines, lines->number);
+            continue;
         }
-        lines_skip(lines, lines->number);
+        Text whole = {lines->long_line->str, lines->long_line->str + lines->long_line->len};
+        *line = bare_line(whole);
+        lines->has_lone_return = text_find(*line, "\r") != NULL;
+        lines->is_cut =
+            lines->unended && (is_known_to_be_cut(lines) || text_ends(whole, HALF_A_CHARACTER));
+        if (!lines->is_cut)
+            return true;
     }
+    lines->is_cut |= is_known_to_be_cut(lines);
     return false;
 }
 
@@ -78,6 +88,17 @@ bool lines_finish(Lines *lines, Profile *profile, const char *format, GError **e
                     "the input starts as %s, but %" PRIu64 " of its %" PRIu64
                     " lines cannot be read as that; the first is line %" PRIu64,
                     format, lines->skipped, total, lines->first_skipped);
+    if (lines->is_cut && !profile_sample_count(profile))
+        return fail(error, ERROR_MALFORMED,
+                    "the input starts as %s, but is cut short at line %" PRIu64
+                    ", before any whole stack; copy the file again",
+                    format, lines->number);
+    if (lines->is_cut)
+        profile_warn(profile, "truncated",
+                     "copy the file again, and check that the disk was not full",
+                     "the text is cut short at line %" PRIu64 "; the %" PRIu64
+                     " samples before the cut are kept",
+                     lines->number, profile_sample_count(profile));
     if (!profile_sample_count(profile))
         return fail(error, ERROR_NO_SAMPLES,
                     "the input was read as %s, and holds no stack with a value", format);

@@ -3,20 +3,27 @@
 #pragma once
 
 #include "decoder/base/cursor.h"
+#include "decoder/decode.h"
 #include "decoder/input/window.h"
-#include "decoder/profile/profile.h"
 #include "decoder/text/span.h"
+
+enum {
+    MAX_BANNER_LINES = 40
+};
 
 typedef struct {
     Window *input;
+    const bool *input_is_cut; /* as in DecodeOptions */
     GString *long_line;
     uint64_t number;
     uint64_t understood, skipped, first_skipped;
     bool has_lone_return; /* inside the first line, while there is no second */
     uint64_t banner;      /* lines before the first that was understood */
+    bool unended;         /* the latest line is the last, and has no newline: it may be cut */
+    bool is_cut;          /* a reader sets this when it drops the last record */
 } Lines;
 
-void lines_init(Lines *lines, Window *input);
+void lines_init(Lines *lines, Window *input, const DecodeOptions *options);
 void lines_clear(Lines *lines);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
 
@@ -30,7 +37,8 @@ static inline Text bare_line(Text line) {
 
 bool lines_next_across_blocks(Lines *lines, Text *line);
 
-/* The line is good until the next call. One longer than 16 MiB is skipped. */
+/* The line is good until the next call. One longer than 16 MiB is skipped. If the input is known to
+ * be cut, a last line without a newline is withheld, and `is_cut` is set at the end. */
 static inline bool lines_next(Lines *lines, Text *line) {
     Window *input = lines->input;
     uint8_t *end = window_has(input, 1) ? memchr(input->at, '\n', window_size(input)) : NULL;
@@ -55,8 +63,8 @@ void lines_count_earlier(Lines *lines, uint64_t number);
 /* Counts a line as skipped, wherever it stands. */
 void lines_skip(Lines *lines, uint64_t number);
 
-/* Warns of skipped lines. Fails if the input did, if most lines were skipped, or if the profile has
- * no samples. `format` is for the message. */
+/* Warns of a cut and of skipped lines. Fails if the input did, if most lines were skipped, or if
+ * the profile has no samples. `format` is for the message. */
 bool lines_finish(Lines *lines, Profile *profile, const char *format, GError **error);
 
 enum {

@@ -193,6 +193,14 @@ bool perf_script_has_frame_shape(Text line) {
             (text_is_number(address, 16) && text_ends(rest, ")") && text_find(rest, " (")));
 }
 
+bool perf_script_is_bare_frame(Text line) {
+    PrintedFrame frame;
+    Heading heading;
+    return text_ends(text_trim(line), ")") && perf_script_frame(line, &frame) &&
+           (frame.inlined || text_starts(frame.module, "/") || text_starts(frame.module, "[")) &&
+           !heading_by_time(line, &heading);
+}
+
 bool perf_script_frame(Text line, PrintedFrame *frame) {
     *frame = (PrintedFrame){0};
     if (!text_to_number(text_take_word(&line), 16, &frame->address))
@@ -221,4 +229,38 @@ bool perf_script_frame_in(Text rest, PrintedFrame *frame) {
         after_fields |= !is_address;
     }
     return false;
+}
+
+bool perf_script_source(Text line, PrintedFrame *source) {
+    line = text_trim(line);
+    *source = (PrintedFrame){.inlined = text_drop_suffix(&line, " (inlined)")};
+    return printed_set_source(source, line) || text_ends(line, "]") || text_ends(line, "?");
+}
+
+/* Without indentation, "add more" is taken for words and "4e5 add" for a frame. */
+bool perf_script_frame_line(Text line, PrintedFrame *frame) {
+    if (!perf_script_frame(line, frame))
+        return false;
+    if (is_blank(*line.at) || text_size(frame->module) || frame->address > UINT32_MAX)
+        return true;
+    Text address = text_take_word(&line);
+    while (text_size(address) && !g_ascii_isdigit(*address.at))
+        address.at++;
+    return text_size(address) > 0;
+}
+
+/* A log has numbers before a word with a colon too, and so takes more to be believed. */
+bool perf_script_is_surely_heading(Text line) {
+    Heading heading;
+    PrintedFrame frame;
+    if (heading_by_time(line, &heading))
+        return heading.has_period || text_size(heading.event) || heading.cpu_and_one ||
+               perf_script_frame_in(heading.rest, &frame);
+    if (text_find(line, ";") || text_starts(line, "#"))
+        return false;
+    if (heading_by_event(line, &heading))
+        return heading.cpu_and_one ||
+               (perf_script_frame_in(heading.rest, &frame) && text_size(frame.module));
+    return heading_by_address(line, &heading) && perf_script_frame(heading.rest, &frame) &&
+           text_size(frame.module);
 }

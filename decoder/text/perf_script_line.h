@@ -21,13 +21,25 @@ bool heading_by_time(Text line, Heading *heading);
 bool heading_by_event(Text line, Heading *heading);
 bool heading_by_address(Text line, Heading *heading);
 
+/* Stricter than those three, for where nothing else vouches for the line. */
+bool perf_script_is_surely_heading(Text line);
+
 /* Any line at all, taken for a heading because frames follow it. */
 void heading_by_position(Text line, Heading *heading);
 
 /* Stricter than perf_script_frame, for where no heading vouches for the line. */
 bool perf_script_has_frame_shape(Text line);
 
+/* For text that has lost its indentation: an address, a name and a module's path. */
+bool perf_script_is_bare_frame(Text line);
+
 bool perf_script_frame(Text line, PrintedFrame *frame);
+
+/* A line that holds one frame, indented or not. */
+bool perf_script_frame_line(Text line, PrintedFrame *frame);
 
 /* The frame at the end of a heading's `rest`. */
 bool perf_script_frame_in(Text rest, PrintedFrame *frame);
+
+/* What -F +srcline prints under each frame: "FILE:LINE" or "MODULE[ADDRESS]". */
+bool perf_script_source(Text line, PrintedFrame *source);

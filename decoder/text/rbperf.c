@@ -135,8 +135,12 @@ static bool read_document(Rbperf *self) {
 static Text symbol(const Rbperf *self, uint32_t index) {
     if (index == CUT_METHOD)
         return text_of(TRUNCATED_FUNCTION);
-    const char *text = json_string_value(json_array_get(self->symbols, index));
-    return text_of(text && !g_str_equal(text, "<unknown>") ? text : "");
+    const json_t *string = json_array_get(self->symbols, index);
+    const char *text = json_string_value(string);
+    if (!text || g_str_equal(text, "<unknown>"))
+        return text_of("");
+    /* No more than a name can keep, since one long string may be named again and again. */
+    return (Text){text, text + MIN(json_string_length(string), (size_t)2 * TEXT_MAX_SIZE)};
 }
 
 static void name_locations(Rbperf *self) {

@@ -1,4 +1,4 @@
-/* The text formats. Each is one file, with the two functions of a Format. */
+/* The text formats. Each has the two functions of a Format. */
 #pragma once
 
 #include "decoder/formats.h"
@@ -6,3 +6,6 @@
 Recogniser folded_recognise, perf_script_recognise, bcc_recognise, bpftrace_recognise,
     rbperf_recognise;
 Reader folded_read, perf_script_read, bcc_read, bpftrace_read, rbperf_read;
+
+/* As format_objection. */
+const char *folded_objection(Cursor head);

@@ -2,6 +2,7 @@
 
 #include "decoder/base/errand.h"
 #include "decoder/base/error.h"
+#include "decoder/formats.h"
 #include "server/cli/cli.h"
 #include "server/cli/decode_path.h"
 #include "server/export/export.h"
@@ -34,11 +35,12 @@ static bool write_export(const Export *export, const char *path, GError **error)
 }
 
 int command_convert(char **arguments) {
-    g_autofree char *to = NULL, *output = NULL, *event = NULL;
+    g_autofree char *from = NULL, *to = NULL, *output = NULL, *event = NULL;
     g_auto(GStrv) symbol_paths = NULL;
     gboolean no_inline = FALSE, samples = FALSE;
     /* clang-format off */
     const GOptionEntry options[] = {
+        {"from", 0, 0, G_OPTION_ARG_STRING, &from, "The format of FILE (known by its content)", "FORMAT"},
         {"to", 0, 0, G_OPTION_ARG_STRING, &to, "folded (the default), pprof, speedscope, perf-script, svg, text or csv", "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Where to write (standard output)", "OUT"},
         {"event", 0, 0, G_OPTION_ARG_STRING, &event, "The event to write (the default one)", "NAME"},
@@ -58,6 +60,9 @@ int command_convert(char **arguments) {
         return EXIT_USAGE;
     if (g_strv_length(operands) != 1)
         return cli_usage_error("convert takes one file");
+    g_autofree char *known = format_list();
+    if (from && !format_named(from))
+        return cli_usage_error("--from %s: there is no such format; there are %s", from, known);
     g_autoptr(GError) error = NULL;
     const ExportFormat *format = export_format_named(to ? to : "folded", &error);
     if (!format)
@@ -68,7 +73,7 @@ int command_convert(char **arguments) {
     errands_start_helpers(this_host_usable_cpus());
     LocalFiles files = local_files(symbol_paths, true);
     DecodeOptions how = {
-        .finder = &files.finder, .skip_inlines = no_inline, .inflates_early = true};
+        .finder = &files.finder, .format = from, .skip_inlines = no_inline, .inflates_early = true};
     g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     if (format->needs_samples)
         how.chunks = chunks_kept_in(chunks);

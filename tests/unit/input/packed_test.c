@@ -2,7 +2,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#include "tests/unit/support/decoding.h"
+#include "tests/unit/support/foreign.h"
 #include "tests/unit/support/framing.h"
 
 typedef struct {
@@ -212,6 +212,23 @@ static void test_threads_folder_is_merged_by_time(Writer *w) {
     }
 }
 
+static void test_utf16_in_any_packing(void) {
+    g_auto(Bytes) plain = {.data = g_string_new("main;größe 3\r\n")};
+    g_auto(Bytes) wide = {.data = utf16_of(plain.data->str, false)};
+    for (size_t i = 0; i < G_N_ELEMENTS(packings); i++) {
+        g_auto(Bytes) packed = pack(packings[i], &wide);
+        assert_same(&packed, &plain);
+    }
+}
+
+/* Without the rest of the gzip file, nothing shows that "12" is the whole count. */
+static void test_cut_packing_drops_an_unended_line(void) {
+    g_auto(Bytes) plain = {.data = g_string_new("main;a 3\nmain;b 12")};
+    g_auto(Bytes) packed = pack(gzip, &plain);
+    assert_text(reading_of(g_string_truncate(packed.data, packed.data->len - 8)),
+                "folded\nsamples/count ;main;a 3 3\n");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     add_writer_test("/packed/any-packing-gives-the-same-profile",
@@ -228,5 +245,8 @@ int main(int argc, char **argv) {
                     test_archive_needs_exactly_one_recording);
     add_writer_test("/packed/threads-folder-is-merged-by-time",
                     test_threads_folder_is_merged_by_time);
+    g_test_add_func("/packed/utf16-in-any-packing", test_utf16_in_any_packing);
+    g_test_add_func("/packed/cut-packing-drops-an-unended-line",
+                    test_cut_packing_drops_an_unended_line);
     return g_test_run();
 }

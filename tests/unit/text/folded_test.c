@@ -48,7 +48,7 @@ static void test_sentences_above_the_stacks(void) {
 static void test_skipped_lines(void) {
     assert_reads("a;b 1\n"
                  "\n"
-                 "a;b 1.5\n"
+                 "took 1.5\n"
                  "a;b 2\n"
                  "a;b -1\n"
                  "a;b 3\n",
@@ -83,6 +83,22 @@ static void test_long_first_line(void) {
     g_assert_cmpuint(decoded->profile->stacks.count, ==, 1 + 701);
 }
 
+static void test_fractions(void) {
+    assert_text_refused("a;b 0.5\na;c 1.25\n", ERROR_MALFORMED, "line 1 has 0.5; scale fractional");
+    assert_text_refused("a;b 1\na;c 2\na;d 1,5\n", ERROR_MALFORMED, "line 3 has 1,5");
+    assert_text_refused("a;b 1.23457e+06", ERROR_MALFORMED, "line 1 has 1.23457e+06");
+}
+
+static void test_mangled_names(void) {
+    assert_reads("_start;libshop.so`_ZN4shop3runEv;_ZN4shop4Cart5totalEv_[k] 1\n"
+                 "_start;libshop.so`_ZN4shop3runEi;_ZN4shop4Cart5totalEi_[k] 2\n"
+                 "_Zero;_RNvCs1234_4shop5total;a$b 4\n",
+
+                 "folded\n"
+                 "samples/count ;_Zero;shop::total;a$b 4 4\n"
+                 "samples/count ;_start;libshop.so`shop::run;shop::Cart::total_[k] 3 3\n");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/folded/stacks", test_stacks);
@@ -93,5 +109,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/folded/skipped-lines", test_skipped_lines);
     g_test_add_func("/folded/differences-and-overflow", test_differences_and_overflow);
     g_test_add_func("/folded/long-first-line", test_long_first_line);
+    g_test_add_func("/folded/fractions", test_fractions);
+    g_test_add_func("/folded/mangled-names", test_mangled_names);
     return g_test_run();
 }

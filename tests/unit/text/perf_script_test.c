@@ -205,6 +205,33 @@ static void test_skipped_lines(void) {
                  "skipped 2 from 5\n");
 }
 
+static void test_without_indentation(void) {
+    assert_reads_however_saved("app 7 1.500000: 10 cycles:\n"
+                               "401136 RegExp: a (/tmp/perf-7.map)\n"
+                               "4e5 _ZN4shop4Cart5totalEv+0x25 (/app)\n"
+                               "fab main+0x9 (/app)\n\n",
+
+                               "perf-script\n"
+                               "cycles/count app;main@/app;shop::Cart::total@/app;"
+                               "RegExp: a@/tmp/perf-7.map 1 10\n");
+    assert_reads("app 7 1.500000: 10 cycles:\n401136 work\na.c:3\n401190 main\na.c:9\n\n",
+                 "perf-script\ncycles/count app;main(a.c:9);work(a.c:3) 1 10\n");
+    assert_reads("app\n401136 work (/app)\n401190 main (/app)\n\ndb\n401190 main (/app)\n\n",
+                 "perf-script\n"
+                 "samples/count app;main@/app;work@/app 1 1\n"
+                 "samples/count db;main@/app 1 1\n");
+    assert_reads("dd  4711      5574745f6155 add+0xc (/app)\n",
+                 "perf-script\nsamples/count dd;add@/app 1 1\n");
+}
+
+static void test_secret_in_the_command(void) {
+    g_autoptr(GString) text = g_string_new("# cmdline : perf record app --password=example\n"
+                                           "app 8 10.000002: 5 cycles: \n\t1200 main\n\n");
+    g_autoptr(Decoded) decoded = decode_bytes(text, (DecodeOptions){0});
+    g_assert_cmpstr(profile_text(decoded->profile, decoded->profile->command), ==,
+                    "perf record app --password=***");
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/perf-script/events", test_events);
@@ -216,5 +243,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/perf-script/repeated-frame", test_repeated_frame_takes_its_own_line);
     g_test_add_func("/perf-script/header-and-other-records", test_header_and_other_records);
     g_test_add_func("/perf-script/skipped-lines", test_skipped_lines);
+    g_test_add_func("/perf-script/without-indentation", test_without_indentation);
+    g_test_add_func("/perf-script/secret-in-the-command", test_secret_in_the_command);
     return g_test_run();
 }
