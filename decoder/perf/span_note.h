@@ -4,8 +4,7 @@
  *
  *     u64 start | u64 end | SPAN_NOTE_MAGIC
  *
- * The times are little-endian nanoseconds of CLOCK_MONOTONIC, or 0 if unknown. perf was recording
- * at both. */
+ * The times are little-endian nanoseconds of CLOCK_MONOTONIC. perf was recording at both. */
 #pragma once
 
 #include "decoder/base/cursor.h"

@@ -66,6 +66,18 @@ test("a deadlock's waits last until perf stops, also if it began before perf did
   assert.deepEqual(after.codes, ["no-call-stacks"]);
 });
 
+test("each piece of --switch-output holds its part of a wait", { skip }, async (t) => {
+  const server = await startBareServer(t);
+  const target = start("cat", [], bare);
+  t.after(() => target.child.stdin.end());
+  target.child.stdin.write("x");
+  await until("cat to be waiting", () => target.output.stdout && / S /.test(readFileSync(`/proc/${target.child.pid}/stat`, "utf8")));
+  const { stdout } = await client(server.url, ["record", "--off-cpu", "--switch-output=1s", "-p", `${target.child.pid}`, "--", "sleep", "2.5"]);
+  const ids = linkedIds(stdout);
+  assert.ok(ids.length > 1, stdout);
+  for (const profile of ids) assert.deepEqual(Object.keys(await server.stacks({ profile, event: "off-cpu" })), ["cat;[no stack]"]);
+});
+
 test("a process that exits ends its recording early, and that is no failure", { skip }, async (t) => {
   const server = await startBareServer(t);
   const target = start("sh", ["-c", "read -r _; sleep 0.1"], bare);

@@ -76,12 +76,24 @@ static bool append_note(const char *recording, Interval span, GError **error) {
                 g_strerror(errno));
 }
 
+/* When perf finished this piece of --switch-output, and so began the next. */
+static uint64_t time_written(const char *path) {
+    struct stat file = {0};
+    stat(path, &file);
+    int64_t written = file.st_mtim.tv_sec * G_USEC_PER_SEC + file.st_mtim.tv_nsec / 1000;
+    int64_t age = g_get_real_time() - written;
+    return (uint64_t)MAX(g_get_monotonic_time() - age, 0) * 1000;
+}
+
 bool span_watch_write(const SpanWatch *watch, const GPtrArray *recordings, GError **error) {
-    Interval span = watch->span;
-    if (span.start >= span.end)
-        return true;
-    if (recordings->len == 1)
-        return append_note(recordings->pdata[0], span, error);
-    return append_note(recordings->pdata[0], (Interval){.start = span.start}, error) &&
-           append_note(recordings->pdata[recordings->len - 1], (Interval){.end = span.end}, error);
+    Interval rest = watch->span;
+    for (unsigned i = 0; i < recordings->len && rest.start < rest.end; i++) {
+        const char *path = recordings->pdata[i];
+        uint64_t end = i + 1 < recordings->len ? time_written(path) : rest.end;
+        end = CLAMP(end, rest.start, rest.end);
+        if (!append_note(path, (Interval){rest.start, end}, error))
+            return false;
+        rest.start = end;
+    }
+    return true;
 }
