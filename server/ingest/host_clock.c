@@ -64,7 +64,7 @@ static bool date(uint64_t time, int64_t lead, int64_t slack, WallTime *wall) {
     return age >= -CLOCK_SLACK;
 }
 
-bool host_clock_estimate(int32_t clock, uint64_t time, WallTime *wall) {
+static bool estimate(int32_t clock, uint64_t time, WallTime *wall) {
     /* perf's own clock counts from about the boot, and is not slewed. */
     int64_t now = now_on(clock < 0 ? CLOCK_MONOTONIC_RAW : clock);
     return now >= 0 &&
@@ -81,5 +81,11 @@ bool host_clock_measure(int32_t clock, uint64_t time, WallTime *wall) {
         last.at = now_on(CLOCK_REALTIME);
     }
     return clock < 0 && last.known ? date(time, last.lead, EXACT_SLACK, wall)
-                                   : host_clock_estimate(clock, time, wall);
+                                   : estimate(clock, time, wall);
+}
+
+bool host_clock_is_long_before(int64_t wall, int32_t clock, uint64_t time) {
+    WallTime then;
+    return estimate(clock, time, &then) &&
+           wall < then.time - 2 * CLOCK_SLACK - now_on(CLOCK_BOOTTIME) / DRIFT_DIVISOR;
 }

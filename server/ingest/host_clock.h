@@ -16,8 +16,9 @@ typedef struct {
 } WallTime;
 
 /* `clock` is a clockid_t or PERF_CLOCK, of this boot. False for 0, and for a time that is yet to
- * come, as another boot's may be. perf's clock is only estimated, with a slack of CLOCK_SLACK. */
-bool host_clock_estimate(int32_t clock, uint64_t time, WallTime *wall);
-
-/* The same, but perf's own clock is read if this process may do so. That can take milliseconds. */
+ * come, as another boot's may be. Reading perf's own clock takes some milliseconds; a process that
+ * may not do so gets an estimate, with a slack of CLOCK_SLACK. */
 bool host_clock_measure(int32_t clock, uint64_t time, WallTime *wall);
+
+/* Whether `wall` is so long before `time` that no measurement is needed. */
+bool host_clock_is_long_before(int64_t wall, int32_t clock, uint64_t time);

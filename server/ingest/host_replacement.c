@@ -37,19 +37,19 @@ static bool measure(const SymbolRequest *request, Interval *interval) {
 /* `cp -p` sets the modification time back, and leaves only the change time. A link changes that
  * too, as by any perf's cache, so it is not trusted in a file that has links or that came with its
  * times, as from a package. */
-static int64_t last_write(const FileTimes *file, const Interval *interval) {
-    bool trusts_change = file->links == 1 && file->born && file->modified >= file->born;
-    return trusts_change && is_inside(file->changed, interval) ? file->changed : file->modified;
-}
-
 static bool was_overwritten(const SymbolRequest *request, int fd) {
     FileTimes file;
-    Interval interval;
     if (!this_host_file_times(fd, "", &file))
         return false;
-    bool is_as_installed = file.modified < file.born;
-    return !is_as_installed && measure(request, &interval) &&
-           is_inside(last_write(&file, &interval), &interval);
+    bool trusts_change = file.links == 1 && file.born && file.modified >= file.born;
+    int64_t changed = trusts_change ? file.changed : file.modified;
+    /* A write after the file was installed makes `modified` the later of the two. */
+    if (file.modified < file.born ||
+        host_clock_is_long_before(changed, request->host.clock, request->mapped_at))
+        return false;
+    Interval interval;
+    return measure(request, &interval) &&
+           (is_inside(file.modified, &interval) || is_inside(changed, &interval));
 }
 
 /* A folder's change time differs from its modification time if it was renamed since it was filled.

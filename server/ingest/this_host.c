@@ -101,14 +101,18 @@ bool this_host_file_times(int fd, const char *path, FileTimes *times) {
     return true;
 }
 
-/* An inode's number is used again, and a package's files keep their modification times. */
+static bool is_before_mapping(const SymbolRequest *request, int64_t time) {
+    WallTime mapped;
+    return host_clock_is_long_before(time, request->host.clock, request->mapped_at) ||
+           (host_clock_measure(request->host.clock, request->mapped_at, &mapped) &&
+            time <= mapped.time + MIN(mapped.slack + mapped.drift, CLOCK_SLACK));
+}
+
+/* The birth counts because inode numbers are used again, and packages set modification times. */
 bool this_host_mapped_file(const SymbolRequest *request, int fd) {
     FileTimes file;
-    WallTime mapped;
     return this_host_has_inode(request, fd) && this_host_file_times(fd, "", &file) &&
-           host_clock_measure(request->host.clock, request->mapped_at, &mapped) &&
-           MAX(file.modified, file.born) <=
-               mapped.time + MIN(mapped.slack + mapped.drift, CLOCK_SLACK) &&
+           is_before_mapping(request, MAX(file.modified, file.born)) &&
            this_host_matches(&request->host);
 }
 
