@@ -10,8 +10,10 @@
 json_t *store_describe_symbols(Store *store, const char *build_id, GError **error) {
     json_t *rows = store_read_rows(
         store,
-        SQL("SELECT kind, name, has_symbols, has_dwarf, origin, uploader, hash FROM symbols"
-            " WHERE build_id = ? AND is_stored(hash) ORDER BY kind",
+        SQL("SELECT kind, name, has_symbols, has_dwarf, origin, uploader, hash,"
+            " (SELECT json_group_array(sha256) FROM symbol_variants AS variants"
+            "  WHERE variants.build_id = symbols.build_id AND variants.kind = symbols.kind)"
+            " AS variants FROM symbols WHERE build_id = ? AND is_stored(hash) ORDER BY kind",
             sql_text(build_id)),
         error);
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -23,6 +25,7 @@ json_t *store_describe_symbols(Store *store, const char *build_id, GError **erro
         row_make_boolean(row, "has_dwarf");
         json_object_set_new(row, "size", json_integer(file.st_size));
         json_object_set_new(row, "sha256", json_string(hash.hex));
+        json_object_set_new(row, "variants", json_loads(row_text(row, "variants"), 0, NULL));
         json_object_del(row, "hash");
     }
     return rows;

@@ -1,6 +1,7 @@
 #include "decoder/symbols/binary.h"
 
 #include "decoder/base/fd.h"
+#include "decoder/symbols/compare/compare.h"
 #include "decoder/symbols/debug_frame.h"
 #include "decoder/symbols/elf_symbols.h"
 #include "decoder/symbols/go_table.h"
@@ -50,13 +51,39 @@ static bool is_wanted(Binary *binary, const SymbolRequest *request, const ElfFil
            (binary->executable && elf_file_crc(file) == binary->executable->debug_link_crc);
 }
 
+static bool is_attached(SymbolOrigin origin) {
+    return origin == ORIGIN_ATTACHMENT || origin == ORIGIN_UPLOADERS_WORD;
+}
+
+/* A profile's own file may contradict others of its build-id, and is never mixed with them. */
+static bool contradicts(const ElfFile *attached, const ElfFile *file) {
+    g_autofree char *difference = attached ? elf_contradiction(attached, file) : NULL;
+    return difference != NULL;
+}
+
+static bool is_debug_file_for(const SymbolRequest *request, const ElfFile *file) {
+    return !file->has_code && request->build_id.hex[0] &&
+           build_id_equal(&request->build_id, &file->build_id);
+}
+
 /* Of a debug file's candidates, one with DWARF beats an earlier one with only symbols. */
 static ElfFile *find_file(Binary *binary, SymbolFinder *finder, const SymbolRequest *request) {
     ElfFile *best = NULL;
+    g_autoptr(ElfFile) attached_debug_file = NULL; /* met in the search for the executable */
     for (Candidate candidate = {0}; finder->find(finder, request, &candidate);) {
         g_autoptr(ElfFile) file = elf_file_open(candidate.fd);
-        if (!file || !is_wanted(binary, request, file, candidate.origin) ||
-            (best && !file->has_debug_info))
+        if (!file)
+            continue;
+        if (request->kind == SYMBOL_EXECUTABLE && is_attached(candidate.origin) &&
+            !attached_debug_file && is_debug_file_for(request, file)) {
+            attached_debug_file = g_steal_pointer(&file);
+            continue;
+        }
+        const ElfFile *chosen = best ? best : binary->executable;
+        if (!is_wanted(binary, request, file, candidate.origin) ||
+            (best && !file->has_debug_info) ||
+            contradicts(is_attached(binary->origin) ? chosen : NULL, file) ||
+            contradicts(is_attached(candidate.origin) ? NULL : attached_debug_file, file))
             continue;
         g_clear_pointer(&best, elf_file_free);
         best = g_steal_pointer(&file);

@@ -68,6 +68,10 @@ static bool suits(const HeldFile *file, const SymbolRequest *request, const Held
         return file == at_path;
     if (file->content != CONTENT_ELF)
         return false;
+    /* Two members may claim one build-id, and the one at the recorded path is the one that ran. */
+    if (has_id && request->kind == SYMBOL_EXECUTABLE && at_path &&
+        build_id_equal(&request->build_id, &at_path->build_id))
+        return file == at_path;
     if (has_id)
         return same_id;
     return request->kind == SYMBOL_EXECUTABLE

@@ -44,19 +44,29 @@ bool profile_lacks(const json_t *stored, const Profile *local, const UsedFile *f
     return true;
 }
 
+static bool is_or_agrees_with(const json_t *theirs, const char *sha256) {
+    const json_t *variants = json_object_get(theirs, "variants");
+    for (size_t i = 0; i < json_array_size(variants); i++)
+        if (g_strcmp0(sha256, json_string_value(json_array_get(variants, i))) == 0)
+            return true;
+    return g_strcmp0(sha256, text_in(theirs, "sha256")) == 0;
+}
+
+/* Only the server can tell whether other bytes with the same build-id contradict its own, so an ELF
+ * file is sent unless it has seen these very ones. Any kallsyms with addresses will do. */
 bool store_lacks(const json_t *listing, const UsedFile *file) {
     const json_t *files = json_object_get(listing, "files");
-    bool code = file->kind == SYMBOL_EXECUTABLE, symbols = file->has_symbols,
-         dwarf = file->has_dwarf;
+    bool is_kallsyms = file->kind == SYMBOL_KALLSYMS;
+    g_autofree char *sha256 = is_kallsyms || !json_array_size(files) ? NULL : sha256_of(file->fd);
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *theirs = json_array_get(files, i);
-        if (is_of_kind(theirs, SYMBOL_KALLSYMS) != (file->kind == SYMBOL_KALLSYMS))
+        if (is_of_kind(theirs, SYMBOL_KALLSYMS) != is_kallsyms)
             continue; /* it shares its build-id with vmlinux, and neither does for the other */
-        code &= !is_of_kind(theirs, SYMBOL_EXECUTABLE);
-        symbols &= !json_is_true(json_object_get(theirs, "has_symbols"));
-        dwarf &= !json_is_true(json_object_get(theirs, "has_dwarf"));
+        if (is_kallsyms ? json_is_true(json_object_get(theirs, "has_symbols"))
+                        : is_of_kind(theirs, file->kind) && is_or_agrees_with(theirs, sha256))
+            return false;
     }
-    return code || symbols || dwarf;
+    return true;
 }
 
 bool profile_has_symbols_for(const json_t *stored, const char *path) {

@@ -9,6 +9,8 @@
 #include "server/cli/push/replaced.h"
 #include "server/cli/push/sources.h"
 
+#define STORE_TARGET "/api/v1/profiles"
+
 static void report(Supply *self, const char *what, const GError *error) {
     cli_say("%s was not sent: %s", what, error->message);
     self->failed = true;
@@ -35,8 +37,14 @@ static bool put(Supply *self, const char *target, Body *body, const char *what) 
         hold_refresh(self);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) reply = client_put(self->client, target, body, what, &error);
-    if (!reply)
+    bool is_conflict = g_error_matches(error, STACKYARD_ERROR, ERROR_CONFLICT);
+    if (is_conflict && self->route && g_str_equal(target, STORE_TARGET)) {
+        cli_warning("conflicting-symbols", error->message,
+                    "none for this profile, to which the refused files are attached");
+        self->store_refused = true;
+    } else if (!reply) {
         report(self, what, error);
+    }
     return reply != NULL;
 }
 
@@ -81,7 +89,7 @@ static bool fill_store(Supply *self, const GPtrArray *files) {
     unsigned count = body_file_count(archive);
     g_autofree char *what =
         g_strdup_printf("an archive of %u symbol file%s", count, count == 1 ? "" : "s");
-    return (!count || put(self, "/api/v1/profiles", archive, what)) && complete;
+    return (!count || put(self, STORE_TARGET, archive, what)) && complete;
 }
 
 static GString *attachment_target(const Supply *self, const char *path) {
@@ -148,7 +156,9 @@ void supply_symbols(Supply *supply, const GPtrArray *files) {
     bool store_is_filled = fill_store(supply, for_store);
     for (unsigned i = 0; i < for_store->len; i++) {
         const UsedFile *file = for_store->pdata[i];
-        if (!file->asked_by_id)
+        if (supply->store_refused && is_wanted_in_store(supply, file))
+            identify(supply, file, false);
+        else if (!file->asked_by_id)
             identify(supply, file, store_is_filled);
     }
 }

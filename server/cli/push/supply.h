@@ -16,6 +16,7 @@ typedef struct {
 
     bool failed, shut_out;
     bool holds_refresh;
+    bool store_refused; /* some file contradicts a stored one */
 } Supply;
 
 /* `files` are the UsedFiles of the local decode. Those with a build-id go to the symbol store in

@@ -38,15 +38,11 @@ static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *
 }
 
 static void survey(UsedFile *file) {
-    file->has_symbols = file->kind == SYMBOL_KALLSYMS;
     if (file->kind != SYMBOL_EXECUTABLE && file->kind != SYMBOL_DEBUG_FILE)
         return;
     g_autoptr(ElfFile) elf = elf_file_open(fd_copy(file->fd));
-    if (!elf)
-        return;
-    file->build_id = elf->build_id;
-    file->has_symbols = elf->has_symbols;
-    file->has_dwarf = elf->has_debug_info;
+    if (elf)
+        file->build_id = elf->build_id;
 }
 
 static gboolean fills_same_need(gconstpointer left, gconstpointer right) {

@@ -14,7 +14,6 @@ typedef struct {
     int fd;
 
     BuildId build_id; /* an ELF file's own, or for a kallsyms its kernel's; may be empty */
-    bool has_symbols, has_dwarf;
 } UsedFile;
 
 typedef struct UsedFiles UsedFiles;
