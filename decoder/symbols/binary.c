@@ -183,6 +183,7 @@ bool binary_address(const Binary *binary, Segment mapped, uint64_t offset, uint6
         return true;
     if (!binary->executable)
         return address_by_alignment(binary->debug_file, mapped, offset, address);
+    offset -= layout_shift(binary->executable, mapped);
     for (uint32_t i = 0; i < binary->executable->code.count; i++) {
         const Segment *segment = &binary->executable->code.at[i];
         if (offset - segment->offset < segment->size) {

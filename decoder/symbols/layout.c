@@ -17,6 +17,16 @@ void layout_add(Layout *layout, Segment mapping, bool from_proc) {
     vec_push(&layout->mappings, mapping);
 }
 
+uint64_t layout_shift(const ElfFile *executable, Segment mapping) {
+    for (uint32_t i = 0; executable->header.e_type == ET_EXEC && i < executable->code.count; i++) {
+        const Segment *code = &executable->code.at[i];
+        uint64_t lead = code->address - mapping.address;
+        if (lead < MIN(mapping.size, SMALLEST_PAGE))
+            return mapping.offset + lead - code->offset;
+    }
+    return 0;
+}
+
 static uint64_t round_up(uint64_t value, uint64_t page) {
     return (value + page - 1) & -page;
 }
@@ -28,11 +38,12 @@ static bool is_cut_at_huge_page(const Segment *code, uint64_t offset, uint64_t a
 }
 
 /* A segment may be mapped in pieces, so its start and its end are sought apart. */
-static bool has_segment(const Layout *layout, const Segment *code, uint64_t page) {
+static bool has_segment(const Layout *layout, const Segment *code, uint64_t shift, uint64_t page) {
     uint64_t start = code->offset & -page, end = round_up(code->offset + code->size, page);
     bool has_start = false, has_end = false;
     for (uint32_t i = 0; i < layout->mappings.count; i++) {
         Segment seen = layout->mappings.at[i];
+        seen.offset -= shift;
         uint64_t seen_end = seen.offset + seen.size;
         /* Old programs have all their readable segments mapped as code. */
         if (layout->may_be_merged && !seen.offset && start && seen_end >= end)
@@ -67,11 +78,12 @@ bool layout_admits(const Layout *layout, const ElfFile *executable) {
     for (uint32_t i = 0; i < count; i++)
         if ((layout->mappings.at[i].offset | layout->mappings.at[i].size) % SMALLEST_PAGE)
             return true;
+    uint64_t shift = layout_shift(executable, layout->mappings.at[0]);
     for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 2) {
         if (has_whole_file(layout, executable, page))
             return true;
         for (uint32_t i = 0; i < executable->code.count; i++)
-            if (has_segment(layout, &executable->code.at[i], page))
+            if (has_segment(layout, &executable->code.at[i], shift, page))
                 return true;
     }
     return false;

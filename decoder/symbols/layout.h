@@ -16,5 +16,9 @@ typedef struct {
 
 void layout_add(Layout *layout, Segment mapping, bool from_proc);
 
+/* How much further on the code lay in the file that was mapped than it does in this copy. patchelf
+ * moves it in a program with fixed addresses, and keeps the build-id. */
+uint64_t layout_shift(const ElfFile *executable, Segment mapping);
+
 /* True wherever the mappings cannot tell, as when no loader made them. */
 bool layout_admits(const Layout *layout, const ElfFile *executable);
