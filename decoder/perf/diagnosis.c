@@ -122,6 +122,9 @@ static Flatness why_flat(const Recording *recording, uint32_t event, bool in_jit
     if (attr->no_user_chain)
         return (Flatness){"were recorded without their user frames",
                           "record without --kernel-callchains, or with `--call-graph dwarf`"};
+    if (features_arch(&recording->features) == &arch_s390x) /* frame pointers form no chain there */
+        return (Flatness){"have a call chain without any caller",
+                          "record with `--call-graph dwarf`"};
     if (attr->chain_limit == 1)
         return (Flatness){"were recorded with a limit of one frame", "record without max-stack"};
     return (Flatness){

@@ -122,7 +122,7 @@ SpFit dump_walk_fit_sp(DumpWalk *self, bool has_executed) {
         int64_t words = turn % 2 ? (turn + 1) / 2 : -turn / 2;
         Walk trial = self->walk;
         uint64_t sp = trial.state.registers[arch->sp] += (uint64_t)(words * arch->word_size);
-        WalkResult result = walk_by_rule(&trial, rule);
+        WalkResult result = walk_by_any_rule(&trial, rule);
         if (!turn && result == WALK_CUT && walk_is_past_dump(&self->walk, rule))
             return SP_FITS;
         if (result == WALK_MOVED && address_space_find(self->space, trial.state.pc)) {

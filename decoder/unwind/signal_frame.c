@@ -65,11 +65,13 @@ Trampoline trampoline_near(const Code *code, uint64_t address) {
         /* Two bytes also occur as an operand, so they count only where an instruction starts. */
         bool is_between_instructions = address % form->alignment != 0;
         uint64_t reach = form->size == 2 || is_between_instructions ? 0 : form->size;
-        for (uint64_t back = 0; back <= reach + 1; back++) {
-            uint64_t start = address + 1 - back;
-            if (start % form->alignment == 0 && code_has(code, start, form->bytes, form->size))
-                return (Trampoline){form, start, start + form->size};
-        }
+        uint64_t first = address - MIN(reach, address - code->start);
+        Cursor rest = code_from(code, first);
+        /* From the last, because one may start where another ends. */
+        for (size_t i = MIN(cursor_left(&rest), address + 2 - first); i--;)
+            if (rest.at[i] == (uint8_t)form->bytes[0] && (first + i) % form->alignment == 0 &&
+                code_has(code, first + i, form->bytes, form->size))
+                return (Trampoline){form, first + i, first + i + form->size};
     }
     return (Trampoline){0};
 }

@@ -135,6 +135,10 @@ static void test_flat_stacks_get_another_way_to_record(Writer *w) {
                          .flags = BIT(22)});
     write_hit(w, START);
     assert_advice(w, "no-call-stacks", "an empty LBR call stack", "--kernel-callchains");
+    start(w, (EventSpec){0});
+    put_counted_text(writer_feature(w, 6), "s390x");
+    write_hit(w, START);
+    assert_advice(w, "no-call-stacks", "--call-graph dwarf", "frame-pointer");
 }
 
 static void test_full_chains_get_a_higher_limit(Writer *w) {
