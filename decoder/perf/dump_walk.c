@@ -24,9 +24,10 @@ static Cut why_cut(const DumpWalk *self, const Image *image, const FrameRule *ru
 
 /* musl's start-up code has no rules, but no more of the program lies beyond the caller of main. */
 static bool has_passed_main(const DumpWalk *self, const Frames *frames) {
-    if (frames->depth < 2)
-        return false;
     Images *images = self->locator->images;
+    uint32_t last = images->profile->locations.at[frames->locations[frames->depth - 1]].module;
+    if (frames->depth < 2 || last == NO_MODULE || !has_executable(images->by_module.at[last]))
+        return false;
     const Location *callee = &images->profile->locations.at[frames->locations[frames->depth - 2]];
     const Image *image = callee->module ? images->by_module.at[callee->module] : NULL;
     Code code;
@@ -80,7 +81,7 @@ void dump_walk_run(DumpWalk *self, Frames *frames) {
         /* A zero frame pointer marks the root only in code that is known to have no rules. */
         bool lacks_rules = !rule && has_executable(image);
         if (result == WALK_AT_ROOT ? had_rule || lacks_rules
-                                   : lacks_rules && has_passed_main(self, frames))
+                                   : !rule && has_passed_main(self, frames))
             return;
         frames->cut = result == WALK_CUT ? why_cut(self, image, rule) : (Cut){CUT_WITHOUT_RULE};
         return;

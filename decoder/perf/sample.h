@@ -25,9 +25,13 @@ typedef struct {
     uint32_t dump_size; /* the room that it had; set only with a dump */
 } PerfSample;
 
-/* Whether the hardware gave its address (PEBS, IBS), which then precedes the interrupt's. */
+/* Whether the hardware gave its address (PEBS, IBS), which then precedes the interrupt's. The
+ * kernel's own events accept a precision and ignore it: `cycles:P` falls back to `cpu-clock:P`. */
 static inline bool sample_is_precise(const Attr *attr, const PerfSample *sample) {
-    return (attr->precision || sample->misc & MISC_EXACT_IP) && sample->ip;
+    if (G_LIKELY(!attr->precision))
+        return sample->misc & MISC_EXACT_IP && sample->ip;
+    return sample->ip && attr->type != TYPE_SOFTWARE && attr->type != TYPE_TRACEPOINT &&
+           attr->type != TYPE_BREAKPOINT;
 }
 
 /* False if the record is too short for what its event says it holds. */

@@ -349,9 +349,9 @@ static OpenStack stack_of_linked_chain(Stacks *stacks, const Sampled *sampled, c
 }
 
 /* For a walk that starts at a precise sample's own address. */
-static OpenStack stack_of_precise_dump(Stacks *stacks, const Attr *attr, DumpWalk *dump) {
-    /* At the lowest precision the address is the next instruction's. */
-    SpFit fit = dump_walk_fit_sp(dump, attr->precision > 1 || dump->sample->misc & MISC_EXACT_IP);
+static OpenStack stack_of_precise_dump(Stacks *stacks, DumpWalk *dump) {
+    /* Without this flag the address is the next instruction's. */
+    SpFit fit = dump_walk_fit_sp(dump, dump->sample->misc & MISC_EXACT_IP);
     if (fit == SP_LOST) {
         push(stacks, locate(stacks, MODE_USER, dump->sample->ip));
         stacks->built.cut = (Cut){CUT_BY_SKID};
@@ -380,8 +380,8 @@ static OpenStack stack_of_dump(Stacks *stacks, const Sampled *sampled) {
     }
     OpenStack stack;
     if (sample_is_precise(attr, sample) && !stacks->built.depth &&
-        dump.walk.state.pc == sample->ip) {
-        stack = stack_of_precise_dump(stacks, attr, &dump);
+        dump.walk.state.pc == sample->ip && (arch == &arch_x86_64 || arch == &arch_i386)) {
+        stack = stack_of_precise_dump(stacks, &dump);
     } else {
         dump_walk_run(&dump, &stacks->built);
         stack = open_built(stacks, sampled);

@@ -118,9 +118,10 @@ static void test_lbr_stack(Writer *w) {
 }
 
 /* The registers lead from leaf to work, by the frame pointer, and on to main. */
-static void assert_dump(Writer *w, uint64_t ip, Words chain, const char *expected) {
+static void assert_dump(Writer *w, uint32_t type, uint64_t ip, Words chain, const char *expected) {
     const uint64_t sp = 0x7ffd00001000, registers[20] = {[6] = sp, [7] = sp, [8] = LEAF};
-    start(w, (EventSpec){.precision = 2,
+    start(w, (EventSpec){.type = type,
+                         .precision = 2,
                          .fields = USUAL_FIELDS | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
                          .user_registers = 0xff0fff});
     write_sample(w, (SampleSpec){ip, ip >= KERNEL ? PERF_RECORD_MISC_KERNEL : 0, .chain = chain,
@@ -130,10 +131,13 @@ static void assert_dump(Writer *w, uint64_t ip, Words chain, const char *expecte
 }
 
 static void test_dump(Writer *w) {
-    assert_dump(w, WORK, WORDS(IN_KERNEL, ENTRY), "main;work");
-    assert_dump(w, ENTRY, WORDS(IN_KERNEL, COPY, ENTRY + 8), "main;work;leaf;entry");
+    assert_dump(w, PERF_TYPE_HARDWARE, WORK, WORDS(IN_KERNEL, ENTRY), "main;work");
+    assert_dump(w, PERF_TYPE_HARDWARE, ENTRY, WORDS(IN_KERNEL, COPY, ENTRY + 8),
+                "main;work;leaf;entry");
     /* No call precedes the word that would be leaf's return address. */
-    assert_dump(w, LEAF, (Words){0}, "[truncated];leaf");
+    assert_dump(w, PERF_TYPE_HARDWARE, LEAF, (Words){0}, "[truncated];leaf");
+    /* A timer has no skid, whatever precision was asked for. */
+    assert_dump(w, PERF_TYPE_SOFTWARE, LEAF, (Words){0}, "main;work;leaf");
 }
 
 int main(int argc, char **argv) {
