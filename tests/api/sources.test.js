@@ -17,42 +17,43 @@ const numbered = (word, end = "\n") => Array.from({ length: 20 }, (_, i) => `${w
 /** The file that the debug information names, for each function. */
 const FILES = {
   moved: "/build/src/app.c",
-  relative: "./src/app.c",
   shrunk: "/build/src/short.c",
   absolute: join(home, "private.c"),
   dots: "/src/../../private.c",
   sibling: "/src/../../checkout-old/private.c",
   linked: "/build/link.c",
+  disguised: "/build/disguised.c",
+  settings: "/build/config.yml",
   through: "/build/up/private.c",
-  hidden: "/build/.git/config",
+  hidden: "/build/.git/config.c",
   fifo: "/build/fifo.c",
   folder: "/build/src",
 };
 
 let server, recording, profile;
 before(async () => {
-  for (const path of ["checkout/src/app.c", "checkout/.git/config", "checkout-old/private.c", "private.c"]) {
+  for (const path of ["checkout/src/app.c", "checkout/.git/config.c", "checkout/config.yml", "checkout-old/private.c", "private.c"]) {
     mkdirSync(dirname(join(home, path)), { recursive: true });
     writeFileSync(join(home, path), numbered("disk"));
   }
   writeFileSync(join(checkout, "src/short.c"), "one line\n");
   symlinkSync("../private.c", join(checkout, "link.c"));
+  symlinkSync("config.yml", join(checkout, "disguised.c"));
   symlinkSync("..", join(checkout, "up"));
   await outputOf("mkfifo", [join(checkout, "fifo.c")]);
   const functions = Object.entries(FILES).map(([name, file]) => `#line 10 "${file}"\nvoid ${name}(void) {}\n`);
   const source = sourceFile("app.c", `int main(void) {}\n${functions.join("")}`);
   const program = await describe(await build("cc -g -Wl,--build-id", [source]));
   recording = recordingAt(program, Object.keys(FILES).map((name) => program.symbols[name]));
-  server = await startServer(null, { args: ["--source-path", temporaryFolder(), "--source-path", checkout] });
+  server = await startServer(null, { args: ["--source-path", temporaryFolder(), "--source-path", `/build=${checkout}`] });
   profile = (await server.upload(recording)).id;
 });
 after(() => server.stop());
 
-test("--source-path gives the text of a file that was built elsewhere", async () => {
+test("--source-path BUILD_PREFIX=FOLDER gives the text of a file that was built elsewhere", async () => {
   const { lines, sources } = await server.api("function", { profile, name: "moved" });
   assert.deepEqual(lines, [{ file: FILES.moved, line: 10, self: 1000, total: 1000, text: "disk 10" }]);
   assert.deepEqual(sources, [{ file: FILES.moved, first_line: 7, text: numbered("disk").split("\n").slice(6, 13) }]);
-  assert.equal((await server.api("function", { profile, name: "relative" })).lines[0].text, "disk 10");
 });
 
 test("a line past the end of its file has no text", async () => {
@@ -60,8 +61,8 @@ test("a line past the end of its file has no text", async () => {
   assert.deepEqual(lines, [{ file: FILES.shrunk, line: 10, self: 1000, total: 1000 }]);
 });
 
-test("only plain, visible files inside the folder are read", async () => {
-  for (const name of ["absolute", "dots", "sibling", "linked", "through", "hidden", "fifo", "folder"]) {
+test("only plain, visible source files inside the folder are read", async () => {
+  for (const name of ["absolute", "dots", "sibling", "linked", "disguised", "settings", "through", "hidden", "fifo", "folder"]) {
     const { lines, sources } = await server.api("function", { profile, name });
     assert.deepEqual([lines.length, lines[0].text, sources], [1, undefined, []], name);
   }
