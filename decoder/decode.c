@@ -21,17 +21,6 @@ static bool refuse_unknown(const char *what, GError **error) {
                 what, known);
 }
 
-static bool refuse_text(Window *input, GError **error) {
-    const char *objection = format_objection(input);
-    if (!objection)
-        return refuse_unknown("the input is not a profile", error);
-    g_autofree char *known = format_list();
-    return fail(error, ERROR_UNKNOWN_FORMAT,
-                "the input is not a profile in a format that stackyard reads (%s): %s; if it does "
-                "hold folded stacks, say so with `_format=folded`, or `convert --from folded`",
-                known, objection);
-}
-
 static bool is_web_form(Cursor head) {
     static const char mark[] = "\r\nContent-Disposition: form-data";
     return cursor_starts_with(head, "--") &&
@@ -44,7 +33,8 @@ static bool read_format(Decoding *self, Window *input, GError **error) {
     if (!window_check(input, error))
         return false;
     if (!format)
-        return refuse_text(input, error);
+        return format_check_near_misses(input, error) &&
+               refuse_unknown("the input is not a profile", error);
     self->profile->format = profile_name(self->profile, format->name);
     DecodeOptions options = self->options;
     options.input_is_cut = &self->unpacking.cut;

@@ -1,7 +1,9 @@
 #include "decoder/formats.h"
 
+#include "decoder/base/error.h"
 #include "decoder/perf/reader.h"
 #include "decoder/pprof/reader.h"
+#include "decoder/text/lines.h"
 #include "decoder/text/readers.h"
 
 /* Tried in this order, which ends with the least particular. */
@@ -36,8 +38,18 @@ const Format *format_of(Window *input) {
     return NULL;
 }
 
-const char *format_objection(Window *input) {
-    return folded_objection(peek(input, WINDOW_MAX_PEEK));
+bool format_check_near_misses(Window *input, GError **error) {
+    Cursor head = peek(input, WINDOW_MAX_PEEK);
+    const char *objection = folded_objection(head);
+    if (!check_line_ends(head, error))
+        return false;
+    if (!objection)
+        return true;
+    g_autofree char *known = format_list();
+    return fail(error, ERROR_UNKNOWN_FORMAT,
+                "the input is not a profile in a format that stackyard reads (%s): %s; if it does "
+                "hold folded stacks, say so with `_format=folded`, or `convert --from folded`",
+                known, objection);
 }
 
 char *format_list(void) {

@@ -26,8 +26,8 @@ typedef struct {
 const Format *format_named(const char *name);
 const Format *format_of(Window *input); /* which is not consumed */
 
-/* Why input of no format is not taken for folded stacks; NULL if it is nothing like them. */
-const char *format_objection(Window *input);
+/* For input of no format: fails, naming the cause, if it is text that comes close to one. */
+bool format_check_near_misses(Window *input, GError **error);
 
 /* Their names, separated by commas. The caller frees it. */
 char *format_list(void);

@@ -21,6 +21,8 @@ static json_t *take_key(Text *rest) {
 
 /* Takes all that comes before the object of maps. avg() is among "stats". */
 static bool take_start(Text *rest) {
+    if (text_drop_prefix(rest, "{\"data\":")) /* with its keys sorted, as by `jq -S` */
+        return take_char(rest, "{") && text_starts(text_trim(*rest), "\"@");
     if (!text_drop_prefix(rest, "{\"type\":") || !take_char(rest, "\""))
         return false;
     return (text_drop_prefix(rest, "map\"") || text_drop_prefix(rest, "stats\"") ||

@@ -12,7 +12,7 @@
 typedef void JsonEntrySink(void *context, Text map, Text key, const json_t *value);
 
 static inline bool is_bpftrace_json(Text line) {
-    return text_starts(line, "{\"type\":");
+    return text_starts(line, "{\"type\":") || text_starts(line, "{\"data\":");
 }
 
 /* Whether it is such a line, and holds a map. */

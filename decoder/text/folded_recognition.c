@@ -161,8 +161,7 @@ const char *folded_objection(Cursor head) {
     static const char *const objections[] = {
         [TEXT_LOG] = "its lines have dates or times of day, as a log's do",
         [TEXT_TABLE] = "it looks like a table with semicolons between its columns",
-        [TEXT_WITHOUT_CALLERS] = "its lines end in numbers, but are not call stacks such as "
-                                 "`main;parse 3`",
+        [TEXT_WITHOUT_CALLERS] = "its lines end in numbers, but are not call stacks like `a;b 3`",
     };
     return objections[kind_of(head)];
 }

@@ -76,13 +76,22 @@ void lines_count(Lines *lines, bool understood) {
         lines_count_earlier(lines, lines->number);
 }
 
+static bool refuse_lone_returns(GError **error) {
+    return fail(error, ERROR_MALFORMED,
+                "the input's lines end in a carriage return alone; save it with LF or CRLF");
+}
+
+bool check_line_ends(Cursor head, GError **error) {
+    Text text = head_text(head);
+    return !text_find(bare_line(text), "\r") || text_find(text, "\n") || refuse_lone_returns(error);
+}
+
 bool lines_finish(Lines *lines, Profile *profile, const char *format, GError **error) {
     uint64_t total = lines->skipped + lines->understood;
     if (!window_check(lines->input, error))
         return false;
     if (lines->number == 1 && lines->has_lone_return)
-        return fail(error, ERROR_MALFORMED,
-                    "the input's lines end in a carriage return alone; save it with LF or CRLF");
+        return refuse_lone_returns(error);
     if (lines->skipped > lines->understood)
         return fail(error, ERROR_MALFORMED,
                     "the input starts as %s, but %" PRIu64 " of its %" PRIu64

@@ -76,5 +76,8 @@ enum {
 Text head_text(Cursor head);
 bool text_take_line(Text *rest, Text *line);
 
+/* Fails, naming the cause, if the text has carriage returns and no newline. */
+bool check_line_ends(Cursor head, GError **error);
+
 /* What tools and terminals leave around any output: blank lines, "^C", warnings, times of day. */
 bool is_chatter(Text line);

@@ -7,5 +7,5 @@ Recogniser folded_recognise, perf_script_recognise, bcc_recognise, bpftrace_reco
     rbperf_recognise;
 Reader folded_read, perf_script_read, bcc_read, bpftrace_read, rbperf_read;
 
-/* As format_objection. */
+/* Why text is not taken for folded stacks; NULL if it is nothing like them. */
 const char *folded_objection(Cursor head);

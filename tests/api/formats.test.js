@@ -2,9 +2,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 
+import { sql } from "../support/folder.js";
 import { recordingOf } from "../support/perf-writer.js";
+import { run, STACKYARD } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
-import { tarOf } from "../support/symbols.js";
+import { settled, tarOf, warningCodes } from "../support/symbols.js";
 import { assertNothingStored, FOLDED, STACKS } from "../support/uploads.js";
 
 const frames = [0, 1].map((index) => ({ method_idx: index, file_idx: 2, lineno: null }));
@@ -16,10 +18,10 @@ const SAMPLES = {
   rbperf: JSON.stringify({ symbols: ["parse", "main", "a.rb"], samples: [{ stack: frames, comm: "app", pid: 8 }] }),
 };
 
-test("each text format is known by its content, compressed or not", async (t) => {
+test("each text format is known by its content, compressed, in UTF-16 or plain", async (t) => {
   const server = await startServer(t);
   for (const [format, text] of Object.entries(SAMPLES))
-    for (const body of [Buffer.from(text), gzipSync(text)]) {
+    for (const body of [Buffer.from(text), gzipSync(text), Buffer.from(`\ufeff${text}`, "utf16le")]) {
       const profile = await server.upload(body);
       assert.equal(profile.format, format);
       assert.deepEqual(profile.warnings, []);
@@ -60,4 +62,26 @@ test("in an archive a perf.data outranks text, and two texts are refused", async
   assert.equal(profile.events[0].samples, Object.values(FOLDED).reduce((sum, count) => sum + count));
   assert.equal((await server.upload(await tarOf({ notes: "Taken on Monday.\n", bcc }))).format, "bcc");
   assertRefused(await server.request("PUT", "/", { body: await tarOf({ folded, bcc }) }), 422, /more than one/);
+});
+
+const LOG = "2026-01-05 10:00:00 GET /page 200\n".repeat(20);
+
+test("a log is refused as one, and one that is stored already outlasts a newer decoder", async (t) => {
+  const server = await startServer(t);
+  assertRefused(await server.request("PUT", "/", { body: Buffer.from(LOG) }), 422, /as a log's do.*_format=folded/);
+  const { id } = await server.upload(LOG, { _format: "folded" });
+  await server.stop();
+  await sql(server.data, "UPDATE summaries SET decoder_version = 1");
+
+  const restarted = await startServer(t, { data: server.data });
+  assert.deepEqual(warningCodes(await settled(restarted, id)), []);
+  assert.notEqual(await sql(server.data, "SELECT decoder_version FROM summaries"), "1");
+  assert.deepEqual(await restarted.stacks(), { "2026-01-05 10:00:00 GET /page": 4000 });
+});
+
+test("convert --from overrides detection", async () => {
+  const convert = (...options) => run(STACKYARD, ["convert", ...options, "-"], { input: "parse 2\ndraw 1\n" });
+  assert.match((await convert()).stderr, /not call stacks.*--from folded/);
+  assert.equal(String((await convert("--from", "folded")).stdout), "parse 2\ndraw 1\n");
+  assert.match((await convert("--from", "guess")).stderr, /no such format/);
 });

@@ -61,6 +61,7 @@ static void test_modes(void) {
 }
 
 static void test_stray_line(void) {
+    assert_text_refused("@[\r    f+1\r]: 3\r", ERROR_MALFORMED, "carriage return");
     assert_reads("@[\n    f+1\nLost 5 events\n    main+2\n]: 3\n",
                  "bpftrace\nsamples/count ;main;f 3 3\nskipped 1 from 3\n");
 }
@@ -141,6 +142,8 @@ static void test_json_without_spaces(void) {
 }
 
 static void test_json_keys_and_numbers(void) {
+    assert_reads("{\"data\":{\"@\":{\"\\nf+1\\n\":2}},\"type\":\"map\"}\n",
+                 "bpftrace\nsamples/count ;f 2 2\n");
     assert_reads(JSON_MAP("\"\\nf+1\\n\": 2, \"\\nf+1\\n\": \"9007199254740993\", "
                           "\"\\nf+1\\n,gr\\uffffffc3\\uffffffb6\": 1"),
                  "bpftrace\n"
