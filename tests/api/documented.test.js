@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { outputOf, ROOT, temporaryFolder } from "../support/process.js";
+import { outputOf, ROOT, temporaryFolder, until } from "../support/process.js";
 import { buildApp, startBareServer } from "../support/symbols.js";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
@@ -31,6 +31,9 @@ async function runExamples(t, page) {
   await server.upload(app.full);
   await server.upload(app.recording, { service: "api", commit: "9c1e" });
   const { id } = await server.upload(app.recordingWith({ path: "/opt/bin/app" }), { service: "api" });
+  const pending = server.open("PUT", "/?_key=KEY").body; // for the example that cancels it
+  pending.flushHeaders();
+  await until("an upload in flight", async () => (await server.api("uploads")).uploads.length);
   const env = { PATH: process.env.PATH, URL: server.url, ID: id, BUILD_ID: app.buildId };
   const deletes = (example) => Number(example.includes("-X DELETE") && !example.endsWith("/hold"));
   const requests = [];
@@ -41,6 +44,7 @@ async function runExamples(t, page) {
     assert.match(status, /^20[014]$/, `${example}\n${output}`);
     requests.push(`${method} ${new URL(url).pathname}`);
   }
+  pending.destroy();
   return requests;
 }
 
