@@ -42,6 +42,7 @@ static uint32_t function_at(const Adder *self, const Location *location, uint32_
 static void list_new_functions(Adder *self) {
     const Profile *profile = self->profile;
     g_autofree bool *is_on_path = g_new0(bool, profile->functions.count);
+    vec_reserve(&self->new_functions, profile->stacks.count);
     for (uint32_t stack = 1; stack < profile->stacks.count; stack++) {
         uint32_t caller = profile->stacks.at[stack].caller;
         for (uint32_t left = stack - 1; left != caller; left = profile->stacks.at[left].caller)

@@ -1,12 +1,12 @@
 // Two files with one build-id: copies of one build are taken, and contradictions are refused.
 import assert from "node:assert/strict";
-import { copyFileSync, existsSync, readFileSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 
 import { build, describe, fixture, needing, sourceFile } from "../support/elf.js";
-import { outputOf, temporaryFolder } from "../support/process.js";
-import { assertRefused } from "../support/server.js";
+import { outputOf, temporaryFolder, until } from "../support/process.js";
+import { assertRefused, startTeamServer } from "../support/server.js";
 import { buildApp, NAMED, objcopied, settledStacks, startBareServer, tarOf, untilFilesOnDisk } from "../support/symbols.js";
 import { saved } from "../support/uploads.js";
 
@@ -138,4 +138,24 @@ test("of contradicting files that come at once, one is stored", async (t) => {
   const server = await startBareServer(t);
   const replies = await Promise.all(["aaaa", "bbbb", "cccc", "dddd"].map((name) => send(server, renamed(app.full, "work", name))));
   assert.deepEqual(replies.map(({ status }) => status).sort(), [201, 409, 409, 409]);
+});
+
+test("a fetched file that contradicts a stored one is dropped", async (t) => {
+  const upstream = await startBareServer(t);
+  await upstream.upload(await debugOf(await built(SOURCE.replaceAll("exported", "imported"))));
+  const server = await startBareServer(t, { args: ["--debuginfod", upstream.url] });
+  await server.upload(await stripped(await built(SOURCE)));
+  const before = await stored(server, ID);
+  await server.upload(app.recordingWith({ buildId: ID }));
+  await until("the fetch to be refused", () => /is exported in one, and imported in the other/.test(server.log));
+  assert.deepEqual(await stored(server, ID), before);
+});
+
+test("a file that format 1 stored is compared too", async (t) => {
+  const { buildId } = JSON.parse(readFileSync(fixture("data-folders/format-1.json"), "utf8"));
+  const data = temporaryFolder();
+  cpSync(fixture("data-folders/format-1"), data, { recursive: true });
+  const server = await startTeamServer(t, { data });
+  const { bytes } = await server.request("GET", `/buildid/${buildId}/debuginfo`);
+  assertRefused(await send(server, renamed(bytes, "work", "fake")), 409, /is work in one/);
 });
