@@ -66,7 +66,7 @@ static Supply supply_kernel(const Lack *lack) {
                                  "them: record again after the fix")};
     g_autofree char *send = send_word(&(Lack){lack->request, lack->profile_id, KALLSYMS_PATH}, "-");
     return (Supply){"kallsyms", g_strconcat("sudo cat " KALLSYMS_PATH " | ", send, NULL),
-                    g_strdup(ON_YOUR_WORD)};
+                    g_strdup(ON_YOUR_WORD ". As root, leave out sudo")};
 }
 
 /* The recording has the path of a jitdump and of what `perf inject` made of one, but a perf map is
