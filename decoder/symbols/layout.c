@@ -75,11 +75,16 @@ bool layout_admits(const Layout *layout, const ElfFile *executable) {
     if (!count || count == MAX_LAYOUT_MAPPINGS || !executable->code.count ||
         executable->has_bss_in_code)
         return true;
+    /* Every mapping is in whole pages, which bounds the page size. */
+    unsigned machine = executable->header.e_machine;
+    uint64_t bits = machine == EM_X86_64 || machine == EM_386 ? SMALLEST_PAGE : LARGEST_PAGE;
     for (uint32_t i = 0; i < count; i++)
-        if ((layout->mappings.at[i].offset | layout->mappings.at[i].size) % SMALLEST_PAGE)
-            return true;
+        bits |= layout->mappings.at[i].offset | layout->mappings.at[i].size |
+                layout->mappings.at[i].address;
+    if (bits % SMALLEST_PAGE)
+        return true;
     uint64_t shift = layout_shift(executable, layout->mappings.at[0]);
-    for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 2) {
+    for (uint64_t page = SMALLEST_PAGE; bits % page == 0; page *= 2) {
         if (has_whole_file(layout, executable, page))
             return true;
         for (uint32_t i = 0; i < executable->code.count; i++)
