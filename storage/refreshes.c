@@ -4,6 +4,7 @@
 #include "decoder/decode.h"
 #include "storage/derived.h"
 #include "storage/store_private.h"
+#include "storage/worth.h"
 
 void refresh_request(Db *db, SqlValue key, RefreshRule rule) {
     db_run(db,
@@ -12,11 +13,17 @@ void refresh_request(Db *db, SqlValue key, RefreshRule rule) {
                key, sql_int(rule == REFRESH_MAY_WORSEN)));
 }
 
+#define OUTDATED                                                                                   \
+    "SELECT key, 1, 0, time FROM profiles JOIN summaries ON profile = key"                         \
+    " WHERE has_original AND decoder_version < ?"
+
+/* It writes only if it must, as the disk may be full. */
 bool store_refresh_outdated(Store *store, GError **error) {
-    db_run(store_begin_write(store), SQL("INSERT OR IGNORE INTO refreshes SELECT key, 1, 0, time"
-                                         " FROM profiles JOIN summaries ON profile = key"
-                                         " WHERE has_original AND decoder_version < ?",
-                                         sql_int(DECODER_VERSION)));
+    SqlValue version = sql_int(DECODER_VERSION);
+    g_autoptr(json_t) any = store_read_rows(store, SQL(OUTDATED " LIMIT 1", version), error);
+    if (!json_array_size(any))
+        return any != NULL;
+    db_run(store_begin_write(store), SQL("INSERT OR IGNORE INTO refreshes " OUTDATED, version));
     return store_end_write(store, error);
 }
 
@@ -71,44 +78,17 @@ static void dequeue(Db *db, const Refresh *refresh) {
                    sql_int(refresh->profile), sql_int(refresh->requests)));
 }
 
-typedef struct {
-    int64_t samples, named, cut;
-} Worth;
-
-static Worth worth_of(Db *db, SqlValue key) {
-    return (Worth){
-        db_integer(db, SQL("SELECT total(samples) FROM events WHERE profile = ?", key)),
-        db_integer(
-            db, SQL("SELECT total(samples - unnamed_samples) FROM modules WHERE profile = ?", key)),
-        db_integer(db, SQL("SELECT json_extract(details, '$.cut_stacks') FROM summaries"
-                           " WHERE profile = ?",
-                           key)),
-    };
-}
-
 bool store_finish_refresh(Store *store, const Refresh *refresh, const Decoded *decoded,
                           GError **error) {
     Db *db = store_begin_adding(store);
     SqlValue key = sql_int(refresh->profile);
     if (!db_integer(db, SQL("SELECT has_original FROM profiles WHERE key = ?", key)) && !db->error)
         error_set(&db->error, ERROR_NOT_FOUND, "its original was deleted meanwhile");
-    Worth before = worth_of(db, key);
+    g_autoptr(json_t) before = worth_of(db, key);
     store_may_orphan(store, SQL("SELECT hash FROM lookups WHERE profile = ?", key));
     derived_delete(db, key);
     derived_insert(db, key, decoded);
-    Worth after = worth_of(db, key);
-    if (!db->error && after.samples < before.samples)
-        error_set(&db->error, ERROR_DECODER_FAILED, "it lost %" G_GINT64_FORMAT " samples",
-                  before.samples - after.samples);
-    if (!db->error && after.named < before.named && !refresh->may_worsen)
-        error_set(&db->error, ERROR_DECODER_FAILED,
-                  "the new files name %" G_GINT64_FORMAT " fewer samples",
-                  before.named - after.named);
-    /* With sound files, more cut stacks are only guesses that gave way to call-frame rules. */
-    if (!db->error && after.cut > before.cut && decoded->set_files_aside && !refresh->may_worsen)
-        error_set(&db->error, ERROR_DECODER_FAILED,
-                  "a new file cannot be read, which would cut %" G_GINT64_FORMAT " more stacks",
-                  after.cut - before.cut);
+    worth_check(db, before, refresh, decoded);
     if (decoded_is_stale(decoded))
         refresh_request(db, key, REFRESH_MUST_IMPROVE);
     dequeue(db, refresh);

@@ -22,7 +22,7 @@ void store_hold_refresh(Store *store, const char *id, unsigned seconds);
 bool store_next_refresh(Store *store, Refresh *refresh, GError **error);
 
 /* Swaps the new result in, in one transaction. If it has fewer samples, names or whole stacks than
- * the old one, that stays and this fails. */
+ * the old one, and is no correction of it, that stays and this fails. */
 bool store_finish_refresh(Store *store, const Refresh *refresh, const Decoded *decoded,
                           GError **error);
 
