@@ -32,3 +32,12 @@ void log_line(const char *format, ...) {
     strftime(stamp, sizeof stamp, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &now));
     fprintf(stderr, "%s %s\n", stamp, clean);
 }
+
+static void pass_on(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
+                    const char *message, G_GNUC_UNUSED void *context) {
+    log_line("%s", message);
+}
+
+void log_store_messages(void) {
+    g_log_set_handler(STORE_LOG_DOMAIN, G_LOG_LEVEL_MESSAGE, pass_on, NULL);
+}

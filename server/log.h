@@ -5,3 +5,6 @@
 /* One timed line on standard error. Control characters become spaces, so text from outside cannot
  * forge a line. */
 void log_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Makes such lines of what the store reports. */
+void log_store_messages(void);

@@ -3,6 +3,7 @@
 
 #include "server/cli/cli.h"
 #include "server/ingest/worker.h"
+#include "server/log.h"
 
 static const struct {
     const char *name, *summary;
@@ -37,6 +38,7 @@ int main(int argc, char **argv) {
     const char *command = argv[1];
     if (g_str_equal(command, WORKER_COMMAND))
         worker_main();
+    log_store_messages();
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (g_str_equal(command, commands[i].name))
             return commands[i].run(argv + 1);

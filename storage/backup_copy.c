@@ -11,8 +11,6 @@
 #include "decoder/base/fd.h"
 #include "storage/store_private.h"
 
-#define KNOWN_PATH "\\A(stackyard\\.db|originals/[0-9a-z]{10}(\\.zst)?|files/[0-9a-f]{64})\\z"
-
 enum {
     COPY_SIZE = 256 << 10
 };
@@ -79,6 +77,12 @@ uint64_t backup_copy_size(const BackupCopy *copy) {
     return copy->size;
 }
 
+char *backup_copy_damage_path(const BackupCopy *copy) {
+    return faccessat(copy->folder, BACKUP_DAMAGE, F_OK, 0) == 0
+               ? g_build_filename(copy->path, BACKUP_DAMAGE, NULL)
+               : NULL;
+}
+
 static bool fail_as_cut(const BackupCopy *copy, GError **error) {
     return fail(
         error, ERROR_BUSY,
@@ -88,7 +92,7 @@ static bool fail_as_cut(const BackupCopy *copy, GError **error) {
 
 static bool take_file(BackupCopy *copy, Tar *tar, struct archive_entry *entry, GError **error) {
     const char *path = archive_entry_pathname(entry);
-    if (!path || !g_regex_match_simple(KNOWN_PATH, path, G_REGEX_RAW, 0) ||
+    if (!path || !g_regex_match_simple(BACKUP_PATH, path, G_REGEX_RAW, 0) ||
         archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry)) {
         g_autofree char *shown = g_strescape(path ? path : "", NULL);
         return fail(error, ERROR_MALFORMED,

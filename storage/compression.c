@@ -20,10 +20,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
 
 typedef struct {
     Store *store;
-    const PlainOriginal *original;
+    const Original *original;
     Pacer *pacer;
     void *context;
-    int plain, packed;
+    int packed;
     uint64_t packed_size, verified;
     void *buffer;
 } Compression;
@@ -45,10 +45,16 @@ bool store_next_plain_original(Store *store, PlainOriginal *next, GError **error
     return read;
 }
 
+static bool pace(void *context, G_GNUC_UNUSED const void *data, G_GNUC_UNUSED size_t size,
+                 GError **error) {
+    const Compression *self = context;
+    return self->pacer(self->context) || fail(error, ERROR_BUSY, "the server is stopping");
+}
+
 static bool read_piece(Compression *self, uint64_t offset, size_t size, GError **error) {
-    if (!self->pacer(self->context))
-        return fail(error, ERROR_BUSY, "the server is stopping");
-    ssize_t got = pread(self->plain, self->buffer, size, (off_t)offset);
+    if (!pace(self, NULL, 0, error))
+        return false;
+    ssize_t got = pread(self->original->fd, self->buffer, size, (off_t)offset);
     if (got < 0)
         return fail_errno(error, "cannot read the original");
     return (size_t)got == size || fail(error, ERROR_INTERNAL, "the original is cut short");
@@ -94,9 +100,11 @@ static bool compare_piece(void *context, const void *data, size_t size, GError *
 static bool verify(Compression *self, GError **error) {
     if (fsync(self->packed) != 0)
         return fail_errno(error, "cannot write the compressed original");
-    return original_expand(&(Original){self->packed, true}, compare_piece, self, error) &&
-           (self->verified == self->original->size ||
-            fail(error, ERROR_INTERNAL, "the compressed copy is too short"));
+    Original copy = *self->original;
+    copy.fd = self->packed;
+    copy.is_compressed = true;
+    copy.store = NULL;
+    return original_expand(&copy, compare_piece, self, error);
 }
 
 /* ERROR_NOT_FOUND if the original was deleted meanwhile. */
@@ -109,8 +117,8 @@ static bool set_form(Store *store, const ProfileId *id, const char *form, GError
     return store_end_write(store, error);
 }
 
-/* Both files are whole on either side of the commit, and after a crash the next start removes the
- * one that the database does not name. */
+/* Both files are whole on either side of the commit, and after a crash the next start removes one
+ * of them. */
 static bool swap(const Compression *self, const char *scratch, GError **error) {
     Store *store = self->store;
     const ProfileId *id = &self->original->id;
@@ -130,11 +138,11 @@ static bool swap(const Compression *self, const char *scratch, GError **error) {
 
 static bool compress(Compression *self, const char *scratch, GError **error) {
     Store *store = self->store;
-    const PlainOriginal *original = self->original;
-    g_auto(Fd) plain = self->plain =
-        openat(store->originals, original->id.text, O_RDONLY | O_CLOEXEC);
-    if (plain < 0)
-        return fail_errno(error, "cannot open the original");
+    const Original *original = self->original;
+    if (original->is_compressed) /* the database is older than the file */
+        return set_form(store, &original->id, "zstd", error);
+    if (!original_expand(original, pace, self, error)) /* so that no damage is sealed in */
+        return false;
     g_auto(Fd) packed = self->packed =
         openat(store->incoming, scratch, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (packed < 0)
@@ -151,15 +159,17 @@ bool store_compress_original(Store *store, const PlainOriginal *plain, Pacer *pa
     ProfileId scratch = store_random_id();
     g_autofree void *buffer = g_malloc(PIECE_SIZE);
     g_autoptr(GError) failure = NULL;
-    Compression self = {store, plain, pacer, context, .buffer = buffer};
-    bool done = compress(&self, scratch.text, &failure);
+    g_auto(Original) original = NO_ORIGINAL;
+    Compression self = {store, &original, pacer, context, .buffer = buffer};
+    bool done = store_open_original(store, plain->id.text, &original, &failure) &&
+                compress(&self, scratch.text, &failure);
     unlinkat(store->incoming, scratch.text, 0);
     if (done)
         return true;
     g_autoptr(GError) outcome = NULL;
     if (failure->code != ERROR_DISK_FULL && failure->code != ERROR_BUSY)
         set_form(store, &plain->id, "plain", &outcome);
-    if (g_error_matches(outcome, STACKYARD_ERROR, ERROR_NOT_FOUND))
+    if (outcome ? outcome->code == ERROR_NOT_FOUND : failure->code == ERROR_NOT_FOUND)
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;

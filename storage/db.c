@@ -16,9 +16,11 @@ static void note_failure(Db *db) {
     int cause = sqlite3_system_errno(db->connection), code = sqlite3_errcode(db->connection);
     if (code == SQLITE_INTERRUPT) {
         error_set(&db->error, ERROR_TOO_COSTLY,
-                  "the query ran past its time limit (--query-time); select fewer profiles");
+                  "the query ran past its time limit (--query-time), or its client has gone; "
+                  "select fewer profiles");
         return;
     }
+    db->is_corrupt |= code == SQLITE_CORRUPT;
     bool full = code == SQLITE_FULL || ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) &&
                                         (cause == ENOSPC || cause == EDQUOT));
     error_set(&db->error, full ? ERROR_DISK_FULL : ERROR_INTERNAL, "the archive's database: %s",
@@ -29,11 +31,6 @@ static void finalize(gpointer statement) {
     sqlite3_finalize(statement);
 }
 
-static int is_overdue(void *context) {
-    const Db *db = context;
-    return db->deadline && g_get_monotonic_time() >= db->deadline;
-}
-
 static void count_value(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **arguments) {
     const Db *db = sqlite3_user_data(call);
     uint64_t value = (uint64_t)sqlite3_value_int64(arguments[0]);
@@ -42,25 +39,30 @@ static void count_value(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_
 }
 
 static void configure(Db *db) {
-    enum {
-        STEPS_BETWEEN_CLOCKS = 100000
-    };
     sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
     sqlite3_file_control(db->connection, "main", SQLITE_FCNTL_CHUNK_SIZE, &(int){PAGE_BYTES});
-    sqlite3_progress_handler(db->connection, STEPS_BETWEEN_CLOCKS, is_overdue, db);
     sqlite3_create_function(db->connection, "histogram", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, db,
                             NULL, count_value, sqlite3_result_null);
 }
 
-Db *db_open(const char *path, bool writable) {
+static Db *open_with(const char *path, int flags, const char *vfs) {
     Db *db = g_new0(Db, 1);
     db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
-    int flags = writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
-    if (sqlite3_open_v2(path, &db->connection, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(path, &db->connection, flags | SQLITE_OPEN_NOMUTEX, vfs) != SQLITE_OK)
         note_failure(db);
     else
         configure(db);
     return db;
+}
+
+Db *db_open(const char *path, bool writable) {
+    return open_with(
+        path, writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY, NULL);
+}
+
+/* Even to read: a read-only connection would give up the lock that the process holds. */
+Db *db_open_exclusive(const char *path) {
+    return open_with(path, SQLITE_OPEN_READWRITE, "unix-excl");
 }
 
 void db_close(Db *db) {
@@ -184,6 +186,13 @@ json_t *db_row(Db *db, Sql sql) {
     return json_incref(json_array_get(rows, 0));
 }
 
+bool db_next_by_id(Db *db, const char *next, json_t **row) {
+    json_t *following = db_row(db, SQL(next, sql_text(row_text(*row, "id"))));
+    json_decref(*row);
+    *row = following;
+    return *row_text(*row, "id");
+}
+
 int64_t row_integer(const json_t *row, const char *column) {
     return json_integer_value(json_object_get(row, column));
 }
@@ -207,6 +216,8 @@ bool db_empty_log(Db *db) {
     int result =
         sqlite3_wal_checkpoint_v2(db->connection, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
     sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
+    if (result == SQLITE_OK) /* its cached pages still have what page_gaps.h left out */
+        sqlite3_db_release_memory(db->connection);
     return result == SQLITE_OK;
 }
 
@@ -230,7 +241,15 @@ static void commit(Db *db) {
         file->pMethods->xTruncate(file, before);
 }
 
+static void count_commit(Db *db) {
+    int64_t count = db_integer(db, SQL("PRAGMA application_id"));
+    g_autofree char *raise =
+        g_strdup_printf("PRAGMA application_id = %d", (int)MIN(count + 1, INT32_MAX));
+    db_script(db, raise);
+}
+
 bool db_end_write(Db *db, GError **error) {
+    count_commit(db);
     commit(db);
     if (db->error && !sqlite3_get_autocommit(db->connection))
         sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL);

@@ -10,7 +10,7 @@ typedef struct {
     sqlite3 *connection;
     GHashTable *statements; /* by their text */
     GError *error;
-    int64_t deadline; /* monotonic microseconds, or 0 */
+    bool is_corrupt; /* an error has said so */
 
     uint32_t *histogram; /* during db_histogram */
     size_t histogram_size;
@@ -56,7 +56,12 @@ typedef struct {
 
 /* Never NULL: a failure to open is the first sticky error. */
 Db *db_open(const char *path, bool writable);
+
+/* The same for a disk that has no room for the log's index, which is then kept in memory. Other
+ * processes are locked out, and all connections of this one must be opened so. */
+Db *db_open_exclusive(const char *path);
 void db_close(Db *db);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 
 /* Hands over the sticky error, if there is one, and is then false. */
 bool db_check(Db *db, GError **error);
@@ -80,6 +85,10 @@ json_t *db_rows(Db *db, Sql sql);
 /* The first of those objects, or NULL. */
 json_t *db_row(Db *db, Sql sql);
 
+/* Steps through rows without holding a list of them. `next` gives the one whose text `id` follows
+ * its parameter. `*row` starts as NULL, and is replaced; false when there is no other. */
+bool db_next_by_id(Db *db, const char *next, json_t **row);
+
 /* A column of such an object; 0 or "" if it, or the row, is NULL. */
 int64_t row_integer(const json_t *row, const char *column);
 const char *row_text(const json_t *row, const char *column);
@@ -93,5 +102,6 @@ bool db_empty_log(Db *db);
 
 void db_begin_write(Db *db);
 
-/* Commits, or after any error rolls back and hands the error over. */
+/* Commits, or after any error rolls back and hands the error over. It counts the commits in PRAGMA
+ * application_id, for stale_log.h. */
 bool db_end_write(Db *db, GError **error);

@@ -1,17 +1,19 @@
 #include "storage/files.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <gnutls/crypto.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "storage/damage.h"
+#include "storage/file_hash.h"
+#include "storage/repair.h"
 #include "storage/space.h"
 #include "storage/store_private.h"
 
 enum {
-    COPY_SIZE = 256 << 10,
     MAX_REMEMBERED = 4096
 };
 
@@ -45,6 +47,7 @@ static void remove_or_spare(Store *store, const FileHash *hash) {
         json_array_append_new(store->spared_files, json_pack("{ss}", "hash", hash->hex));
     else
         space_unlink(store, store->files, hash->hex);
+    damage_discard(store, store->files, hash->hex);
 }
 
 /* Whoever adds a reference holds the file until that is committed, so with the last hold gone and
@@ -70,71 +73,14 @@ FileHash file_hash_of(const json_t *row) {
 void store_collect_files(Store *store, const json_t *rows) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         FileHash hash = file_hash_of(json_array_get(rows, i));
-        if (hash.hex[0] && store_hold_file(store, &hash))
-            store_release_file(store, &hash);
+        if (!hash.hex[0])
+            continue;
+        hold(store, hash.hex);
+        store_release_file(store, &hash);
     }
 }
 
-int store_open_file(Store *store, const FileHash *hash) {
-    return openat(store->files, hash->hex, O_RDONLY | O_CLOEXEC);
-}
-
-static bool copy_through(int from, off_t size, int to, gnutls_hash_hd_t hasher) {
-    g_autofree uint8_t *buffer = g_malloc(COPY_SIZE);
-    ssize_t got = 1;
-    for (off_t offset = 0; offset < size && got; offset += got) {
-        got = pread(from, buffer, (size_t)MIN(size - offset, COPY_SIZE), offset);
-        if (got < 0 || !fd_write_all(to, buffer, (size_t)got))
-            return false;
-        gnutls_hash(hasher, buffer, (size_t)got);
-    }
-    return true;
-}
-
-/* The hash is of the very bytes that were copied, whatever happens to `from` meanwhile. */
-static bool copy_and_hash(int from, off_t size, int to, FileHash *hash) {
-    gnutls_hash_hd_t hasher;
-    if (gnutls_hash_init(&hasher, GNUTLS_DIG_SHA256) < 0)
-        return false;
-    bool copied = copy_through(from, size, to, hasher);
-    uint8_t digest[sizeof hash->hex / 2];
-    gnutls_hash_deinit(hasher, digest);
-    gnutls_hex_encode(&(gnutls_datum_t){digest, sizeof digest}, hash->hex,
-                      &(size_t){sizeof hash->hex});
-    return copied;
-}
-
-/* Under the lock, so that two copies of one file count once. */
-static bool move_in(Store *store, const char *name, off_t size, const FileHash *hash) {
-    pthread_mutex_lock(&store->files_lock);
-    bool is_new = !exists(store, hash);
-    bool moved = is_new && renameat(store->incoming, name, store->files, hash->hex) == 0;
-    if (moved)
-        space_count(store, size);
-    pthread_mutex_unlock(&store->files_lock);
-    return moved || !is_new;
-}
-
-static bool copy_in(Store *store, int fd, off_t size, FileHash *hash, GError **error) {
-    ProfileId name = store_random_id();
-    g_auto(Fd) copy =
-        openat(store->incoming, name.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
-    bool copied = copy >= 0 && copy_and_hash(fd, size, copy, hash);
-    if (copied)
-        hold(store, hash->hex);
-    bool kept =
-        copied &&
-        (exists(store, hash) || (fsync(copy) == 0 && move_in(store, name.text, size, hash))) &&
-        fsync(store->files) == 0;
-    if (!kept)
-        error_set_errno(error, "cannot keep a symbol file");
-    unlinkat(store->incoming, name.text, 0);
-    if (copied && !kept)
-        store_release_file(store, hash);
-    return kept;
-}
-
-/* Waits for any other thread that is keeping this file, as two copies may not fit on the disk.
+/* Waits for any other thread that is reading this file, as two copies may not fit on the disk.
  * Gives the file's hash, if that is known. */
 static FileHash claim(Store *store, char *identity) {
     pthread_mutex_lock(&store->files_lock);
@@ -158,17 +104,117 @@ static void end_claim(Store *store, const char *identity, const FileHash *kept) 
     pthread_mutex_unlock(&store->files_lock);
 }
 
+/* Unlike that of a file which is being kept, even if the two are one file. */
+static char *stored_identity(const struct stat *file) {
+    g_autofree char *identity = file_identity(file);
+    return g_strconcat("stored ", identity, NULL);
+}
+
+static bool check_content(Store *store, int fd, off_t size, const FileHash *hash) {
+    FileHash found;
+    bool is_read = file_copy_and_hash(fd, size, -1, &found);
+    if (is_read && g_str_equal(found.hex, hash->hex))
+        return true;
+    if (is_read || errno == EIO)
+        damage_mark(store, store->files, hash->hex, fd,
+                    is_read ? "its SHA-256 is wrong" : g_strerror(EIO));
+    return false;
+}
+
+int store_open_checked(Store *store, const FileHash *hash, FileCheck check) {
+    g_auto(Fd) fd = openat(store->files, hash->hex, O_RDONLY | O_CLOEXEC);
+    struct stat file;
+    if (fd < 0 || fstat(fd, &file) != 0)
+        return -1;
+    g_autofree char *identity = stored_identity(&file);
+    FileHash known = claim(store, identity);
+    bool is_whole = (check == CHECK_ONCE && g_str_equal(known.hex, hash->hex)) ||
+                    check_content(store, fd, file.st_size, hash);
+    end_claim(store, identity, is_whole ? hash : NULL);
+    return is_whole ? g_steal_fd(&fd) : -1;
+}
+
+int store_open_file(Store *store, const FileHash *hash) {
+    int fd = store_open_checked(store, hash, CHECK_ONCE);
+    if (fd >= 0)
+        store_note_use(store, hash);
+    return fd;
+}
+
+static bool is_whole(Store *store, const FileHash *hash) {
+    g_auto(Fd) fd = store_open_checked(store, hash, CHECK_ONCE);
+    return fd >= 0;
+}
+
+static bool hold_if_whole(Store *store, const FileHash *hash) {
+    hold(store, hash->hex);
+    if (is_whole(store, hash))
+        return true;
+    store_release_file(store, hash);
+    return false;
+}
+
+/* Under the lock, so that two copies of one file count once. */
+static bool move_in(Store *store, const char *name, int fd, const FileHash *hash, bool *is_new) {
+    struct stat file;
+    pthread_mutex_lock(&store->files_lock);
+    bool was_there = exists(store, hash);
+    *is_new = !was_there && renameat(store->incoming, name, store->files, hash->hex) == 0;
+    if (*is_new)
+        damage_discard(store, store->files, hash->hex);
+    if (*is_new && fstat(fd, &file) == 0)
+        g_hash_table_insert(store->known_files, stored_identity(&file),
+                            g_memdup2(hash, sizeof *hash));
+    pthread_mutex_unlock(&store->files_lock);
+    return was_there || *is_new;
+}
+
+/* Takes over a claim on `size` bytes. */
+static bool copy_in(Store *store, int fd, off_t size, FileHash *hash, GError **error) {
+    ProfileId name = store_random_id();
+    g_auto(Fd) copy =
+        openat(store->incoming, name.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
+    bool copied = copy >= 0 && file_copy_and_hash(fd, size, copy, hash), is_new = false;
+    if (copied)
+        hold(store, hash->hex);
+    bool kept = copied &&
+                (is_whole(store, hash) ||
+                 (fsync(copy) == 0 && move_in(store, name.text, copy, hash, &is_new))) &&
+                fsync(store->files) == 0;
+    if (!kept)
+        error_set_errno(error, "cannot keep a symbol file");
+    unlinkat(store->incoming, name.text, 0);
+    if (is_new)
+        store_end_file_repair(store, hash);
+    else
+        space_count(store, -size);
+    if (copied && !kept)
+        store_release_file(store, hash);
+    return kept;
+}
+
+/* One that is there already takes no room, so the limit does not refuse it. */
+static bool keep(Store *store, int fd, off_t size, FileHash *hash, GError **error) {
+    g_autoptr(GError) refusal = NULL;
+    if (space_claim(store, (uint64_t)size, &refusal))
+        return copy_in(store, fd, size, hash, error);
+    if (file_copy_and_hash(fd, size, -1, hash) && hold_if_whole(store, hash))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&refusal));
+    return false;
+}
+
 bool store_keep_file(Store *store, int fd, FileAge age, FileHash *hash, GError **error) {
     struct stat file;
     if (fstat(fd, &file) != 0)
         return fail_errno(error, "cannot read a symbol file");
     if (age == FILE_IS_FRESH)
-        return copy_in(store, fd, file.st_size, hash, error);
+        return keep(store, fd, file.st_size, hash, error);
 
     g_autofree char *identity = file_identity(&file);
     *hash = claim(store, identity);
-    bool kept = (hash->hex[0] && store_hold_file(store, hash)) ||
-                copy_in(store, fd, file.st_size, hash, error);
+    bool kept =
+        (hash->hex[0] && hold_if_whole(store, hash)) || keep(store, fd, file.st_size, hash, error);
     end_claim(store, identity, kept ? hash : NULL);
     return kept;
 }

@@ -1,8 +1,11 @@
 #include "storage/garbage.h"
 
+#include <fcntl.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "decoder/base/error.h"
+#include "storage/damage.h"
 #include "storage/space.h"
 #include "storage/store_private.h"
 
@@ -97,20 +100,63 @@ bool store_collect_names(Store *store, Pacer *pacer, void *context, GError **err
     return collected;
 }
 
+bool store_has_old_text(const Store *store) {
+    return store->log_has_old_text;
+}
+
+static bool is_on_disk(Store *store, const char *name) {
+    static const char *const suffixes[] = {"", DAMAGED_SUFFIX, COMPRESSED_SUFFIX,
+                                           COMPRESSED_SUFFIX DAMAGED_SUFFIX};
+    int folder = strlen(name) < sizeof(ProfileId) ? store->originals : store->files;
+    bool found = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes) && !found; i++) {
+        g_autofree char *form = g_strconcat(name, suffixes[i], NULL);
+        found = faccessat(folder, form, F_OK, 0) == 0;
+    }
+    return found;
+}
+
+/* A removal is done when its file has left the disk for good, or has been sent again. */
+static bool forget_removals(Store *store, GError **error) {
+    g_autoptr(json_t) rows = store_read_rows(store, SQL("SELECT name FROM removals"), error);
+    if (!json_array_size(rows))
+        return rows != NULL;
+    Db *db = store_begin_write(store);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *name = row_text(json_array_get(rows, i), "name");
+        if (!is_on_disk(store, name) || db_integer(db, SQL(IS_FILE_WANTED, sql_text(name))))
+            db_run(db, SQL("DELETE FROM removals WHERE name = ?", sql_text(name)));
+    }
+    if (!db->error && (fsync(store->originals) != 0 || fsync(store->files) != 0))
+        error_set_errno(&db->error, "cannot sync the data folder");
+    return store_end_write(store, error);
+}
+
+static bool has_free_pages(Store *store) {
+    g_autoptr(json_t) rows =
+        store_read_rows(store,
+                        SQL("SELECT 1 FROM pragma_freelist_count, "
+                            "pragma_auto_vacuum WHERE freelist_count AND auto_vacuum"),
+                        NULL);
+    return json_array_size(rows);
+}
+
 bool store_shrink_database(Store *store, Pacer *pacer, void *context, GError **error) {
-    for (bool more = true; more;) {
+    if (!forget_removals(store, error))
+        return false;
+    while (has_free_pages(store)) {
         if (!pace(pacer, context, error))
             return false;
         Db *db = store_begin_write(store);
         db_run(db, SQL(store->has_reserve ? "PRAGMA incremental_vacuum(512)"
                                           : "PRAGMA incremental_vacuum(32)"));
-        more = db_integer(db, SQL("SELECT freelist_count AND auto_vacuum"
-                                  " FROM pragma_freelist_count, pragma_auto_vacuum"));
         if (!end_slice(store, error))
             return false;
     }
     pthread_mutex_lock(&store->writer_lock);
     bool emptied = db_empty_log(store->writer);
+    /* A deletion may have come in between. */
+    store->log_has_old_text = !emptied || has_free_pages(store);
     pthread_mutex_unlock(&store->writer_lock);
     return emptied || fail(error, ERROR_BUSY, "a query is using the database's log");
 }

@@ -12,6 +12,10 @@ bool store_take_garbage_notice(Store *store);
 /* Removes the function names that no profile has. It reads every profile's totals. */
 bool store_collect_names(Store *store, Pacer *pacer, void *context, GError **error);
 
+/* Whether a change has been made that store_shrink_database has not followed. Until it has, the
+ * database and its log hold the text as it was. */
+bool store_has_old_text(const Store *store);
+
 /* Cuts off the database's free pages and empties its log. ERROR_BUSY if a reader is in the way. */
 bool store_shrink_database(Store *store, Pacer *pacer, void *context, GError **error);
 

@@ -1,5 +1,6 @@
 #include "storage/retention.h"
 
+#include "decoder/base/hash.h"
 #include "storage/store_private.h"
 
 #define OLDER_THAN "uploaded < strftime('%s') - ? ORDER BY uploaded LIMIT 1"
@@ -9,10 +10,11 @@ static const char oldest_profile[] =
 static const char oldest_original[] =
     "SELECT key, id FROM profiles WHERE NOT pinned AND has_original AND " OLDER_THAN;
 static const char unused_symbols[] =
-    "SELECT build_id, kind, hash FROM symbols WHERE added < strftime('%s') - 30 * 86400"
+    "SELECT build_id, kind, name FROM symbols WHERE added < strftime('%s') - ? AND build_id >= ?"
     " AND NOT EXISTS (SELECT 1 FROM lookups WHERE build_id = symbols.build_id)"
     " AND NOT EXISTS (SELECT 1 FROM lookups WHERE hash = symbols.hash)"
-    " AND NOT EXISTS (SELECT 1 FROM attachments WHERE build_id = symbols.build_id) LIMIT 100";
+    " AND NOT EXISTS (SELECT 1 FROM attachments WHERE build_id = symbols.build_id)"
+    " ORDER BY build_id LIMIT 100";
 
 /* Spares the writer when there is nothing to do. A failure will show again in the transaction. */
 static bool may_have_rows(Store *store, Sql sql) {
@@ -60,20 +62,51 @@ bool store_expire_original(Store *store, uint64_t seconds, ProfileId *id, GError
     return expire(store, SQL(oldest_original, sql_count(seconds)), forget_original, id, error);
 }
 
-bool store_expire_symbols(Store *store, unsigned *count, GError **error) {
-    *count = 0;
-    if (!may_have_rows(store, SQL(unused_symbols)))
-        return true;
+void store_note_use(Store *store, const FileHash *hash) {
+    pthread_mutex_lock(&store->files_lock);
+    g_hash_table_add(store->used_files, g_strdup(hash->hex));
+    pthread_mutex_unlock(&store->files_lock);
+}
+
+/* A build's files age together. */
+void store_save_uses(Store *store) {
+    pthread_mutex_lock(&store->files_lock);
+    store->saved_uses = store->used_files;
+    store->used_files = g_hash_table_new_full(hash_string, g_str_equal, g_free, NULL);
+    pthread_mutex_unlock(&store->files_lock);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, store->saved_uses);
+    for (gpointer hash = NULL; g_hash_table_iter_next(&each, &hash, NULL);)
+        db_run(store->writer,
+               SQL("UPDATE symbols SET added = strftime('%s') WHERE added < strftime('%s')"
+                   " AND build_id IN (SELECT build_id FROM symbols WHERE hash = ?)",
+                   sql_text(hash)));
+}
+
+void store_end_saving_uses(Store *store, bool committed) {
+    g_autoptr(GHashTable) uses = g_steal_pointer(&store->saved_uses);
+    if (!uses || committed)
+        return;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, uses);
+    pthread_mutex_lock(&store->files_lock);
+    for (gpointer hash = NULL; g_hash_table_iter_next(&each, &hash, NULL);)
+        g_hash_table_add(store->used_files, g_strdup(hash));
+    pthread_mutex_unlock(&store->files_lock);
+}
+
+json_t *store_expire_symbols(Store *store, uint64_t seconds, const char *from, GError **error) {
+    Sql unused = SQL(unused_symbols, sql_count(seconds), sql_text(from));
+    if (!may_have_rows(store, unused))
+        return json_array();
     Db *db = store_begin_write(store);
-    g_autoptr(json_t) rows = db_rows(db, SQL(unused_symbols));
-    json_array_extend(store->may_be_orphans, rows);
+    store_save_uses(store);
+    g_autoptr(json_t) rows = db_rows(db, unused);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        db_run(db, SQL("DELETE FROM symbols WHERE build_id = ? AND kind = ?",
-                       sql_text(row_text(row, "build_id")), sql_text(row_text(row, "kind"))));
+        store_may_orphan(store,
+                         SQL("DELETE FROM symbols WHERE build_id = ? AND kind = ? RETURNING hash",
+                             sql_text(row_text(row, "build_id")), sql_text(row_text(row, "kind"))));
     }
-    if (!store_end_write(store, error))
-        return false;
-    *count = (unsigned)json_array_size(rows);
-    return true;
+    return store_end_write(store, error) ? g_steal_pointer(&rows) : NULL;
 }

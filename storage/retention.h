@@ -1,6 +1,7 @@
 /* What goes by age. Each function does one short transaction, if any is needed. */
 #pragma once
 
+#include "decoder/base/text.h"
 #include "storage/store.h"
 
 /* Each takes the oldest unpinned profile that was uploaded more than `seconds` ago, and gives its
@@ -10,6 +11,7 @@ bool store_expire_profile(Store *store, uint64_t seconds, ProfileId *id, GError 
 /* The profile stays, with its attached source files, and lets go of what only refreshes need. */
 bool store_expire_original(Store *store, uint64_t seconds, ProfileId *id, GError **error);
 
-/* Removes some of the symbol store's files that were last sent 30 days ago and that no profile
- * uses. Younger ones stay, since builds often upload symbols before any recording exists. */
-bool store_expire_symbols(Store *store, unsigned *count, GError **error);
+/* Removes some of the symbol store's files that no profile with an original uses, and that were
+ * last sent or used more than `seconds` ago. It goes by build-id, from `from` on. Gives their rows,
+ * with build_id, kind and name; NULL on failure. */
+json_t *store_expire_symbols(Store *store, uint64_t seconds, const char *from, GError **error);

@@ -6,6 +6,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "storage/repair.h"
 #include "storage/space.h"
 #include "storage/store_private.h"
 
@@ -91,11 +92,14 @@ bool spool_sync(Spool *spool, GError **error) {
 }
 
 bool spool_keep(Spool *spool, const ProfileId *id, GError **error) {
-    const Store *store = spool->store;
+    Store *store = spool->store;
     if (!spool_sync(spool, error))
         return false;
     if (renameat(store->incoming, spool->name.text, store->originals, id->text) != 0)
         return fail_errno(error, "cannot keep the original");
     spool->claimed -= spool->size; /* those bytes now count as the original */
-    return fsync(store->originals) == 0 || fail_errno(error, "cannot keep the original");
+    if (fsync(store->originals) != 0)
+        return fail_errno(error, "cannot keep the original");
+    store_repair_originals(store, id, spool->size, spool_checksum(spool));
+    return true;
 }

@@ -21,5 +21,6 @@ int spool_open_reader(const Spool *spool, GError **error);
 /* Waits until the bytes are on disk. */
 bool spool_sync(Spool *spool, GError **error);
 
-/* For storage/ only: makes it the durable original of profile `id`. */
+/* For storage/ only: makes it the durable original of profile `id`, and of any other that has
+ * lost the same bytes. */
 bool spool_keep(Spool *spool, const ProfileId *id, GError **error);

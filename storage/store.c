@@ -7,6 +7,8 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/base/hash.h"
+#include "storage/erasure.h"
+#include "storage/recovery.h"
 #include "storage/schema.h"
 #include "storage/space.h"
 #include "storage/store_private.h"
@@ -52,12 +54,12 @@ static bool check_whole(const Store *store, const char *path, GError **error) {
     struct stat database;
     if (stat(store->database_path, &database) == 0 && database.st_size)
         return true;
-    /* To a new database every file there would look like a leftover, even another program's. */
+    /* A new database would know none of these files, which may even be another program's. */
     static const char *const swept[] = {"originals", "files", "incoming"};
     for (size_t i = 0; i < G_N_ELEMENTS(swept); i++)
         if (is_occupied(path, swept[i]))
             return fail(error, ERROR_CONFLICT,
-                        "%s is missing, and a new archive would delete what is in %s/%s; restore "
+                        "%s is missing, and a new archive would not keep what is in %s/%s; restore "
                         "the database, move those files away, or name another folder",
                         store->database_path, path, swept[i]);
     return true;
@@ -78,20 +80,18 @@ static bool open_folders(Store *store, const char *path, GError **error) {
            (store->incoming = open_subfolder(store, "incoming", error)) >= 0;
 }
 
-/* Removes the files for which `is_kept`, a query on the name, gives 0; with NULL, all of them.
- * The others count towards the limit. */
-static void sweep(Store *store, int folder, const char *is_kept) {
-    DIR *listing = fdopendir(fd_copy(folder));
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        bool kept = is_kept && db_integer(store->writer, SQL(is_kept, sql_text(entry->d_name)));
-        if (!kept && !store->writer->error)
-            unlinkat(folder, entry->d_name, 0);
-        struct stat file;
-        if (kept && fstatat(folder, entry->d_name, &file, 0) == 0)
-            space_count(store, file.st_size);
-    }
+GPtrArray *folder_names(int folder) {
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    struct stat file;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (entry->d_type == DT_REG ||
+            (fstatat(fd, entry->d_name, &file, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISDIR(file.st_mode)))
+            g_ptr_array_add(names, g_strdup(entry->d_name));
     if (listing)
         closedir(listing);
+    return names;
 }
 
 static void is_stored(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **arguments) {
@@ -101,34 +101,69 @@ static void is_stored(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_va
 }
 
 Db *store_connect(Store *store, bool writable) {
-    Db *db = db_open(store->database_path, writable);
+    Db *db = store->is_exclusive ? db_open_exclusive(store->database_path)
+                                 : db_open(store->database_path, writable);
     sqlite3_create_function(db->connection, "is_stored", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, store,
                             is_stored, NULL, NULL);
     return db;
 }
 
+static bool connect_writer(Store *store, GError **error) {
+    g_clear_pointer(&store->writer, db_close);
+    store->writer = store_connect(store, true);
+    return schema_migrate(store->writer, error);
+}
+
+/* Even reading takes room, for the log's index, and a migration takes more. */
+static bool connect_on_full_disk(Store *store, GError **error) {
+    space_lend_reserve(store);
+    if (connect_writer(store, NULL))
+        return true;
+    space_release_reserve(store);
+    if (connect_writer(store, NULL))
+        return true;
+    store->is_exclusive = true;
+    if (!connect_writer(store, error))
+        return false;
+    store_log("the disk is full; until the next start, no other program can read the database");
+    return true;
+}
+
+static bool open_writer(Store *store, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    if (!connect_writer(store, &failure) && failure->code == ERROR_DISK_FULL) {
+        g_clear_error(&failure);
+        connect_on_full_disk(store, &failure);
+    }
+    if (!failure)
+        return true;
+    if (failure->code != ERROR_DISK_FULL)
+        return fail(error, failure->code, "cannot open %s: %s", store->database_path,
+                    failure->message);
+    g_clear_pointer(&store->writer, db_close); /* which frees its log */
+    space_hold_reserve(store, NULL);
+    return fail(error, ERROR_DISK_FULL,
+                "the disk is too full to set up or migrate %s, which is as it was; free some room "
+                "and start again",
+                store->database_path);
+}
+
 static bool open_database(Store *store, GError **error) {
-    if (space_is_short(store)) /* even reading needs room, for the log's index */
-        space_release_reserve(store);
     /* SQLite would let every user read a file that it makes. Its log takes this mode too. */
     int made = openat(store->folder, DATABASE_NAME, O_RDONLY | O_CREAT | O_CLOEXEC, PRIVATE_FILE);
     if (made < 0)
         return fail_errno(error, "cannot open %s", store->database_path);
     close(made);
-    store->writer = store_connect(store, true);
-    if (!schema_migrate(store->writer, error)) {
-        g_prefix_error(error, "cannot open %s: ", store->database_path);
+    if (!recovery_check_log(store, error) || !open_writer(store, error))
         return false;
-    }
-    sweep(store, store->incoming, NULL);
-    sweep(store, store->files, IS_FILE_WANTED);
-    sweep(store, store->originals,
-          "SELECT has_original AND ?1 = " ORIGINAL_FILE_NAME
-          " FROM profiles WHERE id = substr(?1, 1, 10)");
+    page_gaps_zero(&store->gaps, store->writer->connection);
     store->database_bytes = db_size(store->writer);
-    space_hold_reserve(store, NULL); /* without it, the archive can still be read and deleted */
-    return db_check(store->writer, error) &&
-           (fsync(store->folder) == 0 || fail_errno(error, "cannot sync the data folder"));
+    db_empty_log(store->writer);
+    space_hold_reserve(store, NULL); /* without it, the archive can still be read */
+    if (!db_check(store->writer, error) || !recovery_sweep(store, error))
+        return false;
+    store_erase_old_text(store);
+    return fsync(store->folder) == 0 || fail_errno(error, "cannot sync the data folder");
 }
 
 Store *store_open(const char *folder, GError **error) {
@@ -147,6 +182,8 @@ Store *store_open(const char *folder, GError **error) {
         .held_files = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
         .known_files = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
         .claimed_files = g_hash_table_new(hash_string, g_str_equal),
+        .used_files = g_hash_table_new_full(hash_string, g_str_equal, g_free, NULL),
+        .awaited_checksums = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         .claim_ended = PTHREAD_COND_INITIALIZER,
         .writer_lock = PTHREAD_MUTEX_INITIALIZER,
         .holds_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -165,6 +202,8 @@ void store_close(Store *store) {
     g_hash_table_unref(store->held_files);
     g_hash_table_unref(store->known_files);
     g_hash_table_unref(store->claimed_files);
+    g_hash_table_unref(store->used_files);
+    g_hash_table_unref(store->awaited_checksums);
     g_hash_table_unref(store->refresh_holds);
     g_ptr_array_unref(store->spared_originals);
     json_decref(store->spared_files);

@@ -8,13 +8,16 @@
 
 typedef struct Store Store;
 
+/* Of the GLib messages in which it reports damage, repairs and files that it sets aside. */
+#define STORE_LOG_DOMAIN "storage"
+
 /* Creates the folder if need be, and cleans up after a crash. Fails if another server has it. */
 Store *store_open(const char *folder, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
-/* Uploads are refused once the database, the kept files and the uploads in flight would come to
- * more than this; 0 is no limit. Call it before any upload. */
+/* Uploads are refused once the database, the kept files and the uploads in flight with their
+ * scratch files would come to more than this; 0 is no limit. Call it before any upload. */
 void store_limit_disk(Store *store, uint64_t bytes);
 
 /* An empty, nameless file on the archive's disk, or -1. */

@@ -42,6 +42,21 @@ static bool download(Client *client, BackupCopy *copy, GError **error) {
     return false;
 }
 
+static int report_damage(const char *path) {
+    enum {
+        MOST_SHOWN = 20
+    };
+    g_autofree char *text = NULL;
+    g_auto(GStrv) lines = g_file_get_contents(path, &text, NULL, NULL)
+                              ? g_strsplit(text, "\n", MOST_SHOWN + 1)
+                              : NULL;
+    for (int i = 0; lines && i < MOST_SHOWN && lines[i] && *lines[i]; i++)
+        cli_say("%s", lines[i]);
+    cli_say("the server's archive is damaged; the copy has all the rest, and %s lists the damage",
+            path);
+    return EXIT_FAILURE;
+}
+
 int command_backup(char **arguments) {
     g_autofree char *server = NULL;
     const GOptionEntry options[] = {
@@ -69,5 +84,6 @@ int command_backup(char **arguments) {
         return cli_failure(error);
     g_autofree char *size = g_format_size_full(backup_copy_size(copy), G_FORMAT_SIZE_IEC_UNITS);
     cli_say("copied %s into %s", size, folders[0]);
-    return EXIT_SUCCESS;
+    g_autofree char *damage = backup_copy_damage_path(copy);
+    return damage ? report_damage(damage) : EXIT_SUCCESS;
 }

@@ -1,14 +1,14 @@
 #include "server/ingest/housekeeper.h"
 
 #include "decoder/base/error.h"
+#include "server/json_member.h"
 #include "server/log.h"
 #include "storage/garbage.h"
 #include "storage/retention.h"
 
 enum {
     BREATH_MICROSECONDS = 2000,
-    LONGEST_REST_SECONDS = 60,
-    SYMBOLS_SECONDS = 3600,
+    LONGEST_SYMBOLS_REST_SECONDS = 3600,
     FAILURE_PAUSE_SECONDS = 10,
     REST_PER_WORK = 4,
     EXPIRIES_A_ROUND = 200,
@@ -32,8 +32,10 @@ static bool expire(Housekeeper *self, Expiry *expiry, uint64_t seconds, const ch
     for (int count = 0; count < EXPIRIES_A_ROUND; count++) {
         g_autoptr(GError) error = NULL;
         ProfileId id = {0};
-        if (seconds && !expiry(self->store, seconds, &id, &error))
+        if (seconds && !expiry(self->store, seconds, &id, &error)) {
             log_line("cannot apply %s: %s", option, error->message);
+            self->expiry_not_before = seconds_from_now(FAILURE_PAUSE_SECONDS);
+        }
         if (!id.text[0])
             return false;
         log_line("deleted %s/p/%s (%s)", what, id.text, option);
@@ -44,14 +46,20 @@ static bool expire(Housekeeper *self, Expiry *expiry, uint64_t seconds, const ch
 }
 
 static bool expire_symbols(Store *store, Pacer *pacer, void *context, GError **error) {
-    unsigned count = 0;
-    while (store_expire_symbols(store, &count, error)) {
-        if (count)
-            log_line("deleted %u unused files from the symbol store", count);
-        if (!count || !pacer(context))
-            return true;
+    const Housekeeper *self = context;
+    g_autoptr(GString) from = g_string_new(NULL);
+    for (;;) {
+        g_autoptr(json_t) rows =
+            store_expire_symbols(store, self->retention.symbols, from->str, error);
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            const json_t *row = json_array_get(rows, i);
+            g_string_assign(from, text_in(row, "build_id"));
+            log_line("deleted the %s of %s (%s) (--retain-symbols)", text_in(row, "kind"),
+                     text_in(row, "name"), from->str);
+        }
+        if (!json_array_size(rows) || !pacer(context))
+            return rows != NULL;
     }
-    return false;
 }
 
 typedef bool Work(Store *store, Pacer *pacer, void *context, GError **error);
@@ -74,34 +82,27 @@ static bool run_pass(Housekeeper *self, Pass *pass, Work *work, const char *what
     return true;
 }
 
-static unsigned rest_seconds(const Housekeeper *self) {
-    if (self->symbols.is_wanted || self->names.is_wanted || self->shrinking.is_wanted)
-        return 1;
-    uint64_t seconds = LONGEST_REST_SECONDS;
-    const uint64_t ages[] = {self->retention.profiles, self->retention.originals};
-    for (size_t i = 0; i < G_N_ELEMENTS(ages); i++)
-        if (ages[i])
-            seconds = MIN(seconds, ages[i] / 10 + 1);
-    return (unsigned)seconds;
-}
-
 static bool keep_house(void *context) {
     Housekeeper *self = context;
-    bool more = expire(self, store_expire_profile, self->retention.profiles, "", "--retain") ||
-                expire(self, store_expire_original, self->retention.originals, "the original of ",
-                       "--retain-originals");
+    const Retention *retention = &self->retention;
+    bool more = g_get_monotonic_time() >= self->expiry_not_before &&
+                (expire(self, store_expire_profile, retention->profiles, "", "--retain") ||
+                 expire(self, store_expire_original, retention->originals, "the original of ",
+                        "--retain-originals"));
     if (store_take_garbage_notice(self->store))
         self->symbols.is_wanted = self->names.is_wanted = self->shrinking.is_wanted = true;
     if (g_get_monotonic_time() >= self->symbols_due) {
         self->symbols.is_wanted = true;
-        self->symbols_due = seconds_from_now(SYMBOLS_SECONDS);
+        self->symbols_due = seconds_from_now(
+            (int64_t)MIN(retention->symbols / 10 + 1, LONGEST_SYMBOLS_REST_SECONDS));
     }
-    run_pass(self, &self->symbols, expire_symbols, "collect unused symbols");
+    if (retention->symbols)
+        run_pass(self, &self->symbols, expire_symbols, "apply --retain-symbols");
+    self->shrinking.is_wanted |= store_has_old_text(self->store);
     run_pass(self, &self->shrinking, store_shrink_database, "shrink the database");
     if (run_pass(self, &self->names, store_collect_names, "collect function names"))
         self->shrinking.is_wanted = true;
     store_retake_reserve(self->store);
-    self->chore.interval_seconds = rest_seconds(self);
     return more;
 }
 

@@ -1,5 +1,5 @@
-/* Deletes what has outlived its retention, and gives the room of deleted things back to the disk.
- */
+/* Deletes what has outlived its retention, erases deleted text, and gives its room back to the
+ * disk. It looks for work each second. */
 #pragma once
 
 #include "server/ingest/chore.h"
@@ -21,7 +21,8 @@ typedef struct {
     Store *store;
     Retention retention;
     Pass symbols, names, shrinking;
-    int64_t symbols_due; /* they age even while nothing is deleted */
+    int64_t expiry_not_before; /* after a failure */
+    int64_t symbols_due;       /* they age even while nothing is deleted */
 } Housekeeper;
 
 /* Wake its chore after a deletion. */

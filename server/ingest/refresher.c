@@ -28,21 +28,16 @@ static void set_current(Refresher *self, Feed *feed) {
     pthread_mutex_unlock(&self->lock);
 }
 
-static bool open_kept(Store *store, const Refresh *refresh, Original *original, GError **error) {
-    g_autoptr(Snapshot) snapshot = snapshot_open(store);
-    return original_open(snapshot, (ProfileRef){.key = refresh->profile}, original, error);
-}
-
 typedef struct {
     Chore *chore;
-    int fd;
+    int fd; /* -1 if the bytes are only checked */
 } Expansion;
 
 static bool write_expanded(void *context, const void *data, size_t size, GError **error) {
     const Expansion *expansion = context;
     if (chore_is_stopping(expansion->chore))
         return fail(error, ERROR_BUSY, "the server is stopping");
-    return fd_write_all(expansion->fd, data, size) ||
+    return expansion->fd < 0 || fd_write_all(expansion->fd, data, size) ||
            fail_errno(error, "cannot expand the original");
 }
 
@@ -51,12 +46,13 @@ static bool write_expanded(void *context, const void *data, size_t size, GError 
 static int open_original(Refresher *self, const Refresh *refresh, GError **error) {
     Store *store = self->workshop->store;
     g_auto(Original) original = NO_ORIGINAL;
-    if (!open_kept(store, refresh, &original, error) || !original.is_compressed)
-        return g_steal_fd(&original.fd);
-    g_auto(Fd) scratch = store_scratch_file(store, error);
-    bool expanded = scratch >= 0 && original_expand(&original, write_expanded,
-                                                    &(Expansion){&self->chore, scratch}, error);
-    return expanded ? g_steal_fd(&scratch) : -1;
+    if (!store_open_original(store, refresh->id.text, &original, error))
+        return -1;
+    g_auto(Fd) scratch = original.is_compressed ? store_scratch_file(store, error) : -1;
+    if ((original.is_compressed && scratch < 0) ||
+        !original_expand(&original, write_expanded, &(Expansion){&self->chore, scratch}, error))
+        return -1;
+    return g_steal_fd(original.is_compressed ? &scratch : &original.fd);
 }
 
 static bool decode_again(Refresher *self, const Refresh *refresh, GError **error) {

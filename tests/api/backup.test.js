@@ -45,6 +45,7 @@ test("a backup has the profiles, symbols and hashed tokens, and not the admin's"
 
   const restored = await startTeamServer(t, { data: folder });
   assert.equal((await restored.request("GET", "/api/v1/profiles", { headers: bearer(server.token) })).status, 401);
+  await restored.request("PUT", "/api/v1/tokens/write-user/confirmed");
   restored.token = writer;
   assert.deepEqual(await restored.stacks(), NAMED);
   assert.deepEqual(await originalOf(restored, id), app.recording);

@@ -73,17 +73,17 @@ test("a stop or a kill during compression loses nothing, and the next server fin
   assert.deepEqual(listed(data, "incoming"), []);
 });
 
-test("a damaged compressed original breaks its download off", async (t) => {
+test("a damaged compressed original is not downloaded", async (t) => {
   const server = await startServer(t);
   const { id } = await server.upload(BULKY);
   await untilCompressed(server.data, id);
   const path = join(server.data, "originals", `${id}.zst`);
   const packed = readFileSync(path);
   packed[packed.length - 1] ^= 1;
-  for (const [bytes, cause] of [[packed, "is damaged"], [packed.subarray(0, 100), "is cut short"]]) {
+  for (const [bytes, cause] of [[packed, "match checksum"], [packed.subarray(0, 100), "is cut short"]]) {
     writeFileSync(path, bytes);
-    await assert.rejects(originalOf(server, id));
-    await until("the cause", () => server.log.includes(`the compressed original ${cause}`));
+    assert.equal((await server.get(`profiles/${id}/original`)).status, 404);
+    await until("the cause", () => server.log.includes(cause));
   }
 });
 

@@ -1,14 +1,15 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { appendFileSync, rmSync, statfsSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync, rmSync, statfsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 
+import { fixture } from "../support/elf.js";
 import { edit, idsOf, listed, manyFunctions, originalOf, remove, sizeOf, sql } from "../support/folder.js";
 import { recordingOf } from "../support/perf-writer.js";
-import { STACKYARD, start, temporaryFolder, until } from "../support/process.js";
+import { run, STACKYARD, start, temporaryFolder, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 import { buildApp, NAMED } from "../support/symbols.js";
 import { curl, holdUpload, LONG_PIPE, saved, untilIdle } from "../support/uploads.js";
@@ -176,4 +177,54 @@ test("a running server deletes on a disk with not one byte free", onTmpfs, async
   disk.fill();
   assert.equal((await remove(server, ids[1])).status, 204);
   assert.deepEqual(await idsOf(server), []);
+});
+
+test("edits on a full disk do not spend what a start and a deletion need", onTmpfs, async (t) => {
+  const disk = await smallDisk(t);
+  const first = await startServer(t, disk.options);
+  const kept = await first.upload("main;work 3\n");
+  const large = await first.upload(dense(2000), { _original: "drop" }); // more than the reserve
+  for (let round = 0; round < 5; round++) {
+    disk.fill();
+    assert.equal((await edit(first, kept.id, { note: `${round}`.repeat(4000) })).status, 200);
+  }
+  disk.fill();
+  await first.stop();
+  disk.fill();
+
+  const server = await startServer(t, disk.options);
+  disk.fill();
+  assert.deepEqual(await server.stacks({ profile: kept.id }), { "main;work": 3 });
+  assert.equal((await remove(server, large.id)).status, 204);
+  await until("room", async () => (await curl(["-T", saved(text(64)), server.url])).status === 201);
+});
+
+test("with neither room nor a reserve, a server starts and answers, and deletes once there is room", onTmpfs, async (t) => {
+  const disk = await smallDisk(t);
+  const first = await startServer(t, disk.options);
+  const { id } = await first.upload("main;work 3\n");
+  await first.stop();
+  rmSync(join(disk.seen, "reserve"));
+  disk.fill();
+  const server = await startServer(t, disk.options);
+  assert.deepEqual(await server.stacks({ profile: id }), { "main;work": 3 });
+  assertRefused(await remove(server, id), 507, /full/);
+  rmSync(join(disk.seen, "filler"));
+  assert.equal((await remove(server, id)).status, 204);
+  await server.upload("main;later 1\n");
+  assert.equal((await server.get("backup")).status, 200);
+});
+
+test("a migration on a full disk says so, harms nothing, and works once there is room", onTmpfs, async (t) => {
+  const disk = await smallDisk(t);
+  const { data, program } = disk.options;
+  cpSync(fixture("data-folders/format-1"), disk.seen, { recursive: true });
+  disk.fill();
+  const { status, stderr } = await run(program, ["serve", "--listen", "127.0.0.1:0", "--data", data]);
+  assert.equal(status, 1);
+  assert.match(stderr, /the disk is too full to set up or migrate .*free some room/);
+  rmSync(join(disk.seen, "filler"));
+  const server = await startServer(t, disk.options);
+  server.token = readFileSync(join(disk.seen, "admin-token"), "utf8").trim();
+  assert.equal((await idsOf(server)).length, 4);
 });

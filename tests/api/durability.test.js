@@ -76,7 +76,7 @@ test("a folder that was never an archive keeps its files, even behind a link", a
     writeFileSync(join(folder, name, "notes"), "mine");
     const { status, stderr } = await serveOn(folder);
     assert.equal(status, 1);
-    assert.ok(stderr.includes(`would delete what is in ${folder}/${name}`), stderr);
+    assert.ok(stderr.includes(`would not keep what is in ${folder}/${name}`), stderr);
     assert.deepEqual(readdirSync(folder), [name]);
     assert.deepEqual(listed(folder, name), ["notes"]);
   }

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { untilCompressed } from "../support/folder.js";
+import { sql, untilCompressed } from "../support/folder.js";
 import { PerfWriter } from "../support/perf-writer.js";
 import { outputOf, PLAIN_STACKYARD, temporaryFolder, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
@@ -138,10 +138,14 @@ for (const [what, damage, cause] of [
   ["has lost samples", (bytes) => bytes.subarray(0, bytes.length >> 1), /lost \d+ samples/],
 ])
   test(`a profile whose original ${what} stays as it was`, async (t) => {
-    const server = await startBareServer(t);
-    const { id } = await server.upload(longPipe());
-    await untilCompressed(server.data, id); // or the server might do that over the damage
-    await outputOf("zstd", ["-f", saved(damage(longPipe())), "-o", join(server.data, "originals", `${id}.zst`)]);
+    const first = await startBareServer(t);
+    const { id } = await first.upload(longPipe());
+    await untilCompressed(first.data, id);
+    await first.stop();
+    const bytes = damage(longPipe());
+    await outputOf("zstd", ["-f", saved(bytes), "-o", join(first.data, "originals", `${id}.zst`)]);
+    await sql(first.data, `UPDATE profiles SET checksum = NULL, size = ${bytes.length}`); // so that only the decode can tell
+    const server = await startBareServer(t, { data: first.data });
     await server.upload(app.full);
     const profile = await settled(server, id);
     assert.deepEqual(warningCodes(profile), ["refresh-failed", "missing-symbols"]);

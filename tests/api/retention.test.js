@@ -58,7 +58,21 @@ test("--retain-originals keeps the profile and its sources, and nothing that onl
   assert.equal(String(await originalOf(server, pinned.id)), "main;work 1\n");
 });
 
-test("a symbol file goes once it is both unused and 30 days old", async (t) => {
+const RETAIN_SYMBOLS = ["--retain-symbols", "30d"];
+
+test("without an option no symbol file goes, however old and unused", async (t) => {
+  const first = await startBareServer(t);
+  await first.upload(app.full);
+  const { id } = await first.upload("main;work 1\n");
+  await first.stop();
+  await sql(first.data, `UPDATE symbols SET added = added - 3000 * ${DAY}`);
+  const server = await startBareServer(t, { data: first.data });
+  await remove(server, id);
+  await until("housekeeping", async () => (await sql(server.data, "SELECT count(*) FROM functions")) === "0");
+  assert.deepEqual(await server.stacks({ profile: (await server.upload(app.recording)).id }), NAMED);
+});
+
+test("under --retain-symbols a file goes once it is both unused and that old", async (t) => {
   const young = await buildApp("young");
   const first = await startBareServer(t);
   for (const build of [app, other, young]) await first.upload(build.full);
@@ -66,29 +80,35 @@ test("a symbol file goes once it is both unused and 30 days old", async (t) => {
   await first.stop();
   await sql(first.data, `UPDATE symbols SET added = added - iif(build_id = '${young.buildId}', 29, 31) * ${DAY}`);
 
-  const server = await startBareServer(t, { data: first.data });
-  const statuses = () => Promise.all([app, other, young].map(async ({ buildId }) => (await server.request("GET", `/buildid/${buildId}/executable`)).status));
+  const server = await startBareServer(t, { data: first.data, args: RETAIN_SYMBOLS });
+  const counts = () => Promise.all([app, other, young].map(async ({ buildId }) => (await server.api(`symbols/${buildId}`)).files.length));
   await untilFilesOnDisk(server, 2);
-  assert.deepEqual(await statuses(), [200, 404, 200]);
+  assert.deepEqual(await counts(), [2, 0, 2]);
   await remove(server, id);
   await untilFilesOnDisk(server, 1);
-  assert.deepEqual(await statuses(), [404, 404, 200]);
+  assert.deepEqual(await counts(), [0, 0, 2]);
 });
 
-test("sending a symbol file again restarts its 30 days", async (t) => {
-  const age = async (server) => {
-    await server.stop();
-    await sql(server.data, `UPDATE symbols SET added = added - 20 * ${DAY}`);
-    return startBareServer(t, { data: server.data });
-  };
-  let server = await startBareServer(t);
-  for (const build of [app, other]) await server.upload(build.full);
-  server = await age(server);
-  await server.upload(app.full);
-  server = await age(server);
-  await untilFilesOnDisk(server, 1);
-  assert.equal((await server.api(`symbols/${app.buildId}`)).files.length, 2);
-});
+for (const [how, renew] of [
+  ["sending it again", (server) => server.upload(app.full)],
+  ["an upload without an original that uses it", (server) => server.upload(app.recording, { _original: "drop" })],
+  ["a use by a profile that is deleted since", async (server) => remove(server, (await server.upload(app.recording)).id)],
+])
+  test(`a symbol file's age starts anew with ${how}`, async (t) => {
+    const age = async (server) => {
+      await server.kill();
+      await sql(server.data, `UPDATE symbols SET added = added - 20 * ${DAY}`);
+      return startBareServer(t, { data: server.data, args: RETAIN_SYMBOLS });
+    };
+    let server = await startBareServer(t);
+    for (const build of [app, other]) await server.upload(build.full);
+    server = await age(server);
+    await renew(server);
+    server = await age(server);
+    await until("the deletion", () => server.log.includes(`(${other.buildId}) (--retain-symbols)`));
+    await untilFilesOnDisk(server, 1);
+    assert.equal((await server.api(`symbols/${app.buildId}`)).files.length, 2);
+  });
 
 test("deleting shrinks the database and its log, and collects function names", async (t) => {
   const server = await startServer(t);
@@ -124,4 +144,20 @@ test("an age needs a unit that cannot be misread, and zero is refused", async ()
     assert.equal(status, 2);
     assert.ok(stderr.includes(`${args[0]}: "${args[1]}"`), stderr);
   }
+});
+
+test("no retention takes 6m, and the message spells both meanings; other ages do take it", async (t) => {
+  for (const option of ["--retain", "--retain-originals", "--retain-symbols"])
+    for (const text of ["6m", "6M", "6mo"]) {
+      const { status, stderr } = await run(STACKYARD, ["serve", option, text]);
+      assert.equal(status, 2);
+      assert.match(stderr, /180d for months, and 6min or 360s for minutes/);
+    }
+  const first = await startServer(t);
+  const [old, young] = [await first.upload("main;old 1\n"), await first.upload("main;young 1\n")];
+  await first.stop();
+  await age(first.data, old.id, 1 / 24);
+  const server = await startServer(t, { data: first.data, args: ["--retain", "59min", "--worker-time", "30m"] });
+  await until("the deletion", () => server.log.includes(`deleted /p/${old.id}`));
+  assert.deepEqual((await server.api("profiles", { from: "now-30m" })).profiles.map(({ id }) => id), [young.id]);
 });
