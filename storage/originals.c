@@ -92,12 +92,13 @@ void original_clear(Original *original) {
 
 void store_remove_original_file(Store *store, const char *name) {
     pthread_mutex_lock(&store->files_lock);
-    if (store->backups)
+    bool spared = store->backups > 0;
+    if (spared)
         g_ptr_array_add(store->spared_originals, g_strdup(name));
-    else
+    pthread_mutex_unlock(&store->files_lock);
+    if (!spared)
         space_unlink(store, store->originals, name);
     damage_discard(store, store->originals, name);
-    pthread_mutex_unlock(&store->files_lock);
 }
 
 void store_remove_original(Store *store, const char *id) {
