@@ -59,7 +59,8 @@ static bool has_segment(const Layout *layout, const Segment *code, uint64_t shif
 static bool has_whole_file(const Layout *layout, const ElfFile *file, uint64_t page) {
     uint64_t span =
         round_up(file->loaded.address + file->loaded.size, page) - (file->loaded.address & -page);
-    bool starts_with_code = file->code.at[0].address == file->loaded.address;
+    bool starts_with_code =
+        file->code.at[0].address == file->loaded.address && file->code.at[0].offset < page;
     for (uint32_t i = 0; i < layout->mappings.count; i++) {
         Segment seen = layout->mappings.at[i];
         bool is_one_piece = layout->mappings.count == 1 &&
