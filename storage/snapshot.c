@@ -2,6 +2,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/profile/pack.h"
+#include "storage/damage.h"
 #include "storage/store_private.h"
 
 enum {
@@ -110,8 +111,10 @@ json_t *snapshot_describe(Snapshot *snapshot, ProfileRef ref, Description depth,
                                         " FROM events WHERE profile = ? ORDER BY position",
                                         key)));
     json_object_set_new(profile, "warnings", warnings_of(db, key));
-    if (depth == DESCRIBE_FULLY)
+    if (depth == DESCRIBE_FULLY) {
         add_particulars(db, key, profile);
+        damage_add_warnings(snapshot->store, db, key, json_object_get(profile, "warnings"));
+    }
     if (!db_check(db, error))
         return NULL;
     if (!profile)

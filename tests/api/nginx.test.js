@@ -159,7 +159,7 @@ test("a backup comes through", async (t) => {
   const env = { STACKYARD_TOKEN: site.token, CURL_CA_BUNDLE: site.nginx.certificate };
   const { status, stderr } = await client(site.url, ["backup", data], { env });
   assert.equal(status, 0, stderr);
-  assert.deepEqual(await (await startServer(t, { data })).stacks(), { "app;main;work": LARGE_SAMPLES });
+  assert.deepEqual(await (await startTeamServer(t, { data })).stacks(), { "app;main;work": LARGE_SAMPLES });
 });
 
 test("no log has a token, wherever a caller put it", async (t) => {
