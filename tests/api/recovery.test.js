@@ -110,12 +110,12 @@ for (const source of ["copy", "backup"])
     const { server: second, putBack } = await withDatabaseSaved(t, first);
     const between = await second.upload("main;between 1\n");
     await second.stop();
-    const third = await startBareServer(t, { data: first.data });
-    const last = await until("a log with something in it", async () => {
+    const last = await until("a kill before housekeeping has emptied the log", async () => {
+      const third = await startBareServer(t, { data: first.data });
       const { id } = await third.upload("main;last 1\n");
+      await third.kill();
       return sizeOf(third.data, "stackyard.db-wal") && id;
     });
-    await third.kill();
     if (source === "copy") putBack();
     else renameSync(database(backup), database(first.data));
 
