@@ -58,11 +58,15 @@ for (const [harm, apply] of Object.entries(HARMS))
     assert.deepEqual(await restored.stacks({ profile: whole.id }), NAMED);
     assert.deepEqual(await originalOf(restored, whole.id), app.recording);
     assertRefused(await restored.get(`profiles/${plain.id}/original`), 404, /missing or damaged: upload the same file again/);
+    const lost = async (each, { id }) => (await each.api(`profiles/${id}`)).warnings.filter(({ code }) => code === "file-lost");
+    assert.match((await lost(restored, plain))[0].message, /^the original is missing/);
+    assert.deepEqual((await lost(restored, whole)).map(({ message }) => message.split(" ")[3]).sort(), [app.path, "/src/app.c"].sort());
 
     for (const each of [server, restored]) {
       for (const body of [app.full, "main;work 3\n", BULKY]) await each.upload(body);
       await attached(each, whole.id, "/src/app.c", "the source\n");
       assert.equal((await backUp(each)).status, 0);
+      for (const profile of [whole, plain, packed]) assert.deepEqual(await lost(each, profile), []);
       assert.equal(String(await originalOf(each, plain.id)), "main;work 3\n");
       assert.deepEqual(await originalOf(each, packed.id), BULKY);
       assert.deepEqual([...listed(each.data, "originals"), ...listed(each.data, "files")].filter((name) => name.endsWith(".damaged")), []);
