@@ -26,7 +26,7 @@ typedef struct {
 
     /* A table's rows are equally wide, and do not share their first cell as stacks do a root. */
     size_t width, header_width;
-    bool widths_differ, shares_root;
+    bool widths_differ, shares_root, has_function_cell;
     unsigned with_numbers, with_cells;
     Text root;
 } Census;
@@ -68,6 +68,7 @@ static void count_cells(Census *census, Text stack) {
         end = text_find((Text){cell.at, stack.end}, ";");
         cell.end = end ? end : stack.end;
         has_number |= is_number_cell(cell) || text_starts(cell, "\"");
+        census->has_function_cell |= is_surely_function(cell);
     }
     bool has_key = is_number_cell(root) || text_starts(root, "\""),
          ends_in_words = !text_size(cell) || folded_is_sentence(cell);
@@ -103,8 +104,11 @@ static void count_stack(Census *census, Text stack, bool is_dated) {
 static bool is_table(const Census *census) {
     if (!census->width || census->widths_differ)
         return false;
-    return census->header_width == census->width ||
-           (census->stacks > 1 && census->with_numbers == census->stacks) ||
+    if (census->header_width == census->width)
+        return true;
+    if (census->has_function_cell) /* numbers and quotes are then processes and threads */
+        return false;
+    return (census->stacks > 1 && census->with_numbers == census->stacks) ||
            (census->stacks >= FEWEST_ROWS_OF_WORDS && census->with_cells == census->stacks &&
             !census->shares_root);
 }

@@ -129,6 +129,9 @@ static void test_unusual_stacks(void) {
     static const char *const texts[] = {
         "f 1\n",
         "main 5\nwork 3\n",
+        "app;1234;main 3\napp;1234;work 4\n",
+        "1234;main;a 3\n1235;main;b 4\n1236;main;c 4\n",
+        "\"ui thread\";App::draw 3\n\"worker 1\";Job::run 4\n\"worker 2\";Job::run 4\n",
         "<module> (a.py:3) 5\n<module> (a.py:4) 2\n",
         "idle 4\nkworker/0:1 2\nswapper 9\napp;main 1\n",
         "812;main;f 3\n812;main;g 4\n",
