@@ -33,7 +33,10 @@ typedef struct {
     Source **rings;      /* the data.N files, if the source is the `data` of a `--threads` folder */
     unsigned ring_count;
     const bool *input_is_cut; /* for readers: true once compression or an archive has ended early */
-    uint64_t *progress;       /* if not NULL, counts samples as they are read */
+    /* True at the source's end if that was a broken connection. A text's last record is then left
+     * out unless it has ended, and the caller warns. May be NULL. */
+    const bool *source_broke;
+    uint64_t *progress; /* if not NULL, counts samples as they are read */
 } DecodeOptions;
 
 /* The result has at least one sample. What is missing, cut or repaired is among its warnings.

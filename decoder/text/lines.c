@@ -12,7 +12,8 @@ enum {
 };
 
 void lines_init(Lines *lines, Window *input, const DecodeOptions *options) {
-    *lines = (Lines){input, options->input_is_cut, .long_line = g_string_new(NULL)};
+    *lines = (Lines){input, options->input_is_cut, options->source_broke,
+                     .long_line = g_string_new(NULL)};
     Text head = {(const char *)input->at, (const char *)input->end}, first;
     lines->has_lone_return = text_take_line(&head, &first) && text_find(first, "\r");
 }
@@ -36,8 +37,12 @@ static bool gather(Lines *lines) {
     return fits;
 }
 
+static bool source_broke(const Lines *lines) {
+    return lines->source_broke && *lines->source_broke;
+}
+
 static bool is_known_to_be_cut(const Lines *lines) {
-    return lines->input_is_cut && *lines->input_is_cut;
+    return source_broke(lines) || (lines->input_is_cut && *lines->input_is_cut);
 }
 
 bool lines_next_across_blocks(Lines *lines, Text *line) {
@@ -102,7 +107,7 @@ bool lines_finish(Lines *lines, Profile *profile, const char *format, GError **e
                     "the input starts as %s, but is cut short at line %" PRIu64
                     ", before any whole stack; copy the file again",
                     format, lines->number);
-    if (lines->is_cut)
+    if (lines->is_cut && !source_broke(lines))
         profile_warn(profile, "truncated",
                      "copy the file again, and check that the disk was not full",
                      "the text is cut short at line %" PRIu64 "; the %" PRIu64

@@ -13,7 +13,7 @@ enum {
 
 typedef struct {
     Window *input;
-    const bool *input_is_cut; /* as in DecodeOptions */
+    const bool *input_is_cut, *source_broke; /* as in DecodeOptions */
     GString *long_line;
     uint64_t number;
     uint64_t understood, skipped, first_skipped;

@@ -143,6 +143,23 @@ static void test_bpftrace(void) {
                 "{\"type\": \"map\", \"data\": {\"@\": {\"\\ng+1\\n\": 75}}}\n", ANY_BYTE);
 }
 
+static void assert_samples_after_break(const char *text, uint64_t samples) {
+    g_autoptr(GString) input = g_string_new(text);
+    g_autoptr(Decoded) decoded =
+        decode_bytes(input, (DecodeOptions){.source_broke = &(bool){true}});
+    g_assert_cmpuint(profile_sample_count(decoded->profile), ==, samples);
+}
+
+static void test_broken_source(void) {
+    assert_samples_after_break("main;a 500\nmain;b 12", 500);
+    assert_samples_after_break("main;a 500\nmain;b 12\n", 512);
+    assert_samples_after_break("  f\n  main\n    500\n\n  g\n  main\n    12", 500);
+    assert_samples_after_break("@[\n    f+1\n]: 500\n@[\n    g+1\n]: 12", 500);
+    assert_samples_after_break(SAMPLE(FRAME("a") FRAME("main")) SAMPLE(FRAME("b")), 2);
+    assert_samples_after_break(
+        SAMPLE(FRAME("a") FRAME("main")) "app 8 10.000002: 10 cycles:\n" FRAME("b"), 1);
+}
+
 static void test_before_any_stack(void) {
     assert_text_refused("app 8 10.000001: cycles: \n\t1155 add+0xc (/bin/a", ERROR_MALFORMED,
                         "cut short at line 2");
@@ -163,6 +180,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/cut/memleak-keeps-its-last-whole-report",
                     test_memleak_keeps_its_last_whole_report);
     g_test_add_func("/cut/bpftrace", test_bpftrace);
+    g_test_add_func("/cut/broken-source", test_broken_source);
     g_test_add_func("/cut/before-any-stack", test_before_any_stack);
     return g_test_run();
 }
