@@ -1,7 +1,7 @@
 #include "storage/schema.h"
 
 #include "decoder/base/error.h"
-#include "decoder/profile/secrets.h"
+#include "storage/stored_commands.h"
 #include "storage/wait_spans.h"
 
 #define OF_PROFILE "profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE"
@@ -126,8 +126,6 @@ static const char *const migrations[] = {
     "CREATE TRIGGER remove_original AFTER DELETE ON profiles WHEN old.has_original\n"
     "  BEGIN INSERT OR IGNORE INTO removals VALUES (old.id); END;\n"
 
-    "UPDATE summaries SET command = mask_secrets(command) WHERE command != '';\n"
-
     /* Format 1 left deleted text in the file's free space. The row goes once that is erased. */
     "CREATE TABLE unerased (format INTEGER PRIMARY KEY);\n"
     "INSERT INTO unerased SELECT version FROM formats;\n"
@@ -154,11 +152,6 @@ static bool refuse_newer(Db *db, int64_t version, GError **error) {
                 (int)version, row ? row_text(row, "release") : "unknown", G_N_ELEMENTS(migrations));
 }
 
-static void mask(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **arguments) {
-    sqlite3_result_text(call, mask_secrets((const char *)sqlite3_value_text(arguments[0])), -1,
-                        g_free);
-}
-
 bool schema_migrate(Db *db, GError **error) {
     int64_t version = db_integer(db, SQL("PRAGMA user_version")), newest = G_N_ELEMENTS(migrations);
     if (version < 0 || version > newest)
@@ -169,14 +162,14 @@ bool schema_migrate(Db *db, GError **error) {
         db_script(db, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
     db_script(db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                   "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216");
-    sqlite3_create_function(db->connection, "mask_secrets", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-                            NULL, mask, NULL, NULL);
     for (; version < newest; version++) {
         g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", (int)version + 1);
         db_begin_write(db);
         db_script(db, migrations[version]);
-        if (version == 1)
+        if (version == 1) {
+            stored_commands_mask(db);
             wait_spans_migrate(db);
+        }
         db_script(db, stamp);
         if (version + 1 == newest)
             db_run(db, SQL("INSERT INTO formats VALUES (?, ?)", sql_int(newest),

@@ -1,12 +1,13 @@
 // Deleted and overwritten text leaves the database and its log while the server runs.
 import assert from "node:assert/strict";
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
 import { fixture } from "../support/elf.js";
 import { edit, idsOf, manyFunctions, remove, sql } from "../support/folder.js";
-import { temporaryFolder, until } from "../support/process.js";
+import { PerfWriter } from "../support/perf-writer.js";
+import { outputOf, temporaryFolder, until } from "../support/process.js";
 import { startServer, startTeamServer } from "../support/server.js";
 
 /** The log is read first, as text moves from there into the file. */
@@ -56,4 +57,35 @@ test("what format 1 left in free space, and secrets in its commands, go at the f
   assert.ok(!holds(data, "private-"));
   assert.equal((await idsOf(server)).length, 4);
   assert.equal(await sql(data, "SELECT count(*) FROM unerased"), "0");
+});
+
+/** What the packed profile with key 1 expands to. Its first byte is a version, and the rest zstd. */
+async function expanded(data, table) {
+  const file = join(temporaryFolder(), "packed");
+  await sql(data, `SELECT writefile('${file}.zst', substr(packed, 2)) FROM ${table} WHERE profile = 1`);
+  await outputOf("zstd", ["-dq", `${file}.zst`]);
+  return readFileSync(file, "latin1");
+}
+
+test("so does the command inside a format 1 profile that has no original to be decoded from", async (t) => {
+  const donor = await startServer(t);
+  const recording = new PerfWriter({ command: ["app", "--harmless=private"] }).comm(100, "app").sample({ pid: 100, user: [0x1000] });
+  const { id } = await donor.upload(recording.file());
+  const stacks = await donor.stacks({ profile: id });
+  const [data, file] = [temporaryFolder(), join(temporaryFolder(), "packed")];
+  cpSync(fixture("data-folders/format-1"), data, { recursive: true });
+  writeFileSync(file, (await expanded(donor.data, "stacks")).replace("harmless", "password"), "latin1");
+  await outputOf("zstd", ["-q", file]);
+  await sql(data, `UPDATE stacks SET packed = cast(substr(packed, 1, 1) || readfile('${file}.zst') AS BLOB) WHERE profile = 1;
+    UPDATE outlines SET packed = (SELECT packed FROM stacks WHERE profile = 1) WHERE profile = 1;
+    UPDATE summaries SET command = 'app --password=private' WHERE profile = 1;
+    UPDATE profiles SET has_original = 0 WHERE key = 1`);
+
+  const server = await startTeamServer(t, { data });
+  for (const table of ["stacks", "outlines"]) {
+    const text = await expanded(data, table);
+    assert.deepEqual([text.includes("--password=***"), text.includes("private")], [true, false]);
+  }
+  const profile = await sql(data, "SELECT id FROM profiles WHERE key = 1");
+  assert.deepEqual(await server.stacks({ profile }), stacks);
 });
