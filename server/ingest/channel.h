@@ -71,6 +71,7 @@ typedef struct {
 /* The worker may read below `limit`. A limit at or below the offset it needs is the end. */
 typedef struct {
     uint64_t limit;
+    uint64_t broke; /* not 0 if this is the end, and a broken connection caused it */
 } InputGrant;
 
 typedef struct {

@@ -21,11 +21,19 @@ void feed_grow(Feed *feed, uint64_t bytes) {
     pthread_mutex_unlock(&feed->lock);
 }
 
-void feed_end(Feed *feed) {
+void feed_end(Feed *feed, bool broke) {
     pthread_mutex_lock(&feed->lock);
     feed->ended = true;
+    feed->broke = broke;
     pthread_cond_signal(&feed->changed);
     pthread_mutex_unlock(&feed->lock);
+}
+
+bool feed_broke(Feed *feed) {
+    pthread_mutex_lock(&feed->lock);
+    bool broke = feed->broke;
+    pthread_mutex_unlock(&feed->lock);
+    return broke;
 }
 
 static void cut_channel_if_cancelled(const Feed *feed) {

@@ -15,13 +15,16 @@ typedef struct {
     pthread_cond_t changed;
     Progress progress;
     uint64_t wake_at; /* the size that the waiter is interested in */
-    bool ended, cancelled;
+    bool ended, cancelled, broke;
     int channel; /* to the worker, for cancelling it; -1 if there is none */
 } Feed;
 
 void feed_init(Feed *feed);
 void feed_grow(Feed *feed, uint64_t bytes);
-void feed_end(Feed *feed);
+
+/* `broke` says that the connection ended before the body did. */
+void feed_end(Feed *feed, bool broke);
+bool feed_broke(Feed *feed);
 
 /* Makes the decode stop soon, whatever it is doing. */
 void feed_cancel(Feed *feed);

@@ -63,7 +63,7 @@ static bool decode_again(Refresher *self, const Refresh *refresh, GError **error
     Feed feed;
     feed_init(&feed);
     feed_grow(&feed, refresh->size);
-    feed_end(&feed);
+    feed_end(&feed, refresh->connection_broke);
     DecodeTask task = {self->workshop,  JOB_REFRESH,      original,           &feed,
                        refresh->format, refresh->profile, .keeps_files = true};
     g_auto(Decoded) decoded = {0};

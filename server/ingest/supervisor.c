@@ -53,7 +53,8 @@ static bool grant_input(Attempt *self, const Message *message) {
     uint64_t size = feed_wait(self->task->feed, need.offset, need.samples_read);
     acquire_slot(self->task);
     self->deadline += g_get_monotonic_time() - paused;
-    InputGrant grant = {need.offset < size ? MIN(size, need.offset + TURN_SIZE) : size};
+    InputGrant grant = {need.offset < size ? MIN(size, need.offset + TURN_SIZE) : size,
+                        need.offset >= size && feed_broke(self->task->feed)};
     return answer(self, MESSAGE_INPUT, &grant, sizeof grant, -1);
 }
 

@@ -97,7 +97,7 @@ static void join_supervisor(Upload *upload) {
 }
 
 static bool complete_decode(Upload *upload, GError **error) {
-    feed_end(&upload->flight.feed);
+    feed_end(&upload->flight.feed, upload->connection_broke);
     /* The disk works while the worker does. */
     bool may_be_kept =
         !upload->options.is_one_file && !upload->options.drop_original && !upload->failed;

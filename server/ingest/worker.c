@@ -49,6 +49,7 @@ typedef struct {
     Source source;
     Source *file;
     uint64_t limit, samples_read;
+    bool broke;
 } Input;
 
 static ssize_t read_input(Source *source, uint64_t offset, void *buffer, size_t size,
@@ -59,6 +60,7 @@ static ssize_t read_input(Source *source, uint64_t offset, void *buffer, size_t 
         tell(MESSAGE_NEED_INPUT, &(InputNeed){offset, input->samples_read}, sizeof(InputNeed));
         hear(&grant, sizeof grant);
         input->limit = grant.limit;
+        input->broke = grant.broke;
     }
     if (offset >= input->limit)
         return 0;
@@ -135,6 +137,7 @@ static bool run_decode(const Job *job, int spool, GError **error) {
         .scratch = {create_scratch, &last_scratch, reserve_room},
         .format = job->format[0] ? job->format : NULL,
         .max_expanded = job->max_expanded,
+        .source_broke = &input.broke,
         .progress = &input.samples_read,
     };
     Profile *profile = NULL;

@@ -27,6 +27,16 @@ test("a chunked body that breaks off is kept as far as it came", async (t) => {
   await assertKeptAsTruncated(server);
 });
 
+test("a pipe that breaks inside a count loses that record", async (t) => {
+  const server = await startServer(t);
+  (await holdUpload(server, "pipe", Buffer.from(`${"main;a 5\n".repeat(40_000)}main;b 12`))).body.destroy();
+  await untilIdle(server);
+  const [profile] = (await server.api("profiles")).profiles;
+  assert.equal(profile.events[0].samples, 200_000);
+  assert.equal(profile.warnings.length, 1);
+  assert.match(profile.warnings[0].message, /the connection broke/);
+});
+
 test("a complete body is stored though its sender has left", async (t) => {
   const server = await startServer(t);
   const { body } = await holdUpload(server, "left", LONG_PIPE.subarray(0, -1), { "Content-Length": LONG_PIPE.length });

@@ -49,7 +49,7 @@ bool archive_decode(JobKind kind, Cursor script, Decoded *decoded, GError **erro
     Feed feed;
     feed_init(&feed);
     feed_grow(&feed, strlen("input"));
-    feed_end(&feed);
+    feed_end(&feed, false);
     scripted_worker_load(script);
     return supervise_decode(&(DecodeTask){&workshop, kind, input, &feed, .keeps_files = true},
                             decoded, error);
