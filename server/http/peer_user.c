@@ -11,6 +11,10 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 
+enum {
+    LOOPBACK_INDEX = 1 /* in every network namespace */
+};
+
 typedef union {
     struct sockaddr any;
     struct sockaddr_in v4;
@@ -34,6 +38,7 @@ static bool find_socket(const Address *own, const Address *other, struct inet_di
         struct inet_diag_req_v2 body;
     } request = {{sizeof request, SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST},
                  {(uint8_t)own->any.sa_family, IPPROTO_TCP,
+                  .id.idiag_if = LOOPBACK_INDEX, /* finds a client that is bound to it, too */
                   .id.idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}}};
     copy_endpoint(own, &request.body.id.idiag_sport, request.body.id.idiag_src);
     copy_endpoint(other, &request.body.id.idiag_dport, request.body.id.idiag_dst);

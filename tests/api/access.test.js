@@ -58,6 +58,12 @@ test("another user of the machine needs a token, and gets only its role", asRoot
   assert.equal(await statusAs(NOBODY, ...token, original), 403);
 });
 
+test("a client that is bound to the loopback device is known too", asRoot, async (t) => {
+  const server = await startServer(t);
+  const request = ["--interface", "lo", `${server.url}/api/v1/profiles`];
+  assert.deepEqual([await statusAs({}, ...request), await statusAs(NOBODY, ...request)], [200, 401]);
+});
+
 test("another user who hangs up before the server looks is not taken for root", asRoot, async (t) => {
   const server = await startServer(t);
   const { id } = await server.upload(body);
