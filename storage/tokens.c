@@ -148,6 +148,11 @@ bool store_repeat_revocations(Store *store, GError **error) {
         return true;
     if (!g_file_get_contents(path, &hashes, NULL, error))
         return false;
+    /* It writes only if it must, as the disk may be full. */
+    g_autoptr(json_t) revived = store_read_rows(
+        store, SQL("SELECT 1 FROM tokens WHERE instr(?, hash)", sql_text(hashes)), error);
+    if (!json_array_size(revived))
+        return revived != NULL;
     /* Their sessions then stand for no token. */
     db_run(store_begin_write(store),
            SQL("DELETE FROM tokens WHERE instr(?, hash)", sql_text(hashes)));

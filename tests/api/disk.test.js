@@ -215,6 +215,17 @@ test("with neither room nor a reserve, a server starts and answers, and deletes 
   assert.equal((await server.get("backup")).status, 200);
 });
 
+test("so does one that has revoked a token", onTmpfs, async (t) => {
+  const disk = await smallDisk(t);
+  const first = await startServer(t, disk.options);
+  await first.request("PUT", "/api/v1/tokens/old?role=read");
+  assert.equal((await first.request("DELETE", "/api/v1/tokens/old")).status, 204);
+  await first.stop();
+  rmSync(join(disk.seen, "reserve"));
+  disk.fill();
+  assert.deepEqual(await idsOf(await startServer(t, disk.options)), []);
+});
+
 test("a migration on a full disk says so, harms nothing, and works once there is room", onTmpfs, async (t) => {
   const disk = await smallDisk(t);
   const { data, program } = disk.options;
