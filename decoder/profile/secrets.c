@@ -16,12 +16,13 @@ enum {
 /* A name that says its value is secret, and all that follows it up to that value. Most of these
  * words must end the name: `--tokenizer` and `--secret-file` are harmless. */
 #define SECRET_NAME                                                                                \
-    "(?:pass(?:word|wd|phrase|in|out)s?\\d*|pwd|secrets?|token|credentials?|cookie|jwt"            \
+    "(?:pass(?:word|wd|phrase|code|in|out)s?\\d*|pwd|(?:secrets?|token)(?:[-_.]?value)?"           \
+    "|creds|credentials?|cookie|jwt"                                                               \
     "|authorization|signature|(?:api|access|secret|private|account|auth|master|license|signing"    \
     "|encryption|client|app|shared)[-_.]?key(?:[-_]?(?:id|base))?"                                 \
     "|(?:require|store|key|user|db|ssh|pg)pass|masterauth|bearer"                                  \
     "|(?<![a-z])(?:pass|pw|auth|sig|pat)|(?-i:[a-z]Pass))"
-#define SCHEME "(?:bearer|basic|token|digest)"
+#define SCHEME "(?:bearer|basic|token|digest|apikey|negotiate)"
 
 typedef enum {
     NAMES_NEXT_WORD, /* these match a whole word */
@@ -29,6 +30,7 @@ typedef enum {
     PRECEDES_SCRIPT,
     FIRST_VALUE_PATTERN, /* the rest match a secret itself, somewhere in a word */
     VALUE_TO_END = FIRST_VALUE_PATTERN,
+    VARIABLE_VALUE,
     VALUE_IN_LIST,
     QUOTED_VALUE,
     URL_PASSWORD,
@@ -37,20 +39,26 @@ typedef enum {
 } PatternName;
 
 static const char *const expressions[PATTERN_COUNT] = {
-    [NAMES_NEXT_WORD] = "(?i)^(?:-(?!-?no-)[\\w.-]*" SECRET_NAME "|[{\"'\\w.-]*" SECRET_NAME
-                        "[\"']?:|password|requirepass|bearer)$",
+    [NAMES_NEXT_WORD] = "(?i)^(?:-(?!-?no-)[\\w.-]*" SECRET_NAME "|[{\"'\\w.=-]*" SECRET_NAME
+                        "[\"']?:" SCHEME "?|password|requirepass|bearer)$",
     [IS_SCHEME] = "(?i)^" SCHEME "$",
     [PRECEDES_SCRIPT] = "^-[a-z]{0,3}c$",
     /* --password=VALUE, or a header. The value may hold anything. */
     [VALUE_TO_END] = "(?is)^(?:[\\w.-]+=)?[\\w.-]*" SECRET_NAME "(?:=|: *(?:" SCHEME " +)?)\\K.+",
+    /* An environment variable, whose name may go on: DB_PASSWORD_PROD=VALUE, STRIPE_KEY=VALUE. */
+    [VARIABLE_VALUE] = "^(?:[\\w.-]+=)?(?:[A-Z\\d_]*(?:PASSWORD|PASSWD|SECRET|TOKEN)_[A-Z\\d_]+"
+                       "(?<!FILE|PATH|DIR|COUNT|LIMIT)|[A-Z\\d_]+_KEY)=\\K\\S+",
     /* In a query string or a connection string. */
     [VALUE_IN_LIST] = "(?i)(?:" SECRET_NAME "|[?&]key)=\\K[^&;\\s]+",
     /* In JSON, SQL or a script. */
     [QUOTED_VALUE] = "(?i)(?:" SECRET_NAME "(?:[\"']?\\s*[=:]|\\s)|identified by)\\s*"
                      "(?:\"\\K(?:[^\"\\\\]|\\\\.)+|'\\K[^']+)",
-    /* scheme://user:PASSWORD@host, scheme://TOKEN@host, and Go's user:PASSWORD@tcp(host). */
+    /* scheme://user:PASSWORD@host, scheme://TOKEN@host, Go's user:PASSWORD@tcp(host), Oracle's
+     * user/PASSWORD@host, and user:PASSWORD@host, which an image:tag@sha256:... is not. */
     [URL_PASSWORD] = "://[^:/\\s]*:(?!\\d+/)\\K\\S+(?=@)|://\\K[^:/@\\s]{16,}(?=@)"
-                     "|\\w:\\K\\S+(?=@(?:tcp|unix)\\()",
+                     "|\\w:\\K\\S+(?=@(?:tcp|unix)\\()"
+                     "|jdbc:oracle:\\w+:\\w+/\\K\\S+(?=@)"
+                     "|^(?:[\\w.-]+=)?[\\w.-]+:(?!//|oracle:)\\K\\S+(?=@(?!sha\\d+:)\\w)",
     [KNOWN_TOKEN] = "(?<![\\w-])(?:(?:sy|gh[pousr]|github_pat|[sr]k_(?:live|test)|hf|npm|glc|glsa)_"
                     "(?=\\w*\\d)\\w{20,}|(?:glpat|xox[a-z]|sk|pypi)-(?=[\\w-]*\\d)[\\w-]{20,}"
                     "|A[KS]IA[A-Z0-9]{16}|AIza[\\w-]{30,}|hv[sb]\\.[\\w-]{20,}"
@@ -70,6 +78,7 @@ typedef struct {
     const char *option;
     bool takes_next_word; /* as well as the rest of its own */
     bool has_user;        /* the value is USER:PASSWORD */
+    const char *flags;    /* that may come before it in its word, as in -sSu; may be NULL */
 } SecretOption;
 
 static const SecretOption secret_options[] = {
@@ -82,6 +91,8 @@ static const SecretOption secret_options[] = {
     {"redis-", "-a", true},
     {"valkey-", "-a", true},
     {"memtier_benchmark", "-a", true},
+    {"login", "-p", true}, /* of docker, podman and helm */
+    {"smb", "-U", true},
     {"ldap", "-w", true},
     {"sqlcmd", "-P", true},
     {"mosquitto_", "-P", true},
@@ -91,7 +102,7 @@ static const SecretOption secret_options[] = {
     {"openssl", "-k", true},
     {"openssl", "-K", true},
     {"curl", "-b", true},
-    {"curl", "-u", true, true},
+    {"curl", "-u", true, true, "fgiIkLsSv"},
     {"curl", "-U", true, true},
     {"ab", "-A", true, true},
     {"hey", "-a", true, true},
@@ -111,7 +122,7 @@ static void word_clear(Word *word) {
 }
 
 static void hide(const Word *word, size_t start, size_t end) {
-    for (size_t i = start; i < end; i++)
+    for (size_t i = start; i < end && i < word->flags.count; i++)
         *word->flags.at[i] = true;
 }
 
@@ -182,11 +193,14 @@ static void apply_options(const Word *word, Context *next) {
     const char *text = word->text->str, *slash = strrchr(text, '/');
     for (size_t i = 0; i < G_N_ELEMENTS(secret_options); i++) {
         const SecretOption *known = &secret_options[i];
-        size_t length = strlen(known->option);
         if (g_str_has_prefix(slash ? slash + 1 : text, known->program))
             next->options_in_force |= 1U << i;
-        if (!(next->options_in_force >> i & 1) || strncmp(text, known->option, length) != 0)
+        if (!(next->options_in_force >> i & 1) || *text != '-')
             continue;
+        size_t flags = known->flags ? strspn(text + 1, known->flags) : 0;
+        if (!g_str_has_prefix(text + 1 + flags, known->option + 1))
+            continue;
+        size_t length = flags + strlen(known->option);
         if (!text[length]) {
             next->is_secret = known->takes_next_word;
             next->has_user = known->has_user;
@@ -205,12 +219,14 @@ static void hide_in_line(const Word *line, unsigned depth) {
         const char *text = word.text->str;
         Context next = {.options_in_force = context.options_in_force,
                         .is_script = matches(PRECEDES_SCRIPT, text)};
-        if (context.is_secret && matches(IS_SCHEME, text))
+        if (context.is_secret && matches(IS_SCHEME, text)) {
             next.is_secret = true;
-        else if (context.is_secret && !g_str_has_prefix(text, "--"))
+        } else if (context.is_secret && !g_str_has_prefix(text, "--")) {
             hide_value(&word, 0, context.has_user);
-        else
+            next.is_secret = strchr(text, '=') && g_str_has_suffix(text, ";"); /* more cookies */
+        } else {
             next.is_secret = matches(NAMES_NEXT_WORD, text);
+        }
         apply_options(&word, &next);
 
         bool has_words = strpbrk(text, " \t\n") != NULL && depth < MAX_NESTING;
