@@ -73,8 +73,7 @@ static void test_secrets_are_masked(void) {
 static void test_ordinary_commands_stay(void) {
     static const char *const commands[] = {
         "",
-        "/usr/bin/perf record -e cycles:P,sched:sched_switch -F 999 -g -a -p 4242 -k mono -- sleep "
-        "30",
+        "perf record -e cycles:P,sched:sched_switch -F 999 -g -a -p 4242 -k mono -- sleep 30",
         "llm --max-tokens 100 --tokenizer=bpe --bypass 1 --passes=3 --author me",
         "app --password-file=/run/secrets/db --token-count 5 --no-password db --password --fast",
         "sort --key=2 -k 3 /etc/passwd out",
