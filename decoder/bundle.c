@@ -4,7 +4,7 @@
 #include "decoder/base/fd.h"
 #include "decoder/input/archive.h"
 #include "decoder/input/utf16.h"
-#include "decoder/symbols/sent_files.h"
+#include "decoder/symbols/search/sent_files.h"
 
 enum {
     MAX_RINGS = 8192

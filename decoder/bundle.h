@@ -2,7 +2,7 @@
  * so the recording waits in a scratch file until the archive has ended. */
 #pragma once
 
-#include "decoder/formats.h"
+#include "decoder/formats/formats.h"
 #include "decoder/input/decompress.h"
 
 /* Layers of compression and archives. */

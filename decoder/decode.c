@@ -5,7 +5,7 @@
 #include "decoder/bundle.h"
 #include "decoder/input/archive.h"
 #include "decoder/input/utf16.h"
-#include "decoder/profile/health.h"
+#include "decoder/model/health/health.h"
 
 typedef struct {
     DecodeOptions options;

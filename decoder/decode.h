@@ -3,9 +3,9 @@
 #pragma once
 
 #include "decoder/input/source.h"
-#include "decoder/profile/samples.h"
-#include "decoder/symbols/sent_file.h"
-#include "decoder/symbols/suspects.h"
+#include "decoder/model/samples.h"
+#include "decoder/symbols/search/sent_file.h"
+#include "decoder/symbols/search/suspects.h"
 
 /* Raise it when stored profiles would gain from being decoded again. */
 enum {

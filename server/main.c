@@ -1,9 +1,9 @@
 #include <locale.h>
 #include <stdio.h>
 
-#include "server/cli/cli.h"
-#include "server/ingest/worker.h"
-#include "server/log.h"
+#include "server/base/log.h"
+#include "server/cli/common/cli.h"
+#include "server/worker/worker.h"
 
 static const struct {
     const char *name, *summary;

@@ -7,11 +7,11 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/base/hash.h"
-#include "storage/erasure.h"
-#include "storage/recovery.h"
-#include "storage/schema.h"
-#include "storage/space.h"
-#include "storage/store_private.h"
+#include "storage/db/erasure.h"
+#include "storage/db/schema.h"
+#include "storage/db/space.h"
+#include "storage/db/store_private.h"
+#include "storage/upkeep/recovery.h"
 
 enum {
     MAX_IDLE_READERS = 8,

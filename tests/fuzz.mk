@@ -33,7 +33,7 @@ fuzz-seeds:
 
 # tests/fuzz/scripted_worker.c stands in for the worker's process.
 $(FUZZ_PROGRAMS): %: %.o $(FUZZ_MAIN) $(FUZZ_SUPPORT) $(UNIT_SUPPORT) \
-		$(filter-out %/server/ingest/process.o,$(LIBRARY_OBJECTS))
+		$(filter-out %/server/worker/process.o,$(LIBRARY_OBJECTS))
 	@echo "  LD  $@"
 	@$(CC) $(LINK_FLAGS) -o $@ $^ $(LDLIBS)
 

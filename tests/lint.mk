@@ -4,7 +4,7 @@ C_FILES := $(sort $(shell find decoder examples storage server tests -name '*.[c
 SHELL_SCRIPTS := .ci/run $(sort $(shell find deploy examples server tests -name '*.sh'))
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(UNIT_SOURCES) $(FUZZ_SOURCES) \
 	tests/support/thread_sanitizer.c)
-LINTERS := lint-format lint-shell lint-javascript lint-types lint-compile lint-tidy
+LINTERS := lint-layout lint-format lint-shell lint-javascript lint-types lint-compile lint-tidy
 
 .PHONY: lint format $(LINTERS)
 
@@ -17,6 +17,9 @@ format:
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-layout: all
+	@node tests/layout.js $(BUILD)
 
 lint-shell:
 	@shellcheck $(SHELL_SCRIPTS)

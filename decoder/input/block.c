@@ -37,7 +37,7 @@ Block *block_map(BlockPool *pool, Extent extent) {
         return NULL;
     Block *block = g_new(Block, 1);
     *block = (Block){pool, .holders = 1, .data = data, .size = size, .errand = {fault_in, block}};
-    errand_offer(&block->errand);
+    async_task_offer(&block->errand);
     return block;
 }
 
@@ -47,7 +47,7 @@ static size_t counted_size(const Block *block) {
 }
 
 void block_begin_use(Block *block) {
-    errand_withdraw(&block->errand);
+    async_task_withdraw(&block->errand);
     block->pool->bytes_in_use += counted_size(block);
 }
 
@@ -58,7 +58,7 @@ static void unmap(void *context) {
 
 static void finish_unmapping(BlockPool *pool) {
     if (pool->unmapping)
-        errand_finish(&pool->unmapping->errand);
+        async_task_finish(&pool->unmapping->errand);
     g_clear_pointer(&pool->unmapping, g_free);
 }
 
@@ -73,7 +73,7 @@ void block_retire(Block *block) {
     finish_unmapping(pool);
     pool->unmapping = block;
     block->errand.run = unmap;
-    errand_offer(&block->errand);
+    async_task_offer(&block->errand);
 }
 
 void block_pool_clear(BlockPool *pool) {

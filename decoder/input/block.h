@@ -1,7 +1,7 @@
 /* Pieces of input, read or mapped, that last as long as anybody holds them. */
 #pragma once
 
-#include "decoder/base/errand.h"
+#include "decoder/base/async_task.h"
 #include "decoder/input/source.h"
 
 enum {
@@ -22,7 +22,7 @@ typedef struct Block {
     unsigned holders;
     uint8_t *data; /* `own`, or a part of a file, which is read-only */
     size_t size;
-    Errand errand; /* maps its pages in, or out */
+    AsyncTask errand; /* maps its pages in, or out */
     uint8_t own[];
 } Block;
 

@@ -2,11 +2,11 @@
 
 #include "decoder/base/fd.h"
 #include "decoder/symbols/compare/compare.h"
-#include "decoder/symbols/debug_frame.h"
-#include "decoder/symbols/elf_symbols.h"
-#include "decoder/symbols/go_table.h"
-#include "decoder/symbols/mini_debug.h"
-#include "decoder/symbols/plt.h"
+#include "decoder/symbols/elf/debug_frame.h"
+#include "decoder/symbols/elf/elf_symbols.h"
+#include "decoder/symbols/elf/go_table.h"
+#include "decoder/symbols/elf/mini_debug.h"
+#include "decoder/symbols/elf/plt.h"
 
 enum {
     SMALLEST_TO_INDEX = 1 << 20, /* bytes of file */

@@ -1,11 +1,11 @@
 /* A program or library: its executable and its debug file, either of which may be missing. */
 #pragma once
 
-#include "decoder/symbols/elf_file.h"
-#include "decoder/symbols/finder.h"
-#include "decoder/symbols/layout.h"
-#include "decoder/symbols/symbol_table.h"
-#include "decoder/unwind/rule.h"
+#include "decoder/symbols/cfi/rule.h"
+#include "decoder/symbols/elf/elf_file.h"
+#include "decoder/symbols/elf/layout.h"
+#include "decoder/symbols/elf/symbol_table.h"
+#include "decoder/symbols/search/finder.h"
 
 typedef struct Binary Binary;
 

@@ -4,8 +4,8 @@
 
 #include "decoder/base/hash.h"
 #include "decoder/symbols/dwarf/file.h"
-#include "decoder/symbols/jit_process.h"
-#include "decoder/symbols/replacement.h"
+#include "decoder/symbols/jit/jit_process.h"
+#include "decoder/symbols/search/replacement.h"
 
 enum {
     MAX_SAME_PATH_SEARCH = 256, /* among the builds of one path */

@@ -2,9 +2,9 @@
  * becomes a module of the profile when an address first falls in it. */
 #pragma once
 
-#include "decoder/profile/module_facts.h"
+#include "decoder/model/module_facts.h"
 #include "decoder/symbols/binary.h"
-#include "decoder/symbols/inflate.h"
+#include "decoder/symbols/elf/inflate.h"
 
 typedef enum {
     IMAGE_FILE, /* the vdso too */

@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 
 #include "decoder/base/fd.h"
-#include "decoder/symbols/source_index.h"
-#include "decoder/symbols/split_files.h"
-#include "decoder/symbols/supplement.h"
+#include "decoder/symbols/dwarf/source_index.h"
+#include "decoder/symbols/search/split_files.h"
+#include "decoder/symbols/search/supplement.h"
 
 typedef struct {
     Profile *profile;

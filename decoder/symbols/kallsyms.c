@@ -4,7 +4,7 @@
 
 #include "decoder/base/fd.h"
 #include "decoder/base/text.h"
-#include "decoder/symbols/symbol_table.h"
+#include "decoder/symbols/elf/symbol_table.h"
 
 enum {
     MAX_KALLSYMS_SIZE = 256 << 20,

@@ -1,7 +1,7 @@
 /* The kernel's symbols, in the form of /proc/kallsyms. */
 #pragma once
 
-#include "decoder/symbols/finder.h"
+#include "decoder/symbols/search/finder.h"
 
 typedef struct Kallsyms Kallsyms;
 

@@ -1,11 +1,11 @@
 #include "decoder/symbols/symbolise.h"
 
-#include "decoder/symbols/demangle.h"
-#include "decoder/symbols/elf_symbols.h"
+#include "decoder/symbols/demangle/demangle.h"
+#include "decoder/symbols/elf/elf_symbols.h"
+#include "decoder/symbols/elf/section.h"
 #include "decoder/symbols/inlines.h"
 #include "decoder/symbols/jit_names.h"
 #include "decoder/symbols/kallsyms.h"
-#include "decoder/symbols/section.h"
 
 typedef struct {
     Images *images;

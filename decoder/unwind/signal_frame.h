@@ -3,8 +3,8 @@
  * rules, so they are recognised by their instructions. */
 #pragma once
 
+#include "decoder/symbols/cfi/rule.h"
 #include "decoder/symbols/code.h"
-#include "decoder/unwind/rule.h"
 
 #define SIGNAL_FRAME_FUNCTION "[signal frame]"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decoder/base/cursor.h"
-#include "decoder/unwind/arch.h"
+#include "decoder/symbols/cfi/arch.h"
 
 typedef struct {
     const Arch *arch;

@@ -1,6 +1,6 @@
 #include "decoder/unwind/stub.h"
 
-#include "decoder/symbols/plt.h"
+#include "decoder/symbols/elf/plt.h"
 #include "decoder/unwind/calls.h"
 #include "decoder/unwind/signal_frame.h"
 #include "decoder/unwind/x86_stub.h"

@@ -3,8 +3,8 @@
  * the instructions, never from a position in a section, because every linker has its own layout. */
 #pragma once
 
+#include "decoder/symbols/cfi/rule.h"
 #include "decoder/symbols/code.h"
-#include "decoder/unwind/rule.h"
 
 /* `pc` is where a thread was sampled or interrupted: the code after a call may be another
  * function's. The caller owns the result. NULL means that the instructions say nothing, and

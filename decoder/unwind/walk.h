@@ -2,7 +2,7 @@
  * the walk knows nothing of mappings or files. */
 #pragma once
 
-#include "decoder/unwind/rule.h"
+#include "decoder/symbols/cfi/rule.h"
 #include "decoder/unwind/state.h"
 
 typedef struct {

@@ -3,8 +3,8 @@
  * instruction that it does not know. */
 #pragma once
 
+#include "decoder/symbols/cfi/rule.h"
 #include "decoder/symbols/code.h"
-#include "decoder/unwind/rule.h"
 
 /* As stub_rule. */
 FrameRule *x86_stub_rule(const Code *code, const Arch *arch, uint64_t pc, bool in_plt);

@@ -6,7 +6,7 @@
 #include "server/http/reply.h"
 #include "server/http/router.h"
 #include "server/ingest/upload.h"
-#include "storage/snapshot.h"
+#include "storage/catalog/snapshot.h"
 
 struct App {
     Store *store;

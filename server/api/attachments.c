@@ -1,8 +1,8 @@
 /* Files for one profile: what a build-id cannot vouch for. */
 #include "decoder/base/error.h"
 #include "server/api/api.h"
-#include "storage/refreshes.h"
-#include "storage/team.h"
+#include "storage/catalog/refreshes.h"
+#include "storage/catalog/team.h"
 
 enum {
     HOLD_SECONDS = 60

@@ -1,7 +1,7 @@
-#include "storage/backup.h"
+#include "storage/upkeep/backup.h"
 
 #include "server/api/api.h"
-#include "server/log.h"
+#include "server/base/log.h"
 
 static bool send_backup(const void *backup, FILE *out) {
     g_autoptr(GError) error = NULL;

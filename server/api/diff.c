@@ -1,7 +1,7 @@
 #include "decoder/base/error.h"
 #include "server/api/selection.h"
 #include "server/export/diff_markdown.h"
-#include "server/query/compare.h"
+#include "server/stats/compare.h"
 
 #define PER_LABEL "per:"
 

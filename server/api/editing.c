@@ -1,8 +1,8 @@
 /* PATCH and DELETE of a profile. */
-#include "storage/editing.h"
+#include "storage/catalog/editing.h"
 
 #include "decoder/base/error.h"
-#include "decoder/text/lines.h"
+#include "decoder/formats/text/lines.h"
 #include "server/api/api.h"
 #include "server/api/labels.h"
 

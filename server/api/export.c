@@ -2,7 +2,7 @@
 
 #include "decoder/base/error.h"
 #include "server/api/selection.h"
-#include "server/log.h"
+#include "server/base/log.h"
 
 /* It outlives the handler, and perhaps the request's strings. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* `trend` and `search`, which answer from stored totals. */
-#include "storage/history.h"
+#include "storage/catalog/history.h"
 
 #include "server/api/selection.h"
 

@@ -1,11 +1,11 @@
 #include <inttypes.h>
 
 #include "decoder/base/error.h"
-#include "decoder/profile/module_facts.h"
+#include "decoder/model/module_facts.h"
 #include "server/api/selection.h"
 #include "server/api/supply.h"
-#include "server/log.h"
-#include "storage/originals.h"
+#include "server/base/log.h"
+#include "storage/objects/originals.h"
 
 enum {
     DEFAULT_PAGE = 100,

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 
 #include "decoder/base/fd.h"
-#include "decoder/text/lines.h"
+#include "decoder/formats/text/lines.h"
 #include "server/api/source_folders.h"
-#include "server/shell.h"
+#include "server/base/shell.h"
 
 enum {
     MAX_SOURCE_SIZE = 64 << 20

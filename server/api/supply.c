@@ -1,10 +1,10 @@
 #include "server/api/supply.h"
 
-#include "decoder/profile/module_facts.h"
+#include "decoder/model/module_facts.h"
+#include "server/base/json_member.h"
+#include "server/base/shell.h"
 #include "server/http/access.h"
-#include "server/json_member.h"
-#include "server/shell.h"
-#include "storage/module_facts.h"
+#include "storage/catalog/module_facts.h"
 
 #define ON_YOUR_WORD                                                                               \
     "The fix takes your word for the file: run it on the recording machine, and only if the file " \

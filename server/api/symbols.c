@@ -1,5 +1,5 @@
 /* The symbol store, which is also a debuginfod server. */
-#include "storage/symbols.h"
+#include "storage/catalog/symbols.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 #include "decoder/base/error.h"
 #include "decoder/base/hash.h"
-#include "decoder/formats.h"
+#include "decoder/formats/formats.h"
 #include "server/api/api.h"
 #include "server/api/labels.h"
-#include "server/log.h"
+#include "server/base/log.h"
 
 static bool add_label(GHashTable *labels, const char *key, const char *value, GError **error) {
     if (!check_label(key, value, error))

@@ -4,8 +4,8 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
-#include "server/cli/server_option.h"
-#include "storage/backup_copy.h"
+#include "server/cli/common/server_option.h"
+#include "storage/upkeep/backup_copy.h"
 
 /* libcurl pushes and libarchive pulls, so a thread and a pipe stand between them. */
 typedef struct {

@@ -1,13 +1,13 @@
 #include <unistd.h>
 
-#include "decoder/base/errand.h"
+#include "decoder/base/async_task.h"
 #include "decoder/base/error.h"
-#include "decoder/formats.h"
-#include "server/cli/cli.h"
-#include "server/cli/decode_path.h"
+#include "decoder/formats/formats.h"
+#include "server/cli/common/cli.h"
+#include "server/cli/common/decode_path.h"
 #include "server/export/export.h"
-#include "server/ingest/local_files.h"
-#include "server/ingest/this_host.h"
+#include "server/host/local_files.h"
+#include "server/host/this_host.h"
 
 enum {
     OUTPUT_BUFFER_SIZE = 256 << 10
@@ -70,7 +70,7 @@ int command_convert(char **arguments) {
     if (format->is_binary && !output && isatty(STDOUT_FILENO))
         return cli_usage_error("%s is binary; name a file with -o, or redirect it", format->name);
 
-    errands_start_helpers(this_host_usable_cpus());
+    async_tasks_start_threads(this_host_usable_cpus());
     LocalFiles files = local_files(symbol_paths, true);
     DecodeOptions how = {
         .finder = &files.finder, .format = from, .skip_inlines = no_inline, .inflates_early = true};

@@ -1,9 +1,9 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "server/cli/server_option.h"
+#include "server/base/json_member.h"
+#include "server/cli/common/server_option.h"
 #include "server/export/diff_markdown.h"
-#include "server/json_member.h"
 
 enum {
     EXIT_REGRESSION = 3

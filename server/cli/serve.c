@@ -3,13 +3,13 @@
 
 #include "decoder/base/fd.h"
 #include "server/api/api.h"
-#include "server/cli/cli.h"
+#include "server/base/log.h"
+#include "server/cli/common/cli.h"
 #include "server/cli/serve_options.h"
+#include "server/host/local_files.h"
 #include "server/http/access.h"
 #include "server/http/peer_user.h"
-#include "server/ingest/local_files.h"
-#include "server/log.h"
-#include "storage/team.h"
+#include "storage/catalog/team.h"
 
 /* At shutdown: for senders to finish, then for what they sent to be stored. */
 enum {

@@ -1,9 +1,9 @@
 #include "server/cli/serve_options.h"
 
 #include "server/api/source_folders.h"
-#include "server/cli/cli.h"
+#include "server/cli/common/cli.h"
+#include "server/host/this_host.h"
 #include "server/http/origin.h"
-#include "server/ingest/this_host.h"
 
 #define GIB (UINT64_C(1) << 30)
 

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "server/cli/server_option.h"
-#include "server/json_member.h"
-#include "storage/tokens.h"
+#include "server/base/json_member.h"
+#include "server/cli/common/server_option.h"
+#include "storage/catalog/tokens.h"
 
 #define TOKENS "/api/v1/tokens"
 

@@ -4,9 +4,9 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "server/base/json_member.h"
 #include "server/client/address.h"
 #include "server/client/progress.h"
-#include "server/json_member.h"
 
 enum {
     CONNECT_SECONDS = 10,

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "server/base/json_member.h"
 #include "server/export/amount.h"
-#include "server/json_member.h"
 
 enum {
     MOST_CHANGES = 30,

@@ -1,6 +1,6 @@
 #include "server/export/flame_json.h"
 
-#include "decoder/profile/compress.h"
+#include "decoder/model/compress.h"
 #include "server/export/json_text.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "decoder/base/varint.h"
-#include "decoder/pprof/format.h"
+#include "decoder/formats/pprof/format.h"
 #include "server/export/export.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "server/http/request.h"
 
 #include "decoder/base/error.h"
-#include "server/units.h"
+#include "server/base/units.h"
 
 typedef struct {
     Request *request;

@@ -7,7 +7,7 @@
 
 #include "decoder/base/text.h"
 #include "decoder/base/vec.h"
-#include "storage/tokens.h"
+#include "storage/catalog/tokens.h"
 
 typedef struct Request Request;
 typedef struct Access Access;

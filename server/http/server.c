@@ -7,12 +7,12 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "server/base/log.h"
+#include "server/base/quota.h"
 #include "server/http/access.h"
 #include "server/http/peer_user.h"
 #include "server/http/reply.h"
 #include "server/http/watchdog.h"
-#include "server/log.h"
-#include "server/quota.h"
 
 /* There are more connections than requests, so that an idle one can always make room for a new one.
  */

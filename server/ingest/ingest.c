@@ -1,10 +1,10 @@
 #include "server/ingest/ingest.h"
 
 #include "decoder/base/error.h"
-#include "server/ingest/compressor.h"
-#include "server/ingest/fetcher.h"
-#include "server/ingest/refresher.h"
-#include "server/quota.h"
+#include "server/base/quota.h"
+#include "server/jobs/compressor.h"
+#include "server/jobs/fetcher.h"
+#include "server/jobs/refresher.h"
 
 /* Pipes may be idle for an hour, so they are counted apart from uploads of known length. */
 enum {
@@ -13,7 +13,7 @@ enum {
 };
 
 struct Ingest {
-    Workshop workshop;
+    DecodeContext workshop;
     uint64_t max_upload;
     Refresher refresher;
     Fetcher fetcher;
@@ -53,18 +53,18 @@ Ingest *ingest_new(Store *store, IngestSettings settings) {
     return ingest;
 }
 
-static void stop_chores(Ingest *ingest) {
-    chore_stop(&ingest->fetcher.chore);
-    chore_stop(&ingest->compressor.chore);
-    chore_stop(&ingest->housekeeper.chore);
+static void stop_jobs(Ingest *ingest) {
+    job_thread_stop(&ingest->fetcher.chore);
+    job_thread_stop(&ingest->compressor.chore);
+    job_thread_stop(&ingest->housekeeper.chore);
 }
 
 void ingest_free(Ingest *ingest) {
-    stop_chores(ingest);
+    stop_jobs(ingest);
     refresher_stop(&ingest->refresher);
     fetcher_join(&ingest->fetcher);
-    chore_join(&ingest->compressor.chore);
-    chore_join(&ingest->housekeeper.chore);
+    job_thread_join(&ingest->compressor.chore);
+    job_thread_join(&ingest->housekeeper.chore);
     indexer_free(ingest->workshop.indexer);
     g_ptr_array_unref(ingest->uploads);
     quota_clear(&ingest->files);
@@ -72,15 +72,15 @@ void ingest_free(Ingest *ingest) {
     g_free(ingest);
 }
 
-Workshop *ingest_workshop(Ingest *ingest) {
+DecodeContext *ingest_decode_context(Ingest *ingest) {
     return &ingest->workshop;
 }
 
 void ingest_wake(Ingest *ingest) {
-    chore_wake(&ingest->refresher.chore);
-    chore_wake(&ingest->fetcher.chore);
-    chore_wake(&ingest->compressor.chore);
-    chore_wake(&ingest->housekeeper.chore);
+    job_thread_wake(&ingest->refresher.chore);
+    job_thread_wake(&ingest->fetcher.chore);
+    job_thread_wake(&ingest->compressor.chore);
+    job_thread_wake(&ingest->housekeeper.chore);
 }
 
 json_t *ingest_list(Ingest *ingest) {
@@ -98,7 +98,7 @@ json_t *ingest_list(Ingest *ingest) {
 }
 
 void ingest_drain(Ingest *ingest, unsigned seconds) {
-    stop_chores(ingest);
+    stop_jobs(ingest);
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
     deadline.tv_sec += seconds;

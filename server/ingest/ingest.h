@@ -2,8 +2,8 @@
  * housekeeping that follows it. */
 #pragma once
 
-#include "server/ingest/housekeeper.h"
-#include "server/ingest/supervisor.h"
+#include "server/jobs/housekeeper.h"
+#include "server/worker/supervisor.h"
 
 typedef struct {
     uint64_t max_upload;
@@ -59,4 +59,4 @@ bool ingest_begin_storing(Ingest *ingest, InFlight *upload, GError **error);
 
 void ingest_forget(Ingest *ingest, InFlight *upload);
 bool ingest_check_size(const Ingest *ingest, uint64_t size, GError **error);
-Workshop *ingest_workshop(Ingest *ingest);
+DecodeContext *ingest_decode_context(Ingest *ingest);

@@ -4,8 +4,8 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
-#include "server/ingest/refresher.h"
-#include "storage/symbols.h"
+#include "server/jobs/refresher.h"
+#include "storage/catalog/symbols.h"
 
 struct Upload {
     Ingest *ingest;
@@ -28,7 +28,7 @@ struct Upload {
 static void *supervise(void *data) {
     Upload *upload = data;
     DecodeTask task = {
-        .workshop = ingest_workshop(upload->ingest),
+        .workshop = ingest_decode_context(upload->ingest),
         .kind = upload->options.is_one_file ? JOB_FILE : JOB_UPLOAD,
         .input = upload->reader,
         .feed = &upload->flight.feed,
@@ -57,7 +57,7 @@ Upload *upload_begin(Ingest *ingest, const UploadOptions *options, GError **erro
         return NULL;
     Upload *upload = g_new(Upload, 1);
     *upload = (Upload){.ingest = ingest,
-                       .store = ingest_workshop(ingest)->store,
+                       .store = ingest_decode_context(ingest)->store,
                        .options = *options,
                        .reader = -1};
     upload->options.name = upload->flight.name = g_strdup(options->name);

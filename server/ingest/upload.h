@@ -6,7 +6,7 @@
 #pragma once
 
 #include "server/ingest/ingest.h"
-#include "storage/profiles.h"
+#include "storage/catalog/profiles.h"
 
 #define UNKNOWN_SIZE UINT64_MAX
 #define UNKNOWN_TIME INT64_MIN

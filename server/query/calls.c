@@ -1,6 +1,6 @@
 #include "server/query/calls.h"
 
-#include "server/query/family.h"
+#include "decoder/model/family.h"
 #include "server/query/filter.h"
 
 #define HIDDEN_FUNCTION "[hidden]"

@@ -1,7 +1,7 @@
 #include "server/query/filter.h"
 
 #include "decoder/base/error.h"
-#include "decoder/profile/waits.h"
+#include "decoder/model/waits.h"
 
 struct Filter {
     const Query *query;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "decoder/base/error.h"
-#include "decoder/perf/data_source.h"
+#include "decoder/formats/perf/file/data_source.h"
 
 static void name_comm(const Profile *profile, uint64_t thread, GString *out) {
     Name comm = profile->threads.at[thread].comm;

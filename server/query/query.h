@@ -7,8 +7,8 @@
 #pragma once
 
 #include "decoder/base/deadline.h"
-#include "decoder/profile/outline.h"
-#include "decoder/profile/samples.h"
+#include "decoder/model/outline.h"
+#include "decoder/model/samples.h"
 #include "server/query/pattern.h"
 
 typedef struct Selection Selection;

@@ -2,7 +2,7 @@
  * so that a wait costs the same however many steps it spans. They wrap, and their sums do not. */
 #include "server/query/timeline.h"
 
-#include "decoder/profile/waits.h"
+#include "decoder/model/waits.h"
 
 typedef struct {
     Timeline *timeline;

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "server/cli/decode_path.h"
-#include "server/ingest/local_files.h"
+#include "server/cli/common/decode_path.h"
+#include "server/host/local_files.h"
 
 static void print_location(const Profile *profile, const Location *location) {
     printf("%s\t%" PRIu64, profile_text(profile, profile->modules.at[location->module].path),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decoder/symbols/elf_file.h"
+#include "decoder/symbols/elf/elf_file.h"
 
 enum {
     MAX_ADDRESSES = 96

@@ -4,13 +4,13 @@
 #include <stdio.h>
 
 #include "decoder/base/fd.h"
-#include "server/ingest/local_files.h"
-#include "storage/profiles.h"
+#include "server/host/local_files.h"
+#include "storage/catalog/profiles.h"
 #include "tests/fuzz/scripted_worker.h"
 #include "tests/unit/support/bytes.h"
 
 static char *folder;
-static Workshop workshop = {
+static DecodeContext workshop = {
     .limits = {.max_expanded = 1 << 20, .max_memory = 1 << 28, .max_seconds = 5}};
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,

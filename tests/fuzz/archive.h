@@ -1,7 +1,7 @@
 /* A data folder that lasts as long as the process, and decodes into it by a scripted worker. */
 #pragma once
 
-#include "server/ingest/supervisor.h"
+#include "server/worker/supervisor.h"
 
 Store *archive_store(void);
 

@@ -2,7 +2,7 @@
 #include <sys/resource.h>
 
 #include "decoder/base/fd.h"
-#include "storage/backup_copy.h"
+#include "storage/upkeep/backup_copy.h"
 #include "tests/fuzz/archive.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/support/bytes.h"

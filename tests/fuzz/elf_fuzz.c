@@ -1,7 +1,7 @@
 /* A program and its debug file: symbols, PLT, Go's table, MiniDebugInfo, call-frame rules and the
  * instructions that stand in for them. */
 #include "decoder/symbols/binary.h"
-#include "decoder/symbols/demangle.h"
+#include "decoder/symbols/demangle/demangle.h"
 #include "decoder/unwind/calls.h"
 #include "decoder/unwind/signal_frame.h"
 #include "decoder/unwind/stub.h"

@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "decoder/profile/compress.h"
-#include "decoder/profile/pack.h"
+#include "decoder/model/compress.h"
+#include "decoder/model/pack.h"
 #include "tests/unit/support/decoding.h"
 
 enum {

@@ -4,9 +4,9 @@
 #include <sys/socket.h>
 
 #include "decoder/base/fd.h"
-#include "decoder/profile/pack.h"
-#include "server/ingest/digest.h"
-#include "server/ingest/process.h"
+#include "decoder/model/pack.h"
+#include "server/worker/precompute.h"
+#include "server/worker/process.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Nobody reads during the decode, so all that either side says must fit in the socket. */

@@ -1,4 +1,4 @@
-/* Takes the place of server/ingest/process.c, with a worker that says what a script tells it to.
+/* Takes the place of server/worker/process.c, with a worker that says what a script tells it to.
  *
  * Each part of a script starts with a letter. From 'a' on it is a MessageType, and a body follows:
  * a profile or a chunk without its envelope, or a struct without the zeros in its middle, for which

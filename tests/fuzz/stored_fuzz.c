@@ -1,11 +1,11 @@
 /* A packed profile and its chunks, one part each, and then every view and export of them. */
-#include "decoder/profile/pack.h"
+#include "decoder/model/pack.h"
 #include "server/export/export.h"
 #include "server/export/flame_json.h"
-#include "server/query/compare.h"
 #include "server/query/function.h"
 #include "server/query/timeline.h"
 #include "server/query/top.h"
+#include "server/stats/compare.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_flame(const Flame *flame) {

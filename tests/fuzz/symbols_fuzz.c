@@ -1,5 +1,5 @@
 /* A recording, then the files that name and unwind it: ELF, kallsyms, JIT maps and jitdumps. */
-#include "decoder/symbols/jit_map.h"
+#include "decoder/symbols/jit/jit_map.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,9 +1,9 @@
 /* All that a worker which has been taken over could say, and the storing of what the server takes
  * from it. The first byte picks the job, and the rest is a script. */
 #include "decoder/base/error.h"
-#include "storage/editing.h"
-#include "storage/snapshot.h"
-#include "storage/symbols.h"
+#include "storage/catalog/editing.h"
+#include "storage/catalog/snapshot.h"
+#include "storage/catalog/symbols.h"
 #include "tests/fuzz/archive.h"
 #include "tests/fuzz/fuzz.h"
 

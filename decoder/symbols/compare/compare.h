@@ -5,7 +5,7 @@
  * Each function gives the first difference in words, for the caller to free, or NULL. */
 #pragma once
 
-#include "decoder/symbols/elf_file.h"
+#include "decoder/symbols/elf/elf_file.h"
 
 char *elf_contradiction(const ElfFile *a, const ElfFile *b);
 

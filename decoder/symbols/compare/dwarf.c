@@ -5,7 +5,7 @@
 #include "decoder/base/text.h"
 #include "decoder/symbols/compare/compare.h"
 #include "decoder/symbols/dwarf/resolve.h"
-#include "decoder/symbols/section.h"
+#include "decoder/symbols/elf/section.h"
 
 typedef struct {
     uint32_t caller; /* NO_INDEX for a real function */

@@ -5,7 +5,7 @@
 
 #include "decoder/base/hash.h"
 #include "decoder/symbols/compare/compare.h"
-#include "decoder/symbols/mini_debug.h"
+#include "decoder/symbols/elf/mini_debug.h"
 
 enum {
     MAX_SHOWN_NAME = 200

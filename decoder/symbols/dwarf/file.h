@@ -6,7 +6,7 @@
 
 #include "decoder/base/index_map.h"
 #include "decoder/symbols/dwarf/abbrev.h"
-#include "decoder/symbols/section.h"
+#include "decoder/symbols/elf/section.h"
 
 typedef enum {
     DEBUG_INFO,

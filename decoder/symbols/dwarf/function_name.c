@@ -1,7 +1,7 @@
 #include "decoder/symbols/dwarf/function_name.h"
 
 #include "decoder/base/text.h"
-#include "decoder/symbols/demangle.h"
+#include "decoder/symbols/demangle/demangle.h"
 #include "decoder/symbols/dwarf/walk.h"
 
 /* Damaged entries may refer to each other in a circle. */

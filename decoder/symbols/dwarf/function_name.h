@@ -1,7 +1,7 @@
 /* What to call a function that DWARF describes, so that it matches its symbol where it has one. */
 #pragma once
 
-#include "decoder/profile/names.h"
+#include "decoder/model/names.h"
 #include "decoder/symbols/dwarf/scopes.h"
 #include "decoder/symbols/dwarf/symbol_lookup.h"
 

@@ -1,7 +1,7 @@
 /* The header of a unit's line table, which lists its source files. */
 #pragma once
 
-#include "decoder/profile/names.h"
+#include "decoder/model/names.h"
 #include "decoder/symbols/dwarf/entry.h"
 
 typedef struct {

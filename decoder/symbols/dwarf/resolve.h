@@ -1,11 +1,11 @@
 /* From addresses to their inlined calls and source lines, all of one file's at once. */
 #pragma once
 
-#include "decoder/profile/names.h"
+#include "decoder/model/names.h"
 #include "decoder/symbols/dwarf/probe.h"
 #include "decoder/symbols/dwarf/split_unit.h"
-#include "decoder/symbols/elf_file.h"
-#include "decoder/symbols/inflate.h"
+#include "decoder/symbols/elf/elf_file.h"
+#include "decoder/symbols/elf/inflate.h"
 
 enum {
     MAX_SOURCE_FRAMES = 256

@@ -1,6 +1,6 @@
 #include "decoder/symbols/dwarf/symbol_lookup.h"
 
-#include "decoder/symbols/elf_symbols.h"
+#include "decoder/symbols/elf/elf_symbols.h"
 
 const Symbol *symbol_starting_at(SymbolLookup *lookup, uint64_t address) {
     const Symbol *symbol = lookup ? lookup->find(lookup, address) : NULL;

@@ -1,8 +1,8 @@
 /* The symbols of the module whose DWARF is being read. */
 #pragma once
 
-#include "decoder/symbols/elf_file.h"
-#include "decoder/symbols/symbol_table.h"
+#include "decoder/symbols/elf/elf_file.h"
+#include "decoder/symbols/elf/symbol_table.h"
 
 /* Embed it in an implementation. */
 typedef struct SymbolLookup {

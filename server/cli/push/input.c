@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "decoder/base/error.h"
-#include "server/cli/decode_path.h"
+#include "server/cli/common/decode_path.h"
 
 enum {
     COPY_SIZE = 256 << 10

@@ -1,6 +1,6 @@
 #include "server/cli/push/lacks.h"
 
-#include "server/json_member.h"
+#include "server/base/json_member.h"
 
 /* NULL if the file cannot be read. */
 static char *sha256_of(int fd) {

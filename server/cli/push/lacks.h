@@ -1,7 +1,7 @@
 /* Whether a file of this machine would tell the server anything new. */
 #pragma once
 
-#include "decoder/profile/profile.h"
+#include "decoder/model/profile.h"
 #include "server/cli/push/used_files.h"
 
 /* Whether the server's decode, described by `stored`, did without the file that `local` used. */

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "server/shell.h"
+#include "server/base/shell.h"
 
 void push_options_clear(PushOptions *options) {
     g_free(options->server);

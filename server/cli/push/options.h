@@ -1,7 +1,7 @@
 /* The options that `push` and `record` share. */
 #pragma once
 
-#include "server/cli/server_option.h"
+#include "server/cli/common/server_option.h"
 
 typedef struct {
     char *server, *sources;

@@ -3,13 +3,13 @@
 #include <stdio.h>
 
 #include "decoder/base/error.h"
-#include "server/cli/cli.h"
-#include "server/cli/decode_path.h"
+#include "server/base/json_member.h"
+#include "server/cli/common/cli.h"
+#include "server/cli/common/decode_path.h"
 #include "server/cli/push/input.h"
 #include "server/cli/push/supply.h"
 #include "server/client/progress.h"
-#include "server/ingest/local_files.h"
-#include "server/json_member.h"
+#include "server/host/local_files.h"
 
 #define PROFILES "/api/v1/profiles"
 

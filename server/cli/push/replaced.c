@@ -4,8 +4,8 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
-#include "decoder/profile/module_facts.h"
-#include "decoder/symbols/replacement.h"
+#include "decoder/model/module_facts.h"
+#include "decoder/symbols/search/replacement.h"
 
 GPtrArray *replacement_notes(const Profile *local) {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);

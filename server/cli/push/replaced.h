@@ -2,7 +2,7 @@
  * server cannot see this machine's files, and may well hold the build that replaced one. */
 #pragma once
 
-#include "decoder/profile/profile.h"
+#include "decoder/model/profile.h"
 #include "server/cli/push/used_files.h"
 
 /* The names of the notes that say so, one for each replaced file. The caller frees the list. */

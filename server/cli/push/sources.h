@@ -1,7 +1,7 @@
 /* The source files that a profile's frames name. */
 #pragma once
 
-#include "decoder/profile/profile.h"
+#include "decoder/model/profile.h"
 
 typedef struct {
     const char *named; /* as the frames give it; borrowed from the profile */

@@ -4,7 +4,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
-#include "server/cli/cli.h"
+#include "server/cli/common/cli.h"
 #include "server/cli/push/lacks.h"
 #include "server/cli/push/replaced.h"
 #include "server/cli/push/sources.h"

@@ -2,7 +2,7 @@
  * stop the other files unless the server is out of reach. */
 #pragma once
 
-#include "decoder/profile/profile.h"
+#include "decoder/model/profile.h"
 #include "server/cli/push/input.h"
 #include "server/cli/push/used_files.h"
 #include "server/client/client.h"

@@ -1,7 +1,7 @@
 #include "server/cli/push/used_files.h"
 
 #include "decoder/base/fd.h"
-#include "decoder/symbols/elf_file.h"
+#include "decoder/symbols/elf/elf_file.h"
 
 struct UsedFiles {
     SymbolFinder finder;

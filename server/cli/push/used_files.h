@@ -2,7 +2,7 @@
  * decode it holds exactly the files whose identity was proven and that the profile needs. */
 #pragma once
 
-#include "decoder/symbols/finder.h"
+#include "decoder/symbols/search/finder.h"
 
 typedef struct {
     SymbolKind kind;

@@ -1,6 +1,6 @@
 #include "server/cli/record/choose.h"
 
-#include "server/cli/cli.h"
+#include "server/cli/common/cli.h"
 
 /* Out of step with timers that tick at round rates. */
 #define RATE "-F 999"

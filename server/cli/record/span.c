@@ -5,7 +5,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
-#include "decoder/perf/span_note.h"
+#include "decoder/formats/perf/file/span_note.h"
 
 /* Each ping wakes perf, so they grow rarer as the recording grows longer. */
 enum {

@@ -2,7 +2,7 @@
  * channel only from after it has enabled its events until it stops. */
 #pragma once
 
-#include "decoder/profile/waits.h"
+#include "decoder/model/waits.h"
 
 /* Zero it for a watch that does nothing. */
 typedef struct {

@@ -4,8 +4,8 @@
 #include <sys/utsname.h>
 
 #include "decoder/base/fd.h"
-#include "server/ingest/local_files.h"
-#include "server/ingest/this_host.h"
+#include "server/host/local_files.h"
+#include "server/host/this_host.h"
 #include "tests/unit/support/jit.h"
 
 #define ENTRY "7f0000000000 10 run\n"

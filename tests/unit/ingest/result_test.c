@@ -1,12 +1,12 @@
 /* What the server takes of a worker's result, which may be made up. */
-#include "server/ingest/result.h"
+#include "server/worker/result.h"
 
 #include "decoder/base/error.h"
-#include "decoder/profile/compress.h"
-#include "decoder/profile/outline.h"
-#include "decoder/profile/pack.h"
-#include "server/ingest/digest.h"
-#include "storage/row_limits.h"
+#include "decoder/model/compress.h"
+#include "decoder/model/outline.h"
+#include "decoder/model/pack.h"
+#include "server/worker/precompute.h"
+#include "storage/catalog/row_limits.h"
 #include "tests/unit/support/model.h"
 
 enum {

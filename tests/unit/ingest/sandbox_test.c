@@ -1,5 +1,5 @@
 /* What a confined process can and cannot do. Each attempt runs in a child of its own. */
-#include "server/ingest/sandbox.h"
+#include "server/worker/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "decoder/base/errand.h"
+#include "decoder/base/async_task.h"
 #include "decoder/base/fd.h"
 #include "tests/unit/support/bytes.h"
 
@@ -29,7 +29,7 @@ static int outcome_of(bool (*attempt)(void), bool confined) {
     test_process = getpid();
     pid_t child = fork();
     if (child == 0) {
-        errands_start_helpers(2);
+        async_tasks_start_threads(2);
         if (confined && !sandbox_enter(MAX_MEMORY, MAX_FILE_SIZE, NULL))
             _exit(NOT_CONFINED);
         _exit(attempt() ? 0 : errno);
@@ -62,9 +62,9 @@ static void open_file_as_errand(void *context) {
 
 static bool open_file_on_helper(void) {
     static Opening opening;
-    static Errand errand = {open_file_as_errand, &opening};
+    static AsyncTask errand = {open_file_as_errand, &opening};
     sem_init(&opening.done, 0, 0);
-    errand_offer(&errand);
+    async_task_offer(&errand);
     sem_wait(&opening.done);
     errno = opening.cause;
     return !opening.cause;

@@ -1,6 +1,6 @@
 /* The real worker, made to do what an input that took it over would. A signal handler stands in for
  * that input, and runs at a chosen point of the conversation. */
-#include "server/ingest/worker.h"
+#include "server/worker/worker.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 
 #include "decoder/base/fd.h"
-#include "server/ingest/channel.h"
+#include "server/worker/channel.h"
 #include "tests/unit/support/bytes.h"
 
 typedef long Attempt(void);

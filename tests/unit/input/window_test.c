@@ -83,7 +83,7 @@ static void test_early_end_leaves_nothing_mapped(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    errands_start_helpers(2);
+    async_tasks_start_threads(2);
     g_test_add_func("/window/early-end-leaves-nothing-mapped",
                     test_early_end_leaves_nothing_mapped);
     g_test_add_data_func("/window/copied-bytes-stay", NULL, test_held_bytes_stay);

@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <glib/gstdio.h>
 
-#include "decoder/symbols/elf_symbols.h"
+#include "decoder/symbols/elf/elf_symbols.h"
 #include "tests/unit/support/decoding.h"
 #include "tests/unit/support/program.h"
 

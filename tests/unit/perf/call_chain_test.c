@@ -1,5 +1,5 @@
 /* Stacks that the kernel or the processor made: call chains and LBR. */
-#include "decoder/perf/paths.h"
+#include "decoder/formats/perf/stacks/paths.h"
 #include "tests/unit/support/decoding.h"
 
 static void write_chain(Writer *w, uint16_t mode, uint64_t ip, Words chain) {

@@ -1,5 +1,5 @@
 /* What events are called, their units, and which one is the default. */
-#include "decoder/profile/events.h"
+#include "decoder/model/events.h"
 #include "tests/unit/support/decoding.h"
 
 static void test_plain_name_drops_how_it_was_sampled(void) {

@@ -1,5 +1,5 @@
 /* Verdicts on runs that are written out, and their error rates on runs that are simulated. */
-#include "server/query/compare.h"
+#include "server/stats/compare.h"
 
 #include <math.h>
 

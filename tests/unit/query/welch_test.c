@@ -1,5 +1,5 @@
 /* The t-tests, against the critical values that any table of Student's t gives. */
-#include "server/query/welch.h"
+#include "server/stats/welch.h"
 
 #include <glib.h>
 #include <math.h>

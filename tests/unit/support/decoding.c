@@ -1,6 +1,6 @@
 #include "tests/unit/support/decoding.h"
 
-#include "decoder/profile/pack.h"
+#include "decoder/model/pack.h"
 #include "tests/unit/support/seeds.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Perf maps and jitdumps, and a finder that offers them by path. */
 #pragma once
 
-#include "decoder/symbols/finder.h"
+#include "decoder/symbols/search/finder.h"
 #include "tests/unit/support/writer.h"
 
 #define CODE UINT64_C(0x7f0000000000)

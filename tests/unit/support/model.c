@@ -1,6 +1,6 @@
 #include "tests/unit/support/model.h"
 
-#include "decoder/profile/events.h"
+#include "decoder/model/events.h"
 
 static uint32_t module_at(Profile *profile, const char *path) {
     Module module = {.path = profile_name(profile, path)};

@@ -1,7 +1,7 @@
 /* Profiles made by hand, for the code that reads them. */
 #pragma once
 
-#include "decoder/profile/profile.h"
+#include "decoder/model/profile.h"
 
 /* A profile with one event. `lines` are "comm;root;leaf WEIGHT", one sample each. A function is in
  * /bin/app unless it is written "function@/path". */

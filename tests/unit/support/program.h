@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-#include "decoder/symbols/finder.h"
+#include "decoder/symbols/search/finder.h"
 #include "tests/unit/support/writer.h"
 
 #define PROGRAM_ID "0123456789abcdef0123456789abcdef01234567"

@@ -1,10 +1,10 @@
 #include "tests/unit/support/seeds.h"
 
+#include "decoder/formats/perf/reader.h"
 #include "decoder/input/archive.h"
 #include "decoder/input/decompress.h"
 #include "decoder/input/utf16.h"
-#include "decoder/perf/reader.h"
-#include "decoder/profile/compress.h"
+#include "decoder/model/compress.h"
 
 enum {
     LARGEST_SEED = 64 << 10

@@ -2,7 +2,7 @@
  * SEED_FOLDER. */
 #pragma once
 
-#include "decoder/symbols/finder.h"
+#include "decoder/symbols/search/finder.h"
 
 /* Separates the parts of one fuzzer input. Unlike a length, it survives edits to a part. */
 #define PART_MARK "\n=PART=\n"

@@ -1,4 +1,4 @@
-#include "decoder/symbols/demangle.h"
+#include "decoder/symbols/demangle/demangle.h"
 
 #include "decoder/base/text.h"
 

@@ -1,9 +1,9 @@
 /* A section inflates to the same bytes whether or not it was expected. */
-#include "decoder/symbols/inflate.h"
+#include "decoder/symbols/elf/inflate.h"
 
 #include <zlib.h>
 
-#include "decoder/base/errand.h"
+#include "decoder/base/async_task.h"
 
 enum {
     PLAIN_SIZE = 1 << 20
@@ -61,7 +61,7 @@ static void test_expecting_holds_bounded_memory(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    errands_start_helpers(2);
+    async_tasks_start_threads(2);
     g_test_add_func("/inflate/expected-section-can-be-read-twice",
                     test_expected_section_can_be_read_twice);
     g_test_add_func("/inflate/other-section-at-the-same-place-is-not-taken-for-it",

@@ -1,8 +1,8 @@
 /* Names from perf-PID.map. */
 #include <sys/mman.h>
 
-#include "decoder/symbols/jit_map.h"
-#include "decoder/symbols/jit_spans.h"
+#include "decoder/symbols/jit/jit_map.h"
+#include "decoder/symbols/jit/jit_spans.h"
 #include "tests/unit/support/decoding.h"
 #include "tests/unit/support/jit.h"
 

@@ -1,4 +1,4 @@
-#include "decoder/symbols/symbol_table.h"
+#include "decoder/symbols/elf/symbol_table.h"
 
 #define SIZED(text, from, to)                                                                      \
     ((Symbol){.name = (text), .start = (from), .end = (to), .sized = true})

@@ -1,0 +1,45 @@
+/* Reading protobuf a field at a time. protobuf-c unpacks only whole messages, at up to fifty times
+ * their size, and a profile is one message. */
+#pragma once
+
+#include "decoder/base/cursor.h"
+#include "decoder/formats/pprof/format.h"
+
+typedef struct {
+    uint64_t number;
+    unsigned type;
+    uint64_t value; /* for WIRE_BYTES, their count */
+    Cursor bytes;
+} Field;
+
+/* A field's key and its number or length, but not its bytes. */
+static inline Field wire_head(Cursor *in) {
+    uint64_t key = cursor_varint(in);
+    Field field = {.number = key >> 3, .type = key & 7, .bytes = cursor_take(in, 0)};
+    if (field.type == WIRE_VARINT || field.type == WIRE_BYTES)
+        field.value = cursor_varint(in);
+    else if (field.type == WIRE_FIXED64 || field.type == WIRE_FIXED32)
+        cursor_skip(in, field.type == WIRE_FIXED64 ? 8 : 4);
+    else
+        cursor_fail(in);
+    return field;
+}
+
+/* False at the end of the message, and if it is damaged, which fails `in`. */
+static inline bool wire_next(Cursor *in, Field *field) {
+    if (!cursor_left(in))
+        return false;
+    *field = wire_head(in);
+    if (field->type == WIRE_BYTES)
+        field->bytes = cursor_take(in, field->value);
+    return !in->failed;
+}
+
+/* A message's field of that number; 0 if it is absent, as protobuf has it. */
+static inline uint64_t wire_number(Cursor message, uint64_t number) {
+    uint64_t value = 0;
+    for (Field field; wire_next(&message, &field);)
+        if (field.number == number && field.type == WIRE_VARINT)
+            value = field.value;
+    return value;
+}

@@ -1,0 +1,64 @@
+#include "decoder/formats/formats.h"
+
+#include "decoder/base/error.h"
+#include "decoder/formats/perf/reader.h"
+#include "decoder/formats/pprof/reader.h"
+#include "decoder/formats/text/lines.h"
+#include "decoder/formats/text/readers.h"
+
+/* Tried in this order, which ends with the least particular. */
+static const Format formats[] = {
+    {"perf", perf_recognise, perf_read, true},
+    {"pprof", pprof_recognise, pprof_read, false},
+    {"rbperf", rbperf_recognise, rbperf_read, false},
+    {"bpftrace", bpftrace_recognise, bpftrace_read, false},
+    {"bcc", bcc_recognise, bcc_read, false},
+    {"perf-script", perf_script_recognise, perf_script_read, false},
+    {"folded", folded_recognise, folded_read, false},
+};
+
+const Format *format_named(const char *name) {
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (g_str_equal(formats[i].name, name))
+            return &formats[i];
+    return NULL;
+}
+
+static Cursor peek(Window *input, size_t size) {
+    window_has(input, size);
+    return cursor_over(input->at, MIN(window_size(input), size), false);
+}
+
+/* Text may need a long look, but a live recording must not wait for that much. */
+const Format *format_of(Window *input) {
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i].recognise(
+                peek(input, formats[i].is_recording ? HEAD_SIZE : WINDOW_MAX_PEEK)))
+            return &formats[i];
+    return NULL;
+}
+
+bool format_check_near_misses(Window *input, GError **error) {
+    Cursor head = peek(input, WINDOW_MAX_PEEK);
+    const char *objection = folded_objection(head);
+    if (!check_line_ends(head, error))
+        return false;
+    if (!objection)
+        return true;
+    g_autofree char *known = format_list();
+    return fail(error, ERROR_UNKNOWN_FORMAT,
+                "the input is not a profile in a format that stackyard reads (%s): %s; if it does "
+                "hold folded stacks, say so with `_format=folded`, or `convert --from folded`",
+                known, objection);
+}
+
+char *format_list(void) {
+    GString *list = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "", formats[i].name);
+    return g_string_free(list, FALSE);
+}
+
+Cursor head_of(Window *input) {
+    return peek(input, HEAD_SIZE);
+}

@@ -1,0 +1,43 @@
+/* Splits a stream into records, and unpacks the compressed ones on the way. */
+#pragma once
+
+#include "decoder/formats/perf/file/compressed.h"
+#include "decoder/formats/perf/file/format.h"
+
+typedef struct {
+    uint32_t type;
+    uint16_t misc;
+    Cursor body;
+    Block *block; /* hold it to keep `body` past the next record */
+} Record;
+
+typedef enum {
+    STREAM_OPEN,
+    STREAM_WHOLE,
+    STREAM_CUT,       /* it ends inside a record, or before its stated size */
+    STREAM_LOST_TAIL, /* the last compressed block was never written */
+    STREAM_RESTARTED, /* another recording starts at `offset` */
+    STREAM_DAMAGED,   /* what follows `offset` is no record */
+    STREAM_CONTINUED, /* its compressed data carries on from an earlier file */
+    STREAM_TOO_LARGE,
+} StreamState;
+
+typedef struct {
+    Window *input;
+    uint64_t end; /* UINT64_MAX if it runs to the end of the input */
+    bool big_endian;
+    uint64_t *expansion_left; /* how many more bytes may be unpacked */
+
+    StreamState state;
+    uint64_t offset; /* of the record that was read last */
+    Unpacker unpacker;
+    uint64_t attached; /* bytes that follow the last record, outside its size */
+} RecordStream;
+
+void record_stream_clear(RecordStream *stream);
+
+/* False at the end; `state` then says what kind of end. */
+bool record_stream_next(RecordStream *stream, Record *record);
+
+/* Appends the payload that follows a tracing-data record. Otherwise payloads are skipped. */
+void record_stream_take_attached(RecordStream *stream, GString *out);

@@ -1,0 +1,49 @@
+/* The fields of a SAMPLE record. */
+#pragma once
+
+#include "decoder/formats/perf/file/attr.h"
+#include "decoder/model/samples.h"
+
+enum {
+    MISC_EXACT_IP = 1 << 14
+};
+
+/* Its cursors point into the record, and are empty where the event has no such field. */
+typedef struct {
+    CpuMode mode;
+    uint16_t misc;
+    uint64_t ip;
+    int32_t pid, tid;
+    Sample kept;     /* what the profile keeps of it; the weight is its period */
+    Cursor counters; /* read values, each followed by what read_format adds */
+    Cursor chain;
+    Cursor raw;
+    Cursor branches;
+    uint64_t abi;
+    Cursor registers;   /* the user's */
+    Cursor stack;       /* only the valid part of the dump */
+    uint32_t dump_size; /* the room that it had; set only with a dump */
+} PerfSample;
+
+/* Whether the hardware gave its address (PEBS, IBS), which then precedes the interrupt's. The
+ * kernel's own events accept a precision and ignore it: `cycles:P` falls back to `cpu-clock:P`. */
+static inline bool sample_is_precise(const Attr *attr, const PerfSample *sample) {
+    if (G_LIKELY(!attr->precision))
+        return sample->misc & MISC_EXACT_IP && sample->ip;
+    return sample->ip && attr->type != TYPE_SOFTWARE && attr->type != TYPE_TRACEPOINT &&
+           attr->type != TYPE_BREAKPOINT;
+}
+
+/* False if the record is too short for what its event says it holds. */
+bool sample_parse(const Attr *attr, const Record *record, PerfSample *sample);
+
+/* The size of one entry of `counters` in a group. */
+static inline size_t counter_size(const Attr *attr) {
+    return 8 + 8 * (size_t)__builtin_popcountll(attr->read_format & (READ_ID | READ_LOST));
+}
+
+/* The size of the times that follow a group's count, or a single counter's value. */
+static inline size_t counter_times_size(const Attr *attr) {
+    return 8 * (size_t)__builtin_popcountll(attr->read_format &
+                                            (READ_TIME_ENABLED | READ_TIME_RUNNING));
+}

@@ -1,0 +1,7 @@
+/* Says what is wrong with a recording, how much of it that touches, and what cures it. */
+#pragma once
+
+#include "decoder/formats/perf/replay/recording.h"
+
+/* Adds warnings to the profile. False, with the cause, if it has no samples. */
+bool diagnose(const Recording *recording, GError **error);

@@ -1,0 +1,11 @@
+/* Why a recording yields no sample. */
+#pragma once
+
+#include "decoder/formats/perf/replay/recording.h"
+
+#define TRACE_FIX                                                                                  \
+    "turn the trace into samples with `perf inject --itrace=i100usg --strip -i perf.data -o "      \
+    "samples.data`, and upload that"
+
+/* Sets the error, and is false. */
+bool explain_no_samples(const Recording *recording, GError **error);

@@ -1,0 +1,79 @@
+#include "decoder/formats/perf/replay/deferred.h"
+
+enum {
+    MAX_HELD = 1 << 18
+};
+
+typedef struct {
+    Resolved sample;
+    uint64_t cookie;
+    bool in_user_mode;
+} Held;
+
+typedef struct HeldList {
+    Vec(Held) samples;
+} HeldList;
+
+bool sample_cookie(const PerfSample *sample, uint64_t *cookie) {
+    const Cursor *chain = &sample->chain;
+    if (cursor_left(chain) < 16 ||
+        (int64_t)load_u64(chain->end - 16, chain->big_endian) != CONTEXT_USER_DEFERRED)
+        return false;
+    *cookie = load_u64(chain->end - 8, chain->big_endian);
+    return true;
+}
+
+static HeldList *list_of(Deferred *deferred, int32_t tid) {
+    uint32_t index = index_map_intern(&deferred->by_tid, (uint32_t)tid, 0, deferred->lists.count);
+    vec_extend(&deferred->lists, index + 1);
+    return &deferred->lists.at[index];
+}
+
+void deferred_hold(Deferred *deferred, int32_t tid, uint64_t cookie, bool in_user_mode,
+                   const Resolved *sample) {
+    if (deferred->held == MAX_HELD)
+        deferred_flush(deferred);
+    HeldList *list = list_of(deferred, tid);
+    vec_push(&list->samples, (Held){*sample, cookie, in_user_mode});
+    deferred->held++;
+}
+
+uint32_t graft_stack(Profile *profile, uint32_t base, uint32_t top) {
+    uint32_t locations[MAX_STACK_DEPTH], depth = 0;
+    for (; top != EMPTY_STACK && depth < MAX_STACK_DEPTH; top = profile->stacks.at[top].caller)
+        locations[depth++] = profile->stacks.at[top].location;
+    while (depth)
+        base = profile_stack(profile, base, locations[--depth]);
+    return base;
+}
+
+static void release(Deferred *deferred, HeldList *list, uint64_t cookie, uint32_t user_stack) {
+    for (uint32_t i = 0; i < list->samples.count; i++) {
+        Held *held = &list->samples.at[i];
+        Resolved *sample = &held->sample;
+        if (user_stack != EMPTY_STACK && held->cookie == cookie)
+            sample->stack = held->in_user_mode
+                                ? user_stack
+                                : graft_stack(deferred->profile, user_stack, sample->stack);
+        sample_writer_add(deferred->writer, sample->event, sample->thread,
+                          whole_stack(sample->stack), &sample->kept);
+    }
+    deferred->held -= list->samples.count;
+    vec_clear(&list->samples);
+}
+
+void deferred_complete(Deferred *deferred, int32_t tid, uint64_t cookie, uint32_t user_stack) {
+    release(deferred, list_of(deferred, tid), cookie, user_stack);
+}
+
+void deferred_flush(Deferred *deferred) {
+    for (uint32_t i = 0; i < deferred->lists.count; i++)
+        release(deferred, &deferred->lists.at[i], 0, EMPTY_STACK);
+}
+
+void deferred_clear(Deferred *deferred) {
+    for (uint32_t i = 0; i < deferred->lists.count; i++)
+        vec_clear(&deferred->lists.at[i].samples);
+    vec_clear(&deferred->lists);
+    index_map_clear(&deferred->by_tid);
+}

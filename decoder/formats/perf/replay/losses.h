@@ -1,0 +1,26 @@
+/* What the kernel and perf say they missed. */
+#pragma once
+
+#include "decoder/base/index_map.h"
+#include "decoder/base/vec.h"
+#include "decoder/formats/perf/file/records.h"
+
+/* Zero it to start. */
+typedef struct {
+    uint64_t ring_full;    /* records of any type that found no room */
+    uint64_t perf_summary; /* the same losses, as perf adds them up at exit */
+    uint64_t by_hardware;
+    uint64_t unreadable; /* records that are too short, or samples of no known event */
+
+    uint64_t throttles, throttled_time;
+    IndexMap streams;
+    Vec(uint64_t) throttled_since;
+} Losses;
+
+/* Takes a LOST, LOST_SAMPLES, THROTTLE or UNTHROTTLE record. False if it is cut short. */
+bool losses_note(Losses *losses, const Record *record, uint64_t time);
+
+/* Records that never reached the file. */
+uint64_t losses_dropped(const Losses *losses);
+
+void losses_clear(Losses *losses);

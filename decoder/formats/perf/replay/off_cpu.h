@@ -1,0 +1,57 @@
+/* Time spent off the CPU, from context switches. Counting switches would blame whoever switches
+ * most, so each wait weighs its length, and is charged to the stack on which the thread left. The
+ * part for which the thread was runnable gets one more frame, which says so. */
+#pragma once
+
+#include "decoder/formats/perf/file/scope.h"
+#include "decoder/formats/perf/file/tracepoints.h"
+#include "decoder/formats/perf/replay/deferred.h"
+#include "decoder/formats/perf/replay/tasks.h"
+
+/* What an event has to do with waiting. */
+typedef enum {
+    ROLE_UNKNOWN,
+    ROLE_NONE,
+    ROLE_SWITCH,   /* it fires in a thread that is leaving the CPU */
+    ROLE_WAKE_UP,  /* it names a thread that has become runnable */
+    ROLE_MEASURED, /* `perf record --off-cpu`: see measured_waits.h */
+} WaitRole;
+
+/* A wait that began before the recording did. */
+typedef struct {
+    uint32_t thread;
+    uint64_t end;
+} EarlyWait;
+
+/* Set the first five members and zero the rest. */
+typedef struct {
+    Profile *profile;
+    SampleWriter *writer;
+    Tasks *tasks;
+    Deferred *deferred;
+    const Scope *scope;
+
+    bool measured; /* the recording has its own event, which holds the waits that ended */
+    uint32_t event_and_one;
+    TracepointField next_tid, previous_state, woken_tid;
+    bool names_next; /* sched:sched_switch has shown who comes back */
+    Vec(EarlyWait) early;
+} OffCpu;
+
+void off_cpu_clear(OffCpu *off_cpu);
+
+/* Whether telling this event's role takes its name. */
+bool off_cpu_needs_name(const Attr *attr);
+WaitRole off_cpu_role(OffCpu *off_cpu, const Attr *attr, const Features *features);
+
+void off_cpu_note_switch_sample(OffCpu *off_cpu, Task *task, const Attr *attr,
+                                const PerfSample *sample, uint32_t stack);
+void off_cpu_note_wake_up(OffCpu *off_cpu, const PerfSample *sample);
+void off_cpu_switch_out(Task *task, uint64_t time, uint32_t cpu_and_one, bool preempted);
+void off_cpu_switch_in(OffCpu *off_cpu, Task *task, uint64_t time);
+
+/* Whether the thread has left the CPU, and no record has shown it running since. */
+bool off_cpu_is_waiting(const OffCpu *off_cpu, const Task *task);
+
+/* Adds a wait of this row of the profile's threads. It must end after it began. */
+void off_cpu_add_wait(OffCpu *off_cpu, uint32_t thread, const Wait *wait, uint64_t end);

@@ -1,0 +1,46 @@
+/* The state of one perf.data while it is read. */
+#pragma once
+
+#include "decoder/formats/perf/file/header.h"
+#include "decoder/formats/perf/replay/replay.h"
+
+typedef struct {
+    Window *input;
+    const DecodeOptions *options;
+    Profile *profile;
+
+    Header header;
+    Attrs attrs;
+    Features features;
+    bool features_applied;
+    Images images;
+    Vec(Record) early; /* those that precede every attribute; each holds its block */
+    Order order;
+    bool has_start_state; /* perf has said what was mapped before it began */
+    Replay replay;
+    Skids skids;
+    uint64_t expansion_left;
+
+    /* For the diagnosis. */
+    StreamState ending; /* the first that was not whole */
+    uint64_t ended_at;
+    uint64_t compressed_records, repaired_records;
+    uint64_t trace_bytes;
+    bool has_trace, has_counts, attrs_came_last;
+} Recording;
+
+/* A stream of this recording's records, which ends at offset `end`. */
+RecordStream recording_stream(Recording *recording, Window *input, uint64_t end);
+
+/* Finds a kernel record's event and time, and queues it. Gives the time. */
+uint64_t recording_queue(Recording *recording, const Record *record);
+
+/* Queues the records that had to wait for the attributes. */
+void recording_queue_early(Recording *recording);
+
+/* Takes note of how a stream ended. */
+void recording_note_end(Recording *recording, const RecordStream *stream);
+
+static inline bool recording_was_killed(const Recording *recording) {
+    return !recording->header.is_pipe && recording->header.data_end == UINT64_MAX;
+}

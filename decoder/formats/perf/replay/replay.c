@@ -1,0 +1,277 @@
+#include "decoder/formats/perf/replay/replay.h"
+
+#include "decoder/formats/perf/file/data_source.h"
+#include "decoder/formats/perf/replay/measured_waits.h"
+#include "decoder/formats/perf/replay/open_waits.h"
+
+void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *features,
+                 FeatureDemand demand, ChunkSink chunks) {
+    Profile *profile = images->profile;
+    SampleWriter *writer = sample_writer_new(profile, chunks);
+    *replay = (Replay){
+        .profile = profile,
+        .attrs = attrs,
+        .images = images,
+        .features = features,
+        .demand = demand,
+        .tasks = {.profile = profile, .images = images},
+        .stacks = stacks_new(images, &replay->tasks.kernel, features, demand),
+        .writer = writer,
+        .deferred = {.profile = profile, .writer = writer},
+        .off_cpu = {.profile = profile,
+                    .writer = writer,
+                    .tasks = &replay->tasks,
+                    .deferred = &replay->deferred,
+                    .scope = &replay->scope},
+    };
+}
+
+void replay_clear(Replay *replay) {
+    for (uint32_t i = 0; i < replay->prepared_count; i++)
+        block_release(replay->prepared[i].block);
+    g_clear_pointer(&replay->stacks, stacks_free);
+    g_clear_pointer(&replay->writer, sample_writer_free);
+    tasks_clear(&replay->tasks);
+    counters_clear(&replay->counters);
+    deferred_clear(&replay->deferred);
+    scope_clear(&replay->scope);
+    off_cpu_clear(&replay->off_cpu);
+    losses_clear(&replay->losses);
+}
+
+uint32_t replay_event(Replay *replay, Attr *attr) {
+    if (attr->event == NO_INDEX)
+        attr->event = vec_push(&replay->profile->events, (Event){0});
+    return attr->event;
+}
+
+/* A kernel record, and what ordering found out about it. */
+typedef struct {
+    const Record *record;
+    Attr *attr;
+    uint64_t time;
+} Timed;
+
+static WaitRole role_of(Replay *replay, Attr *attr) {
+    if (G_UNLIKELY(attr->wait_role == ROLE_UNKNOWN)) {
+        if (off_cpu_needs_name(attr))
+            replay->demand.need_features(replay->demand.context);
+        attr->wait_role = off_cpu_role(&replay->off_cpu, attr, replay->features);
+    }
+    return attr->wait_role;
+}
+
+/* The fields' presence says nothing: `--call-graph dwarf` asks for them with every event. */
+static bool is_memory_access(const Sample *sample) {
+    const uint64_t *column = sample->column;
+    return column[COLUMN_DATA_ADDRESS] || column[COLUMN_LATENCY] ||
+           (column[COLUMN_DATA_SOURCE] && data_source_is_known(column[COLUMN_DATA_SOURCE]));
+}
+
+static void write_sample(Replay *replay, const PerfSample *sample, Attr *attr, uint32_t thread,
+                         OpenStack stack) {
+    uint32_t event = replay_event(replay, attr);
+    if (G_UNLIKELY(is_memory_access(&sample->kept)))
+        replay->profile->events.at[event].has_memory = true;
+    uint64_t cookie = 0;
+    if (G_UNLIKELY(sample_cookie(sample, &cookie)))
+        deferred_hold(
+            &replay->deferred, sample->tid, cookie,
+            sample->mode == MODE_USER && !sample_is_precise(attr, sample),
+            &(Resolved){event, thread, profile_close_stack(replay->profile, stack), sample->kept});
+    else
+        sample_writer_add(replay->writer, event, thread, stack, &sample->kept);
+}
+
+static void write_group(Replay *replay, PerfSample *sample, const Attr *fired, uint32_t thread,
+                        OpenStack stack) {
+    counters_read(&replay->counters, replay->attrs, fired, sample);
+    for (uint32_t i = 0; i < replay->counters.steps.count; i++) {
+        const Step *step = &replay->counters.steps.at[i];
+        sample->kept.column[COLUMN_WEIGHT] = step->gain;
+        if (step->gain)
+            write_sample(replay, sample, &replay->attrs->list.at[step->attr], thread, stack);
+    }
+}
+
+static bool chain_is_full(const Attr *attr, const Cursor *whole) {
+    if (G_LIKELY(cursor_left(whole) / 8 < attr->chain_limit))
+        return false;
+    unsigned frames = 0;
+    for (Cursor chain = *whole; cursor_left(&chain);)
+        frames += cursor_u64(&chain) < (uint64_t)CONTEXT_LOWEST;
+    return frames == attr->chain_limit;
+}
+
+/* Gives the sample's stack, which it may change. */
+static OpenStack follow_waits(Replay *replay, Task *task, const Sampled *sampled) {
+    Profile *profile = replay->profile;
+    const PerfSample *sample = &sampled->sample;
+    WaitRole role = sampled->attr->wait_role;
+    if (role == ROLE_SWITCH)
+        off_cpu_note_switch_sample(&replay->off_cpu, task, sampled->attr, sample,
+                                   profile_close_stack(profile, sampled->stack));
+    if (role == ROLE_WAKE_UP)
+        off_cpu_note_wake_up(&replay->off_cpu, sample);
+    if (role != ROLE_MEASURED || !measured_wait_is_cut(sample))
+        return sampled->stack;
+    replay->cut_wait_time += sample->kept.column[COLUMN_WEIGHT];
+    uint32_t root = profile_stack(profile, EMPTY_STACK, profile_truncated_location(profile));
+    return (OpenStack){graft_stack(profile, root, sampled->stack.callers), sampled->stack.leaf};
+}
+
+void replay_catch_up(Replay *replay) {
+    stacks_find(replay->stacks, replay->batch, replay->prepared_count);
+    for (uint32_t i = 0; i < replay->prepared_count; i++) {
+        Prepared *next = &replay->prepared[i];
+        Sampled *sampled = &replay->batch[i];
+        Attr *attr = sampled->attr;
+        PerfSample *sample = &sampled->sample;
+        OpenStack stack = G_LIKELY(attr->wait_role == ROLE_NONE)
+                              ? sampled->stack
+                              : follow_waits(replay, next->task, sampled);
+        if (attr_reads_counters(attr))
+            write_group(replay, sample, attr, next->thread, stack);
+        else
+            write_sample(replay, sample, attr, next->thread, stack);
+        block_release(next->block);
+    }
+    replay->prepared_count = 0;
+}
+
+static bool apply_sample(Replay *replay, const Timed *timed) {
+    Attr *attr = timed->attr;
+    Prepared *next = &replay->prepared[replay->prepared_count];
+    Sampled *sampled = &replay->batch[replay->prepared_count];
+    PerfSample *sample = &sampled->sample;
+    if (!sample_parse(attr, timed->record, sample))
+        return false;
+    sample->kept.column[COLUMN_TIME] = timed->time;
+    WaitRole role = role_of(replay, attr);
+    if (role == ROLE_MEASURED && !measured_wait_unpack(&replay->tasks, sample))
+        return false;
+    replay->samples++;
+    replay->full_chains += chain_is_full(attr, &sample->chain);
+    Task *task = next->task = tasks_get(&replay->tasks, sample->pid, sample->tid);
+    if (role != ROLE_MEASURED) /* whose time is not one at which the thread ran */
+        task->sampled_at[sample->mode == MODE_USER] = timed->time;
+    next->thread = tasks_thread(&replay->tasks, task);
+    next->block = block_hold(timed->record->block);
+    sampled->attr = attr;
+    sampled->user = task->space;
+    stacks_expect(replay->stacks, sampled);
+    /* A switch changes its task, and what a JIT's addresses mean changes with the time. */
+    bool may_wait = role == ROLE_NONE && !task->process->jit;
+    if (++replay->prepared_count == STACKS_IN_BATCH || !may_wait)
+        replay_catch_up(replay);
+    return true;
+}
+
+/* The thread that a record's trailer names, or NULL. */
+static Task *task_in_trailer(Replay *replay, const Timed *timed, uint32_t *cpu_and_one) {
+    RecordOrigin origin;
+    if (!attr_record_origin(timed->attr, timed->record->body, &origin))
+        return NULL;
+    *cpu_and_one = origin.cpu_and_one;
+    return tasks_get(&replay->tasks, origin.pid, origin.tid);
+}
+
+static bool apply_deferred_chain(Replay *replay, const Timed *timed) {
+    Cursor in = timed->record->body;
+    uint64_t cookie = cursor_u64(&in);
+    Cursor chain = cursor_take_array(&in, cursor_u64(&in), 8);
+    uint32_t cpu = 0;
+    Task *task = task_in_trailer(replay, timed, &cpu);
+    if (in.failed || !task)
+        return false;
+    Sampled user = {timed->attr, task->space, {.mode = MODE_USER, .chain = chain}};
+    user.stack = whole_stack(EMPTY_STACK);
+    stacks_expect(replay->stacks, &user);
+    if (cursor_left(&chain))
+        stacks_find(replay->stacks, &user, 1);
+    deferred_complete(&replay->deferred, task->tid, cookie,
+                      profile_close_stack(replay->profile, user.stack));
+    return true;
+}
+
+static bool apply_switch(Replay *replay, const Timed *timed) {
+    if (replay->off_cpu.measured) /* the events' names may show otherwise */
+        replay->demand.need_features(replay->demand.context);
+    uint32_t cpu = 0;
+    Task *task = task_in_trailer(replay, timed, &cpu);
+    if (task && timed->record->misc & MISC_SWITCH_OUT)
+        off_cpu_switch_out(task, timed->time, cpu, timed->record->misc & MISC_SWITCH_PREEMPTED);
+    else if (task)
+        off_cpu_switch_in(&replay->off_cpu, task, timed->time);
+    return true;
+}
+
+static bool apply_mmap(Replay *replay, const Timed *timed) {
+    return tasks_apply_mmap(&replay->tasks, timed->record, timed->time);
+}
+
+static bool apply_comm(Replay *replay, const Timed *timed) {
+    return tasks_apply_comm(&replay->tasks, timed->record);
+}
+
+static bool apply_fork(Replay *replay, const Timed *timed) {
+    return tasks_apply_fork(&replay->tasks, timed->record);
+}
+
+static bool apply_exit(Replay *replay, const Timed *timed) {
+    return tasks_apply_exit(&replay->tasks, timed->record);
+}
+
+static bool apply_ksymbol(Replay *replay, const Timed *timed) {
+    return tasks_apply_ksymbol(&replay->tasks, timed->record);
+}
+
+static bool apply_loss(Replay *replay, const Timed *timed) {
+    return losses_note(&replay->losses, timed->record, timed->time);
+}
+
+/* Each is false if its record is cut short. */
+static bool (*const appliers[RECORD_FIRST_OF_TOOL])(Replay *, const Timed *) = {
+    [RECORD_SAMPLE] = apply_sample, [RECORD_CALLCHAIN_DEFERRED] = apply_deferred_chain,
+    [RECORD_MMAP] = apply_mmap,     [RECORD_MMAP2] = apply_mmap,
+    [RECORD_COMM] = apply_comm,     [RECORD_FORK] = apply_fork,
+    [RECORD_EXIT] = apply_exit,     [RECORD_KSYMBOL] = apply_ksymbol,
+    [RECORD_SWITCH] = apply_switch, [RECORD_SWITCH_CPU_WIDE] = apply_switch,
+    [RECORD_LOST] = apply_loss,     [RECORD_LOST_SAMPLES] = apply_loss,
+    [RECORD_THROTTLE] = apply_loss, [RECORD_UNTHROTTLE] = apply_loss,
+};
+
+bool replay_wants(uint32_t type) {
+    return type < G_N_ELEMENTS(appliers) && appliers[type];
+}
+
+void replay_record(void *context, const Record *record, uint32_t attr, uint64_t time) {
+    Replay *replay = context;
+    if (record->type != RECORD_SAMPLE) {
+        replay_catch_up(replay);
+        replay->last_record = MAX(replay->last_record, time);
+    }
+    if (G_UNLIKELY(!replay->images->start_time))
+        replay->images->start_time = time;
+    replay->images->now = time;
+    if (!appliers[record->type](replay, &(Timed){record, &replay->attrs->list.at[attr], time}))
+        replay->losses.unreadable++;
+}
+
+void replay_finish(Replay *replay) {
+    replay_catch_up(replay);
+    deferred_flush(&replay->deferred);
+    for (uint32_t i = 0; i < replay->attrs->list.count; i++) {
+        Attr *attr = &replay->attrs->list.at[i];
+        if (attr_measures_waits(attr) && role_of(replay, attr) == ROLE_MEASURED) {
+            measured_waits_warn(replay->profile, replay->cut_wait_time, attr->event);
+            replay->off_cpu.event_and_one = attr->event + 1;
+            break;
+        }
+    }
+    open_waits_add(&replay->off_cpu,
+                   (Interval){replay->images->start_time,
+                              MAX(replay->last_record, replay->profile->last_time)});
+    deferred_flush(&replay->deferred); /* the user frames of those waits never came */
+    sample_writer_finish(replay->writer);
+}

@@ -1,0 +1,135 @@
+#include "decoder/formats/perf/stacks/dump_walk.h"
+
+#include "decoder/symbols/code.h"
+
+enum {
+    MAX_SHIFT = 8 /* words */
+};
+
+static bool has_executable(const Image *image) {
+    return image && image->binary && binary_has_executable(image->binary);
+}
+
+/* Why a step from the current frame failed. `rule` is NULL if it went by the frame pointer. */
+static Cut why_cut(const DumpWalk *self, const Image *image, const FrameRule *rule) {
+    if (!rule && !has_executable(image) && !(image && image->jit))
+        return (Cut){CUT_WITHOUT_RULE};
+    if (!walk_is_past_dump(&self->walk, rule))
+        return (Cut){rule && rule->cfa.kind != RECOVER_UNDEFINED ? CUT_BY_RULE : CUT_WITHOUT_RULE};
+    const PerfSample *sample = self->sample;
+    if (cursor_left(&sample->stack) < sample->dump_size)
+        return (Cut){rule ? CUT_AT_UNCOPIED_PAGE : CUT_WITHOUT_RULE};
+    return (Cut){CUT_AT_END_OF_DUMP, sample->dump_size};
+}
+
+/* musl's start-up code has no rules, but no more of the program lies beyond the caller of main. */
+static bool has_passed_main(const DumpWalk *self, const Frames *frames) {
+    Images *images = self->locator->images;
+    uint32_t last = images->profile->locations.at[frames->locations[frames->depth - 1]].module;
+    if (frames->depth < 2 || last == NO_MODULE || !has_executable(images->by_module.at[last]))
+        return false;
+    const Location *callee = &images->profile->locations.at[frames->locations[frames->depth - 2]];
+    const Image *image = callee->module ? images->by_module.at[callee->module] : NULL;
+    Code code;
+    uint64_t address = 0;
+    images_parsing(images, image);
+    const Symbol *symbol = image && image_code(image, callee->address, &code, &address)
+                               ? binary_symbol(image->binary, address)
+                               : NULL;
+    images_parsing(images, NULL);
+    return symbol && g_str_equal(symbol->name, "main");
+}
+
+/* For a frame whose rule is missing or a signal frame's. Gives the rule to go by, if there is one.
+ */
+G_GNUC_NO_INLINE static const FrameRule *unusual_rule(DumpWalk *self, const Place *place) {
+    const FrameRule *inferred =
+        self->walk.pc_is_exact ? locator_infer_rule(self->locator, place, self->walk.state.arch)
+                               : NULL;
+    return inferred ? inferred : place->rule;
+}
+
+void dump_walk_run(DumpWalk *self, Frames *frames) {
+    Walk *walk = &self->walk;
+    Locator *locator = self->locator;
+    const AddressSpace *space = self->space;
+    for (bool had_rule = true;;) {
+        const Place *place =
+            locator_find_rule(locator, space, walk_address(walk), walk->state.arch);
+        const FrameRule *rule = place->rule;
+        const Image *image = place->image;
+        uint32_t location = place->location;
+        if (G_UNLIKELY(!rule || rule->is_signal_frame)) {
+            if (!image && !had_rule) {
+                if (!has_passed_main(self, frames))
+                    frames->cut = (Cut){CUT_WITHOUT_RULE};
+                return;
+            }
+            had_rule = rule != NULL;
+            rule = unusual_rule(self, place);
+            /* A signal handler returns to the very start of its trampoline. */
+            if (rule && rule->is_signal_frame)
+                location = locator_find(locator, space, walk->state.pc)->location;
+        } else {
+            had_rule = true;
+        }
+        if (!frames_push(frames, location))
+            return;
+        WalkResult result = rule ? walk_by_rule(walk, rule) : walk_by_frame_pointer(walk);
+        if (result == WALK_MOVED)
+            continue;
+        /* A zero frame pointer marks the root only in code that is known to have no rules. */
+        bool lacks_rules = !rule && has_executable(image);
+        if (result == WALK_AT_ROOT ? had_rule || lacks_rules
+                                   : !rule && has_passed_main(self, frames))
+            return;
+        frames->cut = result == WALK_CUT ? why_cut(self, image, rule) : (Cut){CUT_WITHOUT_RULE};
+        return;
+    }
+}
+
+/* Makes the address and the registers agree, given that the instruction has been executed. False if
+ * that has taken the return address out of the dump. */
+static bool allow_for_instruction(ThreadState *state, X86Instruction done) {
+    switch (done.effect) {
+    case X86_CALL:
+    case X86_INDIRECT_CALL:
+        state->registers[state->arch->sp] += state->arch->word_size;
+        break;
+    case X86_PUSH:
+    case X86_POP:
+    case X86_ADD_TO_SP:
+    case X86_SET_FRAME_POINTER:
+    case X86_LEAVE:
+        state->pc += done.size;
+        break;
+    default:
+        break;
+    }
+    return done.effect != X86_RETURN;
+}
+
+SpFit dump_walk_fit_sp(DumpWalk *self, bool has_executed) {
+    ThreadState *state = &self->walk.state;
+    const Arch *arch = state->arch;
+    const Place *place = locator_find_rule(self->locator, self->space, state->pc, arch);
+    bool has_returned =
+        has_executed && !allow_for_instruction(state, locator_instruction(self->locator, place));
+    place = locator_find_rule(self->locator, self->space, state->pc, arch);
+    const FrameRule *rule = place->rule ? place->rule : unusual_rule(self, place);
+    if (!rule || rule->is_signal_frame || rule->return_address.kind != RECOVER_SAVED_AT)
+        return SP_FITS;
+    for (int turn = 0; turn <= (has_returned ? 0 : 2 * MAX_SHIFT); turn++) {
+        int64_t words = turn % 2 ? (turn + 1) / 2 : -turn / 2;
+        Walk trial = self->walk;
+        uint64_t sp = trial.state.registers[arch->sp] += (uint64_t)(words * arch->word_size);
+        WalkResult result = walk_by_any_rule(&trial, rule);
+        if (!turn && result == WALK_CUT && walk_is_past_dump(&self->walk, rule))
+            return SP_FITS;
+        if (result == WALK_MOVED && address_space_find(self->space, trial.state.pc)) {
+            state->registers[arch->sp] = sp;
+            return turn || has_returned ? SP_SHIFTED : SP_FITS;
+        }
+    }
+    return SP_LOST;
+}

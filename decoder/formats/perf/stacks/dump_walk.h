@@ -1,0 +1,29 @@
+/* Walks a sample's stack dump through the process's code, and says why it stopped. */
+#pragma once
+
+#include "decoder/formats/perf/file/sample.h"
+#include "decoder/formats/perf/stacks/frames.h"
+#include "decoder/formats/perf/stacks/locator.h"
+#include "decoder/unwind/walk.h"
+
+typedef struct {
+    Locator *locator;
+    const AddressSpace *space;
+    const PerfSample *sample;
+    Walk walk; /* started */
+} DumpWalk;
+
+/* Pushes every frame, and sets `frames->cut` if the last is not the root. */
+void dump_walk_run(DumpWalk *self, Frames *frames);
+
+typedef enum {
+    SP_FITS,
+    SP_SHIFTED, /* or otherwise in doubt */
+    SP_LOST,
+} SpFit;
+
+/* For a precise event the kernel reports the exact address with the registers of a later moment.
+ * This allows for the sampled instruction if that `has_executed`. If the return address is still
+ * not in code, it moves the stack pointer by the fewest words that put it there, and skids_resolve
+ * checks the outcome. */
+SpFit dump_walk_fit_sp(DumpWalk *self, bool has_executed);

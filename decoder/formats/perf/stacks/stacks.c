@@ -1,0 +1,418 @@
+#include "decoder/formats/perf/stacks/stacks.h"
+
+#include "decoder/base/fuzzing.h"
+#include "decoder/base/pages.h"
+#include "decoder/formats/perf/stacks/dump_walk.h"
+#include "decoder/formats/perf/stacks/dumps.h"
+#include "decoder/formats/perf/stacks/paths.h"
+
+enum {
+    CALLERS_CACHE_BITS = TABLE_BITS(15, 4),
+    DUMPS_AHEAD = 2,
+    AARCH64_LINK = 30,
+    AARCH64_LINK_BIT = 1 << AARCH64_LINK
+};
+
+/* The callers of a leaf repeat far more often than whole chains do. */
+typedef struct {
+    Hash128 chain;
+    uint32_t user_version, kernel_version;
+    uint32_t mode_and_one; /* 0 in an empty entry */
+    uint32_t stack;
+} KnownCallers;
+
+struct Stacks {
+    Profile *profile;
+    const Images *images;
+    const AddressSpace *kernel, *user;
+    const Features *features;
+    FeatureDemand demand;
+    const Arch *arch;
+    bool arch_settled;
+
+    Frames built;
+    Skids skids;
+    DumpHints dumps;
+    _Alignas(CACHE_LINE) KnownCallers known[1 << CALLERS_CACHE_BITS];
+    Paths paths;
+    Locator locator;
+};
+
+Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *features,
+                   FeatureDemand demand) {
+    Stacks *stacks = pages_new(sizeof *stacks);
+    stacks->profile = stacks->paths.profile = images->profile;
+    stacks->locator.images = images;
+    stacks->locator.demand = demand;
+    stacks->images = images;
+    stacks->kernel = kernel;
+    stacks->features = features;
+    stacks->demand = demand;
+    return stacks;
+}
+
+void stacks_free(Stacks *stacks) {
+    skids_clear(&stacks->skids);
+    locator_clear(&stacks->locator);
+    pages_free(stacks, sizeof *stacks);
+}
+
+Skids stacks_finish(Stacks *stacks) {
+    Skids skids = stacks->skids;
+    stacks->skids = (Skids){0};
+    skids_detach(&skids, stacks->profile);
+    return skids;
+}
+
+static inline void push(Stacks *stacks, uint32_t location) {
+    frames_push(&stacks->built, location);
+}
+
+static inline uint32_t locate(Stacks *stacks, CpuMode mode, uint64_t address) {
+    static const AddressSpace nothing_mapped;
+    const AddressSpace *space = mode == MODE_KERNEL ? stacks->kernel : stacks->user;
+    if (mode != MODE_KERNEL && mode != MODE_USER)
+        space = &nothing_mapped;
+    return locator_find(&stacks->locator, space, address)->location;
+}
+
+/* The stack being built, less the `spared` frames at its top. */
+static uint32_t intern_built(Stacks *stacks, uint32_t spared) {
+    Frames *built = &stacks->built;
+    if (built->cut.cause)
+        built->locations[built->depth++] = profile_cut_location(stacks->profile, built->cut);
+    uint32_t stack = paths_intern(&stacks->paths, built->locations + spared, built->depth - spared);
+    built->depth = 0;
+    built->cut.cause = CUT_NONE;
+    return stack;
+}
+
+/* The leaf of a precise sample whose stack was taken at `interrupted`. */
+static uint32_t skidded_leaf(Stacks *stacks, const PerfSample *sample, uint32_t interrupted,
+                             uint32_t entered) {
+    uint32_t exact = locate(stacks, sample->mode, sample->ip);
+    return exact == interrupted ? exact
+                                : skids_add(&stacks->skids, (Skid){exact, interrupted, entered});
+}
+
+/* Leaves differ far more than callers do, and need no look-up. */
+static OpenStack open_built(Stacks *stacks, const Sampled *sampled) {
+    OpenStack stack = {intern_built(stacks, 1), stacks->built.locations[0]};
+    if (sample_is_precise(sampled->attr, &sampled->sample))
+        stack.leaf = skidded_leaf(stacks, &sampled->sample, stack.leaf, NO_INDEX);
+    return stack;
+}
+
+/* A call chain, read one address at a time. */
+typedef struct {
+    Cursor rest;
+    CpuMode mode;
+    bool after_marker;
+} Chain;
+
+static inline Chain chain_of(const PerfSample *sample) {
+    const Cursor *all = &sample->chain;
+    return (Chain){{all->at, all->end, all->big_endian}, sample->mode, .after_marker = true};
+}
+
+/* The address that names the next frame: all but the first of a mode are return addresses. */
+static inline bool chain_next(Chain *chain, uint64_t *address) {
+    while (cursor_left(&chain->rest)) {
+        int64_t entry = (int64_t)cursor_u64(&chain->rest);
+        if (entry >= 0 || entry < CONTEXT_LOWEST) {
+            *address = (uint64_t)entry - (entry && !chain->after_marker);
+            chain->after_marker = false;
+            return true;
+        }
+        chain->after_marker = true;
+        chain->mode = entry == CONTEXT_USER ? MODE_USER : MODE_UNKNOWN;
+        if (entry == CONTEXT_KERNEL)
+            chain->mode = MODE_KERNEL;
+        if (entry == CONTEXT_USER_DEFERRED)
+            cursor_skip(&chain->rest, 8); /* a cookie */
+    }
+    return false;
+}
+
+static inline KnownCallers *known_at(Stacks *stacks, const Sampled *sampled) {
+    return &stacks->known[(sampled->callers.low + sampled->user->version) %
+                          G_N_ELEMENTS(stacks->known)];
+}
+
+void stacks_expect(Stacks *stacks, Sampled *sampled) {
+    const PerfSample *sample = &sampled->sample;
+    expect_bytes(sample->registers.at, cursor_left(&sample->registers));
+    Chain chain = chain_of(sample);
+    uint64_t leaf = sample->ip;
+    chain_next(&chain, &leaf);
+    const AddressSpace *space = chain.mode == MODE_KERNEL ? stacks->kernel : sampled->user;
+    expect_byte(locator_slot(&stacks->locator, space, leaf));
+    sampled->callers = hash_bytes_128(chain.rest.at, cursor_left(&chain.rest));
+    expect_byte(known_at(stacks, sampled));
+}
+
+/* `chain` has passed its leaf. */
+static inline KnownCallers key_of(const Stacks *stacks, const Sampled *sampled,
+                                  const Chain *chain) {
+    return (KnownCallers){sampled->callers, sampled->user->version, stacks->kernel->version,
+                          chain->mode + 1, 0};
+}
+
+static inline bool is_same_key(const KnownCallers *a, const KnownCallers *b) {
+    return a->chain.low == b->chain.low && a->chain.high == b->chain.high &&
+           a->user_version == b->user_version && a->kernel_version == b->kernel_version &&
+           a->mode_and_one == b->mode_and_one;
+}
+
+static inline uint32_t intern_callers(Stacks *stacks, const Sampled *sampled, Chain chain) {
+    if (!cursor_left(&chain.rest))
+        return EMPTY_STACK;
+    KnownCallers key = key_of(stacks, sampled, &chain), *known = known_at(stacks, sampled);
+    if (!is_same_key(known, &key)) {
+        for (uint64_t address = 0; chain_next(&chain, &address);)
+            push(stacks, locate(stacks, chain.mode, address));
+        key.stack = intern_built(stacks, 0);
+        *known = key;
+    }
+    return known->stack;
+}
+
+/* Whether find_stack is sure to take the call chain as it is. */
+static bool is_plain_chain(const Stacks *stacks, const PerfSample *sample) {
+    return !sample->abi && !cursor_left(&sample->branches) && !stacks->images->may_be_ppc64;
+}
+
+/* Does at once the part of finding stacks that is slow where their callers are new. */
+static void learn_callers(Stacks *stacks, const Sampled *batch, uint32_t count) {
+    ShortPath paths[STACKS_IN_BATCH];
+    KnownCallers keys[STACKS_IN_BATCH], *entries[STACKS_IN_BATCH];
+    uint32_t unknown = 0;
+    for (const Sampled *sampled = batch; sampled < batch + count; sampled++) {
+        KnownCallers *known = known_at(stacks, sampled);
+        if (G_LIKELY(known->chain.low == sampled->callers.low) ||
+            !is_plain_chain(stacks, &sampled->sample))
+            continue;
+        Chain chain = chain_of(&sampled->sample);
+        uint64_t address = 0;
+        if (!chain_next(&chain, &address) || cursor_left(&chain.rest) / 8 > MAX_SHORT_PATH)
+            continue;
+        stacks->user = sampled->user;
+        entries[unknown] = known;
+        keys[unknown] = key_of(stacks, sampled, &chain);
+        ShortPath *path = &paths[unknown++];
+        for (path->depth = 0; chain_next(&chain, &address);)
+            path->locations[path->depth++] = locate(stacks, chain.mode, address);
+    }
+    paths_expect(&stacks->paths, paths, unknown);
+    for (uint32_t i = 0; i < unknown; i++) {
+        keys[i].stack = paths_intern(&stacks->paths, paths[i].locations, paths[i].depth);
+        *entries[i] = keys[i];
+    }
+}
+
+/* Gives the rest of the chain, from its first user frame. */
+static Chain push_kernel_frames(Stacks *stacks, const Sampled *sampled) {
+    const PerfSample *sample = &sampled->sample;
+    /* The thread may have entered the kernel during the skid. */
+    bool came_later = sample->mode == MODE_USER && sample_is_precise(sampled->attr, sample);
+    Chain chain = chain_of(sample), user = chain;
+    for (uint64_t address = 0; chain_next(&chain, &address) && chain.mode != MODE_USER;
+         user = chain)
+        if (!came_later)
+            push(stacks, locate(stacks, chain.mode, address));
+    if (!stacks->built.depth && sample->mode != MODE_USER)
+        push(stacks, locate(stacks, sample->mode, sample->ip));
+    return user;
+}
+
+/* For a precise sample whose chain is empty, or starts in another mode. */
+static OpenStack stack_across_modes(Stacks *stacks, const Sampled *sampled) {
+    const PerfSample *sample = &sampled->sample;
+    if (sample->mode != MODE_USER && sample->mode != MODE_KERNEL)
+        return (OpenStack){EMPTY_STACK, locate(stacks, sample->mode, sample->ip)};
+    Chain user = push_kernel_frames(stacks, sampled);
+    for (uint64_t address = 0; chain_next(&user, &address);)
+        push(stacks, locate(stacks, user.mode, address));
+    if (stacks->built.depth)
+        return open_built(stacks, sampled);
+    return (OpenStack){EMPTY_STACK, skidded_leaf(stacks, sample, SKID_TO_CALLER, NO_INDEX)};
+}
+
+static OpenStack stack_of_chain(Stacks *stacks, const Sampled *sampled) {
+    const PerfSample *sample = &sampled->sample;
+    Chain chain = chain_of(sample);
+    uint64_t address = 0;
+    if (!chain_next(&chain, &address))
+        return cursor_left(&sample->chain) && sample_is_precise(sampled->attr, sample)
+                   ? stack_across_modes(stacks, sampled)
+                   : (OpenStack){EMPTY_STACK, locate(stacks, sample->mode, sample->ip)};
+    bool skidded = address != sample->ip && sample_is_precise(sampled->attr, sample);
+    if (skidded && chain.mode != sample->mode)
+        return stack_across_modes(stacks, sampled);
+    OpenStack stack = {.leaf = locate(stacks, chain.mode, address)};
+    stack.callers = intern_callers(stacks, sampled, chain);
+    if (skidded)
+        stack.leaf = skidded_leaf(stacks, sample, stack.leaf, NO_INDEX);
+    if (sample->mode != MODE_KERNEL || chain.mode != MODE_USER)
+        return stack;
+    stack.callers = profile_close_stack(stacks->profile, stack);
+    stack.leaf = locate(stacks, MODE_KERNEL, sample->ip);
+    return stack;
+}
+
+static const Arch *arch_of(Stacks *stacks, const Attr *attr, const PerfSample *sample) {
+    if (!stacks->arch_settled) {
+        stacks->arch_settled = true;
+        /* In a file the architecture follows the samples, so spare the wait where we can. */
+        stacks->arch = arch_by_mask(attr->user_registers);
+        if (!stacks->arch)
+            stacks->demand.need_features(stacks->demand.context);
+        const Arch *stated = features_arch(stacks->features);
+        stacks->arch = stated ? stated : stacks->arch;
+        if (stacks->arch)
+            dump_hints_learn_arch(&stacks->dumps, stacks->arch);
+    }
+    const Arch *arch = stacks->arch;
+    return arch && arch->narrow && sample->abi & ABI_32_BIT ? arch->narrow : arch;
+}
+
+/* An LBR call stack lists call instructions, so nothing is subtracted from them. */
+static OpenStack stack_of_branches(Stacks *stacks, const Sampled *sampled) {
+    const PerfSample *sample = &sampled->sample;
+    Chain user = push_kernel_frames(stacks, sampled);
+    Cursor first = sample->branches;
+    cursor_skip(&first, 8);
+    uint64_t leaf = sample->ip, entered = cursor_u64(&first); /* where the latest call went */
+    bool may_skid = sample->mode == MODE_USER && sample_is_precise(sampled->attr, sample);
+    if ((sample->mode != MODE_USER || may_skid) && !chain_next(&user, &leaf))
+        leaf = entered;
+    push(stacks, locate(stacks, MODE_USER, leaf));
+    for (Cursor rest = sample->branches; cursor_left(&rest);) {
+        Cursor entry = cursor_take(&rest, BRANCH_ENTRY_SIZE);
+        push(stacks, locate(stacks, MODE_USER, cursor_u64(&entry)));
+    }
+    if (!may_skid)
+        return open_built(stacks, sampled);
+    /* Newer processors save the branches with the exact address, and older ones at the interrupt.
+     */
+    uint32_t callee = locate(stacks, MODE_USER, entered), callers = intern_built(stacks, 1);
+    return (OpenStack){callers, skidded_leaf(stacks, sample, stacks->built.locations[0], callee)};
+}
+
+static bool returns_through_register(const FrameRule *rule) {
+    return rule && rule->return_address.kind == RECOVER_FROM_REGISTER;
+}
+
+/* An aarch64 leaf may make no frame, and then its caller is only in the link register. */
+static void push_link_register(Stacks *stacks, const Attr *attr, const PerfSample *sample,
+                               const FrameRule *leaf, Chain callers) {
+    Cursor registers = sample->registers;
+    cursor_take_array(&registers,
+                      (unsigned)__builtin_popcountll(attr->user_registers & (AARCH64_LINK_BIT - 1)),
+                      8);
+    uint64_t link = cursor_u64(&registers) & unsigned_address_mask(address_space_top(stacks->user));
+    uint64_t next = 0;
+    if (link && returns_through_register(leaf) && leaf->return_address.from == AARCH64_LINK &&
+        !(chain_next(&callers, &next) && next == link - 1))
+        push(stacks, locate(stacks, MODE_USER, link - 1));
+}
+
+/* A ppc64 chain has the link register second, and then the slots where each frame saves it. The
+ * register is stale once it is saved, and a new frame's slot is stale until then. */
+static void skip_stale_link(Stacks *stacks, const FrameRule *leaf, Chain *callers) {
+    uint64_t link = 0, unused = 0;
+    if (!leaf || !chain_next(callers, &link) || !returns_through_register(leaf))
+        return;
+    push(stacks, locate(stacks, MODE_USER, link));
+    bool has_frame = leaf->cfa.from != arch_ppc64.sp || leaf->cfa.offset != 0;
+    if (has_frame)
+        chain_next(callers, &unused);
+}
+
+static OpenStack stack_of_linked_chain(Stacks *stacks, const Sampled *sampled, const Arch *arch) {
+    const PerfSample *sample = &sampled->sample;
+    Chain user = push_kernel_frames(stacks, sampled);
+    uint64_t address = sample->ip;
+    if (!chain_next(&user, &address) && stacks->built.depth)
+        return open_built(stacks, sampled);
+    const Place *place = locator_find_rule(&stacks->locator, stacks->user, address, arch);
+    const FrameRule *leaf =
+        place->rule ? place->rule : locator_infer_rule(&stacks->locator, place, arch);
+    push(stacks, place->location);
+    if (arch == &arch_aarch64)
+        push_link_register(stacks, sampled->attr, sample, leaf, user);
+    else
+        skip_stale_link(stacks, leaf, &user);
+    while (chain_next(&user, &address))
+        push(stacks, locate(stacks, user.mode, address));
+    return open_built(stacks, sampled);
+}
+
+/* For a walk that starts at a precise sample's own address. */
+static OpenStack stack_of_precise_dump(Stacks *stacks, DumpWalk *dump) {
+    /* Without this flag the address is the next instruction's. */
+    SpFit fit = dump_walk_fit_sp(dump, dump->sample->misc & MISC_EXACT_IP);
+    if (fit == SP_LOST) {
+        push(stacks, locate(stacks, MODE_USER, dump->sample->ip));
+        stacks->built.cut = (Cut){CUT_BY_SKID};
+    } else {
+        dump_walk_run(dump, &stacks->built);
+    }
+    uint32_t skid = fit == SP_SHIFTED ? SKID_IN_SHIFTED_DUMP : SKID_IN_DUMP;
+    return (OpenStack){intern_built(stacks, 1), skidded_leaf(stacks, dump->sample, skid, NO_INDEX)};
+}
+
+static OpenStack stack_of_dump(Stacks *stacks, const Sampled *sampled) {
+    const Attr *attr = sampled->attr;
+    const PerfSample *sample = &sampled->sample;
+    const Arch *arch = arch_of(stacks, attr, sample);
+    DumpWalk dump;
+    dump.locator = &stacks->locator;
+    dump.space = stacks->user;
+    dump.sample = sample;
+    push_kernel_frames(stacks, sampled);
+    if (!arch || !walk_start(&dump.walk, arch, attr->user_registers, sample->registers,
+                             sample->stack, address_space_top(stacks->user))) {
+        if (!stacks->built.depth)
+            push(stacks, locate(stacks, MODE_USER, sample->ip));
+        stacks->built.cut = (Cut){CUT_WITHOUT_REGISTERS};
+        return open_built(stacks, sampled);
+    }
+    OpenStack stack;
+    if (sample_is_precise(attr, sample) && !stacks->built.depth &&
+        dump.walk.state.pc == sample->ip && (arch == &arch_x86_64 || arch == &arch_i386)) {
+        stack = stack_of_precise_dump(stacks, &dump);
+    } else {
+        dump_walk_run(&dump, &stacks->built);
+        stack = open_built(stacks, sampled);
+    }
+    *dump_hints_walk_end(&stacks->dumps, sample) = dump.walk.state.registers[arch->sp];
+    return stack;
+}
+
+static inline OpenStack find_stack(Stacks *stacks, const Sampled *sampled) {
+    const Attr *attr = sampled->attr;
+    const PerfSample *sample = &sampled->sample;
+    stacks->user = sampled->user;
+    if (attr->sample_type & SAMPLE_STACK_USER && sample->abi)
+        return stack_of_dump(stacks, sampled);
+    if (attr->branch_sample_type & BRANCH_CALL_STACK && cursor_left(&sample->branches))
+        return stack_of_branches(stacks, sampled);
+    bool has_link = attr->user_registers & AARCH64_LINK_BIT && sample->abi;
+    if (G_UNLIKELY(has_link || stacks->images->may_be_ppc64) && cursor_left(&sample->chain)) {
+        const Arch *arch = arch_of(stacks, attr, sample);
+        if (arch == &arch_ppc64 || (arch == &arch_aarch64 && has_link))
+            return stack_of_linked_chain(stacks, sampled, arch);
+    }
+    return stack_of_chain(stacks, sampled);
+}
+
+void stacks_find(Stacks *stacks, Sampled *batch, uint32_t count) {
+    learn_callers(stacks, batch, count);
+    for (uint32_t i = 0; i < count + DUMPS_AHEAD; i++) {
+        if (i < count && cursor_left(&batch[i].sample.stack))
+            dump_expect(&stacks->dumps, batch[i].attr, &batch[i].sample);
+        if (i >= DUMPS_AHEAD)
+            batch[i - DUMPS_AHEAD].stack = find_stack(stacks, &batch[i - DUMPS_AHEAD]);
+    }
+}

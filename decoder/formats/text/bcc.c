@@ -1,0 +1,308 @@
+/* The stacks that bcc's tools print, leaf first. Most put the value last, and the allocation tools
+ * and futexctn put it first:
+ *
+ *         vfs_read                   8192 bytes allocated at:
+ *         --                             malloc+0x0
+ *         main                           main+0x43
+ *         -                web (812)
+ *             7
+ */
+#include "decoder/formats/text/bcc_frame.h"
+#include "decoder/formats/text/bcc_tools.h"
+#include "decoder/formats/text/cut.h"
+#include "decoder/formats/text/lines.h"
+#include "decoder/formats/text/readers.h"
+#include "decoder/model/events.h"
+
+typedef Vec(Tally) Report;
+
+typedef struct {
+    Lines lines;
+    Builder builder;
+    const BccTool *tool;
+    Report report, previous_report; /* memleak's */
+    ValueOrder order;
+    FrameStyle style;
+
+    /* The stack being read. */
+    Thread owner;
+    bool has_owner;
+    size_t frame_indent;
+    bool frame_has_offset; /* or is [unknown], as all of mallocstacks' are */
+    bool has_heading;
+    uint64_t weight, samples; /* of that heading */
+    unsigned delimiters;      /* futexctn puts one on each side of its frames */
+    bool wants_name;          /* memleak lists all the names of an address, below it */
+
+    /* Redirected, mallocstacks writes each stack's leaf ahead of its heading. */
+    bool leaf_comes_first;
+    uint32_t leaf_function;
+
+    bool stack_is_whole, report_is_whole; /* although the input is cut */
+} Bcc;
+
+/* "COMM (ID)", "COMM [ID]", "COMM ID" or just "COMM". */
+static void set_owner(Bcc *self, Text text) {
+    Text comm = text, word = text_take_last_word(&comm);
+    if (text_ends(word, ")") || text_ends(word, "]"))
+        word = (Text){word.at + 1, MAX(word.at + 1, word.end - 1)};
+    uint64_t id = 0;
+    bool has_id = text_to_number(word, 10, &id) && id <= INT32_MAX;
+    bool is_thread = self->tool == &bcc_offcputime || self->tool == &bcc_wakeups;
+    self->owner =
+        (Thread){has_id && !is_thread ? (int32_t)id : -1, has_id && is_thread ? (int32_t)id : -1,
+                 builder_name(&self->builder, has_id ? comm : text_trim(text))};
+    self->has_owner = true;
+}
+
+static void end_stack(Bcc *self, uint64_t weight, uint64_t samples) {
+    Builder *builder = &self->builder;
+    Profile *profile = builder->profile;
+    if (!self->has_owner)
+        self->owner = (Thread){-1, -1, NO_NAME};
+    if (!self->has_owner && self->tool->has_owner && builder->frames.count)
+        self->owner.comm =
+            profile->functions.at[builder->frames.at[--builder->frames.count].frame.function].name;
+    Tally tally = {
+        .event =
+            builder_event(builder, text_of(self->tool->name), self->tool->event, self->tool->unit),
+        .thread = profile_thread(profile, self->owner),
+        .samples = samples,
+        .weight = weight,
+    };
+    tally.stack = builder_finish_stack(builder);
+    if (self->tool == &bcc_memleak)
+        vec_push(&self->report, tally);
+    else
+        profile_tally(profile, tally);
+    builder_advance(&self->builder, tally.samples);
+    self->has_owner = self->has_heading = false;
+}
+
+static void end_headed_stack(Bcc *self) {
+    if (self->has_heading)
+        end_stack(self, self->weight, self->samples);
+}
+
+static void take_heading(Bcc *self, const BccHeading *heading) {
+    const BccTool *tool = heading->tool;
+    Builder *builder = &self->builder;
+    HeldFrame leaf =
+        builder->frames.count ? builder->frames.at[builder->frames.count - 1] : (HeldFrame){0};
+    if (tool == &bcc_mallocstacks && !self->has_heading && builder->frames.count) {
+        self->leaf_comes_first = true;
+        self->leaf_function = leaf.frame.function;
+    }
+    bool carried = self->leaf_comes_first && builder->frames.count &&
+                   leaf.frame.function == self->leaf_function;
+    builder->frames.count -= carried;
+    end_headed_stack(self);
+    builder->frames.count = 0;
+    if (carried)
+        vec_push(&builder->frames, leaf);
+    self->tool = tool;
+    self->has_heading = true;
+    self->weight = heading->weight;
+    self->samples = heading->samples;
+    self->delimiters = 0;
+    uint64_t tid = 0;
+    if (tool == &bcc_futexctn && text_to_number(heading->tid, 10, &tid) && tid <= INT32_MAX) {
+        self->owner = (Thread){-1, (int32_t)tid, builder_name(builder, heading->comm)};
+        self->has_owner = true;
+    }
+}
+
+/* offwaketime and wakeuptime put one task above the stack and the other below. As in their folded
+ * output, the upper one is the leaf and the lower one the owner. */
+static void take_task(Bcc *self, Text text) {
+    Text label = text_take_word(&text);
+    bool is_upper = !self->builder.frames.count;
+    self->tool = &bcc_wakeups;
+    set_owner(self, text);
+    if (!is_upper)
+        return;
+    g_autofree char *name = g_strdup_printf("%.*s %s", (int)text_size(label), label.at,
+                                            profile_text(self->builder.profile, self->owner.comm));
+    builder_push(&self->builder, &(PrintedFrame){.name = text_of(name)});
+}
+
+static bool is_delimiter(Text text) {
+    Text first = text_take_word(&text);
+    return (text_is(first, "--") || text_is(first, "-")) &&
+           (!text_size(text) || text_is(text, "--") || text_is(text, "-"));
+}
+
+static void take_frame(Bcc *self, Text line) {
+    Text text = text_trim(line);
+    PrintedFrame frame = bcc_frame(text);
+    if (self->tool == &bcc_memleak) {
+        bool is_other_name = !self->wants_name && text_find(text, "@0x");
+        self->wants_name = text_starts(frame.name, "(") && text_ends(frame.name, " entries)");
+        if (is_other_name || self->wants_name)
+            return;
+    }
+    builder_push(&self->builder, &frame);
+    style_add(&self->style, &frame);
+    self->frame_indent = (size_t)(text.at - line.at);
+    self->frame_has_offset = frame.has_offset || text_is(text, UNKNOWN_FUNCTION);
+}
+
+/* Its histogram of waits follows the frames, which may be "NAME:LINE". */
+static void take_contended(Bcc *self, Text text) {
+    if (text_is(text, "-")) {
+        self->delimiters++;
+    } else if (self->delimiters == 1) {
+        PrintedFrame frame = bcc_frame(text), source = {0};
+        if (printed_set_source(&source, frame.name) && source.line)
+            frame.name = source.file;
+        builder_push(&self->builder, &frame);
+    }
+}
+
+static void take_indented(Bcc *self, Text line) {
+    Text text = text_trim(line);
+    uint64_t value = 0;
+    if (self->tool == &bcc_futexctn) {
+        take_contended(self, text);
+    } else if (text_to_number(text, 10, &value)) {
+        order_add(&self->order, value);
+        if (!self->has_heading) /* else it repeats the heading's */
+            end_stack(self, value, g_str_equal(self->tool->unit, "count") ? value : 1);
+    } else if (text_starts(text, "waker: ") || text_starts(text, "target: ")) {
+        take_task(self, text);
+    } else if (is_delimiter(text)) {
+        if (self->tool == &bcc_wakeups &&
+            text_size(text) > 2) /* between two tasks, not within one */
+            builder_push(&self->builder, &(PrintedFrame){.name = text_of("--")});
+    } else if (text_drop_prefix(&text, "-  ") ||
+               (text_ends(text, "]") && indent_of(line) == 4 &&
+                (self->tool == &bcc_stackcount ||
+                 (self->builder.frames.count && self->frame_indent == 2)) &&
+                text_find(text, " ["))) {
+        set_owner(self, text);
+    } else if (!text_starts(text, "addr = ")) {
+        take_frame(self, line);
+    }
+}
+
+static bool starts_report(Text line) {
+    return text_ends(text_trim(line), "stacks with outstanding allocations:");
+}
+
+/* Each of memleak's reports is a snapshot, so only one counts. */
+static void swap_reports(Bcc *self) {
+    Report latest = self->report;
+    self->report = self->previous_report;
+    self->previous_report = latest;
+}
+
+static bool take_line(Bcc *self, Text line) {
+    BccHeading heading;
+    const BccTool *tool = NULL;
+    if (bcc_parse_heading(line, &heading)) {
+        take_heading(self, &heading);
+    } else if (is_blank(*line.at)) {
+        take_indented(self, line);
+    } else if (starts_report(line)) {
+        end_headed_stack(self);
+        swap_reports(self);
+        self->report.count = 0;
+    } else if ((tool = bcc_tool_of_banner(line))) {
+        if (tool != &bcc_mallocstacks)
+            end_headed_stack(self);
+        if (!self->has_heading && (tool != &bcc_mallocstacks || !self->frame_has_offset))
+            self->builder.frames.count = 0; /* an indented banner above this one is no stack */
+        self->tool = tool;
+    } else {
+        return text_is(text_trim(line), "done"); /* as libbpf-tools' memleak ends */
+    }
+    return true;
+}
+
+/* For the last line, if it has no newline. */
+static bool line_is_cut(const Bcc *self, Text line) {
+    Text text = text_trim(line);
+    BccHeading heading;
+    uint64_t value = 0;
+    if (is_chatter(line))
+        return self->has_heading && text_starts(line, "\t");
+    if (bcc_parse_heading(line, &heading))
+        return heading.tool == &bcc_memleak;
+    if (!is_blank(*line.at))
+        return !starts_report(line) && !bcc_tool_of_banner(line) && !text_is(text, "done");
+    if (self->tool == &bcc_futexctn)
+        return self->delimiters == 1 && !text_is(text, "-");
+    if (text_to_number(text, 10, &value))
+        return self->has_heading ? self->tool == &bcc_memleak
+                                 : order_shows_cut(&self->order, value);
+    PrintedFrame frame = bcc_frame(text);
+    if (!self->has_heading)
+        return true;
+    if (text_is(frame.name, UNKNOWN_FUNCTION))
+        return text_find(text, "[<") && !text_find(text, ">] ");
+    return (!frame.has_offset && (text_find(text, "[<") || g_ascii_isdigit(*text.at))) ||
+           style_shows_cut(&self->style, &self->builder, &frame);
+}
+
+/* A line that is cut may be a frame of the stack above it, or the start of what follows that. */
+static void take_cut_line(Bcc *self, Text line) {
+    self->lines.is_cut = true;
+    if (!is_chatter(line) && (!is_blank(*line.at) || indent_of(line) < self->frame_indent))
+        self->stack_is_whole = true;
+    self->report_is_whole = text_starts(line, "[");
+}
+
+static void end_input(Bcc *self) {
+    Builder *builder = &self->builder;
+    uint32_t count = builder->frames.count;
+    if (self->leaf_comes_first && count > 1 &&
+        builder->frames.at[count - 1].frame.function == self->leaf_function) {
+        builder->frames.count--; /* it is the next stack's */
+        self->lines.is_cut = self->stack_is_whole = true;
+    }
+    if (self->tool == &bcc_futexctn) {
+        self->stack_is_whole = self->delimiters > 1;
+        self->lines.is_cut |=
+            self->delimiters == 1 || (!self->delimiters && builder->profile->functions.count > 1);
+    }
+    if (!self->has_heading)
+        self->lines.is_cut |= builder->frames.count || self->has_owner;
+    else if (!self->lines.is_cut || self->stack_is_whole)
+        end_headed_stack(self);
+    if (self->lines.is_cut && !self->report_is_whole && self->previous_report.count)
+        swap_reports(self);
+}
+
+static void add_report(Bcc *self) {
+    for (uint32_t i = 0; i < self->report.count; i++) {
+        Tally tally = self->report.at[i];
+        profile_tally(self->builder.profile, tally);
+        tally.event =
+            builder_event(&self->builder, text_of("memleak allocations"), "inuse_objects", "count");
+        tally.weight = tally.samples;
+        profile_tally(self->builder.profile, tally);
+    }
+}
+
+bool bcc_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
+    Bcc self = {.builder = {profile, options->progress}, .tool = &bcc_unknown_tool};
+    lines_init(&self.lines, input, options);
+    for (Text line; lines_next(&self.lines, &line);) {
+        text_drop_prefix(&line, "^C");
+        if (G_UNLIKELY(self.lines.unended) && line_is_cut(&self, line)) {
+            take_cut_line(&self, line);
+            break;
+        }
+        if (!is_chatter(line))
+            lines_count(&self.lines, take_line(&self, line));
+    }
+    end_input(&self);
+    add_report(&self);
+    vec_clear(&self.report);
+    vec_clear(&self.previous_report);
+    builder_clear(&self.builder);
+    events_finish(profile);
+    bool read = lines_finish(&self.lines, profile, "a bcc tool's stacks", error);
+    lines_clear(&self.lines);
+    return read;
+}

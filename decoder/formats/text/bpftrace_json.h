@@ -1,0 +1,22 @@
+/* A line of `bpftrace -f json`:
+ *
+ *     {"type": "map", "data": {"@": {"\nvfs_read+28\n,web": 7}}}
+ *
+ * Stacks that differ may print alike, so an object repeats keys, of which jansson would keep the
+ * last. It is given one key or value at a time. */
+#pragma once
+
+#include "decoder/base/text.h"
+#include "decoder/formats/text/span.h"
+
+typedef void JsonEntrySink(void *context, Text map, Text key, const json_t *value);
+
+static inline bool is_bpftrace_json(Text line) {
+    return text_starts(line, "{\"type\":") || text_starts(line, "{\"data\":");
+}
+
+/* Whether it is such a line, and holds a map. */
+bool bpftrace_json_has_map(Text line);
+
+/* Gives the entries of the line's maps. False if it is damaged or cut short after those. */
+bool bpftrace_json_read(Text line, JsonEntrySink *take, void *context);

@@ -1,0 +1,330 @@
+/* The text of `perf script`, and of tools that imitate it. */
+#include "decoder/base/hash.h"
+#include "decoder/base/pages.h"
+#include "decoder/formats/text/cut.h"
+#include "decoder/formats/text/lines.h"
+#include "decoder/formats/text/perf_script_header.h"
+#include "decoder/formats/text/perf_script_line.h"
+#include "decoder/formats/text/readers.h"
+#include "decoder/model/events.h"
+
+typedef enum {
+    BETWEEN_SAMPLES,
+    AFTER_OTHER_LINE, /* which is a heading if frames follow */
+    IN_STACK,
+    AFTER_FLAT_SAMPLE, /* its one frame was on the heading's line */
+} State;
+
+/* What the samples of an event have had so far. */
+typedef enum {
+    NO_SAMPLES,
+    NO_FRAMES,
+    FRAMES,
+} Seen;
+
+/* A recording has few addresses, so nearly every frame's text has been read before. */
+typedef struct {
+    Hash128 text;
+    HeldFrame frame;
+} KnownFrame;
+
+enum {
+    KNOWN_FRAMES = 1 << TABLE_BITS(14, 3)
+};
+
+typedef struct {
+    Lines lines;
+    Builder builder;
+    SampleWriter *writer;
+    KnownFrame *known;
+    State state;
+    GString *other_line;
+    uint64_t unread_number; /* of that line; 0 if it is a comment or the like */
+
+    uint32_t event, thread;
+    Sample sample;
+    bool has_heading; /* with a time or an event */
+    bool has_fields;  /* after its event */
+    bool after_blank; /* since its heading or latest frame */
+    bool indents;     /* some frame has been indented */
+
+    Roots roots;
+    FrameStyle style;
+    uint8_t seen[MAX_EVENTS];
+} Script;
+
+static void end_sample(Script *self) {
+    if (self->state == AFTER_OTHER_LINE) {
+        if (self->unread_number)
+            lines_count_earlier(&self->lines, self->unread_number);
+    } else if (self->state != BETWEEN_SAMPLES) {
+        if (self->event != NO_INDEX && self->seen[self->event] != FRAMES)
+            self->seen[self->event] = self->builder.frames.count ? FRAMES : NO_FRAMES;
+        if (self->state == IN_STACK)
+            roots_add(&self->roots, &self->builder);
+        OpenStack stack = builder_finish_open(&self->builder);
+        if (self->event != NO_INDEX)
+            sample_writer_add(self->writer, self->event, self->thread, stack, &self->sample);
+        builder_advance(&self->builder, 1);
+    }
+    self->state = BETWEEN_SAMPLES;
+}
+
+static Text event_of(const Heading *heading) {
+    return text_size(heading->event) ? heading->event : text_of("samples");
+}
+
+static bool has_fields(const Heading *heading) {
+    return text_size(heading->event) && text_size(heading->rest);
+}
+
+static bool is_latest_event(const Script *self, Text name) {
+    const Profile *profile = self->builder.profile;
+    if (self->event >= profile->events.count)
+        return false;
+    Name latest = profile->events.at[self->event].recorded_name;
+    return names_size(&profile->names, latest) == text_size(name) &&
+           memcmp(profile_text(profile, latest), name.at, text_size(name)) == 0;
+}
+
+static void begin_sample(Script *self, const Heading *heading) {
+    Text event = event_of(heading);
+    /* Without periods even a clock's samples are only a count. */
+    if (!is_latest_event(self, event))
+        self->event =
+            builder_event(&self->builder, event, NULL, heading->has_period ? NULL : "count");
+    self->thread = builder_thread(&self->builder, heading->comm, heading->pid, heading->tid);
+    self->sample = (Sample){{[COLUMN_TIME] = heading->time,
+                             [COLUMN_WEIGHT] = heading->has_period ? heading->period : 1,
+                             [COLUMN_CPU] = heading->cpu_and_one}};
+    self->state = IN_STACK;
+    self->after_blank = false;
+    self->has_fields = has_fields(heading);
+    self->has_heading = heading->time || text_size(heading->event);
+    lines_count(&self->lines, self->event != NO_INDEX);
+}
+
+/* NULL if `parse` finds no frame in the text. Where two parsers get the same text, it is one
+ * frame, and they agree. */
+static const HeldFrame *read_frame(Script *self, Text text, bool (*parse)(Text, PrintedFrame *)) {
+    Hash128 hash = hash_bytes_128(text.at, text_size(text));
+    KnownFrame *known = &self->known[hash.low % KNOWN_FRAMES];
+    if (known->text.low == hash.low && known->text.high == hash.high)
+        return &known->frame;
+    PrintedFrame printed;
+    if (!parse(text, &printed))
+        return NULL;
+    style_add(&self->style, &printed);
+    self->indents |= is_blank(*text.at);
+    *known = (KnownFrame){hash, builder_hold(&self->builder, &printed)};
+    if (!printed.inlined)
+        known->frame.location = profile_named_location(self->builder.profile, known->frame.frame);
+    return &known->frame;
+}
+
+static void take_heading(Script *self, const Heading *heading) {
+    end_sample(self);
+    if (text_starts(heading->rest, "PERF_RECORD_") || text_starts(heading->event, "PERF_RECORD_"))
+        return; /* from --show-mmap-events and the like */
+    begin_sample(self, heading);
+    const HeldFrame *frame =
+        text_size(heading->rest) ? read_frame(self, heading->rest, perf_script_frame_in) : NULL;
+    if (frame) {
+        builder_push_held(&self->builder, frame);
+        self->state = AFTER_FLAT_SAMPLE;
+    }
+}
+
+static void take_frame(Script *self, const HeldFrame *frame) {
+    if (self->state == AFTER_FLAT_SAMPLE)
+        self->builder.frames.count = 0; /* that was some other address: the stack is here */
+    if (self->state == BETWEEN_SAMPLES || self->state == AFTER_OTHER_LINE) {
+        Heading heading;
+        Text line = text_of(self->state == BETWEEN_SAMPLES ? "" : self->other_line->str);
+        if (!heading_by_event(line, &heading)) {
+            heading_by_position(line, &heading);
+            if (self->has_heading && self->unread_number) /* it is unlike the others, so damaged */
+                lines_skip(&self->lines, self->unread_number);
+        }
+        begin_sample(self, &heading);
+    }
+    self->state = IN_STACK;
+    self->after_blank = false;
+    builder_push_held(&self->builder, frame);
+    lines_count(&self->lines, true);
+}
+
+static bool is_source(const Script *self, Text line, PrintedFrame *source) {
+    bool in_place = text_starts(line, "  ") ||
+                    (!self->indents && !self->after_blank && self->state == IN_STACK);
+    return self->builder.frames.count && in_place && perf_script_source(line, source);
+}
+
+static bool take_source(Script *self, Text line) {
+    PrintedFrame source;
+    if (!is_source(self, line, &source))
+        return false;
+    HeldFrame *last = &self->builder.frames.at[self->builder.frames.count - 1];
+    last->inlined |= source.inlined;
+    last->frame.file = builder_name(&self->builder, source.file);
+    last->frame.line = source.line;
+    last->location = NO_INDEX;
+    return true;
+}
+
+/* Where samples have headings, those divide them, and a stray blank line must not. */
+static void take_blank(Script *self) {
+    self->after_blank = true;
+    if (!self->has_heading)
+        end_sample(self);
+}
+
+static void hold_other_line(Script *self, Text line, bool is_harmless) {
+    if (self->state == IN_STACK && self->has_heading && !self->after_blank) {
+        if (!is_harmless) /* as from standard error, in the middle of a stack */
+            lines_count(&self->lines, false);
+        return;
+    }
+    end_sample(self);
+    g_string_append_len(g_string_truncate(self->other_line, 0), line.at, (gssize)text_size(line));
+    self->unread_number = is_harmless ? 0 : self->lines.number;
+    self->state = AFTER_OTHER_LINE;
+}
+
+typedef enum {
+    LINE_OTHER,
+    LINE_HEADING,
+    LINE_MAYBE_FRAME,
+} LineKind;
+
+/* For a line that does not start with a tab. A sample without a stack is indented too, and its
+ * thread may be called "dd" or "#x". */
+static LineKind kind_of_line(const Script *self, Text line, Heading *heading) {
+    bool in_stack = self->state == IN_STACK, is_indented = is_blank(*line.at);
+    if (heading_by_time(line, heading))
+        return LINE_HEADING;
+    bool is_bare = !is_indented && !self->indents && perf_script_is_bare_frame(line);
+    if (is_bare && in_stack) /* "4e5 RegExp: a (/tmp/perf-7.map)" has no event */
+        return LINE_MAYBE_FRAME;
+    if (*line.at != '#' && heading_by_event(line, heading))
+        return LINE_HEADING;
+    if (in_stack && (is_indented || !self->indents))
+        return LINE_MAYBE_FRAME;
+    if (!is_indented && !self->indents && perf_script_is_surely_heading(line) &&
+        heading_by_address(line, heading))
+        return LINE_HEADING;
+    return is_bare ? LINE_MAYBE_FRAME : LINE_OTHER;
+}
+
+static inline LineKind kind_of(const Script *self, Text line, Heading *heading) {
+    if (*line.at != '\t')
+        return kind_of_line(self, line, heading);
+    bool in_sample = self->state == IN_STACK || self->state == AFTER_FLAT_SAMPLE;
+    return in_sample || perf_script_has_frame_shape(line) ? LINE_MAYBE_FRAME : LINE_OTHER;
+}
+
+static void take_line(Script *self, Text line) {
+    if (!text_size(line)) {
+        take_blank(self);
+        return;
+    }
+    Heading heading;
+    LineKind kind = kind_of(self, line, &heading);
+    const HeldFrame *frame =
+        kind == LINE_MAYBE_FRAME ? read_frame(self, line, perf_script_frame_line) : NULL;
+    if (frame) {
+        take_frame(self, frame);
+        return;
+    }
+    if (text_starts(line, "# "))
+        perf_script_take_comment(&self->builder, line);
+    if (kind == LINE_HEADING || (text_starts(line, " ") && heading_by_address(line, &heading)))
+        take_heading(self, &heading);
+    else if (!text_size(text_trim(line)))
+        take_blank(self);
+    else if (text_starts(line, "PERF_RECORD_"))
+        end_sample(self);
+    else if (text_starts(line, "#") || is_chatter(line))
+        hold_other_line(self, line, true);
+    else if (text_starts(line, "\t"))
+        lines_count(&self->lines, false);
+    else if (!take_source(self, line))
+        hold_other_line(self, line, false);
+}
+
+static Seen seen_of(const Script *self, uint32_t event) {
+    return event == NO_INDEX ? NO_SAMPLES : self->seen[event];
+}
+
+static bool in_open_stack(const Script *self) {
+    return self->state == IN_STACK && !self->after_blank;
+}
+
+static bool heading_is_cut(Script *self, const Heading *heading) {
+    PrintedFrame frame;
+    if (text_starts(heading->rest, "PERF_RECORD_") || text_starts(heading->event, "PERF_RECORD_"))
+        return false;
+    bool is_first = self->state == BETWEEN_SAMPLES && !self->lines.understood;
+    uint32_t event = builder_find_event(&self->builder, event_of(heading));
+    if (event == NO_INDEX && !is_first && !text_size(heading->event))
+        return true;
+    if (perf_script_frame_in(heading->rest, &frame))
+        return style_shows_cut(&self->style, &self->builder, &frame);
+    if (event == NO_INDEX)
+        return !is_first && !has_fields(heading);
+    return seen_of(self, event) == FRAMES || (event == self->event && self->builder.frames.count);
+}
+
+/* For the last line, if it has no newline. */
+static bool line_is_cut(Script *self, Text line) {
+    if (is_chatter(line) || text_starts(line, "#") || text_starts(line, "PERF_RECORD_"))
+        return text_size(line) && !text_size(text_trim(line)) && in_open_stack(self);
+    Heading heading;
+    PrintedFrame frame;
+    LineKind kind = kind_of(self, line, &heading);
+    if (kind == LINE_MAYBE_FRAME && perf_script_frame_line(line, &frame))
+        return seen_of(self, self->event) == NO_FRAMES ||
+               style_shows_cut(&self->style, &self->builder, &frame);
+    if (kind == LINE_HEADING || (text_starts(line, " ") && heading_by_address(line, &heading)))
+        return heading_is_cut(self, &heading);
+    return !is_source(self, line, &frame);
+}
+
+/* perf ends each stack with a blank line, but editors and shells remove the last one. */
+static bool last_stack_is_cut(const Script *self) {
+    if (!in_open_stack(self))
+        return false;
+    if (self->builder.frames.count)
+        return self->lines.is_cut || roots_show_cut(&self->roots, &self->builder);
+    Seen seen = seen_of(self, self->event);
+    return seen == FRAMES || (seen == NO_SAMPLES &&
+                              (self->lines.is_cut || (self->roots.stacks && !self->has_fields)));
+}
+
+bool perf_script_read(Window *input, const DecodeOptions *options, Profile *profile,
+                      GError **error) {
+    g_autoptr(SampleWriter) writer = sample_writer_new(profile, options->chunks);
+    g_autoptr(GString) other_line = g_string_new(NULL);
+    g_autofree KnownFrame *known = table_new(KnownFrame, KNOWN_FRAMES);
+    Script self = {.builder = {profile, options->progress},
+                   .known = known,
+                   .writer = writer,
+                   .other_line = other_line};
+    lines_init(&self.lines, input, options);
+    for (Text line; lines_next(&self.lines, &line);) {
+        if (G_UNLIKELY(self.lines.unended) && (self.lines.is_cut = line_is_cut(&self, line)))
+            break;
+        take_line(&self, line);
+    }
+    if (last_stack_is_cut(&self))
+        self.lines.is_cut = true;
+    else
+        end_sample(&self);
+    roots_clear(&self.roots);
+    sample_writer_finish(writer);
+    builder_clear(&self.builder);
+    events_finish(profile);
+    bool read = lines_finish(&self.lines, profile, "perf script output", error);
+    lines_clear(&self.lines);
+    return read;
+}

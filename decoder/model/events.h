@@ -1,0 +1,14 @@
+/* What events are called, and which one a profile shows first. */
+#pragma once
+
+#include "decoder/model/profile.h"
+
+#define OFF_CPU_EVENT "off-cpu"
+#define PERF_OFF_CPU "offcpu-time" /* what `perf record --off-cpu` calls it */
+
+/* A name of perf's without its modifiers and sampling terms: "cpu-clock" for
+ * "cpu-clock/freq=99/u". The caller frees it. */
+char *event_plain_name(const char *recorded_name);
+
+/* Gives each event a name of its own, from its recorded name, and picks the default event. */
+void events_finish(Profile *profile);

@@ -1,0 +1,124 @@
+#include "decoder/model/family.h"
+
+#include <glib.h>
+#include <pthread.h>
+#include <stdbool.h>
+
+/* Applied in order, each only to names that hold one of its `clue` characters. */
+static const struct {
+    const char *clue, *pattern, *replacement;
+} rules[] = {
+    /* FlameGraph's and async-profiler's marks, symbol versions, offsets and addresses */
+    {"[", "_\\[[kjiw01]\\]$", ""},
+    {"@", "@@?[A-Z][A-Z0-9_.]*$", ""},
+    {"+", "\\+0x[0-9a-f]+$|\\[\\+[0-9a-f]+\\]$", ""},
+    {"$", "(\\$\\$Lambda)\\$\\d+", "\\1"},
+    {"x", "\\b0x[0-9a-fA-F]{6,}|0x[0-9a-fA-F]{12,}", "0x…"},
+    /* what compilers add to a copy or a part of a function */
+    {"[", " \\[clone \\.[^\\]]*\\]", ""},
+    {".",
+     "(\\.(?:(?:isra|part|constprop|lto_priv|llvm|__uniq|specialized|__part|cold)\\.\\d+|cold|"
+     "localalias|abi0))+$",
+     ""},
+    /* Rust's hashes, demangled and not, and its crates' disambiguators */
+    {":", "::h[0-9a-f]{16}$", ""},
+    {"E", "^(_ZN.*)17h[0-9a-f]{16}E$", "\\1E"},
+    {"[", "(?<=\\w)\\[[0-9a-f]{8,16}\\](?=::)", ""},
+    /* Go's type arguments, in the form that its runtime prints */
+    {"[", "\\[go\\.shape\\.(?:[^\\[\\]]++|(\\[(?:[^\\[\\]]++|(?1))*+\\]))*+\\]", "[...]"},
+    /* the tiers of V8, the JVM and .NET */
+    {":", "^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[~*^+]?'?", "JS:"},
+    {"[",
+     "\\[(?:Tier[01]\\w*|QuickJitted|Optimized\\w*|Instrumented\\w*|PreJIT|MinOptJitted|ReadyToRun)"
+     "\\]$",
+     ""},
+    /* where in its file a JavaScript function starts, unless it has no other name */
+    {":", "^(JS:\\S.* \\S+?):\\d+(?::\\d+)?$", "\\1"},
+    /* the names of modules, alone or standing in for a function */
+    {"-", "^(\\[?(?:perf|jit))-\\d+(\\.(?:map|dump)\\]?)$", "\\1\\2"},
+    {"-", "^(\\[?jitted)-\\d+-\\d+(\\.so\\]?)$", "\\1\\2"},
+    {".", "^(\\[?[\\w+.-]+?)(?:-[\\d.]+|\\d+\\.[\\d.]+)?\\.so(?:\\.\\d+)*(\\]?)$", "\\1.so\\2"},
+    {".", "^(\\[[\\w+-]+?)(?:-v?)?\\d+(?:\\.\\d+)+\\]$", "\\1]"},
+};
+
+static GRegex *compiled[G_N_ELEMENTS(rules)];
+
+static void compile_rules(void) {
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        compiled[i] = g_regex_new(rules[i].pattern, 0, 0, NULL);
+}
+
+/* The end of the operator's symbol, if `at` is just past "operator". */
+static const char *skip_operator(const char *name, const char *at) {
+    static const char *const symbols[] = {"<=>", "<<=", ">>=", "->*", "<<", ">>",
+                                          "<=",  ">=",  "->",  "<",   ">"};
+    const size_t length = strlen("operator");
+    if ((size_t)(at - name) < length || memcmp(at - length, "operator", length) != 0)
+        return at;
+    const char *word = at - length;
+    if (word > name && (g_ascii_isalnum(word[-1]) || word[-1] == '_'))
+        return at;
+    for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
+        if (g_str_has_prefix(at, symbols[i]))
+            return at + strlen(symbols[i]);
+    return at + strspn(at, "+-*/%^&|~!=,");
+}
+
+/* Whether `at` starts the arguments of Rust's f::<T>. Other brackets after "::" are part of a name:
+ * Java's A::<init>, Python's py::<module>:file, .NET's A::<Main>b__0. */
+static bool is_turbofish(const char *at) {
+    static const char *const names[] = {"::<impl ", "::<lambda", "::<init>", "::<clinit>"};
+    if (!g_str_has_prefix(at, "::<"))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (g_str_has_prefix(at, names[i]))
+            return false;
+    const char *next = strpbrk(at + strlen("::<"), "<>");
+    return !next || *next == '<' || next[-1] == '-' || !next[1] || g_str_has_prefix(next, ">::");
+}
+
+/* Arguments follow a name. "<main>" and "<T as Trait>::f" start with their bracket, and keep it. */
+static char *without_template_arguments(const char *name) {
+    GString *out = g_string_new(NULL);
+    unsigned depth = 0;
+    bool after_name = false;
+    for (const char *at = name; *at;) {
+        const char *end = skip_operator(name, at);
+        bool is_operator = end > at;
+        end = is_operator ? end + g_str_has_prefix(end, " <")
+                          : at + (g_str_has_prefix(at, "->") ? 2 : 1);
+        if (!depth && is_turbofish(at)) {
+            depth = 1;
+            end = at + strlen("::<");
+        } else if (!is_operator && *at == '<' && (depth || after_name)) {
+            depth++;
+        } else if (depth) {
+            depth -= !is_operator && *at == '>';
+        } else {
+            g_string_append_len(out, at, end - at - (is_operator && end[-1] == ' '));
+        }
+        after_name = is_operator || g_ascii_isalnum(end[-1]) || strchr("_)]", end[-1]);
+        at = end;
+    }
+    if (depth && !g_str_has_suffix(name, "…")) /* that was no argument list after all */
+        g_string_assign(out, name);
+    return g_string_free(out, FALSE);
+}
+
+char *function_family(const char *name) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_rules);
+    char *family = strchr(name, '<') ? without_template_arguments(name) : g_strdup(name);
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        char *changed =
+            strpbrk(family, rules[i].clue)
+                ? g_regex_replace(compiled[i], family, -1, 0, rules[i].replacement, 0, NULL)
+                : NULL;
+        if (changed && *changed) {
+            g_free(family);
+            family = g_steal_pointer(&changed);
+        }
+        g_free(changed);
+    }
+    return family;
+}

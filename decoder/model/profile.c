@@ -1,0 +1,198 @@
+#include "decoder/model/profile.h"
+
+Profile *profile_new(void) {
+    Profile *profile = g_new0(Profile, 1);
+    names_init(&profile->names);
+    vec_push(&profile->modules, (Module){0});
+    vec_push(&profile->stacks, (Stack){0});
+    profile->details = json_object();
+    return profile;
+}
+
+void profile_end_samples(Profile *profile) {
+    index_map_clear(&profile->stack_index);
+    index_map_clear(&profile->tally_index);
+    vec_clear(&profile->first_tallies);
+}
+
+void profile_free(Profile *profile) {
+    names_clear(&profile->names);
+    vec_clear(&profile->modules);
+    vec_clear(&profile->functions);
+    vec_clear(&profile->frames);
+    vec_clear(&profile->checksums);
+    vec_clear(&profile->locations);
+    vec_clear(&profile->stacks);
+    vec_clear(&profile->threads);
+    vec_clear(&profile->events);
+    vec_clear(&profile->tallies);
+    vec_clear(&profile->merged_tallies);
+    vec_clear(&profile->warnings);
+    vec_clear(&profile->labels);
+    json_decref(profile->details);
+    index_map_clear(&profile->function_index);
+    index_map_clear(&profile->location_index);
+    index_map_clear(&profile->thread_index);
+    profile_end_samples(profile);
+    g_free(profile);
+}
+
+uint32_t profile_function(Profile *profile, Function function) {
+    uint32_t fresh = profile->functions.count;
+    uint32_t index =
+        index_map_intern(&profile->function_index, function.name, function.module, fresh);
+    return index == fresh ? vec_push(&profile->functions, function) : index;
+}
+
+uint32_t profile_location(Profile *profile, uint32_t module, uint64_t address) {
+    uint32_t fresh = profile->locations.count;
+    uint32_t index = index_map_intern(&profile->location_index, address, module, fresh);
+    if (index == fresh)
+        vec_push(&profile->locations, (Location){.address = address, .module = module});
+    return index;
+}
+
+/* A new path is added as a run of rows, so most stacks directly follow their caller. Those are
+ * found there, and stay out of the index, where each would cost a cache miss. */
+uint32_t profile_stack(Profile *profile, uint32_t caller, uint32_t location) {
+    uint32_t fresh = profile->stacks.count, index = caller + 1;
+    const Stack *next = &profile->stacks.at[index];
+    if (index != fresh && (next->caller != caller || next->location != location))
+        index = index_map_intern(&profile->stack_index, caller, location, fresh);
+    return index == fresh ? vec_push(&profile->stacks, (Stack){caller, location}) : index;
+}
+
+uint32_t profile_thread(Profile *profile, Thread thread) {
+    uint32_t fresh = profile->threads.count;
+    uint64_t ids = pair_key((uint32_t)thread.pid, (uint32_t)thread.tid);
+    uint32_t index = index_map_intern(&profile->thread_index, ids, thread.comm, fresh);
+    return index == fresh ? vec_push(&profile->threads, thread) : index;
+}
+
+uint32_t profile_named_location(Profile *profile, Frame frame) {
+    /* Addresses have their module as the subkey; these count down from the other end. */
+    uint32_t fresh = profile->locations.count;
+    uint32_t index = index_map_intern(&profile->location_index, pair_key(frame.file, frame.line),
+                                      ~frame.function, fresh);
+    if (index == fresh) {
+        uint32_t module = profile->functions.at[frame.function].module;
+        vec_push(&profile->locations, (Location){.module = module});
+        profile_set_frames(profile, index, &frame, 1);
+    }
+    return index;
+}
+
+uint32_t profile_inlined_location(Profile *profile, uint32_t outer, Frame frame) {
+    const uint32_t between_modules_and_functions = UINT32_C(1) << 31;
+    uint64_t key = pair_key(outer, profile_named_location(profile, frame));
+    uint32_t fresh = profile->locations.count;
+    uint32_t index =
+        index_map_intern(&profile->location_index, key, between_modules_and_functions, fresh);
+    if (index == fresh) {
+        Location location = profile->locations.at[outer];
+        uint32_t first = profile->frames.count;
+        for (uint32_t i = 0; i < location.frame_count; i++)
+            vec_push(&profile->frames, profile->frames.at[location.first_frame + i]);
+        vec_push(&profile->frames, frame);
+        vec_push(&profile->locations,
+                 (Location){0, location.module, first, location.frame_count + 1});
+    }
+    return index;
+}
+
+uint32_t profile_stand_in(Profile *profile, uint32_t module) {
+    const char *path = profile_text(profile, profile->modules.at[module].path);
+    const char *base = module == NO_MODULE ? UNKNOWN_FUNCTION : path_base_name(path);
+    g_autofree char *name = g_strdup_printf(base[0] == '[' ? "%s" : "[%s]", base);
+    return profile_function(profile,
+                            (Function){profile_name(profile, name), module, .unnamed = true});
+}
+
+uint32_t profile_truncated_location(Profile *profile) {
+    Function marker = {.name = profile_name(profile, TRUNCATED_FUNCTION), .unnamed = true};
+    return profile_named_location(profile, (Frame){.function = profile_function(profile, marker)});
+}
+
+void profile_set_frames(Profile *profile, uint32_t location, const Frame *frames, uint32_t count) {
+    profile->locations.at[location].first_frame = profile->frames.count;
+    profile->locations.at[location].frame_count = count;
+    for (uint32_t i = 0; i < count; i++)
+        vec_push(&profile->frames, frames[i]);
+}
+
+/* Most stacks have one tally, and a new stack's is then found without a cache miss. */
+static uint32_t intern_tally(Profile *profile, const Tally *key, uint32_t fresh) {
+    vec_extend(&profile->first_tallies, key->stack + 1);
+    uint32_t *first = &profile->first_tallies.at[key->stack];
+    if (!*first) {
+        *first = fresh + 1;
+        return fresh;
+    }
+    const Tally *tally = &profile->tallies.at[*first - 1];
+    if (tally->thread == key->thread && tally->event == key->event)
+        return *first - 1;
+    return index_map_intern(&profile->tally_index, pair_key(key->thread, key->stack), key->event,
+                            fresh);
+}
+
+uint32_t profile_tally(Profile *profile, Tally addend) {
+    uint32_t fresh = profile->tallies.count, index = intern_tally(profile, &addend, fresh);
+    if (index == fresh) {
+        vec_push(&profile->tallies, addend);
+    } else {
+        profile->tallies.at[index].samples += addend.samples;
+        profile->tallies.at[index].weight += addend.weight;
+        profile->tallies.at[index].latency += addend.latency;
+    }
+    profile_count(profile, addend.event, addend.samples, addend.weight);
+    return index;
+}
+
+void profile_add_label(Profile *profile, const char *key, const char *value) {
+    if (!value || !*value)
+        return;
+    Label label = {profile_name(profile, key), profile_name(profile, value)};
+    vec_push(&profile->labels, label);
+}
+
+void profile_warn(Profile *profile, const char *code, const char *fix, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    Warning warning = {profile_name(profile, code), profile_name(profile, message),
+                       profile_name(profile, fix), NO_MODULE};
+    vec_push(&profile->warnings, warning);
+}
+
+bool profile_has_warning(const Profile *profile, const char *code) {
+    for (uint32_t i = 0; i < profile->warnings.count; i++)
+        if (g_str_equal(profile_text(profile, profile->warnings.at[i].code), code))
+            return true;
+    return false;
+}
+
+uint64_t profile_sample_count(const Profile *profile) {
+    uint64_t samples = 0;
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        samples += profile->events.at[i].samples;
+    return samples;
+}
+
+uint32_t profile_find_event(const Profile *profile, const char *name) {
+    uint32_t as_recorded = NO_INDEX;
+    for (uint32_t i = profile->events.count; i-- > 0;) {
+        const Event *event = &profile->events.at[i];
+        if (g_str_equal(profile_text(profile, event->name), name))
+            return i;
+        if (g_str_equal(profile_text(profile, event->recorded_name), name))
+            as_recorded = i;
+    }
+    return as_recorded;
+}
+
+const Location *profile_leaf(const Profile *profile, uint32_t stack) {
+    if (stack == EMPTY_STACK)
+        return NULL;
+    return &profile->locations.at[profile->stacks.at[stack].location];
+}

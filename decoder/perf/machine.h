@@ -1,6 +1,0 @@
-#pragma once
-
-#include "decoder/perf/features.h"
-
-/* The recording machine. What the recording does not tell is null or empty. */
-json_t *describe_machine(const Features *features);

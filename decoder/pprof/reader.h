@@ -1,7 +1,0 @@
-/* The pprof format, once any gzip is off. */
-#pragma once
-
-#include "decoder/formats.h"
-
-Recogniser pprof_recognise;
-Reader pprof_read;

@@ -1,0 +1,128 @@
+#include "decoder/symbols/cfi/rule.h"
+
+#include <dwarf.h>
+#include <glib.h>
+
+static bool fits_offset(Dwarf_Word number) {
+    return (int64_t)number == (int32_t)number;
+}
+
+static Recovery from_register(const Arch *arch, uint64_t number, Dwarf_Word offset) {
+    unsigned slot = arch_slot_of_dwarf(arch, number);
+    if (slot == NO_SLOT)
+        return (Recovery){.kind = RECOVER_UNDEFINED};
+    return (Recovery){.kind = RECOVER_FROM_REGISTER, .from = slot, .offset = (int32_t)offset};
+}
+
+static Recovery by_expression(RecoverKind kind, const Dwarf_Op *ops, size_t count) {
+    if (count == 0 || count > UINT8_MAX)
+        return (Recovery){.kind = RECOVER_UNDEFINED};
+    return (Recovery){
+        .kind = kind, .op_count = (uint8_t)count, .ops = g_memdup2(ops, count * sizeof *ops)};
+}
+
+static Recovery compile_cfa(Dwarf_Frame *frame, const Arch *arch) {
+    Dwarf_Op *ops = NULL;
+    size_t count = 0;
+    if (dwarf_frame_cfa(frame, &ops, &count) != 0)
+        return (Recovery){.kind = RECOVER_UNDEFINED};
+    if (count == 1 && ops[0].atom == DW_OP_bregx && fits_offset(ops[0].number2))
+        return from_register(arch, ops[0].number, ops[0].number2);
+    return by_expression(RECOVER_EXPRESSION, ops, count);
+}
+
+static Recovery compile_register(Dwarf_Frame *frame, const Arch *arch, int number) {
+    Dwarf_Op room[3], *ops = NULL;
+    size_t count = 0;
+    if (dwarf_frame_register(frame, number, room, &ops, &count) != 0)
+        return (Recovery){.kind = RECOVER_UNDEFINED};
+    if (count == 0)
+        return (Recovery){.kind = ops ? RECOVER_UNDEFINED : RECOVER_UNCHANGED};
+    if (count == 1 && ops[0].atom == DW_OP_regx)
+        return from_register(arch, ops[0].number, 0);
+    if (count == 1 && ops[0].atom == DW_OP_call_frame_cfa)
+        return (Recovery){.kind = RECOVER_SAVED_AT};
+    if (count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst &&
+        fits_offset(ops[1].number))
+        return (Recovery){.kind = RECOVER_SAVED_AT, .offset = (int32_t)ops[1].number};
+    if (ops[count - 1].atom == DW_OP_stack_value)
+        return by_expression(RECOVER_EXPRESSION, ops, count - 1);
+    return by_expression(RECOVER_AT_EXPRESSION, ops, count);
+}
+
+/* libdw spells out "the stack pointer is the CFA", which a walk assumes anyway. */
+static bool is_plain_cfa(const Recovery *recovery) {
+    return recovery->kind == RECOVER_EXPRESSION && recovery->op_count == 1 &&
+           recovery->ops[0].atom == DW_OP_call_frame_cfa;
+}
+
+static uint8_t compile_registers(Dwarf_Frame *frame, const Arch *arch, Recovery *out) {
+    uint8_t count = 0;
+    for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
+        unsigned number = slot == LINK_SLOT ? arch->link_number : slot;
+        if (number == NO_SLOT || number == arch->pc_number)
+            continue;
+        Recovery recovery = compile_register(frame, arch, (int)number);
+        recovery.slot = (uint8_t)slot;
+        /* libdw calls some untouched callee-saved registers undefined, x86-64's rbx for one. */
+        bool changes = recovery.kind != RECOVER_UNCHANGED && recovery.kind != RECOVER_UNDEFINED;
+        if (changes && !(slot == arch->sp && is_plain_cfa(&recovery)))
+            out[count++] = recovery;
+        else
+            g_free(recovery.ops);
+    }
+    return count;
+}
+
+static bool is_saved_below(const Recovery *how, int32_t *lowest) {
+    *lowest = MIN(*lowest, how->offset);
+    return how->kind == RECOVER_SAVED_AT && how->offset <= -8 && how->offset >= -UINT16_MAX;
+}
+
+static uint16_t usual_frame_size(const FrameRule *rule, const Arch *arch) {
+    int32_t lowest = 0;
+    bool usual = arch->word_size == 8 && !rule->is_signal_frame &&
+                 rule->cfa.kind == RECOVER_FROM_REGISTER &&
+                 is_saved_below(&rule->return_address, &lowest);
+    for (unsigned i = 0; i < rule->count; i++)
+        usual &=
+            is_saved_below(&rule->registers[i], &lowest) && rule->registers[i].slot != arch->sp;
+    return usual ? (uint16_t)-lowest : 0;
+}
+
+FrameRule *frame_rule_compile(Dwarf_CFI *cfi, const Arch *arch, uint64_t address) {
+    Dwarf_Frame *frame = NULL;
+    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
+        return NULL;
+    Recovery registers[SLOT_COUNT];
+    uint8_t count = compile_registers(frame, arch, registers);
+    FrameRule *rule = g_malloc0(sizeof *rule + count * sizeof *registers);
+    rule->count = count;
+    memcpy(rule->registers, registers, count * sizeof *registers);
+    rule->cfa = compile_cfa(frame, arch);
+
+    int column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
+    rule->return_address = compile_register(frame, arch, column);
+    if (rule->return_address.kind == RECOVER_UNCHANGED)
+        rule->return_address = from_register(arch, (uint64_t)column, 0);
+    rule->frame_size = usual_frame_size(rule, arch);
+    free(frame);
+    return rule;
+}
+
+FrameRule *frame_rule_unknown(void) {
+    FrameRule *rule = g_new0(FrameRule, 1);
+    rule->cfa.kind = RECOVER_UNDEFINED;
+    rule->return_address.kind = RECOVER_SAVED_AT;
+    return rule;
+}
+
+void frame_rule_free(FrameRule *rule) {
+    if (!rule)
+        return;
+    g_free(rule->cfa.ops);
+    g_free(rule->return_address.ops);
+    for (unsigned i = 0; i < rule->count; i++)
+        g_free(rule->registers[i].ops);
+    g_free(rule);
+}

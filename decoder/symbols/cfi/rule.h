@@ -1,0 +1,44 @@
+/* How to get from one frame to its caller, compiled from libdw's call-frame information into a
+ * form that costs a few additions to apply. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "decoder/symbols/cfi/arch.h"
+
+typedef enum {
+    RECOVER_UNCHANGED,
+    RECOVER_UNDEFINED,
+    RECOVER_SAVED_AT,      /* in memory at the CFA plus `offset` */
+    RECOVER_FROM_REGISTER, /* the register in slot `from`, plus `offset` */
+    RECOVER_EXPRESSION,    /* `ops` give its value */
+    RECOVER_AT_EXPRESSION, /* `ops` give its address */
+} RecoverKind;
+
+typedef struct {
+    uint8_t kind; /* RecoverKind */
+    uint8_t slot; /* the register that this recovers */
+    uint8_t from;
+    uint8_t op_count;
+    int32_t offset;
+    Dwarf_Op *ops;
+} Recovery;
+
+typedef struct {
+    Recovery cfa, return_address;
+    bool is_signal_frame;
+    bool switches_stack; /* only the frame pointer leads on, and perhaps to a stack in no dump */
+    /* The usual kind: a CFA from a register, and all else in 64-bit words of the `frame_size` bytes
+     * below it. 0 for any other. */
+    uint16_t frame_size;
+    uint8_t count;
+    Recovery registers[]; /* only those that change */
+} FrameRule;
+
+/* The rule at an ELF address, or NULL if `cfi` is NULL or has none. */
+FrameRule *frame_rule_compile(Dwarf_CFI *cfi, const Arch *arch, uint64_t address);
+
+/* A rule that ends a walk short of its root. */
+FrameRule *frame_rule_unknown(void);
+
+void frame_rule_free(FrameRule *rule);

@@ -1,0 +1,33 @@
+/* The contents of a debug section, however the file stores them. */
+#pragma once
+
+#include "decoder/symbols/elf/elf_file.h"
+#include "decoder/symbols/elf/inflate.h"
+
+typedef struct {
+    Cursor bytes;
+    uint8_t *copy; /* what `bytes` covers, unless that is the file itself */
+    void *mapping; /* of the pages around `bytes`, if they are in a large file */
+    size_t mapped_size;
+} Section;
+
+/* `name` starts with ".debug_". Inflates zlib and zstd, and relocates a kernel module's section.
+ * Empty if the section is absent; failed too if it is damaged or too large for the memory at hand.
+ * `inflater` may be NULL. */
+Section section_read(const ElfFile *file, const char *name, Inflater *inflater);
+
+/* The same for one of several sections that share a name. `found` may be NULL. */
+Section section_read_at(const ElfFile *file, Elf_Scn *found, Inflater *inflater);
+
+void section_clear(Section *section);
+
+bool section_is_compressed(const ElfFile *file, const char *name);
+
+/* Says that the section will be read with this inflater. */
+void section_expect(const ElfFile *file, const char *name, Inflater *inflater);
+
+/* Takes a mapped section's pages out of memory. Reading them again brings them back. */
+void section_shed_pages(const Section *section);
+
+/* Under `name` or its older, compressed form. NULL if there is neither. */
+Elf_Scn *section_find(const ElfFile *file, const char *name, GElf_Shdr *header);

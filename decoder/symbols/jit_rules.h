@@ -1,9 +1,0 @@
-/* Call-frame rules from a jitdump's unwinding records. */
-#pragma once
-
-#include "decoder/symbols/jit_dump.h"
-#include "decoder/unwind/rule.h"
-
-/* The rule at a place in `code`, for the caller to free. NULL if there is none, or if the runtime's
- * rules do not start where its code does. */
-FrameRule *jit_rule(const JitCode *code, uint64_t place, const Arch *arch);

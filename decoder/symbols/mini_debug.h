@@ -1,7 +1,0 @@
-/* MiniDebugInfo: the symbols that stripping took, as a compressed ELF file in .gnu_debugdata. */
-#pragma once
-
-#include "decoder/symbols/elf_file.h"
-
-/* NULL if `file` has none, or it is damaged. */
-ElfFile *mini_debug_open(const ElfFile *file);

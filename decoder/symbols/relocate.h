@@ -1,8 +1,0 @@
-/* A kernel module is not linked, so its DWARF means nothing until its relocations are applied. */
-#pragma once
-
-#include "decoder/symbols/elf_file.h"
-
-/* Patches `bytes`, the contents of `section`, as if .text were at 0 and all other code far away.
- * False if the file's architecture is not known here. */
-bool relocate_section(const ElfFile *file, Elf_Scn *section, uint8_t *bytes, size_t size);

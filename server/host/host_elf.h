@@ -1,0 +1,11 @@
+/* Opens this host's programs and libraries, and no other kind of file. */
+#pragma once
+
+#include "decoder/symbols/search/finder.h"
+
+/* Read-only. -1 unless it is a regular ELF file and no core dump. */
+int host_elf_open(const char *path);
+
+/* What the request's process still has mapped from the request's path, even if that was deleted
+ * or is in a container. Without a build-id it must be proven to be the recorded file. Else -1. */
+int host_elf_open_in_process(const SymbolRequest *request);

@@ -1,0 +1,120 @@
+#include "server/host/host_jit.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "decoder/base/fd.h"
+#include "decoder/symbols/jit/jit_dump.h"
+#include "decoder/symbols/jit/jit_map.h"
+#include "server/host/this_host.h"
+
+/* The recorded process's life, as wall-clock times. */
+typedef struct {
+    int64_t started; /* 0 if before the recording */
+    int64_t first_seen, last_seen;
+} Life;
+
+static bool date_life(const SymbolRequest *request, Life *life) {
+    const RecordedProcess *process = &request->process;
+    int32_t clock = request->host.clock;
+    *life = (Life){0};
+    return (!process->started || this_host_wall_time(clock, process->started, &life->started)) &&
+           this_host_wall_time(clock, request->mapped_at, &life->first_seen) &&
+           this_host_wall_time(clock, process->last_seen, &life->last_seen);
+}
+
+static uint64_t number_in_file(const char *path, const char *after) {
+    g_autofree char *text = NULL;
+    const char *found = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, after) : NULL;
+    return found ? g_ascii_strtoull(found + strlen(after), NULL, 10) : 0;
+}
+
+/* When the process that has this pid now started, as a wall-clock time. */
+static bool running_since(int32_t pid, int64_t *started) {
+    enum {
+        START_AFTER_NAME = 20
+    };
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *text = NULL;
+    const char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+    g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", 0);
+    if (g_strv_length(fields) <= START_AFTER_NAME)
+        return false;
+    uint64_t tick = NANOSECONDS / (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t ticks = g_ascii_strtoull(fields[START_AFTER_NAME], NULL, 10);
+    return this_host_wall_time(CLOCK_BOOTTIME, ticks * tick + 1, started);
+}
+
+/* Since when the pid can have been no other process's: it still runs, or pids have not wrapped. */
+static bool sole_owner_since(const SymbolRequest *request, int64_t *since) {
+    if (running_since(request->process.pid, since))
+        return true;
+    uint64_t forks = number_in_file("/proc/stat", "\nprocesses ");
+    return forks && forks < number_in_file("/proc/sys/kernel/pid_max", "") &&
+           running_since(1, since);
+}
+
+static bool written_by_process(const SymbolRequest *request, const Life *life, int64_t written) {
+    if (written < life->started - CLOCK_SLACK)
+        return false;
+    bool while_alive = written <= life->last_seen + CLOCK_SLACK;
+    if (while_alive && (life->started || written >= life->first_seen - CLOCK_SLACK))
+        return true;
+    if (!while_alive && request->process.exited)
+        return false;
+    /* It was written before or after the recording, which cannot say who had the pid then. */
+    int64_t since = 0;
+    return sole_owner_since(request, &since) && since <= life->first_seen + CLOCK_SLACK &&
+           since <= written + CLOCK_SLACK;
+}
+
+/* The process mapped this very inode, so only a later one can have replaced what is in it. */
+static bool is_recorded_dump(const SymbolRequest *request, const Life *life, int fd, Cursor head,
+                             int64_t written) {
+    JitDumpHeader header;
+    if (!jit_dump_read_header(head, &header) || !this_host_has_inode(request, fd) ||
+        written < life->started - CLOCK_SLACK)
+        return false;
+    int64_t begun = 0;
+    if (header.counts_cycles || !this_host_wall_time(CLOCK_MONOTONIC, header.first_time, &begun))
+        return written_by_process(request, life, written);
+    return begun <= life->last_seen + CLOCK_SLACK;
+}
+
+static bool has_runtime_name(const SymbolRequest *request) {
+    if (request->kind == SYMBOL_JIT_DUMP)
+        return request->path[0] == '/' && jit_dump_is_path(request->path);
+    g_autofree char *path = g_strdup_printf(JIT_MAP_FORMAT, request->process.pid);
+    return request->process.pid > 0 && g_str_equal(request->path, path);
+}
+
+static bool is_plain_file(const struct stat *file) {
+    return S_ISREG(file->st_mode) && file->st_nlink == 1 && file->st_size > 0;
+}
+
+/* Anyone may put a link in /tmp, and merely opening a device can act. */
+static int open_plain(const char *path, struct stat *file) {
+    if (lstat(path, file) != 0 || !is_plain_file(file))
+        return -1;
+    g_auto(Fd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    return fd >= 0 && fstat(fd, file) == 0 && is_plain_file(file) ? g_steal_fd(&fd) : -1;
+}
+
+int host_jit_open(const SymbolRequest *request) {
+    const RecordedHost *host = &request->host;
+    Life life;
+    if (!has_runtime_name(request) || !(host->name[0] || host->kernel_address) ||
+        !date_life(request, &life))
+        return -1;
+    struct stat file;
+    g_auto(Fd) fd = open_plain(request->path, &file);
+    uint8_t bytes[4096];
+    ssize_t size = fd >= 0 ? pread(fd, bytes, sizeof bytes, 0) : -1;
+    int64_t written = 0;
+    if (size < 0 || !this_host_matches(host) || !this_host_written_at(&file, &written))
+        return -1;
+    Cursor head = cursor_over(bytes, (size_t)size, false);
+    bool proven = request->kind == SYMBOL_JIT_DUMP
+                      ? is_recorded_dump(request, &life, fd, head, written)
+                      : jit_map_recognise(head) && written_by_process(request, &life, written);
+    return proven ? g_steal_fd(&fd) : -1;
+}

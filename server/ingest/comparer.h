@@ -1,7 +1,0 @@
-/* Has a worker compare kept files. That worker is given no upload's other bytes. */
-#pragma once
-
-#include "server/ingest/supervisor.h"
-
-/* Borrows its arguments; cancelling `feed` stops it. The caller frees it with g_free. */
-Comparer *comparer_new(Workshop *workshop, Feed *feed);

@@ -1,0 +1,113 @@
+#include "server/jobs/housekeeper.h"
+
+#include "decoder/base/error.h"
+#include "server/base/json_member.h"
+#include "server/base/log.h"
+#include "storage/upkeep/garbage.h"
+#include "storage/upkeep/retention.h"
+
+enum {
+    BREATH_MICROSECONDS = 2000,
+    LONGEST_SYMBOLS_REST_SECONDS = 3600,
+    FAILURE_PAUSE_SECONDS = 10,
+    REST_PER_WORK = 4,
+    EXPIRIES_A_ROUND = 200,
+};
+
+static int64_t seconds_from_now(int64_t seconds) {
+    return g_get_monotonic_time() + seconds * G_USEC_PER_SEC;
+}
+
+/* A mutex is not fair: without a pause, the next slice would take the writer from a waiter. */
+static bool breathe(void *context) {
+    g_usleep(BREATH_MICROSECONDS);
+    return !job_thread_is_stopping(&((Housekeeper *)context)->chore);
+}
+
+typedef bool Expiry(Store *store, uint64_t seconds, ProfileId *id, GError **error);
+
+/* Says whether more may be due. */
+static bool expire(Housekeeper *self, Expiry *expiry, uint64_t seconds, const char *what,
+                   const char *option) {
+    for (int count = 0; count < EXPIRIES_A_ROUND; count++) {
+        g_autoptr(GError) error = NULL;
+        ProfileId id = {0};
+        if (seconds && !expiry(self->store, seconds, &id, &error)) {
+            log_line("cannot apply %s: %s", option, error->message);
+            self->expiry_not_before = seconds_from_now(FAILURE_PAUSE_SECONDS);
+        }
+        if (!id.text[0])
+            return false;
+        log_line("deleted %s/p/%s (%s)", what, id.text, option);
+        if (!breathe(self))
+            return false;
+    }
+    return true;
+}
+
+static bool expire_symbols(Store *store, Pacer *pacer, void *context, GError **error) {
+    const Housekeeper *self = context;
+    g_autoptr(GString) from = g_string_new(NULL);
+    for (;;) {
+        g_autoptr(json_t) rows =
+            store_expire_symbols(store, self->retention.symbols, from->str, error);
+        for (size_t i = 0; i < json_array_size(rows); i++) {
+            const json_t *row = json_array_get(rows, i);
+            g_string_assign(from, text_in(row, "build_id"));
+            log_line("deleted the %s of %s (%s) (--retain-symbols)", text_in(row, "kind"),
+                     text_in(row, "name"), from->str);
+        }
+        if (!json_array_size(rows) || !pacer(context))
+            return rows != NULL;
+    }
+}
+
+typedef bool Work(Store *store, Pacer *pacer, void *context, GError **error);
+
+/* Says whether it ran. */
+static bool run_pass(Housekeeper *self, Pass *pass, Work *work, const char *what) {
+    int64_t start = g_get_monotonic_time();
+    if (!pass->is_wanted || start < pass->not_before)
+        return false;
+    g_autoptr(GError) error = NULL;
+    pass->is_wanted = !work(self->store, breathe, self, &error);
+    int64_t end = g_get_monotonic_time();
+    pass->not_before = end + (end - start) * REST_PER_WORK;
+    if (error && error->code != ERROR_BUSY) {
+        log_line("cannot %s: %s", what, error->message);
+        pass->not_before = seconds_from_now(FAILURE_PAUSE_SECONDS);
+    } else if (error) {
+        pass->not_before = MAX(pass->not_before, seconds_from_now(1));
+    }
+    return true;
+}
+
+static bool keep_house(void *context) {
+    Housekeeper *self = context;
+    const Retention *retention = &self->retention;
+    bool more = g_get_monotonic_time() >= self->expiry_not_before &&
+                (expire(self, store_expire_profile, retention->profiles, "", "--retain") ||
+                 expire(self, store_expire_original, retention->originals, "the original of ",
+                        "--retain-originals"));
+    if (store_take_garbage_notice(self->store))
+        self->symbols.is_wanted = self->names.is_wanted = self->shrinking.is_wanted = true;
+    if (g_get_monotonic_time() >= self->symbols_due) {
+        self->symbols.is_wanted = true;
+        self->symbols_due = seconds_from_now(
+            (int64_t)MIN(retention->symbols / 10 + 1, LONGEST_SYMBOLS_REST_SECONDS));
+    }
+    if (retention->symbols)
+        run_pass(self, &self->symbols, expire_symbols, "apply --retain-symbols");
+    self->shrinking.is_wanted |= store_has_old_text(self->store);
+    run_pass(self, &self->shrinking, store_shrink_database, "shrink the database");
+    if (run_pass(self, &self->names, store_collect_names, "collect function names"))
+        self->shrinking.is_wanted = true;
+    store_retake_reserve(self->store);
+    return more;
+}
+
+void housekeeper_start(Housekeeper *housekeeper, Store *store, Retention retention) {
+    *housekeeper = (Housekeeper){
+        {keep_house, housekeeper, .interval_seconds = 1}, store, .retention = retention};
+    job_thread_start(&housekeeper->chore);
+}

@@ -1,0 +1,171 @@
+#include "server/jobs/indexer.h"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "decoder/base/fd.h"
+#include "server/base/log.h"
+#include "server/worker/channel.h"
+#include "server/worker/feed.h"
+
+enum {
+    MAX_ENTRIES = 64, /* each holds a descriptor, or two while it waits */
+    MAX_BYTES = 1 << 30,
+    LOWEST_PRIORITY = 19,
+    IDLE_SECONDS = 3600,
+};
+
+typedef struct {
+    char *key;
+    int file, supplement; /* until its turn comes */
+    int index;            /* -1 until it is made, and if it cannot be */
+    uint64_t size;
+} Entry;
+
+struct Indexer {
+    JobThread chore;
+    Store *store;
+    WorkerLimits limits;
+    Feed feed; /* it carries no input, but ends the worker at a stop */
+
+    pthread_mutex_t lock;
+    GQueue entries; /* the latest used first */
+    uint64_t bytes;
+};
+
+static void drop_oldest(Indexer *self) {
+    g_autofree Entry *entry = g_queue_pop_tail(&self->entries);
+    self->bytes -= entry->size;
+    fd_clear(&entry->file);
+    fd_clear(&entry->supplement);
+    fd_clear(&entry->index);
+    g_free(entry->key);
+}
+
+static void make_room(Indexer *self) {
+    while (self->entries.length > MAX_ENTRIES || self->bytes > MAX_BYTES)
+        drop_oldest(self);
+}
+
+static int compare_key(gconstpointer entry, gconstpointer key) {
+    return strcmp(((const Entry *)entry)->key, key);
+}
+
+static bool run_worker(Indexer *self, const Entry *entry, int output) {
+    WorkerProcess worker;
+    if (!worker_process_start(&worker, NULL))
+        return false;
+    setpriority(PRIO_PROCESS, (id_t)worker.pid, LOWEST_PRIORITY);
+    feed_set_channel(&self->feed, worker.channel);
+    Job job = {MAX_BYTES / 2, self->limits.max_memory, JOB_INDEX};
+    int64_t deadline = g_get_monotonic_time() + (int64_t)self->limits.max_seconds * G_USEC_PER_SEC;
+    g_auto(Message) reply = NO_MESSAGE;
+    bool made =
+        channel_send(worker.channel, MESSAGE_JOB, &job, sizeof job, entry->file, deadline) &&
+        channel_send(worker.channel, MESSAGE_SUPPLEMENT, NULL, 0, entry->supplement, deadline) &&
+        channel_send(worker.channel, MESSAGE_SCRATCH, NULL, 0, output, deadline) &&
+        channel_receive(worker.channel, &reply, deadline) && reply.type == MESSAGE_INDEX;
+    feed_set_channel(&self->feed, -1);
+    worker_process_end(&worker);
+    return made;
+}
+
+/* Takes its files away from the entry, which may be dropped while they are in use. */
+static Entry take_turn(Indexer *self) {
+    Entry turn = {0};
+    pthread_mutex_lock(&self->lock);
+    for (GList *link = self->entries.head; link && !turn.key; link = link->next) {
+        Entry *entry = link->data;
+        if (entry->file >= 0)
+            turn = (Entry){g_strdup(entry->key), g_steal_fd(&entry->file),
+                           g_steal_fd(&entry->supplement)};
+    }
+    pthread_mutex_unlock(&self->lock);
+    return turn;
+}
+
+static void keep_index(Indexer *self, const char *key, int written) {
+    pthread_mutex_lock(&self->lock);
+    GList *link = g_queue_find_custom(&self->entries, key, compare_key);
+    Entry *entry = link ? link->data : NULL;
+    if (entry && entry->index < 0) {
+        entry->index = fd_reopen_for_reading(written);
+        self->bytes += entry->size = (uint64_t)lseek(written, 0, SEEK_END);
+        make_room(self);
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
+static bool index_one(void *context) {
+    Indexer *self = context;
+    Entry turn = take_turn(self);
+    if (!turn.key)
+        return false;
+    g_auto(Fd) output = store_scratch_file(self->store, NULL);
+    int64_t began = g_get_monotonic_time();
+    double megabytes = (double)lseek(turn.file, 0, SEEK_END) / 1e6;
+    if (output >= 0 && run_worker(self, &turn, output)) {
+        keep_index(self, turn.key, output);
+        log_line("indexed the DWARF of a %.0f MB file in %.1f s", megabytes,
+                 (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC);
+    } else if (!job_thread_is_stopping(&self->chore)) {
+        log_line("could not index the DWARF of a %.0f MB file, so each decode will read it",
+                 megabytes);
+    }
+    fd_clear(&turn.file);
+    fd_clear(&turn.supplement);
+    g_free(turn.key);
+    return true;
+}
+
+Indexer *indexer_start(Store *store, WorkerLimits limits) {
+    Indexer *self = g_new(Indexer, 1);
+    *self = (Indexer){
+        {index_one, self, IDLE_SECONDS}, store, limits, .lock = PTHREAD_MUTEX_INITIALIZER};
+    feed_init(&self->feed);
+    job_thread_start(&self->chore);
+    return self;
+}
+
+void indexer_free(Indexer *indexer) {
+    job_thread_stop(&indexer->chore);
+    feed_cancel(&indexer->feed);
+    job_thread_join(&indexer->chore);
+    while (indexer->entries.length)
+        drop_oldest(indexer);
+    g_free(indexer);
+}
+
+/* False for a file without a name, such as an archive's member, which nobody will see again. */
+static bool add_to_key(GString *key, int fd) {
+    struct stat file;
+    if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_nlink)
+        return false;
+    g_autofree char *identity = file_identity(&file);
+    g_string_append_printf(key, "%s;", identity);
+    return true;
+}
+
+int indexer_find(Indexer *indexer, int file, int supplement) {
+    /* Copied first: with no descriptor to spare, the index would silently lack the dwz file. */
+    g_auto(Fd) file_copy = fd_copy(file);
+    g_auto(Fd) supplement_copy = fd_copy(supplement);
+    g_autoptr(GString) key = g_string_new(NULL);
+    if (!add_to_key(key, file_copy) || (supplement >= 0 && !add_to_key(key, supplement_copy)))
+        return -1;
+    pthread_mutex_lock(&indexer->lock);
+    GList *link = g_queue_find_custom(&indexer->entries, key->str, compare_key);
+    Entry *entry = link ? link->data : g_new(Entry, 1);
+    if (link) {
+        g_queue_delete_link(&indexer->entries, link);
+    } else {
+        *entry = (Entry){g_strdup(key->str), g_steal_fd(&file_copy), g_steal_fd(&supplement_copy),
+                         .index = -1};
+        job_thread_wake(&indexer->chore);
+    }
+    g_queue_push_head(&indexer->entries, entry);
+    int index = fd_copy(entry->index);
+    make_room(indexer);
+    pthread_mutex_unlock(&indexer->lock);
+    return index;
+}

@@ -1,0 +1,110 @@
+#include "server/worker/channel.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "decoder/base/fd.h"
+
+enum {
+    MAX_SMALL_SIZE = 64 << 10
+};
+
+typedef struct {
+    uint32_t type, size;
+} Envelope;
+
+typedef union {
+    struct cmsghdr aligned;
+    char bytes[CMSG_SPACE(sizeof(int))];
+} FdControl;
+
+void message_clear(Message *message) {
+    g_clear_pointer(&message->body, g_bytes_unref);
+    fd_clear(&message->fd);
+}
+
+bool message_body_as(const Message *message, void *out, size_t size) {
+    if (g_bytes_get_size(message->body) != size)
+        return false;
+    memcpy(out, g_bytes_get_data(message->body, NULL), size);
+    return true;
+}
+
+static bool wait_for(int socket, short event, int64_t deadline) {
+    for (;;) {
+        int64_t left = (deadline - g_get_monotonic_time()) / 1000;
+        errno = ETIMEDOUT;
+        if (left <= 0)
+            return false;
+        int ready = poll(&(struct pollfd){socket, event, 0}, 1, (int)MIN(left, INT_MAX));
+        if (ready > 0 || (ready < 0 && errno != EINTR))
+            return ready > 0;
+    }
+}
+
+static bool send_bytes(int socket, const void *data, size_t size, int fd, int64_t deadline) {
+    FdControl control = {.aligned = {CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&control.aligned), &fd, sizeof fd);
+    for (size_t done = 0; done < size;) {
+        struct iovec part = {(char *)data + done, size - done};
+        struct msghdr header = {.msg_iov = &part, .msg_iovlen = 1};
+        if (fd >= 0 && done == 0) {
+            header.msg_control = &control;
+            header.msg_controllen = sizeof control;
+        }
+        ssize_t sent = sendmsg(socket, &header, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (sent < 0 && (errno != EAGAIN || !wait_for(socket, POLLOUT, deadline)))
+            return false;
+        done += (size_t)MAX(sent, 0);
+    }
+    return true;
+}
+
+bool channel_send(int socket, MessageType type, const void *body, size_t size, int fd,
+                  int64_t deadline) {
+    Envelope envelope = {type, (uint32_t)MIN(size, UINT32_MAX)};
+    return send_bytes(socket, &envelope, sizeof envelope, fd, deadline) &&
+           send_bytes(socket, body, envelope.size, -1, deadline);
+}
+
+/* With no room for descriptors, the kernel closes any that were sent. */
+static bool receive_bytes(int socket, void *data, size_t size, int *fd, int64_t deadline) {
+    for (size_t done = 0; done < size;) {
+        if (!wait_for(socket, POLLIN, deadline))
+            return false;
+        FdControl control = {0};
+        struct iovec part = {(char *)data + done, size - done};
+        struct msghdr header = {.msg_iov = &part, .msg_iovlen = 1};
+        if (fd && done == 0) {
+            header.msg_control = &control;
+            header.msg_controllen = CMSG_LEN(sizeof *fd);
+        }
+        errno = 0;
+        ssize_t got = recvmsg(socket, &header, MSG_CMSG_CLOEXEC);
+        if (got <= 0)
+            return false;
+        if (fd && header.msg_controllen && control.aligned.cmsg_type == SCM_RIGHTS)
+            memcpy(fd, CMSG_DATA(&control.aligned), sizeof *fd);
+        done += (size_t)got;
+    }
+    return true;
+}
+
+bool channel_receive(int socket, Message *message, int64_t deadline) {
+    return channel_receive_large(socket, message, MAX_SMALL_SIZE, deadline);
+}
+
+bool channel_receive_large(int socket, Message *message, uint64_t max_size, int64_t deadline) {
+    Envelope envelope;
+    if (!receive_bytes(socket, &envelope, sizeof envelope, &message->fd, deadline))
+        return false;
+    g_autofree void *body =
+        envelope.size <= max_size ? g_try_malloc((size_t)envelope.size + 1) : NULL;
+    errno = EMSGSIZE;
+    if (!body || !receive_bytes(socket, body, envelope.size, NULL, deadline))
+        return false;
+    message->type = envelope.type;
+    message->body = g_bytes_new_take(g_steal_pointer(&body), envelope.size);
+    return true;
+}

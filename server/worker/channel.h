@@ -1,0 +1,104 @@
+/* Messages between the server and a worker, over a socket pair. The worker speaks first, but for
+ * the job; the server answers the messages that ask for something.
+ *
+ *     server: JOB + the input     worker: NEED_INPUT      server: INPUT
+ *             PARSING + memory            FIND                    FOUND, + a file if there is one
+ *                                         NEED_SCRATCH            SCRATCH + a file
+ *                                         NEED_ROOM               ROOM
+ *                                         FILE                    KEPT, + its copy if there is one
+ *                                         SUPPLEMENT + a file
+ *                                         NEED_INDEX + a file     INDEX, + a file if there is one
+ *                                         ACCEPT, CHUNK
+ *                                         PROFILE, perhaps OUTLINE, TOTALS
+ *                                         FIRST_VIEW, ONLY_FILES or FAILURE, which end it
+ *
+ * The result is complete with TOTALS, even if the worker then dies.
+ * A JOB_INDEX is followed by SUPPLEMENT and SCRATCH instead, and ends with INDEX or FAILURE.
+ * A JOB_COMPARE has no input; the worker answers every two COMPARE with a DIFFERENCE.
+ */
+#pragma once
+
+#include "decoder/symbols/search/sent_file.h"
+#include "decoder/symbols/search/suspects.h"
+
+typedef enum {
+    MESSAGE_JOB,          /* Job */
+    MESSAGE_PARSING,      /* nothing; the file is for SymbolFinder.parsing */
+    MESSAGE_NEED_INPUT,   /* InputNeed */
+    MESSAGE_INPUT,        /* InputGrant */
+    MESSAGE_FIND,         /* Search */
+    MESSAGE_FOUND,        /* Candidate */
+    MESSAGE_ACCEPT,       /* nothing; it uses the file found last */
+    MESSAGE_NEED_SCRATCH, /* nothing */
+    MESSAGE_SCRATCH,      /* nothing */
+    MESSAGE_FILE,         /* SentFile, of the scratch file given last */
+    MESSAGE_CHUNK,        /* a packed chunk */
+    MESSAGE_PROFILE,      /* a packed profile */
+    MESSAGE_ONLY_FILES,   /* nothing */
+    MESSAGE_FAILURE,      /* an ErrorCode in one byte, then its text */
+    MESSAGE_SUPPLEMENT,   /* nothing; the dwz file, if any, of the file to be indexed */
+    MESSAGE_NEED_INDEX,   /* nothing */
+    MESSAGE_INDEX,        /* nothing */
+    MESSAGE_OUTLINE,      /* a packed outline */
+    MESSAGE_TOTALS,       /* an array of FunctionTotal */
+    MESSAGE_FIRST_VIEW,   /* a packed flame graph, or nothing */
+    MESSAGE_NEED_ROOM,    /* a uint64_t: the bytes that it is about to write to a scratch file */
+    MESSAGE_ROOM,         /* nothing */
+    MESSAGE_KEPT,         /* nothing */
+    MESSAGE_COMPARE,      /* nothing; one of the two files */
+    MESSAGE_DIFFERENCE,   /* text; empty if they agree */
+} MessageType;
+
+typedef enum {
+    JOB_UPLOAD,  /* a profile, symbol files, or both */
+    JOB_REFRESH, /* the profile alone: the files that came with it are stored already */
+    JOB_FILE,    /* one file, whatever it holds */
+    JOB_INDEX,   /* a file's DWARF, to be indexed into a scratch file */
+    JOB_COMPARE, /* pairs of ELF files with one build-id */
+} JobKind;
+
+typedef struct {
+    uint64_t max_expanded, max_memory;
+    uint32_t kind; /* JobKind */
+    Suspects suspects;
+    char format[32]; /* empty to recognise it */
+} Job;
+
+typedef struct {
+    uint64_t offset, samples_read;
+} InputNeed;
+
+/* The worker may read below `limit`. A limit at or below the offset it needs is the end. */
+typedef struct {
+    uint64_t limit;
+    uint64_t broke; /* not 0 if this is the end, and a broken connection caused it */
+} InputGrant;
+
+typedef struct {
+    SymbolRequest request;
+    uint32_t next;
+} Search;
+
+typedef struct {
+    uint32_t type;
+    GBytes *body;
+    int fd; /* -1 if none came with it */
+} Message;
+
+void message_clear(Message *message);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Message, message_clear)
+#define NO_MESSAGE ((Message){.fd = -1})
+
+/* Copies the body out if it has exactly this size. */
+bool message_body_as(const Message *message, void *out, size_t size);
+
+/* Deadlines are in g_get_monotonic_time's microseconds. */
+#define NO_DEADLINE INT64_MAX
+
+/* Both are false if the peer is gone, and with errno ETIMEDOUT at the deadline. `fd` may be -1. */
+bool channel_send(int socket, MessageType type, const void *body, size_t size, int fd,
+                  int64_t deadline);
+bool channel_receive(int socket, Message *message, int64_t deadline);
+
+/* The same for a body that may be larger than any struct above. */
+bool channel_receive_large(int socket, Message *message, uint64_t max_size, int64_t deadline);

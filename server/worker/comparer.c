@@ -1,0 +1,82 @@
+#include "server/worker/comparer.h"
+
+#include <errno.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+
+typedef struct {
+    Comparer comparer;
+    DecodeContext *workshop;
+    Feed *feed;
+    int64_t deadline;
+} WorkerComparer;
+
+/* False if the worker gave no answer. */
+static bool ask(const WorkerComparer *self, int channel, int first, int second, FilePair *pair) {
+    g_auto(Message) reply = NO_MESSAGE;
+    if (!channel_send(channel, MESSAGE_COMPARE, NULL, 0, first, self->deadline) ||
+        !channel_send(channel, MESSAGE_COMPARE, NULL, 0, second, self->deadline) ||
+        !channel_receive(channel, &reply, self->deadline) || reply.type != MESSAGE_DIFFERENCE)
+        return false;
+    size_t size = 0;
+    const char *text = g_bytes_get_data(reply.body, &size);
+    pair->difference = size ? text_clean(text, size) : NULL;
+    return true;
+}
+
+/* Moves `*next` past the pairs that the worker has answered for. */
+static bool converse(const WorkerComparer *self, int channel, const GPtrArray *pairs,
+                     unsigned *next, GError **error) {
+    Store *store = self->workshop->store;
+    Job job = {.max_memory = self->workshop->limits.max_memory, .kind = JOB_COMPARE};
+    bool going = channel_send(channel, MESSAGE_JOB, &job, sizeof job, -1, self->deadline);
+    while (going && *next < pairs->len) {
+        FilePair *pair = pairs->pdata[*next];
+        errno = 0;
+        g_auto(Fd) first = store_open_file(store, &pair->first);
+        g_auto(Fd) second = first < 0 ? -1 : store_open_file(store, &pair->second);
+        if (second < 0 && (errno == EMFILE || errno == ENFILE))
+            return fail_errno(error, "cannot compare symbol files");
+        /* A file that has been deleted meanwhile contradicts nothing. */
+        going = second < 0 || ask(self, channel, first, second, pair);
+        *next += going;
+    }
+    return true;
+}
+
+static bool run_worker(const WorkerComparer *self, const GPtrArray *pairs, unsigned *next,
+                       GError **error) {
+    WorkerProcess worker;
+    if (!worker_process_start(&worker, error))
+        return false;
+    feed_set_channel(self->feed, worker.channel);
+    bool ran = converse(self, worker.channel, pairs, next, error);
+    feed_set_channel(self->feed, -1);
+    worker_process_end(&worker);
+    return ran && (!feed_is_cancelled(self->feed) ||
+                   fail(error, ERROR_BUSY, "the server is stopping; send the upload again"));
+}
+
+/* A pair that kills the worker is not known to agree, and another worker takes the rest. */
+static bool compare(Comparer *comparer, const GPtrArray *pairs, GError **error) {
+    WorkerComparer *self = (WorkerComparer *)comparer;
+    slots_acquire(&self->workshop->slots);
+    self->deadline =
+        g_get_monotonic_time() + (int64_t)self->workshop->limits.max_seconds * G_USEC_PER_SEC;
+    bool ran = true;
+    for (unsigned next = 0; ran && next < pairs->len; next++) {
+        ran = g_get_monotonic_time() >= self->deadline || run_worker(self, pairs, &next, error);
+        if (next < pairs->len)
+            ((FilePair *)pairs->pdata[next])->difference =
+                g_strdup("comparing them failed, so one is damaged or they are too large for "
+                         "--worker-memory or --worker-time");
+    }
+    slots_release(&self->workshop->slots);
+    return ran;
+}
+
+Comparer *comparer_new(DecodeContext *workshop, Feed *feed) {
+    WorkerComparer self = {{compare}, workshop, feed};
+    return g_memdup2(&self, sizeof self);
+}

@@ -1,0 +1,183 @@
+#include "server/worker/decode_files.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <sys/stat.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "decoder/base/hash.h"
+#include "storage/catalog/symbols.h"
+
+#define IS_TERMINATED(array) (memchr((array), '\0', sizeof(array)) != NULL)
+
+/* A search's `next` counts the archive's candidates, and from here on is the local finder's. */
+enum {
+    FIRST_LOCAL = 1 << 16,
+    MAX_LOOKUPS = 1 << 18,
+    MAX_PATH_MIB = 64,
+    MAX_KEEPING = 16
+};
+
+/* A file that the worker uses, on its way into the archive. It has a thread, because its sync waits
+ * behind all that the upload has written, and the decode should not. */
+typedef struct {
+    Store *store;
+    int fd;
+    uint32_t lookup;
+    SymbolOrigin origin;
+    pthread_t thread;
+    bool has_thread;
+
+    FileHash hash; /* held, unless there is an error */
+    GError *error;
+} Keeping;
+
+void decode_files_start(DecodeFiles *files) {
+    files->lookup_of = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free);
+    files->offered.fd = -1;
+}
+
+static void *keep(void *data) {
+    Keeping *self = data;
+    store_keep_file(self->store, self->fd, FILE_IS_SETTLED, &self->hash, &self->error);
+    fd_clear(&self->fd);
+    return NULL;
+}
+
+/* In order, since a later file for one lookup is the better one. */
+static bool finish_oldest(DecodeFiles *files, GError **error) {
+    g_autofree Keeping *kept = g_queue_pop_head(&files->keeping);
+    if (kept->has_thread)
+        pthread_join(kept->thread, NULL);
+    if (kept->error) {
+        g_propagate_error(error, kept->error);
+        return false;
+    }
+    Lookup *lookup = &files->decoded->lookups.at[kept->lookup];
+    if (lookup->hash.hex[0])
+        store_release_file(kept->store, &lookup->hash);
+    lookup->hash = kept->hash;
+    lookup->origin = kept->origin;
+    return true;
+}
+
+bool decode_files_end(DecodeFiles *files, GError **error) {
+    bool kept = true;
+    while (files->keeping.length)
+        kept &= finish_oldest(files, kept ? error : NULL);
+    g_clear_pointer(&files->lookup_of, g_hash_table_unref);
+    fd_clear(&files->offered.fd);
+    return kept;
+}
+
+static bool is_build_id(const BuildId *id) {
+    return IS_TERMINATED(id->hex) && (!id->hex[0] || build_id_is_valid(id->hex));
+}
+
+static bool is_well_formed(const SymbolRequest *request) {
+    return request->kind < SYMBOL_KIND_COUNT && is_build_id(&request->build_id) &&
+           is_build_id(&request->listed_id) && IS_TERMINATED(request->path) &&
+           IS_TERMINATED(request->debug_link) && IS_TERMINATED(request->host.name) &&
+           IS_TERMINATED(request->host.release) && IS_TERMINATED(request->host.kernel_symbol);
+}
+
+static uint32_t lookup_for(DecodeFiles *files, const SymbolRequest *request) {
+    char *identity =
+        g_strdup_printf("%u %s %" PRIu64 " %" PRIu64 " %s", request->kind, request->build_id.hex,
+                        request->inode, request->generation, request->path);
+    const uint32_t *known = g_hash_table_lookup(files->lookup_of, identity);
+    if (known) {
+        g_free(identity);
+        return *known;
+    }
+    Decoded *decoded = files->decoded;
+    Lookup lookup = {request->kind, decoded_string(decoded, request->path),
+                     decoded_string(decoded, request->build_id.hex), request->inode,
+                     .generation = request->generation};
+    uint32_t index = vec_push(&decoded->lookups, lookup);
+    files->path_bytes += strlen(lookup.path);
+    g_hash_table_insert(files->lookup_of, identity, g_memdup2(&index, sizeof index));
+    return index;
+}
+
+static bool find_kept(DecodeFiles *files, const SymbolRequest *request, Candidate *candidate) {
+    Store *store = files->decoded->store;
+    for (KeptFile kept;
+         candidate->next < FIRST_LOCAL &&
+         store_find_file(store, files->profile, request, candidate->next++, &kept);) {
+        if ((candidate->fd = store_open_file(store, &kept.hash)) >= 0) {
+            candidate->origin = kept.origin;
+            files->offered.hash = kept.hash;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_local(DecodeFiles *files, const SymbolRequest *request, Candidate *candidate) {
+    candidate->next = MAX(candidate->next, FIRST_LOCAL) - FIRST_LOCAL;
+    if (!files->local->find(files->local, request, candidate))
+        candidate->fd = -1;
+    candidate->next += FIRST_LOCAL;
+    files->offered.hash = (FileHash){0};
+}
+
+bool decode_files_find(DecodeFiles *files, const SymbolRequest *request, Candidate *candidate,
+                       GError **error) {
+    fd_clear(&files->offered.fd);
+    if (!is_well_formed(request))
+        return false;
+    if (files->decoded->lookups.count >= MAX_LOOKUPS || files->path_bytes > MAX_PATH_MIB << 20)
+        return fail(error, ERROR_TOO_LARGE,
+                    "the recording calls for more than %d symbol files, or their paths take more "
+                    "than %d MiB; record fewer processes or a shorter time",
+                    MAX_LOOKUPS, MAX_PATH_MIB);
+    if (!find_kept(files, request, candidate))
+        find_local(files, request, candidate);
+    files->offered.fd = candidate->fd;
+    files->offered.origin = candidate->origin;
+    if (files->keeps_used)
+        files->offered.lookup = lookup_for(files, request);
+    return true;
+}
+
+bool decode_files_accept(DecodeFiles *files, GError **error) {
+    g_auto(Fd) fd = g_steal_fd(&files->offered.fd);
+    if (fd < 0 || !files->keeps_used)
+        return true;
+    if (files->keeping.length == MAX_KEEPING && !finish_oldest(files, error))
+        return false;
+    Keeping *next = g_new(Keeping, 1);
+    *next = (Keeping){files->decoded->store, -1, files->offered.lookup, files->offered.origin,
+                      .hash = files->offered.hash};
+    g_queue_push_tail(&files->keeping, next);
+    if (next->hash.hex[0] && store_hold_file(next->store, &next->hash))
+        return true;
+    next->fd = g_steal_fd(&fd);
+    next->has_thread = pthread_create(&next->thread, NULL, keep, next) == 0;
+    if (!next->has_thread)
+        keep(next);
+    return true;
+}
+
+bool decode_files_take(DecodeFiles *files, const SentFile *sent, int fd, bool keeps,
+                       GError **error) {
+    Decoded *decoded = files->decoded;
+    struct stat file;
+    if (sent->content >= CONTENT_COUNT || !is_build_id(&sent->build_id) ||
+        !IS_TERMINATED(sent->path) || decoded->arrivals.count >= MAX_SYMBOL_FILES ||
+        fstat(fd, &file) != 0 || (uint64_t)file.st_size > files->room)
+        return false;
+    files->room -= (uint64_t)file.st_size;
+    Arrival arrival = {sent->content,
+                       decoded_string(decoded, path_base_name(sent->path)),
+                       decoded_string(decoded, sent->build_id.hex),
+                       sent->has_code != 0,
+                       sent->has_symbols != 0,
+                       .has_dwarf = sent->has_dwarf != 0};
+    if (keeps && !store_keep_file(decoded->store, fd, FILE_IS_FRESH, &arrival.hash, error))
+        return false;
+    vec_push(&decoded->arrivals, arrival);
+    return true;
+}

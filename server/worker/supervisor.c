@@ -1,0 +1,340 @@
+#include "server/worker/supervisor.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "decoder/model/pack.h"
+#include "server/worker/comparer.h"
+#include "server/worker/decode_files.h"
+#include "server/worker/process.h"
+#include "server/worker/result.h"
+
+/* After this much input a worker reports its progress and lets others have their turn. */
+enum {
+    TURN_SIZE = 32 << 20
+};
+
+/* One worker, from start to end. */
+typedef struct {
+    const DecodeTask *task;
+    Decoded *decoded;
+    DecodeFiles files;
+    WorkerProcess worker;
+    int64_t deadline;
+    int scratch;    /* the one given last */
+    int supplement; /* for the next request of an index */
+    int parsing;    /* shared memory, where the worker notes the image whose files it is in */
+    uint64_t chunk_bytes;
+    uint64_t scratch_claim; /* the part of `decoded->claimed` that ends with the worker */
+    bool timed_out, finished;
+    GHashTable *image_paths; /* by number, of the images that it asked about */
+} Attempt;
+
+static void acquire_slot(const DecodeTask *task) {
+    (task->kind == JOB_REFRESH ? slots_acquire_spare : slots_acquire)(&task->workshop->slots);
+}
+
+static bool answer(Attempt *self, MessageType type, const void *body, size_t size, int fd) {
+    bool sent = channel_send(self->worker.channel, type, body, size, fd, self->deadline);
+    self->timed_out = !sent && errno == ETIMEDOUT;
+    return sent;
+}
+
+/* The handlers are false to end the decode; without an error, that is the worker's fault. */
+static bool grant_input(Attempt *self, const Message *message) {
+    InputNeed need;
+    if (!message_body_as(message, &need, sizeof need))
+        return false;
+    int64_t paused = g_get_monotonic_time();
+    slots_release(&self->task->workshop->slots);
+    uint64_t size = feed_wait(self->task->feed, need.offset, need.samples_read);
+    acquire_slot(self->task);
+    self->deadline += g_get_monotonic_time() - paused;
+    InputGrant grant = {need.offset < size ? MIN(size, need.offset + TURN_SIZE) : size,
+                        need.offset >= size && feed_broke(self->task->feed)};
+    return answer(self, MESSAGE_INPUT, &grant, sizeof grant, -1);
+}
+
+static bool find_file(Attempt *self, const Message *message, GError **error) {
+    Search search;
+    if (!message_body_as(message, &search, sizeof search))
+        return false;
+    Candidate candidate = {.next = search.next};
+    if (!decode_files_find(&self->files, &search.request, &candidate, error))
+        return false;
+    const uint32_t *image = &search.request.image;
+    if (!g_hash_table_contains(self->image_paths, image) &&
+        g_hash_table_size(self->image_paths) < UINT16_MAX)
+        g_hash_table_insert(self->image_paths, g_memdup2(image, sizeof *image),
+                            g_strdup(search.request.path));
+    return answer(self, MESSAGE_FOUND, &candidate, sizeof candidate, candidate.fd);
+}
+
+static bool find_index(Attempt *self, const Message *message) {
+    Indexer *indexer = self->task->workshop->indexer;
+    g_auto(Fd) index = indexer ? indexer_find(indexer, message->fd, self->supplement) : -1;
+    return answer(self, MESSAGE_INDEX, NULL, 0, index);
+}
+
+static bool give_scratch(Attempt *self, GError **error) {
+    fd_clear(&self->scratch);
+    self->scratch = store_scratch_file(self->task->workshop->store, error);
+    return self->scratch >= 0 && answer(self, MESSAGE_SCRATCH, NULL, 0, self->scratch);
+}
+
+/* A refresh is not held to --max-disk, or a full archive could never be corrected. */
+static bool is_counted(const Attempt *self) {
+    return self->task->kind != JOB_REFRESH;
+}
+
+static bool grant_room(Attempt *self, const Message *message, GError **error) {
+    uint64_t bytes = 0;
+    if (!message_body_as(message, &bytes, sizeof bytes) || bytes > INT32_MAX)
+        return false;
+    if (is_counted(self)) {
+        if (!decoded_claim_room(self->decoded, bytes, error))
+            return false;
+        self->scratch_claim += bytes;
+    }
+    return answer(self, MESSAGE_ROOM, NULL, 0, -1);
+}
+
+static void release_scratch(Attempt *self, uint64_t bytes) {
+    bytes = MIN(bytes, self->scratch_claim);
+    self->scratch_claim -= bytes;
+    decoded_release_room(self->decoded, bytes);
+}
+
+/* A file that is kept counts as that, and the worker lets go of its scratch file. */
+static bool take_file(Attempt *self, const Message *message, GError **error) {
+    SentFile sent;
+    struct stat status;
+    g_auto(Fd) fd = g_steal_fd(&self->scratch);
+    if (!message_body_as(message, &sent, sizeof sent) || fstat(fd, &status) != 0)
+        return false;
+    bool keeps = self->task->kind == JOB_FILE || sent.build_id.hex[0];
+    if (keeps)
+        release_scratch(self, (uint64_t)status.st_size);
+    if (!decode_files_take(&self->files, &sent, fd, keeps, error))
+        return false;
+    const Decoded *decoded = self->decoded;
+    const FileHash *hash = &decoded->arrivals.at[decoded->arrivals.count - 1].hash;
+    g_auto(Fd) kept = keeps ? store_open_file(decoded->store, hash) : -1;
+    return answer(self, MESSAGE_KEPT, NULL, 0, kept);
+}
+
+static bool take_chunk(Attempt *self, const Message *message, GError **error) {
+    size_t size = g_bytes_get_size(message->body);
+    self->chunk_bytes += size + sizeof(uint64_t);
+    return self->chunk_bytes <= self->task->workshop->limits.max_expanded &&
+           (!is_counted(self) || decoded_claim_room(self->decoded, size, error)) &&
+           chunk_log_append(self->decoded->chunks, message->body, error);
+}
+
+static void take_failure(const Message *message, GError **error) {
+    size_t size = 0;
+    const char *report = g_bytes_get_data(message->body, &size);
+    if (size == 0 || (uint8_t)report[0] >= ERROR_CODE_COUNT)
+        return;
+    g_autofree char *text = text_clean(report + 1, size - 1);
+    error_set(error, (ErrorCode)report[0], "%s", text);
+}
+
+static bool handle(Attempt *self, const Message *message, GError **error) {
+    Decoded *decoded = self->decoded;
+    uint64_t max_memory = self->task->workshop->limits.max_memory;
+    switch (message->type) {
+    case MESSAGE_NEED_INPUT:
+        return grant_input(self, message);
+    case MESSAGE_FIND:
+        return find_file(self, message, error);
+    case MESSAGE_ACCEPT:
+        return decode_files_accept(&self->files, error);
+    case MESSAGE_SUPPLEMENT:
+        fd_clear(&self->supplement);
+        self->supplement = fd_copy(message->fd);
+        return true;
+    case MESSAGE_NEED_INDEX:
+        return find_index(self, message);
+    case MESSAGE_NEED_SCRATCH:
+        return give_scratch(self, error);
+    case MESSAGE_NEED_ROOM:
+        return grant_room(self, message, error);
+    case MESSAGE_FILE:
+        return take_file(self, message, error);
+    case MESSAGE_CHUNK:
+        return take_chunk(self, message, error);
+    case MESSAGE_PROFILE:
+        return self->task->kind != JOB_FILE &&
+               result_take_profile(decoded, message->body, max_memory, error);
+    case MESSAGE_OUTLINE:
+        return result_take_outline(decoded, message->body, max_memory, error);
+    case MESSAGE_TOTALS:
+        return self->finished = result_take_totals(decoded, message->body, error);
+    case MESSAGE_FIRST_VIEW:
+        result_take_first_view(decoded, message->body, error);
+        return false;
+    case MESSAGE_ONLY_FILES:
+        self->finished =
+            self->task->kind != JOB_REFRESH && decoded->arrivals.count && !decoded->packed;
+        return false;
+    case MESSAGE_FAILURE:
+        take_failure(message, error);
+        return false;
+    default:
+        return false;
+    }
+}
+
+static void converse(Attempt *self, const Suspects *suspects, GError **error) {
+    const DecodeTask *task = self->task;
+    const WorkerLimits *limits = &task->workshop->limits;
+    Job job = {.max_expanded = limits->max_expanded,
+               .max_memory = limits->max_memory,
+               .kind = task->kind,
+               .suspects = *suspects};
+    g_strlcpy(job.format, task->format ? task->format : "", sizeof job.format);
+    self->deadline = g_get_monotonic_time() + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
+    bool going = answer(self, MESSAGE_JOB, &job, sizeof job, task->input) &&
+                 answer(self, MESSAGE_PARSING, NULL, 0, self->parsing);
+    while (going) {
+        g_auto(Message) message = NO_MESSAGE;
+        going = channel_receive_large(self->worker.channel, &message,
+                                      MIN(limits->max_memory, MAX_PACKED_PROFILE), self->deadline);
+        self->timed_out = !going && errno == ETIMEDOUT;
+        going = going && handle(self, &message, error);
+    }
+}
+
+static void blame_worker(const Attempt *self, int status, GError **error) {
+    const WorkerLimits *limits = &self->task->workshop->limits;
+    g_autofree char *memory = g_format_size_full(limits->max_memory, G_FORMAT_SIZE_IEC_UNITS);
+    if (self->timed_out)
+        error_set(error, ERROR_TOO_LARGE,
+                  "decoding took more than %" G_GUINT64_FORMAT " s (--worker-time)",
+                  limits->max_seconds);
+    else if (WIFSIGNALED(status) &&
+             WTERMSIG(status) == SIGTRAP) /* how GLib meets a failed allocation */
+        error_set(error, ERROR_TOO_LARGE, "decoding needs more than %s of memory (--worker-memory)",
+                  memory);
+    else
+        error_set(error, ERROR_DECODER_FAILED, "the decoder crashed on this input (%s)",
+                  WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it gave no result");
+}
+
+static bool fail_cancelled(GError **error) {
+    return fail(error, ERROR_BUSY, "the server is stopping; send the upload again");
+}
+
+/* If the worker died in a symbol file, sets `culprit` to that image's number. */
+static bool run_worker(Attempt *self, const Suspects *suspects, uint32_t *culprit, GError **error) {
+    self->parsing = memfd_create("parsing", MFD_CLOEXEC);
+    if (self->parsing < 0 || ftruncate(self->parsing, sizeof *culprit) != 0)
+        return fail_errno(error, "cannot start a decoder");
+    if (!worker_process_start(&self->worker, error))
+        return false;
+    GError *failure = NULL;
+    feed_set_channel(self->task->feed, self->worker.channel);
+    converse(self, suspects, &failure);
+    feed_set_channel(self->task->feed, -1);
+    int status = worker_process_end(&self->worker);
+    if (failure) {
+        g_propagate_error(error, failure);
+        return false;
+    }
+    if (self->finished)
+        return true;
+    if (feed_is_cancelled(self->task->feed))
+        return fail_cancelled(error);
+    if (pread(self->parsing, culprit, sizeof *culprit, 0) != sizeof *culprit)
+        *culprit = 0;
+    blame_worker(self, status, error);
+    return false;
+}
+
+static void warn_of_suspects(Profile *profile, const Suspects *suspects, GHashTable *image_paths,
+                             const GError *cause) {
+    for (uint32_t i = 0; i < suspects->count; i++) {
+        const char *path = g_hash_table_lookup(image_paths, &suspects->list[i].image);
+        bool withheld = suspects->everything || suspects->list[i].strikes > 1;
+        profile_warn(profile, "missing-symbols",
+                     "raise the limit that is named, or DELETE the file's /api/v1/symbols/BUILD-ID "
+                     "and send a sound copy",
+                     "the symbols of %s could not be read (%s), so %s",
+                     path ? path_base_name(path) : "a module", cause->message,
+                     withheld ? "it has no names"
+                              : "only its symbol table is used: it has no inlines or lines, and "
+                                "stacks may stop in it");
+    }
+}
+
+/* What earlier attempts at one decode have shown. */
+typedef struct {
+    Suspects suspects;
+    GHashTable *image_paths;
+    GError *last_failure;
+} History;
+
+static bool attempt(const DecodeTask *task, Decoded *decoded, const History *history,
+                    uint32_t *culprit, GError **error) {
+    DecodeContext *workshop = task->workshop;
+    decoded_clear(decoded);
+    if (!decoded_init(decoded, workshop->store, error))
+        return false;
+    Attempt self = {
+        .task = task,
+        .decoded = decoded,
+        .files = {decoded, workshop->local_files, task->profile, task->keeps_files,
+                  .room = workshop->limits.max_expanded},
+        .scratch = -1,
+        .supplement = -1,
+        .parsing = -1,
+        .image_paths = history->image_paths,
+    };
+    decode_files_start(&self.files);
+    bool done = run_worker(&self, &history->suspects, culprit, error);
+    release_scratch(&self, self.scratch_claim);
+    decoded->comparer = comparer_new(workshop, task->feed);
+    decoded->set_files_aside = history->last_failure != NULL;
+    if (done && decoded->profile && history->last_failure)
+        warn_of_suspects(decoded->profile, &history->suspects, history->image_paths,
+                         history->last_failure);
+    done &= decode_files_end(&self.files, done ? error : NULL);
+    fd_clear(&self.scratch);
+    fd_clear(&self.supplement);
+    fd_clear(&self.parsing);
+    return done;
+}
+
+static bool decode_until_done(const DecodeTask *task, Decoded *decoded, GError **error) {
+    History history = {.image_paths =
+                           g_hash_table_new_full(g_int_hash, g_int_equal, g_free, g_free)};
+    bool done = false;
+    for (uint32_t culprit = 0;; culprit = 0) {
+        GError *failure = NULL;
+        if ((done = attempt(task, decoded, &history, &culprit, &failure)))
+            break;
+        if (!culprit || !suspects_strike(&history.suspects, culprit)) {
+            g_propagate_error(error, failure);
+            break;
+        }
+        g_clear_error(&history.last_failure);
+        history.last_failure = failure;
+    }
+    g_clear_error(&history.last_failure);
+    g_hash_table_unref(history.image_paths);
+    return done;
+}
+
+bool supervise_decode(const DecodeTask *task, Decoded *decoded, GError **error) {
+    feed_wait(task->feed, 0, 0); /* a pipe that says nothing needs no process */
+    if (feed_is_cancelled(task->feed))
+        return fail_cancelled(error);
+    acquire_slot(task);
+    bool done = decode_until_done(task, decoded, error);
+    slots_release(&task->workshop->slots);
+    return done;
+}

@@ -1,0 +1,204 @@
+/* The side of a decode that parses uploaded bytes. It has nothing but what the server hands it. */
+#include "server/worker/worker.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "decoder/base/async_task.h"
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "decoder/decode.h"
+#include "decoder/symbols/compare/compare.h"
+#include "decoder/symbols/dwarf/source_index.h"
+#include "server/host/this_host.h"
+#include "server/worker/channel.h"
+#include "server/worker/precompute.h"
+#include "server/worker/sandbox.h"
+
+enum {
+    CHANNEL = STDIN_FILENO
+};
+
+/* Without the server there is nobody to work for. */
+static void tell_with(MessageType type, const void *body, size_t size, int fd) {
+    if (!channel_send(CHANNEL, type, body, size, fd, NO_DEADLINE))
+        _exit(EXIT_FAILURE);
+}
+
+static void tell(MessageType type, const void *body, size_t size) {
+    tell_with(type, body, size, -1);
+}
+
+/* Gives the descriptor that came with the answer, or -1. */
+static int hear(void *answer, size_t size) {
+    g_auto(Message) message = NO_MESSAGE;
+    if (!channel_receive(CHANNEL, &message, NO_DEADLINE) ||
+        !message_body_as(&message, answer, size))
+        _exit(EXIT_FAILURE);
+    return g_steal_fd(&message.fd);
+}
+
+static int hear_file(void) {
+    char nothing = 0;
+    return hear(&nothing, 0);
+}
+
+/* The spool, which may still be growing. */
+typedef struct {
+    Source source;
+    Source *file;
+    uint64_t limit, samples_read;
+    bool broke;
+} Input;
+
+static ssize_t read_input(Source *source, uint64_t offset, void *buffer, size_t size,
+                          GError **error) {
+    Input *input = (Input *)source;
+    if (offset >= input->limit) {
+        InputGrant grant;
+        tell(MESSAGE_NEED_INPUT, &(InputNeed){offset, input->samples_read}, sizeof(InputNeed));
+        hear(&grant, sizeof grant);
+        input->limit = grant.limit;
+        input->broke = grant.broke;
+    }
+    if (offset >= input->limit)
+        return 0;
+    return input->file->read(input->file, offset, buffer, MIN(size, input->limit - offset), error);
+}
+
+static Extent extent_of_input(Source *source, uint64_t offset) {
+    Input *input = (Input *)source;
+    Extent extent = source_extent(input->file, offset);
+    extent.size = MIN(extent.size, input->limit - MIN(input->limit, offset));
+    return extent;
+}
+
+static bool find_file(G_GNUC_UNUSED SymbolFinder *finder, const SymbolRequest *request,
+                      Candidate *candidate) {
+    tell(MESSAGE_FIND, &(Search){*request, candidate->next}, sizeof(Search));
+    int fd = hear(candidate, sizeof *candidate);
+    candidate->fd = fd;
+    return fd >= 0;
+}
+
+static int find_index(int file, int supplement) {
+    tell_with(MESSAGE_SUPPLEMENT, NULL, 0, supplement);
+    tell_with(MESSAGE_NEED_INDEX, NULL, 0, file);
+    return hear_file();
+}
+
+static int create_scratch(void *last_scratch, GError **error) {
+    tell(MESSAGE_NEED_SCRATCH, NULL, 0);
+    int fd = *(int *)last_scratch = hear_file();
+    if (fd < 0)
+        error_set(error, ERROR_TOO_LARGE,
+                  "the archive has more files than the server may open; send them in parts");
+    return fd;
+}
+
+/* If there is none, the server ends the worker. */
+static bool reserve_room(G_GNUC_UNUSED void *context, uint64_t bytes,
+                         G_GNUC_UNUSED GError **error) {
+    tell(MESSAGE_NEED_ROOM, &bytes, sizeof bytes);
+    hear_file();
+    return true;
+}
+
+static void send_chunk(G_GNUC_UNUSED void *context, GBytes *packed) {
+    tell(MESSAGE_CHUNK, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+}
+
+static void accept_file(G_GNUC_UNUSED SymbolFinder *finder) {
+    tell(MESSAGE_ACCEPT, NULL, 0);
+}
+
+/* The archive's copy takes the scratch file's place, so that the disk does not hold both. */
+static void send_file(void *last_scratch, const SentFile *file) {
+    tell(MESSAGE_FILE, file, sizeof *file);
+    g_auto(Fd) kept = hear_file();
+    if (kept >= 0)
+        dup3(kept, *(int *)last_scratch, 0);
+}
+
+/* The input is not freed, because the process ends next. */
+static bool run_decode(const Job *job, int spool, GError **error) {
+    g_auto(Fd) shared = hear_file();
+    uint32_t *parsing = mmap(NULL, sizeof *parsing, PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0);
+    Input input = {{.read = read_input, .seekable = true, .extent = extent_of_input},
+                   .file = source_from_fd(spool)};
+    int last_scratch = -1;
+    DecodeOptions options = {
+        .finder = &(SymbolFinder){find_file, accept_file, parsing == MAP_FAILED ? NULL : parsing},
+        .find_index = find_index,
+        .suspects = &job->suspects,
+        .files = {job->kind == JOB_REFRESH ? NULL : send_file, &last_scratch},
+        .chunks.take = send_chunk,
+        .scratch = {create_scratch, &last_scratch, reserve_room},
+        .format = job->format[0] ? job->format : NULL,
+        .max_expanded = job->max_expanded,
+        .source_broke = &input.broke,
+        .progress = &input.samples_read,
+    };
+    Profile *profile = NULL;
+    bool only_files = false;
+    if (job->kind == JOB_FILE) {
+        only_files = decode_one_file(&input.source, &options, error);
+    } else {
+        profile = decode(&input.source, &options, error);
+        only_files = g_error_matches(*error, STACKYARD_ERROR, ERROR_ONLY_SYMBOLS);
+    }
+    if (only_files)
+        tell(MESSAGE_ONLY_FILES, NULL, 0);
+    if (parsing != MAP_FAILED)
+        *parsing = 0; /* no symbol file is to blame from here on */
+    return profile ? digest_profile(profile, tell, error) : only_files;
+}
+
+static bool run_index(int input, GError **error) {
+    int shared = hear_file(), output = hear_file();
+    const ElfFile *file = elf_file_open(input),
+                  *supplement = shared < 0 ? NULL : elf_file_open(shared);
+    if (!file || !source_index_write(file, supplement, output))
+        return fail(error, ERROR_MALFORMED, "the DWARF cannot be indexed");
+    tell(MESSAGE_INDEX, NULL, 0);
+    return true;
+}
+
+static ElfFile *hear_elf_file(void) {
+    int fd = hear_file();
+    if (fd < 0)
+        _exit(EXIT_FAILURE);
+    return elf_file_open(fd);
+}
+
+/* Until the server hangs up. */
+G_GNUC_NORETURN static void run_comparisons(void) {
+    for (;;) {
+        g_autoptr(ElfFile) first = hear_elf_file();
+        g_autoptr(ElfFile) second = hear_elf_file();
+        g_autofree char *difference = first && second ? elf_contradiction(first, second) : NULL;
+        tell(MESSAGE_DIFFERENCE, difference, difference ? strlen(difference) : 0);
+    }
+}
+
+static bool run_job(const Job *job, int input, GError **error) {
+    if (job->kind == JOB_COMPARE)
+        run_comparisons();
+    return job->kind == JOB_INDEX ? run_index(input, error) : run_decode(job, input, error);
+}
+
+void worker_main(void) {
+    prctl(PR_SET_NAME, "stackyard-work");
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    Job job;
+    int input = hear(&job, sizeof job);
+    if (job.kind == JOB_UPLOAD) /* somebody is waiting */
+        async_tasks_start_threads(this_host_usable_cpus());
+    GError *error = NULL;
+    if (!sandbox_enter(job.max_memory, job.max_expanded, &error) || !run_job(&job, input, &error)) {
+        char *report = g_strdup_printf("%c%s", error->code, error->message);
+        tell(MESSAGE_FAILURE, report, 1 + strlen(error->message));
+    }
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,82 @@
+#include "storage/catalog/damage.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "decoder/base/fd.h"
+#include "storage/db/space.h"
+#include "storage/db/store_private.h"
+
+void damage_mark(Store *store, int folder, const char *name, int fd, const char *cause) {
+    g_autofree char *marked = g_strconcat(name, DAMAGED_SUFFIX, NULL);
+    struct stat opened, named;
+    pthread_mutex_lock(&store->files_lock);
+    if (fstat(fd, &opened) == 0 && fstatat(folder, name, &named, 0) == 0 &&
+        opened.st_ino == named.st_ino) {
+        space_unlink(store, folder, marked);
+        renameat(folder, name, folder, marked);
+        store_log("%s/%s is damaged, and is no longer used: %s",
+                  folder == store->files ? "files" : "originals", name, cause);
+    }
+    pthread_mutex_unlock(&store->files_lock);
+}
+
+void damage_discard(Store *store, int folder, const char *name) {
+    g_autofree char *marked = g_strconcat(name, DAMAGED_SUFFIX, NULL);
+    space_unlink(store, folder, marked);
+}
+
+/* An upload is recognised by its checksum. */
+static const char *cure_for_original(Db *db, const char *id) {
+    return db_integer(db, SQL("SELECT checksum IS NULL FROM profiles WHERE id = ?", sql_text(id)))
+               ? "copy it into originals/ from an older backup, or delete the profile"
+               : "upload the same file again, or delete the profile";
+}
+
+char *damage_describe_original(Db *db, const char *id) {
+    return g_strdup_printf("the original of /p/%s is missing or damaged: %s", id,
+                           cure_for_original(db, id));
+}
+
+char *damage_describe_file(Db *db, const char *hash) {
+    g_autoptr(json_t) stored =
+        db_row(db, SQL("SELECT name, build_id FROM symbols WHERE hash = ?", sql_text(hash)));
+    if (stored)
+        return g_strdup_printf("%s, with the build-id %s (files/%s), is missing or damaged: upload "
+                               "it again, or DELETE /api/v1/symbols/%s",
+                               row_text(stored, "name"), row_text(stored, "build_id"), hash,
+                               row_text(stored, "build_id"));
+    g_autoptr(json_t) used =
+        db_row(db, SQL("SELECT id, path FROM (SELECT profile, path FROM attachments WHERE hash = ?1"
+                       " UNION ALL SELECT profile, path FROM lookups WHERE hash = ?1)"
+                       " CROSS JOIN profiles ON key = profile LIMIT 1",
+                       sql_text(hash)));
+    return g_strdup_printf(
+        "%s of /p/%s (files/%s) is missing or damaged: attach it to that profile "
+        "again, or delete the profiles that have it",
+        row_text(used, "path"), row_text(used, "id"), hash);
+}
+
+static void warn(json_t *warnings, const char *what, const char *fix) {
+    json_array_append_new(warnings,
+                          json_pack("{ss ss+ ss}", "code", "file-lost", "message", what,
+                                    " is missing from the archive, or damaged", "fix", fix));
+}
+
+void damage_add_warnings(Store *store, Db *db, SqlValue key, json_t *warnings) {
+    g_autoptr(json_t) profile =
+        db_row(db, SQL("SELECT id FROM profiles WHERE key = ? AND has_original", key));
+    const char *id = row_text(profile, "id");
+    if (profile && !store_has_original(store, id))
+        warn(warnings, "the original", cure_for_original(db, id));
+    g_autoptr(json_t) files = db_rows(
+        db, SQL("SELECT DISTINCT path FROM (SELECT path, hash FROM attachments"
+                " WHERE profile = ?1 UNION SELECT path, hash FROM lookups WHERE profile = ?1)"
+                " WHERE hash IS NOT NULL AND NOT is_stored(hash)",
+                key));
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        g_autofree char *what =
+            g_strconcat("a file for ", row_text(json_array_get(files, i), "path"), NULL);
+        warn(warnings, what, "send the same file again");
+    }
+}

@@ -1,0 +1,61 @@
+#include "storage/catalog/decoded.h"
+
+#include "storage/db/space.h"
+#include "storage/db/store_private.h"
+
+bool decoded_init(Decoded *decoded, Store *store, GError **error) {
+    *decoded = (Decoded){store, .strings = g_string_chunk_new(1 << 16),
+                         .symbol_serial = store->symbol_serial};
+    decoded->chunks = chunk_log_create(store, error);
+    return decoded->chunks != NULL;
+}
+
+void decoded_clear(Decoded *decoded) {
+    for (uint32_t i = 0; i < decoded->arrivals.count; i++)
+        if (decoded->arrivals.at[i].hash.hex[0])
+            store_release_file(decoded->store, &decoded->arrivals.at[i].hash);
+    for (uint32_t i = 0; i < decoded->lookups.count; i++)
+        if (decoded->lookups.at[i].hash.hex[0])
+            store_release_file(decoded->store, &decoded->lookups.at[i].hash);
+    vec_clear(&decoded->arrivals);
+    vec_clear(&decoded->lookups);
+    g_clear_pointer(&decoded->totals, g_bytes_unref);
+    g_clear_pointer(&decoded->profile, profile_free);
+    g_clear_pointer(&decoded->packed, g_bytes_unref);
+    g_clear_pointer(&decoded->outline, g_bytes_unref);
+    g_clear_pointer(&decoded->first_view, g_bytes_unref);
+    g_clear_pointer(&decoded->chunks, chunk_log_free);
+    g_clear_pointer(&decoded->comparer, g_free);
+    g_clear_pointer(&decoded->strings, g_string_chunk_free);
+    decoded_release_room(decoded, decoded->claimed);
+}
+
+bool decoded_claim_room(Decoded *decoded, uint64_t bytes, GError **error) {
+    if (!space_claim(decoded->store, bytes, error))
+        return false;
+    decoded->claimed += bytes;
+    return true;
+}
+
+void decoded_release_room(Decoded *decoded, uint64_t bytes) {
+    if (bytes)
+        space_count(decoded->store, -(int64_t)bytes);
+    decoded->claimed -= bytes;
+}
+
+/* What is still claimed is the chunks, which have now moved into the database. */
+bool decoded_commit(const Decoded *decoded, GError **error) {
+    Store *store = decoded->store;
+    Db *db = store->writer;
+    uint64_t size = db_size(db), counted = store->database_bytes + decoded->claimed;
+    bool has_claim = size > counted && !db->error && space_claim(store, size - counted, &db->error);
+    bool committed = store_end_write(store, error);
+    if (has_claim)
+        space_count(store, -(int64_t)(size - counted));
+    return committed;
+}
+
+const char *decoded_string(Decoded *decoded, const char *text) {
+    g_autofree char *clean = text_clean(text, strlen(text));
+    return g_string_chunk_insert(decoded->strings, clean);
+}

@@ -1,0 +1,16 @@
+/* How many rows one profile may add to the database. Other uploads wait while they are written, and
+ * a few kilobytes of input can describe millions. */
+#pragma once
+
+#include "decoder/model/profile.h"
+
+enum {
+    MAX_FUNCTION_TOTALS = 2500000, /* one for each function that each event has samples under */
+};
+
+/* ERROR_TOO_LARGE if it has too many functions, threads, modules, warnings or labels, or their
+ * names are too long together. */
+bool check_row_limits(const Profile *profile, GError **error);
+
+/* Sets the error for a profile that is past MAX_FUNCTION_TOTALS, and is false. */
+bool refuse_function_totals(const Profile *profile, GError **error);

@@ -1,0 +1,182 @@
+#include "storage/db/schema.h"
+
+#include "decoder/base/error.h"
+#include "storage/db/stored_commands.h"
+#include "storage/db/wait_spans.h"
+
+#define OF_PROFILE "profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE"
+/* A backup's database has a rollback journal until it is first served. */
+#define IS_UNSERVED_BACKUP "(SELECT journal_mode != 'wal' FROM pragma_journal_mode)"
+
+/* Entry N takes the database from user_version N to N + 1. A released entry never changes. Keys
+ * lead with the profile, so that adding one writes few pages. */
+static const char *const migrations[] = {
+    /* The release that gave the folder each format. Older releases read it, so it never changes. */
+    "CREATE TABLE formats (version INTEGER PRIMARY KEY, release TEXT NOT NULL);\n"
+
+    /* A `hash` here is a secret's SHA-256. */
+    "CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT NOT NULL UNIQUE,\n"
+    "  created INTEGER NOT NULL) WITHOUT ROWID;\n"
+    "CREATE TABLE sessions (hash TEXT PRIMARY KEY, token TEXT NOT NULL, -- its hash\n"
+    "  expires INTEGER NOT NULL) WITHOUT ROWID;\n"
+
+    "CREATE TABLE profiles (\n"
+    "  key INTEGER PRIMARY KEY AUTOINCREMENT,\n"
+    "  id TEXT NOT NULL UNIQUE,\n"
+    "  name TEXT NOT NULL,\n"
+    "  note TEXT NOT NULL DEFAULT '',\n"
+    "  pinned INTEGER NOT NULL DEFAULT 0,\n"
+    "  time INTEGER NOT NULL, -- Unix seconds\n"
+    "  uploaded INTEGER NOT NULL,\n"
+    "  size INTEGER NOT NULL, -- bytes uploaded\n"
+    "  has_original INTEGER NOT NULL,\n"
+    "  original_form TEXT, -- 'new' until compression has been tried, then 'zstd' or 'plain'\n"
+    "  connection_broke INTEGER NOT NULL,\n"
+    "  uploader TEXT -- a token's name, here and below; NULL without one\n"
+    ");\n"
+    "CREATE INDEX profiles_by_time ON profiles (time, key);\n"
+    "CREATE INDEX profiles_by_age ON profiles (uploaded) WHERE NOT pinned;\n"
+    "CREATE INDEX originals_by_age ON profiles (uploaded) WHERE NOT pinned AND has_original;\n"
+    "CREATE INDEX originals_to_compress ON profiles (size) WHERE original_form = 'new';\n"
+
+    "CREATE TABLE labels (" OF_PROFILE ", name TEXT NOT NULL, value TEXT NOT NULL,\n"
+    "  PRIMARY KEY (profile, name)) WITHOUT ROWID;\n"
+    "CREATE INDEX labels_by_value ON labels (name, value);\n"
+
+    /* A `hash` names a file in the data folder. */
+    "CREATE TABLE symbols (build_id TEXT NOT NULL, kind TEXT NOT NULL, hash TEXT NOT NULL,\n"
+    "  name TEXT NOT NULL, has_symbols INTEGER NOT NULL, has_dwarf INTEGER NOT NULL,\n"
+    "  origin TEXT NOT NULL, added INTEGER NOT NULL, uploader TEXT,\n"
+    "  PRIMARY KEY (build_id, kind)) WITHOUT ROWID;\n"
+    "CREATE INDEX symbols_by_hash ON symbols (hash);\n"
+    "CREATE TABLE attachments (" OF_PROFILE ", path TEXT NOT NULL,\n"
+    "  inode INTEGER NOT NULL, -- 0 for any\n"
+    "  role TEXT NOT NULL, build_id TEXT NOT NULL,\n"
+    "  hash TEXT, -- NULL if the symbol store's file of that build-id is meant\n"
+    "  uploader TEXT,\n"
+    "  PRIMARY KEY (profile, path, inode, role, build_id)) WITHOUT ROWID;\n"
+    "CREATE INDEX attachments_by_build_id ON attachments (build_id);\n"
+    "CREATE INDEX attachments_by_hash ON attachments (hash);\n"
+    "CREATE TABLE fetch_misses (build_id TEXT NOT NULL, kind TEXT NOT NULL,\n"
+    "  tries INTEGER NOT NULL, retry_at INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (build_id, kind)) WITHOUT ROWID;\n"
+    "CREATE TABLE refreshes (" OF_PROFILE " PRIMARY KEY,\n"
+    "  requests INTEGER NOT NULL, may_worsen INTEGER NOT NULL);\n"
+
+    /* The rest is derived from the original, and replaced when that is decoded again. */
+    "CREATE TABLE summaries (" OF_PROFILE " PRIMARY KEY,\n"
+    "  format TEXT NOT NULL, command TEXT NOT NULL, duration REAL NOT NULL, -- seconds\n"
+    "  default_event TEXT NOT NULL, hottest TEXT, details TEXT NOT NULL, -- JSON\n"
+    "  decoder_version INTEGER NOT NULL\n"
+    ");\n"
+    "CREATE TABLE events (" OF_PROFILE ", position INTEGER NOT NULL,\n"
+    "  name TEXT NOT NULL, recorded_name TEXT NOT NULL, unit TEXT NOT NULL,\n"
+    "  samples INTEGER NOT NULL, weight INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (profile, position)) WITHOUT ROWID;\n"
+    "CREATE TABLE threads (" OF_PROFILE ", position INTEGER NOT NULL,\n"
+    "  pid INTEGER NOT NULL, tid INTEGER NOT NULL, comm TEXT NOT NULL, samples INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (profile, position)) WITHOUT ROWID;\n"
+    "CREATE TABLE modules (" OF_PROFILE ", position INTEGER NOT NULL,\n"
+    "  path TEXT NOT NULL, build_id TEXT, symbols TEXT,\n"
+    "  samples INTEGER NOT NULL, unnamed_samples INTEGER NOT NULL,\n"
+    "  cut_samples INTEGER NOT NULL, kind TEXT NOT NULL, has_executable INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (profile, position)) WITHOUT ROWID;\n"
+    "CREATE TABLE warnings (" OF_PROFILE ", position INTEGER NOT NULL,\n"
+    "  code TEXT NOT NULL, message TEXT NOT NULL, fix TEXT NOT NULL,\n"
+    "  module INTEGER NOT NULL, -- the position of the one whose file would cure it, or 0\n"
+    "  PRIMARY KEY (profile, position)) WITHOUT ROWID;\n"
+    "CREATE TABLE lookups (" OF_PROFILE ", position INTEGER NOT NULL,\n"
+    "  kind TEXT NOT NULL, path TEXT NOT NULL, build_id TEXT NOT NULL,\n"
+    "  inode INTEGER NOT NULL, generation INTEGER NOT NULL,\n"
+    "  hash TEXT, origin TEXT, -- of the symbol file that the decode used; NULL if it found none\n"
+    "  PRIMARY KEY (profile, position)) WITHOUT ROWID;\n"
+    "CREATE INDEX lookups_by_build_id ON lookups (build_id);\n"
+    "CREATE INDEX lookups_by_hash ON lookups (hash);\n"
+    "CREATE TABLE functions (key INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);\n"
+    "CREATE TABLE function_totals (" OF_PROFILE ", event INTEGER NOT NULL, -- its position\n"
+    "  function INTEGER NOT NULL, self INTEGER NOT NULL, total INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (profile, event, function)) WITHOUT ROWID;\n"
+    "CREATE TABLE stacks (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n"
+    "CREATE TABLE sample_chunks (" OF_PROFILE ", position INTEGER NOT NULL,\n"
+    "  packed BLOB NOT NULL, UNIQUE (profile, position));\n"
+    "CREATE TABLE outlines (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n"
+    "CREATE TABLE first_views (" OF_PROFILE " PRIMARY KEY, packed BLOB NOT NULL);\n",
+
+    /* Format 2. One row if the folder is a team's; `since` is the last profile from before that. */
+    "CREATE TABLE team (since INTEGER NOT NULL);\n"
+    "INSERT INTO team SELECT coalesce((SELECT max(key) FROM profiles), 0)\n"
+    "  WHERE EXISTS (SELECT 1 FROM profiles WHERE uploader IS NOT NULL)\n"
+    "  OR EXISTS (SELECT 1 FROM symbols WHERE uploader IS NOT NULL)\n"
+    "  OR EXISTS (SELECT 1 FROM attachments WHERE uploader IS NOT NULL);\n"
+    "ALTER TABLE tokens ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 1;\n"
+    "UPDATE tokens SET confirmed = 0 WHERE " IS_UNSERVED_BACKUP ";\n"
+    "DELETE FROM sessions WHERE " IS_UNSERVED_BACKUP ";\n"
+
+    /* Other copies of a stored file, such as stripped ones, that do not contradict it. */
+    "CREATE TABLE symbol_variants (build_id TEXT NOT NULL, kind TEXT NOT NULL,\n"
+    "  sha256 TEXT NOT NULL, PRIMARY KEY (build_id, kind, sha256),\n"
+    "  FOREIGN KEY (build_id, kind) REFERENCES symbols ON DELETE CASCADE) WITHOUT ROWID;\n"
+
+    /* The original's XXH3. NULL for one of format 1 that has not been read whole since. */
+    "ALTER TABLE profiles ADD COLUMN checksum INTEGER;\n"
+
+    /* The originals, by id, and symbol files, by hash, that were deleted and may still be on disk.
+     */
+    "CREATE TABLE removals (name TEXT PRIMARY KEY) WITHOUT ROWID;\n"
+    "CREATE TRIGGER remove_original AFTER DELETE ON profiles WHEN old.has_original\n"
+    "  BEGIN INSERT OR IGNORE INTO removals VALUES (old.id); END;\n"
+
+    /* Format 1 left deleted text in the file's free space. The row goes once that is erased. */
+    "CREATE TABLE unerased (format INTEGER PRIMARY KEY);\n"
+    "INSERT INTO unerased SELECT version FROM formats;\n"
+
+    /* `added` is now when a file was last sent or used, and format 1 did not note uses. */
+    "UPDATE symbols SET added = strftime('%s');\n"
+
+    "DROP INDEX lookups_by_hash;\n"
+    "CREATE INDEX lookups_by_hash ON lookups (hash, build_id, kind);\n"
+
+    /* The queue is taken in the order of its profiles' `time`. */
+    "ALTER TABLE refreshes ADD COLUMN profile_time INTEGER NOT NULL DEFAULT 0;\n"
+    "UPDATE refreshes SET profile_time = (SELECT time FROM profiles WHERE key = profile);\n"
+    "CREATE INDEX refreshes_by_time ON refreshes (profile_time);\n",
+};
+
+static bool refuse_newer(Db *db, int64_t version, GError **error) {
+    g_autoptr(json_t) row =
+        db_row(db, SQL("SELECT release FROM formats WHERE version = ?", sql_int(version)));
+    return fail(error, ERROR_CONFLICT,
+                "the data folder has format version %d, from a newer stackyard (%s); this one "
+                "is " STACKYARD_VERSION
+                " and reads up to version %zu. Upgrade it, or restore an older backup",
+                (int)version, row ? row_text(row, "release") : "unknown", G_N_ELEMENTS(migrations));
+}
+
+bool schema_migrate(Db *db, GError **error) {
+    int64_t version = db_integer(db, SQL("PRAGMA user_version")), newest = G_N_ELEMENTS(migrations);
+    if (version < 0 || version > newest)
+        return refuse_newer(db, version, error);
+    /* auto_vacuum only takes effect before anything else is written. Only FULL makes a commit
+     * survive a power cut. */
+    if (version == 0)
+        db_script(db, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
+    db_script(db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+                  "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216");
+    for (; version < newest; version++) {
+        g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", (int)version + 1);
+        db_begin_write(db);
+        db_script(db, migrations[version]);
+        if (version == 1) {
+            stored_commands_mask(db);
+            wait_spans_migrate(db);
+        }
+        db_script(db, stamp);
+        if (version + 1 == newest)
+            db_run(db, SQL("INSERT INTO formats VALUES (?, ?)", sql_int(newest),
+                           sql_text(STACKYARD_VERSION)));
+        if (!db_end_write(db, error))
+            return false;
+    }
+    db_script(db, "PRAGMA journal_mode = WAL"); /* not before: see IS_UNSERVED_BACKUP */
+    return db_check(db, error);
+}

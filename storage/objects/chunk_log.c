@@ -1,0 +1,47 @@
+#include "storage/objects/chunk_log.h"
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "decoder/base/vec.h"
+
+struct ChunkLog {
+    int fd;
+    Vec(uint64_t) bounds; /* where each chunk starts, and where the last one ends */
+};
+
+ChunkLog *chunk_log_create(Store *store, GError **error) {
+    ChunkLog log = {.fd = store_scratch_file(store, error)};
+    if (log.fd < 0)
+        return NULL;
+    vec_push(&log.bounds, 0);
+    return g_memdup2(&log, sizeof log);
+}
+
+void chunk_log_free(ChunkLog *log) {
+    close(log->fd);
+    vec_clear(&log->bounds);
+    g_free(log);
+}
+
+unsigned chunk_log_count(const ChunkLog *log) {
+    return log->bounds.count - 1;
+}
+
+bool chunk_log_append(ChunkLog *log, GBytes *chunk, GError **error) {
+    size_t size = g_bytes_get_size(chunk);
+    if (!fd_write_all(log->fd, g_bytes_get_data(chunk, NULL), size))
+        return fail_errno(error, "cannot write a scratch file");
+    uint64_t end = log->bounds.at[chunk_log_count(log)] + size;
+    vec_push(&log->bounds, end);
+    return true;
+}
+
+GBytes *chunk_log_read(const ChunkLog *log, unsigned position, GError **error) {
+    uint64_t start = log->bounds.at[position];
+    size_t size = log->bounds.at[position + 1] - start;
+    g_autofree void *data = g_malloc(size);
+    if (pread(log->fd, data, size, (off_t)start) == (ssize_t)size)
+        return g_bytes_new_take(g_steal_pointer(&data), size);
+    error_set_errno(error, "cannot read a scratch file");
+    return NULL;
+}

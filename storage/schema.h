@@ -1,7 +1,0 @@
-#pragma once
-
-#include "storage/db.h"
-
-/* Sets up the writing connection and brings the database to this release's format. Refuses one
- * from a later release. */
-bool schema_migrate(Db *db, GError **error);

@@ -1,8 +1,0 @@
-/* The tables `functions` and `function_totals`, for storage/ only. */
-#pragma once
-
-#include "storage/db.h"
-#include "storage/decoded.h"
-
-/* Call it in a transaction. */
-void total_rows_insert(Db *db, SqlValue key, const Decoded *decoded);

@@ -1,0 +1,228 @@
+#include "storage/upkeep/backup.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "storage/catalog/damage.h"
+#include "storage/db/space.h"
+#include "storage/db/store_private.h"
+
+enum {
+    COPY_SIZE = 256 << 10
+};
+
+struct Backup {
+    Store *store;
+    char *database_path; /* of the copy */
+    bool database_is_damaged;
+};
+
+typedef struct archive Tar;
+typedef struct archive_entry TarEntry;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tar, archive_write_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TarEntry, archive_entry_free)
+
+typedef struct {
+    Store *store;
+    Db *db; /* the copy */
+    Tar *tar;
+    GString *damage;
+} Writing;
+
+static bool copy_pages(Db *from, const char *path, GError **error) {
+    g_autoptr(Db) to = db_open(path, true);
+    sqlite3_backup *copying = sqlite3_backup_init(to->connection, "main", from->connection, "main");
+    if (copying)
+        sqlite3_backup_step(copying, -1);
+    int result = copying ? sqlite3_backup_finish(copying) : SQLITE_ERROR;
+    return result == SQLITE_OK ||
+           fail(error, result == SQLITE_FULL ? ERROR_DISK_FULL : ERROR_INTERNAL, "%s",
+                sqlite3_errstr(result));
+}
+
+/* VACUUM leaves out free space, but cannot get past a damaged page. */
+static bool copy_database(Backup *backup, GError **error) {
+    g_autoptr(Db) db = store_connect(backup->store, false);
+    if (space_check_reserve(backup->store, &db->error))
+        db_run(db, SQL("VACUUM INTO ?", sql_text(backup->database_path)));
+    backup->database_is_damaged = db->is_corrupt;
+    if (!backup->database_is_damaged)
+        return db_check(db, error);
+    unlink(backup->database_path);
+    return copy_pages(db, backup->database_path, error);
+}
+
+/* A token that is revoked after the backup must not work again when that is restored. */
+static bool withdraw_access(const Backup *backup, GError **error) {
+    g_autoptr(Db) db = db_open(backup->database_path, true);
+    db_script(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
+                  "UPDATE tokens SET confirmed = 0; DELETE FROM sessions");
+    return db_check(db, error);
+}
+
+Backup *backup_begin(Store *store, GError **error) {
+    pthread_mutex_lock(&store->files_lock);
+    store->backups++;
+    pthread_mutex_unlock(&store->files_lock);
+
+    ProfileId name = store_random_id();
+    g_autofree char *folder = g_path_get_dirname(store->database_path);
+    Backup *backup = g_new(Backup, 1);
+    *backup = (Backup){store, g_build_filename(folder, "incoming", name.text, NULL)};
+    if (copy_database(backup, error) && withdraw_access(backup, error))
+        return backup;
+    g_prefix_error(error, "cannot copy the database for a backup: ");
+    backup_free(backup);
+    return NULL;
+}
+
+void backup_free(Backup *backup) {
+    Store *store = backup->store;
+    unlink(backup->database_path);
+    g_free(backup->database_path);
+    g_free(backup);
+
+    g_autoptr(GPtrArray) originals = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(json_t) files = json_array();
+    pthread_mutex_lock(&store->files_lock);
+    if (--store->backups == 0) {
+        GPtrArray *none = originals;
+        originals = store->spared_originals;
+        store->spared_originals = none;
+        json_array_extend(files, store->spared_files);
+        json_array_clear(store->spared_files);
+    }
+    pthread_mutex_unlock(&store->files_lock);
+    for (unsigned i = 0; i < originals->len; i++)
+        space_unlink(store, store->originals, originals->pdata[i]);
+    store_collect_files(store, files);
+    store->log_has_old_text = true; /* the rows in `removals` of what it spared */
+}
+
+static bool fail_to_send(GError **error) {
+    return fail(error, ERROR_BUSY, "the client stopped reading");
+}
+
+static bool add_header(Tar *tar, const char *path, off_t size, GError **error) {
+    g_autoptr(TarEntry) entry = archive_entry_new();
+    archive_entry_set_pathname(entry, path);
+    archive_entry_set_mode(entry, AE_IFREG | 0600);
+    archive_entry_set_size(entry, size);
+    archive_entry_set_mtime(entry, time(NULL), 0);
+    return archive_write_header(tar, entry) == ARCHIVE_OK || fail_to_send(error);
+}
+
+static bool add_file(Tar *tar, const char *path, int fd, GError **error) {
+    struct stat file;
+    if (fd < 0 || fstat(fd, &file) != 0)
+        return fail_errno(error, "cannot read %s", path);
+    if (!add_header(tar, path, file.st_size, error))
+        return false;
+    g_autofree void *buffer = g_malloc(COPY_SIZE);
+    for (off_t offset = 0; offset < file.st_size;) {
+        ssize_t got = pread(fd, buffer, COPY_SIZE, offset);
+        if (got <= 0)
+            return fail_errno(error, "cannot read %s", path);
+        if (archive_write_data(tar, buffer, (size_t)got) != got)
+            return fail_to_send(error);
+        offset += got;
+    }
+    return true;
+}
+
+static void note_damage(Writing *self, const char *line) {
+    g_autofree char *clean = text_clean(line, strlen(line));
+    store_log("backup: %s", clean);
+    g_string_append_printf(self->damage, "%s\n", clean);
+}
+
+static bool add_original(Writing *self, const char *id, GError **error) {
+    g_auto(Original) original = NO_ORIGINAL;
+    if (!original_open_in(self->store, self->db, id, &original, NULL) ||
+        !original_expand(&original, NULL, NULL, NULL)) {
+        g_autofree char *line = damage_describe_original(self->db, id);
+        note_damage(self, line);
+        return true;
+    }
+    g_autofree char *path =
+        g_strconcat("originals/", id, original.is_compressed ? COMPRESSED_SUFFIX : "", NULL);
+    return add_file(self->tar, path, original.fd, error);
+}
+
+static bool add_symbol_file(Writing *self, const char *hex, GError **error) {
+    FileHash hash;
+    g_strlcpy(hash.hex, hex, sizeof hash.hex);
+    g_auto(Fd) fd = store_open_checked(self->store, &hash, CHECK_AGAIN);
+    if (fd < 0) {
+        g_autofree char *line = damage_describe_file(self->db, hex);
+        note_damage(self, line);
+        return true;
+    }
+    g_autofree char *path = g_strconcat("files/", hex, NULL);
+    return add_file(self->tar, path, fd, error);
+}
+
+static bool add_each(Writing *self, const char *next,
+                     bool (*add)(Writing *, const char *, GError **), GError **error) {
+    g_autoptr(json_t) row = NULL;
+    while (db_next_by_id(self->db, next, &row))
+        if (!add(self, row_text(row, "id"), error))
+            return false;
+    return db_check(self->db, error);
+}
+
+static bool add_unchecked(Writing *self, const char *name, int folder, GError **error) {
+    g_autoptr(GPtrArray) names = folder_names(folder);
+    for (unsigned i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(name, names->pdata[i], NULL);
+        g_auto(Fd) fd = openat(folder, names->pdata[i], O_RDONLY | O_CLOEXEC);
+        if (fd >= 0 && g_regex_match_simple(BACKUP_PATH, path, G_REGEX_RAW, 0) &&
+            !add_file(self->tar, path, fd, error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_files(Writing *self, bool database_is_damaged, GError **error) {
+    if (!database_is_damaged) {
+        g_autoptr(json_t) verdict = db_row(self->db, SQL("PRAGMA integrity_check(1)"));
+        if (!self->db->is_corrupt && !db_check(self->db, error))
+            return false;
+        if (g_str_equal(row_text(verdict, "integrity_check"), "ok"))
+            return add_each(self, NEXT_ORIGINAL, add_original, error) &&
+                   add_each(self, NEXT_FILE, add_symbol_file, error);
+    }
+    note_damage(self, DATABASE_NAME " is damaged, so it and the other files were copied unchecked: "
+                                    "put an older backup's in its place, and upload again what the "
+                                    "server then sets aside");
+    return add_unchecked(self, "originals", self->store->originals, error) &&
+           add_unchecked(self, "files", self->store->files, error);
+}
+
+static bool add_damage(Writing *self, GError **error) {
+    const GString *text = self->damage;
+    return !text->len ||
+           (add_header(self->tar, BACKUP_DAMAGE, (off_t)text->len, error) &&
+            (archive_write_data(self->tar, text->str, text->len) == (la_ssize_t)text->len ||
+             fail_to_send(error)));
+}
+
+bool backup_write(const Backup *backup, FILE *out, GError **error) {
+    g_autoptr(Tar) tar = archive_write_new();
+    archive_write_set_format_gnutar(tar);
+    if (archive_write_open_FILE(tar, out) != ARCHIVE_OK)
+        return fail_to_send(error);
+    g_auto(Fd) database = open(backup->database_path, O_RDONLY | O_CLOEXEC);
+    g_autoptr(Db) db = db_open(backup->database_path, false);
+    g_autoptr(GString) damage = g_string_new(NULL);
+    Writing self = {backup->store, db, tar, damage};
+    return add_header(tar, BACKUP_BEGUN, 0, error) &&
+           add_file(tar, DATABASE_NAME, database, error) &&
+           add_files(&self, backup->database_is_damaged, error) && add_damage(&self, error) &&
+           add_header(tar, BACKUP_COMPLETE, 0, error) &&
+           (archive_write_close(tar) == ARCHIVE_OK || fail_to_send(error));
+}

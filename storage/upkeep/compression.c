@@ -1,0 +1,176 @@
+#include "storage/upkeep/compression.h"
+
+#include <fcntl.h>
+#include <zstd.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "storage/db/space.h"
+#include "storage/db/store_private.h"
+#include "storage/objects/originals.h"
+
+enum {
+    LEVEL = 1, /* level 3 saves a tenth more of a recording, at a third of the speed */
+    PIECE_SIZE = 1 << 20,
+    SETTLING_SECONDS = 3,
+    LEAST_SAVED_SHARE = 16
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
+
+typedef struct {
+    Store *store;
+    const Original *original;
+    Pacer *pacer;
+    void *context;
+    int packed;
+    uint64_t packed_size, verified;
+    void *buffer;
+} Compression;
+
+bool store_next_plain_original(Store *store, PlainOriginal *next, GError **error) {
+    Db *db = store_borrow_reader(store);
+    g_autoptr(json_t) row =
+        db_row(db, SQL("SELECT id, size, 1 AS is_due FROM profiles WHERE original_form = 'new'"
+                       " AND abs(strftime('%s') - uploaded) >= ?"
+                       " AND key NOT IN (SELECT profile FROM refreshes) ORDER BY size LIMIT 1",
+                       sql_int(SETTLING_SECONDS)));
+    if (!row)
+        row = db_row(db, SQL("SELECT id, size FROM profiles WHERE original_form = 'new' LIMIT 1"));
+    bool read = db_check(db, error);
+    store_return_reader(store, db);
+    *next = (PlainOriginal){.size = (uint64_t)row_integer(row, "size"),
+                            .is_due = row_integer(row, "is_due")};
+    g_strlcpy(next->id.text, row_text(row, "id"), sizeof next->id.text);
+    return read;
+}
+
+static bool pace(void *context, G_GNUC_UNUSED const void *data, G_GNUC_UNUSED size_t size,
+                 GError **error) {
+    const Compression *self = context;
+    return self->pacer(self->context) || fail(error, ERROR_BUSY, "the server is stopping");
+}
+
+static bool read_piece(Compression *self, uint64_t offset, size_t size, GError **error) {
+    if (!pace(self, NULL, 0, error))
+        return false;
+    ssize_t got = pread(self->original->fd, self->buffer, size, (off_t)offset);
+    if (got < 0)
+        return fail_errno(error, "cannot read the original");
+    return (size_t)got == size || fail(error, ERROR_INTERNAL, "the original is cut short");
+}
+
+static bool pack(Compression *self, GError **error) {
+    uint64_t size = self->original->size;
+    g_autoptr(ZSTD_CCtx) zstd = ZSTD_createCCtx();
+    g_autofree void *output = g_malloc(PIECE_SIZE);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, LEVEL);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
+    ZSTD_CCtx_setPledgedSrcSize(zstd, size);
+    for (uint64_t offset = 0; offset < size; offset += PIECE_SIZE) {
+        ZSTD_inBuffer in = {self->buffer, MIN(size - offset, PIECE_SIZE), 0};
+        if (!read_piece(self, offset, in.size, error) || !space_check_reserve(self->store, error))
+            return false;
+        ZSTD_EndDirective directive = offset + in.size == size ? ZSTD_e_end : ZSTD_e_flush;
+        for (size_t remaining = 1; remaining || in.pos < in.size;) {
+            ZSTD_outBuffer out = {output, PIECE_SIZE, 0};
+            remaining = ZSTD_compressStream2(zstd, &out, &in, directive);
+            if (ZSTD_isError(remaining))
+                return fail(error, ERROR_INTERNAL, "zstd: %s", ZSTD_getErrorName(remaining));
+            if (!fd_write_all(self->packed, output, out.pos))
+                return fail_errno(error, "cannot write the compressed original");
+            self->packed_size += out.pos;
+        }
+        /* Leaves the final sync, which cannot be interrupted, little to do. */
+        sync_file_range(self->packed, 0, 0, SYNC_FILE_RANGE_WRITE);
+    }
+    return true;
+}
+
+static bool compare_piece(void *context, const void *data, size_t size, GError **error) {
+    Compression *self = context;
+    g_assert(size <= PIECE_SIZE);
+    if (!read_piece(self, self->verified, size, error))
+        return false;
+    self->verified += size;
+    return memcmp(data, self->buffer, size) == 0 ||
+           fail(error, ERROR_INTERNAL, "the compressed copy differs");
+}
+
+static bool verify(Compression *self, GError **error) {
+    if (fsync(self->packed) != 0)
+        return fail_errno(error, "cannot write the compressed original");
+    Original copy = *self->original;
+    copy.fd = self->packed;
+    copy.is_compressed = true;
+    copy.store = NULL;
+    return original_expand(&copy, compare_piece, self, error);
+}
+
+/* ERROR_NOT_FOUND if the original was deleted meanwhile. */
+static bool set_form(Store *store, const ProfileId *id, const char *form, GError **error) {
+    Db *db = store_begin_write(store);
+    db_run(db, SQL("UPDATE profiles SET original_form = ? WHERE id = ? AND has_original",
+                   sql_text(form), sql_text(id->text)));
+    if (!db->error && !sqlite3_changes(db->connection))
+        error_set(&db->error, ERROR_NOT_FOUND, "it was deleted meanwhile");
+    return store_end_write(store, error);
+}
+
+/* Both files are whole on either side of the commit, and after a crash the next start removes one
+ * of them. */
+static bool swap(const Compression *self, const char *scratch, GError **error) {
+    Store *store = self->store;
+    const ProfileId *id = &self->original->id;
+    g_autofree char *name = g_strconcat(id->text, COMPRESSED_SUFFIX, NULL);
+    if (renameat(store->incoming, scratch, store->originals, name) != 0)
+        return fail_errno(error, "cannot keep the compressed original");
+    space_count(store, (int64_t)self->packed_size);
+    bool swapped =
+        (fsync(store->originals) == 0 || fail_errno(error, "cannot sync the originals")) &&
+        set_form(store, id, "zstd", error);
+    if (swapped)
+        store_remove_original_file(store, id->text);
+    else
+        space_unlink(store, store->originals, name);
+    return swapped;
+}
+
+static bool compress(Compression *self, const char *scratch, GError **error) {
+    Store *store = self->store;
+    const Original *original = self->original;
+    if (original->is_compressed) /* the database is older than the file */
+        return set_form(store, &original->id, "zstd", error);
+    if (!original_expand(original, pace, self, error)) /* so that no damage is sealed in */
+        return false;
+    g_auto(Fd) packed = self->packed =
+        openat(store->incoming, scratch, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (packed < 0)
+        return fail_errno(error, "cannot create a scratch file");
+    if (!pack(self, error))
+        return false;
+    if (self->packed_size > original->size - original->size / LEAST_SAVED_SHARE)
+        return set_form(store, &original->id, "plain", error);
+    return verify(self, error) && swap(self, scratch, error);
+}
+
+bool store_compress_original(Store *store, const PlainOriginal *plain, Pacer *pacer, void *context,
+                             GError **error) {
+    ProfileId scratch = store_random_id();
+    g_autofree void *buffer = g_malloc(PIECE_SIZE);
+    g_autoptr(GError) failure = NULL;
+    g_auto(Original) original = NO_ORIGINAL;
+    Compression self = {store, &original, pacer, context, .buffer = buffer};
+    bool done = store_open_original(store, plain->id.text, &original, &failure) &&
+                compress(&self, scratch.text, &failure);
+    unlinkat(store->incoming, scratch.text, 0);
+    if (done)
+        return true;
+    g_autoptr(GError) outcome = NULL;
+    if (failure->code != ERROR_DISK_FULL && failure->code != ERROR_BUSY)
+        set_form(store, &plain->id, "plain", &outcome);
+    if (outcome ? outcome->code == ERROR_NOT_FOUND : failure->code == ERROR_NOT_FOUND)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
