@@ -8,7 +8,7 @@
 #include "decoder/base/fd.h"
 #include "decoder/base/hash.h"
 #include "storage/db/erasure.h"
-#include "storage/db/schema.h"
+#include "storage/db/migration.h"
 #include "storage/db/space.h"
 #include "storage/db/store_private.h"
 #include "storage/upkeep/recovery.h"
@@ -111,7 +111,7 @@ Db *store_connect(Store *store, bool writable) {
 static bool connect_writer(Store *store, GError **error) {
     g_clear_pointer(&store->writer, db_close);
     store->writer = store_connect(store, true);
-    return schema_migrate(store->writer, error);
+    return db_migrate(store->writer, error);
 }
 
 /* Even reading takes room, for the log's index, and a migration takes more. */

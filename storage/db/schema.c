@@ -1,16 +1,11 @@
 #include "storage/db/schema.h"
 
-#include "decoder/base/error.h"
-#include "storage/db/stored_commands.h"
-#include "storage/db/wait_spans.h"
-
 #define OF_PROFILE "profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE"
 /* A backup's database has a rollback journal until it is first served. */
 #define IS_UNSERVED_BACKUP "(SELECT journal_mode != 'wal' FROM pragma_journal_mode)"
 
-/* Entry N takes the database from user_version N to N + 1. A released entry never changes. Keys
- * lead with the profile, so that adding one writes few pages. */
-static const char *const migrations[] = {
+/* Keys lead with the profile, so that adding one writes few pages. */
+const char *const schema_scripts[NEWEST_FORMAT] = {
     /* The release that gave the folder each format. Older releases read it, so it never changes. */
     "CREATE TABLE formats (version INTEGER PRIMARY KEY, release TEXT NOT NULL);\n"
 
@@ -141,42 +136,3 @@ static const char *const migrations[] = {
     "UPDATE refreshes SET profile_time = (SELECT time FROM profiles WHERE key = profile);\n"
     "CREATE INDEX refreshes_by_time ON refreshes (profile_time);\n",
 };
-
-static bool refuse_newer(Db *db, int64_t version, GError **error) {
-    g_autoptr(json_t) row =
-        db_row(db, SQL("SELECT release FROM formats WHERE version = ?", sql_int(version)));
-    return fail(error, ERROR_CONFLICT,
-                "the data folder has format version %d, from a newer stackyard (%s); this one "
-                "is " STACKYARD_VERSION
-                " and reads up to version %zu. Upgrade it, or restore an older backup",
-                (int)version, row ? row_text(row, "release") : "unknown", G_N_ELEMENTS(migrations));
-}
-
-bool schema_migrate(Db *db, GError **error) {
-    int64_t version = db_integer(db, SQL("PRAGMA user_version")), newest = G_N_ELEMENTS(migrations);
-    if (version < 0 || version > newest)
-        return refuse_newer(db, version, error);
-    /* auto_vacuum only takes effect before anything else is written. Only FULL makes a commit
-     * survive a power cut. */
-    if (version == 0)
-        db_script(db, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL");
-    db_script(db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                  "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216");
-    for (; version < newest; version++) {
-        g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", (int)version + 1);
-        db_begin_write(db);
-        db_script(db, migrations[version]);
-        if (version == 1) {
-            stored_commands_mask(db);
-            wait_spans_migrate(db);
-        }
-        db_script(db, stamp);
-        if (version + 1 == newest)
-            db_run(db, SQL("INSERT INTO formats VALUES (?, ?)", sql_int(newest),
-                           sql_text(STACKYARD_VERSION)));
-        if (!db_end_write(db, error))
-            return false;
-    }
-    db_script(db, "PRAGMA journal_mode = WAL"); /* not before: see IS_UNSERVED_BACKUP */
-    return db_check(db, error);
-}

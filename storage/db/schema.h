@@ -1,7 +1,9 @@
+/* The SQL of each format of the database. */
 #pragma once
 
-#include "storage/db/db.h"
+enum {
+    NEWEST_FORMAT = 2
+};
 
-/* Sets up the writing connection and brings the database to this release's format. Refuses one
- * from a later release. */
-bool schema_migrate(Db *db, GError **error);
+/* Script N takes the database from user_version N to N + 1. A released script never changes. */
+extern const char *const schema_scripts[NEWEST_FORMAT];
