@@ -1,17 +1,11 @@
 /* The input formats. A new one is a reader and a row of the table. */
 #pragma once
 
-#include "decoder/decode.h"
-#include "decoder/input/window.h"
+#include "decoder/formats/common/reader.h"
 
 enum {
     HEAD_SIZE = 4096
 };
-
-typedef bool Recogniser(Cursor head);
-
-/* Fills the profile, or says why there is none; input without samples is an error. */
-typedef bool Reader(Window *input, const DecodeOptions *options, Profile *profile, GError **error);
 
 typedef struct {
     const char *name;

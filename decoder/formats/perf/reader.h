@@ -1,8 +1,7 @@
 /* The perf.data format. */
 #pragma once
 
-#include "decoder/decode.h"
-#include "decoder/input/window.h"
+#include "decoder/formats/common/reader.h"
 
-bool perf_recognise(Cursor head);
-bool perf_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error);
+Recogniser perf_recognise;
+Reader perf_read;

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "decoder/formats/text/builder.h"
+#include "decoder/formats/common/builder.h"
 
 /* `text` has no blanks around it. */
 PrintedFrame bcc_frame(Text text);

@@ -1,7 +1,7 @@
 /* Which of bcc's tools printed a text, and so what its values mean. */
 #pragma once
 
-#include "decoder/formats/text/span.h"
+#include "decoder/formats/common/span.h"
 
 typedef struct {
     const char *name, *event, *unit;

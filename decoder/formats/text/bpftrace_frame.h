@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "decoder/formats/text/builder.h"
+#include "decoder/formats/common/builder.h"
 
 /* From 0.24, JSON's keys have lost every space. */
 PrintedFrame bpftrace_frame(Text line, bool lost_spaces);

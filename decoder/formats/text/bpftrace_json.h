@@ -7,7 +7,7 @@
 #pragma once
 
 #include "decoder/base/text.h"
-#include "decoder/formats/text/span.h"
+#include "decoder/formats/common/span.h"
 
 typedef void JsonEntrySink(void *context, Text map, Text key, const json_t *value);
 

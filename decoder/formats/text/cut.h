@@ -2,7 +2,7 @@
  * newline, so the last record is compared with those before it. */
 #pragma once
 
-#include "decoder/formats/text/builder.h"
+#include "decoder/formats/common/builder.h"
 
 /* The roots of the stacks so far: functions, or addresses that have no name. Starts zeroed. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* The lines of folded stacks, for both reading and recognising them. */
 #pragma once
 
-#include "decoder/formats/text/span.h"
+#include "decoder/formats/common/span.h"
 
 /* Splits "STACK COUNT". False unless the count is a whole number. */
 static inline bool folded_parse_line(Text line, Text *stack, uint64_t *count) {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "decoder/base/cursor.h"
-#include "decoder/decode.h"
-#include "decoder/formats/text/span.h"
+#include "decoder/formats/common/reader.h"
+#include "decoder/formats/common/span.h"
 #include "decoder/input/window.h"
 
 enum {

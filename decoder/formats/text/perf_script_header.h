@@ -1,6 +1,6 @@
 /* What `perf script --header` says of the machine and the command. */
 #pragma once
 
-#include "decoder/formats/text/builder.h"
+#include "decoder/formats/common/builder.h"
 
 void perf_script_take_comment(Builder *builder, Text line);

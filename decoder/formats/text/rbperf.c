@@ -6,7 +6,7 @@
  *
  * jansson needs eight times a document's size, so it is given one sample at a time. */
 #include "decoder/base/error.h"
-#include "decoder/formats/text/builder.h"
+#include "decoder/formats/common/builder.h"
 #include "decoder/formats/text/lines.h"
 #include "decoder/formats/text/readers.h"
 #include "decoder/model/events.h"

@@ -1,7 +1,7 @@
 /* The text formats. Each has the two functions of a Format. */
 #pragma once
 
-#include "decoder/formats/formats.h"
+#include "decoder/formats/common/reader.h"
 
 Recogniser folded_recognise, perf_script_recognise, bcc_recognise, bpftrace_recognise,
     rbperf_recognise;

@@ -1,7 +1,7 @@
 /* Plays a recording's kernel records, in time order, into a profile. */
 #pragma once
 
-#include "decoder/decode.h"
+#include "decoder/formats/common/reader.h"
 #include "decoder/formats/perf/file/order.h"
 #include "decoder/formats/perf/replay/counters.h"
 #include "decoder/formats/perf/replay/deferred.h"

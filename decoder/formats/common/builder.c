@@ -1,4 +1,4 @@
-#include "decoder/formats/text/builder.h"
+#include "decoder/formats/common/builder.h"
 
 #include "decoder/base/hash.h"
 #include "decoder/symbols/demangle/demangle.h"
