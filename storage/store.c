@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
@@ -254,4 +255,28 @@ json_t *store_read_rows(Store *store, Sql sql, GError **error) {
     bool sound = db_check(db, error);
     store_return_reader(store, db);
     return sound ? g_steal_pointer(&rows) : NULL;
+}
+
+Db *store_writer(Store *store) {
+    return store->writer;
+}
+
+uint64_t store_file_size(Store *store, const FileHash *hash) {
+    struct stat file = {0};
+    fstatat(store->files, hash->hex, &file, 0);
+    return (uint64_t)file.st_size;
+}
+
+char *store_path_of(const Store *store, const char *name) {
+    g_autofree char *folder = g_path_get_dirname(store->database_path);
+    return g_build_filename(folder, name, NULL);
+}
+
+bool store_measure_disk(Store *store, DiskUsage *usage, GError **error) {
+    struct statvfs disk;
+    if (fstatvfs(store->folder, &disk) != 0)
+        return fail_errno(error, "cannot ask the data folder's file system");
+    *usage = (DiskUsage){store->database_bytes, (uint64_t)store->file_bytes,
+                         (uint64_t)disk.f_bavail * disk.f_frsize};
+    return true;
 }

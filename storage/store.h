@@ -2,11 +2,7 @@
  * may be called from any thread. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-typedef struct Store Store;
+#include "storage/catalog/catalog.h"
 
 /* Of the GLib messages in which it reports damage, repairs and files that it sets aside. */
 #define STORE_LOG_DOMAIN "storage"
@@ -19,11 +15,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 /* Uploads are refused once the database, the kept files and the uploads in flight with their
  * scratch files would come to more than this; 0 is no limit. Call it before any upload. */
 void store_limit_disk(Store *store, uint64_t bytes);
-
-/* An empty, nameless file on the archive's disk, or -1. */
-int store_scratch_file(Store *store, GError **error);
-
-/* A profile's public name. */
-typedef struct {
-    char text[11];
-} ProfileId;

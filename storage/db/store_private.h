@@ -16,6 +16,7 @@
 #include "storage/db/db.h"
 #include "storage/db/page_gaps.h"
 #include "storage/objects/originals.h"
+#include "storage/store.h"
 
 #define DATABASE_NAME "stackyard.db"
 #define COMPRESSED_SUFFIX ".zst"
@@ -112,6 +113,12 @@ Db *store_connect(Store *store, bool writable);
 Db *store_begin_write(Store *store);
 Db *store_begin_adding(Store *store);
 bool store_end_write(Store *store, GError **error);
+
+/* The connection of the transaction that this thread has begun. */
+Db *store_writer(Store *store);
+
+/* In bytes; 0 if the file is missing. */
+uint64_t store_file_size(Store *store, const FileHash *hash);
 
 /* A read-only connection, in a transaction: it sees one state of the archive until it is back. */
 Db *store_borrow_reader(Store *store);
