@@ -27,7 +27,7 @@ void damage_discard(Store *store, int folder, const char *name) {
 }
 
 /* An upload is recognised by its checksum. */
-static const char *cure_for_original(Db *db, const char *id) {
+const char *damage_fix_for_original(Db *db, const char *id) {
     return db_integer(db, SQL("SELECT checksum IS NULL FROM profiles WHERE id = ?", sql_text(id)))
                ? "copy it into originals/ from an older backup, or delete the profile"
                : "upload the same file again, or delete the profile";
@@ -35,7 +35,7 @@ static const char *cure_for_original(Db *db, const char *id) {
 
 char *damage_describe_original(Db *db, const char *id) {
     return g_strdup_printf("the original of /p/%s is missing or damaged: %s", id,
-                           cure_for_original(db, id));
+                           damage_fix_for_original(db, id));
 }
 
 char *damage_describe_file(Db *db, const char *hash) {
@@ -68,7 +68,7 @@ void damage_add_warnings(Store *store, Db *db, SqlValue key, json_t *warnings) {
         db_row(db, SQL("SELECT id FROM profiles WHERE key = ? AND has_original", key));
     const char *id = row_text(profile, "id");
     if (profile && !store_has_original(store, id))
-        warn(warnings, "the original", cure_for_original(db, id));
+        warn(warnings, "the original", damage_fix_for_original(db, id));
     g_autoptr(json_t) files = db_rows(
         db, SQL("SELECT DISTINCT path FROM (SELECT path, hash FROM attachments"
                 " WHERE profile = ?1 UNION SELECT path, hash FROM lookups WHERE profile = ?1)"

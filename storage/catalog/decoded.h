@@ -49,7 +49,7 @@ typedef struct {
     GBytes *first_view; /* a large profile's flame graph, as its link opens it; else NULL */
     ChunkLog *chunks;
     Vec(Lookup) lookups;
-    GBytes *totals;       /* an array of FunctionTotal, by event */
+    GBytes *totals;       /* packed by function_totals_add_up */
     const char *hottest;  /* the function with most self weight of the default event */
     bool set_files_aside; /* because they killed a worker */
 } Decoded;

@@ -102,7 +102,7 @@ static int bind_value(sqlite3_stmt *statement, int position, const SqlValue *val
 typedef sqlite3_stmt Running;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Running, sqlite3_reset)
 
-static Running *start(Db *db, Sql sql) {
+sqlite3_stmt *db_prepare(Db *db, Sql sql) {
     if (db->error)
         return NULL;
     sqlite3_stmt *statement = g_hash_table_lookup(db->statements, sql.text);
@@ -119,7 +119,7 @@ static Running *start(Db *db, Sql sql) {
     return statement;
 }
 
-static bool step(Db *db, Running *statement) {
+bool db_step(Db *db, sqlite3_stmt *statement) {
     if (db->error)
         return false;
     int result = sqlite3_step(statement);
@@ -129,19 +129,19 @@ static bool step(Db *db, Running *statement) {
 }
 
 void db_run(Db *db, Sql sql) {
-    g_autoptr(Running) statement = start(db, sql);
-    while (step(db, statement))
+    g_autoptr(Running) statement = db_prepare(db, sql);
+    while (db_step(db, statement))
         continue;
 }
 
 int64_t db_integer(Db *db, Sql sql) {
-    g_autoptr(Running) statement = start(db, sql);
-    return step(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
+    g_autoptr(Running) statement = db_prepare(db, sql);
+    return db_step(db, statement) ? sqlite3_column_int64(statement, 0) : 0;
 }
 
 GBytes *db_blob(Db *db, Sql sql) {
-    g_autoptr(Running) statement = start(db, sql);
-    if (!step(db, statement))
+    g_autoptr(Running) statement = db_prepare(db, sql);
+    if (!db_step(db, statement))
         return NULL;
     const void *data = sqlite3_column_blob(statement, 0);
     return g_bytes_new(data, (size_t)sqlite3_column_bytes(statement, 0));
@@ -170,8 +170,8 @@ static json_t *column_to_json(sqlite3_stmt *statement, int column) {
 
 json_t *db_rows(Db *db, Sql sql) {
     json_t *rows = json_array();
-    g_autoptr(Running) statement = start(db, sql);
-    while (step(db, statement)) {
+    g_autoptr(Running) statement = db_prepare(db, sql);
+    while (db_step(db, statement)) {
         json_t *row = json_object();
         for (int i = 0; i < sqlite3_column_count(statement); i++)
             json_object_set_new(row, sqlite3_column_name(statement, i),

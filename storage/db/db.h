@@ -36,6 +36,11 @@ static inline SqlValue sql_count(uint64_t value) {
     return sql_int((int64_t)value);
 }
 
+/* The present time in Unix seconds. */
+static inline SqlValue sql_now(void) {
+    return sql_int(g_get_real_time() / G_USEC_PER_SEC);
+}
+
 /* NULL binds SQL's NULL. */
 static inline SqlValue sql_text(const char *text) {
     return (SqlValue){text ? SQL_TEXT : SQL_NULL, 0, text};
@@ -70,6 +75,11 @@ bool db_check(Db *db, GError **error);
 void db_script(Db *db, const char *script);
 
 void db_run(Db *db, Sql sql);
+
+/* For cursor.h: a cached statement with its values bound, which the caller resets; and whether it
+ * has another row. */
+sqlite3_stmt *db_prepare(Db *db, Sql sql);
+bool db_step(Db *db, sqlite3_stmt *statement);
 
 /* The first column of the first row; 0 or NULL if there is none. */
 int64_t db_integer(Db *db, Sql sql);

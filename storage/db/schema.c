@@ -134,5 +134,19 @@ const char *const schema_scripts[NEWEST_FORMAT] = {
     /* The queue is taken in the order of its profiles' `time`. */
     "ALTER TABLE refreshes ADD COLUMN profile_time INTEGER NOT NULL DEFAULT 0;\n"
     "UPDATE refreshes SET profile_time = (SELECT time FROM profiles WHERE key = profile);\n"
-    "CREATE INDEX refreshes_by_time ON refreshes (profile_time);\n",
+    "CREATE INDEX refreshes_by_time ON refreshes (profile_time);\n"
+
+    /* Background jobs in progress, and refreshes that a client holds back. */
+    "CREATE TABLE leases (job TEXT PRIMARY KEY, holder TEXT NOT NULL,\n"
+    "  expires INTEGER NOT NULL) WITHOUT ROWID;\n"
+
+    /* The objects that each server's decodes and backups are using. */
+    "CREATE TABLE holds (name TEXT NOT NULL, server TEXT NOT NULL, count INTEGER NOT NULL,\n"
+    "  expires INTEGER NOT NULL, PRIMARY KEY (name, server)) WITHOUT ROWID;\n"
+
+    /* The key of the name's family, if that is another name. */
+    "ALTER TABLE functions ADD COLUMN family INTEGER;\n"
+
+    /* The FAMILY_RULES_VERSION of each profile's function_totals. Format 1's have no row. */
+    "CREATE TABLE totals_versions (" OF_PROFILE " PRIMARY KEY, version INTEGER NOT NULL);\n",
 };

@@ -60,7 +60,8 @@ static bool copy_database(Backup *backup, GError **error) {
 static bool withdraw_access(const Backup *backup, GError **error) {
     g_autoptr(Db) db = db_open(backup->database_path, true);
     db_script(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
-                  "UPDATE tokens SET confirmed = 0; DELETE FROM sessions");
+                  "UPDATE tokens SET confirmed = 0; DELETE FROM sessions;"
+                  "DELETE FROM leases; DELETE FROM holds");
     return db_check(db, error);
 }
 
