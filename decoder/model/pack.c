@@ -85,7 +85,8 @@ static void pack_description(const Profile *profile, GString *out) {
     for (uint32_t i = 0; i < profile->labels.count; i++)
         put(out, profile->labels.at[i].key, profile->labels.at[i].value);
     put(out, profile->format, profile->command, profile->default_event, profile->first_time,
-        profile->last_time, (uint64_t)profile->wall_time);
+        profile->last_time,
+        (uint64_t)(profile->wall_start ? profile->wall_start / 1000000000 : profile->wall_time));
     g_autofree char *details = json_dumps(profile->details, JSON_COMPACT);
     g_autoptr(GString) last = g_string_new(details);
     if (profile->checksums.count)
@@ -263,6 +264,7 @@ static void unpack_description(Cursor *in, Profile *profile) {
     profile->first_time = cursor_varint(in);
     profile->last_time = cursor_varint(in);
     profile->wall_time = (int64_t)cursor_varint(in);
+    profile_set_wall_clock(profile, (int64_t)((uint64_t)profile->wall_time * 1000000000));
     Cursor last = cursor_take(in, get_below(in, MAX_DETAILS_SIZE)), text = cursor_text(&last);
     json_decref(profile->details);
     profile->details = json_loadb((const char *)text.at, cursor_left(&text), 0, NULL);

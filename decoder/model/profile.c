@@ -1,10 +1,13 @@
 #include "decoder/model/profile.h"
 
+#include "decoder/base/hash.h"
+
 Profile *profile_new(void) {
     Profile *profile = g_new0(Profile, 1);
     names_init(&profile->names);
     vec_push(&profile->modules, (Module){0});
     vec_push(&profile->stacks, (Stack){0});
+    vec_push(&profile->tag_sets, (TagSet){0});
     profile->details = json_object();
     return profile;
 }
@@ -25,6 +28,8 @@ void profile_free(Profile *profile) {
     vec_clear(&profile->stacks);
     vec_clear(&profile->threads);
     vec_clear(&profile->events);
+    vec_clear(&profile->tags);
+    vec_clear(&profile->tag_sets);
     vec_clear(&profile->tallies);
     vec_clear(&profile->merged_tallies);
     vec_clear(&profile->warnings);
@@ -33,15 +38,33 @@ void profile_free(Profile *profile) {
     index_map_clear(&profile->function_index);
     index_map_clear(&profile->location_index);
     index_map_clear(&profile->thread_index);
+    index_map_clear(&profile->tag_set_index);
     profile_end_samples(profile);
     g_free(profile);
+}
+
+static bool has_definition(const Function *function) {
+    return function->linkage_name || function->start_line || function->size || function->address;
+}
+
+static void merge_function(Function *row, const Function *other) {
+    if (row->is_ambiguous || !has_definition(other))
+        return;
+    if (!has_definition(row))
+        *row = *other;
+    else if (row->linkage_name != other->linkage_name || row->start_line != other->start_line ||
+             row->size != other->size || row->address != other->address)
+        *row = (Function){row->name, row->module, row->unnamed, .is_ambiguous = true};
 }
 
 uint32_t profile_function(Profile *profile, Function function) {
     uint32_t fresh = profile->functions.count;
     uint32_t index =
         index_map_intern(&profile->function_index, function.name, function.module, fresh);
-    return index == fresh ? vec_push(&profile->functions, function) : index;
+    if (index == fresh)
+        return vec_push(&profile->functions, function);
+    merge_function(&profile->functions.at[index], &function);
+    return index;
 }
 
 uint32_t profile_location(Profile *profile, uint32_t module, uint64_t address) {
@@ -67,6 +90,44 @@ uint32_t profile_thread(Profile *profile, Thread thread) {
     uint64_t ids = pair_key((uint32_t)thread.pid, (uint32_t)thread.tid);
     uint32_t index = index_map_intern(&profile->thread_index, ids, thread.comm, fresh);
     return index == fresh ? vec_push(&profile->threads, thread) : index;
+}
+
+static int compare_tags(const void *left, const void *right) {
+    const Label *a = left, *b = right;
+    return ORDER(pair_key(a->key, a->value), pair_key(b->key, b->value));
+}
+
+uint32_t profile_tag_set(Profile *profile, Label *tags, uint32_t count) {
+    if (!count)
+        return NO_TAGS;
+    qsort(tags, count, sizeof *tags, compare_tags);
+    TagSet set = {profile->tags.count};
+    for (uint32_t i = 0; i < count; i++)
+        if (!i || compare_tags(&tags[i - 1], &tags[i]) != 0)
+            tags[set.tag_count++] = tags[i];
+    Hash128 hash = hash_bytes_128(tags, set.tag_count * sizeof *tags);
+    uint32_t fresh = profile->tag_sets.count;
+    uint32_t index =
+        index_map_intern(&profile->tag_set_index, hash.low, (uint32_t)hash.high, fresh);
+    if (index != fresh)
+        return index;
+    for (uint32_t i = 0; i < set.tag_count; i++)
+        vec_push(&profile->tags, tags[i]);
+    return vec_push(&profile->tag_sets, set);
+}
+
+uint32_t profile_resolved_location(Profile *profile, Location key, const Frame *frames,
+                                   uint32_t count) {
+    Hash128 of_frames = hash_bytes_128(frames, count * sizeof *frames);
+    const uint64_t parts[] = {of_frames.low, of_frames.high, key.address,
+                              pair_key(key.module, key.is_return_address)};
+    Hash128 hash = hash_bytes_128(parts, sizeof parts);
+    uint32_t fresh = profile->locations.count;
+    uint32_t index =
+        index_map_intern(&profile->location_index, hash.low, (uint32_t)hash.high, fresh);
+    if (index == fresh)
+        profile_set_frames(profile, vec_push(&profile->locations, key), frames, count);
+    return index;
 }
 
 uint32_t profile_named_location(Profile *profile, Frame frame) {
@@ -129,10 +190,12 @@ static uint32_t intern_tally(Profile *profile, const Tally *key, uint32_t fresh)
         return fresh;
     }
     const Tally *tally = &profile->tallies.at[*first - 1];
-    if (tally->thread == key->thread && tally->event == key->event)
+    if (tally->thread == key->thread && tally->event == key->event &&
+        tally->tag_set == key->tag_set)
         return *first - 1;
-    return index_map_intern(&profile->tally_index, pair_key(key->thread, key->stack), key->event,
-                            fresh);
+    G_STATIC_ASSERT(MAX_TAG_SETS < UINT32_MAX / MAX_EVENTS);
+    return index_map_intern(&profile->tally_index, pair_key(key->thread, key->stack),
+                            key->tag_set * MAX_EVENTS + key->event, fresh);
 }
 
 uint32_t profile_tally(Profile *profile, Tally addend) {
@@ -146,6 +209,14 @@ uint32_t profile_tally(Profile *profile, Tally addend) {
     }
     profile_count(profile, addend.event, addend.samples, addend.weight);
     return index;
+}
+
+void profile_set_wall_clock(Profile *profile, int64_t start) {
+    if (start <= 0)
+        return;
+    uint64_t length = profile->last_time - profile->first_time;
+    profile->wall_start = start;
+    profile->wall_end = start + (int64_t)MIN(length, (uint64_t)(INT64_MAX - start));
 }
 
 void profile_add_label(Profile *profile, const char *key, const char *value) {

@@ -2,6 +2,7 @@
  *
  *     Tally ──► Event
  *       ├─────► Thread
+ *       ├─────► TagSet ──► Label, Label, ...
  *       └─────► Stack ──► Stack (its caller) ──► ... ──► EMPTY_STACK
  *                 └─────► Location ──► Frame, Frame (inlined), ... ──► Function ──► Module
  *
@@ -19,9 +20,12 @@
 enum {
     NO_MODULE = 0,
     EMPTY_STACK = 0,
+    NO_TAGS = 0,
     MAX_STACK_DEPTH = 4096, /* locations; readers keep the leafward ones */
     MAX_EVENTS = 4096,
     MAX_NAMED_INLINES = 256,
+    MAX_TAGS = 64,         /* in one set */
+    MAX_TAG_SETS = 100000, /* in one profile, besides the empty one */
 };
 
 typedef enum {
@@ -50,6 +54,14 @@ typedef struct {
     Name name;
     uint32_t module;
     bool unnamed; /* the name stands in for a missing symbol, as "[libfoo.so]" does */
+
+    /* Each is 0 if unknown. Overloads and static functions can share a name, and so a row: where
+     * they disagree, the row is ambiguous and all four are unknown. */
+    bool is_ambiguous;
+    Name linkage_name;   /* the symbol, if it differs from `name` */
+    uint32_t start_line; /* of its definition */
+    uint32_t size;       /* of its code, in bytes */
+    uint64_t address;    /* of its first byte, in the terms of Location.address */
 } Function;
 
 typedef struct {
@@ -72,9 +84,10 @@ static inline bool line_precedes(uint32_t line, uint32_t other) {
 
 /* One code address. Its frames start with the real function; the rest were inlined into it. */
 typedef struct {
-    uint64_t address; /* a file offset, or absolute where there is no file */
+    uint64_t address; /* a file offset, or absolute where there is no file; 0 if unknown */
     uint32_t module;
     uint32_t first_frame, frame_count;
+    bool is_return_address; /* it follows a call, so the frames are those of the byte before it */
 } Location;
 
 typedef struct {
@@ -102,11 +115,13 @@ typedef struct {
     Name name, recorded_name, unit;
     uint64_t samples, weight; /* each at most INT64_MAX */
     bool has_memory;          /* its samples describe memory accesses */
+    bool is_level;   /* a state such as heap in use; a flow, such as CPU time, adds up over time */
+    uint64_t period; /* the weight between two samples; 0 if it varies or is unknown */
 } Event;
 
-/* A sum of samples that share an event, a thread and a stack. */
+/* A sum of samples that share an event, a thread, a stack and a set of tags. */
 typedef struct {
-    uint32_t event, thread, stack;
+    uint32_t event, thread, stack, tag_set;
     uint64_t samples, weight;
     uint64_t latency; /* of memory accesses */
 } Tally;
@@ -120,6 +135,11 @@ typedef struct {
     Name key, value;
 } Label;
 
+/* What samples say of themselves, such as a route or a tenant: a run of `Profile.tags`. */
+typedef struct {
+    uint32_t first_tag, tag_count;
+} TagSet;
+
 typedef struct {
     Names names;
     Vec(Module) modules;
@@ -130,9 +150,11 @@ typedef struct {
     Vec(Stack) stacks;
     Vec(Thread) threads;
     Vec(Event) events;
+    Vec(Label) tags;
+    Vec(TagSet) tag_sets;
     Vec(Tally) tallies;
-    Vec(uint32_t)
-        merged_tallies; /* in an outline: what became of each tally that chunks refer to */
+    /* In an outline: its own tally for each one that the chunks refer to. */
+    Vec(uint32_t) merged_tallies;
     Vec(Warning) warnings;
     Vec(Label) labels; /* what the input says of its origin, such as `host` */
 
@@ -140,11 +162,12 @@ typedef struct {
     uint32_t default_event;
     uint64_t first_time, last_time; /* of the timed samples, in the recorder's nanoseconds */
     int64_t wall_time;              /* Unix seconds; 0 if the input does not tell */
+    int64_t wall_start, wall_end;   /* Unix nanoseconds; both 0 if the input does not tell */
     json_t *details;                /* members that the profile's description adds as they are */
 
     bool overflowed;             /* some event's total would have passed INT64_MAX */
     Vec(uint32_t) first_tallies; /* by stack, plus one; its other tallies are in the index */
-    IndexMap function_index, location_index, stack_index, thread_index, tally_index;
+    IndexMap function_index, location_index, stack_index, thread_index, tag_set_index, tally_index;
 } Profile;
 
 Profile *profile_new(void);
@@ -159,11 +182,20 @@ static inline Name profile_name(Profile *profile, const char *text) {
     return names_add_string(&profile->names, text);
 }
 
-/* Each of these finds or adds a row, and gives its index. */
+/* Each of these finds or adds a row, and gives its index. A function is found by its name and
+ * module, and its row gains whatever else `function` knows. */
 uint32_t profile_function(Profile *profile, Function function);
 uint32_t profile_location(Profile *profile, uint32_t module, uint64_t address);
 uint32_t profile_stack(Profile *profile, uint32_t caller, uint32_t location);
 uint32_t profile_thread(Profile *profile, Thread thread);
+
+/* Sorts `tags`, and ignores repeats. The caller keeps to MAX_TAGS and MAX_TAG_SETS. */
+uint32_t profile_tag_set(Profile *profile, Label *tags, uint32_t count);
+
+/* The location with exactly these frames at `key.address` in `key.module`. It is for inputs that
+ * give both addresses and names. */
+uint32_t profile_resolved_location(Profile *profile, Location key, const Frame *frames,
+                                   uint32_t count);
 
 /* Starts to fetch what profile_stack will read. */
 static inline void profile_expect_stack(const Profile *profile, uint32_t caller,
@@ -206,6 +238,9 @@ uint32_t profile_tally(Profile *profile, Tally addend);
 
 /* Frees the largest look-up tables, once no stack or tally will be added. */
 void profile_end_samples(Profile *profile);
+
+/* Sets the wall-clock times from the start, once the span of the samples is known. */
+void profile_set_wall_clock(Profile *profile, int64_t start);
 
 void profile_add_label(Profile *profile, const char *key, const char *value);
 void profile_warn(Profile *profile, const char *code, const char *fix, const char *format, ...)

@@ -94,8 +94,9 @@ void sums_finish(Sums *sums, Profile *profile) {
             continue;
         const SumKey *key = &sum->key;
         uint64_t latency = sum->tally < sums->latencies.count ? sums->latencies.at[sum->tally] : 0;
-        profile->tallies.at[sum->tally] = (Tally){key->event,   key->thread, key->stack.callers,
-                                                  sum->samples, sum->weight, latency};
+        profile->tallies.at[sum->tally] =
+            (Tally){key->event,  key->thread, key->stack.callers, NO_TAGS, sum->samples,
+                    sum->weight, latency};
         leaves[sum->tally] = key->stack.leaf;
     }
     sums_clear(sums);
