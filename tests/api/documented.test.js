@@ -30,7 +30,7 @@ async function runExamples(t, page) {
   writeFileSync(join(cwd, "app"), app.full);
   await server.upload(app.full);
   await server.upload(app.recording, { service: "api", commit: "9c1e" });
-  const { id } = await server.upload(app.recordingWith({ path: "/opt/bin/app" }), { service: "api" });
+  const { id } = await server.upload(app.recordingWith({ path: "/opt/bin/app" }), { service: "api", commit: "4f2a" });
   const pending = server.open("PUT", "/?_key=KEY").body; // for the example that cancels it
   pending.flushHeaders();
   await until("an upload in flight", async () => (await server.api("uploads")).uploads.length);
@@ -48,15 +48,11 @@ async function runExamples(t, page) {
   return requests;
 }
 
-test("the examples in api.md work, and reach every route", async (t) => {
-  const requests = await runExamples(t, "docs/api.md");
+test("the examples in api.md and queries.md work, and reach every route", async (t) => {
+  const requests = [...(await runExamples(t, "docs/reference/api.md")), ...(await runExamples(t, "docs/reference/queries.md"))];
   const routes = [...read("server/api/routes.c").matchAll(/\{"([A-Z]+)", "(.*?)"/g)].map(([, method, path]) => `${method} ${path}`);
   assert.ok(routes.includes("GET /api/v1/top"), "the table of routes was read");
   const fits = (route, request) => new RegExp(`^${route.replace("**", ".+").replaceAll("*", "[^/]+")}$`).test(request);
   const reached = requests.map((request) => routes.find((route) => fits(route, request)));
   assert.deepEqual(routes.filter((route) => !reached.includes(route)), [], "these routes have no example");
-});
-
-test("the examples in queries.md work", async (t) => {
-  assert.ok((await runExamples(t, "docs/queries.md")).includes("GET /api/v1/trend"));
 });
