@@ -88,7 +88,7 @@ test("Enter goes to the first match of a search that has only just been typed", 
 test("a tab that has been left takes no keys, and its late reply does not lead back to it", async (t) => {
   const { page, url } = await openGraph(t, STACKS);
   const releaseGraph = await holdRequests(page, "**/api/v1/flame?*");
-  const releaseTab = await holdRequests(page, "**/tabs/functions.js");
+  const releaseTab = await holdRequests(page, "**/functions/tab.js");
   await page.goto(`${url}?zoom=00000000`);
   await page.locator('.flame[aria-busy="true"]').waitFor();
   await press(page, "2", "v");

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { nearSearches, parseSearch, withTerm } from "../../web/lib/archive-search.js";
+import { nearSearches, parseSearch, withTerm } from "../../web/archive/search.js";
+import { assignTicked, comparisonOf, idsBetween, setTicks } from "../../web/archive/ticking.js";
 import { labelMatch, labelTerm } from "../../web/lib/profile-facts.js";
-import { assignTicked, comparisonOf, idsBetween, setTicks } from "../../web/lib/ticking.js";
 
 test("a search splits into label matches and one phrase", () => {
   assert.deepEqual(parseSearch(' slow  a=1 b!=2 start c=~"x|y z" d!~\\d+ --depth=3 "e=5"'), {

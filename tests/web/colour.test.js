@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { createPalette, frameColour } from "../../web/lib/colour.js";
+import { createPalette, frameColour } from "../../web/flame/colour.js";
 
 const user = (module) => ({ kind: "user", module });
 

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { numericLabels, proposeComparisons } from "../../web/lib/compared-sides.js";
-import { formatDifference, formatRelative, formatValue, headline, listedRows, totalLine } from "../../web/lib/comparison.js";
-import { measureChanges, undrawnFunctions } from "../../web/lib/flame-changes.js";
-import { FlameTree } from "../../web/lib/flame-tree.js";
+import { formatDifference, formatRelative, formatValue, headline, listedRows, totalLine } from "../../web/compare/comparison.js";
+import { measureChanges, undrawnFunctions } from "../../web/compare/frame-changes.js";
+import { numericLabels, proposeComparisons } from "../../web/compare/sides.js";
+import { FlameTree } from "../../web/flame/tree.js";
 
 const TIME = { event: "cpu-clock", unit: "nanoseconds", measure: "absolute" };
 const FAULTS = { event: "page-faults", unit: "count", measure: "absolute" };

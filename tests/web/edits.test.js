@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { conflictsOf, editOf, withTheirs } from "../../web/lib/edits.js";
-import { formatLabels, withLabel } from "../../web/lib/label-text.js";
-import { mayAttach } from "../../web/lib/roles.js";
+import { mayAttach } from "../../web/lib/session.js";
+import { conflictsOf, editOf, withTheirs } from "../../web/profile/edit/edits.js";
+import { formatLabels, withLabel } from "../../web/profile/edit/label-text.js";
 
 const BASE = { name: "a", note: "one\r\ntwo", pinned: false, labels: { env: " dev ", old: "x\u2028y" } };
 const UNTOUCHED = { ...BASE, note: "one\ntwo", labels: formatLabels(BASE.labels) };

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { activeFilters, flameQuery, sampleQuery } from "../../web/lib/filters.js";
-import { labelChanges } from "../../web/lib/label-text.js";
 import { historyMatches, isCommand, mergeEvents, orderWarnings, warningsThatMatter } from "../../web/lib/profile-facts.js";
 import { parseRoute } from "../../web/lib/routes.js";
+import { activeFilters, flameQuery, sampleQuery } from "../../web/profile/common/filters.js";
+import { labelChanges } from "../../web/profile/edit/label-text.js";
 
 const route = parseRoute(new URL("http://localhost/p/k3?start=1&end=2&tid=7&tid=8&hide=a.b&hide=c&invert=1"));
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { boxAt, layOut, step } from "../../web/lib/flame-layout.js";
-import { FlameCache, FlameTree } from "../../web/lib/flame-tree.js";
+import { boxAt, layOut, step } from "../../web/flame/layout.js";
+import { FlameCache, FlameTree } from "../../web/flame/tree.js";
 
 /** From rows of [name, parent, self, total, matched]. The name "hit" matches the search. */
 function treeOf(rows, zoomed = 0) {

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 process.env.TZ = "Europe/Berlin"; // before the modules make their date formats
-const { dateTicks, formatMoment, valueTicks } = await import("../../web/lib/axes.js");
+const { dateTicks, formatMoment, valueTicks } = await import("../../web/history/axes.js");
 const { formatMeasure, mergeSearches, nearestDot, parseMeasure, placePoints, togglePick, valueOf } =
-  await import("../../web/lib/history.js");
+  await import("../../web/history/points.js");
 
 const labels = (ticks) => ticks.map(({ label }) => label).join(", ");
 const seconds = (time) => Date.parse(time) / 1000;

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { findEvent, orderLabels, warningTitle, workloadOf } from "../../web/lib/profile-facts.js";
+import { workloadOf } from "../../web/archive/table.js";
+import { findEvent, orderLabels, warningTitle } from "../../web/lib/profile-facts.js";
 
 test("the workload is the command without perf's own words", () => {
   assert.equal(

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { formatCpuList, groupFacts, machineFacts, qualityFacts, topologyFacts } from "../../web/lib/recording-facts.js";
+import { formatCpuList, groupFacts, machineFacts, qualityFacts, topologyFacts } from "../../web/profile/common/recording-facts.js";
 
 const facts = Object.fromEntries;
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { nextSort, rowWindow, sortRows } from "../../web/lib/sorting.js";
+import { nextSort, rowWindow, sortRows } from "../../web/ui/long-table.js";
 
 const rows = [{ name: "b", n: 2 }, { name: "c", n: 10 }, { name: "a", n: 2 }];
 const order = (key, reversed) => sortRows(rows, (row) => row[key], reversed).map(({ name }) => name).join("");

@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { meanLatency, orderLevels } from "../../web/lib/memory-rows.js";
-import { attachmentPath, neediest, symbolOrigin } from "../../web/lib/module-facts.js";
-import { attachCommand, listSources } from "../../web/lib/source-listing.js";
-import { createRowFilter, divisorsOf, formatRatio, threadGrouping, threadNames } from "../../web/lib/top-rows.js";
+import { createRowFilter, divisorsOf, formatRatio, threadGrouping, threadNames } from "../../web/profile/common/top-rows.js";
+import { attachCommand, listSources } from "../../web/profile/functions/source-listing.js";
+import { meanLatency, orderLevels } from "../../web/profile/tabs/memory.js";
+import { attachmentPath, neediest, symbolOrigin } from "../../web/profile/tabs/modules.js";
 
 const names = (rows) => rows.map(({ name }) => name);
 const having = (...events) => ({ events: events.map((name) => ({ name, weight: name === "idle" ? 0 : 1 })) });

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { cellAt, heatGrid, outlineOf, rangeOfCells, shadePaths } from "../../web/lib/heat.js";
-import { draggedRange, rangeParameters, stepRange, timeTicks, writeSeconds } from "../../web/lib/time-range.js";
+import { cellAt, heatGrid, outlineOf, rangeOfCells, shadePaths } from "../../web/profile/common/heat-grid.js";
+import { draggedRange, rangeParameters, stepRange, timeTicks, writeSeconds } from "../../web/profile/common/time-range.js";
 
 test("a drag goes either way, and stays inside the recording", () => {
   assert.deepEqual(draggedRange(0.75, -1, 8), { start: 0, end: 6 });

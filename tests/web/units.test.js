@@ -1,16 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import {
-  briefWeight,
-  formatAge,
-  formatAmount,
-  formatBytes,
-  formatDuration,
-  formatRange,
-  formatShare,
-  formatWeight,
-} from "../../web/lib/units.js";
+import { briefWeight, formatAge, formatAmount, formatBytes, formatDuration, formatRange, formatShare, formatWeight } from "../../web/lib/units.js";
 
 test("an amount is in human units, with its samples", () => {
   const amount = (weight, samples, unit) => formatAmount({ weight, samples, unit });

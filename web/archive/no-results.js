@@ -1,9 +1,9 @@
 // A page of the archive with nothing on it.
 
-import { nearSearches } from "../lib/archive-search.js";
 import { formatRoute } from "../lib/routes.js";
 import { el } from "../ui/dom.js";
 import { notice } from "../ui/notices.js";
+import { nearSearches } from "./search.js";
 
 /** @import { ArchiveRoute } from "../lib/routes.js" */
 

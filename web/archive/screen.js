@@ -1,15 +1,14 @@
 // The archive: a searchable page of profiles that keeps itself up to date.
 
-import { parseSearch } from "../lib/archive-search.js";
-import { formatAge, formatCount } from "../lib/units.js";
+import { formatAge, formatBytes, formatCount } from "../lib/units.js";
 import { get } from "../ui/api.js";
 import { el, fill } from "../ui/dom.js";
 import { explain, loading, notice, retryButton } from "../ui/notices.js";
 import { createPoll } from "../ui/poll.js";
 import { navigate } from "../ui/router.js";
 import { createSearchField } from "../ui/search-field.js";
-import { arrival } from "./arrivals.js";
 import { noResults, routeButton } from "./no-results.js";
+import { parseSearch } from "./search.js";
 import { createProfileTable } from "./table.js";
 import { createTickBar } from "./tick-bar.js";
 import { welcome } from "./welcome.js";
@@ -21,6 +20,21 @@ import { welcome } from "./welcome.js";
 /** @typedef {ProfilePage & {labels: Record<string, string[]>, error?: unknown}} Listing */
 
 const POLL_MILLISECONDS = 1500;
+
+/** @param {UploadInFlight} upload */
+function arrival({ name, bytes, samples }) {
+  return el(
+    "li",
+    {},
+    el("progress", { ariaLabel: "Arriving" }),
+    el("strong", { className: "clip" }, name),
+    el(
+      "span",
+      { className: "muted" },
+      `${formatBytes(bytes)}, ${formatCount(samples, "sample")} so far`,
+    ),
+  );
+}
 
 /** A page that a label match left empty comes with the labels to suggest. @param {ArchiveRoute} route @param {AbortSignal} signal @returns {Promise<Listing>} */
 async function loadListing({ q, cursor }, signal) {

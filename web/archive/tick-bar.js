@@ -1,10 +1,10 @@
 // What can be done with the ticked profiles. It is always there, so that a tick moves no row.
 
 import { formatRoute } from "../lib/routes.js";
-import { assignTicked, comparisonOf } from "../lib/ticking.js";
 import { formatCount, formatNumber } from "../lib/units.js";
 import { button, el, fill } from "../ui/dom.js";
 import { navigate } from "../ui/router.js";
+import { assignTicked, comparisonOf } from "./ticking.js";
 
 /** @import { ArchiveRoute } from "../lib/routes.js" */
 

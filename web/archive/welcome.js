@@ -1,8 +1,8 @@
 // The empty archive: how to make the first profile.
 
+import { curlCommand } from "../lib/session.js";
 import { shellCommand } from "../ui/controls.js";
 import { button, el } from "../ui/dom.js";
-import { curlCommand } from "../ui/session.js";
 import { pickFiles } from "../ui/uploader.js";
 
 /** @param {string} title @param {string} command */

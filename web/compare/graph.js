@@ -1,19 +1,18 @@
 // The differential flame graph, with the widths of one side or the other.
 
 import { createFlameView } from "../flame/view.js";
-import { sidesOf, sidesQuery } from "../lib/compared-sides.js";
-import { isJudged } from "../lib/comparison.js";
-import { undrawnFunctions } from "../lib/flame-changes.js";
 import { formatCount, formatShare } from "../lib/units.js";
 import { functionName, segmented } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { openMenu } from "../ui/menu.js";
 import { notice } from "../ui/notices.js";
+import { isJudged } from "./comparison.js";
+import { undrawnFunctions } from "./frame-changes.js";
 import { diffScheme } from "./scheme.js";
+import { sidesOf, sidesQuery } from "./sides.js";
 
-/** @import { Diff } from "../lib/comparison.js" */
 /** @import { CompareRoute } from "../lib/routes.js" */
-/** @import { Owner } from "./results.js" */
+/** @import { Diff, Owner } from "./comparison.js" */
 
 const NAME_LENGTH = 32;
 

@@ -1,20 +1,14 @@
 // One comparison: its verdict, its warnings, the table and the flame graph.
 
-import { headline, totalLine } from "../lib/comparison.js";
 import { functionName } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
+import { headline, totalLine } from "./comparison.js";
 import { createDiffGraph } from "./graph.js";
 import { createChangeTable } from "./table.js";
 
-/** @import { Diff, Phrase } from "../lib/comparison.js" */
 /** @import { CompareRoute } from "../lib/routes.js" */
-/** @import { Manner, View } from "../ui/router.js" */
-
-/**
- * @typedef {object} Owner
- * @property {(change: Partial<CompareRoute>, manner?: Manner) => void} onChange
- * @property {(of: {name?: string, recorded_name?: string}) => string} historyOf A link.
- */
+/** @import { View } from "../ui/router.js" */
+/** @import { Diff, Owner, Phrase } from "./comparison.js" */
 
 const NAME_LENGTH = 48;
 /** The table and the graph both have a use for these. */

@@ -1,5 +1,6 @@
 // The differential flame graph's colours and figures.
 
+import { ROOT } from "../flame/tree.js";
 import {
   formatDifference,
   formatRelative,
@@ -7,13 +8,12 @@ import {
   isJudged,
   perWhat,
   verdictLabel,
-} from "../lib/comparison.js";
-import { measureChanges } from "../lib/flame-changes.js";
-import { ROOT } from "../lib/flame-tree.js";
+} from "./comparison.js";
+import { measureChanges } from "./frame-changes.js";
 
 /** @import { Scheme } from "../flame/scheme.js" */
-/** @import { Diff } from "../lib/comparison.js" */
-/** @import { FlameTree } from "../lib/flame-tree.js" */
+/** @import { FlameTree } from "../flame/tree.js" */
+/** @import { Diff } from "./comparison.js" */
 
 const GREY = { hue: 255, chroma: 0.008 };
 const HUES = { increase: 58, decrease: 250 };

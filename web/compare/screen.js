@@ -1,6 +1,5 @@
 // Two sets of runs, and what changed between them.
 
-import { isChosen, sidesOf, sidesQuery, withSides } from "../lib/compared-sides.js";
 import { historyMatches } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { get } from "../ui/api.js";
@@ -11,13 +10,13 @@ import { navigate } from "../ui/router.js";
 import { createResults } from "./results.js";
 import { createSettings } from "./settings.js";
 import { createSidePicker } from "./side-picker.js";
+import { isChosen, sidesOf, sidesQuery, withSides } from "./sides.js";
 import { welcome } from "./welcome.js";
 
-/** @import { Diff } from "../lib/comparison.js" */
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Profile, ProfilePage } from "../lib/types.js" */
 /** @import { Manner, View } from "../ui/router.js" */
-/** @import { Owner } from "./results.js" */
+/** @import { Diff, Owner } from "./comparison.js" */
 
 /** @typedef {{runs: Profile[][], diff?: Diff, message?: HTMLElement}} Outcome It has one of the last two. */
 

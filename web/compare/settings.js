@@ -1,8 +1,8 @@
 // The event and the measure in use, among those that the chosen runs offer.
 
-import { numericLabels } from "../lib/compared-sides.js";
 import { findEvent, mergeEvents } from "../lib/profile-facts.js";
 import { el, fill } from "../ui/dom.js";
+import { numericLabels } from "./sides.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Profile } from "../lib/types.js" */

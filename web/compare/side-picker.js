@@ -1,13 +1,13 @@
 // Chooses one side's runs, and says what that choice holds.
 
-import { isChosen } from "../lib/compared-sides.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatAge, formatCount } from "../lib/units.js";
 import { el, fill } from "../ui/dom.js";
 import { createMatchEditor } from "../ui/match-editor.js";
+import { isChosen } from "./sides.js";
 
-/** @import { Side } from "../lib/compared-sides.js" */
 /** @import { ProfilePage } from "../lib/types.js" */
+/** @import { Side } from "./sides.js" */
 
 /** @param {ProfilePage} page */
 function factsOf({ profiles, next }) {

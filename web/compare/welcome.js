@@ -1,14 +1,14 @@
 // What stands in for a comparison until both sides are chosen.
 
-import { proposeComparisons } from "../lib/compared-sides.js";
 import { labelMatch } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatCount } from "../lib/units.js";
 import { shellCommand } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
+import { proposeComparisons } from "./sides.js";
 
-/** @import { Proposal } from "../lib/compared-sides.js" */
 /** @import { Profile } from "../lib/types.js" */
+/** @import { Proposal } from "./sides.js" */
 
 const MOST_PROPOSALS = 4;
 

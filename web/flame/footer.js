@@ -1,13 +1,13 @@
 // The line under the graph: what the colours mean, and where the zoom is.
 
-import { ROOT } from "../lib/flame-tree.js";
 import { shortenName } from "../lib/names.js";
 import { formatShare } from "../lib/units.js";
 import { button, el, fill } from "../ui/dom.js";
 import { swatch } from "./scheme.js";
+import { ROOT } from "./tree.js";
 
 /** @import { Scheme } from "./scheme.js" */
-/** @import { FlameTree } from "../lib/flame-tree.js" */
+/** @import { FlameTree } from "./tree.js" */
 
 const ZOOM_NAME_LENGTH = 32;
 const TRAITS = /** @type {const} */ (["inlined", "unnamed"]);

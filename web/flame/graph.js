@@ -1,18 +1,18 @@
 // The graph under the pointer and the keys. The canvas is only as large as the view and stays put
 // while a tall, empty sheet scrolls. The outline is an element, so pointing repaints nothing.
 
-import { boxAt, findBox, layOut, step } from "../lib/flame-layout.js";
-import { ROOT } from "../lib/flame-tree.js";
 import { defer } from "../ui/deferred.js";
 import { el } from "../ui/dom.js";
 import { copy, toast } from "../ui/notices.js";
+import { boxAt, findBox, layOut, step } from "./layout.js";
 import { createPainter, ROW_HEIGHT } from "./painter.js";
+import { ROOT } from "./tree.js";
 
 /** @import { Frame } from "../lib/types.js" */
 /** @import { Place } from "../ui/menu.js" */
+/** @import { Box, Direction, Rows } from "./layout.js" */
 /** @import { Scheme } from "./scheme.js" */
-/** @import { Box, Direction, Rows } from "../lib/flame-layout.js" */
-/** @import { FlameTree } from "../lib/flame-tree.js" */
+/** @import { FlameTree } from "./tree.js" */
 
 const CALLERS_IN_VIEW = 3;
 const RIGHT_BUTTON = 2;

@@ -1,13 +1,13 @@
 // Draws the rows in view. It works in device pixels, so that edges are sharp at any density.
 
-import { ROOT } from "../lib/flame-tree.js";
 import { fitName, shorterNames } from "../lib/names.js";
 import { formatAmount } from "../lib/units.js";
+import { ROOT } from "./tree.js";
 
-/** @import { Scheme } from "./scheme.js" */
-/** @import { Box, Rows } from "../lib/flame-layout.js" */
-/** @import { FlameTree } from "../lib/flame-tree.js" */
 /** @import { Frame } from "../lib/types.js" */
+/** @import { Box, Rows } from "./layout.js" */
+/** @import { Scheme } from "./scheme.js" */
+/** @import { FlameTree } from "./tree.js" */
 
 export const ROW_HEIGHT = 20;
 const FONT_SIZE = 12;

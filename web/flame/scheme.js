@@ -2,8 +2,8 @@
 
 import { el } from "../ui/dom.js";
 
-/** @import { Tint, Tone } from "../lib/colour.js" */
-/** @import { FlameTree } from "../lib/flame-tree.js" */
+/** @import { Tint, Tone } from "./colour.js" */
+/** @import { FlameTree } from "./tree.js" */
 
 /**
  * @typedef {object} Scheme

@@ -1,14 +1,14 @@
 // Numbers first, then the full name and where it is from.
 
-import { ROOT } from "../lib/flame-tree.js";
 import { shortenName } from "../lib/names.js";
 import { formatAmount, formatShare, formatWeight, unitOf } from "../lib/units.js";
 import { el, fill } from "../ui/dom.js";
 import { swatch } from "./scheme.js";
+import { ROOT } from "./tree.js";
 
+/** @import { Box } from "./layout.js" */
 /** @import { Scheme } from "./scheme.js" */
-/** @import { Box } from "../lib/flame-layout.js" */
-/** @import { FlameTree } from "../lib/flame-tree.js" */
+/** @import { FlameTree } from "./tree.js" */
 
 const MARGIN = 8;
 const HEADLINE_LENGTH = 72;

@@ -1,7 +1,6 @@
 // A flame graph with its search box and legend. It fetches what it is told to show, and reports
 // what the user asks for; its owner keeps that in the URL.
 
-import { FlameCache, FlameTree, ROOT } from "../lib/flame-tree.js";
 import { formatCount, formatShare } from "../lib/units.js";
 import { get } from "../ui/api.js";
 import { defer } from "../ui/deferred.js";
@@ -9,6 +8,7 @@ import { el, fill } from "../ui/dom.js";
 import { loadFailure, loading, toast } from "../ui/notices.js";
 import { createSearchField } from "../ui/search-field.js";
 import { FlameGraph } from "./graph.js";
+import { FlameCache, FlameTree, ROOT } from "./tree.js";
 
 /** @import { Parameters } from "../lib/routes.js" */
 /** @import { Frame } from "../lib/types.js" */

@@ -1,14 +1,14 @@
 // The chart of a trend: pointing, picking, dragging across a range, and the keys.
 
-import { nearestDot, pickedPoints } from "../lib/history.js";
 import { unitOf } from "../lib/units.js";
 import { el, fill, svg } from "../ui/dom.js";
 import { onDrag } from "../ui/drag.js";
 import { plot } from "./plot.js";
+import { nearestDot, pickedPoints } from "./points.js";
 import { createPointTooltip } from "./tooltip.js";
 
-/** @import { Measure, Point, TrendReply } from "../lib/history.js" */
 /** @import { WithLabels } from "./point-labels.js" */
+/** @import { Measure, Point, TrendReply } from "./points.js" */
 
 /** @typedef {{trend: TrendReply, measure: Measure, even: boolean, picked: string[]}} ChartState */
 

@@ -1,6 +1,5 @@
 // History before it has a function: a search of the whole archive for one.
 
-import { mergeSearches } from "../lib/history.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatCount, formatNumber } from "../lib/units.js";
 import { get } from "../ui/api.js";
@@ -11,13 +10,19 @@ import { notice } from "../ui/notices.js";
 import { createPane } from "../ui/pane.js";
 import { navigate } from "../ui/router.js";
 import { createSearchField } from "../ui/search-field.js";
-import { eventNotRecorded, nothingSelected } from "./nothing-selected.js";
-import { createSelection, eventInstead, selectionOf } from "./selection.js";
+import { mergeSearches } from "./points.js";
+import {
+  createSelection,
+  eventInstead,
+  eventNotRecorded,
+  nothingSelected,
+  selectionOf,
+} from "./selection.js";
 
-/** @import { FoundFunction, SearchReply } from "../lib/history.js" */
 /** @import { HistoryRoute } from "../lib/routes.js" */
 /** @import { Column } from "../ui/long-table.js" */
 /** @import { View } from "../ui/router.js" */
+/** @import { FoundFunction, SearchReply } from "./points.js" */
 
 const MOST_FOUND = 1000;
 const NAME_LENGTH = 120;

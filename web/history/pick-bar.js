@@ -1,12 +1,12 @@
 // Between the chart and its table: how to pick two profiles, and the way to their comparison.
 
-import { isAbsent, pickedPoints, valueOf } from "../lib/history.js";
 import { formatShare, formatWeight, unitOf } from "../lib/units.js";
 import { button, el, fill } from "../ui/dom.js";
 import { navigate } from "../ui/router.js";
+import { isAbsent, pickedPoints, valueOf } from "./points.js";
 
-/** @import { Measure, Point, TrendReply } from "../lib/history.js" */
 /** @import { HistoryRoute } from "../lib/routes.js" */
+/** @import { Measure, Point, TrendReply } from "./points.js" */
 
 /** @param {Point} point @param {Measure} measure @param {string} unit */
 function figure(point, measure, unit) {

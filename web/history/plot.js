@@ -1,10 +1,10 @@
 // Draws a trend's axes and dots as SVG.
 
-import { valueTicks } from "../lib/axes.js";
-import { isAbsent, placePoints, valueOf } from "../lib/history.js";
 import { svg } from "../ui/dom.js";
+import { valueTicks } from "./axes.js";
+import { isAbsent, placePoints, valueOf } from "./points.js";
 
-/** @import { Measure, TrendReply } from "../lib/history.js" */
+/** @import { Measure, TrendReply } from "./points.js" */
 
 /** @typedef {{x: number, y: number}} Dot */
 

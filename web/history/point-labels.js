@@ -3,6 +3,7 @@
 import { get } from "../ui/api.js";
 
 /** @import { ProfilePage } from "../lib/types.js" */
+
 /** @typedef {(id: string, use: (labels: Record<string, string>) => void) => void} WithLabels */
 
 const PAUSE_MILLISECONDS = 40;

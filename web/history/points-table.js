@@ -1,16 +1,16 @@
 // A trend's points as rows.
 
-import { formatMoment } from "../lib/axes.js";
-import { isAbsent, pickedPoints, secondsOf, valueOf } from "../lib/history.js";
 import { formatWeight, unitOf } from "../lib/units.js";
 import { labelChips, shareBar } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { createLongTable } from "../ui/long-table.js";
+import { formatMoment } from "./axes.js";
+import { isAbsent, pickedPoints, secondsOf, valueOf } from "./points.js";
 
-/** @import { Point, TrendReply } from "../lib/history.js" */
 /** @import { HistoryRoute } from "../lib/routes.js" */
 /** @import { Column } from "../ui/long-table.js" */
 /** @import { WithLabels } from "./point-labels.js" */
+/** @import { Point, TrendReply } from "./points.js" */
 
 /** @param {"self" | "total"} part @param {string} heading @param {string} unit @returns {Column<Point>[]} */
 function figureColumns(part, heading, unit) {

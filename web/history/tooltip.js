@@ -1,13 +1,13 @@
 // A dot's numbers first, then the profile that it stands for.
 
-import { formatMoment } from "../lib/axes.js";
-import { isAbsent, secondsOf } from "../lib/history.js";
 import { formatShare, formatWeight } from "../lib/units.js";
 import { labelChips } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
+import { formatMoment } from "./axes.js";
+import { isAbsent, secondsOf } from "./points.js";
 
-/** @import { Point } from "../lib/history.js" */
 /** @import { WithLabels } from "./point-labels.js" */
+/** @import { Point } from "./points.js" */
 
 const MARGIN = 12;
 

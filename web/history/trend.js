@@ -1,13 +1,5 @@
 // One function across a selection of profiles: a chart, and the same points as a table.
 
-import {
-  formatMeasure,
-  isAbsent,
-  parseMeasure,
-  pickedPoints,
-  secondsOf,
-  togglePick,
-} from "../lib/history.js";
 import { matchesBeside } from "../lib/matches.js";
 import { shortenName } from "../lib/names.js";
 import { labelMatch } from "../lib/profile-facts.js";
@@ -20,15 +12,28 @@ import { notice } from "../ui/notices.js";
 import { createPane } from "../ui/pane.js";
 import { navigate } from "../ui/router.js";
 import { createChart } from "./chart.js";
-import { eventNotRecorded, nothingSelected } from "./nothing-selected.js";
 import { createPickBar } from "./pick-bar.js";
 import { createLabelSource } from "./point-labels.js";
 import { createPointsTable } from "./points-table.js";
-import { createSelection, eventInstead, selectionOf } from "./selection.js";
+import {
+  formatMeasure,
+  isAbsent,
+  parseMeasure,
+  pickedPoints,
+  secondsOf,
+  togglePick,
+} from "./points.js";
+import {
+  createSelection,
+  eventInstead,
+  eventNotRecorded,
+  nothingSelected,
+  selectionOf,
+} from "./selection.js";
 
-/** @import { Measure, Point, TrendReply } from "../lib/history.js" */
 /** @import { HistoryRoute } from "../lib/routes.js" */
 /** @import { View } from "../ui/router.js" */
+/** @import { Measure, Point, TrendReply } from "./points.js" */
 
 const NAME_LENGTH = 72;
 

@@ -60,23 +60,6 @@ export function warningTitle({ code }) {
   return WARNING_TITLES[code] ?? code.replaceAll("-", " ");
 }
 
-/**
- * The command that was recorded, without perf's own words before it, which fill a narrow column.
- * @param {string} command
- */
-export function workloadOf(command) {
-  const perf = /^(?:\S*\/)?perf\S* (?:\w+ )?record /.exec(command);
-  if (!perf) return command;
-  const words = command.slice(perf[0].length).split(" ");
-  const takesValue =
-    /^(?:-[a-zA-Z]*[cCDeFGjkmoprtu]|--(?:call-graph|clockid|count|cpu|delay|event|filter|freq|mmap-pages|output|pid|tid|uid))$/;
-  let start = 0;
-  while (words[start]?.startsWith("-") && words[start] !== "--")
-    start += takesValue.test(words[start]) ? 2 : 1;
-  if (words[start] === "--") start++;
-  return words.slice(start).join(" ") || `perf record ${words.join(" ")}`;
-}
-
 /** Summed as the server does: the newest profile with an event fixes its unit. @param {Profile[]} profiles */
 export function mergeEvents(profiles) {
   /** @type {Map<string, ProfileEvent>} */

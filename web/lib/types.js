@@ -39,7 +39,8 @@
  */
 /** @typedef {{pid: number, tid: number, comm: string, samples: number}} Thread */
 /** @typedef {{kind: string, path: string, build_id: string | null, origin: string}} KeptFile */
-/** @typedef {Profile & {modules: Module[], threads: Thread[], files: KeptFile[], losses?: import("./recording-facts.js").Losses}} ProfileDetail */
+/** @typedef {{dropped: number, unreadable: number, late: number, throttles: number, throttled_time: number}} Losses */
+/** @typedef {Profile & {modules: Module[], threads: Thread[], files: KeptFile[], losses?: Losses}} ProfileDetail */
 
 /** @typedef {{event: string, unit: string, profiles: number, skipped: number, samples: number, weight: number}} Coverage */
 /** @typedef {{name: string, module?: string, samples: number, self: number, total: number, latency?: number, ratio?: number | null}} TopRow */

@@ -131,3 +131,9 @@ export function formatRange(start, end) {
   if (end === Infinity) return `from ${start.toFixed(2)} s`;
   return `${start.toFixed(digits)}–${end.toFixed(digits)} s`;
 }
+
+/** The least of 1, 2, 5, 10, 20… times a power of ten that is no less. @param {number} rough */
+export function roundStep(rough) {
+  const power = 10 ** Math.floor(Math.log10(rough));
+  return power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+}

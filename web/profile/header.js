@@ -15,11 +15,11 @@ import { button, el, fill } from "../ui/dom.js";
 import { copy, copyLink, sentence } from "../ui/notices.js";
 
 /** @import { Profile, Warning } from "../lib/types.js" */
-/** @import { Subject } from "./subject.js" */
+/** @import { Subject } from "./common/profile-set.js" */
 
 const MOST_MEMBERS = 20;
 
-const editor = defer(() => import("./editor.js"));
+const editor = defer(() => import("./edit/editor.js"));
 
 /** @param {Profile} profile */
 function factsOf({ time, duration, command, pinned, state }) {

@@ -7,15 +7,15 @@ import { defer } from "../ui/deferred.js";
 import { el, fill } from "../ui/dom.js";
 import { explain, importFailure, loading, notice, retryButton } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
+import { loadSubject } from "./common/profile-set.js";
 import { healthLine, profileHeader } from "./header.js";
-import { createFilterChips, eventPicker } from "./sample-choice.js";
-import { loadSubject } from "./subject.js";
+import { createFilterChips, eventPicker } from "./sample-controls.js";
 import { createTab as createFlameTab } from "./tabs/flame.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { Profile } from "../lib/types.js" */
 /** @import { View } from "../ui/router.js" */
-/** @import { Subject, Tab } from "./subject.js" */
+/** @import { Subject, Tab } from "./common/profile-set.js" */
 
 /**
  * @typedef {object} TabKind
@@ -29,7 +29,7 @@ import { createTab as createFlameTab } from "./tabs/flame.js";
 /** The others are loaded when first opened, so that the flame graph does not wait. @type {TabKind[]} */
 const TABS = [
   { name: "", title: "Flame graph", load: async () => ({ createTab: createFlameTab }) },
-  { name: "functions", title: "Functions", load: () => import("./tabs/functions.js") },
+  { name: "functions", title: "Functions", load: () => import("./functions/tab.js") },
   { name: "heat", title: "Heat map", load: () => import("./tabs/heat-map.js") },
   { name: "waiting", title: "Waiting", load: () => import("./tabs/waiting.js"), event: OFF_CPU },
   { name: "memory", title: "Memory", load: () => import("./tabs/memory.js") },

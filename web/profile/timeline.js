@@ -1,21 +1,21 @@
 // When the weight fell, in all and in each thread. Dragging picks the time that every tab shows.
 
-import { rangeOf, sampleQuery } from "../lib/filters.js";
-import { plottedSamples } from "../lib/heat.js";
-import { draggedRange, rangeParameters, stepRange, timeTicks } from "../lib/time-range.js";
 import { formatCount, formatRange, formatShare, formatWeight, unitOf } from "../lib/units.js";
 import { get } from "../ui/api.js";
 import { el, fill, svg } from "../ui/dom.js";
 import { onDrag } from "../ui/drag.js";
 import { explain } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
-import { eventOf } from "./subject.js";
+import { rangeOf, sampleQuery } from "./common/filters.js";
+import { plottedSamples } from "./common/heat-grid.js";
+import { eventOf } from "./common/profile-set.js";
+import { draggedRange, rangeParameters, stepRange, timeTicks } from "./common/time-range.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
-/** @import { Range } from "../lib/time-range.js" */
 /** @import { Lane, TimelineReply } from "../lib/types.js" */
 /** @import { Child } from "../ui/dom.js" */
-/** @import { Subject } from "./subject.js" */
+/** @import { Subject } from "./common/profile-set.js" */
+/** @import { Range } from "./common/time-range.js" */
 
 const BUCKETS = { least: 20, most: 400 };
 /** With fewer, a steady thread looks ragged. */

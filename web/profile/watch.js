@@ -2,9 +2,9 @@
 
 import { getQuietly, isRefusal } from "../ui/api.js";
 import { createPoll } from "../ui/poll.js";
-import { loadSubject } from "./subject.js";
+import { loadSubject } from "./common/profile-set.js";
 
-/** @import { Subject } from "./subject.js" */
+/** @import { Subject } from "./common/profile-set.js" */
 
 /**
  * @typedef {object} Listeners

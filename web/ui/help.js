@@ -4,6 +4,7 @@ import { parseRoute } from "../lib/routes.js";
 import { button, el } from "./dom.js";
 
 /** @import { Route } from "../lib/routes.js" */
+
 /** @typedef {[title: string, keys: Record<string, string>]} Section Keys are separated by spaces; N is the number of tabs. */
 
 /** @type {Section} */

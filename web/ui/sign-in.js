@@ -1,12 +1,12 @@
 // For all but the server's own user: who is signed in, and the form that trades a token for a cookie.
 
+import { session } from "../lib/session.js";
 import { get, send, SIGNED_IN, UNAUTHORIZED } from "./api.js";
 import { button, byId, el, fill } from "./dom.js";
+import { openSheet } from "./modal.js";
 import { explain, notice, toast } from "./notices.js";
-import { session } from "./session.js";
-import { openSheet } from "./sheet.js";
 
-/** @import { Session } from "../lib/roles.js" */
+/** @import { Session } from "../lib/session.js" */
 
 const account = el("div", { className: "account" });
 

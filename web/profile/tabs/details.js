@@ -1,23 +1,94 @@
 // The Details tab: how and where a profile was recorded, how far to trust it, and its downloads.
 
 import { isCommand, orderWarnings, warningTitle } from "../../lib/profile-facts.js";
+import { formatRoute } from "../../lib/routes.js";
+import { covers, session } from "../../lib/session.js";
+import { formatAmount, formatBytes, formatCount, formatDuration } from "../../lib/units.js";
+import { apiUrl } from "../../ui/api.js";
+import { shellCommand } from "../../ui/controls.js";
+import { el, fill } from "../../ui/dom.js";
+import { sentence } from "../../ui/notices.js";
+import { activeFilters, sampleQuery } from "../common/filters.js";
 import {
   groupFacts,
   machineFacts,
   qualityFacts,
   topologyFacts,
-} from "../../lib/recording-facts.js";
-import { formatRoute } from "../../lib/routes.js";
-import { formatAmount, formatCount, formatDuration } from "../../lib/units.js";
-import { shellCommand } from "../../ui/controls.js";
-import { el, fill } from "../../ui/dom.js";
-import { sentence } from "../../ui/notices.js";
-import { exportLinks, originalLink } from "../tables/downloads.js";
+} from "../common/recording-facts.js";
 
-/** @import { Fact, Recording } from "../../lib/recording-facts.js" */
+/** @import { ProfileRoute } from "../../lib/routes.js" */
 /** @import { Profile, ProfileEvent, Warning } from "../../lib/types.js" */
 /** @import { Child } from "../../ui/dom.js" */
-/** @import { Subject, Tab } from "../subject.js" */
+/** @import { Subject, Tab } from "../common/profile-set.js" */
+/** @import { Fact, Recording } from "../common/recording-facts.js" */
+
+const FORMATS = [
+  ["svg", "SVG", "A flame graph, for a pull request"],
+  ["folded", "Folded stacks", "For FlameGraph and text tools"],
+  ["pprof", "pprof", "For go tool pprof, with inlines and lines"],
+  ["speedscope", "speedscope", "A profile for each thread name"],
+  ["perf-script", "perf script", "Every sample, for Firefox Profiler; large"],
+  ["csv", "CSV", "Totals by function, for a spreadsheet"],
+  ["text", "Text", "Totals by function, for a terminal"],
+];
+
+/** @param {string} href @param {string} title @param {string} purpose */
+function download(href, title, purpose) {
+  return el(
+    "li",
+    {},
+    el("a", { href, download: "" }, title),
+    el("span", { className: "muted" }, purpose),
+  );
+}
+
+/** @param {ProfileRoute} route @param {Subject} subject */
+function exportLinks(route, { defaultEvent }) {
+  const filters = activeFilters(route, String).length;
+  const scope = [
+    filters
+      ? `with the ${filters === 1 ? "filter" : formatCount(filters, "filter")} above`
+      : "unfiltered",
+    !route.inlines && "without inlined frames",
+  ];
+  const links = FORMATS.map(([format, title, purpose]) =>
+    download(apiUrl("/export", { ...sampleQuery(route), format }), title, purpose),
+  );
+  return [
+    el(
+      "p",
+      {},
+      `Each holds ${route.event || defaultEvent}, ${scope.filter(Boolean).join(" and ")}.`,
+    ),
+    el("ul", { className: "downloads" }, ...links),
+  ];
+}
+
+/** @param {Profile} profile */
+function originalLink({ id, size, format, has_original }) {
+  if (!has_original)
+    return [
+      el(
+        "p",
+        { className: "muted" },
+        "It was not kept, so this profile cannot be refreshed with new symbols.",
+      ),
+    ];
+  if (!covers(session.role, "write"))
+    return [el("p", { className: "muted" }, "Downloading it needs a token with the role write.")];
+  const link = download(
+    apiUrl(`/profiles/${id}/original`),
+    "Download",
+    `${formatBytes(size)}, exactly as uploaded`,
+  );
+  const caution =
+    "If recorded with DWARF stacks, it holds stack memory, and so perhaps secrets and the " +
+    "environment. Share an export instead.";
+  return [
+    el("ul", { className: "downloads" }, link),
+    format === "perf" && el("p", { className: "caution" }, caution),
+  ];
+}
 
 /** Nothing, if it would be empty. @param {string} heading @param {...Child} parts */
 function section(heading, ...parts) {

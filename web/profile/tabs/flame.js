@@ -1,23 +1,23 @@
 // The flame graph tab, whose graph the heat map and the waiting tab also show.
 
+import { frameColour, originName } from "../../flame/colour.js";
 import { createFlameView } from "../../flame/view.js";
-import { frameColour, originName } from "../../lib/colour.js";
-import { flameQuery } from "../../lib/filters.js";
 import { toggle } from "../../ui/controls.js";
 import { defer } from "../../ui/deferred.js";
 import { el } from "../../ui/dom.js";
 import { navigate } from "../../ui/router.js";
-import { nothingToShow } from "../subject.js";
+import { flameQuery } from "../common/filters.js";
+import { nothingToShow } from "../common/profile-set.js";
 
+/** @import { Palette } from "../../flame/colour.js" */
 /** @import { Scheme } from "../../flame/scheme.js" */
-/** @import { Palette } from "../../lib/colour.js" */
 /** @import { ProfileRoute } from "../../lib/routes.js" */
 /** @import { Frame } from "../../lib/types.js" */
-/** @import { Subject, Tab } from "../subject.js" */
+/** @import { Subject, Tab } from "../common/profile-set.js" */
 
 const MOST_ORIGINS = 12;
 
-const menus = defer(() => import("../frame-menu.js"));
+const menus = defer(() => import("../common/frame-menu.js"));
 
 /** @param {Palette} palette @returns {Scheme} */
 function moduleScheme(palette) {

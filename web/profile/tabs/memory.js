@@ -1,7 +1,5 @@
 // The Memory tab: where memory samples were served from, and which code and addresses waited.
 
-import { sampleQuery } from "../../lib/filters.js";
-import { meanLatency, orderLevels, totalLatency } from "../../lib/memory-rows.js";
 import { formatRoute } from "../../lib/routes.js";
 import { briefWeight, formatCount, formatNumber } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
@@ -11,14 +9,15 @@ import { createLongTable } from "../../ui/long-table.js";
 import { notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
-import { openFunctionMenu } from "../frame-menu.js";
-import { nothingToShow } from "../subject.js";
-import { createTableFooter, fittedName, FUNCTION_KEYS, weightCell } from "../tables/parts.js";
+import { sampleQuery } from "../common/filters.js";
+import { openFunctionMenu } from "../common/frame-menu.js";
+import { nothingToShow } from "../common/profile-set.js";
+import { createTableFooter, fittedName, FUNCTION_KEYS, weightCell } from "../common/table-parts.js";
 
 /** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
 /** @import { TopReply, TopRow } from "../../lib/types.js" */
 /** @import { Column } from "../../ui/long-table.js" */
-/** @import { Subject, Tab } from "../subject.js" */
+/** @import { Subject, Tab } from "../common/profile-set.js" */
 
 /** @typedef {{levels: TopReply, grouping: [by: string, title: string], rows: TopRow[], otherEvents: string[]}} Loaded */
 
@@ -30,6 +29,31 @@ const GROUPINGS = [
 ];
 /** Nearly every sample can have a cache line of its own. */
 const MOST_ROWS = 50_000;
+
+const NEAREST_FIRST = ["L0", "L1", "LFB", "L2", "L3", "L4", "cache", "RAM", "PMEM", "CXL"];
+
+/** From the core outwards: a miss after its level, remote after local, and the rest last. @param {TopRow[]} rows */
+export function orderLevels(rows) {
+  /** @param {TopRow} row */
+  function distance({ name }) {
+    const words = name.split(" ");
+    const remote = words[0] === "remote";
+    const level = NEAREST_FIRST.indexOf(words[remote ? 1 : 0]);
+    if (level < 0) return 3 * NEAREST_FIRST.length;
+    return level + (remote ? NEAREST_FIRST.length : 0) + (words.includes("miss") ? 0.5 : 0);
+  }
+  return rows.toSorted((a, b) => distance(a) - distance(b));
+}
+
+/** @param {TopRow[]} rows */
+function totalLatency(rows) {
+  return rows.reduce((sum, { latency = 0 }) => sum + latency, 0);
+}
+
+/** @param {TopRow} row */
+export function meanLatency({ latency = 0, samples }) {
+  return samples ? latency / samples : 0;
+}
 
 /** @param {Column<TopRow>} naming @param {TopRow[]} rows @param {number} samples @param {number} latency Both in all. @returns {Column<TopRow>[]} */
 function memoryColumns(naming, rows, samples, latency) {

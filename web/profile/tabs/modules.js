@@ -1,22 +1,15 @@
 // The Modules tab: each program and library, where its names came from, and a place for what it lacks.
 
-import {
-  attachesTo,
-  attachmentPath,
-  neededFile,
-  neediest,
-  splitPath,
-  symbolOrigin,
-} from "../../lib/module-facts.js";
+import { attachesTo, neededFile, splitPath } from "../../lib/module-facts.js";
 import { formatCount, formatNumber, formatShare } from "../../lib/units.js";
 import { shareBar, shellCommand } from "../../ui/controls.js";
 import { button, el, fill } from "../../ui/dom.js";
 import { copy, notice } from "../../ui/notices.js";
-import { stillTab } from "../subject.js";
-import { createFileTarget } from "../tables/file-target.js";
+import { createFileTarget } from "../common/file-target.js";
+import { stillTab } from "../common/profile-set.js";
 
 /** @import { Module, ProfileDetail } from "../../lib/types.js" */
-/** @import { Subject, Tab } from "../subject.js" */
+/** @import { Subject, Tab } from "../common/profile-set.js" */
 
 /** JIT code can make a module of every function. */
 const ROWS_AT_A_TIME = 200;
@@ -32,6 +25,43 @@ const COLUMNS = [
   ["origin", "Symbols from"],
   ["wanted", "Missing file"],
 ];
+
+const KERNEL = "[kernel.kallsyms]";
+
+/** @type {Record<string, string>} */
+const ORIGINS = {
+  attachment: "Attached file",
+  "attachment-unverified": "Attached, unverified",
+  store: "Symbol store",
+  debuginfod: "debuginfod",
+  "symbol-path": "Symbol folder",
+  host: "This host",
+  recording: "The recording",
+};
+
+/** @param {Pick<Module, "symbols" | "samples" | "unnamed_samples">} module @param {string} format The profile's. */
+export function symbolOrigin({ symbols, samples, unnamed_samples }, format) {
+  if (symbols) return ORIGINS[symbols] ?? symbols;
+  const namedByProfiler = format !== "perf" && (!samples || unnamed_samples < samples);
+  return namedByProfiler ? "The profiler" : "None";
+}
+
+/**
+ * The path to attach its file at. The kernel's own takes vmlinux as well as kallsyms.
+ * @param {Pick<Module, "path" | "needs">} module
+ */
+export function attachmentPath({ path, needs }) {
+  return needs === "kallsyms" && path !== KERNEL ? "/proc/kallsyms" : path;
+}
+
+/** The one whose file would name or unwind the most samples. @param {Module[]} modules */
+export function neediest(modules) {
+  const harm = (/** @type {Module} */ module) =>
+    Math.max(module.unnamed_samples, module.cut_samples);
+  return modules
+    .filter((module) => module.needs && harm(module))
+    .sort((a, b) => harm(b) - harm(a))[0];
+}
 
 /** @param {string | null} id */
 function buildId(id) {

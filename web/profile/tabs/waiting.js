@@ -1,8 +1,6 @@
 // The waiting tab: time off the CPU for each thread, beside the stacks on which it was spent.
 
-import { sampleQuery } from "../../lib/filters.js";
 import { OFF_CPU } from "../../lib/profile-facts.js";
-import { threadNames } from "../../lib/top-rows.js";
 import { formatCount, formatNumber, formatWeight } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
 import { shareBar, shellCommand } from "../../ui/controls.js";
@@ -11,13 +9,15 @@ import { createLongTable } from "../../ui/long-table.js";
 import { notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
-import { stillTab } from "../subject.js";
+import { sampleQuery } from "../common/filters.js";
+import { stillTab } from "../common/profile-set.js";
+import { threadNames } from "../common/top-rows.js";
 import { createTab as createFlameTab } from "./flame.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
 /** @import { TopReply, TopRow } from "../../lib/types.js" */
 /** @import { Column } from "../../ui/long-table.js" */
-/** @import { Subject, Tab } from "../subject.js" */
+/** @import { Subject, Tab } from "../common/profile-set.js" */
 
 const RECORD =
   "perf record -e cpu-clock -e context-switches/period=1/ --switch-events --call-graph dwarf -- ./your-program";

@@ -1,0 +1,29 @@
+// Who is using this page.
+
+/** The server's own user, until `sign-in.js` learns otherwise. @type {Session} */
+export const session = { mode: "personal", name: null, role: "admin", anonymous: "admin" };
+
+/**
+ * @typedef {object} Session
+ * @property {"personal" | "team"} mode
+ * @property {string | null} name The token's.
+ * @property {string} role
+ * @property {string} anonymous The role that this caller has without a token.
+ */
+
+const ROLES = ["none", "read", "upload", "write", "admin"];
+
+/** @param {string} role @param {string} needed */
+export function covers(role, needed) {
+  return ROLES.indexOf(role) >= ROLES.indexOf(needed);
+}
+
+/** @param {Session} session @param {{uploader: string | null}} profile */
+export function mayAttach({ name, role }, { uploader }) {
+  return covers(role, "write") || (role === "upload" && uploader === name);
+}
+
+/** How an upload from a terminal starts: with a token, if this user needs one. */
+export function curlCommand() {
+  return covers(session.anonymous, "upload") ? "curl" : 'curl --oauth2-bearer "$STACKYARD_TOKEN"';
+}

@@ -1,0 +1,93 @@
+// A profile's filters: as the API takes them, and as chips.
+
+import { shortenName } from "../../lib/names.js";
+import { formatRange } from "../../lib/units.js";
+
+/** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
+/** @import { Range } from "./time-range.js" */
+
+const CHIP_NAME_LENGTH = 36;
+
+/** @type {Partial<ProfileRoute>} */
+export const NO_FILTERS = {
+  start: "",
+  end: "",
+  tids: [],
+  comms: [],
+  focus: "",
+  ignore: [],
+  hide: [],
+};
+
+/** @param {{start: string, end: string}} route @param {number} duration @returns {Range | undefined} */
+export function rangeOf({ start, end }, duration) {
+  const range = { start: Number(start), end: end ? Number(end) : duration };
+  // A link may hold anything, and the keys must still lead out of it.
+  return (start || end) && range.start < range.end ? range : undefined;
+}
+
+/** An expression that matches these whole names and nothing else. @param {string[]} names */
+export function exactly(names) {
+  const literals = names
+    .filter(Boolean)
+    .map((name) => `\\Q${name.replaceAll("\\E", "\\E\\\\E\\Q")}\\E`);
+  return literals.length ? `^(?:${literals.join("|")})$` : "";
+}
+
+/** What every tab asks the server for. @param {ProfileRoute} route @returns {Parameters} */
+export function sampleQuery(route) {
+  return {
+    profile: route.ids,
+    event: route.event,
+    start: route.start,
+    end: route.end,
+    tid: route.tids,
+    comm: route.comms,
+    focus: exactly([route.focus]),
+    ignore: exactly(route.ignore),
+    hide: exactly(route.hide),
+    inline: route.inlines ? "" : "0",
+  };
+}
+
+/** The same, with what only reshapes a graph. @param {ProfileRoute} route @returns {Parameters} */
+export function flameQuery(route) {
+  return {
+    ...sampleQuery(route),
+    invert: route.invert ? "1" : "",
+    recursion: route.fold ? "fold" : "",
+  };
+}
+
+/**
+ * @param {ProfileRoute} route
+ * @param {(tid: string) => string} threadName
+ * @returns {{kind: string, text: string, whole: string, removal: Partial<ProfileRoute>}[]}
+ */
+export function activeFilters(route, threadName) {
+  /** @param {string} kind @param {string} whole @param {Partial<ProfileRoute>} removal */
+  const chip = (kind, whole, removal) => ({
+    kind,
+    text: shortenName(whole, CHIP_NAME_LENGTH),
+    whole,
+    removal,
+  });
+  /** @param {"tids" | "comms" | "ignore" | "hide"} field @param {string} kind */
+  const each = (field, kind, describe = (/** @type {string} */ value) => value) =>
+    route[field].map((value) =>
+      chip(kind, describe(value), { [field]: route[field].filter((other) => other !== value) }),
+    );
+  const { start, end, focus } = route;
+  const times = rangeOf(route, Infinity);
+  const range = times
+    ? formatRange(times.start, times.end)
+    : `${start || 0} to ${end || "the end"}`;
+  return [
+    ...(start || end ? [chip("time", range, { start: "", end: "" })] : []),
+    ...each("tids", "thread", threadName),
+    ...each("comms", "threads named"),
+    ...(focus ? [chip("focus", focus, { focus: "" })] : []),
+    ...each("ignore", "ignore"),
+    ...each("hide", "hide"),
+  ];
+}

@@ -1,0 +1,72 @@
+// What the profile screen is about, as its tabs see it.
+
+import { createPalette } from "../../flame/colour.js";
+import { findEvent, mergeEvents } from "../../lib/profile-facts.js";
+import { formatRoute } from "../../lib/routes.js";
+import { BadRequest, get } from "../../ui/api.js";
+import { el } from "../../ui/dom.js";
+import { notice } from "../../ui/notices.js";
+import { activeFilters, NO_FILTERS } from "./filters.js";
+
+/** @import { Palette } from "../../flame/colour.js" */
+/** @import { ProfileRoute } from "../../lib/routes.js" */
+/** @import { Profile, ProfileDetail, ProfileEvent } from "../../lib/types.js" */
+/** @import { View } from "../../ui/router.js" */
+
+/**
+ * @typedef {object} Subject
+ * @property {Profile[]} profiles Newest first.
+ * @property {ProfileDetail} [detail] If there is only one.
+ * @property {ProfileEvent[]} events Summed over the profiles.
+ * @property {string} defaultEvent
+ * @property {number} duration Of the longest, in seconds; 0 if samples have no times.
+ * @property {number} threadCount For a merge, the least that it can be.
+ * @property {Palette} palette
+ */
+/** @typedef {View<ProfileRoute> & {controls?: HTMLElement}} Tab `controls` go above its body. */
+
+/** @param {string[]} ids @param {AbortSignal} signal @param {typeof get} [ask] @returns {Promise<Subject>} */
+export async function loadSubject(ids, signal, ask = get) {
+  if (!ids.length) throw new BadRequest("This link names no profile.");
+  /** @type {ProfileDetail | undefined} */
+  const detail =
+    ids.length === 1 ? await ask(`/profiles/${encodeURIComponent(ids[0])}`, {}, signal) : undefined;
+  /** @type {Profile[]} */
+  const profiles = detail
+    ? [detail]
+    : (await ask("/profiles", { profile: ids, limit: "1000" }, signal)).profiles;
+  return {
+    profiles,
+    detail,
+    events: mergeEvents(profiles),
+    defaultEvent: profiles[0].default_event,
+    duration: Math.max(...profiles.map(({ duration }) => duration ?? 0)),
+    threadCount: detail ? new Set(detail.threads.map(({ tid }) => tid)).size : profiles.length,
+    palette: createPalette(detail?.modules.map(({ path }) => path) ?? []),
+  };
+}
+
+/** By either of its names; the default for an empty name. @param {Subject} subject @param {string} name */
+export function eventOf({ events, defaultEvent }, name) {
+  return findEvent({ events, default_event: defaultEvent }, name);
+}
+
+/** For a tab whose query found no weight. @param {ProfileRoute} route */
+export function nothingToShow(route) {
+  if (!activeFilters(route, String).length)
+    return notice(
+      "Nothing to show for this event",
+      "It was recorded, but it never fired or has no weight. Pick another event above.",
+    );
+  const href = formatRoute({ ...route, ...NO_FILTERS });
+  return notice(
+    "No samples pass these filters",
+    "Remove one above, or all of them.",
+    el("a", { className: "button", href }, "Clear the filters"),
+  );
+}
+
+/** A tab that neither the link nor the keys change. @param {HTMLElement} element @returns {Tab} */
+export function stillTab(element) {
+  return { element, show() {}, onKey: () => false };
+}

@@ -1,0 +1,87 @@
+// What the Functions tab asks `top` for, and how it reads the rows.
+
+import { OFF_CPU } from "../../lib/profile-facts.js";
+import { formatWeight, NANOSECONDS_IN } from "../../lib/units.js";
+
+/** @import { Profile, ProfileEvent, Thread, TopRow } from "../../lib/types.js" */
+
+/** @param {number} ratio */
+const threeDigits = (ratio) =>
+  ratio.toLocaleString("en-US", {
+    notation: "compact",
+    minimumSignificantDigits: 3,
+    maximumSignificantDigits: 3,
+  });
+
+/** Thread ids mean nothing across profiles, and text formats have none. @param {Thread[]} [threads] */
+export function threadGrouping(threads) {
+  return threads?.length && threads.every(({ tid }) => tid >= 0) && threads.some(({ tid }) => tid)
+    ? "tid"
+    : "comm";
+}
+
+/**
+ * By thread id. One that was renamed keeps the name under which it ran most.
+ * @param {Thread[]} threads Heaviest first.
+ */
+export function threadNames(threads) {
+  return new Map(threads.toReversed().map(({ tid, comm }) => [String(tid), comm]));
+}
+
+/**
+ * The events that `event` can be divided by, the likeliest first: its own group's, and waiting last.
+ * The server leaves out profiles that lack the divisor, so one must be wherever `event` is.
+ * @param {Pick<Profile, "events">[]} profiles
+ * @param {string} event
+ * @param {{members: string[]}[]} [groups]
+ * @returns {ProfileEvent[]}
+ */
+export function divisorsOf(profiles, event, groups = []) {
+  /** @param {string} wanted @returns {(profile: Pick<Profile, "events">) => boolean} */
+  const has = (wanted) => (profile) =>
+    profile.events.some(({ name, weight }) => name === wanted && weight > 0);
+  const holders = profiles.filter(has(event));
+  const members = groups.find((group) => group.members.includes(event))?.members ?? [];
+  const rank = (/** @type {ProfileEvent} */ { name }) =>
+    members.includes(name) ? 0 : name === OFF_CPU ? 2 : 1;
+  return (holders[0]?.events ?? [])
+    .filter(({ name }) => name !== event && holders.every(has(name)))
+    .sort((a, b) => rank(a) - rank(b));
+}
+
+/**
+ * "1.85" of like things, "12.0 µs" for each event, or "4.20K/s".
+ * @param {number | null | undefined} ratio @param {string} unit @param {string} perUnit
+ */
+export function formatRatio(ratio, unit, perUnit) {
+  if (typeof ratio !== "number") return "";
+  if (!ratio) return "0";
+  const [time, perTime] = [NANOSECONDS_IN.get(unit), NANOSECONDS_IN.get(perUnit)];
+  ratio *= (time ?? 1) / (perTime ?? 1);
+  if (time) unit = "nanoseconds";
+  if (unit === "count" && perTime) return `${threeDigits(ratio * 1e9)}/s`;
+  if (unit !== "count" && perUnit === "count" && ratio >= 100) return formatWeight(ratio, unit);
+  const suffix = perUnit === "count" ? { nanoseconds: " ns", bytes: " B" }[unit] : "";
+  return (ratio < 0.001 ? ratio.toExponential(1) : threeDigits(ratio)) + (suffix ?? "");
+}
+
+/**
+ * A filter for literal text in a row's name or module, in any case. It gives back the same array for
+ * the same text, so that a table keeps its order and scrolling.
+ * @param {TopRow[]} rows
+ * @returns {(text: string) => TopRow[]}
+ */
+export function createRowFilter(rows) {
+  /** @type {string[] | undefined} */
+  let lowered;
+  let last = { text: "", rows };
+  return (text) => {
+    if (text === last.text) return last.rows;
+    const haystacks = (lowered ??= rows.map(({ name, module = "" }) =>
+      `${name}\n${module}`.toLowerCase(),
+    ));
+    const needle = text.toLowerCase();
+    last = { text, rows: rows.filter((_, i) => haystacks[i].includes(needle)) };
+    return last.rows;
+  };
+}

@@ -1,0 +1,95 @@
+// The columns of the Functions tab, for each thing that its rows can be.
+
+import { splitPath } from "../../lib/module-facts.js";
+import { briefWeight, formatAmount, formatNumber, formatWeight, unitOf } from "../../lib/units.js";
+import { el } from "../../ui/dom.js";
+import { fittedName, weightCell } from "../common/table-parts.js";
+import { formatRatio } from "../common/top-rows.js";
+
+/** @import { Coverage, TopReply, TopRow } from "../../lib/types.js" */
+/** @import { Column } from "../../ui/long-table.js" */
+
+/** @typedef {TopReply & {per?: Coverage, ratio?: number | null}} RatioReply */
+
+/** @param {"self" | "total"} name @param {string} heading @param {string} hint @param {TopReply} reply @returns {Column<TopRow>} */
+function weightColumn(name, heading, hint, reply) {
+  const { weight, unit, rows } = reply;
+  const scale = { all: weight, largest: rows.reduce((most, row) => Math.max(most, row[name]), 0) };
+  return {
+    name,
+    heading,
+    hint,
+    number: true,
+    value: (row) => row[name],
+    title: (row) =>
+      name === "self"
+        ? formatAmount({ weight: row.self, samples: row.samples, unit })
+        : formatWeight(row.total, unitOf(reply)),
+    cell: (row) =>
+      row[name]
+        ? weightCell(briefWeight(row[name], unit), row[name], scale)
+        : el("span", { className: "nil" }, "–"),
+  };
+}
+
+/** @param {Coverage} coverage @param {Coverage} per @returns {Column<TopRow>} */
+function ratioColumn({ event, unit }, per) {
+  return {
+    name: "ratio",
+    heading: `Per ${per.event}`,
+    hint: `Self ${event} divided by self ${per.event}`,
+    number: true,
+    value: ({ ratio }) => ratio ?? -1,
+    cell: ({ ratio }) => formatRatio(ratio, unit, per.unit),
+  };
+}
+
+/** The telling end of `FILE:LINE` comes first, so that a narrow cell cuts the folder. @param {TopRow} row @param {number} width */
+function lineCell({ name }, width) {
+  if (!/:\d+$/.test(name)) return fittedName(name, width);
+  const { folder, base } = splitPath(name);
+  return el("code", {}, base, el("span", { className: "aside" }, folder));
+}
+
+/** @param {string} heading @param {Column<TopRow>["cell"]} cell @returns {Column<TopRow>} */
+function nameColumn(heading, cell) {
+  const nameOf = (/** @type {TopRow} */ { name }) => name;
+  return { name: "name", heading, cell, title: nameOf, value: (row) => nameOf(row).toLowerCase() };
+}
+
+/** @param {string} by As the API has it. @returns {Column<TopRow>[]} */
+function nameColumns(by) {
+  const plain = (/** @type {TopRow} */ { name }) => el("code", {}, name);
+  if (by === "line") return [nameColumn("Line", lineCell)];
+  if (by === "module") return [nameColumn("Module", plain)];
+  if (by !== "function") return [nameColumn("Thread", plain)];
+  const moduleOf = (/** @type {TopRow} */ { module = "" }) => module;
+  return [
+    nameColumn("Function", ({ name }, width) => fittedName(name, width)),
+    { name: "module", heading: "Module", cell: moduleOf, title: moduleOf, value: moduleOf },
+  ];
+}
+
+/** @param {RatioReply} reply @param {string} by As the API has it. @returns {Column<TopRow>[]} */
+export function functionColumns(reply, by) {
+  const ofThreads = by === "tid" || by === "comm";
+  const columns = ofThreads
+    ? [weightColumn("self", "Total", "Everything that the thread ran", reply)]
+    : [
+        weightColumn("total", "Total", "In it, and in all that it calls", reply),
+        weightColumn("self", "Self", "In its own code", reply),
+      ];
+  // Where each sample counts one, Self has said it already.
+  if (unitOf(reply) !== "samples")
+    columns.push({
+      name: "samples",
+      heading: "Samples",
+      hint: "Those taken in its own code",
+      number: true,
+      value: ({ samples }) => samples,
+      cell: ({ samples }) => (samples ? formatNumber(samples) : ""),
+    });
+  if (reply.per) columns.push(ratioColumn(reply, reply.per));
+  const hasModules = reply.rows.some(({ module }) => module);
+  return [...columns, ...nameColumns(by).filter(({ name }) => hasModules || name !== "module")];
+}

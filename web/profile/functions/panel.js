@@ -1,0 +1,180 @@
+// One function beside the table: its figures, callers, callees and source.
+
+import { formatRoute } from "../../lib/routes.js";
+import {
+  briefWeight,
+  formatAmount,
+  formatCount,
+  formatShare,
+  formatWeight,
+  unitOf,
+} from "../../lib/units.js";
+import { get } from "../../ui/api.js";
+import { functionName, shareBar } from "../../ui/controls.js";
+import { button, el, fill } from "../../ui/dom.js";
+import { loading, notice } from "../../ui/notices.js";
+import { createPane } from "../../ui/pane.js";
+import { sampleQuery } from "../common/filters.js";
+import { openFunctionMenu } from "../common/frame-menu.js";
+import { sourceSection } from "./source.js";
+
+/** @import { ProfileRoute } from "../../lib/routes.js" */
+/** @import { Subject } from "../common/profile-set.js" */
+/** @import { FunctionReply, Neighbour } from "./source-listing.js" */
+
+const FIRST_NEIGHBOURS = 5;
+const MORE_NEIGHBOURS = 100;
+const NEIGHBOUR_NAME_LENGTH = 30;
+const TITLE_LENGTH = 60;
+
+/** @param {Subject} subject @param {() => void} onClose @param {AbortSignal} signal */
+export function createFunctionPanel(subject, onClose, signal) {
+  /** @type {ProfileRoute} */
+  let route;
+  /** @type {{reply: FunctionReply, content: HTMLElement} | undefined} */
+  let drawn;
+  let sourcesAttached = 0;
+
+  const pane = createPane("the function", signal);
+  const title = el("h2", { className: "clip" });
+  const actions = button("Actions", openActions, "quiet");
+  const close = button("Close", onClose, "quiet");
+  close.append(el("kbd", { ariaHidden: "true" }, "Esc"));
+  const scroller = el("div", { className: "panel-body", tabIndex: 0 }, pane.element);
+  const element = el(
+    "aside",
+    { className: "function-panel", ariaLabel: "Function", hidden: true },
+    el("header", {}, title, actions, close),
+    scroller,
+  );
+  const hasFocus = () => element.contains(document.activeElement);
+  const linkTo = (/** @type {string} */ opened) => formatRoute({ ...route, opened });
+
+  function openActions() {
+    const { left, bottom } = actions.getBoundingClientRect();
+    openFunctionMenu(route.opened, { x: left, y: bottom }, route, subject);
+  }
+
+  /** @param {Neighbour} neighbour @param {FunctionReply} reply */
+  function neighbourLine({ name, total }, reply) {
+    const link = el(
+      "a",
+      { href: linkTo(name), className: "neighbour" },
+      el("span", { className: "muted" }, briefWeight(total, reply.unit)),
+      shareBar(total, reply.total),
+      functionName(name, NEIGHBOUR_NAME_LENGTH),
+    );
+    link.dataset.name = name;
+    link.oncontextmenu = (event) => {
+      event.preventDefault();
+      openFunctionMenu(name, { x: event.clientX, y: event.clientY }, route, subject);
+    };
+    return el("li", {}, link);
+  }
+
+  /** @param {string} heading @param {Neighbour[]} all @param {string} ifNone @param {FunctionReply} reply */
+  function neighbours(heading, all, ifNone, reply) {
+    const list = el("ul");
+    const more = button("", () => extend(MORE_NEIGHBOURS)?.focus(), "quiet small");
+
+    /** Gives the first of the links that it adds. @param {number} count */
+    function extend(count) {
+      const start = list.children.length;
+      const lines = all.slice(start, start + count).map((each) => neighbourLine(each, reply));
+      list.append(...lines);
+      const left = all.length - list.children.length;
+      fill(more, formatCount(left, "more", "more"));
+      more.hidden = !left;
+      return lines[0]?.querySelector("a");
+    }
+
+    // The button would take the room of one more line.
+    extend(FIRST_NEIGHBOURS + Number(all.length === FIRST_NEIGHBOURS + 1));
+    const body = all.length ? [list, more] : [el("p", { className: "muted" }, ifNone)];
+    return el("section", { ariaLabel: heading }, el("h3", {}, heading), ...body);
+  }
+
+  /** @param {FunctionReply} reply */
+  function describe(reply) {
+    const { name, self, total, weight, unit, self_samples: samples } = reply;
+    if (!total)
+      return notice(
+        "No samples have this function",
+        "It is on no stack of this event that passes the filters. Remove a filter, or show inlines.",
+      );
+    /** @param {string} label @param {number} part @param {string} amount */
+    const figure = (label, part, amount) =>
+      el(
+        "span",
+        {},
+        `${label} `,
+        el("strong", {}, formatShare(part, weight)),
+        part > 0 && ` ${amount}`,
+      );
+    return el(
+      "div",
+      { className: "function-facts" },
+      title.textContent !== name && el("code", { className: "whole-name", tabIndex: 0 }, name),
+      el(
+        "p",
+        { className: "figures" },
+        figure("Total", total, formatWeight(total, unitOf(reply))),
+        figure("Self", self, formatAmount({ weight: self, samples, unit })),
+      ),
+      el(
+        "div",
+        { className: "neighbours" },
+        neighbours("Callers", reply.callers, "None: its stacks start here.", reply),
+        neighbours("Callees", reply.callees, "None were sampled.", reply),
+      ),
+      sourceSection(reply, route, subject, () => (sourcesAttached++, show(route))),
+    );
+  }
+
+  /** @param {FunctionReply} reply */
+  function draw(reply) {
+    if (drawn?.reply !== reply) {
+      // The link that was followed is about to go, and the keys should not go with it.
+      if (pane.element.contains(document.activeElement)) scroller.focus();
+      if (drawn?.reply.name !== reply.name) scroller.scrollTop = 0;
+      fill(title, functionName(reply.name, TITLE_LENGTH));
+      drawn = { reply, content: describe(reply) };
+    }
+    for (const link of drawn.content.querySelectorAll("a"))
+      if (link.dataset.name) link.href = linkTo(link.dataset.name);
+    return drawn.content;
+  }
+
+  /** @param {ProfileRoute} next */
+  function show(next) {
+    route = next;
+    if (!route.opened) return void (element.hidden = true);
+    // While it is open the title changes with the rest, but what was closed must not show again.
+    if (element.hidden && drawn?.reply.name !== route.opened)
+      fill(pane.element, loading("Loading the function…"));
+    if (element.hidden) fill(title, functionName(route.opened, TITLE_LENGTH));
+    element.hidden = false;
+    const query = { ...sampleQuery(route), name: route.opened };
+    pane.show([query, sourcesAttached], (signal) => get("/function", query, signal), draw);
+  }
+
+  return {
+    element,
+    show,
+    hasFocus,
+    focus: () => (element.querySelector("a") ?? scroller).focus(),
+    /** For keys pressed inside it. Arrows walk the callers and callees, and then scroll. @param {string} key */
+    onKey(key) {
+      const links = [...element.querySelectorAll("a")].filter(({ dataset }) => dataset.name);
+      const at = links.findIndex((link) => link === document.activeElement);
+      if (key === "m" && links[at]) {
+        const { left, bottom } = links[at].getBoundingClientRect();
+        openFunctionMenu(links[at].dataset.name ?? "", { x: left, y: bottom }, route, subject);
+      } else if (key === "m") openActions();
+      else if (key === "ArrowDown" && links[at + 1]) links[at + 1].focus();
+      else if (key === "ArrowUp" && links[at - 1]) links[at - 1].focus();
+      else return false;
+      return true;
+    },
+  };
+}

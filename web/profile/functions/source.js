@@ -1,0 +1,139 @@
+// A function's source with its hot lines marked, or what to do for want of it.
+
+import { splitPath } from "../../lib/module-facts.js";
+import { formatRoute } from "../../lib/routes.js";
+import { curlCommand, mayAttach, session } from "../../lib/session.js";
+import { formatCount, formatShare, formatWeight, unitOf } from "../../lib/units.js";
+import { shellCommand } from "../../ui/controls.js";
+import { button, el } from "../../ui/dom.js";
+import { sentence } from "../../ui/notices.js";
+import { createFileTarget } from "../common/file-target.js";
+import { attachCommand, listSources } from "./source-listing.js";
+
+/** @import { ProfileRoute } from "../../lib/routes.js" */
+/** @import { Subject } from "../common/profile-set.js" */
+/** @import { FunctionReply, Listing, SourceLine, Stretch } from "./source-listing.js" */
+
+/** @param {SourceLine} line @param {FunctionReply} reply @param {number} hottest The greatest total of a line. */
+function sourceRow({ line, self, total, text }, reply, hottest) {
+  /** @param {number} part */
+  const share = (part) =>
+    part
+      ? el("td", { title: formatWeight(part, unitOf(reply)) }, formatShare(part, reply.total))
+      : el("td");
+  const row = el(
+    "tr",
+    { className: total ? "hot" : "" },
+    share(total),
+    share(self),
+    el("th", { scope: "row" }, String(line)),
+    el("td", { className: "text" }, el("code", {}, text)),
+  );
+  row.style.setProperty("--heat", String(total / hottest));
+  return row;
+}
+
+/** @param {Listing} listing @param {FunctionReply} reply */
+function sourceTable({ file, hasText, stretches }, reply) {
+  const hottest = reply.lines.reduce((most, { total }) => Math.max(most, total), 1);
+
+  /** @param {Stretch} stretch */
+  function part({ folded, lines }) {
+    const rows = () => lines.map((line) => sourceRow(line, reply, hottest));
+    if (!folded) return el("tbody", {}, ...rows());
+    const unfold = button(
+      `Show ${formatCount(lines.length, "line")} without samples`,
+      () => (body.replaceChildren(...rows()), scroller.focus({ preventScroll: true })),
+      "quiet small",
+    );
+    const body = el(
+      "tbody",
+      {},
+      el(
+        "tr",
+        { className: "fold" },
+        el("td", { colSpan: 3 }),
+        el("td", { className: "text" }, unfold),
+      ),
+    );
+    return body;
+  }
+
+  const headings = ["Total", "Self", "Line", ""].map((text) => el("th", { scope: "col" }, text));
+  const table = el(
+    "table",
+    { className: hasText ? "source" : "source bare", ariaLabel: file },
+    el("thead", { title: "Shares of this function’s total" }, el("tr", {}, ...headings)),
+    ...stretches.map(part),
+  );
+  const scroller = el("div", { className: "source-scroller", tabIndex: 0 }, table);
+  return scroller;
+}
+
+/** @param {string} file @param {FunctionReply} reply @param {Subject} subject @param {() => void} onAttached */
+function askForText(file, reply, { profiles }, onAttached) {
+  const withheld = reply.withheld.find((each) => each.file === file);
+  const fileHelps = withheld?.code !== "several-versions";
+  const profile =
+    fileHelps && profiles.find((each) => each.has_original && mayAttach(session, each));
+  const folder = "start the server with `--source-path FOLDER`";
+  const advice = (/** @type {string} */ cure) =>
+    el(
+      "p",
+      { className: "muted" },
+      sentence(withheld?.message ?? `The server does not have this file’s text. ${cure}`),
+    );
+  const target = profile && createFileTarget(profile, file, splitPath(file).base, onAttached);
+  if (!target) return el("div", { className: "source-wanted" }, advice(`To see it, ${folder}`));
+  const element = el(
+    "div",
+    { className: "source-wanted" },
+    advice(`Send it, or ${folder}`),
+    el(
+      "div",
+      { className: "supply" },
+      target.button,
+      shellCommand(attachCommand(location.origin, profile.id, file, curlCommand())),
+    ),
+    target.status,
+  );
+  target.acceptDropsOn(element);
+  return element;
+}
+
+/** @param {ProfileRoute} route @param {Subject} subject */
+function withoutLines(route, { profiles, detail }) {
+  if (!profiles.some(({ format }) => format === "perf"))
+    return el("p", { className: "muted" }, "The profiler gave no line numbers for this function.");
+  const href = formatRoute({ ...route, tab: "modules", by: "", sort: "" });
+  return el(
+    "p",
+    { className: "muted" },
+    sentence(
+      "No line numbers are known. Build its module with `-g`, or upload the module’s debug file",
+    ),
+    " ",
+    detail && el("a", { href }, "See the modules"),
+  );
+}
+
+/** @param {FunctionReply} reply @param {ProfileRoute} route @param {Subject} subject @param {() => void} onAttached */
+export function sourceSection(reply, route, subject, onAttached) {
+  const files = listSources(reply).map((listing) => {
+    const { folder, base } = splitPath(listing.file);
+    return el(
+      "div",
+      { className: "source-file" },
+      el(
+        "h4",
+        { className: "clip", title: listing.file },
+        base,
+        el("span", { className: "aside" }, folder),
+      ),
+      sourceTable(listing, reply),
+      !listing.hasText && askForText(listing.file, reply, subject, onAttached),
+    );
+  });
+  const body = files.length ? files : [withoutLines(route, subject)];
+  return el("section", { ariaLabel: "Source" }, el("h3", {}, "Source"), ...body);
+}

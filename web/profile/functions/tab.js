@@ -1,0 +1,205 @@
+// The Functions tab: every function, module, thread or line with its weight, and one function opened.
+
+import { formatAmount, formatCount, formatNumber } from "../../lib/units.js";
+import { get } from "../../ui/api.js";
+import { segmented, toggle } from "../../ui/controls.js";
+import { button, el, fill } from "../../ui/dom.js";
+import { createLongTable } from "../../ui/long-table.js";
+import { notice } from "../../ui/notices.js";
+import { createPane } from "../../ui/pane.js";
+import { navigate } from "../../ui/router.js";
+import { createSearchField } from "../../ui/search-field.js";
+import { sampleQuery } from "../common/filters.js";
+import { openFunctionMenu } from "../common/frame-menu.js";
+import { eventOf, nothingToShow } from "../common/profile-set.js";
+import { createTableFooter, FUNCTION_KEYS } from "../common/table-parts.js";
+import {
+  createRowFilter,
+  divisorsOf,
+  formatRatio,
+  threadGrouping,
+  threadNames,
+} from "../common/top-rows.js";
+import { functionColumns } from "./columns.js";
+import { createFunctionPanel } from "./panel.js";
+
+/** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
+/** @import { TopRow } from "../../lib/types.js" */
+/** @import { Manner } from "../../ui/router.js" */
+/** @import { Subject, Tab } from "../common/profile-set.js" */
+/** @import { Recording } from "../common/recording-facts.js" */
+/** @import { RatioReply } from "./columns.js" */
+
+/** @typedef {{reply: RatioReply, by: string, filter: (text: string) => TopRow[]}} Loaded */
+/** @typedef {TopRow & {tid?: string}} Row */
+
+/** @type {[by: string, title: string][]} */
+const GROUPINGS = [
+  ["", "Function"],
+  ["module", "Module"],
+  ["thread", "Thread"],
+  ["line", "Line"],
+];
+
+/** What Enter does, by the API's grouping. @type {Record<string, [string, string][]>} */
+const KEY_HINTS = {
+  function: FUNCTION_KEYS,
+  module: [["Enter", "its functions"]],
+  tid: [["Enter", "its functions"]],
+  comm: [["Enter", "its functions"]],
+};
+
+/** @param {Subject} subject @param {AbortSignal} signal @returns {Tab} */
+export function createTab(subject, signal) {
+  /** @type {Recording | undefined} */
+  const detail = subject.detail;
+  /** @type {ProfileRoute} */
+  let route;
+  /** @type {Loaded | undefined} */
+  let shown;
+  /** The rows and function for which the table was last scrolled. @type {unknown[]} */
+  let revealed = [];
+
+  /** @param {Partial<ProfileRoute>} change @param {Manner} [manner] */
+  const go = (change, manner) => navigate({ ...route, ...change }, manner);
+  const grouping = () => GROUPINGS.find(([by]) => by === route.by) ?? GROUPINGS[0];
+  const toggleInlines = () => go({ inlines: !route.inlines, zoom: [] });
+
+  const pane = createPane("the functions", signal, "table-pane");
+  const footer = createTableFooter();
+  const table = createLongTable(
+    "Functions",
+    {
+      onSort: (sort) => go({ sort: sort === "self" ? "" : sort }),
+      onOpen: open,
+      onMenu: ({ name }, at) =>
+        shown?.by === "function" && openFunctionMenu(name, at, route, subject),
+    },
+    signal,
+  );
+  const listing = el("div", { className: "listing" }, table.element, footer.element);
+  const panel = createFunctionPanel(subject, close, signal);
+  const groups = segmented("Group by", GROUPINGS, (by) =>
+    go({ by, sort: "", search: "", opened: "" }),
+  );
+  const hideInlines = toggle("Hide inlines", toggleInlines);
+  const divisor = el("select", { className: "field divisor", ariaLabel: "Ratio" });
+  divisor.onchange = () => go({ per: divisor.value });
+  const search = createSearchField(
+    "Filter",
+    {
+      // A word that is typed letter by letter is one step for Back.
+      onSearch: (text) => go({ search: text }, { replace: Boolean(route.search && text) }),
+      // The rows are filtered once this key's handler has returned.
+      onLeave: (key) => key === "Enter" && setTimeout(() => table.onKey("Home")),
+    },
+    signal,
+  );
+
+  /** @param {Row} row */
+  function open({ name, tid }) {
+    const itsFunctions = { by: "", sort: "", search: "" };
+    if (shown?.by === "function") go({ opened: name });
+    else if (shown?.by === "module") go({ ...itsFunctions, search: name });
+    else if (tid) go({ ...itsFunctions, tids: [tid] });
+    else if (shown?.by === "comm") go({ ...itsFunctions, comms: [name] });
+  }
+
+  function close() {
+    go({ opened: "" });
+    table.element.focus();
+  }
+
+  /** @param {Parameters} query @param {string} by @param {AbortSignal} signal @returns {Promise<Loaded>} */
+  async function load(query, by, signal) {
+    /** @type {RatioReply} */
+    const reply = await get("/top", { ...query, by, limit: "0" }, signal);
+    if (by !== "tid") return { reply, by, filter: createRowFilter(reply.rows) };
+    const names = threadNames(detail?.threads ?? []);
+    const rows = reply.rows.map((row) => ({
+      ...row,
+      tid: row.name,
+      name: `${names.get(row.name) ?? ""} ${row.name}`.trim(),
+    }));
+    return { reply, by, filter: createRowFilter(rows) };
+  }
+
+  /** @param {Loaded} loaded */
+  function draw(loaded) {
+    shown = loaded;
+    const { reply, by } = loaded;
+    const rows = loaded.filter(route.search);
+    const noun = grouping()[1].toLowerCase();
+    if (route.search)
+      fill(search.result, `${formatNumber(rows.length)} of ${formatNumber(reply.rows.length)}`);
+    if (!reply.weight) return nothingToShow(route);
+    if (!rows.length && route.search)
+      return notice(
+        `No ${noun} matches`,
+        `The filter looks for “${route.search}” as it is written, in any case.`,
+        button("Clear the filter", () => go({ search: "" })),
+      );
+
+    const columns = functionColumns(reply, by);
+    const sortable = columns.some(({ name }) => name === route.sort.replace(/^-/, ""));
+    const isOpen = (/** @type {TopRow} */ { name }) => by === "function" && name === route.opened;
+    // The table must be on the page to measure its columns and to scroll.
+    if (!listing.isConnected) fill(pane.element, listing);
+    table.element.classList.toggle("openable", by in KEY_HINTS);
+    table.show({ columns, rows, sort: sortable ? route.sort : "self", isOpen });
+    if (revealed[0] !== loaded || revealed[1] !== route.opened) table.reveal(isOpen);
+    revealed = [loaded, route.opened];
+
+    const overall = reply.per && formatRatio(reply.ratio, reply.unit, reply.per.unit);
+    const summary = [
+      formatCount(reply.rows.length, noun),
+      `${reply.event}: ${formatAmount(reply)}`,
+      overall && `per ${reply.per?.event}: ${overall}`,
+    ];
+    footer.show(summary.filter(Boolean).join(" · "), reply, KEY_HINTS[by] ?? []);
+    return listing;
+  }
+
+  /** Fills the picker. Gives the event that the ratio divides by, or nothing. */
+  function chooseDivisor() {
+    const event = eventOf(subject, route.event)?.name ?? "";
+    const names = divisorsOf(subject.profiles, event, detail?.groups).map(({ name }) => name);
+    fill(divisor, ...names.map((name) => el("option", { value: name }, `Per ${name}`)));
+    divisor.hidden = names.length < 2;
+    return (divisor.value = names.includes(route.per) ? route.per : (names[0] ?? ""));
+  }
+
+  return {
+    element: el("div", { className: "functions-tab" }, pane.element, panel.element),
+    controls: el(
+      "div",
+      { className: "controls table-controls" },
+      groups.element,
+      divisor,
+      hideInlines.element,
+      search.element,
+    ),
+    show(next) {
+      route = next;
+      const [choice] = grouping();
+      groups.show(choice);
+      hideInlines.input.checked = !route.inlines;
+      search.show(route.search);
+      if (!route.search) fill(search.result);
+      panel.show(route);
+      const by = choice === "thread" ? threadGrouping(detail?.threads) : choice || "function";
+      const query = { ...sampleQuery(route), per: chooseDivisor() };
+      pane.show([query, by], (signal) => load(query, by, signal), draw);
+    },
+    onKey(key) {
+      if (key === "/") search.focus();
+      else if (key === "i") toggleInlines();
+      else if (key === "Escape" && route.opened) close();
+      else if (key === "Escape" && route.search) go({ search: "" });
+      else if (key === "ArrowRight" && route.opened && !panel.hasFocus()) panel.focus();
+      else if (key === "ArrowLeft" && panel.hasFocus()) table.element.focus();
+      else return panel.hasFocus() ? panel.onKey(key) : table.onKey(key);
+      return true;
+    },
+  };
+}

@@ -1,0 +1,68 @@
+// Which samples the tabs show: the event's picker, and a chip for each filter in force.
+
+import { findEvent } from "../lib/profile-facts.js";
+import { formatRoute } from "../lib/routes.js";
+import { formatAmount } from "../lib/units.js";
+import { el, fill } from "../ui/dom.js";
+import { activeFilters, NO_FILTERS } from "./common/filters.js";
+import { eventOf } from "./common/profile-set.js";
+
+/** @import { ProfileRoute } from "../lib/routes.js" */
+/** @import { Subject } from "./common/profile-set.js" */
+
+/** @param {Subject} subject @param {(event: string) => void} onPick */
+export function eventPicker(subject, onPick) {
+  const { profiles, events, defaultEvent } = subject;
+  /** A merge leaves out the profiles that lack the event. @param {string} name */
+  function title(name) {
+    const having = profiles.filter((profile) => findEvent(profile, name)).length;
+    return having < profiles.length ? `${name} (${having} of ${profiles.length} profiles)` : name;
+  }
+  const options = events.map((event) =>
+    el("option", { value: event.name }, `${title(event.name)} · ${formatAmount(event)}`),
+  );
+  const element = el("select", { className: "field event-picker", ariaLabel: "Event" }, ...options);
+  const absent = el("option", { value: "", disabled: true });
+  element.onchange = () => onPick(element.value === defaultEvent ? "" : element.value);
+  return {
+    element,
+    /** @param {ProfileRoute} route @param {boolean} applies Whether the open tab heeds it. */
+    show(route, applies) {
+      const known = eventOf(subject, route.event);
+      absent.text = `${route.event} · not recorded`;
+      if (known) absent.remove();
+      else element.prepend(absent);
+      element.value = known?.name ?? "";
+      element.disabled = !applies;
+    },
+  };
+}
+
+/** @param {Subject} subject */
+export function createFilterChips({ detail }) {
+  const element = el("div", { className: "filters", role: "group", ariaLabel: "Filters" });
+
+  /** @param {string} tid */
+  function threadName(tid) {
+    const comm = detail?.threads.find((thread) => String(thread.tid) === tid)?.comm;
+    return comm ? `${comm} ${tid}` : tid;
+  }
+
+  return {
+    element,
+    /** @param {ProfileRoute} route */
+    show(route) {
+      const link = (/** @type {Partial<ProfileRoute>} */ change) =>
+        formatRoute({ ...route, ...change });
+      const chips = activeFilters(route, threadName).map(({ kind, text, whole, removal }) =>
+        el(
+          "span",
+          { className: "chip removable", title: whole },
+          el("span", { className: "clip" }, el("span", { className: "muted" }, `${kind} `), text),
+          el("a", { href: link(removal), ariaLabel: `Remove the filter ${kind} ${text}` }, "×"),
+        ),
+      );
+      fill(element, ...chips, chips.length > 1 && el("a", { href: link(NO_FILTERS) }, "Clear all"));
+    },
+  };
+}
