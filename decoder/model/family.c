@@ -2,43 +2,46 @@
 
 #include <glib.h>
 #include <pthread.h>
-#include <stdbool.h>
+#include <stdint.h>
 
-/* Applied in order, each only to names that hold one of its `clue` characters. */
-static const struct {
-    const char *clue, *pattern, *replacement;
-} rules[] = {
+typedef struct {
+    const char *clues[10]; /* every match contains one of these, so most names skip the pattern */
+    const char *pattern, *replacement;
+} Rule;
+
+/* Applied in order. Raise FAMILY_RULES_VERSION with any change to what they give. */
+static const Rule rules[] = {
     /* FlameGraph's and async-profiler's marks, symbol versions, offsets and addresses */
-    {"[", "_\\[[kjiw01]\\]$", ""},
-    {"@", "@@?[A-Z][A-Z0-9_.]*$", ""},
-    {"+", "\\+0x[0-9a-f]+$|\\[\\+[0-9a-f]+\\]$", ""},
-    {"$", "(\\$\\$Lambda)\\$\\d+", "\\1"},
-    {"x", "\\b0x[0-9a-fA-F]{6,}|0x[0-9a-fA-F]{12,}", "0x…"},
+    {{"_["}, "_\\[[kjiw01]\\]$", ""},
+    {{"@"}, "@@?[A-Z][A-Z0-9_.]*$", ""},
+    {{"+0x", "[+"}, "\\+0x[0-9a-f]+$|\\[\\+[0-9a-f]+\\]$", ""},
+    {{"$$Lambda$"}, "(\\$\\$Lambda)\\$\\d+", "\\1"},
+    {{"0x"}, "\\b0x[0-9a-fA-F]{6,}|0x[0-9a-fA-F]{12,}", "0x…"},
     /* what compilers add to a copy or a part of a function */
-    {"[", " \\[clone \\.[^\\]]*\\]", ""},
-    {".",
+    {{" [clone ."}, " \\[clone \\.[^\\]]*\\]", ""},
+    {{".isra.", ".part.", ".constprop.", ".lto_priv.", ".llvm.", ".__", ".specialized.", ".cold", ".localalias", ".abi0"},
      "(\\.(?:(?:isra|part|constprop|lto_priv|llvm|__uniq|specialized|__part|cold)\\.\\d+|cold|"
      "localalias|abi0))+$",
      ""},
     /* Rust's hashes, demangled and not, and its crates' disambiguators */
-    {":", "::h[0-9a-f]{16}$", ""},
-    {"E", "^(_ZN.*)17h[0-9a-f]{16}E$", "\\1E"},
-    {"[", "(?<=\\w)\\[[0-9a-f]{8,16}\\](?=::)", ""},
+    {{"::h"}, "::h[0-9a-f]{16}$", ""},
+    {{"17h"}, "^(_ZN.*)17h[0-9a-f]{16}E$", "\\1E"},
+    {{"]::"}, "(?<=\\w)\\[[0-9a-f]{8,16}\\](?=::)", ""},
     /* Go's type arguments, in the form that its runtime prints */
-    {"[", "\\[go\\.shape\\.(?:[^\\[\\]]++|(\\[(?:[^\\[\\]]++|(?1))*+\\]))*+\\]", "[...]"},
+    {{"[go.shape."}, "\\[go\\.shape\\.(?:[^\\[\\]]++|(\\[(?:[^\\[\\]]++|(?1))*+\\]))*+\\]", "[...]"},
     /* the tiers of V8, the JVM and .NET */
-    {":", "^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[~*^+]?'?", "JS:"},
-    {"[",
+    {{"JS:", "LazyCompile:", "Function:", "Script:", "Eval:"}, "^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[~*^+]?'?", "JS:"},
+    {{"["},
      "\\[(?:Tier[01]\\w*|QuickJitted|Optimized\\w*|Instrumented\\w*|PreJIT|MinOptJitted|ReadyToRun)"
      "\\]$",
      ""},
     /* where in its file a JavaScript function starts, unless it has no other name */
-    {":", "^(JS:\\S.* \\S+?):\\d+(?::\\d+)?$", "\\1"},
+    {{"JS:"}, "^(JS:\\S.* \\S+?):\\d+(?::\\d+)?$", "\\1"},
     /* the names of modules, alone or standing in for a function */
-    {"-", "^(\\[?(?:perf|jit))-\\d+(\\.(?:map|dump)\\]?)$", "\\1\\2"},
-    {"-", "^(\\[?jitted)-\\d+-\\d+(\\.so\\]?)$", "\\1\\2"},
-    {".", "^(\\[?[\\w+.-]+?)(?:-[\\d.]+|\\d+\\.[\\d.]+)?\\.so(?:\\.\\d+)*(\\]?)$", "\\1.so\\2"},
-    {".", "^(\\[[\\w+-]+?)(?:-v?)?\\d+(?:\\.\\d+)+\\]$", "\\1]"},
+    {{"perf-", "jit-"}, "^(\\[?(?:perf|jit))-\\d+(\\.(?:map|dump)\\]?)$", "\\1\\2"},
+    {{"jitted-"}, "^(\\[?jitted)-\\d+-\\d+(\\.so\\]?)$", "\\1\\2"},
+    {{".so"}, "^(\\[?[\\w+.-]+?)(?:-[\\d.]+|\\d+\\.[\\d.]+)?\\.so(?:\\.\\d+)*(\\]?)$", "\\1.so\\2"},
+    {{"["}, "^(\\[[\\w+-]+?)(?:-v?)?\\d+(?:\\.\\d+)+\\]$", "\\1]"},
 };
 
 static GRegex *compiled[G_N_ELEMENTS(rules)];
@@ -83,6 +86,14 @@ static char *without_template_arguments(const char *name) {
     unsigned depth = 0;
     bool after_name = false;
     for (const char *at = name; *at;) {
+        const char *word = at;
+        while (g_ascii_isalnum(*at) || *at == '_')
+            at++;
+        if (at > word) {
+            g_string_append_len(out, word, depth ? 0 : at - word);
+            after_name = true;
+            continue;
+        }
         const char *end = skip_operator(name, at);
         bool is_operator = end > at;
         end = is_operator ? end + g_str_has_prefix(end, " <")
@@ -105,20 +116,51 @@ static char *without_template_arguments(const char *name) {
     return g_string_free(out, FALSE);
 }
 
+/* The bytes that occur in a text. */
+typedef struct {
+    bool has[256];
+} ByteSet;
+
+static void find_bytes(const char *text, ByteSet *bytes) {
+    *bytes = (ByteSet){0};
+    for (const char *at = text; *at; at++)
+        bytes->has[(uint8_t)*at] = true;
+}
+
+static bool may_match(const Rule *rule, const char *name, const ByteSet *bytes) {
+    for (size_t i = 0; i < G_N_ELEMENTS(rule->clues) && rule->clues[i]; i++) {
+        const char *at = rule->clues[i];
+        while (bytes->has[(uint8_t)*at])
+            at++;
+        if (!*at && strstr(name, rule->clues[i]))
+            return true;
+    }
+    return false;
+}
+
 char *function_family(const char *name) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, compile_rules);
     char *family = strchr(name, '<') ? without_template_arguments(name) : g_strdup(name);
+    ByteSet bytes;
+    find_bytes(family, &bytes);
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        char *changed =
-            strpbrk(family, rules[i].clue)
-                ? g_regex_replace(compiled[i], family, -1, 0, rules[i].replacement, 0, NULL)
-                : NULL;
+        if (!may_match(&rules[i], family, &bytes))
+            continue;
+        pthread_once(&once, compile_rules);
+        g_autofree char *changed =
+            g_regex_replace(compiled[i], family, -1, 0, rules[i].replacement, 0, NULL);
         if (changed && *changed) {
             g_free(family);
             family = g_steal_pointer(&changed);
+            find_bytes(family, &bytes);
         }
-        g_free(changed);
     }
     return family;
+}
+
+bool function_is_called(const char *recorded, const char *name) {
+    if (g_str_equal(recorded, name))
+        return true;
+    g_autofree char *family = function_family(recorded);
+    return g_str_equal(family, name);
 }

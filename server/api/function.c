@@ -16,6 +16,13 @@ static json_t *neighbours_to_json(const Shares *shares) {
     return list;
 }
 
+static json_t *names_to_json(const Shares *shares) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < shares->list.count; i++)
+        json_array_append_new(list, json_string(shares->list.at[i].name));
+    return list;
+}
+
 /* The arrays of the reply that each file adds to. */
 typedef struct {
     json_t *lines, *sources, *withheld;
@@ -70,5 +77,6 @@ bool api_function(Request *request, GError **error) {
                          neighbours_to_json(&view->callers), "callees",
                          neighbours_to_json(&view->callees), "lines", listing.lines, "sources",
                          listing.sources, "withheld", listing.withheld));
+    json_object_set_new(reply, "recorded_names", names_to_json(&view->names));
     return reply_json(request, MHD_HTTP_OK, reply);
 }

@@ -1,6 +1,7 @@
 #include "server/query/filter.h"
 
 #include "decoder/base/error.h"
+#include "decoder/model/family.h"
 #include "decoder/model/waits.h"
 
 struct Filter {
@@ -32,17 +33,24 @@ void filter_free(Filter *filter) {
     g_free(filter);
 }
 
-static bool mark_name(const Query *query, const char *name, uint8_t *marks, GError **error) {
+static bool add_marks(const Query *query, const char *name, uint8_t *marks, GError **error) {
     const Pattern *patterns[] = {query->focus, query->ignore,
                                  query->hide}; /* in the order of the marks */
-    *marks = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
         bool matches = false;
         if (patterns[i] && !pattern_match(patterns[i], name, &matches, error))
             return false;
         *marks |= (uint8_t)(matches << i);
     }
-    return query_has_time(query, error);
+    return true;
+}
+
+/* A function matches by its recorded name or by its family. */
+static bool mark_name(const Query *query, const char *name, uint8_t *marks, GError **error) {
+    g_autofree char *family = function_family(name);
+    return add_marks(query, name, marks, error) &&
+           (g_str_equal(family, name) || add_marks(query, family, marks, error)) &&
+           query_has_time(query, error);
 }
 
 static bool mark_functions(Filter *self, const Profile *profile, GError **error) {

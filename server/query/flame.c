@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include "decoder/model/family.h"
+
 CallKey call_key(const CallTree *tree, uint32_t call) {
     Name name = tree->calls.at[call].name;
     uLong sum =
@@ -87,15 +89,26 @@ static void keep_heaviest(Flame *flame, uint32_t max_nodes) {
     vec_clear(&frontier.heap);
 }
 
+static bool name_contains(const char *name, const char *text) {
+    if (strcasestr(name, text))
+        return true;
+    g_autofree char *family = function_family(name);
+    return strcasestr(family, text) != NULL;
+}
+
 static void search(Flame *flame, const char *text) {
     const CallTree *tree = flame->tree;
     flame->call_matches = g_new0(bool, tree->calls.count);
-    g_autofree bool *counted = g_new0(bool, tree->names.entries.count);
+    g_autofree bool *is_tested = g_new0(bool, tree->names.entries.count);
+    g_autofree bool *matches = g_new0(bool, tree->names.entries.count);
     for (uint32_t i = 0; i < tree->calls.count; i++) {
         Name name = tree->calls.at[i].name;
-        flame->call_matches[i] = strcasestr(names_text(&tree->names, name), text) != NULL;
-        flame->matching_functions += flame->call_matches[i] && !counted[name];
-        counted[name] = true;
+        if (!is_tested[name]) {
+            is_tested[name] = true;
+            matches[name] = name_contains(names_text(&tree->names, name), text);
+            flame->matching_functions += matches[name];
+        }
+        flame->call_matches[i] = matches[name];
     }
     flame->matched = g_new0(uint64_t, tree->nodes.count);
     for (uint32_t i = tree->nodes.count; i-- > 1;) {

@@ -6,7 +6,7 @@
 typedef struct {
     uint32_t max_nodes;
     const char *zoom;   /* keys of the frames from the root to the one in view, joined by dots */
-    const char *search; /* literal text, in any ASCII case */
+    const char *search; /* literal text in a name or its family, in any ASCII case */
     Selection *base;    /* for a differential graph; may be NULL */
     const Query *base_query;
 } FlameView;

@@ -1,6 +1,35 @@
 #include "server/query/function.h"
 
 #include "decoder/base/hash.h"
+#include "decoder/model/family.h"
+
+/* Says which recorded names are the function that was asked for. It tests each name once. */
+typedef struct {
+    char *wanted;
+    Names tested;
+    Vec(bool) matches; /* by tested name */
+} Matcher;
+
+static Matcher matcher_new(const char *name) {
+    Matcher self = {text_clean(name, strlen(name))};
+    names_init(&self.tested);
+    vec_push(&self.matches, false); /* NO_NAME */
+    return self;
+}
+
+static void matcher_clear(Matcher *self) {
+    g_free(self->wanted);
+    names_clear(&self->tested);
+    vec_clear(&self->matches);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Matcher, matcher_clear)
+
+static bool matcher_test(Matcher *self, const Names *names, Name name) {
+    Name tested = names_copy(&self->tested, names, name);
+    if (tested == self->matches.count)
+        vec_push(&self->matches, function_is_called(names_text(names, name), self->wanted));
+    return self->matches.at[tested];
+}
 
 static Share *share_of(Shares *shares, const CallTree *tree, Name name, uint32_t line) {
     uint32_t index = index_map_intern(&shares->index, name, line, shares->list.count);
@@ -19,18 +48,22 @@ static void count(Share *share, Tour tour, const CallTree *tree, const Branch *b
         share->total += branches[tour.node].total;
 }
 
-static void add_up(FunctionView *view, Name wanted) {
+static void add_up(FunctionView *view, Matcher *matcher) {
     const CallTree *tree = view->tree;
+    g_autofree bool *is_wanted = g_new(bool, tree->names.entries.count);
+    for (Name name = 0; name < tree->names.entries.count; name++)
+        is_wanted[name] = matcher_test(matcher, &tree->names, name);
     g_autofree Branch *branches = call_tree_branches(tree);
     for (Tour tour = {0}; tour_next(&tour, tree, branches);) {
         const Node *node = &tree->nodes.at[tour.node];
         const Call *call = &tree->calls.at[node->call],
                    *caller = &tree->calls.at[tree->nodes.at[node->parent].call];
-        if (node->parent != ROOT && caller->name == wanted)
+        if (node->parent != ROOT && is_wanted[caller->name])
             count(share_of(&view->callees, tree, call->name, 0), tour, tree, branches);
-        if (call->name != wanted)
+        if (!is_wanted[call->name])
             continue;
         count(&view->whole, tour, tree, branches);
+        count(share_of(&view->names, tree, call->name, 0), tour, tree, branches);
         view->samples += tour.leaving ? 0 : node->samples;
         if (node->parent != ROOT)
             count(share_of(&view->callers, tree, caller->name, 0), tour, tree, branches);
@@ -51,7 +84,7 @@ static int by_total(const void *left, const void *right) {
 }
 
 typedef struct {
-    const char *function;
+    Matcher *matcher;
     GHashTable *files;
 } FileSearch;
 
@@ -91,7 +124,7 @@ static bool note_files(void *context, G_GNUC_UNUSED const CallTree *tree, const 
     g_autofree bool *is_wanted = g_new(bool, profile->functions.count);
     for (uint32_t i = 0; i < profile->functions.count; i++)
         is_wanted[i] =
-            g_str_equal(profile_text(profile, profile->functions.at[i].name), search->function);
+matcher_test(search->matcher, &profile->names, profile->functions.at[i].name);
     IndexMap used = {0}; /* modules and their files */
     for (uint32_t i = 0; i < profile->frames.count; i++) {
         const Frame *frame = &profile->frames.at[i];
@@ -112,20 +145,20 @@ static bool note_files(void *context, G_GNUC_UNUSED const CallTree *tree, const 
 
 FunctionView *function_view(Selection *selection, const Query *query, const char *name,
                             GError **error) {
-    g_autofree char *clean = text_clean(name, strlen(name));
+    g_auto(Matcher) matcher = matcher_new(name);
     g_autoptr(GHashTable) files =
         g_hash_table_new_full(hash_string, g_str_equal, NULL, recorded_file_free);
     TreeShape shape = {BY_SOURCE, .after_merge = note_files,
-                       .context = &(FileSearch){clean, files}};
+                       .context = &(FileSearch){&matcher, files}};
     CallTree *tree = call_tree_build(selection, query, shape, error);
     if (!tree)
         return NULL;
     FunctionView *view = g_new0(FunctionView, 1);
     view->tree = tree;
     view->files = g_steal_pointer(&files);
-    Name wanted = names_add_string(&tree->names, name);
-    view->whole.name = names_text(&tree->names, wanted);
-    add_up(view, wanted);
+    view->whole.name = names_text(&tree->names, names_add_string(&tree->names, name));
+    add_up(view, &matcher);
+    vec_sort(&view->names.list, by_total);
     vec_sort(&view->callers.list, by_total);
     vec_sort(&view->callees.list, by_total);
     vec_sort(&view->lines.list, by_place);
@@ -133,7 +166,7 @@ FunctionView *function_view(Selection *selection, const Query *query, const char
 }
 
 void function_view_free(FunctionView *view) {
-    Shares *all[] = {&view->callers, &view->callees, &view->lines};
+    Shares *all[] = {&view->callers, &view->callees, &view->names, &view->lines};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
         vec_clear(&all[i]->list);
         index_map_clear(&all[i]->index);

@@ -29,10 +29,12 @@ typedef struct {
     Share whole;
     uint64_t samples;
     Shares callers, callees; /* heaviest first */
+    Shares names;            /* the recorded names that it covers, heaviest first */
     Shares lines;            /* in the order of the source */
     GHashTable *files;       /* from the name of each of the lines to its RecordedFile */
 } FunctionView;
 
+/* `name` is a recorded name, or a family for all of its recorded names. */
 FunctionView *function_view(Selection *selection, const Query *query, const char *name,
                             GError **error);
 void function_view_free(FunctionView *view);

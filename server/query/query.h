@@ -47,7 +47,7 @@ typedef struct {
     const char *event; /* NULL for the newest profile's default */
     const char *per;   /* for a ratio: leave out profiles that lack this event too */
     SampleFilter samples;
-    const Pattern *focus, *ignore, *hide; /* of function names; each may be NULL */
+    const Pattern *focus, *ignore, *hide; /* of names and families; each may be NULL */
     bool skip_inlines, invert, fold_recursion;
     Deadline *deadline; /* may be NULL */
 } Query;
