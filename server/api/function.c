@@ -8,18 +8,18 @@ enum {
     MAX_SOURCE_FILES = 16
 };
 
-static json_t *neighbours_to_json(const Shares *shares) {
+static json_t *totals_to_json(const WeightRows *rows) {
     json_t *list = json_array();
-    for (uint32_t i = 0; i < shares->list.count; i++)
-        json_array_append_new(list, json_pack("{ss so}", "name", shares->list.at[i].name, "total",
-                                              count_to_json(shares->list.at[i].total)));
+    for (uint32_t i = 0; i < rows->list.count; i++)
+        json_array_append_new(list, json_pack("{ss so}", "name", rows->list.at[i].name, "total",
+                                              count_to_json(rows->list.at[i].total)));
     return list;
 }
 
-static json_t *names_to_json(const Shares *shares) {
+static json_t *names_to_json(const WeightRows *rows) {
     json_t *list = json_array();
-    for (uint32_t i = 0; i < shares->list.count; i++)
-        json_array_append_new(list, json_string(shares->list.at[i].name));
+    for (uint32_t i = 0; i < rows->list.count; i++)
+        json_array_append_new(list, json_string(rows->list.at[i].name));
     return list;
 }
 
@@ -29,26 +29,25 @@ typedef struct {
 } Listing;
 
 /* Adds the `count` lines of one file and, unless `file` is NULL, its text around them. */
-static void add_file(const Request *request, const Selected *selected, const Share *shares,
+static void add_file(const Request *request, const Selected *selected, const WeightRow *rows,
                      uint32_t count, const RecordedFile *file, Listing out) {
-    uint32_t first = MAX(shares[0].line, CONTEXT_LINES + 1) - CONTEXT_LINES;
-    uint64_t last = MIN((uint64_t)shares[count - 1].line + CONTEXT_LINES,
-                        (uint64_t)first + MAX_SOURCE_LINES - 1);
+    uint32_t first = MAX(rows[0].line, CONTEXT_LINES + 1) - CONTEXT_LINES;
+    uint64_t last =
+        MIN((uint64_t)rows[count - 1].line + CONTEXT_LINES, (uint64_t)first + MAX_SOURCE_LINES - 1);
     SourceText text =
         file ? source_text(request, selected, file, first, (uint32_t)MIN(last, UINT32_MAX - 1))
              : (SourceText){0};
-    for (const Share *share = shares; share < shares + count; share++)
+    for (const WeightRow *row = rows; row < rows + count; row++)
         json_array_append_new(out.lines,
-                              json_pack("{ss sI so so sO*}", "file", share->name, "line",
-                                        (json_int_t)share->line, "self", count_to_json(share->self),
-                                        "total", count_to_json(share->total), "text",
-                                        json_array_get(text.lines, share->line - first)));
+                              json_pack("{ss sI so so sO*}", "file", row->name, "line",
+                                        (json_int_t)row->line, "self", count_to_json(row->self),
+                                        "total", count_to_json(row->total), "text",
+                                        json_array_get(text.lines, row->line - first)));
     if (text.withheld)
         json_array_append_new(out.withheld, text.withheld);
     if (text.lines)
-        json_array_append_new(out.sources,
-                              json_pack("{ss sI so}", "file", shares->name, "first_line",
-                                        (json_int_t)first, "text", text.lines));
+        json_array_append_new(out.sources, json_pack("{ss sI so}", "file", rows->name, "first_line",
+                                                     (json_int_t)first, "text", text.lines));
 }
 
 bool api_function(Request *request, GError **error) {
@@ -61,22 +60,22 @@ bool api_function(Request *request, GError **error) {
         return false;
     Listing listing = {json_array(), json_array(), json_array()};
     json_t *reply = coverage_to_json(&view->tree->coverage);
-    const Share *shares = view->lines.list.at;
+    const WeightRow *rows = view->lines.list.at;
     for (uint32_t start = 0, end = 0, files = 0; start < view->lines.list.count;
          start = end, files++) {
-        while (end < view->lines.list.count && shares[end].name == shares[start].name)
+        while (end < view->lines.list.count && rows[end].name == rows[start].name)
             end++;
         const RecordedFile *file =
-            files < MAX_SOURCE_FILES ? g_hash_table_lookup(view->files, shares[start].name) : NULL;
-        add_file(request, selected, &shares[start], end - start, file, listing);
+            files < MAX_SOURCE_FILES ? g_hash_table_lookup(view->files, rows[start].name) : NULL;
+        add_file(request, selected, &rows[start], end - start, file, listing);
     }
     json_object_update_new(
         reply, json_pack("{ss so so so so so so so so}", "name", view->whole.name, "self",
                          count_to_json(view->whole.self), "total", count_to_json(view->whole.total),
                          "self_samples", count_to_json(view->samples), "callers",
-                         neighbours_to_json(&view->callers), "callees",
-                         neighbours_to_json(&view->callees), "lines", listing.lines, "sources",
-                         listing.sources, "withheld", listing.withheld));
+                         totals_to_json(&view->callers), "callees", totals_to_json(&view->callees),
+                         "lines", listing.lines, "sources", listing.sources, "withheld",
+                         listing.withheld));
     json_object_set_new(reply, "recorded_names", names_to_json(&view->names));
     return reply_json(request, MHD_HTTP_OK, reply);
 }

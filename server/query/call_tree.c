@@ -2,7 +2,6 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/pages.h"
-#include "server/query/calls.h"
 
 enum {
     LARGEST_GUESS = 1 << 18,
@@ -19,20 +18,20 @@ typedef struct {
 
     /* For the profile being merged. */
     const Profile *profile;
-    Spot *spot_of_stack;  /* under the latest thread name */
-    Vec(uint32_t) wanted; /* the stacks to place, callers first */
+    HashedNode *node_of_stack; /* under the latest thread name */
+    Vec(uint32_t) wanted;      /* the stacks to insert, callers first */
     bool *is_wanted;
     unsigned batches;
-    Vec(uint32_t) expected; /* the paths that look_ahead has passed, by their hashes */
+    Vec(uint32_t) prefetched; /* the hashes whose slots have been prefetched */
 } Builder;
 
-static inline Spot child_of(CallTree *tree, Spot parent, uint32_t call) {
-    path_index_make_room(&tree->node_index, tree->nodes.count);
+static inline HashedNode child_of(CallTree *tree, HashedNode parent, uint32_t call) {
+    path_index_reserve(&tree->node_index, tree->nodes.count);
     uint32_t hash = path_hash(parent.hash, call);
     for (uint32_t probe = hash;; probe++) {
-        Spot *slot = path_index_slot(&tree->node_index, probe);
+        HashedNode *slot = path_index_slot(&tree->node_index, probe);
         if (!slot->node)
-            return *slot = (Spot){hash, vec_push(&tree->nodes, (Node){parent.node, call})};
+            return *slot = (HashedNode){hash, vec_push(&tree->nodes, (Node){parent.node, call})};
         const Node *node = &tree->nodes.at[slot->node];
         if (slot->hash == hash && node->parent == parent.node && node->call == call)
             return *slot;
@@ -54,66 +53,66 @@ static inline const Location *leaf_of(const Builder *self, uint32_t stack) {
     return &self->profile->locations.at[self->profile->stacks.at[stack].location];
 }
 
-static inline Spot descend(Builder *self, Spot spot, const Location *location) {
+static inline HashedNode descend(Builder *self, HashedNode node, const Location *location) {
     for (uint32_t step = 0, steps = calls_in(&self->calls, location); step < steps; step++) {
         uint32_t call = call_at(self, location, step, steps);
         if (call != NO_INDEX &&
-            !(self->query->fold_recursion && repeats(self->tree, spot.node, call)))
-            spot = child_of(self->tree, spot, call);
+            !(self->query->fold_recursion && repeats(self->tree, node.node, call)))
+            node = child_of(self->tree, node, call);
     }
-    return spot;
+    return node;
 }
 
-/* Starts to fetch what `descend` will look up, and gives the hash that it will reach. It is only a
- * hint, and a poor one where recursion is folded. */
-static inline uint32_t look_ahead(Builder *self, uint32_t hash, const Location *location) {
+/* Prefetches the hash slots that `descend` will read, and gives the hash that it will reach. It is
+ * only a hint, and a poor one where recursion is folded. */
+static inline uint32_t prefetch_slots(Builder *self, uint32_t hash, const Location *location) {
     for (uint32_t step = 0, steps = calls_in(&self->calls, location); step < steps; step++) {
         uint32_t call = call_at(self, location, step, steps);
         if (call == NO_INDEX)
             continue;
         hash = path_hash(hash, call);
         expect_byte(path_index_slot(&self->tree->node_index, hash));
-        vec_push(&self->expected, hash);
+        vec_push(&self->prefetched, hash);
     }
     return hash;
 }
 
-/* By now their slots have come, which say where their nodes are. */
-static void expect_nodes(Builder *self) {
+/* The hash slots are in cache now, so prefetch their nodes. */
+static void prefetch_nodes(Builder *self) {
     const CallTree *tree = self->tree;
-    for (uint32_t i = 0; i < self->expected.count; i++)
+    for (uint32_t i = 0; i < self->prefetched.count; i++)
         expect_byte(
-            &tree->nodes.at[path_index_slot(&tree->node_index, self->expected.at[i])->node]);
-    self->expected.count = 0;
+            &tree->nodes.at[path_index_slot(&tree->node_index, self->prefetched.at[i])->node]);
+    self->prefetched.count = 0;
 }
 
-static void place_root_first(Builder *self, const uint32_t *stacks, uint32_t count) {
+static void insert_root_first(Builder *self, const uint32_t *stacks, uint32_t count) {
     const Stack *rows = self->profile->stacks.at;
-    Spot *spots = self->spot_of_stack;
+    HashedNode *nodes = self->node_of_stack;
     for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
-        expect_byte(&spots[rows[*stack].caller]);
+        expect_byte(&nodes[rows[*stack].caller]);
     for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
-        spots[*stack].hash =
-            look_ahead(self, spots[rows[*stack].caller].hash, leaf_of(self, *stack));
-    expect_nodes(self);
+        nodes[*stack].hash =
+            prefetch_slots(self, nodes[rows[*stack].caller].hash, leaf_of(self, *stack));
+    prefetch_nodes(self);
     for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
-        spots[*stack] = descend(self, spots[rows[*stack].caller], leaf_of(self, *stack));
+        nodes[*stack] = descend(self, nodes[rows[*stack].caller], leaf_of(self, *stack));
 }
 
-static void place_leaf_first(Builder *self, const uint32_t *stacks, uint32_t count) {
+static void insert_leaf_first(Builder *self, const uint32_t *stacks, uint32_t count) {
     const Stack *rows = self->profile->stacks.at;
     for (const uint32_t *stack = stacks; stack < stacks + count; stack++) {
-        Spot spot = self->spot_of_stack[EMPTY_STACK];
-        for (uint32_t row = *stack, hash = spot.hash; row != EMPTY_STACK; row = rows[row].caller)
-            hash = look_ahead(self, hash, leaf_of(self, row));
-        expect_nodes(self);
+        HashedNode node = self->node_of_stack[EMPTY_STACK];
+        for (uint32_t row = *stack, hash = node.hash; row != EMPTY_STACK; row = rows[row].caller)
+            hash = prefetch_slots(self, hash, leaf_of(self, row));
+        prefetch_nodes(self);
         for (uint32_t row = *stack; row != EMPTY_STACK; row = rows[row].caller)
-            spot = descend(self, spot, leaf_of(self, row));
-        self->spot_of_stack[*stack] = spot;
+            node = descend(self, node, leaf_of(self, row));
+        self->node_of_stack[*stack] = node;
     }
 }
 
-/* Seen from the root, stacks share their callers, so each of those is placed once too. */
+/* Seen from the root, stacks share their callers, so each of those is inserted once too. */
 static void want_stack(Builder *self, uint32_t stack) {
     uint32_t first = self->wanted.count;
     while (stack != EMPTY_STACK && !self->is_wanted[stack]) {
@@ -128,9 +127,9 @@ static void want_stack(Builder *self, uint32_t stack) {
     }
 }
 
-static bool place_wanted(Builder *self, GError **error) {
+static bool insert_wanted(Builder *self, GError **error) {
     for (uint32_t done = 0; done < self->wanted.count; done += STACKS_IN_BATCH) {
-        (self->query->invert ? place_leaf_first : place_root_first)(
+        (self->query->invert ? insert_leaf_first : insert_root_first)(
             self, self->wanted.at + done, MIN(self->wanted.count - done, STACKS_IN_BATCH));
         if (++self->batches % BATCHES_BETWEEN_CLOCKS == 0 && !query_has_time(self->query, error))
             return false;
@@ -144,15 +143,15 @@ static bool place_wanted(Builder *self, GError **error) {
     return true;
 }
 
-static uint32_t node_of(Builder *self, Spot base, uint32_t stack) {
-    Spot *spot = &self->spot_of_stack[stack];
-    if (spot->node == base.node)
-        *spot = child_of(self->tree, base, calls_of_hidden(&self->calls));
-    return spot->node;
+static uint32_t node_of(Builder *self, HashedNode base, uint32_t stack) {
+    HashedNode *node = &self->node_of_stack[stack];
+    if (node->node == base.node)
+        *node = child_of(self->tree, base, calls_of_hidden(&self->calls));
+    return node->node;
 }
 
-static Spot base_of(Builder *self, Name comm) {
-    Spot root = {root_hash(), ROOT};
+static HashedNode base_of(Builder *self, Name comm) {
+    HashedNode root = {root_hash(), ROOT};
     if (!comm)
         return root;
     return child_of(self->tree, root, calls_of_thread(&self->calls, comm));
@@ -167,28 +166,29 @@ static void add_to_node(const Builder *self, Node *node, const Tally *tally) {
     node->samples += tally->samples;
 }
 
-/* Takes the tallies one thread name at a time, so that each stack is placed once for each name. */
-static bool merge_tallies(Builder *self, const Slice *slice, GError **error) {
-    const Profile *profile = slice->profile;
+/* Takes the tallies one thread name at a time, so that each stack is inserted once for each name.
+ */
+static bool merge_tallies(Builder *self, const FilteredProfile *filtered, GError **error) {
+    const Profile *profile = filtered->profile;
     uint32_t name_count = profile->names.entries.count;
     g_autofree uint32_t *first = g_new0(uint32_t, name_count); /* lists, of indices plus one */
-    g_autofree uint32_t *next = g_new(uint32_t, slice->tally_count);
-    for (uint32_t i = slice->tally_count; i-- > 0;) {
+    g_autofree uint32_t *next = g_new(uint32_t, filtered->tally_count);
+    for (uint32_t i = filtered->tally_count; i-- > 0;) {
         Name comm =
-            self->shape.by_thread ? profile->threads.at[slice->tallies[i].thread].comm : NO_NAME;
+            self->shape.by_thread ? profile->threads.at[filtered->tallies[i].thread].comm : NO_NAME;
         next[i] = first[comm];
         first[comm] = i + 1;
     }
     for (Name comm = 0; comm < name_count; comm++) {
         if (!first[comm])
             continue;
-        Spot base = self->spot_of_stack[EMPTY_STACK] = base_of(self, comm);
+        HashedNode base = self->node_of_stack[EMPTY_STACK] = base_of(self, comm);
         for (uint32_t link = first[comm]; link; link = next[link - 1])
-            want_stack(self, slice->tallies[link - 1].stack);
-        if (!place_wanted(self, error))
+            want_stack(self, filtered->tallies[link - 1].stack);
+        if (!insert_wanted(self, error))
             return false;
         for (uint32_t link = first[comm]; link; link = next[link - 1]) {
-            const Tally *tally = &slice->tallies[link - 1];
+            const Tally *tally = &filtered->tallies[link - 1];
             uint32_t node = node_of(self, base, tally->stack);
             add_to_node(self, &self->tree->nodes.at[node], tally);
         }
@@ -197,44 +197,46 @@ static bool merge_tallies(Builder *self, const Slice *slice, GError **error) {
 }
 
 /* Growing step by step would touch the memory twice. The guess is high if addresses are kept. */
-static void make_room(CallTree *tree, const Profile *profile) {
+static void reserve_nodes(CallTree *tree, const Profile *profile) {
     uint32_t guess = 2 * MIN(profile->stacks.count, LARGEST_GUESS);
     vec_reserve(&tree->nodes, guess);
-    path_index_make_room(&tree->node_index, guess);
+    path_index_reserve(&tree->node_index, guess);
 }
 
-static bool merge_slice(void *context, const Slice *slice, GError **error) {
+static bool merge_profile(void *context, const FilteredProfile *filtered, GError **error) {
     Builder *self = context;
-    const Profile *profile = self->profile = slice->profile;
-    calls_turn_to(&self->calls, slice);
-    make_room(self->tree, profile);
-    self->spot_of_stack = table_new(Spot, profile->stacks.count);
+    const Profile *profile = self->profile = filtered->profile;
+    calls_set_profile(&self->calls, filtered);
+    reserve_nodes(self->tree, profile);
+    self->node_of_stack = table_new(HashedNode, profile->stacks.count);
     self->is_wanted = table_new(bool, profile->stacks.count);
     bool merged =
-        merge_tallies(self, slice, error) &&
-        (!self->shape.after_merge || self->shape.after_merge(self->shape.context, self->tree, slice,
-                                                             self->spot_of_stack, error));
-    g_free(self->spot_of_stack);
+        merge_tallies(self, filtered, error) &&
+        (!self->shape.after_merge || self->shape.after_merge(self->shape.context, self->tree,
+                                                             filtered, self->node_of_stack, error));
+    g_free(self->node_of_stack);
     g_free(self->is_wanted);
     return merged;
 }
 
 static bool merge_all(Builder builder, Selection *selection, Coverage *coverage, GError **error) {
-    builder.calls = (Calls){builder.tree, builder.shape};
+    builder.calls = calls_new(&builder.tree->calls, &builder.tree->names, builder.shape.key,
+                              builder.shape.across_builds);
     if (!builder.shape.max_nodes)
         builder.shape.max_nodes = MAX_TREE_NODES;
-    bool merged = query_run(selection, builder.query, detail_for(builder.shape.key), merge_slice,
+    bool merged = query_run(selection, builder.query, detail_for(builder.shape.key), merge_profile,
                             &builder, coverage, error);
     vec_clear(&builder.wanted);
-    vec_clear(&builder.expected);
+    vec_clear(&builder.prefetched);
     calls_clear(&builder.calls);
     return merged;
 }
 
-CallTree *call_tree_new(void) {
+static CallTree *call_tree_new(void) {
     CallTree *tree = g_new0(CallTree, 1);
     names_init(&tree->names);
-    vec_push(&tree->nodes, (Node){.call = intern_call(tree, (Call){.kind = CALL_THREAD})});
+    tree->calls = call_table_new();
+    vec_push(&tree->nodes, (Node){0});
     return tree;
 }
 
@@ -270,10 +272,8 @@ void call_tree_free(CallTree *tree) {
     coverage_clear(&tree->coverage);
     coverage_clear(&tree->base_coverage);
     names_clear(&tree->names);
-    vec_clear(&tree->calls);
+    call_table_clear(&tree->calls);
     vec_clear(&tree->nodes);
-    index_map_clear(&tree->call_index);
-    index_map_clear(&tree->source_index);
     path_index_clear(&tree->node_index);
     g_free(tree);
 }

@@ -1,38 +1,9 @@
 /* The selected stacks of any number of profiles, merged into one tree by name. */
 #pragma once
 
+#include "server/query/calls.h"
 #include "server/query/path_index.h"
 #include "server/query/query.h"
-
-/* What makes two frames the same. */
-typedef enum {
-    BY_NAME,
-    BY_FUNCTION, /* name and module */
-    BY_FRAME,    /* those, and whether it was inlined */
-    BY_SOURCE,   /* all those, and the file and line */
-    BY_MODULE,
-    BY_LINE,
-} TreeKey;
-
-static inline Detail detail_for(TreeKey key) {
-    return key == BY_SOURCE || key == BY_LINE ? DETAIL_LINES : DETAIL_FUNCTIONS;
-}
-
-typedef enum {
-    CALL_USER = MODULE_USER,
-    CALL_KERNEL = MODULE_KERNEL,
-    CALL_JIT = MODULE_JIT,
-    CALL_THREAD,
-} CallKind;
-
-typedef struct {
-    Name name, module; /* the module's base name */
-    Name recorded;     /* `across_builds`: one of the names that `name` stands for */
-    Name file;
-    uint32_t line; /* with BY_FRAME, the lowest that was sampled */
-    CallKind kind;
-    bool inlined, unnamed;
-} Call;
 
 enum {
     ROOT = 0,
@@ -50,9 +21,8 @@ typedef struct {
 typedef struct {
     Coverage coverage, base_coverage;
     Names names;
-    Vec(Call) calls;
+    CallTable calls;
     Vec(Node) nodes; /* the root, then the others; its call is the empty name */
-    IndexMap call_index, source_index;
     PathIndex node_index;
 } CallTree;
 
@@ -61,15 +31,12 @@ typedef struct {
     bool by_thread;     /* put each stack under its thread's name, if it has one */
     bool across_builds; /* name functions and modules as function_family does */
     uint32_t max_nodes; /* a larger tree is refused; 0 means MAX_TREE_NODES */
-    /* Called after each profile, with the spot that each stack of its slice went to. Not with
+    /* Called after each profile, with the node that each of its stacks went to. Not with
      * `by_thread`. May be NULL. */
-    bool (*after_merge)(void *context, const CallTree *tree, const Slice *slice,
-                        const Spot *spot_of_stack, GError **error);
+    bool (*after_merge)(void *context, const CallTree *tree, const FilteredProfile *filtered,
+                        const HashedNode *node_of_stack, GError **error);
     void *context;
 } TreeShape;
-
-/* With only its root. */
-CallTree *call_tree_new(void);
 
 CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape shape,
                           GError **error);
@@ -86,7 +53,7 @@ static inline const char *call_tree_name(const CallTree *tree, uint32_t node) {
     return names_text(&tree->names, tree->calls.at[tree->nodes.at[node].call].name);
 }
 
-/* A tree as seen from above. */
+/* A node's children, and the sums over its subtree. */
 typedef struct {
     uint64_t total, total_samples, base_total;
     uint32_t first_child, next_sibling; /* ROOT where there is none */
@@ -99,15 +66,22 @@ Branch *call_tree_branches(const CallTree *tree);
 typedef struct {
     uint32_t node;
     bool leaving;
-} Tour;
+} TreeWalk;
 
-/* Start with a zeroed Tour. The root itself is not visited. */
-static inline bool tour_next(Tour *tour, const CallTree *tree, const Branch *branches) {
-    const Branch *here = &branches[tour->node];
-    uint32_t next = tour->leaving ? here->next_sibling : here->first_child;
+/* A zeroed walk starts at the root. The root itself is not visited. */
+static inline bool tree_walk_next(TreeWalk *walk, const CallTree *tree, const Branch *branches) {
+    const Branch *here = &branches[walk->node];
+    uint32_t next = walk->leaving ? here->next_sibling : here->first_child;
     if (next != ROOT)
-        *tour = (Tour){next, false};
+        *walk = (TreeWalk){next, false};
     else
-        *tour = (Tour){tour->leaving ? tree->nodes.at[tour->node].parent : tour->node, true};
-    return tour->node != ROOT;
+        *walk = (TreeWalk){walk->leaving ? tree->nodes.at[walk->node].parent : walk->node, true};
+    return walk->node != ROOT;
 }
+
+/* Former names, until server/export has the new ones. */
+typedef FilteredProfile Slice;
+typedef HashedNode Spot;
+typedef TreeWalk Tour;
+#define slice_samples visit_samples
+#define tour_next tree_walk_next

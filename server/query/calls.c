@@ -1,37 +1,48 @@
 #include "server/query/calls.h"
 
 #include "decoder/model/family.h"
-#include "server/query/filter.h"
 
 #define HIDDEN_FUNCTION "[hidden]"
 
-uint32_t intern_call(CallTree *tree, Call call) {
-    uint32_t source = index_map_intern(&tree->source_index, call.file, call.line,
-                                       (uint32_t)tree->source_index.count);
+static uint32_t intern_call(CallTable *table, Call call) {
+    uint32_t source = index_map_intern(&table->source_index, call.file, call.line,
+                                       (uint32_t)table->source_index.count);
     uint32_t traits = source << 2 | (uint32_t)(call.kind == CALL_THREAD) << 1 | call.inlined;
-    uint32_t index = index_map_intern(&tree->call_index, pair_key(call.name, call.module), traits,
-                                      tree->calls.count);
-    return index == tree->calls.count ? vec_push(&tree->calls, call) : index;
+    uint32_t index =
+        index_map_intern(&table->index, pair_key(call.name, call.module), traits, table->count);
+    return index == table->count ? vec_push(table, call) : index;
+}
+
+CallTable call_table_new(void) {
+    CallTable table = {0};
+    intern_call(&table, (Call){.kind = CALL_THREAD});
+    return table;
+}
+
+void call_table_clear(CallTable *table) {
+    vec_clear(table);
+    index_map_clear(&table->index);
+    index_map_clear(&table->source_index);
 }
 
 static Name merged_name(Calls *self, Name name) {
     if (!self->name_of_name[name])
-        self->name_of_name[name] = 1 + names_copy(&self->tree->names, &self->profile->names, name);
+        self->name_of_name[name] = 1 + names_copy(self->names, &self->profile->names, name);
     return self->name_of_name[name] - 1;
 }
 
 static Name family_if_wanted(Calls *self, Name name) {
-    Name family = self->shape.across_builds ? index_map_find(&self->families, name, 0) : name;
+    Name family = self->across_builds ? index_map_find(&self->families, name, 0) : name;
     if (family != NO_INDEX)
         return family;
-    g_autofree char *text = function_family(names_text(&self->tree->names, name));
-    return index_map_intern(&self->families, name, 0, names_add_string(&self->tree->names, text));
+    g_autofree char *text = function_family(names_text(self->names, name));
+    return index_map_intern(&self->families, name, 0, names_add_string(self->names, text));
 }
 
 static Name module_name(Calls *self, const Function *function) {
     const char *path =
         profile_text(self->profile, self->profile->modules.at[function->module].path);
-    return family_if_wanted(self, names_add_string(&self->tree->names, path_base_name(path)));
+    return family_if_wanted(self, names_add_string(self->names, path_base_name(path)));
 }
 
 static Name line_name(Calls *self, const Frame *frame, const Function *function) {
@@ -39,19 +50,19 @@ static Name line_name(Calls *self, const Frame *frame, const Function *function)
         return merged_name(self, function->name);
     g_autofree char *text =
         g_strdup_printf("%s:%u", profile_text(self->profile, frame->file), frame->line);
-    return names_add_string(&self->tree->names, text);
+    return names_add_string(self->names, text);
 }
 
 static Call describe_frame(Calls *self, const Frame *frame, bool inlined) {
     const Function *function = &self->profile->functions.at[frame->function];
     Call call = {.kind = (CallKind)self->profile->modules.at[function->module].kind,
                  .unnamed = function->unnamed};
-    TreeKey key = self->shape.key;
+    TreeKey key = self->key;
     if (key == BY_MODULE) {
         call.name = module_name(self, function);
         if (!call.name)
             call.name = function->unnamed ? merged_name(self, function->name)
-                                          : names_add_string(&self->tree->names, UNKNOWN_FUNCTION);
+                                          : names_add_string(self->names, UNKNOWN_FUNCTION);
         return call;
     }
     call.name = key == BY_LINE ? line_name(self, frame, function)
@@ -70,15 +81,15 @@ uint32_t calls_find(Calls *self, uint32_t frame_index, bool inlined) {
     const Frame *frame = &self->profile->frames.at[frame_index];
     if (self->function_marks && self->function_marks[frame->function] & MARK_HIDE)
         return NO_INDEX;
-    uint32_t index = intern_call(self->tree, describe_frame(self, frame, inlined));
-    Call *call = &self->tree->calls.at[index];
-    if (self->shape.across_builds) {
+    uint32_t index = intern_call(self->table, describe_frame(self, frame, inlined));
+    Call *call = &self->table->at[index];
+    if (self->across_builds) {
         Name recorded = merged_name(self, self->profile->functions.at[frame->function].name);
         if (!call->recorded || recorded == call->name) /* `parse` rather than `parse.cold` */
             call->recorded = recorded;
     }
-    /* Other profiles may be of other builds, so the newest one with the call speaks for it. */
-    if (self->shape.key == BY_FRAME && index >= self->first_new_call &&
+    /* Other profiles may be of other builds, so the line comes from the newest with the call. */
+    if (self->key == BY_FRAME && index >= self->first_new_call &&
         line_precedes(frame->line, call->line)) {
         call->file = merged_name(self, frame->file);
         call->line = frame->line;
@@ -88,21 +99,21 @@ uint32_t calls_find(Calls *self, uint32_t frame_index, bool inlined) {
 }
 
 uint32_t calls_of_thread(Calls *self, Name comm) {
-    return intern_call(self->tree, (Call){.name = merged_name(self, comm), .kind = CALL_THREAD});
+    return intern_call(self->table, (Call){.name = merged_name(self, comm), .kind = CALL_THREAD});
 }
 
 uint32_t calls_of_hidden(Calls *self) {
-    Call hidden = {.name = names_add_string(&self->tree->names, HIDDEN_FUNCTION), .unnamed = true};
-    return intern_call(self->tree, hidden);
+    Call hidden = {.name = names_add_string(self->names, HIDDEN_FUNCTION), .unnamed = true};
+    return intern_call(self->table, hidden);
 }
 
-void calls_turn_to(Calls *self, const Slice *slice) {
-    const Profile *profile = self->profile = slice->profile;
-    self->function_marks = slice->query->hide ? slice->function_marks : NULL;
-    self->skip_inlines = slice->query->skip_inlines;
+void calls_set_profile(Calls *self, const FilteredProfile *filtered) {
+    const Profile *profile = self->profile = filtered->profile;
+    self->function_marks = filtered->query->hide ? filtered->function_marks : NULL;
+    self->skip_inlines = filtered->query->skip_inlines;
     g_free(self->call_of_frame);
     self->call_of_frame = g_new0(uint32_t, profile->frames.count);
-    self->first_new_call = self->tree->calls.count;
+    self->first_new_call = self->table->count;
     g_free(self->name_of_name);
     self->name_of_name = g_new0(uint32_t, profile->names.entries.count);
 }

@@ -1,15 +1,57 @@
-/* Turns one profile's frames and thread names into a tree's calls, by the tree's key. */
+/* A call is a frame as a query sees it: the frames of all profiles that are equal by the query's
+ * key are one call. This maps each profile's frames and thread names to calls. */
 #pragma once
 
-#include "server/query/call_tree.h"
+#include "server/query/filter.h"
 
-/* Set the first two members and zero the rest. */
+/* What makes two frames the same. */
+typedef enum {
+    BY_NAME,
+    BY_FUNCTION, /* name and module */
+    BY_FRAME,    /* those, and whether it was inlined */
+    BY_SOURCE,   /* all those, and the file and line */
+    BY_MODULE,
+    BY_LINE,
+} TreeKey;
+
+static inline Detail detail_for(TreeKey key) {
+    return key == BY_SOURCE || key == BY_LINE ? DETAIL_LINES : DETAIL_FUNCTIONS;
+}
+
+typedef enum {
+    CALL_USER = MODULE_USER,
+    CALL_KERNEL = MODULE_KERNEL,
+    CALL_JIT = MODULE_JIT,
+    CALL_THREAD,
+} CallKind;
+
 typedef struct {
-    CallTree *tree;
-    TreeShape shape;
-    IndexMap families; /* of the tree's names */
+    Name name, module; /* the module's base name */
+    Name recorded;     /* `across_builds`: one of the names that `name` stands for */
+    Name file;
+    uint32_t line; /* with BY_FRAME, the lowest that was sampled */
+    CallKind kind;
+    bool inlined, unnamed;
+} Call;
 
-    /* Of the profile in hand. The tables hold an index plus one, or 0 for "not yet". */
+/* Distinct calls. It is used as a Vec, and its first is the root's, with the empty name. */
+typedef struct {
+    Call *at;
+    uint32_t count, capacity;
+    IndexMap index, source_index;
+} CallTable;
+
+CallTable call_table_new(void);
+void call_table_clear(CallTable *table);
+
+typedef struct {
+    CallTable *table;
+    Names *names; /* the calls' */
+    TreeKey key;
+    bool across_builds;
+    IndexMap families; /* of those names */
+
+    /* Of the current profile. The tables hold an index plus one, or 0 for "not yet". */
     const Profile *profile;
     const uint8_t *function_marks; /* NULL if nothing is hidden */
     bool skip_inlines;
@@ -17,9 +59,13 @@ typedef struct {
     uint32_t first_new_call;
 } Calls;
 
-uint32_t intern_call(CallTree *tree, Call call);
+/* It adds to `table` and `names`. With `across_builds`, functions and modules are named by family.
+ */
+static inline Calls calls_new(CallTable *table, Names *names, TreeKey key, bool across_builds) {
+    return (Calls){table, names, key, across_builds};
+}
 
-void calls_turn_to(Calls *self, const Slice *slice);
+void calls_set_profile(Calls *self, const FilteredProfile *filtered);
 void calls_clear(Calls *self);
 
 uint32_t calls_of_thread(Calls *self, Name comm);

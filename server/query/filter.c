@@ -5,6 +5,7 @@
 #include "decoder/model/waits.h"
 
 struct Filter {
+    Selection *selection;
     const Query *query;
     Names matched;
     Vec(uint8_t) marks_by_name;
@@ -15,8 +16,9 @@ struct Filter {
     Vec(Tally) tallies;
 };
 
-Filter *filter_new(const Query *query) {
+Filter *filter_new(Selection *selection, const Query *query) {
     Filter *filter = g_new0(Filter, 1);
+    filter->selection = selection;
     filter->query = query;
     names_init(&filter->matched);
     return filter;
@@ -90,7 +92,7 @@ static bool admits(const Ids *ids, int64_t id) {
     return !ids->count;
 }
 
-static void judge_threads(Filter *self, const Profile *profile) {
+static void filter_threads(Filter *self, const Profile *profile) {
     const SampleFilter *wanted = &self->query->samples;
     self->thread_passes.count = 0;
     for (uint32_t i = 0; i < profile->threads.count; i++) {
@@ -102,19 +104,19 @@ static void judge_threads(Filter *self, const Profile *profile) {
     }
 }
 
-static void judge_tallies(Filter *self, const Slice *slice) {
+static void filter_tallies(Filter *self, const FilteredProfile *filtered) {
     const Query *query = self->query;
-    const Profile *profile = slice->profile;
+    const Profile *profile = filtered->profile;
     bool by_stack = query->focus || query->ignore;
     if (by_stack)
         mark_stacks(self, profile);
-    judge_threads(self, profile);
+    filter_threads(self, profile);
     self->tally_passes.count = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
         const Tally *tally = &profile->tallies.at[i];
         unsigned marks =
             by_stack ? self->stack_marks.at[tally->stack] & (MARK_FOCUS | MARK_IGNORE) : 0;
-        vec_push(&self->tally_passes, tally->event == slice->event &&
+        vec_push(&self->tally_passes, tally->event == filtered->event &&
                                           self->thread_passes.at[tally->thread] &&
                                           marks == (query->focus ? MARK_FOCUS : 0));
     }
@@ -129,8 +131,8 @@ static void recount(void *context, const SampleChunk *chunk, uint32_t index) {
 }
 
 /* The profile's tallies, with only those of their samples that pass. */
-static bool recount_tallies(Filter *self, const Slice *slice, GError **error) {
-    const Profile *profile = slice->profile;
+static bool recount_tallies(Filter *self, const FilteredProfile *filtered, GError **error) {
+    const Profile *profile = filtered->profile;
     self->tallies.count = 0;
     vec_reserve(&self->tallies, profile->tallies.count);
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
@@ -138,7 +140,7 @@ static bool recount_tallies(Filter *self, const Slice *slice, GError **error) {
         vec_push(&self->tallies, (Tally){tally->event, tally->thread, .stack = tally->stack});
     }
     uint32_t columns = 1 << COLUMN_WEIGHT | 1 << COLUMN_LATENCY;
-    if (!slice_samples(slice, columns, recount, self->tallies.at, error))
+    if (!visit_samples(filtered, columns, recount, self->tallies.at, error))
         return false;
     /* Chunks come from the worker unchecked, and every later sum relies on this bound. */
     for (uint32_t i = 0; i < profile->tallies.count; i++)
@@ -147,44 +149,45 @@ static bool recount_tallies(Filter *self, const Slice *slice, GError **error) {
     return true;
 }
 
-static inline bool is_kept(const Slice *slice, const Tally *all, uint32_t index) {
-    return slice->tally_passes[index] && (all[index].samples || all[index].weight);
+static inline bool is_kept(const FilteredProfile *filtered, const Tally *all, uint32_t index) {
+    return filtered->tally_passes[index] && (all[index].samples || all[index].weight);
 }
 
 /* Usually every tally passes, and then none is copied. `all` may be the filter's own. */
-static void keep_passing(Filter *self, Slice *slice, const Tally *all) {
-    uint32_t count = slice->profile->tallies.count;
+static void keep_passing(Filter *self, FilteredProfile *filtered, const Tally *all) {
+    uint32_t count = filtered->profile->tallies.count;
     for (uint32_t i = 0; i < count; i++) {
-        if (!is_kept(slice, all, i))
+        if (!is_kept(filtered, all, i))
             continue;
-        slice->samples += all[i].samples;
-        slice->weight += all[i].weight;
-        slice->tally_count++;
+        filtered->samples += all[i].samples;
+        filtered->weight += all[i].weight;
+        filtered->tally_count++;
     }
-    slice->tallies = all;
-    if (slice->tally_count == count)
+    filtered->tallies = all;
+    if (filtered->tally_count == count)
         return;
-    vec_reserve(&self->tallies, slice->tally_count);
+    vec_reserve(&self->tallies, filtered->tally_count);
     for (uint32_t i = 0, kept = 0; i < count; i++)
-        if (is_kept(slice, all, i))
+        if (is_kept(filtered, all, i))
             self->tallies.at[kept++] = all[i];
-    slice->tallies = self->tallies.at;
+    filtered->tallies = self->tallies.at;
 }
 
-bool filter_apply(Filter *self, Slice *slice, GError **error) {
-    const Query *query = slice->query = self->query;
-    const Profile *profile = slice->profile;
+bool filter_apply(Filter *self, const Profile *profile, uint32_t event, unsigned index,
+                  FilteredProfile *filtered, GError **error) {
+    const Query *query = self->query;
+    *filtered = (FilteredProfile){profile, event, self->selection, index, query};
     if ((query->focus || query->ignore || query->hide) && !mark_functions(self, profile, error))
         return false;
-    judge_tallies(self, slice);
-    slice->function_marks = self->function_marks.at;
-    slice->tally_passes = self->tally_passes.at;
+    filter_tallies(self, filtered);
+    filtered->function_marks = self->function_marks.at;
+    filtered->tally_passes = self->tally_passes.at;
 
     /* Only time and CPU are finer than the tallies, and so need the single samples. */
     bool recounting = query->samples.has_range || query->samples.cpus.count;
-    if (recounting && !recount_tallies(self, slice, error))
+    if (recounting && !recount_tallies(self, filtered, error))
         return false;
-    keep_passing(self, slice, recounting ? self->tallies.at : profile->tallies.at);
+    keep_passing(self, filtered, recounting ? self->tallies.at : profile->tallies.at);
     return true;
 }
 
@@ -194,13 +197,14 @@ static inline bool cpu_passes(const SampleFilter *wanted, const SampleChunk *chu
            admits(&wanted->cpus, (int64_t)(chunk->column[COLUMN_CPU][index] - 1));
 }
 
-static inline bool sample_passes(const Slice *slice, const SampleChunk *chunk, uint32_t index) {
-    const SampleFilter *wanted = &slice->query->samples;
-    if (!slice->tally_passes[chunk->column[COLUMN_TALLY][index]])
+static inline bool sample_passes(const FilteredProfile *filtered, const SampleChunk *chunk,
+                                 uint32_t index) {
+    const SampleFilter *wanted = &filtered->query->samples;
+    if (!filtered->tally_passes[chunk->column[COLUMN_TALLY][index]])
         return false;
     if (wanted->has_range) {
         uint64_t time = chunk->column[COLUMN_TIME][index],
-                 since_first = time - slice->profile->first_time;
+                 since_first = time - filtered->profile->first_time;
         if (!time || since_first < wanted->start || since_first >= wanted->end)
             return false;
     }
@@ -213,16 +217,17 @@ static uint64_t clock_time(const Profile *profile, uint64_t since_first) {
 
 /* Leaves in the chunk the start and the length of the wait's part that lies in the range. False if
  * it has no such part. */
-static bool clip_wait(const Slice *slice, TimeMark mark, SampleChunk *chunk, uint32_t index) {
-    const SampleFilter *wanted = &slice->query->samples;
+static bool clip_wait(const FilteredProfile *filtered, TimeMark mark, SampleChunk *chunk,
+                      uint32_t index) {
+    const SampleFilter *wanted = &filtered->query->samples;
     uint64_t *time = &chunk->column[COLUMN_TIME][index];
     uint64_t *weight = &chunk->column[COLUMN_WEIGHT][index];
     Interval wait = sample_interval(mark, *time, *weight);
     *time = wait.start;
     if (!wanted->has_range)
         return true;
-    Interval range = {clock_time(slice->profile, wanted->start),
-                      clock_time(slice->profile, wanted->end)};
+    Interval range = {clock_time(filtered->profile, wanted->start),
+                      clock_time(filtered->profile, wanted->end)};
     if (!wait.start || wait.start >= range.end ||
         (wait.start < range.start && wait.end <= range.start))
         return false;
@@ -231,40 +236,40 @@ static bool clip_wait(const Slice *slice, TimeMark mark, SampleChunk *chunk, uin
     return range.start < range.end;
 }
 
-static void visit_chunk(const Slice *slice, TimeMark mark, SampleChunk *chunk, SampleVisitor *visit,
-                        void *context) {
+static void visit_chunk(const FilteredProfile *filtered, TimeMark mark, SampleChunk *chunk,
+                        SampleVisitor *visit, void *context) {
     if (mark == MARKS_INSTANT) {
         for (uint32_t i = 0; i < chunk->count; i++)
-            if (sample_passes(slice, chunk, i))
+            if (sample_passes(filtered, chunk, i))
                 visit(context, chunk, i);
         return;
     }
     for (uint32_t i = 0; i < chunk->count; i++)
-        if (slice->tally_passes[chunk->column[COLUMN_TALLY][i]] &&
-            cpu_passes(&slice->query->samples, chunk, i) && clip_wait(slice, mark, chunk, i))
+        if (filtered->tally_passes[chunk->column[COLUMN_TALLY][i]] &&
+            cpu_passes(&filtered->query->samples, chunk, i) && clip_wait(filtered, mark, chunk, i))
             visit(context, chunk, i);
 }
 
-bool slice_samples(const Slice *slice, uint32_t columns, SampleVisitor *visit, void *context,
-                   GError **error) {
-    const SampleFilter *wanted = &slice->query->samples;
+bool visit_samples(const FilteredProfile *filtered, uint32_t columns, SampleVisitor *visit,
+                   void *context, GError **error) {
+    const SampleFilter *wanted = &filtered->query->samples;
     columns |=
         (wanted->has_range ? 1 << COLUMN_TIME : 0) | (wanted->cpus.count ? 1 << COLUMN_CPU : 0);
-    TimeMark mark = event_time_mark(slice->profile, slice->event);
+    TimeMark mark = event_time_mark(filtered->profile, filtered->event);
     if (mark != MARKS_INSTANT)
         columns |= 1 << COLUMN_TIME | 1 << COLUMN_WEIGHT;
     g_autofree SampleChunk *chunk = g_new(SampleChunk, 1);
-    for (unsigned position = 0; query_has_time(slice->query, error); position++) {
+    for (unsigned position = 0; query_has_time(filtered->query, error); position++) {
         GError *failure = NULL;
         g_autoptr(GBytes) packed =
-            slice->selection->load_chunk(slice->selection, position, &failure);
+            filtered->selection->load_chunk(filtered->selection, position, &failure);
         if (failure)
             g_propagate_error(error, failure);
         if (!packed)
             return !failure;
-        if (!sample_chunk_unpack(packed, slice->profile, columns, chunk, error))
+        if (!sample_chunk_unpack(packed, filtered->profile, columns, chunk, error))
             return false;
-        visit_chunk(slice, mark, chunk, visit, context);
+        visit_chunk(filtered, mark, chunk, visit, context);
     }
     return false;
 }

@@ -1,4 +1,5 @@
-/* The part of a call tree that is worth drawing. Pruning drops nodes and changes no total. */
+/* The part of a call tree that is heavy enough to draw. Pruning drops nodes and changes no total.
+ */
 #pragma once
 
 #include "server/query/call_tree.h"

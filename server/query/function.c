@@ -31,21 +31,21 @@ static bool matcher_test(Matcher *self, const Names *names, Name name) {
     return self->matches.at[tested];
 }
 
-static Share *share_of(Shares *shares, const CallTree *tree, Name name, uint32_t line) {
-    uint32_t index = index_map_intern(&shares->index, name, line, shares->list.count);
-    if (index == shares->list.count)
-        vec_push(&shares->list, (Share){.name = names_text(&tree->names, name), .line = line});
-    return &shares->list.at[index];
+static WeightRow *row_of(WeightRows *rows, const CallTree *tree, Name name, uint32_t line) {
+    uint32_t index = index_map_intern(&rows->index, name, line, rows->list.count);
+    if (index == rows->list.count)
+        vec_push(&rows->list, (WeightRow){.name = names_text(&tree->names, name), .line = line});
+    return &rows->list.at[index];
 }
 
-static void count(Share *share, Tour tour, const CallTree *tree, const Branch *branches) {
-    if (tour.leaving) {
-        share->on_stack--;
+static void count(WeightRow *row, TreeWalk walk, const CallTree *tree, const Branch *branches) {
+    if (walk.leaving) {
+        row->on_stack--;
         return;
     }
-    share->self += tree->nodes.at[tour.node].self;
-    if (share->on_stack++ == 0)
-        share->total += branches[tour.node].total;
+    row->self += tree->nodes.at[walk.node].self;
+    if (row->on_stack++ == 0)
+        row->total += branches[walk.node].total;
 }
 
 static void add_up(FunctionView *view, Matcher *matcher) {
@@ -54,33 +54,33 @@ static void add_up(FunctionView *view, Matcher *matcher) {
     for (Name name = 0; name < tree->names.entries.count; name++)
         is_wanted[name] = matcher_test(matcher, &tree->names, name);
     g_autofree Branch *branches = call_tree_branches(tree);
-    for (Tour tour = {0}; tour_next(&tour, tree, branches);) {
-        const Node *node = &tree->nodes.at[tour.node];
+    for (TreeWalk walk = {0}; tree_walk_next(&walk, tree, branches);) {
+        const Node *node = &tree->nodes.at[walk.node];
         const Call *call = &tree->calls.at[node->call],
                    *caller = &tree->calls.at[tree->nodes.at[node->parent].call];
         if (node->parent != ROOT && is_wanted[caller->name])
-            count(share_of(&view->callees, tree, call->name, 0), tour, tree, branches);
+            count(row_of(&view->callees, tree, call->name, 0), walk, tree, branches);
         if (!is_wanted[call->name])
             continue;
-        count(&view->whole, tour, tree, branches);
-        count(share_of(&view->names, tree, call->name, 0), tour, tree, branches);
-        view->samples += tour.leaving ? 0 : node->samples;
+        count(&view->whole, walk, tree, branches);
+        count(row_of(&view->names, tree, call->name, 0), walk, tree, branches);
+        view->samples += walk.leaving ? 0 : node->samples;
         if (node->parent != ROOT)
-            count(share_of(&view->callers, tree, caller->name, 0), tour, tree, branches);
+            count(row_of(&view->callers, tree, caller->name, 0), walk, tree, branches);
         if (call->file && call->line)
-            count(share_of(&view->lines, tree, call->file, call->line), tour, tree, branches);
+            count(row_of(&view->lines, tree, call->file, call->line), walk, tree, branches);
     }
 }
 
-static int by_place(const void *left, const void *right) {
-    const Share *a = left, *b = right;
+static int by_name_and_line(const void *left, const void *right) {
+    const WeightRow *a = left, *b = right;
     int order = strcmp(a->name, b->name);
     return order ? order : ORDER(a->line, b->line);
 }
 
 static int by_total(const void *left, const void *right) {
-    int order = ORDER(((const Share *)right)->total, ((const Share *)left)->total);
-    return order ? order : by_place(left, right);
+    int order = ORDER(((const WeightRow *)right)->total, ((const WeightRow *)left)->total);
+    return order ? order : by_name_and_line(left, right);
 }
 
 typedef struct {
@@ -117,14 +117,16 @@ static void note_checksum(RecordedFile *file, const char *md5) {
     file->has_several_versions |= !g_str_equal(file->md5, md5);
 }
 
-static bool note_files(void *context, G_GNUC_UNUSED const CallTree *tree, const Slice *slice,
-                       G_GNUC_UNUSED const Spot *spot_of_stack, G_GNUC_UNUSED GError **error) {
+static bool note_files(void *context, G_GNUC_UNUSED const CallTree *tree,
+                       const FilteredProfile *filtered,
+                       G_GNUC_UNUSED const HashedNode *node_of_stack,
+                       G_GNUC_UNUSED GError **error) {
     const FileSearch *search = context;
-    const Profile *profile = slice->profile;
+    const Profile *profile = filtered->profile;
     g_autofree bool *is_wanted = g_new(bool, profile->functions.count);
     for (uint32_t i = 0; i < profile->functions.count; i++)
         is_wanted[i] =
-matcher_test(search->matcher, &profile->names, profile->functions.at[i].name);
+            matcher_test(search->matcher, &profile->names, profile->functions.at[i].name);
     IndexMap used = {0}; /* modules and their files */
     for (uint32_t i = 0; i < profile->frames.count; i++) {
         const Frame *frame = &profile->frames.at[i];
@@ -133,7 +135,7 @@ matcher_test(search->matcher, &profile->names, profile->functions.at[i].name);
             recorded_file(search->files, profile_text(profile, frame->file))->has_line_table |=
                 has_lines_from_dwarf(profile, module);
     }
-    for (uint32_t i = 0; slice->tally_count && i < profile->checksums.count; i++) {
+    for (uint32_t i = 0; filtered->tally_count && i < profile->checksums.count; i++) {
         const SourceChecksum *row = &profile->checksums.at[i];
         if (index_map_find(&used, row->module, row->file) != NO_INDEX)
             note_checksum(recorded_file(search->files, profile_text(profile, row->file)),
@@ -161,12 +163,12 @@ FunctionView *function_view(Selection *selection, const Query *query, const char
     vec_sort(&view->names.list, by_total);
     vec_sort(&view->callers.list, by_total);
     vec_sort(&view->callees.list, by_total);
-    vec_sort(&view->lines.list, by_place);
+    vec_sort(&view->lines.list, by_name_and_line);
     return view;
 }
 
 void function_view_free(FunctionView *view) {
-    Shares *all[] = {&view->callers, &view->callees, &view->names, &view->lines};
+    WeightRows *all[] = {&view->callers, &view->callees, &view->names, &view->lines};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++) {
         vec_clear(&all[i]->list);
         index_map_clear(&all[i]->index);

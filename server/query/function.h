@@ -9,12 +9,12 @@ typedef struct {
     uint32_t line;
     uint64_t self, total;
     uint32_t on_stack; /* used while counting */
-} Share;
+} WeightRow;
 
 typedef struct {
-    Vec(Share) list;
+    Vec(WeightRow) list;
     IndexMap index;
-} Shares;
+} WeightRows;
 
 /* What the selected profiles know of a file that has some of the function's lines. */
 typedef struct {
@@ -26,12 +26,12 @@ typedef struct {
 
 typedef struct {
     CallTree *tree;
-    Share whole;
+    WeightRow whole;
     uint64_t samples;
-    Shares callers, callees; /* heaviest first */
-    Shares names;            /* the recorded names that it covers, heaviest first */
-    Shares lines;            /* in the order of the source */
-    GHashTable *files;       /* from the name of each of the lines to its RecordedFile */
+    WeightRows callers, callees; /* heaviest first */
+    WeightRows names;            /* the recorded names that it covers, heaviest first */
+    WeightRows lines;            /* in the order of the source */
+    GHashTable *files;           /* from the name of each of the lines to its RecordedFile */
 } FunctionView;
 
 /* `name` is a recorded name, or a family for all of its recorded names. */

@@ -1,7 +1,7 @@
 /* The ways in which `top` can group: by frame, by thread, or by a column of each sample. */
 #pragma once
 
-#include "server/query/call_tree.h"
+#include "server/query/calls.h"
 
 typedef struct {
     const SampleChunk *chunk;

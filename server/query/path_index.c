@@ -12,7 +12,7 @@ void path_index_grow(PathIndex *index, size_t count) {
     index->mask = 1023;
     while (count > index->mask / 3 * 2)
         index->mask = 2 * index->mask + 1;
-    index->slots = table_new(Spot, index->mask + 1);
+    index->slots = table_new(HashedNode, index->mask + 1);
     for (size_t i = 0; old.slots && i <= old.mask; i++) {
         if (!old.slots[i].node)
             continue;

@@ -1,18 +1,19 @@
 /* Finds a call tree's nodes by a hash of their whole path. Unlike a key of parent and call, that is
- * known before the parent is found, so the look-ups of many paths can be fetched at once. */
+ * known before the parent is found, so the look-ups of many paths can be prefetched at once. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* A place in a tree. In the index, node 0 marks a free slot: the root is never looked up. */
+/* A node, with the hash of its path. In the index, node 0 marks a free slot: the root is never
+ * looked up. */
 typedef struct {
     uint32_t hash, node;
-} Spot;
+} HashedNode;
 
 /* A zeroed one is empty. */
 typedef struct {
-    Spot *slots;
+    HashedNode *slots;
     size_t mask;
 } PathIndex;
 
@@ -26,14 +27,14 @@ static inline uint32_t path_hash(uint32_t parent_hash, uint32_t call) {
 }
 
 /* Where probing starts; it goes on at `hash + 1`. */
-static inline Spot *path_index_slot(const PathIndex *index, uint32_t hash) {
+static inline HashedNode *path_index_slot(const PathIndex *index, uint32_t hash) {
     return &index->slots[hash & index->mask];
 }
 
 void path_index_grow(PathIndex *index, size_t count);
 
 /* Call it before adding a node to a tree that has `count`. */
-static inline void path_index_make_room(PathIndex *index, size_t count) {
+static inline void path_index_reserve(PathIndex *index, size_t count) {
     if (count > index->mask / 3 * 2)
         path_index_grow(index, count);
 }

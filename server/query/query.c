@@ -1,22 +1,6 @@
 #include "server/query/query.h"
 
 #include "decoder/base/error.h"
-#include "server/query/filter.h"
-
-static const Profile *load_single(Selection *selection, G_GNUC_UNUSED unsigned index,
-                                  G_GNUC_UNUSED Detail detail, G_GNUC_UNUSED GError **error) {
-    return ((SingleProfile *)selection)->profile;
-}
-
-static GBytes *load_single_chunk(Selection *selection, unsigned position,
-                                 G_GNUC_UNUSED GError **error) {
-    GPtrArray *chunks = ((SingleProfile *)selection)->chunks;
-    return chunks && position < chunks->len ? g_bytes_ref(chunks->pdata[position]) : NULL;
-}
-
-SingleProfile single_profile(const Profile *profile, GPtrArray *chunks) {
-    return (SingleProfile){{1, load_single, load_single_chunk}, profile, chunks};
-}
 
 void coverage_clear(Coverage *coverage) {
     g_clear_pointer(&coverage->event, g_free);
@@ -51,39 +35,36 @@ static char *event_list(const Profile *profile) {
     return g_string_free(list, FALSE);
 }
 
-static bool visit_event(Slice slice, Filter *filter, SliceVisitor *visit, void *context,
-                        Coverage *coverage, GError **error) {
-    if (!filter_apply(filter, &slice, error))
-        return false;
+static bool add_coverage(Coverage *coverage, const FilteredProfile *filtered, GError **error) {
     coverage->profiles++;
-    coverage->has_memory |= slice.profile->events.at[slice.event].has_memory;
-    coverage->samples += slice.samples;
-    coverage->weight += slice.weight;
+    coverage->has_memory |= filtered->profile->events.at[filtered->event].has_memory;
+    coverage->samples += filtered->samples;
+    coverage->weight += filtered->weight;
     if (coverage->samples > INT64_MAX || coverage->weight > INT64_MAX)
         return fail(error, ERROR_BAD_SELECTION,
                     "the selected profiles weigh more than 2^63 together; select fewer");
-    return visit(context, &slice, error);
+    return true;
 }
 
-bool query_run(Selection *selection, const Query *query, Detail detail, SliceVisitor *visit,
+bool query_run(Selection *selection, const Query *query, Detail detail, ProfileVisitor *visit,
                void *context, Coverage *coverage, GError **error) {
     g_autofree char *offered = NULL;
     bool lacks_per = false;
-    g_autoptr(Filter) filter = filter_new(query);
+    g_autoptr(Filter) filter = filter_new(selection, query);
     for (unsigned i = 0; i < selection->count; i++) {
         if (!query_has_time(query, error))
             return false;
-        Slice slice = {.profile = selection->load(selection, i, detail, error),
-                       .selection = selection,
-                       .index = i};
-        if (!slice.profile)
+        const Profile *profile = selection->load(selection, i, detail, error);
+        if (!profile)
             return false;
-        slice.event = pick_event(slice.profile, query, coverage);
-        if (slice.event == NO_INDEX) {
+        uint32_t event = pick_event(profile, query, coverage);
+        FilteredProfile filtered;
+        if (event == NO_INDEX) {
             coverage->skipped++;
-            offered = offered ? offered : event_list(slice.profile);
-            lacks_per |= query->per && profile_find_event(slice.profile, query->per) == NO_INDEX;
-        } else if (!visit_event(slice, filter, visit, context, coverage, error)) {
+            offered = offered ? offered : event_list(profile);
+            lacks_per |= query->per && profile_find_event(profile, query->per) == NO_INDEX;
+        } else if (!filter_apply(filter, profile, event, i, &filtered, error) ||
+                   !add_coverage(coverage, &filtered, error) || !visit(context, &filtered, error)) {
             return false;
         }
     }

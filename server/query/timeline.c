@@ -17,14 +17,14 @@ static uint64_t thread_key(int32_t pid, int32_t tid) {
 }
 
 /* The first pass finds the span and the heaviest threads, so that only those need room. */
-static bool survey(void *context, const Slice *slice, G_GNUC_UNUSED GError **error) {
+static bool measure(void *context, const FilteredProfile *filtered, G_GNUC_UNUSED GError **error) {
     Plotter *self = context;
     Timeline *timeline = self->timeline;
-    const Profile *profile = slice->profile;
+    const Profile *profile = filtered->profile;
     self->end = MAX(self->end, MIN(profile->last_time - profile->first_time, INT64_MAX) + 1);
     g_autofree uint64_t *weights = g_new0(uint64_t, profile->threads.count);
-    for (uint32_t i = 0; i < slice->tally_count; i++)
-        weights[slice->tallies[i].thread] += slice->tallies[i].weight;
+    for (uint32_t i = 0; i < filtered->tally_count; i++)
+        weights[filtered->tallies[i].thread] += filtered->tallies[i].weight;
     for (uint32_t i = 0; profile->first_time && i < profile->threads.count; i++) {
         const Thread *thread = &profile->threads.at[i];
         if (!weights[i])
@@ -106,17 +106,17 @@ static void sum_differences(uint64_t *weights, unsigned count) {
         weights[i] += weights[i - 1];
 }
 
-static bool plot(void *context, const Slice *slice, GError **error) {
+static bool plot(void *context, const FilteredProfile *filtered, GError **error) {
     Plotter *self = context;
-    const Profile *profile = self->profile = slice->profile;
+    const Profile *profile = self->profile = filtered->profile;
     g_autofree uint32_t *lane_of_thread = self->lane_of_thread =
         g_new(uint32_t, profile->threads.count);
     for (uint32_t i = 0; i < profile->threads.count; i++)
         lane_of_thread[i] =
             index_map_find(&self->timeline->lane_index,
                            thread_key(profile->threads.at[i].pid, profile->threads.at[i].tid), 0);
-    bool lasts = event_time_mark(profile, slice->event) != MARKS_INSTANT;
-    return slice_samples(slice, 1 << COLUMN_TIME | 1 << COLUMN_WEIGHT,
+    bool lasts = event_time_mark(profile, filtered->event) != MARKS_INSTANT;
+    return visit_samples(filtered, 1 << COLUMN_TIME | 1 << COLUMN_WEIGHT,
                          lasts ? plot_wait : plot_sample, self, error);
 }
 
@@ -126,7 +126,7 @@ Timeline *timeline_build(Selection *selection, const Query *query, unsigned buck
     *timeline = (Timeline){.buckets = buckets, .weights = g_new0(uint64_t, buckets + 1)};
     names_init(&timeline->names);
     Plotter plotter = {.timeline = timeline};
-    if (!query_run(selection, query, DETAIL_FUNCTIONS, survey, &plotter, &timeline->coverage,
+    if (!query_run(selection, query, DETAIL_FUNCTIONS, measure, &plotter, &timeline->coverage,
                    error))
         return NULL;
     keep_heaviest(timeline, max_lanes);

@@ -45,19 +45,19 @@ static void group_sample(void *context, const SampleChunk *chunk, uint32_t index
                    chunk->column[COLUMN_LATENCY][index]);
 }
 
-static bool group_slice(void *context, const Slice *slice, GError **error) {
+static bool group_profile(void *context, const FilteredProfile *filtered, GError **error) {
     Grouper *self = context;
-    self->profile = slice->profile;
+    self->profile = filtered->profile;
     json_int_t line = json_integer_value(
-        json_object_get(json_object_get(slice->profile->details, "machine"), "cache_line"));
+        json_object_get(json_object_get(filtered->profile->details, "machine"), "cache_line"));
     self->cache_line = line > 0 ? (uint64_t)line : USUAL_CACHE_LINE;
     index_map_clear(&self->rows_by_key);
     if (self->grouping->sample_key) {
         uint32_t columns = self->grouping->columns | 1 << COLUMN_WEIGHT | 1 << COLUMN_LATENCY;
-        return slice_samples(slice, columns, group_sample, self, error);
+        return visit_samples(filtered, columns, group_sample, self, error);
     }
-    for (uint32_t i = 0; i < slice->tally_count; i++) {
-        const Tally *tally = &slice->tallies[i];
+    for (uint32_t i = 0; i < filtered->tally_count; i++) {
+        const Tally *tally = &filtered->tallies[i];
         add_to_row(row_of(self, tally->thread), tally->samples, tally->weight, tally->latency);
     }
     return true;
@@ -68,8 +68,8 @@ static bool group_samples(Top *top, Selection *selection, const Query *query,
     names_init(&top->names);
     g_autoptr(GString) name = g_string_new(NULL);
     Grouper grouper = {.top = top, .grouping = grouping, .name = name};
-    bool grouped =
-        query_run(selection, query, DETAIL_FUNCTIONS, group_slice, &grouper, &top->coverage, error);
+    bool grouped = query_run(selection, query, DETAIL_FUNCTIONS, group_profile, &grouper,
+                             &top->coverage, error);
     index_map_clear(&grouper.rows_by_key);
     if (top->rows.count && !top->rows.at[NO_NAME].name) /* no group has the empty name */
         top->rows.at[NO_NAME] = top->rows.at[--top->rows.count];

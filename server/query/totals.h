@@ -1,9 +1,9 @@
-/* Self and total weights by function, module or line. They come from a tour of each profile's own
+/* Self and total weights by function, module or line. They come from a walk of each profile's own
  * stacks, which is quicker than merging those into a tree, and takes none of its memory. */
 #pragma once
 
-#include "server/query/call_tree.h"
-#include "server/query/top.h"
+#include "server/query/calls.h"
+#include "server/query/top_rows.h"
 
 /* Fills a zeroed `top`, in no order. */
 bool totals_add_up(Top *top, Selection *selection, const Query *query, TreeKey key, GError **error);

@@ -2,61 +2,9 @@
 
 #include <math.h>
 
-#include "decoder/base/error.h"
 #include "server/stats/welch.h"
 
 #define FALSE_ALARM_RATE 0.05
-
-/* Columns are the tree's calls. The root's is no function, so it holds the run's total. */
-enum {
-    TOTAL_COLUMN = 0
-};
-
-typedef struct {
-    uint64_t weight, samples;
-} Sum;
-
-typedef struct {
-    Runs *runs;
-    const double *divisors;
-    bool by_share;
-    Vec(Sum) sums;
-} Collector;
-
-static bool collect_run(void *context, const CallTree *tree, const Slice *slice,
-                        const Spot *spot_of_stack, G_GNUC_UNUSED GError **error) {
-    Collector *self = context;
-    self->sums.count = 0;
-    vec_extend(&self->sums, tree->calls.count);
-    for (uint32_t i = 0; i < slice->tally_count; i++) {
-        Sum *sum = &self->sums.at[tree->nodes.at[spot_of_stack[slice->tallies[i].stack].node].call];
-        sum->weight += slice->tallies[i].weight;
-        sum->samples += slice->tallies[i].samples;
-    }
-    self->sums.at[TOTAL_COLUMN] = (Sum){slice->weight, slice->samples};
-    double divisor = self->by_share ? (double)slice->weight
-                                    : (self->divisors ? self->divisors[slice->index] : 1);
-    Run run = {.profile = slice->index};
-    for (uint32_t column = 0; column < self->sums.count; column++) {
-        Sum sum = self->sums.at[column];
-        double value = sum.weight ? (double)sum.weight / divisor : 0;
-        if (sum.weight)
-            vec_push(&run.values, (RunValue){column, value, value / (double)MAX(sum.samples, 1)});
-    }
-    vec_push(self->runs, run);
-    return true;
-}
-
-static int by_column(const void *key, const void *value) {
-    return ORDER(*(const uint32_t *)key, ((const RunValue *)value)->column);
-}
-
-double run_value(const Run *run, uint32_t column) {
-    const RunValue *found = run->values.count ? bsearch(&column, run->values.at, run->values.count,
-                                                        sizeof *found, by_column)
-                                              : NULL;
-    return found ? found->value : 0;
-}
 
 typedef struct {
     double mean, squares;     /* the latter about the mean */
@@ -119,7 +67,7 @@ static Tested test_column(const Comparison *self, uint32_t column, const Moments
 }
 
 /* Says whether the change is significant at this level. */
-static bool judge(Tested *tested, double alpha) {
+static bool decide(Tested *tested, double alpha) {
     Change *change = &tested->change;
     if (change->verdict == VERDICT_UNKNOWN)
         return false;
@@ -151,10 +99,10 @@ static void test_all(Comparison *self) {
     for (uint32_t column = 0; column < columns; column++)
         if (column == TOTAL_COLUMN || before[column].present || after[column].present)
             tested[count++] = test_column(self, column, &before[column], &after[column]);
-    /* Holm: each change that is found eases the level for the next. */
+    /* Holm: each change that is found raises the level for the next. */
     qsort(tested, count, sizeof *tested, by_p);
     for (uint32_t i = 0, changed = 0; i < count; i++) {
-        changed += judge(&tested[i], FALSE_ALARM_RATE / (count - changed));
+        changed += decide(&tested[i], FALSE_ALARM_RATE / (count - changed));
         if (tested[i].change.column == TOTAL_COLUMN)
             self->total = tested[i].change;
         else
@@ -181,28 +129,14 @@ static void add_weights(Comparison *self) {
 
 Comparison *compare(Side base, Side candidate, bool by_share, GError **error) {
     g_autoptr(Comparison) self = g_new0(Comparison, 1);
-    Collector collector = {&self->candidate, candidate.divisors, .by_share = by_share};
-    TreeShape shape = {
-        .key = BY_NAME, .across_builds = true, .after_merge = collect_run, .context = &collector};
-    self->tree = call_tree_build(candidate.selection, candidate.query, shape, error);
-    collector.runs = &self->base;
-    collector.divisors = base.divisors;
-    bool collected =
-        self->tree && call_tree_add_baseline(self->tree, base.selection, base.query, shape, error);
-    vec_clear(&collector.sums);
-    if (!collected)
+    self->tree = runs_collect(base, candidate, by_share, &self->base, &self->candidate, error);
+    if (!self->tree)
         return NULL;
     test_all(self);
     add_weights(self);
     if (by_share && self->total.before == self->total.after) /* the whole has no uncertainty */
         self->total.low = self->total.high = 0;
     return g_steal_pointer(&self);
-}
-
-static void runs_clear(Runs *runs) {
-    for (uint32_t i = 0; i < runs->count; i++)
-        vec_clear(&runs->at[i].values);
-    vec_clear(runs);
 }
 
 void comparison_free(Comparison *comparison) {

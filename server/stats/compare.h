@@ -5,7 +5,7 @@
  * chance of any false alarm among all the functions and the total at 5%. */
 #pragma once
 
-#include "server/query/call_tree.h"
+#include "server/query/runs.h"
 
 typedef enum {
     VERDICT_INCREASE,
@@ -15,12 +15,6 @@ typedef enum {
 } Verdict;
 
 typedef struct {
-    Selection *selection;
-    const Query *query;
-    const double *divisors; /* of each selected profile's weights; may be NULL */
-} Side;
-
-typedef struct {
     const char *name;
     double before, after;         /* means */
     uint64_t base_weight, weight; /* summed over the runs, whatever the measure */
@@ -28,18 +22,6 @@ typedef struct {
     Verdict verdict;
     uint32_t column; /* in each run's values */
 } Change;
-
-typedef struct {
-    uint32_t column;
-    double value, per_sample;
-} RunValue;
-
-typedef struct {
-    unsigned profile;     /* its place in the selection */
-    Vec(RunValue) values; /* by column; those that are absent are 0 */
-} Run;
-
-typedef Vec(Run) Runs;
 
 typedef struct {
     CallTree *tree; /* it has the names, and each side's coverage */
@@ -52,5 +34,3 @@ typedef struct {
 Comparison *compare(Side base, Side candidate, bool by_share, GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
-
-double run_value(const Run *run, uint32_t column);

@@ -1,0 +1,32 @@
+/* What a query asks for: its event, its filters and its transforms. */
+#pragma once
+
+#include "decoder/base/deadline.h"
+#include "decoder/base/vec.h"
+#include "server/query/pattern.h"
+
+typedef Vec(int64_t) Ids;
+
+#define OPEN_END UINT64_MAX
+
+/* A zeroed one lets every sample through. */
+typedef struct {
+    char **comms;
+    Ids pids, tids, cpus;
+    bool has_range;
+    uint64_t start, end; /* nanoseconds from a profile's first sample; `end` is excluded */
+} SampleFilter;
+
+typedef struct {
+    const char *event; /* NULL for the newest profile's default */
+    const char *per;   /* for a ratio: leave out profiles that lack this event too */
+    SampleFilter samples;
+    const Pattern *focus, *ignore, *hide; /* of names and families; each may be NULL */
+    bool skip_inlines, invert, fold_recursion;
+    Deadline *deadline; /* may be NULL */
+} Query;
+
+/* Fails once the deadline has passed, or the client has gone. */
+static inline bool query_has_time(const Query *query, GError **error) {
+    return deadline_check(query->deadline, error);
+}

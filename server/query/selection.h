@@ -1,0 +1,24 @@
+/* The first step of a query: the profiles that it reads. */
+#pragma once
+
+#include "decoder/model/outline.h"
+
+typedef struct Selection Selection;
+
+/* Profiles, newest first, loaded one at a time. Embed it in an implementation. */
+struct Selection {
+    unsigned count;
+    /* The result is borrowed, and good until the next call. */
+    const Profile *(*load)(Selection *selection, unsigned index, Detail detail, GError **error);
+    /* A chunk of the profile that was loaded last. NULL past the last chunk, and on failure. */
+    GBytes *(*load_chunk)(Selection *selection, unsigned position, GError **error);
+};
+
+/* A selection of one profile that is in memory. */
+typedef struct {
+    Selection selection;
+    const Profile *profile;
+    GPtrArray *chunks; /* of GBytes; may be NULL */
+} SingleProfile;
+
+SingleProfile single_profile(const Profile *profile, GPtrArray *chunks);
