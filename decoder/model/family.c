@@ -19,7 +19,8 @@ static const Rule rules[] = {
     {{"0x"}, "\\b0x[0-9a-fA-F]{6,}|0x[0-9a-fA-F]{12,}", "0x…"},
     /* what compilers add to a copy or a part of a function */
     {{" [clone ."}, " \\[clone \\.[^\\]]*\\]", ""},
-    {{".isra.", ".part.", ".constprop.", ".lto_priv.", ".llvm.", ".__", ".specialized.", ".cold", ".localalias", ".abi0"},
+    {{".isra.", ".part.", ".constprop.", ".lto_priv.", ".llvm.", ".__", ".specialized.", ".cold",
+      ".localalias", ".abi0"},
      "(\\.(?:(?:isra|part|constprop|lto_priv|llvm|__uniq|specialized|__part|cold)\\.\\d+|cold|"
      "localalias|abi0))+$",
      ""},
@@ -28,9 +29,13 @@ static const Rule rules[] = {
     {{"17h"}, "^(_ZN.*)17h[0-9a-f]{16}E$", "\\1E"},
     {{"]::"}, "(?<=\\w)\\[[0-9a-f]{8,16}\\](?=::)", ""},
     /* Go's type arguments, in the form that its runtime prints */
-    {{"[go.shape."}, "\\[go\\.shape\\.(?:[^\\[\\]]++|(\\[(?:[^\\[\\]]++|(?1))*+\\]))*+\\]", "[...]"},
+    {{"[go.shape."},
+     "\\[go\\.shape\\.(?:[^\\[\\]]++|(\\[(?:[^\\[\\]]++|(?1))*+\\]))*+\\]",
+     "[...]"},
     /* the tiers of V8, the JVM and .NET */
-    {{"JS:", "LazyCompile:", "Function:", "Script:", "Eval:"}, "^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[~*^+]?'?", "JS:"},
+    {{"JS:", "LazyCompile:", "Function:", "Script:", "Eval:"},
+     "^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[~*^+]?'?",
+     "JS:"},
     {{"["},
      "\\[(?:Tier[01]\\w*|QuickJitted|Optimized\\w*|Instrumented\\w*|PreJIT|MinOptJitted|ReadyToRun)"
      "\\]$",
