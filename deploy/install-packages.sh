@@ -32,7 +32,7 @@ case $job in
 build) ;;
 deb) needs="$needs command:dpkg-shlibdeps:dpkg-dev" ;;
 test)
-    needs="$needs $recording command:gcc:gcc command:npm:npm browser:chromium:chromium
+    needs="$needs $recording command:gcc:gcc command:npm:npm browser:chromium-headless-shell:chromium-headless-shell
         command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip command:go:golang-go
         command:gdb:gdb command:debuginfod:debuginfod command:ip:iproute2 command:sqlite3:sqlite3
         command:clang:clang command:ld.lld:lld command:dwz:dwz command:llvm-dwp:llvm
@@ -74,7 +74,7 @@ is_met() {
     header) echo "#include <$2>" | cc -E - ;;
     libfuzzer) echo 'int LLVMFuzzerTestOneInput;' | "$2" -fsanitize=fuzzer -x c -o /dev/null - ;;
     node) node -e "process.exit(parseInt(process.versions.node) < $OLDEST_NODE ? 1 : 0)" ;;
-    browser) [ -n "${CHROMIUM-}" ] || has chromium || has chromium-browser ;;
+    browser) [ -n "${CHROMIUM-}" ] || has "$2" || has chromium || has chromium-browser ;;
     esac >/dev/null 2>&1
 }
 
@@ -106,7 +106,7 @@ apt_node_is_new_enough() {
 local_name() {
     if is_like ubuntu && [ -z "$(apt_version "$1")" ]; then
         case $1 in
-        chromium) set -- chromium-browser ;;
+        chromium*) set -- chromium-browser ;;
         linux-perf) set -- "linux-tools-$(uname -r)" ;;
         esac
     fi
