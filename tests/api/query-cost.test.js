@@ -32,20 +32,40 @@ test("a query that would take many minutes ends at --query-time", async (t) => {
   assert.equal(reply.json.error.code, "too-costly");
 });
 
-const untilMetric = (server, line) => until(line, async () => (await server.request("GET", "/metrics")).text.includes(`\nstackyard_${line}\n`));
+const hasMetric = async (server, line) => (await server.request("GET", "/metrics")).text.includes(`\nstackyard_${line}\n`);
+const untilMetric = (server, line) => until(line, () => hasMetric(server, line));
+
+/**
+ * Runs `steps` against a server that has one place for queries. They must finish within its
+ * --query-time. On a machine so slow that they do not, they are repeated with a longer one.
+ */
+async function withinQueryTime(t, folded, steps) {
+  for (const seconds of [3, 12, 48]) {
+    const server = await startServer(t, { args: ["--max-queries", "1", "--query-time", `${seconds}s`] });
+    await server.upload(folded);
+    const deadline = performance.now() + seconds * 1000;
+    const isLate = () => performance.now() >= deadline;
+    const result = await steps(server, isLate).catch((error) => assert.ifError(isLate() ? null : error));
+    if (!isLate()) return { server, result };
+    await server.kill();
+  }
+  assert.fail("the steps outlasted every --query-time");
+}
 
 test("past --max-queries a query waits, then gets 503, while lists and uploads go on", async (t) => {
-  const server = await startServer(t, { args: ["--max-queries", "1", "--query-time", "6s"] });
-  await server.upload(Array.from({ length: 20000 }, (_, i) => `main;${"a".repeat(200)}${i} 1\n`).join(""));
-  const endless = server.get("top", { focus: ".+.+[#%]" });
-  await untilMetric(server, "queries_running 1");
-  const others = [["top"], ["flame"], ["export"], ["search", { q: "a" }], ["labels"], ["symbols/missing"], ["profiles", { q: "a" }], ["profiles", { match: "a=~b" }]].map((query) => server.get(...query));
-  const { id } = await server.upload("main 1\n");
-  assert.equal((await server.api("profiles")).profiles.length, 2);
-  for (const reply of await Promise.all(others)) {
-    assertRefused(reply, 503, /^queries .* 1 at once \(--max-queries\)/);
-    assert.match(reply.headers["retry-after"], /^\d+$/);
-  }
+  const folded = Array.from({ length: 20000 }, (_, i) => `main;${"a".repeat(200)}${i} 1\n`).join("");
+  const { server, result: { endless, id } } = await withinQueryTime(t, folded, async (server, isLate) => {
+    const endless = server.get("top", { focus: ".+.+[#%]" });
+    await until("the query to run", async () => isLate() || (await hasMetric(server, "queries_running 1")));
+    const others = [["top"], ["flame"], ["export"], ["search", { q: "a" }], ["labels"], ["symbols/missing"], ["profiles", { q: "a" }], ["profiles", { match: "a=~b" }]].map((query) => server.get(...query));
+    const { id } = await server.upload("main 1\n");
+    assert.equal((await server.api("profiles")).profiles.length, 2);
+    for (const reply of await Promise.all(others)) {
+      assertRefused(reply, 503, /^queries .* 1 at once \(--max-queries\)/);
+      assert.match(reply.headers["retry-after"], /^\d+$/);
+    }
+    return { endless, id };
+  });
   assertRefused(await endless, 422, /--query-time/);
   assert.deepEqual(await server.stacks({ profile: id }), { main: 1 });
 });
@@ -71,13 +91,15 @@ test("queries take turns, and one that is refused gives its turn back", async (t
 });
 
 test("a download that is not read holds up only other exports", async (t) => {
-  const server = await startServer(t, { args: ["--max-queries", "1", "--query-time", "6s"] });
   const trunk = Array.from({ length: 40 }, (_, i) => `${"a".repeat(1000)}${i}`).join(";");
-  await server.upload(Array.from({ length: 500 }, (_, i) => `${trunk};leaf${i} 1\n`).join(""));
-  const [unread] = await once(get(`${server.url}/api/v1/export`, { agent: false }), "response");
-  assert.equal((await server.api("top")).weight, 500);
-  assertRefused(await server.get("export"), 503, /^exports .*--max-queries/);
-  unread.destroy();
-  await untilMetric(server, "exports_in_flight 0");
-  assert.equal((await server.get("export", { format: "pprof" })).status, 200);
+  const folded = Array.from({ length: 500 }, (_, i) => `${trunk};leaf${i} 1\n`).join("");
+  await withinQueryTime(t, folded, async (server) => {
+    const [unread] = await once(get(`${server.url}/api/v1/export`, { agent: false }), "response");
+    unread.on("error", () => {}); // a server that was too slow is killed
+    assert.equal((await server.api("top")).weight, 500);
+    assertRefused(await server.get("export"), 503, /^exports .*--max-queries/);
+    unread.destroy();
+    await untilMetric(server, "exports_in_flight 0");
+    assert.equal((await server.get("export", { format: "pprof" })).status, 200);
+  });
 });

@@ -79,8 +79,9 @@ export async function startNginx(port, upstream) {
     certificate,
     log: () => [accessLog, join(folder, "inherited.log")].map((path) => readFileSync(path, "utf8")).join("") + nginx.output.stderr,
     stop() {
-      nginx.child.kill();
-      return nginx.done;
+      // nginx overlooks a signal that comes just before it waits for events.
+      const signalling = setInterval(() => nginx.child.kill(), 20);
+      return nginx.done.finally(() => clearInterval(signalling));
     },
   };
 }
