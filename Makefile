@@ -43,16 +43,19 @@ $(BUILD)/stackyard: $(OBJECTS)
 	@echo "  LD  $@"
 	@$(CC) $(LINK_FLAGS) -o $@ $^ $(LDLIBS)
 
+# A warning does not stop the build. It is kept beside the object, and fails `make lint`.
+KEEP_WARNINGS = 2>$(@:.o=.warnings); status=$$?; cat $(@:.o=.warnings) >&2; exit $$status
+
 $(BUILD)/%.o: %.c Makefile | check-packages
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
-	@$(CC) $(COMPILE_FLAGS) -MMD -MP -c -o $@ $<
+	@$(CCACHE) $(CC) $(COMPILE_FLAGS) -MMD -MP -c -o $@ $< $(KEEP_WARNINGS)
 
 # The folders are listed so that removing a file counts as a change.
 $(BUILD)/assets.o: server/api/embed-assets.sh $(ASSETS) $(sort $(dir $(ASSETS))) | check-packages
 	@mkdir -p $(@D)
 	@echo "  CC  web/"
-	@$< $(ASSETS) | $(CC) $(COMPILE_FLAGS) -fno-lto -c -o $@ -x c -
+	@$< $(ASSETS) | $(CC) $(COMPILE_FLAGS) -fno-lto -c -o $@ -x c - $(KEEP_WARNINGS)
 
 include deploy/deploy.mk tests/tests.mk tests/fuzz.mk tests/lint.mk
 

@@ -2,15 +2,16 @@
 
 C_FILES := $(sort $(shell find decoder examples storage server tests -name '*.[ch]' -o -name '*.cc'))
 SHELL_SCRIPTS := .ci/run $(sort $(shell find deploy examples server tests -name '*.sh'))
-TIDY_STAMPS := $(patsubst %.c,$(BUILD)/%.tidy,$(SOURCES) $(UNIT_SOURCES) $(FUZZ_SOURCES) \
-	tests/support/thread_sanitizer.c)
+LINT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(SOURCES) $(UNIT_SOURCES) $(FUZZ_SOURCES) \
+	tests/support/thread_sanitizer.c examples/shop/shop.c)
+TIDY_STAMPS := $(LINT_OBJECTS:.o=.tidy)
 LINTERS := lint-layout lint-format lint-shell lint-javascript lint-types lint-compile lint-tidy
 
 .PHONY: lint format $(LINTERS)
 
 lint:
 	@deploy/install-packages.sh lint
-	@$(MAKE) --keep-going --output-sync BUILD=$(BUILD)/lint CFLAGS='-O2 -Werror' $(LINTERS)
+	@$(MAKE) --keep-going --output-sync $(LINTERS)
 
 format:
 	clang-format -i $(C_FILES)
@@ -30,12 +31,12 @@ lint-javascript: node_modules
 lint-types: node_modules
 	@npx tsc
 
-lint-compile: all unit-programs fuzz-programs
+lint-compile: $(LINT_OBJECTS) $(BUILD)/assets.o
+	@warnings=$$(cat $(^:.o=.warnings)) && [ -z "$$warnings" ] || { echo "$$warnings" >&2; exit 1; }
 
 lint-tidy: $(TIDY_STAMPS)
 
 # The object stands for the source and every header that it includes.
-$(TIDY_STAMPS): $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
-	@echo "  TIDY $*.c"
-	@clang-tidy --quiet $*.c -- $(COMPILE_FLAGS) -fno-caret-diagnostics
+$(TIDY_STAMPS): $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy tests/tidy.sh
+	@tests/tidy.sh "$(CACHE)/tidy" $*.c $(COMPILE_FLAGS)
 	@touch $@
