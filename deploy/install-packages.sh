@@ -6,7 +6,7 @@ OLDEST_NODE=18
 PATH=$PATH:/usr/sbin # where Debian has nginx
 
 usage() {
-    echo "Usage: $0 [--explain] build|deb|test|lint|bench|fuzz" >&2
+    echo "Usage: $0 [--explain] build|deb|test|lint|ci|bench|fuzz" >&2
     exit 2
 }
 
@@ -41,13 +41,14 @@ test)
         command:mold:mold command:musl-gcc:musl-tools command:ld.gold:binutils
         command:eu-strip:elfutils command:debugedit:debugedit command:patchelf:patchelf
         command:nginx:nginx command:openssl:openssl command:groff:groff-base
-        command:/usr/bin/time:time"
+        command:/usr/bin/time:time command:javac:default-jdk-headless"
     if command -v dpkg >/dev/null; then needs="$needs command:dpkg-shlibdeps:dpkg-dev deb:libc6-dbg:libc6-dbg"; fi
     ;;
 lint)
     needs="$needs node:node:nodejs command:npm:npm command:clang-format:clang-format
         command:clang-tidy:clang-tidy command:shellcheck:shellcheck"
     ;;
+ci) needs="command:ccache:ccache" ;;
 bench)
     needs="$needs $recording command:/usr/bin/time:time command:zstd:zstd command:npm:npm
         browser:chromium:chromium"

@@ -3,10 +3,19 @@
 UNIT_SOURCES := $(sort $(shell find tests -path 'tests/unit/*.c'))
 UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(UNIT_SOURCES)))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(UNIT_SOURCES)))
+# These test a memory limit, under which the sanitizers cannot start, so they run in both builds.
+PLAIN_UNIT_PROGRAMS := $(filter %/sandbox_test,$(UNIT_PROGRAMS))
 UNIT_RUNS := $(UNIT_PROGRAMS:%=%.run)
 
+# Outlives a work tree. Deleting it costs only time.
+CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/stackyard
+
+# Debian's Python and Ruby are too old to name their functions to perf. Without micromamba, the
+# tests use those on PATH.
+RUNTIMES := $(if $(shell command -v micromamba),$(CACHE)/python-3.13-ruby-3.4/bin)
+
 SANITIZED := $(BUILD)/sanitized
-SANITIZED_BUILD := BUILD=$(SANITIZED) CC=gcc CPPFLAGS=-DSANITIZED \
+SANITIZED_BUILD := BUILD=$(SANITIZED) CC=gcc CPPFLAGS=-DSANITIZED LDFLAGS=-fuse-ld=lld \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 THREADS := $(BUILD)/threads
@@ -16,13 +25,14 @@ THREAD_TESTS ?= $(sort $(wildcard tests/api/*.test.js))
 
 NODE_TESTS ?= $(sort $(shell find tests -name '*.test.js'))
 
-.PHONY: test test-threads unit-programs unit-tests node-tests sanitized bench soak $(UNIT_RUNS)
+.PHONY: test test-threads unit-programs unit-tests node-tests plain sanitized bench soak $(UNIT_RUNS)
 
 # Each step is a make of its own, which sees the libraries that the first one installed.
 test:
 	@deploy/install-packages.sh test
-	@$(MAKE) all sanitized node_modules
-	@$(MAKE) $(SANITIZED_BUILD) unit-tests fuzz-replays
+	@$(MAKE) plain $(RUNTIMES)
+	@$(MAKE) $(PLAIN_UNIT_PROGRAMS:%=%.run)
+	@$(MAKE) $(SANITIZED_BUILD) all fuzz-programs unit-tests fuzz-replays
 	@$(MAKE) node-tests STACKYARD=$(SANITIZED)/stackyard
 
 test-threads:
@@ -32,8 +42,8 @@ test-threads:
 
 node-tests: STACKYARD ?= $(BUILD)/stackyard
 node-tests: all node_modules
-	STACKYARD=$(STACKYARD) PLAIN_STACKYARD=$(BUILD)/stackyard \
-		node --test --test-reporter=spec $(NODE_TESTS)
+	@STACKYARD=$(STACKYARD) PLAIN_STACKYARD=$(BUILD)/stackyard RUNTIMES=$(wildcard $(RUNTIMES)) \
+		node tests/run.js $(NODE_TESTS)
 
 bench:
 	@deploy/install-packages.sh bench
@@ -50,9 +60,16 @@ node_modules: package.json package-lock.json
 	npm ci --no-audit --no-fund
 	@touch $@
 
+$(RUNTIMES):
+	micromamba create --quiet --yes --prefix $(@D) --override-channels --channel conda-forge \
+		python=3.13 ruby=3.4 || { rm -rf $(@D); exit 1; }
+
 unit-programs: $(UNIT_PROGRAMS)
 
 unit-tests: $(UNIT_RUNS)
+
+# All that the tests need of the plain build. After it, `lint` and `test` can run at the same time.
+plain: all $(PLAIN_UNIT_PROGRAMS) node_modules
 
 sanitized:
 	@$(MAKE) $(SANITIZED_BUILD) all unit-programs

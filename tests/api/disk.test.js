@@ -75,7 +75,7 @@ test("disk is allocated one step ahead of an upload, and never past what it anno
 const UNSHARE = ["--user", "--map-root-user", "--mount", "sh", "-c"];
 const MOUNT = 'mount -t tmpfs -o size=16m none "$0"';
 const onTmpfs = {
-  skip: spawnSync("unshare", [...UNSHARE, MOUNT, temporaryFolder()]).status !== 0 && "needs a private mount namespace, for a small tmpfs",
+  skip: spawnSync("unshare", [...UNSHARE, MOUNT, temporaryFolder()]).status !== 0 && "no mount namespace can be made here, for a small tmpfs",
 };
 
 /** A 16 MiB disk: `options` start a server on it, and `seen` is its path from outside. */

@@ -42,7 +42,7 @@ import "C"
 func work() int { return int(C.in_c()) }
 func main() { work() }
 `;
-const env = { ...process.env, CGO_ENABLED: "1", CC: "gcc", GOCACHE: temporaryFolder() };
+const env = { ...process.env, CGO_ENABLED: "1", CC: "gcc" };
 
 for (const [mode, linker] of [["exe", "bfd"], ["pie", "bfd"], ["pie", "lld"], ["c-shared", "lld"]])
   test(`a stripped ${mode} with cgo, linked by ${linker}, keeps its Go names`, needing("gcc", "ld.lld"), async (t) => {

@@ -14,12 +14,14 @@ const DUMPS = ["-e", "cpu-clock:u", "--call-graph", "dwarf,32768", "-F", "199", 
 const MONOTONIC = ["-k", "mono"];
 
 const fixture = (name) => join(ROOT, "tests/api/fixtures/runtimes", name);
+/** `make test` names the folder of the Python and Ruby that it got from conda-forge. */
+const [PYTHON, RUBY] = ["python3", "ruby"].map((name) => join(process.env.RUNTIMES ?? "", name));
 const noRecording = await whyNoRecording();
 
 /** Test options that skip unless the command `probe` succeeds. */
 async function needs(what, ...probe) {
   const { status } = await run(probe[0], probe.slice(1)).catch(() => ({}));
-  return { skip: noRecording || (status !== 0 && `${what} is not installed`) };
+  return { skip: noRecording || (status !== 0 && `needs ${what}`) };
 }
 
 /** Records in a folder of its own, and removes the files that the runtime leaves in /tmp. */
@@ -82,26 +84,25 @@ for (const [name, options] of Object.entries({ "call chains": CHAINS, "DWARF sta
     assertShare((await upload(t, path)).stacks, /;int Hot\.innerSum\(int\)$/);
   });
 
-const python = await needs("Python 3.13 or later", "python3", "-c", "import sys; assert sys.version_info >= (3, 13)");
+const python = await needs("Python 3.13 or later", PYTHON, "-c", "import sys; assert sys.version_info >= (3, 13)");
 for (const option of ["perf", "perf_jit"])
   test(`python -X ${option} names a parent and its child`, python, async (t) => {
-    const path = await recordRuntime(t, [...DUMPS, ...MONOTONIC], ["python3", "-X", option, fixture("hot.py")]);
+    const path = await recordRuntime(t, [...DUMPS, ...MONOTONIC], [PYTHON, "-X", option, fixture("hot.py")]);
     const { stacks } = await upload(t, path);
     assertShare(stacks, /py::main:.*py::in_parent:.*py::inner_sum:/);
     assertShare(stacks, /py::main:.*py::in_child:.*py::inner_sum:/);
   });
 
-test("Ruby's YJIT is named by its map", await needs("Ruby 3.3 with YJIT", "ruby", "-e", "exit RubyVM::YJIT.respond_to?(:enable)"), async (t) => {
-  const path = await recordRuntime(t, DUMPS, ["ruby", "--yjit-perf", fixture("hot.rb")]);
+test("Ruby's YJIT is named by its map", await needs("Ruby 3.3 with YJIT", RUBY, "-e", "exit RubyVM::YJIT.respond_to?(:enable)"), async (t) => {
+  const path = await recordRuntime(t, DUMPS, [RUBY, "--yjit-perf", fixture("hot.rb")]);
   assertShare((await upload(t, path)).stacks, /;main;.*inner_sum@.*hot\.rb/);
 });
 
 const go = await needs("Go", "go", "version");
-const goCache = temporaryFolder();
 for (const [name, flags] of Object.entries({ "with DWARF": "", "without DWARF": "-w", "without symbols": "-s -w" }))
   test(`the stacks of a Go program ${name} reach their root`, go, async (t) => {
     const program = join(temporaryFolder(), "hot");
-    const env = { ...process.env, CGO_ENABLED: "0", GOCACHE: goCache };
+    const env = { ...process.env, CGO_ENABLED: "0" };
     await outputOf("go", ["build", `-ldflags=${flags}`, "-o", program, fixture("hot.go")], { env });
     const { stacks } = await upload(t, await record([...DUMPS, "-F", "997"], [program]));
     assertShare(stacks, /^hot;runtime\.goexit[^;]*;runtime\.main;main\.main;main\.outerLoop;main\.innerSum$/);

@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { build, fixture, needing, sourceFile } from "../support/elf.js";
 import { outputOf, run, STACKYARD, temporaryFolder } from "../support/process.js";
 
-const elsewhere = process.arch !== "x64" && "needs x86-64";
+const elsewhere = process.arch !== "x64" && "this machine is not x86-64";
 const stepper = elsewhere || (await build("gcc -O1", [fixture("single_step.c")]));
 const requiring = (...programs) => ({ skip: elsewhere || needing(...programs).skip });
 

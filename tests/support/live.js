@@ -1,9 +1,24 @@
 // Records a fixture program with real perf, and reads what `perf script` makes of it.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { basename, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { outputOf, ROOT, run, temporaryFolder } from "./process.js";
+import { probeArguments } from "./skips.js";
+
+/**
+ * Except for root, all of a user's recordings share one allowance of locked memory, so the files
+ * that record take turns. The lock is an abstract socket, which is released when the process ends.
+ */
+async function takeTurn() {
+  const lock = () => once(createServer().listen(`\0stackyard-tests-perf-${process.getuid()}`).unref(), "listening");
+  const retry = (error) => (error.code === "EADDRINUSE" ? sleep(100, false) : Promise.reject(error));
+  while (!(await lock().catch(retry)));
+}
+if (process.getuid() !== 0) await takeTurn();
 
 // Stack dumps hold the environment, and perf's settings and cache live in HOME.
 const env = { PATH: process.env.PATH, HOME: temporaryFolder() };
@@ -14,7 +29,7 @@ export const USER_CLOCK = ["-e", "cpu-clock:u", "--user-callchains"];
 
 /** Why perf may not record stacks with these options here, or false if it may. */
 export async function whyNoRecording(options = USER_CLOCK) {
-  const args = ["record", ...options, "-g", "--no-bpf-event", "-o", join(folder, "probe"), "true"];
+  const args = probeArguments(options, folder);
   const { status, stderr } = await run("perf", args, { env }).catch(({ message }) => ({ stderr: message }));
   return status !== 0 && `perf may not record ${options.join(" ")}: ${stderr.trim().split("\n", 2).join(" ")}`;
 }
