@@ -36,8 +36,9 @@ static void prepare_process(sigset_t *stop_signals) {
     mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
 }
 
-static void shut_down(HttpServer *server, Ingest *ingest) {
+static void shut_down(HttpServer *server, Ingest *ingest, Jobs *jobs) {
     http_server_stop_accepting(server);
+    jobs_stop(jobs);
     ingest_drain(ingest, RECEIVING_GRACE_SECONDS);
     http_server_stop_receiving(server); /* pipes end here, and are kept as far as they came */
     ingest_drain(ingest, STORING_GRACE_SECONDS);
@@ -105,6 +106,7 @@ static bool serve(Settings *settings, Store *store, const sigset_t *stop_signals
                settings->query_seconds,
                settings->source_paths,
                meter};
+    Jobs *jobs = jobs_start(app.ingest, settings->jobs);
     app_limit_queries(&app, settings->max_queries);
     HttpServer *server = http_server_start(
         g_steal_fd(&listener), (Site){api_routes, &app, &access, meter, settings->clients}, error);
@@ -118,8 +120,9 @@ static bool serve(Settings *settings, Store *store, const sigset_t *stop_signals
         int received = 0;
         sigwait(stop_signals, &received);
         log_line("stopping");
-        shut_down(server, app.ingest);
+        shut_down(server, app.ingest, jobs);
     }
+    jobs_free(jobs);
     ingest_free(app.ingest);
     return server != NULL;
 }

@@ -14,7 +14,7 @@ void settings_clear(Settings *settings) {
     g_free(settings->address.host);
     g_strfreev(settings->symbol_paths);
     g_strfreev(settings->source_paths);
-    g_strfreev(settings->ingest.debuginfod_servers);
+    g_strfreev(settings->jobs.debuginfod_servers);
 }
 
 static bool read_address(const char *text, ListenAddress *address) {
@@ -102,7 +102,7 @@ bool settings_read(char **arguments, Settings *settings) {
          "A folder of programs and debug files; repeatable", "FOLDER"},
         {"source-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings->source_paths,
          "A folder of source files to show, and where they were built; repeatable", "[BUILD_PREFIX=]FOLDER"},
-        {"debuginfod", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings->ingest.debuginfod_servers,
+        {"debuginfod", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings->jobs.debuginfod_servers,
          "A server to fetch missing symbol files from; repeatable", "URL"},
         {"max-upload", 0, 0, G_OPTION_ARG_STRING, &max_upload,
          "The largest upload (32G)", "SIZE"},
@@ -159,13 +159,14 @@ bool settings_read(char **arguments, Settings *settings) {
            cli_age("--pipe-silence", pipe_time, &settings->clients.idle_pipe_seconds) &&
            cli_yes_no("--host-symbols", host_symbols, &settings->host_symbols) &&
            cli_folders("--symbol-path", settings->symbol_paths) &&
-           check_urls("--debuginfod", ingest->debuginfod_servers) &&
+           check_urls("--debuginfod", settings->jobs.debuginfod_servers) &&
            cli_size("--max-upload", max_upload, &ingest->max_upload) &&
            cli_size("--max-expanded", max_expanded, &ingest->worker.max_expanded) &&
            cli_size("--max-disk", max_disk, &ingest->max_disk) &&
-           cli_retention("--retain", retain, &ingest->retention.profiles) &&
-           cli_retention("--retain-symbols", retain_symbols, &ingest->retention.symbols) &&
-           cli_retention("--retain-originals", retain_originals, &ingest->retention.originals) &&
+           cli_retention("--retain", retain, &settings->jobs.retention.profiles) &&
+           cli_retention("--retain-symbols", retain_symbols, &settings->jobs.retention.symbols) &&
+           cli_retention("--retain-originals", retain_originals,
+                         &settings->jobs.retention.originals) &&
            cli_count("--workers", workers, &ingest->workers) &&
            cli_size("--worker-memory", memory, &ingest->worker.max_memory) &&
            cli_age("--worker-time", time, &ingest->worker.max_seconds) &&

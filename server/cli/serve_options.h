@@ -3,7 +3,7 @@
 
 #include "server/http/listener.h"
 #include "server/http/server.h"
-#include "server/ingest/ingest.h"
+#include "server/jobs/jobs.h"
 
 typedef struct {
     char *data;
@@ -20,6 +20,7 @@ typedef struct {
     uint64_t query_seconds;
     ClientLimits clients;
     IngestSettings ingest;
+    JobSettings jobs;
 } Settings;
 
 /* Takes zeroed settings, which must be cleared whatever the result. False after a usage error. */

@@ -2,9 +2,6 @@
 
 #include "decoder/base/error.h"
 #include "server/base/quota.h"
-#include "server/jobs/compressor.h"
-#include "server/jobs/fetcher.h"
-#include "server/jobs/refresher.h"
 
 /* Pipes may be idle for an hour, so they are counted apart from uploads of known length. */
 enum {
@@ -13,12 +10,10 @@ enum {
 };
 
 struct Ingest {
-    DecodeContext workshop;
+    DecodeContext decoding;
     uint64_t max_upload;
-    Refresher refresher;
-    Fetcher fetcher;
-    Compressor compressor;
-    Housekeeper housekeeper;
+    void (*listener)(void *context);
+    void *listener_context;
 
     pthread_mutex_t lock;
     pthread_cond_t one_ended;
@@ -30,10 +25,9 @@ struct Ingest {
 Ingest *ingest_new(Store *store, IngestSettings settings) {
     Ingest *ingest = g_new(Ingest, 1);
     *ingest = (Ingest){
-        .workshop = {.store = store,
+        .decoding = {.store = store,
                      .limits = settings.worker,
-                     .local_files = settings.local_files,
-                     .indexer = indexer_start(store, settings.worker)},
+                     .local_files = settings.local_files},
         .max_upload = settings.max_upload,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .one_ended = PTHREAD_COND_INITIALIZER,
@@ -41,31 +35,12 @@ Ingest *ingest_new(Store *store, IngestSettings settings) {
     };
     quota_init(&ingest->files, MAX_UPLOADS, RESERVED_UPLOADS);
     quota_init(&ingest->pipes, MAX_UPLOADS, RESERVED_UPLOADS);
-    slots_init(&ingest->workshop.slots, settings.workers);
+    slots_init(&ingest->decoding.slots, settings.workers);
     store_limit_disk(store, settings.max_disk);
-    compressor_start(&ingest->compressor, &ingest->workshop);
-    housekeeper_start(&ingest->housekeeper, store, settings.retention);
-    /* Each wakes the other, and the lock keeps a fetch from being admitted until both exist. */
-    pthread_mutex_lock(&ingest->lock);
-    fetcher_start(&ingest->fetcher, ingest, store, settings.debuginfod_servers);
-    refresher_start(&ingest->refresher, &ingest->workshop, &ingest->fetcher.chore);
-    pthread_mutex_unlock(&ingest->lock);
     return ingest;
 }
 
-static void stop_jobs(Ingest *ingest) {
-    job_thread_stop(&ingest->fetcher.chore);
-    job_thread_stop(&ingest->compressor.chore);
-    job_thread_stop(&ingest->housekeeper.chore);
-}
-
 void ingest_free(Ingest *ingest) {
-    stop_jobs(ingest);
-    refresher_stop(&ingest->refresher);
-    fetcher_join(&ingest->fetcher);
-    job_thread_join(&ingest->compressor.chore);
-    job_thread_join(&ingest->housekeeper.chore);
-    indexer_free(ingest->workshop.indexer);
     g_ptr_array_unref(ingest->uploads);
     quota_clear(&ingest->files);
     quota_clear(&ingest->pipes);
@@ -73,14 +48,17 @@ void ingest_free(Ingest *ingest) {
 }
 
 DecodeContext *ingest_decode_context(Ingest *ingest) {
-    return &ingest->workshop;
+    return &ingest->decoding;
+}
+
+void ingest_on_upload_end(Ingest *ingest, void (*listener)(void *context), void *context) {
+    ingest->listener = listener;
+    ingest->listener_context = context;
 }
 
 void ingest_wake(Ingest *ingest) {
-    job_thread_wake(&ingest->refresher.chore);
-    job_thread_wake(&ingest->fetcher.chore);
-    job_thread_wake(&ingest->compressor.chore);
-    job_thread_wake(&ingest->housekeeper.chore);
+    if (ingest->listener)
+        ingest->listener(ingest->listener_context);
 }
 
 json_t *ingest_list(Ingest *ingest) {
@@ -98,7 +76,6 @@ json_t *ingest_list(Ingest *ingest) {
 }
 
 void ingest_drain(Ingest *ingest, unsigned seconds) {
-    stop_jobs(ingest);
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
     deadline.tv_sec += seconds;

@@ -1,30 +1,27 @@
-/* Everything that brings data into the archive: uploads in flight, refreshes and fetches; and the
- * housekeeping that follows it. */
+/* The uploads in flight: their limits, their list, and how they are cancelled. */
 #pragma once
 
-#include "server/jobs/housekeeper.h"
 #include "server/worker/supervisor.h"
 
 typedef struct {
     uint64_t max_upload;
     uint64_t max_disk; /* 0 for no limit */
-    Retention retention;
     unsigned workers;
     WorkerLimits worker;
     SymbolFinder *local_files;
-    char **debuginfod_servers; /* may be NULL */
 } IngestSettings;
 
 typedef struct Ingest Ingest;
 
-/* Starts the background work, which goes on from where the last server left it. */
 Ingest *ingest_new(Store *store, IngestSettings settings);
 
 /* No upload may be left. */
 void ingest_free(Ingest *ingest);
 
-/* Call after changing the archive: there may be profiles to refresh, files to fetch, or room
- * to give back. */
+DecodeContext *ingest_decode_context(Ingest *ingest);
+
+/* Has `listener` called whenever an upload ends, stored or not. Call it before any upload. */
+void ingest_on_upload_end(Ingest *ingest, void (*listener)(void *context), void *context);
 void ingest_wake(Ingest *ingest);
 
 /* An array of {"name", "bytes", "samples"}. */
@@ -59,4 +56,3 @@ bool ingest_begin_storing(Ingest *ingest, InFlight *upload, GError **error);
 
 void ingest_forget(Ingest *ingest, InFlight *upload);
 bool ingest_check_size(const Ingest *ingest, uint64_t size, GError **error);
-DecodeContext *ingest_decode_context(Ingest *ingest);

@@ -4,7 +4,6 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
-#include "server/jobs/refresher.h"
 #include "storage/catalog/symbols.h"
 
 struct Upload {
@@ -28,7 +27,7 @@ struct Upload {
 static void *supervise(void *data) {
     Upload *upload = data;
     DecodeTask task = {
-        .workshop = ingest_decode_context(upload->ingest),
+        .decoding = ingest_decode_context(upload->ingest),
         .kind = upload->options.is_one_file ? JOB_FILE : JOB_UPLOAD,
         .input = upload->reader,
         .feed = &upload->flight.feed,
@@ -112,6 +111,16 @@ static bool complete_decode(Upload *upload, GError **error) {
     if (decoded->arrivals.count && !*decoded->arrivals.at[0].name) /* it came in no archive */
         decoded->arrivals.at[0].name = upload->options.name;
     return true;
+}
+
+void warn_of_broken_connection(Profile *profile, uint64_t size) {
+    if (!profile_has_warning(profile, "truncated"))
+        profile_warn(
+            profile, "truncated",
+            "keep Ctrl-C from ending curl: `perf record -o - ... | (trap '' INT; curl -T - URL)`",
+            "the connection broke after %" G_GUINT64_FORMAT
+            " bytes; the samples before that are kept",
+            size);
 }
 
 static bool store_profile(Upload *upload, ProfileId *id, GError **error) {

@@ -50,3 +50,6 @@ bool upload_finish_fetched(Upload *upload, const char *build_id, GError **error)
 bool upload_salvage(Upload *upload, UploadOutcome *outcome);
 
 void upload_free(Upload *upload);
+
+/* A pipe whose connection broke may end cleanly between two records, so only the server knows. */
+void warn_of_broken_connection(Profile *profile, uint64_t size);

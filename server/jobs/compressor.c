@@ -10,19 +10,20 @@ enum {
     PAUSE_SECONDS = 60
 };
 
-static bool let_uploads_pass(void *context) {
+static bool yield_slot(void *context) {
     Compressor *self = context;
-    slots_release(&self->workshop->slots);
+    slots_release(&self->decoding->slots);
     g_usleep(HANDOVER_MICROSECONDS); /* a refresh does not queue for the slot as uploads do */
-    slots_acquire_spare(&self->workshop->slots);
-    return !job_thread_is_stopping(&self->chore);
+    slots_acquire_spare(&self->decoding->slots);
+    return !job_thread_is_stopping(&self->thread);
 }
 
 static bool compress(Compressor *self, const PlainOriginal *original, GError **error) {
-    slots_acquire_spare(&self->workshop->slots);
-    bool done =
-        store_compress_original(self->workshop->store, original, let_uploads_pass, self, error);
-    slots_release(&self->workshop->slots);
+    renewer_add(self->renewer, &original->lease);
+    slots_acquire_spare(&self->decoding->slots);
+    bool done = store_compress_original(self->decoding->store, original, yield_slot, self, error);
+    slots_release(&self->decoding->slots);
+    renewer_remove(self->renewer, &original->lease);
     if (!done)
         g_prefix_error(error, "/p/%s: ", original->id.text);
     return done;
@@ -34,19 +35,18 @@ static bool compress_one(void *context) {
         return false;
     g_autoptr(GError) error = NULL;
     PlainOriginal next;
-    if (store_next_plain_original(self->workshop->store, &next, &error) &&
-        (!next.is_due || compress(self, &next, &error))) {
-        self->chore.interval_seconds = next.id.text[0] ? SOON_SECONDS : PAUSE_SECONDS;
-        return next.is_due;
+    if (store_claim_plain_original(self->decoding->store, &next, &error) &&
+        (!*next.lease.job || compress(self, &next, &error))) {
+        self->thread.interval_seconds = next.id.text[0] ? SOON_SECONDS : PAUSE_SECONDS;
+        return *next.lease.job;
     }
-    if (!job_thread_is_stopping(&self->chore))
+    if (!job_thread_is_stopping(&self->thread))
         log_line("cannot compress an original: %s", error->message);
     self->paused_until = g_get_monotonic_time() + (int64_t)PAUSE_SECONDS * G_USEC_PER_SEC;
     return false;
 }
 
-void compressor_start(Compressor *compressor, DecodeContext *workshop) {
-    *compressor = (Compressor){{compress_one, compressor, .interval_seconds = PAUSE_SECONDS},
-                               .workshop = workshop};
-    job_thread_start(&compressor->chore);
+void compressor_init(Compressor *compressor, DecodeContext *decoding, Renewer *renewer) {
+    *compressor = (Compressor){.decoding = decoding, .renewer = renewer};
+    job_thread_init(&compressor->thread, compress_one, compressor, PAUSE_SECONDS);
 }

@@ -44,7 +44,7 @@ static size_t take_bytes(char *data, G_GNUC_UNUSED size_t one, size_t size, void
 static int check_stopping(void *context, G_GNUC_UNUSED curl_off_t expected,
                           G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
                           G_GNUC_UNUSED curl_off_t sent) {
-    return job_thread_is_stopping(&((Download *)context)->fetcher->chore);
+    return job_thread_is_stopping(&((Download *)context)->fetcher->thread);
 }
 
 static CURLcode transfer(const char *url, Download *download) {
@@ -127,7 +127,7 @@ static FetchResult fetch_from(Fetcher *self, unsigned server, const char *build_
     bool stored = result == CURLE_OK && download.upload &&
                   upload_finish_fetched(download.upload, build_id, &download.error);
     FetchResult outcome = stored ? FETCH_STORED : classify_failure(result, download.status);
-    bool is_stopping = job_thread_is_stopping(&self->chore);
+    bool is_stopping = job_thread_is_stopping(&self->thread);
     if (stored)
         log_line("fetched the %s of %s (%s) from debuginfod server %u", kind, name, build_id,
                  server + 1);
@@ -139,11 +139,23 @@ static FetchResult fetch_from(Fetcher *self, unsigned server, const char *build_
                                 : (result ? curl_easy_strerror(result) : "it is empty"));
     bool is_overloaded = download.status == 429 || download.status == 503;
     if (outcome == FETCH_UNREACHABLE || result == CURLE_OPERATION_TIMEDOUT || is_overloaded)
-        self->silent_until[server] =
+        self->paused_until[server] =
             g_get_monotonic_time() + (int64_t)PAUSE_SECONDS * G_USEC_PER_SEC;
     g_clear_pointer(&download.upload, upload_free);
     g_clear_error(&download.error);
     return outcome;
+}
+
+static bool is_paused(Fetcher *self, unsigned server) {
+    return job_thread_is_stopping(&self->thread) ||
+           g_get_monotonic_time() < self->paused_until[server];
+}
+
+static bool has_server_to_ask(Fetcher *self) {
+    for (unsigned server = 0; self->servers[server]; server++)
+        if (!is_paused(self, server))
+            return true;
+    return false;
 }
 
 /* False if no server could be asked. */
@@ -154,14 +166,13 @@ static bool fetch(Fetcher *self, const json_t *wanted) {
     FetchResult best = FETCH_UNREACHABLE;
     bool all_answered = true;
     for (unsigned server = 0; self->servers[server] && best != FETCH_STORED; server++) {
-        bool is_paused = job_thread_is_stopping(&self->chore) ||
-                         g_get_monotonic_time() < self->silent_until[server];
-        FetchResult result =
-            is_paused ? FETCH_UNREACHABLE : fetch_from(self, server, build_id, kind, name);
+        FetchResult result = is_paused(self, server)
+                                 ? FETCH_UNREACHABLE
+                                 : fetch_from(self, server, build_id, kind, name);
         all_answered &= result == FETCH_MISSED;
         best = MAX(best, result);
     }
-    if (best == FETCH_UNREACHABLE || job_thread_is_stopping(&self->chore))
+    if (best == FETCH_UNREACHABLE || job_thread_is_stopping(&self->thread))
         return false;
     /* Even a stored file may not be of the kind that was asked for. */
     return all_answered || best == FETCH_STORED
@@ -174,28 +185,42 @@ static bool fetch_batch(void *context) {
     if (!self->servers)
         return false;
     g_autoptr(json_t) due = store_due_fetches(self->store, BATCH, NULL);
-    for (size_t i = 0; i < json_array_size(due); i++)
-        if (!fetch(self, json_array_get(due, i)))
+    bool asked = false;
+    for (size_t i = 0; i < json_array_size(due) && has_server_to_ask(self); i++) {
+        const json_t *wanted = json_array_get(due, i);
+        Lease lease;
+        if (!store_claim_job(self->store, "fetch",
+                             json_string_value(json_object_get(wanted, "build_id")), &lease, NULL))
             return false;
-    return json_array_size(due) > 0;
+        if (!*lease.job)
+            continue;
+        renewer_add(self->renewer, &lease);
+        asked = fetch(self, wanted);
+        renewer_remove(self->renewer, &lease);
+        store_release_lease(self->store, &lease);
+        if (!asked)
+            return false;
+    }
+    return asked;
 }
 
-void fetcher_start(Fetcher *fetcher, struct Ingest *ingest, Store *store, char **servers) {
-    *fetcher = (Fetcher){{fetch_batch, fetcher, .interval_seconds = PAUSE_SECONDS},
-                         ingest,
-                         store,
-                         servers,
-                         g_new0(int64_t, servers ? g_strv_length(servers) : 0),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+void fetcher_init(Fetcher *fetcher, Ingest *ingest, Renewer *renewer, char **servers) {
+    *fetcher = (Fetcher){
+        .ingest = ingest,
+        .renewer = renewer,
+        .store = ingest_decode_context(ingest)->store,
+        .servers = servers,
+        .paused_until = g_new0(int64_t, servers ? g_strv_length(servers) : 0),
+        .refusals_logged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+    };
+    job_thread_init(&fetcher->thread, fetch_batch, fetcher, PAUSE_SECONDS);
     if (servers) {
         curl_global_init(CURL_GLOBAL_DEFAULT);
-        store_forget_refused_fetches(store, NULL);
+        store_forget_refused_fetches(fetcher->store, NULL);
     }
-    job_thread_start(&fetcher->chore);
 }
 
-void fetcher_join(Fetcher *fetcher) {
-    job_thread_join(&fetcher->chore);
-    g_free(fetcher->silent_until);
+void fetcher_clear(Fetcher *fetcher) {
+    g_free(fetcher->paused_until);
     g_hash_table_unref(fetcher->refusals_logged);
 }

@@ -2,20 +2,20 @@
  * never hold up an upload. What comes back is treated as an upload, and its build-id is checked. */
 #pragma once
 
-#include "server/jobs/job_thread.h"
-#include "storage/store.h"
+#include "server/ingest/ingest.h"
+#include "server/jobs/renewer.h"
 
 typedef struct {
-    JobThread chore;
-    struct Ingest *ingest;
+    JobThread thread;
+    Ingest *ingest;
+    Renewer *renewer;
     Store *store;
-    char **servers;              /* base URLs; may be NULL */
-    int64_t *silent_until;       /* for each: it could not be reached, so skip it for now */
+    char **servers; /* base URLs; may be NULL */
+    int64_t
+        *paused_until; /* for each server: it is skipped until then, after it failed to answer */
     GHashTable *refusals_logged; /* a line of the log to when it was written last */
 } Fetcher;
 
 /* Borrows its arguments. */
-void fetcher_start(Fetcher *fetcher, struct Ingest *ingest, Store *store, char **servers);
-
-/* After job_thread_stop on its chore. */
-void fetcher_join(Fetcher *fetcher);
+void fetcher_init(Fetcher *fetcher, Ingest *ingest, Renewer *renewer, char **servers);
+void fetcher_clear(Fetcher *fetcher);

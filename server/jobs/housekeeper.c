@@ -7,21 +7,22 @@
 #include "storage/upkeep/retention.h"
 
 enum {
-    BREATH_MICROSECONDS = 2000,
-    LONGEST_SYMBOLS_REST_SECONDS = 3600,
+    YIELD_MICROSECONDS = 2000,
+    MAX_SYMBOL_CHECK_SECONDS = 3600,
     FAILURE_PAUSE_SECONDS = 10,
-    REST_PER_WORK = 4,
-    EXPIRIES_A_ROUND = 200,
+    IDLE_PER_BUSY = 4, /* so that a pass takes a fifth of the time at most */
+    EXPIRIES_PER_STEP = 200,
 };
 
 static int64_t seconds_from_now(int64_t seconds) {
     return g_get_monotonic_time() + seconds * G_USEC_PER_SEC;
 }
 
-/* A mutex is not fair: without a pause, the next slice would take the writer from a waiter. */
-static bool breathe(void *context) {
-    g_usleep(BREATH_MICROSECONDS);
-    return !job_thread_is_stopping(&((Housekeeper *)context)->chore);
+/* A mutex is not fair: without a pause, the next transaction would get the write lock ahead of an
+ * upload. */
+static bool yield_writer(void *context) {
+    g_usleep(YIELD_MICROSECONDS);
+    return !job_thread_is_stopping(&((Housekeeper *)context)->thread);
 }
 
 typedef bool Expiry(Store *store, uint64_t seconds, ProfileId *id, GError **error);
@@ -29,7 +30,7 @@ typedef bool Expiry(Store *store, uint64_t seconds, ProfileId *id, GError **erro
 /* Says whether more may be due. */
 static bool expire(Housekeeper *self, Expiry *expiry, uint64_t seconds, const char *what,
                    const char *option) {
-    for (int count = 0; count < EXPIRIES_A_ROUND; count++) {
+    for (int count = 0; count < EXPIRIES_PER_STEP; count++) {
         g_autoptr(GError) error = NULL;
         ProfileId id = {0};
         if (seconds && !expiry(self->store, seconds, &id, &error)) {
@@ -39,7 +40,7 @@ static bool expire(Housekeeper *self, Expiry *expiry, uint64_t seconds, const ch
         if (!id.text[0])
             return false;
         log_line("deleted %s/p/%s (%s)", what, id.text, option);
-        if (!breathe(self))
+        if (!yield_writer(self))
             return false;
     }
     return true;
@@ -70,9 +71,9 @@ static bool run_pass(Housekeeper *self, Pass *pass, Work *work, const char *what
     if (!pass->is_wanted || start < pass->not_before)
         return false;
     g_autoptr(GError) error = NULL;
-    pass->is_wanted = !work(self->store, breathe, self, &error);
+    pass->is_wanted = !work(self->store, yield_writer, self, &error);
     int64_t end = g_get_monotonic_time();
-    pass->not_before = end + (end - start) * REST_PER_WORK;
+    pass->not_before = end + (end - start) * IDLE_PER_BUSY;
     if (error && error->code != ERROR_BUSY) {
         log_line("cannot %s: %s", what, error->message);
         pass->not_before = seconds_from_now(FAILURE_PAUSE_SECONDS);
@@ -82,7 +83,7 @@ static bool run_pass(Housekeeper *self, Pass *pass, Work *work, const char *what
     return true;
 }
 
-static bool keep_house(void *context) {
+static bool run_due_work(void *context) {
     Housekeeper *self = context;
     const Retention *retention = &self->retention;
     bool more = g_get_monotonic_time() >= self->expiry_not_before &&
@@ -93,8 +94,8 @@ static bool keep_house(void *context) {
         self->symbols.is_wanted = self->names.is_wanted = self->shrinking.is_wanted = true;
     if (g_get_monotonic_time() >= self->symbols_due) {
         self->symbols.is_wanted = true;
-        self->symbols_due = seconds_from_now(
-            (int64_t)MIN(retention->symbols / 10 + 1, LONGEST_SYMBOLS_REST_SECONDS));
+        self->symbols_due =
+            seconds_from_now((int64_t)MIN(retention->symbols / 10 + 1, MAX_SYMBOL_CHECK_SECONDS));
     }
     if (retention->symbols)
         run_pass(self, &self->symbols, expire_symbols, "apply --retain-symbols");
@@ -106,8 +107,7 @@ static bool keep_house(void *context) {
     return more;
 }
 
-void housekeeper_start(Housekeeper *housekeeper, Store *store, Retention retention) {
-    *housekeeper = (Housekeeper){
-        {keep_house, housekeeper, .interval_seconds = 1}, store, .retention = retention};
-    job_thread_start(&housekeeper->chore);
+void housekeeper_init(Housekeeper *housekeeper, Store *store, Retention retention) {
+    *housekeeper = (Housekeeper){.store = store, .retention = retention};
+    job_thread_init(&housekeeper->thread, run_due_work, housekeeper, 1);
 }

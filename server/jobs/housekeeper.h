@@ -1,4 +1,4 @@
-/* Deletes what has outlived its retention, erases deleted text, and gives its room back to the
+/* Deletes what has outlived its retention, erases deleted text, and returns free space to the
  * disk. It looks for work each second. */
 #pragma once
 
@@ -17,7 +17,7 @@ typedef struct {
 } Pass;
 
 typedef struct {
-    JobThread chore;
+    JobThread thread;
     Store *store;
     Retention retention;
     Pass symbols, names, shrinking;
@@ -25,5 +25,5 @@ typedef struct {
     int64_t symbols_due;       /* they age even while nothing is deleted */
 } Housekeeper;
 
-/* Wake its chore after a deletion. */
-void housekeeper_start(Housekeeper *housekeeper, Store *store, Retention retention);
+/* Wake its thread after a deletion. */
+void housekeeper_init(Housekeeper *housekeeper, Store *store, Retention retention);

@@ -5,6 +5,7 @@
 
 #include "decoder/base/fd.h"
 #include "server/base/log.h"
+#include "server/jobs/job_thread.h"
 #include "server/worker/channel.h"
 #include "server/worker/feed.h"
 
@@ -17,13 +18,14 @@ enum {
 
 typedef struct {
     char *key;
-    int file, supplement; /* until its turn comes */
+    int file, supplement; /* until indexing begins */
     int index;            /* -1 until it is made, and if it cannot be */
     uint64_t size;
 } Entry;
 
 struct Indexer {
-    JobThread chore;
+    IndexCache cache;
+    JobThread thread;
     Store *store;
     WorkerLimits limits;
     Feed feed; /* it carries no input, but ends the worker at a stop */
@@ -33,7 +35,7 @@ struct Indexer {
     uint64_t bytes;
 };
 
-static void drop_oldest(Indexer *self) {
+static void evict_oldest(Indexer *self) {
     g_autofree Entry *entry = g_queue_pop_tail(&self->entries);
     self->bytes -= entry->size;
     fd_clear(&entry->file);
@@ -44,7 +46,7 @@ static void drop_oldest(Indexer *self) {
 
 static void make_room(Indexer *self) {
     while (self->entries.length > MAX_ENTRIES || self->bytes > MAX_BYTES)
-        drop_oldest(self);
+        evict_oldest(self);
 }
 
 static int compare_key(gconstpointer entry, gconstpointer key) {
@@ -70,18 +72,19 @@ static bool run_worker(Indexer *self, const Entry *entry, int output) {
     return made;
 }
 
-/* Takes its files away from the entry, which may be dropped while they are in use. */
-static Entry take_turn(Indexer *self) {
-    Entry turn = {0};
+/* Moves the files out of the next entry to be indexed, which may be evicted while they are in use.
+ */
+static Entry take_pending(Indexer *self) {
+    Entry pending = {0};
     pthread_mutex_lock(&self->lock);
-    for (GList *link = self->entries.head; link && !turn.key; link = link->next) {
+    for (GList *link = self->entries.head; link && !pending.key; link = link->next) {
         Entry *entry = link->data;
         if (entry->file >= 0)
-            turn = (Entry){g_strdup(entry->key), g_steal_fd(&entry->file),
-                           g_steal_fd(&entry->supplement)};
+            pending = (Entry){g_strdup(entry->key), g_steal_fd(&entry->file),
+                              g_steal_fd(&entry->supplement)};
     }
     pthread_mutex_unlock(&self->lock);
-    return turn;
+    return pending;
 }
 
 static void keep_index(Indexer *self, const char *key, int written) {
@@ -98,42 +101,24 @@ static void keep_index(Indexer *self, const char *key, int written) {
 
 static bool index_one(void *context) {
     Indexer *self = context;
-    Entry turn = take_turn(self);
-    if (!turn.key)
+    Entry pending = take_pending(self);
+    if (!pending.key)
         return false;
     g_auto(Fd) output = store_scratch_file(self->store, NULL);
     int64_t began = g_get_monotonic_time();
-    double megabytes = (double)lseek(turn.file, 0, SEEK_END) / 1e6;
-    if (output >= 0 && run_worker(self, &turn, output)) {
-        keep_index(self, turn.key, output);
+    double megabytes = (double)lseek(pending.file, 0, SEEK_END) / 1e6;
+    if (output >= 0 && run_worker(self, &pending, output)) {
+        keep_index(self, pending.key, output);
         log_line("indexed the DWARF of a %.0f MB file in %.1f s", megabytes,
                  (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC);
-    } else if (!job_thread_is_stopping(&self->chore)) {
+    } else if (!job_thread_is_stopping(&self->thread)) {
         log_line("could not index the DWARF of a %.0f MB file, so each decode will read it",
                  megabytes);
     }
-    fd_clear(&turn.file);
-    fd_clear(&turn.supplement);
-    g_free(turn.key);
+    fd_clear(&pending.file);
+    fd_clear(&pending.supplement);
+    g_free(pending.key);
     return true;
-}
-
-Indexer *indexer_start(Store *store, WorkerLimits limits) {
-    Indexer *self = g_new(Indexer, 1);
-    *self = (Indexer){
-        {index_one, self, IDLE_SECONDS}, store, limits, .lock = PTHREAD_MUTEX_INITIALIZER};
-    feed_init(&self->feed);
-    job_thread_start(&self->chore);
-    return self;
-}
-
-void indexer_free(Indexer *indexer) {
-    job_thread_stop(&indexer->chore);
-    feed_cancel(&indexer->feed);
-    job_thread_join(&indexer->chore);
-    while (indexer->entries.length)
-        drop_oldest(indexer);
-    g_free(indexer);
 }
 
 /* False for a file without a name, such as an archive's member, which nobody will see again. */
@@ -146,7 +131,8 @@ static bool add_to_key(GString *key, int fd) {
     return true;
 }
 
-int indexer_find(Indexer *indexer, int file, int supplement) {
+static int find_index(IndexCache *cache, int file, int supplement) {
+    Indexer *indexer = (Indexer *)cache;
     /* Copied first: with no descriptor to spare, the index would silently lack the dwz file. */
     g_auto(Fd) file_copy = fd_copy(file);
     g_auto(Fd) supplement_copy = fd_copy(supplement);
@@ -161,11 +147,34 @@ int indexer_find(Indexer *indexer, int file, int supplement) {
     } else {
         *entry = (Entry){g_strdup(key->str), g_steal_fd(&file_copy), g_steal_fd(&supplement_copy),
                          .index = -1};
-        job_thread_wake(&indexer->chore);
+        job_thread_wake(&indexer->thread);
     }
     g_queue_push_head(&indexer->entries, entry);
     int index = fd_copy(entry->index);
     make_room(indexer);
     pthread_mutex_unlock(&indexer->lock);
     return index;
+}
+
+Indexer *indexer_start(Store *store, WorkerLimits limits) {
+    Indexer *self = g_new(Indexer, 1);
+    *self = (Indexer){
+        {find_index}, .store = store, .limits = limits, .lock = PTHREAD_MUTEX_INITIALIZER};
+    job_thread_init(&self->thread, index_one, self, IDLE_SECONDS);
+    feed_init(&self->feed);
+    job_thread_start(&self->thread);
+    return self;
+}
+
+void indexer_free(Indexer *indexer) {
+    job_thread_stop(&indexer->thread);
+    feed_cancel(&indexer->feed);
+    job_thread_join(&indexer->thread);
+    while (indexer->entries.length)
+        evict_oldest(indexer);
+    g_free(indexer);
+}
+
+IndexCache *indexer_cache(Indexer *indexer) {
+    return &indexer->cache;
 }

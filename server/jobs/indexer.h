@@ -4,15 +4,11 @@
  * stops. */
 #pragma once
 
-#include "server/jobs/job_thread.h"
-#include "server/worker/process.h"
-#include "storage/store.h"
+#include "server/worker/context.h"
 
 typedef struct Indexer Indexer;
 
 Indexer *indexer_start(Store *store, WorkerLimits limits);
 void indexer_free(Indexer *indexer);
 
-/* A read-only descriptor of the index of a file and its dwz file, which may be -1. If there is none
- * the result is -1, and one may be made. Borrows both. */
-int indexer_find(Indexer *indexer, int file, int supplement);
+IndexCache *indexer_cache(Indexer *indexer);

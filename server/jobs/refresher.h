@@ -1,22 +1,22 @@
 /* Decodes queued profiles again, one at a time, newest first, in slots that uploads leave free. */
 #pragma once
 
-#include "server/jobs/job_thread.h"
+#include "server/jobs/renewer.h"
 #include "server/worker/supervisor.h"
 
 typedef struct {
-    JobThread chore;
-    DecodeContext *workshop;
-    JobThread *follower; /* woken after each refresh, which may have met new modules */
+    JobThread thread;
+    DecodeContext *decoding;
+    Renewer *renewer;
+    JobThread *fetcher; /* woken after each refresh, which may have met new modules */
 
     pthread_mutex_t lock;
     Feed *current;
 } Refresher;
 
-void refresher_start(Refresher *refresher, DecodeContext *workshop, JobThread *follower);
+/* Queues the profiles that an older decoder made. */
+void refresher_init(Refresher *refresher, DecodeContext *decoding, Renewer *renewer,
+                    JobThread *fetcher);
 
-/* Abandons the refresh in progress, which stays in the queue, and waits for the thread. */
-void refresher_stop(Refresher *refresher);
-
-/* A pipe whose connection broke may end cleanly between two records, so only the server knows. */
-void warn_of_broken_connection(Profile *profile, uint64_t size);
+/* After job_thread_stop: ends the refresh in progress, which stays in the queue. */
+void refresher_cancel(Refresher *refresher);

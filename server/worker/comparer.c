@@ -4,10 +4,11 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "server/worker/channel.h"
 
 typedef struct {
     Comparer comparer;
-    DecodeContext *workshop;
+    DecodeContext *decoding;
     Feed *feed;
     int64_t deadline;
 } WorkerComparer;
@@ -28,8 +29,8 @@ static bool ask(const WorkerComparer *self, int channel, int first, int second, 
 /* Moves `*next` past the pairs that the worker has answered for. */
 static bool converse(const WorkerComparer *self, int channel, const GPtrArray *pairs,
                      unsigned *next, GError **error) {
-    Store *store = self->workshop->store;
-    Job job = {.max_memory = self->workshop->limits.max_memory, .kind = JOB_COMPARE};
+    Store *store = self->decoding->store;
+    Job job = {.max_memory = self->decoding->limits.max_memory, .kind = JOB_COMPARE};
     bool going = channel_send(channel, MESSAGE_JOB, &job, sizeof job, -1, self->deadline);
     while (going && *next < pairs->len) {
         FilePair *pair = pairs->pdata[*next];
@@ -61,9 +62,9 @@ static bool run_worker(const WorkerComparer *self, const GPtrArray *pairs, unsig
 /* A pair that kills the worker is not known to agree, and another worker takes the rest. */
 static bool compare(Comparer *comparer, const GPtrArray *pairs, GError **error) {
     WorkerComparer *self = (WorkerComparer *)comparer;
-    slots_acquire(&self->workshop->slots);
+    slots_acquire(&self->decoding->slots);
     self->deadline =
-        g_get_monotonic_time() + (int64_t)self->workshop->limits.max_seconds * G_USEC_PER_SEC;
+        g_get_monotonic_time() + (int64_t)self->decoding->limits.max_seconds * G_USEC_PER_SEC;
     bool ran = true;
     for (unsigned next = 0; ran && next < pairs->len; next++) {
         ran = g_get_monotonic_time() >= self->deadline || run_worker(self, pairs, &next, error);
@@ -72,11 +73,11 @@ static bool compare(Comparer *comparer, const GPtrArray *pairs, GError **error) 
                 g_strdup("comparing them failed, so one is damaged or they are too large for "
                          "--worker-memory or --worker-time");
     }
-    slots_release(&self->workshop->slots);
+    slots_release(&self->decoding->slots);
     return ran;
 }
 
-Comparer *comparer_new(DecodeContext *workshop, Feed *feed) {
-    WorkerComparer self = {{compare}, workshop, feed};
+Comparer *comparer_new(DecodeContext *decoding, Feed *feed) {
+    WorkerComparer self = {{compare}, decoding, feed};
     return g_memdup2(&self, sizeof self);
 }

@@ -1,7 +1,9 @@
 /* Has a worker compare kept files. That worker is given no upload's other bytes. */
 #pragma once
 
-#include "server/worker/supervisor.h"
+#include "server/worker/context.h"
+#include "server/worker/feed.h"
+#include "storage/catalog/decoded.h"
 
 /* Borrows its arguments; cancelling `feed` stops it. The caller frees it with g_free. */
-Comparer *comparer_new(DecodeContext *workshop, Feed *feed);
+Comparer *comparer_new(DecodeContext *decoding, Feed *feed);

@@ -34,7 +34,7 @@ typedef struct {
 } Attempt;
 
 static void acquire_slot(const DecodeTask *task) {
-    (task->kind == JOB_REFRESH ? slots_acquire_spare : slots_acquire)(&task->workshop->slots);
+    (task->kind == JOB_REFRESH ? slots_acquire_spare : slots_acquire)(&task->decoding->slots);
 }
 
 static bool answer(Attempt *self, MessageType type, const void *body, size_t size, int fd) {
@@ -49,7 +49,7 @@ static bool grant_input(Attempt *self, const Message *message) {
     if (!message_body_as(message, &need, sizeof need))
         return false;
     int64_t paused = g_get_monotonic_time();
-    slots_release(&self->task->workshop->slots);
+    slots_release(&self->task->decoding->slots);
     uint64_t size = feed_wait(self->task->feed, need.offset, need.samples_read);
     acquire_slot(self->task);
     self->deadline += g_get_monotonic_time() - paused;
@@ -74,14 +74,14 @@ static bool find_file(Attempt *self, const Message *message, GError **error) {
 }
 
 static bool find_index(Attempt *self, const Message *message) {
-    Indexer *indexer = self->task->workshop->indexer;
-    g_auto(Fd) index = indexer ? indexer_find(indexer, message->fd, self->supplement) : -1;
+    IndexCache *cache = self->task->decoding->indexes;
+    g_auto(Fd) index = cache ? cache->find(cache, message->fd, self->supplement) : -1;
     return answer(self, MESSAGE_INDEX, NULL, 0, index);
 }
 
 static bool give_scratch(Attempt *self, GError **error) {
     fd_clear(&self->scratch);
-    self->scratch = store_scratch_file(self->task->workshop->store, error);
+    self->scratch = store_scratch_file(self->task->decoding->store, error);
     return self->scratch >= 0 && answer(self, MESSAGE_SCRATCH, NULL, 0, self->scratch);
 }
 
@@ -129,7 +129,7 @@ static bool take_file(Attempt *self, const Message *message, GError **error) {
 static bool take_chunk(Attempt *self, const Message *message, GError **error) {
     size_t size = g_bytes_get_size(message->body);
     self->chunk_bytes += size + sizeof(uint64_t);
-    return self->chunk_bytes <= self->task->workshop->limits.max_expanded &&
+    return self->chunk_bytes <= self->task->decoding->limits.max_expanded &&
            (!is_counted(self) || decoded_claim_room(self->decoded, size, error)) &&
            chunk_log_append(self->decoded->chunks, message->body, error);
 }
@@ -145,7 +145,7 @@ static void take_failure(const Message *message, GError **error) {
 
 static bool handle(Attempt *self, const Message *message, GError **error) {
     Decoded *decoded = self->decoded;
-    uint64_t max_memory = self->task->workshop->limits.max_memory;
+    uint64_t max_memory = self->task->decoding->limits.max_memory;
     switch (message->type) {
     case MESSAGE_NEED_INPUT:
         return grant_input(self, message);
@@ -191,7 +191,7 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
 
 static void converse(Attempt *self, const Suspects *suspects, GError **error) {
     const DecodeTask *task = self->task;
-    const WorkerLimits *limits = &task->workshop->limits;
+    const WorkerLimits *limits = &task->decoding->limits;
     Job job = {.max_expanded = limits->max_expanded,
                .max_memory = limits->max_memory,
                .kind = task->kind,
@@ -210,7 +210,7 @@ static void converse(Attempt *self, const Suspects *suspects, GError **error) {
 }
 
 static void blame_worker(const Attempt *self, int status, GError **error) {
-    const WorkerLimits *limits = &self->task->workshop->limits;
+    const WorkerLimits *limits = &self->task->decoding->limits;
     g_autofree char *memory = g_format_size_full(limits->max_memory, G_FORMAT_SIZE_IEC_UNITS);
     if (self->timed_out)
         error_set(error, ERROR_TOO_LARGE,
@@ -280,15 +280,15 @@ typedef struct {
 
 static bool attempt(const DecodeTask *task, Decoded *decoded, const History *history,
                     uint32_t *culprit, GError **error) {
-    DecodeContext *workshop = task->workshop;
+    DecodeContext *decoding = task->decoding;
     decoded_clear(decoded);
-    if (!decoded_init(decoded, workshop->store, error))
+    if (!decoded_init(decoded, decoding->store, error))
         return false;
     Attempt self = {
         .task = task,
         .decoded = decoded,
-        .files = {decoded, workshop->local_files, task->profile, task->keeps_files,
-                  .room = workshop->limits.max_expanded},
+        .files = {decoded, decoding->local_files, task->profile, task->keeps_files,
+                  .room = decoding->limits.max_expanded},
         .scratch = -1,
         .supplement = -1,
         .parsing = -1,
@@ -297,7 +297,7 @@ static bool attempt(const DecodeTask *task, Decoded *decoded, const History *his
     decode_files_start(&self.files);
     bool done = run_worker(&self, &history->suspects, culprit, error);
     release_scratch(&self, self.scratch_claim);
-    decoded->comparer = comparer_new(workshop, task->feed);
+    decoded->comparer = comparer_new(decoding, task->feed);
     decoded->set_files_aside = history->last_failure != NULL;
     if (done && decoded->profile && history->last_failure)
         warn_of_suspects(decoded->profile, &history->suspects, history->image_paths,
@@ -335,6 +335,6 @@ bool supervise_decode(const DecodeTask *task, Decoded *decoded, GError **error) 
         return fail_cancelled(error);
     acquire_slot(task);
     bool done = decode_until_done(task, decoded, error);
-    slots_release(&task->workshop->slots);
+    slots_release(&task->decoding->slots);
     return done;
 }

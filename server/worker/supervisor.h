@@ -1,29 +1,19 @@
 /* The server's side of a decode: starts a worker, answers it, and trusts nothing that it says. */
 #pragma once
 
-#include "server/jobs/indexer.h"
 #include "server/worker/channel.h"
+#include "server/worker/context.h"
 #include "server/worker/feed.h"
-#include "server/worker/slots.h"
 #include "storage/catalog/decoded.h"
 
-/* What every decode shares. */
 typedef struct {
-    Store *store;
-    Slots slots;
-    WorkerLimits limits;
-    SymbolFinder *local_files;
-    Indexer *indexer; /* may be NULL */
-} DecodeContext;
-
-typedef struct {
-    DecodeContext *workshop;
+    DecodeContext *decoding;
     JobKind kind;
     int input; /* borrowed */
     Feed *feed;
     const char *format; /* NULL to recognise it */
     int64_t profile;    /* for a refresh */
-    bool keeps_files;   /* that it uses, for later refreshes */
+    bool keeps_files;   /* the files that it uses are kept for later refreshes */
 } DecodeTask;
 
 /* Blocks until the last worker has ended; if a symbol file kills one, another goes on without it.

@@ -2,7 +2,7 @@
  * any number of requests for one profile are one entry. */
 #pragma once
 
-#include "storage/catalog/decoded.h"
+#include "storage/catalog/leases.h"
 
 typedef struct {
     int64_t profile; /* its key; 0 if nothing is queued */
@@ -12,22 +12,15 @@ typedef struct {
     bool may_worsen;  /* a file was taken away on purpose */
     bool connection_broke;
     uint64_t size;
+    Lease lease; /* finishing or failing the refresh ends it */
 } Refresh;
 
 /* Keeps a profile's refresh from starting for so long, or with 0 no longer. A restart forgets it.
  */
 void store_hold_refresh(Store *store, const char *id, unsigned seconds);
 
-/* The newest profile in the queue that is not held. */
-bool store_next_refresh(Store *store, Refresh *refresh, GError **error);
-
-/* Swaps the new result in, in one transaction. If it has fewer samples, names or whole stacks than
- * the old one, and is no correction of it, that stays and this fails. */
-bool store_finish_refresh(Store *store, const Refresh *refresh, const Decoded *decoded,
-                          GError **error);
-
-/* Leaves the old profile in place, with a warning. */
-bool store_fail_refresh(Store *store, const Refresh *refresh, const char *cause, GError **error);
+/* Claims the newest profile in the queue that is neither held nor being refreshed. */
+bool store_claim_refresh(Store *store, Refresh *refresh, GError **error);
 
 /* Queues the profiles that an older decoder made. */
 bool store_refresh_outdated(Store *store, GError **error);

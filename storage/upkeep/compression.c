@@ -20,6 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
 
 typedef struct {
     Store *store;
+    const Lease *lease;
     const Original *original;
     Pacer *pacer;
     void *context;
@@ -28,21 +29,36 @@ typedef struct {
     void *buffer;
 } Compression;
 
-bool store_next_plain_original(Store *store, PlainOriginal *next, GError **error) {
-    Db *db = store_borrow_reader(store);
-    g_autoptr(json_t) row =
-        db_row(db, SQL("SELECT id, size, 1 AS is_due FROM profiles WHERE original_form = 'new'"
-                       " AND abs(strftime('%s') - uploaded) >= ?"
-                       " AND key NOT IN (SELECT profile FROM refreshes) ORDER BY size LIMIT 1",
-                       sql_int(SETTLING_SECONDS)));
-    if (!row)
-        row = db_row(db, SQL("SELECT id, size FROM profiles WHERE original_form = 'new' LIMIT 1"));
+#define NEW_ORIGINALS "SELECT id, size FROM profiles WHERE original_form = 'new'"
+
+static json_t *next_due(Db *db) {
+    return db_row(db, SQL(NEW_ORIGINALS
+                          " AND abs(strftime('%s') - uploaded) >= ?"
+                          " AND key NOT IN (SELECT profile FROM refreshes)"
+                          " AND NOT " IS_LEASED("compress", "id") " ORDER BY size LIMIT 1",
+                          sql_int(SETTLING_SECONDS)));
+}
+
+static void read_plain_original(const json_t *row, PlainOriginal *original) {
+    *original = (PlainOriginal){.size = (uint64_t)row_integer(row, "size")};
+    g_strlcpy(original->id.text, row_text(row, "id"), sizeof original->id.text);
+}
+
+bool store_claim_plain_original(Store *store, PlainOriginal *next, GError **error) {
+    Db *db = store_borrow_reader(store); /* so that an idle server writes nothing */
+    g_autoptr(json_t) any = db_row(db, SQL(NEW_ORIGINALS " LIMIT 1")), seen = next_due(db);
     bool read = db_check(db, error);
     store_return_reader(store, db);
-    *next = (PlainOriginal){.size = (uint64_t)row_integer(row, "size"),
-                            .is_due = row_integer(row, "is_due")};
-    g_strlcpy(next->id.text, row_text(row, "id"), sizeof next->id.text);
-    return read;
+    read_plain_original(any, next);
+    if (!seen)
+        return read;
+    db = store_begin_adding(store);
+    g_autoptr(json_t) due = next_due(db);
+    if (due) {
+        read_plain_original(due, next);
+        next->lease = lease_claim(db, "compress", next->id.text);
+    }
+    return store_end_write(store, error);
 }
 
 static bool pace(void *context, G_GNUC_UNUSED const void *data, G_GNUC_UNUSED size_t size,
@@ -108,8 +124,11 @@ static bool verify(Compression *self, GError **error) {
 }
 
 /* ERROR_NOT_FOUND if the original was deleted meanwhile. */
-static bool set_form(Store *store, const ProfileId *id, const char *form, GError **error) {
+static bool set_form(const Compression *self, const ProfileId *id, const char *form,
+                     GError **error) {
+    Store *store = self->store;
     Db *db = store_begin_write(store);
+    lease_end(db, self->lease);
     db_run(db, SQL("UPDATE profiles SET original_form = ? WHERE id = ? AND has_original",
                    sql_text(form), sql_text(id->text)));
     if (!db->error && !sqlite3_changes(db->connection))
@@ -128,7 +147,7 @@ static bool swap(const Compression *self, const char *scratch, GError **error) {
     space_count(store, (int64_t)self->packed_size);
     bool swapped =
         (fsync(store->originals) == 0 || fail_errno(error, "cannot sync the originals")) &&
-        set_form(store, id, "zstd", error);
+        set_form(self, id, "zstd", error);
     if (swapped)
         store_remove_original_file(store, id->text);
     else
@@ -140,7 +159,7 @@ static bool compress(Compression *self, const char *scratch, GError **error) {
     Store *store = self->store;
     const Original *original = self->original;
     if (original->is_compressed) /* the database is older than the file */
-        return set_form(store, &original->id, "zstd", error);
+        return set_form(self, &original->id, "zstd", error);
     if (!original_expand(original, pace, self, error)) /* so that no damage is sealed in */
         return false;
     g_auto(Fd) packed = self->packed =
@@ -150,7 +169,7 @@ static bool compress(Compression *self, const char *scratch, GError **error) {
     if (!pack(self, error))
         return false;
     if (self->packed_size > original->size - original->size / LEAST_SAVED_SHARE)
-        return set_form(store, &original->id, "plain", error);
+        return set_form(self, &original->id, "plain", error);
     return verify(self, error) && swap(self, scratch, error);
 }
 
@@ -160,7 +179,7 @@ bool store_compress_original(Store *store, const PlainOriginal *plain, Pacer *pa
     g_autofree void *buffer = g_malloc(PIECE_SIZE);
     g_autoptr(GError) failure = NULL;
     g_auto(Original) original = NO_ORIGINAL;
-    Compression self = {store, &original, pacer, context, .buffer = buffer};
+    Compression self = {store, &plain->lease, &original, pacer, context, .buffer = buffer};
     bool done = store_open_original(store, plain->id.text, &original, &failure) &&
                 compress(&self, scratch.text, &failure);
     unlinkat(store->incoming, scratch.text, 0);
@@ -168,7 +187,8 @@ bool store_compress_original(Store *store, const PlainOriginal *plain, Pacer *pa
         return true;
     g_autoptr(GError) outcome = NULL;
     if (failure->code != ERROR_DISK_FULL && failure->code != ERROR_BUSY)
-        set_form(store, &plain->id, "plain", &outcome);
+        set_form(&self, &plain->id, "plain", &outcome);
+    store_release_lease(store, &plain->lease);
     if (outcome ? outcome->code == ERROR_NOT_FOUND : failure->code == ERROR_NOT_FOUND)
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));

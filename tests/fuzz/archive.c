@@ -10,7 +10,7 @@
 #include "tests/unit/support/bytes.h"
 
 static char *folder;
-static DecodeContext workshop = {
+static DecodeContext decoding = {
     .limits = {.max_expanded = 1 << 20, .max_memory = 1 << 28, .max_seconds = 5}};
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
@@ -23,24 +23,24 @@ void remove_tree(const char *path) {
 }
 
 static void remove_folder(void) {
-    store_close(workshop.store);
+    store_close(decoding.store);
     remove_tree(folder);
 }
 
 Store *archive_store(void) {
     static char *symbol_folders[2];
     static LocalFiles local;
-    if (workshop.store)
-        return workshop.store;
+    if (decoding.store)
+        return decoding.store;
     g_autoptr(GError) error = NULL;
     symbol_folders[0] = folder = g_dir_make_tmp("stackyard-fuzz-XXXXXX", &error);
-    workshop.store = folder ? store_open(folder, &error) : NULL;
+    decoding.store = folder ? store_open(folder, &error) : NULL;
     g_assert_no_error(error);
     atexit(remove_folder);
     local = local_files(symbol_folders, false);
-    workshop.local_files = &local.finder;
-    slots_init(&workshop.slots, 1);
-    return workshop.store;
+    decoding.local_files = &local.finder;
+    slots_init(&decoding.slots, 1);
+    return decoding.store;
 }
 
 bool archive_decode(JobKind kind, Cursor script, Decoded *decoded, GError **error) {
@@ -51,7 +51,7 @@ bool archive_decode(JobKind kind, Cursor script, Decoded *decoded, GError **erro
     feed_grow(&feed, strlen("input"));
     feed_end(&feed, false);
     scripted_worker_load(script);
-    return supervise_decode(&(DecodeTask){&workshop, kind, input, &feed, .keeps_files = true},
+    return supervise_decode(&(DecodeTask){&decoding, kind, input, &feed, .keeps_files = true},
                             decoded, error);
 }
 

@@ -1,0 +1,73 @@
+#include "server/jobs/jobs.h"
+
+#include "server/base/log.h"
+#include "server/jobs/compressor.h"
+#include "server/jobs/fetcher.h"
+#include "server/jobs/indexer.h"
+#include "server/jobs/refresher.h"
+
+enum {
+    THREAD_COUNT = 5
+};
+
+struct Jobs {
+    Indexer *indexer;
+    Renewer renewer;
+    Refresher refresher;
+    Fetcher fetcher;
+    Compressor compressor;
+    Housekeeper housekeeper;
+    JobThread *threads[THREAD_COUNT];
+};
+
+static void wake_after_upload(void *jobs) {
+    jobs_wake(jobs);
+}
+
+Jobs *jobs_start(Ingest *ingest, JobSettings settings) {
+    DecodeContext *context = ingest_decode_context(ingest);
+    g_autoptr(GError) error = NULL;
+    /* The data folder's lock shows that the server that held them is gone. */
+    if (!store_release_all_leases(context->store, &error))
+        log_line("cannot release the last server's jobs: %s", error->message);
+
+    Jobs *jobs = g_new(Jobs, 1);
+    *jobs = (Jobs){
+        .indexer = indexer_start(context->store, context->limits),
+        .threads = {&jobs->renewer.thread, &jobs->refresher.thread, &jobs->fetcher.thread,
+                    &jobs->compressor.thread, &jobs->housekeeper.thread},
+    };
+    context->indexes = indexer_cache(jobs->indexer);
+    renewer_init(&jobs->renewer, context->store);
+    fetcher_init(&jobs->fetcher, ingest, &jobs->renewer, settings.debuginfod_servers);
+    refresher_init(&jobs->refresher, context, &jobs->renewer, &jobs->fetcher.thread);
+    compressor_init(&jobs->compressor, context, &jobs->renewer);
+    housekeeper_init(&jobs->housekeeper, context->store, settings.retention);
+    ingest_on_upload_end(ingest, wake_after_upload, jobs);
+    for (size_t i = 0; i < THREAD_COUNT; i++)
+        job_thread_start(jobs->threads[i]);
+    return jobs;
+}
+
+void jobs_wake(Jobs *jobs) {
+    job_thread_wake(&jobs->refresher.thread);
+    job_thread_wake(&jobs->fetcher.thread);
+    job_thread_wake(&jobs->compressor.thread);
+    job_thread_wake(&jobs->housekeeper.thread);
+}
+
+void jobs_stop(Jobs *jobs) {
+    for (size_t i = 0; i < THREAD_COUNT; i++)
+        job_thread_stop(jobs->threads[i]);
+    refresher_cancel(&jobs->refresher);
+}
+
+void jobs_free(Jobs *jobs) {
+    jobs_stop(jobs);
+    for (size_t i = 0; i < THREAD_COUNT; i++)
+        job_thread_join(jobs->threads[i]);
+    indexer_free(jobs->indexer);
+    fetcher_clear(&jobs->fetcher);
+    renewer_clear(&jobs->renewer);
+    g_free(jobs);
+}

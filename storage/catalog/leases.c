@@ -1,0 +1,69 @@
+#include "storage/catalog/leases.h"
+
+#include "decoder/base/error.h"
+#include "storage/db/store_private.h"
+
+static SqlValue seconds_from_now(unsigned seconds) {
+    return sql_int(g_get_real_time() / G_USEC_PER_SEC + seconds);
+}
+
+static void check_still_held(Db *db) {
+    if (!db->error && !sqlite3_changes(db->connection))
+        error_set(&db->error, ERROR_CONFLICT, "its lease ran out, and another has claimed the job");
+}
+
+Lease lease_claim(Db *db, const char *kind, const char *subject) {
+    Lease lease;
+    g_autofree char *holder = g_uuid_string_random();
+    g_snprintf(lease.job, sizeof lease.job, "%s %s", kind, subject);
+    g_strlcpy(lease.holder, holder, sizeof lease.holder);
+    db_run(db, SQL("INSERT INTO leases VALUES (?, ?, ?) ON CONFLICT (job) DO UPDATE"
+                   " SET holder = excluded.holder, expires = excluded.expires"
+                   " WHERE leases.expires <= ?",
+                   sql_text(lease.job), sql_text(holder), seconds_from_now(LEASE_SECONDS),
+                   seconds_from_now(0)));
+    return !db->error && sqlite3_changes(db->connection) ? lease : (Lease){0};
+}
+
+void lease_end(Db *db, const Lease *lease) {
+    db_run(db, SQL("DELETE FROM leases WHERE job = ? AND holder = ?", sql_text(lease->job),
+                   sql_text(lease->holder)));
+    check_still_held(db);
+}
+
+void lease_block(Db *db, const char *kind, const char *subject, unsigned seconds) {
+    db_run(db, SQL("INSERT INTO leases VALUES (? || ' ' || ?, '', ?)"
+                   " ON CONFLICT (job) DO UPDATE SET expires = excluded.expires",
+                   sql_text(kind), sql_text(subject), seconds_from_now(seconds)));
+    db_run(db, SQL("DELETE FROM leases WHERE holder = '' AND expires <= ?", seconds_from_now(0)));
+}
+
+bool store_claim_job(Store *store, const char *kind, const char *subject, Lease *lease,
+                     GError **error) {
+    *lease = lease_claim(store_begin_adding(store), kind, subject);
+    return store_end_write(store, error);
+}
+
+bool store_renew_lease(Store *store, const Lease *lease, unsigned seconds, GError **error) {
+    Db *db = store_begin_write(store);
+    db_run(db, SQL("UPDATE leases SET expires = ? WHERE job = ? AND holder = ?",
+                   seconds_from_now(seconds), sql_text(lease->job), sql_text(lease->holder)));
+    check_still_held(db);
+    return store_end_write(store, error);
+}
+
+void store_release_lease(Store *store, const Lease *lease) {
+    if (!*lease->job)
+        return;
+    lease_end(store_begin_write(store), lease);
+    store_end_write(store, NULL); /* if that fails, the lease runs out */
+}
+
+/* It writes only if it must, as the disk may be full. */
+bool store_release_all_leases(Store *store, GError **error) {
+    g_autoptr(json_t) any = store_read_rows(store, SQL("SELECT 1 FROM leases LIMIT 1"), error);
+    if (!json_array_size(any))
+        return any != NULL;
+    db_run(store_begin_write(store), SQL("DELETE FROM leases"));
+    return store_end_write(store, error);
+}
