@@ -2,7 +2,7 @@
  * the file, so the wait does not grow. */
 #pragma once
 
-#include "storage/store.h"
+#include "storage/catalog/catalog.h"
 
 /* Puts the next try off by ten minutes. */
 bool store_note_refused_fetch(Store *store, const char *build_id, const char *kind, GError **error);

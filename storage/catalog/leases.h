@@ -2,8 +2,8 @@
  * servers do the same one. Its holder renews the lease while it works; a dead server's runs out. */
 #pragma once
 
+#include "storage/catalog/catalog.h"
 #include "storage/db/db.h"
-#include "storage/store.h"
 
 enum {
     LEASE_SECONDS = 60
