@@ -1,6 +1,7 @@
-/* Files for one profile: what a build-id cannot vouch for. */
+/* Files that are attached to one profile, because no build-id identifies them. */
 #include "decoder/base/error.h"
 #include "server/api/api.h"
+#include "server/api/common/profile_json.h"
 #include "storage/catalog/refreshes.h"
 #include "storage/catalog/team.h"
 
@@ -26,7 +27,7 @@ static bool take(Request *request, const void *data, size_t size, GError **error
 static bool finish(Request *request, GError **error) {
     Attaching *attaching = request->body.state;
     return upload_finish_attached(attaching->upload, &attaching->attachment, error) &&
-           api_reply_created(request, request->argument, error);
+           reply_created_profile(request, request->argument, error);
 }
 
 /* An attachment can rename a profile's functions, which is an edit unless the profile is one's own.
@@ -64,7 +65,7 @@ static bool attach_build_id(Request *request, const Attachment *attachment, GErr
         return fail(error, ERROR_BAD_PARAMETER,
                     "build_id: it stands for a file in the store, so send no body");
     bool attached = store_attach(request->app->store, attachment, NULL, error) &&
-                    api_reply_created(request, request->argument, error);
+                    reply_created_profile(request, request->argument, error);
     ingest_wake(request->app->ingest);
     return attached;
 }

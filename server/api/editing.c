@@ -4,14 +4,15 @@
 #include "decoder/base/error.h"
 #include "decoder/formats/text/lines.h"
 #include "server/api/api.h"
-#include "server/api/labels.h"
+#include "server/api/common/label_rules.h"
+#include "server/api/common/profile_json.h"
 
 enum {
     MAX_BODY_SIZE = 256 << 10,
     MAX_NOTE_SIZE = 64 << 10
 };
 
-static bool read_labels(json_t *labels, GError **error) {
+static bool read_labels(json_t *labels, ProfileFields *fields, GError **error) {
     if (!json_is_object(labels))
         return fail(error, ERROR_BAD_PARAMETER,
                     "labels: must be an object, such as {\"env\": \"prod\", \"old\": null}");
@@ -20,22 +21,24 @@ static bool read_labels(json_t *labels, GError **error) {
         if (!json_is_string(value) && !json_is_null(value))
             return fail(error, ERROR_BAD_PARAMETER, "%s: a label's value is text, or null for none",
                         json_object_iter_key(each));
+        vec_push(&fields->labels, (LabelRow){json_object_iter_key(each), json_string_value(value)});
     }
     return true;
 }
 
 static bool read_field(const char *key, json_t *value, ProfileFields *fields, GError **error) {
     if (g_str_equal(key, "labels"))
-        return read_labels(fields->labels = value, error);
+        return read_labels(value, fields, error);
     if (g_str_equal(key, "pinned")) {
-        fields->pinned = value;
+        fields->has_pinned = true;
+        fields->pinned = json_is_true(value);
         return json_is_boolean(value) ||
                fail(error, ERROR_BAD_PARAMETER, "pinned: must be true or false");
     }
     if (g_str_equal(key, "name"))
-        fields->name = value;
+        fields->name = json_string_value(value);
     else if (g_str_equal(key, "note"))
-        fields->note = value;
+        fields->note = json_string_value(value);
     else
         return fail(error, ERROR_BAD_PARAMETER,
                     "%s: only name, note, pinned and labels can be changed", key);
@@ -53,31 +56,29 @@ static bool read_fields(json_t *object, ProfileFields *fields, GError **error) {
     return true;
 }
 
-static bool check_name(const json_t *name, GError **error) {
-    return json_string_length(name)
-               ? check_text("name", json_string_value(name), error)
-               : fail(error, ERROR_BAD_PARAMETER, "name: must be text, and not empty");
+static bool check_name(const char *name, GError **error) {
+    return *name ? check_text("name", name, error)
+                 : fail(error, ERROR_BAD_PARAMETER, "name: must be text, and not empty");
 }
 
-static bool check_note(const json_t *note, GError **error) {
-    if (json_string_length(note) > MAX_NOTE_SIZE)
+static bool check_note(const char *note, GError **error) {
+    if (strlen(note) > MAX_NOTE_SIZE)
         return fail(error, ERROR_BAD_PARAMETER, "note: must be text of at most %d bytes",
                     MAX_NOTE_SIZE);
-    for (const char *at = json_string_value(note); *at; at++)
+    for (const char *at = note; *at; at++)
         if (g_ascii_iscntrl(*at) && !strchr("\n\r\t", *at))
             return fail(error, ERROR_BAD_PARAMETER,
                         "note: may hold no control characters but line ends and tabs");
     return true;
 }
 
-static bool check_change(ProfileFields change, GError **error) {
-    if ((change.name && !check_name(change.name, error)) ||
-        (change.note && !check_note(change.note, error)))
+static bool check_change(const ProfileFields *change, GError **error) {
+    if ((change->name && !check_name(change->name, error)) ||
+        (change->note && !check_note(change->note, error)))
         return false;
-    for (void *each = json_object_iter(change.labels); each;
-         each = json_object_iter_next(change.labels, each)) {
-        const char *value = json_string_value(json_object_iter_value(each));
-        if (!check_label(json_object_iter_key(each), value ? value : "", error))
+    for (uint32_t i = 0; i < change->labels.count; i++) {
+        const LabelRow *label = &change->labels.at[i];
+        if (!check_label(label->name, label->value ? label->value : "", error))
             return false;
     }
     return true;
@@ -103,18 +104,18 @@ static bool finish(Request *request, GError **error) {
         return fail(error, ERROR_BAD_PARAMETER,
                     "the body must be a JSON object with any of name, note, pinned and labels%s%s",
                     change ? "" : ": ", change ? "" : fault.text);
-    ProfileEdit edit = {.max_labels = MAX_LABELS};
+    g_auto(ProfileEdit) edit = {.max_labels = MAX_LABELS};
     g_autoptr(json_t) expected = json_incref(json_object_get(change, "expected"));
     json_object_del(change, "expected");
     if (expected && !read_fields(expected, &edit.expected, error)) {
         g_prefix_error(error, "expected: ");
         return false;
     }
-    if (!read_fields(change, &edit.change, error) || !check_change(edit.change, error) ||
-        !store_edit_profile(request->app->store, request->argument, edit, error))
+    if (!read_fields(change, &edit.change, error) || !check_change(&edit.change, error) ||
+        !store_edit_profile(request->app->store, request->argument, &edit, error))
         return false;
-    bool replied = api_get_profile(request, error);
-    ingest_wake(request->app->ingest); /* only its pin may have kept it from expiring */
+    bool replied = reply_profile(request, request->argument, error);
+    ingest_wake(request->app->ingest); /* an unpinned profile may be due to expire */
     return replied;
 }
 

@@ -1,12 +1,14 @@
 #include "server/export/export.h"
 
 #include "decoder/base/error.h"
-#include "server/api/selection.h"
+#include "server/api/api.h"
+#include "server/api/common/selection.h"
 #include "server/base/log.h"
+#include "storage/catalog/summary.h"
 
 /* It outlives the handler, and perhaps the request's strings. */
 typedef struct {
-    Gate *place;
+    Limiter *slot;
     Selected *selected;
     Export *export;
 } Download;
@@ -15,7 +17,7 @@ static void download_free(gpointer data) {
     Download *download = data;
     g_clear_pointer(&download->export, export_free);
     g_clear_pointer(&download->selected, selected_free);
-    g_clear_pointer(&download->place, gate_leave);
+    g_clear_pointer(&download->slot, limiter_release);
     g_free(download);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Download, download_free)
@@ -31,9 +33,9 @@ static bool write_download(const void *data, FILE *out) {
 static char *title_of(const Selected *selected) {
     if (selected->refs.count != 1)
         return g_strdup_printf("%u profiles", selected->refs.count);
-    g_autoptr(json_t) profile =
-        snapshot_describe(selected->snapshot, selected->refs.at[0], DESCRIBE_BRIEFLY, NULL);
-    return g_strdup(json_string_value(json_object_get(profile, "name")));
+    g_auto(ProfileSummary) profile = {0};
+    snapshot_summary(selected->snapshot, selected->refs.at[0], &profile, NULL);
+    return g_strdup(profile.name);
 }
 
 bool api_export(Request *request, GError **error) {
@@ -47,9 +49,9 @@ bool api_export(Request *request, GError **error) {
                     value);
     const ExportFormat *format = export_format_named(name, error);
     g_autoptr(Download) download = g_new0(Download, 1);
-    download->place = format ? gate_enter(&request->app->exports, error) : NULL;
+    download->slot = format ? limiter_acquire(&request->app->exports, error) : NULL;
     Selected *selected = download->selected =
-        download->place ? select_for_query(request, error) : NULL;
+        download->slot ? select_for_query(request, error) : NULL;
     if (!selected)
         return false;
     g_autofree char *title = title_of(selected);
@@ -59,7 +61,7 @@ bool api_export(Request *request, GError **error) {
     if (!download->export)
         return false;
     selected_begin_streaming(selected);
-    if (!format->needs_samples) /* a slow client need not hold the archive's log back */
+    if (!format->needs_samples) /* do not keep a snapshot open for a slow client */
         g_clear_pointer(&download->selected, selected_free);
     if (!reply_stream(request, format->media_type,
                       (Producer){write_download, g_steal_pointer(&download), download_free}, error))

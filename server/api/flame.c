@@ -1,11 +1,12 @@
-#include "server/api/selection.h"
+#include "server/api/api.h"
+#include "server/api/common/selection.h"
 #include "server/export/flame_json.h"
 
 enum {
     MAX_NODES = 1000000
 };
 
-/* What a profile's link opens on may have been prepared at its upload. */
+/* The default view of one large profile is precomputed at its upload. NULL for any other. */
 static GString *prepared_flame(const Request *request, const Selected *selected) {
     if (request->parameters.count != 1 || !g_str_equal(request->parameters.at[0].key, "profile") ||
         selected->refs.count != 1)

@@ -1,9 +1,9 @@
-/* For whatever watches the server. */
+/* The health check and the Prometheus metrics. */
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "server/api/api.h"
-#include "storage/catalog/census.h"
+#include "storage/catalog/statistics.h"
 
 bool api_health(Request *request, G_GNUC_UNUSED GError **error) {
     return reply_text(request, MHD_HTTP_OK, "text/plain; charset=utf-8", g_string_new("ok\n"));
@@ -31,29 +31,31 @@ static uint64_t open_descriptors(void) {
 
 bool api_metrics(Request *request, GError **error) {
     App *app = request->app;
-    Census census;
-    if (!request_check_parameters(request, error) || !store_take_census(app->store, &census, error))
+    StoreStatistics statistics;
+    if (!request_check_parameters(request, error) ||
+        !store_statistics(app->store, &statistics, error))
         return false;
     g_autoptr(json_t) uploads = ingest_list(app->ingest);
     GString *out = g_string_new(NULL);
     metric_begin(out, "stackyard_build_info", "gauge", "The release.");
     g_string_append(out, "stackyard_build_info{version=\"" STACKYARD_VERSION "\"} 1\n");
-    gauge(out, "stackyard_profiles", census.profiles, "Profiles in the archive.");
-    gauge(out, "stackyard_build_ids", census.symbols, "Build-ids in the symbol store.");
-    gauge(out, "stackyard_refreshes_queued", census.refreshes,
+    gauge(out, "stackyard_profiles", statistics.profiles, "Profiles in the archive.");
+    gauge(out, "stackyard_build_ids", statistics.symbols, "Build-ids in the symbol store.");
+    gauge(out, "stackyard_refreshes_queued", statistics.refreshes,
           "Profiles that wait to be decoded again.");
     gauge(out, "stackyard_uploads_in_flight", json_array_size(uploads),
           "Uploads that are arriving or being decoded.");
-    gauge(out, "stackyard_queries_running", gate_occupancy(&app->queries),
+    gauge(out, "stackyard_queries_running", limiter_in_use(&app->queries),
           "Queries that have a turn.");
-    gauge(out, "stackyard_exports_in_flight", gate_occupancy(&app->exports),
+    gauge(out, "stackyard_exports_in_flight", limiter_in_use(&app->exports),
           "Exports that are being made or sent.");
     gauge(out, "stackyard_connections", (uint64_t)meter_connections(app->meter, 0),
           "Open connections.");
-    gauge(out, "stackyard_database_bytes", census.database_bytes, "The size of the database.");
-    gauge(out, "stackyard_file_bytes", census.file_bytes,
+    gauge(out, "stackyard_database_bytes", statistics.disk.database_bytes,
+          "The size of the database.");
+    gauge(out, "stackyard_file_bytes", statistics.disk.file_bytes,
           "Originals, symbol files and uploads in flight.");
-    gauge(out, "stackyard_disk_free_bytes", census.free_bytes,
+    gauge(out, "stackyard_disk_free_bytes", statistics.disk.free_bytes,
           "Room on the data folder's file system.");
     gauge(out, "stackyard_resident_memory_bytes", resident_bytes(),
           "The server's memory, without its workers'.");

@@ -1,41 +1,34 @@
-#include "server/api/labels.h"
+/* The labels and events that a selection of profiles has. */
+#include "server/api/api.h"
+#include "server/api/common/selection.h"
 
-#include "decoder/base/error.h"
-#include "server/api/selection.h"
-
-enum {
-    MAX_LABEL_KEY = 128,
-    MAX_TEXT = 1024
-};
-
-bool check_text(const char *what, const char *text, GError **error) {
-    if (strlen(text) > MAX_TEXT)
-        return fail(error, ERROR_BAD_PARAMETER, "%s: is longer than %d bytes", what, MAX_TEXT);
-    return text_is_clean(text, strlen(text)) ||
-           fail(error, ERROR_BAD_PARAMETER, "%s: must be UTF-8 text without control characters",
-                what);
+/* An object with an array of values for each name. */
+static json_t *labels_to_json(const LabelRows *labels) {
+    json_t *object = json_object();
+    for (uint32_t i = 0; i < labels->count; i++) {
+        const LabelRow *label = &labels->at[i];
+        if (!json_object_get(object, label->name))
+            json_object_set_new(object, label->name, json_array());
+        json_array_append_new(json_object_get(object, label->name), json_string(label->value));
+    }
+    return object;
 }
 
-size_t label_key_length(const char *text) {
-    return g_ascii_isalpha(*text) ? strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.-") : 0;
-}
-
-bool check_label(const char *key, const char *value, GError **error) {
-    size_t length = label_key_length(key);
-    if (!length || key[length] || length > MAX_LABEL_KEY)
-        return fail(
-            error, ERROR_BAD_PARAMETER,
-            "%s: a label's key starts with a letter, goes on with letters, digits, '_', '.' "
-            "or '-', and has at most %d characters",
-            key, MAX_LABEL_KEY);
-    return check_text(key, value, error);
+static json_t *events_to_json(const EventCounts *events) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < events->count; i++)
+        json_array_append_new(list, json_pack("{ss so}", "name", events->at[i].name, "profiles",
+                                              count_to_json(events->at[i].profiles)));
+    return list;
 }
 
 bool api_list_labels(Request *request, GError **error) {
     g_autoptr(Selected) selected = select_every(request, error);
-    g_autoptr(json_t) labels =
-        selected ? snapshot_labels(selected->snapshot, &selected->refs, error) : NULL;
-    json_t *events = labels ? snapshot_events(selected->snapshot, &selected->refs, error) : NULL;
-    return events && reply_json(request, MHD_HTTP_OK,
-                                json_pack("{sO so}", "labels", labels, "events", events));
+    g_auto(LabelRows) labels = {0};
+    g_auto(EventCounts) events = {0};
+    return selected && snapshot_labels(selected->snapshot, &selected->refs, &labels, error) &&
+           snapshot_events(selected->snapshot, &selected->refs, &events, error) &&
+           reply_json(request, MHD_HTTP_OK,
+                      json_pack("{so so}", "labels", labels_to_json(&labels), "events",
+                                events_to_json(&events)));
 }

@@ -1,73 +1,18 @@
+/* Listing profiles, and getting one or its original. */
 #include <inttypes.h>
 
 #include "decoder/base/error.h"
-#include "decoder/model/module_facts.h"
-#include "server/api/selection.h"
-#include "server/api/supply.h"
+#include "server/api/api.h"
+#include "server/api/common/profile_json.h"
+#include "server/api/common/selection.h"
 #include "server/base/log.h"
+#include "storage/catalog/summary.h"
 #include "storage/objects/originals.h"
 
 enum {
     DEFAULT_PAGE = 100,
     MAX_PAGE = 1000
 };
-
-/* Only here is it known how the client reaches this server. */
-static void make_fixes_commands(const Request *request, const json_t *profile) {
-    const json_t *warnings = json_object_get(profile, "warnings");
-    const char *id = json_string_value(json_object_get(profile, "id"));
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        json_t *warning = json_array_get(warnings, i);
-        const json_t *module = json_object_get(warning, "module");
-        if (module && json_is_true(json_object_get(profile, "has_original")))
-            supply_fix_warning(request, id, module, warning);
-        json_object_del(warning, "module");
-    }
-}
-
-/* Only a perf recording that was kept can be decoded again with more files. */
-static void say_what_modules_need(const Request *request, const json_t *profile) {
-    const json_t *modules = json_object_get(profile, "modules");
-    const char *id = json_string_value(json_object_get(profile, "id"));
-    bool refreshable = json_is_true(json_object_get(profile, "has_original")) &&
-                       g_str_equal(json_string_value(json_object_get(profile, "format")), "perf");
-    for (size_t i = 0; i < json_array_size(modules); i++) {
-        json_t *module = json_array_get(modules, i);
-        if (refreshable && json_integer_value(json_object_get(module, "lacks_a_file")))
-            supply_advise(request, id, module);
-        json_object_del(module, "lacks_a_file");
-        json_object_del(module, "has_executable");
-    }
-}
-
-/* A profile as replies show it, its link first. */
-static json_t *describe(const Request *request, Snapshot *snapshot, ProfileRef ref,
-                        Description depth, GError **error) {
-    g_autoptr(json_t) stored = snapshot_describe(snapshot, ref, depth, error);
-    if (!stored)
-        return NULL;
-    const char *id = json_string_value(json_object_get(stored, "id"));
-    json_t *profile = json_pack("{ss++}", "url", request->base_url, "/p/", id);
-    make_fixes_commands(request, stored);
-    say_what_modules_need(request, stored);
-    json_object_del(stored, MODULE_FACTS);
-    json_object_update_missing(profile, stored);
-    return profile;
-}
-
-bool api_reply_created(Request *request, const char *id, GError **error) {
-    g_autoptr(Snapshot) snapshot = snapshot_open(request->app->store);
-    ProfileRef ref;
-    g_autoptr(json_t) profile = snapshot_find(snapshot, id, &ref, error)
-                                    ? describe(request, snapshot, ref, DESCRIBE_BRIEFLY, error)
-                                    : NULL;
-    if (!profile)
-        return false;
-    reply_json(request, MHD_HTTP_CREATED, json_incref(profile));
-    reply_header(request, MHD_HTTP_HEADER_LOCATION,
-                 json_string_value(json_object_get(profile, "url")));
-    return true;
-}
 
 /* A cursor is "TIME_KEY" of the last profile on the page before. */
 static bool parse_cursor(const char *text, ProfileRef *ref, GError **error) {
@@ -83,8 +28,8 @@ static json_t *describe_page(const Request *request, const Selected *selected, u
                              GError **error) {
     g_autoptr(json_t) profiles = json_array();
     for (uint32_t i = 0; i < MIN(selected->refs.count, limit); i++) {
-        json_t *profile =
-            describe(request, selected->snapshot, selected->refs.at[i], DESCRIBE_BRIEFLY, error);
+        json_t *profile = profile_to_json(request, selected->snapshot, selected->refs.at[i],
+                                          PROFILE_BRIEF, error);
         if (!profile)
             return NULL;
         json_array_append_new(profiles, profile);
@@ -112,18 +57,9 @@ bool api_list_profiles(Request *request, GError **error) {
     return page && reply_json(request, MHD_HTTP_OK, page);
 }
 
-static json_t *describe_named(Request *request, Snapshot *snapshot, Description depth,
-                              ProfileRef *ref, GError **error) {
-    bool found = request_check_parameters(request, error) &&
-                 snapshot_find(snapshot, request->argument, ref, error);
-    return found ? describe(request, snapshot, *ref, depth, error) : NULL;
-}
-
 bool api_get_profile(Request *request, GError **error) {
-    g_autoptr(Snapshot) snapshot = snapshot_open(request->app->store);
-    ProfileRef ref;
-    json_t *profile = describe_named(request, snapshot, DESCRIBE_FULLY, &ref, error);
-    return profile && reply_json(request, MHD_HTTP_OK, profile);
+    return request_check_parameters(request, error) &&
+           reply_profile(request, request->argument, error);
 }
 
 static bool send_piece(void *out, const void *data, size_t size, G_GNUC_UNUSED GError **error) {
@@ -154,11 +90,14 @@ static bool reply_original(Request *request, Original original, GError **error) 
 bool api_get_original(Request *request, GError **error) {
     g_autoptr(Snapshot) snapshot = snapshot_open(request->app->store);
     ProfileRef ref;
-    g_autoptr(json_t) profile = describe_named(request, snapshot, DESCRIBE_BRIEFLY, &ref, error);
+    g_auto(ProfileSummary) profile = {0};
     Original original = NO_ORIGINAL;
-    if (!profile || !original_open(snapshot, ref, &original, error) ||
+    if (!request_check_parameters(request, error) ||
+        !snapshot_find(snapshot, request->argument, &ref, error) ||
+        !snapshot_summary(snapshot, ref, &profile, error) ||
+        !original_open(snapshot, ref, &original, error) ||
         !reply_original(request, original, error))
         return false;
-    reply_as_download(request, "attachment", json_string_value(json_object_get(profile, "name")));
+    reply_as_download(request, "attachment", profile.name);
     return true;
 }

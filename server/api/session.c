@@ -1,4 +1,4 @@
-/* The dashboard trades a token for a cookie, which its scripts cannot read. */
+/* The dashboard exchanges a token for a session cookie, which its scripts cannot read. */
 #include "decoder/base/error.h"
 #include "server/api/api.h"
 #include "server/http/access.h"
@@ -27,7 +27,7 @@ bool api_begin_session(Request *request, GError **error) {
         return false;
     if (request->peer->is_owner)
         return true;
-    /* Or a cookie could renew itself for ever. */
+    /* Otherwise a cookie could renew itself for ever. */
     if (!request_header(request, MHD_HTTP_HEADER_AUTHORIZATION))
         return fail(error, ERROR_UNAUTHORIZED, "signing in needs a token");
     g_autofree char *secret =

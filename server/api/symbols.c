@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include "decoder/base/error.h"
-#include "server/api/supply.h"
+#include "server/api/api.h"
+#include "server/api/common/fixes.h"
 
 enum {
     DEFAULT_ROWS = 100,
@@ -22,10 +23,15 @@ static bool read_build_id(const Request *request, BuildId *id, GError **error) {
     return request_check_parameters(request, error);
 }
 
-static void describe_missing(const Request *request, json_t *module) {
-    supply_advise(request, json_string_value(json_object_get(module, "profile")), module);
-    json_object_del(module, "key");
-    json_object_del(module, "has_executable");
+static json_t *missing_to_json(const Request *request, const MissingModule *missing) {
+    const ModuleIdentity *module = &missing->module;
+    json_t *json = json_pack("{ss? ss ss ss so so so}", "build_id", module->build_id, "path",
+                             module->path, "kind", module->kind, "profile", missing->newest_profile,
+                             "samples", count_to_json(missing->unnamed_samples), "cut_samples",
+                             count_to_json(missing->cut_samples), "profiles",
+                             count_to_json(missing->profiles));
+    fix_add_to_json(request, missing->newest_profile, module, json);
+    return json;
 }
 
 bool api_missing_symbols(Request *request, GError **error) {
@@ -33,22 +39,40 @@ bool api_missing_symbols(Request *request, GError **error) {
     if (!request_number(request, "limit", 1, MAX_ROWS, &limit, error) ||
         !request_check_parameters(request, error))
         return false;
-    if (!gate_enter(&request->app->queries, error))
+    if (!limiter_acquire(&request->app->queries, error))
         return false;
-    json_t *missing = store_missing_symbols(request->app->store, limit, error);
-    gate_leave(&request->app->queries);
-    for (size_t i = 0; i < json_array_size(missing); i++)
-        describe_missing(request, json_array_get(missing, i));
-    return missing && reply_json(request, MHD_HTTP_OK, json_pack("{so}", "missing", missing));
+    g_auto(MissingModules) missing = {0};
+    bool listed = store_missing_symbols(request->app->store, limit, &missing, error);
+    limiter_release(&request->app->queries);
+    if (!listed)
+        return false;
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < missing.count; i++)
+        json_array_append_new(list, missing_to_json(request, &missing.at[i]));
+    return reply_json(request, MHD_HTTP_OK, json_pack("{so}", "missing", list));
+}
+
+static json_t *stored_file_to_json(const StoredFile *file) {
+    json_t *variants = json_array();
+    for (uint32_t i = 0; i < file->variants.count; i++)
+        json_array_append_new(variants, json_string(file->variants.at[i].hex));
+    return json_pack("{ss ss sb sb ss ss? so so ss}", "kind", file->kind, "name", file->name,
+                     "has_symbols", file->has_symbols, "has_dwarf", file->has_dwarf, "origin",
+                     file->origin, "uploader", file->uploader, "variants", variants, "size",
+                     count_to_json(file->size), "sha256", file->hash.hex);
 }
 
 bool api_get_symbols(Request *request, GError **error) {
     BuildId id;
-    json_t *files = read_build_id(request, &id, error)
-                        ? store_describe_symbols(request->app->store, id.hex, error)
-                        : NULL;
-    return files && reply_json(request, MHD_HTTP_OK,
-                               json_pack("{ss so}", "build_id", id.hex, "files", files));
+    g_auto(StoredSymbols) stored = {0};
+    if (!read_build_id(request, &id, error) ||
+        !store_describe_symbols(request->app->store, id.hex, &stored, error))
+        return false;
+    json_t *files = json_array();
+    for (uint32_t i = 0; i < stored.files.count; i++)
+        json_array_append_new(files, stored_file_to_json(&stored.files.at[i]));
+    return reply_json(request, MHD_HTTP_OK,
+                      json_pack("{ss so}", "build_id", id.hex, "files", files));
 }
 
 bool api_delete_symbols(Request *request, GError **error) {

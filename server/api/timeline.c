@@ -1,6 +1,7 @@
 #include "server/query/timeline.h"
 
-#include "server/api/selection.h"
+#include "server/api/api.h"
+#include "server/api/common/selection.h"
 
 enum {
     DEFAULT_BUCKETS = 100,

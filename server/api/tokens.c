@@ -1,6 +1,7 @@
 /* Making, listing, revoking and confirming tokens. */
 #include "decoder/base/error.h"
 #include "server/api/api.h"
+#include "server/api/common/time_json.h"
 
 static bool check_name(const char *name, GError **error) {
     if (g_str_equal(name, ADMIN_NAME))
@@ -18,10 +19,19 @@ static bool check_name(const char *name, GError **error) {
 }
 
 bool api_list_tokens(Request *request, GError **error) {
-    json_t *tokens = request_check_parameters(request, error)
-                         ? store_list_tokens(request->app->store, error)
-                         : NULL;
-    return tokens && reply_json(request, MHD_HTTP_OK, json_pack("{so}", "tokens", tokens));
+    g_auto(Tokens) tokens = {0};
+    if (!request_check_parameters(request, error) ||
+        !store_tokens(request->app->store, &tokens, error))
+        return false;
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < tokens.count; i++) {
+        const Token *token = &tokens.at[i];
+        json_array_append_new(list, json_pack("{ss ss so sb}", "name", token->name, "role",
+                                              role_name(token->role), "created",
+                                              time_to_json(token->created), "confirmed",
+                                              !token->unconfirmed));
+    }
+    return reply_json(request, MHD_HTTP_OK, json_pack("{so}", "tokens", list));
 }
 
 bool api_add_token(Request *request, GError **error) {

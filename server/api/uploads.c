@@ -1,8 +1,10 @@
+/* Receiving an upload, and listing or cancelling those in flight. */
 #include "decoder/base/error.h"
 #include "decoder/base/hash.h"
 #include "decoder/formats/formats.h"
 #include "server/api/api.h"
-#include "server/api/labels.h"
+#include "server/api/common/label_rules.h"
+#include "server/api/common/profile_json.h"
 #include "server/base/log.h"
 
 static bool add_label(GHashTable *labels, const char *key, const char *value, GError **error) {
@@ -61,7 +63,7 @@ static bool finish(Request *request, GError **error) {
     if (!upload_finish(request->body.state, &outcome, error))
         return false;
     return outcome.symbols ? reply_json(request, MHD_HTTP_CREATED, outcome.symbols)
-                           : api_reply_created(request, outcome.profile.text, error);
+                           : reply_created_profile(request, outcome.profile.text, error);
 }
 
 static void salvage(Request *request) {

@@ -1,13 +1,13 @@
 /* What users change about a profile after its upload. An unknown id is ERROR_NOT_FOUND. */
 #pragma once
 
-#include "decoder/base/text.h"
-#include "storage/store.h"
+#include "storage/catalog/snapshot.h"
 
-/* Each is NULL where it is left out. */
+/* Some of a profile's editable fields. The strings are borrowed. */
 typedef struct {
-    const json_t *name, *note, *pinned;
-    json_t *labels; /* only those that it names; a null stands for an absent label */
+    const char *name, *note; /* NULL where left out */
+    bool has_pinned, pinned;
+    Vec(LabelRow) labels; /* each name once; a NULL value stands for an absent label */
 } ProfileFields;
 
 typedef struct {
@@ -16,9 +16,12 @@ typedef struct {
     unsigned max_labels;
 } ProfileEdit;
 
+void profile_edit_clear(ProfileEdit *edit);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileEdit, profile_edit_clear)
+
 /* ERROR_CONFLICT, and no change at all, if an expected field has a value that is neither the
  * expected one nor the one being set. */
-bool store_edit_profile(Store *store, const char *id, ProfileEdit edit, GError **error);
+bool store_edit_profile(Store *store, const char *id, const ProfileEdit *edit, GError **error);
 
 /* Removes its original too, and any file that only it used. */
 bool store_delete_profile(Store *store, const char *id, GError **error);

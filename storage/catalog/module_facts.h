@@ -2,8 +2,8 @@
 
 #include <jansson.h>
 
-#include "storage/store.h"
+#include "storage/catalog/catalog.h"
 
-/* What decoder/model/module_facts.h describes, for one module of a stored profile. NULL if there
- * are none. The caller owns the result. */
+/* The part of a profile's `details` that decoder/model/module_facts.h describes, for one module.
+ * NULL if there is none. The caller owns the result. */
 json_t *store_module_facts(Store *store, const char *id, const char *path);

@@ -1,5 +1,6 @@
-/* The part of snapshot.h that picks profiles. */
-#include "storage/catalog/snapshot.h"
+#include "storage/catalog/selecting.h"
+
+#include "storage/db/cursor.h"
 #include "storage/db/store_private.h"
 
 char *refs_to_json(const ProfileRefs *refs) {
@@ -27,6 +28,13 @@ static SqlValue own_text(Statement *statement, char *text) {
     return sql_text(text);
 }
 
+static char *values_to_json(const GPtrArray *values) {
+    g_autoptr(json_t) list = json_array();
+    for (unsigned i = 0; i < values->len; i++)
+        json_array_append_new(list, json_string(values->pdata[i]));
+    return json_dumps(list, JSON_COMPACT);
+}
+
 static void append_conditions(Statement *statement, const ProfileFilter *filter,
                               const ProfileRefs *named) {
     if (filter->after)
@@ -37,12 +45,12 @@ static void append_conditions(Statement *statement, const ProfileFilter *filter,
                               own_text(statement, refs_to_json(named))));
     for (uint32_t i = 0; i < filter->matches.count; i++) {
         const LabelMatch *match = &filter->matches.at[i];
-        append(statement, SQL(" AND (coalesce((SELECT value FROM labels WHERE profile = "
-                              "profiles.key AND name = ?), '')"
-                              " IN (SELECT value FROM json_each(?))) != ?",
-                              sql_text(match->name),
-                              own_text(statement, json_dumps(match->values, JSON_COMPACT)),
-                              sql_int(match->negated)));
+        append(statement,
+               SQL(" AND (coalesce((SELECT value FROM labels WHERE profile = "
+                   "profiles.key AND name = ?), '')"
+                   " IN (SELECT value FROM json_each(?))) != ?",
+                   sql_text(match->name), own_text(statement, values_to_json(match->values)),
+                   sql_int(match->negated)));
     }
     if (filter->text)
         append(statement, SQL(" AND instr(lower(name || char(10) || note || char(10) ||"
@@ -63,9 +71,9 @@ static void select_refs(Db *db, const ProfileFilter *filter, const ProfileRefs *
     append_conditions(&statement, filter, named);
     append(&statement, SQL(" ORDER BY time DESC, key DESC LIMIT ?", sql_int(filter->limit)));
     vec_push(&statement.values, (SqlValue){.type = SQL_END});
-    g_autoptr(json_t) rows = db_rows(db, (Sql){text->str, statement.values.at});
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        vec_push(refs, ref_of(json_array_get(rows, i)));
+    g_auto(DbCursor) row = db_query(db, (Sql){text->str, statement.values.at});
+    while (db_next(&row))
+        vec_push(refs, (ProfileRef){column_int(&row, 0), column_int(&row, 1)});
     vec_clear(&statement.values);
 }
 
@@ -84,49 +92,51 @@ bool snapshot_select(Snapshot *snapshot, const ProfileFilter *filter, ProfileRef
     return found && db_check(snapshot->db, error);
 }
 
-json_t *snapshot_label_values(Snapshot *snapshot, const char *name, GError **error) {
-    g_autoptr(json_t) rows = db_rows(
+bool snapshot_label_values(Snapshot *snapshot, const char *name, LabelValues *values,
+                           GError **error) {
+    g_auto(DbCursor) row = db_query(
         snapshot->db, SQL("SELECT DISTINCT value FROM labels WHERE name = ?", sql_text(name)));
-    g_autoptr(json_t) values = json_array();
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        json_array_append(values, json_object_get(json_array_get(rows, i), "value"));
-    return db_check(snapshot->db, error) ? g_steal_pointer(&values) : NULL;
+    while (db_next(&row))
+        vec_push(values, column_copy(&row, 0, &values->strings));
+    return db_check(snapshot->db, error);
 }
 
-json_t *snapshot_labels(Snapshot *snapshot, const ProfileRefs *refs, GError **error) {
+bool snapshot_labels(Snapshot *snapshot, const ProfileRefs *refs, LabelRows *labels,
+                     GError **error) {
     g_autofree char *keys = refs_to_json(refs);
-    g_autoptr(json_t) rows = db_rows(
-        snapshot->db, SQL("SELECT DISTINCT name, labels.value AS value FROM json_each(?) AS wanted"
-                          " CROSS JOIN labels ON profile = wanted.value ORDER BY 1, 2",
-                          sql_text(keys)));
-    g_autoptr(json_t) labels = json_object();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        const char *name = row_text(row, "name");
-        if (!json_object_get(labels, name))
-            json_object_set_new(labels, name, json_array());
-        json_array_append(json_object_get(labels, name), json_object_get(row, "value"));
-    }
-    return db_check(snapshot->db, error) ? g_steal_pointer(&labels) : NULL;
+    g_auto(DbCursor) row =
+        db_query(snapshot->db, SQL("SELECT DISTINCT name, labels.value FROM json_each(?) AS wanted"
+                                   " CROSS JOIN labels ON profile = wanted.value ORDER BY 1, 2",
+                                   sql_text(keys)));
+    while (db_next(&row))
+        vec_push(labels, (LabelRow){.name = column_copy(&row, 0, &labels->strings),
+                                    .value = column_copy(&row, 1, &labels->strings)});
+    return db_check(snapshot->db, error);
 }
 
-json_t *snapshot_events(Snapshot *snapshot, const ProfileRefs *refs, GError **error) {
+bool snapshot_events(Snapshot *snapshot, const ProfileRefs *refs, EventCounts *events,
+                     GError **error) {
     g_autofree char *keys = refs_to_json(refs);
-    g_autoptr(json_t) rows =
-        db_rows(snapshot->db,
-                SQL("SELECT name, count(*) AS profiles FROM json_each(?) AS wanted"
-                    " CROSS JOIN events ON profile = wanted.value GROUP BY 1 ORDER BY 2 DESC, 1",
-                    sql_text(keys)));
-    return db_check(snapshot->db, error) ? g_steal_pointer(&rows) : NULL;
+    g_auto(DbCursor) row =
+        db_query(snapshot->db,
+                 SQL("SELECT name, count(*) FROM json_each(?) AS wanted"
+                     " CROSS JOIN events ON profile = wanted.value GROUP BY 1 ORDER BY 2 DESC, 1",
+                     sql_text(keys)));
+    while (db_next(&row))
+        vec_push(events, (EventCount){.name = column_copy(&row, 0, &events->strings),
+                                      .profiles = column_count(&row, 1)});
+    return db_check(snapshot->db, error);
 }
 
 int snapshot_open_source(Snapshot *snapshot, const ProfileRefs *refs, const char *path) {
     g_autofree char *keys = refs_to_json(refs);
-    g_autoptr(json_t) row = db_row(
+    g_auto(DbCursor) row = db_query(
         snapshot->db, SQL("SELECT hash FROM json_each(?) AS wanted CROSS JOIN attachments"
                           " ON profile = wanted.value AND attachments.path = ? AND role = 'other'"
                           " ORDER BY wanted.key LIMIT 1",
                           sql_text(keys), sql_text(path)));
-    FileHash hash = file_hash_of(row);
+    FileHash hash = {0};
+    if (db_next(&row))
+        column_read(&row, 0, hash.hex, sizeof hash.hex);
     return store_open_file(snapshot->store, &hash);
 }

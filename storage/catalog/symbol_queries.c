@@ -1,45 +1,71 @@
 /* The reading half of symbols.h. */
-#include <sys/stat.h>
-
 #include "decoder/base/error.h"
-#include "decoder/base/fd.h"
 #include "decoder/symbols/search/replacement.h"
 #include "storage/catalog/symbols.h"
+#include "storage/db/cursor.h"
 #include "storage/db/store_private.h"
 
-json_t *store_describe_symbols(Store *store, const char *build_id, GError **error) {
-    json_t *rows = store_read_rows(
-        store,
-        SQL("SELECT kind, name, has_symbols, has_dwarf, origin, uploader, hash,"
-            " (SELECT json_group_array(sha256) FROM symbol_variants AS variants"
-            "  WHERE variants.build_id = symbols.build_id AND variants.kind = symbols.kind)"
-            " AS variants FROM symbols WHERE build_id = ? AND is_stored(hash) ORDER BY kind",
-            sql_text(build_id)),
-        error);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i);
-        FileHash hash = file_hash_of(row);
-        struct stat file = {0};
-        fstatat(store->files, hash.hex, &file, 0);
-        row_make_boolean(row, "has_symbols");
-        row_make_boolean(row, "has_dwarf");
-        json_object_set_new(row, "size", json_integer(file.st_size));
-        json_object_set_new(row, "sha256", json_string(hash.hex));
-        json_object_set_new(row, "variants", json_loads(row_text(row, "variants"), 0, NULL));
-        json_object_del(row, "hash");
+static FileHash hash_in(const DbCursor *row, int column) {
+    FileHash hash = {0};
+    column_read(row, column, hash.hex, sizeof hash.hex);
+    return hash;
+}
+
+static void read_variants(Db *db, const char *build_id, StoredFile *file) {
+    g_auto(DbCursor) row = db_query(
+        db, SQL("SELECT sha256 FROM symbol_variants WHERE build_id = ? AND kind = ? ORDER BY 1",
+                sql_text(build_id), sql_text(file->kind)));
+    while (db_next(&row))
+        vec_push(&file->variants, hash_in(&row, 0));
+}
+
+bool store_describe_symbols(Store *store, const char *build_id, StoredSymbols *stored,
+                            GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    g_auto(DbCursor) row = db_query(
+        snapshot->db, SQL("SELECT kind, name, origin, uploader, has_symbols, has_dwarf, hash"
+                          " FROM symbols WHERE build_id = ? AND is_stored(hash) ORDER BY kind",
+                          sql_text(build_id)));
+    while (db_next(&row)) {
+        StoredFile file = {
+            .kind = column_copy(&row, 0, &stored->strings),
+            .name = column_copy(&row, 1, &stored->strings),
+            .origin = column_copy(&row, 2, &stored->strings),
+            .uploader = column_copy(&row, 3, &stored->strings),
+            .has_symbols = column_int(&row, 4),
+            .has_dwarf = column_int(&row, 5),
+            .hash = hash_in(&row, 6),
+        };
+        file.size = store_file_size(store, &file.hash);
+        read_variants(snapshot->db, build_id, &file);
+        vec_push(&stored->files, file);
     }
-    return rows;
+    return db_check(snapshot->db, error);
+}
+
+void stored_symbols_clear(StoredSymbols *stored) {
+    for (uint32_t i = 0; i < stored->files.count; i++)
+        vec_clear(&stored->files.at[i].variants);
+    vec_clear(&stored->files);
+    g_clear_pointer(&stored->strings, g_string_chunk_free);
+}
+
+/* Leaves `hash` alone if the store has no such file. */
+static bool find_symbols(Store *store, const char *build_id, SymbolKind kind, FileHash *hash,
+                         GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    g_auto(DbCursor) row =
+        db_query(snapshot->db, SQL("SELECT hash FROM symbols WHERE build_id = ? AND kind = ?",
+                                   sql_text(build_id), sql_text(symbol_kind_name(kind))));
+    if (db_next(&row))
+        *hash = hash_in(&row, 0);
+    return db_check(snapshot->db, error);
 }
 
 int store_open_symbols(Store *store, const char *build_id, SymbolKind kind, GError **error) {
-    g_autoptr(json_t) rows =
-        store_read_rows(store,
-                        SQL("SELECT hash FROM symbols WHERE build_id = ? AND kind = ?",
-                            sql_text(build_id), sql_text(symbol_kind_name(kind))),
-                        error);
-    if (!rows)
+    FileHash hash = {0};
+    if (!find_symbols(store, build_id, kind, &hash, error))
         return -1;
-    FileHash hash = file_hash_of(json_array_get(rows, 0));
     int fd = store_open_file(store, &hash);
     if (fd < 0)
         error_set(error, ERROR_NOT_FOUND, "the symbol store has no %s for the build-id %s",
@@ -93,52 +119,77 @@ bool store_find_file(Store *store, int64_t profile, const SymbolRequest *request
     const char *name = path_base_name(request->kind == SYMBOL_KALLSYMS ? KALLSYMS_PATH : path);
     g_autofree char *ending =
         g_strconcat("/", request->kind == SYMBOL_REPLACEMENT ? note.text : name, NULL);
-    g_autoptr(json_t) rows =
-        store_read_rows(store,
-                        SQL(is_elf ? find_elf : find_other, sql_int(profile),
-                            sql_text(symbol_kind_name(request->kind)), sql_text(path),
-                            sql_text(request->build_id.hex), sql_count(request->inode),
-                            sql_count(request->generation), sql_int(request->path_is_shared),
-                            sql_int(position), sql_text(is_elf ? request->listed_id.hex : ending)),
-                        NULL);
-    const json_t *row = json_array_get(rows, 0);
-    if (row)
-        *file = (KeptFile){file_hash_of(row), origin_named(row_text(row, "origin"))};
-    return row != NULL;
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    g_auto(DbCursor) row = db_query(
+        snapshot->db, SQL(is_elf ? find_elf : find_other, sql_int(profile),
+                          sql_text(symbol_kind_name(request->kind)), sql_text(path),
+                          sql_text(request->build_id.hex), sql_count(request->inode),
+                          sql_count(request->generation), sql_int(request->path_is_shared),
+                          sql_int(position), sql_text(is_elf ? request->listed_id.hex : ending)));
+    bool found = db_next(&row);
+    if (found)
+        *file = (KeptFile){hash_in(&row, 1), origin_named(column_text(&row, 2))};
+    return db_check(snapshot->db, NULL) && found;
 }
 
 /* max() picks the row that the bare columns come from. */
-json_t *store_missing_symbols(Store *store, unsigned limit, GError **error) {
-    return store_read_rows(
-        store,
-        SQL("SELECT build_id, path, kind, has_executable, id AS profile, max(key) AS key,"
-            " cast(total(unnamed_samples) AS INTEGER) AS samples,"
-            " cast(total(cut_samples) AS INTEGER) AS cut_samples,"
-            " count(DISTINCT key) AS profiles FROM modules JOIN profiles ON key = modules.profile"
-            " JOIN summaries ON summaries.profile = key WHERE format = 'perf' AND has_original"
-            " AND " MODULE_LACKS_A_FILE " GROUP BY coalesce(build_id, path)"
-            " ORDER BY max(total(unnamed_samples), total(cut_samples)) DESC, 7 DESC, path LIMIT ?",
-            sql_int(limit)),
-        error);
+static const char select_missing[] =
+    "SELECT path, kind, build_id, has_executable, id, cast(total(unnamed_samples) AS INTEGER),"
+    " cast(total(cut_samples) AS INTEGER), count(DISTINCT key), max(key)"
+    " FROM modules JOIN profiles ON key = modules.profile"
+    " JOIN summaries ON summaries.profile = key WHERE format = 'perf' AND has_original"
+    " AND " MODULE_LACKS_A_FILE " GROUP BY coalesce(build_id, path)"
+    " ORDER BY max(total(unnamed_samples), total(cut_samples)) DESC, 6 DESC, path LIMIT ?";
+
+bool store_missing_symbols(Store *store, unsigned limit, MissingModules *missing, GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    g_auto(DbCursor) row = db_query(snapshot->db, SQL(select_missing, sql_int(limit)));
+    while (db_next(&row)) {
+        MissingModule module = {
+            .module.path = column_copy(&row, 0, &missing->strings),
+            .module.kind = column_copy(&row, 1, &missing->strings),
+            .module.build_id = column_copy(&row, 2, &missing->strings),
+            .module.has_executable = column_int(&row, 3),
+            .newest_profile = column_copy(&row, 4, &missing->strings),
+            .unnamed_samples = column_count(&row, 5),
+            .cut_samples = column_count(&row, 6),
+            .profiles = column_count(&row, 7),
+        };
+        vec_push(missing, module);
+    }
+    return db_check(snapshot->db, error);
+}
+
+/* Steps from one missing build-id to the next, however many profiles lack each. */
+static const char select_due[] =
+    "WITH RECURSIVE missing (id) AS (SELECT '' UNION ALL"
+    "  SELECT (SELECT min(build_id) FROM lookups WHERE hash IS NULL AND build_id > id)"
+    "  FROM missing WHERE id IS NOT NULL),"
+    " kinds (wanted) AS (VALUES ('executable'), ('debuginfo'))"
+    " SELECT build_id, kind, path FROM missing CROSS JOIN kinds CROSS JOIN lookups"
+    " ON (profile, position) = (SELECT profile, position FROM lookups"
+    "  WHERE hash IS NULL AND build_id = id AND kind = wanted"
+    "  ORDER BY profile DESC, position DESC LIMIT 1)"
+    " WHERE id != '' AND NOT EXISTS (SELECT 1 FROM symbols"
+    "  WHERE build_id = id AND kind = wanted AND is_stored(symbols.hash))"
+    " AND NOT EXISTS (SELECT 1 FROM fetch_misses WHERE build_id = id AND kind = wanted"
+    "  AND retry_at > ?)"
+    " ORDER BY profile DESC, kind DESC LIMIT ?";
+
+bool store_list_due_fetches(Store *store, unsigned limit, DueFetches *due, GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    g_auto(DbCursor) row = db_query(snapshot->db, SQL(select_due, sql_now(), sql_int(limit)));
+    while (db_next(&row)) {
+        DueFetch fetch = {
+            .build_id = column_copy(&row, 0, &due->strings),
+            .kind = column_copy(&row, 1, &due->strings),
+            .path = column_copy(&row, 2, &due->strings),
+        };
+        vec_push(due, fetch);
+    }
+    return db_check(snapshot->db, error);
 }
 
 json_t *store_due_fetches(Store *store, unsigned limit, GError **error) {
-    return store_read_rows(
-        store,
-        /* Steps from one missing build-id to the next, however many profiles lack each. */
-        SQL("WITH RECURSIVE missing (id) AS (SELECT '' UNION ALL"
-            "  SELECT (SELECT min(build_id) FROM lookups WHERE hash IS NULL AND build_id > id)"
-            "  FROM missing WHERE id IS NOT NULL),"
-            " kinds (wanted) AS (VALUES ('executable'), ('debuginfo'))"
-            " SELECT build_id, kind, path FROM missing CROSS JOIN kinds CROSS JOIN lookups"
-            " ON (profile, position) = (SELECT profile, position FROM lookups"
-            "  WHERE hash IS NULL AND build_id = id AND kind = wanted"
-            "  ORDER BY profile DESC, position DESC LIMIT 1)"
-            " WHERE id != '' AND NOT EXISTS (SELECT 1 FROM symbols"
-            "  WHERE build_id = id AND kind = wanted AND is_stored(symbols.hash))"
-            " AND NOT EXISTS (SELECT 1 FROM fetch_misses WHERE build_id = id AND kind = wanted"
-            "  AND retry_at > cast(strftime('%s') AS INTEGER))"
-            " ORDER BY profile DESC, kind DESC LIMIT ?",
-            sql_int(limit)),
-        error);
+    return store_read_rows(store, SQL(select_due, sql_now(), sql_int(limit)), error);
 }

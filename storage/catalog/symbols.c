@@ -2,10 +2,11 @@
 
 #include "decoder/base/error.h"
 #include "storage/catalog/conflicts.h"
+#include "storage/db/cursor.h"
 #include "storage/db/store_private.h"
 
 enum {
-    MOST_LISTED = 100
+    MAX_LISTED_REFRESHES = 100
 };
 
 static bool serves_as(const Arrival *file, SymbolKind kind) {
@@ -22,7 +23,7 @@ static void note_change(Store *store, const char *build_id) {
                         g_memdup2(&serial, sizeof serial));
 }
 
-/* Says whether the file took the place. */
+/* Stores the file, unless the store has one that is as good. Says whether it did. */
 static bool put(Store *store, Db *db, const Arrival *file, SymbolKind kind, SymbolOrigin origin,
                 const char *uploader) {
     SqlValue build_id = sql_text(file->build_id), kind_name = sql_text(symbol_kind_name(kind));
@@ -32,34 +33,43 @@ static bool put(Store *store, Db *db, const Arrival *file, SymbolKind kind, Symb
             SQL("SELECT has_symbols > ?3 OR has_dwarf > ?4 OR (has_symbols = ?3 AND has_dwarf = ?4)"
                 " FROM symbols WHERE build_id = ?1 AND kind = ?2 AND is_stored(hash)",
                 build_id, kind_name, has_symbols, has_dwarf))) {
-        /* Whoever sends it again expects recordings, so its time without any starts anew. */
-        db_run(db, SQL("UPDATE symbols SET added = strftime('%s') WHERE build_id = ? AND kind = ?",
+        /* Recordings that need it are probably coming, so its retention period starts again. */
+        db_run(db, SQL("UPDATE symbols SET added = ? WHERE build_id = ? AND kind = ?", sql_now(),
                        build_id, kind_name));
         return false;
     }
     store_may_orphan(store, SQL("SELECT hash FROM symbols WHERE build_id = ? AND kind = ?",
                                 build_id, kind_name));
-    db_run(db, SQL("INSERT OR REPLACE INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, strftime('%s'), ?)",
-                   build_id, kind_name, sql_text(file->hash.hex), sql_text(file->name), has_symbols,
-                   has_dwarf, sql_text(symbol_origin_name(origin)), sql_text(uploader)));
+    db_run(db, SQL("INSERT OR REPLACE INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", build_id,
+                   kind_name, sql_text(file->hash.hex), sql_text(file->name), has_symbols,
+                   has_dwarf, sql_text(symbol_origin_name(origin)), sql_now(), sql_text(uploader)));
     db_run(db, SQL("DELETE FROM symbol_variants WHERE build_id = ?", build_id));
     note_change(store, file->build_id);
     return true;
 }
 
-/* Those that looked for the build-id and do not have this very file, newest first. */
-static void refresh_users(Db *db, const Arrival *file, json_t *refreshing) {
-    g_autoptr(json_t) rows = db_rows(
+static void list_refresh(AddedSymbols *added, const char *id) {
+    if (added->refreshing.count == MAX_LISTED_REFRESHES)
+        return;
+    for (uint32_t i = 0; i < added->refreshing.count; i++)
+        if (g_str_equal(added->refreshing.at[i].text, id))
+            return;
+    ProfileId copy = {0};
+    g_strlcpy(copy.text, id, sizeof copy.text);
+    vec_push(&added->refreshing, copy);
+}
+
+/* Queues the profiles that looked for the build-id and do not have this file, newest first. */
+static void refresh_users(Db *db, const Arrival *file, AddedSymbols *added) {
+    g_auto(DbCursor) row = db_query(
         db, SQL("SELECT key, id FROM profiles WHERE has_original AND key IN ("
                 " SELECT profile FROM lookups WHERE build_id = ?1"
                 " UNION SELECT profile FROM attachments WHERE build_id = ?1"
                 " EXCEPT SELECT profile FROM lookups WHERE hash = ?2) ORDER BY time DESC, key DESC",
                 sql_text(file->build_id), sql_text(file->hash.hex)));
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        refresh_request(db, sql_int(row_integer(row, "key")), REFRESH_MUST_IMPROVE);
-        if (json_object_size(refreshing) < MOST_LISTED)
-            json_object_set_new(refreshing, row_text(row, "id"), json_true());
+    while (db_next(&row)) {
+        refresh_request(db, sql_int(column_int(&row, 0)), REFRESH_MUST_IMPROVE);
+        list_refresh(added, column_text(&row, 1));
     }
 }
 
@@ -76,11 +86,10 @@ static void note_variants(Db *db, const Decoded *decoded, const Conflicts *confl
     }
 }
 
-json_t *symbols_add_agreeing(Db *db, const Decoded *decoded, const Conflicts *conflicts,
-                             SymbolOrigin origin) {
+void symbols_put_agreeing(const Decoded *decoded, const Conflicts *conflicts, SymbolOrigin origin,
+                          AddedSymbols *added) {
     Store *store = decoded->store;
-    json_t *symbols = json_array(), *ids = json_array();
-    g_autoptr(json_t) refreshing = json_object();
+    Db *db = store_writer(store);
     for (uint32_t i = 0; i < decoded->arrivals.count; i++) {
         const Arrival *file = &decoded->arrivals.at[i];
         if (file->content == CONTENT_ELF && conflicts_include(conflicts, file->build_id))
@@ -89,29 +98,68 @@ json_t *symbols_add_agreeing(Db *db, const Decoded *decoded, const Conflicts *co
         for (SymbolKind kind = SYMBOL_EXECUTABLE; kind <= SYMBOL_KALLSYMS; kind++) {
             if (!serves_as(file, kind))
                 continue;
-            bool is_new = put(store, db, file, kind, origin, decoded->uploader);
-            improved |= is_new;
-            json_array_append_new(symbols, json_pack("{ss ss ss sb}", "build_id", file->build_id,
-                                                     "kind", symbol_kind_name(kind), "name",
-                                                     file->name, "new", is_new));
+            AddedFile entry = {
+                .build_id = strings_add(&added->strings, file->build_id),
+                .name = strings_add(&added->strings, file->name),
+                .kind = kind,
+                .is_new = put(store, db, file, kind, origin, decoded->uploader),
+            };
+            vec_push(&added->files, entry);
+            improved |= entry.is_new;
         }
         if (improved)
-            refresh_users(db, file, refreshing);
+            refresh_users(db, file, added);
     }
     note_variants(db, decoded, conflicts);
-    for (void *each = json_object_iter(refreshing); each;
-         each = json_object_iter_next(refreshing, each))
-        json_array_append_new(ids, json_string(json_object_iter_key(each)));
-    return json_pack("{so so}", "symbols", symbols, "refreshing", ids);
 }
 
-json_t *store_add_symbols(Store *store, const Decoded *decoded, SymbolOrigin origin,
-                          GError **error) {
+bool store_put_symbols(const Decoded *decoded, SymbolOrigin origin, AddedSymbols *added,
+                       GError **error) {
     g_autoptr(Conflicts) conflicts = conflicts_find_and_begin(decoded);
-    g_autoptr(json_t) outcome = symbols_add_agreeing(store->writer, decoded, conflicts, origin);
-    bool stored_others = json_array_size(json_object_get(outcome, "symbols")) > 0;
-    bool added = decoded_commit(decoded, error) && conflicts_check(conflicts, stored_others, error);
-    return added ? g_steal_pointer(&outcome) : NULL;
+    symbols_put_agreeing(decoded, conflicts, origin, added);
+    return decoded_commit(decoded, error) &&
+           conflicts_check(conflicts, added->files.count > 0, error);
+}
+
+void added_symbols_clear(AddedSymbols *added) {
+    vec_clear(&added->files);
+    vec_clear(&added->refreshing);
+    g_clear_pointer(&added->strings, g_string_chunk_free);
+}
+
+json_t *symbols_add_agreeing(G_GNUC_UNUSED Db *db, const Decoded *decoded,
+                             const Conflicts *conflicts, SymbolOrigin origin) {
+    g_auto(AddedSymbols) added = {0};
+    symbols_put_agreeing(decoded, conflicts, origin, &added);
+    return NULL;
+}
+
+json_t *store_add_symbols(G_GNUC_UNUSED Store *store, const Decoded *decoded, SymbolOrigin origin,
+                          GError **error) {
+    g_auto(AddedSymbols) added = {0};
+    if (!store_put_symbols(decoded, origin, &added, error))
+        return NULL;
+    json_t *files = json_array(), *ids = json_array();
+    for (uint32_t i = 0; i < added.files.count; i++) {
+        const AddedFile *file = &added.files.at[i];
+        json_array_append_new(files, json_pack("{ss ss ss sb}", "build_id", file->build_id, "kind",
+                                               symbol_kind_name(file->kind), "name", file->name,
+                                               "new", file->is_new));
+    }
+    for (uint32_t i = 0; i < added.refreshing.count; i++)
+        json_array_append_new(ids, json_string(added.refreshing.at[i].text));
+    return json_pack("{so so}", "symbols", files, "refreshing", ids);
+}
+
+/* Queues the profiles whose names may have come from the build-id's files. */
+static void refresh_without(Db *db, SqlValue build_id) {
+    g_auto(DbCursor) row = db_query(
+        db, SQL("SELECT key FROM profiles WHERE has_original AND key IN ("
+                " SELECT profile FROM lookups WHERE build_id = ?1 AND origin IN " STORE_ORIGINS
+                " UNION SELECT profile FROM attachments WHERE build_id = ?1 AND hash IS NULL)",
+                build_id));
+    while (db_next(&row))
+        refresh_request(db, sql_int(column_int(&row, 0)), REFRESH_MAY_WORSEN);
 }
 
 bool store_delete_symbols(Store *store, const char *build_id, GError **error) {
@@ -120,14 +168,7 @@ bool store_delete_symbols(Store *store, const char *build_id, GError **error) {
     if (!db_integer(db, SQL("SELECT count(*) FROM symbols WHERE build_id = ?", id)) && !db->error)
         error_set(&db->error, ERROR_NOT_FOUND, "the symbol store has no file with the build-id %s",
                   build_id);
-    g_autoptr(json_t) users = db_rows(
-        db, SQL("SELECT key FROM profiles WHERE has_original AND key IN ("
-                " SELECT profile FROM lookups WHERE build_id = ?1 AND origin IN " STORE_ORIGINS
-                " UNION SELECT profile FROM attachments WHERE build_id = ?1 AND hash IS NULL)",
-                id));
-    for (size_t i = 0; i < json_array_size(users); i++)
-        refresh_request(db, sql_int(row_integer(json_array_get(users, i), "key")),
-                        REFRESH_MAY_WORSEN);
+    refresh_without(db, id);
     store_may_orphan(store, SQL("SELECT hash FROM symbols WHERE build_id = ?1"
                                 " UNION SELECT hash FROM lookups WHERE build_id = ?1",
                                 id));
@@ -144,11 +185,9 @@ bool store_delete_symbols(Store *store, const char *build_id, GError **error) {
 }
 
 bool store_postpone_fetch(Store *store, const char *build_id, const char *kind, GError **error) {
-    db_run(
-        store_begin_write(store),
-        SQL("INSERT INTO fetch_misses VALUES (?, ?, 1, strftime('%s') + 600) ON CONFLICT DO UPDATE"
-            " SET tries = tries + 1,"
-            " retry_at = max(retry_at, strftime('%s') + (600 << min(tries, 10)))",
-            sql_text(build_id), sql_text(kind)));
+    db_run(store_begin_write(store),
+           SQL("INSERT INTO fetch_misses VALUES (?1, ?2, 1, ?3 + 600) ON CONFLICT DO UPDATE"
+               " SET tries = tries + 1, retry_at = max(retry_at, ?3 + (600 << min(tries, 10)))",
+               sql_text(build_id), sql_text(kind), sql_now()));
     return store_end_write(store, error);
 }

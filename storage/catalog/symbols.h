@@ -2,19 +2,63 @@
 #pragma once
 
 #include "storage/catalog/decoded.h"
+#include "storage/catalog/summary.h"
+#include "storage/db/row_list.h"
+
+/* An uploaded file, once for each kind that it can serve as. */
+typedef struct {
+    const char *build_id, *name;
+    SymbolKind kind;
+    bool is_new; /* false if the store already had a file that is as good */
+} AddedFile;
+
+typedef struct {
+    Vec(AddedFile) files;
+    Vec(ProfileId) refreshing; /* the first 100 of the profiles that they can improve */
+    GStringChunk *strings;     /* owns those of the files */
+} AddedSymbols;
+
+void added_symbols_clear(AddedSymbols *added);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AddedSymbols, added_symbols_clear)
 
 /* Adds the upload's files that have a build-id, and queues a refresh of the profiles that they can
- * improve. A stored file gives way only to one that adds what it lacks, because a build-id is easy
- * to copy. Gives {"symbols": [...], "refreshing": [the first 100 ids]}. If a file contradicts
- * another of its build-id, the rest are added and the result is ERROR_CONFLICT. */
+ * improve. A stored file is replaced only by one that adds what it lacks, because a build-id is
+ * easy to copy. If a file contradicts another of its build-id, the rest are added and the result is
+ * ERROR_CONFLICT. `added` starts zeroed; clear it whatever the result. */
+bool store_put_symbols(const Decoded *decoded, SymbolOrigin origin, AddedSymbols *added,
+                       GError **error);
+
 json_t *store_add_symbols(Store *store, const Decoded *decoded, SymbolOrigin origin,
                           GError **error);
+
+/* For storage/ only: the same in the caller's transaction, without the files in `conflicts`. */
+struct Conflicts;
+void symbols_put_agreeing(const Decoded *decoded, const struct Conflicts *conflicts,
+                          SymbolOrigin origin, AddedSymbols *added);
 
 /* Removes a build-id's files, and refreshes without them. ERROR_NOT_FOUND if it has none. */
 bool store_delete_symbols(Store *store, const char *build_id, GError **error);
 
-/* An array that describes a build-id's files. */
-json_t *store_describe_symbols(Store *store, const char *build_id, GError **error);
+typedef struct {
+    const char *kind, *name, *origin;
+    const char *uploader; /* a token's name, or NULL */
+    bool has_symbols, has_dwarf;
+    uint64_t size;
+    FileHash hash;
+    Vec(FileHash) variants; /* other copies, such as stripped ones, that agree with it */
+} StoredFile;
+
+typedef struct {
+    Vec(StoredFile) files; /* by kind */
+    GStringChunk *strings; /* owns those of the files */
+} StoredSymbols;
+
+void stored_symbols_clear(StoredSymbols *stored);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StoredSymbols, stored_symbols_clear)
+
+/* A build-id's files. `stored` starts zeroed; clear it whatever the result. */
+bool store_describe_symbols(Store *store, const char *build_id, StoredSymbols *stored,
+                            GError **error);
 
 /* A descriptor, or -1 and ERROR_NOT_FOUND. */
 int store_open_symbols(Store *store, const char *build_id, SymbolKind kind, GError **error);
@@ -29,11 +73,27 @@ typedef struct {
 bool store_find_file(Store *store, int64_t profile, const SymbolRequest *request, unsigned position,
                      KeptFile *file);
 
-/* The modules that want a file, worst first. Each row has the build_id, path, kind, has_executable,
- * samples, cut_samples, how many profiles, and the id of the newest as `profile`. */
-json_t *store_missing_symbols(Store *store, unsigned limit, GError **error);
+/* A module that lacks a file, summed over the profiles that have it. */
+typedef struct {
+    ModuleIdentity module;
+    const char *newest_profile; /* its id */
+    uint64_t unnamed_samples, cut_samples, profiles;
+} MissingModule;
 
-/* Rows of build_id, kind and path that decodes went without, and that are due to be asked for. */
+DEFINE_ROW_LIST(MissingModules, MissingModule)
+
+/* Worst first. */
+bool store_missing_symbols(Store *store, unsigned limit, MissingModules *missing, GError **error);
+
+typedef struct {
+    const char *build_id, *kind, *path;
+} DueFetch;
+
+DEFINE_ROW_LIST(DueFetches, DueFetch)
+
+/* Files that decodes went without, and that it is time to ask the debuginfod servers for. */
+bool store_list_due_fetches(Store *store, unsigned limit, DueFetches *due, GError **error);
+
 json_t *store_due_fetches(Store *store, unsigned limit, GError **error);
 
 /* Puts the next try off, for twice as long each time. */

@@ -4,23 +4,26 @@
 #include <unistd.h>
 
 #include "decoder/base/error.h"
+#include "storage/catalog/snapshot.h"
 #include "storage/catalog/tokens.h"
 #include "storage/db/store_private.h"
 
 static bool has_team_row(Store *store, bool *found, GError **error) {
-    g_autoptr(json_t) rows = store_read_rows(store, SQL("SELECT since FROM team"), error);
-    *found = json_array_size(rows) > 0;
-    return rows != NULL;
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    *found = db_integer(snapshot->db, SQL("SELECT count(*) FROM team"));
+    return db_check(snapshot->db, error);
 }
 
 bool store_is_team(Store *store, bool *is_team, GError **error) {
-    /* The file still tells when the database is from before the folder was a team's. */
-    *is_team = faccessat(store->folder, ADMIN_TOKEN_FILE, F_OK, 0) == 0;
+    /* The admin token's file shows it even if an older database has been put back. */
+    g_autofree char *path = store_path_of(store, ADMIN_TOKEN_FILE);
+    *is_team = access(path, F_OK) == 0;
     return *is_team || has_team_row(store, is_team, error);
 }
 
 bool store_set_team(Store *store, bool is_team, GError **error) {
-    if (!is_team && unlinkat(store->folder, ADMIN_TOKEN_FILE, 0) != 0 && errno != ENOENT)
+    g_autofree char *path = store_path_of(store, ADMIN_TOKEN_FILE);
+    if (!is_team && unlink(path) != 0 && errno != ENOENT)
         return fail_errno(error, "cannot remove " ADMIN_TOKEN_FILE " from the data folder");
     bool was_team = false;
     if (!has_team_row(store, &was_team, error))
@@ -34,14 +37,13 @@ bool store_set_team(Store *store, bool is_team, GError **error) {
 }
 
 bool store_check_uploader(Store *store, const char *id, const char *name, GError **error) {
-    g_autoptr(json_t) rows =
-        store_read_rows(store,
-                        SQL("SELECT 1 FROM profiles WHERE id = ?1 AND uploader IS ?2"
-                            " AND (?2 IS NOT NULL OR key > (SELECT since FROM team))",
-                            sql_text(id), sql_text(name)),
-                        error);
-    return rows && (json_array_size(rows) ||
-                    fail(error, ERROR_FORBIDDEN,
-                         "the role `upload` may add files only to its own uploads; use the token "
-                         "that sent this profile, or one with the role `write`"));
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    bool is_own =
+        db_integer(snapshot->db, SQL("SELECT 1 FROM profiles WHERE id = ?1 AND uploader IS ?2"
+                                     " AND (?2 IS NOT NULL OR key > (SELECT since FROM team))",
+                                     sql_text(id), sql_text(name)));
+    return db_check(snapshot->db, error) &&
+           (is_own || fail(error, ERROR_FORBIDDEN,
+                           "the role `upload` may add files only to its own uploads; use the token "
+                           "that sent this profile, or one with the role `write`"));
 }

@@ -1,7 +1,7 @@
 /* Whether the archive is a team's, and whose each profile is. */
 #pragma once
 
-#include "storage/store.h"
+#include "storage/catalog/catalog.h"
 
 /* Whether the folder, or the one that it is a backup of, has been served in team mode. */
 bool store_is_team(Store *store, bool *is_team, GError **error);

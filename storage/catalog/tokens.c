@@ -7,6 +7,8 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/base/text.h"
+#include "storage/catalog/snapshot.h"
+#include "storage/db/cursor.h"
 #include "storage/db/store_private.h"
 
 /* In the data folder: the hash of each revoked token, on a line. */
@@ -48,12 +50,6 @@ bool secret_hashes_equal(const SecretHash *a, const SecretHash *b) {
     return !difference;
 }
 
-static SecretHash hash_in(const json_t *row, const char *column) {
-    SecretHash hash = {0};
-    g_strlcpy(hash.hex, row_text(row, column), sizeof hash.hex);
-    return hash;
-}
-
 static char *new_secret(void) {
     uint8_t bytes[SECRET_BYTES];
     if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
@@ -64,13 +60,8 @@ static char *new_secret(void) {
     return g_string_free(secret, FALSE);
 }
 
-static char *path_of(const Store *store, const char *name) {
-    g_autofree char *folder = g_path_get_dirname(store->database_path);
-    return g_build_filename(folder, name, NULL);
-}
-
 char *store_admin_token(Store *store, GError **error) {
-    g_autofree char *path = path_of(store, ADMIN_TOKEN_FILE), *text = NULL;
+    g_autofree char *path = store_path_of(store, ADMIN_TOKEN_FILE), *text = NULL;
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         g_autofree char *secret = new_secret(), *line = g_strconcat(secret, "\n", NULL);
         if (!g_file_set_contents_full(path, line, -1,
@@ -100,32 +91,47 @@ char *store_add_token(Store *store, const char *name, Role role, GError **error)
     if (db_integer(db, SQL("SELECT count(*) FROM tokens")) >= MAX_TOKENS)
         error_set(&db->error, ERROR_CONFLICT,
                   "there are %d tokens, which is the limit; revoke one first", MAX_TOKENS);
-    db_run(db,
-           SQL("INSERT INTO tokens (name, role, hash, created) VALUES (?, ?, ?, strftime('%s'))",
-               sql_text(name), sql_text(role_name(role)), sql_text(hash.hex)));
+    db_run(db, SQL("INSERT INTO tokens (name, role, hash, created) VALUES (?, ?, ?, ?)",
+                   sql_text(name), sql_text(role_name(role)), sql_text(hash.hex), sql_now()));
     return store_end_write(store, error) ? g_steal_pointer(&secret) : NULL;
 }
 
-json_t *store_list_tokens(Store *store, GError **error) {
-    json_t *rows = store_read_rows(
-        store,
-        SQL("SELECT name, role, strftime('%Y-%m-%dT%H:%M:%SZ', created, 'unixepoch') AS created,"
-            " confirmed FROM tokens ORDER BY name"),
-        error);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i);
-        json_object_set_new(row, "confirmed", json_boolean(row_integer(row, "confirmed")));
+bool store_tokens(Store *store, Tokens *tokens, GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    g_auto(DbCursor) row = db_query(
+        snapshot->db, SQL("SELECT name, role, hash, created, confirmed FROM tokens ORDER BY name"));
+    while (db_next(&row)) {
+        Token token = {.created = column_int(&row, 3), .unconfirmed = !column_int(&row, 4)};
+        column_read(&row, 0, token.name, sizeof token.name);
+        column_read(&row, 2, token.hash.hex, sizeof token.hash.hex);
+        if (role_parse(column_text(&row, 1), &token.role))
+            vec_push(tokens, token);
     }
+    return db_check(snapshot->db, error);
+}
+
+json_t *store_list_tokens(Store *store, GError **error) {
+    json_t *rows = store_read_rows(store, SQL("SELECT confirmed FROM tokens"), error);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        row_make_boolean(json_array_get(rows, i), "confirmed");
     return rows;
+}
+
+/* Empty if the query has no row. */
+static SecretHash query_hash(Db *db, Sql sql) {
+    SecretHash hash = {0};
+    g_auto(DbCursor) row = db_query(db, sql);
+    if (db_next(&row))
+        column_read(&row, 0, hash.hex, sizeof hash.hex);
+    return hash;
 }
 
 /* Fails by setting the sticky error. */
 static SecretHash hash_of_token(Db *db, const char *name) {
-    g_autoptr(json_t) row =
-        db_row(db, SQL("SELECT hash FROM tokens WHERE name = ?", sql_text(name)));
-    if (!row && !db->error)
+    SecretHash hash = query_hash(db, SQL("SELECT hash FROM tokens WHERE name = ?", sql_text(name)));
+    if (!*hash.hex && !db->error)
         error_set(&db->error, ERROR_NOT_FOUND, "there is no token of that name");
-    return hash_in(row, "hash");
+    return hash;
 }
 
 bool store_revoke_token(Store *store, const char *name, GError **error) {
@@ -136,23 +142,27 @@ bool store_revoke_token(Store *store, const char *name, GError **error) {
     if (!store_end_write(store, error))
         return false;
     /* The token is revoked even if a full disk refuses this. */
-    g_auto(Fd) list = openat(store->folder, REVOKED_FILE,
-                             O_WRONLY | O_CREAT | O_APPEND | O_DSYNC | O_CLOEXEC, 0600);
+    g_autofree char *path = store_path_of(store, REVOKED_FILE);
+    g_auto(Fd) list = open(path, O_WRONLY | O_CREAT | O_APPEND | O_DSYNC | O_CLOEXEC, 0600);
     dprintf(list, "%s\n", hash.hex);
     return true;
 }
 
 bool store_repeat_revocations(Store *store, GError **error) {
-    g_autofree char *path = path_of(store, REVOKED_FILE), *hashes = NULL;
+    g_autofree char *path = store_path_of(store, REVOKED_FILE), *hashes = NULL;
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
     if (!g_file_get_contents(path, &hashes, NULL, error))
         return false;
     /* It writes only if it must, as the disk may be full. */
-    g_autoptr(json_t) revived = store_read_rows(
-        store, SQL("SELECT 1 FROM tokens WHERE instr(?, hash)", sql_text(hashes)), error);
-    if (!json_array_size(revived))
-        return revived != NULL;
+    g_auto(Tokens) tokens = {0};
+    if (!store_tokens(store, &tokens, error))
+        return false;
+    bool any_is_back = false;
+    for (uint32_t i = 0; i < tokens.count; i++)
+        any_is_back |= strstr(hashes, tokens.at[i].hash.hex) != NULL;
+    if (!any_is_back)
+        return true;
     /* Their sessions then stand for no token. */
     db_run(store_begin_write(store),
            SQL("DELETE FROM tokens WHERE instr(?, hash)", sql_text(hashes)));
@@ -167,18 +177,13 @@ bool store_confirm_token(Store *store, const char *name, GError **error) {
 }
 
 bool store_find_token(Store *store, const SecretHash *hash, Token *token, GError **error) {
-    g_autoptr(json_t) rows =
-        store_read_rows(store, SQL("SELECT name, role, hash, confirmed FROM tokens"), error);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        Token candidate = {.hash = hash_in(row, "hash"),
-                           .unconfirmed = !row_integer(row, "confirmed")};
-        g_strlcpy(candidate.name, row_text(row, "name"), sizeof candidate.name);
-        if (role_parse(row_text(row, "role"), &candidate.role) &&
-            secret_hashes_equal(hash, &candidate.hash))
-            *token = candidate;
-    }
-    return rows != NULL;
+    g_auto(Tokens) tokens = {0};
+    if (!store_tokens(store, &tokens, error))
+        return false;
+    for (uint32_t i = 0; i < tokens.count; i++)
+        if (secret_hashes_equal(hash, &tokens.at[i].hash))
+            *token = tokens.at[i];
+    return true;
 }
 
 char *store_begin_session(Store *store, const SecretHash *token, GError **error) {
@@ -187,11 +192,11 @@ char *store_begin_session(Store *store, const SecretHash *token, GError **error)
     Db *db = store_begin_write(store);
     db_run(
         db,
-        SQL("DELETE FROM sessions WHERE expires <= CAST(strftime('%s') AS INTEGER) OR hash IN ("
+        SQL("DELETE FROM sessions WHERE expires <= ? OR hash IN ("
             " SELECT hash FROM sessions WHERE token = ? ORDER BY expires DESC LIMIT -1 OFFSET ?)",
-            sql_text(token->hex), sql_int(SESSIONS_OF_A_TOKEN - 1)));
-    db_run(db, SQL("INSERT INTO sessions VALUES (?, ?, strftime('%s') + ?)", sql_text(hash.hex),
-                   sql_text(token->hex), sql_int(SESSION_SECONDS)));
+            sql_now(), sql_text(token->hex), sql_int(SESSIONS_OF_A_TOKEN - 1)));
+    db_run(db, SQL("INSERT INTO sessions VALUES (?, ?, ? + ?)", sql_text(hash.hex),
+                   sql_text(token->hex), sql_now(), sql_int(SESSION_SECONDS)));
     return store_end_write(store, error) ? g_steal_pointer(&secret) : NULL;
 }
 
@@ -204,11 +209,9 @@ bool store_end_session(Store *store, const char *secret, GError **error) {
 
 bool store_find_session(Store *store, const char *secret, SecretHash *token, GError **error) {
     SecretHash hash = secret_hash(secret);
-    g_autoptr(json_t) rows = store_read_rows(store,
-                                             SQL("SELECT token FROM sessions WHERE hash = ?"
-                                                 " AND expires > CAST(strftime('%s') AS INTEGER)",
-                                                 sql_text(hash.hex)),
-                                             error);
-    *token = hash_in(json_array_get(rows, 0), "token");
-    return rows != NULL;
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    *token =
+        query_hash(snapshot->db, SQL("SELECT token FROM sessions WHERE hash = ? AND expires > ?",
+                                     sql_text(hash.hex), sql_now()));
+    return db_check(snapshot->db, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decoder/base/text.h"
+#include "storage/db/row_list.h"
 #include "storage/store.h"
 
 /* Each includes those before it. */
@@ -38,10 +39,13 @@ typedef struct {
     char name[MAX_TOKEN_NAME + 1]; /* empty if there is no token */
     Role role;
     SecretHash hash;
+    int64_t created;  /* Unix seconds */
     bool unconfirmed; /* it came from a backup, and may have been revoked since */
 } Token;
 
-/* Those that give a secret give it for the caller to free, or NULL. */
+DEFINE_ROW_LIST(Tokens, Token)
+
+/* A function that returns a secret returns NULL on failure. The caller frees the secret. */
 
 /* The one in the data folder's admin-token, which is made if it is not there. */
 char *store_admin_token(Store *store, GError **error);
@@ -49,6 +53,9 @@ char *store_admin_token(Store *store, GError **error);
 /* ERROR_CONFLICT if the name is taken. */
 char *store_add_token(Store *store, const char *name, Role role, GError **error);
 json_t *store_list_tokens(Store *store, GError **error);
+
+/* By name. The admin token is not among them. */
+bool store_tokens(Store *store, Tokens *tokens, GError **error);
 
 /* Its sessions end with it. ERROR_NOT_FOUND if there is none. */
 bool store_revoke_token(Store *store, const char *name, GError **error);

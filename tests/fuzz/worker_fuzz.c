@@ -2,7 +2,7 @@
  * from it. The first byte picks the job, and the rest is a script. */
 #include "decoder/base/error.h"
 #include "storage/catalog/editing.h"
-#include "storage/catalog/snapshot.h"
+#include "storage/catalog/summary.h"
 #include "storage/catalog/symbols.h"
 #include "tests/fuzz/archive.h"
 #include "tests/fuzz/fuzz.h"
@@ -13,14 +13,18 @@ static void store_and_describe(const Decoded *decoded) {
     Snapshot *snapshot = snapshot_open(archive_store());
     ProfileRef ref;
     g_assert_true(snapshot_find(snapshot, id.text, &ref, NULL));
-    g_autoptr(json_t) description = snapshot_describe(snapshot, ref, DESCRIBE_FULLY, &error);
-    g_assert_no_error(error);
-    g_assert_nonnull(description);
+    g_auto(ProfileSummary) summary = {0};
+    g_assert_true(snapshot_summary(snapshot, ref, &summary, NULL));
+    g_assert_cmpuint(summary.events.count, ==, decoded->profile->events.count);
+    g_auto(ProfileContents) contents = {0};
+    g_assert_true(snapshot_contents(snapshot, ref, &contents, NULL));
+    g_assert_cmpuint(contents.threads.count, ==, decoded->profile->threads.count);
     g_autoptr(Profile) loaded = snapshot_load(snapshot, ref, DETAIL_FUNCTIONS, &error);
     g_assert_no_error(error);
     g_assert_cmpuint(profile_sample_count(loaded), ==, profile_sample_count(decoded->profile));
     snapshot_close(snapshot);
-    json_decref(store_missing_symbols(archive_store(), 10, &error));
+    g_auto(MissingModules) missing = {0};
+    store_missing_symbols(archive_store(), 10, &missing, &error);
     g_assert_no_error(error);
     g_assert_true(store_delete_profile(archive_store(), id.text, NULL));
 }
@@ -28,7 +32,8 @@ static void store_and_describe(const Decoded *decoded) {
 /* A stored file is there to be offered to later workers. */
 static void store_files(const Decoded *decoded) {
     g_autoptr(GError) error = NULL;
-    json_decref(store_add_symbols(archive_store(), decoded, ORIGIN_STORE, &error));
+    g_auto(AddedSymbols) added = {0};
+    store_put_symbols(decoded, ORIGIN_STORE, &added, &error);
     g_assert_no_error(error);
 }
 

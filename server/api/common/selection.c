@@ -1,4 +1,4 @@
-#include "server/api/selection.h"
+#include "server/api/common/selection.h"
 
 #include "decoder/base/error.h"
 
@@ -32,14 +32,15 @@ static Selected *begin_query(const App *app, Deadline deadline) {
     return self;
 }
 
-/* The wait neither counts towards the query's time nor holds a snapshot. */
-static Selected *take_turn(const Request *request, GError **error) {
+/* Waits for a query slot first. The wait neither counts towards the query's time nor holds a
+ * snapshot. */
+static Selected *begin_limited_query(const Request *request, GError **error) {
     Deadline deadline = deadline_for(request->peer->socket);
-    Gate *turn = gate_enter(&request->app->queries, error);
-    if (!turn)
+    Limiter *slot = limiter_acquire(&request->app->queries, error);
+    if (!slot)
         return NULL;
     g_autoptr(Selected) self = begin_query(request->app, deadline);
-    self->turn = turn;
+    self->slot = slot;
     return deadline_check(&self->deadline, error) ? g_steal_pointer(&self) : NULL;
 }
 
@@ -67,7 +68,7 @@ static bool check_count(const Selected *self, const Request *request, GError **e
 
 Selected *select_page(Request *request, Page page, GError **error) {
     g_autoptr(Selected) self = page.text || selection_has_pattern(request)
-                                   ? take_turn(request, error)
+                                   ? begin_limited_query(request, error)
                                    : begin_query(request->app, deadline_for(request->peer->socket));
     return self && pick(self, request, "", page, error) && request_check_parameters(request, error)
                ? g_steal_pointer(&self)
@@ -75,14 +76,14 @@ Selected *select_page(Request *request, Page page, GError **error) {
 }
 
 Selected *select_every(Request *request, GError **error) {
-    g_autoptr(Selected) self = take_turn(request, error);
+    g_autoptr(Selected) self = begin_limited_query(request, error);
     bool selected = self && pick(self, request, "", (Page){.limit = EVERY_PROFILE}, error) &&
                     request_check_parameters(request, error);
     return selected ? g_steal_pointer(&self) : NULL;
 }
 
 static Selected *select_sides(Request *request, bool with_base, GError **error) {
-    g_autoptr(Selected) self = take_turn(request, error);
+    g_autoptr(Selected) self = begin_limited_query(request, error);
     if (!self)
         return NULL;
     self->base = with_base ? selected_new(self->snapshot, &self->deadline) : NULL;
@@ -105,7 +106,7 @@ Selected *select_for_comparison(Request *request, GError **error) {
 }
 
 void selected_begin_streaming(Selected *selected) {
-    g_clear_pointer(&selected->turn, gate_leave);
+    g_clear_pointer(&selected->slot, limiter_release);
     selected->deadline.end = 0;
 }
 
@@ -117,6 +118,6 @@ void selected_free(Selected *selected) {
     g_clear_pointer(&selected->snapshot, snapshot_close);
     owned_query_clear(&selected->asked);
     vec_clear(&selected->refs);
-    g_clear_pointer(&selected->turn, gate_leave);
+    g_clear_pointer(&selected->slot, limiter_release);
     g_free(selected);
 }

@@ -1,4 +1,4 @@
-/* The rules for what users call things. Each failure names the parameter. */
+/* What labels and profile names may hold. Each failure names the parameter. */
 #pragma once
 
 #include <glib.h>

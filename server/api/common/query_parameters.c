@@ -1,9 +1,9 @@
-#include "server/api/query_parameters.h"
+#include "server/api/common/query_parameters.h"
 
 #include <math.h>
 
 #include "decoder/base/error.h"
-#include "server/api/labels.h"
+#include "server/api/common/label_rules.h"
 
 enum {
     MAX_MATCHES = 32,
@@ -21,30 +21,28 @@ static Key key_of(const char *prefix, const char *name) {
 }
 
 /* The prefixed parameter if there is one, else the plain one. */
-static Key key_in_force(Request *request, const char *prefix, const char *name) {
+static Key effective_key(Request *request, const char *prefix, const char *name) {
     g_autoptr(GPtrArray) own = request_list(request, key_of(prefix, name).text);
     return key_of(own->len ? prefix : "", name);
 }
 
-/* The values in use that the expression matches. A profile without the label has the empty one. */
-static json_t *matching_values(Snapshot *snapshot, const Query *query, const char *parameter,
-                               const char *name, const char *expression, GError **error) {
+/* Adds the values in use that the expression matches. A profile without the label has the empty
+ * one. */
+static bool add_matching_values(Snapshot *snapshot, const Query *query, const char *parameter,
+                                const char *expression, LabelMatch *match, GError **error) {
     g_autoptr(Pattern) pattern = pattern_new(parameter, expression, MATCH_WHOLE, error);
-    g_autoptr(json_t) values = pattern ? snapshot_label_values(snapshot, name, error) : NULL;
-    if (!values)
-        return NULL;
-    json_array_append_new(values, json_string(""));
-    g_autoptr(json_t) matching = json_array();
-    for (size_t i = 0; i < json_array_size(values); i++) {
+    g_auto(LabelValues) values = {0};
+    if (!pattern || !snapshot_label_values(snapshot, match->name, &values, error))
+        return false;
+    vec_push(&values, "");
+    for (uint32_t i = 0; i < values.count; i++) {
         bool matches = false;
-        if (!pattern_match(pattern, json_string_value(json_array_get(values, i)), &matches,
-                           error) ||
-            !query_has_time(query, error))
-            return NULL;
+        if (!pattern_match(pattern, values.at[i], &matches, error) || !query_has_time(query, error))
+            return false;
         if (matches)
-            json_array_append(matching, json_array_get(values, i));
+            g_ptr_array_add(match->values, g_strdup(values.at[i]));
     }
-    return g_steal_pointer(&matching);
+    return true;
 }
 
 static const char *sign_of(const char *match) {
@@ -66,13 +64,14 @@ static bool read_match(Snapshot *snapshot, const Query *query, const char *param
     if (filter->matches.count == MAX_MATCHES)
         return fail(error, ERROR_BAD_PARAMETER, "%s: give it at most %d times", parameter,
                     MAX_MATCHES);
-    LabelMatch match = {g_strndup(text, (size_t)(sign - text)), .negated = *sign == '!'};
-    const char *value = sign + (by_pattern || match.negated ? 2 : 1);
-    match.values = by_pattern
-                       ? matching_values(snapshot, query, parameter, match.name, value, error)
-                       : json_pack("[s]", value);
+    LabelMatch match = {g_strndup(text, (size_t)(sign - text)),
+                        g_ptr_array_new_with_free_func(g_free), .negated = *sign == '!'};
     vec_push(&filter->matches, match);
-    return match.values != NULL;
+    const char *value = sign + (by_pattern || match.negated ? 2 : 1);
+    if (by_pattern)
+        return add_matching_values(snapshot, query, parameter, value, &match, error);
+    g_ptr_array_add(match.values, g_strdup(value));
+    return true;
 }
 
 bool selection_has_pattern(Request *request) {
@@ -104,7 +103,7 @@ void selection_clear(ProfileFilter *filter) {
     g_clear_pointer(&filter->ids, g_ptr_array_unref);
     for (uint32_t i = 0; i < filter->matches.count; i++) {
         g_free(filter->matches.at[i].name);
-        json_decref(filter->matches.at[i].values);
+        g_ptr_array_unref(filter->matches.at[i].values);
     }
     vec_clear(&filter->matches);
 }
@@ -150,18 +149,19 @@ static bool read_seconds(Request *request, Key key, SampleFilter *filter, uint64
 
 static bool read_sample_filter(Request *request, const char *prefix, SampleFilter *filter,
                                GError **error) {
-    g_autoptr(GPtrArray) comms = read_values(request, key_in_force(request, prefix, "comm"), error);
+    g_autoptr(GPtrArray) comms =
+        read_values(request, effective_key(request, prefix, "comm"), error);
     if (comms && comms->len) {
         g_ptr_array_add(comms, NULL);
         filter->comms = g_strdupv((char **)comms->pdata);
     }
-    Key end = key_in_force(request, prefix, "end");
+    Key end = effective_key(request, prefix, "end");
     filter->end = OPEN_END;
     return comms &&
-           read_ids(request, key_in_force(request, prefix, "pid"), -1, &filter->pids, error) &&
-           read_ids(request, key_in_force(request, prefix, "tid"), -1, &filter->tids, error) &&
-           read_ids(request, key_in_force(request, prefix, "cpu"), 0, &filter->cpus, error) &&
-           read_seconds(request, key_in_force(request, prefix, "start"), filter, &filter->start,
+           read_ids(request, effective_key(request, prefix, "pid"), -1, &filter->pids, error) &&
+           read_ids(request, effective_key(request, prefix, "tid"), -1, &filter->tids, error) &&
+           read_ids(request, effective_key(request, prefix, "cpu"), 0, &filter->cpus, error) &&
+           read_seconds(request, effective_key(request, prefix, "start"), filter, &filter->start,
                         error) &&
            read_seconds(request, end, filter, &filter->end, error) &&
            (filter->start <= filter->end ||
@@ -199,7 +199,7 @@ static bool read_transforms(Request *request, OwnedQuery *owned, GError **error)
 
 bool read_query(Request *request, const char *prefix, OwnedQuery *owned, GError **error) {
     const char *event = NULL;
-    if (!request_text(request, key_in_force(request, prefix, "event").text, &event, error))
+    if (!request_text(request, effective_key(request, prefix, "event").text, &event, error))
         return false;
     owned->query.event = owned->event = g_strdup(event);
     return read_sample_filter(request, prefix, &owned->query.samples, error) &&

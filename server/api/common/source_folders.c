@@ -1,4 +1,4 @@
-#include "server/api/source_folders.h"
+#include "server/api/common/source_folders.h"
 
 #include <stdlib.h>
 
@@ -83,7 +83,7 @@ static bool is_same_path(const Folder *folder, const char *recorded, const char 
     return share_a_name(built_in, folder->given) || share_a_name(built_in, folder->real);
 }
 
-/* Files such as .git/config and .env are nobody's source. This rules out ".." too. */
+/* Files such as .git/config and .env are never source files. This rules out ".." too. */
 static bool is_hidden(const char *relative) {
     return *relative == '.' || strstr(relative, "/.");
 }

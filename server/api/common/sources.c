@@ -1,10 +1,10 @@
-#include "server/api/sources.h"
+#include "server/api/common/sources.h"
 
 #include <fcntl.h>
 
 #include "decoder/base/fd.h"
 #include "decoder/formats/text/lines.h"
-#include "server/api/source_folders.h"
+#include "server/api/common/source_folders.h"
 #include "server/base/shell.h"
 
 enum {

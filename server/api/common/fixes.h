@@ -1,0 +1,22 @@
+/* What a module lacks, and the shell command that sends it from the machine that recorded it.
+ *
+ * A command names a file only where the recording shows that it existed. Otherwise it looks for the
+ * file, or takes it from the variable FILE, and says what to do if there is none. */
+#pragma once
+
+#include "server/api/common/app.h"
+#include "storage/catalog/summary.h"
+
+typedef struct {
+    const char *needs; /* the kind of file; static */
+    char *command;
+    char *advice; /* a sentence on what the command needs, or NULL */
+} Fix;
+
+Fix fix_for_module(const Request *request, const char *profile_id, const ModuleIdentity *module);
+void fix_clear(Fix *fix);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fix, fix_clear)
+
+/* Adds the members `needs` and `fix` to a module in a reply. */
+void fix_add_to_json(const Request *request, const char *profile_id, const ModuleIdentity *module,
+                     json_t *json);

@@ -1,0 +1,49 @@
+/* A request's profiles, as the input of the query pipeline. Each function here refuses any
+ * parameter that has not been read by then, so read the route's own first. */
+#pragma once
+
+#include "server/api/common/query_parameters.h"
+
+typedef struct Selected {
+    Selection selection;
+    OwnedQuery asked;
+    Deadline deadline; /* of the query and the snapshot */
+    Snapshot *snapshot;
+    ProfileRefs refs;
+    struct Selected
+        *base;     /* the baseline of a comparison, or NULL; it shares the deadline and snapshot */
+    Limiter *slot; /* the limiter in which it holds a slot, or NULL */
+
+    Profile *loaded;
+    unsigned loaded_index;
+    Detail loaded_detail;
+} Selected;
+
+enum {
+    EVERY_PROFILE = INT_MAX
+};
+
+typedef struct {
+    unsigned limit;
+    const ProfileRef *after; /* may be NULL */
+    const char *text;        /* may be NULL */
+} Page;
+
+/* Only the first step of a query. If it searches by text or expression it waits for a query slot,
+ * which the result holds. */
+Selected *select_page(Request *request, Page page, GError **error);
+
+/* The same with no limit. This and those below always take a slot. */
+Selected *select_every(Request *request, GError **error);
+
+/* Every step but the rendering. */
+Selected *select_for_query(Request *request, GError **error);
+
+/* The same, with a `base` if any parameter starts with "base.". */
+Selected *select_for_comparison(Request *request, GError **error);
+
+/* Lifts the time limit and releases the slot, for a streamed reply, whose pace the client sets. */
+void selected_begin_streaming(Selected *selected);
+
+void selected_free(Selected *selected);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selected, selected_free)

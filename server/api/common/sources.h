@@ -1,0 +1,16 @@
+/* Source text. It comes from a profile's attachments or from a --source-path folder, and never from
+ * the path that the debug information names, which an uploader could aim at any file. */
+#pragma once
+
+#include "server/api/common/selection.h"
+#include "server/query/function.h"
+
+/* Both are NULL if there is no such file. The caller owns them. */
+typedef struct {
+    json_t *lines;    /* an array of strings */
+    json_t *withheld; /* the `file`, `code` and `message` that say why a file is not shown */
+} SourceText;
+
+/* Lines `first` to `last` of a recorded file, as far as it has them. */
+SourceText source_text(const Request *request, const Selected *selected, const RecordedFile *file,
+                       uint32_t first, uint32_t last);

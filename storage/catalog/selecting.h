@@ -1,0 +1,52 @@
+/* Selects profiles, and lists what a selection has. */
+#pragma once
+
+#include "storage/catalog/snapshot.h"
+#include "storage/db/row_list.h"
+
+/* A profile without the label has the empty value. */
+typedef struct {
+    char *name;
+    GPtrArray *values; /* of strings: the label has one of these or, if `negated`, none */
+    bool negated;
+} LabelMatch;
+
+/* All of it must hold. */
+typedef struct {
+    GPtrArray *ids; /* NULL or empty for any */
+    Vec(LabelMatch) matches;
+    int64_t from, to; /* both included */
+    const char *text; /* in the name, note, command or labels, in any ASCII case; may be NULL */
+    const ProfileRef *after; /* only those listed after this one; may be NULL */
+    unsigned limit;
+} ProfileFilter;
+
+/* Appends the matching profiles, newest first. An unknown id is ERROR_NOT_FOUND. */
+bool snapshot_select(Snapshot *snapshot, const ProfileFilter *filter, ProfileRefs *refs,
+                     GError **error);
+
+DEFINE_ROW_LIST(LabelValues, const char *)
+
+/* The values that a label has anywhere in the archive. */
+bool snapshot_label_values(Snapshot *snapshot, const char *name, LabelValues *values,
+                           GError **error);
+
+DEFINE_ROW_LIST(LabelRows, LabelRow)
+
+/* These profiles' distinct labels, by name and then value. */
+bool snapshot_labels(Snapshot *snapshot, const ProfileRefs *refs, LabelRows *labels,
+                     GError **error);
+
+typedef struct {
+    const char *name;
+    uint64_t profiles; /* how many have it */
+} EventCount;
+
+DEFINE_ROW_LIST(EventCounts, EventCount)
+
+/* These profiles' events, commonest first. */
+bool snapshot_events(Snapshot *snapshot, const ProfileRefs *refs, EventCounts *events,
+                     GError **error);
+
+/* A descriptor of the file that the first of them to have one has attached at `path`, or -1. */
+int snapshot_open_source(Snapshot *snapshot, const ProfileRefs *refs, const char *path);

@@ -1,0 +1,15 @@
+#include "storage/catalog/statistics.h"
+
+#include "storage/catalog/snapshot.h"
+#include "storage/db/store_private.h"
+
+bool store_statistics(Store *store, StoreStatistics *statistics, GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    Db *db = snapshot->db;
+    *statistics = (StoreStatistics){
+        .profiles = (uint64_t)db_integer(db, SQL("SELECT count(*) FROM profiles")),
+        .refreshes = (uint64_t)db_integer(db, SQL("SELECT count(*) FROM refreshes")),
+        .symbols = (uint64_t)db_integer(db, SQL("SELECT count(DISTINCT build_id) FROM symbols")),
+    };
+    return db_check(db, error) && store_measure_disk(store, &statistics->disk, error);
+}

@@ -1,0 +1,204 @@
+#include "storage/catalog/summary.h"
+
+#include "decoder/base/error.h"
+#include "storage/catalog/damage.h"
+#include "storage/db/cursor.h"
+#include "storage/db/store_private.h"
+
+#define MODULE_IDENTITY "path, kind, build_id, has_executable"
+
+/* Of a row that starts with those columns. */
+static ModuleIdentity module_identity_in(const DbCursor *row, GStringChunk **strings) {
+    return (ModuleIdentity){
+        .path = column_copy(row, 0, strings),
+        .kind = column_copy(row, 1, strings),
+        .build_id = column_copy(row, 2, strings),
+        .has_executable = column_int(row, 3),
+    };
+}
+
+/* False if the profile has no such row. */
+static bool read_fields(Db *db, SqlValue key, ProfileSummary *summary) {
+    g_auto(DbCursor) row = db_query(
+        db, SQL("SELECT id, name, format, note, command, default_event, hottest, uploader, time,"
+                " duration, size, pinned, has_original, key IN (SELECT profile FROM refreshes)"
+                " FROM profiles JOIN summaries ON profile = key WHERE key = ?",
+                key));
+    if (!db_next(&row))
+        return false;
+    GStringChunk **strings = &summary->strings;
+    summary->id = column_copy(&row, 0, strings);
+    summary->name = column_copy(&row, 1, strings);
+    summary->format = column_copy(&row, 2, strings);
+    summary->note = column_copy(&row, 3, strings);
+    summary->command = column_copy(&row, 4, strings);
+    summary->default_event = column_copy(&row, 5, strings);
+    summary->hottest = column_copy(&row, 6, strings);
+    summary->uploader = column_copy(&row, 7, strings);
+    summary->time = column_int(&row, 8);
+    summary->duration = column_real(&row, 9);
+    summary->size = column_count(&row, 10);
+    summary->pinned = column_int(&row, 11);
+    summary->has_original = column_int(&row, 12);
+    summary->is_refreshing = column_int(&row, 13);
+    return true;
+}
+
+static void read_labels(Db *db, SqlValue key, ProfileSummary *summary) {
+    g_auto(DbCursor) row =
+        db_query(db, SQL("SELECT name, value FROM labels WHERE profile = ? ORDER BY name", key));
+    while (db_next(&row))
+        vec_push(&summary->labels, (LabelRow){.name = column_copy(&row, 0, &summary->strings),
+                                              .value = column_copy(&row, 1, &summary->strings)});
+}
+
+static void read_events(Db *db, SqlValue key, ProfileSummary *summary) {
+    g_auto(DbCursor) row = db_query(db, SQL("SELECT name, recorded_name, unit, samples, weight"
+                                            " FROM events WHERE profile = ? ORDER BY position",
+                                            key));
+    while (db_next(&row)) {
+        EventRow event = {
+            .name = column_copy(&row, 0, &summary->strings),
+            .recorded_name = column_copy(&row, 1, &summary->strings),
+            .unit = column_copy(&row, 2, &summary->strings),
+            .samples = column_count(&row, 3),
+            .weight = column_count(&row, 4),
+        };
+        vec_push(&summary->events, event);
+    }
+}
+
+static void read_warnings(Db *db, SqlValue key, ProfileSummary *summary) {
+    g_auto(DbCursor) row = db_query(
+        db, SQL("SELECT " MODULE_IDENTITY ", code, message, fix FROM warnings LEFT JOIN modules"
+                " ON modules.profile = warnings.profile AND modules.position = module"
+                " WHERE warnings.profile = ? ORDER BY warnings.position",
+                key));
+    while (db_next(&row)) {
+        WarningRow warning = {
+            .module = module_identity_in(&row, &summary->strings),
+            .code = column_copy(&row, 4, &summary->strings),
+            .message = column_copy(&row, 5, &summary->strings),
+            .fix = column_copy(&row, 6, &summary->strings),
+        };
+        vec_push(&summary->warnings, warning);
+    }
+}
+
+bool snapshot_summary(Snapshot *snapshot, ProfileRef ref, ProfileSummary *summary, GError **error) {
+    Db *db = snapshot->db;
+    SqlValue key = sql_int(ref.key);
+    bool found = read_fields(db, key, summary);
+    read_labels(db, key, summary);
+    read_events(db, key, summary);
+    read_warnings(db, key, summary);
+    return db_check(db, error) &&
+           (found || fail(error, ERROR_INTERNAL, "a profile in the archive has lost its summary"));
+}
+
+void profile_summary_clear(ProfileSummary *summary) {
+    vec_clear(&summary->labels);
+    vec_clear(&summary->events);
+    vec_clear(&summary->warnings);
+    g_clear_pointer(&summary->strings, g_string_chunk_free);
+}
+
+const char *profile_summary_label(const ProfileSummary *summary, const char *name) {
+    for (uint32_t i = 0; i < summary->labels.count; i++)
+        if (g_str_equal(summary->labels.at[i].name, name))
+            return summary->labels.at[i].value;
+    return NULL;
+}
+
+static void read_threads(Db *db, SqlValue key, ProfileContents *contents) {
+    g_auto(DbCursor) row = db_query(db, SQL("SELECT pid, tid, comm, samples FROM threads"
+                                            " WHERE profile = ? ORDER BY samples DESC, position",
+                                            key));
+    while (db_next(&row)) {
+        ThreadRow thread = {
+            .pid = column_int(&row, 0),
+            .tid = column_int(&row, 1),
+            .comm = column_copy(&row, 2, &contents->strings),
+            .samples = column_count(&row, 3),
+        };
+        vec_push(&contents->threads, thread);
+    }
+}
+
+static void read_modules(Db *db, SqlValue key, ProfileContents *contents) {
+    g_auto(DbCursor) row = db_query(
+        db, SQL("SELECT " MODULE_IDENTITY ", symbols, samples, unnamed_samples, cut_samples,"
+                " " MODULE_LACKS_A_FILE
+                " FROM modules WHERE profile = ? ORDER BY samples DESC, position",
+                key));
+    while (db_next(&row)) {
+        ModuleRow module = {
+            .identity = module_identity_in(&row, &contents->strings),
+            .symbols = column_copy(&row, 4, &contents->strings),
+            .samples = column_count(&row, 5),
+            .unnamed_samples = column_count(&row, 6),
+            .cut_samples = column_count(&row, 7),
+            .lacks_a_file = column_int(&row, 8),
+        };
+        vec_push(&contents->modules, module);
+    }
+}
+
+static void read_used_files(Db *db, SqlValue key, ProfileContents *contents) {
+    g_auto(DbCursor) row =
+        db_query(db, SQL("SELECT kind, path, origin, hash, nullif(build_id, '') FROM lookups"
+                         " WHERE profile = ? AND hash IS NOT NULL ORDER BY position",
+                         key));
+    while (db_next(&row)) {
+        UsedFileRow file = {
+            .kind = column_copy(&row, 0, &contents->strings),
+            .path = column_copy(&row, 1, &contents->strings),
+            .origin = column_copy(&row, 2, &contents->strings),
+            .sha256 = column_copy(&row, 3, &contents->strings),
+            .build_id = column_copy(&row, 4, &contents->strings),
+        };
+        vec_push(&contents->files, file);
+    }
+}
+
+static json_t *read_details(Db *db, SqlValue key) {
+    g_auto(DbCursor) row =
+        db_query(db, SQL("SELECT details FROM summaries WHERE profile = ?", key));
+    return db_next(&row) ? json_loads(column_text(&row, 0), 0, NULL) : NULL;
+}
+
+static void find_lost_files(Snapshot *snapshot, SqlValue key, ProfileContents *contents) {
+    Db *db = snapshot->db;
+    g_auto(DbCursor) id =
+        db_query(db, SQL("SELECT id FROM profiles WHERE key = ? AND has_original", key));
+    if (db_next(&id) && !store_has_original(snapshot->store, column_text(&id, 0)))
+        contents->lost_original_fix = damage_fix_for_original(db, column_text(&id, 0));
+    g_auto(DbCursor) path = db_query(
+        db, SQL("SELECT DISTINCT path FROM (SELECT path, hash FROM attachments"
+                " WHERE profile = ?1 UNION SELECT path, hash FROM lookups WHERE profile = ?1)"
+                " WHERE hash IS NOT NULL AND NOT is_stored(hash)",
+                key));
+    while (db_next(&path))
+        vec_push(&contents->lost_paths, column_copy(&path, 0, &contents->strings));
+}
+
+bool snapshot_contents(Snapshot *snapshot, ProfileRef ref, ProfileContents *contents,
+                       GError **error) {
+    Db *db = snapshot->db;
+    SqlValue key = sql_int(ref.key);
+    read_threads(db, key, contents);
+    read_modules(db, key, contents);
+    read_used_files(db, key, contents);
+    contents->details = read_details(db, key);
+    find_lost_files(snapshot, key, contents);
+    return db_check(db, error);
+}
+
+void profile_contents_clear(ProfileContents *contents) {
+    vec_clear(&contents->threads);
+    vec_clear(&contents->modules);
+    vec_clear(&contents->files);
+    vec_clear(&contents->lost_paths);
+    g_clear_pointer(&contents->details, json_decref);
+    g_clear_pointer(&contents->strings, g_string_chunk_free);
+}

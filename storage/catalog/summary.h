@@ -1,0 +1,85 @@
+/* What the catalog says about one profile, without loading its stacks. Strings are never NULL
+ * unless a comment says so. */
+#pragma once
+
+#include "decoder/base/text.h"
+#include "storage/catalog/snapshot.h"
+
+typedef struct {
+    const char *name, *recorded_name, *unit;
+    uint64_t samples, weight;
+} EventRow;
+
+/* What it takes to tell which file a module needs. */
+typedef struct {
+    const char *path, *kind;
+    const char *build_id; /* may be NULL */
+    bool has_executable;
+} ModuleIdentity;
+
+typedef struct {
+    const char *code, *message, *fix;
+    ModuleIdentity module; /* the module whose file would cure it; its path is NULL if none would */
+} WarningRow;
+
+/* What a list of profiles shows of each. */
+typedef struct {
+    const char *id, *name, *format, *note, *command, *default_event;
+    const char *hottest;  /* a function's name, or NULL */
+    const char *uploader; /* a token's name, or NULL */
+    int64_t time;         /* Unix seconds */
+    double duration;      /* seconds */
+    uint64_t size;        /* bytes uploaded */
+    bool pinned, has_original, is_refreshing;
+    Vec(LabelRow) labels; /* by name */
+    Vec(EventRow) events;
+    Vec(WarningRow) warnings;
+    GStringChunk *strings; /* owns all of the above */
+} ProfileSummary;
+
+/* Fills a zeroed summary. Clear it whatever the result. */
+bool snapshot_summary(Snapshot *snapshot, ProfileRef ref, ProfileSummary *summary, GError **error);
+void profile_summary_clear(ProfileSummary *summary);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileSummary, profile_summary_clear)
+
+/* The value of a label, borrowed; NULL if the profile does not have it. */
+const char *profile_summary_label(const ProfileSummary *summary, const char *name);
+
+typedef struct {
+    int64_t pid, tid;
+    const char *comm;
+    uint64_t samples;
+} ThreadRow;
+
+typedef struct {
+    ModuleIdentity identity;
+    const char *symbols; /* where its names came from, or NULL */
+    uint64_t samples, unnamed_samples, cut_samples;
+    bool lacks_a_file; /* one that could give it more names or callers */
+} ModuleRow;
+
+/* A symbol file that the profile's last decode used. */
+typedef struct {
+    const char *kind, *path, *origin, *sha256;
+    const char *build_id; /* may be NULL */
+} UsedFileRow;
+
+/* What only the profile's own page shows. */
+typedef struct {
+    Vec(ThreadRow) threads; /* these two with the most samples first */
+    Vec(ModuleRow) modules;
+    Vec(UsedFileRow) files;
+    json_t *details; /* the format's own: an object, or NULL */
+
+    /* What the catalog names and the archive no longer has whole. */
+    const char *lost_original_fix; /* what to do about the original; NULL unless it is lost */
+    Vec(const char *) lost_paths;  /* recorded paths whose symbol file or attachment is lost */
+
+    GStringChunk *strings; /* owns those of the rows */
+} ProfileContents;
+
+/* Fills zeroed contents. Clear them whatever the result. */
+bool snapshot_contents(Snapshot *snapshot, ProfileRef ref, ProfileContents *contents,
+                       GError **error);
+void profile_contents_clear(ProfileContents *contents);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileContents, profile_contents_clear)
