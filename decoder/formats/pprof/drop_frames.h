@@ -1,7 +1,7 @@
 /* A profile's drop_frames and keep_frames, matched as `go tool pprof` matches them. */
 #pragma once
 
-#include "decoder/formats/text/span.h"
+#include "decoder/formats/common/span.h"
 
 typedef struct {
     GRegex *drop, *keep; /* NULL where the profile has no usable pattern */

@@ -1,9 +1,9 @@
 #include "decoder/formats/pprof/reader.h"
 
 #include "decoder/base/error.h"
+#include "decoder/formats/common/builder.h"
 #include "decoder/formats/pprof/drop_frames.h"
 #include "decoder/formats/pprof/tables.h"
-#include "decoder/formats/text/builder.h"
 #include "decoder/model/events.h"
 
 static bool is_message(Cursor bytes) {

@@ -1,7 +1,7 @@
 /* The pprof format, once any gzip is off. */
 #pragma once
 
-#include "decoder/formats/formats.h"
+#include "decoder/formats/common/reader.h"
 
 Recogniser pprof_recognise;
 Reader pprof_read;
