@@ -18,7 +18,7 @@ enum {
 };
 
 enum {
-    SHORTEST_SOUND_TOKEN = 16,
+    SHORTEST_SAFE_TOKEN = 16,
     SMALLEST_MAPPED_BLOCK = 256 << 10
 };
 
@@ -47,7 +47,7 @@ static void shut_down(HttpServer *server, Ingest *ingest, Jobs *jobs) {
 }
 
 /* The mode belongs to the folder: once a team's, it stays so until --personal is given. */
-static bool settle_mode(Settings *settings, Store *store, GError **error) {
+static bool decide_mode(Settings *settings, Store *store, GError **error) {
     if (!settings->team && !settings->personal && !store_is_team(store, &settings->team, error))
         return false;
     if (!settings->host_symbols_given)
@@ -84,10 +84,10 @@ static bool prepare_access(const Settings *settings, Store *store, int listener,
         log_line("team mode; the admin token is STACKYARD_ADMIN_TOKEN");
     else
         log_line("team mode; the admin token is in %s/" ADMIN_TOKEN_FILE, settings->data);
-    if (strlen(secret) < SHORTEST_SOUND_TOKEN)
+    if (strlen(secret) < SHORTEST_SAFE_TOKEN)
         log_line(
             "warning: the admin token is short enough to guess; use at least %d random characters",
-            SHORTEST_SOUND_TOKEN);
+            SHORTEST_SAFE_TOKEN);
     return true;
 }
 
@@ -135,7 +135,7 @@ int command_serve(char **arguments) {
     sigset_t stop_signals;
     prepare_process(&stop_signals);
     g_autoptr(Store) store = store_open(settings.data, &error);
-    if (!store || !settle_mode(&settings, store, &error))
+    if (!store || !decide_mode(&settings, store, &error))
         return cli_failure(error);
     if (settings.needs_team && !settings.team)
         return cli_usage_error("--anonymous: a personal server is for its own user; add --team");

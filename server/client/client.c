@@ -175,7 +175,7 @@ static void pause_as_asked(const Client *self) {
     progress_clear();
 }
 
-static bool explain_silence(const Client *self, const Exchange *exchange, GError **error) {
+static bool explain_no_reply(const Client *self, const Exchange *exchange, GError **error) {
     CURLcode result = exchange->result;
     const char *cause = *exchange->result_text ? exchange->result_text : curl_easy_strerror(result);
     if (result != CURLE_COULDNT_CONNECT && result != CURLE_COULDNT_RESOLVE_HOST)
@@ -222,7 +222,7 @@ static json_t *interpret(const Client *self, Exchange *exchange, GError **error)
     if (exchange->body_error)
         g_propagate_error(error, g_steal_pointer(&exchange->body_error));
     else if (exchange->result != CURLE_OK && !refused)
-        explain_silence(self, exchange, error);
+        explain_no_reply(self, exchange, error);
     else if (!accepted || !json_is_object(reply))
         explain_refusal(self, exchange->status, reply, error);
     else
@@ -263,7 +263,7 @@ bool client_download(Client *client, const char *target, int fd, GError **error)
     return reply != NULL;
 }
 
-bool client_is_shut_out(const GError *error) {
+bool client_error_is_fatal(const GError *error) {
     return g_error_matches(error, STACKYARD_ERROR, ERROR_BUSY) ||
            g_error_matches(error, STACKYARD_ERROR, ERROR_FORBIDDEN);
 }

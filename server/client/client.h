@@ -33,5 +33,5 @@ bool client_delete(Client *client, const char *target, GError **error);
 /* Writes the body of a 200 reply to `fd` as it comes. */
 bool client_download(Client *client, const char *target, int fd, GError **error);
 
-/* Whether the error would meet any other request too: no answer, or no permission. */
-bool client_is_shut_out(const GError *error);
+/* Whether the error would fail every other request too: no answer, or no permission. */
+bool client_error_is_fatal(const GError *error);

@@ -8,19 +8,20 @@
 #include "decoder/symbols/jit/jit_map.h"
 #include "server/host/this_host.h"
 
-/* The recorded process's life, as wall-clock times. */
+/* The recorded process's lifetime, as wall-clock times. */
 typedef struct {
     int64_t started; /* 0 if before the recording */
     int64_t first_seen, last_seen;
-} Life;
+} Lifetime;
 
-static bool date_life(const SymbolRequest *request, Life *life) {
+static bool lifetime_of(const SymbolRequest *request, Lifetime *lifetime) {
     const RecordedProcess *process = &request->process;
     int32_t clock = request->host.clock;
-    *life = (Life){0};
-    return (!process->started || this_host_wall_time(clock, process->started, &life->started)) &&
-           this_host_wall_time(clock, request->mapped_at, &life->first_seen) &&
-           this_host_wall_time(clock, process->last_seen, &life->last_seen);
+    *lifetime = (Lifetime){0};
+    return (!process->started ||
+            this_host_wall_time(clock, process->started, &lifetime->started)) &&
+           this_host_wall_time(clock, request->mapped_at, &lifetime->first_seen) &&
+           this_host_wall_time(clock, process->last_seen, &lifetime->last_seen);
 }
 
 static uint64_t number_in_file(const char *path, const char *after) {
@@ -53,31 +54,32 @@ static bool sole_owner_since(const SymbolRequest *request, int64_t *since) {
            running_since(1, since);
 }
 
-static bool written_by_process(const SymbolRequest *request, const Life *life, int64_t written) {
-    if (written < life->started - CLOCK_SLACK)
+static bool written_by_process(const SymbolRequest *request, const Lifetime *lifetime,
+                               int64_t written) {
+    if (written < lifetime->started - CLOCK_SLACK)
         return false;
-    bool while_alive = written <= life->last_seen + CLOCK_SLACK;
-    if (while_alive && (life->started || written >= life->first_seen - CLOCK_SLACK))
+    bool while_alive = written <= lifetime->last_seen + CLOCK_SLACK;
+    if (while_alive && (lifetime->started || written >= lifetime->first_seen - CLOCK_SLACK))
         return true;
     if (!while_alive && request->process.exited)
         return false;
     /* It was written before or after the recording, which cannot say who had the pid then. */
     int64_t since = 0;
-    return sole_owner_since(request, &since) && since <= life->first_seen + CLOCK_SLACK &&
+    return sole_owner_since(request, &since) && since <= lifetime->first_seen + CLOCK_SLACK &&
            since <= written + CLOCK_SLACK;
 }
 
 /* The process mapped this very inode, so only a later one can have replaced what is in it. */
-static bool is_recorded_dump(const SymbolRequest *request, const Life *life, int fd, Cursor head,
-                             int64_t written) {
+static bool is_recorded_dump(const SymbolRequest *request, const Lifetime *lifetime, int fd,
+                             Cursor head, int64_t written) {
     JitDumpHeader header;
     if (!jit_dump_read_header(head, &header) || !this_host_has_inode(request, fd) ||
-        written < life->started - CLOCK_SLACK)
+        written < lifetime->started - CLOCK_SLACK)
         return false;
     int64_t begun = 0;
     if (header.counts_cycles || !this_host_wall_time(CLOCK_MONOTONIC, header.first_time, &begun))
-        return written_by_process(request, life, written);
-    return begun <= life->last_seen + CLOCK_SLACK;
+        return written_by_process(request, lifetime, written);
+    return begun <= lifetime->last_seen + CLOCK_SLACK;
 }
 
 static bool has_runtime_name(const SymbolRequest *request) {
@@ -101,9 +103,9 @@ static int open_plain(const char *path, struct stat *file) {
 
 int host_jit_open(const SymbolRequest *request) {
     const RecordedHost *host = &request->host;
-    Life life;
+    Lifetime lifetime;
     if (!has_runtime_name(request) || !(host->name[0] || host->kernel_address) ||
-        !date_life(request, &life))
+        !lifetime_of(request, &lifetime))
         return -1;
     struct stat file;
     g_auto(Fd) fd = open_plain(request->path, &file);
@@ -114,7 +116,7 @@ int host_jit_open(const SymbolRequest *request) {
         return -1;
     Cursor head = cursor_over(bytes, (size_t)size, false);
     bool proven = request->kind == SYMBOL_JIT_DUMP
-                      ? is_recorded_dump(request, &life, fd, head, written)
-                      : jit_map_recognise(head) && written_by_process(request, &life, written);
+                      ? is_recorded_dump(request, &lifetime, fd, head, written)
+                      : jit_map_recognise(head) && written_by_process(request, &lifetime, written);
     return proven ? g_steal_fd(&fd) : -1;
 }

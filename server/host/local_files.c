@@ -124,7 +124,8 @@ static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *
 }
 
 LocalFiles local_files(char **folders, bool host_symbols) {
-    return (LocalFiles){{find, .expect_kallsyms = host_symbols ? this_host_expect_kallsyms : NULL},
-                        folders,
-                        host_symbols};
+    return (LocalFiles){
+        {find, .expect_kallsyms = host_symbols ? this_host_prefetch_kallsyms : NULL},
+        folders,
+        host_symbols};
 }

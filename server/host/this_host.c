@@ -15,7 +15,7 @@
 #include "decoder/base/async_task.h"
 #include "decoder/base/fd.h"
 
-/* The symbols that perf takes the kernel's place from stand at the top of the list. 0 if hidden. */
+/* perf locates the kernel by symbols that are near the top of the list. 0 if hidden. */
 static uint64_t kernel_address_of(const char *symbol) {
     enum {
         MOST_LINES = 2000
@@ -152,7 +152,7 @@ static void copy_kallsyms_early(G_GNUC_UNUSED void *unused) {
     g_auto(Fd) fd = this_host_kallsyms();
 }
 
-void this_host_expect_kallsyms(void) {
+void this_host_prefetch_kallsyms(void) {
     static AsyncTask errand = {copy_kallsyms_early};
     static atomic_flag expected = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&expected))

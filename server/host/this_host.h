@@ -40,7 +40,7 @@ bool this_host_mapped_file(const SymbolRequest *request, int fd);
 int this_host_kallsyms(void);
 
 /* Has another thread make that copy, so that it is there when asked for. */
-void this_host_expect_kallsyms(void);
+void this_host_prefetch_kallsyms(void);
 
 /* A copy of the running kernel's vdso, or -1. */
 int this_host_vdso(void);

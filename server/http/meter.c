@@ -16,14 +16,14 @@ static const double bounds[] = {0.005, 0.025, 0.1, 0.5, 2.5, 10, 60};
 typedef struct {
     uint64_t count, by_status[STATUS_LIMIT], within[G_N_ELEMENTS(bounds)];
     double seconds;
-} Readings;
+} RouteMetrics;
 
 struct Meter {
     const Route *routes;
     size_t route_count;
     atomic_int connections;
     pthread_mutex_t lock;
-    Readings *readings; /* by route; the last is for requests that had none */
+    RouteMetrics *metrics; /* by route; the last is for requests that had none */
 };
 
 Meter *meter_new(const Route *routes) {
@@ -31,24 +31,24 @@ Meter *meter_new(const Route *routes) {
     *meter = (Meter){routes, .lock = PTHREAD_MUTEX_INITIALIZER};
     while (routes[meter->route_count].pattern)
         meter->route_count++;
-    meter->readings = g_new0(Readings, meter->route_count + 1);
+    meter->metrics = g_new0(RouteMetrics, meter->route_count + 1);
     return meter;
 }
 
 void meter_free(Meter *meter) {
-    g_free(meter->readings);
+    g_free(meter->metrics);
     g_free(meter);
 }
 
 void meter_count(Meter *meter, const Route *route, unsigned status, double seconds) {
-    Readings *readings =
-        &meter->readings[route ? (size_t)(route - meter->routes) : meter->route_count];
+    RouteMetrics *metrics =
+        &meter->metrics[route ? (size_t)(route - meter->routes) : meter->route_count];
     pthread_mutex_lock(&meter->lock);
-    readings->count++;
-    readings->by_status[status % STATUS_LIMIT]++;
-    readings->seconds += seconds;
+    metrics->count++;
+    metrics->by_status[status % STATUS_LIMIT]++;
+    metrics->seconds += seconds;
     for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
-        readings->within[i] += seconds <= bounds[i];
+        metrics->within[i] += seconds <= bounds[i];
     pthread_mutex_unlock(&meter->lock);
 }
 
@@ -60,33 +60,33 @@ void metric_begin(GString *out, const char *name, const char *type, const char *
     g_string_append_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
-static void write_counts(GString *out, const char *labels, const Readings *readings) {
+static void write_counts(GString *out, const char *labels, const RouteMetrics *metrics) {
     for (unsigned status = 0; status < STATUS_LIMIT; status++)
-        if (readings->by_status[status])
+        if (metrics->by_status[status])
             g_string_append_printf(out, REQUESTS "{%s,status=\"%u\"} %" PRIu64 "\n", labels, status,
-                                   readings->by_status[status]);
+                                   metrics->by_status[status]);
 }
 
-static void write_times(GString *out, const char *labels, const Readings *readings) {
+static void write_times(GString *out, const char *labels, const RouteMetrics *metrics) {
     for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
         g_string_append_printf(out, DURATION "_bucket{%s,le=\"%g\"} %" PRIu64 "\n", labels,
-                               bounds[i], readings->within[i]);
+                               bounds[i], metrics->within[i]);
     g_string_append_printf(out, DURATION "_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", labels,
-                           readings->count);
-    g_string_append_printf(out, DURATION "_sum{%s} %f\n", labels, readings->seconds);
-    g_string_append_printf(out, DURATION "_count{%s} %" PRIu64 "\n", labels, readings->count);
+                           metrics->count);
+    g_string_append_printf(out, DURATION "_sum{%s} %f\n", labels, metrics->seconds);
+    g_string_append_printf(out, DURATION "_count{%s} %" PRIu64 "\n", labels, metrics->count);
 }
 
 /* Labels come from the table alone, so no caller can add a series. */
 static void write_each(const Meter *meter, GString *out,
-                       void (*write)(GString *, const char *, const Readings *)) {
+                       void (*write)(GString *, const char *, const RouteMetrics *)) {
     for (size_t i = 0; i <= meter->route_count; i++) {
         const Route *route = &meter->routes[i];
         g_autofree char *labels =
             g_strdup_printf("method=\"%s\",route=\"%s\"", route->pattern ? route->method : "other",
                             route->pattern ? route->pattern : "other");
-        if (meter->readings[i].count)
-            write(out, labels, &meter->readings[i]);
+        if (meter->metrics[i].count)
+            write(out, labels, &meter->metrics[i]);
     }
 }
 

@@ -20,7 +20,8 @@ enum {
     MAX_REQUESTS = 1000, /* in progress, of those that need a role */
     RESERVED_REQUESTS = 100,
     MAX_CONNECTIONS = 1300,
-    CLOSING_CONNECTIONS = 500,     /* that have made room, and whose threads are yet to end */
+    CLOSING_CONNECTIONS =
+        500, /* that were closed for a new one, and whose threads are yet to end */
     CONNECTION_MEMORY = 512 << 10, /* large reads make uploads fast; it also bounds the headers */
     LINGER_MS = 2000,
     LAST_REPLY_SECONDS = 2,
@@ -65,7 +66,7 @@ static Connection *connection_new(HttpServer *server, struct MHD_Connection *acc
     uint64_t seconds = server->site.limits.idle_seconds;
     int milliseconds = (int)MIN(seconds, INT_MAX / 1000) * 1000;
     setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
-    watch_allow(connection->watch, seconds, server->stalled);
+    watch_set_timeout(connection->watch, seconds, server->stalled);
     return connection;
 }
 
@@ -90,7 +91,7 @@ static void refuse(Exchange *exchange, const GError *error) {
 static enum MHD_Result send_reply(Exchange *exchange) {
     Request *request = &exchange->request;
     exchange->answered = true;
-    watch_lift(exchange->watch);
+    watch_clear_timeout(exchange->watch);
     return MHD_queue_response(request->connection, request->status, request->response);
 }
 
@@ -117,9 +118,10 @@ static enum MHD_Result refuse_mid_body(Exchange *exchange, const GError *error) 
 
 static void await_body(const HttpServer *server, Exchange *exchange) {
     if (request_is_chunked(&exchange->request))
-        watch_allow(exchange->watch, server->site.limits.idle_pipe_seconds, server->stalled_pipe);
+        watch_set_timeout(exchange->watch, server->site.limits.idle_pipe_seconds,
+                          server->stalled_pipe);
     else
-        watch_allow(exchange->watch, server->site.limits.idle_seconds, server->stalled);
+        watch_set_timeout(exchange->watch, server->site.limits.idle_seconds, server->stalled);
 }
 
 /* What needs no role is short, so it is always answered, and its connection counts as idle. */
@@ -173,12 +175,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
             .watch = own->watch,
             .started = g_get_monotonic_time(),
         };
-        watch_lift(exchange->watch);
+        watch_clear_timeout(exchange->watch);
         return begin(server, exchange);
     }
     Request *request = &exchange->request;
     g_autoptr(GError) error = NULL;
-    watch_lift(exchange->watch);
+    watch_clear_timeout(exchange->watch);
     if (*size == 0) {
         if (request->body.finish && !request->body.finish(request, &error))
             refuse(exchange, error);
@@ -223,7 +225,8 @@ static void on_completed(void *context, G_GNUC_UNUSED struct MHD_Connection *con
     double seconds = (double)(g_get_monotonic_time() - exchange->started) / G_USEC_PER_SEC;
     log_exchange(exchange, seconds);
     meter_count(site->meter, exchange->route, exchange->answered ? request->status : 0, seconds);
-    watch_allow(exchange->watch, site->limits.idle_seconds, NULL); /* it owes us no next request */
+    watch_set_timeout(exchange->watch, site->limits.idle_seconds,
+                      NULL); /* an idle keep-alive connection gets no 408 */
     request_clear(request);
     g_free(exchange->outcome);
 }

@@ -21,18 +21,18 @@ struct Watch {
     int socket;
     _Atomic int64_t deadline;   /* monotonic microseconds */
     _Atomic int64_t idle_since; /* the same, or NEVER while it is busy */
-    const char *_Atomic farewell;
+    const char *_Atomic last_reply;
     atomic_bool expired;
 };
 
-static void send_away(const Watch *watch) {
-    const char *farewell = watch->farewell;
-    if (farewell)
-        send(watch->socket, farewell, strlen(farewell), MSG_NOSIGNAL | MSG_DONTWAIT);
+static void end_connection(const Watch *watch) {
+    const char *last_reply = watch->last_reply;
+    if (last_reply)
+        send(watch->socket, last_reply, strlen(last_reply), MSG_NOSIGNAL | MSG_DONTWAIT);
     shutdown(watch->socket, SHUT_RDWR);
 }
 
-static void *patrol(void *data) {
+static void *check_deadlines(void *data) {
     Watchdog *watchdog = data;
     pthread_mutex_lock(&watchdog->lock);
     while (!watchdog->stopping) {
@@ -40,7 +40,7 @@ static void *patrol(void *data) {
         for (unsigned i = 0; i < watchdog->watches->len; i++) {
             Watch *watch = watchdog->watches->pdata[i];
             if (watch->deadline < now && !atomic_exchange(&watch->expired, true))
-                send_away(watch);
+                end_connection(watch);
         }
         struct timespec next = {.tv_sec = now / G_USEC_PER_SEC + 2};
         pthread_cond_clockwait(&watchdog->told_to_stop, &watchdog->lock, CLOCK_MONOTONIC, &next);
@@ -56,7 +56,7 @@ Watchdog *watchdog_start(unsigned max_connections) {
                            .one_ended = PTHREAD_COND_INITIALIZER,
                            .watches = g_ptr_array_new(),
                            .max_connections = max_connections};
-    if (pthread_create(&watchdog->thread, NULL, patrol, watchdog) != 0)
+    if (pthread_create(&watchdog->thread, NULL, check_deadlines, watchdog) != 0)
         g_error("cannot start a thread");
     return watchdog;
 }
@@ -71,7 +71,7 @@ void watchdog_stop(Watchdog *watchdog) {
     g_free(watchdog);
 }
 
-static void make_room(const Watchdog *watchdog) {
+static void close_longest_idle(const Watchdog *watchdog) {
     unsigned open = 0;
     Watch *oldest = NULL;
     for (unsigned i = 0; i < watchdog->watches->len; i++) {
@@ -93,7 +93,7 @@ Watch *watch_begin(Watchdog *watchdog, int socket) {
     *watch = (Watch){watchdog, socket, NEVER, g_get_monotonic_time()};
     pthread_mutex_lock(&watchdog->lock);
     if (watchdog->watches->len >= watchdog->max_connections)
-        make_room(watchdog);
+        close_longest_idle(watchdog);
     g_ptr_array_add(watchdog->watches, watch);
     pthread_mutex_unlock(&watchdog->lock);
     return watch;
@@ -107,12 +107,12 @@ void watch_end(Watch *watch) {
     g_free(watch);
 }
 
-void watch_allow(Watch *watch, uint64_t seconds, const char *farewell) {
-    watch->farewell = farewell;
+void watch_set_timeout(Watch *watch, uint64_t seconds, const char *last_reply) {
+    watch->last_reply = last_reply;
     watch->deadline = g_get_monotonic_time() + (int64_t)MIN(seconds, INT32_MAX) * G_USEC_PER_SEC;
 }
 
-void watch_lift(Watch *watch) {
+void watch_clear_timeout(Watch *watch) {
     watch->deadline = NEVER;
 }
 

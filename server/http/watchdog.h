@@ -19,9 +19,9 @@ Watch *watch_begin(Watchdog *watchdog, int socket);
 void watch_end(Watch *watch);
 
 /* Shuts the socket down in `seconds`, unless this is called again first. Just before, it sends
- * `farewell`, which must outlast the watch and may be NULL. */
-void watch_allow(Watch *watch, uint64_t seconds, const char *farewell);
-void watch_lift(Watch *watch);
+ * `last_reply`, which must outlast the watch and may be NULL. */
+void watch_set_timeout(Watch *watch, uint64_t seconds, const char *last_reply);
+void watch_clear_timeout(Watch *watch);
 
 /* A connection is idle until it is said to be busy. */
 void watch_set_busy(Watch *watch, bool busy);

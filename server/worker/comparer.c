@@ -27,8 +27,8 @@ static bool ask(const WorkerComparer *self, int channel, int first, int second, 
 }
 
 /* Moves `*next` past the pairs that the worker has answered for. */
-static bool converse(const WorkerComparer *self, int channel, const GPtrArray *pairs,
-                     unsigned *next, GError **error) {
+static bool exchange_messages(const WorkerComparer *self, int channel, const GPtrArray *pairs,
+                              unsigned *next, GError **error) {
     Store *store = self->decoding->store;
     Job job = {.max_memory = self->decoding->limits.max_memory, .kind = JOB_COMPARE};
     bool going = channel_send(channel, MESSAGE_JOB, &job, sizeof job, -1, self->deadline);
@@ -52,7 +52,7 @@ static bool run_worker(const WorkerComparer *self, const GPtrArray *pairs, unsig
     if (!worker_process_start(&worker, error))
         return false;
     feed_set_channel(self->feed, worker.channel);
-    bool ran = converse(self, worker.channel, pairs, next, error);
+    bool ran = exchange_messages(self, worker.channel, pairs, next, error);
     feed_set_channel(self->feed, -1);
     worker_process_end(&worker);
     return ran && (!feed_is_cancelled(self->feed) ||

@@ -16,7 +16,7 @@ enum {
     FIRST_LOCAL = 1 << 16,
     MAX_LOOKUPS = 1 << 18,
     MAX_PATH_MIB = 64,
-    MAX_KEEPING = 16
+    MAX_PENDING_COPIES = 16
 };
 
 /* A file that the worker uses, on its way into the archive. It has a thread, because its sync waits
@@ -31,15 +31,23 @@ typedef struct {
 
     FileHash hash; /* held, unless there is an error */
     GError *error;
-} Keeping;
+} PendingCopy;
 
-void decode_files_start(DecodeFiles *files) {
-    files->lookup_of = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free);
-    files->offered.fd = -1;
+void decode_files_init(DecodeFiles *files, Decoded *decoded, const DecodeContext *context,
+                       int64_t profile, bool keeps_used) {
+    *files = (DecodeFiles){
+        .decoded = decoded,
+        .local = context->local_files,
+        .profile = profile,
+        .keeps_used = keeps_used,
+        .byte_budget = context->limits.max_expanded,
+        .lookup_of = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free),
+        .offered.fd = -1,
+    };
 }
 
-static void *keep(void *data) {
-    Keeping *self = data;
+static void *copy_to_archive(void *data) {
+    PendingCopy *self = data;
     store_keep_file(self->store, self->fd, FILE_IS_SETTLED, &self->hash, &self->error);
     fd_clear(&self->fd);
     return NULL;
@@ -47,7 +55,7 @@ static void *keep(void *data) {
 
 /* In order, since a later file for one lookup is the better one. */
 static bool finish_oldest(DecodeFiles *files, GError **error) {
-    g_autofree Keeping *kept = g_queue_pop_head(&files->keeping);
+    g_autofree PendingCopy *kept = g_queue_pop_head(&files->pending_copies);
     if (kept->has_thread)
         pthread_join(kept->thread, NULL);
     if (kept->error) {
@@ -64,7 +72,7 @@ static bool finish_oldest(DecodeFiles *files, GError **error) {
 
 bool decode_files_end(DecodeFiles *files, GError **error) {
     bool kept = true;
-    while (files->keeping.length)
+    while (files->pending_copies.length)
         kept &= finish_oldest(files, kept ? error : NULL);
     g_clear_pointer(&files->lookup_of, g_hash_table_unref);
     fd_clear(&files->offered.fd);
@@ -146,18 +154,18 @@ bool decode_files_accept(DecodeFiles *files, GError **error) {
     g_auto(Fd) fd = g_steal_fd(&files->offered.fd);
     if (fd < 0 || !files->keeps_used)
         return true;
-    if (files->keeping.length == MAX_KEEPING && !finish_oldest(files, error))
+    if (files->pending_copies.length == MAX_PENDING_COPIES && !finish_oldest(files, error))
         return false;
-    Keeping *next = g_new(Keeping, 1);
-    *next = (Keeping){files->decoded->store, -1, files->offered.lookup, files->offered.origin,
-                      .hash = files->offered.hash};
-    g_queue_push_tail(&files->keeping, next);
+    PendingCopy *next = g_new(PendingCopy, 1);
+    *next = (PendingCopy){files->decoded->store, -1, files->offered.lookup, files->offered.origin,
+                          .hash = files->offered.hash};
+    g_queue_push_tail(&files->pending_copies, next);
     if (next->hash.hex[0] && store_hold_file(next->store, &next->hash))
         return true;
     next->fd = g_steal_fd(&fd);
-    next->has_thread = pthread_create(&next->thread, NULL, keep, next) == 0;
+    next->has_thread = pthread_create(&next->thread, NULL, copy_to_archive, next) == 0;
     if (!next->has_thread)
-        keep(next);
+        copy_to_archive(next);
     return true;
 }
 
@@ -167,9 +175,9 @@ bool decode_files_take(DecodeFiles *files, const SentFile *sent, int fd, bool ke
     struct stat file;
     if (sent->content >= CONTENT_COUNT || !is_build_id(&sent->build_id) ||
         !IS_TERMINATED(sent->path) || decoded->arrivals.count >= MAX_SYMBOL_FILES ||
-        fstat(fd, &file) != 0 || (uint64_t)file.st_size > files->room)
+        fstat(fd, &file) != 0 || (uint64_t)file.st_size > files->byte_budget)
         return false;
-    files->room -= (uint64_t)file.st_size;
+    files->byte_budget -= (uint64_t)file.st_size;
     Arrival arrival = {sent->content,
                        decoded_string(decoded, path_base_name(sent->path)),
                        decoded_string(decoded, sent->build_id.hex),

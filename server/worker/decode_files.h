@@ -1,19 +1,20 @@
 /* The symbol files of one decode, on the server's side: finds them for the worker, and keeps those
- * that it uses or unpacks, so that a refresh can never have less to go on. */
+ * that it uses or unpacks, so that a refresh never has fewer files. */
 #pragma once
 
+#include "server/worker/context.h"
 #include "storage/catalog/decoded.h"
 
 typedef struct {
     Decoded *decoded;
     SymbolFinder *local;
-    int64_t profile; /* the one being refreshed, or 0 */
-    bool keeps_used; /* false if there will be no refresh */
-    uint64_t room;   /* how many more bytes of arrivals may be kept */
+    int64_t profile;      /* the one being refreshed, or 0 */
+    bool keeps_used;      /* false if there will be no refresh */
+    uint64_t byte_budget; /* how many more bytes of arrivals may be kept */
 
     GHashTable *lookup_of; /* a request's identity to its index in `lookups` */
     uint64_t path_bytes;   /* in `lookups` */
-    GQueue keeping;        /* accepted files that `lookups` does not have yet */
+    GQueue pending_copies; /* accepted files that `lookups` does not have yet */
     struct {
         uint32_t lookup;
         int fd;
@@ -22,8 +23,8 @@ typedef struct {
     } offered;
 } DecodeFiles;
 
-/* Call on one whose first five members are set and the rest zeroed. */
-void decode_files_start(DecodeFiles *files);
+void decode_files_init(DecodeFiles *files, Decoded *decoded, const DecodeContext *context,
+                       int64_t profile, bool keeps_used);
 
 /* Waits until the files that were used are kept. False if one cannot be. */
 bool decode_files_end(DecodeFiles *files, GError **error);
@@ -36,7 +37,7 @@ bool decode_files_find(DecodeFiles *files, const SymbolRequest *request, Candida
 /* The worker uses the candidate that it was offered last. */
 bool decode_files_accept(DecodeFiles *files, GError **error);
 
-/* The worker has unpacked a file into `fd`, and `sent` is its untrusted word on it. It becomes the
- * last arrival, with a copy in the archive if `keeps`. */
+/* The worker has unpacked a file into `fd`, and `sent` is its untrusted description of it. It
+ * becomes the last arrival, with a copy in the archive if `keeps`. */
 bool decode_files_take(DecodeFiles *files, const SentFile *sent, int fd, bool keeps,
                        GError **error);

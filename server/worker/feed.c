@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <sys/socket.h>
 
-/* A fast sender is worth a moment's wait, to wake the worker less often. */
+/* The worker waits briefly for a whole batch, so that a fast sender wakes it less often. */
 enum {
     BATCH_SIZE = 2 << 20,
     BATCH_WAIT_NS = 20 * 1000 * 1000

@@ -1,4 +1,4 @@
-/* How much of a decode's input has arrived: the meeting point of the thread that receives it and
+/* How much of a decode's input has arrived: shared by the thread that receives it and
  * the thread that supervises its worker. */
 #pragma once
 

@@ -8,7 +8,7 @@
 
 typedef struct {
     uint64_t max_expanded, max_memory;
-    uint64_t max_seconds; /* of computing; waiting for input or for a slot is free */
+    uint64_t max_seconds; /* of computing; waiting for input or for a slot does not count */
 } WorkerLimits;
 
 typedef struct {

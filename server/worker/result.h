@@ -1,6 +1,6 @@
-/* The server's checks of what digest.h sends. Each takes one message's untrusted body into
+/* The server's checks of what precompute.h sends. Each takes one message's untrusted body into
  * `decoded`, in time that is linear in its expanded size and about `max_memory` bytes at most.
- * Each is false without an error if the message is out of turn. */
+ * Each is false without an error if the message comes out of order. */
 #pragma once
 
 #include "storage/catalog/decoded.h"

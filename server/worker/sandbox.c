@@ -47,7 +47,7 @@ static const char *const allowed_calls[] = {
     "restart_syscall",
     "exit",
     "exit_group",
-#ifdef SANITIZED /* for ThreadSanitizer's own thread, which starts with the first helper */
+#ifdef SANITIZED /* for ThreadSanitizer's own thread, which starts with the first task thread */
     "rseq",
     "set_robust_list",
     "nanosleep",

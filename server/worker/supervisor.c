@@ -12,9 +12,9 @@
 #include "server/worker/process.h"
 #include "server/worker/result.h"
 
-/* After this much input a worker reports its progress and lets others have their turn. */
+/* After this much input a worker reports its progress and yields its slot to others. */
 enum {
-    TURN_SIZE = 32 << 20
+    TIME_SLICE_BYTES = 32 << 20
 };
 
 /* One worker, from start to end. */
@@ -37,13 +37,13 @@ static void acquire_slot(const DecodeTask *task) {
     (task->kind == JOB_REFRESH ? slots_acquire_spare : slots_acquire)(&task->decoding->slots);
 }
 
-static bool answer(Attempt *self, MessageType type, const void *body, size_t size, int fd) {
+static bool send_reply(Attempt *self, MessageType type, const void *body, size_t size, int fd) {
     bool sent = channel_send(self->worker.channel, type, body, size, fd, self->deadline);
     self->timed_out = !sent && errno == ETIMEDOUT;
     return sent;
 }
 
-/* The handlers are false to end the decode; without an error, that is the worker's fault. */
+/* The handlers return false to end the decode; without an error, that is the worker's fault. */
 static bool grant_input(Attempt *self, const Message *message) {
     InputNeed need;
     if (!message_body_as(message, &need, sizeof need))
@@ -53,9 +53,9 @@ static bool grant_input(Attempt *self, const Message *message) {
     uint64_t size = feed_wait(self->task->feed, need.offset, need.samples_read);
     acquire_slot(self->task);
     self->deadline += g_get_monotonic_time() - paused;
-    InputGrant grant = {need.offset < size ? MIN(size, need.offset + TURN_SIZE) : size,
+    InputGrant grant = {need.offset < size ? MIN(size, need.offset + TIME_SLICE_BYTES) : size,
                         need.offset >= size && feed_broke(self->task->feed)};
-    return answer(self, MESSAGE_INPUT, &grant, sizeof grant, -1);
+    return send_reply(self, MESSAGE_INPUT, &grant, sizeof grant, -1);
 }
 
 static bool find_file(Attempt *self, const Message *message, GError **error) {
@@ -70,19 +70,19 @@ static bool find_file(Attempt *self, const Message *message, GError **error) {
         g_hash_table_size(self->image_paths) < UINT16_MAX)
         g_hash_table_insert(self->image_paths, g_memdup2(image, sizeof *image),
                             g_strdup(search.request.path));
-    return answer(self, MESSAGE_FOUND, &candidate, sizeof candidate, candidate.fd);
+    return send_reply(self, MESSAGE_FOUND, &candidate, sizeof candidate, candidate.fd);
 }
 
 static bool find_index(Attempt *self, const Message *message) {
     IndexCache *cache = self->task->decoding->indexes;
     g_auto(Fd) index = cache ? cache->find(cache, message->fd, self->supplement) : -1;
-    return answer(self, MESSAGE_INDEX, NULL, 0, index);
+    return send_reply(self, MESSAGE_INDEX, NULL, 0, index);
 }
 
 static bool give_scratch(Attempt *self, GError **error) {
     fd_clear(&self->scratch);
     self->scratch = store_scratch_file(self->task->decoding->store, error);
-    return self->scratch >= 0 && answer(self, MESSAGE_SCRATCH, NULL, 0, self->scratch);
+    return self->scratch >= 0 && send_reply(self, MESSAGE_SCRATCH, NULL, 0, self->scratch);
 }
 
 /* A refresh is not held to --max-disk, or a full archive could never be corrected. */
@@ -90,7 +90,7 @@ static bool is_counted(const Attempt *self) {
     return self->task->kind != JOB_REFRESH;
 }
 
-static bool grant_room(Attempt *self, const Message *message, GError **error) {
+static bool grant_space(Attempt *self, const Message *message, GError **error) {
     uint64_t bytes = 0;
     if (!message_body_as(message, &bytes, sizeof bytes) || bytes > INT32_MAX)
         return false;
@@ -99,7 +99,7 @@ static bool grant_room(Attempt *self, const Message *message, GError **error) {
             return false;
         self->scratch_claim += bytes;
     }
-    return answer(self, MESSAGE_ROOM, NULL, 0, -1);
+    return send_reply(self, MESSAGE_ROOM, NULL, 0, -1);
 }
 
 static void release_scratch(Attempt *self, uint64_t bytes) {
@@ -108,7 +108,7 @@ static void release_scratch(Attempt *self, uint64_t bytes) {
     decoded_release_room(self->decoded, bytes);
 }
 
-/* A file that is kept counts as that, and the worker lets go of its scratch file. */
+/* A file that is kept counts as that, and the worker closes its scratch file. */
 static bool take_file(Attempt *self, const Message *message, GError **error) {
     SentFile sent;
     struct stat status;
@@ -123,7 +123,7 @@ static bool take_file(Attempt *self, const Message *message, GError **error) {
     const Decoded *decoded = self->decoded;
     const FileHash *hash = &decoded->arrivals.at[decoded->arrivals.count - 1].hash;
     g_auto(Fd) kept = keeps ? store_open_file(decoded->store, hash) : -1;
-    return answer(self, MESSAGE_KEPT, NULL, 0, kept);
+    return send_reply(self, MESSAGE_KEPT, NULL, 0, kept);
 }
 
 static bool take_chunk(Attempt *self, const Message *message, GError **error) {
@@ -162,7 +162,7 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
     case MESSAGE_NEED_SCRATCH:
         return give_scratch(self, error);
     case MESSAGE_NEED_ROOM:
-        return grant_room(self, message, error);
+        return grant_space(self, message, error);
     case MESSAGE_FILE:
         return take_file(self, message, error);
     case MESSAGE_CHUNK:
@@ -189,7 +189,7 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
     }
 }
 
-static void converse(Attempt *self, const Suspects *suspects, GError **error) {
+static void exchange_messages(Attempt *self, const Suspects *suspects, GError **error) {
     const DecodeTask *task = self->task;
     const WorkerLimits *limits = &task->decoding->limits;
     Job job = {.max_expanded = limits->max_expanded,
@@ -198,8 +198,8 @@ static void converse(Attempt *self, const Suspects *suspects, GError **error) {
                .suspects = *suspects};
     g_strlcpy(job.format, task->format ? task->format : "", sizeof job.format);
     self->deadline = g_get_monotonic_time() + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
-    bool going = answer(self, MESSAGE_JOB, &job, sizeof job, task->input) &&
-                 answer(self, MESSAGE_PARSING, NULL, 0, self->parsing);
+    bool going = send_reply(self, MESSAGE_JOB, &job, sizeof job, task->input) &&
+                 send_reply(self, MESSAGE_PARSING, NULL, 0, self->parsing);
     while (going) {
         g_auto(Message) message = NO_MESSAGE;
         going = channel_receive_large(self->worker.channel, &message,
@@ -209,7 +209,7 @@ static void converse(Attempt *self, const Suspects *suspects, GError **error) {
     }
 }
 
-static void blame_worker(const Attempt *self, int status, GError **error) {
+static void explain_death(const Attempt *self, int status, GError **error) {
     const WorkerLimits *limits = &self->task->decoding->limits;
     g_autofree char *memory = g_format_size_full(limits->max_memory, G_FORMAT_SIZE_IEC_UNITS);
     if (self->timed_out)
@@ -217,7 +217,7 @@ static void blame_worker(const Attempt *self, int status, GError **error) {
                   "decoding took more than %" G_GUINT64_FORMAT " s (--worker-time)",
                   limits->max_seconds);
     else if (WIFSIGNALED(status) &&
-             WTERMSIG(status) == SIGTRAP) /* how GLib meets a failed allocation */
+             WTERMSIG(status) == SIGTRAP) /* GLib raises it when an allocation fails */
         error_set(error, ERROR_TOO_LARGE, "decoding needs more than %s of memory (--worker-memory)",
                   memory);
     else
@@ -238,7 +238,7 @@ static bool run_worker(Attempt *self, const Suspects *suspects, uint32_t *culpri
         return false;
     GError *failure = NULL;
     feed_set_channel(self->task->feed, self->worker.channel);
-    converse(self, suspects, &failure);
+    exchange_messages(self, suspects, &failure);
     feed_set_channel(self->task->feed, -1);
     int status = worker_process_end(&self->worker);
     if (failure) {
@@ -251,7 +251,7 @@ static bool run_worker(Attempt *self, const Suspects *suspects, uint32_t *culpri
         return fail_cancelled(error);
     if (pread(self->parsing, culprit, sizeof *culprit, 0) != sizeof *culprit)
         *culprit = 0;
-    blame_worker(self, status, error);
+    explain_death(self, status, error);
     return false;
 }
 
@@ -287,14 +287,12 @@ static bool attempt(const DecodeTask *task, Decoded *decoded, const History *his
     Attempt self = {
         .task = task,
         .decoded = decoded,
-        .files = {decoded, decoding->local_files, task->profile, task->keeps_files,
-                  .room = decoding->limits.max_expanded},
         .scratch = -1,
         .supplement = -1,
         .parsing = -1,
         .image_paths = history->image_paths,
     };
-    decode_files_start(&self.files);
+    decode_files_init(&self.files, decoded, decoding, task->profile, task->keeps_files);
     bool done = run_worker(&self, &history->suspects, culprit, error);
     release_scratch(&self, self.scratch_claim);
     decoded->comparer = comparer_new(decoding, task->feed);
@@ -330,7 +328,7 @@ static bool decode_until_done(const DecodeTask *task, Decoded *decoded, GError *
 }
 
 bool supervise_decode(const DecodeTask *task, Decoded *decoded, GError **error) {
-    feed_wait(task->feed, 0, 0); /* a pipe that says nothing needs no process */
+    feed_wait(task->feed, 0, 0); /* start no process until there is input */
     if (feed_is_cancelled(task->feed))
         return fail_cancelled(error);
     acquire_slot(task);

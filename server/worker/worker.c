@@ -20,18 +20,18 @@ enum {
     CHANNEL = STDIN_FILENO
 };
 
-/* Without the server there is nobody to work for. */
-static void tell_with(MessageType type, const void *body, size_t size, int fd) {
+/* Exits if the server has gone. */
+static void send_with_file(MessageType type, const void *body, size_t size, int fd) {
     if (!channel_send(CHANNEL, type, body, size, fd, NO_DEADLINE))
         _exit(EXIT_FAILURE);
 }
 
-static void tell(MessageType type, const void *body, size_t size) {
-    tell_with(type, body, size, -1);
+static void send_message(MessageType type, const void *body, size_t size) {
+    send_with_file(type, body, size, -1);
 }
 
 /* Gives the descriptor that came with the answer, or -1. */
-static int hear(void *answer, size_t size) {
+static int receive(void *answer, size_t size) {
     g_auto(Message) message = NO_MESSAGE;
     if (!channel_receive(CHANNEL, &message, NO_DEADLINE) ||
         !message_body_as(&message, answer, size))
@@ -39,9 +39,9 @@ static int hear(void *answer, size_t size) {
     return g_steal_fd(&message.fd);
 }
 
-static int hear_file(void) {
+static int receive_file(void) {
     char nothing = 0;
-    return hear(&nothing, 0);
+    return receive(&nothing, 0);
 }
 
 /* The spool, which may still be growing. */
@@ -57,8 +57,9 @@ static ssize_t read_input(Source *source, uint64_t offset, void *buffer, size_t 
     Input *input = (Input *)source;
     if (offset >= input->limit) {
         InputGrant grant;
-        tell(MESSAGE_NEED_INPUT, &(InputNeed){offset, input->samples_read}, sizeof(InputNeed));
-        hear(&grant, sizeof grant);
+        send_message(MESSAGE_NEED_INPUT, &(InputNeed){offset, input->samples_read},
+                     sizeof(InputNeed));
+        receive(&grant, sizeof grant);
         input->limit = grant.limit;
         input->broke = grant.broke;
     }
@@ -76,54 +77,54 @@ static Extent extent_of_input(Source *source, uint64_t offset) {
 
 static bool find_file(G_GNUC_UNUSED SymbolFinder *finder, const SymbolRequest *request,
                       Candidate *candidate) {
-    tell(MESSAGE_FIND, &(Search){*request, candidate->next}, sizeof(Search));
-    int fd = hear(candidate, sizeof *candidate);
+    send_message(MESSAGE_FIND, &(Search){*request, candidate->next}, sizeof(Search));
+    int fd = receive(candidate, sizeof *candidate);
     candidate->fd = fd;
     return fd >= 0;
 }
 
 static int find_index(int file, int supplement) {
-    tell_with(MESSAGE_SUPPLEMENT, NULL, 0, supplement);
-    tell_with(MESSAGE_NEED_INDEX, NULL, 0, file);
-    return hear_file();
+    send_with_file(MESSAGE_SUPPLEMENT, NULL, 0, supplement);
+    send_with_file(MESSAGE_NEED_INDEX, NULL, 0, file);
+    return receive_file();
 }
 
 static int create_scratch(void *last_scratch, GError **error) {
-    tell(MESSAGE_NEED_SCRATCH, NULL, 0);
-    int fd = *(int *)last_scratch = hear_file();
+    send_message(MESSAGE_NEED_SCRATCH, NULL, 0);
+    int fd = *(int *)last_scratch = receive_file();
     if (fd < 0)
         error_set(error, ERROR_TOO_LARGE,
                   "the archive has more files than the server may open; send them in parts");
     return fd;
 }
 
-/* If there is none, the server ends the worker. */
-static bool reserve_room(G_GNUC_UNUSED void *context, uint64_t bytes,
-                         G_GNUC_UNUSED GError **error) {
-    tell(MESSAGE_NEED_ROOM, &bytes, sizeof bytes);
-    hear_file();
+/* The server kills the worker if that much is not to be had. */
+static bool reserve_space(G_GNUC_UNUSED void *context, uint64_t bytes,
+                          G_GNUC_UNUSED GError **error) {
+    send_message(MESSAGE_NEED_ROOM, &bytes, sizeof bytes);
+    receive_file();
     return true;
 }
 
 static void send_chunk(G_GNUC_UNUSED void *context, GBytes *packed) {
-    tell(MESSAGE_CHUNK, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+    send_message(MESSAGE_CHUNK, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
 }
 
 static void accept_file(G_GNUC_UNUSED SymbolFinder *finder) {
-    tell(MESSAGE_ACCEPT, NULL, 0);
+    send_message(MESSAGE_ACCEPT, NULL, 0);
 }
 
-/* The archive's copy takes the scratch file's place, so that the disk does not hold both. */
+/* The archive's copy replaces the scratch file, so that the disk does not hold both. */
 static void send_file(void *last_scratch, const SentFile *file) {
-    tell(MESSAGE_FILE, file, sizeof *file);
-    g_auto(Fd) kept = hear_file();
+    send_message(MESSAGE_FILE, file, sizeof *file);
+    g_auto(Fd) kept = receive_file();
     if (kept >= 0)
         dup3(kept, *(int *)last_scratch, 0);
 }
 
 /* The input is not freed, because the process ends next. */
 static bool run_decode(const Job *job, int spool, GError **error) {
-    g_auto(Fd) shared = hear_file();
+    g_auto(Fd) shared = receive_file();
     uint32_t *parsing = mmap(NULL, sizeof *parsing, PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0);
     Input input = {{.read = read_input, .seekable = true, .extent = extent_of_input},
                    .file = source_from_fd(spool)};
@@ -134,7 +135,7 @@ static bool run_decode(const Job *job, int spool, GError **error) {
         .suspects = &job->suspects,
         .files = {job->kind == JOB_REFRESH ? NULL : send_file, &last_scratch},
         .chunks.take = send_chunk,
-        .scratch = {create_scratch, &last_scratch, reserve_room},
+        .scratch = {create_scratch, &last_scratch, reserve_space},
         .format = job->format[0] ? job->format : NULL,
         .max_expanded = job->max_expanded,
         .source_broke = &input.broke,
@@ -149,24 +150,24 @@ static bool run_decode(const Job *job, int spool, GError **error) {
         only_files = g_error_matches(*error, STACKYARD_ERROR, ERROR_ONLY_SYMBOLS);
     }
     if (only_files)
-        tell(MESSAGE_ONLY_FILES, NULL, 0);
+        send_message(MESSAGE_ONLY_FILES, NULL, 0);
     if (parsing != MAP_FAILED)
         *parsing = 0; /* no symbol file is to blame from here on */
-    return profile ? digest_profile(profile, tell, error) : only_files;
+    return profile ? digest_profile(profile, send_message, error) : only_files;
 }
 
 static bool run_index(int input, GError **error) {
-    int shared = hear_file(), output = hear_file();
+    int shared = receive_file(), output = receive_file();
     const ElfFile *file = elf_file_open(input),
                   *supplement = shared < 0 ? NULL : elf_file_open(shared);
     if (!file || !source_index_write(file, supplement, output))
         return fail(error, ERROR_MALFORMED, "the DWARF cannot be indexed");
-    tell(MESSAGE_INDEX, NULL, 0);
+    send_message(MESSAGE_INDEX, NULL, 0);
     return true;
 }
 
-static ElfFile *hear_elf_file(void) {
-    int fd = hear_file();
+static ElfFile *receive_elf_file(void) {
+    int fd = receive_file();
     if (fd < 0)
         _exit(EXIT_FAILURE);
     return elf_file_open(fd);
@@ -175,10 +176,10 @@ static ElfFile *hear_elf_file(void) {
 /* Until the server hangs up. */
 G_GNUC_NORETURN static void run_comparisons(void) {
     for (;;) {
-        g_autoptr(ElfFile) first = hear_elf_file();
-        g_autoptr(ElfFile) second = hear_elf_file();
+        g_autoptr(ElfFile) first = receive_elf_file();
+        g_autoptr(ElfFile) second = receive_elf_file();
         g_autofree char *difference = first && second ? elf_contradiction(first, second) : NULL;
-        tell(MESSAGE_DIFFERENCE, difference, difference ? strlen(difference) : 0);
+        send_message(MESSAGE_DIFFERENCE, difference, difference ? strlen(difference) : 0);
     }
 }
 
@@ -192,13 +193,13 @@ void worker_main(void) {
     prctl(PR_SET_NAME, "stackyard-work");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     Job job;
-    int input = hear(&job, sizeof job);
-    if (job.kind == JOB_UPLOAD) /* somebody is waiting */
+    int input = receive(&job, sizeof job);
+    if (job.kind == JOB_UPLOAD) /* a client is waiting for it */
         async_tasks_start_threads(this_host_usable_cpus());
     GError *error = NULL;
     if (!sandbox_enter(job.max_memory, job.max_expanded, &error) || !run_job(&job, input, &error)) {
         char *report = g_strdup_printf("%c%s", error->code, error->message);
-        tell(MESSAGE_FAILURE, report, 1 + strlen(error->message));
+        send_message(MESSAGE_FAILURE, report, 1 + strlen(error->message));
     }
     _exit(EXIT_SUCCESS);
 }

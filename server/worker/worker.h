@@ -2,5 +2,5 @@
 
 #define WORKER_COMMAND "decode-worker"
 
-/* The whole life of a worker process, whose standard input is its channel to the server. */
+/* The main function of a worker process, whose standard input is its channel to the server. */
 _Noreturn void worker_main(void);

@@ -11,7 +11,7 @@ void push_options_clear(PushOptions *options) {
     g_strfreev(options->symbol_paths);
 }
 
-/* The server has the last word, but a slip should not come to light only after a long recording. */
+/* The server checks them too, but that would be only after a long recording. */
 static bool check_labels(char **labels) {
     for (char **label = labels; label && *label; label++)
         if (!g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_.-]*=", *label, 0, 0))

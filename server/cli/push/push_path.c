@@ -98,7 +98,7 @@ static bool complete(Client *client, const PushOptions *options, PushInput *inpu
     Supply supply = {client, route->str, stored};
     if (stored && !push_options_drop_original(options))
         supply_files(&supply, options, input);
-    if (supply.shut_out)
+    if (supply.aborted)
         return false;
     g_autoptr(json_t) ready = stored ? wait_until_ready(client, route->str, &error) : NULL;
     if (!ready)

@@ -4,17 +4,17 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "decoder/model/profile.h"
 #include "server/cli/common/cli.h"
 #include "server/cli/push/lacks.h"
 #include "server/cli/push/replaced.h"
-#include "server/cli/push/sources.h"
 
 #define STORE_TARGET "/api/v1/profiles"
 
 static void report(Supply *self, const char *what, const GError *error) {
     cli_say("%s was not sent: %s", what, error->message);
     self->failed = true;
-    self->shut_out |= client_is_shut_out(error);
+    self->aborted |= client_error_is_fatal(error);
 }
 
 /* If this fails, the profile is only refreshed more often. */
@@ -26,12 +26,12 @@ static void hold_refresh(Supply *self) {
 
 void supply_end(Supply *supply) {
     g_autofree char *target = g_strconcat(supply->route, "/hold", NULL);
-    if (supply->holds_refresh && !supply->shut_out)
+    if (supply->holds_refresh && !supply->aborted)
         client_delete(supply->client, target, NULL); /* or else it lapses */
 }
 
 static bool put(Supply *self, const char *target, Body *body, const char *what) {
-    if (self->shut_out)
+    if (self->aborted)
         return false;
     if (self->route && !self->holds_refresh)
         hold_refresh(self);
@@ -61,9 +61,9 @@ static bool is_wanted_in_store(Supply *self, const UsedFile *file) {
     g_autofree char *target = g_strconcat("/api/v1/symbols/", file->build_id.hex, NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) listing = client_get(self->client, target, &error);
-    if (client_is_shut_out(error))
+    if (client_error_is_fatal(error))
         report(self, file->path, error);
-    return !self->shut_out && store_lacks(listing, file);
+    return !self->aborted && store_lacks(listing, file);
 }
 
 /* A kallsyms does not say whose it is, so it is named as in perf's cache. */
@@ -78,7 +78,7 @@ static bool fill_store(Supply *self, const GPtrArray *files) {
     g_autoptr(Body) archive = body_new(PACK_TAR_ZSTD);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool complete = true;
-    for (unsigned i = 0; i < files->len && !self->shut_out; i++) {
+    for (unsigned i = 0; i < files->len && !self->aborted; i++) {
         const UsedFile *file = files->pdata[i];
         const char *id = file->build_id.hex;
         g_autofree char *name = name_in_archive(file);
@@ -202,6 +202,43 @@ void supply_warn_of_left_out(const GPtrArray *paths, const json_t *stored) {
         cli_warning("files-left-out", message,
                     "push one tar that holds the recording and these files; `perf record "
                     "--buildid-mmap` gives an id for each program and library that has one");
+}
+
+typedef struct {
+    const char *named; /* as the frames give it; borrowed from the profile */
+    char *real_path;
+} SourceFile;
+
+static void source_file_clear(gpointer data) {
+    g_free(((SourceFile *)data)->real_path);
+}
+
+/* `root` is resolved and ends in a slash. NULL if the file is elsewhere. */
+static char *resolve_under(const char *root, const char *named) {
+    g_autofree char *path =
+        g_path_is_absolute(named) ? g_strdup(named) : g_strconcat(root, named, NULL);
+    g_autofree char *real = realpath(path, NULL);
+    bool inside = real && g_str_has_prefix(real, root) && g_file_test(real, G_FILE_TEST_IS_REGULAR);
+    return inside ? g_steal_pointer(&real) : NULL;
+}
+
+/* Of SourceFile: the regular files that lie under `folder` once links are resolved, since debug
+ * information can name any path. Relative names count from `folder`. The caller frees it. */
+static GArray *sources_under(const char *folder, const Profile *profile) {
+    GArray *sources = g_array_new(FALSE, FALSE, sizeof(SourceFile));
+    g_array_set_clear_func(sources, source_file_clear);
+    g_autofree char *real_folder = realpath(folder, NULL);
+    if (!real_folder)
+        return sources;
+    g_autofree char *root = g_build_filename(real_folder, "/", NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL); /* names are interned */
+    for (uint32_t i = 0; i < profile->frames.count; i++) {
+        SourceFile file = {profile_text(profile, profile->frames.at[i].file)};
+        if (*file.named && g_hash_table_add(seen, (gpointer)file.named) &&
+            (file.real_path = resolve_under(root, file.named)))
+            g_array_append_val(sources, file);
+    }
+    return sources;
 }
 
 void supply_sources(Supply *supply, const char *folder) {

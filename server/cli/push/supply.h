@@ -14,7 +14,7 @@ typedef struct {
     const Profile *local; /* the same recording, decoded here */
     GPtrArray *left_out;  /* before the upload: gains the paths of files that cannot be sent */
 
-    bool failed, shut_out;
+    bool failed, aborted;
     bool holds_refresh;
     bool store_refused; /* some file contradicts a stored one */
 } Supply;

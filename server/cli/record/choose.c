@@ -38,10 +38,10 @@ static void add_extras(GString *options, const Extra *extras, size_t count) {
     }
 }
 
-static void add_events(GString *options, Given given, Abilities abilities, bool off_cpu) {
+static void add_events(GString *options, Given given, Capcapabilities capabilities, bool off_cpu) {
     if (!(given.topics & GIVEN_EVENT)) {
-        add(options, abilities.cycles ? "-e cycles" : "-e cpu-clock");
-        if (!abilities.kernel) {
+        add(options, capabilities.cycles ? "-e cycles" : "-e cpu-clock");
+        if (!capabilities.kernel) {
             g_string_append(options, ":u");
             cli_say("recording user code only; for the kernel's too, " KERNEL_ADVICE);
         }
@@ -50,31 +50,31 @@ static void add_events(GString *options, Given given, Abilities abilities, bool 
             add(options, RATE);
     }
     /* It fires where sched:sched_switch does, and needs no access to the tracing file system. */
-    if (off_cpu && abilities.kernel)
+    if (off_cpu && capabilities.kernel)
         add(options, "-e context-switches/period=1/");
     else if (off_cpu)
         cli_say("waits will have no stacks; for those, " KERNEL_ADVICE);
 }
 
-char **choose_options(Given given, Abilities abilities, bool off_cpu) {
+char **choose_options(Given given, Capcapabilities capabilities, bool off_cpu) {
     g_autoptr(GString) options = g_string_new(NULL);
-    add_events(options, given, abilities, off_cpu);
+    add_events(options, given, capabilities, off_cpu);
     unsigned open = ~given.topics;
     const Extra extras[] = {
         {DWARF_STACKS, open & GIVEN_CALL_GRAPH, "-g", "stacks need frame pointers"},
         /* Some kernels refuse such a user's call chains unless they leave the kernel's out. */
-        {"--user-callchains", !abilities.kernel},
+        {"--user-callchains", !capabilities.kernel},
         {"--buildid-mmap", open & GIVEN_BUILD_IDS},
         {"-z", open & GIVEN_COMPRESSION},
         {"-k mono", open & GIVEN_CLOCK}, /* jitdumps and the wall-clock time need it */
         /* They name only kernel code, and perf takes up to a second to stop listening for them. */
-        {"--no-bpf-event", open & GIVEN_BPF_EVENTS && !abilities.kernel},
+        {"--no-bpf-event", open & GIVEN_BPF_EVENTS && !capabilities.kernel},
         {SWITCH_RECORDS, off_cpu, NULL, "there will be no off-cpu event"},
     };
     add_extras(options, extras, G_N_ELEMENTS(extras));
-    if (open & GIVEN_BUFFERS && abilities.buffer_size) {
+    if (open & GIVEN_BUFFERS && capabilities.buffer_size) {
         add(options, "-m");
-        g_string_append_printf(options, " %" G_GUINT64_FORMAT "M", abilities.buffer_size >> 20);
+        g_string_append_printf(options, " %" G_GUINT64_FORMAT "M", capabilities.buffer_size >> 20);
     }
     return g_strsplit(options->str, " ", -1);
 }

@@ -97,10 +97,10 @@ static int record(Client *client, const PushOptions *options, const RecordWords 
                   bool off_cpu) {
     const char *program = words->command[0];
     g_autoptr(GError) error = NULL;
-    Abilities abilities;
-    if (!check_program(program, &error) || !probe_abilities(&abilities, &error))
+    Capcapabilities capabilities;
+    if (!check_program(program, &error) || !probe_capabilities(&capabilities, &error))
         return cli_failure(error);
-    g_auto(GStrv) chosen = choose_options(given, abilities, off_cpu);
+    g_auto(GStrv) chosen = choose_options(given, capabilities, off_cpu);
     g_auto(Output) output = {0};
     if (!output_init(&output, given.output, program, &error))
         return cli_failure(error);

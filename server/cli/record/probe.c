@@ -81,7 +81,7 @@ static bool check_installed(GError **error) {
            fail(error, ERROR_NOT_FOUND, "%s does not run (%s); " INSTALL_ADVICE, path, complaint);
 }
 
-static bool explain_ban(GError **error) {
+static bool explain_denial(GError **error) {
     g_autofree char *level = NULL;
     if (!g_file_get_contents(PARANOID_PATH, &level, NULL, NULL))
         return fail(error, ERROR_FORBIDDEN,
@@ -97,9 +97,9 @@ static bool explain_ban(GError **error) {
                 "perf_event_open; a container needs `--cap-add PERFMON`");
 }
 
-bool probe_abilities(Abilities *abilities, GError **error) {
+bool probe_capabilities(Capcapabilities *capabilities, GError **error) {
     if (!check_installed(error))
         return false;
-    *abilities = (Abilities){may_sample(true), cycles_count(), lockable_buffer_size()};
-    return abilities->kernel || may_sample(false) || explain_ban(error);
+    *capabilities = (Capcapabilities){may_sample(true), cycles_count(), lockable_buffer_size()};
+    return capabilities->kernel || may_sample(false) || explain_denial(error);
 }

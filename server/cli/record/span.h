@@ -4,7 +4,7 @@
 
 #include "decoder/model/waits.h"
 
-/* Zero it for a watch that does nothing. */
+/* A zeroed one, which has not been opened, does nothing. */
 typedef struct {
     char *folder; /* of the two FIFOs */
     int control, answers;
