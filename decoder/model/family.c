@@ -4,8 +4,12 @@
 #include <pthread.h>
 #include <stdint.h>
 
+enum {
+    MAX_CLUES = 10
+};
+
 typedef struct {
-    const char *clues[10]; /* every match contains one of these, so most names skip the pattern */
+    const char *clues[MAX_CLUES]; /* every match contains one, so most names skip the pattern */
     const char *pattern, *replacement;
 } Rule;
 
@@ -49,11 +53,41 @@ static const Rule rules[] = {
     {{"["}, "^(\\[[\\w+-]+?)(?:-v?)?\\d+(?:\\.\\d+)+\\]$", "\\1]"},
 };
 
-static GRegex *compiled[G_N_ELEMENTS(rules)];
+/* The ASCII characters that occur in a text, a bit each. */
+typedef struct {
+    uint64_t low, high;
+} CharacterSet;
+
+static CharacterSet characters_of(const char *text) {
+    CharacterSet set = {0};
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+        set.low |= (uint64_t)(*at < 64) << *at % 64;
+        set.high |= (uint64_t)(*at / 64 == 1) << *at % 64;
+    }
+    return set;
+}
+
+static struct {
+    GRegex *regex;
+    CharacterSet clues[MAX_CLUES];
+} compiled[G_N_ELEMENTS(rules)];
 
 static void compile_rules(void) {
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        compiled[i] = g_regex_new(rules[i].pattern, 0, 0, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        compiled[i].regex = g_regex_new(rules[i].pattern, 0, 0, NULL);
+        for (size_t k = 0; k < MAX_CLUES && rules[i].clues[k]; k++)
+            compiled[i].clues[k] = characters_of(rules[i].clues[k]);
+    }
+}
+
+static bool has_clue(size_t rule, const char *name, CharacterSet present) {
+    for (size_t i = 0; i < MAX_CLUES && rules[rule].clues[i]; i++) {
+        CharacterSet needed = compiled[rule].clues[i];
+        if (!((needed.low & ~present.low) | (needed.high & ~present.high)) &&
+            strstr(name, rules[rule].clues[i]))
+            return true;
+    }
+    return false;
 }
 
 /* The end of the operator's symbol, if `at` is just past "operator". */
@@ -121,43 +155,20 @@ static char *without_template_arguments(const char *name) {
     return g_string_free(out, FALSE);
 }
 
-/* The bytes that occur in a text. */
-typedef struct {
-    bool has[256];
-} ByteSet;
-
-static void find_bytes(const char *text, ByteSet *bytes) {
-    *bytes = (ByteSet){0};
-    for (const char *at = text; *at; at++)
-        bytes->has[(uint8_t)*at] = true;
-}
-
-static bool may_match(const Rule *rule, const char *name, const ByteSet *bytes) {
-    for (size_t i = 0; i < G_N_ELEMENTS(rule->clues) && rule->clues[i]; i++) {
-        const char *at = rule->clues[i];
-        while (bytes->has[(uint8_t)*at])
-            at++;
-        if (!*at && strstr(name, rule->clues[i]))
-            return true;
-    }
-    return false;
-}
-
 char *function_family(const char *name) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_rules);
     char *family = strchr(name, '<') ? without_template_arguments(name) : g_strdup(name);
-    ByteSet bytes;
-    find_bytes(family, &bytes);
+    CharacterSet present = characters_of(family);
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        if (!may_match(&rules[i], family, &bytes))
+        if (!has_clue(i, family, present))
             continue;
-        pthread_once(&once, compile_rules);
         g_autofree char *changed =
-            g_regex_replace(compiled[i], family, -1, 0, rules[i].replacement, 0, NULL);
+            g_regex_replace(compiled[i].regex, family, -1, 0, rules[i].replacement, 0, NULL);
         if (changed && *changed) {
             g_free(family);
             family = g_steal_pointer(&changed);
-            find_bytes(family, &bytes);
+            present = characters_of(family);
         }
     }
     return family;

@@ -1,5 +1,5 @@
 #include "decoder/base/error.h"
-#include "server/api/selection.h"
+#include "server/api/common/selection.h"
 #include "server/export/diff_markdown.h"
 #include "server/stats/compare.h"
 

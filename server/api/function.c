@@ -1,6 +1,6 @@
 #include "server/query/function.h"
 
-#include "server/api/sources.h"
+#include "server/api/common/sources.h"
 
 enum {
     CONTEXT_LINES = 3,

@@ -1,7 +1,7 @@
 #include "server/query/top.h"
 
 #include "decoder/base/error.h"
-#include "server/api/selection.h"
+#include "server/api/common/selection.h"
 #include "server/export/export.h"
 #include "server/export/json_text.h"
 #include "server/export/top_table.h"

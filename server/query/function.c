@@ -3,32 +3,34 @@
 #include "decoder/base/hash.h"
 #include "decoder/model/family.h"
 
-/* Says which recorded names are the function that was asked for. It tests each name once. */
+/* Finds which of a growing tree's names are the function that was asked for, and tests each once.
+ */
 typedef struct {
     char *wanted;
-    Names tested;
-    Vec(bool) matches; /* by tested name */
+    Vec(bool) matches;   /* by the tree's names */
+    GHashTable *matched; /* the text of those that do */
 } Matcher;
 
 static Matcher matcher_new(const char *name) {
-    Matcher self = {text_clean(name, strlen(name))};
-    names_init(&self.tested);
-    vec_push(&self.matches, false); /* NO_NAME */
-    return self;
+    return (Matcher){text_clean(name, strlen(name)),
+                     .matched = g_hash_table_new(hash_string, g_str_equal)};
 }
 
 static void matcher_clear(Matcher *self) {
     g_free(self->wanted);
-    names_clear(&self->tested);
     vec_clear(&self->matches);
+    g_hash_table_unref(self->matched);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Matcher, matcher_clear)
 
-static bool matcher_test(Matcher *self, const Names *names, Name name) {
-    Name tested = names_copy(&self->tested, names, name);
-    if (tested == self->matches.count)
-        vec_push(&self->matches, function_is_called(names_text(names, name), self->wanted));
-    return self->matches.at[tested];
+static void matcher_update(Matcher *self, const CallTree *tree) {
+    for (Name name = self->matches.count; name < tree->names.entries.count; name++) {
+        const char *text = names_text(&tree->names, name);
+        bool matches = function_is_called(text, self->wanted);
+        vec_push(&self->matches, matches);
+        if (matches)
+            g_hash_table_add(self->matched, (gpointer)text);
+    }
 }
 
 static WeightRow *row_of(WeightRows *rows, const CallTree *tree, Name name, uint32_t line) {
@@ -50,9 +52,8 @@ static void count(WeightRow *row, TreeWalk walk, const CallTree *tree, const Bra
 
 static void add_up(FunctionView *view, Matcher *matcher) {
     const CallTree *tree = view->tree;
-    g_autofree bool *is_wanted = g_new(bool, tree->names.entries.count);
-    for (Name name = 0; name < tree->names.entries.count; name++)
-        is_wanted[name] = matcher_test(matcher, &tree->names, name);
+    matcher_update(matcher, tree);
+    const bool *is_wanted = matcher->matches.at;
     g_autofree Branch *branches = call_tree_branches(tree);
     for (TreeWalk walk = {0}; tree_walk_next(&walk, tree, branches);) {
         const Node *node = &tree->nodes.at[walk.node];
@@ -117,16 +118,16 @@ static void note_checksum(RecordedFile *file, const char *md5) {
     file->has_several_versions |= !g_str_equal(file->md5, md5);
 }
 
-static bool note_files(void *context, G_GNUC_UNUSED const CallTree *tree,
-                       const FilteredProfile *filtered,
+static bool note_files(void *context, const CallTree *tree, const FilteredProfile *filtered,
                        G_GNUC_UNUSED const HashedNode *node_of_stack,
                        G_GNUC_UNUSED GError **error) {
     const FileSearch *search = context;
     const Profile *profile = filtered->profile;
+    matcher_update(search->matcher, tree);
     g_autofree bool *is_wanted = g_new(bool, profile->functions.count);
     for (uint32_t i = 0; i < profile->functions.count; i++)
-        is_wanted[i] =
-            matcher_test(search->matcher, &profile->names, profile->functions.at[i].name);
+        is_wanted[i] = g_hash_table_contains(search->matcher->matched,
+                                             profile_text(profile, profile->functions.at[i].name));
     IndexMap used = {0}; /* modules and their files */
     for (uint32_t i = 0; i < profile->frames.count; i++) {
         const Frame *frame = &profile->frames.at[i];

@@ -17,12 +17,11 @@ static void send_packed(const Profile *profile, MessageType type, ResultSender *
 }
 
 static bool send_totals(const Profile *outline, ResultSender *send, GError **error) {
-    FunctionTotals totals = {0};
-    bool fits = function_totals_add_up(outline, MAX_FUNCTION_TOTALS, &totals);
-    if (fits)
-        send(MESSAGE_TOTALS, totals.at, totals.count * sizeof *totals.at);
-    vec_clear(&totals);
-    return fits || refuse_function_totals(outline, error);
+    g_autoptr(GBytes) totals = function_totals_add_up(outline, MAX_FUNCTION_TOTALS);
+    if (!totals)
+        return refuse_function_totals(outline, error);
+    send(MESSAGE_TOTALS, g_bytes_get_data(totals, NULL), g_bytes_get_size(totals));
+    return true;
 }
 
 /* NULL if there is no need, or the tree is too large: that is no reason to refuse the upload. */

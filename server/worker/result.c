@@ -58,26 +58,15 @@ bool result_take_outline(Decoded *decoded, GBytes *body, uint64_t max_memory, GE
                        fail_unusable(error, "its outline is of another profile"));
 }
 
-static bool is_possible(const FunctionTotal *row, const Profile *profile) {
-    return row->event < profile->events.count && row->function < profile->functions.count &&
-           row->self <= row->total && row->total <= profile->events.at[row->event].weight;
-}
-
 bool result_take_totals(Decoded *decoded, GBytes *body, GError **error) {
-    const Profile *profile = decoded->profile;
-    size_t size = 0;
-    const FunctionTotal *rows = g_bytes_get_data(body, &size);
-    size_t count = size / sizeof *rows;
-    if (!profile || decoded->totals || size % sizeof *rows)
+    if (!decoded->profile || decoded->totals)
         return false;
-    if (count > MAX_FUNCTION_TOTALS)
-        return refuse_function_totals(profile, error);
-    for (size_t i = 0; i < count; i++) {
-        if (!is_possible(&rows[i], profile) || (i && rows[i].event < rows[i - 1].event))
-            return fail_unusable(error, "its totals are of another profile");
-        if (!decoded->hottest && rows[i].event == profile->default_event)
-            decoded->hottest = profile_text(profile, profile->functions.at[rows[i].function].name);
-    }
+    g_autoptr(FunctionTotals) totals = function_totals_unpack(body, decoded->profile);
+    if (!totals)
+        return fail_unusable(error, "its totals are of another profile");
+    if (totals->row_count > MAX_FUNCTION_TOTALS)
+        return refuse_function_totals(decoded->profile, error);
+    decoded->hottest = totals->hottest;
     decoded->totals = g_bytes_ref(body);
     return true;
 }

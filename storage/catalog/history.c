@@ -1,6 +1,8 @@
 #include "storage/catalog/history.h"
 
 #include "decoder/base/error.h"
+#include "decoder/model/family.h"
+#include "storage/db/cursor.h"
 #include "storage/db/store_private.h"
 
 /* clang-format off */
@@ -10,122 +12,213 @@
     " AND position = (SELECT position FROM events WHERE profile = wanted.value"                    \
     "  AND ?2 IN (name, recorded_name) ORDER BY name != ?2, position LIMIT 1)"
 
-/* Those of them whose unit is ?3. */
+/* Those of them whose unit is ?3, and whose totals are by the family rules ?4. */
 #define WITH_CHOSEN                                                                                \
-    "WITH chosen AS (SELECT wanted.key AS place, profile, position, weight" NAMED_EVENTS           \
-    " WHERE unit = ?3) "
+    "WITH chosen AS (SELECT wanted.key AS age, profile, position, weight" NAMED_EVENTS             \
+    " WHERE unit = ?3"                                                                             \
+    " AND (SELECT version FROM totals_versions WHERE profile = wanted.value) = ?4) "
+
+#define CHOSEN_VALUES(history)                                                                     \
+    sql_text((history)->keys), sql_text((history)->event), sql_text((history)->coverage.unit),     \
+    sql_int(FAMILY_RULES_VERSION)
 
 static const char select_points[] = WITH_CHOSEN
-    "SELECT id AS profile, name, strftime('%Y-%m-%dT%H:%M:%SZ', time, 'unixepoch') AS time,"
-    " coalesce(self, 0) AS self, coalesce(total, 0) AS total, weight"
+    "SELECT id, name, time, self, total, weight"
     " FROM chosen CROSS JOIN profiles ON key = chosen.profile"
     " LEFT JOIN function_totals AS totals ON totals.profile = chosen.profile AND event = position"
-    "  AND function = (SELECT key FROM functions WHERE name = ?4)"
-    " ORDER BY place DESC";
+    "  AND function = (SELECT key FROM functions WHERE name = ?5)"
+    " ORDER BY age DESC";
 
-#define SELECT_FUNCTIONS WITH_CHOSEN                                                               \
+#define COUNT_PROFILES WITH_CHOSEN                                                                 \
     "SELECT histogram(function) FROM chosen CROSS JOIN function_totals AS totals"                  \
     " ON totals.profile = chosen.profile AND event = position"
 /* clang-format on */
 
-/* Up to this many functions are looked up in each profile; for more, reading it all is quicker. */
+/* Up to this many names are looked up in each profile; for more, reading it all is quicker. */
 enum {
     MOST_LOOKED_UP = 150
 };
 
-typedef struct {
-    char *keys;
-    json_t *reply;
-    const char *event; /* as it is to be looked for */
-} Scope;
+struct History {
+    Db *db;
+    char *keys;  /* the profiles', as a JSON array */
+    char *event; /* as it is to be looked for */
+    HistoryCoverage coverage;
+};
 
-static void scope_clear(Scope *scope) {
-    g_free(scope->keys);
-    json_decref(scope->reply);
+static char *default_event(Db *db, const ProfileRefs *refs) {
+    g_auto(DbCursor) row = db_query(db, SQL("SELECT default_event FROM summaries WHERE profile = ?",
+                                            sql_int(refs->count ? refs->at[0].key : 0)));
+    return g_strdup(db_next(&row) ? column_text(&row, 0) : "");
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scope, scope_clear)
 
-/* The newest profile that has the event fixes its unit, as in every query. */
-static void find_scope(Db *db, Span span, Scope *scope) {
-    scope->keys = refs_to_json(span.refs);
-    SqlValue keys = sql_text(scope->keys);
-    g_autoptr(json_t) newest = db_row(
-        db,
-        SQL("SELECT default_event FROM summaries WHERE profile = json_extract(?, '$[0]')", keys));
-    const char *wanted = span.event ? span.event : row_text(newest, "default_event");
-    scope->reply =
-        db_row(db, SQL("SELECT name AS event, unit" NAMED_EVENTS " ORDER BY wanted.key LIMIT 1",
-                       keys, sql_text(wanted)));
-    if (!scope->reply && span.refs->count && !db->error)
+static bool find_event(History *self, const char *wanted) {
+    g_auto(DbCursor) row =
+        db_query(self->db, SQL("SELECT name, unit" NAMED_EVENTS " ORDER BY wanted.key LIMIT 1",
+                               sql_text(self->keys), sql_text(wanted)));
+    if (!db_next(&row))
+        return false;
+    self->coverage.event = g_strdup(column_text(&row, 0));
+    self->coverage.unit = g_strdup(column_text(&row, 1));
+    return true;
+}
+
+History *history_open(Snapshot *snapshot, const ProfileRefs *refs, const char *event,
+                      GError **error) {
+    g_autoptr(History) self = g_new0(History, 1);
+    Db *db = self->db = snapshot->db;
+    self->keys = refs_to_json(refs);
+    g_autofree char *wanted = event ? g_strdup(event) : default_event(db, refs);
+    if (!find_event(self, wanted) && refs->count && !db->error)
         error_set(&db->error, ERROR_BAD_PARAMETER,
                   "event: no selected profile has an event called \"%s\"", wanted);
-    if (!scope->reply)
-        scope->reply = json_pack("{sn sn}", "event", "unit");
-    scope->event = span.event ? span.event : row_text(scope->reply, "event");
-    int64_t count =
-        db_integer(db, SQL(WITH_CHOSEN "SELECT count(*) FROM chosen", keys, sql_text(scope->event),
-                           sql_text(row_text(scope->reply, "unit"))));
-    json_object_set_new(scope->reply, "profiles", json_integer(count));
-    json_object_set_new(scope->reply, "skipped", json_integer(span.refs->count - count));
+    self->event = g_strdup(event ? event : self->coverage.event);
+    self->coverage.profiles = (unsigned)db_integer(
+        db, SQL(WITH_CHOSEN "SELECT count(*) FROM chosen", CHOSEN_VALUES(self)));
+    self->coverage.skipped = refs->count - self->coverage.profiles;
+    return db_check(db, error) ? g_steal_pointer(&self) : NULL;
 }
 
-#define SCOPE_VALUES(scope)                                                                        \
-    sql_text((scope).keys), sql_text((scope).event), sql_text(row_text((scope).reply, "unit"))
-
-json_t *history_trend(Snapshot *snapshot, Span span, const char *function, GError **error) {
-    Db *db = snapshot->db;
-    g_auto(Scope) scope = {0};
-    find_scope(db, span, &scope);
-    json_object_set_new(scope.reply, "points",
-                        db_rows(db, SQL(select_points, SCOPE_VALUES(scope), sql_text(function))));
-    return db_check(db, error) ? json_incref(scope.reply) : NULL;
+void history_close(History *history) {
+    g_free(history->keys);
+    g_free(history->event);
+    g_free(history->coverage.event);
+    g_free(history->coverage.unit);
+    g_free(history);
 }
 
+const HistoryCoverage *history_coverage(const History *history) {
+    return &history->coverage;
+}
+
+bool history_trend(const History *history, const char *function, TrendPoints *points,
+                   GError **error) {
+    g_auto(DbCursor) row =
+        db_query(history->db, SQL(select_points, CHOSEN_VALUES(history), sql_text(function)));
+    while (db_next(&row))
+        vec_push(points, (TrendPoint){.profile_id = column_copy(&row, 0, &points->strings),
+                                      .profile_name = column_copy(&row, 1, &points->strings),
+                                      .time = column_int(&row, 2),
+                                      .self = column_count(&row, 3),
+                                      .total = column_count(&row, 4),
+                                      .weight = column_count(&row, 5)});
+    return db_check(history->db, error);
+}
+
+/* A row of the table `functions`, in a search. */
 typedef struct {
-    int64_t function;
+    uint32_t key;
+    uint32_t family; /* its own key if it has no other */
     uint32_t profiles;
-} Found;
+    bool matches;
+} NameRow;
 
-static int by_profiles(const void *left, const void *right) {
-    const Found *a = left, *b = right;
-    return a->profiles != b->profiles ? ORDER(b->profiles, a->profiles)
-                                      : ORDER(a->function, b->function);
+DEFINE_ROW_LIST(NameRows, NameRow)
+
+static void read_names(Db *db, const char *text, size_t size, NameRows *names) {
+    g_auto(DbCursor) row =
+        db_query(db, SQL("SELECT key, coalesce(family, key), instr(name, ?1) FROM functions"
+                         " WHERE family < ?2 OR family IS NULL AND instr(name, ?1)",
+                         sql_text(text), sql_count(size)));
+    while (db_next(&row))
+        vec_push(names, (NameRow){(uint32_t)column_int(&row, 0), (uint32_t)column_int(&row, 1),
+                                  .matches = column_int(&row, 2) != 0});
 }
 
-json_t *history_search(Snapshot *snapshot, Span span, const char *text, unsigned limit,
-                       GError **error) {
-    Db *db = snapshot->db;
-    g_auto(Scope) scope = {0};
-    find_scope(db, span, &scope);
-    size_t size = (size_t)db_integer(db, SQL("SELECT max(key) + 1 FROM functions"));
-    g_autofree uint32_t *matches = db_histogram(
-        db, SQL("SELECT histogram(key) FROM functions WHERE instr(name, ?)", sql_text(text)), size);
-    g_autoptr(json_t) keys = json_array();
-    for (size_t key = 0; key < size && json_array_size(keys) <= MOST_LOOKED_UP; key++)
-        if (matches[key])
-            json_array_append_new(keys, json_integer((json_int_t)key));
-    g_autofree char *few = json_dumps(keys, JSON_COMPACT);
-    g_autofree uint32_t *counts =
-        json_array_size(keys) > MOST_LOOKED_UP
-            ? db_histogram(db, SQL(SELECT_FUNCTIONS, SCOPE_VALUES(scope)), size)
-            : db_histogram(db,
-                           SQL(SELECT_FUNCTIONS
-                               " AND function IN (SELECT value FROM json_each(?4))",
-                               SCOPE_VALUES(scope), sql_text(few)),
-                           size);
+/* Keeps the names of the families in which any name matches. */
+static void keep_matching_families(NameRows *names, size_t size) {
+    g_autofree bool *has_match = g_new0(bool, size);
+    for (uint32_t i = 0; i < names->count; i++)
+        has_match[names->at[i].family] |= names->at[i].matches;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < names->count; i++)
+        if (has_match[names->at[i].family])
+            names->at[kept++] = names->at[i];
+    names->count = kept;
+}
 
-    Vec(Found) found = {0};
-    for (size_t key = 0; key < size; key++)
-        if (matches[key] && counts[key])
-            vec_push(&found, (Found){(int64_t)key, counts[key]});
-    vec_sort(&found, by_profiles);
-    json_t *rows = json_array();
-    for (uint32_t i = 0; i < found.count && (!limit || i < limit); i++)
-        json_array_append_new(
-            rows, db_row(db, SQL("SELECT name, ? AS profiles FROM functions WHERE key = ?",
-                                 sql_int(found.at[i].profiles), sql_int(found.at[i].function))));
-    json_object_set_new(scope.reply, "matches", json_integer(found.count));
-    json_object_set_new(scope.reply, "rows", rows);
-    vec_clear(&found);
-    return db_check(db, error) ? json_incref(scope.reply) : NULL;
+/* In how many profiles each name and its family are, by key. The caller frees it. */
+static uint32_t *count_profiles(const History *history, const NameRows *names, size_t size) {
+    if (names->count > MOST_LOOKED_UP)
+        return db_histogram(history->db, SQL(COUNT_PROFILES, CHOSEN_VALUES(history)), size);
+    g_autoptr(GString) keys = g_string_new("[0");
+    for (uint32_t i = 0; i < names->count; i++)
+        g_string_append_printf(keys, ",%u,%u", names->at[i].key, names->at[i].family);
+    g_string_append_c(keys, ']');
+    return db_histogram(history->db,
+                        SQL(COUNT_PROFILES " AND function IN (SELECT value FROM json_each(?5))",
+                            CHOSEN_VALUES(history), sql_text(keys->str)),
+                        size);
+}
+
+/* Keeps the names that are in the profiles, and gives each the count of `profiles`. */
+static void keep_present(NameRows *names, const uint32_t *profiles) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < names->count; i++) {
+        NameRow name = names->at[i];
+        name.profiles = profiles[name.key];
+        if (!profiles[name.family]) /* here it is only the family of other names */
+            name.family = name.key;
+        if (name.profiles)
+            names->at[kept++] = name;
+    }
+    names->count = kept;
+}
+
+/* Families as the reply has them, and within each its names as they are listed. */
+static int by_rank(const void *left, const void *right, void *context) {
+    const uint32_t *profiles = context;
+    const NameRow *a = left, *b = right;
+    if (a->family != b->family)
+        return profiles[a->family] != profiles[b->family]
+                   ? ORDER(profiles[b->family], profiles[a->family])
+                   : ORDER(a->family, b->family);
+    if (a->matches != b->matches)
+        return ORDER(b->matches, a->matches);
+    return a->profiles != b->profiles ? ORDER(b->profiles, a->profiles) : ORDER(a->key, b->key);
+}
+
+static const char *read_name(Db *db, uint32_t key, GStringChunk **strings) {
+    g_auto(DbCursor) row =
+        db_query(db, SQL("SELECT name FROM functions WHERE key = ?", sql_int(key)));
+    return db_next(&row) ? column_copy(&row, 0, strings) : "";
+}
+
+/* `names` are those of one family. */
+static void add_family(Db *db, const NameRow *names, uint32_t count, uint32_t profiles,
+                       FoundFamilies *families) {
+    FoundFamily found = {read_name(db, names->family, &families->strings), profiles};
+    for (const NameRow *name = names; name < names + count; name++) {
+        if (name->key == name->family)
+            continue;
+        if (found.recorded_count < MAX_LISTED_NAMES)
+            found.recorded_names[found.recorded_count] =
+                read_name(db, name->key, &families->strings);
+        found.recorded_count++;
+    }
+    vec_push(families, found);
+}
+
+bool history_search(const History *history, const char *text, unsigned limit,
+                    FoundFamilies *families, uint32_t *matches, GError **error) {
+    Db *db = history->db;
+    size_t size = (size_t)db_integer(db, SQL("SELECT max(key) + 1 FROM functions"));
+    g_auto(NameRows) names = {0};
+    read_names(db, text, size, &names);
+    keep_matching_families(&names, size);
+    g_autofree uint32_t *profiles = count_profiles(history, &names, size);
+    keep_present(&names, profiles);
+    keep_matching_families(&names, size); /* the name that matched may be of other profiles */
+    if (names.count)
+        qsort_r(names.at, names.count, sizeof *names.at, by_rank, profiles);
+
+    *matches = 0;
+    for (uint32_t first = 0, end = 0; first < names.count; first = end, ++*matches) {
+        uint32_t family = names.at[first].family;
+        while (end < names.count && names.at[end].family == family)
+            end++;
+        if (!limit || *matches < limit)
+            add_family(db, &names.at[first], end - first, profiles[family], families);
+    }
+    return db_check(db, error);
 }

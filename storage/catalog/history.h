@@ -1,21 +1,57 @@
 /* Questions about functions across many profiles, answered from stored totals without opening any.
- */
+ * A name stands for itself and, if it is a family, for all of its recorded names. */
 #pragma once
 
 #include "storage/catalog/snapshot.h"
+#include "storage/db/row_list.h"
 
 /* Some profiles, and one event in each. */
+typedef struct History History;
+
+/* What the answers cover. The newest profile that has the event fixes its unit. */
 typedef struct {
-    const ProfileRefs *refs; /* newest first */
-    const char *event;       /* either name; NULL for the newest profile's default */
-} Span;
+    char *event, *unit; /* NULL if no profile is selected */
+    unsigned profiles;
+    unsigned skipped; /* they lack the event or the unit, or their totals are outdated */
+} HistoryCoverage;
 
-/* Both give an object with the event, its unit, and how many profiles had it and were skipped. */
+/* `refs` are newest first. `event` is either of its names, or NULL for the newest profile's
+ * default. The snapshot must outlast the result. */
+History *history_open(Snapshot *snapshot, const ProfileRefs *refs, const char *event,
+                      GError **error);
+void history_close(History *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_close)
 
-/* Adds "points": one for each profile, oldest first. */
-json_t *history_trend(Snapshot *snapshot, Span span, const char *function, GError **error);
+const HistoryCoverage *history_coverage(const History *history);
 
-/* Adds "rows": the functions whose name contains `text`, in the most profiles first; 0 is no limit.
- */
-json_t *history_search(Snapshot *snapshot, Span span, const char *text, unsigned limit,
-                       GError **error);
+typedef struct {
+    const char *profile_id, *profile_name;
+    int64_t time;         /* Unix seconds */
+    uint64_t self, total; /* the function's */
+    uint64_t weight;      /* the whole profile's */
+} TrendPoint;
+
+DEFINE_ROW_LIST(TrendPoints, TrendPoint)
+
+/* One point for each profile, oldest first. */
+bool history_trend(const History *history, const char *function, TrendPoints *points,
+                   GError **error);
+
+enum {
+    MAX_LISTED_NAMES = 10
+};
+
+typedef struct {
+    const char *name;
+    uint32_t profiles;
+    /* Its other recorded names in these profiles: those that match first, then the commonest. */
+    const char *recorded_names[MAX_LISTED_NAMES];
+    uint32_t recorded_count; /* with those that are not listed */
+} FoundFamily;
+
+DEFINE_ROW_LIST(FoundFamilies, FoundFamily)
+
+/* The families that have `text` in their own name or in a recorded one, those in the most profiles
+ * first. A `limit` of 0 is none. `*matches` counts them all. */
+bool history_search(const History *history, const char *text, unsigned limit,
+                    FoundFamilies *families, uint32_t *matches, GError **error);

@@ -166,7 +166,8 @@ worker_seeds() {
     printf '\0\0\0\0\1\0\0\0%s\0/bin/app' $PROGRAM_ID >search
     printf '\0\0\0\0%s\0\1\1\1/bin/app' $PROGRAM_ID >sent
     printf '\1' >one
-    head -c 24 /dev/zero >total
+    # A header with one row and one link, and those; then the name of one family.
+    { printf '\1\0\0\0\1' && head -c 43 /dev/zero && printf 'f\0'; } >total
     : >none
     { printf 0c; part h none; part u one; part j sent; part m none; } >"$seeds/worker/files"
     { printf 2h; part j sent; part m none; } >"$seeds/worker/one-file"

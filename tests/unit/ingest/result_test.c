@@ -48,7 +48,11 @@ static void test_outline_must_be_the_profiles(void) {
 static bool takes_total(FunctionTotal total) {
     g_auto(Decoded) decoded = {0};
     take_small_profile(&decoded);
-    g_autoptr(GBytes) body = g_bytes_new(&total, sizeof total);
+    struct {
+        uint32_t header[4]; /* one row, and no families */
+        FunctionTotal total;
+    } packed = {{1}, total};
+    g_autoptr(GBytes) body = g_bytes_new(&packed, sizeof packed);
     return result_take_totals(&decoded, body, NULL);
 }
 

@@ -1,21 +1,24 @@
-/* Function totals for all events at once, against `top`, which adds up one event at a time. */
+/* Function totals for all events at once, against a walk of every stack for every name. */
 #include "decoder/model/function_totals.h"
 
 #include "decoder/model/events.h"
-#include "server/query/top.h"
+#include "decoder/model/outline.h"
 
 enum {
     EVENTS = 5,
-    NAMES = 12,
+    FAMILIES = 4,
     MODULES = 2
 };
+
+static const char *const suffixes[] = {"", ".cold", ".isra.0"};
 
 static uint32_t below(uint32_t limit) {
     return (uint32_t)g_test_rand_int_range(0, (int32_t)limit);
 }
 
 static Frame any_frame(Profile *profile) {
-    g_autofree char *name = g_strdup_printf("f%u", below(NAMES));
+    g_autofree char *name =
+        g_strdup_printf("f%u%s", below(FAMILIES), suffixes[below(G_N_ELEMENTS(suffixes))]);
     return (Frame){
         profile_function(profile, (Function){profile_name(profile, name), below(MODULES)})};
 }
@@ -41,40 +44,85 @@ static Profile *random_outline(void) {
     return profile_outline(profile);
 }
 
-static void assert_same_as_top(const Profile *outline, const FunctionTotals *totals) {
-    SingleProfile single = single_profile(outline, NULL);
-    uint32_t next = 0;
-    for (uint32_t event = 0; event < EVENTS; event++) {
-        Query query = {.event = profile_text(outline, outline->events.at[event].name)};
-        g_autoptr(Top) top = top_build(&single.selection, &query, "name", NULL);
-        for (uint32_t i = 0; i < top->rows.count; i++) {
-            g_assert_cmpuint(next, <, totals->count);
-            const FunctionTotal *row = &totals->at[next++];
-            g_assert_cmpuint(row->event, ==, event);
-            g_assert_cmpstr(profile_text(outline, outline->functions.at[row->function].name), ==,
-                            top->rows.at[i].name);
-            g_assert_cmpuint(row->self, ==, top->rows.at[i].self);
-            g_assert_cmpuint(row->total, ==, top->rows.at[i].total);
-        }
-    }
-    g_assert_cmpuint(next, ==, totals->count);
+static bool is_covered(const Profile *profile, uint32_t frame, const char *name) {
+    const Function *function = &profile->functions.at[profile->frames.at[frame].function];
+    return g_str_has_prefix(profile_text(profile, function->name), name);
 }
 
-static void test_agree_with_top(void) {
+/* False if no stack of the event has the name. */
+static bool walk(const Profile *profile, const char *name, FunctionTotal *sum) {
+    bool occurs = false;
+    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+        const Tally *tally = &profile->tallies.at[i];
+        if (tally->event != sum->event)
+            continue;
+        bool is_on_stack = false;
+        for (uint32_t at = tally->stack; at != EMPTY_STACK; at = profile->stacks.at[at].caller)
+            for (uint32_t k = 0; k < profile_leaf(profile, at)->frame_count; k++)
+                is_on_stack |=
+                    is_covered(profile, profile_leaf(profile, at)->first_frame + k, name);
+        const Location *leaf = profile_leaf(profile, tally->stack);
+        if (is_covered(profile, leaf->first_frame + leaf->frame_count - 1, name))
+            sum->self += tally->weight;
+        sum->total += is_on_stack ? tally->weight : 0;
+        occurs |= is_on_stack;
+    }
+    return occurs;
+}
+
+static void assert_row(const Profile *outline, const FunctionTotals *totals, uint32_t event,
+                       const char *name) {
+    FunctionTotal expected = {event};
+    bool occurs = walk(outline, name, &expected);
+    unsigned rows = 0;
+    for (const FunctionTotal *row = totals->rows; row < totals->rows + totals->row_count; row++) {
+        if (row->event != event || !g_str_equal(totals->names.at[row->name], name))
+            continue;
+        g_assert_cmpuint(row->self, ==, expected.self);
+        g_assert_cmpuint(row->total, ==, expected.total);
+        rows++;
+    }
+    g_assert_cmpuint(rows, ==, occurs);
+}
+
+static void test_agree_with_a_walk(void) {
     for (int round = 0; round < 200; round++) {
         g_autoptr(Profile) outline = random_outline();
-        FunctionTotals totals = {0};
-        g_assert_true(function_totals_add_up(outline, EVENTS * NAMES, &totals));
-        assert_same_as_top(outline, &totals);
-        uint32_t needed = totals.count;
-        totals.count = 0;
-        g_assert_true(needed == 0 || !function_totals_add_up(outline, needed - 1, &totals));
-        vec_clear(&totals);
+        g_autoptr(GBytes) packed = function_totals_add_up(outline, UINT32_MAX);
+        g_autoptr(FunctionTotals) totals = function_totals_unpack(packed, outline);
+        for (uint32_t i = 0; i < FAMILIES * G_N_ELEMENTS(suffixes); i++) {
+            g_autofree char *name = g_strdup_printf("f%u%s", i % FAMILIES, suffixes[i / FAMILIES]);
+            for (uint32_t event = 0; event < EVENTS; event++)
+                assert_row(outline, totals, event, name);
+        }
+        g_autoptr(GBytes) at_limit = function_totals_add_up(outline, totals->row_count);
+        g_assert_nonnull(at_limit);
+        if (totals->row_count)
+            g_assert_null(function_totals_add_up(outline, totals->row_count - 1));
+    }
+}
+
+/* Under the sanitizers this also shows that no change makes it read out of bounds. */
+static void test_damage_is_refused_or_in_range(void) {
+    g_autoptr(Profile) outline = random_outline();
+    g_autoptr(GBytes) packed = function_totals_add_up(outline, UINT32_MAX);
+    size_t size = g_bytes_get_size(packed);
+    g_autoptr(GBytes) cut = g_bytes_new_from_bytes(packed, 0, size - 1);
+    g_assert_null(function_totals_unpack(cut, outline));
+    for (size_t at = 0; at < size; at++) {
+        uint8_t *bytes = g_memdup2(g_bytes_get_data(packed, NULL), size);
+        bytes[at] ^= 0x80;
+        g_autoptr(GBytes) damaged = g_bytes_new_take(bytes, size);
+        g_autoptr(FunctionTotals) totals = function_totals_unpack(damaged, outline);
+        for (uint32_t i = 0; totals && i < totals->row_count; i++)
+            g_assert_true(g_utf8_validate(totals->names.at[totals->rows[i].name], -1, NULL));
     }
 }
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/function-totals/agree-with-top", test_agree_with_top);
+    g_test_add_func("/function-totals/agree-with-a-walk", test_agree_with_a_walk);
+    g_test_add_func("/function-totals/damage-is-refused-or-in-range",
+                    test_damage_is_refused_or_in_range);
     return g_test_run();
 }
