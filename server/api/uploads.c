@@ -58,21 +58,32 @@ static bool take(Request *request, const void *data, size_t size, GError **error
     return upload_append(request->body.state, data, size, error);
 }
 
+static json_t *added_symbols_to_json(const AddedSymbols *added) {
+    json_t *files = json_array(), *ids = json_array();
+    for (uint32_t i = 0; i < added->files.count; i++) {
+        const AddedFile *file = &added->files.at[i];
+        json_array_append_new(files, json_pack("{ss ss ss sb}", "build_id", file->build_id, "kind",
+                                               symbol_kind_name(file->kind), "name", file->name,
+                                               "new", file->is_new));
+    }
+    for (uint32_t i = 0; i < added->refreshing.count; i++)
+        json_array_append_new(ids, json_string(added->refreshing.at[i].text));
+    return json_pack("{so so}", "symbols", files, "refreshing", ids);
+}
+
 static bool finish(Request *request, GError **error) {
-    UploadOutcome outcome;
+    g_auto(UploadOutcome) outcome = {0};
     if (!upload_finish(request->body.state, &outcome, error))
         return false;
-    return outcome.symbols ? reply_json(request, MHD_HTTP_CREATED, outcome.symbols)
-                           : reply_created_profile(request, outcome.profile.text, error);
+    return *outcome.profile.text
+               ? reply_created_profile(request, outcome.profile.text, error)
+               : reply_json(request, MHD_HTTP_CREATED, added_symbols_to_json(&outcome.symbols));
 }
 
 static void salvage(Request *request) {
-    UploadOutcome outcome;
-    if (!upload_salvage(request->body.state, &outcome))
-        return;
-    if (outcome.profile.text[0])
+    g_auto(UploadOutcome) outcome = {0};
+    if (upload_salvage(request->body.state, &outcome) && *outcome.profile.text)
         log_line("kept an upload whose sender left, as /p/%s", outcome.profile.text);
-    json_decref(outcome.symbols);
 }
 
 bool api_upload(Request *request, GError **error) {

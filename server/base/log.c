@@ -5,6 +5,7 @@
 
 #include "decoder/base/text.h"
 #include "storage/catalog/tokens.h"
+#include "storage/store.h"
 
 enum {
     FEWEST_MASKED_DIGITS = 20

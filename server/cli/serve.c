@@ -56,16 +56,17 @@ static bool decide_mode(Settings *settings, Store *store, GError **error) {
 }
 
 static bool check_tokens(Store *store, GError **error) {
-    g_autoptr(json_t) tokens =
-        store_repeat_revocations(store, error) ? store_list_tokens(store, error) : NULL;
+    g_auto(Tokens) tokens = {0};
+    if (!store_repeat_revocations(store, error) || !store_tokens(store, &tokens, error))
+        return false;
     unsigned unconfirmed = 0;
-    for (size_t i = 0; i < json_array_size(tokens); i++)
-        unconfirmed += json_is_false(json_object_get(json_array_get(tokens, i), "confirmed"));
+    for (uint32_t i = 0; i < tokens.count; i++)
+        unconfirmed += tokens.at[i].unconfirmed;
     if (unconfirmed)
         log_line("tokens that came from a backup and do not work yet: %u; see `stackyard token "
                  "list`, then confirm or revoke each",
                  unconfirmed);
-    return tokens != NULL;
+    return true;
 }
 
 static bool prepare_access(const Settings *settings, Store *store, int listener, Access *access,

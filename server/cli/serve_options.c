@@ -1,6 +1,6 @@
 #include "server/cli/serve_options.h"
 
-#include "server/api/source_folders.h"
+#include "server/api/common/source_folders.h"
 #include "server/cli/common/cli.h"
 #include "server/host/this_host.h"
 #include "server/http/origin.h"

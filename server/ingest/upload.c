@@ -4,7 +4,6 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
-#include "storage/catalog/symbols.h"
 
 struct Upload {
     Ingest *ingest;
@@ -138,27 +137,24 @@ static bool store_profile(Upload *upload, ProfileId *id, GError **error) {
     return store_add_profile(upload->store, &new, &upload->decoded, id, error);
 }
 
-static json_t *store_symbols(Upload *upload, SymbolOrigin origin, GError **error) {
-    g_autoptr(json_t) outcome = store_add_symbols(upload->store, &upload->decoded, origin, error);
-    if (outcome && !json_array_size(json_object_get(outcome, "symbols"))) {
-        error_set(error, ERROR_WRONG_FILE,
-                  "no file in the upload has both a build-id and code or symbols, so the symbol "
-                  "store cannot take it. Link with -Wl,--build-id; or send it in one tar with its "
-                  "recording, or attach it: "
-                  "curl -T FILE 'URL/api/v1/profiles/ID/files?path=RECORDED_PATH'");
-        return NULL;
-    }
-    return g_steal_pointer(&outcome);
+static bool store_symbols(Upload *upload, SymbolOrigin origin, AddedSymbols *added,
+                          GError **error) {
+    return store_put_symbols(&upload->decoded, origin, added, error) &&
+           (added->files.count ||
+            fail(error, ERROR_WRONG_FILE,
+                 "no file in the upload has both a build-id and code or symbols, so the symbol "
+                 "store cannot take it. Link with -Wl,--build-id; or send it in one tar with its "
+                 "recording, or attach it: "
+                 "curl -T FILE 'URL/api/v1/profiles/ID/files?path=RECORDED_PATH'"));
 }
 
 bool upload_finish(Upload *upload, UploadOutcome *outcome, GError **error) {
-    *outcome = (UploadOutcome){0};
     if (!complete_decode(upload, error))
         return false;
     if (upload->decoded.profile)
         return store_profile(upload, &outcome->profile, error);
-    outcome->symbols = upload->connection_broke ? NULL : store_symbols(upload, ORIGIN_STORE, error);
-    return outcome->symbols != NULL;
+    return !upload->connection_broke &&
+           store_symbols(upload, ORIGIN_STORE, &outcome->symbols, error);
 }
 
 bool upload_finish_attached(Upload *upload, const Attachment *attachment, GError **error) {
@@ -173,8 +169,8 @@ bool upload_finish_fetched(Upload *upload, const char *build_id, GError **error)
     if (decoded->arrivals.count != 1 || !g_str_equal(decoded->arrivals.at[0].build_id, build_id))
         return fail(error, ERROR_WRONG_FILE, "it is not an ELF file with the build-id %s",
                     build_id);
-    g_autoptr(json_t) outcome = store_symbols(upload, ORIGIN_DEBUGINFOD, error);
-    return outcome != NULL;
+    g_auto(AddedSymbols) added = {0};
+    return store_symbols(upload, ORIGIN_DEBUGINFOD, &added, error);
 }
 
 bool upload_salvage(Upload *upload, UploadOutcome *outcome) {

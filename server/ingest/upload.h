@@ -7,6 +7,7 @@
 
 #include "server/ingest/ingest.h"
 #include "storage/catalog/profiles.h"
+#include "storage/catalog/symbols.h"
 
 #define UNKNOWN_SIZE UINT64_MAX
 #define UNKNOWN_TIME INT64_MIN
@@ -33,10 +34,16 @@ Upload *upload_begin(Ingest *ingest, const UploadOptions *options, GError **erro
 /* Fails as soon as the upload is known to be of no use. */
 bool upload_append(Upload *upload, const void *data, size_t size, GError **error);
 
+/* It starts zeroed. Clear it whatever the result. */
 typedef struct {
-    ProfileId profile; /* empty if the upload held only symbols */
-    json_t *symbols;   /* otherwise NULL; as store_add_symbols gives it, for the caller to free */
+    ProfileId profile;    /* empty if the upload held only symbols */
+    AddedSymbols symbols; /* what became of those */
 } UploadOutcome;
+
+static inline void upload_outcome_clear(UploadOutcome *outcome) {
+    added_symbols_clear(&outcome->symbols);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UploadOutcome, upload_outcome_clear)
 
 /* Each says that the body is complete, and returns once what it held is durable. The last two are
  * for `is_one_file`. */

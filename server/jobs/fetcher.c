@@ -159,10 +159,9 @@ static bool has_server_to_ask(Fetcher *self) {
 }
 
 /* False if no server could be asked. */
-static bool fetch(Fetcher *self, const json_t *wanted) {
-    const char *build_id = json_string_value(json_object_get(wanted, "build_id"));
-    const char *kind = json_string_value(json_object_get(wanted, "kind"));
-    const char *name = path_base_name(json_string_value(json_object_get(wanted, "path")));
+static bool fetch(Fetcher *self, const DueFetch *wanted) {
+    const char *build_id = wanted->build_id, *kind = wanted->kind;
+    const char *name = path_base_name(wanted->path);
     FetchResult best = FETCH_UNREACHABLE;
     bool all_answered = true;
     for (unsigned server = 0; self->servers[server] && best != FETCH_STORED; server++) {
@@ -184,13 +183,14 @@ static bool fetch_batch(void *context) {
     Fetcher *self = context;
     if (!self->servers)
         return false;
-    g_autoptr(json_t) due = store_due_fetches(self->store, BATCH, NULL);
+    g_auto(DueFetches) due = {0};
+    if (!store_list_due_fetches(self->store, BATCH, &due, NULL))
+        return false;
     bool asked = false;
-    for (size_t i = 0; i < json_array_size(due) && has_server_to_ask(self); i++) {
-        const json_t *wanted = json_array_get(due, i);
+    for (uint32_t i = 0; i < due.count && has_server_to_ask(self); i++) {
+        const DueFetch *wanted = &due.at[i];
         Lease lease;
-        if (!store_claim_job(self->store, "fetch",
-                             json_string_value(json_object_get(wanted, "build_id")), &lease, NULL))
+        if (!store_claim_job(self->store, "fetch", wanted->build_id, &lease, NULL))
             return false;
         if (!*lease.job)
             continue;

@@ -9,7 +9,7 @@
 #include "decoder/model/secrets.h"
 #include "decoder/symbols/demangle/demangle.h"
 #include "server/api/api.h"
-#include "server/api/labels.h"
+#include "server/api/common/label_rules.h"
 #include "server/base/units.h"
 #include "server/client/address.h"
 #include "server/http/access.h"
@@ -194,6 +194,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (request.status == MHD_HTTP_INTERNAL_SERVER_ERROR)
         g_error("a bad request was taken for the server's fault: %s", error->message);
     request_clear(&request);
-    g_assert_cmpuint(gate_occupancy(&app.queries) + gate_occupancy(&app.exports), ==, 0);
+    g_assert_cmpuint(limiter_in_use(&app.queries) + limiter_in_use(&app.exports), ==, 0);
     return 0;
 }
