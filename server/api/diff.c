@@ -1,7 +1,9 @@
 #include "decoder/base/error.h"
+#include "server/api/api.h"
 #include "server/api/common/selection.h"
 #include "server/export/diff_markdown.h"
 #include "server/stats/compare.h"
+#include "storage/catalog/summary.h"
 
 #define PER_LABEL "per:"
 
@@ -13,40 +15,37 @@ enum {
 /* One side's profiles, as the archive describes them. */
 typedef struct {
     Selected *selected;
-    json_t *profiles;
+    Vec(ProfileSummary) profiles;
     double *divisors;
 } Described;
 
 static void described_clear(Described *side) {
-    json_decref(side->profiles);
+    for (uint32_t i = 0; i < side->profiles.count; i++)
+        profile_summary_clear(&side->profiles.at[i]);
+    vec_clear(&side->profiles);
     g_free(side->divisors);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Described, described_clear)
 
-static const char *label_of(const json_t *profile, const char *key) {
-    return json_string_value(json_object_get(json_object_get(profile, "labels"), key));
-}
-
-static bool read_divisor(const json_t *profile, const char *label, double *divisor,
+static bool read_divisor(const ProfileSummary *profile, const char *label, double *divisor,
                          GError **error) {
-    const char *text = label_of(profile, label);
+    const char *text = profile_summary_label(profile, label);
     char *end = NULL;
     *divisor = text ? g_ascii_strtod(text, &end) : 0;
     return (text && !*end && *divisor > 1e-30 && *divisor < 1e30) ||
            fail(error, ERROR_BAD_SELECTION,
-                "measure: profile %s has no label \"%s\" that is a positive number",
-                json_string_value(json_object_get(profile, "id")), label);
+                "measure: profile %s has no label \"%s\" that is a positive number", profile->id,
+                label);
 }
 
 static bool describe_side(Described *side, const char *per_label, GError **error) {
     const ProfileRefs *refs = &side->selected->refs;
-    side->profiles = json_array();
+    vec_extend(&side->profiles, refs->count);
     side->divisors = per_label ? g_new(double, refs->count) : NULL;
     for (uint32_t i = 0; i < refs->count; i++) {
-        json_t *profile =
-            snapshot_describe(side->selected->snapshot, refs->at[i], DESCRIBE_BRIEFLY, error);
-        json_array_append_new(side->profiles, profile);
-        if (!profile || (per_label && !read_divisor(profile, per_label, &side->divisors[i], error)))
+        ProfileSummary *profile = &side->profiles.at[i];
+        if (!snapshot_summary(side->selected->snapshot, refs->at[i], profile, error) ||
+            (per_label && !read_divisor(profile, per_label, &side->divisors[i], error)))
             return false;
     }
     return true;
@@ -84,10 +83,8 @@ static json_t *change_to_json(const Comparison *comparison, const Change *change
 static json_t *set_of(const Described *side, const Runs *runs, const char *label) {
     json_t *set = json_object();
     for (uint32_t i = 0; i < runs->count; i++) {
-        const json_t *profile = json_array_get(side->profiles, runs->at[i].profile);
-        json_object_set_new(set,
-                            label ? label_of(profile, label)
-                                  : json_string_value(json_object_get(profile, "id")),
+        const ProfileSummary *profile = &side->profiles.at[runs->at[i].profile];
+        json_object_set_new(set, label ? profile_summary_label(profile, label) : profile->id,
                             json_true());
     }
     return set;
@@ -103,14 +100,11 @@ static json_t *keys_of(json_t *set) {
 /* How the runs recorded the event, as the keys of an object. `cycles:u` leaves out the kernel. */
 static json_t *recorded_names(const Described *side, const char *event) {
     json_t *set = json_object();
-    for (size_t i = 0; i < json_array_size(side->profiles); i++) {
-        const json_t *events = json_object_get(json_array_get(side->profiles, i), "events");
-        for (size_t k = 0; k < json_array_size(events); k++) {
-            const json_t *each = json_array_get(events, k);
-            if (!g_strcmp0(json_string_value(json_object_get(each, "name")), event))
-                json_object_set_new(set, json_string_value(json_object_get(each, "recorded_name")),
-                                    json_true());
-        }
+    for (uint32_t i = 0; i < side->profiles.count; i++) {
+        const ProfileSummary *profile = &side->profiles.at[i];
+        for (uint32_t k = 0; k < profile->events.count; k++)
+            if (!g_strcmp0(profile->events.at[k].name, event))
+                json_object_set_new(set, profile->events.at[k].recorded_name, json_true());
     }
     return set;
 }

@@ -1,5 +1,6 @@
 #include "server/query/function.h"
 
+#include "server/api/api.h"
 #include "server/api/common/sources.h"
 
 enum {

@@ -1,6 +1,7 @@
 /* `trend` and `search`, which answer from stored totals. */
 #include "storage/catalog/history.h"
 
+#include "server/api/api.h"
 #include "server/api/common/selection.h"
 #include "server/api/common/time_json.h"
 

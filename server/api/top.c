@@ -1,6 +1,7 @@
 #include "server/query/top.h"
 
 #include "decoder/base/error.h"
+#include "server/api/api.h"
 #include "server/api/common/selection.h"
 #include "server/export/export.h"
 #include "server/export/json_text.h"
