@@ -9,6 +9,7 @@
 #include "server/host/local_files.h"
 #include "server/http/access.h"
 #include "server/http/peer_user.h"
+#include "storage/catalog/outdated_totals.h"
 #include "storage/catalog/team.h"
 
 /* At shutdown: for senders to finish, then for what they sent to be stored. */
@@ -140,5 +141,6 @@ int command_serve(char **arguments) {
         return cli_failure(error);
     if (settings.needs_team && !settings.team)
         return cli_usage_error("--anonymous: a personal server is for its own user; add --team");
+    store_update_totals(store);
     return serve(&settings, store, &stop_signals, &error) ? EXIT_SUCCESS : cli_failure(error);
 }
