@@ -1,5 +1,5 @@
-// Starts the dashboard: keeps on the page the screen that the URL names, and passes on the keys and
-// files that reach the window.
+// Starts the dashboard. Shows the screen that the URL names, and forwards key presses and dropped
+// files to it.
 
 import * as profileScreen from "./profile/screen.js";
 import { defer } from "./ui/deferred.js";
@@ -11,7 +11,7 @@ import { startRouter } from "./ui/router.js";
 /** @import { View } from "./ui/router.js" */
 
 /**
- * A shared link is mostly to a profile, so the other screens are loaded only when opened.
+ * Most shared links open a profile, so the other screens are loaded on demand.
  * @type {Record<Route["screen"], () => Promise<{createScreen: (route: any, signal: AbortSignal) => View<any>}>>}
  */
 const SCREENS = {
@@ -25,7 +25,7 @@ const SCREENS = {
 const help = defer(() => import("./ui/help.js"));
 const uploader = defer(() => import("./ui/uploader.js"));
 
-/** @type {{subject: string, view?: View<Route>, lifetime: AbortController} | undefined} */
+/** @type {{key: string, view?: View<Route>, lifetime: AbortController} | undefined} */
 let current;
 /** @type {Route} */
 let latest;
@@ -33,12 +33,12 @@ let latest;
 /** @param {Route} route */
 async function show(route) {
   latest = route;
-  // A screen stays for as long as it is about the same thing.
-  const subject = route.screen === "profile" ? `profile ${route.ids}` : route.screen;
-  if (current?.subject === subject) return current.view?.show(route);
-  const leaving = current;
-  leaving?.lifetime.abort();
-  const opening = (current = { subject, lifetime: new AbortController() });
+  // Keep the current screen unless the route names another screen or other profiles.
+  const key = route.screen === "profile" ? `profile ${route.ids}` : route.screen;
+  if (current?.key === key) return current.view?.show(route);
+  const previous = current;
+  previous?.lifetime.abort();
+  const opening = (current = { key, lifetime: new AbortController() });
   const module = await SCREENS[route.screen]().catch(() => null);
   if (opening !== current) return;
   for (const link of byId("screens").querySelectorAll("a"))
@@ -47,11 +47,11 @@ async function show(route) {
   document.title = "stackyard";
   current.view = module.createScreen(latest, opening.lifetime.signal);
   fill(byId("screen"), current.view.element);
-  if (leaving) byId("screen").scrollTop = 0; // which lays the page out
+  if (previous) byId("screen").scrollTop = 0; // this forces a layout
   current.view.show(latest);
 }
 
-/** Whether the focused control has its own use for the key. @param {KeyboardEvent} event */
+/** Whether the focused control handles this key itself. @param {KeyboardEvent} event */
 function belongsToControl({ target, key }) {
   if (!(target instanceof Element)) return false;
   if (target.closest("dialog, textarea, input:not([type=checkbox])")) return true;
@@ -73,12 +73,15 @@ function onFiles(event) {
   if (!event.dataTransfer?.types.includes("Files")) return;
   event.preventDefault();
   const files = [...event.dataTransfer.files]; // they can be read only during the event
-  uploader.use(({ invite, uploadAll }) => (event.type === "drop" ? uploadAll(files) : invite()));
+  uploader.use(({ showDropOverlay, uploadAll }) =>
+    event.type === "drop" ? uploadAll(files) : showDropOverlay(),
+  );
 }
 
 byId("upload").onclick = () => uploader.use(({ pickFiles }) => pickFiles());
 byId("help").onclick = () => help.use(({ showKeys }) => showKeys());
-// The server marks the page for its own user, which spares them a request before the first picture.
+// The server marks the page when its owner asks for it, which saves a session request before the
+// first paint.
 if (document.documentElement.dataset.caller !== "owner")
   await (await import("./ui/sign-in.js")).requireSession();
 addEventListener("keydown", onKey);

@@ -46,11 +46,11 @@ test("a dropped file opens as a flame graph, and Back returns to the archive", a
     [...recording],
   );
   await page.dispatchEvent("main", "dragover", { dataTransfer });
-  await page.click(".drop-veil");
-  await page.waitForSelector(".drop-veil", { state: "hidden" });
+  await page.click(".drop-overlay");
+  await page.waitForSelector(".drop-overlay", { state: "hidden" });
   await page.dispatchEvent("main", "dragover", { dataTransfer });
-  await sees(page, ".drop-veil", "Drop to upload");
-  await page.dispatchEvent(".drop-veil", "drop", { dataTransfer });
+  await sees(page, ".drop-overlay", "Drop to upload");
+  await page.dispatchEvent(".drop-overlay", "drop", { dataTransfer });
   await graphIsDrawn(page);
   assert.equal(await page.textContent("h1"), "run #1?.data");
   await page.goBack();

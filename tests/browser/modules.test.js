@@ -25,7 +25,7 @@ test("a wrong binary is refused, and the right one makes names appear", async (t
 
   await dropFile(target, "app", app.full);
   await shows(page, "origin", ["Attached file"]);
-  assert.equal(await page.locator(".drop-target, .upload, .drop-veil:visible").count(), 0);
+  assert.equal(await page.locator(".drop-target, .upload, .drop-overlay:visible").count(), 0);
   await page.keyboard.press("2");
   await showsColumn(page, "Functions", "name", ["work", "main"]);
 });

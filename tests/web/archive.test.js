@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { nearSearches, parseSearch, withTerm } from "../../web/archive/search.js";
+import { suggestSearches, parseSearch, withTerm } from "../../web/archive/search.js";
 import { assignTicked, comparisonOf, idsBetween, setTicks } from "../../web/archive/ticking.js";
 import { labelMatch, labelTerm } from "../../web/lib/profile-facts.js";
 
@@ -28,7 +28,7 @@ test("a label narrows a search, and replaces its own old value", () => {
 
 test("a value that is not in the archive gets suggestions", () => {
   const labels = { env: ["prod", "pre prod", "test"] };
-  const near = (search) => nearSearches(search, labels, 5).map(({ search }) => search);
+  const near = (search) => suggestSearches(search, labels, 5).map(({ search }) => search);
   assert.deepEqual(near("x env=PRO"), ["x env=prod", 'x env="pre prod"']);
   assert.equal(near("env=other").length, 3);
   for (const search of ["env=prod", "env!=pro", "constructor=1", "pro"]) assert.deepEqual(near(search), []);

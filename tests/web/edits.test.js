@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { mayAttach } from "../../web/lib/session.js";
-import { conflictsOf, editOf, withTheirs } from "../../web/profile/edit/edits.js";
+import { conflictsOf, editOf, withTheirValue } from "../../web/profile/edit/edits.js";
 import { formatLabels, withLabel } from "../../web/profile/edit/label-text.js";
 
 const BASE = { name: "a", note: "one\r\ntwo", pinned: false, labels: { env: " dev ", old: "x\u2028y" } };
@@ -27,7 +27,7 @@ test("only a third value in a changed field is a conflict, until it has been see
     { field: "labels", key: "env", theirs: null },
     { field: "labels", key: "new", theirs: "2" },
   ]);
-  const again = editOf(conflicts.reduce(withTheirs, BASE), typed);
+  const again = editOf(conflicts.reduce(withTheirValue, BASE), typed);
   assert.deepEqual([conflictsOf(again, latest), again.name, again.note], [[], "mine", undefined]);
 });
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { historyMatches, isCommand, mergeEvents, orderWarnings, warningsThatMatter } from "../../web/lib/profile-facts.js";
+import { historyMatches, isCommand, mergeEvents, orderWarnings, significantWarnings } from "../../web/lib/profile-facts.js";
 import { parseRoute } from "../../web/lib/routes.js";
 import { activeFilters, flameQuery, sampleQuery } from "../../web/profile/common/filters.js";
 import { labelChanges } from "../../web/profile/edit/label-text.js";
@@ -53,5 +53,5 @@ test("a fix that looks for a file first is a command, and advice that starts wit
 
 test("a loss is worth a line from one record in a thousand", () => {
   const losing = (dropped) => ({ warnings: [{ code: "lost-samples" }], events: [{ samples: 5000 }], losses: { dropped, unreadable: 0, late: 0 } });
-  assert.deepEqual([4, 5].map((dropped) => warningsThatMatter(losing(dropped)).length), [0, 1]);
+  assert.deepEqual([4, 5].map((dropped) => significantWarnings(losing(dropped)).length), [0, 1]);
 });

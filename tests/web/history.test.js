@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 process.env.TZ = "Europe/Berlin"; // before the modules make their date formats
-const { dateTicks, formatMoment, valueTicks } = await import("../../web/history/axes.js");
-const { formatMeasure, mergeSearches, nearestDot, parseMeasure, placePoints, togglePick, valueOf } =
+const { dateTicks, formatDateTime, valueTicks } = await import("../../web/history/axes.js");
+const { formatMeasure, mergeSearches, nearestDot, parseMeasure, positionPoints, togglePick, valueOf } =
   await import("../../web/history/points.js");
 
 const labels = (ticks) => ticks.map(({ label }) => label).join(", ");
@@ -26,14 +26,14 @@ test("times have round ticks on the reader's clock, also across summer time", ()
   assert.equal(between("2026-03-27T09:00", "2026-03-31T09:00"), "Mar 28, Mar 29, Mar 30, Mar 31");
   assert.equal(between("2025-11-10T00:00", "2026-08-01T00:00"), "Jan 2026, Apr 2026, Jul 2026");
   assert.equal(between("1970-06-01T00:00", "2026-08-01T00:00"), "Jan 1990, Jan 2010");
-  assert.equal(formatMoment(seconds("2026-07-01T22:00:05Z")), "2026-07-02 00:00:05");
+  assert.equal(formatDateTime(seconds("2026-07-01T22:00:05Z")), "2026-07-02 00:00:05");
 });
 
 test("points of one second share it out", () => {
-  assert.deepEqual(placePoints(pointsAt(0, 0, 1, 2), false, 4).places, [0, 0.25, 0.5, 1]);
-  assert.deepEqual(placePoints(pointsAt(7, 7), false, 4).places, [0.25, 0.75]);
-  assert.deepEqual(placePoints(pointsAt(7), false, 4).places, [0.5]);
-  assert.deepEqual(placePoints(pointsAt(0, 1, 2, 1e6), true, 4).places, [0.125, 0.375, 0.625, 0.875]);
+  assert.deepEqual(positionPoints(pointsAt(0, 0, 1, 2), false, 4).positions, [0, 0.25, 0.5, 1]);
+  assert.deepEqual(positionPoints(pointsAt(7, 7), false, 4).positions, [0.25, 0.75]);
+  assert.deepEqual(positionPoints(pointsAt(7), false, 4).positions, [0.5]);
+  assert.deepEqual(positionPoints(pointsAt(0, 1, 2, 1e6), true, 4).positions, [0.125, 0.375, 0.625, 0.875]);
 });
 
 test("a measure survives its link, and a profile of no weight has a share of zero", () => {

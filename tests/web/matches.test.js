@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { matchesBeside, parseMatch, suggestMatches } from "../../web/lib/matches.js";
+import { compatibleMatches, parseMatch, suggestMatches } from "../../web/lib/matches.js";
 
 const LABELS = { host: ["ci-1"], commit: ["4f2a", "9c1e", "b7d0"], build: ["base", "Candidate"] };
 
@@ -14,9 +14,9 @@ test("a match splits at its first operator", () => {
 
 test("a label's new value replaces its old one, and other operators add up", () => {
   const matches = ["commit=4f2a", "build!=base"];
-  assert.deepEqual(matchesBeside(matches, "commit=9c1e"), ["build!=base"]);
-  assert.deepEqual(matchesBeside(matches, "build!=next"), matches);
-  assert.deepEqual(matchesBeside(matches, "build!=base"), ["commit=4f2a"]);
+  assert.deepEqual(compatibleMatches(matches, "commit=9c1e"), ["build!=base"]);
+  assert.deepEqual(compatibleMatches(matches, "build!=next"), matches);
+  assert.deepEqual(compatibleMatches(matches, "build!=base"), ["commit=4f2a"]);
 });
 
 test("suggestions give every label a turn, the machine's last", () => {

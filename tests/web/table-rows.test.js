@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { createRowFilter, divisorsOf, formatRatio, threadGrouping, threadNames } from "../../web/profile/common/top-rows.js";
 import { attachCommand, listSources } from "../../web/profile/functions/source-listing.js";
 import { meanLatency, orderLevels } from "../../web/profile/tabs/memory.js";
-import { attachmentPath, neediest, symbolOrigin } from "../../web/profile/tabs/modules.js";
+import { attachmentPath, mostAffectedModule, symbolOrigin } from "../../web/profile/tabs/modules.js";
 
 const names = (rows) => rows.map(({ name }) => name);
 const having = (...events) => ({ events: events.map((name) => ({ name, weight: name === "idle" ? 0 : 1 })) });
@@ -50,11 +50,11 @@ test("a listing folds long stretches without samples, and puts the heaviest file
   const text = Array.from({ length: 38 }, (_, i) => `line ${10 + i}`);
   const [b, a] = listSources({ lines, sources: [{ file: "b.c", first_line: 10, text }] });
   assert.deepEqual(
-    b.stretches.map(({ folded, lines }) => [folded, lines[0].line, lines.at(-1).line]),
+    b.hunks.map(({ folded, lines }) => [folded, lines[0].line, lines.at(-1).line]),
     [[false, 10, 27], [true, 28, 40], [false, 41, 47]],
   );
-  assert.deepEqual(b.stretches[0].lines[3], { line: 13, self: 0, total: 2, text: "line 13" });
-  assert.deepEqual([a.hasText, a.stretches], [false, [{ folded: false, lines: [{ line: 9, self: 0, total: 1 }] }]]);
+  assert.deepEqual(b.hunks[0].lines[3], { line: 13, self: 0, total: 2, text: "line 13" });
+  assert.deepEqual([a.hasText, a.hunks], [false, [{ folded: false, lines: [{ line: 9, self: 0, total: 1 }] }]]);
 });
 
 test("a source file's name stays one word in its command", () => {
@@ -77,5 +77,5 @@ test("a module says where its names came from, and where its file goes", () => {
   assert.equal(attachmentPath({ path: "/lib/x.ko", needs: "kallsyms" }), "/proc/kallsyms");
   assert.equal(attachmentPath({ path: "/bin/app", needs: "debuginfo" }), "/bin/app");
   const modules = [[9, 0], [2, 0, "executable"], [0, 5, "executable"]].map(([unnamed_samples, cut_samples, needs]) => ({ unnamed_samples, cut_samples, needs }));
-  assert.equal(neediest(modules), modules[2]);
+  assert.equal(mostAffectedModule(modules), modules[2]);
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { briefWeight, formatAge, formatAmount, formatBytes, formatDuration, formatRange, formatShare, formatWeight } from "../../web/lib/units.js";
+import { formatShortWeight, formatAge, formatAmount, formatBytes, formatDuration, formatRange, formatShare, formatWeight } from "../../web/lib/units.js";
 
 test("an amount is in human units, with its samples", () => {
   const amount = (weight, samples, unit) => formatAmount({ weight, samples, unit });
@@ -16,7 +16,7 @@ test("an amount is in human units, with its samples", () => {
 
 test("only a count may go without its unit", () => {
   const units = ["count", "objects", "bytes", "nanoseconds", "microseconds"];
-  assert.deepEqual(units.map((unit) => briefWeight(3000, unit)), ["3,000", "3,000", "3.00 kB", "3.00 µs", "3.00 ms"]);
+  assert.deepEqual(units.map((unit) => formatShortWeight(3000, unit)), ["3,000", "3,000", "3.00 kB", "3.00 µs", "3.00 ms"]);
 });
 
 test("rounding carries into the next unit", () => {

@@ -1,13 +1,13 @@
-// A page of the archive with nothing on it.
+// The notice for a search or a page that has no profiles.
 
 import { formatRoute } from "../lib/routes.js";
 import { el } from "../ui/dom.js";
 import { notice } from "../ui/notices.js";
-import { nearSearches } from "./search.js";
+import { suggestSearches } from "./search.js";
 
 /** @import { ArchiveRoute } from "../lib/routes.js" */
 
-const MOST_NEAR_SEARCHES = 6;
+const MAX_SUGGESTED_SEARCHES = 6;
 
 /** @param {string} label @param {ArchiveRoute} route */
 export function routeButton(label, route) {
@@ -22,20 +22,21 @@ export function noResults(route, labels) {
       "The list ends here.",
       routeButton("Newest", { ...route, cursor: "" }),
     );
-  const near = nearSearches(route.q, labels, MOST_NEAR_SEARCHES).map(({ key, value, search }) =>
-    el(
-      "a",
-      { className: "chip", href: formatRoute({ ...route, q: search }) },
-      el("span", { className: "muted" }, `${key}=`),
-      value,
-    ),
+  const suggestions = suggestSearches(route.q, labels, MAX_SUGGESTED_SEARCHES).map(
+    ({ key, value, search }) =>
+      el(
+        "a",
+        { className: "chip", href: formatRoute({ ...route, q: search }) },
+        el("span", { className: "muted" }, `${key}=`),
+        value,
+      ),
   );
   return notice(
     "No profile matches this search",
-    near.length
+    suggestions.length
       ? "A label’s value has to be whole. These are in the archive:"
       : 'Text is looked for in names, commands, labels and notes. Match a label with key=value, key!=value or key=~regex, and put "quotes" round spaces.',
-    ...near,
+    ...suggestions,
     routeButton("Clear the search", { ...route, q: "" }),
   );
 }

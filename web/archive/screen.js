@@ -22,7 +22,7 @@ import { welcome } from "./welcome.js";
 const POLL_MILLISECONDS = 1500;
 
 /** @param {UploadInFlight} upload */
-function arrival({ name, bytes, samples }) {
+function uploadRow({ name, bytes, samples }) {
   return el(
     "li",
     {},
@@ -36,7 +36,10 @@ function arrival({ name, bytes, samples }) {
   );
 }
 
-/** A page that a label match left empty comes with the labels to suggest. @param {ArchiveRoute} route @param {AbortSignal} signal @returns {Promise<Listing>} */
+/**
+ * Loads a page of profiles. If a label match finds none, also loads the labels to suggest.
+ * @param {ArchiveRoute} route @param {AbortSignal} signal @returns {Promise<Listing>}
+ */
 async function loadListing({ q, cursor }, signal) {
   const { text, matches } = parseSearch(q);
   try {
@@ -52,25 +55,25 @@ async function loadListing({ q, cursor }, signal) {
 export function createScreen(route, signal) {
   /** @type {Listing | undefined} */
   let listing;
-  /** What `listing` was asked for with, and what it looked like. */
+  /** The query and the serialized state of the listing on screen. */
   const shown = { query: "", state: "" };
-  let asked = "";
+  let requestedQuery = "";
   let typing = false;
-  let enterWaits = false;
+  let enterPending = false;
 
   const search = createSearchField(
     "Search text or label=value",
     {
       onSearch(q) {
-        // One search is one step of Back, however many keys it took.
+        // A search adds one history entry, however many keys were typed.
         const replace = typing;
         navigate({ ...route, q, cursor: "" }, { replace });
         typing = true;
       },
       onLeave(key) {
         typing = false;
-        enterWaits = key === "Enter" && shown.query !== asked;
-        if (key === "Enter" && !enterWaits) table.onKey("Home");
+        enterPending = key === "Enter" && shown.query !== requestedQuery;
+        if (key === "Enter" && !enterPending) table.onKey("Home");
       },
     },
     signal,
@@ -88,7 +91,7 @@ export function createScreen(route, signal) {
   const pages = el("nav", { className: "actions pages", ariaLabel: "Pages" });
   const rows = el("div", {}, table.element, pages);
   const content = el("div", { className: "pane" }, loading("Loading the archive…"));
-  const arrivals = el("ul", { className: "arrivals", ariaLabel: "Uploads in flight" });
+  const uploadList = el("ul", { className: "arrivals", ariaLabel: "Uploads in flight" });
   const refresh = createPoll(load, signal);
 
   /** @param {unknown} error */
@@ -110,7 +113,7 @@ export function createScreen(route, signal) {
       profiles.map(({ id }) => id),
     );
     table.show(route);
-    if (shown.query !== asked) return;
+    if (shown.query !== requestedQuery) return;
     const empty = !profiles.length && !error && !q && !cursor;
     head.hidden = bar.element.hidden = empty;
     const found = formatCount(profiles.length, q ? "matching profile" : "profile");
@@ -136,35 +139,35 @@ export function createScreen(route, signal) {
       get("/uploads", {}, signal).catch(() => ({ uploads: [] })), // the listing reports it
     ]);
     if (signal.aborted) return 0;
-    fill(arrivals, ...uploads.map(arrival));
+    fill(uploadList, ...uploads.map(uploadRow));
     content.ariaBusy = "false";
-    // Only a change redraws, which costs the reader the text that they have selected.
+    // Redraw only after a change, because a redraw clears the text selection.
     const ages = latest.profiles.map(({ time }) => formatAge(time, Date.now()));
-    const state = JSON.stringify([asked, latest, ages, String(latest.error)]);
+    const state = JSON.stringify([requestedQuery, latest, ages, String(latest.error)]);
     if (state !== shown.state) {
-      if (shown.query !== asked) content.scrollTop = 0;
-      Object.assign(shown, { query: asked, state });
+      if (shown.query !== requestedQuery) content.scrollTop = 0;
+      Object.assign(shown, { query: requestedQuery, state });
       listing = latest;
       table.list(latest.profiles);
       draw();
     }
-    if (enterWaits) table.onKey("Home");
-    enterWaits = false;
+    if (enterPending) table.onKey("Home");
+    enterPending = false;
     return POLL_MILLISECONDS;
   }
 
   document.title = "Archive · stackyard";
-  // Until the first reply, the page may turn out to be the welcome, which has neither.
+  // Hide both until the first reply, since an empty archive shows neither.
   head.hidden = bar.element.hidden = true;
   return {
-    element: el("div", { className: "archive" }, head, bar.element, content, arrivals),
+    element: el("div", { className: "archive" }, head, bar.element, content, uploadList),
     show(next) {
       route = next;
       typing = false;
       search.show(route.q);
       const query = JSON.stringify([route.q, route.cursor]);
-      if (query !== asked) {
-        asked = query;
+      if (query !== requestedQuery) {
+        requestedQuery = query;
         content.ariaBusy = "true";
         refresh();
       }

@@ -1,16 +1,16 @@
-// The archive's one search box, which holds both text and label matches.
+// Parses the archive's search box, which holds both text and label matches.
 
-import { matchesBeside, parseMatch } from "../lib/matches.js";
+import { compatibleMatches, parseMatch } from "../lib/matches.js";
 import { labelMatch, labelTerm } from "../lib/profile-facts.js";
 
-/** A quote that is still being typed runs to the end. */
+/** An unclosed quote runs to the end of the text. */
 const TERM = /(?:"[^"]*"?|[^\s"])+/g;
 const QUOTED = /"((?:[^"]|"")*)"?/g;
 
-/** Inside quotes, two of them stand for one. @param {string} text */
+/** Removes quotes. Inside them, a doubled quote stands for one. @param {string} text */
 const unquote = (text) => text.replace(QUOTED, (_, inner) => inner.replaceAll('""', '"'));
 
-/** As the server takes it, or null if the term is text. @param {string} term */
+/** Converts a term to an API match, or returns null if it is plain text. @param {string} term */
 function matchOf(term) {
   const parts = parseMatch(term);
   if (!parts) return null;
@@ -18,7 +18,10 @@ function matchOf(term) {
   return parts.operator === "=" ? labelMatch(parts.key, value) : parts.key + parts.operator + value;
 }
 
-/** The words that are not matches make up one phrase. @param {string} search */
+/**
+ * Splits a search into label matches and one phrase of the remaining words.
+ * @param {string} search
+ */
 export function parseSearch(search) {
   const terms = search.match(TERM) ?? [];
   return {
@@ -30,26 +33,26 @@ export function parseSearch(search) {
   };
 }
 
-/** The search, narrowed by a term from `labelTerm`. @param {string} search @param {string} term */
+/** Adds a term from `labelTerm` to the search. @param {string} search @param {string} term */
 export function withTerm(search, term) {
   const terms = (search.match(TERM) ?? []).map((old) =>
     old.split('"').length % 2 ? old : `${old}"`,
   );
-  return [...matchesBeside(terms, term), term].join(" ");
+  return [...compatibleMatches(terms, term), term].join(" ");
 }
 
 /**
- * For a search that found nothing: the same with a value that its last `=` match might have meant.
- * @param {string} search @param {Record<string, string[]>} labels @param {number} most
+ * Suggests searches after one found nothing, by trying other values for its last `=` match.
+ * @param {string} search @param {Record<string, string[]>} labels @param {number} limit
  */
-export function nearSearches(search, labels, most) {
+export function suggestSearches(search, labels, limit) {
   const last = parseSearch(search)
     .matches.map(parseMatch)
     .findLast((match) => match?.operator === "=");
   const values = last && Object.hasOwn(labels, last.key) ? labels[last.key] : [];
   if (!last || values.includes(last.value)) return [];
-  const near = values.filter((value) => value.toLowerCase().includes(last.value.toLowerCase()));
-  return (near.length ? near : values).slice(0, most).map((value) => ({
+  const similar = values.filter((value) => value.toLowerCase().includes(last.value.toLowerCase()));
+  return (similar.length ? similar : values).slice(0, limit).map((value) => ({
     key: last.key,
     value,
     search: withTerm(search, labelTerm(last.key, value)),

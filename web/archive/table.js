@@ -1,4 +1,4 @@
-// A page of profiles, whose rows can be ticked.
+// The archive's table of profiles, with a checkbox on each row.
 
 import { shortenName } from "../lib/names.js";
 import { findEvent, labelTerm, warningTitle } from "../lib/profile-facts.js";
@@ -15,7 +15,7 @@ import { el, fill, svg } from "../ui/dom.js";
 import { toast } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
 import { withTerm } from "./search.js";
-import { idsBetween, MOST_TICKED, setTicks } from "./ticking.js";
+import { idsBetween, MAX_TICKED, setTicks } from "./ticking.js";
 
 /** @import { ArchiveRoute } from "../lib/routes.js" */
 /** @import { Profile } from "../lib/types.js" */
@@ -29,13 +29,14 @@ const SIDES = ["baseline", "candidate"];
  * @property {string} heading
  * @property {string} className
  * @property {(profile: Profile) => Child} cell
- * @property {(profile: Profile) => string | null} [title] What the cell may have to cut short.
+ * @property {(profile: Profile) => string | null} [title] The cell's tooltip.
  */
 
 const HOTTEST_LENGTH = 24;
 
 /**
- * The command that was recorded, without perf's own words before it, which fill a narrow column.
+ * Returns the recorded command without the `perf record` options before it, which would fill a
+ * narrow column.
  * @param {string} command
  */
 export function workloadOf(command) {
@@ -176,7 +177,7 @@ function createRow(profile, onTick) {
       if (!chips) return;
       const focused = [...chips.children].findIndex((chip) => chip === document.activeElement);
       const links = labelChips(profile.labels, linkOf);
-      // The arrows reach them; Tab would take hundreds of stops to cross the page.
+      // Arrow keys reach the chips. As tab stops there would be hundreds of them.
       for (const chip of links) chip.tabIndex = -1;
       fill(chips, ...links);
       if (focused >= 0) links[focused].focus();
@@ -191,7 +192,7 @@ export function createProfileTable() {
   let ids = [];
   /** @type {ReturnType<typeof createRow>[]} */
   let rows = [];
-  /** Where a range starts: the profile that was ticked last. */
+  /** The profile that was ticked last, where a Shift range starts. */
   let anchor = "";
 
   const all = el("input", { type: "checkbox", ariaLabel: "Tick all on this page" });
@@ -215,9 +216,9 @@ export function createProfileTable() {
   /** @param {string[]} some @param {boolean} on */
   function tick(some, on) {
     const ticked = setTicks(route.ticked, some, on);
-    if (!on || ticked.length <= MOST_TICKED)
+    if (!on || ticked.length <= MAX_TICKED)
       return navigate({ ...route, ticked }, { replace: true });
-    toast(`At most ${formatCount(MOST_TICKED, "profile")} can be ticked`);
+    toast(`At most ${formatCount(MAX_TICKED, "profile")} can be ticked`);
     show(route);
   }
 
@@ -230,7 +231,7 @@ export function createProfileTable() {
   /** @param {ArchiveRoute} next */
   function show(next) {
     route = next;
-    // With many ticks a link is long to make, and most labels are on many rows.
+    // Cache the links: many ticks make them slow to format, and most labels repeat across rows.
     /** @type {Map<string, string>} */
     const links = new Map();
     /** @param {string} key @param {string} value */
@@ -249,7 +250,10 @@ export function createProfileTable() {
   return {
     element,
     show,
-    /** The focus stays with its profile. Call `show` next. @param {Profile[]} profiles */
+    /**
+     * Replaces the rows, keeping the focus on the same profile. Call `show` next.
+     * @param {Profile[]} profiles
+     */
     list(profiles) {
       const focused = ids[focusedRow()];
       ids = profiles.map(({ id }) => id);

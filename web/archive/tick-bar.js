@@ -1,4 +1,4 @@
-// What can be done with the ticked profiles. It is always there, so that a tick moves no row.
+// The actions on ticked profiles. The bar is always shown, so that ticking does not shift the rows.
 
 import { formatRoute } from "../lib/routes.js";
 import { formatCount, formatNumber } from "../lib/units.js";
@@ -42,7 +42,7 @@ export function createTickBar() {
 
   /** @param {"baseline" | "candidate"} side */
   const assign = (side) => () => navigate({ ...route, ...assignTicked(route, side) });
-  /** By their keys. @type {Record<string, HTMLButtonElement>} */
+  /** The buttons, by shortcut key. @type {Record<string, HTMLButtonElement>} */
   const actions = {
     m: button("Merge", () => navigate({ screen: "profile", ids: route.ticked })),
     b: button("Baseline", assign("baseline")),

@@ -2,8 +2,8 @@
 
 /** @typedef {{ticked: string[], baseline: string[], candidate: string[]}} Choice Profiles' ids. */
 
-/** As many as a merged profile's page lists. */
-export const MOST_TICKED = 1000;
+/** The most that a merged profile's page can list. */
+export const MAX_TICKED = 1000;
 
 /** @param {string[]} ids @param {string[]} unwanted */
 const without = (ids, unwanted) => ids.filter((id) => !unwanted.includes(id));
@@ -13,14 +13,17 @@ export function setTicks(ticked, ids, on) {
   return on ? [...new Set([...ticked, ...ids])] : without(ticked, ids);
 }
 
-/** Both ends included; only `to` if `from` is not listed. @param {string[]} ids @param {string} from @param {string} to */
+/**
+ * Returns the ids between two, inclusive, or only `to` if `from` is not listed.
+ * @param {string[]} ids @param {string} from @param {string} to
+ */
 export function idsBetween(ids, from, to) {
   const ends = [ids.indexOf(from), ids.indexOf(to)];
   return ends[0] < 0 ? [to] : ids.slice(Math.min(...ends), Math.max(...ends) + 1);
 }
 
 /**
- * The ticked profiles become one side, and leave the other.
+ * Moves the ticked profiles to one side of the comparison.
  * @param {Choice} choice @param {"baseline" | "candidate"} side @returns {Choice}
  */
 export function assignTicked({ ticked, baseline, candidate }, side) {
@@ -33,8 +36,8 @@ export function assignTicked({ ticked, baseline, candidate }, side) {
 }
 
 /**
- * What Compare would compare, if anything. Ticks stand in for a side that is not set, and of just
- * two ticks on the page the older is the baseline.
+ * Returns the two sides to compare, or null. The ticked profiles fill a side that is not set. If
+ * neither is set and two on the page are ticked, the older is the baseline.
  * @param {Choice} choice @param {string[]} listed Newest first.
  */
 export function comparisonOf({ ticked, baseline, candidate }, listed) {

@@ -1,9 +1,9 @@
-// A comparison in words and figures.
+// Formats a `diff` reply as sentences and figures.
 
 import { formatCount, formatNumber, formatWeight, NANOSECONDS_IN } from "../lib/units.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
-/** @import { Manner } from "../ui/router.js" */
+/** @import { NavigateOptions } from "../ui/router.js" */
 
 /**
  * @typedef {object} Change
@@ -23,9 +23,9 @@ import { formatCount, formatNumber, formatWeight, NANOSECONDS_IN } from "../lib/
 /** @typedef {Basis & {base_runs: number, runs: number, notes: string[], total: Change, rows: Change[]}} Diff */
 /** @typedef {string | {text: string, as: "name" | "amount" | "increase" | "decrease" | "strong"}} Phrase */
 /**
- * @typedef {object} Owner
- * @property {(change: Partial<CompareRoute>, manner?: Manner) => void} onChange
- * @property {(of: {name?: string, recorded_name?: string}) => string} historyOf A link.
+ * @typedef {object} ResultHandlers
+ * @property {(change: Partial<CompareRoute>, options?: NavigateOptions) => void} onChange
+ * @property {(of: {name?: string, recorded_name?: string}) => string} historyOf Returns the URL of its history.
  */
 
 const twoDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
@@ -41,13 +41,13 @@ const signOf = (value) => (value < 0 ? "−" : "+");
 export const hasChanged = ({ verdict }) => verdict === "increase" || verdict === "decrease";
 
 /** With one run on a side there are no verdicts. @param {Diff} diff */
-export const isJudged = ({ total }) => total.verdict !== "unknown";
+export const hasVerdicts = ({ total }) => total.verdict !== "unknown";
 
 /** @param {number} value @param {Basis} basis */
 export function formatValue(value, { unit, measure }) {
   if (measure === "share") return `${(100 * value).toFixed(2)}%`;
   const text = formatWeight(value, unit).replace(/ events?$/, "");
-  // A mean can have a fraction, which matters while it is small.
+  // A mean can be fractional, so keep two digits of a small one.
   const inSmallestUnit = value * (NANOSECONDS_IN.get(unit) ?? 1);
   return inSmallestUnit < 10 ? text.replace(/^\d+/, twoDigits.format(inSmallestUnit)) : text;
 }
@@ -65,14 +65,14 @@ export function formatRelative({ before, after }) {
   return `${signOf(after - before)}${oneDecimal.format((100 * Math.abs(after - before)) / before)}%`;
 }
 
-/** What a figure is for: " a run", or " per unit of requests". @param {Basis} basis */
-export function perWhat({ measure }) {
+/** Returns the words after a figure: " a run", or " per unit of requests". @param {Basis} basis */
+export function measureSuffix({ measure }) {
   if (measure === "share") return "";
   return measure.startsWith("per:") ? ` per unit of ${measure.slice(4)}` : " a run";
 }
 
 /**
- * What each direction is called in a sentence, and as a label.
+ * Returns the verb and the label for an increase and for a decrease.
  * @param {Basis} basis
  * @returns {Record<"increase" | "decrease", {verb: string, label: string}>}
  */
@@ -104,7 +104,7 @@ function figures(change, basis) {
   return [
     { text: formatRelative(change), as },
     " ",
-    { text: `(${difference}${perWhat(basis)})`, as: "amount" },
+    { text: `(${difference}${measureSuffix(basis)})`, as: "amount" },
   ];
 }
 
@@ -116,7 +116,7 @@ function named(change, basis) {
 /** The sentence that a comparison starts with. @param {Diff} diff @returns {Phrase[]} */
 export function headline(diff) {
   const runs = `${formatCount(diff.runs, "run")} against ${diff.base_runs}`;
-  if (!isJudged(diff)) {
+  if (!hasVerdicts(diff)) {
     const lead = /** @type {Phrase} */ ({ text: "Too few runs for a verdict", as: "strong" });
     const [largest] = diff.rows;
     if (!largest || largest.before === largest.after)
@@ -149,7 +149,7 @@ export function headline(diff) {
 }
 
 /**
- * The whole run, where many small changes can add up to one that no function shows.
+ * Describes the change in the total, where many small changes can add up to a significant one.
  * @param {Diff} diff @returns {Phrase[]}
  */
 export function totalLine(diff) {
@@ -164,28 +164,28 @@ export function totalLine(diff) {
         ? ", which is more than noise."
         : ".";
   return [
-    `The total went from ${before} to ${after}${perWhat(diff)}: `,
+    `The total went from ${before} to ${after}${measureSuffix(diff)}: `,
     hasChanged(total) ? figures(total, diff)[0] : relative,
     ending,
   ];
 }
 
 /**
- * The table's rows. A search also looks among those that are folded away.
+ * Returns the table's rows. A search includes the rows within noise, even while they are folded.
  * @param {Diff} diff @param {{noise: boolean, search: string}} view
  */
 export function listedRows(diff, { noise, search }) {
-  const wanted = search.toLowerCase();
-  if (wanted) return diff.rows.filter(({ name = "" }) => name.toLowerCase().includes(wanted));
+  const needle = search.toLowerCase();
+  if (needle) return diff.rows.filter(({ name = "" }) => name.toLowerCase().includes(needle));
   return diff.rows.filter(({ verdict }) => noise || verdict !== "noise");
 }
 
 /**
- * Places values from 0 to 1 between the least and the greatest of them.
+ * Returns a function that maps the range of `values` onto 0 to 1.
  * @param {number[]} values @returns {(value: number) => number}
  */
-export function scaleOver(values) {
-  const least = values.reduce((a, b) => Math.min(a, b), Infinity);
-  const span = values.reduce((a, b) => Math.max(a, b), -Infinity) - least;
-  return (value) => (span > 0 ? (value - least) / span : 0.5);
+export function linearScale(values) {
+  const min = values.reduce((a, b) => Math.min(a, b), Infinity);
+  const span = values.reduce((a, b) => Math.max(a, b), -Infinity) - min;
+  return (value) => (span > 0 ? (value - min) / span : 0.5);
 }

@@ -1,18 +1,18 @@
-// What changed at each frame of a differential flame graph, in the measure of the table.
+// Computes each frame's change in a differential flame graph, in the same measure as the table.
 
 import { ROOT } from "../flame/tree.js";
-import { hasChanged, isJudged } from "./comparison.js";
+import { hasChanged, hasVerdicts } from "./comparison.js";
 
 /** @import { FlameTree } from "../flame/tree.js" */
 /** @import { Change, Diff } from "./comparison.js" */
 
 /** Without verdicts, a difference needs this share of the total to get the strongest colour. */
 const STRONG_RAW_SHARE = 0.05;
-const FAINTEST = 0.001;
+const MIN_STRENGTH = 0.001;
 
 /**
- * The graph has weights summed over the runs. Each function's mean is shared among its frames by
- * those weights, so that they add up to its row whatever the measure and the numbers of runs.
+ * Converts one side's weights, which are summed over the runs, to the table's measure. Each
+ * function's mean is split among its frames by weight, so that they add up to its row.
  * @param {FlameTree} tree
  * @param {(Change | undefined)[]} rowOf By node.
  * @param {Change} whole
@@ -56,32 +56,35 @@ export function measureChanges(tree, diff, swapped) {
     perWeight: (row) => row.after / (row.weight || 1),
   });
 
-  const judged = isJudged(diff);
+  const withVerdicts = hasVerdicts(diff);
   const strongest = diff.rows
-    .filter((row) => !judged || hasChanged(row))
+    .filter((row) => !withVerdicts || hasChanged(row))
     .reduce(
-      (most, row) => Math.max(most, Math.abs(row.after - row.before)),
-      judged ? 0 : STRONG_RAW_SHARE * diff.total.before,
+      (max, row) => Math.max(max, Math.abs(row.after - row.before)),
+      withVerdicts ? 0 : STRONG_RAW_SHARE * diff.total.before,
     );
 
   /**
-   * From -1 to 1, and 0 for grey. Only self weight is tested, so only that colours a frame. The
-   * verdict is the whole function's, so it stays, at its faintest, where a frame went the other way.
+   * Returns the colour strength from -1 to 1, where 0 is grey. Only self weight is tested, so only
+   * it colours a frame. A verdict is for the whole function, so a frame that moved the other way
+   * keeps the verdict's faintest colour.
    * @param {number} node
    */
   function strength(node) {
     const row = rowOf[node];
     if (!row || row.verdict === "noise" || !(before.self[node] || after.self[node])) return 0;
     const part = Math.max(-1, Math.min(1, (after.self[node] - before.self[node]) / strongest || 0));
-    if (!judged) return part;
-    return row.verdict === "increase" ? Math.max(FAINTEST, part) : Math.min(-FAINTEST, part);
+    if (!withVerdicts) return part;
+    return row.verdict === "increase"
+      ? Math.max(MIN_STRENGTH, part)
+      : Math.min(-MIN_STRENGTH, part);
   }
 
   return { rowOf, before, after, strength };
 }
 
 /**
- * The functions with self weight only on the side whose widths are not drawn, heaviest first.
+ * Returns the functions that have self weight only on the side that is not drawn, heaviest first.
  * @param {Diff} diff @param {boolean} baseWidths
  */
 export function undrawnFunctions({ rows, total }, baseWidths) {

@@ -6,13 +6,13 @@ import { functionName, segmented } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { openMenu } from "../ui/menu.js";
 import { notice } from "../ui/notices.js";
-import { isJudged } from "./comparison.js";
+import { hasVerdicts } from "./comparison.js";
 import { undrawnFunctions } from "./frame-changes.js";
 import { diffScheme } from "./scheme.js";
 import { sidesOf, sidesQuery } from "./sides.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
-/** @import { Diff, Owner } from "./comparison.js" */
+/** @import { Diff, ResultHandlers } from "./comparison.js" */
 
 const NAME_LENGTH = 32;
 
@@ -29,7 +29,7 @@ function describeUndrawn(diff, baseWidths) {
   ];
 }
 
-/** @param {Diff} diff @param {Owner} owner @param {AbortSignal} signal */
+/** @param {Diff} diff @param {ResultHandlers} handlers @param {AbortSignal} signal */
 export function createDiffGraph(diff, { onChange, historyOf }, signal) {
   /** @param {boolean} baseWidths */
   const createView = (baseWidths) =>
@@ -65,7 +65,7 @@ export function createDiffGraph(diff, { onChange, historyOf }, signal) {
     ],
     (side) => setWidths(side === "base"),
   );
-  const meaning = isJudged(diff)
+  const meaning = hasVerdicts(diff)
     ? "Colour marks the functions with a verdict, and is strongest where they changed most."
     : "Colour is the raw change in self weight; noise is unknown.";
   const undrawn = el("span", { className: "undrawn" });
@@ -99,7 +99,7 @@ export function createDiffGraph(diff, { onChange, historyOf }, signal) {
       }
       widths.show(side);
       fill(undrawn, ...describeUndrawn(diff, route.baseWidths));
-      // The server draws the side without the prefix.
+      // The server takes the widths from the side without the `base.` prefix.
       const sides = route.baseWidths ? sidesOf(route).toReversed() : sidesOf(route);
       const query = { ...sidesQuery(sides), event: route.event || diff.event };
       view.show({ query, zoom: route.zoom, search: route.search });

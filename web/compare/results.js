@@ -8,11 +8,11 @@ import { createChangeTable } from "./table.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { View } from "../ui/router.js" */
-/** @import { Diff, Owner, Phrase } from "./comparison.js" */
+/** @import { Diff, ResultHandlers, Phrase } from "./comparison.js" */
 
 const NAME_LENGTH = 48;
-/** The table and the graph both have a use for these. */
-const MOVING_KEYS = /^(Arrow|Page|Home$|End$|Enter$)/;
+/** Both the table and the graph handle these keys. */
+const NAVIGATION_KEYS = /^(Arrow|Page|Home$|End$|Enter$)/;
 
 /** @param {Phrase} phrase */
 function render(phrase) {
@@ -30,10 +30,15 @@ function warnings(notes) {
   );
 }
 
-/** @param {Diff} diff @param {Owner} owner @param {AbortSignal} signal @returns {View<CompareRoute>} */
-export function createResults(diff, owner, signal) {
-  const table = createChangeTable(diff, owner, signal);
-  const graph = createDiffGraph(diff, owner, signal);
+/**
+ * @param {Diff} diff
+ * @param {ResultHandlers} handlers
+ * @param {AbortSignal} signal
+ * @returns {View<CompareRoute>}
+ */
+export function createResults(diff, handlers, signal) {
+  const table = createChangeTable(diff, handlers, signal);
+  const graph = createDiffGraph(diff, handlers, signal);
   const summary = el(
     "div",
     { className: "compare-summary", role: "status" },
@@ -66,7 +71,7 @@ export function createResults(diff, owner, signal) {
     },
     onKey(key) {
       const inGraph = graph.element.contains(document.activeElement);
-      return inGraph && MOVING_KEYS.test(key)
+      return inGraph && NAVIGATION_KEYS.test(key)
         ? graph.onKey(key)
         : table.onKey(key) || graph.onKey(key);
     },

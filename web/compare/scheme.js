@@ -5,8 +5,8 @@ import {
   formatDifference,
   formatRelative,
   formatValue,
-  isJudged,
-  perWhat,
+  hasVerdicts,
+  measureSuffix,
   verdictLabel,
 } from "./comparison.js";
 import { measureChanges } from "./frame-changes.js";
@@ -18,14 +18,14 @@ import { measureChanges } from "./frame-changes.js";
 const GREY = { hue: 255, chroma: 0.008 };
 const HUES = { increase: 58, decrease: 250 };
 /** A verdict must show however small it is, while a raw difference fades to grey. */
-const CHROMA = { leastJudged: 0.05, most: 0.11 };
+const CHROMA = { minWithVerdict: 0.05, max: 0.11 };
 /** On a dark page a colour stands out only if the grey around it is darker. */
 const DARK_GREY_LIGHTNESS = 0.78;
-const FAINTEST_RAW = 0.02;
+const MIN_RAW_STRENGTH = 0.02;
 
 /** @param {Diff} diff @param {boolean} baseWidths @returns {Scheme} */
 export function diffScheme(diff, baseWidths) {
-  const judged = isJudged(diff);
+  const withVerdicts = hasVerdicts(diff);
   /** @type {WeakMap<FlameTree, ReturnType<typeof measureChanges>>} */
   const measured = new WeakMap();
 
@@ -38,17 +38,22 @@ export function diffScheme(diff, baseWidths) {
 
   /** @param {number} strength */
   function tintOf(strength) {
-    if (Math.abs(strength) <= (judged ? 0 : FAINTEST_RAW)) return GREY;
-    const least = judged ? CHROMA.leastJudged : GREY.chroma;
-    const chroma = least + (CHROMA.most - least) * Math.sqrt(Math.abs(strength));
+    if (Math.abs(strength) <= (withVerdicts ? 0 : MIN_RAW_STRENGTH)) return GREY;
+    const min = withVerdicts ? CHROMA.minWithVerdict : GREY.chroma;
+    const chroma = min + (CHROMA.max - min) * Math.sqrt(Math.abs(strength));
     return { hue: strength > 0 ? HUES.increase : HUES.decrease, chroma };
   }
 
-  /** @param {string} heading @param {number} before @param {number} after @returns {[string, string, string]} */
+  /**
+   * @param {string} heading
+   * @param {number} before
+   * @param {number} after
+   * @returns {[string, string, string]}
+   */
   function figure(heading, before, after) {
     const values = `${formatValue(before, diff)} → ${formatValue(after, diff)}`;
     const difference =
-      before === after ? "" : ` (${formatDifference(after - before, diff)}${perWhat(diff)})`;
+      before === after ? "" : ` (${formatDifference(after - before, diff)}${measureSuffix(diff)})`;
     return [heading, formatRelative({ before, after }), values + difference];
   }
 
@@ -62,7 +67,7 @@ export function diffScheme(diff, baseWidths) {
     tint: (tree, node) => tintOf(changesOf(tree).strength(node)),
     // The first also colours the legend's patterns.
     legend: () => [
-      { tint: GREY, label: judged ? "within noise" : "about the same" },
+      { tint: GREY, label: withVerdicts ? "within noise" : "about the same" },
       { tint: tintOf(1), label: verdictLabel("increase", diff) },
       { tint: tintOf(-1), label: verdictLabel("decrease", diff) },
     ],
@@ -82,7 +87,7 @@ export function diffScheme(diff, baseWidths) {
     },
     amount(tree, weight) {
       const whole = baseWidths ? diff.total.before : diff.total.after;
-      return formatValue((whole * weight) / tree.nodes.total[ROOT], diff) + perWhat(diff);
+      return formatValue((whole * weight) / tree.nodes.total[ROOT], diff) + measureSuffix(diff);
     },
   };
 }

@@ -1,4 +1,4 @@
-// Two sets of runs, and what changed between them.
+// The Compare screen: two sets of runs, and what changed between them.
 
 import { historyMatches } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
@@ -15,12 +15,15 @@ import { welcome } from "./welcome.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Profile, ProfilePage } from "../lib/types.js" */
-/** @import { Manner, View } from "../ui/router.js" */
-/** @import { Diff, Owner } from "./comparison.js" */
+/** @import { NavigateOptions, View } from "../ui/router.js" */
+/** @import { Diff, ResultHandlers } from "./comparison.js" */
 
-/** @typedef {{runs: Profile[][], diff?: Diff, message?: HTMLElement}} Outcome It has one of the last two. */
+/** @typedef {{runs: Profile[][], diff?: Diff, message?: HTMLElement}} Outcome It has either `diff` or `message`. */
 
-/** Of a side, to learn its events, labels and hosts. The comparison itself takes them all. */
+/**
+ * How many of a side's runs are listed to learn its events, labels and hosts. The comparison uses
+ * them all.
+ */
 const RUNS_DESCRIBED = "200";
 const SIDE_NAMES = ["baseline", "candidate"];
 
@@ -34,8 +37,8 @@ export function createScreen(route, signal) {
   /** @type {{diff: Diff, view: View<CompareRoute>, lifetime: AbortController} | undefined} */
   let results;
 
-  /** @param {Partial<CompareRoute>} change @param {Manner} [manner] */
-  const onChange = (change, manner) => navigate({ ...route, ...change }, manner);
+  /** @param {Partial<CompareRoute>} change @param {NavigateOptions} [options] */
+  const onChange = (change, options) => navigate({ ...route, ...change }, options);
   const swap = () => navigate(withSides(route, sidesOf(route).toReversed()));
   const pickers = ["Baseline", "Candidate"].map((title, i) =>
     createSidePicker(
@@ -65,10 +68,10 @@ export function createScreen(route, signal) {
     );
   }
 
-  /** @param {AbortSignal} wanted @returns {Promise<Outcome>} */
-  async function ask(wanted) {
-    const asked = route;
-    const sides = sidesOf(asked);
+  /** @param {AbortSignal} requestSignal @returns {Promise<Outcome>} */
+  async function load(requestSignal) {
+    const requested = route;
+    const sides = sidesOf(requested);
     const runs = await Promise.all(
       sides.map(async (side, i) => {
         if (!isChosen(side)) return [];
@@ -76,7 +79,7 @@ export function createScreen(route, signal) {
         const page = await get(
           "/profiles",
           { profile: side.ids, match: side.matches, limit: RUNS_DESCRIBED },
-          wanted,
+          requestSignal,
         );
         pickers[i].describe(page);
         return page.profiles;
@@ -84,7 +87,7 @@ export function createScreen(route, signal) {
     );
     const unchosen = SIDE_NAMES.filter((_, i) => !isChosen(sides[i]));
     if (unchosen.length) {
-      const { profiles } = await get("/profiles", { limit: RUNS_DESCRIBED }, wanted);
+      const { profiles } = await get("/profiles", { limit: RUNS_DESCRIBED }, requestSignal);
       return {
         runs,
         message: welcome(
@@ -99,9 +102,9 @@ export function createScreen(route, signal) {
         "A run must have every label of its side. Remove one, or pick from those that the field suggests.";
       return { runs, message: notice(`No runs match the ${empty.join(" or the ")}`, advice) };
     }
-    // Before the comparison, which another event or measure may be needed to mend.
-    settings.show(asked, runs[0], runs[1]);
-    return { runs, diff: await get("/diff", diffQuery(asked), wanted) };
+    // Show the settings first: if the comparison fails, another event or measure may fix it.
+    settings.show(requested, runs[0], runs[1]);
+    return { runs, diff: await get("/diff", diffQuery(requested), requestSignal) };
   }
 
   /** @param {Outcome} outcome */
@@ -116,7 +119,7 @@ export function createScreen(route, signal) {
       const lifetime = new AbortController();
       const shared = route.matches.filter((match) => route.baseMatches.includes(match));
       const matches = [...new Set([...historyMatches(runs.flat()), ...shared])];
-      /** @type {Owner["historyOf"]} */
+      /** @type {ResultHandlers["historyOf"]} */
       const historyOf = ({ name, recorded_name }) =>
         formatRoute({ screen: "history", name: recorded_name ?? name, event: diff.event, matches });
       const view = createResults(
@@ -151,13 +154,14 @@ export function createScreen(route, signal) {
     show(next) {
       const sameRuns = JSON.stringify(diffQuery(next)) === JSON.stringify(diffQuery(route));
       route = next;
-      // At once, where the pane would wait a turn: Enter in the search acts on what it has typed.
+      // Update synchronously, which the pane would not, so that Enter in the search box acts on the
+      // new text.
       if (sameRuns && results?.view.element.isConnected && pane.element.ariaBusy === "false")
         return results.view.show(route);
       const sides = sidesOf(route);
       sides.forEach((side, i) => pickers[i].show(side));
       settingsRow.hidden = !sides.every(isChosen);
-      pane.show(diffQuery(route), ask, draw);
+      pane.show(diffQuery(route), load, draw);
     },
     onKey(key) {
       keys[key]?.();

@@ -1,4 +1,4 @@
-// The event and the measure in use, among those that the chosen runs offer.
+// The pickers for a comparison's event and measure.
 
 import { findEvent, mergeEvents } from "../lib/profile-facts.js";
 import { el, fill } from "../ui/dom.js";
@@ -18,7 +18,10 @@ function createPicker(label, onPick) {
       el("span", { className: "muted" }, label),
       select,
     ),
-    /** @param {Map<string, string>} titles By value. @param {string} value A link may name one that is not offered. */
+    /**
+     * @param {Map<string, string>} titles By value.
+     * @param {string} value A link may name one that is not offered.
+     */
     show(titles, value) {
       const choices = titles.has(value) ? titles : [...titles, [value, value]];
       fill(select, ...[...choices].map(([value, title]) => el("option", { value }, title)));
@@ -36,7 +39,11 @@ export function createSettings(onChange) {
   );
   return {
     elements: [events.element, measures.element],
-    /** @param {CompareRoute} route @param {Profile[]} base @param {Profile[]} candidate Neither is empty. */
+    /**
+     * @param {CompareRoute} route
+     * @param {Profile[]} base
+     * @param {Profile[]} candidate Neither is empty.
+     */
     show(route, base, candidate) {
       const all = [...candidate, ...base];
       /** @param {string} name */

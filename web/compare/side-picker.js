@@ -1,4 +1,4 @@
-// Chooses one side's runs, and says what that choice holds.
+// The picker for one side's runs, with a summary of what it selects.
 
 import { formatRoute } from "../lib/routes.js";
 import { formatAge, formatCount } from "../lib/units.js";
@@ -31,7 +31,7 @@ export function createSidePicker(title, onChange, signal) {
     `${title} labels`,
     {
       placeholder: "Choose by label, as in commit=4f2a",
-      // The first label takes the place of ticked runs, among which it would seldom match.
+      // The first label replaces the ticked runs, since it would seldom match among them.
       onChange: (matches) => onChange({ ids: side.matches.length ? side.ids : [], matches }),
     },
     signal,

@@ -1,4 +1,4 @@
-// The two sets of runs in a comparison: what selects them, and what can be compared between them.
+// The baseline and candidate of a comparison: their selections, and suggested comparisons.
 
 import { commonLabels, historyMatches, orderLabels } from "../lib/profile-facts.js";
 
@@ -16,12 +16,18 @@ export function sidesOf({ baseIds, baseMatches, ids, matches }) {
   ];
 }
 
-/** The zoom is dropped, as it may not be in the new graph. @param {CompareRoute} route @param {Side[]} sides @returns {CompareRoute} */
+/**
+ * Replaces the sides. The zoom is dropped, as its frame may not be in the new graph.
+ * @param {CompareRoute} route @param {Side[]} sides @returns {CompareRoute}
+ */
 export function withSides(route, [base, candidate]) {
   return { ...route, baseIds: base.ids, baseMatches: base.matches, ...candidate, zoom: [] };
 }
 
-/** To the server, a side with nothing chosen would mean every profile. @param {Side} side */
+/**
+ * Whether a side has a selection. The server would read an empty one as every profile.
+ * @param {Side} side
+ */
 export function isChosen({ ids, matches }) {
   return ids.length + matches.length > 0;
 }
@@ -36,7 +42,10 @@ export function sidesQuery([base, candidate]) {
   };
 }
 
-/** The labels that can divide every one of these runs. @param {Pick<Profile, "labels">[]} profiles */
+/**
+ * Returns the labels that are a positive number in every run, and so can be divisors.
+ * @param {Pick<Profile, "labels">[]} profiles
+ */
 export function numericLabels(profiles) {
   return Object.keys(profiles[0]?.labels ?? {}).filter((key) =>
     profiles.every(({ labels }) => Number(labels[key]) > 0 && Number.isFinite(Number(labels[key]))),
@@ -44,8 +53,8 @@ export function numericLabels(profiles) {
 }
 
 /**
- * Comparisons worth offering: the newest profile's value of a label against the value before it,
- * one for each series of runs of the same thing.
+ * Suggests one comparison for each workload: the newest value of a label against the previous
+ * value.
  * @param {Profile[]} profiles Newest first.
  * @returns {Proposal[]}
  */
@@ -78,7 +87,8 @@ export function proposeComparisons(profiles) {
           },
         ];
       });
-    // A label such as `run=3` cuts across the builds, and so leaves fewer runs a side.
+    // Prefer the label with the most runs on each side. One such as `run=3` cuts across builds, and
+    // has fewer.
     const size = (/** @type {Proposal} */ { baseRuns, runs }) => Math.min(baseRuns, runs);
     return proposals.sort((a, b) => size(b) - size(a)).slice(0, 1);
   });

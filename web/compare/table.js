@@ -1,4 +1,5 @@
-// The functions of a comparison, with those within noise folded away.
+// The table of a comparison's functions, with small plots in each row. Plots use percentages, so
+// they fit any column width.
 
 import { formatCount } from "../lib/units.js";
 import { functionName } from "../ui/controls.js";
@@ -10,25 +11,25 @@ import {
   formatRelative,
   formatValue,
   hasChanged,
-  isJudged,
+  hasVerdicts,
   listedRows,
-  scaleOver,
+  linearScale,
   verdictLabel,
 } from "./comparison.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Column } from "../ui/long-table.js" */
-/** @import { Basis, Change, Diff, Owner } from "./comparison.js" */
+/** @import { Basis, Change, Diff, ResultHandlers } from "./comparison.js" */
 
-/** Of the window, for each character that the first column has room for. */
-const PIXELS_A_CHARACTER = { judged: 38, unjudged: 18 };
+/** Pixels of window width for each character that fits in the first column. */
+const WINDOW_PIXELS_PER_CHARACTER = { withVerdicts: 38, withoutVerdicts: 18 };
 
 const HEIGHT = 24;
 const MIDDLE = HEIGHT / 2;
 const LANE_OFFSET = 5;
 
-/** @param {number} place From 0 to 1. */
-const percent = (place) => `${(100 * place).toFixed(2)}%`;
+/** @param {number} scale From 0 to 1. */
+const percent = (scale) => `${(100 * scale).toFixed(2)}%`;
 
 /** @param {Change} change @param {string} label @param {...(SVGElement | false)} marks */
 function plot({ verdict }, label, ...marks) {
@@ -39,10 +40,14 @@ function plot({ verdict }, label, ...marks) {
   );
 }
 
-/** @param {Change} change @param {(value: number) => number} place Shared by all rows. @param {string} label */
-function intervalPlot(change, place, label) {
+/**
+ * @param {Change} change
+ * @param {(value: number) => number} scale Shared by all rows.
+ * @param {string} label
+ */
+function intervalPlot(change, scale, label) {
   const { before, after, low, high } = change;
-  const x = (/** @type {number} */ value) => percent(place(value));
+  const x = (/** @type {number} */ value) => percent(scale(value));
   const [from, to] = [low ?? 0, high ?? after - before];
   return plot(
     change,
@@ -64,13 +69,16 @@ function describeRuns({ base_values, values }, basis) {
   return `Baseline: ${list(base_values)}\nCandidate: ${list(values)}`;
 }
 
-/** The baseline's runs above the candidate's, on a scale of the row's own. @param {Change} change @param {Basis} basis */
+/**
+ * Plots the baseline's runs above the candidate's. Each row has its own scale.
+ * @param {Change} change @param {Basis} basis
+ */
 function runsPlot(change, basis) {
   const { base_values = [], values = [] } = change;
-  const place = scaleOver([...base_values, ...values]);
+  const scale = linearScale([...base_values, ...values]);
   /** @param {number[]} runs @param {string} side @param {number} cy */
   const dots = (runs, side, cy) =>
-    runs.map((value) => svg("circle", { class: side, cx: percent(place(value)), cy, r: 3 }));
+    runs.map((value) => svg("circle", { class: side, cx: percent(scale(value)), cy, r: 3 }));
   return plot(
     change,
     describeRuns(change, basis),
@@ -79,10 +87,10 @@ function runsPlot(change, basis) {
   );
 }
 
-/** @param {Diff} diff @param {Owner["historyOf"]} historyOf @returns {Column<Change>[]} */
+/** @param {Diff} diff @param {ResultHandlers["historyOf"]} historyOf @returns {Column<Change>[]} */
 function columnsOf(diff, historyOf) {
-  const judged = isJudged(diff);
-  const place = scaleOver([
+  const withVerdicts = hasVerdicts(diff);
+  const scale = linearScale([
     0,
     ...diff.rows.flatMap((row) => [row.low ?? 0, row.high ?? row.after - row.before]),
   ]);
@@ -94,7 +102,7 @@ function columnsOf(diff, historyOf) {
   /** @param {Change} row */
   const difference = ({ before, after }) => formatDifference(after - before, diff);
   /** @param {Change} row @param {string} text */
-  const judgedText = (row, text) => el("span", { className: `change ${row.verdict}` }, text);
+  const verdictText = (row, text) => el("span", { className: `change ${row.verdict}` }, text);
   /** @type {(Column<Change> | false)[]} */
   const columns = [
     {
@@ -106,7 +114,8 @@ function columnsOf(diff, historyOf) {
           { href: historyOf(row), tabIndex: -1 },
           functionName(
             row.name ?? "",
-            innerWidth / PIXELS_A_CHARACTER[judged ? "judged" : "unjudged"],
+            innerWidth /
+              WINDOW_PIXELS_PER_CHARACTER[withVerdicts ? "withVerdicts" : "withoutVerdicts"],
           ),
         ),
       value: ({ name = "" }) => name,
@@ -129,47 +138,47 @@ function columnsOf(diff, historyOf) {
       name: "difference",
       heading: "Change",
       number: true,
-      cell: (row) => judgedText(row, difference(row)),
+      cell: (row) => verdictText(row, difference(row)),
       value: ({ before, after }) => after - before,
     },
     {
       name: "relative",
       heading: "Relative",
       number: true,
-      cell: (row) => judgedText(row, formatRelative(row)),
+      cell: (row) => verdictText(row, formatRelative(row)),
       value: ({ before, after }) => after / before,
     },
     {
       name: "interval",
-      heading: judged ? "95% interval" : "Raw change",
-      cell: (row) => intervalPlot(row, place, interval(row) || difference(row)),
+      heading: withVerdicts ? "95% interval" : "Raw change",
+      cell: (row) => intervalPlot(row, scale, interval(row) || difference(row)),
       title: interval,
     },
-    judged && { name: "bounds", heading: "Bounds", number: true, cell: interval },
+    withVerdicts && { name: "bounds", heading: "Bounds", number: true, cell: interval },
     Boolean(diff.total.values) &&
-      judged && {
+      withVerdicts && {
         name: "runs",
         heading: "Each run",
         cell: (row) => runsPlot(row, diff),
         title: (row) => describeRuns(row, diff),
       },
-    judged && {
+    withVerdicts && {
       name: "verdict",
       heading: "Verdict",
-      cell: (row) => judgedText(row, hasChanged(row) ? verdictLabel(row.verdict, diff) : "noise"),
+      cell: (row) => verdictText(row, hasChanged(row) ? verdictLabel(row.verdict, diff) : "noise"),
     },
   ];
   return columns.filter((column) => column !== false);
 }
 
-/** @param {Diff} diff @param {Owner} owner @param {AbortSignal} signal */
+/** @param {Diff} diff @param {ResultHandlers} handlers @param {AbortSignal} signal */
 export function createChangeTable(diff, { onChange, historyOf }, signal) {
   /** @type {CompareRoute | undefined} */
   let route;
   /** @type {Change[]} */
   let rows = [];
   const columns = columnsOf(diff, historyOf);
-  const noise = isJudged(diff) ? diff.rows.filter((row) => !hasChanged(row)).length : 0;
+  const noise = hasVerdicts(diff) ? diff.rows.filter((row) => !hasChanged(row)).length : 0;
   const table = createLongTable(
     "Functions",
     { onSort: (sort) => onChange({ sort }), onOpen: (row) => navigate(historyOf(row)) },

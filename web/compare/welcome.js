@@ -1,4 +1,4 @@
-// What stands in for a comparison until both sides are chosen.
+// The help that Compare shows until both sides are chosen.
 
 import { labelMatch } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
@@ -10,7 +10,7 @@ import { proposeComparisons } from "./sides.js";
 /** @import { Profile } from "../lib/types.js" */
 /** @import { Proposal } from "./sides.js" */
 
-const MOST_PROPOSALS = 4;
+const MAX_PROPOSALS = 4;
 
 /** @param {Proposal} proposal */
 function proposalLink({ key, shared, base, candidate, baseRuns, runs }) {
@@ -35,7 +35,7 @@ function proposalLink({ key, shared, base, candidate, baseRuns, runs }) {
 
 /** @param {string} missing As in "Choose the baseline’s runs". @param {Profile[]} recent */
 export function welcome(missing, recent) {
-  const proposals = proposeComparisons(recent).slice(0, MOST_PROPOSALS);
+  const proposals = proposeComparisons(recent).slice(0, MAX_PROPOSALS);
   return el(
     "div",
     { className: "compare-welcome" },

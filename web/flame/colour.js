@@ -9,9 +9,14 @@
 /** @typedef {(frame: Origin) => Tint} Palette */
 
 const NEUTRAL = { hue: 255, chroma: 0.012 };
-/** Amber and green are kept for these. @type {Partial<Record<Frame["kind"], Tint>>} */
+/**
+ * Amber and green are reserved for kernel and JIT frames.
+ * @type {Partial<Record<Frame["kind"], Tint>>}
+ */
 const KIND_TINTS = { kernel: { hue: 62, chroma: 0.105 }, jit: { hue: 145, chroma: 0.105 } };
-/** The first few are far apart and calm enough to fill a screen; the heaviest modules get them. */
+/**
+ * The first four hues are distinct and muted enough for large areas. The heaviest modules get them.
+ */
 const MODULE_HUES = [258, 205, 300, 358, 108, 178, 328];
 const MAIN_HUES = 4;
 const MODULE_CHROMA = 0.066;
@@ -24,8 +29,8 @@ function hash(text) {
 }
 
 /**
- * A module's name picks its hue. Where two of a profile's heaviest pick the same, the lighter
- * takes the next free one.
+ * Hashes each module's name to a hue. If two of the heaviest modules collide, the lighter one takes
+ * the next free hue.
  * @param {string[]} paths The profile's modules, heaviest first.
  * @returns {Palette}
  */
@@ -51,14 +56,17 @@ export function createPalette(paths) {
 
 /** @param {Tint} tint @param {Frame} frame @param {Tone} tone */
 export function frameColour({ hue, chroma }, frame, tone) {
-  // A faint grain, by name, lets the eye follow one function through a wall of one module.
-  const grain = ((hash(frame.key) % 5) - 2) * 0.008;
-  const lightness = (frame.inlined ? tone.inlinedLightness : tone.lightness) + grain;
+  // Vary the lightness slightly by name, so that functions of one module can be told apart.
+  const jitter = ((hash(frame.key) % 5) - 2) * 0.008;
+  const lightness = (frame.inlined ? tone.inlinedLightness : tone.lightness) + jitter;
   const strength = (frame.inlined ? 0.65 : 1) * (frame.matches ? 1.25 : 1);
   return `oklch(${lightness.toFixed(3)} ${(chroma * strength).toFixed(3)} ${hue})`;
 }
 
-/** What the legend calls a frame's colour; empty for the neutral one. @param {Origin} frame */
+/**
+ * Returns the legend's label for a frame's colour, which is empty for the neutral colour.
+ * @param {Origin} frame
+ */
 export function originName({ kind, module }) {
   if (kind === "kernel") return "kernel";
   return kind === "jit" ? "JIT code" : module;

@@ -1,4 +1,4 @@
-// The line under the graph: what the colours mean, and where the zoom is.
+// The line under the graph: the colour legend and the current zoom.
 
 import { shortenName } from "../lib/names.js";
 import { formatShare } from "../lib/units.js";
@@ -16,14 +16,14 @@ const TRAITS = /** @type {const} */ (["inlined", "unnamed"]);
 export function createFooter(line, scheme, onReset) {
   const colours = el("ul", { className: "legend colours", ariaLabel: "Colours" });
   const patterns = el("ul", { className: "legend", ariaLabel: "Patterns" });
-  const where = el("p", { className: "zoom-place" });
+  const zoomLabel = el("p", { className: "zoom-place" });
   const zoom = el(
     "div",
     { className: "zoom", hidden: true },
-    where,
+    zoomLabel,
     button("Reset zoom", onReset, "small"),
   );
-  let listed = "";
+  let legendKey = "";
   fill(line, colours, patterns, zoom);
   return {
     /** @param {FlameTree} tree @param {number} zoomed */
@@ -31,8 +31,8 @@ export function createFooter(line, scheme, onReset) {
       const legend = scheme.legend(tree, zoomed);
       const traits = TRAITS.filter((trait) => tree.frames.some((frame) => frame[trait]));
       // Most zooms leave the legend as it is.
-      if (listed !== JSON.stringify([legend, traits])) {
-        listed = JSON.stringify([legend, traits]);
+      if (legendKey !== JSON.stringify([legend, traits])) {
+        legendKey = JSON.stringify([legend, traits]);
         const tint = legend[0]?.tint ?? scheme.tint(tree, ROOT);
         fill(colours, ...legend.map(({ tint, label }) => el("li", {}, swatch(tint), label)));
         fill(patterns, ...traits.map((trait) => el("li", {}, swatch(tint, trait), trait)));
@@ -40,9 +40,9 @@ export function createFooter(line, scheme, onReset) {
 
       const { total } = tree.nodes;
       zoom.hidden = zoomed === ROOT;
-      where.title = tree.name(zoomed);
+      zoomLabel.title = tree.name(zoomed);
       fill(
-        where,
+        zoomLabel,
         el("strong", {}, shortenName(tree.name(zoomed), ZOOM_NAME_LENGTH)),
         ` is ${formatShare(total[zoomed], total[ROOT])} of all`,
       );

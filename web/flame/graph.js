@@ -1,5 +1,5 @@
-// The graph under the pointer and the keys. The canvas is only as large as the view and stays put
-// while a tall, empty sheet scrolls. The outline is an element, so pointing repaints nothing.
+// The flame graph's pointer and keyboard handling. The canvas is only as large as the viewport, and
+// stays fixed while a tall spacer scrolls. The outline is an element, so hovering repaints nothing.
 
 import { defer } from "../ui/deferred.js";
 import { el } from "../ui/dom.js";
@@ -9,14 +9,14 @@ import { createPainter, ROW_HEIGHT } from "./painter.js";
 import { ROOT } from "./tree.js";
 
 /** @import { Frame } from "../lib/types.js" */
-/** @import { Place } from "../ui/menu.js" */
+/** @import { Position } from "../ui/menu.js" */
 /** @import { Box, Direction, Rows } from "./layout.js" */
 /** @import { Scheme } from "./scheme.js" */
 /** @import { FlameTree } from "./tree.js" */
 
 const CALLERS_IN_VIEW = 3;
 const RIGHT_BUTTON = 2;
-const NARROWEST_WITH_BUTTON = 120;
+const MIN_WIDTH_FOR_BUTTON = 120;
 /** @type {Record<string, Direction>} */
 const ARROWS = { ArrowUp: "up", ArrowDown: "down", ArrowLeft: "left", ArrowRight: "right" };
 
@@ -28,7 +28,7 @@ export class FlameGraph {
     "⋯",
   );
   #outline = el("div", { className: "flame-outline", hidden: true }, this.#menuButton);
-  #sheet = el("div", { className: "flame-sheet" }, this.#canvas, this.#outline);
+  #spacer = el("div", { className: "flame-spacer" }, this.#canvas, this.#outline);
   element = el(
     "div",
     {
@@ -37,7 +37,7 @@ export class FlameGraph {
       role: "application",
       ariaLabel: "Flame graph. Arrows move, Enter zooms, M opens a menu, Escape goes out.",
     },
-    this.#sheet,
+    this.#spacer,
   );
   #scheme;
   #onZoom;
@@ -52,19 +52,22 @@ export class FlameGraph {
   /** @type {FlameTree | undefined} */
   #tree;
   #zoomed = ROOT;
-  /** These two are kept, because asking the element for them lays the page out. */
+  /** These two are cached, because reading them from the element forces a layout. */
   #size = { width: 0, height: 0 };
   #scrollTop = 0;
   /** @type {Rows} */
   #rows = [];
-  /** The node that the keys are on. @type {number | undefined} */
+  /** The node selected by keyboard. @type {number | undefined} */
   #selected;
-  /** Set while the pointer, and not the keys, has the outline. @type {MouseEvent | undefined} */
+  /**
+   * The last pointer event, while the outline follows the pointer.
+   * @type {MouseEvent | undefined}
+   */
   #pointer;
 
   /**
    * @param {Scheme} scheme
-   * @param {{onZoom: (keys: string[]) => void, onMenu: (frame: Frame, at: Place) => void}} handlers
+   * @param {{onZoom: (keys: string[]) => void, onMenu: (frame: Frame, at: Position) => void}} handlers
    * @param {AbortSignal} signal
    */
   constructor(scheme, { onZoom, onMenu }, signal) {
@@ -75,16 +78,16 @@ export class FlameGraph {
       this.#scrollTop = this.element.scrollTop;
       this.#draw();
     };
-    this.#sheet.onpointermove = (event) => this.#point(event);
-    this.#sheet.onpointerleave = () => this.#pointer && this.#point(undefined);
+    this.#spacer.onpointermove = (event) => this.#point(event);
+    this.#spacer.onpointerleave = () => this.#pointer && this.#point(undefined);
     this.#canvas.onclick = (event) => {
-      // A tap has not pointed first, and the zoom would only take its tooltip away again.
+      // A tap sends no pointermove first. Skip the tooltip, which the zoom would hide anyway.
       [this.#pointer, this.#selected] = [event, undefined];
       this.#zoomToActive();
     };
 
     this.#menuButton.onclick = () => this.#openMenu();
-    this.#sheet.oncontextmenu = (event) => {
+    this.#spacer.oncontextmenu = (event) => {
       if (event.button === RIGHT_BUTTON) this.#point(event);
       if (this.#openMenu()) event.preventDefault();
     };
@@ -167,7 +170,7 @@ export class FlameGraph {
   #layOut() {
     if (!this.#tree) return;
     this.#rows = layOut(this.#tree, this.#zoomed, this.#size.width);
-    this.#sheet.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
+    this.#spacer.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
   }
 
   #draw() {
@@ -177,10 +180,10 @@ export class FlameGraph {
     this.#markActive();
   }
 
-  /** The box that the pointer or the keys are on. @returns {Box | undefined} */
+  /** Returns the hovered or selected box. @returns {Box | undefined} */
   #active() {
     if (this.#pointer) {
-      const { left, top } = this.#sheet.getBoundingClientRect();
+      const { left, top } = this.#spacer.getBoundingClientRect();
       const { clientX, clientY } = this.#pointer;
       return boxAt(this.#rows, Math.floor((clientY - top) / ROW_HEIGHT), clientX - left);
     }
@@ -194,7 +197,7 @@ export class FlameGraph {
     this.#outline.hidden = !box;
     this.#canvas.classList.toggle("pointing", Boolean(box && this.#pointer));
     if (!box || !this.#tree) return this.#hideTooltip();
-    this.#menuButton.hidden = box.rest || box.node === ROOT || box.width < NARROWEST_WITH_BUTTON;
+    this.#menuButton.hidden = box.rest || box.node === ROOT || box.width < MIN_WIDTH_FOR_BUTTON;
     Object.assign(this.#outline.style, {
       left: `${box.x}px`,
       top: `${box.row * ROW_HEIGHT}px`,
@@ -204,7 +207,7 @@ export class FlameGraph {
     const { left, top, bottom } = this.#outline.getBoundingClientRect();
     const view = this.element.getBoundingClientRect();
     if (bottom < view.top || top > view.bottom) return this.#hideTooltip();
-    // The keys put it mid-frame, clear of the callees' labels, which start at the left.
+    // For a keyboard selection, put the tooltip mid-frame, clear of the callees' labels.
     const x = this.#pointer?.clientX ?? left + box.width / 2;
     const [tree, zoomed] = [this.#tree, this.#zoomed];
     this.#tooltip.use((tooltip) => tooltip.show(tree, zoomed, box, { x, top, bottom }));
@@ -230,7 +233,7 @@ export class FlameGraph {
     this.#outline.scrollIntoView({ block: "nearest" });
   }
 
-  /** Says whether there was a frame to open it for. */
+  /** Opens the active frame's menu. Returns false if there is none. */
   #openMenu() {
     const box = this.#active();
     if (!box || box.rest || box.node === ROOT || !this.#tree) return false;

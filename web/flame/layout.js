@@ -1,4 +1,4 @@
-// Where each frame goes, and how to get from one to the next.
+// Lays a flame graph out as rows of boxes, and finds boxes by position or by arrow key.
 
 import { ROOT } from "./tree.js";
 
@@ -18,7 +18,7 @@ import { ROOT } from "./tree.js";
 /** @typedef {Box[][]} Rows Root first, and each from left to right. */
 /** @typedef {"up" | "down" | "left" | "right"} Direction */
 
-const NARROWEST = 1.5;
+const MIN_BOX_WIDTH = 1.5;
 
 /**
  * The zoomed frame and its callers span the width; callees follow, heaviest left.
@@ -48,7 +48,7 @@ export function layOut(tree, zoomed, width) {
     const rest = { ...caller, row: caller.row + 1, rest: true };
     rest.weight -= self[caller.node];
     for (const child of tree.children[caller.node]) {
-      if (total[child] * scale < NARROWEST) continue;
+      if (total[child] * scale < MIN_BOX_WIDTH) continue;
       const box = boxOf(child, rest.x, total[child] * scale);
       boxes.push(box);
       rest.x += box.width;
@@ -56,9 +56,9 @@ export function layOut(tree, zoomed, width) {
       rest.matched -= box.matched;
     }
     rest.width = rest.weight * scale;
-    // All of a match counts as matched, which says nothing of its callees.
+    // A match's whole weight counts as matched, so it says nothing about its callees.
     if (tree.frame(caller.node).matches) rest.matched = 0;
-    return rest.width >= NARROWEST || rest.matched > 0 ? [...boxes, rest] : boxes;
+    return rest.width >= MIN_BOX_WIDTH || rest.matched > 0 ? [...boxes, rest] : boxes;
   }
 
   const rows = [ROOT, ...tree.path(zoomed)].map((node) => [boxOf(node, 0, width)]);
@@ -77,7 +77,7 @@ export function findBox(rows, tree, node) {
 }
 
 /**
- * The caller, the heaviest callee or a neighbour in the row; `node` itself at an edge.
+ * Returns the caller, the heaviest callee or a neighbour in the row. At an edge, returns `node`.
  * @param {Rows} rows
  * @param {FlameTree} tree
  * @param {number} node

@@ -12,7 +12,7 @@ import { ROOT } from "./tree.js";
 export const ROW_HEIGHT = 20;
 const FONT_SIZE = 12;
 const LABEL_PADDING = 4;
-const NARROWEST_LABELLED = 26;
+const MIN_WIDTH_FOR_LABEL = 26;
 const HATCH_PITCH = 6;
 const OPACITY = { caller: 0.5, unmatched: 0.25, fadedText: 0.7, mark: 0.6 };
 
@@ -20,19 +20,20 @@ const OPACITY = { caller: 0.5, unmatched: 0.25, fadedText: 0.7, mark: 0.6 };
 function hatching(context, colour, density) {
   const size = Math.round(HATCH_PITCH * density);
   const tile = new OffscreenCanvas(size, size);
-  const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
-  pen.strokeStyle = colour;
-  pen.lineWidth = 1.5 * density;
+  const tileContext = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
+  tileContext.strokeStyle = colour;
+  tileContext.lineWidth = 1.5 * density;
   for (const shift of [-size, 0, size]) {
-    pen.moveTo(shift - size, 2 * size);
-    pen.lineTo(shift + 2 * size, -size);
+    tileContext.moveTo(shift - size, 2 * size);
+    tileContext.lineTo(shift + 2 * size, -size);
   }
-  pen.stroke();
+  tileContext.stroke();
   return /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat"));
 }
 
 /**
- * A painter holds for one size, theme and density; make a new one when any of them changes.
+ * Creates a painter for one size, theme and pixel density. Create a new one when any of them
+ * changes.
  * @param {HTMLCanvasElement} canvas In the document, where the theme's tokens reach it.
  * @param {Scheme} scheme
  * @param {{width: number, height: number}} size In CSS pixels.
@@ -51,7 +52,7 @@ export function createPainter(canvas, scheme, { width, height }) {
     lightness: Number(token("lightness")),
     inlinedLightness: Number(token("inlined-lightness")),
   });
-  const ink = {
+  const colours = {
     text: token("text"),
     rest: token("rest"),
     match: token("match"),
@@ -78,14 +79,14 @@ export function createPainter(canvas, scheme, { width, height }) {
   /** @type {WeakMap<Frame, string[]>} */
   const names = new WeakMap();
 
-  /** @param {FlameTree} tree @param {Box} box @param {number} room */
-  function labelOf(tree, { node, weight }, room) {
+  /** @param {FlameTree} tree @param {Box} box @param {number} available */
+  function labelOf(tree, { node, weight }, available) {
     if (node === ROOT && scheme.amount) return `all · ${scheme.amount(tree, weight)}`;
     if (node === ROOT)
       return `all · ${formatAmount({ weight, samples: tree.nodes.samples[ROOT], unit: tree.unit })}`;
     const frame = tree.frame(node);
     if (!names.has(frame)) names.set(frame, shorterNames(frame.name));
-    return fitName(names.get(frame) ?? [], room, widthOf);
+    return fitName(names.get(frame) ?? [], available, widthOf);
   }
 
   /** @param {FlameTree} tree @param {Box} box @param {number} y @param {boolean} isCaller */
@@ -93,38 +94,39 @@ export function createPainter(canvas, scheme, { width, height }) {
     const frame = tree.frame(box.node);
     const left = device(box.x);
     const top = device(y);
-    const wide = Math.max(1, device(box.x + box.width) - left - gap);
-    const tall = device(y + ROW_HEIGHT) - top - gap;
+    const boxWidth = Math.max(1, device(box.x + box.width) - left - gap);
+    const boxHeight = device(y + ROW_HEIGHT) - top - gap;
     const matches = frame.matches && !box.rest;
     const unmatched = Boolean(tree.matches) && !matches;
     /** @param {string | CanvasPattern} paint */
-    const cover = (paint) => {
+    const fillBox = (paint) => {
       context.fillStyle = paint;
-      context.fillRect(left, top, wide, tall);
+      context.fillRect(left, top, boxWidth, boxHeight);
     };
 
     context.globalAlpha = unmatched ? OPACITY.unmatched : isCaller ? OPACITY.caller : 1;
-    cover(box.rest ? ink.rest : colourOf(tree, box.node));
-    if (frame.unnamed && !box.rest) cover((hatch ??= hatching(context, ink.hatch, density)));
+    fillBox(box.rest ? colours.rest : colourOf(tree, box.node));
+    if (frame.unnamed && !box.rest) fillBox((hatch ??= hatching(context, colours.hatch, density)));
     if (matches) {
-      context.strokeStyle = ink.match;
-      context.strokeRect(left + gap / 2, top + gap / 2, wide - gap, tall - gap);
+      context.strokeStyle = colours.match;
+      context.strokeRect(left + gap / 2, top + gap / 2, boxWidth - gap, boxHeight - gap);
     }
 
-    // Matches that are out of sight leave a mark: in place if too narrow, else on the bottom edge.
+    // Mark hidden matches: in place if they are too narrow, or on the bottom edge if they are below
+    // the viewport.
     const atBottom = y < height && y + ROW_HEIGHT >= height;
     if (box.matched > 0 && !matches && (box.rest || atBottom)) {
-      const length = Math.max(device(2), Math.round((wide * box.matched) / box.weight));
+      const length = Math.max(device(2), Math.round((boxWidth * box.matched) / box.weight));
       context.globalAlpha = OPACITY.mark;
-      context.fillStyle = ink.match;
-      if (box.rest) context.fillRect(left, top, length, tall);
+      context.fillStyle = colours.match;
+      if (box.rest) context.fillRect(left, top, length, boxHeight);
       else context.fillRect(left, canvas.height - device(3), length, device(3));
     }
 
-    if (box.rest || box.width < NARROWEST_LABELLED) return;
+    if (box.rest || box.width < MIN_WIDTH_FOR_LABEL) return;
     context.globalAlpha = unmatched || isCaller ? OPACITY.fadedText : 1;
-    context.fillStyle = ink.text;
-    const label = labelOf(tree, box, wide - device(1.5 * LABEL_PADDING));
+    context.fillStyle = colours.text;
+    const label = labelOf(tree, box, boxWidth - device(1.5 * LABEL_PADDING));
     context.fillText(
       label,
       left + device(LABEL_PADDING),

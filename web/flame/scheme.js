@@ -1,4 +1,4 @@
-// What a graph's colours and figures mean.
+// The interface through which a screen sets a flame graph's colours, legend and tooltip figures.
 
 import { el } from "../ui/dom.js";
 
@@ -12,7 +12,7 @@ import { el } from "../ui/dom.js";
  * @property {(tree: FlameTree, zoomed: number) => {tint: Tint, label: string}[]} legend
  * @property {(tree: FlameTree, node: number) => [heading: string, share: string, amount: string][]} [figures]
  *   A tooltip's rows, in place of Total and Self.
- * @property {(tree: FlameTree, weight: number) => string} [amount] Where a plain sum would mislead.
+ * @property {(tree: FlameTree, weight: number) => string} [amount] Formats a weight, in place of a plain sum.
  */
 
 /** @param {Tint} tint @param {string} [variant] */

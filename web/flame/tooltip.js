@@ -1,4 +1,4 @@
-// Numbers first, then the full name and where it is from.
+// A frame's tooltip: its weights, full name and module.
 
 import { shortenName } from "../lib/names.js";
 import { formatAmount, formatShare, formatWeight, unitOf } from "../lib/units.js";
@@ -97,7 +97,7 @@ export class Tooltip {
    * @param {FlameTree} tree
    * @param {number} zoomed
    * @param {Box} box
-   * @param {{x: number, top: number, bottom: number}} anchor In the window.
+   * @param {{x: number, top: number, bottom: number}} anchor In viewport coordinates.
    */
   show(tree, zoomed, box, { x, top, bottom }) {
     if (box !== this.#box) fill(this.element, ...describe(tree, zoomed, box, this.#scheme));

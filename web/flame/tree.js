@@ -1,11 +1,11 @@
-// Flame replies as trees that can be walked. Nothing recurses: stacks can be thousands deep.
+// The call tree of a `flame` reply. No method recurses, because stacks can be thousands deep.
 
 import { originName } from "./colour.js";
 
 /** @import { FlameReply, Frame } from "../lib/types.js" */
 
 export const ROOT = 0;
-const TREES_KEPT = 16;
+const CACHE_SIZE = 16;
 
 export class FlameTree {
   /** @param {FlameReply} reply */
@@ -13,12 +13,12 @@ export class FlameTree {
     this.unit = reply.unit;
     this.frames = reply.frames;
     this.nodes = reply.nodes;
-    /** Matching functions; undefined without a search. */
+    /** The number of functions that match the search; undefined without a search. */
     this.matches = reply.matches;
-    /** Frames above this one have lost their other callees. */
+    /** The node that the request zoomed to. Its ancestors' other callees are left out. */
     this.detailed = reply.zoomed;
     const { parent } = reply.nodes;
-    /** Heaviest first. @type {number[][]} */
+    /** Each node's children, heaviest first. @type {number[][]} */
     this.children = parent.map(() => []);
     this.depth = new Uint32Array(parent.length);
     for (let node = 1; node < parent.length; node++) {
@@ -60,15 +60,15 @@ export class FlameTree {
     return node;
   }
 
-  /** `top` and all under it, callers first. @param {number} top */
+  /** Returns `top` and its descendants, callers first. @param {number} top */
   subtree(top) {
     const nodes = [top];
     for (const node of nodes) for (const child of this.children[node]) nodes.push(child);
     return nodes;
   }
 
-  /** Whether the server left nothing out under `top`. @param {number} top */
-  isWhole(top) {
+  /** Whether the server pruned nothing under `top`. @param {number} top */
+  isComplete(top) {
     const { samples, self_samples } = this.nodes;
     return this.subtree(top).reduce((sum, node) => sum + self_samples[node], 0) === samples[top];
   }
@@ -76,16 +76,16 @@ export class FlameTree {
   /** The outermost matches of the search under `top`, heaviest first. @param {number} top */
   matchesUnder(top) {
     const found = [];
-    const waiting = [top];
-    for (const node of waiting) {
+    const queue = [top];
+    for (const node of queue) {
       if (this.frame(node).matches) found.push(node);
-      else for (const child of this.children[node]) waiting.push(child);
+      else for (const child of this.children[node]) queue.push(child);
     }
     return found.sort((a, b) => this.nodes.total[b] - this.nodes.total[a]);
   }
 
   /**
-   * A frame of each colour under `top`, those that cover most of the picture first.
+   * Returns one frame of each colour under `top`, largest area first.
    * @param {number} top
    * @returns {Frame[]}
    */
@@ -107,18 +107,19 @@ export class FlameTree {
   }
 }
 
-/** Recent trees, so that zooming in, out and Back draw at once. */
+/** Caches recent trees, so that zooming and Back draw at once. */
 export class FlameCache {
   /** Least recently used first. @type {{query: string, tree: FlameTree}[]} */
   #entries = [];
 
   /** @param {string} query Everything that was asked but the zoom. @param {FlameTree} tree */
   add(query, tree) {
-    this.#entries = [...this.#entries.slice(1 - TREES_KEPT), { query, tree }];
+    this.#entries = [...this.#entries.slice(1 - CACHE_SIZE), { query, tree }];
   }
 
   /**
-   * The tree with the most detail under `zoom`; `final` if the server has no more to give.
+   * Finds the cached tree with the most detail under `zoom`. `final` means that a request would add
+   * none.
    * @param {string} query
    * @param {string[]} zoom
    * @returns {{tree: FlameTree, final: boolean} | undefined}
@@ -132,6 +133,6 @@ export class FlameCache {
     if (!best) return undefined;
     this.#entries = [...this.#entries.filter((entry) => entry !== best), best];
     const { tree } = best;
-    return { tree, final: focus(best) === zoom.length || tree.isWhole(tree.follow(zoom)) };
+    return { tree, final: focus(best) === zoom.length || tree.isComplete(tree.follow(zoom)) };
   }
 }

@@ -1,5 +1,5 @@
-// A flame graph with its search box and legend. It fetches what it is told to show, and reports
-// what the user asks for; its owner keeps that in the URL.
+// A flame graph with its search box and legend. It fetches its own data, and reports zooms and
+// searches to the screen, which keeps them in the URL.
 
 import { formatCount, formatShare } from "../lib/units.js";
 import { get } from "../ui/api.js";
@@ -12,20 +12,20 @@ import { FlameCache, FlameTree, ROOT } from "./tree.js";
 
 /** @import { Parameters } from "../lib/routes.js" */
 /** @import { Frame } from "../lib/types.js" */
-/** @import { Place } from "../ui/menu.js" */
-/** @import { Manner } from "../ui/router.js" */
+/** @import { Position } from "../ui/menu.js" */
+/** @import { NavigateOptions } from "../ui/router.js" */
 /** @import { Scheme } from "./scheme.js" */
 
 /** @typedef {{query: Parameters, zoom: string[], search: string}} FlameState */
 /**
- * @typedef {object} FlameOwner
+ * @typedef {object} FlameHandlers
  * @property {Scheme} scheme
- * @property {(change: {zoom?: string[], search?: string}, manner?: Manner) => void} onChange
- * @property {(frame: Frame, at: Place) => void} onMenu
+ * @property {(change: {zoom?: string[], search?: string}, options?: NavigateOptions) => void} onChange
+ * @property {(frame: Frame, at: Position) => void} onMenu
  * @property {() => HTMLElement} whenEmpty
  */
 
-const DETAIL_PAUSE_MILLISECONDS = 60;
+const DETAIL_DEBOUNCE_MILLISECONDS = 60;
 
 /** @param {FlameTree} tree @param {number} zoomed */
 function describeMatches({ matches, nodes: { matched, total } }, zoomed) {
@@ -36,14 +36,17 @@ function describeMatches({ matches, nodes: { matched, total } }, zoomed) {
   return [`${formatCount(matches, "match", "matches")}, ${share(ROOT)}`, here];
 }
 
-/** @param {FlameOwner} owner @param {AbortSignal} signal */
+/** @param {FlameHandlers} handlers @param {AbortSignal} signal */
 export function createFlameView({ scheme, onChange, onMenu, whenEmpty }, signal) {
   /** @type {FlameState} */
   let state;
-  /** What is drawn, which lags behind `state` while a reply is awaited. @type {{tree: FlameTree, zoomed: number, search: string} | undefined} */
+  /**
+   * What is drawn, which lags behind `state` while a reply is awaited.
+   * @type {{tree: FlameTree, zoomed: number, search: string} | undefined}
+   */
   let drawn;
   let request = new AbortController();
-  let enterWaits = false;
+  let enterPending = false;
 
   const cache = new FlameCache();
   const zoomTo = (/** @type {string[]} */ zoom) => onChange({ zoom }, { drawFirst: true });
@@ -55,73 +58,75 @@ export function createFlameView({ scheme, onChange, onMenu, whenEmpty }, signal)
   const search = createSearchField(
     "Search functions",
     {
-      // One search is one step of Back, however many keys it took.
+      // A search adds one history entry, however many keys were typed.
       onSearch: (text) => onChange({ search: text }, { replace: Boolean(state.search && text) }),
       onLeave(key) {
         graph.focus();
-        enterWaits = key === "Enter" && drawn?.search !== state.search;
-        if (key === "Enter" && !enterWaits) graph.selectNextMatch();
+        enterPending = key === "Enter" && drawn?.search !== state.search;
+        if (key === "Enter" && !enterPending) graph.selectNextMatch();
       },
     },
     signal,
   );
-  const cover = el("div", { className: "flame-cover" }, loading("Building the flame graph…"));
-  const element = el("div", { className: "flame" }, graph.element, cover, statusLine);
+  const overlay = el("div", { className: "flame-cover" }, loading("Building the flame graph…"));
+  const element = el("div", { className: "flame" }, graph.element, overlay, statusLine);
 
   /** @param {FlameTree} tree */
   function draw(tree) {
     const zoomed = tree.follow(state.zoom);
     drawn = { tree, zoomed, search: state.search };
     fill(search.result, ...describeMatches(tree, zoomed));
-    if (!tree.nodes.total[ROOT]) return coverWith(whenEmpty());
-    coverWith(null);
+    if (!tree.nodes.total[ROOT]) return showOverlay(whenEmpty());
+    showOverlay(null);
     graph.show(tree, zoomed);
     footer.use(({ show }) => show(tree, zoomed));
-    if (enterWaits) graph.selectNextMatch();
-    enterWaits = false;
+    if (enterPending) graph.selectNextMatch();
+    enterPending = false;
   }
 
   /** @param {HTMLElement | null} message */
-  function coverWith(message) {
-    fill(cover, message);
-    cover.hidden = !message;
+  function showOverlay(message) {
+    fill(overlay, message);
+    overlay.hidden = !message;
     graph.element.inert = Boolean(message);
   }
 
   async function load() {
     request.abort();
     request = new AbortController();
-    const wanted = AbortSignal.any([signal, request.signal]);
+    const requestSignal = AbortSignal.any([signal, request.signal]);
     const { zoom } = state;
     const query = { ...state.query, search: state.search };
-    const known = cache.find(JSON.stringify(query), zoom);
-    if (known) draw(known.tree);
-    element.ariaBusy = String(!known?.final);
-    if (known?.final) return;
-    // With something drawn there is no hurry, and a zoom that is only passed through costs no query.
-    if (known) await new Promise((resume) => setTimeout(resume, DETAIL_PAUSE_MILLISECONDS));
+    const cached = cache.find(JSON.stringify(query), zoom);
+    if (cached) draw(cached.tree);
+    element.ariaBusy = String(!cached?.final);
+    if (cached?.final) return;
+    // A cached tree is on screen, so wait briefly: the user may zoom again, which saves a query.
+    if (cached) await new Promise((resume) => setTimeout(resume, DETAIL_DEBOUNCE_MILLISECONDS));
     try {
-      const tree = new FlameTree(await get("/flame", { ...query, zoom: zoom.join(".") }, wanted));
+      const tree = new FlameTree(
+        await get("/flame", { ...query, zoom: zoom.join(".") }, requestSignal),
+      );
       cache.add(JSON.stringify(query), tree);
       if (tree.nodes.total[ROOT] && tree.depth[tree.detailed] < zoom.length) {
         toast("The zoomed frame is not in this view, so this is its nearest caller.");
         onChange({ zoom: tree.keys(tree.detailed) }, { replace: true });
       } else draw(tree);
     } catch (error) {
-      if (wanted.aborted) return;
-      coverWith(loadFailure("the flame graph", error, load));
+      if (requestSignal.aborted) return;
+      showOverlay(loadFailure("the flame graph", error, load));
     }
     element.ariaBusy = "false";
   }
 
-  function goOut() {
+  function onEscape() {
     if (state.zoom.length) zoomTo(state.zoom.slice(0, -1));
     else if (state.search) onChange({ search: "" });
     else graph.deselect();
   }
 
   /** @type {Record<string, () => void>} */
-  const keys = { "/": search.focus, Escape: goOut, Home: () => zoomTo([]) };
+  const keys = { "/": search.focus, Escape: onEscape, Home: () => zoomTo([]) };
 
   return {
     element,

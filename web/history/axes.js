@@ -1,4 +1,4 @@
-// Ticks at round numbers and round times.
+// Axis ticks at round numbers and round times.
 
 import { NANOSECONDS_IN, roundStep } from "../lib/units.js";
 
@@ -52,7 +52,10 @@ const SCALES = {
   ],
 };
 
-/** With sizes in that unit. @param {string} unit @returns {(typeof SCALES)[string]} */
+/**
+ * Returns the unit's suffixes, with their sizes in that unit.
+ * @param {string} unit @returns {(typeof SCALES)[string]}
+ */
 function scaleOf(unit) {
   const nanoseconds = NANOSECONDS_IN.get(unit);
   if (nanoseconds) return SCALES.nanoseconds.map(([suffix, size]) => [suffix, size / nanoseconds]);
@@ -60,13 +63,14 @@ function scaleOf(unit) {
 }
 
 /**
- * From zero to the first that reaches `highest`, all in one unit and with as many decimals.
- * @param {number} highest @param {string} unit An event's, or "share". @param {number} most Steps.
+ * Returns ticks from zero up to at least `highest`. All labels have the same unit and number of
+ * decimals.
+ * @param {number} highest @param {string} unit An event's, or "share". @param {number} maxTicks
  * @returns {Tick[]}
  */
-export function valueTicks(highest, unit, most) {
+export function valueTicks(highest, unit, maxTicks) {
   const reach = highest || 1;
-  const step = roundStep(Math.max(reach / most, unit === "share" ? 0 : 1));
+  const step = roundStep(Math.max(reach / maxTicks, unit === "share" ? 0 : 1));
   const count = Math.ceil(reach / step - 1e-9);
   const scale = scaleOf(unit);
   const [suffix, size] = scale.findLast(([, size]) => count * step >= size) ?? scale[0];
@@ -90,14 +94,17 @@ const FORMATS = {
   second: formatter({ ...MINUTE, second: "2-digit" }),
 };
 
-/** "2026-12-25 11:30:45", in the reader's time zone. @param {number} seconds Unix. */
-export function formatMoment(seconds) {
+/** Formats as "2026-12-25 11:30:45", in the local time zone. @param {number} seconds Unix. */
+export function formatDateTime(seconds) {
   const date = new Date(seconds * 1000);
   const day = [date.getFullYear(), date.getMonth() + 1, date.getDate()];
   return `${day.map((part) => String(part).padStart(2, "0")).join("-")} ${FORMATS.second.format(date)}`;
 }
 
-/** As precise as labels `step` seconds apart have to be. @param {number} seconds @param {number} step */
+/**
+ * Formats a time with the precision that ticks `step` seconds apart need.
+ * @param {number} seconds @param {number} step
+ */
 export function timeLabel(seconds, step) {
   const date = new Date(seconds * 1000);
   if (step >= 28 * DAY) return FORMATS.month.format(date);
@@ -106,11 +113,11 @@ export function timeLabel(seconds, step) {
 }
 
 /**
- * In the reader's time zone. Among times of day, midnight shows its date.
- * @param {number} first @param {number} last Unix seconds. @param {number} most @returns {Tick[]}
+ * Returns ticks in the local time zone. Among times of day, midnight shows its date.
+ * @param {number} first @param {number} last Unix seconds. @param {number} maxTicks @returns {Tick[]}
  */
-export function dateTicks(first, last, most) {
-  const rough = (last - first) / most;
+export function dateTicks(first, last, maxTicks) {
+  const rough = (last - first) / maxTicks;
   const step = TIME_STEPS.find((step) => step >= rough);
   const months =
     [1, 2, 3, 6].find((n) => n * 30 * DAY >= rough) ??
@@ -118,7 +125,10 @@ export function dateTicks(first, last, most) {
   const start = new Date(first * 1000);
   const [year, month, day] = [start.getFullYear(), start.getMonth(), start.getDate()];
   const sinceMidnight = start.getHours() * 3600 + start.getMinutes() * 60 + start.getSeconds();
-  /** Counts on the wall clock, which keeps ticks round where summer time starts. @param {number} i */
+  /**
+   * Steps in wall-clock time, so that ticks stay round across daylight saving changes.
+   * @param {number} i
+   */
   const nth = (i) =>
     step
       ? new Date(year, month, day, 0, 0, (Math.floor(sinceMidnight / step) + i) * step)

@@ -1,4 +1,4 @@
-// The chart of a trend: pointing, picking, dragging across a range, and the keys.
+// The history chart's interaction: hovering, picking, dragging a range, and the keyboard.
 
 import { unitOf } from "../lib/units.js";
 import { el, fill, svg } from "../ui/dom.js";
@@ -12,16 +12,16 @@ import { createPointTooltip } from "./tooltip.js";
 
 /** @typedef {{trend: TrendReply, measure: Measure, even: boolean, picked: string[]}} ChartState */
 
-const REACH = 40;
+const HIT_RADIUS = 40;
 const LABEL_WIDTH = 80;
-const LEAST_DRAG = 6;
+const MIN_DRAG_PIXELS = 6;
 
 /**
- * @param {object} owner
- * @param {WithLabels} owner.withLabels
- * @param {(point: Point) => void} owner.onPick
- * @param {(point: Point) => void} owner.onOpen
- * @param {(first: Point, last: Point) => void} owner.onRange
+ * @param {object} handlers
+ * @param {WithLabels} handlers.withLabels
+ * @param {(point: Point) => void} handlers.onPick
+ * @param {(point: Point) => void} handlers.onOpen
+ * @param {(first: Point, last: Point) => void} handlers.onRange
  * @param {AbortSignal} signal
  */
 export function createChart({ withLabels, onPick, onOpen, onRange }, signal) {
@@ -87,14 +87,14 @@ export function createChart({ withLabels, onPick, onOpen, onRange }, signal) {
   /** @param {PointerEvent} event */
   function dotUnder({ clientX, clientY }) {
     const { x, y } = element.getBoundingClientRect();
-    return nearestDot(layout.dots, clientX - x, clientY - y, REACH);
+    return nearestDot(layout.dots, clientX - x, clientY - y, HIT_RADIUS);
   }
 
-  /** Left end first; null for a click. @param {PointerEvent[]} ends */
+  /** Returns the dragged range in pixels, or null for a click. @param {PointerEvent[]} ends */
   function rangeOf(...ends) {
     const { x } = element.getBoundingClientRect();
     const [left, right] = ends.map(({ clientX }) => clientX - x).sort((a, b) => a - b);
-    return right - left < LEAST_DRAG ? null : { left, right };
+    return right - left < MIN_DRAG_PIXELS ? null : { left, right };
   }
 
   element.onpointermove = (event) => dragging || pointAt(dotUnder(event));

@@ -1,4 +1,4 @@
-// History before it has a function: a search of the whole archive for one.
+// The function search that History shows until a function is chosen.
 
 import { formatRoute } from "../lib/routes.js";
 import { formatCount, formatNumber } from "../lib/units.js";
@@ -13,7 +13,7 @@ import { createSearchField } from "../ui/search-field.js";
 import { mergeSearches } from "./points.js";
 import {
   createSelection,
-  eventInstead,
+  fallbackEvent,
   eventNotRecorded,
   nothingSelected,
   selectionOf,
@@ -24,20 +24,20 @@ import {
 /** @import { View } from "../ui/router.js" */
 /** @import { FoundFunction, SearchReply } from "./points.js" */
 
-const MOST_FOUND = 1000;
+const MAX_RESULTS = 1000;
 const NAME_LENGTH = 120;
 
 /** @param {HistoryRoute} route @param {AbortSignal} signal @returns {View<HistoryRoute>} */
 export function createFinder(route, signal) {
-  let enterWaits = false;
+  let enterPending = false;
   const search = createSearchField(
     "Find a function",
     {
-      // One search is one step of Back, however many keys it took.
+      // A search adds one history entry, however many keys were typed.
       onSearch: (q) => navigate({ ...route, q }, { replace: Boolean(route.q && q) }),
       onLeave(key) {
-        enterWaits = key === "Enter" && pane.element.ariaBusy === "true";
-        if (key === "Enter" && !enterWaits) table.onKey("Home");
+        enterPending = key === "Enter" && pane.element.ariaBusy === "true";
+        if (key === "Enter" && !enterPending) table.onKey("Home");
       },
     },
     signal,
@@ -69,11 +69,14 @@ export function createFinder(route, signal) {
     },
   ];
 
-  /** The server searches one event at a time. @param {HistoryRoute} route @param {AbortSignal} signal */
+  /**
+   * The server searches one event at a time.
+   * @param {HistoryRoute} route @param {AbortSignal} signal
+   */
   async function find(route, signal) {
     const events = await selection.eventsOf(route);
     const names = route.event ? [route.event] : events.map(({ name }) => name);
-    const parameters = { ...selectionOf(route), q: route.q, limit: String(MOST_FOUND) };
+    const parameters = { ...selectionOf(route), q: route.q, limit: String(MAX_RESULTS) };
     if (!signal.aborted) selection.showEvents(events, route.event, true);
     /** @type {string | undefined} */
     let otherEvent;
@@ -81,7 +84,7 @@ export function createFinder(route, signal) {
     const replies = await Promise.all(
       (route.q ? names : []).map((event) => get("/search", { ...parameters, event }, signal)),
     ).catch((error) => {
-      otherEvent = eventInstead(events, route.event);
+      otherEvent = fallbackEvent(events, route.event);
       if (!otherEvent) throw error;
       return [];
     });
@@ -127,8 +130,8 @@ export function createFinder(route, signal) {
         (signal) => find(route, signal),
         draw,
       );
-      if (!enterWaits || pane.element.ariaBusy === "true") return;
-      enterWaits = false;
+      if (!enterPending || pane.element.ariaBusy === "true") return;
+      enterPending = false;
       table.onKey("Home");
     },
     onKey(key) {

@@ -1,4 +1,4 @@
-// Between the chart and its table: how to pick two profiles, and the way to their comparison.
+// The bar under the chart, which shows the two picked profiles and opens their comparison.
 
 import { formatShare, formatWeight, unitOf } from "../lib/units.js";
 import { button, el, fill } from "../ui/dom.js";

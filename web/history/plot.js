@@ -2,7 +2,7 @@
 
 import { svg } from "../ui/dom.js";
 import { valueTicks } from "./axes.js";
-import { isAbsent, placePoints, valueOf } from "./points.js";
+import { isAbsent, positionPoints, valueOf } from "./points.js";
 
 /** @import { Measure, TrendReply } from "./points.js" */
 
@@ -14,13 +14,19 @@ const INSET = 20;
 /** Absent profiles have a lane under the zero line, so that they are never read as small values. */
 const LANE_HEIGHT = 24;
 const TICK_SPACING = { x: 96, y: 36 };
-/** Up to so many points, a line helps the eye from each to the next. */
-const MOST_JOINED = 120;
+/** With at most this many points, a line connects them. */
+const MAX_CONNECTED_POINTS = 120;
 
 /** @param {Dot} dot */
 const at = ({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`;
 
-/** @param {TrendReply} trend @param {Measure} measure @param {boolean} even @param {number} width @param {number} height */
+/**
+ * @param {TrendReply} trend
+ * @param {Measure} measure
+ * @param {boolean} even
+ * @param {number} width
+ * @param {number} height
+ */
 export function plot({ points, unit }, measure, even, width, height) {
   const { top, left } = MARGIN;
   const right = width - MARGIN.right;
@@ -36,15 +42,19 @@ export function plot({ points, unit }, measure, even, width, height) {
     measure.share ? "share" : unit,
     Math.max(2, Math.floor((zero - top) / TICK_SPACING.y)),
   );
-  const { places, ticks } = placePoints(
+  const { positions, ticks } = positionPoints(
     points,
     even,
     Math.max(2, Math.floor((right - left) / TICK_SPACING.x)),
   );
-  const xOf = (/** @type {number} */ place) => left + INSET + place * (right - left - 2 * INSET);
+  const xOf = (/** @type {number} */ position) =>
+    left + INSET + position * (right - left - 2 * INSET);
   const yOf = (/** @type {number} */ value) =>
     zero - (value / rows[rows.length - 1].value) * (zero - top);
-  const dots = places.map((place, i) => ({ x: xOf(place), y: absent[i] ? lane : yOf(values[i]) }));
+  const dots = positions.map((position, i) => ({
+    x: xOf(position),
+    y: absent[i] ? lane : yOf(values[i]),
+  }));
 
   /** @param {number} y @param {string} label */
   const rowLabel = (y, label) => svg("text", { class: "value", x: left - 8, y }, label);
@@ -79,7 +89,7 @@ export function plot({ points, unit }, measure, even, width, height) {
       svg("path", { class: "axis", d: `M${Math.round(xOf(value)) + 0.5} ${bottom}v4` }),
       svg("text", { class: "time", x: xOf(value), y: bottom + 18 }, label),
     ]),
-    points.length <= MOST_JOINED && svg("path", { class: "joins", d: joined.join("") }),
+    points.length <= MAX_CONNECTED_POINTS && svg("path", { class: "joins", d: joined.join("") }),
     svg("path", { class: "dots", "stroke-width": size, d: present.join("") }),
     svg("path", { class: "crosses", opacity: size / 8, d: crosses.join("") }),
   ];

@@ -4,38 +4,43 @@ import { get } from "../ui/api.js";
 
 /** @import { ProfilePage } from "../lib/types.js" */
 
-/** @typedef {(id: string, use: (labels: Record<string, string>) => void) => void} WithLabels */
+/** @typedef {(id: string, callback: (labels: Record<string, string>) => void) => void} WithLabels */
 
-const PAUSE_MILLISECONDS = 40;
-/** More than a screen of rows; what was wanted before them has scrolled past. */
-const MOST_AT_ONCE = 200;
+const DEBOUNCE_MILLISECONDS = 40;
+/**
+ * More than a screen of rows. Earlier requests are dropped, since their rows have scrolled away.
+ */
+const BATCH_SIZE = 200;
 
-/** `use` is called at once if the labels are known. @param {AbortSignal} signal @returns {WithLabels} */
+/**
+ * Returns a batching label loader. It calls back at once if the labels are cached.
+ * @param {AbortSignal} signal @returns {WithLabels}
+ */
 export function createLabelSource(signal) {
   /** @type {Map<string, Record<string, string>>} */
-  const known = new Map();
+  const cache = new Map();
   /** @type {Parameters<WithLabels>[]} */
-  let waiting = [];
+  let pending = [];
   let timer = 0;
 
-  async function fetchWaiting() {
-    const batch = waiting.slice(-MOST_AT_ONCE);
-    waiting = [];
+  async function fetchPending() {
+    const batch = pending.slice(-BATCH_SIZE);
+    pending = [];
     const profile = [...new Set(batch.map(([id]) => id))];
-    // A point is still of use without its labels, and the next look at it asks again.
+    // Ignore a failure: the point is shown without labels, and the next use retries.
     /** @type {ProfilePage | null} */
-    const page = await get("/profiles", { profile, limit: String(MOST_AT_ONCE) }, signal).catch(
+    const page = await get("/profiles", { profile, limit: String(BATCH_SIZE) }, signal).catch(
       () => null,
     );
-    for (const { id, labels } of page?.profiles ?? []) known.set(id, labels);
-    for (const [id, use] of batch) use(known.get(id) ?? {});
+    for (const { id, labels } of page?.profiles ?? []) cache.set(id, labels);
+    for (const [id, callback] of batch) callback(cache.get(id) ?? {});
   }
 
-  return (id, use) => {
-    const labels = known.get(id);
-    if (labels) return use(labels);
-    waiting.push([id, use]);
+  return (id, callback) => {
+    const labels = cache.get(id);
+    if (labels) return callback(labels);
+    pending.push([id, callback]);
     clearTimeout(timer);
-    timer = setTimeout(fetchWaiting, PAUSE_MILLISECONDS);
+    timer = setTimeout(fetchPending, DEBOUNCE_MILLISECONDS);
   };
 }

@@ -4,7 +4,7 @@ import { formatWeight, unitOf } from "../lib/units.js";
 import { labelChips, shareBar } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { createLongTable } from "../ui/long-table.js";
-import { formatMoment } from "./axes.js";
+import { formatDateTime } from "./axes.js";
 import { isAbsent, pickedPoints, secondsOf, valueOf } from "./points.js";
 
 /** @import { HistoryRoute } from "../lib/routes.js" */
@@ -12,7 +12,12 @@ import { isAbsent, pickedPoints, secondsOf, valueOf } from "./points.js";
 /** @import { WithLabels } from "./point-labels.js" */
 /** @import { Point, TrendReply } from "./points.js" */
 
-/** @param {"self" | "total"} part @param {string} heading @param {string} unit @returns {Column<Point>[]} */
+/**
+ * @param {"self" | "total"} part
+ * @param {string} heading
+ * @param {string} unit
+ * @returns {Column<Point>[]}
+ */
 function figureColumns(part, heading, unit) {
   const absent = () => el("span", { className: "muted" }, "absent");
   return [
@@ -34,12 +39,12 @@ function figureColumns(part, heading, unit) {
 }
 
 /**
- * @param {object} owner
- * @param {WithLabels} owner.withLabels
- * @param {(point: Point) => void} owner.onPick
- * @param {(sort: string) => void} owner.onSort
- * @param {(point: Point) => string} owner.profileLink
- * @param {(key: string, value: string) => string} owner.labelLink
+ * @param {object} handlers
+ * @param {WithLabels} handlers.withLabels
+ * @param {(point: Point) => void} handlers.onPick
+ * @param {(sort: string) => void} handlers.onSort
+ * @param {(point: Point) => string} handlers.profileLink
+ * @param {(key: string, value: string) => string} handlers.labelLink
  * @param {AbortSignal} signal
  */
 export function createPointsTable({ withLabels, onPick, onSort, profileLink, labelLink }, signal) {
@@ -96,7 +101,7 @@ export function createPointsTable({ withLabels, onPick, onSort, profileLink, lab
           name: "time",
           heading: "Time",
           number: true,
-          cell: (point) => formatMoment(secondsOf(point)),
+          cell: (point) => formatDateTime(secondsOf(point)),
           value: secondsOf,
         },
         ...figureColumns("total", "Total", unitOf(trend)),

@@ -1,4 +1,4 @@
-// A function's figures from profile to profile: what is plotted, where, and what is picked.
+// The points of a function's history: their values, positions and selection.
 
 import { dateTicks, timeLabel } from "./axes.js";
 
@@ -25,7 +25,10 @@ export function valueOf(point, { part, share }) {
   return share ? point[part] / (point.weight || 1) : point[part];
 }
 
-/** On no stack at all, where a self weight of zero only says that it was never the leaf. @param {Point} point */
+/**
+ * Whether the function is on no stack. A self weight of zero only means that it was never the leaf.
+ * @param {Point} point
+ */
 export function isAbsent(point) {
   return point.total === 0;
 }
@@ -36,23 +39,23 @@ export function secondsOf(point) {
 }
 
 /**
- * Where each point goes from left (0) to right (1), and the ticks on that scale. Points of the same
- * second share it out, in their order.
- * @param {Point[]} points @param {boolean} even @param {number} mostTicks
- * @returns {{places: number[], ticks: Tick[]}}
+ * Returns each point's position from left (0) to right (1), and the ticks on that scale. Points in
+ * the same second are spread across it, in order.
+ * @param {Point[]} points @param {boolean} even @param {number} maxTicks
+ * @returns {{positions: number[], ticks: Tick[]}}
  */
-export function placePoints(points, even, mostTicks) {
+export function positionPoints(points, even, maxTicks) {
   const times = points.map(secondsOf);
   const [first, last] = [times[0], times[times.length - 1]];
   if (even || first === last) {
-    const places = times.map((_, i) => (i + 0.5) / times.length);
-    const every = Math.ceil(times.length / mostTicks);
-    const ticks = places
+    const positions = times.map((_, i) => (i + 0.5) / times.length);
+    const every = Math.ceil(times.length / maxTicks);
+    const ticks = positions
       .flatMap((value, i) =>
-        i % every ? [] : [{ value, label: timeLabel(times[i], (last - first) / mostTicks) }],
+        i % every ? [] : [{ value, label: timeLabel(times[i], (last - first) / maxTicks) }],
       )
       .filter(({ label }, i, all) => label !== all[i - 1]?.label);
-    return { places, ticks };
+    return { positions, ticks };
   }
   const spread = [...times];
   for (let start = 0, end = 1; start < times.length; start = end++) {
@@ -60,37 +63,49 @@ export function placePoints(points, even, mostTicks) {
     for (let i = start; i < end; i++) spread[i] += (i - start) / (end - start);
   }
   const end = spread[spread.length - 1];
-  const place = (/** @type {number} */ time) => (time - first) / (end - first);
+  const positionOf = (/** @type {number} */ time) => (time - first) / (end - first);
   return {
-    places: spread.map(place),
-    ticks: dateTicks(first, end, mostTicks).map(({ value, label }) => ({
-      value: place(value),
+    positions: spread.map(positionOf),
+    ticks: dateTicks(first, end, maxTicks).map(({ value, label }) => ({
+      value: positionOf(value),
       label,
     })),
   };
 }
 
-/** The index of the nearest dot within `reach`, or -1. @param {{x: number, y: number}[]} dots @param {number} x @param {number} y @param {number} reach */
-export function nearestDot(dots, x, y, reach) {
+/**
+ * Returns the index of the nearest dot within `radius`, or -1.
+ * @param {{x: number, y: number}[]} dots @param {number} x @param {number} y @param {number} radius
+ */
+export function nearestDot(dots, x, y, radius) {
   let nearest = -1;
   dots.forEach((dot, i) => {
     const distance = Math.hypot(dot.x - x, dot.y - y);
-    if (distance <= reach) [nearest, reach] = [i, distance];
+    if (distance <= radius) [nearest, radius] = [i, distance];
   });
   return nearest;
 }
 
-/** The picks that are among the points, baseline (the older) first. @param {Point[]} points @param {string[]} picked */
+/**
+ * Returns the picked points, baseline (the older) first.
+ * @param {Point[]} points @param {string[]} picked
+ */
 export function pickedPoints(points, picked) {
   return points.filter(({ profile }) => picked.includes(profile)).slice(0, 2);
 }
 
-/** A third pick takes the place of the first. @param {string[]} picked @param {string} id */
+/**
+ * Adds or removes a pick. A third pick replaces the first.
+ * @param {string[]} picked @param {string} id
+ */
 export function togglePick(picked, id) {
   return picked.includes(id) ? picked.filter((other) => other !== id) : [...picked, id].slice(-2);
 }
 
-/** Each function once, with the event under which most profiles have it. @param {SearchReply[]} replies @returns {FoundFunction[]} */
+/**
+ * Lists each function once, with the event under which most profiles have it.
+ * @param {SearchReply[]} replies @returns {FoundFunction[]}
+ */
 export function mergeSearches(replies) {
   /** @type {Map<string, FoundFunction>} */
   const found = new Map();

@@ -1,4 +1,5 @@
-// Which profiles a history covers: their labels, their times and an event.
+// The controls that select a history's profiles by label, time and event, and the notices for an
+// empty selection.
 
 import { formatRoute } from "../lib/routes.js";
 import { formatCount } from "../lib/units.js";
@@ -6,7 +7,7 @@ import { get } from "../ui/api.js";
 import { el, fill } from "../ui/dom.js";
 import { createMatchEditor } from "../ui/match-editor.js";
 import { notice } from "../ui/notices.js";
-import { formatMoment } from "./axes.js";
+import { formatDateTime } from "./axes.js";
 
 /** @import { HistoryRoute } from "../lib/routes.js" */
 
@@ -22,7 +23,7 @@ const RANGES = new Map([
   ["now-365d", "Last year"],
 ]);
 
-/** For a selection that holds no profile. @param {HistoryRoute} route */
+/** The notice for a selection that has no profiles. @param {HistoryRoute} route */
 export function nothingSelected(route) {
   if (!route.matches.length && !route.from && !route.to)
     return notice(
@@ -38,7 +39,10 @@ export function nothingSelected(route) {
   );
 }
 
-/** For a selection in which no profile has the chosen event. @param {HistoryRoute} route @param {string} other One that they have. */
+/**
+ * The notice for a selection in which no profile has the chosen event.
+ * @param {HistoryRoute} route @param {string} other An event that the profiles do have.
+ */
 export function eventNotRecorded(route, other) {
   const href = formatRoute({ ...route, event: other, picked: [] });
   return notice(
@@ -48,24 +52,24 @@ export function eventNotRecorded(route, other) {
   );
 }
 
-/** The parameters of a request. @param {HistoryRoute} route */
+/** Returns the selection as request parameters. @param {HistoryRoute} route */
 export function selectionOf({ matches, from, to }) {
   return { match: matches, from, to };
 }
 
 /**
- * The commonest event, if the chosen one is not among them. Ask only after the server has refused it,
- * since it also knows events by their recorded names.
+ * Returns the commonest event, if the chosen one is not listed. Call this only after the server has
+ * rejected the event, because the server also accepts recorded names.
  * @param {EventInUse[]} events @param {string} chosen
  */
-export function eventInstead(events, chosen) {
+export function fallbackEvent(events, chosen) {
   return chosen && !events.some(({ name }) => name === chosen) ? events[0]?.name : undefined;
 }
 
-/** For one that was dragged, or written into the link. @param {HistoryRoute} route */
+/** Describes a custom time range. @param {HistoryRoute} route */
 function describeRange({ from, to }) {
   const [first, last] = [from, to].map((end) =>
-    /^\d{1,11}$/.test(end) ? formatMoment(Number(end)).slice(0, -3) : end,
+    /^\d{1,11}$/.test(end) ? formatDateTime(Number(end)).slice(0, -3) : end,
   );
   return `${first || "Up"} to ${last || "now"}`;
 }
@@ -103,14 +107,17 @@ export function createSelection(onChange, signal) {
       );
       range.title = range.selectedOptions[0].text;
     },
-    /** Commonest first. @param {HistoryRoute} route @returns {Promise<EventInUse[]>} */
+    /**
+     * Loads the selection's events, commonest first.
+     * @param {HistoryRoute} route @returns {Promise<EventInUse[]>}
+     */
     eventsOf(route) {
       const key = JSON.stringify(selectionOf(route));
       if (latest?.key !== key) {
         const events = get("/labels", selectionOf(route), signal).then((reply) => reply.events);
-        const mine = (latest = { key, events });
-        // Neither a failure nor an empty archive is kept: both may soon be over.
-        events.catch(() => []).then((found) => found.length || (mine.key = ""));
+        const entry = (latest = { key, events });
+        // Do not cache a failure or an empty result, since either may soon change.
+        events.catch(() => []).then((found) => found.length || (entry.key = ""));
       }
       return latest.events;
     },

@@ -1,9 +1,9 @@
-// A dot's numbers first, then the profile that it stands for.
+// A point's tooltip: its weights, and its profile's name, time and labels.
 
 import { formatShare, formatWeight } from "../lib/units.js";
 import { labelChips } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { formatMoment } from "./axes.js";
+import { formatDateTime } from "./axes.js";
 import { isAbsent, secondsOf } from "./points.js";
 
 /** @import { WithLabels } from "./point-labels.js" */
@@ -49,7 +49,9 @@ export function createPointTooltip(withLabels) {
 
   return {
     element,
-    /** @param {Point} point @param {string} unit @param {{x: number, y: number}} at In the window. */
+    /**
+     * @param {Point} point @param {string} unit @param {{x: number, y: number}} at In viewport coordinates.
+     */
     show(point, unit, at) {
       anchor = at;
       element.hidden = false;
@@ -62,7 +64,7 @@ export function createPointTooltip(withLabels) {
             "div",
             { className: "names" },
             el("strong", {}, point.name || point.profile),
-            el("span", { className: "muted" }, formatMoment(secondsOf(point))),
+            el("span", { className: "muted" }, formatDateTime(secondsOf(point))),
             chips,
           ),
         );

@@ -1,6 +1,6 @@
 // One function across a selection of profiles: a chart, and the same points as a table.
 
-import { matchesBeside } from "../lib/matches.js";
+import { compatibleMatches } from "../lib/matches.js";
 import { shortenName } from "../lib/names.js";
 import { labelMatch } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
@@ -25,7 +25,7 @@ import {
 } from "./points.js";
 import {
   createSelection,
-  eventInstead,
+  fallbackEvent,
   eventNotRecorded,
   nothingSelected,
   selectionOf,
@@ -60,7 +60,7 @@ export function createTrend(route, signal) {
 
   /** @param {Point} point */
   function onPick({ profile }) {
-    // A pick that the selection has since left out must not use up one of the two.
+    // Drop picks that are no longer in the selection, so that they do not count towards the two.
     const shown = pickedPoints(trend?.points ?? [], route.picked).map(({ profile }) => profile);
     const picked = togglePick(
       route.picked.filter((id) => shown.includes(id)),
@@ -82,7 +82,7 @@ export function createTrend(route, signal) {
   /** @param {string} key @param {string} value */
   function labelLink(key, value) {
     const match = labelMatch(key, value);
-    return formatRoute({ ...route, matches: [...matchesBeside(route.matches, match), match] });
+    return formatRoute({ ...route, matches: [...compatibleMatches(route.matches, match), match] });
   }
 
   const withLabels = createLabelSource(signal);
@@ -144,17 +144,21 @@ export function createTrend(route, signal) {
   );
   const pane = createPane("the history", signal, "history-body");
 
-  /** @param {HistoryRoute} route @param {AbortSignal} signal @returns {Promise<TrendReply | {otherEvent: string}>} */
+  /**
+   * @param {HistoryRoute} route
+   * @param {AbortSignal} signal
+   * @returns {Promise<TrendReply | {otherEvent: string}>}
+   */
   async function load(route, signal) {
     const { name, event } = route;
-    const asking = get("/trend", { ...selectionOf(route), name, event }, signal);
-    // The picker is also the way out of an event that no selected profile has.
-    Promise.all([selection.eventsOf(route).catch(() => []), asking.catch(() => null)]).then(
+    const request = get("/trend", { ...selectionOf(route), name, event }, signal);
+    // Fill the event picker even if the request fails, so that the user can choose another event.
+    Promise.all([selection.eventsOf(route).catch(() => []), request.catch(() => null)]).then(
       ([events, reply]) =>
         signal.aborted || selection.showEvents(events, reply?.event ?? event, false),
     );
-    return asking.catch(async (error) => {
-      const otherEvent = eventInstead(await selection.eventsOf(route), event);
+    return request.catch(async (error) => {
+      const otherEvent = fallbackEvent(await selection.eventsOf(route), event);
       if (!otherEvent) throw error;
       return { otherEvent };
     });

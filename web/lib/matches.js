@@ -1,4 +1,4 @@
-// Label matches, such as `service=api`: reading, adding and completing them.
+// Parses and autocompletes label matches, such as `service=api`.
 
 import { labelMatch, orderLabels } from "./profile-facts.js";
 
@@ -11,11 +11,11 @@ export function parseMatch(text) {
 }
 
 /**
- * The matches that still hold beside `text`. A label has one value, so a second `=` on it takes
- * the place of the first.
+ * Returns the matches to keep when `text` is added. A label has one value, so a new `=` match
+ * replaces an earlier one on the same label.
  * @param {string[]} matches @param {string} text
  */
-export function matchesBeside(matches, text) {
+export function compatibleMatches(matches, text) {
   const added = parseMatch(text);
   if (added?.operator !== "=") return matches.filter((match) => match !== text);
   return matches.filter((match) => {
@@ -25,30 +25,30 @@ export function matchesBeside(matches, text) {
 }
 
 /**
- * Matches that complete what is typed, the uploader's own labels first. The labels take turns, so
- * that one with many values does not crowd out the others.
+ * Suggests completions of `typed`, user labels first. Values are taken round-robin across labels,
+ * so that a label with many values does not crowd out the others.
  * @param {Record<string, string[]>} labels
  * @param {string} typed
  * @param {string[]} present
- * @param {number} most
+ * @param {number} limit
  */
-export function suggestMatches(labels, typed, present, most) {
-  const begun = parseMatch(typed);
-  if (begun?.operator.endsWith("~")) return [];
-  const wanted = (begun?.value ?? typed).trim().toLowerCase();
+export function suggestMatches(labels, typed, present, limit) {
+  const parsed = parseMatch(typed);
+  if (parsed?.operator.endsWith("~")) return [];
+  const wanted = (parsed?.value ?? typed).trim().toLowerCase();
   const keys = orderLabels(Object.fromEntries(Object.keys(labels).map((key) => [key, ""])));
   return keys
-    .filter(({ key }) => !begun || key === begun.key)
+    .filter(({ key }) => !parsed || key === parsed.key)
     .flatMap(({ key }) =>
       labels[key]
-        .filter((value) => (begun ? value : `${key}=${value}`).toLowerCase().includes(wanted))
-        .map((value) => (begun?.operator === "!=" ? `${key}!=${value}` : labelMatch(key, value)))
+        .filter((value) => (parsed ? value : `${key}=${value}`).toLowerCase().includes(wanted))
+        .map((value) => (parsed?.operator === "!=" ? `${key}!=${value}` : labelMatch(key, value)))
         .filter((match) => !present.includes(match))
-        .map((match, turn) => ({ match, turn })),
+        .map((match, rank) => ({ match, rank })),
     )
-    .map((found, place) => ({ ...found, place }))
-    .sort((a, b) => a.turn - b.turn)
-    .slice(0, most)
-    .sort((a, b) => a.place - b.place)
+    .map((found, index) => ({ ...found, index }))
+    .sort((a, b) => a.rank - b.rank)
+    .slice(0, limit)
+    .sort((a, b) => a.index - b.index)
     .map(({ match }) => match);
 }

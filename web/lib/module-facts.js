@@ -1,4 +1,4 @@
-// What the Modules tab and the Symbols screen say of a module.
+// Module paths and missing files, as the profile and Symbols screens show them.
 
 /** @type {Record<string, string>} */
 const FILES = {
@@ -20,7 +20,11 @@ export function neededFile(needs) {
   return FILES[needs] ?? needs;
 }
 
-/** Whether a fix attaches a file to that profile, rather than storing it for all. @param {string} fix @param {string} id */
+/**
+ * Whether the command `fix` attaches a file to this profile, rather than storing it for all
+ * profiles.
+ * @param {string} fix @param {string} id
+ */
 export function attachesTo(fix, id) {
   return fix.includes(`/profiles/${id}/files`);
 }

@@ -1,12 +1,12 @@
-// Shortens function names, which reach a thousand characters, so that the telling part goes last.
+// Shortens function names, which can be a thousand characters long, keeping the most specific part.
 
 const OPENERS = "<({[";
 const CLOSERS = ">)}]";
-// The brackets in operators and arrows open and close nothing.
+// Operators and arrows are single tokens, so that their angle brackets do not count as nesting.
 const TOKEN = /\boperator ?(?:<=>|<<=?|>>=?|->\*?|[<>]=?)|->|::|\w+|[^]/gu;
 
 /**
- * The parts between outermost `::`, with template arguments reduced to `<…>`.
+ * Splits a name at each top-level `::`, and reduces template arguments to `<…>`.
  * @param {string} name
  * @returns {string[] | null} null if the brackets do not pair up
  */
@@ -35,8 +35,8 @@ function splitScopes(name) {
 }
 
 /**
- * Ever shorter forms of a name: whole, without template arguments, then without its namespaces,
- * outermost first.
+ * Returns shorter and shorter forms of a name: in full, without template arguments, then without
+ * each namespace, outermost first.
  * @param {string} name
  * @returns {string[]}
  */
@@ -49,18 +49,19 @@ export function shorterNames(name) {
 }
 
 /**
- * The fullest form that fits, else the start of the shortest, else nothing.
+ * Returns the longest form that fits. If none does, truncates the shortest, which may leave
+ * nothing.
  * @param {string[]} forms From `shorterNames`.
  * @param {number} width
  * @param {(character: string) => number} widthOf
  */
 export function fitName(forms, width, widthOf) {
-  /** The start of `text` that fits. @param {string} text @param {number} room */
-  const head = (text, room) => {
+  /** The longest prefix of `text` that fits. @param {string} text @param {number} available */
+  const head = (text, available) => {
     let end = 0;
     for (const character of text) {
-      room -= widthOf(character);
-      if (room < 0) break;
+      available -= widthOf(character);
+      if (available < 0) break;
       end += character.length;
     }
     return text.slice(0, end);
@@ -71,7 +72,10 @@ export function fitName(forms, width, widthOf) {
   return start.length < 2 ? "" : `${start}…`;
 }
 
-/** The fullest form of at most so many characters. @param {string} name @param {number} length */
+/**
+ * Returns the longest form that has at most `length` characters.
+ * @param {string} name @param {number} length
+ */
 export function shortenName(name, length) {
   return fitName(shorterNames(name), length, () => 1);
 }

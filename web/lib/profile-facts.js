@@ -1,18 +1,18 @@
-// What the archive and the profile page both say of a profile.
+// A profile's labels, events and warnings, as several screens read them.
 
 /** @import { Profile, ProfileDetail, ProfileEvent, Warning } from "./types.js" */
 
 /** The event that holds time spent waiting. */
 export const OFF_CPU = "off-cpu";
 
-/** Every perf recording has these labels, so they tell the least. */
+/** Every perf recording has these labels, so they are listed last. */
 const MACHINE_LABELS = ["host", "arch", "kernel"];
 
-/** These say what ran, where others, such as a commit, say which run it was. */
+/** These labels identify the workload. Others, such as a commit, identify one run of it. */
 const SERIES_LABELS = ["service", "app", "benchmark", "bench", "job", "project"];
 
-/** These cast the most doubt on what is shown, worst first. */
-const GRAVE_WARNINGS = [
+/** The warnings that most affect the results, worst first. */
+const SEVERE_WARNINGS = [
   "replaced-program",
   "missing-symbols",
   "no-call-stacks",
@@ -23,7 +23,7 @@ const GRAVE_WARNINGS = [
 /** @type {Record<string, string>} */
 const WARNING_TITLES = { truncated: "ends early", "undecoded-trace": "trace skipped" };
 
-/** The uploader's own labels first. @param {Record<string, string>} labels */
+/** Sorts user labels before automatic ones. @param {Record<string, string>} labels */
 export function orderLabels(labels) {
   return Object.entries(labels)
     .map(([key, value]) => ({ key, value, automatic: MACHINE_LABELS.includes(key) }))
@@ -34,19 +34,26 @@ export function orderLabels(labels) {
 }
 
 /**
- * How the API asks for a label. It would take a value's leading `~` for the start of a pattern.
+ * Formats a label as an API match. A leading `~` would start a regular expression, so such a value
+ * is sent as an escaped one.
  * @param {string} key @param {string} value
  */
 export function labelMatch(key, value) {
   return `${key}=${value.startsWith("~") ? `~${value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}` : value}`;
 }
 
-/** How the archive's search box asks for a label. @param {string} key @param {string} value */
+/**
+ * Formats a label as a term for the archive's search box.
+ * @param {string} key @param {string} value
+ */
 export function labelTerm(key, value) {
   return /[\s"]|^~/.test(value) ? `${key}="${value.replaceAll('"', '""')}"` : `${key}=${value}`;
 }
 
-/** By either of its names; the default for an empty name. @param {Pick<Profile, "events" | "default_event">} profile @param {string} name */
+/**
+ * Finds an event by its name or its recorded name. An empty name means the default event.
+ * @param {Pick<Profile, "events" | "default_event">} profile @param {string} name
+ */
 export function findEvent(profile, name) {
   const wanted = name || profile.default_event;
   return (
@@ -55,12 +62,19 @@ export function findEvent(profile, name) {
   );
 }
 
-/** A word or two, also for codes that are newer than this page. @param {Pick<Warning, "code">} warning */
+/**
+ * Returns a short title for a warning. Unknown codes work too.
+ * @param {Pick<Warning, "code">} warning
+ */
 export function warningTitle({ code }) {
   return WARNING_TITLES[code] ?? code.replaceAll("-", " ");
 }
 
-/** Summed as the server does: the newest profile with an event fixes its unit. @param {Profile[]} profiles */
+/**
+ * Sums events across profiles as the server does: the newest profile that has an event decides its
+ * unit.
+ * @param {Profile[]} profiles
+ */
 export function mergeEvents(profiles) {
   /** @type {Map<string, ProfileEvent>} */
   const sums = new Map();
@@ -76,7 +90,7 @@ export function mergeEvents(profiles) {
   return [...sums.values()];
 }
 
-/** The labels that all of these have. @param {Profile[]} profiles */
+/** Returns the labels that all the profiles share. @param {Profile[]} profiles */
 export function commonLabels(profiles) {
   const shared = Object.entries(profiles[0].labels).filter(([key, value]) =>
     profiles.every(({ labels }) => labels[key] === value),
@@ -84,7 +98,10 @@ export function commonLabels(profiles) {
   return Object.fromEntries(shared);
 }
 
-/** The selection in which a function's history starts: runs of the same thing. @param {Profile[]} profiles */
+/**
+ * Returns the matches that select other runs of the same workload, for a link to History.
+ * @param {Profile[]} profiles
+ */
 export function historyMatches(profiles) {
   const labels = commonLabels(profiles);
   return SERIES_LABELS.filter((key) => Object.hasOwn(labels, key)).map((key) =>
@@ -97,15 +114,18 @@ export function isCommand(fix) {
   return /^(curl|sudo|stackyard) |^if .*; fi$/.test(fix);
 }
 
-/** Worst first. @param {Warning[]} warnings */
+/** Sorts warnings, worst first. @param {Warning[]} warnings */
 export function orderWarnings(warnings) {
-  const rank = (/** @type {Warning} */ { code }) => [...GRAVE_WARNINGS, code].indexOf(code);
+  const rank = (/** @type {Warning} */ { code }) => [...SEVERE_WARNINGS, code].indexOf(code);
   return warnings.toSorted((a, b) => rank(a) - rank(b));
 }
 
-/** Without a loss of under one record in a thousand, which changes no picture. @param {ProfileDetail} profile */
-export function warningsThatMatter({ warnings, events, losses }) {
+/**
+ * Drops the lost-samples warning if fewer than one record in a thousand was lost.
+ * @param {ProfileDetail} profile
+ */
+export function significantWarnings({ warnings, events, losses }) {
   const samples = events.reduce((sum, event) => sum + event.samples, 0);
-  const slight = losses && 1000 * (losses.dropped + losses.unreadable + losses.late) < samples;
-  return warnings.filter(({ code }) => !(slight && code === "lost-samples"));
+  const negligible = losses && 1000 * (losses.dropped + losses.unreadable + losses.late) < samples;
+  return warnings.filter(({ code }) => !(negligible && code === "lost-samples"));
 }

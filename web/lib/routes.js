@@ -1,4 +1,4 @@
-// Every view is a URL. Defaults are left out, so that links stay short.
+// Converts between URLs and routes. Default values are left out, so that links stay short.
 
 /** @typedef {Record<string, string | string[]>} Parameters Of a link or a request. */
 
@@ -73,7 +73,11 @@
 const text = (key) => ({ key, read: ([value = ""]) => value, write: (value) => value });
 /** @param {string} key @returns {Field} */
 const list = (key) => ({ key, read: (values) => values.filter(Boolean), write: (value) => value });
-/** @param {string} key @param {string} unusual What the link says when it is not the default. @returns {Field} */
+/**
+ * @param {string} key
+ * @param {string} unusual What the link says when it is not the default.
+ * @returns {Field}
+ */
 const flag = (key, unusual) => ({
   key,
   read: ([value]) => (value === unusual) !== (unusual === "0"),
@@ -179,7 +183,10 @@ export function withQuery(path, parameters) {
   return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }
 
-/** What is not given keeps its default. @param {Partial<Route> & Pick<Route, "screen">} route */
+/**
+ * Formats a route as a URL. Omitted fields keep their defaults.
+ * @param {Partial<Route> & Pick<Route, "screen">} route
+ */
 export function formatRoute(route) {
   const { path, fields } = SCREENS[route.screen];
   const given = /** @type {Record<string, unknown>} */ (route);

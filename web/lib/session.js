@@ -1,6 +1,7 @@
-// Who is using this page.
+// The current user and their role. The server enforces roles; the page only hides what would be
+// refused.
 
-/** The server's own user, until `sign-in.js` learns otherwise. @type {Session} */
+/** Starts as the server's owner. `sign-in.js` updates it for anyone else. @type {Session} */
 export const session = { mode: "personal", name: null, role: "admin", anonymous: "admin" };
 
 /**
@@ -23,7 +24,7 @@ export function mayAttach({ name, role }, { uploader }) {
   return covers(role, "write") || (role === "upload" && uploader === name);
 }
 
-/** How an upload from a terminal starts: with a token, if this user needs one. */
+/** Returns the start of a curl upload command, with a token option if this user needs one. */
 export function curlCommand() {
   return covers(session.anonymous, "upload") ? "curl" : 'curl --oauth2-bearer "$STACKYARD_TOKEN"';
 }

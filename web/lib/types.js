@@ -1,4 +1,4 @@
-// The server's replies, as far as the dashboard reads them.
+// The types of the API's replies. Only the fields that the dashboard reads are listed.
 
 /** @typedef {{name: string, recorded_name: string, unit: string, samples: number, weight: number}} ProfileEvent */
 /** @typedef {{code: string, message: string, fix: string | null}} Warning */
@@ -64,8 +64,8 @@
  */
 
 /**
- * Columns, with a row per node. Node 0 is the root, parents precede their children, and siblings
- * come heaviest first.
+ * The call tree as parallel arrays, indexed by node. Node 0 is the root, parents precede their
+ * children, and siblings come heaviest first.
  * @typedef {object} FlameNodes
  * @property {number[]} parent
  * @property {number[]} frame

@@ -1,4 +1,4 @@
-// Numbers as people read them.
+// Formats numbers, weights and times for display.
 
 /** @typedef {[name: string, size: number][]} Scale Smallest unit first. */
 
@@ -35,7 +35,7 @@ const AGES = [
 
 const COUNTED = ["events", "samples"];
 
-/** Its keys are the units of time. BCC's tools and pprof files use more than the first. */
+/** Nanoseconds per unit of time. BCC's tools and pprof files also use the larger units. */
 export const NANOSECONDS_IN = new Map([
   ["nanoseconds", 1],
   ["microseconds", 1e3],
@@ -53,7 +53,7 @@ function scaled(value, scale) {
 
 /** "1,899". @param {number} number */
 export function formatNumber(number) {
-  // Not Intl, whose first use holds the page up for tens of milliseconds.
+  // Intl is avoided because its first use blocks the page for tens of milliseconds.
   return Math.round(number)
     .toString()
     .replace(/\B(?=(\d{3})+$)/g, ",");
@@ -84,14 +84,17 @@ export function formatWeight(weight, unit) {
   return `${number} ${weight === 1 && COUNTED.includes(things) ? things.slice(0, -1) : things}`;
 }
 
-/** Counts go without their unit, which a narrow column has no room for. @param {number} weight @param {string} unit */
-export function briefWeight(weight, unit) {
+/**
+ * Like `formatWeight`, but omits the unit of a count, for narrow columns.
+ * @param {number} weight @param {string} unit
+ */
+export function formatShortWeight(weight, unit) {
   const text = formatWeight(weight, unit);
   return NANOSECONDS_IN.has(unit) || unit === "bytes" ? text : text.slice(0, text.lastIndexOf(" "));
 }
 
 /**
- * The unit to write a reply's weights in: samples, where each of those counts one.
+ * Returns the display unit of a reply's weights: "samples" if every sample has a weight of one.
  * @param {{unit: string, event?: string | null, weight?: number, samples?: number}} reply
  */
 export function unitOf({ unit, event, weight, samples }) {
@@ -100,7 +103,8 @@ export function unitOf({ unit, event, weight, samples }) {
 }
 
 /**
- * "1.90 s, 1,899 samples"; only the samples where each of them counts one event.
+ * Formats as "1.90 s, 1,899 samples", or as the sample count alone if every sample has a weight of
+ * one.
  * @param {{weight: number, samples: number, unit: string}} amount
  */
 export function formatAmount({ weight, samples, unit }) {
@@ -108,7 +112,10 @@ export function formatAmount({ weight, samples, unit }) {
   return unit === "count" && weight === samples ? count : `${formatWeight(weight, unit)}, ${count}`;
 }
 
-/** Never rounds something to nothing, or a part to the whole. @param {number} part @param {number} all */
+/**
+ * Formats a percentage. A nonzero part never rounds to 0%, nor a partial one to 100%.
+ * @param {number} part @param {number} all
+ */
 export function formatShare(part, all) {
   if (!part) return "0%";
   if (part === all) return "100%";
@@ -125,14 +132,17 @@ export function formatAge(time, now) {
   return seconds < 0 ? `in ${span}` : `${span} ago`;
 }
 
-/** "1.20–3.45 s", with enough digits to tell the ends apart. @param {number} start @param {number} end In seconds. */
+/**
+ * "1.20–3.45 s", with enough digits to tell the ends apart.
+ * @param {number} start @param {number} end In seconds.
+ */
 export function formatRange(start, end) {
   const digits = Math.min(6, Math.max(2, 1 - Math.floor(Math.log10(end - start)) || 0));
   if (end === Infinity) return `from ${start.toFixed(2)} s`;
   return `${start.toFixed(digits)}–${end.toFixed(digits)} s`;
 }
 
-/** The least of 1, 2, 5, 10, 20… times a power of ten that is no less. @param {number} rough */
+/** Rounds up to 1, 2 or 5 times a power of ten. @param {number} rough */
 export function roundStep(rough) {
   const power = 10 ** Math.floor(Math.log10(rough));
   return power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);

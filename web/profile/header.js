@@ -1,10 +1,10 @@
-// What stands above every tab: what was recorded, and how far to trust it.
+// The header above every tab: the profile's name, labels and note, and its warnings.
 
 import {
   commonLabels,
   isCommand,
   orderWarnings,
-  warningsThatMatter,
+  significantWarnings,
   warningTitle,
 } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
@@ -15,9 +15,9 @@ import { button, el, fill } from "../ui/dom.js";
 import { copy, copyLink, sentence } from "../ui/notices.js";
 
 /** @import { Profile, Warning } from "../lib/types.js" */
-/** @import { Subject } from "./common/profile-set.js" */
+/** @import { ProfileSet } from "./common/profile-set.js" */
 
-const MOST_MEMBERS = 20;
+const MAX_MEMBERS = 20;
 
 const editor = defer(() => import("./edit/editor.js"));
 
@@ -35,7 +35,7 @@ function factsOf({ time, duration, command, pinned, state }) {
 /** @param {Profile[]} profiles */
 function membersOf(profiles) {
   const links = profiles
-    .slice(0, MOST_MEMBERS)
+    .slice(0, MAX_MEMBERS)
     .map(({ id, name }) =>
       el("span", {}, el("a", { href: formatRoute({ screen: "profile", ids: [id] }) }, name || id)),
     );
@@ -57,10 +57,10 @@ function deletionLine(merged) {
   );
 }
 
-/** @param {Subject} subject @param {(edited: Profile) => void} onSaved */
+/** @param {ProfileSet} profileSet @param {(edited: Profile) => void} onSaved */
 export function profileHeader({ profiles, detail }, onSaved) {
   const element = el("header", { className: "profile-head" });
-  // Made once, so that they keep the focus through a redraw.
+  // These are created once, so that they keep the focus through a redraw.
   const identity = el("div", { className: "identity" });
   const facts = el("p", { className: "facts muted" });
   const note = el("p", { className: "note", tabIndex: 0 });
@@ -92,7 +92,10 @@ export function profileHeader({ profiles, detail }, onSaved) {
   draw();
   return {
     element,
-    /** Takes their edits into the subject. Only a change redraws. @param {Profile[]} latest In its order. */
+    /**
+     * Copies the editable fields of `latest` into the profile set, and redraws if any changed.
+     * @param {Profile[]} latest In the same order as the profile set.
+     */
     showEdits(latest) {
       const edits = latest.map(editable);
       if (JSON.stringify(edits) === JSON.stringify(profiles.map(editable))) return;
@@ -121,7 +124,10 @@ function warningLine({ code, message, fix }) {
   );
 }
 
-/** For a merge: which profiles have each warning. @param {Profile[]} profiles */
+/**
+ * Lists the warnings of merged profiles, with the number of profiles that have each.
+ * @param {Profile[]} profiles
+ */
 function mergedLines(profiles) {
   const warnings = orderWarnings(profiles.flatMap(({ warnings }) => warnings));
   return [...new Set(warnings.map(({ code }) => code))].map((code) => {
@@ -143,10 +149,10 @@ function mergedLines(profiles) {
   });
 }
 
-/** Nothing, unless something limits how far to trust the profile. @param {Subject} subject */
+/** Returns the box of warnings, or null if there are none. @param {ProfileSet} profileSet */
 export function healthLine({ detail, profiles }) {
   const [first, ...others] = detail
-    ? orderWarnings(warningsThatMatter(detail)).map(warningLine)
+    ? orderWarnings(significantWarnings(detail)).map(warningLine)
     : mergedLines(profiles);
   if (!first) return null;
   const list = el("ul", { className: "health-lines", ariaLabel: "Health" }, first);

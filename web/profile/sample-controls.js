@@ -1,4 +1,4 @@
-// Which samples the tabs show: the event's picker, and a chip for each filter in force.
+// The controls that choose the samples: the event picker, and a chip for each active filter.
 
 import { findEvent } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
@@ -8,11 +8,11 @@ import { activeFilters, NO_FILTERS } from "./common/filters.js";
 import { eventOf } from "./common/profile-set.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
-/** @import { Subject } from "./common/profile-set.js" */
+/** @import { ProfileSet } from "./common/profile-set.js" */
 
-/** @param {Subject} subject @param {(event: string) => void} onPick */
-export function eventPicker(subject, onPick) {
-  const { profiles, events, defaultEvent } = subject;
+/** @param {ProfileSet} profileSet @param {(event: string) => void} onPick */
+export function eventPicker(profileSet, onPick) {
+  const { profiles, events, defaultEvent } = profileSet;
   /** A merge leaves out the profiles that lack the event. @param {string} name */
   function title(name) {
     const having = profiles.filter((profile) => findEvent(profile, name)).length;
@@ -26,9 +26,9 @@ export function eventPicker(subject, onPick) {
   element.onchange = () => onPick(element.value === defaultEvent ? "" : element.value);
   return {
     element,
-    /** @param {ProfileRoute} route @param {boolean} applies Whether the open tab heeds it. */
+    /** @param {ProfileRoute} route @param {boolean} applies Whether the open tab uses it. */
     show(route, applies) {
-      const known = eventOf(subject, route.event);
+      const known = eventOf(profileSet, route.event);
       absent.text = `${route.event} · not recorded`;
       if (known) absent.remove();
       else element.prepend(absent);
@@ -38,7 +38,7 @@ export function eventPicker(subject, onPick) {
   };
 }
 
-/** @param {Subject} subject */
+/** @param {ProfileSet} profileSet */
 export function createFilterChips({ detail }) {
   const element = el("div", { className: "filters", role: "group", ariaLabel: "Filters" });
 

@@ -7,7 +7,7 @@ import { defer } from "../ui/deferred.js";
 import { el, fill } from "../ui/dom.js";
 import { explain, importFailure, loading, notice, retryButton } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
-import { loadSubject } from "./common/profile-set.js";
+import { loadProfileSet } from "./common/profile-set.js";
 import { healthLine, profileHeader } from "./header.js";
 import { createFilterChips, eventPicker } from "./sample-controls.js";
 import { createTab as createFlameTab } from "./tabs/flame.js";
@@ -15,70 +15,97 @@ import { createTab as createFlameTab } from "./tabs/flame.js";
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { Profile } from "../lib/types.js" */
 /** @import { View } from "../ui/router.js" */
-/** @import { Subject, Tab } from "./common/profile-set.js" */
+/** @import { ProfileSet, Tab } from "./common/profile-set.js" */
 
 /**
  * @typedef {object} TabKind
  * @property {string} name
  * @property {string} title
- * @property {() => Promise<{createTab: (subject: Subject, signal: AbortSignal) => Tab}>} load
- * @property {string} [event] The only one that it shows.
- * @property {boolean} [ofOne] It describes a single recording, whatever the event and filters.
+ * @property {() => Promise<{createTab: (profileSet: ProfileSet, signal: AbortSignal) => Tab}>} load
+ * @property {string} [event] The only event that the tab shows.
+ * @property {boolean} [singleProfileOnly] It describes a single recording, whatever the event and filters.
  */
 
-/** The others are loaded when first opened, so that the flame graph does not wait. @type {TabKind[]} */
+/**
+ * Only the flame graph is loaded at first, so that it does not wait for the other tabs.
+ * @type {TabKind[]}
+ */
 const TABS = [
   { name: "", title: "Flame graph", load: async () => ({ createTab: createFlameTab }) },
   { name: "functions", title: "Functions", load: () => import("./functions/tab.js") },
   { name: "heat", title: "Heat map", load: () => import("./tabs/heat-map.js") },
   { name: "waiting", title: "Waiting", load: () => import("./tabs/waiting.js"), event: OFF_CPU },
   { name: "memory", title: "Memory", load: () => import("./tabs/memory.js") },
-  { name: "modules", title: "Modules", load: () => import("./tabs/modules.js"), ofOne: true },
+  {
+    name: "modules",
+    title: "Modules",
+    load: () => import("./tabs/modules.js"),
+    singleProfileOnly: true,
+  },
   { name: "details", title: "Details", load: () => import("./tabs/details.js") },
 ];
 
 const LANES_IN_VIEW = 4;
 
-/** Its height is settled before it comes, so that the tab below does not jump. @param {Subject} subject */
-function roomForTimeline({ threadCount }) {
+/**
+ * Reserves the timeline's height before it loads, so that the tab below does not shift.
+ * @param {ProfileSet} profileSet
+ */
+function timelinePlaceholder({ threadCount }) {
   const element = el("section", { className: "timeline", ariaLabel: "Timeline", ariaBusy: "true" });
   const lanes = threadCount > 1 ? Math.min(threadCount, LANES_IN_VIEW) : 0;
   element.style.setProperty("--lanes", String(lanes));
   return element;
 }
 
-/** Tables do not share their columns, nor waiting its stacks. @param {ProfileRoute} route @param {string} tab */
+/**
+ * Returns the route for another tab. Grouping and sorting are reset, and so is the zoom to or from
+ * Waiting, whose stacks differ.
+ * @param {ProfileRoute} route @param {string} tab
+ */
 function inTab(route, tab) {
   if (tab === route.tab) return route;
   const zoom = [tab, route.tab].includes("waiting") ? [] : route.zoom;
   return { ...route, tab, zoom, by: "", sort: "" };
 }
 
-/** @param {Subject} subject @param {HTMLElement} header @param {AbortSignal} signal @returns {View<ProfileRoute>} */
-function createPage(subject, header, signal) {
+/**
+ * @param {ProfileSet} profileSet
+ * @param {HTMLElement} header
+ * @param {AbortSignal} signal
+ * @returns {View<ProfileRoute>}
+ */
+function createPage(profileSet, header, signal) {
   /** @type {ProfileRoute} */
   let route;
   /** @type {Tab | undefined} */
   let tab;
   /** @type {Map<TabKind, Tab>} */
   const opened = new Map();
-  const kinds = TABS.filter(({ ofOne }) => subject.detail || !ofOne);
+  const kinds = TABS.filter(({ singleProfileOnly }) => profileSet.detail || !singleProfileOnly);
   const links = kinds.map(({ title }, i) => el("a", { title: `${title} (${i + 1})` }, title));
-  const picker = eventPicker(subject, (event) => navigate({ ...route, event }));
-  const room = subject.duration ? roomForTimeline(subject) : undefined;
+  const picker = eventPicker(profileSet, (event) => navigate({ ...route, event }));
+  const placeholder = profileSet.duration ? timelinePlaceholder(profileSet) : undefined;
   const timeline =
-    room &&
+    placeholder &&
     defer(async () => {
-      const made = (await import("./timeline.js")).createTimeline(room, subject, signal);
-      made.show(route);
-      return made;
+      const created = (await import("./timeline.js")).createTimeline(
+        placeholder,
+        profileSet,
+        signal,
+      );
+      created.show(route);
+      return created;
     });
-  const chips = createFilterChips(subject);
+  const chips = createFilterChips(profileSet);
   const controls = el("div", { className: "tab-controls" });
   const body = el("div", { className: "tab-body" });
   const currentKind = () => kinds.find(({ name }) => name === route.tab) ?? kinds[0];
 
-  /** A tab that is already made learns the route at once, for the next key may act on it. @param {TabKind} kind */
+  /**
+   * Opens a tab. An existing one gets the route synchronously, because the next key may act on it.
+   * @param {TabKind} kind
+   */
   async function open(kind) {
     let next = opened.get(kind);
     if (!next) {
@@ -88,7 +115,7 @@ function createPage(subject, header, signal) {
       const module = await kind.load().catch(() => null);
       if (kind !== currentKind() || signal.aborted) return;
       if (!module) return fill(body, importFailure("this tab"));
-      next = opened.get(kind) ?? module.createTab(subject, signal);
+      next = opened.get(kind) ?? module.createTab(profileSet, signal);
       opened.set(kind, next);
     }
     if (tab !== next) {
@@ -104,8 +131,8 @@ function createPage(subject, header, signal) {
       "div",
       { className: "profile" },
       header,
-      healthLine(subject),
-      room,
+      healthLine(profileSet),
+      placeholder,
       el(
         "div",
         { className: "toolbar" },
@@ -122,11 +149,16 @@ function createPage(subject, header, signal) {
         links[i].href = formatRoute(inTab(route, each.name));
         links[i].ariaCurrent = each === kind ? "page" : null;
       });
-      const event = subject.events.some(({ name }) => name === kind.event) ? kind.event : undefined;
-      picker.show({ ...route, event: event ?? route.event }, !kind.ofOne && !kind.event);
+      const event = profileSet.events.some(({ name }) => name === kind.event)
+        ? kind.event
+        : undefined;
+      picker.show(
+        { ...route, event: event ?? route.event },
+        !kind.singleProfileOnly && !kind.event,
+      );
       chips.show(route);
       timeline?.part?.show(route);
-      // The tab goes first: it is what the reader came for, and both keep the server busy.
+      // Load the tab before the timeline, so that its query does not compete for the server.
       await open(kind);
       timeline?.use(({ load }) => next === route && load(event ?? route.event));
     },
@@ -144,23 +176,23 @@ export function createScreen(route, signal) {
   const element = el("div", { className: "profile" });
   /** @type {View<ProfileRoute> | undefined} */
   let page;
-  let shown = new AbortController(); // ends what was built for an earlier state of the profile
-  signal.addEventListener("abort", () => shown.abort());
+  let pageLifetime = new AbortController(); // aborted when the page is rebuilt
+  signal.addEventListener("abort", () => pageLifetime.abort());
 
   /** The edit dialog can outlive the page that opened it. @type {(edited: Profile) => void} */
   let onSaved = () => {};
 
-  /** @param {Subject} subject */
-  async function build(subject) {
-    shown.abort();
-    shown = new AbortController();
-    const lifetime = shown.signal;
-    const header = profileHeader(subject, (edited) => onSaved(edited));
-    page = createPage(subject, header.element, lifetime);
+  /** @param {ProfileSet} profileSet */
+  async function build(profileSet) {
+    pageLifetime.abort();
+    pageLifetime = new AbortController();
+    const lifetime = pageLifetime.signal;
+    const header = profileHeader(profileSet, (edited) => onSaved(edited));
+    page = createPage(profileSet, header.element, lifetime);
     fill(element, page.element);
     const watcher = defer(async () =>
-      (await import("./watch.js")).watchSubject(
-        subject,
+      (await import("./watch.js")).watchProfileSet(
+        profileSet,
         {
           onRefreshed: build,
           onUnchanged: ({ profiles }) => header.showEdits(profiles),
@@ -169,16 +201,16 @@ export function createScreen(route, signal) {
         lifetime,
       ),
     );
-    const check = () => watcher.use((askNow) => askNow());
+    const check = () => watcher.use((pollNow) => pollNow());
     onSaved = (edited) => {
       if (lifetime.aborted) return;
       header.showEdits([edited]);
-      check(); // which abandons a round that began before the edit
+      check(); // this aborts any poll that began before the edit
     };
-    // A reader who comes back may have run a fix in a terminal.
+    // When the window regains the focus, the user may have uploaded symbols from a terminal.
     for (const type of [SYMBOLS_STORED, "focus"])
       addEventListener(type, check, { signal: lifetime });
-    addEventListener(SIGNED_IN, () => build(subject), { signal: lifetime });
+    addEventListener(SIGNED_IN, () => build(profileSet), { signal: lifetime });
     await page.show(route);
     watcher.fetch();
   }
@@ -194,7 +226,7 @@ export function createScreen(route, signal) {
 
   function load() {
     fill(element, loading("Loading the profile…"));
-    loadSubject(route.ids, signal).then(build, fail);
+    loadProfileSet(route.ids, signal).then(build, fail);
   }
 
   load();

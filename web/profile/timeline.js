@@ -1,4 +1,5 @@
-// When the weight fell, in all and in each thread. Dragging picks the time that every tab shows.
+// The timeline: weight over time, in total and by thread. Dragging selects a time range for every
+// tab.
 
 import { formatCount, formatRange, formatShare, formatWeight, unitOf } from "../lib/units.js";
 import { get } from "../ui/api.js";
@@ -14,14 +15,14 @@ import { draggedRange, rangeParameters, stepRange, timeTicks } from "./common/ti
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { Lane, TimelineReply } from "../lib/types.js" */
 /** @import { Child } from "../ui/dom.js" */
-/** @import { Subject } from "./common/profile-set.js" */
+/** @import { ProfileSet } from "./common/profile-set.js" */
 /** @import { Range } from "./common/time-range.js" */
 
-const BUCKETS = { least: 20, most: 400 };
-/** With fewer, a steady thread looks ragged. */
+const BUCKETS = { min: 20, max: 400 };
+/** With fewer samples per bucket, a steady thread looks ragged. */
 const SAMPLES_IN_BUCKET = 20;
 const TICKS = 10;
-const SHORTEST_DRAG = 3;
+const MIN_DRAG_PIXELS = 3;
 /** @type {Record<string, Parameters<typeof stepRange>[1]>} */
 const MOVES = { "[": "earlier", "]": "later", "-": "wider", "+": "narrower", "=": "narrower" };
 
@@ -48,12 +49,14 @@ function axis(duration) {
   return el("div", { className: "axis", ariaHidden: "true" }, ...ticks);
 }
 
-/** @param {HTMLElement} element To fill. @param {Subject} subject @param {AbortSignal} signal */
-export function createTimeline(element, subject, signal) {
-  const { duration, threadCount } = subject;
+/**
+ * @param {HTMLElement} element To fill. @param {ProfileSet} profileSet @param {AbortSignal} signal
+ */
+export function createTimeline(element, profileSet, signal) {
+  const { duration, threadCount } = profileSet;
   /** @type {ProfileRoute} */
   let route;
-  let asked = "";
+  let requestedQuery = "";
   let request = new AbortController();
 
   const readout = el("span", { className: "readout" });
@@ -96,7 +99,7 @@ export function createTimeline(element, subject, signal) {
       if (!to || !range) mark(rangeOf(route, duration));
       else
         choose(
-          Math.abs(to.clientX - from.clientX) < SHORTEST_DRAG || range.start === range.end
+          Math.abs(to.clientX - from.clientX) < MIN_DRAG_PIXELS || range.start === range.end
             ? undefined
             : range,
         );
@@ -130,8 +133,11 @@ export function createTimeline(element, subject, signal) {
       label.ariaPressed = String(route.tids.includes(label.value));
   }
 
-  /** In place of the plots. @param {string} event @param {string} className @param {Child} text */
-  function say(event, className, text) {
+  /**
+   * Shows a message instead of the plots.
+   * @param {string} event @param {string} className @param {Child} text
+   */
+  function showMessage(event, className, text) {
     fill(summary);
     fill(
       whole,
@@ -144,7 +150,11 @@ export function createTimeline(element, subject, signal) {
   /** @param {TimelineReply} all */
   function draw(all) {
     if (all.weight && all.untimed === all.weight)
-      return say(all.event, "muted", "Its samples have no times, so no range of time holds any.");
+      return showMessage(
+        all.event,
+        "muted",
+        "Its samples have no times, so no range of time holds any.",
+      );
     const peak = Math.max(...all.lanes.map(({ weights }) => Math.max(...weights)));
     const unlisted = all.thread_count - all.lanes.length;
     fill(summary, formatCount(all.thread_count, "thread"));
@@ -164,7 +174,7 @@ export function createTimeline(element, subject, signal) {
 
   /** @param {string} event The one that the open tab shows. */
   async function load(event) {
-    // All of the time and every thread stay in view, to choose from.
+    // Ignore the time and thread filters here, so that any range or thread can still be chosen.
     const query = sampleQuery({
       ...route,
       event,
@@ -174,23 +184,23 @@ export function createTimeline(element, subject, signal) {
       hide: [],
       inlines: true,
     });
-    if (asked === JSON.stringify(query)) return;
-    asked = JSON.stringify(query);
+    if (requestedQuery === JSON.stringify(query)) return;
+    requestedQuery = JSON.stringify(query);
     request.abort();
     request = new AbortController();
-    const wanted = AbortSignal.any([signal, request.signal]);
-    const samples = plottedSamples(eventOf(subject, event));
+    const requestSignal = AbortSignal.any([signal, request.signal]);
+    const samples = plottedSamples(eventOf(profileSet, event));
     const buckets = Math.max(
-      BUCKETS.least,
-      Math.min(Math.round(samples / SAMPLES_IN_BUCKET), BUCKETS.most),
+      BUCKETS.min,
+      Math.min(Math.round(samples / SAMPLES_IN_BUCKET), BUCKETS.max),
     );
     element.ariaBusy = "true";
     try {
-      draw(await get("/timeline", { ...query, buckets: String(buckets) }, wanted));
+      draw(await get("/timeline", { ...query, buckets: String(buckets) }, requestSignal));
     } catch (error) {
-      if (wanted.aborted) return;
-      asked = "";
-      say("", "failure", explain(error));
+      if (requestSignal.aborted) return;
+      requestedQuery = "";
+      showMessage("", "failure", explain(error));
     }
     element.ariaBusy = "false";
   }

@@ -1,4 +1,4 @@
-// Symbols: what the archive's profiles lack, worst first, kept up to date as files arrive.
+// The Symbols screen: the files that profiles lack, worst first. It updates as files arrive.
 
 import { formatCount } from "../lib/units.js";
 import { get, SYMBOLS_STORED } from "../ui/api.js";
@@ -16,7 +16,7 @@ import { missingTable } from "./table.js";
 const POLL_MILLISECONDS = { idle: 5000, refreshing: 700 };
 const PAGE = 100;
 /** The server's limit, less the row that tells whether there are more. */
-const MOST_ROWS = 9900;
+const MAX_ROWS = 9900;
 
 /** @param {SymbolsRoute} _route @param {AbortSignal} signal @returns {View<SymbolsRoute>} */
 export function createScreen(_route, signal) {
@@ -26,7 +26,10 @@ export function createScreen(_route, signal) {
   const refresh = createPoll(load, signal);
   let limit = PAGE;
   let shown = "";
-  /** The profiles that files dropped here may improve, until their refreshes end. @type {string[]} */
+  /**
+   * The profiles that files dropped here may improve, until their refreshes end.
+   * @type {string[]}
+   */
   let refreshing = [];
 
   /** @param {MissingFile[]} missing */
@@ -47,13 +50,14 @@ export function createScreen(_route, signal) {
         "Run a command on the machine that was recorded, or drop a file that has a build-id on this page. Its profiles are then named again.",
       ),
       missingTable(missing.slice(0, limit)),
-      missing.length > limit &&
-        limit < MOST_ROWS &&
-        el("div", { className: "actions pages" }, more),
+      missing.length > limit && limit < MAX_ROWS && el("div", { className: "actions pages" }, more),
     );
   }
 
-  /** Only a change redraws, and the focus stays with its file. @param {unknown} state @param {() => Node} draw */
+  /**
+   * Redraws if `state` has changed, keeping the focus on the same file.
+   * @param {unknown} state @param {() => Node} draw
+   */
   function render(state, draw) {
     if (shown === JSON.stringify(state)) return;
     shown = JSON.stringify(state);
@@ -65,7 +69,7 @@ export function createScreen(_route, signal) {
   /** @param {AbortSignal} signal */
   async function stillRefreshing(signal) {
     if (!refreshing.length) return [];
-    // Refused if one has been deleted; the idle rounds then catch up with the others.
+    // This fails if a profile has been deleted. The idle polls then pick up the others' changes.
     /** @type {ProfilePage | null} */
     const page = await get("/profiles", { profile: refreshing, limit: "1000" }, signal).catch(
       () => null,
@@ -76,7 +80,7 @@ export function createScreen(_route, signal) {
   /** @param {AbortSignal} signal */
   async function load(signal) {
     try {
-      // In this order, so that the list is never older than the word that the refresh has ended.
+      // Fetch the list second, so that it is current when "Profiles refreshed" is shown.
       const due = await stillRefreshing(signal);
       /** @type {{missing: MissingFile[]}} */
       const { missing } = await get("/symbols/missing", { limit: String(limit + 1) }, signal);
@@ -104,7 +108,7 @@ export function createScreen(_route, signal) {
   }
 
   addEventListener(SYMBOLS_STORED, onStored, { signal });
-  // The reader may be back from running a command in a terminal.
+  // The user may be back from running a command in a terminal.
   addEventListener("focus", refresh, { signal });
   content.ariaBusy = "true";
   document.title = "Symbols · stackyard";

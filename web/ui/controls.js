@@ -1,4 +1,4 @@
-// Small parts that several screens use.
+// Small controls that several screens use.
 
 import { shortenName } from "../lib/names.js";
 import { labelTerm, orderLabels } from "../lib/profile-facts.js";
@@ -7,14 +7,14 @@ import { formatShare } from "../lib/units.js";
 import { button, el } from "./dom.js";
 import { copy } from "./notices.js";
 
-/** A command for a terminal, ready to copy. @param {string} command */
+/** Shows a shell command with a Copy button. @param {string} command */
 export function shellCommand(command) {
   const action = button("Copy", () => copy(command, "Command"), "quiet");
   action.ariaLabel = `Copy ${command}`;
   return el("div", { className: "shell" }, el("code", {}, command), action);
 }
 
-/** A share, over a bar of that length. @param {number} part @param {number} all */
+/** Shows a percentage over a bar of that length. @param {number} part @param {number} all */
 export function shareBar(part, all) {
   const bar = el("span", { className: "share-bar" }, formatShare(part, all));
   bar.style.setProperty("--share", `${all ? (100 * part) / all : 0}%`);
@@ -57,7 +57,7 @@ function searchArchive(key, value) {
 }
 
 /**
- * Each is a link that filters by its label, in the archive unless `linkOf` says otherwise.
+ * Makes a chip for each label, which links to a search for it in the archive, or to `linkOf`.
  * @param {Record<string, string>} labels
  * @param {(key: string, value: string) => string} [linkOf]
  */

@@ -1,5 +1,5 @@
-// Parts that the first picture of a page can do without. Each module costs a first visit some
-// milliseconds, so these are fetched only once that picture is on screen.
+// Lazy loading. Each module adds a few milliseconds to a first visit, so those that the first paint
+// does not need are imported after it.
 
 import { nextPaint } from "./dom.js";
 import { toast } from "./notices.js";
@@ -7,23 +7,23 @@ import { toast } from "./notices.js";
 /**
  * @template Part
  * @typedef {object} Deferred
- * @property {Part} [part] Once it has come.
- * @property {() => Promise<unknown>} fetch Starts on it ahead of its first use.
- * @property {<Result>(action: (part: Part) => Result) => Result | undefined} use Acts at once if the
- *   part has come. Otherwise it fetches it, and actions wait their turn, so that no input is lost.
+ * @property {Part} [part] Set once it has loaded.
+ * @property {() => Promise<unknown>} fetch Starts loading it before its first use.
+ * @property {<Result>(action: (part: Part) => Result) => Result | undefined} use Runs the action
+ *   at once if the part has loaded. Otherwise loads it and queues the action, so no input is lost.
  */
 
 const FAILURE = "A part of this page did not load. Check that stackyard is running, then reload.";
 
-/** @template Part @param {() => Promise<Part>} make Imports it. @returns {Deferred<Part>} */
-export function defer(make) {
+/** @template Part @param {() => Promise<Part>} load Imports it. @returns {Deferred<Part>} */
+export function defer(load) {
   /** @type {Promise<unknown> | undefined} */
-  let coming;
+  let loading;
   /** @type {Deferred<Part>} */
   const deferred = {
     fetch: () =>
-      (coming ??= nextPaint()
-        .then(make)
+      (loading ??= nextPaint()
+        .then(load)
         .then(
           (part) => (deferred.part = part),
           () => {},

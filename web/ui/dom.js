@@ -18,7 +18,7 @@ export function fill(element, ...children) {
   element.replaceChildren(.../** @type {(Node | string)[]} */ (children.filter(Boolean)));
 }
 
-/** An element of index.html. @param {string} id */
+/** Returns an element of index.html. @param {string} id */
 export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
@@ -28,7 +28,11 @@ export function button(label, onclick, variant = "") {
   return el("button", { type: "button", className: `button ${variant}`, onclick }, label);
 }
 
-/** @param {string} tag @param {Record<string, string | number>} attributes @param {...Child} children */
+/**
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {...Child} children
+ */
 export function svg(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
@@ -36,7 +40,7 @@ export function svg(tag, attributes, ...children) {
   return element;
 }
 
-/** Ends once what has been changed so far is on screen. */
+/** Resolves after the next paint. */
 export function nextPaint() {
   return new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
 }

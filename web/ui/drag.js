@@ -1,5 +1,5 @@
 /**
- * Follows drags that start on an element, wherever they go.
+ * Tracks drags that start on an element, even when they leave it.
  * @param {HTMLElement} element
  * @param {object} handlers
  * @param {(at: PointerEvent) => boolean} handlers.starts

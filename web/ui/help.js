@@ -102,7 +102,10 @@ const SECTIONS = {
   ],
 };
 
-/** A merge has fewer tabs than one recording. @param {string} key */
+/**
+ * N stands for the number of tabs, since merged profiles have fewer than a single one.
+ * @param {string} key
+ */
 function keyCap(key) {
   if (key === "to") return key;
   return el(

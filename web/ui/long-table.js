@@ -1,4 +1,4 @@
-// A sortable table that scrolls by itself and builds only the rows near its view.
+// A sortable, virtualized table: only the rows near the viewport are in the DOM.
 
 import { el, fill } from "./dom.js";
 
@@ -7,12 +7,12 @@ import { el, fill } from "./dom.js";
 /**
  * @template Row
  * @typedef {object} Column
- * @property {string} name Its class, and its name in a sort.
+ * @property {string} name The cells' CSS class, and the sort key.
  * @property {string} heading
- * @property {string} [hint] What the heading means.
+ * @property {string} [hint] The heading's tooltip.
  * @property {boolean} [number] Aligns it right.
  * @property {(row: Row, width: number) => Child} cell `width` is the column's, in pixels.
- * @property {(row: Row) => string | null | undefined} [title] What the cell may have to cut short.
+ * @property {(row: Row) => string | null | undefined} [title] The cell's tooltip.
  * @property {(row: Row) => number | string} [value] Makes it sortable.
  */
 /**
@@ -32,11 +32,11 @@ import { el, fill } from "./dom.js";
  * @property {(row: Row, at: {x: number, y: number}) => void} [onMenu] On a right-click, or `m`.
  */
 
-/** As in table.css. */
+/** Must match table.css. */
 const ROW_HEIGHT = 28;
 
 /**
- * Numbers go largest first and text from A, unless `reversed`. Ties keep their order.
+ * Sorts numbers descending and text ascending, unless `reversed`. The sort is stable.
  * @template Row
  * @param {Row[]} rows
  * @param {(row: Row) => number | string} valueOf
@@ -49,13 +49,17 @@ export function sortRows(rows, valueOf, reversed) {
   return keyed.map(({ row }) => row);
 }
 
-/** What a click on a heading makes of the sort. @param {string} sort @param {string} column */
+/**
+ * Returns the sort order after a click on a column's heading.
+ * @param {string} sort @param {string} column
+ */
 export function nextSort(sort, column) {
   return sort === column ? `-${column}` : column;
 }
 
 /**
- * The rows to build for a view of a long table: a few more on each side, in whole steps.
+ * Returns the range of rows to render: the visible ones and a few on each side, in multiples of
+ * four.
  * @param {number} count @param {number} firstInView @param {number} inView
  */
 export function rowWindow(count, firstInView, inView) {
@@ -74,7 +78,8 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
   const head = el("tr", { role: "row" });
   const body = el("tbody");
   const table = el("table", { className: "table", role: "none" }, el("thead", {}, head), body);
-  // Rows come and go, so this keeps the focus, and names the current row to screen readers.
+  // Rows are removed as they scroll away, so the container holds the focus and names the current
+  // row to screen readers.
   const element = el(
     "div",
     { className: "long-table", role: "grid", ariaLabel: label, tabIndex: 0 },
@@ -84,10 +89,10 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
   let contents = { columns: [], rows: [] };
   /** @type {Row[]} */
   let rows = [];
-  /** The row that the keys are on. */
+  /** The index of the row selected by keyboard. */
   let current = -1;
-  /** Those built, by row. @type {Map<number, HTMLElement>} */
-  let lines = new Map();
+  /** The rendered rows, by index. @type {Map<number, HTMLElement>} */
+  let rowElements = new Map();
   const [above, below] = [0, 1].map(() => el("tr", { ariaHidden: "true" }));
   /** @type {number[]} */
   let widths = [];
@@ -118,28 +123,28 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
         column.cell(row, widths[i]),
       ),
     );
-    const line = el("tr", { role: "row", ariaRowIndex: String(index + 2) }, ...cells);
-    line.classList.toggle("current", index === current);
-    line.classList.toggle("open", Boolean(contents.isOpen?.(row)));
-    line.onclick = ({ target }) => {
+    const rowElement = el("tr", { role: "row", ariaRowIndex: String(index + 2) }, ...cells);
+    rowElement.classList.toggle("current", index === current);
+    rowElement.classList.toggle("open", Boolean(contents.isOpen?.(row)));
+    rowElement.onclick = ({ target }) => {
       const onControl = target instanceof Element && target.closest("a, button, input, label");
       if (onControl || getSelection()?.type === "Range") return;
-      mark(index);
+      setCurrent(index);
       onOpen?.(row);
     };
-    line.oncontextmenu = (event) => {
+    rowElement.oncontextmenu = (event) => {
       if (!onMenu) return;
       event.preventDefault();
-      mark(index);
+      setCurrent(index);
       onMenu(row, { x: event.clientX, y: event.clientY });
     };
-    return line;
+    return rowElement;
   }
 
   function draw(changed = false) {
     if (changed) {
       widths = [...head.cells].map((cell) => cell.clientWidth);
-      lines = new Map();
+      rowElements = new Map();
     }
     const { scrollTop, clientHeight } = element;
     const { first, end } = rowWindow(
@@ -148,31 +153,31 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
       clientHeight / ROW_HEIGHT,
     );
     // Rows that stay are not touched, so they are neither styled nor laid out again.
-    for (const [index, line] of lines)
-      if (index < first || index >= end) (line.remove(), lines.delete(index));
-    if (!lines.size) fill(body, above, below);
+    for (const [index, rowElement] of rowElements)
+      if (index < first || index >= end) (rowElement.remove(), rowElements.delete(index));
+    if (!rowElements.size) fill(body, above, below);
     for (let index = first; index < end; index++) {
-      if (lines.has(index)) continue;
-      const line = buildRow(index);
-      (lines.get(index - 1) ?? above).after(line);
-      lines.set(index, line);
+      if (rowElements.has(index)) continue;
+      const rowElement = buildRow(index);
+      (rowElements.get(index - 1) ?? above).after(rowElement);
+      rowElements.set(index, rowElement);
     }
     above.style.height = `${first * ROW_HEIGHT}px`;
     below.style.height = `${(rows.length - end) * ROW_HEIGHT}px`;
-    element.ariaActiveDescendantElement = lines.get(current) ?? null;
+    element.ariaActiveDescendantElement = rowElements.get(current) ?? null;
   }
 
   /** @param {number} index */
-  function mark(index) {
-    lines.get(current)?.classList.remove("current");
+  function setCurrent(index) {
+    rowElements.get(current)?.classList.remove("current");
     current = index;
-    lines.get(current)?.classList.add("current");
-    element.ariaActiveDescendantElement = lines.get(current) ?? null;
+    rowElements.get(current)?.classList.add("current");
+    element.ariaActiveDescendantElement = rowElements.get(current) ?? null;
   }
 
   /** @param {number} index */
   function moveTo(index) {
-    mark(Math.max(0, Math.min(index, rows.length - 1)));
+    setCurrent(Math.max(0, Math.min(index, rows.length - 1)));
     const top = current * ROW_HEIGHT;
     const lowest = top + 2 * ROW_HEIGHT - element.clientHeight; // the heading covers a row
     element.scrollTop = Math.min(top, Math.max(lowest, element.scrollTop));
@@ -181,14 +186,17 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
 
   function openMenuOfCurrent() {
     moveTo(current);
-    const line = body.querySelector(".current") ?? body;
-    const { left, bottom } = (line.querySelector(".name") ?? line).getBoundingClientRect();
+    const rowElement = body.querySelector(".current") ?? body;
+    const { left, bottom } = (
+      rowElement.querySelector(".name") ?? rowElement
+    ).getBoundingClientRect();
     onMenu?.(rows[current], { x: left, y: bottom });
   }
 
   element.classList.toggle("openable", Boolean(onOpen));
   element.onscroll = () => draw();
-  // Also when it comes back to the page, which resets its scrolling without an event.
+  // This also fires when the table is reattached, which resets its scroll position without a scroll
+  // event.
   const observer = new ResizeObserver(() =>
     draw([...head.cells].some((cell, i) => cell.clientWidth !== widths[i])),
   );
@@ -214,12 +222,15 @@ export function createLongTable(label, { onSort, onOpen, onMenu }, signal) {
       [...head.querySelectorAll("button")].find(({ name }) => name === focused)?.focus();
       draw(true);
     },
-    /** Puts the keys on the first such row, in view. @param {(row: Row) => boolean} isWanted */
+    /**
+     * Selects the first matching row, and scrolls it into view.
+     * @param {(row: Row) => boolean} isWanted
+     */
     reveal(isWanted) {
       const index = rows[current] && isWanted(rows[current]) ? current : rows.findIndex(isWanted);
       if (index < 0) return;
       const offset = index * ROW_HEIGHT - element.scrollTop;
-      // A row from afar comes to the middle, among its neighbours.
+      // Centre a row that is out of view.
       if (offset < -ROW_HEIGHT || offset > element.clientHeight)
         element.scrollTop = (index + 1) * ROW_HEIGHT - element.clientHeight / 2;
       moveTo(index);

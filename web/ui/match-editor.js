@@ -1,10 +1,10 @@
-// A field of label matches, as chips, that suggests the labels in the archive.
+// An input for label matches, which shows them as chips and suggests the archive's labels.
 
-import { matchesBeside, parseMatch, suggestMatches } from "../lib/matches.js";
+import { compatibleMatches, parseMatch, suggestMatches } from "../lib/matches.js";
 import { get } from "./api.js";
 import { el, fill } from "./dom.js";
 
-const MOST_SUGGESTIONS = 10;
+const MAX_SUGGESTIONS = 10;
 let editors = 0;
 
 /** @param {string} match */
@@ -19,9 +19,9 @@ function matchText(match) {
 }
 
 /**
- * It changes nothing itself: its owner puts the matches in the URL, and then calls `show`.
+ * The editor only reports changes. The caller puts the matches in the URL, and then calls `show`.
  * @param {string} label
- * @param {{onChange: (matches: string[]) => void, placeholder: string}} owner
+ * @param {{onChange: (matches: string[]) => void, placeholder: string}} config
  *   The placeholder says what having no matches means.
  * @param {AbortSignal} signal
  */
@@ -29,10 +29,13 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
   /** @type {string[]} */
   let matches = [];
   /** @type {string[]} */
-  let offered = [];
+  let suggestions = [];
   let active = -1;
-  /** By selection, for as long as the field has the focus. @type {Map<string, Promise<Record<string, string[]>>>} */
-  const known = new Map();
+  /**
+   * Caches each selection's labels until the field loses the focus.
+   * @type {Map<string, Promise<Record<string, string[]>>>}
+   */
+  const labelCache = new Map();
 
   const id = `match-suggestions-${++editors}`;
   const list = el("ul", { id, role: "listbox", ariaLabel: "Suggestions" });
@@ -55,12 +58,12 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
     const key = JSON.stringify(selection);
     // Without suggestions the field still works, and the screen reports a selection that fails.
     const labels =
-      known.get(key) ??
+      labelCache.get(key) ??
       get("/labels", { match: selection }, signal).then(
         (reply) => reply.labels,
         () => ({}),
       );
-    known.set(key, labels);
+    labelCache.set(key, labels);
     return labels;
   }
 
@@ -81,19 +84,19 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
   async function suggest() {
     const typed = input.value;
     activate(-1); // Enter must not take a suggestion for earlier text
-    const labels = await labelsOf(matchesBeside(matches, typed));
+    const labels = await labelsOf(compatibleMatches(matches, typed));
     if (typed !== input.value || document.activeElement !== input) return;
-    offered = suggestMatches(labels, typed, matches, MOST_SUGGESTIONS);
-    const options = offered.map((match, i) =>
+    suggestions = suggestMatches(labels, typed, matches, MAX_SUGGESTIONS);
+    const options = suggestions.map((match, i) =>
       el("li", { id: `${id}-${i}`, role: "option", onclick: () => add(match) }, matchText(match)),
     );
     fill(list, ...options);
     if (parseMatch(typed)) fill(hint, "Enter adds the match as it is typed");
-    else if (offered.length) fill(hint, "Or type label=value, label!=value or label=~regex");
+    else if (suggestions.length) fill(hint, "Or type label=value, label!=value or label=~regex");
     else fill(hint, "No label to suggest. Type a match as label=value.");
     setOpen(true);
-    // Text that is not yet a match can only mean a suggestion.
-    if (typed && !parseMatch(typed) && offered.length) activate(0);
+    // Preselect the first suggestion while the text is not a complete match.
+    if (typed && !parseMatch(typed) && suggestions.length) activate(0);
   }
 
   /** @param {string} text */
@@ -103,7 +106,7 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
     const match = parts.key + parts.operator + parts.value;
     input.value = "";
     setOpen(false);
-    onChange([...matchesBeside(matches, match), match]);
+    onChange([...compatibleMatches(matches, match), match]);
   }
 
   /** @param {string} match */
@@ -119,7 +122,7 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
   input.onfocus = input.oninput = suggest;
   input.onblur = () => {
     setOpen(false);
-    known.clear();
+    labelCache.clear();
   };
   input.onkeydown = (event) => {
     if (event.isComposing) return;
@@ -128,10 +131,10 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
     else if (step)
       activate(
         active < 0 && step < 0
-          ? offered.length - 1
-          : (active + step + offered.length) % offered.length,
+          ? suggestions.length - 1
+          : (active + step + suggestions.length) % suggestions.length,
       );
-    else if (event.key === "Enter") add(offered[active] ?? input.value.trim());
+    else if (event.key === "Enter") add(suggestions[active] ?? input.value.trim());
     else if (event.key === "Escape") input.blur();
     else if (event.key === "Backspace" && !input.value && matches.length && !event.repeat)
       onChange(matches.slice(0, -1));

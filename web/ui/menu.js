@@ -1,16 +1,16 @@
-// A function's menu, which opens at a point and gives the focus back when it closes.
+// A function's context menu. It restores the focus when it closes.
 
 import { functionName } from "./controls.js";
 import { el } from "./dom.js";
 import { copy } from "./notices.js";
 
 /** @typedef {{label: string, hint?: string, href: string}} MenuLink */
-/** @typedef {{x: number, y: number}} Place In the window. */
+/** @typedef {{x: number, y: number}} Position In viewport coordinates. */
 
 const MARGIN = 8;
 const NAME_LENGTH = 36;
 
-/** @param {string} name @param {MenuLink[]} links @param {Place} at */
+/** @param {string} name @param {MenuLink[]} links @param {Position} at */
 export function openMenu(name, links, { x, y }) {
   const entries = [
     ...links.map(({ label, hint, href }) =>

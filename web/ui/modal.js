@@ -1,11 +1,14 @@
-// Modal dialogs, and the question before something that cannot be undone.
+// Modal dialogs, including the confirmation of an action that cannot be undone.
 
 import { button, el } from "./dom.js";
 import { ignoreRepeats } from "./repeats.js";
 
-/** It leaves the page when it closes, and closes on Back. @param {string} label @param {HTMLElement} content */
-export function openSheet(label, content) {
-  const dialog = el("dialog", { className: "sheet", ariaLabel: label }, content);
+/**
+ * Opens a dialog that closes on Back, and is removed from the DOM when it closes.
+ * @param {string} label @param {HTMLElement} content
+ */
+export function openModal(label, content) {
+  const dialog = el("dialog", { className: "modal", ariaLabel: label }, content);
   const close = () => dialog.close();
   addEventListener("popstate", close);
   dialog.addEventListener("close", () => {
@@ -18,23 +21,24 @@ export function openSheet(label, content) {
 }
 
 /**
- * Whether the user agrees. The focus starts on the refusal, and the button that agrees is at the
- * right, so open this from a button at the left: then no repeat of that press can agree, however slow.
+ * Resolves to true if the user confirms. The focus starts on the cancel button, and the confirm
+ * button is at the right. Open this from a button at the left, so that a repeated press cannot
+ * confirm.
  * @param {{question: string, consequence: string, refuse: string, agree: string}} words
  * @returns {Promise<boolean>}
  */
-export function confirmLoss({ question, consequence, refuse, agree }) {
-  const refusal = button(refuse, () => dialog.close());
-  const agreement = button(agree, () => dialog.close("agreed"), "danger");
-  refusal.autofocus = true;
-  const dialog = openSheet(
+export function confirmDestructive({ question, consequence, refuse, agree }) {
+  const cancelButton = button(refuse, () => dialog.close());
+  const confirmButton = button(agree, () => dialog.close("agreed"), "danger");
+  cancelButton.autofocus = true;
+  const dialog = openModal(
     question,
     el(
       "form",
       {},
       el("h2", {}, question),
       el("p", {}, consequence),
-      el("footer", { className: "actions" }, refusal, agreement),
+      el("footer", { className: "actions" }, cancelButton, confirmButton),
     ),
   );
   dialog.role = "alertdialog";

@@ -1,4 +1,4 @@
-// Loading, empty and error states, and messages that pass.
+// Loading, empty and error states, and toasts.
 
 import { BadRequest } from "./api.js";
 import { button, el } from "./dom.js";
@@ -9,7 +9,10 @@ const TOAST_MILLISECONDS = 2500;
 /** A command in backticks, or a bare option. */
 const CODE = /(`[^`]*`|(?<= )--?[a-z][\w-]*)/i;
 
-/** The server writes for a terminal: in lower case, with commands in backticks. @param {string} text */
+/**
+ * Renders a server message as a sentence: capitalized, with a full stop, and with commands as code.
+ * @param {string} text
+ */
 export function sentence(text) {
   const ended = /[.!?]$/.test(text) ? text : `${text}.`;
   const parts = ended.replace(
@@ -41,20 +44,23 @@ export function notice(title, text, ...actions) {
   );
 }
 
-/** Nothing, where it could not help. @param {unknown} error @param {() => void} retry */
+/**
+ * Returns a "Try again" button, or false if retrying cannot help.
+ * @param {unknown} error @param {() => void} retry
+ */
 export function retryButton(error, retry) {
   return !(error instanceof BadRequest) && button("Try again", retry);
 }
 
-/** @param {string} subject As in "the functions". @param {unknown} error @param {() => void} retry */
-export function loadFailure(subject, error, retry) {
-  return notice(`Could not load ${subject}`, explain(error), retryButton(error, retry));
+/** @param {string} what As in "the functions". @param {unknown} error @param {() => void} retry */
+export function loadFailure(what, error, retry) {
+  return notice(`Could not load ${what}`, explain(error), retryButton(error, retry));
 }
 
-/** A browser remembers a failed import, so only a reload tries it again. @param {string} subject */
-export function importFailure(subject) {
+/** A browser remembers a failed import, so only a reload tries it again. @param {string} what */
+export function importFailure(what) {
   const reload = button("Reload", () => location.reload());
-  return notice(`Could not load ${subject}`, "Check that stackyard is running.", reload);
+  return notice(`Could not load ${what}`, "Check that stackyard is running.", reload);
 }
 
 /** @param {string} text */

@@ -1,4 +1,4 @@
-// A part of a page that shows a reply. It keeps the last one in place until the next has come.
+// A container that loads and shows a reply. The old content stays until the new reply arrives.
 
 import { el, fill } from "./dom.js";
 import { loadFailure, loading } from "./notices.js";
@@ -6,44 +6,44 @@ import { loadFailure, loading } from "./notices.js";
 /** @import { Child } from "./dom.js" */
 
 /**
- * @param {string} subject As in "Loading the functions…".
+ * @param {string} what As in "Loading the functions…".
  * @param {AbortSignal} signal
  * @param {string} [className]
  */
-export function createPane(subject, signal, className = "") {
-  const element = el("div", { className: `pane ${className}` }, loading(`Loading ${subject}…`));
+export function createPane(what, signal, className = "") {
+  const element = el("div", { className: `pane ${className}` }, loading(`Loading ${what}…`));
   let request = new AbortController();
   /** @type {{key: string, reply: Promise<any>} | undefined} */
   let latest;
-  let turn = 0;
+  let generation = 0;
 
   /**
-   * Asks only if `key` has changed, and draws in any case. If `draw` gives back the element that is
-   * there already, it stays in place, with its focus and scrolling.
+   * Calls `load` only if `key` has changed, and always calls `draw`. If `draw` returns the element
+   * that is already shown, it keeps its focus and scroll position.
    * @template Reply
    * @param {unknown} key Everything that the request depends on.
-   * @param {(signal: AbortSignal) => Promise<Reply>} ask
+   * @param {(signal: AbortSignal) => Promise<Reply>} load
    * @param {(reply: Reply) => Child} draw
    */
-  async function show(key, ask, draw) {
-    const mine = ++turn;
+  async function show(key, load, draw) {
+    const myGeneration = ++generation;
     if (latest?.key !== JSON.stringify(key)) {
       request.abort();
       request = new AbortController();
-      latest = { key: JSON.stringify(key), reply: ask(AbortSignal.any([signal, request.signal])) };
+      latest = { key: JSON.stringify(key), reply: load(AbortSignal.any([signal, request.signal])) };
       element.ariaBusy = "true";
     }
     const outcome = await latest.reply.then(
       (reply) => ({ reply }),
       (/** @type {unknown} */ error) => ({ error }),
     );
-    if (mine !== turn || signal.aborted) return;
+    if (myGeneration !== generation || signal.aborted) return;
     element.ariaBusy = "false";
     if ("error" in outcome) {
       latest = undefined;
       return fill(
         element,
-        loadFailure(subject, outcome.error, () => show(key, ask, draw)),
+        loadFailure(what, outcome.error, () => show(key, load, draw)),
       );
     }
     const content = draw(outcome.reply);

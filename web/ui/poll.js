@@ -1,11 +1,11 @@
 /**
- * Keeps a screen up to date for as long as it can be seen. Gives a function that starts a round at
- * once, and abandons the one before, whose reply would be stale.
- * @param {(signal: AbortSignal) => Promise<number>} round Gives the milliseconds until the next.
+ * Polls while the page is visible. Returns a function that polls at once, aborting any poll in
+ * progress.
+ * @param {(signal: AbortSignal) => Promise<number>} poll Resolves to the delay until the next poll.
  * @param {AbortSignal} signal
- * @param {number} [firstPause] Until the first round; without it, that waits for a call.
+ * @param {number} [initialDelay] Without it, the first poll waits for a call.
  */
-export function createPoll(round, signal, firstPause) {
+export function createPoll(poll, signal, initialDelay) {
   let latest = new AbortController();
   let timer = 0;
 
@@ -13,18 +13,18 @@ export function createPoll(round, signal, firstPause) {
     clearTimeout(timer);
     latest.abort();
     latest = new AbortController();
-    const mine = AbortSignal.any([signal, latest.signal]);
-    const pause = await round(mine);
-    if (!mine.aborted) runAfter(pause);
+    const pollSignal = AbortSignal.any([signal, latest.signal]);
+    const delay = await poll(pollSignal);
+    if (!pollSignal.aborted) runAfter(delay);
   }
 
-  /** @param {number} pause */
-  function runAfter(pause) {
-    timer = setTimeout(() => document.hidden || run(), pause);
+  /** @param {number} delay */
+  function runAfter(delay) {
+    timer = setTimeout(() => document.hidden || run(), delay);
   }
 
   document.addEventListener("visibilitychange", () => document.hidden || run(), { signal });
   signal.addEventListener("abort", () => clearTimeout(timer));
-  if (firstPause && !signal.aborted) runAfter(firstPause);
+  if (initialDelay && !signal.aborted) runAfter(initialDelay);
   return run;
 }

@@ -1,10 +1,12 @@
-// Sends a file, and cancels that in a way that the server confirms. Breaking the connection would
-// not do: the server keeps what has arrived.
+// Uploads a file, with a cancellation that the server confirms. Closing the connection is not
+// enough, because the server keeps what has arrived.
 
-import { apiUrl, refusal } from "./api.js";
+import { apiUrl, httpError } from "./api.js";
 
-/** A browser has six connections to a server, and a cancellation must not wait for one. */
-const MOST_AT_ONCE = 3;
+/**
+ * A browser opens at most six connections to a server, and one must stay free for cancellations.
+ */
+const MAX_CONCURRENT_UPLOADS = 3;
 const RETRY_MILLISECONDS = 200;
 const NO_ANSWER =
   "No answer came, so some or all of it may be stored. Check that this is a readable file and that stackyard is running.";
@@ -12,33 +14,36 @@ const NO_ANSWER =
 /** The server has stored nothing, and will not. */
 export class Cancelled extends Error {}
 
-let freeTurns = MOST_AT_ONCE;
+let freeSlots = MAX_CONCURRENT_UPLOADS;
 /** @type {Set<() => void>} */
 const waiting = new Set();
 
 /** @param {AbortSignal} cancel @returns {Promise<void>} */
-function takeTurn(cancel) {
+function acquireSlot(cancel) {
   return new Promise((resolve, reject) => {
     if (cancel.aborted) return reject(new Cancelled());
-    if (freeTurns > 0) return (freeTurns--, resolve());
+    if (freeSlots > 0) return (freeSlots--, resolve());
     waiting.add(resolve);
     cancel.addEventListener("abort", () => waiting.delete(resolve) && reject(new Cancelled()));
   });
 }
 
-function passTurnOn() {
+function releaseSlot() {
   const [next] = waiting;
   if (waiting.delete(next)) next();
-  else freeTurns++;
+  else freeSlots++;
 }
 
-/** `crypto.randomUUID` is only for https and localhost. */
+/** `crypto.randomUUID` exists only on https and localhost pages. */
 function randomKey() {
   return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
-/** Whether the server agrees to store nothing. @param {string} key @param {XMLHttpRequest} request */
-async function askToCancel(key, request) {
+/**
+ * Resolves to true if the server confirms that it stores nothing.
+ * @param {string} key @param {XMLHttpRequest} request
+ */
+async function requestCancellation(key, request) {
   while (request.readyState !== XMLHttpRequest.DONE) {
     const reply = await fetch(apiUrl(`/uploads/${key}`), { method: "DELETE" }).catch(() => null);
     if (reply?.status === 204) return true;
@@ -48,7 +53,12 @@ async function askToCancel(key, request) {
   return false;
 }
 
-/** @param {string} url @param {File} file @param {(sent: number) => void} onProgress @param {AbortSignal} cancel */
+/**
+ * @param {string} url
+ * @param {File} file
+ * @param {(sent: number) => void} onProgress
+ * @param {AbortSignal} cancel
+ */
 async function transfer(url, file, onProgress, cancel) {
   const key = randomKey();
   const target = new URL(url, location.href);
@@ -57,10 +67,10 @@ async function transfer(url, file, onProgress, cancel) {
   request.open("PUT", target);
   request.responseType = "json";
   request.upload.onprogress = (event) => cancel.aborted || onProgress(event.loaded);
-  let agreed = Promise.resolve(false);
+  let confirmed = Promise.resolve(false);
   cancel.addEventListener("abort", () => {
-    agreed = askToCancel(key, request);
-    agreed.then((isAgreed) => isAgreed && request.abort());
+    confirmed = requestCancellation(key, request);
+    confirmed.then((isConfirmed) => isConfirmed && request.abort());
   });
   await new Promise((resume) => {
     request.onloadend = resume;
@@ -68,13 +78,13 @@ async function transfer(url, file, onProgress, cancel) {
   });
   const { status, response } = request;
   if (status === 201) return response;
-  if (response?.error?.code === "cancelled" || (await agreed)) throw new Cancelled();
-  throw status ? refusal(status, response) : new Error(NO_ANSWER);
+  if (response?.error?.code === "cancelled" || (await confirmed)) throw new Cancelled();
+  throw status ? httpError(status, response) : new Error(NO_ANSWER);
 }
 
 /**
- * Gives the reply if the file was stored, even if `cancel` came and was too late. Fails with
- * `Cancelled` if it was in time.
+ * Resolves to the reply if the file was stored, even after a late `cancel`. Rejects with
+ * `Cancelled` if the cancellation was in time.
  * @param {string} url
  * @param {File} file
  * @param {(sent: number) => void} onProgress Not called after `cancel`.
@@ -82,6 +92,6 @@ async function transfer(url, file, onProgress, cancel) {
  * @returns {Promise<any>}
  */
 export async function putFile(url, file, onProgress, cancel) {
-  await takeTurn(cancel);
-  return transfer(url, file, onProgress, cancel).finally(passTurnOn);
+  await acquireSlot(cancel);
+  return transfer(url, file, onProgress, cancel).finally(releaseSlot);
 }

@@ -1,4 +1,4 @@
-// Keeps the tail of one gesture from pressing a control that has only just come under it.
+// Stops a double click or a held key from activating a control that has only just appeared.
 
 /**
  * Within `area`, the later clicks of a double click and the repeats of a held Enter or Space do nothing.

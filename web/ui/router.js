@@ -1,4 +1,4 @@
-// The URL is the only state: views change it, and are then told of the new route.
+// The router. The URL is the only state: a view navigates, and is then shown the new route.
 
 import { formatRoute, parseRoute } from "../lib/routes.js";
 import { nextPaint } from "./dom.js";
@@ -6,7 +6,7 @@ import { nextPaint } from "./dom.js";
 /** @import { Route } from "../lib/routes.js" */
 
 /**
- * A screen, or a tab of one. It lives until the signal that it was made with aborts.
+ * A screen, or a tab of one. It lives until the signal that it was created with aborts.
  * @template R
  * @typedef {object} View
  * @property {HTMLElement} element
@@ -16,32 +16,35 @@ import { nextPaint } from "./dom.js";
  */
 
 /**
- * @typedef {object} Manner
- * @property {boolean} [replace] Adds no step for Back.
+ * @typedef {object} NavigateOptions
+ * @property {boolean} [replace] Replaces the current history entry.
  * @property {boolean} [drawFirst] Changes the address after the paint: that takes the browser much
  *   of a frame.
  */
 
 /** @type {(route: Route) => void} */
 let onRoute = () => {};
-/** Where the page is, while the address has yet to follow. @type {{url: URL, replace: boolean} | undefined} */
-let unwritten;
+/**
+ * A navigation that has been drawn, but is not yet in the address bar.
+ * @type {{url: URL, replace: boolean} | undefined}
+ */
+let pending;
 
-function writeAddress() {
-  if (!unwritten) return;
-  const { url, replace } = unwritten;
-  unwritten = undefined;
+function flushUrl() {
+  if (!pending) return;
+  const { url, replace } = pending;
+  pending = undefined;
   if (replace || url.href === location.href) history.replaceState(null, "", url);
   else history.pushState(null, "", url);
 }
 
-/** @param {Parameters<typeof formatRoute>[0] | string} to @param {Manner} [manner] */
+/** @param {Parameters<typeof formatRoute>[0] | string} to @param {NavigateOptions} [options] */
 export function navigate(to, { replace = false, drawFirst = false } = {}) {
-  writeAddress();
+  flushUrl();
   const url = new URL(typeof to === "string" ? to : formatRoute(to), location.href);
-  unwritten = { url, replace };
-  if (drawFirst) nextPaint().then(writeAddress);
-  else writeAddress();
+  pending = { url, replace };
+  if (drawFirst) nextPaint().then(flushUrl);
+  else flushUrl();
   onRoute(parseRoute(url));
 }
 
@@ -59,11 +62,11 @@ function followLink(event) {
 export function startRouter(listener) {
   onRoute = listener;
   addEventListener("popstate", () => {
-    unwritten = undefined;
+    pending = undefined;
     onRoute(parseRoute(location));
   });
-  // The next input may copy the link.
-  for (const type of ["keydown", "click"]) addEventListener(type, writeAddress, { capture: true });
+  // Update the address before any input, which might copy the link.
+  for (const type of ["keydown", "click"]) addEventListener(type, flushUrl, { capture: true });
   addEventListener("click", followLink);
   onRoute(parseRoute(location));
 }

@@ -1,8 +1,8 @@
-// A search box whose text lives in the URL.
+// A debounced search box, whose text is kept in the URL.
 
 import { el } from "./dom.js";
 
-const TYPING_PAUSE_MILLISECONDS = 120;
+const DEBOUNCE_MILLISECONDS = 120;
 
 /**
  * Enter and Escape (which clears it) search at once, and then call `onLeave`.
@@ -29,7 +29,7 @@ export function createSearchField(label, { onSearch, onLeave }, signal) {
 
   input.oninput = () => {
     clearTimeout(timer);
-    timer = setTimeout(submit, TYPING_PAUSE_MILLISECONDS);
+    timer = setTimeout(submit, DEBOUNCE_MILLISECONDS);
   };
   input.onkeydown = (event) => {
     if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
@@ -43,13 +43,16 @@ export function createSearchField(label, { onSearch, onLeave }, signal) {
   const hint = el("kbd", { ariaHidden: "true" }, "/");
   return {
     element: el("label", { className: "field search" }, input, result, hint),
-    /** For what the search found. */
+    /** The element for a summary of the results. */
     result,
     focus() {
       input.focus();
       input.select();
     },
-    /** Leaves alone what is being typed. @param {string} text */
+    /**
+     * Shows the URL's search text, without overwriting what is being typed.
+     * @param {string} text
+     */
     show(text) {
       if (text !== searched) input.value = searched = text;
     },

@@ -1,9 +1,10 @@
-// For all but the server's own user: who is signed in, and the form that trades a token for a cookie.
+// The account display, and the sign-in form that exchanges a token for a cookie. The server's owner
+// never loads this.
 
 import { session } from "../lib/session.js";
 import { get, send, SIGNED_IN, UNAUTHORIZED } from "./api.js";
 import { button, byId, el, fill } from "./dom.js";
-import { openSheet } from "./modal.js";
+import { openModal } from "./modal.js";
 import { explain, notice, toast } from "./notices.js";
 
 /** @import { Session } from "../lib/session.js" */
@@ -28,7 +29,7 @@ function showAccount(latest) {
   else fill(account, role !== "none" && button("Sign in", openDialog, "quiet"));
 }
 
-function whereTokensComeFrom() {
+function tokenHelp() {
   const command = el("code", {}, "stackyard token add");
   const words =
     session.mode === "team"
@@ -56,7 +57,7 @@ function signInForm(onSignedIn, ...actions) {
     "form",
     { className: "sign-in" },
     el("h1", {}, "Sign in"),
-    whereTokensComeFrom(),
+    tokenHelp(),
     el("label", { className: "labelled" }, "Token", token),
     failure,
     el(
@@ -82,14 +83,16 @@ function signInForm(onSignedIn, ...actions) {
   return form;
 }
 
-/** Over the page, so that what was being done is not lost. */
+/** Opens the form in a dialog, so that the page keeps its state. */
 function openDialog() {
   if (document.querySelector(".sign-in")) return;
   const close = () => dialog.close();
-  const dialog = openSheet("Sign in", signInForm(close, button("Cancel", close)));
+  const dialog = openModal("Sign in", signInForm(close, button("Cancel", close)));
 }
 
-/** Ends once the reader may read. The URL stays, so a shared link opens right after. */
+/**
+ * Resolves once the user may read. The URL is unchanged, so a shared link opens after signing in.
+ */
 export async function requireSession() {
   byId("help").after(account);
   /** @type {Session} */

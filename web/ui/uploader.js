@@ -10,7 +10,11 @@ import { navigate } from "./router.js";
 
 const tray = el("div", { className: "upload-tray" });
 const picker = el("input", { type: "file", multiple: true, hidden: true });
-const veil = el("div", { className: "drop-veil", hidden: true }, el("p", {}, "Drop to upload"));
+const dropOverlay = el(
+  "div",
+  { className: "drop-overlay", hidden: true },
+  el("p", {}, "Drop to upload"),
+);
 
 /** @param {number} refreshing */
 function describeSymbols(refreshing) {
@@ -18,8 +22,10 @@ function describeSymbols(refreshing) {
   return `Symbols stored; ${formatCount(refreshing, "profile is", "profiles are")} being refreshed.`;
 }
 
-/** @param {File} file @param {boolean} alone Whether to open the profile when it is ready. */
-async function upload(file, alone) {
+/**
+ * @param {File} file @param {boolean} openWhenDone Whether to open the profile when it is ready.
+ */
+async function upload(file, openWhenDone) {
   const url = apiUrl(`/profiles/${encodeURIComponent(file.name)}`);
   const startedAt = location.href;
   const cancel = new AbortController();
@@ -62,8 +68,8 @@ async function upload(file, alone) {
     } else {
       const link = `/p/${reply.id}`;
       fill(status, el("a", { href: link, onclick: () => card.remove() }, "Open the flame graph"));
-      // Someone who has moved on in the meantime is not pulled away.
-      if (alone && !tooLate && location.href === startedAt) {
+      // Open the profile only if the user has not navigated since.
+      if (openWhenDone && !tooLate && location.href === startedAt) {
         card.remove();
         navigate(link);
       }
@@ -78,7 +84,7 @@ async function upload(file, alone) {
 
 /** @param {File[]} files */
 export function uploadAll(files) {
-  veil.hidden = true;
+  dropOverlay.hidden = true;
   for (const file of files) upload(file, files.length === 1);
 }
 
@@ -86,17 +92,17 @@ export function pickFiles() {
   picker.click();
 }
 
-/** While files are dragged over the page. */
-export function invite() {
-  // A page with targets of its own must stay in reach; they stop the drops that they take.
-  veil.hidden = Boolean(document.querySelector(".drop-target"));
+/** Called while files are dragged over the page. */
+export function showDropOverlay() {
+  // The overlay must not cover a page's own drop targets, which handle their drops themselves.
+  dropOverlay.hidden = Boolean(document.querySelector(".drop-target"));
 }
 
 picker.onchange = () => {
   uploadAll([...(picker.files ?? [])]);
   picker.value = "";
 };
-// A drag may have left before this module came, and then a click takes the veil away.
-veil.ondragleave = veil.onclick = () => (veil.hidden = true);
+// A drag may have left before this module loaded, so a click also hides the overlay.
+dropOverlay.ondragleave = dropOverlay.onclick = () => (dropOverlay.hidden = true);
 ignoreRepeats(tray); // when a card goes, the next one's Cancel takes the place of its Dismiss
-document.body.append(tray, picker, veil);
+document.body.append(tray, picker, dropOverlay);

@@ -1,4 +1,4 @@
-// Takes one file for one profile, by a drop or a button, and shows how it fares.
+// A drop target that attaches one file to a profile, and shows the upload's progress.
 
 import { mayAttach, session } from "../../lib/session.js";
 import { formatBytes } from "../../lib/units.js";
@@ -12,15 +12,15 @@ import { Cancelled, putFile } from "../../ui/put-file.js";
 /**
  * @typedef {object} Transfer
  * @property {HTMLElement} status
- * @property {() => void} onAttached That of the target now on the page.
+ * @property {() => void} onAttached The callback of the target now on the page.
  * @property {AbortController} [running] Aborted when another file takes its place.
- * @property {Promise<unknown>} [sent] Ends once the server has stored or dropped the files so far.
+ * @property {Promise<unknown>} [sent] Resolves when all uploads so far have ended.
  */
 
 const POLL_MILLISECONDS = 500;
 
 /**
- * By URL. A refresh rebuilds the page, and the files that are on their way must outlive that.
+ * Transfers by URL. They are kept here because a refresh rebuilds the page during an upload.
  * @type {Map<string, Transfer>}
  */
 const transfers = new Map();
@@ -37,16 +37,16 @@ async function attach(id, url, file, transfer) {
   transfer.running?.abort();
   const running = (transfer.running = new AbortController());
   const { signal } = running;
-  const report = (/** @type {Child[]} */ ...parts) =>
+  const showStatus = (/** @type {Child[]} */ ...parts) =>
     signal.aborted || fill(transfer.status, ...parts);
   const bar = el("progress", { max: file.size || 1, value: 0, ariaLabel: `Sending ${file.name}` });
   const text = el("span", { className: "muted" }, `Sending ${file.name}…`);
   const cancel = new AbortController();
   const stop = button("Cancel", () => cancel.abort(), "quiet small");
   cancel.signal.addEventListener("abort", () =>
-    report(bar, el("span", { className: "muted" }, "Cancelling…")),
+    showStatus(bar, el("span", { className: "muted" }, "Cancelling…")),
   );
-  report(bar, text, stop);
+  showStatus(bar, text, stop);
 
   /** @param {number} sent */
   function showProgress(sent) {
@@ -54,21 +54,21 @@ async function attach(id, url, file, transfer) {
     fill(text, `${file.name}: ${formatBytes(sent)} of ${formatBytes(file.size)}`);
   }
 
-  // One after the other, or the file that this one replaces could be stored last.
+  // Wait for the previous upload, or the file that this one replaces could be stored last.
   const put = () => putFile(url, file, showProgress, AbortSignal.any([signal, cancel.signal]));
   const sent = Promise.resolve(transfer.sent).then(put);
   transfer.sent = sent.catch(() => {});
   try {
     await sent;
-    // A toast, since a file that cures its module takes this target off the page.
+    // Use a toast, because this target is removed once its module has all its files.
     if (cancel.signal.aborted) toast(`Too late to cancel: ${file.name} is attached`);
     bar.removeAttribute("value");
     fill(text, `Refreshing the profile with ${file.name}…`);
-    report(bar, text);
+    showStatus(bar, text);
     dispatchEvent(new Event(SYMBOLS_STORED));
     await untilRefreshed(id, signal);
-    // Only a target that is still wanted stays on the page to show this.
-    report(
+    // This is seen only if the module still lacks a file, since the target is removed otherwise.
+    showStatus(
       el(
         "span",
         { className: "outcome muted" },
@@ -79,10 +79,10 @@ async function attach(id, url, file, transfer) {
     transfer.onAttached();
   } catch (error) {
     if (error instanceof Cancelled)
-      return report(
+      return showStatus(
         el("span", { className: "muted" }, `Cancelled. ${file.name} was not attached.`),
       );
-    report(
+    showStatus(
       el(
         "span",
         { className: "failure", role: "alert" },
@@ -94,9 +94,9 @@ async function attach(id, url, file, transfer) {
 }
 
 /**
- * Null if this session may not attach to the profile.
+ * Returns null if this session may not attach files to the profile.
  * @param {{id: string, uploader: string | null}} profile
- * @param {string} path Where the recording knows the file.
+ * @param {string} path The file's path in the recording.
  * @param {string} what As in "Drop or choose the binary".
  * @param {() => void} [onAttached] Called when the refresh has ended.
  */
@@ -119,7 +119,7 @@ export function createFileTarget(profile, path, what, onAttached = () => {}) {
     attach(id, url, file, transfer);
   }
 
-  // It is on no page, so it must be held here to outlive its dialog.
+  // The input is not in the DOM, so this reference keeps it alive while its dialog is open.
   const picker = el("input", { type: "file" });
   picker.onchange = () => {
     send(picker.files?.[0]);

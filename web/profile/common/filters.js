@@ -1,4 +1,4 @@
-// A profile's filters: as the API takes them, and as chips.
+// Converts a route's filters to API parameters and to chips.
 
 import { shortenName } from "../../lib/names.js";
 import { formatRange } from "../../lib/units.js";
@@ -19,14 +19,16 @@ export const NO_FILTERS = {
   hide: [],
 };
 
-/** @param {{start: string, end: string}} route @param {number} duration @returns {Range | undefined} */
+/**
+ * @param {{start: string, end: string}} route @param {number} duration @returns {Range | undefined}
+ */
 export function rangeOf({ start, end }, duration) {
   const range = { start: Number(start), end: end ? Number(end) : duration };
-  // A link may hold anything, and the keys must still lead out of it.
+  // Treat an invalid range in the URL as none, so that the range keys still work.
   return (start || end) && range.start < range.end ? range : undefined;
 }
 
-/** An expression that matches these whole names and nothing else. @param {string[]} names */
+/** Returns a regular expression that matches exactly these names. @param {string[]} names */
 export function exactly(names) {
   const literals = names
     .filter(Boolean)
@@ -34,7 +36,10 @@ export function exactly(names) {
   return literals.length ? `^(?:${literals.join("|")})$` : "";
 }
 
-/** What every tab asks the server for. @param {ProfileRoute} route @returns {Parameters} */
+/**
+ * Returns the sample filters that every tab's requests share.
+ * @param {ProfileRoute} route @returns {Parameters}
+ */
 export function sampleQuery(route) {
   return {
     profile: route.ids,
@@ -50,7 +55,10 @@ export function sampleQuery(route) {
   };
 }
 
-/** The same, with what only reshapes a graph. @param {ProfileRoute} route @returns {Parameters} */
+/**
+ * Adds the flame graph's stack transforms to `sampleQuery`.
+ * @param {ProfileRoute} route @returns {Parameters}
+ */
 export function flameQuery(route) {
   return {
     ...sampleQuery(route),

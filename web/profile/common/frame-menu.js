@@ -1,4 +1,4 @@
-// What can be done with a function, wherever a profile shows one.
+// The context menu of a frame or a function on the profile screen.
 
 import { historyMatches } from "../../lib/profile-facts.js";
 import { formatRoute } from "../../lib/routes.js";
@@ -6,10 +6,10 @@ import { openMenu } from "../../ui/menu.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
 /** @import { Frame } from "../../lib/types.js" */
-/** @import { MenuLink, Place } from "../../ui/menu.js" */
-/** @import { Subject } from "./profile-set.js" */
+/** @import { MenuLink, Position } from "../../ui/menu.js" */
+/** @import { ProfileSet } from "./profile-set.js" */
 
-/** @param {string} name @param {ProfileRoute} route @param {Subject} subject */
+/** @param {string} name @param {ProfileRoute} route @param {ProfileSet} profileSet */
 function historyLink(name, route, { profiles, defaultEvent }) {
   const event = route.event || defaultEvent;
   return formatRoute({ screen: "history", name, event, matches: historyMatches(profiles) });
@@ -18,10 +18,10 @@ function historyLink(name, route, { profiles, defaultEvent }) {
 /**
  * @param {Pick<Frame, "name" | "kind">} frame
  * @param {ProfileRoute} route
- * @param {Subject} subject
+ * @param {ProfileSet} profileSet
  * @returns {MenuLink[]}
  */
-function linksOf({ name, kind }, route, subject) {
+function linksOf({ name, kind }, route, profileSet) {
   const link = (/** @type {Partial<ProfileRoute>} */ change) =>
     formatRoute({ ...route, zoom: [], ...change });
   const adding = (/** @type {string[]} */ names) => [...new Set([...names, name])];
@@ -36,16 +36,31 @@ function linksOf({ name, kind }, route, subject) {
       hint: "callers and source",
       href: link({ tab: "functions", opened: name, by: "", zoom: route.zoom }),
     },
-    { label: "Show history", hint: "across the archive", href: historyLink(name, route, subject) },
+    {
+      label: "Show history",
+      hint: "across the archive",
+      href: historyLink(name, route, profileSet),
+    },
   ];
 }
 
-/** @param {Pick<Frame, "name" | "kind">} frame @param {Place} at @param {ProfileRoute} route @param {Subject} subject */
-export function openFrameMenu(frame, at, route, subject) {
-  openMenu(frame.name, linksOf(frame, route, subject), at);
+/**
+ * @param {Pick<Frame, "name" | "kind">} frame
+ * @param {Position} at
+ * @param {ProfileRoute} route
+ * @param {ProfileSet} profileSet
+ */
+export function openFrameMenu(frame, at, route, profileSet) {
+  openMenu(frame.name, linksOf(frame, route, profileSet), at);
 }
 
-/** For a table, whose rows are never threads. @param {string} name @param {Place} at @param {ProfileRoute} route @param {Subject} subject */
-export function openFunctionMenu(name, at, route, subject) {
-  openFrameMenu({ name, kind: "user" }, at, route, subject);
+/**
+ * Opens the menu for a table row, which is never a thread.
+ * @param {string} name
+ * @param {Position} at
+ * @param {ProfileRoute} route
+ * @param {ProfileSet} profileSet
+ */
+export function openFunctionMenu(name, at, route, profileSet) {
+  openFrameMenu({ name, kind: "user" }, at, route, profileSet);
 }

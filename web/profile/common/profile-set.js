@@ -1,4 +1,4 @@
-// What the profile screen is about, as its tabs see it.
+// The profile, or the merged profiles, that the screen and its tabs show.
 
 import { createPalette } from "../../flame/colour.js";
 import { findEvent, mergeEvents } from "../../lib/profile-facts.js";
@@ -14,27 +14,34 @@ import { activeFilters, NO_FILTERS } from "./filters.js";
 /** @import { View } from "../../ui/router.js" */
 
 /**
- * @typedef {object} Subject
+ * @typedef {object} ProfileSet
  * @property {Profile[]} profiles Newest first.
- * @property {ProfileDetail} [detail] If there is only one.
+ * @property {ProfileDetail} [detail] Set if there is only one profile.
  * @property {ProfileEvent[]} events Summed over the profiles.
  * @property {string} defaultEvent
- * @property {number} duration Of the longest, in seconds; 0 if samples have no times.
- * @property {number} threadCount For a merge, the least that it can be.
+ * @property {number} duration The longest profile's, in seconds; 0 if samples have no times.
+ * @property {number} threadCount A lower bound, for merged profiles.
  * @property {Palette} palette
  */
 /** @typedef {View<ProfileRoute> & {controls?: HTMLElement}} Tab `controls` go above its body. */
 
-/** @param {string[]} ids @param {AbortSignal} signal @param {typeof get} [ask] @returns {Promise<Subject>} */
-export async function loadSubject(ids, signal, ask = get) {
+/**
+ * @param {string[]} ids
+ * @param {AbortSignal} signal
+ * @param {typeof get} [request]
+ * @returns {Promise<ProfileSet>}
+ */
+export async function loadProfileSet(ids, signal, request = get) {
   if (!ids.length) throw new BadRequest("This link names no profile.");
   /** @type {ProfileDetail | undefined} */
   const detail =
-    ids.length === 1 ? await ask(`/profiles/${encodeURIComponent(ids[0])}`, {}, signal) : undefined;
+    ids.length === 1
+      ? await request(`/profiles/${encodeURIComponent(ids[0])}`, {}, signal)
+      : undefined;
   /** @type {Profile[]} */
   const profiles = detail
     ? [detail]
-    : (await ask("/profiles", { profile: ids, limit: "1000" }, signal)).profiles;
+    : (await request("/profiles", { profile: ids, limit: "1000" }, signal)).profiles;
   return {
     profiles,
     detail,
@@ -46,13 +53,16 @@ export async function loadSubject(ids, signal, ask = get) {
   };
 }
 
-/** By either of its names; the default for an empty name. @param {Subject} subject @param {string} name */
+/**
+ * Finds an event by its name or its recorded name. An empty name means the default event.
+ * @param {ProfileSet} profileSet @param {string} name
+ */
 export function eventOf({ events, defaultEvent }, name) {
   return findEvent({ events, default_event: defaultEvent }, name);
 }
 
-/** For a tab whose query found no weight. @param {ProfileRoute} route */
-export function nothingToShow(route) {
+/** The notice for a tab whose query found no weight. @param {ProfileRoute} route */
+export function noSamplesNotice(route) {
   if (!activeFilters(route, String).length)
     return notice(
       "Nothing to show for this event",
@@ -66,7 +76,10 @@ export function nothingToShow(route) {
   );
 }
 
-/** A tab that neither the link nor the keys change. @param {HTMLElement} element @returns {Tab} */
-export function stillTab(element) {
+/**
+ * Makes a tab that ignores the route and the keyboard.
+ * @param {HTMLElement} element @returns {Tab}
+ */
+export function staticTab(element) {
   return { element, show() {}, onKey: () => false };
 }

@@ -1,4 +1,4 @@
-// What the Details tab says of a recording, as pairs of a term and its text.
+// Describes a recording's machine, event groups and data quality, as rows for the Details tab.
 
 import { OFF_CPU } from "../../lib/profile-facts.js";
 import {
@@ -14,7 +14,7 @@ import {
 /** @typedef {[term: string, text: string]} Fact */
 /** @typedef {{level: number, type: string | null, size: string | null, ways: number}} Cache */
 /**
- * What the recording lacks is null or empty.
+ * Fields that the recording lacks are null or empty.
  * @typedef {object} Machine
  * @property {string | null} host
  * @property {string | null} kernel
@@ -35,7 +35,7 @@ import {
 /** @typedef {ProfileDetail & {machine?: Partial<Machine>, groups?: Group[], cut_stacks?: number}} Recording */
 
 /** @param {[string, string | 0 | false | null | undefined][]} pairs @returns {Fact[]} */
-const known = (pairs) => pairs.flatMap(([term, text]) => (text ? [[term, text]] : []));
+const presentFacts = (pairs) => pairs.flatMap(([term, text]) => (text ? [[term, text]] : []));
 
 /** "0-3,7", as the kernel writes them. @param {number[]} numbers Ascending. */
 export function formatCpuList(numbers) {
@@ -48,7 +48,10 @@ export function formatCpuList(numbers) {
     .join("");
 }
 
-/** A fact for each level and type, such as "L1 data", "4 × 32K". @param {Cache[]} caches @returns {Fact[]} */
+/**
+ * A fact for each level and type, such as "L1 data", "4 × 32K".
+ * @param {Cache[]} caches @returns {Fact[]}
+ */
 function cacheFacts(caches) {
   /** @type {Map<string, Map<string, number>>} */
   const kinds = new Map();
@@ -64,7 +67,7 @@ function cacheFacts(caches) {
 
 /** @param {Partial<Machine>} machine @returns {Fact[]} */
 export function machineFacts({ host, kernel, arch, perf, cpu, memory }) {
-  return known([
+  return presentFacts([
     ["Host", host],
     ["Processor", cpu],
     ["Architecture", arch],
@@ -84,13 +87,13 @@ export function topologyFacts(machine) {
     cores.length && formatCount(cores.length, "core"),
   ];
   return [
-    ...known([
+    ...presentFacts([
       ["CPUs", online && `${online} online${available === online ? "" : ` of ${available}`}`],
       ["Offline", formatCpuList(offline)],
       ["Layout", layout.filter(Boolean).join(", ")],
     ]),
-    ...known((machine.pmus ?? []).map(({ name, cpus }) => [name, cpus && `CPUs ${cpus}`])),
-    ...known(
+    ...presentFacts((machine.pmus ?? []).map(({ name, cpus }) => [name, cpus && `CPUs ${cpus}`])),
+    ...presentFacts(
       (machine.numa_nodes ?? []).map(({ node, cpus, memory }) => [
         `NUMA node ${node}`,
         [cpus ? `CPUs ${cpus}` : "No CPUs", memory && formatBytes(memory)]
@@ -99,7 +102,7 @@ export function topologyFacts(machine) {
       ]),
     ),
     ...cacheFacts(machine.caches ?? []),
-    ...known([["Cache line", line && `${line} bytes`]]),
+    ...presentFacts([["Cache line", line && `${line} bytes`]]),
   ];
 }
 
@@ -114,13 +117,16 @@ function wholeStacks({ cut_stacks: cut, warnings }, samples) {
   return cut === 0 && "100%, as far as the recording shows";
 }
 
-/** @param {Pick<Recording, "events" | "losses" | "cut_stacks" | "warnings">} recording @returns {Fact[]} */
+/**
+ * @param {Pick<Recording, "events" | "losses" | "cut_stacks" | "warnings">} recording
+ * @returns {Fact[]}
+ */
 export function qualityFacts(recording) {
   // Waits that were derived from switches repeat the stacks of those samples.
   const samples = recording.events
     .filter(({ recorded_name }) => recorded_name !== OFF_CPU)
     .reduce((sum, event) => sum + event.samples, 0);
-  const stacks = known([["Whole stacks", wholeStacks(recording, samples)]]);
+  const stacks = presentFacts([["Whole stacks", wholeStacks(recording, samples)]]);
   if (!recording.losses) return stacks;
   const { dropped, unreadable, late, throttles, throttled_time: paused } = recording.losses;
   const lost = (/** @type {number} */ count) =>
@@ -128,7 +134,7 @@ export function qualityFacts(recording) {
   const pauses = `${formatCount(throttles, "time")}, for ${formatWeight(paused, "nanoseconds")} in all`;
   return [
     ...stacks,
-    ...known([
+    ...presentFacts([
       ["Lost", dropped ? lost(dropped) : "None"],
       ["Unreadable", unreadable && lost(unreadable)],
       ["Out of order", late && formatCount(late, "record")],
@@ -146,7 +152,7 @@ export function groupFacts({ leader, members, leader_sampled, skew }) {
       `difference is ${formatNumber(median_difference)}, and the largest ${formatNumber(largest_difference)}.`,
   );
   const unmeasured = leader_sampled && "Not measured. Put one event in the group twice to see it.";
-  return known([
+  return presentFacts([
     ["Members", members.join(", ")],
     ["Sampling", leader_sampled ? `All are read when ${leader} fires` : "Each fires by itself"],
     ["Skew", skews.join("\n") || unmeasured],

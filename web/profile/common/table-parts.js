@@ -1,4 +1,4 @@
-// What the tables of a profile's tabs have in common.
+// Cells and the footer that the profile's tables share.
 
 import { formatCount } from "../../lib/units.js";
 import { functionName, shareBar } from "../../ui/controls.js";
@@ -6,24 +6,27 @@ import { el, fill } from "../../ui/dom.js";
 
 /** @import { Coverage } from "../../lib/types.js" */
 
-/** In pixels: of the code font, and of a cell's two sides. */
+/** The width of a character of the code font, and a cell's padding, in pixels. */
 const CHARACTER_WIDTH = 7.3;
 const CELL_PADDING = 24;
 
-/** For the footer of a table whose rows are functions. @type {[key: string, meaning: string][]} */
+/** The footer's key hints for a table of functions. @type {[key: string, meaning: string][]} */
 export const FUNCTION_KEYS = [
   ["Enter", "callers and source"],
   ["m", "menu"],
 ];
 
-/** A function's name, shortened to a cell of this width. @param {string} name @param {number} width */
+/**
+ * A function's name, shortened to a cell of this width.
+ * @param {string} name @param {number} width
+ */
 export function fittedName(name, width) {
   return functionName(name, Math.max(8, Math.floor((width - CELL_PADDING) / CHARACTER_WIDTH)));
 }
 
 /**
- * An amount and its share. Bars are drawn against the column's largest, because shares of a whole
- * profile are mostly too small to compare by eye.
+ * Shows an amount and its share. The bar is scaled to the column's largest value, because most
+ * shares of a whole profile are too small to compare by eye.
  * @param {string} amount @param {number} part @param {{all: number, largest: number}} column
  */
 export function weightCell(amount, part, { all, largest }) {
@@ -32,12 +35,16 @@ export function weightCell(amount, part, { all, largest }) {
   return el("span", { className: "weight" }, el("span", {}, amount), bar);
 }
 
-/** The line under a table: what it covers, and its keys. */
+/** Creates the line under a table, with a summary and key hints. */
 export function createTableFooter() {
   const element = el("footer", { className: "status-line table-footer" });
   return {
     element,
-    /** @param {string} summary @param {Coverage} coverage @param {[key: string, meaning: string][]} keys */
+    /**
+     * @param {string} summary
+     * @param {Coverage} coverage
+     * @param {[key: string, meaning: string][]} keys
+     */
     show(summary, { skipped }, keys) {
       const leftOut = skipped ? `; ${formatCount(skipped, "profile")} without it left out` : "";
       fill(

@@ -1,27 +1,33 @@
-// Ranges of a recording's time: as dragged, as stepped by keys, and as written in a link.
+// Time ranges in a recording: dragging, stepping by keyboard, and formatting for the URL.
 
 import { roundStep } from "../../lib/units.js";
 
 /** @typedef {{start: number, end: number}} Range In seconds. */
 
-/** To the nanosecond, and never with an exponent. @param {number} seconds */
+/** Formats seconds to the nanosecond, never with an exponent. @param {number} seconds */
 export function writeSeconds(seconds) {
   return seconds.toFixed(9).replace(/\.?0+$/, "");
 }
 
-/** With no more digits than a hundredth of its length needs. @param {Range} range @param {number} duration */
+/**
+ * Formats a range for the URL, rounded to about a hundredth of its length.
+ * @param {Range} range @param {number} duration
+ */
 export function rangeParameters({ start, end }, duration) {
   const digits = Math.min(9, Math.max(0, 2 - Math.floor(Math.log10(end - start))));
   const unit = 10 ** -digits;
   const write = (/** @type {number} */ seconds) => writeSeconds(Number(seconds.toFixed(digits)));
-  // The end is excluded, so at the very end it has to pass the last sample.
+  // The end is exclusive, so a range that reaches the end must extend past the last sample.
   return {
     start: write(start),
     end: write(end >= duration ? Math.max(end, duration + unit) : end),
   };
 }
 
-/** Between two points given in either order, each a fraction of the whole. @param {number} from @param {number} to @param {number} duration */
+/**
+ * Returns the range between two fractions of the duration, given in either order.
+ * @param {number} from @param {number} to @param {number} duration
+ */
 export function draggedRange(from, to, duration) {
   const at = (/** @type {number} */ fraction) => Math.max(0, Math.min(1, fraction)) * duration;
   return { start: at(Math.min(from, to)), end: at(Math.max(from, to)) };
@@ -46,9 +52,12 @@ export function stepRange(range, move, duration) {
   return { start, end: start + length };
 }
 
-/** Round times along an axis, at most about `most` of them. @param {number} duration @param {number} most */
-export function timeTicks(duration, most) {
-  const step = roundStep(duration / most);
+/**
+ * Returns at most about `maxTicks` round times along an axis.
+ * @param {number} duration @param {number} maxTicks
+ */
+export function timeTicks(duration, maxTicks) {
+  const step = roundStep(duration / maxTicks);
   const [unit, size] = duration < 1e-3 ? ["µs", 1e-6] : duration < 1 ? ["ms", 1e-3] : ["s", 1];
   return Array.from({ length: Math.ceil(duration / step - 1e-9) }, (_, i) => ({
     at: i * step,

@@ -1,4 +1,4 @@
-// What the Functions tab asks `top` for, and how it reads the rows.
+// Chooses the parameters of `top` requests, and formats and filters their rows.
 
 import { OFF_CPU } from "../../lib/profile-facts.js";
 import { formatWeight, NANOSECONDS_IN } from "../../lib/units.js";
@@ -13,7 +13,10 @@ const threeDigits = (ratio) =>
     maximumSignificantDigits: 3,
   });
 
-/** Thread ids mean nothing across profiles, and text formats have none. @param {Thread[]} [threads] */
+/**
+ * Groups by thread id if possible. Ids differ across profiles, and text formats have none.
+ * @param {Thread[]} [threads]
+ */
 export function threadGrouping(threads) {
   return threads?.length && threads.every(({ tid }) => tid >= 0) && threads.some(({ tid }) => tid)
     ? "tid"
@@ -21,7 +24,7 @@ export function threadGrouping(threads) {
 }
 
 /**
- * By thread id. One that was renamed keeps the name under which it ran most.
+ * Maps thread ids to names. A renamed thread gets the name under which it ran most.
  * @param {Thread[]} threads Heaviest first.
  */
 export function threadNames(threads) {
@@ -29,8 +32,9 @@ export function threadNames(threads) {
 }
 
 /**
- * The events that `event` can be divided by, the likeliest first: its own group's, and waiting last.
- * The server leaves out profiles that lack the divisor, so one must be wherever `event` is.
+ * Returns the events that `event` can be divided by: its own group's first, and off-cpu last. The
+ * server skips profiles that lack the divisor, so a divisor must be in every profile that has
+ * `event`.
  * @param {Pick<Profile, "events">[]} profiles
  * @param {string} event
  * @param {{members: string[]}[]} [groups]
@@ -50,7 +54,7 @@ export function divisorsOf(profiles, event, groups = []) {
 }
 
 /**
- * "1.85" of like things, "12.0 µs" for each event, or "4.20K/s".
+ * Formats a ratio: "1.85" for equal units, "12.0 µs" per event, or "4.20K/s".
  * @param {number | null | undefined} ratio @param {string} unit @param {string} perUnit
  */
 export function formatRatio(ratio, unit, perUnit) {
@@ -66,8 +70,8 @@ export function formatRatio(ratio, unit, perUnit) {
 }
 
 /**
- * A filter for literal text in a row's name or module, in any case. It gives back the same array for
- * the same text, so that a table keeps its order and scrolling.
+ * Creates a case-insensitive substring filter on a row's name and module. The same text returns the
+ * same array, so that the table keeps its order and scroll position.
  * @param {TopRow[]} rows
  * @returns {(text: string) => TopRow[]}
  */

@@ -1,12 +1,12 @@
 // The dialog that edits a profile's name, labels and note, pins it or deletes it.
 
-import { get, isRefusal, send } from "../../ui/api.js";
+import { get, hasErrorCode, send } from "../../ui/api.js";
 import { button, el, fill } from "../../ui/dom.js";
-import { confirmLoss, openSheet } from "../../ui/modal.js";
+import { confirmDestructive, openModal } from "../../ui/modal.js";
 import { explain, toast } from "../../ui/notices.js";
 import { ignoreRepeats } from "../../ui/repeats.js";
 import { navigate } from "../../ui/router.js";
-import { conflictsOf, editOf, withTheirs } from "./edits.js";
+import { conflictsOf, editOf, withTheirValue } from "./edits.js";
 import { formatLabels, withLabel } from "./label-text.js";
 
 /** @import { Profile } from "../../lib/types.js" */
@@ -15,14 +15,15 @@ import { formatLabels, withLabel } from "./label-text.js";
 const UNPIN_FIRST = "To delete it, untick Pinned and save first.";
 
 /**
- * It takes the focus itself, so that the Enter that saved cannot also choose.
+ * Offers the choice between two conflicting values. The section takes the focus, so that the Enter
+ * that saved cannot also press a button.
  * @param {Conflict} conflict
  * @param {(conflict: Conflict, useTheirs: boolean) => void} onChosen Called once it has left the page.
  */
 function conflictChoice(conflict, onChosen) {
   const { theirs } = conflict;
   const what = conflict.field === "labels" ? `the label ${conflict.key}` : `the ${conflict.field}`;
-  const deed = theirs
+  const change = theirs
     ? `changed ${what} to:`
     : `${theirs === null ? "removed" : "emptied"} ${what}.`;
   /** @param {boolean} useTheirs */
@@ -30,7 +31,7 @@ function conflictChoice(conflict, onChosen) {
   const element = el(
     "section",
     { className: "conflict", tabIndex: -1 },
-    el("p", {}, `Not saved: someone else has ${deed}`),
+    el("p", {}, `Not saved: someone else has ${change}`),
     theirs && el("blockquote", {}, theirs),
     el(
       "div",
@@ -52,7 +53,11 @@ function field(title, control, hint) {
 /** @param {Profile} profile @param {(edited: Profile) => void} onSaved */
 export function editProfile(profile, onSaved) {
   const path = `/profiles/${profile.id}`;
-  /** What the user has been shown. It is a copy, since the page follows others' edits. @type {Editable} */
+  /**
+   * The values that the user has seen. This is a copy, because the page updates `profile` with
+   * others' edits.
+   * @type {Editable}
+   */
   let base = { ...profile };
   const name = el("input", { className: "field", value: base.name, required: base.name !== "" });
   const labels = el("textarea", {
@@ -65,20 +70,23 @@ export function editProfile(profile, onSaved) {
   const pinned = el("input", { type: "checkbox", checked: base.pinned });
   const conflicts = el("div", { className: "conflicts", role: "alert" });
   const failure = el("p", { className: "failure", role: "alert" });
-  const saver = el("button", { className: "button primary" }, "Save");
+  const saveButton = el("button", { className: "button primary" }, "Save");
 
-  /** A failure leaves the dialog open, with what was typed. @param {() => Promise<void>} action */
+  /**
+   * Runs an action. On failure the dialog stays open, with what was typed.
+   * @param {() => Promise<void>} action
+   */
   function attempt(action) {
     fill(failure);
     action().catch((error) => {
-      const gone = isRefusal(error, "not-found");
+      const gone = hasErrorCode(error, "not-found");
       fill(failure, gone ? "This profile has been deleted meanwhile." : explain(error));
     });
   }
 
   /** @param {Conflict} conflict @param {boolean} useTheirs */
-  function settle(conflict, useTheirs) {
-    base = withTheirs(base, conflict);
+  function resolveConflict(conflict, useTheirs) {
+    base = withTheirValue(base, conflict);
     if (useTheirs && conflict.field === "labels")
       labels.value = withLabel(labels.value, conflict.key, conflict.theirs);
     else if (useTheirs) ({ name, note, labels })[conflict.field].value = conflict.theirs ?? "";
@@ -87,8 +95,8 @@ export function editProfile(profile, onSaved) {
 
   function focusNextChoice() {
     const next = conflicts.querySelector("section");
-    saver.disabled = Boolean(next);
-    (next ?? saver).focus();
+    saveButton.disabled = Boolean(next);
+    (next ?? saveButton).focus();
   }
 
   async function save() {
@@ -103,17 +111,17 @@ export function editProfile(profile, onSaved) {
       dialog.close();
       onSaved(edited);
     } catch (error) {
-      if (!isRefusal(error, "conflict")) throw error;
+      if (!hasErrorCode(error, "conflict")) throw error;
       const found = conflictsOf(edit, await get(path));
       if (!found.length) throw error;
-      fill(conflicts, ...found.map((conflict) => conflictChoice(conflict, settle)));
+      fill(conflicts, ...found.map((conflict) => conflictChoice(conflict, resolveConflict)));
       focusNextChoice();
     }
   }
 
   async function remove() {
     if (base.pinned) return fill(failure, `This profile is pinned. ${UNPIN_FIRST}`);
-    const agreed = await confirmLoss({
+    const agreed = await confirmDestructive({
       question: "Delete this profile?",
       consequence: `“${profile.name || profile.id}” will be deleted for everyone, with its original and attachments. This cannot be undone.`,
       refuse: "Keep it",
@@ -123,7 +131,7 @@ export function editProfile(profile, onSaved) {
     try {
       await send("DELETE", `${path}?keep_pinned=1`);
     } catch (error) {
-      if (!isRefusal(error, "conflict")) throw error;
+      if (!hasErrorCode(error, "conflict")) throw error;
       base.pinned = pinned.checked = true;
       return fill(failure, `Someone has pinned this profile, so it was kept. ${UNPIN_FIRST}`);
     }
@@ -147,9 +155,9 @@ export function editProfile(profile, onSaved) {
       { className: "actions" },
       button("Delete…", () => attempt(remove), "quiet"),
       button("Cancel", () => dialog.close()),
-      saver,
+      saveButton,
     ),
   );
   form.onsubmit = (event) => (event.preventDefault(), attempt(save));
-  const dialog = openSheet("Edit the profile", form);
+  const dialog = openModal("Edit the profile", form);
 }

@@ -1,4 +1,4 @@
-// What an edit of a profile sends, and where it collides with someone else's.
+// Builds the PATCH request for an edit, and finds its conflicts with someone else's.
 
 import { labelChanges, labelOf } from "./label-text.js";
 
@@ -11,11 +11,12 @@ import { labelChanges, labelOf } from "./label-text.js";
  *   | {field: "labels", key: string, theirs: string | null}} Conflict
  */
 
-/** As a text area gives it back. @param {string} text */
+/** Normalizes line endings as a textarea does. @param {string} text */
 const withLineFeeds = (text) => text.replace(/\r\n?/g, "\n");
 
 /**
- * The body of a PATCH: only what differs from `base`, and what `base` had there.
+ * Returns the body of a PATCH: the fields that differ from `base`, with their old values as
+ * `expected`.
  * @param {Editable} base @param {Typed} typed @returns {Edit}
  */
 export function editOf(base, typed) {
@@ -40,7 +41,8 @@ export function editOf(base, typed) {
 }
 
 /**
- * Where `latest` has neither the expected value nor the one being set. A pin has no third value.
+ * Returns the fields where `latest` has neither the expected value nor the new one. `pinned` is a
+ * boolean, so it cannot conflict.
  * @param {Edit} edit @param {Editable} latest @returns {Conflict[]}
  */
 export function conflictsOf({ expected, ...mine }, latest) {
@@ -57,8 +59,11 @@ export function conflictsOf({ expected, ...mine }, latest) {
   return conflicts;
 }
 
-/** `base` once the other value has been seen. @param {Editable} base @param {Conflict} conflict @returns {Editable} */
-export function withTheirs(base, conflict) {
+/**
+ * Returns `base` with the other user's value for this conflict.
+ * @param {Editable} base @param {Conflict} conflict @returns {Editable}
+ */
+export function withTheirValue(base, conflict) {
   if (conflict.field !== "labels") return { ...base, [conflict.field]: conflict.theirs };
   const labels = { ...base.labels };
   if (conflict.theirs === null) delete labels[conflict.key];

@@ -9,12 +9,18 @@ export function formatLabels(labels) {
     .join("\n");
 }
 
-/** Null if it is absent. @param {Record<string, string>} labels @param {string} key */
+/**
+ * Returns a label's value, or null if it is absent.
+ * @param {Record<string, string>} labels @param {string} key
+ */
 export function labelOf(labels, key) {
   return Object.hasOwn(labels, key) ? labels[key] : null;
 }
 
-/** Sets one label in the text, or with null removes it. @param {string} text @param {string} key @param {string | null} value */
+/**
+ * Sets one label in the text, or with null removes it.
+ * @param {string} text @param {string} key @param {string | null} value
+ */
 export function withLabel(text, key, value) {
   const lines = text.split("\n").filter((line) => line.trim());
   const at = lines.findIndex((line) => line.split("=")[0].trim() === key);
@@ -23,7 +29,8 @@ export function withLabel(text, key, value) {
 }
 
 /**
- * Only what differs, with null for what has gone, so that another's edits meanwhile are kept.
+ * Returns only the changed labels, with null for removed ones, so that concurrent edits to others
+ * are kept.
  * @param {Record<string, string>} before
  * @param {string} text
  * @returns {Record<string, string | null>}

@@ -1,7 +1,13 @@
-// The columns of the Functions tab, for each thing that its rows can be.
+// The columns of the Functions tab, for each grouping.
 
 import { splitPath } from "../../lib/module-facts.js";
-import { briefWeight, formatAmount, formatNumber, formatWeight, unitOf } from "../../lib/units.js";
+import {
+  formatShortWeight,
+  formatAmount,
+  formatNumber,
+  formatWeight,
+  unitOf,
+} from "../../lib/units.js";
 import { el } from "../../ui/dom.js";
 import { fittedName, weightCell } from "../common/table-parts.js";
 import { formatRatio } from "../common/top-rows.js";
@@ -11,10 +17,16 @@ import { formatRatio } from "../common/top-rows.js";
 
 /** @typedef {TopReply & {per?: Coverage, ratio?: number | null}} RatioReply */
 
-/** @param {"self" | "total"} name @param {string} heading @param {string} hint @param {TopReply} reply @returns {Column<TopRow>} */
+/**
+ * @param {"self" | "total"} name
+ * @param {string} heading
+ * @param {string} hint
+ * @param {TopReply} reply
+ * @returns {Column<TopRow>}
+ */
 function weightColumn(name, heading, hint, reply) {
   const { weight, unit, rows } = reply;
-  const scale = { all: weight, largest: rows.reduce((most, row) => Math.max(most, row[name]), 0) };
+  const scale = { all: weight, largest: rows.reduce((max, row) => Math.max(max, row[name]), 0) };
   return {
     name,
     heading,
@@ -27,7 +39,7 @@ function weightColumn(name, heading, hint, reply) {
         : formatWeight(row.total, unitOf(reply)),
     cell: (row) =>
       row[name]
-        ? weightCell(briefWeight(row[name], unit), row[name], scale)
+        ? weightCell(formatShortWeight(row[name], unit), row[name], scale)
         : el("span", { className: "nil" }, "–"),
   };
 }
@@ -44,7 +56,10 @@ function ratioColumn({ event, unit }, per) {
   };
 }
 
-/** The telling end of `FILE:LINE` comes first, so that a narrow cell cuts the folder. @param {TopRow} row @param {number} width */
+/**
+ * Shows `FILE:LINE` before the folder, so that a narrow cell truncates the folder.
+ * @param {TopRow} row @param {number} width
+ */
 function lineCell({ name }, width) {
   if (!/:\d+$/.test(name)) return fittedName(name, width);
   const { folder, base } = splitPath(name);
@@ -79,7 +94,7 @@ export function functionColumns(reply, by) {
         weightColumn("total", "Total", "In it, and in all that it calls", reply),
         weightColumn("self", "Self", "In its own code", reply),
       ];
-  // Where each sample counts one, Self has said it already.
+  // If every sample has a weight of one, the Self column already shows the count.
   if (unitOf(reply) !== "samples")
     columns.push({
       name: "samples",

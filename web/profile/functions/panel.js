@@ -1,8 +1,8 @@
-// One function beside the table: its figures, callers, callees and source.
+// The panel beside the table, with one function's weights, callers, callees and source.
 
 import { formatRoute } from "../../lib/routes.js";
 import {
-  briefWeight,
+  formatShortWeight,
   formatAmount,
   formatCount,
   formatShare,
@@ -19,7 +19,7 @@ import { openFunctionMenu } from "../common/frame-menu.js";
 import { sourceSection } from "./source.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
-/** @import { Subject } from "../common/profile-set.js" */
+/** @import { ProfileSet } from "../common/profile-set.js" */
 /** @import { FunctionReply, Neighbour } from "./source-listing.js" */
 
 const FIRST_NEIGHBOURS = 5;
@@ -27,8 +27,8 @@ const MORE_NEIGHBOURS = 100;
 const NEIGHBOUR_NAME_LENGTH = 30;
 const TITLE_LENGTH = 60;
 
-/** @param {Subject} subject @param {() => void} onClose @param {AbortSignal} signal */
-export function createFunctionPanel(subject, onClose, signal) {
+/** @param {ProfileSet} profileSet @param {() => void} onClose @param {AbortSignal} signal */
+export function createFunctionPanel(profileSet, onClose, signal) {
   /** @type {ProfileRoute} */
   let route;
   /** @type {{reply: FunctionReply, content: HTMLElement} | undefined} */
@@ -52,7 +52,7 @@ export function createFunctionPanel(subject, onClose, signal) {
 
   function openActions() {
     const { left, bottom } = actions.getBoundingClientRect();
-    openFunctionMenu(route.opened, { x: left, y: bottom }, route, subject);
+    openFunctionMenu(route.opened, { x: left, y: bottom }, route, profileSet);
   }
 
   /** @param {Neighbour} neighbour @param {FunctionReply} reply */
@@ -60,24 +60,29 @@ export function createFunctionPanel(subject, onClose, signal) {
     const link = el(
       "a",
       { href: linkTo(name), className: "neighbour" },
-      el("span", { className: "muted" }, briefWeight(total, reply.unit)),
+      el("span", { className: "muted" }, formatShortWeight(total, reply.unit)),
       shareBar(total, reply.total),
       functionName(name, NEIGHBOUR_NAME_LENGTH),
     );
     link.dataset.name = name;
     link.oncontextmenu = (event) => {
       event.preventDefault();
-      openFunctionMenu(name, { x: event.clientX, y: event.clientY }, route, subject);
+      openFunctionMenu(name, { x: event.clientX, y: event.clientY }, route, profileSet);
     };
     return el("li", {}, link);
   }
 
-  /** @param {string} heading @param {Neighbour[]} all @param {string} ifNone @param {FunctionReply} reply */
+  /**
+   * @param {string} heading
+   * @param {Neighbour[]} all
+   * @param {string} ifNone
+   * @param {FunctionReply} reply
+   */
   function neighbours(heading, all, ifNone, reply) {
     const list = el("ul");
     const more = button("", () => extend(MORE_NEIGHBOURS)?.focus(), "quiet small");
 
-    /** Gives the first of the links that it adds. @param {number} count */
+    /** Appends up to `count` rows, and returns the first new link. @param {number} count */
     function extend(count) {
       const start = list.children.length;
       const lines = all.slice(start, start + count).map((each) => neighbourLine(each, reply));
@@ -88,7 +93,7 @@ export function createFunctionPanel(subject, onClose, signal) {
       return lines[0]?.querySelector("a");
     }
 
-    // The button would take the room of one more line.
+    // Show a single remaining row, since the button would take as much space.
     extend(FIRST_NEIGHBOURS + Number(all.length === FIRST_NEIGHBOURS + 1));
     const body = all.length ? [list, more] : [el("p", { className: "muted" }, ifNone)];
     return el("section", { ariaLabel: heading }, el("h3", {}, heading), ...body);
@@ -127,14 +132,14 @@ export function createFunctionPanel(subject, onClose, signal) {
         neighbours("Callers", reply.callers, "None: its stacks start here.", reply),
         neighbours("Callees", reply.callees, "None were sampled.", reply),
       ),
-      sourceSection(reply, route, subject, () => (sourcesAttached++, show(route))),
+      sourceSection(reply, route, profileSet, () => (sourcesAttached++, show(route))),
     );
   }
 
   /** @param {FunctionReply} reply */
   function draw(reply) {
     if (drawn?.reply !== reply) {
-      // The link that was followed is about to go, and the keys should not go with it.
+      // The focused link is about to be removed, so keep the focus in the panel.
       if (pane.element.contains(document.activeElement)) scroller.focus();
       if (drawn?.reply.name !== reply.name) scroller.scrollTop = 0;
       fill(title, functionName(reply.name, TITLE_LENGTH));
@@ -149,7 +154,7 @@ export function createFunctionPanel(subject, onClose, signal) {
   function show(next) {
     route = next;
     if (!route.opened) return void (element.hidden = true);
-    // While it is open the title changes with the rest, but what was closed must not show again.
+    // When the panel reopens, do not show the previous function while the new one loads.
     if (element.hidden && drawn?.reply.name !== route.opened)
       fill(pane.element, loading("Loading the function…"));
     if (element.hidden) fill(title, functionName(route.opened, TITLE_LENGTH));
@@ -163,13 +168,17 @@ export function createFunctionPanel(subject, onClose, signal) {
     show,
     hasFocus,
     focus: () => (element.querySelector("a") ?? scroller).focus(),
-    /** For keys pressed inside it. Arrows walk the callers and callees, and then scroll. @param {string} key */
+    /**
+     * Handles keys pressed in the panel. Arrows move through the callers and callees, and then
+     * scroll.
+     * @param {string} key
+     */
     onKey(key) {
       const links = [...element.querySelectorAll("a")].filter(({ dataset }) => dataset.name);
       const at = links.findIndex((link) => link === document.activeElement);
       if (key === "m" && links[at]) {
         const { left, bottom } = links[at].getBoundingClientRect();
-        openFunctionMenu(links[at].dataset.name ?? "", { x: left, y: bottom }, route, subject);
+        openFunctionMenu(links[at].dataset.name ?? "", { x: left, y: bottom }, route, profileSet);
       } else if (key === "m") openActions();
       else if (key === "ArrowDown" && links[at + 1]) links[at + 1].focus();
       else if (key === "ArrowUp" && links[at - 1]) links[at - 1].focus();

@@ -1,4 +1,4 @@
-// A function's sampled lines, laid into the text of their files where that is known.
+// Merges a function's sampled lines with the text of their source files, where that is known.
 
 /** @import { Coverage } from "../../lib/types.js" */
 
@@ -17,30 +17,33 @@
  */
 /** @typedef {Coverage & FunctionFigures} FunctionReply */
 /** @typedef {{line: number, self: number, total: number, text?: string}} SourceLine */
-/** @typedef {{folded: boolean, lines: SourceLine[]}} Stretch */
-/** @typedef {{file: string, total: number, hasText: boolean, stretches: Stretch[]}} Listing */
+/** @typedef {{folded: boolean, lines: SourceLine[]}} Hunk */
+/** @typedef {{file: string, total: number, hasText: boolean, hunks: Hunk[]}} Listing */
 
 const CONTEXT_LINES = 3;
-/** Folding fewer lines would save less than it costs to unfold them. */
-const SHORTEST_FOLD = 6;
+/** Shorter runs of lines are not worth a click to unfold. */
+const MIN_FOLDED_LINES = 6;
 
-/** Folds the long runs between sampled lines. @param {SourceLine[]} lines @returns {Stretch[]} */
+/** Folds the long runs between sampled lines. @param {SourceLine[]} lines @returns {Hunk[]} */
 function foldColdLines(lines) {
   const sampled = lines.flatMap(({ total }, i) => (total ? [i] : []));
-  /** @type {Stretch[]} */
-  const stretches = [];
+  /** @type {Hunk[]} */
+  const hunks = [];
   let start = 0;
   for (let i = 1; i < sampled.length; i++) {
     const [from, to] = [sampled[i - 1] + CONTEXT_LINES + 1, sampled[i] - CONTEXT_LINES];
-    if (to - from < SHORTEST_FOLD) continue;
-    stretches.push({ folded: false, lines: lines.slice(start, from) });
-    stretches.push({ folded: true, lines: lines.slice(from, to) });
+    if (to - from < MIN_FOLDED_LINES) continue;
+    hunks.push({ folded: false, lines: lines.slice(start, from) });
+    hunks.push({ folded: true, lines: lines.slice(from, to) });
     start = to;
   }
-  return [...stretches, { folded: false, lines: lines.slice(start) }];
+  return [...hunks, { folded: false, lines: lines.slice(start) }];
 }
 
-/** One for each file, heaviest first. @param {Pick<FunctionFigures, "lines" | "sources">} reply @returns {Listing[]} */
+/**
+ * Returns one listing for each file, heaviest first.
+ * @param {Pick<FunctionFigures, "lines" | "sources">} reply @returns {Listing[]}
+ */
 export function listSources({ lines, sources }) {
   const listings = [...new Set(lines.map(({ file }) => file))].map((file) => {
     const sampled = lines.filter((line) => line.file === file);
@@ -55,7 +58,7 @@ export function listSources({ lines, sources }) {
       file,
       total: sampled.reduce((sum, { total }) => sum + total, 0),
       hasText: text.length > 0,
-      stretches: foldColdLines([...byNumber.values()].sort((a, b) => a.line - b.line)),
+      hunks: foldColdLines([...byNumber.values()].sort((a, b) => a.line - b.line)),
     };
   });
   return listings.sort((a, b) => b.total - a.total);
@@ -66,7 +69,10 @@ function shellWord(word) {
   return /^[\w/.+:,%@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** The command that attaches a source file. @param {string} origin @param {string} id @param {string} file */
+/**
+ * The command that attaches a source file.
+ * @param {string} origin @param {string} id @param {string} file
+ */
 export function attachCommand(origin, id, file, curl = "curl") {
   const path = encodeURIComponent(file).replaceAll("%2F", "/");
   const url = `${origin}/api/v1/profiles/${id}/files?path=${path}`;

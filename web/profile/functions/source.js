@@ -1,4 +1,4 @@
-// A function's source with its hot lines marked, or what to do for want of it.
+// A function's source with its hot lines marked, or help on supplying the source.
 
 import { splitPath } from "../../lib/module-facts.js";
 import { formatRoute } from "../../lib/routes.js";
@@ -11,10 +11,14 @@ import { createFileTarget } from "../common/file-target.js";
 import { attachCommand, listSources } from "./source-listing.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
-/** @import { Subject } from "../common/profile-set.js" */
-/** @import { FunctionReply, Listing, SourceLine, Stretch } from "./source-listing.js" */
+/** @import { ProfileSet } from "../common/profile-set.js" */
+/** @import { FunctionReply, Listing, SourceLine, Hunk } from "./source-listing.js" */
 
-/** @param {SourceLine} line @param {FunctionReply} reply @param {number} hottest The greatest total of a line. */
+/**
+ * @param {SourceLine} line
+ * @param {FunctionReply} reply
+ * @param {number} hottest The greatest total of a line.
+ */
 function sourceRow({ line, self, total, text }, reply, hottest) {
   /** @param {number} part */
   const share = (part) =>
@@ -34,10 +38,10 @@ function sourceRow({ line, self, total, text }, reply, hottest) {
 }
 
 /** @param {Listing} listing @param {FunctionReply} reply */
-function sourceTable({ file, hasText, stretches }, reply) {
-  const hottest = reply.lines.reduce((most, { total }) => Math.max(most, total), 1);
+function sourceTable({ file, hasText, hunks }, reply) {
+  const hottest = reply.lines.reduce((max, { total }) => Math.max(max, total), 1);
 
-  /** @param {Stretch} stretch */
+  /** @param {Hunk} hunk */
   function part({ folded, lines }) {
     const rows = () => lines.map((line) => sourceRow(line, reply, hottest));
     if (!folded) return el("tbody", {}, ...rows());
@@ -64,24 +68,29 @@ function sourceTable({ file, hasText, stretches }, reply) {
     "table",
     { className: hasText ? "source" : "source bare", ariaLabel: file },
     el("thead", { title: "Shares of this function’s total" }, el("tr", {}, ...headings)),
-    ...stretches.map(part),
+    ...hunks.map(part),
   );
   const scroller = el("div", { className: "source-scroller", tabIndex: 0 }, table);
   return scroller;
 }
 
-/** @param {string} file @param {FunctionReply} reply @param {Subject} subject @param {() => void} onAttached */
-function askForText(file, reply, { profiles }, onAttached) {
+/**
+ * @param {string} file
+ * @param {FunctionReply} reply
+ * @param {ProfileSet} profileSet
+ * @param {() => void} onAttached
+ */
+function missingSourceHelp(file, reply, { profiles }, onAttached) {
   const withheld = reply.withheld.find((each) => each.file === file);
   const fileHelps = withheld?.code !== "several-versions";
   const profile =
     fileHelps && profiles.find((each) => each.has_original && mayAttach(session, each));
   const folder = "start the server with `--source-path FOLDER`";
-  const advice = (/** @type {string} */ cure) =>
+  const advice = (/** @type {string} */ remedy) =>
     el(
       "p",
       { className: "muted" },
-      sentence(withheld?.message ?? `The server does not have this file’s text. ${cure}`),
+      sentence(withheld?.message ?? `The server does not have this file’s text. ${remedy}`),
     );
   const target = profile && createFileTarget(profile, file, splitPath(file).base, onAttached);
   if (!target) return el("div", { className: "source-wanted" }, advice(`To see it, ${folder}`));
@@ -101,7 +110,7 @@ function askForText(file, reply, { profiles }, onAttached) {
   return element;
 }
 
-/** @param {ProfileRoute} route @param {Subject} subject */
+/** @param {ProfileRoute} route @param {ProfileSet} profileSet */
 function withoutLines(route, { profiles, detail }) {
   if (!profiles.some(({ format }) => format === "perf"))
     return el("p", { className: "muted" }, "The profiler gave no line numbers for this function.");
@@ -117,8 +126,13 @@ function withoutLines(route, { profiles, detail }) {
   );
 }
 
-/** @param {FunctionReply} reply @param {ProfileRoute} route @param {Subject} subject @param {() => void} onAttached */
-export function sourceSection(reply, route, subject, onAttached) {
+/**
+ * @param {FunctionReply} reply
+ * @param {ProfileRoute} route
+ * @param {ProfileSet} profileSet
+ * @param {() => void} onAttached
+ */
+export function sourceSection(reply, route, profileSet, onAttached) {
   const files = listSources(reply).map((listing) => {
     const { folder, base } = splitPath(listing.file);
     return el(
@@ -131,9 +145,9 @@ export function sourceSection(reply, route, subject, onAttached) {
         el("span", { className: "aside" }, folder),
       ),
       sourceTable(listing, reply),
-      !listing.hasText && askForText(listing.file, reply, subject, onAttached),
+      !listing.hasText && missingSourceHelp(listing.file, reply, profileSet, onAttached),
     );
   });
-  const body = files.length ? files : [withoutLines(route, subject)];
+  const body = files.length ? files : [withoutLines(route, profileSet)];
   return el("section", { ariaLabel: "Source" }, el("h3", {}, "Source"), ...body);
 }

@@ -11,7 +11,7 @@ import { navigate } from "../../ui/router.js";
 import { createSearchField } from "../../ui/search-field.js";
 import { sampleQuery } from "../common/filters.js";
 import { openFunctionMenu } from "../common/frame-menu.js";
-import { eventOf, nothingToShow } from "../common/profile-set.js";
+import { eventOf, noSamplesNotice } from "../common/profile-set.js";
 import { createTableFooter, FUNCTION_KEYS } from "../common/table-parts.js";
 import {
   createRowFilter,
@@ -25,8 +25,8 @@ import { createFunctionPanel } from "./panel.js";
 
 /** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
 /** @import { TopRow } from "../../lib/types.js" */
-/** @import { Manner } from "../../ui/router.js" */
-/** @import { Subject, Tab } from "../common/profile-set.js" */
+/** @import { NavigateOptions } from "../../ui/router.js" */
+/** @import { ProfileSet, Tab } from "../common/profile-set.js" */
 /** @import { Recording } from "../common/recording-facts.js" */
 /** @import { RatioReply } from "./columns.js" */
 
@@ -49,10 +49,10 @@ const KEY_HINTS = {
   comm: [["Enter", "its functions"]],
 };
 
-/** @param {Subject} subject @param {AbortSignal} signal @returns {Tab} */
-export function createTab(subject, signal) {
+/** @param {ProfileSet} profileSet @param {AbortSignal} signal @returns {Tab} */
+export function createTab(profileSet, signal) {
   /** @type {Recording | undefined} */
-  const detail = subject.detail;
+  const detail = profileSet.detail;
   /** @type {ProfileRoute} */
   let route;
   /** @type {Loaded | undefined} */
@@ -60,36 +60,36 @@ export function createTab(subject, signal) {
   /** The rows and function for which the table was last scrolled. @type {unknown[]} */
   let revealed = [];
 
-  /** @param {Partial<ProfileRoute>} change @param {Manner} [manner] */
-  const go = (change, manner) => navigate({ ...route, ...change }, manner);
+  /** @param {Partial<ProfileRoute>} change @param {NavigateOptions} [options] */
+  const update = (change, options) => navigate({ ...route, ...change }, options);
   const grouping = () => GROUPINGS.find(([by]) => by === route.by) ?? GROUPINGS[0];
-  const toggleInlines = () => go({ inlines: !route.inlines, zoom: [] });
+  const toggleInlines = () => update({ inlines: !route.inlines, zoom: [] });
 
   const pane = createPane("the functions", signal, "table-pane");
   const footer = createTableFooter();
   const table = createLongTable(
     "Functions",
     {
-      onSort: (sort) => go({ sort: sort === "self" ? "" : sort }),
+      onSort: (sort) => update({ sort: sort === "self" ? "" : sort }),
       onOpen: open,
       onMenu: ({ name }, at) =>
-        shown?.by === "function" && openFunctionMenu(name, at, route, subject),
+        shown?.by === "function" && openFunctionMenu(name, at, route, profileSet),
     },
     signal,
   );
   const listing = el("div", { className: "listing" }, table.element, footer.element);
-  const panel = createFunctionPanel(subject, close, signal);
+  const panel = createFunctionPanel(profileSet, close, signal);
   const groups = segmented("Group by", GROUPINGS, (by) =>
-    go({ by, sort: "", search: "", opened: "" }),
+    update({ by, sort: "", search: "", opened: "" }),
   );
   const hideInlines = toggle("Hide inlines", toggleInlines);
   const divisor = el("select", { className: "field divisor", ariaLabel: "Ratio" });
-  divisor.onchange = () => go({ per: divisor.value });
+  divisor.onchange = () => update({ per: divisor.value });
   const search = createSearchField(
     "Filter",
     {
-      // A word that is typed letter by letter is one step for Back.
-      onSearch: (text) => go({ search: text }, { replace: Boolean(route.search && text) }),
+      // A search adds one history entry, however many keys were typed.
+      onSearch: (text) => update({ search: text }, { replace: Boolean(route.search && text) }),
       // The rows are filtered once this key's handler has returned.
       onLeave: (key) => key === "Enter" && setTimeout(() => table.onKey("Home")),
     },
@@ -99,18 +99,23 @@ export function createTab(subject, signal) {
   /** @param {Row} row */
   function open({ name, tid }) {
     const itsFunctions = { by: "", sort: "", search: "" };
-    if (shown?.by === "function") go({ opened: name });
-    else if (shown?.by === "module") go({ ...itsFunctions, search: name });
-    else if (tid) go({ ...itsFunctions, tids: [tid] });
-    else if (shown?.by === "comm") go({ ...itsFunctions, comms: [name] });
+    if (shown?.by === "function") update({ opened: name });
+    else if (shown?.by === "module") update({ ...itsFunctions, search: name });
+    else if (tid) update({ ...itsFunctions, tids: [tid] });
+    else if (shown?.by === "comm") update({ ...itsFunctions, comms: [name] });
   }
 
   function close() {
-    go({ opened: "" });
+    update({ opened: "" });
     table.element.focus();
   }
 
-  /** @param {Parameters} query @param {string} by @param {AbortSignal} signal @returns {Promise<Loaded>} */
+  /**
+   * @param {Parameters} query
+   * @param {string} by
+   * @param {AbortSignal} signal
+   * @returns {Promise<Loaded>}
+   */
   async function load(query, by, signal) {
     /** @type {RatioReply} */
     const reply = await get("/top", { ...query, by, limit: "0" }, signal);
@@ -132,12 +137,12 @@ export function createTab(subject, signal) {
     const noun = grouping()[1].toLowerCase();
     if (route.search)
       fill(search.result, `${formatNumber(rows.length)} of ${formatNumber(reply.rows.length)}`);
-    if (!reply.weight) return nothingToShow(route);
+    if (!reply.weight) return noSamplesNotice(route);
     if (!rows.length && route.search)
       return notice(
         `No ${noun} matches`,
         `The filter looks for “${route.search}” as it is written, in any case.`,
-        button("Clear the filter", () => go({ search: "" })),
+        button("Clear the filter", () => update({ search: "" })),
       );
 
     const columns = functionColumns(reply, by);
@@ -160,10 +165,10 @@ export function createTab(subject, signal) {
     return listing;
   }
 
-  /** Fills the picker. Gives the event that the ratio divides by, or nothing. */
+  /** Fills the divisor picker. Returns the chosen event, or "" if there is none. */
   function chooseDivisor() {
-    const event = eventOf(subject, route.event)?.name ?? "";
-    const names = divisorsOf(subject.profiles, event, detail?.groups).map(({ name }) => name);
+    const event = eventOf(profileSet, route.event)?.name ?? "";
+    const names = divisorsOf(profileSet.profiles, event, detail?.groups).map(({ name }) => name);
     fill(divisor, ...names.map((name) => el("option", { value: name }, `Per ${name}`)));
     divisor.hidden = names.length < 2;
     return (divisor.value = names.includes(route.per) ? route.per : (names[0] ?? ""));
@@ -195,7 +200,7 @@ export function createTab(subject, signal) {
       if (key === "/") search.focus();
       else if (key === "i") toggleInlines();
       else if (key === "Escape" && route.opened) close();
-      else if (key === "Escape" && route.search) go({ search: "" });
+      else if (key === "Escape" && route.search) update({ search: "" });
       else if (key === "ArrowRight" && route.opened && !panel.hasFocus()) panel.focus();
       else if (key === "ArrowLeft" && panel.hasFocus()) table.element.focus();
       else return panel.hasFocus() ? panel.onKey(key) : table.onKey(key);

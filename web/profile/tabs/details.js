@@ -1,4 +1,4 @@
-// The Details tab: how and where a profile was recorded, how far to trust it, and its downloads.
+// The Details tab: how and where a profile was recorded, its warnings, and its downloads.
 
 import { isCommand, orderWarnings, warningTitle } from "../../lib/profile-facts.js";
 import { formatRoute } from "../../lib/routes.js";
@@ -19,7 +19,7 @@ import {
 /** @import { ProfileRoute } from "../../lib/routes.js" */
 /** @import { Profile, ProfileEvent, Warning } from "../../lib/types.js" */
 /** @import { Child } from "../../ui/dom.js" */
-/** @import { Subject, Tab } from "../common/profile-set.js" */
+/** @import { ProfileSet, Tab } from "../common/profile-set.js" */
 /** @import { Fact, Recording } from "../common/recording-facts.js" */
 
 const FORMATS = [
@@ -42,7 +42,7 @@ function download(href, title, purpose) {
   );
 }
 
-/** @param {ProfileRoute} route @param {Subject} subject */
+/** @param {ProfileRoute} route @param {ProfileSet} profileSet */
 function exportLinks(route, { defaultEvent }) {
   const filters = activeFilters(route, String).length;
   const scope = [
@@ -90,7 +90,7 @@ function originalLink({ id, size, format, has_original }) {
   ];
 }
 
-/** Nothing, if it would be empty. @param {string} heading @param {...Child} parts */
+/** Returns false if the section would be empty. @param {string} heading @param {...Child} parts */
 function section(heading, ...parts) {
   return (
     parts.some(Boolean) && el("section", { ariaLabel: heading }, el("h2", {}, heading), ...parts)
@@ -146,7 +146,7 @@ function eventList(events) {
 /** @param {Warning[]} warnings */
 function warningList(warnings) {
   /** @param {string} fix */
-  const cure = (fix) =>
+  const renderFix = (fix) =>
     isCommand(fix) ? shellCommand(fix) : el("p", { className: "muted" }, sentence(fix));
   return factList(
     orderWarnings(warnings).map((warning) => [
@@ -155,7 +155,7 @@ function warningList(warnings) {
         "div",
         { className: "warning-text" },
         el("p", {}, sentence(warning.message)),
-        warning.fix && cure(warning.fix),
+        warning.fix && renderFix(warning.fix),
       ),
     ]),
   );
@@ -188,9 +188,9 @@ function aboutMerge(profiles, events) {
   ];
 }
 
-/** @param {Subject} subject @returns {Tab} */
-export function createTab(subject) {
-  const { detail, profiles, events } = subject;
+/** @param {ProfileSet} profileSet @returns {Tab} */
+export function createTab(profileSet) {
+  const { detail, profiles, events } = profileSet;
   const about = detail ? aboutRecording(detail) : aboutMerge(profiles, events);
   const downloads = el("div");
   return {
@@ -203,7 +203,7 @@ export function createTab(subject) {
     show(route) {
       fill(
         downloads,
-        section("Exports", ...exportLinks(route, subject)),
+        section("Exports", ...exportLinks(route, profileSet)),
         detail && section("Original", ...originalLink(detail)),
       );
     },

@@ -7,15 +7,15 @@ import { defer } from "../../ui/deferred.js";
 import { el } from "../../ui/dom.js";
 import { navigate } from "../../ui/router.js";
 import { flameQuery } from "../common/filters.js";
-import { nothingToShow } from "../common/profile-set.js";
+import { noSamplesNotice } from "../common/profile-set.js";
 
 /** @import { Palette } from "../../flame/colour.js" */
 /** @import { Scheme } from "../../flame/scheme.js" */
 /** @import { ProfileRoute } from "../../lib/routes.js" */
 /** @import { Frame } from "../../lib/types.js" */
-/** @import { Subject, Tab } from "../common/profile-set.js" */
+/** @import { ProfileSet, Tab } from "../common/profile-set.js" */
 
-const MOST_ORIGINS = 12;
+const MAX_ORIGINS = 12;
 
 const menus = defer(() => import("../common/frame-menu.js"));
 
@@ -24,11 +24,11 @@ function moduleScheme(palette) {
   return {
     colours(tone) {
       /** @type {WeakMap<Frame, string>} */
-      const known = new WeakMap();
+      const cache = new WeakMap();
       return (tree, node) => {
         const frame = tree.frame(node);
-        const colour = known.get(frame) ?? frameColour(palette(frame), frame, tone);
-        known.set(frame, colour);
+        const colour = cache.get(frame) ?? frameColour(palette(frame), frame, tone);
+        cache.set(frame, colour);
         return colour;
       };
     },
@@ -36,35 +36,38 @@ function moduleScheme(palette) {
     legend: (tree, zoomed) =>
       tree
         .origins(zoomed)
-        .slice(0, MOST_ORIGINS)
+        .slice(0, MAX_ORIGINS)
         .map((frame) => ({ tint: palette(frame), label: originName(frame) })),
   };
 }
 
 /**
- * @param {Subject} subject
+ * @param {ProfileSet} profileSet
  * @param {AbortSignal} signal
  * @param {string} [event] In place of the route's.
  * @returns {Tab}
  */
-export function createTab(subject, signal, event) {
+export function createTab(profileSet, signal, event) {
   /** @type {ProfileRoute} */
   let route;
-  /** The zoom before inlined frames were taken out of it. @type {{before: string[], after: string} | undefined} */
+  /**
+   * The zoom before inlined frames were taken out of it.
+   * @type {{before: string[], after: string} | undefined}
+   */
   let hiddenZoom;
 
   const view = createFlameView(
     {
-      scheme: moduleScheme(subject.palette),
-      onChange(change, manner) {
-        // A late reply or search must not lead back to a tab that has been left.
-        if (view.element.isConnected) navigate({ ...route, ...change }, manner);
+      scheme: moduleScheme(profileSet.palette),
+      onChange(change, options) {
+        // A late reply or search must not navigate back to a tab that the user has left.
+        if (view.element.isConnected) navigate({ ...route, ...change }, options);
       },
       onMenu: (frame, at) =>
         menus.use(({ openFrameMenu }) =>
-          openFrameMenu(frame, at, { ...route, event: event ?? route.event }, subject),
+          openFrameMenu(frame, at, { ...route, event: event ?? route.event }, profileSet),
         ),
-      whenEmpty: () => nothingToShow(route),
+      whenEmpty: () => noSamplesNotice(route),
     },
     signal,
   );

@@ -17,21 +17,21 @@ import {
   rangeOfCells,
   shadePaths,
 } from "../common/heat-grid.js";
-import { eventOf, stillTab } from "../common/profile-set.js";
+import { eventOf, staticTab } from "../common/profile-set.js";
 import { timeTicks, writeSeconds } from "../common/time-range.js";
 import { createTab as createFlameTab } from "./flame.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
 /** @import { TimelineReply } from "../../lib/types.js" */
 /** @import { Grid } from "../common/heat-grid.js" */
-/** @import { Subject, Tab } from "../common/profile-set.js" */
+/** @import { ProfileSet, Tab } from "../common/profile-set.js" */
 /** @import { Range } from "../common/time-range.js" */
 
 const HINT = "Drag to pick a range";
 
-/** @param {number} seconds @param {number} most @param {"left" | "top"} side */
-function axis(seconds, most, side) {
-  const ticks = timeTicks(seconds, most).map(({ at, label }) => {
+/** @param {number} seconds @param {number} maxTicks @param {"left" | "top"} side */
+function axis(seconds, maxTicks, side) {
+  const ticks = timeTicks(seconds, maxTicks).map(({ at, label }) => {
     const tick = el("span", {}, at / seconds < 0.9 && label);
     tick.style[side] = `${(100 * at) / seconds}%`;
     return tick;
@@ -40,7 +40,7 @@ function axis(seconds, most, side) {
 }
 
 /** @param {Grid} grid @param {TimelineReply} reply @param {(range: Range) => void} onPick */
-function createHeatPicture(grid, reply, onPick) {
+function createHeatMap(grid, reply, onPick) {
   const { weights } = reply;
   const unit = unitOf(reply);
   const { columns, rows, columnSeconds } = grid;
@@ -49,7 +49,7 @@ function createHeatPicture(grid, reply, onPick) {
   );
   const chosen = svg("path", { class: "chosen" });
   const pointed = svg("path", { class: "pointed" });
-  const picture = svg(
+  const heatMap = svg(
     "svg",
     { viewBox: `0 0 ${columns} ${rows}`, preserveAspectRatio: "none" },
     ...shades,
@@ -60,10 +60,10 @@ function createHeatPicture(grid, reply, onPick) {
   const field = el(
     "div",
     { className: "heat-field", tabIndex: 0, role: "application", ariaLabel },
-    picture,
+    heatMap,
   );
   const readout = el("output", { className: "clip" }, HINT);
-  /** The cells that the keys are on. */
+  /** The two ends of the keyboard selection. */
   let [anchor, cursor] = [0, 0];
 
   /** @param {number} from @param {number} to */
@@ -126,11 +126,11 @@ function createHeatPicture(grid, reply, onPick) {
   };
 }
 
-/** @param {Subject} subject @param {AbortSignal} signal @returns {Tab} */
-export function createTab(subject, signal) {
-  const { duration } = subject;
+/** @param {ProfileSet} profileSet @param {AbortSignal} signal @returns {Tab} */
+export function createTab(profileSet, signal) {
+  const { duration } = profileSet;
   if (!duration)
-    return stillTab(
+    return staticTab(
       notice(
         "These samples have no times",
         "A heat map needs a perf recording or perf script text. Folded stacks and pprof files hold only sums.",
@@ -138,7 +138,7 @@ export function createTab(subject, signal) {
     );
   /** @type {ProfileRoute} */
   let route;
-  const flame = createFlameTab(subject, signal);
+  const flame = createFlameTab(profileSet, signal);
   const pane = createPane("the heat map", signal);
 
   /** @param {Range} range */
@@ -152,7 +152,7 @@ export function createTab(subject, signal) {
     show(next) {
       route = next;
       flame.show(route);
-      const grid = heatGrid(duration, plottedSamples(eventOf(subject, route.event)));
+      const grid = heatGrid(duration, plottedSamples(eventOf(profileSet, route.event)));
       const query = {
         ...sampleQuery({ ...route, hide: [], inlines: true }),
         start: "0",
@@ -162,15 +162,15 @@ export function createTab(subject, signal) {
       };
       pane.show(
         query,
-        async (wanted) => {
+        async (requestSignal) => {
           /** @type {TimelineReply} */
-          const reply = await get("/timeline", query, wanted);
-          return reply.weight ? createHeatPicture(grid, reply, pick) : undefined;
+          const reply = await get("/timeline", query, requestSignal);
+          return reply.weight ? createHeatMap(grid, reply, pick) : undefined;
         },
-        (picture) => {
-          picture?.mark(rangeOf(route, duration));
+        (heatMap) => {
+          heatMap?.mark(rangeOf(route, duration));
           return (
-            picture?.element ??
+            heatMap?.element ??
             notice(
               "Nothing to map",
               "No sample of this event both has a time and passes the filters.",

@@ -1,7 +1,7 @@
 // The Memory tab: where memory samples were served from, and which code and addresses waited.
 
 import { formatRoute } from "../../lib/routes.js";
-import { briefWeight, formatCount, formatNumber } from "../../lib/units.js";
+import { formatShortWeight, formatCount, formatNumber } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
 import { segmented, shellCommand } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
@@ -11,13 +11,13 @@ import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
 import { sampleQuery } from "../common/filters.js";
 import { openFunctionMenu } from "../common/frame-menu.js";
-import { nothingToShow } from "../common/profile-set.js";
+import { noSamplesNotice } from "../common/profile-set.js";
 import { createTableFooter, fittedName, FUNCTION_KEYS, weightCell } from "../common/table-parts.js";
 
 /** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
 /** @import { TopReply, TopRow } from "../../lib/types.js" */
 /** @import { Column } from "../../ui/long-table.js" */
-/** @import { Subject, Tab } from "../common/profile-set.js" */
+/** @import { ProfileSet, Tab } from "../common/profile-set.js" */
 
 /** @typedef {{levels: TopReply, grouping: [by: string, title: string], rows: TopRow[], otherEvents: string[]}} Loaded */
 
@@ -28,11 +28,15 @@ const GROUPINGS = [
   ["page", "Page"],
 ];
 /** Nearly every sample can have a cache line of its own. */
-const MOST_ROWS = 50_000;
+const MAX_ROWS = 50_000;
 
 const NEAREST_FIRST = ["L0", "L1", "LFB", "L2", "L3", "L4", "cache", "RAM", "PMEM", "CXL"];
 
-/** From the core outwards: a miss after its level, remote after local, and the rest last. @param {TopRow[]} rows */
+/**
+ * Sorts levels from the core outwards: a miss after its level, remote after local, and unknown
+ * levels last.
+ * @param {TopRow[]} rows
+ */
 export function orderLevels(rows) {
   /** @param {TopRow} row */
   function distance({ name }) {
@@ -55,13 +59,25 @@ export function meanLatency({ latency = 0, samples }) {
   return samples ? latency / samples : 0;
 }
 
-/** @param {Column<TopRow>} naming @param {TopRow[]} rows @param {number} samples @param {number} latency Both in all. @returns {Column<TopRow>[]} */
-function memoryColumns(naming, rows, samples, latency) {
-  /** @param {string} name @param {string} heading @param {(row: TopRow) => number} value @param {number} all @returns {Column<TopRow>} */
+/**
+ * @param {Column<TopRow>} nameColumn
+ * @param {TopRow[]} rows
+ * @param {number} samples
+ * @param {number} latency The total over all rows, as is `samples`.
+ * @returns {Column<TopRow>[]}
+ */
+function memoryColumns(nameColumn, rows, samples, latency) {
+  /**
+   * @param {string} name
+   * @param {string} heading
+   * @param {(row: TopRow) => number} value
+   * @param {number} all
+   * @returns {Column<TopRow>}
+   */
   function withShare(name, heading, value, all) {
-    const scale = { all, largest: rows.reduce((most, row) => Math.max(most, value(row)), 0) };
+    const scale = { all, largest: rows.reduce((max, row) => Math.max(max, value(row)), 0) };
     const cell = (/** @type {TopRow} */ row) =>
-      weightCell(briefWeight(value(row), "count"), value(row), scale);
+      weightCell(formatShortWeight(value(row), "count"), value(row), scale);
     return { name, heading, number: true, value, cell };
   }
   /** @type {Column<TopRow>[]} */
@@ -80,7 +96,7 @@ function memoryColumns(naming, rows, samples, latency) {
       cell: (row) => formatNumber(meanLatency(row)),
     },
   ];
-  return [...(latency ? columns : columns.slice(0, 1)), naming];
+  return [...(latency ? columns : columns.slice(0, 1)), nameColumn];
 }
 
 function howToRecord() {
@@ -98,8 +114,8 @@ function howToRecord() {
   return element;
 }
 
-/** @param {Subject} subject @param {AbortSignal} signal @returns {Tab} */
-export function createTab(subject, signal) {
+/** @param {ProfileSet} profileSet @param {AbortSignal} signal @returns {Tab} */
+export function createTab(profileSet, signal) {
   /** @type {ProfileRoute} */
   let route;
   let ofFunctions = true;
@@ -114,7 +130,7 @@ export function createTab(subject, signal) {
       onOpen: (/** @type {TopRow} */ { name }) =>
         ofFunctions && navigate({ ...route, tab: "functions", opened: name, sort: "", search: "" }),
       onMenu: ({ name }, at) =>
-        ofFunctions && openFunctionMenu(name, at, { ...route, sort: "" }, subject),
+        ofFunctions && openFunctionMenu(name, at, { ...route, sort: "" }, profileSet),
     },
     signal,
   );
@@ -128,15 +144,16 @@ export function createTab(subject, signal) {
     groups.element,
   );
 
-  /** @param {Parameters} query @param {Loaded["grouping"]} grouping @param {AbortSignal} signal @returns {Promise<Loaded>} */
+  /**
+   * @param {Parameters} query
+   * @param {Loaded["grouping"]} grouping
+   * @param {AbortSignal} signal
+   * @returns {Promise<Loaded>}
+   */
   async function load(query, grouping, signal) {
     /** @param {Parameters} parameters @returns {Promise<TopReply>} */
     const top = (parameters) =>
-      get(
-        "/top",
-        { ...query, by: "memory-level", limit: String(MOST_ROWS), ...parameters },
-        signal,
-      );
+      get("/top", { ...query, by: "memory-level", limit: String(MAX_ROWS), ...parameters }, signal);
     const levels = await top({});
     if (levels.rows.length) {
       const { rows } = await top({ by: grouping[0] || "function" });
@@ -149,7 +166,7 @@ export function createTab(subject, signal) {
       };
     }
     const otherEvents = [];
-    for (const { name: event, samples } of subject.events)
+    for (const { name: event, samples } of profileSet.events)
       if (samples && event !== levels.event && (await top({ event })).rows.length)
         otherEvents.push(event);
     return { levels, grouping, rows: [], otherEvents };
@@ -157,7 +174,7 @@ export function createTab(subject, signal) {
 
   /** @param {Loaded} loaded */
   function withoutSamples({ levels, otherEvents }) {
-    if (!otherEvents.length) return levels.samples ? howToRecord() : nothingToShow(route);
+    if (!otherEvents.length) return levels.samples ? howToRecord() : noSamplesNotice(route);
     const links = otherEvents.map((event) =>
       el("a", { className: "button", href: formatRoute({ ...route, event }) }, `Show ${event}`),
     );
@@ -194,14 +211,14 @@ export function createTab(subject, signal) {
     });
 
     /** @type {Column<TopRow>} */
-    const naming = {
+    const nameColumn = {
       name: "name",
       heading: title,
       value: ({ name }) => (by ? name.padStart(18) : name.toLowerCase()),
       title: ({ module }) => module,
       cell: ({ name }, width) => fittedName(name, width),
     };
-    const columns = memoryColumns(naming, rows, levels.samples, latency);
+    const columns = memoryColumns(nameColumn, rows, levels.samples, latency);
     const sortable = columns.some(({ name }) => name === route.sort.replace(/^-/, ""));
     table.element.classList.toggle("openable", ofFunctions);
     table.show({ columns, rows, sort: sortable ? route.sort : latency ? "latency" : "count" });
@@ -209,7 +226,7 @@ export function createTab(subject, signal) {
     const noun = title.toLowerCase();
     const summary = [
       rows.length
-        ? `${rows.length === MOST_ROWS ? "The heaviest " : ""}${formatCount(rows.length, noun)}`
+        ? `${rows.length === MAX_ROWS ? "The heaviest " : ""}${formatCount(rows.length, noun)}`
         : "No addresses: record with -d",
       `${levels.event}: ${formatCount(levels.samples, "sample")}`,
       latency ? "latency in cycles" : "no latencies were recorded",

@@ -1,4 +1,5 @@
-// The Modules tab: each program and library, where its names came from, and a place for what it lacks.
+// The Modules tab: each program and library, the source of its symbols, and a drop target for a
+// missing file.
 
 import { attachesTo, neededFile, splitPath } from "../../lib/module-facts.js";
 import { formatCount, formatNumber, formatShare } from "../../lib/units.js";
@@ -6,15 +7,15 @@ import { shareBar, shellCommand } from "../../ui/controls.js";
 import { button, el, fill } from "../../ui/dom.js";
 import { copy, notice } from "../../ui/notices.js";
 import { createFileTarget } from "../common/file-target.js";
-import { stillTab } from "../common/profile-set.js";
+import { staticTab } from "../common/profile-set.js";
 
 /** @import { Module, ProfileDetail } from "../../lib/types.js" */
-/** @import { Subject, Tab } from "../common/profile-set.js" */
+/** @import { ProfileSet, Tab } from "../common/profile-set.js" */
 
 /** JIT code can make a module of every function. */
 const ROWS_AT_A_TIME = 200;
 const SHORT_BUILD_ID = 8;
-const WHO_ATTACHES = "It needs the uploader’s token, or one with the role write.";
+const ATTACH_PERMISSION_HINT = "It needs the uploader’s token, or one with the role write.";
 
 /** @type {[name: string, heading: string][]} */
 const COLUMNS = [
@@ -39,7 +40,10 @@ const ORIGINS = {
   recording: "The recording",
 };
 
-/** @param {Pick<Module, "symbols" | "samples" | "unnamed_samples">} module @param {string} format The profile's. */
+/**
+ * @param {Pick<Module, "symbols" | "samples" | "unnamed_samples">} module
+ * @param {string} format The profile's.
+ */
 export function symbolOrigin({ symbols, samples, unnamed_samples }, format) {
   if (symbols) return ORIGINS[symbols] ?? symbols;
   const namedByProfiler = format !== "perf" && (!samples || unnamed_samples < samples);
@@ -47,20 +51,24 @@ export function symbolOrigin({ symbols, samples, unnamed_samples }, format) {
 }
 
 /**
- * The path to attach its file at. The kernel's own takes vmlinux as well as kallsyms.
+ * Returns the path at which to attach a module's file. The kernel's own path accepts vmlinux as
+ * well as kallsyms.
  * @param {Pick<Module, "path" | "needs">} module
  */
 export function attachmentPath({ path, needs }) {
   return needs === "kallsyms" && path !== KERNEL ? "/proc/kallsyms" : path;
 }
 
-/** The one whose file would name or unwind the most samples. @param {Module[]} modules */
-export function neediest(modules) {
-  const harm = (/** @type {Module} */ module) =>
+/**
+ * Returns the module whose missing file would name or unwind the most samples.
+ * @param {Module[]} modules
+ */
+export function mostAffectedModule(modules) {
+  const affectedSamples = (/** @type {Module} */ module) =>
     Math.max(module.unnamed_samples, module.cut_samples);
   return modules
-    .filter((module) => module.needs && harm(module))
-    .sort((a, b) => harm(b) - harm(a))[0];
+    .filter((module) => module.needs && affectedSamples(module))
+    .sort((a, b) => affectedSamples(b) - affectedSamples(a))[0];
 }
 
 /** @param {string | null} id */
@@ -76,41 +84,47 @@ function origin(module, format) {
   const { samples, unnamed_samples: unnamed, symbols, needs } = module;
   const source = symbolOrigin(module, format);
   const rest = symbols && unnamed ? `${formatShare(unnamed, samples)} unnamed` : "";
-  const mood = needs || source === "None" ? "warning" : "good";
+  const status = needs || source === "None" ? "warning" : "good";
   return el(
     "span",
-    { className: `badge ${mood}`, title: rest },
+    { className: `badge ${status}`, title: rest },
     source,
     rest && el("span", { className: "aside" }, rest),
   );
 }
 
 /** @param {Module} module */
-function whyItMatters({ unnamed_samples: unnamed, cut_samples: cut, build_id, needs }) {
-  const harms = [
+function describeBenefit({ unnamed_samples: unnamed, cut_samples: cut, build_id, needs }) {
+  const benefits = [
     unnamed && `name ${formatCount(unnamed, "sample")}`,
     cut && `unwind ${formatCount(cut, "cut stack")}`,
   ].filter(Boolean);
   const unchecked = !build_id || needs === "kallsyms";
   return (
-    `The file would ${harms.join(" and ") || "name this module’s frames among callers"}. ` +
+    `The file would ${benefits.join(" and ") || "name this module’s frames among callers"}. ` +
     (unchecked ? "It is taken on your word, so it must be the very one that ran. " : "") +
     "To send it from the machine that was recorded, run:"
   );
 }
 
-/** Gives the cell's contents, and adds the row under it. @param {HTMLElement} group @param {Module} module @param {ProfileDetail} detail @param {boolean} unfolded */
-function offerToSupply(group, module, detail, unfolded) {
+/**
+ * Returns the cell's contents, and appends a row with the upload command to `group`.
+ * @param {HTMLElement} group
+ * @param {Module} module
+ * @param {ProfileDetail} detail
+ * @param {boolean} unfolded
+ */
+function missingFileControls(group, module, detail, unfolded) {
   const what = neededFile(module.needs ?? "");
   const target = createFileTarget(detail, attachmentPath(module), what);
   const command = el(
     "div",
     { className: "command" },
-    el("p", { className: "muted" }, whyItMatters(module)),
+    el("p", { className: "muted" }, describeBenefit(module)),
     shellCommand(module.fix ?? ""),
     !target &&
       attachesTo(module.fix ?? "", detail.id) &&
-      el("p", { className: "muted" }, WHO_ATTACHES),
+      el("p", { className: "muted" }, ATTACH_PERMISSION_HINT),
   );
   const fold = button("Command", () => unfold(command.hidden === true), "quiet small disclosure");
   /** @param {boolean} open */
@@ -134,7 +148,7 @@ function offerToSupply(group, module, detail, unfolded) {
 function moduleTable(detail) {
   const { format, modules } = detail;
   const samples = modules.reduce((sum, module) => sum + module.samples, 0);
-  const worst = neediest(modules);
+  const worst = mostAffectedModule(modules);
 
   /** @param {Module} module */
   function rowGroup(module) {
@@ -148,7 +162,7 @@ function moduleTable(detail) {
       el("code", { title: module.path }, base, el("span", { className: "aside" }, folder)),
       buildId(module.build_id),
       origin(module, format),
-      module.needs && offerToSupply(group, module, detail, module === worst),
+      module.needs && missingFileControls(group, module, detail, module === worst),
     ];
     group.prepend(
       el("tr", {}, ...cells.map((cell, i) => el("td", { className: COLUMNS[i][0] }, cell))),
@@ -188,17 +202,17 @@ function summarise({ modules, has_original, format }) {
   return `${count}. ${scope}`;
 }
 
-/** @param {Subject} subject @returns {Tab} */
+/** @param {ProfileSet} profileSet @returns {Tab} */
 export function createTab({ detail }) {
   if (!detail?.modules.length)
-    return stillTab(
+    return staticTab(
       notice(
         "No modules",
         "This profile names its functions, but not the programs and libraries that they are in.",
       ),
     );
   return {
-    ...stillTab(moduleTable(detail)),
+    ...staticTab(moduleTable(detail)),
     controls: el("p", { className: "muted tab-summary" }, summarise(detail)),
   };
 }

@@ -10,14 +10,14 @@ import { notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
 import { sampleQuery } from "../common/filters.js";
-import { stillTab } from "../common/profile-set.js";
+import { staticTab } from "../common/profile-set.js";
 import { threadNames } from "../common/top-rows.js";
 import { createTab as createFlameTab } from "./flame.js";
 
 /** @import { ProfileRoute } from "../../lib/routes.js" */
 /** @import { TopReply, TopRow } from "../../lib/types.js" */
 /** @import { Column } from "../../ui/long-table.js" */
-/** @import { Subject, Tab } from "../common/profile-set.js" */
+/** @import { ProfileSet, Tab } from "../common/profile-set.js" */
 
 const RECORD =
   "perf record -e cpu-clock -e context-switches/period=1/ --switch-events --call-graph dwarf -- ./your-program";
@@ -26,7 +26,7 @@ const RECORD =
 const RUNNABLE = ["[preempted]", "[run queue]"];
 
 /**
- * @param {TopReply} reply Of all waits.
+ * @param {TopReply} reply All waits.
  * @param {TopReply} blocked The same without their runnable parts.
  * @param {Map<string, string>} comms By thread id.
  * @returns {Column<TopRow>[]}
@@ -34,7 +34,12 @@ const RUNNABLE = ["[preempted]", "[run queue]"];
 function columnsOf({ unit, weight }, blocked, comms) {
   const blockedTimes = new Map(blocked.rows.map(({ name, self }) => [name, self]));
   const blockedTime = (/** @type {TopRow} */ { name }) => blockedTimes.get(name) ?? 0;
-  /** @param {string} name @param {string} heading @param {(row: TopRow) => number} value @returns {Column<TopRow>} */
+  /**
+   * @param {string} name
+   * @param {string} heading
+   * @param {(row: TopRow) => number} value
+   * @returns {Column<TopRow>}
+   */
   const time = (name, heading, value) => ({
     name,
     heading,
@@ -76,15 +81,15 @@ function columnsOf({ unit, weight }, blocked, comms) {
       value: ({ samples }) => samples,
     },
     time("waited", "Waited", ({ self }) => self),
-    // There is no room for both.
+    // The share column is shown only when the blocked and runnable columns are not.
     ...(times.length ? times : [share]),
   ];
 }
 
-/** @param {Subject} subject @param {AbortSignal} signal @returns {Tab} */
-export function createTab(subject, signal) {
-  if (!subject.events.some(({ name }) => name === OFF_CPU))
-    return stillTab(
+/** @param {ProfileSet} profileSet @param {AbortSignal} signal @returns {Tab} */
+export function createTab(profileSet, signal) {
+  if (!profileSet.events.some(({ name }) => name === OFF_CPU))
+    return staticTab(
       notice(
         "No waiting was recorded",
         "Samples of the CPU miss the time that threads spend blocked on locks, disks and sockets. This records both:",
@@ -93,13 +98,13 @@ export function createTab(subject, signal) {
     );
   /** @type {ProfileRoute} */
   let route;
-  const known = (subject.detail?.threads ?? []).filter(({ tid }) => tid >= 0);
+  const known = (profileSet.detail?.threads ?? []).filter(({ tid }) => tid >= 0);
   const comms = threadNames(known);
-  // Ids mean nothing across runs, and some profilers give none.
+  // Thread ids differ across runs, and some profilers give none.
   const [by, filter] = comms.size
     ? /** @type {const} */ (["tid", "tids"])
     : /** @type {const} */ (["comm", "comms"]);
-  const flame = createFlameTab(subject, signal, OFF_CPU);
+  const flame = createFlameTab(profileSet, signal, OFF_CPU);
   const pane = createPane("the threads", signal);
 
   /** @param {TopRow} row */
@@ -116,7 +121,7 @@ export function createTab(subject, signal) {
     show(next) {
       route = next;
       flame.show(route);
-      // Every thread stays listed, to choose from.
+      // Ignore the thread filter here, so that every thread can still be chosen.
       const queries = [route.ignore, [...route.ignore, ...RUNNABLE]].map((ignore) => ({
         ...sampleQuery({ ...route, event: OFF_CPU, [filter]: [], ignore }),
         by,
@@ -124,9 +129,11 @@ export function createTab(subject, signal) {
       }));
       pane.show(
         queries[0],
-        (wanted) =>
+        (requestSignal) =>
           Promise.all(
-            queries.map((query) => /** @type {Promise<TopReply>} */ (get("/top", query, wanted))),
+            queries.map(
+              (query) => /** @type {Promise<TopReply>} */ (get("/top", query, requestSignal)),
+            ),
           ),
         ([reply, blocked]) => {
           const isOpen = (/** @type {TopRow} */ { name }) => route[filter].includes(name);
