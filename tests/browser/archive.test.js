@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
-import { becomes, chooseFiles, copied, graphIsDrawn, openDashboard, parameter, press, sees } from "./browser.js";
+import { becomes, chooseFiles, copied, graphIsDrawn, openDashboard, parameter, press, sees, seesAfterPoll } from "./browser.js";
 
 const recording = recordingOf(
   { "main;parse": 3, "main;draw": 1 },
@@ -10,18 +10,17 @@ const recording = recordingOf(
 );
 
 test("the empty archive gives commands for this server, and fills when they are run", async (t) => {
-  const { server, page } = await openDashboard(t);
+  const { server, page } = await openDashboard(t, { fakeClock: true });
   await page.goto("/");
   await page.getByRole("button", { name: "Copy curl" }).click();
   assert.equal(await copied(page, "Command"), `curl -T perf.data ${server.url}/`);
 
   const { body, reply } = server.open("PUT", "/nightly?service=api");
   body.write(recording.subarray(0, 200));
-  await sees(page, ".arrivals li", "nightly");
+  await seesAfterPoll(page, ".arrivals li", "nightly");
   body.end(recording.subarray(200));
   assert.equal((await reply).status, 201);
-  await sees(page, "tbody tr", "nightly");
-  await page.locator(".arrivals li").waitFor({ state: "detached" });
+  await seesAfterPoll(page, ".archive:not(:has(.arrivals li)) tbody tr", "nightly");
   const cells = await page.locator("tbody td:not(.tick, .age, .duration)").allTextContents();
   assert.deepEqual(cells, [
     "nightly",
@@ -192,11 +191,11 @@ test("a baseline outlives paging, searching and reloading, and is compared", asy
 });
 
 test("ticks and the focus stay with their profiles while the list changes", async (t) => {
-  const { server, page, ids } = await openRuns(t);
+  const { server, page, ids } = await openRuns(t, { fakeClock: true });
   await press(page, "ArrowDown", "ArrowDown", "x");
   await server.request("PATCH", `/api/v1/profiles/${ids[2]}`, { body: '{"pinned": true}' });
   await server.upload(recording, { _name: "run-6" });
-  await sees(page, "tbody tr", "run-6");
+  await seesAfterPoll(page, "tbody tr", "run-6");
   assert.equal(await page.textContent(":focus"), "run-4");
   assert.deepEqual(await page.locator("tbody tr:has(:checked) .name").allTextContents(), ["run-4"]);
   const pinned = page.locator("tr", { has: page.getByRole("img", { name: "Pinned" }) });
@@ -204,9 +203,10 @@ test("ticks and the focus stay with their profiles while the list changes", asyn
 });
 
 test("markup in a name or a label stays text, and such a label still filters", async (t) => {
-  const { server, page } = await openRuns(t);
+  const { server, page } = await openRuns(t, { fakeClock: true });
   const markup = '~<img src=x onerror="alert(1)"> & (';
   await server.upload(recording, { _name: markup, note: markup });
+  await seesAfterPoll(page, "tbody tr", markup);
   await page.getByRole("link", { name: `note=${markup}` }).click({ position: { x: 8, y: 8 } });
   await lists(page, [markup]);
   assert.equal(await page.locator("main img").count(), 0);

@@ -1,4 +1,5 @@
-// Chromium on a server of its own. Anything that the page logs as an error fails the test.
+// Each test file has one Chromium, and each test its own browser context and server, so files can
+// run in parallel. Anything that the page logs as an error fails the test.
 import assert from "node:assert/strict";
 import { after } from "node:test";
 import { isDeepStrictEqual } from "node:util";
@@ -7,13 +8,15 @@ import { launchChromium } from "../support/chromium.js";
 import { until } from "../support/process.js";
 import { startServer, startTeamServer } from "../support/server.js";
 
-const browser = await launchChromium();
+const browser = await launchChromium({ headlessShell: true });
 after(() => browser.close());
 
-/** It only ends a test that would hang. */
+/** This only ends a test that would hang. */
 const DEADLINE_MILLISECONDS = 60_000;
+/** The longest interval at which a screen or a single profile polls. */
+const POLL_MILLISECONDS = 5000;
 
-/** A toast passes, so a slow test could look for it too late. */
+/** Records toasts, which could disappear before a slow test looks for them. */
 function keepToasts() {
   window.toasts = [];
   new MutationObserver((changes) => {
@@ -23,12 +26,13 @@ function keepToasts() {
 }
 
 /** `refusals` are the HTTP statuses that the test provokes, which Chromium logs as errors.
- * `team` holds the options of a server in team mode. A `sandboxed` page may run no script. */
-export async function openDashboard(t, { refusals = [], team, sandboxed = false, ...options } = {}) {
+ * `team` holds the options of a server in team mode. A `sandboxed` page may run no script.
+ * `fakeClock` is for `seesAfterPoll`. */
+export async function openDashboard(t, { refusals = [], team, sandboxed = false, fakeClock = false, ...options } = {}) {
   const server = await (team ? startTeamServer(null, team) : startServer(null));
   const errors = [];
   let context = null;
-  // Before anything can fail, since a server left running would keep the tests from ending.
+  // Register this before anything can fail, since a server left running would keep the tests from ending.
   t.after(async () => {
     await context?.close();
     await server.stop();
@@ -42,6 +46,7 @@ export async function openDashboard(t, { refusals = [], team, sandboxed = false,
   });
   context.setDefaultTimeout(DEADLINE_MILLISECONDS);
   if (!sandboxed) await context.addInitScript(keepToasts);
+  if (fakeClock) await context.clock.install();
   context.on("weberror", (event) => errors.push(event.error().stack));
   context.on("console", (message) => {
     const expected = refusals.some((status) => message.text().includes(`status of ${status}`));
@@ -51,7 +56,7 @@ export async function openDashboard(t, { refusals = [], team, sandboxed = false,
     if (!request.url().startsWith(server.url)) errors.push(`outside request: ${request.url()}`);
   });
   const page = await context.newPage();
-  page.on("filechooser", () => {}); // catching them takes a moment to start, so it starts now
+  page.on("filechooser", () => {}); // interception takes a moment to start, so start it now
   return { server, page };
 }
 
@@ -66,6 +71,14 @@ export async function openPage(t, options) {
 /** Waits until an element that matches `selector` shows the text. */
 export function sees(page, selector, hasText) {
   return page.locator(selector, { hasText }).first().waitFor();
+}
+
+/** Like `sees`, for what the page learns by polling. Fast-forwards its clock to the next poll. */
+export function seesAfterPoll(page, selector, hasText) {
+  return until(`"${hasText}" in ${selector}`, async () => {
+    await page.clock.fastForward(POLL_MILLISECONDS);
+    return page.locator(selector, { hasText }).first().isVisible();
+  });
 }
 
 /** Waits until `read` gives what is expected. */
@@ -115,7 +128,7 @@ export async function dropFile(target, name, bytes) {
   }, [name, Buffer.from(bytes).toString("base64")]);
 }
 
-/** Holds back the requests that match. Gives the function that lets them go. */
+/** Holds back the requests that match. Returns a function that releases them. */
 export async function holdRequests(page, pattern) {
   let release;
   const released = new Promise((resolve) => (release = resolve));

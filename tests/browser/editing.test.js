@@ -4,7 +4,7 @@ import { test } from "node:test";
 
 import { edit, idsOf, remove } from "../support/folder.js";
 import { recordingOf } from "../support/perf-writer.js";
-import { becomes, graphIsDrawn, openDashboard, press, sees } from "./browser.js";
+import { becomes, graphIsDrawn, openDashboard, press, sees, seesAfterPoll } from "./browser.js";
 
 const named = (page, name) => page.getByRole("button", { name, exact: true });
 const question = (page) => page.getByRole("alertdialog");
@@ -73,11 +73,12 @@ test("a conflict keeps the typing, shows the other value, and asks for each", as
 });
 
 test("an open page follows edits by itself, and says when its profile has gone", async (t) => {
-  const { server, page, id } = await openProfile(t, { query: "?search=work" });
+  const { server, page, id } = await openProfile(t, { query: "?search=work", fakeClock: true });
   const canvas = await page.locator(".flame canvas").elementHandle();
   await page.getByRole("searchbox").focus();
   await edit(server, id, { name: "renamed", note: "noted", pinned: true, labels: { env: "prod" } });
-  for (const text of ["renamed", "noted", "pinned", "env=prod"]) await sees(page, ".profile-head", text);
+  await seesAfterPoll(page, ".profile-head", "renamed");
+  for (const text of ["noted", "pinned", "env=prod"]) await sees(page, ".profile-head", text);
   assert.equal(await page.title(), "renamed · stackyard");
   await remove(server, id);
   await comeBack(page);

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { PerfWriter } from "../support/perf-writer.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
 import { runFix } from "../support/symbols.js";
-import { copied, dropFile, openDashboard, sees } from "./browser.js";
+import { copied, dropFile, openDashboard, sees, seesAfterPoll } from "./browser.js";
 
 /** Uploads a recording of a program that the server cannot find at `path`. */
 async function uploadNameless(server, path, leaf, samples) {
@@ -20,7 +20,7 @@ const drop = (page, bytes) => dropFile(page.locator("main"), "app", bytes);
 const modules = (page) => page.locator("tbody strong").allTextContents();
 
 test("the worst comes first, with its command and profile, and goes when dropped", async (t) => {
-  const { server, page } = await openDashboard(t);
+  const { server, page } = await openDashboard(t, { fakeClock: true });
   const markup = "<img src=x onerror=alert(1)>";
   const worst = await uploadNameless(server, "/opt/demo/server", "serve", 9);
   const other = await uploadNameless(server, `/opt/demo/${markup}`, "work", 2);
@@ -34,15 +34,15 @@ test("the worst comes first, with its command and profile, and goes when dropped
   assert.equal(await copied(page, "Command"), `curl -T /opt/demo/server ${server.url}/`);
 
   await drop(page, worst.binary);
-  await sees(page, ".refresh-state", "Profiles refreshed");
+  await seesAfterPoll(page, ".refresh-state", "Profiles refreshed");
   assert.equal((await server.api(`profiles/${worst.id}`)).hottest, "serve");
   assert.deepEqual(await modules(page), [markup]);
   await drop(page, other.binary);
-  await sees(page, ".notice", "No symbols are missing");
+  await seesAfterPoll(page, ".notice", "No symbols are missing");
 });
 
 test("a copied command works, and its file leaves the list", async (t) => {
-  const { server, page } = await openDashboard(t);
+  const { server, page } = await openDashboard(t, { fakeClock: true });
   const program = await compileProgram(["work"]);
   renameSync(program.path, `${program.path}.away`);
   await server.upload(recordingOfProgram(program, { "main;work": 3 }));
@@ -50,7 +50,7 @@ test("a copied command works, and its file leaves the list", async (t) => {
   await page.getByRole("button", { name: "Copy curl" }).click();
   renameSync(`${program.path}.away`, program.path);
   await runFix(await copied(page, "Command"));
-  await sees(page, ".notice", "No symbols are missing");
+  await seesAfterPoll(page, ".notice", "No symbols are missing");
 });
 
 test("past a hundred files, the rest are shown on request", async (t) => {
