@@ -8,7 +8,6 @@ import { formatCount, formatNumber, formatWeight, NANOSECONDS_IN } from "../lib/
 /**
  * @typedef {object} Change
  * @property {string} [name] The total has none.
- * @property {string} [recorded_name] One of the names that `name` stands for, if not itself.
  * @property {number} before
  * @property {number} after
  * @property {number | null} low
@@ -25,7 +24,7 @@ import { formatCount, formatNumber, formatWeight, NANOSECONDS_IN } from "../lib/
 /**
  * @typedef {object} ResultHandlers
  * @property {(change: Partial<CompareRoute>, options?: NavigateOptions) => void} onChange
- * @property {(of: {name?: string, recorded_name?: string}) => string} historyOf Returns the URL of its history.
+ * @property {(of: {name?: string}) => string} historyOf Returns the URL of its history.
  */
 
 const twoDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });

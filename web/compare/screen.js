@@ -120,8 +120,8 @@ export function createScreen(route, signal) {
       const shared = route.matches.filter((match) => route.baseMatches.includes(match));
       const matches = [...new Set([...historyMatches(runs.flat()), ...shared])];
       /** @type {ResultHandlers["historyOf"]} */
-      const historyOf = ({ name, recorded_name }) =>
-        formatRoute({ screen: "history", name: recorded_name ?? name, event: diff.event, matches });
+      const historyOf = ({ name }) =>
+        formatRoute({ screen: "history", name, event: diff.event, matches });
       const view = createResults(
         diff,
         { onChange, historyOf },

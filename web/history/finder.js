@@ -1,5 +1,6 @@
 // The function search that History shows until a function is chosen.
 
+import { listNames } from "../lib/names.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatCount, formatNumber } from "../lib/units.js";
 import { get } from "../ui/api.js";
@@ -26,6 +27,16 @@ import {
 
 const MAX_RESULTS = 1000;
 const NAME_LENGTH = 120;
+
+/**
+ * The search may have matched a recorded name that differs from the family's.
+ * @param {FoundFunction} found
+ */
+function recordedAs({ recorded_names: names, recorded_count: count }) {
+  if (!names) return null;
+  const title = listNames(names, Infinity, count);
+  return el("span", { className: "muted", title }, ` recorded as ${listNames(names, 1, count)}`);
+}
 
 /** @param {HistoryRoute} route @param {AbortSignal} signal @returns {View<HistoryRoute>} */
 export function createFinder(route, signal) {
@@ -58,7 +69,12 @@ export function createFinder(route, signal) {
       name: "function",
       heading: "Function",
       cell: (found) =>
-        el("a", { href: linkOf(found), tabIndex: -1 }, functionName(found.name, NAME_LENGTH)),
+        el(
+          "span",
+          {},
+          el("a", { href: linkOf(found), tabIndex: -1 }, functionName(found.name, NAME_LENGTH)),
+          recordedAs(found),
+        ),
     },
     { name: "event", heading: "Event", cell: ({ event }) => event, title: ({ event }) => event },
     {

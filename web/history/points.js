@@ -6,8 +6,9 @@ import { dateTicks, timeLabel } from "./axes.js";
 
 /** @typedef {{profile: string, name: string, time: string, self: number, total: number, weight: number}} Point */
 /** @typedef {{event: string | null, unit: string, skipped: number, points: Point[]}} TrendReply Oldest first. */
-/** @typedef {{event: string, matches: number, rows: {name: string, profiles: number}[]}} SearchReply */
-/** @typedef {{name: string, profiles: number, event: string}} FoundFunction */
+/** @typedef {{name: string, profiles: number, recorded_names?: string[], recorded_count?: number}} SearchRow A function family. */
+/** @typedef {{event: string, matches: number, rows: SearchRow[]}} SearchReply */
+/** @typedef {SearchRow & {event: string}} FoundFunction */
 /** @typedef {{part: "self" | "total", share: boolean}} Measure */
 
 /** @param {string} show A link's: `self`, `share`, `self-share`, or empty. @returns {Measure} */
@@ -110,7 +111,8 @@ export function mergeSearches(replies) {
   /** @type {Map<string, FoundFunction>} */
   const found = new Map();
   for (const { event, rows } of replies)
-    for (const { name, profiles } of rows)
-      if (profiles > (found.get(name)?.profiles ?? 0)) found.set(name, { name, profiles, event });
+    for (const row of rows)
+      if (row.profiles > (found.get(row.name)?.profiles ?? 0))
+        found.set(row.name, { ...row, event });
   return [...found.values()].sort((a, b) => b.profiles - a.profiles);
 }

@@ -73,6 +73,15 @@ export function fitName(forms, width, widthOf) {
 }
 
 /**
+ * Lists the first `limit` of `count` names: "parse.cold, parse.isra.0 and 2 more".
+ * @param {string[]} names @param {number} limit @param {number} [count]
+ */
+export function listNames(names, limit, count = names.length) {
+  const listed = names.slice(0, limit);
+  return listed.join(", ") + (count > listed.length ? ` and ${count - listed.length} more` : "");
+}
+
+/**
  * Returns the longest form that has at most `length` characters.
  * @param {string} name @param {number} length
  */

@@ -1,5 +1,6 @@
 // The panel beside the table, with one function's weights, callers, callees and source.
 
+import { listNames } from "../../lib/names.js";
 import { formatRoute } from "../../lib/routes.js";
 import {
   formatShortWeight,
@@ -26,6 +27,7 @@ const FIRST_NEIGHBOURS = 5;
 const MORE_NEIGHBOURS = 100;
 const NEIGHBOUR_NAME_LENGTH = 30;
 const TITLE_LENGTH = 60;
+const MAX_VARIANTS = 5;
 
 /** @param {ProfileSet} profileSet @param {() => void} onClose @param {AbortSignal} signal */
 export function createFunctionPanel(profileSet, onClose, signal) {
@@ -116,10 +118,17 @@ export function createFunctionPanel(profileSet, onClose, signal) {
         el("strong", {}, formatShare(part, weight)),
         part > 0 && ` ${amount}`,
       );
+    const variants = reply.recorded_names.filter((recorded) => recorded !== name);
     return el(
       "div",
       { className: "function-facts" },
       title.textContent !== name && el("code", { className: "whole-name", tabIndex: 0 }, name),
+      variants.length > 0 &&
+        el(
+          "p",
+          { className: "variants", tabIndex: 0 },
+          `Includes ${listNames(variants, MAX_VARIANTS)}`,
+        ),
       el(
         "p",
         { className: "figures" },

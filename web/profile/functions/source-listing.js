@@ -6,6 +6,7 @@
 /**
  * @typedef {object} FunctionFigures
  * @property {string} name
+ * @property {string[]} recorded_names The names in its family that the figures cover, heaviest first.
  * @property {number} self
  * @property {number} total
  * @property {number} self_samples
