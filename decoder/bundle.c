@@ -24,13 +24,13 @@ struct Bundle {
     int scratch;
     Source *scratch_source;
     uint64_t scratch_size;
-    uint64_t written; /* to any scratch file */
+    uint64_t written; /* bytes written to all scratch files */
     SentFiles symbols;
     Member recording;
     bool has_perf_data;
-    char *rival; /* the path of a second profile, which only a perf.data can settle */
+    char *second_profile; /* the path of a second profile; an error unless a perf.data follows */
     Vec(Member) rings;
-    Vec(Source *) own_rings; /* those beside the recording */
+    Vec(Source *) recording_rings; /* those in the recording's folder */
 };
 
 bool is_ring_name(const char *name) {
@@ -49,7 +49,7 @@ static void member_clear(Member *member) {
     g_clear_pointer(&member->content, source_free);
 }
 
-static bool copy_out(Bundle *self, Window *input, int fd, GError **error) {
+static bool copy_to_scratch(Bundle *self, Window *input, int fd, GError **error) {
     for (; window_has(input, WINDOW_MAX_PEEK) || window_size(input); input->at = input->end) {
         self->written += window_size(input);
         if (!check_expanded(self->written, self->unpacking->limit, error) ||
@@ -63,7 +63,8 @@ static int create_scratch(const Bundle *self, GError **error) {
     return self->options->scratch.create(self->options->scratch.context, error);
 }
 
-static bool keep(Bundle *self, const char *path, Window *input, Member *member, GError **error) {
+static bool store_member(Bundle *self, const char *path, Window *input, Member *member,
+                         GError **error) {
     if (self->scratch < 0) {
         self->scratch = create_scratch(self, error);
         if (self->scratch < 0)
@@ -71,7 +72,7 @@ static bool keep(Bundle *self, const char *path, Window *input, Member *member, 
         self->scratch_source = source_from_fd(self->scratch);
     }
     uint64_t before = self->written;
-    if (!copy_out(self, input, self->scratch, error))
+    if (!copy_to_scratch(self, input, self->scratch, error))
         return false;
     *member = (Member){g_strdup(path), source_part(self->scratch_source, self->scratch_size,
                                                    self->written - before)};
@@ -79,17 +80,17 @@ static bool keep(Bundle *self, const char *path, Window *input, Member *member, 
     return true;
 }
 
-/* libelf needs a file to itself. */
-static bool keep_symbols(Bundle *self, const char *path, Window *input, GError **error) {
+/* Each symbol file gets its own scratch file, because libelf reads whole files. */
+static bool store_symbol_file(Bundle *self, const char *path, Window *input, GError **error) {
     if (self->symbols.files.count == MAX_SYMBOL_FILES)
         return fail(error, ERROR_TOO_LARGE,
                     "the archive has more than %d symbol files; send them in parts",
                     MAX_SYMBOL_FILES);
     g_auto(Fd) fd = create_scratch(self, error);
-    if (fd < 0 || !copy_out(self, input, fd, error))
+    if (fd < 0 || !copy_to_scratch(self, input, fd, error))
         return false;
     if (self->unpacking->cut)
-        return true; /* a part of a file must not take the place of the whole */
+        return true; /* a truncated file must not replace a complete one */
     SentFile file;
     if (!sent_file_inspect(path, fd, &file))
         return *path ||
@@ -101,41 +102,43 @@ static bool keep_symbols(Bundle *self, const char *path, Window *input, GError *
     return true;
 }
 
-static bool refuse_two(const char *first, const char *second, GError **error) {
+static bool fail_two_recordings(const char *first, const char *second, GError **error) {
     return fail(error, ERROR_MALFORMED,
                 "the archive holds more than one recording (%s and %s); upload them one at a time",
                 first, second);
 }
 
-/* A build's "version 12" is a valid folded profile, but no reason to take its archive for one. */
-static bool is_mere_note(const Format *format, const Window *input) {
+/* A text file such as "version 12" is a valid folded profile, but does not make its archive a
+ * profile upload. */
+static bool is_stray_text(const Format *format, const Window *input) {
     return g_str_equal(format->name, "folded") && !memchr(input->at, ';', window_size(input));
 }
 
-/* Beside a perf.data, files that look like other formats are notes, or were made from it. */
-static bool sort_profile(Bundle *self, const char *path, Window *input, GError **error) {
+/* If the archive has a perf.data, files that look like other formats are notes or were derived from
+ * it, and are ignored. */
+static bool add_profile_member(Bundle *self, const char *path, Window *input, GError **error) {
     const Format *format = format_of(input);
-    if (!format || is_mere_note(format, input) || (self->has_perf_data && !format->is_recording))
+    if (!format || is_stray_text(format, input) || (self->has_perf_data && !format->is_recording))
         return true;
     if (self->has_perf_data)
-        return refuse_two(self->recording.path, path, error);
+        return fail_two_recordings(self->recording.path, path, error);
     if (self->recording.content && !format->is_recording) {
-        self->rival = self->rival ? self->rival : g_strdup(path);
+        self->second_profile = self->second_profile ? self->second_profile : g_strdup(path);
         return true;
     }
     member_clear(&self->recording);
-    g_clear_pointer(&self->rival, g_free);
+    g_clear_pointer(&self->second_profile, g_free);
     self->has_perf_data = format->is_recording;
-    return keep(self, path, input, &self->recording, error);
+    return store_member(self, path, input, &self->recording, error);
 }
 
 static MemberVisitor visit_member;
 
-static bool sort_member(Bundle *self, const char *path, Window *input, GError **error) {
+static bool classify_member(Bundle *self, const char *path, Window *input, GError **error) {
     Cursor head = head_of(input);
     if (is_compressed(head)) {
         g_autoptr(Source) plain = decompress(input, self->unpacking, error);
-        /* "perf-7.map.gz" and "e1000.ko.xz" are known without their last suffix. */
+        /* "perf-7.map.gz" and "e1000.ko.xz" are recognised without their last suffix. */
         const char *dot = strrchr(path_base_name(path), '.');
         bool has_suffix =
             dot && g_strv_contains((const char *[]){".gz", ".xz", ".zst", ".bz2", NULL}, dot);
@@ -149,22 +152,22 @@ static bool sort_member(Bundle *self, const char *path, Window *input, GError **
     if (is_archive(head))
         return archive_visit(input, self->unpacking, visit_member, self, error);
     if (is_symbol_file(path, head))
-        return keep_symbols(self, path, input, error);
+        return store_symbol_file(self, path, input, error);
     if (!is_ring_name(path_base_name(path)))
-        return sort_profile(self, path, input, error);
+        return add_profile_member(self, path, input, error);
     if (self->rings.count == MAX_RINGS)
         return fail(error, ERROR_TOO_LARGE, "the archive has more than %d data.N files", MAX_RINGS);
     uint32_t index = vec_push(&self->rings, (Member){0});
-    return keep(self, path, input, &self->rings.at[index], error);
+    return store_member(self, path, input, &self->rings.at[index], error);
 }
 
 static bool visit_member(void *context, const char *path, Source *content, GError **error) {
     Bundle *self = context;
     g_auto(Window) input;
     window_init(&input, content, self->pool);
-    bool sorted = check_nesting(++self->depth, error) && sort_member(self, path, &input, error);
+    bool ok = check_nesting(++self->depth, error) && classify_member(self, path, &input, error);
     self->depth--;
-    return sorted && window_check(&input, error);
+    return ok && window_check(&input, error);
 }
 
 Bundle *bundle_read(Window *input, BundleKind kind, unsigned depth, const DecodeOptions *options,
@@ -173,20 +176,20 @@ Bundle *bundle_read(Window *input, BundleKind kind, unsigned depth, const Decode
     *self = (Bundle){options, unpacking, input->block->pool, depth, .scratch = -1};
     bool read = kind == BUNDLE_OF_MEMBERS
                     ? archive_visit(input, unpacking, visit_member, self, error)
-                    : keep_symbols(self, "", input, error);
-    if (read && self->rival)
-        read = refuse_two(self->recording.path, self->rival, error);
+                    : store_symbol_file(self, "", input, error);
+    if (read && self->second_profile)
+        read = fail_two_recordings(self->recording.path, self->second_profile, error);
     return read ? g_steal_pointer(&self) : NULL;
 }
 
 void bundle_free(Bundle *bundle) {
-    g_free(bundle->rival);
+    g_free(bundle->second_profile);
     sent_files_clear(&bundle->symbols);
     member_clear(&bundle->recording);
     for (uint32_t i = 0; i < bundle->rings.count; i++)
         member_clear(&bundle->rings.at[i]);
     vec_clear(&bundle->rings);
-    vec_clear(&bundle->own_rings);
+    vec_clear(&bundle->recording_rings);
     g_clear_pointer(&bundle->scratch_source, source_free);
     fd_clear(&bundle->scratch);
     g_free(bundle);
@@ -207,9 +210,9 @@ Source *bundle_recording(Bundle *bundle, DecodeOptions *options) {
     vec_sort(&bundle->rings, by_path);
     for (uint32_t i = 0; i < bundle->rings.count; i++)
         if (g_str_has_prefix(bundle->rings.at[i].path, prefix))
-            vec_push(&bundle->own_rings, bundle->rings.at[i].content);
+            vec_push(&bundle->recording_rings, bundle->rings.at[i].content);
     options->finder = sent_files_finder(&bundle->symbols, options->finder);
-    options->rings = bundle->own_rings.at;
-    options->ring_count = bundle->own_rings.count;
+    options->rings = bundle->recording_rings.at;
+    options->ring_count = bundle->recording_rings.count;
     return bundle->recording.content;
 }

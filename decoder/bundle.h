@@ -1,11 +1,11 @@
-/* An archive's members, sorted into the recording and its symbol files. They may come in any order,
- * so the recording waits in a scratch file until the archive has ended. */
+/* Sorts an archive's members into the recording and its symbol files. They may come in any order,
+ * so the recording is kept in a scratch file until the archive has been read. */
 #pragma once
 
 #include "decoder/formats/formats.h"
 #include "decoder/input/decompress.h"
 
-/* Layers of compression and archives. */
+/* The most layers of compression and archives that an input may have. */
 enum {
     MAX_NESTING = 4
 };
@@ -14,7 +14,7 @@ typedef struct Bundle Bundle;
 
 typedef enum {
     BUNDLE_OF_MEMBERS,
-    BUNDLE_OF_ONE_FILE, /* the input is itself a symbol file, or is to be taken for one */
+    BUNDLE_OF_ONE_FILE, /* the input is itself a symbol file, or is to be treated as one */
 } BundleKind;
 
 /* `depth` counts the layers around the archive. Fails if it is damaged or holds several recordings.

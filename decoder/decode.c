@@ -1,4 +1,4 @@
-/* Peels off compression, archives and UTF-16 until a format is left, and runs its reader. */
+/* Removes layers of compression, archives and UTF-16, then runs the reader for the format. */
 #include "decoder/decode.h"
 
 #include "decoder/base/error.h"
@@ -12,7 +12,7 @@ typedef struct {
     BlockPool pool;
     Unpacking unpacking;
     Profile *profile; /* NULL if the input is wanted as one file */
-} Decoding;
+} DecodeContext;
 
 static bool refuse_unknown(const char *what, GError **error) {
     g_autofree char *known = format_list();
@@ -27,7 +27,7 @@ static bool is_web_form(Cursor head) {
            memmem(head.at, cursor_left(&head), mark, strlen(mark));
 }
 
-static bool read_format(Decoding *self, Window *input, GError **error) {
+static bool read_format(DecodeContext *self, Window *input, GError **error) {
     const Format *format =
         self->options.format ? format_named(self->options.format) : format_of(input);
     if (!window_check(input, error))
@@ -38,17 +38,17 @@ static bool read_format(Decoding *self, Window *input, GError **error) {
     self->profile->format = profile_name(self->profile, format->name);
     DecodeOptions options = self->options;
     options.input_is_cut = &self->unpacking.cut;
-    WaryFinder wary;
+    SuspectFilter filter;
     if (options.finder && options.suspects) {
-        wary = wary_finder(options.finder, options.suspects);
-        options.finder = &wary.finder;
+        filter = suspect_filter(options.finder, options.suspects);
+        options.finder = &filter.finder;
     }
     return format->read(input, &options, self->profile, error);
 }
 
-static bool read_layer(Decoding *self, Source *source, unsigned depth, GError **error);
+static bool read_layer(DecodeContext *self, Source *source, unsigned depth, GError **error);
 
-static bool read_bundle(Decoding *self, Window *input, BundleKind kind, unsigned depth,
+static bool read_bundle(DecodeContext *self, Window *input, BundleKind kind, unsigned depth,
                         GError **error) {
     g_autoptr(Bundle) bundle =
         bundle_read(input, kind, depth, &self->options, &self->unpacking, error);
@@ -65,7 +65,7 @@ static bool read_bundle(Decoding *self, Window *input, BundleKind kind, unsigned
            fail(error, ERROR_ONLY_SYMBOLS, "the input holds programs or symbols, and no profile");
 }
 
-static bool read_utf16(Decoding *self, Window *input, unsigned depth, GError **error) {
+static bool read_utf16(DecodeContext *self, Window *input, unsigned depth, GError **error) {
     if (utf16_is_binary(head_of(input)))
         return fail(error, ERROR_UNKNOWN_FORMAT,
                     "the input is UTF-32, or binary data that PowerShell's `>` has damaged by "
@@ -74,7 +74,7 @@ static bool read_utf16(Decoding *self, Window *input, unsigned depth, GError **e
     return read_layer(self, text, depth, error);
 }
 
-static bool read_layer(Decoding *self, Source *source, unsigned depth, GError **error) {
+static bool read_layer(DecodeContext *self, Source *source, unsigned depth, GError **error) {
     g_autoptr(Source) spilling =
         source->seekable ? NULL : source_spill_on_seek(source, self->options.scratch);
     g_auto(Window) input;
@@ -101,7 +101,7 @@ static bool read_layer(Decoding *self, Source *source, unsigned depth, GError **
                             : read_format(self, &input, error);
 }
 
-static bool read_input(Decoding *self, Source *source, GError **error) {
+static bool read_input(DecodeContext *self, Source *source, GError **error) {
     if (!self->options.max_expanded)
         self->options.max_expanded = UINT64_MAX;
     self->unpacking.limit = self->options.max_expanded;
@@ -113,12 +113,12 @@ static bool read_input(Decoding *self, Source *source, GError **error) {
 }
 
 bool decode_one_file(Source *source, const DecodeOptions *options, GError **error) {
-    return read_input(&(Decoding){.options = *options}, source, error);
+    return read_input(&(DecodeContext){.options = *options}, source, error);
 }
 
 Profile *decode(Source *source, const DecodeOptions *options, GError **error) {
     g_autoptr(Profile) profile = profile_new();
-    Decoding self = {*options, .profile = profile};
+    DecodeContext self = {*options, .profile = profile};
     if (!read_input(&self, source, error))
         return NULL;
     if (profile->overflowed) {

@@ -5,38 +5,39 @@
 #include <stdbool.h>
 
 enum {
-    MAX_HELPERS = 2, /* a decode seldom has more errands at once */
-    HELPER_STACK_SIZE = 1 << 20
+    MAX_THREADS = 2, /* a decode seldom has more tasks at once */
+    THREAD_STACK_SIZE = 1 << 20
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t offered = PTHREAD_COND_INITIALIZER, changed = PTHREAD_COND_INITIALIZER;
-static AsyncTask *waiting;
-static unsigned helpers; /* that have come as far as their loop */
+static pthread_cond_t task_queued = PTHREAD_COND_INITIALIZER,
+                      state_changed = PTHREAD_COND_INITIALIZER;
+static AsyncTask *queue;
+static unsigned thread_count; /* threads that have entered their loop */
 
-/* The link in the queue that leads to `errand`; for NULL, the one at its end. */
-static AsyncTask **link_to(const AsyncTask *errand) {
-    AsyncTask **link = &waiting;
-    while (*link != errand)
+/* The queue link that points to `task`; for NULL, the link at the end of the queue. */
+static AsyncTask **link_to(const AsyncTask *task) {
+    AsyncTask **link = &queue;
+    while (*link != task)
         link = &(*link)->next;
     return link;
 }
 
-G_NORETURN static void *help(G_GNUC_UNUSED void *unused) {
+G_NORETURN static void *run_tasks(G_GNUC_UNUSED void *unused) {
     pthread_mutex_lock(&lock);
-    helpers++;
-    pthread_cond_broadcast(&changed);
+    thread_count++;
+    pthread_cond_broadcast(&state_changed);
     for (;;) {
-        while (!waiting)
-            pthread_cond_wait(&offered, &lock);
-        AsyncTask *errand = waiting;
-        waiting = errand->next;
-        errand->state = ERRAND_RUNNING;
+        while (!queue)
+            pthread_cond_wait(&task_queued, &lock);
+        AsyncTask *task = queue;
+        queue = task->next;
+        task->state = ASYNC_TASK_RUNNING;
         pthread_mutex_unlock(&lock);
-        errand->run(errand->context);
+        task->run(task->context);
         pthread_mutex_lock(&lock);
-        errand->state = ERRAND_IDLE;
-        pthread_cond_broadcast(&changed);
+        task->state = ASYNC_TASK_IDLE;
+        pthread_cond_broadcast(&state_changed);
     }
 }
 
@@ -44,46 +45,46 @@ void async_tasks_start_threads(unsigned cpus) {
     pthread_attr_t options;
     pthread_attr_init(&options);
     pthread_attr_setdetachstate(&options, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&options, HELPER_STACK_SIZE);
+    pthread_attr_setstacksize(&options, THREAD_STACK_SIZE);
     pthread_t thread;
     pthread_mutex_lock(&lock);
-    unsigned made = helpers;
-    while (made + 1 < cpus && made < MAX_HELPERS &&
-           pthread_create(&thread, &options, help, NULL) == 0)
-        made++;
-    while (helpers < made)
-        pthread_cond_wait(&changed, &lock);
+    unsigned created = thread_count;
+    while (created + 1 < cpus && created < MAX_THREADS &&
+           pthread_create(&thread, &options, run_tasks, NULL) == 0)
+        created++;
+    while (thread_count < created)
+        pthread_cond_wait(&state_changed, &lock);
     pthread_mutex_unlock(&lock);
     pthread_attr_destroy(&options);
 }
 
-void async_task_offer(AsyncTask *errand) {
+void async_task_offer(AsyncTask *task) {
     pthread_mutex_lock(&lock);
-    errand->state = ERRAND_OFFERED;
-    errand->next = NULL;
-    *link_to(NULL) = errand;
+    task->state = ASYNC_TASK_QUEUED;
+    task->next = NULL;
+    *link_to(NULL) = task;
     pthread_mutex_unlock(&lock);
-    pthread_cond_signal(&offered);
+    pthread_cond_signal(&task_queued);
 }
 
-/* Says whether it was still to be run. */
-static bool take_back(AsyncTask *errand) {
+/* Waits if the task is running, and dequeues it otherwise. True if it has yet to run. */
+static bool dequeue_or_wait(AsyncTask *task) {
     pthread_mutex_lock(&lock);
-    while (errand->state == ERRAND_RUNNING)
-        pthread_cond_wait(&changed, &lock);
-    bool undone = errand->state == ERRAND_OFFERED;
-    if (undone)
-        *link_to(errand) = errand->next;
-    errand->state = ERRAND_IDLE;
+    while (task->state == ASYNC_TASK_RUNNING)
+        pthread_cond_wait(&state_changed, &lock);
+    bool pending = task->state == ASYNC_TASK_QUEUED;
+    if (pending)
+        *link_to(task) = task->next;
+    task->state = ASYNC_TASK_IDLE;
     pthread_mutex_unlock(&lock);
-    return undone;
+    return pending;
 }
 
-void async_task_finish(AsyncTask *errand) {
-    if (take_back(errand))
-        errand->run(errand->context);
+void async_task_finish(AsyncTask *task) {
+    if (dequeue_or_wait(task))
+        task->run(task->context);
 }
 
-void async_task_withdraw(AsyncTask *errand) {
-    take_back(errand);
+void async_task_withdraw(AsyncTask *task) {
+    dequeue_or_wait(task);
 }

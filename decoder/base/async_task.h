@@ -1,30 +1,32 @@
-/* Work that another core may do ahead of time. Whoever needs the result does the work itself if no
- * helper has begun it, so a process without helpers, or with busy ones, gets the same result. */
+/* A task that a background thread may run ahead of time. If no thread has started it when its
+ * result is needed, the caller runs it. So the result is the same with no background threads, or
+ * with busy ones. */
 #pragma once
 
 typedef enum {
-    ERRAND_IDLE,
-    ERRAND_OFFERED,
-    ERRAND_RUNNING,
-} ErrandState;
+    ASYNC_TASK_IDLE,
+    ASYNC_TASK_QUEUED,
+    ASYNC_TASK_RUNNING,
+} AsyncTaskState;
 
-/* Set the first two members and zero the rest. It must not move while it is offered. */
+/* It must not move in memory while it is queued or running. */
 typedef struct AsyncTask {
     void (*run)(void *context);
     void *context;
 
-    ErrandState state;
+    AsyncTaskState state;
     struct AsyncTask *next;
 } AsyncTask;
 
-/* Gives this process helper threads for the `cpus` that it may use, until it ends. They have
- * started when it returns, so a sandbox may then forbid what starting takes. */
+/* Starts background threads for the `cpus` that the process may use. They run until it exits. They
+ * are running when this returns, so a sandbox may then forbid the system calls that starting a
+ * thread needs. */
 void async_tasks_start_threads(unsigned cpus);
 
-/* `errand` is idle. Until it is so again, leave alone whatever it uses. Oldest go first. */
-void async_task_offer(AsyncTask *errand);
+/* Queues an idle task; tasks run oldest first. Do not touch its data until it is idle again. */
+void async_task_offer(AsyncTask *task);
 
-/* Both leave it idle, and do nothing if it is. The first sees that it has run; the second drops it
- * unless it has begun. */
-void async_task_finish(AsyncTask *errand);
-void async_task_withdraw(AsyncTask *errand);
+/* Both leave the task idle, and do nothing if it already is. The first waits for it, or runs it on
+ * this thread. The second cancels it, or waits for it if it has started. */
+void async_task_finish(AsyncTask *task);
+void async_task_withdraw(AsyncTask *task);

@@ -6,14 +6,14 @@
 #include "decoder/base/error.h"
 
 enum {
-    BETWEEN_LOOKS = G_USEC_PER_SEC / 4
+    CHECK_INTERVAL = G_USEC_PER_SEC / 4
 };
 
 Deadline deadline_for(int client) {
-    return (Deadline){.client = client, .next_look = g_get_monotonic_time() + BETWEEN_LOOKS};
+    return (Deadline){.client = client, .next_check = g_get_monotonic_time() + CHECK_INTERVAL};
 }
 
-/* Not POLLRDHUP, which a stopping server causes itself by shutting down its input. */
+/* POLLRDHUP cannot be used, because a stopping server raises it by shutting down its own input. */
 static bool has_hung_up(int socket) {
     struct tcp_info info;
     return getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
@@ -24,8 +24,8 @@ bool deadline_check(Deadline *deadline, GError **error) {
     if (!deadline)
         return true;
     int64_t now = g_get_monotonic_time();
-    if (now >= deadline->next_look) {
-        deadline->next_look = now + BETWEEN_LOOKS;
+    if (now >= deadline->next_check) {
+        deadline->next_check = now + CHECK_INTERVAL;
         deadline->abandoned = has_hung_up(deadline->client);
     }
     if (deadline->abandoned)

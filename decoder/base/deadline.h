@@ -1,5 +1,5 @@
-/* When work for a request must stop: at its time limit, or once its client has gone. It belongs to
- * one thread at a time. */
+/* Says when a request's work must stop: at its time limit, or once its client has disconnected.
+ * Only one thread may use it at a time. */
 #pragma once
 
 #include <glib.h>
@@ -8,15 +8,16 @@
 
 /* Times are g_get_monotonic_time's. */
 typedef struct {
-    int64_t end;       /* 0 for none */
-    int client;        /* its TCP socket */
-    int64_t next_look; /* at the socket */
+    int64_t end;        /* 0 for none */
+    int client;         /* its TCP socket */
+    int64_t next_check; /* when to check the socket next */
     bool abandoned;
 } Deadline;
 
-/* It has no `end` yet. The client is first looked at after a moment, so one that shuts down its
- * sending side and then waits, as `nc` does, still gets quick answers. */
+/* Makes a deadline with no `end`. The socket is first checked after a short delay, so a client that
+ * shuts down its sending side and then waits, as `nc` does, still gets quick answers. */
 Deadline deadline_for(int client);
 
-/* Fails with ERROR_TOO_COSTLY or ERROR_CANCELLED, and from then on always. NULL never fails. */
+/* Fails with ERROR_TOO_COSTLY or ERROR_CANCELLED, and keeps failing afterwards. NULL never
+ * fails. */
 bool deadline_check(Deadline *deadline, GError **error);

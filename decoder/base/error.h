@@ -37,6 +37,6 @@ void error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_P
 /* Adds errno's text to the message. A full disk gets its own code. */
 void error_set_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Both are false, so that a function can `return fail(...)`. */
+/* Both evaluate to false, so that a function can `return fail(...)`. */
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), false)

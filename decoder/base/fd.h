@@ -12,13 +12,13 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Fd, close, -1)
 /* Closes `*fd` unless it is -1, and sets it to -1. */
 void fd_clear(int *fd);
 
-/* Another descriptor of the same open file, closed on exec. -1 for -1. */
+/* Duplicates `fd` with close-on-exec set. Returns -1 for -1. */
 int fd_copy(int fd);
 
-/* The file opened afresh, with a position of its own and no right to write. It may be nameless. */
+/* Reopens the file read-only, with its own file position. It works on an unlinked file too. */
 int fd_reopen_for_reading(int fd);
 
-/* Text that stands for a file's content while nothing touches it. The caller frees it. */
+/* A cache key that stays the same until the file is changed. The caller frees it. */
 char *file_identity(const struct stat *file);
 
 /* False with errno set. */

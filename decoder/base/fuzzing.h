@@ -9,12 +9,12 @@
 #define TABLE_BITS(real, fuzzed) (real)
 #endif
 
-/* Makes AddressSanitizer report reads of the part of a buffer that holds nothing yet. */
+/* Makes AddressSanitizer report reads of the unfilled part of a buffer. */
 #ifdef FUZZING
 #include <sanitizer/asan_interface.h>
-#define forbid_bytes(start, size) ASAN_POISON_MEMORY_REGION(start, size)
-#define allow_bytes(start, size) ASAN_UNPOISON_MEMORY_REGION(start, size)
+#define poison_bytes(start, size) ASAN_POISON_MEMORY_REGION(start, size)
+#define unpoison_bytes(start, size) ASAN_UNPOISON_MEMORY_REGION(start, size)
 #else
-#define forbid_bytes(start, size) ((void)0)
-#define allow_bytes(start, size) ((void)0)
+#define poison_bytes(start, size) ((void)0)
+#define unpoison_bytes(start, size) ((void)0)
 #endif

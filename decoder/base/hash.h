@@ -20,7 +20,7 @@ static inline uint64_t hash_pair(uint64_t a, uint64_t b) {
     return hash ^ hash >> 32;
 }
 
-/* Wide enough to stand for its input: a cache keyed by it need not keep the bytes. */
+/* Collisions are negligible at this width, so a cache keyed by it need not store the input. */
 Hash128 hash_bytes_128(const void *data, size_t size);
 
 /* A GHashFunc for strings. */

@@ -8,13 +8,13 @@
 typedef struct IndexSlot {
     uint64_t key;
     uint32_t subkey;
-    uint32_t successor; /* the index plus one, so that zeroed memory is an empty table */
+    uint32_t index_plus_one; /* the index plus one, so that zeroed memory is an empty table */
 } IndexSlot;
 
 static IndexSlot *probe(const IndexMap *map, uint64_t key, uint32_t subkey) {
     for (size_t i = hash_pair(key, subkey);; i++) {
         IndexSlot *slot = &map->slots[i & map->mask];
-        if (!slot->successor || (slot->key == key && slot->subkey == subkey))
+        if (!slot->index_plus_one || (slot->key == key && slot->subkey == subkey))
             return slot;
     }
 }
@@ -24,13 +24,13 @@ static void grow(IndexMap *map) {
     map->mask = old.slots ? 2 * old.mask + 1 : 15;
     map->slots = table_new(IndexSlot, map->mask + 1);
     for (size_t i = 0; old.slots && i <= old.mask; i++)
-        if (old.slots[i].successor)
+        if (old.slots[i].index_plus_one)
             *probe(map, old.slots[i].key, old.slots[i].subkey) = old.slots[i];
     g_free(old.slots);
 }
 
 uint32_t index_map_find(const IndexMap *map, uint64_t key, uint32_t subkey) {
-    return map->slots ? probe(map, key, subkey)->successor - 1 : NO_INDEX;
+    return map->slots ? probe(map, key, subkey)->index_plus_one - 1 : NO_INDEX;
 }
 
 void index_map_expect(const IndexMap *map, uint64_t key, uint32_t subkey) {
@@ -42,11 +42,11 @@ uint32_t index_map_intern(IndexMap *map, uint64_t key, uint32_t subkey, uint32_t
     if (G_UNLIKELY(!map->slots || map->count > map->mask / 3 * 2))
         grow(map);
     IndexSlot *slot = probe(map, key, subkey);
-    if (!slot->successor) {
+    if (!slot->index_plus_one) {
         *slot = (IndexSlot){key, subkey, fresh + 1};
         map->count++;
     }
-    return slot->successor - 1;
+    return slot->index_plus_one - 1;
 }
 
 void index_map_clear(IndexMap *map) {

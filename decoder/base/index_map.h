@@ -1,5 +1,5 @@
-/* A hash table from a 96-bit key to an array index. It interns the model's rows, so it is flat:
- * one cache line a look-up. A zeroed IndexMap is empty. */
+/* A hash table from a 96-bit key to an array index. It interns the model's rows, so it uses open
+ * addressing and a look-up reads one cache line. A zeroed IndexMap is empty. */
 #pragma once
 
 #include <stddef.h>
@@ -19,10 +19,10 @@ static inline uint64_t pair_key(uint32_t high, uint32_t low) {
 /* NO_INDEX if the key is absent. */
 uint32_t index_map_find(const IndexMap *map, uint64_t key, uint32_t subkey);
 
-/* Starts to fetch the key's slot into the cache. */
+/* Prefetches the key's hash slot. */
 void index_map_expect(const IndexMap *map, uint64_t key, uint32_t subkey);
 
-/* The key's index; an absent key gets `fresh`. */
+/* Returns the key's index. An absent key is inserted with the index `fresh`. */
 uint32_t index_map_intern(IndexMap *map, uint64_t key, uint32_t subkey, uint32_t fresh);
 
 void index_map_clear(IndexMap *map);

@@ -9,7 +9,8 @@ enum {
     MANY_PAGES = 128 << 10
 };
 
-/* From the start of its page: advising part of a mapping splits it, and then realloc must copy. */
+/* Rounds down to a page start, because advising part of a mapping splits it, and then realloc must
+ * copy. */
 static void advise(void *block, size_t size, int advice) {
     size_t lead = (uintptr_t)block % (size_t)getpagesize();
     madvise((char *)block - lead, lead + size, advice);
@@ -38,7 +39,8 @@ void *pages_new(size_t size) {
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         g_error("no memory for a table of %zu bytes", size);
-    /* A slot is read before it is written, which would fault twice for each page. */
+    /* Populate it now: a slot is read before it is written, which would fault twice for each
+     * page. */
     advise(with_huge_pages(pages, size), size, MADV_POPULATE_WRITE);
     return pages;
 }

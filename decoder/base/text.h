@@ -1,4 +1,4 @@
-/* Text from outside is cleaned once, on its way in, so that every writer can trust it. */
+/* Untrusted text is sanitised once, on input, so that every writer can trust it. */
 #pragma once
 
 #include <glib.h>
@@ -23,7 +23,7 @@ char *text_clean(const char *text, size_t size);
 /* A clean JSON string, or JSON null for NULL. */
 json_t *text_to_json(const char *text);
 
-/* JSON integers are signed, so this stops at INT64_MAX. */
+/* JSON integers are signed, so this saturates at INT64_MAX. */
 static inline json_t *count_to_json(uint64_t count) {
     return json_integer((json_int_t)MIN(count, INT64_MAX));
 }

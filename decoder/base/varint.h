@@ -1,4 +1,4 @@
-/* Writing what cursor_varint reads. */
+/* Writes LEB128 varints, which cursor_varint reads. */
 #pragma once
 
 #include <glib.h>

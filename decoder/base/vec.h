@@ -1,5 +1,5 @@
-/* A growing array that keeps its element type, for the tables that hot loops index. A zeroed Vec
- * is empty. Pushing may move the elements. */
+/* A typed dynamic array, for the tables that hot loops index. A zeroed Vec is empty. Pushing may
+ * move the elements. */
 #pragma once
 
 #include <glib.h>
@@ -17,7 +17,7 @@ void *vec_grow(void *items, size_t item_size, uint32_t *capacity, uint64_t wante
     ((void)(G_UNLIKELY((wanted) > (vec)->capacity) &&                                              \
             ((vec)->at = vec_grow((vec)->at, sizeof *(vec)->at, &(vec)->capacity, (wanted)))))
 
-/* Appends an element and gives its index. */
+/* Appends an element and returns its index. */
 #define vec_push(vec, ...)                                                                         \
     (vec_reserve((vec), (uint64_t)(vec)->count + 1), (vec)->at[(vec)->count] = (__VA_ARGS__),      \
      (vec)->count++)

@@ -6,7 +6,7 @@
 #include "decoder/formats/text/lines.h"
 #include "decoder/formats/text/readers.h"
 
-/* Tried in this order, which ends with the least particular. */
+/* Tried in this order, from the most specific signature to the least. */
 static const Format formats[] = {
     {"perf", perf_recognise, perf_read, true},
     {"pprof", pprof_recognise, pprof_read, false},
@@ -29,7 +29,7 @@ static Cursor peek(Window *input, size_t size) {
     return cursor_over(input->at, MIN(window_size(input), size), false);
 }
 
-/* Text may need a long look, but a live recording must not wait for that much. */
+/* Recognising text may take many bytes, but a live recording must not wait for that many. */
 const Format *format_of(Window *input) {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i].recognise(
@@ -40,16 +40,16 @@ const Format *format_of(Window *input) {
 
 bool format_check_near_misses(Window *input, GError **error) {
     Cursor head = peek(input, WINDOW_MAX_PEEK);
-    const char *objection = folded_objection(head);
+    const char *reason = folded_rejection_reason(head);
     if (!check_line_ends(head, error))
         return false;
-    if (!objection)
+    if (!reason)
         return true;
     g_autofree char *known = format_list();
     return fail(error, ERROR_UNKNOWN_FORMAT,
                 "the input is not a profile in a format that stackyard reads (%s): %s; if it does "
                 "hold folded stacks, say so with `_format=folded`, or `convert --from folded`",
-                known, objection);
+                known, reason);
 }
 
 char *format_list(void) {

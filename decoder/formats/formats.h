@@ -1,4 +1,4 @@
-/* The input formats. A new one is a reader and a row of the table. */
+/* The table of input formats. To add one, write a reader and add a row. */
 #pragma once
 
 #include "decoder/formats/common/reader.h"
@@ -11,19 +11,19 @@ typedef struct {
     const char *name;
     Recogniser *recognise;
     Reader *read;
-    /* It holds addresses and has a magic number. The others bring their names, and are known only
-     * by their look. */
+    /* The format has a magic number and holds raw addresses. The others carry their own function
+     * names, and are recognised heuristically. */
     bool is_recording;
 } Format;
 
-/* NULL if there is none. */
+/* These two return NULL if no format matches. */
 const Format *format_named(const char *name);
-const Format *format_of(Window *input); /* which is not consumed */
+const Format *format_of(Window *input); /* does not consume the input */
 
-/* For input of no format: fails, naming the cause, if it is text that comes close to one. */
+/* For unrecognised input. Fails, naming the cause, if it is text that nearly matches a format. */
 bool format_check_near_misses(Window *input, GError **error);
 
-/* Their names, separated by commas. The caller frees it. */
+/* The formats' names, separated by commas. The caller frees the result. */
 char *format_list(void);
 
 /* Up to HEAD_SIZE bytes from the start of `input`, which are not consumed. */

@@ -15,7 +15,7 @@ enum {
 bool is_archive(Cursor head) {
     Cursor tar_magic = head;
     cursor_skip(&tar_magic, TAR_MAGIC_AT);
-    /* A tar's first name is padded with NULs, which text that happens to say "ustar" is not. */
+    /* A tar's first name is padded with NULs, unlike text that happens to contain "ustar". */
     return cursor_starts_with(head, ZIP_MAGIC) ||
            (cursor_starts_with(tar_magic, "ustar") && memchr(head.at, 0, TAR_MAGIC_AT));
 }
@@ -31,7 +31,7 @@ typedef struct {
 static ssize_t read_member(Source *source, G_GNUC_UNUSED uint64_t offset, void *buffer, size_t size,
                            GError **error) {
     enum {
-        STEP = 16 << 10 /* a failing call loses what it had gathered */
+        STEP = 16 << 10 /* a failing call discards the bytes that it has already read */
     };
     Members *self = (Members *)source;
     la_ssize_t got = self->ended ? 0 : archive_read_data(self->archive, buffer, MIN(size, STEP));
@@ -43,7 +43,7 @@ static ssize_t read_member(Source *source, G_GNUC_UNUSED uint64_t offset, void *
     return check_expanded(self->unpacking->unpacked, self->unpacking->limit, error) ? got : -1;
 }
 
-/* Reading what the visitor left, rather than skipping it, keeps it within the limit. */
+/* Reads the rest of the member instead of skipping it, so that it counts towards the limit. */
 static bool finish_member(Members *self, GError **error) {
     char rest[16 << 10];
     ssize_t got = 0;

@@ -5,7 +5,7 @@
 
 bool is_archive(Cursor head);
 
-/* `content` is a stream, good for this call only. */
+/* `content` is not seekable, and is valid only during the call. */
 typedef bool MemberVisitor(void *context, const char *path, Source *content, GError **error);
 
 /* Visits each regular file. */

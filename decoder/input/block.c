@@ -10,14 +10,14 @@ enum {
 };
 
 Block *block_new(BlockPool *pool) {
-    Block *block = pool->spare;
+    Block *block = pool->free_list;
     if (block) {
-        pool->spare = block->next_spare;
-        allow_bytes(block->data, BLOCK_SIZE);
+        pool->free_list = block->next_free;
+        unpoison_bytes(block->data, BLOCK_SIZE);
     } else {
         block = g_malloc(sizeof *block + BLOCK_SIZE);
     }
-    *block = (Block){pool, .holders = 1, .data = block->own, .size = BLOCK_SIZE};
+    *block = (Block){pool, .refcount = 1, .data = block->buffer, .size = BLOCK_SIZE};
     pool->bytes_in_use += BLOCK_SIZE;
     return block;
 }
@@ -36,18 +36,18 @@ Block *block_map(BlockPool *pool, Extent extent) {
     if (data == MAP_FAILED)
         return NULL;
     Block *block = g_new(Block, 1);
-    *block = (Block){pool, .holders = 1, .data = data, .size = size, .errand = {fault_in, block}};
-    async_task_offer(&block->errand);
+    *block = (Block){pool, .refcount = 1, .data = data, .size = size, .task = {fault_in, block}};
+    async_task_offer(&block->task);
     return block;
 }
 
-/* What is past the usual size is in the next block too. */
+/* Bytes beyond the usual size overlap the next block, and are not counted twice. */
 static size_t counted_size(const Block *block) {
     return MIN(block->size, MAPPED_BLOCK_SIZE);
 }
 
 void block_begin_use(Block *block) {
-    async_task_withdraw(&block->errand);
+    async_task_withdraw(&block->task);
     block->pool->bytes_in_use += counted_size(block);
 }
 
@@ -58,29 +58,29 @@ static void unmap(void *context) {
 
 static void finish_unmapping(BlockPool *pool) {
     if (pool->unmapping)
-        async_task_finish(&pool->unmapping->errand);
+        async_task_finish(&pool->unmapping->task);
     g_clear_pointer(&pool->unmapping, g_free);
 }
 
-void block_retire(Block *block) {
+void block_recycle(Block *block) {
     BlockPool *pool = block->pool;
     pool->bytes_in_use -= counted_size(block);
-    if (block->data == block->own) {
-        block->next_spare = pool->spare;
-        pool->spare = block;
+    if (block->data == block->buffer) {
+        block->next_free = pool->free_list;
+        pool->free_list = block;
         return;
     }
     finish_unmapping(pool);
     pool->unmapping = block;
-    block->errand.run = unmap;
-    async_task_offer(&block->errand);
+    block->task.run = unmap;
+    async_task_offer(&block->task);
 }
 
 void block_pool_clear(BlockPool *pool) {
     finish_unmapping(pool);
-    while (pool->spare) {
-        Block *block = pool->spare;
-        pool->spare = block->next_spare;
+    while (pool->free_list) {
+        Block *block = pool->free_list;
+        pool->free_list = block->next_free;
         g_free(block);
     }
 }

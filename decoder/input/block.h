@@ -1,4 +1,4 @@
-/* Pieces of input, read or mapped, that last as long as anybody holds them. */
+/* Reference-counted blocks of input, either read into memory or mapped from a file. */
 #pragma once
 
 #include "decoder/base/async_task.h"
@@ -9,43 +9,43 @@ enum {
     MAPPED_BLOCK_SIZE = 4 << 20,
 };
 
-/* Recycles blocks. Zero it to start; it must outlive its blocks. */
+/* Recycles blocks, and must outlive them. A zeroed pool is empty. */
 typedef struct {
-    struct Block *spare;
+    struct Block *free_list;
     struct Block *unmapping; /* the mapped block that was released last */
     size_t bytes_in_use;
 } BlockPool;
 
 typedef struct Block {
     BlockPool *pool;
-    struct Block *next_spare;
-    unsigned holders;
-    uint8_t *data; /* `own`, or a part of a file, which is read-only */
+    struct Block *next_free;
+    unsigned refcount;
+    uint8_t *data; /* `buffer`, or a read-only mapping of part of a file */
     size_t size;
-    AsyncTask errand; /* maps its pages in, or out */
-    uint8_t own[];
+    AsyncTask task; /* faults its pages in, or unmaps them */
+    uint8_t buffer[];
 } Block;
 
 void block_pool_clear(BlockPool *pool);
 
-/* BLOCK_SIZE bytes to read into. */
+/* Returns a block of BLOCK_SIZE bytes to read into. */
 Block *block_new(BlockPool *pool);
 
-/* Maps an extent, so that the block ends with it. NULL if that fails. Another core may fault its
- * pages in meanwhile, until block_begin_use. */
+/* Maps an extent, so that the block ends with it. NULL if that fails. A background thread may fault
+ * its pages in until block_begin_use. */
 Block *block_map(BlockPool *pool, Extent extent);
 
-/* A mapped block counts as in use from here on. Call it before any release. */
+/* Counts a mapped block as in use. Call it before releasing the block. */
 void block_begin_use(Block *block);
 
-static inline Block *block_hold(Block *block) {
-    block->holders++;
+static inline Block *block_ref(Block *block) {
+    block->refcount++;
     return block;
 }
 
-void block_retire(Block *block);
+void block_recycle(Block *block);
 
-static inline void block_release(Block *block) {
-    if (G_UNLIKELY(!--block->holders))
-        block_retire(block);
+static inline void block_unref(Block *block) {
+    if (G_UNLIKELY(!--block->refcount))
+        block_recycle(block);
 }

@@ -39,7 +39,7 @@ typedef struct {
     Window *input;
     Unpacking *unpacking;
     bool ended;
-    LibArchive *archive; /* or else zlib, because libarchive does not check gzip's checksum */
+    LibArchive *archive; /* NULL for gzip, which uses zlib because libarchive skips its checksum */
     z_stream gzip;
 } Decompressor;
 
@@ -70,7 +70,7 @@ static ssize_t read_gzip(Decompressor *self, void *buffer, size_t size, GError *
 }
 
 static ssize_t read_filtered(Decompressor *self, void *buffer, size_t size, GError **error) {
-    /* A failing call loses what it had gathered, so take one of libarchive's blocks at a time. */
+    /* A failing call discards what it has read, so read one of libarchive's blocks at a time. */
     enum {
         FILTER_BLOCK = 64 << 10
     };

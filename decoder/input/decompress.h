@@ -4,17 +4,17 @@
 #include "decoder/base/cursor.h"
 #include "decoder/input/window.h"
 
-/* Shared by every layer of one input. */
+/* The limit and totals that all the layers of one input share. */
 typedef struct {
-    uint64_t limit; /* on the bytes that are decompressed, and on those that are unpacked */
+    uint64_t limit; /* applies to `decompressed` and to `unpacked` separately */
     uint64_t decompressed, unpacked;
-    bool cut; /* some layer ended early, and gave what it had */
+    bool cut; /* some layer was truncated, and returned the bytes that it had */
 } Unpacking;
 
 bool is_compressed(Cursor head);
 
-/* A stream of what `input` holds, which must start as is_compressed wants. Borrows its arguments.
- */
+/* A source of the decompressed bytes. is_compressed must accept the start of `input`. Borrows its
+ * arguments. */
 Source *decompress(Window *input, Unpacking *unpacking, GError **error);
 
 /* Fails, naming the limit, if `size` is past it. */

@@ -21,8 +21,8 @@ bool libarchive_ended_early(LibArchive *archive, Window *input, Unpacking *unpac
     if (!window_check(input, error))
         return false;
     const char *cause = archive_error_string(archive);
-    /* libarchive has one code for every fault, so only its words tell this one from damage.
-     * For a zip member they are zlib's code for wanting more input. */
+    /* libarchive has one code for every error, so only its message distinguishes truncation from
+     * damage. For a zip member, the message holds zlib's code for needing more input. */
     bool ran_out = cause && (strcasestr(cause, "truncated") || strstr(cause, "No progress") ||
                              g_str_has_suffix(cause, "failed (-5)"));
     if (!ran_out || window_has(input, 1))

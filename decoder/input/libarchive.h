@@ -8,10 +8,11 @@
 typedef struct archive LibArchive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibArchive, archive_read_free)
 
-/* Enable the one filter or format that is expected first: libarchive's own guessing takes some
- * text for archives, and can run other programs. */
+/* Before calling this, enable only the expected filter or format. libarchive's own detection
+ * mistakes some text for archives, and can run other programs. */
 bool libarchive_open(LibArchive *archive, Window *input);
 
-/* After a failure. True, with `cut` set, if the input simply ended; otherwise it is an error. */
+/* Call after libarchive fails. Returns true and sets `cut` if the input was merely truncated;
+ * otherwise sets the error. */
 bool libarchive_ended_early(LibArchive *archive, Window *input, Unpacking *unpacking,
                             GError **error);

@@ -20,8 +20,8 @@ struct Source {
     ssize_t (*read)(Source *source, uint64_t offset, void *buffer, size_t size, GError **error);
     void (*free)(Source *source);
     bool seekable;
-    /* Where the bytes from `offset` lie already, so that they can be mapped. Its size is 0 if that
-     * is not known. May be NULL. */
+    /* The file range that holds the bytes from `offset`, so that they can be mapped. Its size is 0
+     * if there is none. May be NULL. */
     Extent (*extent)(Source *source, uint64_t offset);
 };
 
@@ -29,11 +29,11 @@ static inline Extent source_extent(Source *source, uint64_t offset) {
     return source->extent ? source->extent(source, offset) : (Extent){0};
 }
 
-/* Makes empty, nameless files for what must be read twice. */
+/* Creates empty, unlinked files for data that must be read twice. */
 typedef struct {
     int (*create)(void *context, GError **error); /* a descriptor, or -1 */
     void *context;
-    /* Called before each write, so that the disk's owner can refuse it. May be NULL. */
+    /* Called before each write, so that a disk quota can refuse it. May be NULL. */
     bool (*reserve)(void *context, uint64_t bytes, GError **error);
 } Scratch;
 
@@ -49,12 +49,12 @@ Source *source_from_memory(const void *data, size_t size);
 /* A range of a seekable source, which it borrows. */
 Source *source_part(Source *whole, uint64_t offset, uint64_t size);
 
-/* Makes a stream seekable, forward of what has been read in order. Nothing is copied until a read
- * skips ahead; the rest of the stream then goes to a scratch file. Borrows `stream`. */
+/* Makes a stream seekable beyond the bytes already read. Nothing is copied until a read skips
+ * ahead; the rest of the stream then goes to a scratch file. Borrows `stream`. */
 Source *source_spill_on_seek(Source *stream, Scratch scratch);
 
-/* Appends `size` bytes from `offset`, or as many as there are. Memory follows what is there, so
- * `size` need not be trusted. */
+/* Appends `size` bytes from `offset`, or as many as there are. Memory grows only with the bytes
+ * actually read, so `size` need not be trusted. */
 bool source_append(Source *source, uint64_t offset, uint64_t size, GString *out, GError **error);
 
 void source_free(Source *source);

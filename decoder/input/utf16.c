@@ -1,4 +1,4 @@
-/* GLib converts, and not iconv, which loads its converters from files that the sandbox hides. */
+/* This uses GLib because iconv loads its converters from files, which the sandbox forbids. */
 #include "decoder/input/utf16.h"
 
 enum {
@@ -12,7 +12,7 @@ typedef struct {
     Window *input;
     bool big_endian;
     char *converted;
-    size_t size, given;
+    size_t size, delivered;
 } Converter;
 
 bool is_utf16(Cursor head) {
@@ -35,7 +35,8 @@ static bool is_surrogate(gunichar2 unit, gunichar2 half) {
     return (unit & 0xfc00) == half;
 }
 
-/* Takes whole characters. GLib would stop at a NUL or half a pair, so those are replaced. */
+/* Consumes whole characters. GLib would stop at a NUL or an unpaired surrogate, so those are
+ * replaced. */
 static size_t take_units(Converter *self, gunichar2 *units) {
     const gunichar2 first_half = 0xd800, second_half = 0xdc00;
     window_has(self->input, (size_t)2 * UNIT_SIZE);
@@ -60,7 +61,7 @@ static size_t take_units(Converter *self, gunichar2 *units) {
 static ssize_t read_utf8(Source *source, G_GNUC_UNUSED uint64_t offset, void *buffer, size_t size,
                          GError **error) {
     Converter *self = (Converter *)source;
-    if (self->given == self->size) {
+    if (self->delivered == self->size) {
         gunichar2 units[UNITS_AT_ONCE];
         size_t count = take_units(self, units);
         if (!count && !window_size(self->input))
@@ -72,11 +73,11 @@ static ssize_t read_utf8(Source *source, G_GNUC_UNUSED uint64_t offset, void *bu
         g_free(self->converted);
         self->converted = g_utf16_to_utf8(units, (glong)count, NULL, NULL, NULL);
         self->size = strlen(self->converted);
-        self->given = 0;
+        self->delivered = 0;
     }
-    size = MIN(size, self->size - self->given);
-    memcpy(buffer, self->converted + self->given, size);
-    self->given += size;
+    size = MIN(size, self->size - self->delivered);
+    memcpy(buffer, self->converted + self->delivered, size);
+    self->delivered += size;
     return (ssize_t)size;
 }
 

@@ -4,12 +4,12 @@
 #include "decoder/base/cursor.h"
 #include "decoder/input/window.h"
 
-/* Whether it starts with a byte-order mark of either order. */
+/* Whether `head` starts with a little- or big-endian byte-order mark. */
 bool is_utf16(Cursor head);
 
 /* Whether UTF-16 holds a NUL character, which no text does. */
 bool utf16_is_binary(Cursor head);
 
-/* A stream of `input` as UTF-8. It must start as is_utf16 wants, and is borrowed. What is no
- * character becomes U+FFFD. */
+/* A source that converts `input` to UTF-8. is_utf16 must accept its start. Invalid code units
+ * become U+FFFD. Borrows `input`. */
 Source *utf16_to_utf8(Window *input);

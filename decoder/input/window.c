@@ -9,27 +9,27 @@ void window_clear(Window *window) {
     while (window->ahead_count) {
         Block *unused = window->ahead[--window->ahead_count].block;
         block_begin_use(unused);
-        block_release(unused);
+        block_unref(unused);
     }
-    g_clear_pointer(&window->block, block_release);
+    g_clear_pointer(&window->block, block_unref);
     g_clear_error(&window->error);
 }
 
 size_t window_room(Window *window) {
     Block *old = window->block;
-    allow_bytes(window->end, window_guard_size(window));
+    unpoison_bytes(window->end, window_guard_size(window));
     if (old->data + old->size - window->end < WINDOW_MAX_PEEK / 8) {
         size_t size = window_size(window);
-        bool reusable = old->holders == 1 && old->data == old->own;
-        window->block = reusable ? block_hold(old) : block_new(old->pool);
+        bool reusable = old->refcount == 1 && old->data == old->buffer;
+        window->block = reusable ? block_ref(old) : block_new(old->pool);
         window->at = memmove(window->block->data, window->at, size);
         window->end = window->at + size;
-        block_release(old);
+        block_unref(old);
     }
     return (size_t)(window->block->data + BLOCK_SIZE - window->end);
 }
 
-/* Maps from `offset`, if enough of the source lies there. */
+/* Maps a block from `offset`, if enough of the source is available there. */
 static bool map_ahead(Window *window, uint64_t offset) {
     Extent extent = source_extent(window->source, offset);
     extent.size = MIN(extent.size, WINDOW_MAX_PEEK + MAPPED_BLOCK_SIZE);
@@ -46,7 +46,7 @@ static bool map_more(Window *window) {
     BlockAhead next = window->ahead[0], last = window->ahead[--window->ahead_count];
     memmove(window->ahead, window->ahead + 1, window->ahead_count * sizeof next);
     block_begin_use(next.block);
-    block_release(window->block);
+    block_unref(window->block);
     window->block = next.block;
     window->end_offset = next.end_offset;
     window->end = next.block->data + next.block->size;

@@ -1,5 +1,5 @@
-/* A sliding view of a source. Bytes are mapped or read once, in blocks, and parsed where they lie;
- * whoever needs them for longer holds their block instead of copying them. */
+/* A sliding window over a source. Bytes are mapped or read once, in blocks, and parsed in place. To
+ * keep them for longer, take a reference to their block instead of copying them. */
 #pragma once
 
 #include "decoder/base/fuzzing.h"
@@ -7,11 +7,11 @@
 
 enum {
     WINDOW_MAX_PEEK = 128 << 10,
-    WINDOW_GUARD_SIZE = 256, /* past the end, where a fuzzer hears of any read */
+    WINDOW_GUARD_SIZE = 256, /* bytes past the end that are poisoned in fuzzing builds */
     WINDOW_BLOCKS_AHEAD = 3,
 };
 
-/* A block that is mapped before its turn. */
+/* A block that is mapped ahead of the read position. */
 typedef struct {
     Block *block;
     uint64_t end_offset;
@@ -25,7 +25,7 @@ typedef struct {
     /* Each starts with the last WINDOW_MAX_PEEK bytes of the one before. */
     BlockAhead ahead[WINDOW_BLOCKS_AHEAD];
     unsigned ahead_count;
-    bool prefers_mapping; /* to reading, where the source is a file */
+    bool prefers_mapping; /* map the source instead of reading it, if it is a file */
     bool ended;
     GError *error; /* why the input ended, if reading failed */
 } Window;
@@ -44,8 +44,8 @@ static inline uint64_t window_offset(const Window *window) {
 
 bool window_fill(Window *window, size_t size);
 
-/* Whether `size` bytes, at most WINDOW_MAX_PEEK, stand at `at`, after reading more if need be.
- * Pointers into the window are then void, unless their block is held. */
+/* Ensures that `size` bytes, at most WINDOW_MAX_PEEK, are available at `at`, reading more if
+ * needed. This invalidates pointers into the window unless their block is referenced. */
 static inline bool window_has(Window *window, size_t size) {
     return G_LIKELY(window_size(window) >= size) || window_fill(window, size);
 }
@@ -57,8 +57,8 @@ bool window_consume(Window *window, uint64_t size, GString *out);
 /* Appends up to `size` bytes from `offset`, which is not yet consumed, and consumes nothing. */
 void window_look_ahead(Window *window, uint64_t offset, uint64_t size, GString *out);
 
-/* For appending by hand: makes room at `end` and says how much. Needs window_size to be below
- * WINDOW_MAX_PEEK. */
+/* For an owner that appends bytes itself: makes room at `end` and returns how much. window_size
+ * must be below WINDOW_MAX_PEEK. */
 size_t window_room(Window *window);
 
 static inline size_t window_guard_size(const Window *window) {
@@ -69,8 +69,8 @@ static inline size_t window_guard_size(const Window *window) {
 static inline void window_appended(Window *window, size_t size) {
     window->end += size;
     window->end_offset += size;
-    forbid_bytes(window->end, window_guard_size(window));
+    poison_bytes(window->end, window_guard_size(window));
 }
 
-/* Hands over the failure of the source, if there was one, and is then false. */
+/* If reading the source failed, moves that error to `error` and returns false. */
 bool window_check(Window *window, GError **error);

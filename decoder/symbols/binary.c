@@ -18,7 +18,7 @@ struct Binary {
     SymbolOrigin origin;
     bool symbols_only;
     const Layout *layout; /* only during the search; may be NULL */
-    bool ruled_out;       /* by that layout: some executable with the build-id */
+    bool ruled_out;       /* that layout ruled out an executable with the build-id */
 
     bool symbols_read, eh_frame_read, debug_frame_read;
     SymbolTable symbols, indirect, stubs;
@@ -37,9 +37,10 @@ static bool fits_layout(Binary *binary, const ElfFile *file) {
 
 static bool is_wanted(Binary *binary, const SymbolRequest *request, const ElfFile *file,
                       SymbolOrigin origin) {
-    /* The successor of a replaced file serves only if an uploader insists on it. */
+    /* The file that replaced the one that ran is used only if an uploader attached it
+     * explicitly. */
     if (request->listed_id.hex[0] && build_id_equal(&request->listed_id, &file->build_id) &&
-        request->kind == SYMBOL_EXECUTABLE && origin != ORIGIN_UPLOADERS_WORD)
+        request->kind == SYMBOL_EXECUTABLE && origin != ORIGIN_UNVERIFIED_ATTACHMENT)
         return false;
     if (request->build_id.hex[0] && !build_id_equal(&request->build_id, &file->build_id))
         return false;
@@ -52,10 +53,11 @@ static bool is_wanted(Binary *binary, const SymbolRequest *request, const ElfFil
 }
 
 static bool is_attached(SymbolOrigin origin) {
-    return origin == ORIGIN_ATTACHMENT || origin == ORIGIN_UPLOADERS_WORD;
+    return origin == ORIGIN_ATTACHMENT || origin == ORIGIN_UNVERIFIED_ATTACHMENT;
 }
 
-/* A profile's own file may contradict others of its build-id, and is never mixed with them. */
+/* A file attached to a profile may contradict others with its build-id, and is never combined with
+ * those. */
 static bool contradicts(const ElfFile *attached, const ElfFile *file) {
     g_autofree char *difference = attached ? elf_contradiction(attached, file) : NULL;
     return difference != NULL;
@@ -69,7 +71,7 @@ static bool is_debug_file_for(const SymbolRequest *request, const ElfFile *file)
 /* Of a debug file's candidates, one with DWARF beats an earlier one with only symbols. */
 static ElfFile *find_file(Binary *binary, SymbolFinder *finder, const SymbolRequest *request) {
     ElfFile *best = NULL;
-    g_autoptr(ElfFile) attached_debug_file = NULL; /* met in the search for the executable */
+    g_autoptr(ElfFile) attached_debug_file = NULL; /* found during the search for the executable */
     for (Candidate candidate = {0}; finder->find(finder, request, &candidate);) {
         g_autoptr(ElfFile) file = elf_file_open(candidate.fd);
         if (!file)
@@ -90,8 +92,8 @@ static ElfFile *find_file(Binary *binary, SymbolFinder *finder, const SymbolRequ
         if (!best->has_debug_info || best->fd > HIGHEST_KEPT_FD ||
             lseek(best->fd, 0, SEEK_END) < SMALLEST_TO_INDEX)
             fd_clear(&best->fd);
-        /* A debug file proves no more than the executable that it was found by. */
-        if (binary->origin != ORIGIN_UPLOADERS_WORD)
+        /* A debug file is no more trustworthy than the executable that led to it. */
+        if (binary->origin != ORIGIN_UNVERIFIED_ATTACHMENT)
             binary->origin = candidate.origin;
         binary->symbols_only |= candidate.symbols_only != 0;
         finder_accept(finder);
@@ -167,7 +169,7 @@ static bool address_by_alignment(const ElfFile *file, Segment mapped, uint64_t o
     for (uint64_t page = 4 << 10; page <= 64 << 10; page *= 4) {
         uint64_t start = code->address & -page,
                  end = (code->address + code->size + page - 1) & -page;
-        /* A loader may map a whole library with the rights of a first segment. */
+        /* A loader may map a whole library with the permissions of its first segment. */
         uint64_t span = (file->loaded.size + page - 1) & -page;
         if (end - start == mapped.size || (!start && !mapped.offset && span == mapped.size)) {
             *address = offset - mapped.offset + start;
@@ -241,7 +243,7 @@ const Symbol *binary_symbol(Binary *binary, uint64_t address) {
     if (!binary->symbols_read)
         read_symbols(binary);
     const Symbol *symbol = symbol_table_find(&binary->symbols, address);
-    /* A symbol without a size, on one stub, would run on over the next ones. */
+    /* An unsized symbol on one stub would otherwise cover the following stubs. */
     const Symbol *stub = symbol && symbol->sized ? NULL : stub_at(binary, address);
     return stub ? stub : symbol;
 }

@@ -9,8 +9,8 @@
 
 typedef struct Binary Binary;
 
-/* Asks for the files that `request` describes, and keeps those whose build-id agrees. NULL if
- * there are none. */
+/* Asks the finder for the files that `request` describes, and keeps those whose build-id matches.
+ * NULL if there are none. */
 Binary *binary_find(SymbolFinder *finder, const SymbolRequest *request);
 
 /* The same for a build-id that perf listed by path. If that build's executable is found and
@@ -24,7 +24,8 @@ void binary_free(Binary *binary);
  * stands in for the program headers when there is only a debug file. */
 bool binary_address(const Binary *binary, Segment mapped, uint64_t offset, uint64_t *address);
 
-/* Whether its lack of a rule means something: only the executable holds .eh_frame. */
+/* Whether the executable was found. Only it holds .eh_frame, so without it a missing rule proves
+ * nothing. */
 bool binary_has_executable(const Binary *binary);
 
 /* The file with its instructions. NULL if there is none, or it must not be read. */

@@ -10,17 +10,18 @@ typedef struct {
     uint16_t machine;
 } Code;
 
-/* The segment that holds an ELF address. It is empty if the executable is not at hand. */
+/* The segment that holds an ELF address. It is empty if the executable is not available. */
 Code code_around(const Binary *binary, uint64_t address);
 
-/* The same for an offset in a user's file, whose ELF address it gives too. False if it is empty. */
+/* The same for a file offset in a user-space image; also returns its ELF address. False if the
+ * segment is empty. */
 bool image_code(const Image *image, uint64_t offset, Code *code, uint64_t *address);
 
 static inline bool code_holds(const Code *code, uint64_t address) {
     return address - code->start < cursor_left(&code->bytes);
 }
 
-/* From `address` to the end of the segment. It has failed if the address is outside. */
+/* From `address` to the end of the segment. The cursor has failed if the address is outside. */
 static inline Cursor code_from(const Code *code, uint64_t address) {
     Cursor rest = code->bytes;
     cursor_skip(&rest, address - code->start);

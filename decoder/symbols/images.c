@@ -44,7 +44,7 @@ void images_clear(Images *images) {
     vec_clear(&images->by_module);
 }
 
-/* Mappings made up from /proc have an inode and no generation. */
+/* Mappings synthesised from /proc have an inode and no generation. */
 static bool same_file(const Image *known, const Image *seen) {
     if (known->kind != seen->kind || known->inode != seen->inode)
         return false;
@@ -133,7 +133,7 @@ static void drop_files(Images *images, Image *image) {
 
 /* perf reads a listed build-id from the path when the recording ends. If different files were
  * mapped from that path, in turn or in different containers, it may belong to any of them. */
-void images_settle_identity(Images *images, Image *image) {
+void images_resolve_identity(Images *images, Image *image) {
     if (!image->id_is_by_path)
         return;
     const Image *latest = g_hash_table_lookup(images->by_path, image->path);
@@ -152,8 +152,8 @@ void images_settle_identity(Images *images, Image *image) {
 }
 
 void images_describe(Images *images, Image *image, SymbolRequest *request) {
-    images_settle_identity(images, image);
-    memset(request, 0, sizeof *request); /* its padding leaves the process too */
+    images_resolve_identity(images, image);
+    memset(request, 0, sizeof *request); /* its padding is sent to another process too */
     request->image = image->number;
     request->path_is_shared = image->path_is_shared;
     request->name_is_shared = image->name_is_shared;
@@ -183,17 +183,17 @@ static bool relies_on_listed_id(const Image *image) {
 }
 
 static void disprove(Images *images, Image *image) {
-    /* Even where the file had no rule, the walk went on because it had none. */
+    /* Even a file without rules affected the walk, which went on because it found none. */
     image->gave_rules |= image->binary != NULL;
     image->disproved = image->build_id;
     if (image->binary && !image->rules_from.hex[0])
         image->rules_from = image->disproved;
-    images_settle_identity(images, image);
+    images_resolve_identity(images, image);
 }
 
 static void check_for_replacement(Images *images, Image *image) {
     uint8_t due = images->ended ? 2 : 1;
-    images_settle_identity(images, image);
+    images_resolve_identity(images, image);
     if (!images->finder || image->checks >= due || !relies_on_listed_id(image))
         return;
     image->checks = due;
@@ -267,14 +267,14 @@ Binary *images_binary(Images *images, Image *image) {
         image->binary = search(images, image);
         const ElfFile *dwarf = image->binary ? binary_dwarf_file(image->binary) : NULL;
         if (dwarf && images->inflates_early)
-            dwarf_file_expect(dwarf, &images->inflater);
+            dwarf_file_prefetch(dwarf, &images->inflater);
     }
     image->searched = true;
     return image->binary;
 }
 
 void images_find_early(Images *images, Image *image) {
-    images_settle_identity(images, image);
+    images_resolve_identity(images, image);
     if (image->kind == IMAGE_FILE && image->build_id.hex[0])
         images_binary(images, image);
 }

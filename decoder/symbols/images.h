@@ -24,33 +24,33 @@ typedef struct Image {
     uint64_t mapped_at;     /* 0 if before the recording */
     Segment mapped;         /* its first mapping */
     struct JitProcess *jit; /* owned; only for the code that a process made */
-    bool gave_rules;        /* for unwinding */
-    BuildId rules_from;     /* the file that gave the first */
+    bool gave_rules;        /* its unwind rules have been used */
+    BuildId rules_from;     /* the build that supplied the first rule */
 
-    /* Only images.c sets the rest. */
+    /* The remaining members are private to images.c. */
     struct Image *same_path;
     uint32_t number, module;
     bool searched, id_is_by_path, path_is_shared, name_is_shared;
     Binary *binary;
     Layout layout;
-    const Runtime *runtime; /* that it is part of, or NULL */
-    BuildId disproved;      /* listed for its path, but of another file */
+    const Runtime *runtime; /* the language runtime that it belongs to, or NULL */
+    BuildId disproved;      /* a build-id listed for its path that proved to be another file's */
     bool disproved_by_layout;
-    uint8_t checks; /* for a replacement: one during the recording, and one at its end */
+    uint8_t checks; /* replacement checks made: one during the recording, one at its end */
 } Image;
 
 typedef struct {
     Profile *profile;
     SymbolFinder *finder;    /* may be NULL */
     IndexFinder *find_index; /* may be NULL */
-    bool inflates_early;     /* the DWARF of each binary that is found */
+    bool inflates_early;     /* decompress each binary's DWARF in the background */
     Inflater inflater;
     RecordedHost host;
-    uint64_t start_time; /* dates what was mapped before the recording */
+    uint64_t start_time; /* used as the time of mappings that predate the recording */
     uint64_t now;        /* the time of the record that is being replayed */
 
     bool ended;        /* no more records will come */
-    bool may_be_ppc64; /* the mappings suggest it, before the recording says */
+    bool may_be_ppc64; /* guessed from the mappings, before the recording states it */
 
     GHashTable *by_path;       /* to the latest Image */
     GHashTable *paths_by_name; /* base name to how many paths have it */
@@ -71,17 +71,18 @@ void images_list_build_id(Images *images, const char *path, BuildId build_id);
 
 uint32_t images_module(Images *images, Image *image);
 
-/* Settles the image's build-id from what is known by now, and describes it for the finder. */
+/* Resolves the image's build-id from the records so far, and fills in a request for the finder. */
 void images_describe(Images *images, Image *image, SymbolRequest *request);
 
-/* Brackets the parsing of an image's files; NULL ends it. */
+/* Marks the image whose files are being parsed, so that a crash can be attributed to it. NULL
+ * clears the mark. */
 void images_parsing(Images *images, const Image *image);
 
-/* Brings its build-id up to date with the records so far, and drops files that may no longer fit.
- */
-void images_settle_identity(Images *images, Image *image);
+/* Updates the image's build-id from the records so far, and drops files that may no longer
+ * match. */
+void images_resolve_identity(Images *images, Image *image);
 
-/* Call after the last record. Settles the identity of every module, which may drop its files. */
+/* Call after the last record. Resolves the identity of every module, which may drop its files. */
 void images_end(Images *images);
 
 /* Gives the profile's modules their build-ids and facts, once their files have been searched for.
@@ -91,5 +92,6 @@ void images_describe_modules(Images *images);
 /* The image's files, searched for once. NULL if there are none. */
 Binary *images_binary(Images *images, Image *image);
 
-/* Searches now for what would be searched for at the end, if a build-id makes that the same. */
+/* Searches for the image's files before the recording ends, if its build-id guarantees the same
+ * result. */
 void images_find_early(Images *images, Image *image);

@@ -12,12 +12,12 @@ typedef struct {
     bool name_is_cut;
 } Entry;
 
-static Entry from_dump(JitProcess *process, uint64_t place) {
-    const JitCode *code = jit_dump_code(process->dump, place);
+static Entry from_dump(JitProcess *process, uint64_t dump_offset) {
+    const JitCode *code = jit_dump_code(process->dump, dump_offset);
     Entry entry = {process, &process->dump_file};
     if (code) {
         entry.name = code->name;
-        entry.line = jit_dump_line(process->dump, code, place, &entry.file);
+        entry.line = jit_dump_line(process->dump, code, dump_offset, &entry.file);
     }
     return entry;
 }
@@ -37,7 +37,8 @@ static bool runs_parents_code(JitProcess *process, uint64_t address) {
            (process->map || !jit_spans_find(&process->mapped, address, END_OF_TIME));
 }
 
-/* Where a jitdump knew no code, a map's timeless entry would be another time's. */
+/* Maps are not used for a process with a jitdump: they have no times, so their entry could be for
+ * other code. */
 static Entry from_maps(JitProcess *process, Images *images, uint64_t address) {
     for (; !process->dump; process = process->parent) {
         Entry entry = {process, &process->map_file};
@@ -80,7 +81,7 @@ static void name_location(Images *images, JitProcess *process, uint32_t index) {
                                                 : from_maps(process, images, location.address);
     if (!cursor_left(&entry.name))
         return;
-    /* The function is the owner's, so that it is one function in all the children that run it. */
+    /* The function belongs to the owner's module, so that all the children that run it share it. */
     uint32_t module = images_module(images, entry.owner->image);
     if (!profile->modules.at[module].symbols || !profile->modules.at[location.module].symbols) {
         set_source(profile, module, &entry);

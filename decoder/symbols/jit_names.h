@@ -2,6 +2,6 @@
 
 #include "decoder/symbols/images.h"
 
-/* Gives frames to the locations that a perf map or a jitdump names, and gives each JIT module the
- * path of the file that names it or would. The other locations are left without frames. */
+/* Symbolises the locations that a perf map or a jitdump names, and leaves the others without
+ * frames. Sets each JIT module's path to the file that names it, or that would if it were found. */
 void jit_name_locations(Images *images);

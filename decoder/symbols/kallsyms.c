@@ -1,5 +1,5 @@
-/* A recording falls in few of the kernel's hundred thousand symbols. So only the lines' addresses
- * are read at first, and their names when they are asked for. */
+/* A recording samples few of the kernel's hundred thousand symbols. So only the addresses are
+ * parsed at first, and names on demand. */
 #include "decoder/symbols/kallsyms.h"
 
 #include "decoder/base/fd.h"
@@ -23,7 +23,7 @@ struct Kallsyms {
     GMappedFile *file;
     const char *text;
     Lines kernel, modules; /* by address */
-    uint64_t slide;        /* a recorded address less the listed one */
+    uint64_t slide;        /* a recorded address minus the listed one */
     uint64_t ends[3];
     GHashTable *names; /* by the last Line of each address that was asked for */
 };
@@ -112,8 +112,8 @@ bool kallsyms_ends_at(const Kallsyms *kallsyms, uint64_t address) {
     return false;
 }
 
-/* Its name is followed by a NUL, and then by its "[module]" if it has one. The caller frees it.
- * Anything but code is nameless, and only ends the function before it. */
+/* The caller frees the name, which is followed by a NUL and then any "[module]". A symbol that is
+ * not code gets an empty name, and only ends the function before it. */
 static Symbol symbol_of(const Kallsyms *self, const Line *line) {
     const char *text = self->text + line->type_at;
     char type = text[0], *name = g_strndup(text + 2, line->size - 2);
@@ -126,7 +126,7 @@ static Symbol symbol_of(const Kallsyms *self, const Line *line) {
     return (Symbol){.name = name, .binding = is_code ? binding : BINDING_WEAK};
 }
 
-/* The best of the names that end with `last` and share its address. */
+/* The preferred name among `last` and the lines before it with the same address. */
 static const char *name_at(Kallsyms *self, const Lines *lines, const Line *last) {
     const char *known = g_hash_table_lookup(self->names, last);
     if (known)

@@ -14,7 +14,7 @@ void kallsyms_free(Kallsyms *kallsyms);
  * kernel. */
 bool kallsyms_ends_at(const Kallsyms *kallsyms, uint64_t address);
 
-/* The name at a recorded address in the kernel proper, or NULL. It lasts as long as the list. */
+/* The name at a recorded address in the kernel proper, or NULL. It lives as long as the list. */
 const char *kallsyms_find(Kallsyms *kallsyms, uint64_t address);
 
 /* The same in the module that was recorded as `path` and loaded at `start`. Modules move with every

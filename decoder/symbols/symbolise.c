@@ -104,19 +104,19 @@ static uint32_t function_of(Symboliser *self, uint32_t module, const char *symbo
 }
 
 /* The kernel lays out a module's sections as it likes, so the file must agree with kallsyms. */
-static bool is_in_step(const Image *image, uint64_t address, const char *name) {
+static bool agrees_with_kallsyms(const Image *image, uint64_t address, const char *name) {
     if (image->kind != IMAGE_KERNEL_MODULE || !name)
         return true;
     const Symbol *symbol = binary_symbol(image->binary, address);
     return symbol && g_str_equal(symbol->name, name);
 }
 
-static void note_for_dwarf(Symboliser *self, Image *image, uint32_t location, const char *name) {
+static void add_dwarf_probe(Symboliser *self, Image *image, uint32_t location, const char *name) {
     Probe probe = {.tag = location, .wants_name = !name};
     const Binary *binary = images_binary(self->images, image);
     if (binary && binary_dwarf_file(binary) && self->probes.at &&
         elf_address(self, image, self->profile->locations.at[location].address, &probe.address) &&
-        is_in_step(image, probe.address, name))
+        agrees_with_kallsyms(image, probe.address, name))
         vec_push(&self->probes.at[image->module], probe);
 }
 
@@ -144,7 +144,7 @@ static void symbolise_location(Symboliser *self, uint32_t index) {
     Frame frame = {.function = function_of(self, location.module, symbol)};
     profile_set_frames(self->profile, index, &frame, 1);
     if (image && !self->skip_inlines)
-        note_for_dwarf(self, image, index, symbol);
+        add_dwarf_probe(self, image, index, symbol);
 }
 
 void symbolise(Images *images, bool skip_inlines) {
@@ -160,7 +160,7 @@ void symbolise(Images *images, bool skip_inlines) {
     for (uint32_t i = 0; i < profile->locations.count; i++)
         if (!profile->locations.at[i].frame_count)
             symbolise_location(&self, i);
-    add_inlines(&self, false); /* while the others are inflated */
+    add_inlines(&self, false); /* while compressed files are inflated in the background */
     add_inlines(&self, true);
     vec_clear(&self.probes);
     images_parsing(images, NULL);

@@ -5,7 +5,7 @@
 
 #include "decoder/unwind/state.h"
 
-/* False if the expression needs something that `state` lacks, or is beyond this evaluator. It runs
- * no branches, so it takes at most `count` steps. */
+/* False if the expression needs something that `state` lacks, or uses an unsupported operation. It
+ * runs no branches, so it takes at most `count` steps. */
 bool expression_evaluate(const Dwarf_Op *ops, size_t count, const ThreadState *state, uint64_t cfa,
                          uint64_t *result);

@@ -13,14 +13,14 @@ typedef struct {
     uint64_t start, end;
 } Trampoline;
 
-/* The one with `address` from start - 1, where a handler's return address is looked up, to `end`,
- * where a thread is during the system call. */
+/* Finds a trampoline that covers `address`. It counts as covering from start - 1, where a handler's
+ * return address is looked up, to `end`, where a thread is during the system call. */
 Trampoline trampoline_near(const Code *code, uint64_t address);
 
-/* Reads the registers that the kernel saved. The caller owns the result, which is NULL where the
- * vdso's own rules serve. */
+/* A rule that reads the registers that the kernel saved. The caller owns the result, which is NULL
+ * where the vdso's own rules are correct. */
 FrameRule *trampoline_rule(Trampoline trampoline, const Arch *arch, uint64_t address);
 
 /* Whether an address that is looked up can be in or just before a trampoline, going by its symbol.
- * It spares reading the code of ordinary functions. */
+ * This avoids reading the code of ordinary functions. */
 bool may_be_trampoline(const Symbol *symbol, uint64_t address);

@@ -1,4 +1,4 @@
-/* A thread as a sample caught it: its registers and a copy of the top of its stack. */
+/* A thread's state at a sample: its registers and a copy of the top of its stack. */
 #pragma once
 
 #include "decoder/base/cursor.h"

@@ -43,7 +43,7 @@ typedef struct {
 #define PPC_BCTR         {0x4e800420}
 #define RISCV_IMMEDIATE  0xfff00000
 
-/* A form comes before those that are its tail. */
+/* A form must come before any form that matches its tail. */
 static const StubForm forms[] = {
     /* The PLT's header, its entries, and thunks. */
     {EM_AARCH64, 16, false, {A64_PUSH_X16_X30, A64_ADRP_X16, A64_LDR_X17, A64_ADD_X16, A64_BR_X17}},

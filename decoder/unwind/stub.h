@@ -7,6 +7,6 @@
 #include "decoder/symbols/code.h"
 
 /* `pc` is where a thread was sampled or interrupted: the code after a call may be another
- * function's. The caller owns the result. NULL means that the instructions say nothing, and
+ * function's. The caller owns the result. NULL means that the instructions are inconclusive, and
  * frame_rule_unknown that they show only that the frame pointer is some other function's. */
 FrameRule *stub_rule(Binary *binary, const Arch *arch, uint64_t pc);

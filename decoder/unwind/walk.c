@@ -53,7 +53,7 @@ static inline bool recover(const Recovery *how, const ThreadState *state, uint64
     }
 }
 
-/* An epilogue's rules go on naming the slots of registers that it has popped. */
+/* An epilogue's rules still name the stack slots of registers that it has already popped. */
 static bool already_restored(const Recovery *how, const ThreadState *state, uint64_t cfa) {
     return how->kind == RECOVER_SAVED_AT &&
            cfa + (uint64_t)(int64_t)how->offset < state->dump_address;

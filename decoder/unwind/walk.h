@@ -7,7 +7,7 @@
 
 typedef struct {
     ThreadState state;
-    uint64_t address_mask; /* clears what is not address in a return address */
+    uint64_t address_mask; /* clears the bits of a return address that are not address bits */
     bool pc_is_exact;      /* sampled or interrupted there, as opposed to returning there */
 } Walk;
 
@@ -22,14 +22,16 @@ typedef enum {
 bool walk_start(Walk *walk, const Arch *arch, uint64_t mask, Cursor values, Cursor dump,
                 uint64_t top);
 
-/* The address that names the current frame: a return address may lie past the end of its caller. */
+/* The address to look up for the current frame. A return address may lie past the end of its
+ * caller, so 1 is subtracted. */
 static inline uint64_t walk_address(const Walk *walk) {
     return walk->state.pc - !walk->pc_is_exact;
 }
 
 WalkResult walk_by_any_rule(Walk *walk, const FrameRule *rule);
 
-/* The same, but a usual frame that is whole in the dump takes one bounds check and a few loads. */
+/* Like walk_by_any_rule, with a fast path: a common frame that lies entirely in the dump takes one
+ * bounds check and a few loads. */
 static inline WalkResult walk_by_rule(Walk *walk, const FrameRule *rule) {
     ThreadState *state = &walk->state;
     const Arch *arch = state->arch;
@@ -55,7 +57,7 @@ static inline WalkResult walk_by_rule(Walk *walk, const FrameRule *rule) {
 /* For code without rules. It is a guess: check that the new address is mapped. */
 WalkResult walk_by_frame_pointer(Walk *walk);
 
-/* After a step was cut: whether the caller's state lies further up the same stack than the dump
+/* Call after WALK_CUT. Whether the caller's state lies further up the same stack than the dump
  * reaches. `rule` is NULL for a step by the frame pointer. */
 bool walk_is_past_dump(const Walk *walk, const FrameRule *rule);
 

@@ -3,7 +3,7 @@
 
 #include "decoder/base/cursor.h"
 
-/* As instructions number them. */
+/* Register numbers, as encoded in instructions. */
 enum {
     X86_SP = 4,
     X86_BP = 5,
@@ -21,7 +21,7 @@ typedef enum {
     X86_LEAVE,
     X86_RETURN,
     X86_INDIRECT_CALL,
-    X86_CALL, /* these three go `number` bytes on from their end */
+    X86_CALL, /* these three branch to `number` bytes past their end */
     X86_JUMP,
     X86_JUMP_IF,
     X86_JUMP_THROUGH_MEMORY,

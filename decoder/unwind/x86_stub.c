@@ -13,7 +13,7 @@ enum {
 typedef struct {
     uint64_t pc;
     int32_t sp;
-    /* What each register holds: its first value, a word of the stack as it was, or neither. */
+    /* What each register holds: its initial value, a word of the initial stack, or neither. */
     Recovery registers[X86_REGISTERS];
     unsigned push_count;
     struct {
@@ -63,9 +63,9 @@ static uint64_t slot_of(const Code *code, uint64_t address, unsigned size) {
     return (uint64_t)(int32_t)cursor_u32(&in) + (code->machine == EM_X86_64 ? address + size : 0);
 }
 
-/* How many words lie on the return address when the PLT leaves by this instruction. Its header
- * pushes one slot of the GOT and jumps through the next, and an entry has pushed its number before
- * that. The stub for thread-local descriptors pushes that slot alone. */
+/* How many words are above the return address when the PLT exits by this instruction. The PLT's
+ * header pushes one GOT slot and jumps through the next, after an entry has pushed its number. The
+ * stub for thread-local descriptors pushes only that slot. */
 static int words_pushed(const Tracer *tracer, uint64_t address, unsigned size) {
     const Code *code = tracer->code;
     if (code_has(code, address - 2, "\xff\x31\xff\x61\x04", 5)) /* the same through %ecx */
@@ -122,7 +122,8 @@ static bool pop(Path *path, int32_t word, uint8_t into) {
     return into != X86_SP && move_sp(path, word);
 }
 
-/* For an instruction that goes on to the next one. False if the stack pointer is lost. */
+/* Applies an instruction that falls through to the next one. False if the stack pointer becomes
+ * unknown. */
 static bool apply(Path *path, const X86Instruction *instruction, int32_t word) {
     switch (instruction->effect) {
     case X86_PUSH:
@@ -182,7 +183,7 @@ static FrameRule *trace(Tracer *tracer, Path path) {
             path.pc = target;
             break;
         case X86_JUMP_IF: {
-            /* Going on leaves a loop; a jump forward most often leads to an early return. */
+            /* Falling through leaves a loop; a jump forward most often leads to an early return. */
             Path other = path;
             other.pc = next.number > 0 ? target : path.pc + next.size;
             path.pc = next.number > 0 ? path.pc + next.size : target;

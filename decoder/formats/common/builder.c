@@ -7,10 +7,10 @@ typedef struct Level {
     uint32_t location, stack;
 } Level;
 
-typedef struct KnownName {
-    Function function; /* as it was last used; its name is NO_NAME before that */
+typedef struct CachedName {
+    Function function; /* as last used; its name is NO_NAME before the first use */
     uint32_t index;
-} KnownName;
+} CachedName;
 
 void builder_clear(Builder *builder) {
     vec_clear(&builder->latest);
@@ -66,7 +66,7 @@ static Name demangled(Builder *builder, Text text, Name printed) {
     return profile_name(builder->profile, plain->str);
 }
 
-static Function first_use(Builder *builder, Text text, Name printed, bool is_address) {
+static Function function_from_name(Builder *builder, Text text, Name printed, bool is_address) {
     Text digits = text;
     is_address |= text_drop_prefix(&digits, "0x") && text_is_number(digits, 16);
     return (Function){demangled(builder, text, printed), .module = NO_INDEX,
@@ -77,9 +77,9 @@ Frame builder_frame(Builder *builder, const PrintedFrame *printed) {
     Text text = text_size(printed->name) ? printed->name : text_of(UNKNOWN_FUNCTION);
     Name name = builder_name(builder, text);
     vec_extend(&builder->names, name + 1);
-    KnownName *known = &builder->names.at[name];
+    CachedName *known = &builder->names.at[name];
     if (!known->function.name)
-        known->function = first_use(builder, text, name, printed->is_address);
+        known->function = function_from_name(builder, text, name, printed->is_address);
     uint32_t module =
         text_size(printed->module) ? builder_module(builder, printed->module) : NO_MODULE;
     if (known->function.module != module) {
@@ -106,17 +106,17 @@ uint32_t builder_location(Builder *builder) {
     return index;
 }
 
-HeldFrame builder_hold(Builder *builder, const PrintedFrame *printed) {
-    return (HeldFrame){builder_frame(builder, printed), .address = printed->address,
-                       .location = NO_INDEX, .inlined = printed->inlined};
+InternedFrame builder_intern_frame(Builder *builder, const PrintedFrame *printed) {
+    return (InternedFrame){builder_frame(builder, printed), .address = printed->address,
+                           .location = NO_INDEX, .inlined = printed->inlined};
 }
 
 void builder_push(Builder *builder, const PrintedFrame *printed) {
     if (builder->frames.count < MAX_STACK_DEPTH)
-        vec_push(&builder->frames, builder_hold(builder, printed));
+        vec_push(&builder->frames, builder_intern_frame(builder, printed));
 }
 
-/* An inlined frame is printed without a module, and has that of the function around it. */
+/* An inlined frame is printed without a module, so it takes that of its containing function. */
 static Frame in_module_of(Profile *profile, Frame frame, Frame outer) {
     Function function = profile->functions.at[frame.function];
     if (function.module == NO_MODULE) {
@@ -126,12 +126,12 @@ static Frame in_module_of(Profile *profile, Frame frame, Frame outer) {
     return frame;
 }
 
-static bool next_is_inlined(const Builder *builder, const HeldFrame *outer) {
+static bool next_is_inlined(const Builder *builder, const InternedFrame *outer) {
     return builder->frames.count && builder->frames.at[builder->frames.count - 1].inlined &&
            builder->frames.at[builder->frames.count - 1].address == outer->address;
 }
 
-G_GNUC_NO_INLINE static uint32_t pop_inlines(Builder *builder, const HeldFrame *outer) {
+G_GNUC_NO_INLINE static uint32_t pop_inlines(Builder *builder, const InternedFrame *outer) {
     vec_push(&builder->inlines, outer->frame);
     while (next_is_inlined(builder, outer) && builder->inlines.count < MAX_NAMED_INLINES) {
         Frame frame = builder->frames.at[--builder->frames.count].frame;
@@ -140,16 +140,16 @@ G_GNUC_NO_INLINE static uint32_t pop_inlines(Builder *builder, const HeldFrame *
     return builder_location(builder);
 }
 
-/* Takes the rootmost frame, with those that were inlined into it. */
+/* Pops the outermost frame together with the frames inlined into it. */
 static uint32_t pop_location(Builder *builder) {
-    const HeldFrame *outer = &builder->frames.at[--builder->frames.count];
+    const InternedFrame *outer = &builder->frames.at[--builder->frames.count];
     if (next_is_inlined(builder, outer))
         return pop_inlines(builder, outer);
     return outer->location != NO_INDEX ? outer->location
                                        : profile_named_location(builder->profile, outer->frame);
 }
 
-static uint32_t descend(Builder *builder, uint32_t level, OpenStack open) {
+static uint32_t intern_level(Builder *builder, uint32_t level, OpenStack open) {
     if (level >= builder->latest.count || builder->latest.at[level].location != open.leaf) {
         builder->latest.count = level;
         vec_push(&builder->latest, (Level){open.leaf, profile_close_stack(builder->profile, open)});
@@ -165,7 +165,7 @@ OpenStack builder_finish_open(Builder *builder) {
     OpenStack open = {EMPTY_STACK, is_cut ? profile_truncated_location(builder->profile)
                                           : pop_location(builder)};
     for (uint32_t level = 0; builder->frames.count; level++) {
-        open.callers = descend(builder, level, open);
+        open.callers = intern_level(builder, level, open);
         open.leaf = pop_location(builder);
     }
     return open;

@@ -1,4 +1,4 @@
-/* Makes stacks and events out of names, for the formats that bring their own. */
+/* Builds a profile's stacks and events for the formats that carry function names. */
 #pragma once
 
 #include "decoder/formats/common/span.h"
@@ -11,23 +11,24 @@ typedef struct {
     uint64_t address;
     bool inlined; /* into the next frame, if that has the same address */
     bool has_offset;
-    bool is_address; /* its name is one, though it does not start with "0x" */
+    bool is_address; /* the name is an address, though it does not start with "0x" */
 } PrintedFrame;
 
 typedef struct {
     Frame frame;
     uint64_t address;
-    uint32_t location; /* the frame's named one, or NO_INDEX if that has not been looked up */
+    uint32_t location; /* the frame's location, or NO_INDEX if it has not been looked up */
     bool inlined;
-} HeldFrame;
+} InternedFrame;
 
 typedef struct {
     Profile *profile;
-    uint64_t *progress;          /* as in DecodeOptions */
-    Vec(HeldFrame) frames;       /* of the stack being built, leaf first */
-    Vec(struct Level) latest;    /* the last stack, root first: its shared part needs no look-ups */
-    Vec(struct KnownName) names; /* by the name as it was printed */
-    Vec(Frame) inlines;          /* of the location being built, the real function first */
+    uint64_t *progress;        /* as in DecodeOptions */
+    Vec(InternedFrame) frames; /* of the stack being built, leaf first */
+    /* the previous stack, root first; a shared prefix needs no look-ups */
+    Vec(struct Level) latest;
+    Vec(struct CachedName) names; /* by the name as it was printed */
+    Vec(Frame) inlines;           /* of the location being built, the real function first */
     IndexMap modules, events, locations;
 } Builder;
 
@@ -43,20 +44,21 @@ uint32_t builder_module(Builder *builder, Text path);
 /* A mangled name is demangled. */
 Frame builder_frame(Builder *builder, const PrintedFrame *printed);
 
-/* The location of the frames in `inlines`, which it empties. There must be one. */
+/* Interns the frames in `inlines` as one location, and empties it. It must not be empty. */
 uint32_t builder_location(Builder *builder);
 
-HeldFrame builder_hold(Builder *builder, const PrintedFrame *printed);
+InternedFrame builder_intern_frame(Builder *builder, const PrintedFrame *printed);
 
-/* These add a frame rootward of those so far. */
+/* Each of these adds the caller of the frames pushed so far. */
 void builder_push(Builder *builder, const PrintedFrame *printed);
 
-static inline void builder_push_held(Builder *builder, const HeldFrame *held) {
+static inline void builder_push_interned(Builder *builder, const InternedFrame *interned) {
     if (builder->frames.count < MAX_STACK_DEPTH)
-        vec_push(&builder->frames, *held);
+        vec_push(&builder->frames, *interned);
 }
 
-/* These intern the frames and start afresh. With none, the stack is [unknown]. */
+/* Each of these interns the pushed frames and starts a new stack. With no frames, the stack is
+ * [unknown]. */
 uint32_t builder_finish_stack(Builder *builder);
 OpenStack builder_finish_open(Builder *builder);
 
@@ -75,7 +77,7 @@ uint32_t builder_event(Builder *builder, Text recorded_name, const char *name, c
 /* NO_INDEX if there is none yet. */
 uint32_t builder_find_event(Builder *builder, Text recorded_name);
 
-/* Each splits its part off the end of `frame->name`, if it is there. */
+/* Each removes its suffix from `frame->name`, if present, and returns whether it was. */
 bool printed_take_module(PrintedFrame *frame); /* " (/lib/libc.so.6)" or " (inlined)" */
 bool printed_take_offset(PrintedFrame *frame, bool decimal); /* "+0x1c" or "+28" */
 

@@ -1,4 +1,4 @@
-/* A piece of a line, and the ways to take it apart. Nothing here needs a final NUL. */
+/* A span of text, and functions that parse it. None of them needs a terminating NUL. */
 #pragma once
 
 #include <glib.h>
@@ -43,7 +43,7 @@ static inline bool text_is(Text text, const char *string) {
     return text_size(text) == strlen(string) && text_starts(text, string);
 }
 
-/* These two remove it, if it is there, and say so. */
+/* These two remove the prefix or suffix if it is present, and return whether it was. */
 static inline bool text_drop_prefix(Text *text, const char *prefix) {
     bool found = text_starts(*text, prefix);
     text->at += found ? strlen(prefix) : 0;
@@ -56,7 +56,7 @@ static inline bool text_drop_suffix(Text *text, const char *suffix) {
     return found;
 }
 
-/* The first or last place of a string, or NULL. */
+/* The first or last occurrence of a string, or NULL. */
 static inline const char *text_find(Text text, const char *string) {
     return string[0] && !string[1] ? memchr(text.at, string[0], text_size(text))
                                    : memmem(text.at, text_size(text), string, strlen(string));
@@ -69,7 +69,7 @@ static inline const char *text_find_last(Text text, const char *string) {
     return NULL;
 }
 
-/* These two split off a word, and leave the rest without blanks on that side. */
+/* These two remove the first or last word and return it. The rest is trimmed. */
 static inline Text text_take_word(Text *text) {
     *text = text_trim(*text);
     Text word = {text->at, text->at};
@@ -88,7 +88,7 @@ static inline Text text_take_last_word(Text *text) {
     return word;
 }
 
-/* Whether all of it is a number in this base, 10 or 16, that fits. */
+/* False unless the whole text is a number in this base (10 or 16) that fits in 64 bits. */
 static inline bool text_to_number(Text text, unsigned base, uint64_t *number) {
     uint64_t value = 0;
     for (const char *at = text.at; at < text.end; at++) {

@@ -18,7 +18,8 @@ bool perf_recognise(Cursor head) {
     return header_find(head) >= 0;
 }
 
-/* Before the events had their names, any bpf-output was taken for perf's measure of waits. */
+/* Until the events had names, every bpf-output event was assumed to be perf's off-CPU event. This
+ * decides again by name. */
 static void note_measured_waits(Recording *self) {
     self->replay.off_cpu.measured = false;
     for (uint32_t i = 0; i < self->attrs.list.count; i++)
@@ -38,21 +39,22 @@ static void need_features(void *context) {
 
 static bool try_features(void *context) {
     Recording *self = context;
-    bool at_hand = !self->header.is_pipe && source_extent(self->input->source, 0).size;
-    if (at_hand)
+    bool available = !self->header.is_pipe && source_extent(self->input->source, 0).size;
+    if (available)
         need_features(self);
-    return at_hand;
+    return available;
 }
 
 /* A read far past the end returns only once the input has ended. */
-static void await_end(void *context) {
+static void wait_for_end_of_input(void *context) {
     Recording *self = context;
     g_autoptr(GString) nothing = g_string_new(NULL);
     window_look_ahead(self->input, INT64_MAX / 2, 1, nothing);
 }
 
-/* Adds events in the order of their attributes. A dummy only carries other records. */
-static void adopt_attrs(Recording *self, uint32_t from) {
+/* Adds events in the order of their attributes. A dummy event only carries side-band records, so it
+ * gets none. */
+static void add_events(Recording *self, uint32_t from) {
     for (uint32_t i = from; i < self->attrs.list.count; i++) {
         Attr *attr = &self->attrs.list.at[i];
         if (attr->has_clock)
@@ -65,10 +67,10 @@ static void adopt_attrs(Recording *self, uint32_t from) {
 
 static bool add_piped_attr(Recording *self, Cursor body, GError **error) {
     Cursor attr = cursor_take(&body, attr_stated_size(body));
-    replay_catch_up(&self->replay);
+    replay_flush_batch(&self->replay);
     if (!attrs_add(&self->attrs, attr, body, error))
         return false;
-    adopt_attrs(self, self->attrs.list.count - 1);
+    add_events(self, self->attrs.list.count - 1);
     return true;
 }
 
@@ -140,17 +142,17 @@ static bool apply_tool_record(Recording *self, RecordStream *stream, const Recor
 
 static bool read_stream(Recording *self, GError **error) {
     RecordStream stream = recording_stream(self, self->input, self->header.data_end);
-    bool sound = true;
-    for (Record record; sound && record_stream_next(&stream, &record);) {
+    bool ok = true;
+    for (Record record; ok && record_stream_next(&stream, &record);) {
         if (replay_wants(record.type))
             recording_queue(self, &record);
         else
-            sound = apply_tool_record(self, &stream, &record, error);
+            ok = apply_tool_record(self, &stream, &record, error);
     }
     recording_queue_early(self);
     recording_note_end(self, &stream);
     record_stream_clear(&stream);
-    return sound;
+    return ok;
 }
 
 static bool has_stack_dumps(const Attrs *attrs) {
@@ -174,7 +176,7 @@ static bool read_records(Recording *self, GError **error) {
     scope_finish(&self->replay.scope, &self->attrs, &self->features, self->header.noted_span);
     replay_finish(&self->replay);
     self->skids = stacks_finish(self->replay.stacks);
-    if (has_stack_dumps(&self->attrs)) /* a call chain owes at most one frame to the rules */
+    if (has_stack_dumps(&self->attrs)) /* unwind rules affect at most one frame of a call chain */
         cut_disproved_stacks(&self->images);
     return true;
 }
@@ -199,7 +201,7 @@ static bool read_recording(Recording *self, GError **error) {
     if (!header_read(&self->header, self->input, &self->attrs, &self->features, error))
         return false;
     self->input->prefers_mapping = true;
-    adopt_attrs(self, 0);
+    add_events(self, 0);
     if (!read_records(self, error))
         return false;
     describe(self);
@@ -217,9 +219,10 @@ bool perf_read(Window *input, const DecodeOptions *options, Profile *profile, GE
     self.images.find_index = options->find_index;
     self.images.inflates_early = options->inflates_early && !options->skip_inlines;
     replay_init(&self.replay, &self.attrs, &self.images, &self.features,
-                (FeatureDemand){need_features, &self, await_end, try_features}, options->chunks);
+                (FeatureLoader){need_features, &self, wait_for_end_of_input, try_features},
+                options->chunks);
     bool read = read_recording(&self, error);
-    if (input->error) /* a source that failed looks cut short, which is not the cause */
+    if (input->error) /* a failed read looks like truncation, so report the read error */
         g_clear_error(error);
     read = window_check(input, error) && read;
 

@@ -30,19 +30,19 @@ typedef struct {
     size_t frame_indent;
     bool frame_has_offset; /* or is [unknown], as all of mallocstacks' are */
     bool has_heading;
-    uint64_t weight, samples; /* of that heading */
+    uint64_t weight, samples; /* from the heading */
     unsigned delimiters;      /* futexctn puts one on each side of its frames */
-    bool wants_name;          /* memleak lists all the names of an address, below it */
+    bool wants_name;          /* memleak lists all the names of an address on the following lines */
 
-    /* Redirected, mallocstacks writes each stack's leaf ahead of its heading. */
+    /* When its output is redirected, mallocstacks prints each stack's leaf before its heading. */
     bool leaf_comes_first;
     uint32_t leaf_function;
 
-    bool stack_is_whole, report_is_whole; /* although the input is cut */
-} Bcc;
+    bool stack_is_whole, report_is_whole; /* complete, even though the input is truncated */
+} BccReader;
 
 /* "COMM (ID)", "COMM [ID]", "COMM ID" or just "COMM". */
-static void set_owner(Bcc *self, Text text) {
+static void set_owner(BccReader *self, Text text) {
     Text comm = text, word = text_take_last_word(&comm);
     if (text_ends(word, ")") || text_ends(word, "]"))
         word = (Text){word.at + 1, MAX(word.at + 1, word.end - 1)};
@@ -55,7 +55,7 @@ static void set_owner(Bcc *self, Text text) {
     self->has_owner = true;
 }
 
-static void end_stack(Bcc *self, uint64_t weight, uint64_t samples) {
+static void end_stack(BccReader *self, uint64_t weight, uint64_t samples) {
     Builder *builder = &self->builder;
     Profile *profile = builder->profile;
     if (!self->has_owner)
@@ -79,16 +79,16 @@ static void end_stack(Bcc *self, uint64_t weight, uint64_t samples) {
     self->has_owner = self->has_heading = false;
 }
 
-static void end_headed_stack(Bcc *self) {
+static void end_headed_stack(BccReader *self) {
     if (self->has_heading)
         end_stack(self, self->weight, self->samples);
 }
 
-static void take_heading(Bcc *self, const BccHeading *heading) {
+static void take_heading(BccReader *self, const BccHeading *heading) {
     const BccTool *tool = heading->tool;
     Builder *builder = &self->builder;
-    HeldFrame leaf =
-        builder->frames.count ? builder->frames.at[builder->frames.count - 1] : (HeldFrame){0};
+    InternedFrame leaf =
+        builder->frames.count ? builder->frames.at[builder->frames.count - 1] : (InternedFrame){0};
     if (tool == &bcc_mallocstacks && !self->has_heading && builder->frames.count) {
         self->leaf_comes_first = true;
         self->leaf_function = leaf.frame.function;
@@ -114,7 +114,7 @@ static void take_heading(Bcc *self, const BccHeading *heading) {
 
 /* offwaketime and wakeuptime put one task above the stack and the other below. As in their folded
  * output, the upper one is the leaf and the lower one the owner. */
-static void take_task(Bcc *self, Text text) {
+static void take_task(BccReader *self, Text text) {
     Text label = text_take_word(&text);
     bool is_upper = !self->builder.frames.count;
     self->tool = &bcc_wakeups;
@@ -132,7 +132,7 @@ static bool is_delimiter(Text text) {
            (!text_size(text) || text_is(text, "--") || text_is(text, "-"));
 }
 
-static void take_frame(Bcc *self, Text line) {
+static void take_frame(BccReader *self, Text line) {
     Text text = text_trim(line);
     PrintedFrame frame = bcc_frame(text);
     if (self->tool == &bcc_memleak) {
@@ -147,8 +147,9 @@ static void take_frame(Bcc *self, Text line) {
     self->frame_has_offset = frame.has_offset || text_is(text, UNKNOWN_FUNCTION);
 }
 
-/* Its histogram of waits follows the frames, which may be "NAME:LINE". */
-static void take_contended(Bcc *self, Text text) {
+/* Handles futexctn's lines. Its frames may be "NAME:LINE", and a histogram of waits follows
+ * them. */
+static void take_futex_line(BccReader *self, Text text) {
     if (text_is(text, "-")) {
         self->delimiters++;
     } else if (self->delimiters == 1) {
@@ -159,14 +160,14 @@ static void take_contended(Bcc *self, Text text) {
     }
 }
 
-static void take_indented(Bcc *self, Text line) {
+static void take_indented(BccReader *self, Text line) {
     Text text = text_trim(line);
     uint64_t value = 0;
     if (self->tool == &bcc_futexctn) {
-        take_contended(self, text);
+        take_futex_line(self, text);
     } else if (text_to_number(text, 10, &value)) {
         order_add(&self->order, value);
-        if (!self->has_heading) /* else it repeats the heading's */
+        if (!self->has_heading) /* otherwise it repeats the heading's value */
             end_stack(self, value, g_str_equal(self->tool->unit, "count") ? value : 1);
     } else if (text_starts(text, "waker: ") || text_starts(text, "target: ")) {
         take_task(self, text);
@@ -189,14 +190,14 @@ static bool starts_report(Text line) {
     return text_ends(text_trim(line), "stacks with outstanding allocations:");
 }
 
-/* Each of memleak's reports is a snapshot, so only one counts. */
-static void swap_reports(Bcc *self) {
+/* Each memleak report is a snapshot, so only one of them is used. */
+static void swap_reports(BccReader *self) {
     Report latest = self->report;
     self->report = self->previous_report;
     self->previous_report = latest;
 }
 
-static bool take_line(Bcc *self, Text line) {
+static bool take_line(BccReader *self, Text line) {
     BccHeading heading;
     const BccTool *tool = NULL;
     if (bcc_parse_heading(line, &heading)) {
@@ -211,7 +212,8 @@ static bool take_line(Bcc *self, Text line) {
         if (tool != &bcc_mallocstacks)
             end_headed_stack(self);
         if (!self->has_heading && (tool != &bcc_mallocstacks || !self->frame_has_offset))
-            self->builder.frames.count = 0; /* an indented banner above this one is no stack */
+            /* the indented lines above this banner were not a stack */
+            self->builder.frames.count = 0;
         self->tool = tool;
     } else {
         return text_is(text_trim(line), "done"); /* as libbpf-tools' memleak ends */
@@ -219,12 +221,12 @@ static bool take_line(Bcc *self, Text line) {
     return true;
 }
 
-/* For the last line, if it has no newline. */
-static bool line_is_cut(const Bcc *self, Text line) {
+/* Whether the last line, which has no newline, looks truncated. */
+static bool line_is_cut(const BccReader *self, Text line) {
     Text text = text_trim(line);
     BccHeading heading;
     uint64_t value = 0;
-    if (is_chatter(line))
+    if (is_noise_line(line))
         return self->has_heading && text_starts(line, "\t");
     if (bcc_parse_heading(line, &heading))
         return heading.tool == &bcc_memleak;
@@ -244,20 +246,20 @@ static bool line_is_cut(const Bcc *self, Text line) {
            style_shows_cut(&self->style, &self->builder, &frame);
 }
 
-/* A line that is cut may be a frame of the stack above it, or the start of what follows that. */
-static void take_cut_line(Bcc *self, Text line) {
+/* A truncated line may be a frame of the stack above it, or the start of the next record. */
+static void take_cut_line(BccReader *self, Text line) {
     self->lines.is_cut = true;
-    if (!is_chatter(line) && (!is_blank(*line.at) || indent_of(line) < self->frame_indent))
+    if (!is_noise_line(line) && (!is_blank(*line.at) || indent_of(line) < self->frame_indent))
         self->stack_is_whole = true;
     self->report_is_whole = text_starts(line, "[");
 }
 
-static void end_input(Bcc *self) {
+static void end_input(BccReader *self) {
     Builder *builder = &self->builder;
     uint32_t count = builder->frames.count;
     if (self->leaf_comes_first && count > 1 &&
         builder->frames.at[count - 1].frame.function == self->leaf_function) {
-        builder->frames.count--; /* it is the next stack's */
+        builder->frames.count--; /* it belongs to the next stack */
         self->lines.is_cut = self->stack_is_whole = true;
     }
     if (self->tool == &bcc_futexctn) {
@@ -273,7 +275,7 @@ static void end_input(Bcc *self) {
         swap_reports(self);
 }
 
-static void add_report(Bcc *self) {
+static void add_report(BccReader *self) {
     for (uint32_t i = 0; i < self->report.count; i++) {
         Tally tally = self->report.at[i];
         profile_tally(self->builder.profile, tally);
@@ -285,15 +287,15 @@ static void add_report(Bcc *self) {
 }
 
 bool bcc_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
-    Bcc self = {.builder = {profile, options->progress}, .tool = &bcc_unknown_tool};
+    BccReader self = {.builder = {profile, options->progress}, .tool = &bcc_unknown_tool};
     lines_init(&self.lines, input, options);
     for (Text line; lines_next(&self.lines, &line);) {
         text_drop_prefix(&line, "^C");
-        if (G_UNLIKELY(self.lines.unended) && line_is_cut(&self, line)) {
+        if (G_UNLIKELY(self.lines.is_unterminated) && line_is_cut(&self, line)) {
             take_cut_line(&self, line);
             break;
         }
-        if (!is_chatter(line))
+        if (!is_noise_line(line))
             lines_count(&self.lines, take_line(&self, line));
     }
     end_input(&self);

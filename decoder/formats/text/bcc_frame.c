@@ -1,6 +1,6 @@
 #include "decoder/formats/text/bcc_frame.h"
 
-/* Splits off "#3", or memleak's "3 [<ADDRESS>]", and tells whether it was the latter. */
+/* Splits off "#3", or memleak's "3 [<ADDRESS>]", and returns true for the latter. */
 static bool take_number(Text *text) {
     if (*text->at != '#' && !g_ascii_isdigit(*text->at))
         return false;
@@ -23,7 +23,7 @@ static bool take_address(Text *text) {
     return found;
 }
 
-/* "(MODULE+0xOFFSET)", which a parameter list is not. */
+/* Splits off "(MODULE+0xOFFSET)". The offset distinguishes it from a parameter list. */
 static bool take_module_and_offset(PrintedFrame *frame) {
     PrintedFrame parts = *frame;
     if (!printed_take_module(&parts))
@@ -69,7 +69,8 @@ static bool is_placeholder(Text name) {
 PrintedFrame bcc_frame(Text text) {
     bool is_numbered = take_number(&text), has_address = is_numbered || take_address(&text);
     PrintedFrame frame = {.name = text};
-    if (text_starts(text, "b'") && text_ends(text, "'")) /* under Python 3, for a while */
+    /* some releases print bytes literals under Python 3 */
+    if (text_starts(text, "b'") && text_ends(text, "'"))
         frame.name = (Text){text.at + 2, MAX(text.at + 2, text.end - 1)};
     if (text_ends(frame.name, "]")) {
         if (!take_bracketed_module(&frame) && is_numbered && text_starts(text, "["))

@@ -51,7 +51,7 @@ static bool parse_contention(Text line, BccHeading *heading) {
     return parsed;
 }
 
-/* Or "8192 bytes allocated at:", or "4096 bytes in 2 allocations from stack". */
+/* Also parses "8192 bytes allocated at:" and "4096 bytes in 2 allocations from stack". */
 bool bcc_parse_heading(Text line, BccHeading *heading) {
     if (!is_blank(*line.at) && parse_contention(line, heading))
         return true;
@@ -71,16 +71,16 @@ static bool is_owner(Text line) {
                                text_starts(text, "target: "));
 }
 
-/* Indented lines above an indented number could be an example in a manual. So a tool's banner or
- * an owner must bear them out, or else the blank line after the number and a lack of prose. */
+/* Indented lines above an indented number could be an example in a manual. So they count only with
+ * a tool's banner or a task line, or with a blank line after the number and little prose. */
 bool bcc_recognise(Cursor head) {
     Text rest = head_text(head), before = text_of("");
     unsigned records = 0, prose_before = 0, prose_after = 0;
     bool has_banner = false, after_value = false;
     for (Text line; text_take_line(&rest, &line);) {
-        records += after_value && is_chatter(line);
+        records += after_value && is_noise_line(line);
         after_value = false;
-        if (is_chatter(line))
+        if (is_noise_line(line))
             continue;
         BccHeading heading;
         size_t indent = indent_of(line), indent_before = indent_of(before);

@@ -1,17 +1,17 @@
-/* Which of bcc's tools printed a text, and so what its values mean. */
+/* Identifies which bcc tool printed a text, which determines what its values mean. */
 #pragma once
 
 #include "decoder/formats/common/span.h"
 
 typedef struct {
     const char *name, *event, *unit;
-    bool has_owner; /* older releases print it as a bare last line */
+    bool has_owner; /* it prints the task; older releases do so as a bare last line */
 } BccTool;
 
 extern const BccTool bcc_offcputime, bcc_wakeups, bcc_stackcount, bcc_mallocstacks, bcc_memleak,
     bcc_futexctn, bcc_unknown_tool;
 
-/* NULL if the line is no banner. */
+/* NULL if the line is not a banner. */
 const BccTool *bcc_tool_of_banner(Text line);
 
 /* The line above a stack, for the tools that put the value first. */

@@ -23,7 +23,7 @@ typedef struct {
     uint64_t first_line;
     GString *map, *other_keys;
     uint32_t second_stack; /* where it starts among the frames; 0 if there is only one */
-} Bpftrace;
+} BpftraceReader;
 
 /* Splits "@name[" off the start of an entry. */
 static bool take_map(Text *line, Text *map) {
@@ -81,7 +81,7 @@ static Text without_tuple_marks(Text keys) {
     return keys;
 }
 
-static void add_other_keys(Bpftrace *self, Text keys) {
+static void add_other_keys(BpftraceReader *self, Text keys) {
     keys = without_tuple_marks(keys);
     while (text_size(keys) && (is_blank(*keys.at) || *keys.at == ','))
         keys.at++;
@@ -93,8 +93,8 @@ static void add_other_keys(Bpftrace *self, Text keys) {
     }
 }
 
-/* Nothing says which stack is the kernel's, but a kernel stack is rooted in one of its entries. */
-static bool is_kernel_entry(const Profile *profile, const HeldFrame *root) {
+/* The output does not label the kernel stack, but its root is one of the kernel's entry points. */
+static bool is_kernel_entry(const Profile *profile, const InternedFrame *root) {
     static const char *const prefixes[] = {"entry_SYS",      "do_syscall_", "asm_",
                                            "ret_from_",      "el0",         "el1",
                                            "system_call",    "page_fault",  "secondary_startup",
@@ -106,13 +106,13 @@ static bool is_kernel_entry(const Profile *profile, const HeldFrame *root) {
     return false;
 }
 
-static void put_kernel_leafward(Bpftrace *self) {
-    HeldFrame *frames = self->builder.frames.at;
+static void put_kernel_stack_innermost(BpftraceReader *self) {
+    InternedFrame *frames = self->builder.frames.at;
     uint32_t first = self->second_stack, second = self->builder.frames.count - first;
     if (!first || !second || !is_kernel_entry(self->builder.profile, &frames[first + second - 1]) ||
         is_kernel_entry(self->builder.profile, &frames[first - 1]))
         return;
-    g_autofree HeldFrame *user = g_memdup2(frames, first * sizeof *frames);
+    g_autofree InternedFrame *user = g_memdup2(frames, first * sizeof *frames);
     memmove(frames, frames + first, second * sizeof *frames);
     memcpy(frames + second, user, first * sizeof *frames);
 }
@@ -142,13 +142,13 @@ static bool parse_value(Text value, Tally *tally) {
            parse_member(value, "total ", &tally->weight);
 }
 
-/* `value` is NULL if it is no number. */
-static void end_entry(Bpftrace *self, const Tally *value) {
+/* `value` is NULL if it is not a number. */
+static void end_entry(BpftraceReader *self, const Tally *value) {
     Builder *builder = &self->builder;
     Tally tally = value ? *value : (Tally){0};
     self->is_open = false;
     if (!self->has_stack)
-        return; /* some other map */
+        return; /* a map without stacks */
     const char *map = self->map->str;
     if (!value || (tally.event = builder_event(builder, text_of(map), map[1] ? map + 1 : "samples",
                                                "count")) == NO_INDEX) {
@@ -156,7 +156,7 @@ static void end_entry(Bpftrace *self, const Tally *value) {
         return;
     }
     order_add(&self->order, tally.weight);
-    put_kernel_leafward(self);
+    put_kernel_stack_innermost(self);
     tally.thread = builder_thread(builder, text_of(self->other_keys->str), -1, -1);
     tally.stack = builder_finish_stack(builder);
     if (tally.samples)
@@ -165,8 +165,8 @@ static void end_entry(Bpftrace *self, const Tally *value) {
     lines_count(&self->lines, true);
 }
 
-/* The part of a line that is between stacks. */
-static void take_keys(Bpftrace *self, Text keys, bool is_last) {
+/* Handles the part of a line that lies between stacks. */
+static void take_keys(BpftraceReader *self, Text keys, bool is_last) {
     keys = text_trim(keys);
     /* A stack that is empty leaves an empty key. */
     self->has_stack |= !is_last || !text_size(keys) || text_starts(keys, ",") ||
@@ -178,7 +178,7 @@ static void take_keys(Bpftrace *self, Text keys, bool is_last) {
 }
 
 /* "count 3, average 2, total 6" is cut if the total is too small for the other two. */
-static bool value_is_cut(const Bpftrace *self, Text text, const Tally *value) {
+static bool value_is_cut(const BpftraceReader *self, Text text, const Tally *value) {
     uint64_t average = 0;
     if (!text_starts(text, "count "))
         return text_is_number(text, 10) && order_shows_cut(&self->order, value->weight);
@@ -186,8 +186,8 @@ static bool value_is_cut(const Bpftrace *self, Text text, const Tally *value) {
            value->weight / value->samples < average;
 }
 
-/* Other keys, and perhaps the entry's end. */
-static void take_keys_and_value(Bpftrace *self, Text text) {
+/* Handles a line with other keys and, optionally, the entry's value. */
+static void take_keys_and_value(BpftraceReader *self, Text text) {
     const char *end = text_find_last(text, "]:");
     take_keys(self, (Text){text.at, end ? end : text.end}, end != NULL);
     if (!end)
@@ -195,14 +195,14 @@ static void take_keys_and_value(Bpftrace *self, Text text) {
     Tally value = {0};
     Text printed = text_trim((Text){end + 2, text.end});
     bool parsed = parse_value(printed, &value);
-    if (self->lines.unended && self->has_stack &&
+    if (self->lines.is_unterminated && self->has_stack &&
         (parsed ? value_is_cut(self, printed, &value) : !text_starts(printed, "-")))
-        return; /* and the entry stays open */
+        return; /* the entry stays open, which marks the input as truncated */
     end_entry(self, parsed ? &value : NULL);
 }
 
-/* Some modes do not indent their frames, but none indents only some. */
-static void take_frame(Bpftrace *self, Text line) {
+/* Some stack modes do not indent frames, but no mode mixes the two styles. */
+static void take_frame(BpftraceReader *self, Text line) {
     if (self->is_indented && !is_blank(*line.at)) {
         lines_skip(&self->lines, self->lines.number);
         return;
@@ -212,7 +212,7 @@ static void take_frame(Bpftrace *self, Text line) {
     builder_push(&self->builder, &frame);
 }
 
-static void begin_entry(Bpftrace *self, Text map) {
+static void begin_entry(BpftraceReader *self, Text map) {
     enum {
         LONGEST_MAP_NAME = 256
     };
@@ -229,26 +229,27 @@ static void begin_entry(Bpftrace *self, Text map) {
     g_string_truncate(self->other_keys, 0);
 }
 
-/* What follows a stack: another key, or the end of a tuple, a record or all the keys. */
+/* Whether the line follows a stack: it starts another key, or ends a tuple, a record or the
+ * keys. */
 static bool follows_stack(Text line) {
     return text_starts(line, ",") || text_starts(line, "]:") || text_starts(line, ")") ||
            text_starts(line, " }") || text_starts(line, "}");
 }
 
-/* Whatever the script prints around its maps is none of our business. */
-static void take_line(Bpftrace *self, Text line) {
+/* Ignores anything that the script prints outside its maps. */
+static void take_line(BpftraceReader *self, Text line) {
     Text map;
     text_drop_prefix(&line, "^C");
     if (take_map(&line, &map)) {
         begin_entry(self, map);
         take_keys_and_value(self, line);
     } else if (!self->is_open) {
-        if (self->lines.unended)
+        if (self->lines.is_unterminated)
             self->lines.is_cut = (text_starts(line, "@") && !text_find(line, ":")) ||
                                  (text_starts(line, "{") && !text_ends(line, "}"));
     } else if (follows_stack(line)) {
         take_keys_and_value(self, line);
-    } else if (text_size(text_trim(line)) && !self->lines.unended) {
+    } else if (text_size(text_trim(line)) && !self->lines.is_unterminated) {
         take_frame(self, line);
     }
 }
@@ -270,9 +271,9 @@ static bool parse_json_value(const json_t *json, Tally *tally) {
     return parsed;
 }
 
-/* A key is as in text: its first and last lines hold no frame. */
+/* A JSON key has the same layout as in text: its first and last lines hold no frame. */
 static void take_json_entry(void *context, Text map, Text key, const json_t *json) {
-    Bpftrace *self = context;
+    BpftraceReader *self = context;
     begin_entry(self, text_size(map) ? map : text_of("@"));
     self->lost_spaces = !text_find(key, " ");
     for (bool is_first = true, is_last = false; !is_last; is_first = false) {
@@ -289,10 +290,10 @@ static void take_json_entry(void *context, Text map, Text key, const json_t *jso
     end_entry(self, parse_json_value(json, &value) ? &value : NULL);
 }
 
-static void take_json(Bpftrace *self, Text line) {
+static void take_json(BpftraceReader *self, Text line) {
     if (bpftrace_json_read(line, take_json_entry, self))
         return;
-    if (self->lines.unended)
+    if (self->lines.is_unterminated)
         self->lines.is_cut = true;
     else
         lines_skip(&self->lines, self->lines.number);
@@ -301,7 +302,8 @@ static void take_json(Bpftrace *self, Text line) {
 bool bpftrace_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
     g_autoptr(GString) map = g_string_new(NULL);
     g_autoptr(GString) other_keys = g_string_new(NULL);
-    Bpftrace self = {.builder = {profile, options->progress}, .map = map, .other_keys = other_keys};
+    BpftraceReader self = {
+        .builder = {profile, options->progress}, .map = map, .other_keys = other_keys};
     lines_init(&self.lines, input, options);
     for (Text line; lines_next(&self.lines, &line);)
         (is_bpftrace_json(line) ? take_json : take_line)(&self, line);

@@ -9,5 +9,5 @@
 
 #include "decoder/formats/common/builder.h"
 
-/* From 0.24, JSON's keys have lost every space. */
+/* `lost_spaces` is for JSON keys, from which bpftrace 0.24 and later remove every space. */
 PrintedFrame bpftrace_frame(Text line, bool lost_spaces);

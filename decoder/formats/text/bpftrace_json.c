@@ -19,7 +19,7 @@ static json_t *take_key(Text *rest) {
     return json_is_string(key) && take_char(rest, ":") ? g_steal_pointer(&key) : NULL;
 }
 
-/* Takes all that comes before the object of maps. avg() is among "stats". */
+/* Consumes everything before the object of maps. avg() maps have the type "stats". */
 static bool take_start(Text *rest) {
     if (text_drop_prefix(rest, "{\"data\":")) /* with its keys sorted, as by `jq -S` */
         return take_char(rest, "{") && text_starts(text_trim(*rest), "\"@");
@@ -62,7 +62,8 @@ static bool read_entries(Text *rest, Text map, JsonEntrySink *take, void *contex
         g_autoptr(json_t) key = take_key(rest);
         g_autoptr(json_t) value = key ? take_value(rest) : NULL;
         ended = take_char(rest, "}");
-        if (!value || !(ended || take_char(rest, ","))) /* or else a number may be cut */
+        /* without a delimiter, a number may be truncated */
+        if (!value || !(ended || take_char(rest, ",")))
             return false;
         restore_bytes(g_string_assign(text, json_string_value(key)));
         take(context, map, (Text){text->str, text->str + text->len}, value);

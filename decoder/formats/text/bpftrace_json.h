@@ -2,8 +2,8 @@
  *
  *     {"type": "map", "data": {"@": {"\nvfs_read+28\n,web": 7}}}
  *
- * Stacks that differ may print alike, so an object repeats keys, of which jansson would keep the
- * last. It is given one key or value at a time. */
+ * Different stacks may print the same, so an object can repeat a key, and jansson would keep only
+ * the last. So jansson is given one key or value at a time. */
 #pragma once
 
 #include "decoder/base/text.h"
@@ -18,5 +18,6 @@ static inline bool is_bpftrace_json(Text line) {
 /* Whether it is such a line, and holds a map. */
 bool bpftrace_json_has_map(Text line);
 
-/* Gives the entries of the line's maps. False if it is damaged or cut short after those. */
+/* Calls `take` for each entry of the line's maps. False if the line is damaged or truncated after
+ * those entries. */
 bool bpftrace_json_read(Text line, JsonEntrySink *take, void *context);

@@ -1,7 +1,7 @@
 #include "decoder/formats/text/cut.h"
 
-/* Stacks for each root that came once. More are needed if the function is new than if it has been
- * seen with a caller. */
+/* How many stacks there must be for each root seen once. A new function needs more than one that
+ * has already been seen with a caller. */
 enum {
     STACKS_IF_NEW = 20,
     STACKS_IF_CALLED = 4,
@@ -19,7 +19,7 @@ typedef struct {
 } Root;
 
 static Root root_of(const Builder *builder) {
-    const HeldFrame *root = &builder->frames.at[builder->frames.count - 1];
+    const InternedFrame *root = &builder->frames.at[builder->frames.count - 1];
     uint32_t function = root->frame.function;
     return (Root){function, builder->profile->functions.at[function].unnamed ? root->address : 0};
 }
@@ -75,7 +75,8 @@ NameMatch match_name(const Profile *profile, Text text) {
     return match;
 }
 
-/* What follows "std::function<void " is in brackets too. */
+/* A name cut after "std::function<void " also ends in parentheses, so check that they hold a
+ * module. */
 static bool could_be_module(const Profile *profile, Text module) {
     for (uint32_t i = 0; i < profile->modules.count; i++)
         if (text_is(module, profile_text(profile, profile->modules.at[i].path)))

@@ -1,25 +1,26 @@
-/* Signs that text was cut short. No text format has an end mark, and a whole file may lack its last
- * newline, so the last record is compared with those before it. */
+/* Heuristics that detect truncated text. No text format has an end marker, and a complete file may
+ * lack its last newline, so the last record is compared with the earlier ones. */
 #pragma once
 
 #include "decoder/formats/common/builder.h"
 
-/* The roots of the stacks so far: functions, or addresses that have no name. Starts zeroed. */
+/* The root frames seen so far: functions, or unnamed addresses. A zeroed one is empty. */
 typedef struct {
     IndexMap index;
     Vec(bool) has_repeated;
-    uint32_t singles;         /* roots that have not */
-    uint32_t known_functions; /* when the latest stack ended */
+    uint32_t singles;         /* roots seen only once */
+    uint32_t known_functions; /* the number of functions when the latest stack ended */
     uint64_t stacks;
 } Roots;
 
 void roots_clear(Roots *roots);
 
-/* Notes the root of the builder's stack, which is whole and not yet finished. */
+/* Records the root of the builder's stack. Call it when the stack is complete, before finishing
+ * it. */
 void roots_add(Roots *roots, const Builder *builder);
 
-/* Whether the builder's stack ends in a frame that has never been a root, where that is unlikely.
- * The share of roots that came only once is the chance that a whole stack has a new one. */
+/* Whether the builder's stack has a new root although that is unlikely. The share of roots seen
+ * only once estimates the chance that a complete stack has a new one. */
 bool roots_show_cut(const Roots *roots, const Builder *builder);
 
 typedef enum {
@@ -28,10 +29,10 @@ typedef enum {
     NAME_IS_KNOWN,
 } NameMatch;
 
-/* Looks at every function, so it is for the last line only. */
+/* Scans every function, so use it only for the last line. */
 NameMatch match_name(const Profile *profile, Text text);
 
-/* The parts that the frames so far have had. Starts zeroed. */
+/* Which optional parts the frames so far have had. Zero is its initial state. */
 typedef struct {
     bool has_module, has_offset;
 } FrameStyle;
@@ -41,10 +42,10 @@ static inline void style_add(FrameStyle *style, const PrintedFrame *frame) {
     style->has_offset |= frame->has_offset;
 }
 
-/* Whether a frame on a line without an end lacks a part, or has the start of a known name. */
+/* Whether a frame on an unterminated line lacks a usual part, or is a prefix of a known name. */
 bool style_shows_cut(const FrameStyle *style, const Builder *builder, const PrintedFrame *frame);
 
-/* bcc and bpftrace sort their records by value. Starts zeroed. */
+/* bcc and bpftrace sort their records by value. Zero is the initial state. */
 typedef struct {
     uint64_t latest, rises;
     bool has_fallen;
@@ -56,7 +57,8 @@ static inline void order_add(ValueOrder *order, uint64_t value) {
     order->latest = value;
 }
 
-/* Whether a value on a line without an end has lost digits, by breaking a long ascending order. */
+/* Whether a value on an unterminated line breaks a long ascending run, which suggests lost
+ * digits. */
 static inline bool order_shows_cut(const ValueOrder *order, uint64_t value) {
     const uint64_t fewest_rises = 8;
     return !order->has_fallen && order->rises >= fewest_rises && value < order->latest;

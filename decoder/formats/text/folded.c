@@ -19,18 +19,18 @@ static void push_frames(Builder *builder, Text stack) {
 typedef struct {
     Name name;
     uint64_t count, line;
-} Doubtful;
+} AmbiguousLine;
 
 typedef struct {
     Lines lines;
     Builder builder;
     Tally tally;
     ValueOrder order;
-    Vec(Doubtful) doubtful; /* sentences above the first plain stack */
-    uint64_t paired;        /* lines that end in two counts */
-} Folded;
+    Vec(AmbiguousLine) ambiguous; /* lines before the first plain stack that may be prose */
+    uint64_t paired;              /* lines that end in two counts */
+} FoldedReader;
 
-static void add_stack(Folded *self, Text stack, uint64_t count) {
+static void add_stack(FoldedReader *self, Text stack, uint64_t count) {
     push_frames(&self->builder, stack);
     self->tally.stack = builder_finish_stack(&self->builder);
     self->tally.samples = self->tally.weight = count;
@@ -46,27 +46,28 @@ static bool has_callers(const Profile *profile) {
     return false;
 }
 
-/* A sentence is a stack if some other stack has it as a frame, or if none has more than one. */
-static void settle_doubtful(Folded *self) {
+/* An ambiguous line is a stack if another stack has it as a frame, or if no stack has callers. */
+static void resolve_ambiguous_lines(FoldedReader *self) {
     Profile *profile = self->builder.profile;
-    bool all_count = !has_callers(profile);
+    bool all_are_stacks = !has_callers(profile);
     g_autofree bool *is_frame = g_new0(bool, profile->names.entries.count);
     for (uint32_t i = 0; i < profile->functions.count; i++)
         is_frame[profile->functions.at[i].name] = true;
-    for (uint32_t i = 0; i < self->doubtful.count; i++) {
-        const Doubtful *line = &self->doubtful.at[i];
-        if (all_count || is_frame[line->name]) {
+    for (uint32_t i = 0; i < self->ambiguous.count; i++) {
+        const AmbiguousLine *line = &self->ambiguous.at[i];
+        if (all_are_stacks || is_frame[line->name]) {
             add_stack(self, text_of(profile_text(profile, line->name)), line->count);
-            self->lines.understood++;
+            self->lines.parsed++;
         } else {
             lines_skip(&self->lines, line->line);
         }
     }
-    vec_clear(&self->doubtful);
+    vec_clear(&self->ambiguous);
 }
 
-/* "main;Thread 1" has a count, unless "Thread 12" is a frame and "Thread" is none. */
-static bool is_cut(const Folded *self, Text line) {
+/* Whether the unterminated last line is truncated. "main;Thread 1" ends in a count, unless "Thread
+ * 12" is a known frame and "Thread" is not. */
+static bool is_cut(const FoldedReader *self, Text line) {
     const Profile *profile = self->builder.profile;
     Text stack;
     uint64_t count = 0;
@@ -79,16 +80,16 @@ static bool is_cut(const Folded *self, Text line) {
             match_name(profile, (Text){leaf.at, MAX(leaf.at, stack.end)}) != NAME_IS_KNOWN);
 }
 
-static bool is_doubtful(const Folded *self, Text stack) {
+static bool is_ambiguous(const FoldedReader *self, Text stack) {
     enum {
-        MAX_DOUBTFUL = 8
+        MAX_AMBIGUOUS = 8
     };
-    return !self->lines.understood && self->doubtful.count < MAX_DOUBTFUL &&
+    return !self->lines.parsed && self->ambiguous.count < MAX_AMBIGUOUS &&
            (folded_is_sentence(stack) || (folded_is_dated(stack) && !text_find(stack, ";")));
 }
 
 /* Rounding such counts, or leaving their lines out, would change every share. */
-static bool refuse_fraction(const Folded *self, Text line, GError **error) {
+static bool refuse_fraction(const FoldedReader *self, Text line, GError **error) {
     Text count = text_take_last_word(&line);
     return fail(error, ERROR_MALFORMED,
                 "the count of a folded stack must be a whole number in plain digits, and line "
@@ -97,34 +98,35 @@ static bool refuse_fraction(const Folded *self, Text line, GError **error) {
                 self->lines.number, (int)MIN(text_size(count), 32), count.at);
 }
 
-static bool read_lines(Folded *self, GError **error) {
+static bool read_lines(FoldedReader *self, GError **error) {
     for (Text line, stack; lines_next(&self->lines, &line);) {
         uint64_t count = 0;
-        if (is_chatter(line) || folded_is_comment(line))
+        if (is_noise_line(line) || folded_is_comment(line))
             continue;
         text_drop_prefix(&line, "^C");
-        if (self->lines.unended && (self->lines.is_cut = is_cut(self, line)))
+        if (self->lines.is_unterminated && (self->lines.is_cut = is_cut(self, line)))
             break;
         if (!folded_parse_line(line, &stack, &count)) {
             if (folded_has_fraction(line))
                 return refuse_fraction(self, line, error);
             lines_count(&self->lines, false);
-        } else if (is_doubtful(self, stack)) {
-            Doubtful doubtful = {builder_name(&self->builder, stack), count, self->lines.number};
-            vec_push(&self->doubtful, doubtful);
+        } else if (is_ambiguous(self, stack)) {
+            AmbiguousLine ambiguous = {builder_name(&self->builder, stack), count,
+                                       self->lines.number};
+            vec_push(&self->ambiguous, ambiguous);
         } else {
             lines_count(&self->lines, true);
             order_add(&self->order, count);
             add_stack(self, stack, count);
-            if (self->paired + 1 == self->lines.understood)
+            if (self->paired + 1 == self->lines.parsed)
                 self->paired += folded_parse_line(stack, &stack, &count) && text_size(stack);
         }
     }
     return true;
 }
 
-static bool check_one_count(const Folded *self, GError **error) {
-    if (self->paired < 2 || self->paired != self->lines.understood ||
+static bool check_one_count(const FoldedReader *self, GError **error) {
+    if (self->paired < 2 || self->paired != self->lines.parsed ||
         !has_callers(self->builder.profile))
         return true;
     return fail(error, ERROR_MALFORMED,
@@ -133,12 +135,12 @@ static bool check_one_count(const Folded *self, GError **error) {
 }
 
 bool folded_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
-    Folded self = {.builder = {profile, options->progress}};
+    FoldedReader self = {.builder = {profile, options->progress}};
     lines_init(&self.lines, input, options);
     self.tally.event = builder_event(&self.builder, text_of("samples"), NULL, "count");
     self.tally.thread = builder_thread(&self.builder, text_of(""), -1, -1);
     bool read = read_lines(&self, error);
-    settle_doubtful(&self);
+    resolve_ambiguous_lines(&self);
     builder_clear(&self.builder);
     events_finish(profile);
     read = read && check_one_count(&self, error) &&

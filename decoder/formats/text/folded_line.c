@@ -24,14 +24,16 @@ bool folded_is_sentence(Text stack) {
            (!text_find(stack, ";") || text_find(stack, "; "));
 }
 
-/* In a shape, 9 stands for any digit, and / for any mark inside a date. */
-static bool starts_with_shape(Text text, const char *shape) {
-    for (; *shape; shape++, text.at++) {
+/* In a pattern, 9 matches any digit, and / matches any date separator. */
+static bool starts_with_pattern(Text text, const char *pattern) {
+    for (; *pattern; pattern++, text.at++) {
         if (text.at == text.end)
             return false;
         char c = *text.at;
         bool is_date_mark = c == '/' || c == '-' || c == '.';
-        if (!(*shape == '9' ? g_ascii_isdigit(c) : *shape == '/' ? is_date_mark : c == *shape))
+        if (!(*pattern == '9'   ? g_ascii_isdigit(c)
+              : *pattern == '/' ? is_date_mark
+                                : c == *pattern))
             return false;
     }
     return true;
@@ -40,10 +42,10 @@ static bool starts_with_shape(Text text, const char *shape) {
 bool folded_is_dated(Text text) {
     text = text_trim(text);
     text_drop_prefix(&text, "[");
-    if (starts_with_shape(text, "9999/99/99") || starts_with_shape(text, "99/99/9999"))
+    if (starts_with_pattern(text, "9999/99/99") || starts_with_pattern(text, "99/99/9999"))
         return true;
     for (; text_size(text) && *text.at != ';'; text.at++)
-        if (g_ascii_isdigit(*text.at) && starts_with_shape(text, "99:99:99"))
+        if (g_ascii_isdigit(*text.at) && starts_with_pattern(text, "99:99:99"))
             return true;
     return false;
 }

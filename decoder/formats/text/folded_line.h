@@ -23,12 +23,13 @@ static inline bool folded_is_comment(Text line) {
 /* Whether a line is a stack with callers and a count such as 1.5, 1,5 or 2e+06. */
 bool folded_has_fraction(Text line);
 
-/* "Profiling process 812" reads as a stack of one frame, and so do "Thread 1 100" and "Total: 5".
- */
+/* Whether a stack may be prose. "Profiling process 812" parses as a stack of one frame, and so do
+ * "Thread 1 100" and "Total: 5". */
 bool folded_is_sentence(Text stack);
 
 /* Whether text starts with a date, or has a time of day before any semicolon, as logs do. */
 bool folded_is_dated(Text text);
 
-/* The semicolons that divide frames: not those before a space, or inside brackets or quotes. */
+/* Counts the semicolons that separate frames: not those before a space, or inside brackets or
+ * quotes. */
 size_t folded_separators(Text stack);

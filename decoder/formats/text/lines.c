@@ -5,7 +5,9 @@
 #include "decoder/base/error.h"
 #include "decoder/model/health/health.h"
 
-#define HALF_A_CHARACTER "\xef\xbf\xbd" /* as the UTF-16 layer gives it */
+#define HALF_A_CHARACTER                                                                           \
+    "\xef\xbf\xbd" /* what the UTF-16 layer gives for a truncated character                        \
+                    */
 
 enum {
     MAX_LINE_SIZE = 16 << 20
@@ -33,7 +35,7 @@ static bool gather(Lines *lines) {
         fits &= lines->long_line->len + size <= MAX_LINE_SIZE;
         window_consume(input, size, fits ? lines->long_line : NULL);
     }
-    lines->unended = !window_consume(input, 1, NULL);
+    lines->is_unterminated = !window_consume(input, 1, NULL);
     return fits;
 }
 
@@ -55,8 +57,8 @@ bool lines_next_across_blocks(Lines *lines, Text *line) {
         Text whole = {lines->long_line->str, lines->long_line->str + lines->long_line->len};
         *line = bare_line(whole);
         lines->has_lone_return = text_find(*line, "\r") != NULL;
-        lines->is_cut =
-            lines->unended && (is_known_to_be_cut(lines) || text_ends(whole, HALF_A_CHARACTER));
+        lines->is_cut = lines->is_unterminated &&
+                        (is_known_to_be_cut(lines) || text_ends(whole, HALF_A_CHARACTER));
         if (!lines->is_cut)
             return true;
     }
@@ -70,13 +72,13 @@ void lines_skip(Lines *lines, uint64_t number) {
 }
 
 void lines_count_earlier(Lines *lines, uint64_t number) {
-    if (lines->understood || ++lines->banner > MAX_BANNER_LINES)
+    if (lines->parsed || ++lines->banner > MAX_BANNER_LINES)
         lines_skip(lines, number);
 }
 
-void lines_count(Lines *lines, bool understood) {
-    if (understood)
-        lines->understood++;
+void lines_count(Lines *lines, bool parsed) {
+    if (parsed)
+        lines->parsed++;
     else
         lines_count_earlier(lines, lines->number);
 }
@@ -92,12 +94,12 @@ bool check_line_ends(Cursor head, GError **error) {
 }
 
 bool lines_finish(Lines *lines, Profile *profile, const char *format, GError **error) {
-    uint64_t total = lines->skipped + lines->understood;
+    uint64_t total = lines->skipped + lines->parsed;
     if (!window_check(lines->input, error))
         return false;
     if (lines->number == 1 && lines->has_lone_return)
         return refuse_lone_returns(error);
-    if (lines->skipped > lines->understood)
+    if (lines->skipped > lines->parsed)
         return fail(error, ERROR_MALFORMED,
                     "the input starts as %s, but %" PRIu64 " of its %" PRIu64
                     " lines cannot be read as that; the first is line %" PRIu64,
@@ -146,7 +148,7 @@ bool text_take_line(Text *rest, Text *line) {
     return true;
 }
 
-bool is_chatter(Text line) {
+bool is_noise_line(Text line) {
     line = text_trim(line);
     text_drop_prefix(&line, "^C");
     bool is_time = text_size(line) == strlen("00:00:00") && line.at[2] == ':' &&

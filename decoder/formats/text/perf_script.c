@@ -10,50 +10,51 @@
 
 typedef enum {
     BETWEEN_SAMPLES,
-    AFTER_OTHER_LINE, /* which is a heading if frames follow */
+    AFTER_OTHER_LINE, /* which is a sample's heading if frames follow */
     IN_STACK,
     AFTER_FLAT_SAMPLE, /* its one frame was on the heading's line */
 } State;
 
-/* What the samples of an event have had so far. */
+/* Whether an event's samples so far have had frames. */
 typedef enum {
     NO_SAMPLES,
     NO_FRAMES,
     FRAMES,
-} Seen;
+} EventFrames;
 
-/* A recording has few addresses, so nearly every frame's text has been read before. */
+/* A cache entry for a parsed frame. A recording has few distinct addresses, so most frames
+ * repeat. */
 typedef struct {
     Hash128 text;
-    HeldFrame frame;
-} KnownFrame;
+    InternedFrame frame;
+} CachedFrame;
 
 enum {
-    KNOWN_FRAMES = 1 << TABLE_BITS(14, 3)
+    FRAME_CACHE_SIZE = 1 << TABLE_BITS(14, 3)
 };
 
 typedef struct {
     Lines lines;
     Builder builder;
     SampleWriter *writer;
-    KnownFrame *known;
+    CachedFrame *cache;
     State state;
     GString *other_line;
-    uint64_t unread_number; /* of that line; 0 if it is a comment or the like */
+    uint64_t unread_number; /* that line's number; 0 if it is a comment or noise */
 
     uint32_t event, thread;
     Sample sample;
-    bool has_heading; /* with a time or an event */
-    bool has_fields;  /* after its event */
-    bool after_blank; /* since its heading or latest frame */
+    bool has_heading; /* the sample's heading has a time or an event */
+    bool has_fields;  /* the heading has fields after its event */
+    bool after_blank; /* a blank line has followed the heading or the latest frame */
     bool indents;     /* some frame has been indented */
 
     Roots roots;
     FrameStyle style;
     uint8_t seen[MAX_EVENTS];
-} Script;
+} ScriptReader;
 
-static void end_sample(Script *self) {
+static void end_sample(ScriptReader *self) {
     if (self->state == AFTER_OTHER_LINE) {
         if (self->unread_number)
             lines_count_earlier(&self->lines, self->unread_number);
@@ -78,7 +79,7 @@ static bool has_fields(const Heading *heading) {
     return text_size(heading->event) && text_size(heading->rest);
 }
 
-static bool is_latest_event(const Script *self, Text name) {
+static bool is_latest_event(const ScriptReader *self, Text name) {
     const Profile *profile = self->builder.profile;
     if (self->event >= profile->events.count)
         return false;
@@ -87,7 +88,7 @@ static bool is_latest_event(const Script *self, Text name) {
            memcmp(profile_text(profile, latest), name.at, text_size(name)) == 0;
 }
 
-static void begin_sample(Script *self, const Heading *heading) {
+static void begin_sample(ScriptReader *self, const Heading *heading) {
     Text event = event_of(heading);
     /* Without periods even a clock's samples are only a count. */
     if (!is_latest_event(self, event))
@@ -96,7 +97,7 @@ static void begin_sample(Script *self, const Heading *heading) {
     self->thread = builder_thread(&self->builder, heading->comm, heading->pid, heading->tid);
     self->sample = (Sample){{[COLUMN_TIME] = heading->time,
                              [COLUMN_WEIGHT] = heading->has_period ? heading->period : 1,
-                             [COLUMN_CPU] = heading->cpu_and_one}};
+                             [COLUMN_CPU] = heading->cpu_plus_one}};
     self->state = IN_STACK;
     self->after_blank = false;
     self->has_fields = has_fields(heading);
@@ -104,67 +105,70 @@ static void begin_sample(Script *self, const Heading *heading) {
     lines_count(&self->lines, self->event != NO_INDEX);
 }
 
-/* NULL if `parse` finds no frame in the text. Where two parsers get the same text, it is one
- * frame, and they agree. */
-static const HeldFrame *read_frame(Script *self, Text text, bool (*parse)(Text, PrintedFrame *)) {
+/* Parses a frame through the cache. NULL if `parse` finds none. The parsers can share the cache,
+ * because they agree on any text that both are given. */
+static const InternedFrame *read_frame(ScriptReader *self, Text text,
+                                       bool (*parse)(Text, PrintedFrame *)) {
     Hash128 hash = hash_bytes_128(text.at, text_size(text));
-    KnownFrame *known = &self->known[hash.low % KNOWN_FRAMES];
-    if (known->text.low == hash.low && known->text.high == hash.high)
-        return &known->frame;
+    CachedFrame *cache = &self->cache[hash.low % FRAME_CACHE_SIZE];
+    if (cache->text.low == hash.low && cache->text.high == hash.high)
+        return &cache->frame;
     PrintedFrame printed;
     if (!parse(text, &printed))
         return NULL;
     style_add(&self->style, &printed);
     self->indents |= is_blank(*text.at);
-    *known = (KnownFrame){hash, builder_hold(&self->builder, &printed)};
+    *cache = (CachedFrame){hash, builder_intern_frame(&self->builder, &printed)};
     if (!printed.inlined)
-        known->frame.location = profile_named_location(self->builder.profile, known->frame.frame);
-    return &known->frame;
+        cache->frame.location = profile_named_location(self->builder.profile, cache->frame.frame);
+    return &cache->frame;
 }
 
-static void take_heading(Script *self, const Heading *heading) {
+static void take_heading(ScriptReader *self, const Heading *heading) {
     end_sample(self);
     if (text_starts(heading->rest, "PERF_RECORD_") || text_starts(heading->event, "PERF_RECORD_"))
         return; /* from --show-mmap-events and the like */
     begin_sample(self, heading);
-    const HeldFrame *frame =
+    const InternedFrame *frame =
         text_size(heading->rest) ? read_frame(self, heading->rest, perf_script_frame_in) : NULL;
     if (frame) {
-        builder_push_held(&self->builder, frame);
+        builder_push_interned(&self->builder, frame);
         self->state = AFTER_FLAT_SAMPLE;
     }
 }
 
-static void take_frame(Script *self, const HeldFrame *frame) {
+static void take_frame(ScriptReader *self, const InternedFrame *frame) {
     if (self->state == AFTER_FLAT_SAMPLE)
-        self->builder.frames.count = 0; /* that was some other address: the stack is here */
+        /* the heading held some other address; the stack starts here */
+        self->builder.frames.count = 0;
     if (self->state == BETWEEN_SAMPLES || self->state == AFTER_OTHER_LINE) {
         Heading heading;
         Text line = text_of(self->state == BETWEEN_SAMPLES ? "" : self->other_line->str);
         if (!heading_by_event(line, &heading)) {
             heading_by_position(line, &heading);
-            if (self->has_heading && self->unread_number) /* it is unlike the others, so damaged */
+            /* it differs from the other headings, so it is damaged */
+            if (self->has_heading && self->unread_number)
                 lines_skip(&self->lines, self->unread_number);
         }
         begin_sample(self, &heading);
     }
     self->state = IN_STACK;
     self->after_blank = false;
-    builder_push_held(&self->builder, frame);
+    builder_push_interned(&self->builder, frame);
     lines_count(&self->lines, true);
 }
 
-static bool is_source(const Script *self, Text line, PrintedFrame *source) {
+static bool is_source(const ScriptReader *self, Text line, PrintedFrame *source) {
     bool in_place = text_starts(line, "  ") ||
                     (!self->indents && !self->after_blank && self->state == IN_STACK);
     return self->builder.frames.count && in_place && perf_script_source(line, source);
 }
 
-static bool take_source(Script *self, Text line) {
+static bool take_source(ScriptReader *self, Text line) {
     PrintedFrame source;
     if (!is_source(self, line, &source))
         return false;
-    HeldFrame *last = &self->builder.frames.at[self->builder.frames.count - 1];
+    InternedFrame *last = &self->builder.frames.at[self->builder.frames.count - 1];
     last->inlined |= source.inlined;
     last->frame.file = builder_name(&self->builder, source.file);
     last->frame.line = source.line;
@@ -172,22 +176,22 @@ static bool take_source(Script *self, Text line) {
     return true;
 }
 
-/* Where samples have headings, those divide them, and a stray blank line must not. */
-static void take_blank(Script *self) {
+/* If samples have headings, only those separate them, so a stray blank line does not. */
+static void take_blank(ScriptReader *self) {
     self->after_blank = true;
     if (!self->has_heading)
         end_sample(self);
 }
 
-static void hold_other_line(Script *self, Text line, bool is_harmless) {
+static void hold_other_line(ScriptReader *self, Text line, bool is_noise) {
     if (self->state == IN_STACK && self->has_heading && !self->after_blank) {
-        if (!is_harmless) /* as from standard error, in the middle of a stack */
+        if (!is_noise) /* as from standard error, in the middle of a stack */
             lines_count(&self->lines, false);
         return;
     }
     end_sample(self);
     g_string_append_len(g_string_truncate(self->other_line, 0), line.at, (gssize)text_size(line));
-    self->unread_number = is_harmless ? 0 : self->lines.number;
+    self->unread_number = is_noise ? 0 : self->lines.number;
     self->state = AFTER_OTHER_LINE;
 }
 
@@ -199,7 +203,7 @@ typedef enum {
 
 /* For a line that does not start with a tab. A sample without a stack is indented too, and its
  * thread may be called "dd" or "#x". */
-static LineKind kind_of_line(const Script *self, Text line, Heading *heading) {
+static LineKind kind_of_line(const ScriptReader *self, Text line, Heading *heading) {
     bool in_stack = self->state == IN_STACK, is_indented = is_blank(*line.at);
     if (heading_by_time(line, heading))
         return LINE_HEADING;
@@ -216,21 +220,21 @@ static LineKind kind_of_line(const Script *self, Text line, Heading *heading) {
     return is_bare ? LINE_MAYBE_FRAME : LINE_OTHER;
 }
 
-static inline LineKind kind_of(const Script *self, Text line, Heading *heading) {
+static inline LineKind kind_of(const ScriptReader *self, Text line, Heading *heading) {
     if (*line.at != '\t')
         return kind_of_line(self, line, heading);
     bool in_sample = self->state == IN_STACK || self->state == AFTER_FLAT_SAMPLE;
     return in_sample || perf_script_has_frame_shape(line) ? LINE_MAYBE_FRAME : LINE_OTHER;
 }
 
-static void take_line(Script *self, Text line) {
+static void take_line(ScriptReader *self, Text line) {
     if (!text_size(line)) {
         take_blank(self);
         return;
     }
     Heading heading;
     LineKind kind = kind_of(self, line, &heading);
-    const HeldFrame *frame =
+    const InternedFrame *frame =
         kind == LINE_MAYBE_FRAME ? read_frame(self, line, perf_script_frame_line) : NULL;
     if (frame) {
         take_frame(self, frame);
@@ -244,7 +248,7 @@ static void take_line(Script *self, Text line) {
         take_blank(self);
     else if (text_starts(line, "PERF_RECORD_"))
         end_sample(self);
-    else if (text_starts(line, "#") || is_chatter(line))
+    else if (text_starts(line, "#") || is_noise_line(line))
         hold_other_line(self, line, true);
     else if (text_starts(line, "\t"))
         lines_count(&self->lines, false);
@@ -252,19 +256,19 @@ static void take_line(Script *self, Text line) {
         hold_other_line(self, line, false);
 }
 
-static Seen seen_of(const Script *self, uint32_t event) {
+static EventFrames seen_of(const ScriptReader *self, uint32_t event) {
     return event == NO_INDEX ? NO_SAMPLES : self->seen[event];
 }
 
-static bool in_open_stack(const Script *self) {
+static bool in_open_stack(const ScriptReader *self) {
     return self->state == IN_STACK && !self->after_blank;
 }
 
-static bool heading_is_cut(Script *self, const Heading *heading) {
+static bool heading_is_cut(ScriptReader *self, const Heading *heading) {
     PrintedFrame frame;
     if (text_starts(heading->rest, "PERF_RECORD_") || text_starts(heading->event, "PERF_RECORD_"))
         return false;
-    bool is_first = self->state == BETWEEN_SAMPLES && !self->lines.understood;
+    bool is_first = self->state == BETWEEN_SAMPLES && !self->lines.parsed;
     uint32_t event = builder_find_event(&self->builder, event_of(heading));
     if (event == NO_INDEX && !is_first && !text_size(heading->event))
         return true;
@@ -275,9 +279,9 @@ static bool heading_is_cut(Script *self, const Heading *heading) {
     return seen_of(self, event) == FRAMES || (event == self->event && self->builder.frames.count);
 }
 
-/* For the last line, if it has no newline. */
-static bool line_is_cut(Script *self, Text line) {
-    if (is_chatter(line) || text_starts(line, "#") || text_starts(line, "PERF_RECORD_"))
+/* Whether the last line, which has no newline, looks truncated. */
+static bool line_is_cut(ScriptReader *self, Text line) {
+    if (is_noise_line(line) || text_starts(line, "#") || text_starts(line, "PERF_RECORD_"))
         return text_size(line) && !text_size(text_trim(line)) && in_open_stack(self);
     Heading heading;
     PrintedFrame frame;
@@ -291,12 +295,12 @@ static bool line_is_cut(Script *self, Text line) {
 }
 
 /* perf ends each stack with a blank line, but editors and shells remove the last one. */
-static bool last_stack_is_cut(const Script *self) {
+static bool last_stack_is_cut(const ScriptReader *self) {
     if (!in_open_stack(self))
         return false;
     if (self->builder.frames.count)
         return self->lines.is_cut || roots_show_cut(&self->roots, &self->builder);
-    Seen seen = seen_of(self, self->event);
+    EventFrames seen = seen_of(self, self->event);
     return seen == FRAMES || (seen == NO_SAMPLES &&
                               (self->lines.is_cut || (self->roots.stacks && !self->has_fields)));
 }
@@ -305,14 +309,15 @@ bool perf_script_read(Window *input, const DecodeOptions *options, Profile *prof
                       GError **error) {
     g_autoptr(SampleWriter) writer = sample_writer_new(profile, options->chunks);
     g_autoptr(GString) other_line = g_string_new(NULL);
-    g_autofree KnownFrame *known = table_new(KnownFrame, KNOWN_FRAMES);
-    Script self = {.builder = {profile, options->progress},
-                   .known = known,
-                   .writer = writer,
-                   .other_line = other_line};
+    g_autofree CachedFrame *cache = table_new(CachedFrame, FRAME_CACHE_SIZE);
+    ScriptReader self = {.builder = {profile, options->progress},
+                         .cache = cache,
+                         .writer = writer,
+                         .other_line = other_line};
     lines_init(&self.lines, input, options);
     for (Text line; lines_next(&self.lines, &line);) {
-        if (G_UNLIKELY(self.lines.unended) && (self.lines.is_cut = line_is_cut(&self, line)))
+        if (G_UNLIKELY(self.lines.is_unterminated) &&
+            (self.lines.is_cut = line_is_cut(&self, line)))
             break;
         take_line(&self, line);
     }

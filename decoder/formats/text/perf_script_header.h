@@ -1,4 +1,4 @@
-/* What `perf script --header` says of the machine and the command. */
+/* Reads the machine and the command from a comment line of `perf script --header`. */
 #pragma once
 
 #include "decoder/formats/common/builder.h"

@@ -30,7 +30,7 @@ static bool parse_cpu(Text word, Heading *heading) {
     if (!text_drop_prefix(&word, "[") || !text_drop_suffix(&word, "]") ||
         !(parse_id(word, &cpu) || text_starts(word, "-")))
         return false;
-    heading->cpu_and_one = text_starts(word, "-") ? 0 : (uint32_t)cpu + 1;
+    heading->cpu_plus_one = text_starts(word, "-") ? 0 : (uint32_t)cpu + 1;
     return true;
 }
 
@@ -40,7 +40,7 @@ static bool is_mode(Text word) {
            !text_find(word, "/") && (text_size(word) == 1 || strchr("MESp", word.at[1]));
 }
 
-/* "COMM PID/TID [CPU] MODE", from the right. Says whether it had an id or a CPU. */
+/* "COMM PID/TID [CPU] MODE", from the right. Returns whether it had an id or a CPU. */
 static bool parse_lead(Text lead, Heading *heading) {
     Text rest = lead, word = text_take_last_word(&rest);
     if (is_mode(word)) {
@@ -76,7 +76,7 @@ static bool parse_time(Text word, size_t fewest_decimals, uint64_t *time) {
     return true;
 }
 
-/* "34.5:" is none, but "9p:9p_client_req:" is. */
+/* "9p:9p_client_req:" is an event, but "34.5:" is not. */
 static bool is_event(Text word) {
     return text_ends(word, ":") && !text_ends(word, "::") && text_size(word) > 1 &&
            !(g_ascii_isdigit(*word.at) && g_ascii_isdigit(word.end[-2]));
@@ -168,7 +168,7 @@ bool heading_by_event(Text line, Heading *heading) {
         if (!is_event(word))
             continue;
         heading_by_position((Text){line.at, word.at}, heading);
-        if (heading->has_period || heading->tid != -1 || heading->cpu_and_one) {
+        if (heading->has_period || heading->tid != -1 || heading->cpu_plus_one) {
             take_event(word, heading);
             heading->rest = rest;
             return true;
@@ -249,17 +249,17 @@ bool perf_script_frame_line(Text line, PrintedFrame *frame) {
     return text_size(address) > 0;
 }
 
-/* A log has numbers before a word with a colon too, and so takes more to be believed. */
+/* Logs also have numbers before a word with a colon, so more evidence is required. */
 bool perf_script_is_surely_heading(Text line) {
     Heading heading;
     PrintedFrame frame;
     if (heading_by_time(line, &heading))
-        return heading.has_period || text_size(heading.event) || heading.cpu_and_one ||
+        return heading.has_period || text_size(heading.event) || heading.cpu_plus_one ||
                perf_script_frame_in(heading.rest, &frame);
     if (text_find(line, ";") || text_starts(line, "#"))
         return false;
     if (heading_by_event(line, &heading))
-        return heading.cpu_and_one ||
+        return heading.cpu_plus_one ||
                (perf_script_frame_in(heading.rest, &frame) && text_size(frame.module));
     return heading_by_address(line, &heading) && perf_script_frame(heading.rest, &frame) &&
            text_size(frame.module);

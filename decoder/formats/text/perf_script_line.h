@@ -11,7 +11,7 @@
 typedef struct {
     Text comm, event;
     int32_t pid, tid;
-    uint32_t cpu_and_one;
+    uint32_t cpu_plus_one;
     uint64_t time, period;
     bool has_period;
     Text rest; /* a tracepoint's fields, and the frame of a sample without a stack */
@@ -21,13 +21,13 @@ bool heading_by_time(Text line, Heading *heading);
 bool heading_by_event(Text line, Heading *heading);
 bool heading_by_address(Text line, Heading *heading);
 
-/* Stricter than those three, for where nothing else vouches for the line. */
+/* Stricter than those three, for a line with no other evidence of being a heading. */
 bool perf_script_is_surely_heading(Text line);
 
-/* Any line at all, taken for a heading because frames follow it. */
+/* Parses any line as a heading. Use it when frames follow the line. */
 void heading_by_position(Text line, Heading *heading);
 
-/* Stricter than perf_script_frame, for where no heading vouches for the line. */
+/* Stricter than perf_script_frame, for a line that does not follow a heading. */
 bool perf_script_has_frame_shape(Text line);
 
 /* For text that has lost its indentation: an address, a name and a module's path. */

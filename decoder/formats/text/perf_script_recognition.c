@@ -12,7 +12,7 @@ bool perf_script_recognise(Cursor head) {
         if (perf_script_is_surely_heading(line) || perf_script_has_frame_shape(line) ||
             perf_script_is_bare_frame(line) || (known && perf_script_frame_line(line, &frame)))
             known++;
-        else if (known && !is_chatter(line) && !text_starts(line, "#"))
+        else if (known && !is_noise_line(line) && !text_starts(line, "#"))
             others++;
     }
     return known ? 2 * known > others : has_header;

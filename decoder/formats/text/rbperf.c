@@ -11,7 +11,7 @@
 #include "decoder/formats/text/readers.h"
 #include "decoder/model/events.h"
 
-/* In place of a method's index: the frames that a stack has beyond the limit. */
+/* A method index that stands for the frames beyond the depth limit. */
 #define CUT_METHOD (NO_INDEX - 1)
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     json_t *symbols;
     Vec(Frame) frames; /* by location; `function` and `file` are still indices into the symbols */
     IndexMap locations;
-} Rbperf;
+} RbperfReader;
 
 /* Where the document starts, below any banner; NULL if nowhere. */
 static const char *find_start(Cursor head) {
@@ -49,7 +49,7 @@ static bool take_char(Window *input, char wanted) {
     return window_size(input) && *input->at == (uint8_t)wanted && window_consume(input, 1, NULL);
 }
 
-/* A byte at a time, so that jansson takes no more than the one value. */
+/* Supplies one byte at a time, so that jansson consumes only one value. */
 static size_t supply_byte(void *buffer, G_GNUC_UNUSED size_t room, void *context) {
     Window *input = context;
     if (!window_has(input, 1))
@@ -69,7 +69,7 @@ static uint32_t member_number(const json_t *object, const char *key, uint32_t ot
                                                                        : otherwise;
 }
 
-static bool take_sample(Rbperf *self, const json_t *sample) {
+static bool take_sample(RbperfReader *self, const json_t *sample) {
     Profile *profile = self->builder.profile;
     const json_t *frames = json_object_get(sample, "stack");
     const char *comm = json_string_value(json_object_get(sample, "comm"));
@@ -98,7 +98,7 @@ static bool take_sample(Rbperf *self, const json_t *sample) {
     return true;
 }
 
-static bool read_samples(Rbperf *self) {
+static bool read_samples(RbperfReader *self) {
     if (!take_char(self->input, '['))
         return false;
     if (take_char(self->input, ']'))
@@ -111,7 +111,7 @@ static bool read_samples(Rbperf *self) {
     return take_char(self->input, ']');
 }
 
-static bool read_document(Rbperf *self) {
+static bool read_document(RbperfReader *self) {
     if (!take_char(self->input, '{'))
         return false;
     do {
@@ -132,18 +132,18 @@ static bool read_document(Rbperf *self) {
     return take_char(self->input, '}');
 }
 
-static Text symbol(const Rbperf *self, uint32_t index) {
+static Text symbol(const RbperfReader *self, uint32_t index) {
     if (index == CUT_METHOD)
         return text_of(TRUNCATED_FUNCTION);
     const json_t *string = json_array_get(self->symbols, index);
     const char *text = json_string_value(string);
     if (!text || g_str_equal(text, "<unknown>"))
         return text_of("");
-    /* No more than a name can keep, since one long string may be named again and again. */
+    /* Limit the length to what a name can store, since one long string may be used many times. */
     return (Text){text, text + MIN(json_string_length(string), (size_t)2 * TEXT_MAX_SIZE)};
 }
 
-static void name_locations(Rbperf *self) {
+static void name_locations(RbperfReader *self) {
     for (uint32_t i = 0; i < self->frames.count; i++) {
         const Frame *indices = &self->frames.at[i];
         PrintedFrame printed = {.name = symbol(self, indices->function),
@@ -154,7 +154,7 @@ static void name_locations(Rbperf *self) {
     }
 }
 
-static bool judge(const Rbperf *self, bool whole, Profile *profile, GError **error) {
+static bool check_result(const RbperfReader *self, bool whole, Profile *profile, GError **error) {
     uint64_t offset = window_offset(self->input), samples = profile_sample_count(profile);
     if (!window_check(self->input, error))
         return false;
@@ -176,14 +176,14 @@ static bool judge(const Rbperf *self, bool whole, Profile *profile, GError **err
 }
 
 bool rbperf_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
-    Rbperf self = {.input = input, .builder = {profile, options->progress}};
+    RbperfReader self = {.input = input, .builder = {profile, options->progress}};
     const char *start = find_start(cursor_over(input->at, window_size(input), false));
     window_consume(input, start ? (uint64_t)(start - (const char *)input->at) : 0, NULL);
     builder_event(&self.builder, text_of("samples"), NULL, "count");
     bool whole = read_document(&self);
     name_locations(&self);
     events_finish(profile);
-    bool read = judge(&self, whole, profile, error);
+    bool read = check_result(&self, whole, profile, error);
     json_decref(self.symbols);
     vec_clear(&self.frames);
     index_map_clear(&self.locations);

@@ -1,4 +1,4 @@
-/* The text formats. Each has the two functions of a Format. */
+/* The recogniser and the reader of each text format. */
 #pragma once
 
 #include "decoder/formats/common/reader.h"
@@ -7,5 +7,5 @@ Recogniser folded_recognise, perf_script_recognise, bcc_recognise, bpftrace_reco
     rbperf_recognise;
 Reader folded_read, perf_script_read, bcc_read, bpftrace_read, rbperf_read;
 
-/* Why text is not taken for folded stacks; NULL if it is nothing like them. */
-const char *folded_objection(Cursor head);
+/* Why text was not recognised as folded stacks; NULL if it does not resemble them. */
+const char *folded_rejection_reason(Cursor head);

@@ -13,7 +13,8 @@
 static const uint8_t x86_64_slots[] = {
     0, 3, 2, 1, 4, 5, 6, 7, X, X, X, X, X, X, X, X, 8, 9, 10, 11, 12, 13, 14, 15};
 static const uint8_t i386_slots[] = {0, 3, 1, 2, 6, 7, 5, 4};
-/* Leaves park general registers in floating-point ones, which DWARF numbers evens first. */
+/* Leaf functions save general registers in floating-point ones. DWARF numbers the even ones
+ * first. */
 static const uint8_t s390x_slots[] = {
     0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
     16, 20, 17, 21, 18, 22, 19, 23, 24, 28, 25, 29, 26, 30, 27, 31};

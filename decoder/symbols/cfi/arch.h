@@ -24,7 +24,7 @@ typedef struct Arch {
     uint8_t sp, fp;      /* slots; fp is NO_SLOT where frames form no usable chain */
     uint8_t pc_number;   /* DWARF's, where rules read it; else NO_SLOT */
     uint8_t link_number; /* DWARF's number for LINK_SLOT; else NO_SLOT */
-    uint8_t cfa_bias;    /* the canonical frame address less the caller's stack pointer */
+    uint8_t cfa_bias;    /* the canonical frame address (CFA) minus the caller's stack pointer */
     bool signs_addresses;
     FrameRecord frame_record;
 
@@ -32,7 +32,7 @@ typedef struct Arch {
     uint8_t perf_pc;
     const uint8_t *perf_slots; /* by perf's number; NULL where the first 32 agree with DWARF's */
     uint8_t perf_slot_count;
-    const struct Arch *narrow; /* its 32-bit tasks */
+    const struct Arch *narrow; /* the architecture of its 32-bit tasks */
 } Arch;
 
 extern const Arch arch_x86_64, arch_i386, arch_aarch64, arch_arm, arch_riscv64, arch_s390x,

@@ -27,9 +27,9 @@ typedef struct {
 typedef struct {
     Recovery cfa, return_address;
     bool is_signal_frame;
-    bool switches_stack; /* only the frame pointer leads on, and perhaps to a stack in no dump */
-    /* The usual kind: a CFA from a register, and all else in 64-bit words of the `frame_size` bytes
-     * below it. 0 for any other. */
+    bool switches_stack; /* continue by the frame pointer, perhaps to a stack outside the dump */
+    /* Nonzero for the common case, which has a fast path: the CFA comes from a register, and
+     * everything else is saved in 64-bit words within `frame_size` bytes below it. */
     uint16_t frame_size;
     uint8_t count;
     Recovery registers[]; /* only those that change */
@@ -38,7 +38,7 @@ typedef struct {
 /* The rule at an ELF address, or NULL if `cfi` is NULL or has none. */
 FrameRule *frame_rule_compile(Dwarf_CFI *cfi, const Arch *arch, uint64_t address);
 
-/* A rule that ends a walk short of its root. */
+/* A rule that stops a walk and marks the stack as truncated. */
 FrameRule *frame_rule_unknown(void);
 
 void frame_rule_free(FrameRule *rule);

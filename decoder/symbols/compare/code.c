@@ -5,7 +5,7 @@
 #include "decoder/base/hash.h"
 #include "decoder/symbols/compare/compare.h"
 
-/* Not what the dynamic linker reads, or notes: patchelf moves and rewrites those. */
+/* Excludes notes and what the dynamic linker reads, because patchelf moves and rewrites those. */
 static bool is_program_data(const ElfFile *file, const GElf_Shdr *header) {
     uint32_t type = header->sh_type;
     bool holds_data = type == SHT_PROGBITS || type == SHT_INIT_ARRAY || type == SHT_FINI_ARRAY ||
@@ -18,7 +18,7 @@ static bool is_code(const GElf_Shdr *header) {
     return header->sh_flags & SHF_ALLOC && header->sh_flags & SHF_EXECINSTR;
 }
 
-/* As far as both go: sstrip drops the zeros at the end of a file. */
+/* Compares only the common length, because sstrip drops the zeros at the end of a file. */
 static bool bytes_differ(Cursor a, Cursor b) {
     return memcmp(a.at, b.at, MIN(cursor_left(&a), cursor_left(&b))) != 0;
 }

@@ -21,7 +21,7 @@ typedef struct {
     Names names;
     Vec(Row) rows; /* of the first file */
     Vec(Call) calls;
-    IndexMap call_index, place_index;
+    IndexMap call_index, source_index;
     char *difference;
 } Comparison;
 
@@ -51,9 +51,9 @@ static void add_row(void *context, const Probe *probe, const SourceFrame *frames
     uint32_t call = NO_INDEX;
     for (const SourceFrame *frame = frames; frame < frames + count; frame++) {
         uint32_t caller = call,
-                 place = index_map_intern(&self->place_index, frame->file, frame->line,
-                                          (uint32_t)self->place_index.count);
-        call = index_map_intern(&self->call_index, pair_key(caller, frame->function), place,
+                 source = index_map_intern(&self->source_index, frame->file, frame->line,
+                                           (uint32_t)self->source_index.count);
+        call = index_map_intern(&self->call_index, pair_key(caller, frame->function), source,
                                 self->calls.count);
         if (call == self->calls.count)
             vec_push(&self->calls, (Call){caller, *frame});
@@ -65,7 +65,8 @@ static int by_address(const void *left, const void *right) {
     return ORDER(((const Row *)left)->address, ((const Row *)right)->address);
 }
 
-/* What only one file knows is no difference: dwz moves names to a file that is not at hand. */
+/* Information that only one file has is not a difference: dwz moves names to a file that is not
+ * available here. */
 static char *compare_frames(const Names *names, uint64_t address, SourceFrame a, SourceFrame b) {
     if (a.function && b.function && a.function != b.function)
         return g_strdup_printf("their DWARF calls the function at 0x%" PRIx64
@@ -105,7 +106,7 @@ char *compare_dwarf(const ElfFile *a, const ElfFile *b) {
     uint64_t base = 0;
     dwarf_sweep(a, NULL, &base, &(SourceSink){&self.names, add_row, &self});
     index_map_clear(&self.call_index);
-    index_map_clear(&self.place_index);
+    index_map_clear(&self.source_index);
     vec_sort(&self.rows, by_address);
     if (self.rows.count)
         dwarf_sweep(b, NULL, &base, &(SourceSink){&self.names, check_row, &self});

@@ -11,25 +11,25 @@ enum {
     MAX_SHOWN_NAME = 200
 };
 
-/* `key` and `value` are hashes of a symbol's place and of its name, one way or the other. */
+/* `key` and `value` are hashes of a symbol's address and of its name, in either order. */
 typedef struct {
     uint64_t key, value;
     const char *name;
     uint64_t address, size;
-} Fact;
+} SymbolPair;
 
-typedef Vec(Fact) Facts;
+typedef Vec(SymbolPair) SymbolPairs;
 
 typedef struct {
-    Facts names_by_place, places_by_name;
+    SymbolPairs names_by_address, addresses_by_name;
 } Table;
 
 static int by_key_and_value(const void *left, const void *right) {
-    const Fact *a = left, *b = right;
+    const SymbolPair *a = left, *b = right;
     return a->key != b->key ? ORDER(a->key, b->key) : ORDER(a->value, b->value);
 }
 
-/* Without its version, which only the full table puts in the name. */
+/* The length without the version, which only the full table puts in the name. */
 static size_t name_length(const char *name) {
     return strcspn(name, "@");
 }
@@ -39,21 +39,21 @@ static void add_symbol(Table *table, const ElfFile *file, const GElf_Sym *symbol
     unsigned type = GELF_ST_TYPE(symbol->st_info);
     bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
     bool is_label = type == STT_NOTYPE && !strchr("$.", name[0]);
-    GElf_Shdr home;
+    GElf_Shdr section_header;
     if (!(is_function || is_label || type == STT_OBJECT) || symbol->st_shndx == SHN_UNDEF ||
         symbol->st_shndx >= SHN_LORESERVE ||
-        !gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &home) ||
-        (file->header.e_type == ET_REL && !elf_file_is_mapped_code(file, &home)))
+        !gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &section_header) ||
+        (file->header.e_type == ET_REL && !elf_file_is_mapped_code(file, &section_header)))
         return;
     /* `strip -x` keeps only the global name of an address, and MiniDebugInfo only its local one. */
     bool is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
     uint64_t name_hash = hash_bytes(name, name_length(name)), address = symbol->st_value;
-    vec_push(&table->names_by_place,
-             (Fact){hash_pair(address, is_local), name_hash, name, address, symbol->st_size});
+    vec_push(&table->names_by_address,
+             (SymbolPair){hash_pair(address, is_local), name_hash, name, address, symbol->st_size});
     if (is_function)
-        vec_push(&table->places_by_name,
-                 (Fact){hash_pair(name_hash, is_local), hash_pair(address, symbol->st_size), name,
-                        address, symbol->st_size});
+        vec_push(&table->addresses_by_name,
+                 (SymbolPair){hash_pair(name_hash, is_local), hash_pair(address, symbol->st_size),
+                              name, address, symbol->st_size});
 }
 
 /* The names live as long as `file`, which may be NULL. */
@@ -71,28 +71,29 @@ static Table read_table(const ElfFile *file, uint32_t type) {
         if (name && *name)
             add_symbol(&table, file, &symbol, name);
     }
-    vec_sort(&table.names_by_place, by_key_and_value);
-    vec_sort(&table.places_by_name, by_key_and_value);
+    vec_sort(&table.names_by_address, by_key_and_value);
+    vec_sort(&table.addresses_by_name, by_key_and_value);
     return table;
 }
 
-static uint32_t skip_equal(const Facts *facts, uint32_t at) {
-    const Fact *first = &facts->at[at];
-    while (at < facts->count && by_key_and_value(&facts->at[at], first) == 0)
+static uint32_t skip_equal(const SymbolPairs *pairs, uint32_t at) {
+    const SymbolPair *first = &pairs->at[at];
+    while (at < pairs->count && by_key_and_value(&pairs->at[at], first) == 0)
         at++;
     return at;
 }
 
 /* Finds a key for which each list has a value that the other lacks. */
-static bool find_clash(const Facts *a, const Facts *b, const Fact *clash[2]) {
-    clash[0] = clash[1] = NULL;
+static bool find_conflict(const SymbolPairs *a, const SymbolPairs *b,
+                          const SymbolPair *conflict[2]) {
+    conflict[0] = conflict[1] = NULL;
     for (uint32_t i = 0, k = 0; i < a->count || k < b->count;) {
         int order = i == a->count ? 1 : -1;
         if (i < a->count && k < b->count)
             order = by_key_and_value(&a->at[i], &b->at[k]);
         if (order)
-            clash[order > 0] = order > 0 ? &b->at[k] : &a->at[i];
-        if (clash[0] && clash[1] && clash[0]->key == clash[1]->key)
+            conflict[order > 0] = order > 0 ? &b->at[k] : &a->at[i];
+        if (conflict[0] && conflict[1] && conflict[0]->key == conflict[1]->key)
             return true;
         i = order <= 0 ? skip_equal(a, i) : i;
         k = order >= 0 ? skip_equal(b, k) : k;
@@ -101,16 +102,16 @@ static bool find_clash(const Facts *a, const Facts *b, const Fact *clash[2]) {
 }
 
 static char *compare_tables(const Table *a, const Table *b) {
-    const Fact *clash[2];
-    if (find_clash(&a->names_by_place, &b->names_by_place, clash))
+    const SymbolPair *conflict[2];
+    if (find_conflict(&a->names_by_address, &b->names_by_address, conflict))
         return g_strdup_printf("the address 0x%" PRIx64 " is %.*s in one, and %.*s in the other",
-                               clash[0]->address, MAX_SHOWN_NAME, clash[0]->name, MAX_SHOWN_NAME,
-                               clash[1]->name);
-    if (find_clash(&a->places_by_name, &b->places_by_name, clash))
+                               conflict[0]->address, MAX_SHOWN_NAME, conflict[0]->name,
+                               MAX_SHOWN_NAME, conflict[1]->name);
+    if (find_conflict(&a->addresses_by_name, &b->addresses_by_name, conflict))
         return g_strdup_printf("%.*s has %" PRIu64 " bytes at 0x%" PRIx64 " in one, and %" PRIu64
                                " at 0x%" PRIx64 " in the other",
-                               MAX_SHOWN_NAME, clash[0]->name, clash[0]->size, clash[0]->address,
-                               clash[1]->size, clash[1]->address);
+                               MAX_SHOWN_NAME, conflict[0]->name, conflict[0]->size,
+                               conflict[0]->address, conflict[1]->size, conflict[1]->address);
     return NULL;
 }
 
@@ -128,15 +129,15 @@ static Symbols read_symbols(const ElfFile *file) {
 
 static void symbols_clear(Symbols *symbols) {
     for (size_t i = 0; i < G_N_ELEMENTS(symbols->tables); i++) {
-        vec_clear(&symbols->tables[i].names_by_place);
-        vec_clear(&symbols->tables[i].places_by_name);
+        vec_clear(&symbols->tables[i].names_by_address);
+        vec_clear(&symbols->tables[i].addresses_by_name);
     }
     g_clear_pointer(&symbols->mini_debug, elf_file_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Symbols, symbols_clear)
 
 static bool has_entries(const Table *table) {
-    return table->names_by_place.count > 0;
+    return table->names_by_address.count > 0;
 }
 
 char *compare_symbols(const ElfFile *a, const ElfFile *b) {

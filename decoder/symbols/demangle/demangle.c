@@ -45,10 +45,10 @@ static bool run(Demangler *demangler, const char *mangled, int options, size_t l
     return demangler(mangled, options, emit, &output) != 0;
 }
 
-/* How much of a C++ symbol the library can take within STACK_BUDGET. It keeps all on the stack:
- * tables and recursion that grow with the length, and a table with rows for each pair of a template
- * (I) and a reference (R or O) to a template parameter (T, or S for one seen before). */
-static size_t affordable_length(const char *symbol) {
+/* How much of a C++ symbol the library can take within STACK_BUDGET. It allocates everything on the
+ * stack: tables and recursion that grow with the length, and a table with rows for each pair of a
+ * template (I) and a reference (R or O) to a template parameter (T, or S for one seen before). */
+static size_t safe_length(const char *symbol) {
     size_t length = 0, templates = 0, references = 0;
     for (const char *at = symbol; *at; at++, length++) {
         templates += *at == 'I';
@@ -112,10 +112,10 @@ static bool has_valid_parameters(const char *symbol) {
                ignored);
 }
 
-/* The parameters come last and are not read, so a long symbol can do without its end. In free text
- * a plain name such as _Z3D_scale_up could look mangled by chance, so there they are checked. */
+/* The parameters come last and are not read, so a long symbol can be cut short. In free text a
+ * plain name such as _Z3D_scale_up could look mangled by chance, so there they are checked. */
 static bool demangle_cpp(const char *symbol, bool is_free_text, GString *out) {
-    g_autofree char *head = g_strndup(symbol, affordable_length(symbol));
+    g_autofree char *head = g_strndup(symbol, safe_length(symbol));
     if (!run(cplus_demangle_v3_callback, head, DMGL_NO_RECURSE_LIMIT, MAX_OUTPUT, out))
         return false;
     if (strchr(out->str, '('))

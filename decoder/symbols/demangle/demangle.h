@@ -1,5 +1,5 @@
-/* C++ and Rust names as people know them: no parameter lists, hashes or symbol versions. Each
- * function sets `out`, and tells whether it demangled anything. They may use 4 MiB of stack. */
+/* Demangles C++ and Rust names, without parameter lists, hashes or symbol versions. Each function
+ * sets `out`, and returns whether it demangled anything. They may use 4 MiB of stack. */
 #pragma once
 
 #include <glib.h>

@@ -5,7 +5,7 @@
 #include "decoder/base/vec.h"
 #include "decoder/symbols/dwarf/form.h"
 
-/* The attributes that are of use. */
+/* The attributes that the reader uses. */
 typedef enum {
     FIELD_OTHER,
     FIELD_NAME,

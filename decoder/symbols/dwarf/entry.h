@@ -14,7 +14,7 @@ typedef struct {
     Value fields[FIELD_COUNT];
 } Entry;
 
-/* Prepares a unit for all that follows, and reads its root. False if it is damaged. */
+/* Reads a unit's root and prepares the unit for the functions below. False if it is damaged. */
 bool unit_open(Unit *unit, Entry *root);
 
 /* Reads the code that starts an entry. NULL at the end of a list of children, or on failure. */
@@ -28,7 +28,7 @@ static inline const Abbrev *entry_layout(const Unit *unit, Cursor *in) {
     return NULL;
 }
 
-/* One of these follows entry_layout. */
+/* Call one of these after entry_layout. */
 void entry_skip(const Unit *unit, const Abbrev *layout, Cursor *in);
 void entry_read(EntryRef ref, const Abbrev *layout, Cursor *in, Entry *entry);
 
@@ -38,7 +38,7 @@ bool entry_at(EntryRef ref, Entry *entry);
 /* The entry that this one completes, which may be in another unit or in the supplement. */
 EntryRef entry_origin(const Entry *entry);
 
-/* Lives as long as the file. NULL if there is none or it is out of reach. */
+/* Lives as long as the file. NULL if there is none or it cannot be read. */
 const char *unit_text(const Unit *unit, Value value);
 
 /* False if the value is no address. */

@@ -1,7 +1,7 @@
 #include "decoder/symbols/dwarf/file.h"
 
 enum {
-    BYTES_BETWEEN_SHEDDING = 32 << 20
+    BYTES_BETWEEN_RELEASES = 32 << 20
 };
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
@@ -33,15 +33,16 @@ Cursor dwarf_file_bytes(DwarfFile *file, DebugSection section, uint64_t offset) 
     return bytes;
 }
 
-/* A glance counts as the whole unit, since the kernel maps many pages around each that is read. */
+/* Any read counts as the whole unit, since the kernel maps many pages around each one that is
+ * read. */
 void dwarf_file_visit(const Unit *unit) {
     DwarfFile *file = unit->file;
     file->bytes_visited += cursor_left(&unit->entries);
-    if (file->bytes_visited < BYTES_BETWEEN_SHEDDING)
+    if (file->bytes_visited < BYTES_BETWEEN_RELEASES)
         return;
     file->bytes_visited = 0;
     for (unsigned i = 0; i < DEBUG_SECTION_COUNT; i++)
-        section_shed_pages(&file->sections[i]);
+        section_release_pages(&file->sections[i]);
 }
 
 static bool read_unit_header(Unit *unit) {
@@ -89,9 +90,9 @@ static void find_code(DwarfFile *file) {
     }
 }
 
-void dwarf_file_expect(const ElfFile *elf, Inflater *inflater) {
+void dwarf_file_prefetch(const ElfFile *elf, Inflater *inflater) {
     for (unsigned i = 0; i < DEBUG_SECTION_COUNT; i++)
-        section_expect(elf, section_names[i], inflater);
+        section_prefetch(elf, section_names[i], inflater);
 }
 
 DwarfFile *dwarf_file_open(const ElfFile *elf, DwarfFile *supplement, Inflater *inflater) {
@@ -121,7 +122,7 @@ DwarfFile *dwarf_file_from_parts(const DwarfFile *program,
 
 void dwarf_file_free(DwarfFile *file) {
     for (uint32_t i = 0; i < file->units.count; i++)
-        vec_clear(&file->units.at[i].outline);
+        vec_clear(&file->units.at[i].containers);
     for (uint32_t i = 0; i < file->abbrevs.count; i++)
         abbrevs_free(file->abbrevs.at[i]);
     for (unsigned i = 0; i < DEBUG_SECTION_COUNT; i++)

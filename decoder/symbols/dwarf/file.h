@@ -1,7 +1,7 @@
 /* One file's DWARF: its sections, each read when first needed, and its list of units.
  *
- *     resolve ──► unit_index, scopes, lines, function_name, split_unit ──► walk, ranges ──► entry
- *             ──► file */
+ *     resolve ──► unit_index, scopes, line_table, function_name, split_unit ──► walk, ranges ──►
+ * entry ──► file */
 #pragma once
 
 #include "decoder/base/index_map.h"
@@ -46,29 +46,30 @@ typedef struct {
 
     /* Set by walk_unit. */
     bool walked;
-    Vec(Container) outline;
+    Vec(Container) containers;
 } Unit;
 
 struct DwarfFile {
     const ElfFile *elf;            /* NULL if it is made of parts */
     DwarfFile *supplement;         /* the file into which dwz moved shared entries, or NULL */
-    uint64_t code_start, code_end; /* around its executable sections */
+    uint64_t code_start, code_end; /* the range that spans its executable sections */
     Vec(Unit) units;
     bool is_split; /* its sections' names end in .dwo */
     bool damaged;  /* something that was needed could not be read */
 
-    /* The rest belongs to file.c. */
+    /* The remaining members are private to file.c. */
     Inflater *inflater;
     Section sections[DEBUG_SECTION_COUNT];
     Vec(Abbrevs *) abbrevs;
     IndexMap abbrevs_by_offset;
-    size_t bytes_visited; /* since its pages were last shed */
+    size_t bytes_visited; /* since its pages were last released */
 };
 
-/* Says that the file will be opened with this inflater. */
-void dwarf_file_expect(const ElfFile *elf, Inflater *inflater);
+/* Starts decompressing the file's sections in the background. Open it later with the same
+ * inflater. */
+void dwarf_file_prefetch(const ElfFile *elf, Inflater *inflater);
 
-/* Borrows its arguments, of which the last two may be NULL. Damage shows as fewer units. */
+/* Borrows its arguments, of which the last two may be NULL. Damaged units are left out. */
 DwarfFile *dwarf_file_open(const ElfFile *elf, DwarfFile *supplement, Inflater *inflater);
 
 /* A .dwo file or a .dwp package, which it borrows. Its units are not listed: see split_unit.h. */
@@ -86,7 +87,7 @@ Cursor dwarf_file_bytes(DwarfFile *file, DebugSection section, uint64_t offset);
 /* The unit that holds an offset in .debug_info, or NULL. */
 Unit *dwarf_file_unit_at(DwarfFile *file, uint64_t offset);
 
-/* Call it on turning to a unit, so that memory does not fill with those that are done with. */
+/* Call it before reading a unit. It periodically releases the pages of units already read. */
 void dwarf_file_visit(const Unit *unit);
 
 /* Owned by the file, since units may share them. */

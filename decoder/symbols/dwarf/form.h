@@ -28,8 +28,8 @@ uint64_t cursor_sized(Cursor *in, unsigned size);
 /* Signed LEB128. */
 int64_t cursor_signed_varint(Cursor *in);
 
-/* Splits off a table that starts with its length, and tells whether its offsets take 4 or 8 bytes.
- */
+/* Splits off a table that starts with its length, and sets `offset_size` to say whether its offsets
+ * take 4 or 8 bytes. */
 Cursor cursor_take_table(Cursor *in, uint8_t *offset_size);
 
 /* In bytes, or VARIABLE_SIZE. */

@@ -90,7 +90,7 @@ void line_table_clear(LineTable *table) {
     vec_clear(&table->files);
 }
 
-static void go_to_part(GString *path, const char *part, size_t size) {
+static void append_component(GString *path, const char *part, size_t size) {
     const char *slash = strrchr(path->str, '/'), *last = slash ? slash + 1 : path->str;
     bool is_up = size == 2 && part[0] == '.' && part[1] == '.';
     if (!size || (size == 1 && part[0] == '.') || (is_up && g_str_equal(path->str, "/")))
@@ -104,13 +104,14 @@ static void go_to_part(GString *path, const char *part, size_t size) {
     g_string_append_len(path, part, (gssize)size);
 }
 
-/* As `cd` would. GLib's folding would make a relative path absolute, by our own directory. */
-static void go_to(GString *path, const char *step) {
+/* Appends a path as `cd` would. GLib's canonicalisation would resolve a relative path against this
+ * process's directory. */
+static void append_path(GString *path, const char *step) {
     if (step && *step == '/')
         g_string_assign(path, "/");
     while (step && *step && path->len < PATH_MAX) {
         size_t size = strcspn(step, "/");
-        go_to_part(path, step, size);
+        append_component(path, step, size);
         step += size + (step[size] == '/');
     }
 }
@@ -136,10 +137,10 @@ const SourceFile *line_table_file(LineTable *table, uint32_t file, Names *names)
     if (!name || source->directory >= table->directories.count)
         return source;
     g_autoptr(GString) path = g_string_new(NULL);
-    go_to(path, unit_text(table->unit, table->directories.at[0].name));
+    append_path(path, unit_text(table->unit, table->directories.at[0].name));
     if (source->directory)
-        go_to(path, unit_text(table->unit, table->directories.at[source->directory].name));
-    go_to(path, name);
+        append_path(path, unit_text(table->unit, table->directories.at[source->directory].name));
+    append_path(path, name);
     source->path = names_add(names, path->str, path->len);
     source->checksum = checksum_name(source->md5, names);
     return source;

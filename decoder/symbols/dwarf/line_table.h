@@ -8,7 +8,7 @@ typedef struct {
     Value name;
     uint64_t directory;
     const uint8_t *md5;  /* of its content, or NULL */
-    Name path, checksum; /* once it has been asked for; the checksum is the MD5 in hex */
+    Name path, checksum; /* set on first use; the checksum is the MD5 in hex */
 } SourceFile;
 
 typedef Vec(SourceFile) SourceFiles;

@@ -10,13 +10,13 @@ typedef struct {
     Probes probes;
     Cursor in;
     Row row, previous;
-    Probe *next; /* the first that this sequence has not passed; NULL before its first row */
-} Machine;
+    Probe *next; /* the first probe that this sequence has not passed; NULL before its first row */
+} LineMachine;
 
 static const Row first_row = {.file = 1, .line = 1};
 
-/* Sequences are kept apart, because that of a discarded function may run across real code. */
-static inline void emit_row(Machine *self) {
+/* Each sequence is handled separately, because a discarded function's may overlap real code. */
+static inline void emit_row(LineMachine *self) {
     if (G_UNLIKELY(!self->next))
         self->next = dwarf_file_has_code_at(self->table->unit->file, self->row.address)
                          ? probes_from(self->probes, self->row.address)
@@ -31,11 +31,11 @@ static inline void emit_row(Machine *self) {
     self->previous = self->row;
 }
 
-static void advance(Machine *self, uint64_t instructions) {
+static void advance(LineMachine *self, uint64_t instructions) {
     self->row.address += instructions * self->table->instruction_size;
 }
 
-static void run_extended(Machine *self) {
+static void run_extended(LineMachine *self) {
     Cursor operation = cursor_take(&self->in, cursor_varint(&self->in));
     uint8_t opcode = cursor_u8(&operation);
     if (opcode == DW_LNE_end_sequence) {
@@ -47,7 +47,7 @@ static void run_extended(Machine *self) {
     }
 }
 
-static void run_standard(Machine *self, uint8_t opcode) {
+static void run_standard(LineMachine *self, uint8_t opcode) {
     const LineTable *table = self->table;
     switch (opcode) {
     case DW_LNS_copy:
@@ -74,8 +74,8 @@ static void run_standard(Machine *self, uint8_t opcode) {
     }
 }
 
-void find_lines(const LineTable *table, Probes probes) {
-    Machine self = {table, probes, table->program, first_row};
+void line_table_find_lines(const LineTable *table, Probes probes) {
+    LineMachine self = {table, probes, table->program, first_row};
     while (cursor_left(&self.in)) {
         uint8_t opcode = *self.in.at++;
         if (opcode >= table->opcode_base) {

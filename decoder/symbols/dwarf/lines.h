@@ -4,4 +4,4 @@
 #include "decoder/symbols/dwarf/probe.h"
 
 /* Runs the table's program, and sets the `file` and `line` of each probe that a row covers. */
-void find_lines(const LineTable *table, Probes probes);
+void line_table_find_lines(const LineTable *table, Probes probes);

@@ -23,7 +23,7 @@ static uint32_t find_row(Cursor ids, Cursor rows, uint32_t slots, uint64_t dwo_i
     return 0;
 }
 
-/* DEBUG_SECTION_COUNT for one that is of no use. */
+/* DEBUG_SECTION_COUNT for an unused section. */
 static DebugSection section_of(uint64_t column, bool is_gnu) {
     switch (column) {
     case DW_SECT_INFO:
@@ -56,10 +56,10 @@ bool package_index_narrow(Cursor index, uint64_t dwo_id, Cursor sections[DEBUG_S
         DebugSection section = section_of(cell(heading, column, 4), is_gnu);
         if (section == DEBUG_SECTION_COUNT)
             continue;
-        uint64_t place = (uint64_t)(row - 1) * columns + column;
+        uint64_t cell_index = (uint64_t)(row - 1) * columns + column;
         Cursor whole = sections[section];
-        cursor_skip(&whole, cell(offsets, place, 4));
-        sections[section] = cursor_take(&whole, cell(sizes, place, 4));
+        cursor_skip(&whole, cell(offsets, cell_index, 4));
+        sections[section] = cursor_take(&whole, cell(sizes, cell_index, 4));
         if (whole.failed)
             return false;
     }

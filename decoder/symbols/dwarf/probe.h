@@ -1,5 +1,5 @@
-/* The addresses that are asked about. Each step goes once through its part of the DWARF and fills
- * in the probes that it meets, so no table is built for code that was never sampled. */
+/* A probe is an address to resolve. Each step makes one pass over its part of the DWARF and fills
+ * in the probes that it covers, so no table is built for code that was never sampled. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,10 +7,10 @@
 
 typedef struct {
     uint64_t address;
-    uint32_t tag;    /* the caller's */
+    uint32_t tag;    /* for the caller's use */
     bool wants_name; /* no symbol covers it */
 
-    /* The rest is found on the way. */
+    /* The resolver fills in the rest. */
     bool has_line;
     bool is_split; /* its unit is a skeleton, whose inlined calls are in another file */
     uint32_t unit, function, scope; /* indexes, or NO_INDEX */

@@ -12,7 +12,7 @@ typedef struct {
     SplitFinder *split; /* may be NULL */
     bool only_changes;
 
-    /* Of the unit in hand. */
+    /* The state of the current unit. */
     Unit *unit;
     LineTable lines;
     Scopes scopes;
@@ -34,7 +34,7 @@ static Name scope_name(Resolver *self, uint32_t scope) {
     return *known - 1;
 }
 
-static void place_frame(Resolver *self, SourceFrame *frame, uint32_t file, uint32_t line) {
+static void set_frame_source(Resolver *self, SourceFrame *frame, uint32_t file, uint32_t line) {
     const SourceFile *source = line_table_file(&self->lines, file, self->sink->names);
     frame->file = source->path;
     frame->checksum = source->checksum;
@@ -51,14 +51,14 @@ static uint32_t frames_of(Resolver *self, const Probe *probe, SourceFrame *frame
     while (self->chain.count) {
         uint32_t index = self->chain.at[--self->chain.count];
         const Scope *call = &self->scopes.at[index];
-        place_frame(self, &frames[count - 1], call->call_file, call->call_line);
+        set_frame_source(self, &frames[count - 1], call->call_file, call->call_line);
         Name name = scope_name(self, index);
         if (!name || count == MAX_SOURCE_FRAMES)
             return count;
         frames[count++] = (SourceFrame){name};
     }
     if (probe->has_line)
-        place_frame(self, &frames[count - 1], probe->file, probe->line);
+        set_frame_source(self, &frames[count - 1], probe->file, probe->line);
     return count;
 }
 
@@ -80,7 +80,7 @@ static bool resolve_in(Resolver *self, Unit *unit, const Entry *root, Probes pro
     self->scope_names.count = 0;
     vec_extend(&self->scope_names, self->scopes.count);
     self->lines = line_table_read(root);
-    find_lines(&self->lines, probes);
+    line_table_find_lines(&self->lines, probes);
     SourceFrame frames[MAX_SOURCE_FRAMES];
     for (const Probe *probe = probes.at; probe < probes.end; probe++)
         if (is_wanted(self, probes, probe))
@@ -97,7 +97,8 @@ static bool resolve_skeleton(Resolver *self, const Entry *root, Probes probes) {
     bool resolved = resolve_in(self, split ? split : skeleton, root, probes);
     if (split) {
         skeleton->file->damaged |= split->file->damaged;
-        function_names_clear(&self->functions); /* it knows entries by their addresses in memory */
+        /* its caches are keyed by pointers into the split unit */
+        function_names_clear(&self->functions);
     }
     return resolved;
 }
@@ -152,7 +153,8 @@ bool dwarf_resolve(const DwarfInputs *inputs, Probe *probes, uint32_t count,
     return is_whole(dwarf);
 }
 
-/* A probe for every byte costs little beside the DWARF, and cannot differ from a single probe. */
+/* Probing every byte costs little compared with reading the DWARF, and guarantees the same result
+ * as dwarf_resolve. */
 bool dwarf_sweep(const ElfFile *file, const ElfFile *supplement, uint64_t *base,
                  const SourceSink *sink) {
     g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL, NULL) : NULL;

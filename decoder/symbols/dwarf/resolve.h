@@ -1,4 +1,4 @@
-/* From addresses to their inlined calls and source lines, all of one file's at once. */
+/* Resolves addresses to their inlined calls and source lines, all of one file's at once. */
 #pragma once
 
 #include "decoder/model/names.h"
@@ -14,7 +14,7 @@ enum {
 /* NO_NAME and 0 for what is not known. An inlined function always has a name. */
 typedef struct {
     Name function, file;
-    uint32_t line; /* in a frame that is not the last, that of the call */
+    uint32_t line; /* the line of the call, except in the last frame */
     Name checksum; /* the file's MD5, in hex */
 } SourceFrame;
 
@@ -35,13 +35,13 @@ typedef struct {
     Inflater *inflater;
 } DwarfInputs;
 
-/* Gives `sink` at least one frame for every probe. Reorders the probes, of which the caller sets
- * the first three fields. False if some of the DWARF could not be read. */
+/* Passes at least one frame for every probe to `sink`, and reorders the probes. False if some of
+ * the DWARF could not be read. */
 bool dwarf_resolve(const DwarfInputs *inputs, Probe *probes, uint32_t count,
                    const SourceSink *sink);
 
 /* Does the same for every address of the file's code, which lies within 4 GiB from `*base`. `sink`
- * hears, in no order, of at least each one whose answer is not that of the address before. Split
- * units are not read. */
+ * is called, in no particular order, for at least each address whose result differs from the
+ * previous one's. Split units are not read. */
 bool dwarf_sweep(const ElfFile *file, const ElfFile *supplement, uint64_t *base,
                  const SourceSink *sink);

@@ -9,7 +9,7 @@ typedef struct {
     Ranges ranges;
 } Search;
 
-/* Of functions that the linker folded into one, the first keeps the probe. */
+/* If the linker folded several functions into one, the first keeps the probe. */
 static bool claim(Search *search, Range range, uint32_t function, uint32_t scope) {
     bool claimed = false;
     Probes hit = probes_between(search->probes, range.start, range.end);
@@ -42,7 +42,7 @@ static uint32_t visit(void *context, const Entry *entry, uint32_t caller) {
         if (caller == NO_INDEX)
             vec_push(search->bodies, (Body){scope.entry, search->ranges.at[i]});
     }
-    /* gcc lets an inlined call reach outside the one that it is part of. */
+    /* gcc lets an inlined call extend outside its enclosing call. */
     return claimed || caller != NO_INDEX ? vec_push(search->scopes, scope) : NO_INDEX;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef Vec(Scope) Scopes;
 
-/* A stretch of a real function's code, whether or not it holds a probe. */
+/* One address range of a real function, whether or not it holds a probe. */
 typedef struct {
     uint32_t entry; /* the function's offset in the unit */
     Range range;
@@ -22,5 +22,5 @@ typedef struct {
 typedef Vec(Body) Bodies;
 
 /* Replaces what `scopes` and `bodies` hold, and sets each probe's `function` and innermost `scope`.
- * False if the unit is damaged, and then they are not to be trusted. */
+ * False if the unit is damaged, in which case the results are invalid. */
 bool find_scopes(Unit *unit, Probes probes, Scopes *scopes, Bodies *bodies);

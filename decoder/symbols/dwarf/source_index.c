@@ -1,4 +1,4 @@
-/*     Heading, Row[rows] by address, Step[steps], the names with a NUL after each
+/* IndexHeader, Row[rows] by address, Step[steps], the names with a NUL after each
  *
  * A row holds from its address to the next row's. Its frames are a step and that step's callers.
  * The name after a file's is its checksum, which may be empty. */
@@ -6,20 +6,20 @@
 
 #include "decoder/base/fd.h"
 
-/* As a row's step: the answer is in split DWARF, whose files differ from one decode to the next. */
+/* A row's step when the result is in split DWARF, whose files can differ between decodes. */
 #define IN_SPLIT_UNIT (NO_INDEX - 1)
 
 typedef struct {
     uint64_t base; /* of the rows' addresses */
     uint32_t rows, steps;
-} Heading;
+} IndexHeader;
 
 /* Names are offsets into the text, whose first is the empty one. */
 typedef struct {
     uint32_t file, line;
 } SourceLine;
 
-/* Into a function. */
+/* One call into a function. */
 typedef struct {
     uint32_t caller; /* NO_INDEX for a real function */
     SourceLine call; /* in the caller */
@@ -40,23 +40,23 @@ typedef struct {
     Vec(Step) steps;
     IndexMap files, sources, step_index;
     uint32_t latest[MAX_SOURCE_FRAMES], latest_count; /* the latest row's steps */
-} Writer;
+} IndexWriter;
 
-static uint32_t append_name(Writer *self, Name name) {
+static uint32_t append_name(IndexWriter *self, Name name) {
     uint32_t offset = (uint32_t)self->text->len;
     g_string_append_len(self->text, names_text(&self->names, name),
                         (gssize)names_size(&self->names, name) + 1);
     return offset;
 }
 
-static uint32_t offset_of(Writer *self, Name name) {
+static uint32_t offset_of(IndexWriter *self, Name name) {
     vec_extend(&self->offsets, name + 1);
     if (name && !self->offsets.at[name])
         self->offsets.at[name] = append_name(self, name);
     return self->offsets.at[name];
 }
 
-static uint32_t offset_of_file(Writer *self, const SourceFrame *frame) {
+static uint32_t offset_of_file(IndexWriter *self, const SourceFrame *frame) {
     if (!frame->file)
         return 0;
     uint32_t end = (uint32_t)self->text->len;
@@ -68,7 +68,7 @@ static uint32_t offset_of_file(Writer *self, const SourceFrame *frame) {
     return offset;
 }
 
-static uint32_t intern_step(Writer *self, Step step, uint32_t level) {
+static uint32_t intern_step(IndexWriter *self, Step step, uint32_t level) {
     if (level < self->latest_count &&
         memcmp(&self->steps.at[self->latest[level]], &step, sizeof step) == 0)
         return self->latest[level];
@@ -80,7 +80,7 @@ static uint32_t intern_step(Writer *self, Step step, uint32_t level) {
 }
 
 static void add_row(void *context, const Probe *probe, const SourceFrame *frames, uint32_t count) {
-    Writer *self = context;
+    IndexWriter *self = context;
     Row row = {(uint32_t)(probe->address - self->base), NO_INDEX};
     if (probe->is_split) {
         vec_push(&self->rows, (Row){row.address, IN_SPLIT_UNIT});
@@ -99,17 +99,17 @@ static int by_address(const void *left, const void *right) {
     return ORDER(((const Row *)left)->address, ((const Row *)right)->address);
 }
 
-static bool write_tables(Writer *self, int fd) {
+static bool write_tables(IndexWriter *self, int fd) {
     vec_sort(&self->rows, by_address);
-    Heading heading = {self->base, self->rows.count, self->steps.count};
-    return self->text->len <= UINT32_MAX && fd_write_all(fd, &heading, sizeof heading) &&
-           fd_write_all(fd, self->rows.at, heading.rows * sizeof(Row)) &&
-           fd_write_all(fd, self->steps.at, heading.steps * sizeof(Step)) &&
+    IndexHeader header = {self->base, self->rows.count, self->steps.count};
+    return self->text->len <= UINT32_MAX && fd_write_all(fd, &header, sizeof header) &&
+           fd_write_all(fd, self->rows.at, header.rows * sizeof(Row)) &&
+           fd_write_all(fd, self->steps.at, header.steps * sizeof(Step)) &&
            fd_write_all(fd, self->text->str, self->text->len);
 }
 
 bool source_index_write(const ElfFile *file, const ElfFile *supplement, int fd) {
-    Writer self = {.text = g_string_new_len("", 1)};
+    IndexWriter self = {.text = g_string_new_len("", 1)};
     names_init(&self.names);
     SourceSink sink = {&self.names, add_row, &self};
     bool written = dwarf_sweep(file, supplement, &self.base, &sink) && write_tables(&self, fd);
@@ -125,13 +125,13 @@ bool source_index_write(const ElfFile *file, const ElfFile *supplement, int fd) 
 }
 
 typedef struct {
-    Heading heading;
+    IndexHeader header;
     Cursor rows, steps, text;
     Names *names;
     IndexMap known; /* offsets to names */
-} Reader;
+} IndexReader;
 
-static Name name_at(Reader *self, uint32_t offset) {
+static Name name_at(IndexReader *self, uint32_t offset) {
     Name name = index_map_find(&self->known, offset, 0);
     if (name != NO_INDEX)
         return name;
@@ -142,7 +142,7 @@ static Name name_at(Reader *self, uint32_t offset) {
     return index_map_intern(&self->known, offset, 0, name);
 }
 
-static Name checksum_after(Reader *self, uint32_t file) {
+static Name checksum_after(IndexReader *self, uint32_t file) {
     Cursor rest = self->text;
     cursor_skip(&rest, file);
     cursor_text(&rest);
@@ -150,13 +150,13 @@ static Name checksum_after(Reader *self, uint32_t file) {
     return is_there ? name_at(self, (uint32_t)(rest.at - self->text.at)) : NO_NAME;
 }
 
-static Row row_at(const Reader *self, uint64_t address) {
+static Row row_at(const IndexReader *self, uint64_t address) {
     Row found = {.step = NO_INDEX}, row;
-    uint32_t low = 0, high = address >= self->heading.base ? self->heading.rows : 0;
+    uint32_t low = 0, high = address >= self->header.base ? self->header.rows : 0;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         memcpy(&row, self->rows.at + (size_t)middle * sizeof row, sizeof row);
-        if (row.address <= address - self->heading.base) {
+        if (row.address <= address - self->header.base) {
             found = row;
             low = middle + 1;
         } else {
@@ -166,10 +166,10 @@ static Row row_at(const Reader *self, uint64_t address) {
     return found;
 }
 
-static void resolve(Reader *self, const Probe *probe, Row row, const SourceSink *sink) {
+static void resolve(IndexReader *self, const Probe *probe, Row row, const SourceSink *sink) {
     SourceFrame frames[MAX_SOURCE_FRAMES], *end = frames + MAX_SOURCE_FRAMES, *first = end;
     Step step = {row.step, row.source};
-    while (step.caller < self->heading.steps && first > frames) {
+    while (step.caller < self->header.steps && first > frames) {
         SourceLine source = step.call;
         memcpy(&step, self->steps.at + (size_t)step.caller * sizeof step, sizeof step);
         bool is_named = step.caller != NO_INDEX || probe->wants_name;
@@ -187,11 +187,11 @@ static void resolve(Reader *self, const Probe *probe, Row row, const SourceSink 
 
 bool source_index_resolve(Cursor index, const Probe *probes, uint32_t count,
                           const SourceSink *sink) {
-    Reader self = {.names = sink->names};
-    Cursor heading = cursor_take(&index, sizeof self.heading);
-    memcpy(&self.heading, heading.at, cursor_left(&heading));
-    self.rows = cursor_take_array(&index, self.heading.rows, sizeof(Row));
-    self.steps = cursor_take_array(&index, self.heading.steps, sizeof(Step));
+    IndexReader self = {.names = sink->names};
+    Cursor header = cursor_take(&index, sizeof self.header);
+    memcpy(&self.header, header.at, cursor_left(&header));
+    self.rows = cursor_take_array(&index, self.header.rows, sizeof(Row));
+    self.steps = cursor_take_array(&index, self.header.steps, sizeof(Step));
     self.text = index;
     if (index.failed)
         return false;

@@ -19,6 +19,6 @@ void split_unit_clear(SplitUnit *split);
 
 /* Finds split units for dwarf_resolve. Embed it in an implementation. */
 typedef struct SplitFinder {
-    /* Good until the next call. NULL if there is none. */
+    /* The result is valid until the next call. NULL if there is none. */
     Unit *(*find)(struct SplitFinder *finder, const Entry *skeleton);
 } SplitFinder;

@@ -10,13 +10,13 @@ enum {
 };
 
 /* Addresses that belong to one unit, or to none. */
-typedef struct Stretch {
+typedef struct UnitRange {
     uint64_t start, end;
     uint32_t unit;
-} Stretch;
+} UnitRange;
 
 static int by_unit_and_start(const void *left, const void *right) {
-    const Stretch *a = left, *b = right;
+    const UnitRange *a = left, *b = right;
     return a->unit != b->unit ? ORDER(a->unit, b->unit) : ORDER(a->start, b->start);
 }
 
@@ -25,12 +25,12 @@ static Probe probe_at(uint64_t address, uint32_t unit) {
                    .scope = NO_INDEX};
 }
 
-static void add_stretches(Sweep *sweep, Probes probes) {
+static void add_unit_ranges(Sweep *sweep, Probes probes) {
     for (const Probe *first = probes.at, *end = first; first < probes.end; first = end) {
         while (end < probes.end && end->unit == first->unit)
             end++;
         const Probe *last = first->unit == NO_INDEX ? first : end - 1;
-        vec_push(&sweep->stretches, (Stretch){first->address, last->address + 1, first->unit});
+        vec_push(&sweep->ranges, (UnitRange){first->address, last->address + 1, first->unit});
     }
 }
 
@@ -44,26 +44,26 @@ bool sweep_start(Sweep *sweep, DwarfFile *file) {
         for (Probe *probe = probes.at; probe < probes.end; probe++)
             *probe = probe_at(start++, NO_INDEX);
         find_units(file, probes);
-        add_stretches(sweep, probes);
+        add_unit_ranges(sweep, probes);
     }
-    vec_push(&sweep->stretches, (Stretch){end, end + 1, NO_INDEX});
-    vec_sort(&sweep->stretches, by_unit_and_start);
+    vec_push(&sweep->ranges, (UnitRange){end, end + 1, NO_INDEX});
+    vec_sort(&sweep->ranges, by_unit_and_start);
     return true;
 }
 
 bool sweep_next(Sweep *sweep, Probes *probes) {
     *probes = (Probes){sweep->batch, sweep->batch};
-    for (; sweep->next < sweep->stretches.count; sweep->next++) {
-        Stretch stretch = sweep->stretches.at[sweep->next];
-        if (stretch.end - stretch.start > (uint64_t)(sweep->batch + BATCH_SIZE - probes->end))
+    for (; sweep->next < sweep->ranges.count; sweep->next++) {
+        UnitRange range = sweep->ranges.at[sweep->next];
+        if (range.end - range.start > (uint64_t)(sweep->batch + BATCH_SIZE - probes->end))
             break;
-        for (uint64_t address = stretch.start; address < stretch.end; address++)
-            *probes->end++ = probe_at(address, stretch.unit);
+        for (uint64_t address = range.start; address < range.end; address++)
+            *probes->end++ = probe_at(address, range.unit);
     }
     return probes->end > probes->at;
 }
 
 void sweep_clear(Sweep *sweep) {
-    vec_clear(&sweep->stretches);
+    vec_clear(&sweep->ranges);
     g_free(sweep->batch);
 }

@@ -4,9 +4,10 @@
 #include "decoder/symbols/dwarf/file.h"
 #include "decoder/symbols/dwarf/probe.h"
 
-/* Zero it to start. */
+/* Produces a probe for every address of a file's code, in batches that keep each unit's
+ * together. */
 typedef struct {
-    Vec(struct Stretch) stretches; /* by unit, then by address */
+    Vec(struct UnitRange) ranges; /* by unit, then by address */
     uint32_t next;
     Probe *batch;
 } Sweep;
@@ -14,8 +15,8 @@ typedef struct {
 /* False if there is no code, or it is spread too widely. */
 bool sweep_start(Sweep *sweep, DwarfFile *file);
 
-/* The probes have their units, and are good until the next call. Of a stretch that no unit covers,
- * and of all that follows the code, there is only the first. */
+/* The probes have their units, and are valid until the next call. A range that no unit covers gets
+ * a probe only for its first address, as does the space after the code. */
 bool sweep_next(Sweep *sweep, Probes *probes);
 
 void sweep_clear(Sweep *sweep);

@@ -13,7 +13,7 @@ typedef struct SymbolLookup {
 /* NULL if there is none, or `lookup` is NULL. */
 const Symbol *symbol_starting_at(SymbolLookup *lookup, uint64_t address);
 
-/* One file's symbols, read when the first is asked for. */
+/* One file's symbols, read when the first is looked up. */
 typedef struct {
     SymbolLookup lookup;
     const ElfFile *unread;

@@ -8,7 +8,7 @@ static void claim(Probes probes, Range range, uint32_t unit) {
         probe->unit = MIN(probe->unit, unit);
 }
 
-/* Gives the unit that the table is about, or NO_INDEX. */
+/* Returns the unit that the table describes, or NO_INDEX. */
 static uint32_t read_arange_table(DwarfFile *file, Cursor *tables, Probes probes) {
     const uint8_t *start = tables->at;
     uint8_t offset_size = 0;
@@ -29,7 +29,8 @@ static uint32_t read_arange_table(DwarfFile *file, Cursor *tables, Probes probes
     return index;
 }
 
-/* No unit from this one on can win a probe. NO_INDEX if some probe has none yet. */
+/* The highest unit that has claimed a probe; later units cannot win any. NO_INDEX if some probe is
+ * unclaimed. */
 static uint32_t last_claimant(Probes probes) {
     uint32_t last = 0;
     for (const Probe *probe = probes.at; probe < probes.end; probe++)
@@ -37,7 +38,7 @@ static uint32_t last_claimant(Probes probes) {
     return last;
 }
 
-static void ask_unlisted_units(DwarfFile *file, const bool *listed, Probes probes) {
+static void search_unlisted_units(DwarfFile *file, const bool *listed, Probes probes) {
     Ranges ranges = {0};
     Entry root;
     for (uint32_t i = 0, last = last_claimant(probes); i < MIN(last, file->units.count); i++) {
@@ -59,5 +60,5 @@ void find_units(DwarfFile *file, Probes probes) {
         if (unit != NO_INDEX)
             listed[unit] = true;
     }
-    ask_unlisted_units(file, listed, probes);
+    search_unlisted_units(file, listed, probes);
 }

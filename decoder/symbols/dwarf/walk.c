@@ -4,7 +4,7 @@ enum {
     MAX_NESTING = 1024
 };
 
-/* What holds for the children of one entry. */
+/* The context of one entry's children. */
 typedef struct {
     uint32_t container, code;
 } Level;
@@ -33,13 +33,13 @@ static void leave_level(Walk *walk) {
     uint32_t index = walk->levels[walk->depth--].container;
     if (index == walk->levels[walk->depth].container)
         return;
-    Container *container = &walk->unit->outline.at[index];
+    Container *container = &walk->unit->containers.at[index];
     container->end = position(walk);
     if (container->start == walk->latest_member)
-        walk->unit->outline.count--; /* like most, it holds only parameters or data */
+        walk->unit->containers.count--; /* it holds only parameters or data, as most do */
 }
 
-/* Moves past the entry's attributes, and gives the `code` of its children. */
+/* Moves past the entry's attributes, and returns the `code` of its children. */
 static uint32_t pass_entry(Walk *walk, const Abbrev *layout, uint32_t offset) {
     bool is_function = layout->tag == DW_TAG_subprogram;
     bool is_inlined = layout->tag == DW_TAG_inlined_subroutine;
@@ -60,7 +60,7 @@ static void take_entry(Walk *walk, const Abbrev *layout, uint32_t offset) {
         walk->latest_member = offset;
         if (layout->has_children)
             inner.container =
-                vec_push(&walk->unit->outline, (Container){offset, UINT32_MAX, inner.container});
+                vec_push(&walk->unit->containers, (Container){offset, UINT32_MAX, inner.container});
     }
     if (layout->has_children && walk->depth + 1 == MAX_NESTING)
         cursor_fail(&walk->in);
@@ -70,7 +70,7 @@ static void take_entry(Walk *walk, const Abbrev *layout, uint32_t offset) {
 
 bool walk_unit(Unit *unit, CodeVisitor *visit, void *context) {
     Walk walk = {unit, visit, context, unit->entries, .levels = {{NO_INDEX, NO_INDEX}}};
-    unit->outline.count = 0;
+    unit->containers.count = 0;
     unit->walked = true;
     while (cursor_left(&walk.in)) {
         uint32_t offset = position(&walk);
@@ -87,16 +87,16 @@ EntryRef entry_container(EntryRef ref) {
     Unit *unit = ref.unit;
     if (!unit->walked)
         walk_unit(unit, NULL, NULL);
-    uint32_t low = 0, high = unit->outline.count;
+    uint32_t low = 0, high = unit->containers.count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (unit->outline.at[middle].start < ref.offset)
+        if (unit->containers.at[middle].start < ref.offset)
             low = middle + 1;
         else
             high = middle;
     }
     uint32_t found = low - 1;
-    while (found != NO_INDEX && unit->outline.at[found].end <= ref.offset)
-        found = unit->outline.at[found].parent;
-    return found == NO_INDEX ? (EntryRef){0} : (EntryRef){unit, unit->outline.at[found].start};
+    while (found != NO_INDEX && unit->containers.at[found].end <= ref.offset)
+        found = unit->containers.at[found].parent;
+    return found == NO_INDEX ? (EntryRef){0} : (EntryRef){unit, unit->containers.at[found].start};
 }

@@ -1,11 +1,11 @@
-/* One pass over a unit's entries. It also notes what is declared inside what, which entries do not
- * say of themselves. */
+/* One pass over a unit's entries. It also records which entry is declared inside which, because
+ * entries have no link to their parents. */
 #pragma once
 
 #include "decoder/symbols/dwarf/entry.h"
 
-/* Gets each function that has code, with NO_INDEX as `enclosing`. What it returns is `enclosing`
- * for the calls inlined directly into that entry; after NO_INDEX they are passed over. */
+/* Called for each function that has code, with NO_INDEX as `enclosing`. Its result is passed as
+ * `enclosing` for the calls inlined directly into that entry; NO_INDEX skips them. */
 typedef uint32_t CodeVisitor(void *context, const Entry *entry, uint32_t enclosing);
 
 /* The unit must be open; `visit` may be NULL. False if it is damaged or nested too deeply. */

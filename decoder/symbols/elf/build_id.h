@@ -20,7 +20,8 @@ BuildId build_id_from_notes(Cursor notes, unsigned alignment);
 /* Whether `text` could be a BuildId's hex, and so is safe in a path. */
 bool build_id_is_valid(const char *text);
 
-/* From lower-case hex that build_id_is_valid accepts. Padding goes, as in build_id_from_bytes. */
+/* From lower-case hex that build_id_is_valid accepts. Padding is removed, as in
+ * build_id_from_bytes. */
 BuildId build_id_from_hex(const char *hex);
 
 /* As older perf writes it: 20 bytes, with zeros at the end. An empty one stays empty. */

@@ -7,13 +7,13 @@ typedef struct {
 
 typedef Vec(SavedHeader) SavedHeaders;
 
-/* libdw's own handler exits quietly, which would not be taken for a lack of memory. */
+/* libdw's default handler exits silently, which would not be reported as a lack of memory. */
 G_GNUC_NORETURN static void out_of_memory(void) {
     g_error("no memory for call-frame rules");
     abort();
 }
 
-/* libdw passes over sections without contents. */
+/* Marks the other debug sections as empty, so that libdw ignores them. */
 static void hide_all_but(const ElfFile *file, const Elf_Scn *kept, SavedHeaders *saved) {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {

@@ -1,5 +1,5 @@
-/* The call-frame rules in .debug_frame. This is all that libdw sees of a file's DWARF, so it
- * inflates nothing else and meets no path that it might open. */
+/* The call-frame rules in .debug_frame. libdw is shown no other DWARF section, so it decompresses
+ * nothing else and sees no path that it might open. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -12,6 +12,6 @@ typedef struct {
     Section section;
 } DebugFrame;
 
-/* Borrows `file`. At most once for each file. */
+/* Borrows `file`. Call it at most once for each file. */
 DebugFrame debug_frame_open(const ElfFile *file);
 void debug_frame_clear(DebugFrame *frame);

@@ -67,7 +67,7 @@ static void read_notes(ElfFile *file, uint64_t offset, uint64_t size, uint64_t a
             build_id_from_notes(elf_file_bytes(file, offset, size), alignment == 8 ? 8 : 4);
 }
 
-static void survey_sections(ElfFile *file) {
+static void scan_sections(ElfFile *file) {
     bool has_sections = false;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
@@ -85,7 +85,7 @@ static void survey_sections(ElfFile *file) {
     file->has_code |= !has_sections;
 }
 
-static void survey_segments(ElfFile *file) {
+static void scan_segments(ElfFile *file) {
     size_t count = 0;
     GElf_Phdr header;
     if (elf_getphdrnum(file->elf, &count) != 0)
@@ -105,15 +105,15 @@ static void survey_segments(ElfFile *file) {
     }
 }
 
-static ElfFile *survey(Elf *elf, int fd, GString *image) {
+static ElfFile *scan_file(Elf *elf, int fd, GString *image) {
     g_autoptr(ElfFile) file = g_new0(ElfFile, 1);
     file->elf = elf;
     file->fd = fd;
     file->image = image;
     if (!elf || elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &file->header))
         return NULL;
-    survey_sections(file);
-    survey_segments(file);
+    scan_sections(file);
+    scan_segments(file);
     file->debug_link = dwelf_elf_gnu_debuglink(elf, &file->debug_link_crc);
     return g_steal_pointer(&file);
 }
@@ -123,12 +123,12 @@ ElfFile *elf_file_open(int fd) {
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     if (elf && (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) != 0))
         g_clear_pointer(&elf, elf_end);
-    return survey(elf, fd, NULL);
+    return scan_file(elf, fd, NULL);
 }
 
 ElfFile *elf_file_from_memory(GString *image) {
     elf_version(EV_CURRENT);
-    return survey(elf_memory(image->str, image->len), -1, image);
+    return scan_file(elf_memory(image->str, image->len), -1, image);
 }
 
 void elf_file_free(ElfFile *file) {

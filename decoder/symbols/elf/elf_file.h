@@ -26,10 +26,10 @@ typedef struct {
     GString *image;       /* its bytes, if they are not mapped */
 } ElfFile;
 
-/* Takes `fd`. NULL if it is no ELF file. */
+/* Takes ownership of `fd`. NULL if it is not an ELF file. */
 ElfFile *elf_file_open(int fd);
 
-/* The same for bytes, which it takes. */
+/* The same for bytes in memory. Takes ownership of `image`. */
 ElfFile *elf_file_from_memory(GString *image);
 
 void elf_file_free(ElfFile *file);
@@ -59,5 +59,5 @@ Cursor elf_file_section_bytes(const ElfFile *file, const char *name);
 /* What is loaded at `address`, to the end of its section. Empty if the file does not hold that. */
 Cursor elf_file_bytes_at(const ElfFile *file, uint64_t address);
 
-/* The checksum by which a debug link knows its file. */
+/* The checksum that a debug link uses to identify its file. */
 uint32_t elf_file_crc(const ElfFile *file);

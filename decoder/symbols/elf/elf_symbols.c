@@ -47,16 +47,16 @@ static bool is_function(const SymbolScan *scan) {
            scan->symbol.st_shndx < SHN_LORESERVE;
 }
 
-/* False if the symbol is not code, or its descriptor is not at hand. */
-static bool find_start(const SymbolScan *scan, const GElf_Shdr *home, const ElfFile *executable,
-                       uint64_t *start) {
+/* False if the symbol is not code, or its descriptor is not available. */
+static bool find_start(const SymbolScan *scan, const GElf_Shdr *section_header,
+                       const ElfFile *executable, uint64_t *start) {
     const GElf_Ehdr *header = &scan->file->header;
     bool has_thumb_bit = header->e_machine == EM_ARM;
     *start = scan->symbol.st_value & (has_thumb_bit ? ~1ULL : ~0ULL);
-    if (elf_file_is_mapped_code(scan->file, home))
+    if (elf_file_is_mapped_code(scan->file, section_header))
         return true;
     if (header->e_machine != EM_PPC64 || header->e_type == ET_REL || !executable ||
-        !g_str_equal(elf_file_section_name(scan->file, home), ".opd"))
+        !g_str_equal(elf_file_section_name(scan->file, section_header), ".opd"))
         return false;
     Cursor descriptor = elf_file_bytes_at(executable, *start);
     *start = cursor_u64(&descriptor);
@@ -73,7 +73,7 @@ static Binding binding_of(const GElf_Sym *symbol) {
 void elf_symbols_add(const ElfFile *file, const ElfFile *executable, SymbolTable *table,
                      SymbolTable *indirect) {
     bool has_descriptors = uses_descriptors(file);
-    GElf_Shdr home;
+    GElf_Shdr section_header;
     for (SymbolScan scan = {.file = file}; scan_next(&scan);) {
         Symbol symbol = {.name = scan.name,
                          .binding = binding_of(&scan.symbol),
@@ -82,11 +82,11 @@ void elf_symbols_add(const ElfFile *file, const ElfFile *executable, SymbolTable
         if (!symbol.sized && (scan.header.sh_type == SHT_DYNSYM || has_descriptors))
             continue;
         if (!is_function(&scan) ||
-            !gelf_getshdr(elf_getscn(file->elf, scan.symbol.st_shndx), &home) ||
-            !find_start(&scan, &home, executable, &symbol.start))
+            !gelf_getshdr(elf_getscn(file->elf, scan.symbol.st_shndx), &section_header) ||
+            !find_start(&scan, &section_header, executable, &symbol.start))
             continue;
-        symbol.end =
-            symbol.sized ? symbol.start + scan.symbol.st_size : home.sh_addr + home.sh_size;
+        symbol.end = symbol.sized ? symbol.start + scan.symbol.st_size
+                                  : section_header.sh_addr + section_header.sh_size;
         if (symbol.end <= symbol.start)
             continue;
         vec_push(table, symbol);

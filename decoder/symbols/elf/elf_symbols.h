@@ -4,9 +4,9 @@
 #include "decoder/symbols/elf/elf_file.h"
 #include "decoder/symbols/elf/symbol_table.h"
 
-/* Adds the symbols of its code to `table`, and those of functions that are chosen at run time to
- * `indirect` as well. Their names live as long as the file. `executable`, which may be NULL or the
- * same file, holds the data that a debug file lacks. */
+/* Adds the symbols of its code to `table`, and those of indirect functions (IFUNCs) to `indirect`
+ * as well. Their names live as long as the file. `executable`, which may be NULL or the same file,
+ * holds the data that a debug file lacks. */
 void elf_symbols_add(const ElfFile *file, const ElfFile *executable, SymbolTable *table,
                      SymbolTable *indirect);
 

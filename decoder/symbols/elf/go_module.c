@@ -10,11 +10,11 @@ enum {
     WORD_FIRST_PC = WORD_SLICES + SLICE_COUNT * SLICE_WORDS + 1,
     WORD_END_PC,
     WORD_TEXT,
-    WORD_COUNT,
+    MODULE_WORD_COUNT,
 };
 
 enum {
-    MOST_CANDIDATES = 16,
+    MAX_CANDIDATES = 16,
     LARGEST_TABLE_HEADER = 256,
 };
 
@@ -67,9 +67,9 @@ static void search_section(const ElfFile *file, const char *name, GoModules *mod
     while (cursor_left(&in) >= words.size)
         vec_push(&words.values, next_word(&in, words.size));
     apply_relocations(file, &words);
-    for (uint32_t i = 0; i + WORD_COUNT <= words.values.count; i++) {
+    for (uint32_t i = 0; i + MODULE_WORD_COUNT <= words.values.count; i++) {
         const uint64_t *at = words.values.at + i;
-        if (modules->count < MOST_CANDIDATES && has_shape_of_record(at))
+        if (modules->count < MAX_CANDIDATES && has_shape_of_record(at))
             vec_push(modules, (GoModule){at[WORD_TABLE], at[WORD_SLICES], at[WORD_TEXT],
                                          at[WORD_FIRST_PC], at[WORD_END_PC]});
     }

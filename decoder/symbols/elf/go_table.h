@@ -1,6 +1,6 @@
 /* The table of functions that Go's runtime reads, which no stripping removes. It has their names
  * and frame sizes, and marks those at which a stack begins or is switched; Go's DWARF rules do not,
- * and lead past them into nonsense. Go 1.18 and later. */
+ * and unwind past them into garbage. Go 1.18 and later. */
 #pragma once
 
 #include "decoder/base/cursor.h"

@@ -9,12 +9,12 @@
 #define MAX_INFLATED_SIZE UINT32_MAX
 
 enum {
-    SMALLEST_TO_EXPECT = 64 << 10,
-    MAX_EXPECTED_SIZE = 32 << 20, /* in all */
+    MIN_PREFETCH_SIZE = 64 << 10,
+    MAX_PREFETCHED_SIZE = 32 << 20, /* for all sections together */
 };
 
 typedef struct {
-    AsyncTask errand;
+    AsyncTask task;
     Packed packed;
     uint8_t *plain;
 } Inflation;
@@ -45,45 +45,45 @@ static void run_inflation(void *context) {
 
 static void inflation_free(gpointer data) {
     Inflation *self = data;
-    async_task_withdraw(&self->errand);
+    async_task_withdraw(&self->task);
     g_free(self->plain);
     g_free(self);
 }
 
 void inflater_clear(Inflater *inflater) {
-    g_clear_pointer(&inflater->expected, g_hash_table_unref);
-    inflater->expected_size = 0;
+    g_clear_pointer(&inflater->prefetched, g_hash_table_unref);
+    inflater->prefetched_size = 0;
 }
 
-void inflater_expect(Inflater *inflater, const Packed *packed) {
-    if (packed->size < SMALLEST_TO_EXPECT ||
-        packed->size > MAX_EXPECTED_SIZE - inflater->expected_size)
+void inflater_prefetch(Inflater *inflater, const Packed *packed) {
+    if (packed->size < MIN_PREFETCH_SIZE ||
+        packed->size > MAX_PREFETCHED_SIZE - inflater->prefetched_size)
         return;
-    if (!inflater->expected)
-        inflater->expected = g_hash_table_new_full(NULL, NULL, NULL, inflation_free);
-    inflater->expected_size += packed->size;
+    if (!inflater->prefetched)
+        inflater->prefetched = g_hash_table_new_full(NULL, NULL, NULL, inflation_free);
+    inflater->prefetched_size += packed->size;
     Inflation *inflation = g_new(Inflation, 1);
     *inflation = (Inflation){{run_inflation, inflation}, *packed};
-    g_hash_table_insert(inflater->expected, (gpointer)packed->bytes.at, inflation);
-    async_task_offer(&inflation->errand);
+    g_hash_table_insert(inflater->prefetched, (gpointer)packed->bytes.at, inflation);
+    async_task_offer(&inflation->task);
 }
 
-/* A damaged file's sections may start at one place. */
+/* In a damaged file, different sections may start at the same offset. */
 static bool is_same(const Packed *a, const Packed *b) {
     return a->method == b->method && a->bytes.end == b->bytes.end && a->size == b->size;
 }
 
 uint8_t *inflate_to_memory(Inflater *inflater, const Packed *packed) {
-    Inflation *expected = inflater && inflater->expected
-                              ? g_hash_table_lookup(inflater->expected, packed->bytes.at)
-                              : NULL;
-    if (!expected || !is_same(&expected->packed, packed)) {
+    Inflation *prefetched = inflater && inflater->prefetched
+                                ? g_hash_table_lookup(inflater->prefetched, packed->bytes.at)
+                                : NULL;
+    if (!prefetched || !is_same(&prefetched->packed, packed)) {
         Inflation now = {.packed = *packed};
         run_inflation(&now);
         return now.plain;
     }
-    async_task_finish(&expected->errand);
-    uint8_t *plain = g_steal_pointer(&expected->plain);
-    g_hash_table_remove(inflater->expected, packed->bytes.at);
+    async_task_finish(&prefetched->task);
+    uint8_t *plain = g_steal_pointer(&prefetched->plain);
+    g_hash_table_remove(inflater->prefetched, packed->bytes.at);
     return plain;
 }

@@ -9,21 +9,22 @@ typedef enum {
 } PackingMethod;
 
 typedef struct {
-    uint32_t method; /* PackingMethod, if the file is sound */
+    uint32_t method; /* PackingMethod, unless the file is damaged */
     Cursor bytes;
     uint64_t size; /* once inflated */
 } Packed;
 
-/* Zero it to start. Clear it before any file whose section it expects is closed. */
+/* Sections that are being decompressed in the background. A zeroed one is empty. Clear it before
+ * closing any file that it prefetches from. */
 typedef struct {
-    GHashTable *expected; /* by the start of their packed bytes */
-    uint64_t expected_size;
+    GHashTable *prefetched; /* by the start of their packed bytes */
+    uint64_t prefetched_size;
 } Inflater;
 
 void inflater_clear(Inflater *inflater);
 
-/* Lets another core start on a section, unless that would hold too much memory. */
-void inflater_expect(Inflater *inflater, const Packed *packed);
+/* Starts decompressing a section in the background, unless that would use too much memory. */
+void inflater_prefetch(Inflater *inflater, const Packed *packed);
 
 /* `packed->size` bytes for the caller to free. NULL if they are damaged or do not fit in memory.
  * `inflater` may be NULL. */

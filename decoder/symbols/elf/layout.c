@@ -37,7 +37,7 @@ static bool is_cut_at_huge_page(const Segment *code, uint64_t offset, uint64_t a
            address % HUGE_PAGE == 0;
 }
 
-/* A segment may be mapped in pieces, so its start and its end are sought apart. */
+/* A segment may be mapped in pieces, so its start and its end are searched for separately. */
 static bool has_segment(const Layout *layout, const Segment *code, uint64_t shift, uint64_t page) {
     uint64_t start = code->offset & -page, end = round_up(code->offset + code->size, page);
     bool has_start = false, has_end = false;
@@ -54,8 +54,8 @@ static bool has_segment(const Layout *layout, const Segment *code, uint64_t shif
     return has_start && has_end;
 }
 
-/* A loader first reserves the room of all segments, with the rights of the first. Other programs
- * map a file in one piece. */
+/* A loader first reserves the address range of all segments, with the permissions of the first.
+ * Other programs map a file in one piece. */
 static bool has_whole_file(const Layout *layout, const ElfFile *file, uint64_t page) {
     uint64_t span =
         round_up(file->loaded.address + file->loaded.size, page) - (file->loaded.address & -page);

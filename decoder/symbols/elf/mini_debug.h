@@ -1,4 +1,4 @@
-/* MiniDebugInfo: the symbols that stripping took, as a compressed ELF file in .gnu_debugdata. */
+/* MiniDebugInfo: the symbols that stripping removed, as a compressed ELF file in .gnu_debugdata. */
 #pragma once
 
 #include "decoder/symbols/elf/elf_file.h"

@@ -61,7 +61,7 @@ static void read_relocations(Plt *plt, Elf_Data *data, const GElf_Shdr *table) {
             continue;
         uint32_t function = vec_push(&plt->functions, name);
         index_map_intern(&plt->targets, row.r_offset, STUB_BY_SLOT, function);
-        /* An indirect function is bound at the start, so no stub need push its true number. */
+        /* An indirect function is bound at start-up, so no stub need push its true number. */
         if (is_for_plt && GELF_R_TYPE(row.r_info) == plt->format->jump_slot)
             index_map_intern(&plt->targets, i * table->sh_entsize, STUB_BY_RELOCATION, function);
     }

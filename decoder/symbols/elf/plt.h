@@ -7,7 +7,7 @@
 #include "decoder/symbols/elf/symbol_table.h"
 
 /* Adds a `function@plt` for each stub that is understood. `indirect` names the resolvers of
- * functions that are chosen at run time. The new names are kept in `names`. */
+ * indirect functions (IFUNCs). The new names are kept in `names`. */
 void plt_add_symbols(const ElfFile *file, const SymbolTable *indirect, GStringChunk *names,
                      SymbolTable *table);
 

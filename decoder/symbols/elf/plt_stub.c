@@ -89,7 +89,7 @@ static uint64_t adrp_page(uint32_t adrp, uint64_t address) {
 
 static Stub decode_aarch64(Cursor code, uint64_t address) {
     const uint8_t *start = code.at;
-    code.big_endian = false; /* instructions never are */
+    code.big_endian = false; /* instructions are always little-endian */
     address += skip_instruction(&code, ARM_BTI_C) ? 4 : 0;
     uint32_t adrp = cursor_u32(&code), load = cursor_u32(&code), add = cursor_u32(&code);
     skip_instruction(&code, ARM_AUTIA1716);

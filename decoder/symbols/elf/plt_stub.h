@@ -12,7 +12,7 @@ typedef enum {
 
 typedef struct {
     StubKind kind;
-    uint32_t size; /* never 0: how far on the next one may start */
+    uint32_t size; /* the distance to the next possible stub; never 0 */
     uint64_t target;
 } Stub;
 

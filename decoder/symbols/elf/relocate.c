@@ -20,17 +20,18 @@ typedef struct {
     size_t text; /* the index of .text */
     uint8_t *bytes;
     size_t size;
-} Patching;
+} Relocator;
 
-static uint64_t symbol_address(const Patching *self, const GElf_Sym *symbol) {
-    GElf_Shdr home;
-    bool is_elsewhere = symbol->st_shndx != self->text &&
-                        (!gelf_getshdr(elf_getscn(self->file->elf, symbol->st_shndx), &home) ||
-                         home.sh_flags & SHF_ALLOC);
+static uint64_t symbol_address(const Relocator *self, const GElf_Sym *symbol) {
+    GElf_Shdr section_header;
+    bool is_elsewhere =
+        symbol->st_shndx != self->text &&
+        (!gelf_getshdr(elf_getscn(self->file->elf, symbol->st_shndx), &section_header) ||
+         section_header.sh_flags & SHF_ALLOC);
     return symbol->st_value + (is_elsewhere ? FAR_AWAY : 0);
 }
 
-static void store(const Patching *self, uint64_t offset, uint64_t value, unsigned width) {
+static void store(const Relocator *self, uint64_t offset, uint64_t value, unsigned width) {
     if (offset > self->size || width > self->size - offset)
         return;
     bool big_endian = elf_file_is_big_endian(self->file);
@@ -38,7 +39,7 @@ static void store(const Patching *self, uint64_t offset, uint64_t value, unsigne
         self->bytes[offset + (big_endian ? width - 1 - i : i)] = (uint8_t)value;
 }
 
-static void apply_table(const Patching *self, Elf_Data *table, Elf_Data *symbols) {
+static void apply_table(const Relocator *self, Elf_Data *table, Elf_Data *symbols) {
     GElf_Rela row;
     GElf_Sym symbol;
     for (int i = 0; gelf_getrela(table, i, &row); i++) {
@@ -52,7 +53,7 @@ static void apply_table(const Patching *self, Elf_Data *table, Elf_Data *symbols
 }
 
 bool relocate_section(const ElfFile *file, Elf_Scn *section, uint8_t *bytes, size_t size) {
-    Patching self = {.file = file, .size = size};
+    Relocator self = {.file = file, .size = size};
     self.bytes = bytes;
     for (size_t i = 0; i < G_N_ELEMENTS(known_types); i++)
         if (known_types[i].machine == file->header.e_machine)

@@ -3,6 +3,7 @@
 
 #include "decoder/symbols/elf/elf_file.h"
 
-/* Patches `bytes`, the contents of `section`, as if .text were at 0 and all other code far away.
- * False if the file's architecture is not known here. */
+/* A kernel module is not linked, so its DWARF needs relocating. This patches `bytes`, the contents
+ * of `section`, as if .text were at 0 and all other code far away. False for an unsupported
+ * architecture. */
 bool relocate_section(const ElfFile *file, Elf_Scn *section, uint8_t *bytes, size_t size);

@@ -6,7 +6,7 @@
 #include "decoder/symbols/elf/relocate.h"
 
 enum {
-    SMALLEST_TO_SHED = 1 << 20,
+    MIN_MAPPED_SIZE = 1 << 20,
 };
 
 Elf_Scn *section_find(const ElfFile *file, const char *name, GElf_Shdr *header) {
@@ -48,11 +48,11 @@ bool section_is_compressed(const ElfFile *file, const char *name) {
     return section_find(file, name, &header) && find_packed(file, &header, &(Packed){0});
 }
 
-void section_expect(const ElfFile *file, const char *name, Inflater *inflater) {
+void section_prefetch(const ElfFile *file, const char *name, Inflater *inflater) {
     GElf_Shdr header;
     Packed packed;
     if (section_find(file, name, &header) && find_packed(file, &header, &packed))
-        inflater_expect(inflater, &packed);
+        inflater_prefetch(inflater, &packed);
 }
 
 static Section inflated(const ElfFile *file, const Packed *packed, Inflater *inflater) {
@@ -72,8 +72,9 @@ static void relocate_copy(const ElfFile *file, Elf_Scn *found, Section *section)
         cursor_fail(&section->bytes);
 }
 
-/* Not through libelf's image, which may be on the heap, where shedding pages would zero them. */
-static void map_apart(const ElfFile *file, uint64_t offset, Section *section) {
+/* Maps the section separately. libelf's image may be on the heap, where releasing pages would zero
+ * them. */
+static void map_separately(const ElfFile *file, uint64_t offset, Section *section) {
     size_t lead = offset % (size_t)getpagesize(), size = cursor_left(&section->bytes);
     uint8_t *mapping =
         mmap(NULL, lead + size, PROT_READ, MAP_SHARED, file->fd, (off_t)(offset - lead));
@@ -103,12 +104,12 @@ Section section_read_at(const ElfFile *file, Elf_Scn *found, Inflater *inflater)
         section = inflated(file, &packed, inflater);
     if (needs_relocation(file, &header) && !section.bytes.failed)
         relocate_copy(file, found, &section);
-    if (!section.copy && cursor_left(&section.bytes) >= SMALLEST_TO_SHED && file->fd >= 0)
-        map_apart(file, header.sh_offset, &section);
+    if (!section.copy && cursor_left(&section.bytes) >= MIN_MAPPED_SIZE && file->fd >= 0)
+        map_separately(file, header.sh_offset, &section);
     return section;
 }
 
-void section_shed_pages(const Section *section) {
+void section_release_pages(const Section *section) {
     if (section->mapping)
         madvise(section->mapping, section->mapped_size, MADV_DONTNEED);
 }

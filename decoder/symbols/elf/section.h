@@ -12,8 +12,8 @@ typedef struct {
 } Section;
 
 /* `name` starts with ".debug_". Inflates zlib and zstd, and relocates a kernel module's section.
- * Empty if the section is absent; failed too if it is damaged or too large for the memory at hand.
- * `inflater` may be NULL. */
+ * Empty if the section is absent; failed too if it is damaged or too large for the available
+ * memory. `inflater` may be NULL. */
 Section section_read(const ElfFile *file, const char *name, Inflater *inflater);
 
 /* The same for one of several sections that share a name. `found` may be NULL. */
@@ -23,11 +23,11 @@ void section_clear(Section *section);
 
 bool section_is_compressed(const ElfFile *file, const char *name);
 
-/* Says that the section will be read with this inflater. */
-void section_expect(const ElfFile *file, const char *name, Inflater *inflater);
+/* Starts decompressing the section in the background. Read it later with the same inflater. */
+void section_prefetch(const ElfFile *file, const char *name, Inflater *inflater);
 
-/* Takes a mapped section's pages out of memory. Reading them again brings them back. */
-void section_shed_pages(const Section *section);
+/* Releases a mapped section's pages. Reading them again faults them back in. */
+void section_release_pages(const Section *section);
 
 /* Under `name` or its older, compressed form. NULL if there is neither. */
 Elf_Scn *section_find(const ElfFile *file, const char *name, GElf_Shdr *header);

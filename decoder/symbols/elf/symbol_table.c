@@ -20,8 +20,8 @@ static bool is_sorted(const SymbolTable *table) {
     return true;
 }
 
-/* A radix sort, over the bytes in which the addresses differ. qsort was most of the cost of a
- * symbol table. */
+/* A radix sort over the bytes in which the addresses differ. With qsort, sorting dominates the cost
+ * of a symbol table. */
 static void sort_by_start(SymbolTable *table) {
     uint64_t differing = 0;
     for (uint32_t i = 1; i < table->count; i++)

@@ -25,8 +25,8 @@ typedef Vec(Symbol) SymbolTable;
  */
 int symbol_compare_aliases(const Symbol *a, const Symbol *b);
 
-/* Call once, after pushing the symbols. Of several names for one address it keeps the one that
- * people know. */
+/* Call once, after pushing the symbols. Of several names for one address it keeps the best
+ * known. */
 void symbol_table_finish(SymbolTable *table);
 
 /* The innermost symbol that covers `address`, or NULL. */

@@ -35,7 +35,7 @@ struct JitDump {
 
     /* While reading. */
     IndexMap by_index;
-    JitCode next; /* what has been said in advance of a load */
+    JitCode next; /* the lines and unwind rules that precede a load */
 };
 
 bool jit_dump_is_path(const char *path) {
@@ -79,7 +79,8 @@ static void read_load(JitDump *dump, Cursor in, uint64_t time, uint64_t stated_e
     code.address = address;
     code.name = cursor_text(&in);
     code.offset = (uint64_t)(in.at - dump->file);
-    /* What cannot be named has still replaced what was there. Only the code may be cut short. */
+    /* Code that cannot be named still replaces what was there. Only the code bytes may be
+     * truncated. */
     if (code.name.end == in.end || code.size > stated_end - code.offset) {
         jit_spans_add(&dump->spans, address, code.size, time, NO_INDEX);
         return;
@@ -122,8 +123,7 @@ static bool is_file_name(Cursor name) {
     return is_same_file(name) || text_is_clean((const char *)name.at, cursor_left(&name));
 }
 
-/* Node.js 20 writes freed memory for some file names, which throws the later entries out of step.
- */
+/* Node.js 20 writes freed memory for some file names, which misaligns the later entries. */
 static void read_lines(JitDump *dump, Cursor in) {
     dump->next.address = cursor_u64(&in);
     uint64_t count = cursor_u64(&in), address = 0;
@@ -177,8 +177,8 @@ static bool starts_load(const JitDump *dump, Cursor in) {
     return record.at[size - code_size - 1] == '\0'; /* the end of its name */
 }
 
-/* A forked child flushes its copy of the parent's buffer into the parent's file, so a stretch of
- * bytes that starts inside a record comes twice. */
+/* A forked child flushes its copy of the parent's buffer into the parent's file, so a run of bytes
+ * that starts inside a record appears twice. */
 static Cursor skip_to_next_load(JitDump *dump, Cursor in) {
     dump->next = (JitCode){0};
     do
@@ -198,7 +198,7 @@ static bool read_records(JitDump *dump, Cursor file, GError **error) {
         if (read_record(dump, &in))
             continue;
         dump->damaged = true;
-        /* Places must not overlap, so nothing is read from inside a load that was taken. */
+        /* Dump offsets must be unique, so nothing is read from inside a load that was accepted. */
         const JitCode *last = dump->codes.count ? &dump->codes.at[dump->codes.count - 1] : NULL;
         if (last && dump->file + last->offset > record.at)
             break;
@@ -232,36 +232,38 @@ bool jit_dump_is_damaged(const JitDump *dump) {
     return dump->damaged;
 }
 
-static uint64_t place_in(const JitDump *dump, const JitSpan *span, uint64_t address) {
+static uint64_t dump_offset_in(const JitDump *dump, const JitSpan *span, uint64_t address) {
     if (!span || span->value == NO_INDEX)
         return 0;
     return dump->codes.at[span->value].offset + (address - span->start);
 }
 
-uint64_t jit_dump_locate(JitDump *dump, uint64_t address, uint64_t time, Period *holds) {
-    return place_in(dump, jit_spans_find_during(&dump->spans, address, time, holds), address);
+uint64_t jit_dump_locate(JitDump *dump, uint64_t address, uint64_t time, TimeRange *holds) {
+    return dump_offset_in(dump, jit_spans_find_during(&dump->spans, address, time, holds), address);
 }
 
 uint64_t jit_dump_locate_timeless(JitDump *dump, uint64_t address) {
     const JitSpan *last = jit_spans_find(&dump->spans, address, END_OF_TIME);
     bool replaced = last && last->since && jit_spans_find(&dump->spans, address, last->since - 1);
-    return replaced || (last && !last->since) ? 0 : place_in(dump, last, address);
+    return replaced || (last && !last->since) ? 0 : dump_offset_in(dump, last, address);
 }
 
-static int by_place(const void *key, const void *element) {
-    uint64_t place = *(const uint64_t *)key;
+static int by_dump_offset(const void *key, const void *element) {
+    uint64_t dump_offset = *(const uint64_t *)key;
     const JitCode *code = element;
-    return place < code->offset ? -1 : place - code->offset >= code->size;
+    return dump_offset < code->offset ? -1 : dump_offset - code->offset >= code->size;
 }
 
-const JitCode *jit_dump_code(const JitDump *dump, uint64_t place) {
+const JitCode *jit_dump_code(const JitDump *dump, uint64_t dump_offset) {
     if (!dump->codes.count)
         return NULL;
-    return bsearch(&place, dump->codes.at, dump->codes.count, sizeof(JitCode), by_place);
+    return bsearch(&dump_offset, dump->codes.at, dump->codes.count, sizeof(JitCode),
+                   by_dump_offset);
 }
 
-uint32_t jit_dump_line(const JitDump *dump, const JitCode *code, uint64_t place, Cursor *file) {
-    uint64_t wanted = code->address + (place - code->offset);
+uint32_t jit_dump_line(const JitDump *dump, const JitCode *code, uint64_t dump_offset,
+                       Cursor *file) {
+    uint64_t wanted = code->address + (dump_offset - code->offset);
     if (dump->header.from_v8 || dump->lowest_line == INJECTED_HEADER_SIZE)
         wanted += INJECTED_HEADER_SIZE;
     uint32_t found = 0;

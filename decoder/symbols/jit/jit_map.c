@@ -53,7 +53,7 @@ static bool read_entries(JitMap *map, GError **error) {
             continue;
         if (map->spans.list.count == MAX_JIT_MAP_LINES)
             return fail(error, ERROR_TOO_LARGE, "it has more than %d lines", MAX_JIT_MAP_LINES);
-        /* An entry without a name still ends the older ones. Its newline is no part of a name. */
+        /* An entry without a name still ends the older ones. Its newline is not part of a name. */
         uint32_t name_at =
             (uint32_t)((cursor_left(&line) ? line.at : map->text.end) - map->text.at);
         jit_spans_add(&map->spans, start, size, map->spans.list.count, name_at);

@@ -16,7 +16,8 @@ typedef struct JitMap JitMap;
 /* Whether a file that starts with `head` has an entry on its first line that is not blank. */
 bool jit_map_recognise(Cursor head);
 
-/* Borrows `text`, and skips the lines that are no entries. Fails if there are none, or too many. */
+/* Borrows `text`, and skips the lines that are not entries. Fails if there are none, or too
+ * many. */
 JitMap *jit_map_read(Cursor text, GError **error);
 void jit_map_free(JitMap *map);
 

@@ -15,7 +15,7 @@ enum {
 JitProcess *jit_process_new(Images *images, RecordedProcess life, JitProcess *parent) {
     char path[32];
     g_snprintf(path, sizeof path, JIT_MAP_FORMAT, life.pid);
-    /* The generation keeps apart the processes that have one pid in turn. */
+    /* The generation distinguishes processes that reuse a pid. */
     Image *image = images_intern(images, &(Image){IMAGE_JIT, path, .mapped_at = images->now,
                                                   .generation = images->all->len + 1});
     image->jit = g_new(JitProcess, 1);
@@ -45,7 +45,7 @@ void jit_process_announce_dump(JitProcess *process, Image *dump) {
         process->announced = dump;
 }
 
-/* A recording can hold thousands of processes with one trouble. */
+/* A recording can hold thousands of processes with the same problem. */
 static bool may_warn(const Profile *profile) {
     return profile->warnings.count < MAX_WARNINGS;
 }
@@ -144,14 +144,14 @@ bool jit_process_awaits_dump(const JitProcess *process) {
 
 /* A record may have no time, and perf gives its off-CPU totals false ones. */
 static uint64_t locate_in_dump(JitProcess *process, uint64_t address, uint64_t time,
-                               Period *holds) {
+                               TimeRange *holds) {
     if (!process->dump_is_timed)
         return jit_dump_locate_timeless(process->dump, address);
     if (!time || time >= INT64_MAX) {
-        period_narrow(holds, time, time + 1);
+        time_range_narrow(holds, time, time + 1);
         return jit_dump_locate_timeless(process->dump, address);
     }
-    period_narrow(holds, 1, INT64_MAX);
+    time_range_narrow(holds, 1, INT64_MAX);
     return jit_dump_locate(process->dump, address, time, holds);
 }
 
@@ -161,10 +161,10 @@ Image *jit_process_locate(JitProcess *process, Images *images, uint64_t *address
         if (awaits_own_dump(owner) && images->finder)
             search(owner, images, SYMBOL_JIT_DUMP, read_dump);
         /* What a child inherited stays as it was at the fork. */
-        Period *holds = owner == process ? &process->stable : &ALWAYS;
-        uint64_t place = owner->dump ? locate_in_dump(owner, *address, time, holds) : 0;
-        if (place) {
-            *address = place | JIT_DUMPED;
+        TimeRange *holds = owner == process ? &process->stable : &ALWAYS;
+        uint64_t dump_offset = owner->dump ? locate_in_dump(owner, *address, time, holds) : 0;
+        if (dump_offset) {
+            *address = dump_offset | JIT_DUMPED;
             return owner->image;
         }
         /* Only a process's own complete log can show that it left inherited code alone. */
@@ -180,10 +180,10 @@ FrameRule *jit_process_rule(JitProcess *process, Images *images, uint64_t addres
     if (!(address & JIT_DUMPED) || process->dump_file.source.symbols_only ||
         jit_dump_header(process->dump)->elf_machine != arch->elf_machine)
         return NULL;
-    uint64_t place = address & ~JIT_DUMPED;
-    const JitCode *code = jit_dump_code(process->dump, place);
+    uint64_t dump_offset = address & ~JIT_DUMPED;
+    const JitCode *code = jit_dump_code(process->dump, dump_offset);
     images_parsing(images, process->announced);
-    FrameRule *rule = code ? jit_rule(code, place, arch) : NULL;
+    FrameRule *rule = code ? jit_rule(code, dump_offset, arch) : NULL;
     images_parsing(images, NULL);
     return rule;
 }

@@ -12,7 +12,7 @@
 
 #define JIT_WARNING "jit-file"
 
-/* Marks a location's address as a place in the jitdump. The others are run-time addresses. */
+/* Marks a location's address as an offset in the jitdump. The others are run-time addresses. */
 #define JIT_DUMPED (UINT64_C(1) << 63)
 
 typedef struct {
@@ -33,10 +33,11 @@ typedef struct JitProcess {
     JitMap *map;
     bool dump_is_timed; /* by the recording's clock */
 
-    Period stable; /* in which all that jit_process_locate has said holds; the caller resets it */
+    TimeRange
+        stable; /* when all of jit_process_locate's results so far hold; the caller resets it */
 } JitProcess;
 
-/* Belongs to its image, which belongs to `images`. `parent` may be NULL. */
+/* The result is owned by its image, which is owned by `images`. `parent` may be NULL. */
 JitProcess *jit_process_new(Images *images, RecordedProcess life, JitProcess *parent);
 void jit_process_free(JitProcess *process);
 
@@ -46,8 +47,8 @@ void jit_process_announce_dump(JitProcess *process, Image *dump);
 /* Whether jit_process_locate would look for a file. */
 bool jit_process_awaits_dump(const JitProcess *process);
 
-/* Turns a run-time address into a location's, as of `images->now`. Gives the image that it belongs
- * to, which is an ancestor's for inherited code that a jitdump describes. */
+/* Turns a run-time address into a location's, as of `images->now`. Returns the image that it
+ * belongs to, which is an ancestor's for inherited code that a jitdump describes. */
 Image *jit_process_locate(JitProcess *process, Images *images, uint64_t *address);
 
 /* The rule at a location's address, for the caller to free, or NULL. */

@@ -1,5 +1,5 @@
 /* libdw reads rules only from ELF files, so this wraps one around them, in the layout that runtimes
- * count on: the code, padding to 8 bytes, then .eh_frame. */
+ * assume: the code, padding to 8 bytes, then .eh_frame. */
 #include "decoder/symbols/jit/jit_rules.h"
 
 #include <gelf.h>
@@ -36,7 +36,7 @@ static void put_section(Writer *out, GElf_Shdr section) {
     put(out, out->word_size, 0);
 }
 
-/* Gives the size that the header and the three section headers after it will have. */
+/* Returns the size that the header and the three section headers after it will have. */
 static size_t put_header(Writer *out, uint16_t machine) {
     bool wide = out->word_size == 8;
     size_t size = wide ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
@@ -85,7 +85,7 @@ static bool has_rule(Dwarf_CFI *cfi, uint64_t address) {
     return found;
 }
 
-FrameRule *jit_rule(const JitCode *code, uint64_t place, const Arch *arch) {
+FrameRule *jit_rule(const JitCode *code, uint64_t dump_offset, const Arch *arch) {
     if (!cursor_left(&code->eh_frame) || cursor_left(&code->eh_frame) > MAX_EH_FRAME_SIZE)
         return NULL;
     g_autoptr(GByteArray) file = wrap(code, arch);
@@ -94,7 +94,7 @@ FrameRule *jit_rule(const JitCode *code, uint64_t place, const Arch *arch) {
     Dwarf_CFI *cfi = elf ? dwarf_getcfi_elf(elf) : NULL;
     FrameRule *rule = NULL;
     if (cfi && has_rule(cfi, CODE_ADDRESS) && !has_rule(cfi, CODE_ADDRESS - 1))
-        rule = frame_rule_compile(cfi, arch, CODE_ADDRESS + (place - code->offset));
+        rule = frame_rule_compile(cfi, arch, CODE_ADDRESS + (dump_offset - code->offset));
     dwarf_cfi_end(cfi);
     elf_end(elf);
     return rule;

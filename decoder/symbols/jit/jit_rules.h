@@ -4,6 +4,6 @@
 #include "decoder/symbols/cfi/rule.h"
 #include "decoder/symbols/jit/jit_dump.h"
 
-/* The rule at a place in `code`, for the caller to free. NULL if there is none, or if the runtime's
- * rules do not start where its code does. */
-FrameRule *jit_rule(const JitCode *code, uint64_t place, const Arch *arch);
+/* The rule at a dump offset in `code`, for the caller to free. NULL if there is none, or if the
+ * runtime's rules do not start where its code does. */
+FrameRule *jit_rule(const JitCode *code, uint64_t dump_offset, const Arch *arch);

@@ -28,8 +28,8 @@ static JitSpan summarise(JitSpan *slice, uint32_t count) {
         return (JitSpan){0};
     JitSpan *root = slice + count / 2;
     JitSpan left = summarise(slice, count / 2), right = summarise(root + 1, (count - 1) / 2);
-    root->reach = MAX(left.reach, right.reach);
-    root->reach = MAX(root->reach, root->end);
+    root->max_end = MAX(left.max_end, right.max_end);
+    root->max_end = MAX(root->max_end, root->end);
     root->newest = MAX(left.newest, right.newest);
     root->newest = MAX(root->newest, root->since);
     return *root;
@@ -45,7 +45,8 @@ typedef struct {
 static void search_slice(Search *search, const JitSpan *slice, uint32_t count) {
     for (; count; count /= 2) {
         const JitSpan *root = slice + count / 2;
-        if (root->reach <= search->address || (search->best && root->newest < search->best->since))
+        if (root->max_end <= search->address ||
+            (search->best && root->newest < search->best->since))
             return;
         if (root->start > search->address)
             continue;
@@ -60,7 +61,7 @@ static void search_slice(Search *search, const JitSpan *slice, uint32_t count) {
 }
 
 const JitSpan *jit_spans_find_during(JitSpans *spans, uint64_t address, uint64_t time,
-                                     Period *holds) {
+                                     TimeRange *holds) {
     if (!spans->indexed) {
         vec_sort(&spans->list, by_start);
         summarise(spans->list.at, spans->list.count);
@@ -68,7 +69,7 @@ const JitSpan *jit_spans_find_during(JitSpans *spans, uint64_t address, uint64_t
     }
     Search search = {address, time, NULL, END_OF_TIME};
     search_slice(&search, spans->list.at, spans->list.count);
-    period_narrow(holds, search.best ? search.best->since : 0, search.replaced_at);
+    time_range_narrow(holds, search.best ? search.best->since : 0, search.replaced_at);
     return search.best;
 }
 

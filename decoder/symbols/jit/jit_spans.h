@@ -7,25 +7,25 @@
 #include "decoder/base/vec.h"
 
 #define END_OF_TIME UINT64_MAX
-#define ALWAYS ((Period){0, END_OF_TIME})
+#define ALWAYS ((TimeRange){0, END_OF_TIME})
 
 typedef struct {
-    uint64_t from, until; /* `until` is not part of it */
-} Period;
+    uint64_t from, until; /* `until` is exclusive */
+} TimeRange;
 
-static inline void period_narrow(Period *period, uint64_t from, uint64_t until) {
-    period->from = MAX(period->from, from);
-    period->until = MIN(period->until, until);
+static inline void time_range_narrow(TimeRange *range, uint64_t from, uint64_t until) {
+    range->from = MAX(range->from, from);
+    range->until = MIN(range->until, until);
 }
 
 typedef struct {
     uint64_t start, end;
     uint64_t since;
-    uint32_t value; /* the owner's */
+    uint32_t value; /* for the caller's use */
 
-    /* The rest belongs to jit_spans.c. */
+    /* The remaining members are private to jit_spans.c. */
     uint32_t sequence;
-    uint64_t reach, newest; /* the highest `end` and `since` in its subtree */
+    uint64_t max_end, newest; /* the highest `end` and `since` in its subtree */
 } JitSpan;
 
 /* A zeroed set is empty. */
@@ -44,4 +44,4 @@ const JitSpan *jit_spans_find(JitSpans *spans, uint64_t address, uint64_t time);
 
 /* The same, and narrows `holds` to the times that give this answer. */
 const JitSpan *jit_spans_find_during(JitSpans *spans, uint64_t address, uint64_t time,
-                                     Period *holds);
+                                     TimeRange *holds);

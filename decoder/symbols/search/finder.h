@@ -1,6 +1,6 @@
-/* How the decoder gets symbol files. It opens nothing itself: it says what it knows of a file, and
- * the finder offers candidates. The decoder checks each one's build-id; where there is none, the
- * finder must have proof of its own. */
+/* How the decoder gets symbol files. It opens nothing itself: it describes a file, and the finder
+ * offers candidates. The decoder checks each one's build-id; where there is none, the finder must
+ * have proof of its own. */
 #pragma once
 
 #include <limits.h>
@@ -26,7 +26,7 @@ typedef enum {
     SYMBOL_KIND_COUNT,
 } SymbolKind;
 
-/* What a recording says of its machine. Empty or 0 where it is silent. */
+/* What a recording says of its machine. Empty or 0 where it has no value. */
 typedef struct {
     char name[128], release[128];
     char kernel_symbol[32]; /* usually _text */
@@ -42,7 +42,7 @@ typedef struct {
     uint64_t last_seen;
 } RecordedProcess;
 
-/* Holds no pointers, because it crosses a socket as it is. */
+/* Holds no pointers, because it is sent over a socket as raw bytes. */
 typedef struct {
     uint32_t kind;  /* SymbolKind */
     uint32_t image; /* numbers the mapped file, from 1; the same in every decode of one recording */
@@ -68,7 +68,7 @@ typedef enum {
     ORIGIN_STORE,
     ORIGIN_DEBUGINFOD,
     ORIGIN_ATTACHMENT,
-    ORIGIN_UPLOADERS_WORD, /* an attachment that no recorded build-id confirms */
+    ORIGIN_UNVERIFIED_ATTACHMENT, /* an attachment that no recorded build-id confirms */
     ORIGIN_COUNT,
 } SymbolOrigin;
 
@@ -82,7 +82,7 @@ typedef enum {
 typedef struct {
     int fd;                /* a regular file, for the decoder to close */
     uint32_t origin;       /* SymbolOrigin */
-    uint32_t next;         /* where the search goes on: 0 to begin, then as the finder left it */
+    uint32_t next;         /* the search position: 0 at first, then set by the finder */
     uint32_t symbols_only; /* a flag: the rest of this file has crashed a decoder */
     uint32_t evidence;     /* Evidence */
 } Candidate;
@@ -93,9 +93,10 @@ typedef struct SymbolFinder {
     /* The candidate that was offered last has passed its checks and is in use. May be NULL. */
     void (*accept)(struct SymbolFinder *finder);
     /* Holds a request's `image` while its files are being parsed, and 0 otherwise, so that a crash
-     * can be blamed. May be NULL. */
+     * can be attributed to it. May be NULL. */
     volatile uint32_t *parsing;
-    /* The kernel has been sampled, so its kallsyms will be asked for at the end. May be NULL. */
+    /* Called when the kernel is first sampled, because kallsyms will be needed at the end. May be
+     * NULL. */
     void (*expect_kallsyms)(void);
 } SymbolFinder;
 

@@ -7,7 +7,8 @@
 /* Whether the finder has evidence that the request's `listed_id` is not of the file that ran. */
 bool replacement_is_shown(SymbolFinder *finder, const SymbolRequest *request);
 
-/* The name of the file by which an uploader says so. Its content does not matter. */
+/* The name of the marker file with which an uploader reports a replacement. Its content is
+ * ignored. */
 typedef struct {
     char text[sizeof "replaced--18446744073709551615" + sizeof(BuildId)];
 } ReplacementNote;

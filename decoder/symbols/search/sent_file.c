@@ -16,8 +16,8 @@ bool is_symbol_file(const char *path, Cursor head) {
            name_matches("replaced-[0-9a-f]*-[0-9]*", name);
 }
 
-/* perf's cache, and so `perf archive`, keeps a file as ITS/PATH/BUILD-ID/elf. Cuts such a path back
- * to the file's own, and gives the id. */
+/* perf's cache, and so `perf archive`, keeps a file as ITS/PATH/BUILD-ID/elf. Reduces such a path
+ * to the file's own, and returns the id. */
 static BuildId strip_cache_entry(char *path) {
     static const char *const entries[] = {"elf", "debug", "vdso", "kallsyms", NULL};
     BuildId id = {0};
@@ -35,7 +35,8 @@ static bool fits(uint64_t offset, uint64_t length, size_t size) {
     return offset <= size && length <= size - offset;
 }
 
-/* libelf takes missing section headers for none. Most linkers put them last, but Go's first. */
+/* libelf treats truncated section headers as absent. Most linkers put them last, but Go's puts them
+ * first. */
 static bool is_whole(const ElfFile *file) {
     size_t size = 0;
     elf_rawfile(file->elf, &size);
@@ -55,7 +56,7 @@ static bool shows_addresses(const char *kallsyms) {
 }
 
 bool sent_file_inspect(const char *path, int fd, SentFile *sent) {
-    memset(sent, 0, sizeof *sent); /* its padding leaves the process too */
+    memset(sent, 0, sizeof *sent); /* its padding is sent to another process too */
     g_autofree char *rooted = g_canonicalize_filename(path, "/");
     g_strlcpy(sent->path, *path ? rooted : "", sizeof sent->path);
     BuildId from_path = strip_cache_entry(sent->path);

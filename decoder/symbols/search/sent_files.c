@@ -9,17 +9,17 @@
  * finder's own. */
 #define IN_NEXT_FINDER (UINT32_C(1) << 31)
 
-typedef struct HeldFile {
+typedef struct OpenFile {
     Content content;
     BuildId build_id;
     bool has_code;
     char *path;
     int fd;
-} HeldFile;
+} OpenFile;
 
 void sent_files_add(SentFiles *sent, const SentFile *file, int fd) {
     vec_push(&sent->files,
-             (HeldFile){file->content, file->build_id, file->has_code, g_strdup(file->path), fd});
+             (OpenFile){file->content, file->build_id, file->has_code, g_strdup(file->path), fd});
 }
 
 void sent_files_clear(SentFiles *sent) {
@@ -31,12 +31,12 @@ void sent_files_clear(SentFiles *sent) {
 }
 
 /* The one file that the uploader can have meant by this path, or NULL. */
-static const HeldFile *file_at(const SentFiles *sent, const SymbolRequest *request,
+static const OpenFile *file_at(const SentFiles *sent, const SymbolRequest *request,
                                Content content) {
-    const HeldFile *by_name = NULL;
-    unsigned namesakes = 0;
+    const OpenFile *by_name = NULL;
+    unsigned same_name_count = 0;
     for (uint32_t i = 0; i < sent->files.count && !request->path_is_shared; i++) {
-        const HeldFile *file = &sent->files.at[i];
+        const OpenFile *file = &sent->files.at[i];
         if (file->content != content || (content == CONTENT_ELF && !file->has_code))
             continue;
         if (request->listed_id.hex[0] && build_id_equal(&request->listed_id, &file->build_id))
@@ -46,17 +46,18 @@ static const HeldFile *file_at(const SentFiles *sent, const SymbolRequest *reque
         if (paths_are_same_but_for_deletion(path_base_name(file->path),
                                             path_base_name(request->path))) {
             by_name = file;
-            namesakes++;
+            same_name_count++;
         }
     }
-    return namesakes == 1 && !request->name_is_shared ? by_name : NULL;
+    return same_name_count == 1 && !request->name_is_shared ? by_name : NULL;
 }
 
 static bool wants_jit_file(const SymbolRequest *request) {
     return request->kind == SYMBOL_JIT_MAP || request->kind == SYMBOL_JIT_DUMP;
 }
 
-static bool suits(const HeldFile *file, const SymbolRequest *request, const HeldFile *at_path) {
+static bool matches_request(const OpenFile *file, const SymbolRequest *request,
+                            const OpenFile *at_path) {
     bool has_id = request->build_id.hex[0],
          same_id = build_id_equal(&request->build_id, &file->build_id);
     if (request->kind == SYMBOL_KALLSYMS)
@@ -80,14 +81,14 @@ static bool suits(const HeldFile *file, const SymbolRequest *request, const Held
 }
 
 static bool find_own(const SentFiles *sent, const SymbolRequest *request, Candidate *candidate) {
-    const HeldFile *at_path =
+    const OpenFile *at_path =
         file_at(sent, request, wants_jit_file(request) ? CONTENT_OTHER : CONTENT_ELF);
     while (candidate->next <= sent->files.count) {
-        const HeldFile *file = &sent->files.at[candidate->next++ - 1];
-        if (!suits(file, request, at_path))
+        const OpenFile *file = &sent->files.at[candidate->next++ - 1];
+        if (!matches_request(file, request, at_path))
             continue;
         bool confirmed = request->build_id.hex[0] && file->build_id.hex[0];
-        candidate->origin = confirmed ? ORIGIN_ATTACHMENT : ORIGIN_UPLOADERS_WORD;
+        candidate->origin = confirmed ? ORIGIN_ATTACHMENT : ORIGIN_UNVERIFIED_ATTACHMENT;
         candidate->fd = dup(file->fd);
         return candidate->fd >= 0;
     }
@@ -97,7 +98,7 @@ static bool find_own(const SentFiles *sent, const SymbolRequest *request, Candid
 static bool find_attachment(SentFiles *sent, const SymbolRequest *request, Candidate *candidate) {
     if (!sent->next || !sent->next->find(sent->next, request, candidate))
         return false;
-    if (candidate->origin == ORIGIN_ATTACHMENT || candidate->origin == ORIGIN_UPLOADERS_WORD)
+    if (candidate->origin == ORIGIN_ATTACHMENT || candidate->origin == ORIGIN_UNVERIFIED_ATTACHMENT)
         return true;
     close(candidate->fd);
     candidate->evidence = EVIDENCE_SETTLED;

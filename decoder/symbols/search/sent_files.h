@@ -1,4 +1,5 @@
-/* The symbol files that came in one archive with a recording, as a finder in front of another. */
+/* The symbol files that came in one archive with a recording, as a finder that is chained before
+ * another. */
 #pragma once
 
 #include "decoder/base/vec.h"
@@ -9,10 +10,10 @@ typedef struct {
     SymbolFinder finder;
     SymbolFinder *next; /* may be NULL */
     bool offered_own;
-    Vec(struct HeldFile) files;
+    Vec(struct OpenFile) files;
 } SentFiles;
 
-/* Takes over `fd`. */
+/* Takes ownership of `fd`. */
 void sent_files_add(SentFiles *sent, const SentFile *file, int fd);
 
 /* A finder that offers these files, matched by build-id, by path or by a unique base name, after

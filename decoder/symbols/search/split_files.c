@@ -62,7 +62,8 @@ static char *recorded_path(const SplitFiles *self, const Entry *skeleton) {
     return g_canonicalize_filename(skeleton_text(skeleton, FIELD_DWO_NAME), folder);
 }
 
-/* Where the compiler wrote it, and then where it would be had the build's folder been moved. */
+/* Searches where the compiler wrote the file, then where it would be if the build folder had
+ * moved. */
 static void search_dwo(SplitFiles *self, const Entry *skeleton) {
     g_autofree char *recorded = recorded_path(self, skeleton);
     const char *base = path_base_name(recorded), *name = skeleton_text(skeleton, FIELD_DWO_NAME);

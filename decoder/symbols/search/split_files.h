@@ -1,5 +1,5 @@
 /* Finds the .dwo files and the .dwp package of one module. They are asked for by path, like any
- * file without a build-id. A dwo id cannot stand in for one, because different builds share it. */
+ * file without a build-id. A dwo id cannot replace one, because different builds share it. */
 #pragma once
 
 #include "decoder/symbols/dwarf/split_unit.h"

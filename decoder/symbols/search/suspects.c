@@ -3,37 +3,37 @@
 #include <unistd.h>
 
 enum {
-    STRIKES_TO_WITHHOLD = 2
+    CRASHES_TO_WITHHOLD = 2
 };
 
-static uint32_t place_of(const Suspects *suspects, uint32_t image) {
-    uint32_t place = 0;
-    while (place < suspects->count && suspects->list[place].image != image)
-        place++;
-    return place;
+static uint32_t index_of(const Suspects *suspects, uint32_t image) {
+    uint32_t index = 0;
+    while (index < suspects->count && suspects->list[index].image != image)
+        index++;
+    return index;
 }
 
 bool suspects_strike(Suspects *suspects, uint32_t image) {
-    uint32_t place = place_of(suspects, image);
+    uint32_t index = index_of(suspects, image);
     if (suspects->everything)
         return false;
-    if (place == MAX_SUSPECTS) {
+    if (index == MAX_SUSPECTS) {
         suspects->everything = true;
         return true;
     }
-    suspects->count = MAX(suspects->count, place + 1);
-    suspects->list[place].image = image;
-    return suspects->list[place].strikes++ < STRIKES_TO_WITHHOLD;
+    suspects->count = MAX(suspects->count, index + 1);
+    suspects->list[index].image = image;
+    return suspects->list[index].strikes++ < CRASHES_TO_WITHHOLD;
 }
 
 static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *candidate) {
-    const WaryFinder *self = (WaryFinder *)finder;
-    uint32_t place = place_of(self->suspects, request->image);
-    uint32_t strikes = place < self->suspects->count ? self->suspects->list[place].strikes : 0;
-    /* Even for a withheld file the search is made, so that a new file starts a refresh. */
+    const SuspectFilter *self = (SuspectFilter *)finder;
+    uint32_t index = index_of(self->suspects, request->image);
+    uint32_t strikes = index < self->suspects->count ? self->suspects->list[index].strikes : 0;
+    /* Search even for a withheld file, so that uploading a new one triggers a refresh. */
     if (!self->next->find(self->next, request, candidate))
         return false;
-    if (self->suspects->everything || strikes >= STRIKES_TO_WITHHOLD) {
+    if (self->suspects->everything || strikes >= CRASHES_TO_WITHHOLD) {
         close(candidate->fd);
         return false;
     }
@@ -42,9 +42,9 @@ static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *
 }
 
 static void accept(SymbolFinder *finder) {
-    finder_accept(((WaryFinder *)finder)->next);
+    finder_accept(((SuspectFilter *)finder)->next);
 }
 
-WaryFinder wary_finder(SymbolFinder *next, const Suspects *suspects) {
-    return (WaryFinder){{find, accept, next->parsing}, next, suspects};
+SuspectFilter suspect_filter(SymbolFinder *next, const Suspects *suspects) {
+    return (SuspectFilter){{find, accept, next->parsing}, next, suspects};
 }

@@ -1,5 +1,5 @@
-/* Files that killed an earlier decode of the same recording. They cost their names, not the
- * recording: first all but their symbol table is left alone, then the whole file. */
+/* Files that crashed an earlier decode of the same recording. The recording is still decoded, with
+ * fewer names: after one crash only a file's symbol table is read, and after two it is not used. */
 #pragma once
 
 #include "decoder/symbols/search/finder.h"
@@ -8,7 +8,7 @@ enum {
     MAX_SUSPECTS = 8
 };
 
-/* Holds no pointers, because it crosses a socket as it is. A zeroed one suspects nothing. */
+/* Holds no pointers, because it is sent over a socket as raw bytes. A zeroed one is empty. */
 typedef struct {
     uint32_t count;
     struct {
@@ -17,15 +17,15 @@ typedef struct {
     uint32_t everything; /* a flag: there were too many, so use no file at all */
 } Suspects;
 
-/* Counts a crash against an image. False if its files were already withheld, so that another try
- * is of no use. */
+/* Counts a crash against an image. False if its files were already withheld, so that retrying would
+ * not help. */
 bool suspects_strike(Suspects *suspects, uint32_t image);
 
 typedef struct {
     SymbolFinder finder;
     SymbolFinder *next;
     const Suspects *suspects;
-} WaryFinder;
+} SuspectFilter;
 
-/* Borrows its arguments. */
-WaryFinder wary_finder(SymbolFinder *next, const Suspects *suspects);
+/* Wraps `next` in a finder that withholds suspect files. Borrows its arguments. */
+SuspectFilter suspect_filter(SymbolFinder *next, const Suspects *suspects);

@@ -32,7 +32,7 @@ static void test_held_bytes_stay(gconstpointer prefers_mapping) {
     g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(Held));
     for (size_t size = 1; window_has(&window, 1); size = size * 7 % WINDOW_MAX_PEEK + 1) {
         size_t step = window_has(&window, size) ? size : window_size(&window);
-        Held piece = {block_hold(window.block), window.at, window_offset(&window), step};
+        Held piece = {block_ref(window.block), window.at, window_offset(&window), step};
         g_array_append_val(held, piece);
         window.at += step;
     }
@@ -46,7 +46,7 @@ static void test_held_bytes_stay(gconstpointer prefers_mapping) {
         const Held *piece = &g_array_index(held, Held, i);
         g_assert_cmpmem(piece->at, piece->size, data + PART_START + piece->offset, piece->size);
         mapped |= piece->block->data != piece->block->own;
-        block_release(piece->block);
+        block_unref(piece->block);
     }
     g_assert_true(mapped == window.prefers_mapping);
     window_clear(&window);

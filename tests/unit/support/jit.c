@@ -8,7 +8,7 @@ static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *
     if (!contents || request->kind != kind || candidate->next++)
         return false;
     candidate->fd = memory_file(contents->str, contents->len);
-    candidate->origin = ORIGIN_UPLOADERS_WORD;
+    candidate->origin = ORIGIN_UNVERIFIED_ATTACHMENT;
     return true;
 }
 

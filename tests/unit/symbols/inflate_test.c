@@ -29,7 +29,7 @@ static void assert_inflates(Inflater *inflater, const Packed *packed) {
 static void test_expected_section_can_be_read_twice(void) {
     Packed packed = packed_plain();
     Inflater inflater = {0};
-    inflater_expect(&inflater, &packed);
+    inflater_prefetch(&inflater, &packed);
     assert_inflates(&inflater, &packed);
     assert_inflates(&inflater, &packed);
     assert_inflates(NULL, &packed);
@@ -41,7 +41,7 @@ static void test_other_section_at_the_same_place_is_not_taken_for_it(void) {
     Packed packed = packed_plain(), longer = packed;
     longer.size++;
     Inflater inflater = {0};
-    inflater_expect(&inflater, &packed);
+    inflater_prefetch(&inflater, &packed);
     g_assert_null(inflate_to_memory(&inflater, &longer));
     assert_inflates(&inflater, &packed);
     inflater_clear(&inflater);
@@ -52,7 +52,7 @@ static void test_expecting_holds_bounded_memory(void) {
     Packed packed = packed_plain();
     Inflater inflater = {0};
     for (int i = 0; i < 40; i++, packed.size *= 2)
-        inflater_expect(&inflater, &packed);
+        inflater_prefetch(&inflater, &packed);
     g_assert_cmpuint(inflater.expected_size, >=, PLAIN_SIZE);
     g_assert_cmpuint(inflater.expected_size, <=, 32 << 20);
     inflater_clear(&inflater);

@@ -77,8 +77,8 @@ static Attr parse_attr(Cursor stored) {
     if (!attr.chain_limit)
         attr.chain_limit = USUAL_CHAIN_LIMIT;
     locate_fields(&attr);
-    /* The field then holds a rate. The kernel runs clocks at exactly that rate; of other events'
-     * periods nothing is known. */
+    /* With a frequency, the period field holds the rate. The kernel runs clocks at exactly that
+     * rate; other events' periods are unknown. */
     if (attr.by_frequency)
         attr.period = attr_is_clock(&attr) && attr.period ? 1000000000 / attr.period : 1;
     return attr;
@@ -94,7 +94,7 @@ bool attrs_add(Attrs *attrs, Cursor attr, Cursor ids, GError **error) {
     if (MIN(cursor_left(&attr), attr_stated_size(attr)) < FIRST_ATTR_SIZE)
         return fail(error, ERROR_MALFORMED, "the description of event %u is cut short or damaged",
                     attrs->list.count + 1);
-    if (attrs->list.count >= MAX_EVENTS - 1) /* one is kept for off-cpu */
+    if (attrs->list.count >= MAX_EVENTS - 1) /* one is reserved for the off-CPU event */
         return fail(error, ERROR_TOO_LARGE, "the recording has more than %d events",
                     MAX_EVENTS - 1);
     uint32_t index = vec_push(&attrs->list, parse_attr(attr));
@@ -122,7 +122,7 @@ bool attr_record_origin(const Attr *attr, Cursor body, RecordOrigin *origin) {
     origin->pid = (int32_t)cursor_u32(&body);
     origin->tid = (int32_t)cursor_u32(&body);
     cursor_skip(&body, (size_t)size_of_fields(type, SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID));
-    origin->cpu_and_one = type & SAMPLE_CPU ? cursor_u32(&body) + 1 : 0;
+    origin->cpu_plus_one = type & SAMPLE_CPU ? cursor_u32(&body) + 1 : 0;
     return type & SAMPLE_TID && !body.failed;
 }
 

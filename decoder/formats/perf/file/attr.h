@@ -1,4 +1,5 @@
-/* The recorded events' attributes, which give every other record its layout. */
+/* The recorded events' attributes (perf_event_attr), which define the layout of every other
+ * record. */
 #pragma once
 
 #include "decoder/base/cursor.h"
@@ -25,8 +26,8 @@ typedef struct {
     int8_t id_at, time_at, trailer_id_at, trailer_time_at, trailer_size;
 
     char *name;        /* as the recording gives it, or NULL */
-    uint32_t event;    /* in the profile; NO_INDEX until it is needed there */
-    uint8_t wait_role; /* a WaitRole, once its first sample has come */
+    uint32_t event;    /* its index in the profile; NO_INDEX until it is added there */
+    uint8_t wait_role; /* a WaitRole, set at its first sample */
 } Attr;
 
 typedef struct {
@@ -73,7 +74,7 @@ static inline uint64_t attr_record_time(const Attr *attr, const Record *record) 
 
 typedef struct {
     int32_t pid, tid;
-    uint32_t cpu_and_one; /* 0 if not recorded */
+    uint32_t cpu_plus_one; /* 0 if not recorded */
 } RecordOrigin;
 
 /* Reads the trailer of a record other than a sample. False if it names no thread. */
@@ -85,7 +86,8 @@ static inline bool attr_is_software(const Attr *attr, uint64_t config) {
     return attr->type == TYPE_SOFTWARE && attr->config == config;
 }
 
-/* Whether it is the event of `perf record --off-cpu`. One without a name is taken to be. */
+/* Whether it is the event of `perf record --off-cpu`. An unnamed bpf-output event is assumed to
+ * be. */
 static inline bool attr_measures_waits(const Attr *attr) {
     return attr_is_software(attr, SOFTWARE_BPF_OUTPUT) &&
            (!attr->name || g_str_has_prefix(attr->name, "offcpu-time"));

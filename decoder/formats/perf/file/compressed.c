@@ -19,7 +19,7 @@ void unpacker_clear(Unpacker *unpacker) {
 bool unpacker_frame(Unpacker *unpacker, uint64_t size, uint64_t data_size, Framing *framing) {
     uint64_t padded = (COMPRESSED2_HEADER_SIZE + data_size + 7) & ~UINT64_C(7);
     bool agree = data_size && data_size <= UINT32_MAX && (padded & UINT16_MAX) == size;
-    /* The first record decides, because later ones hold leftovers that could agree by chance. */
+    /* The first record decides, because later ones hold stale bytes that could agree by chance. */
     if (unpacker->framed++ == 0)
         unpacker->sizes_unset = !agree;
 

@@ -1,4 +1,5 @@
-/* `perf record -z`: one zstd frame that is never ended, cut into payloads at arbitrary places. */
+/* Decompresses `perf record -z`: one unterminated zstd frame, split into payloads at arbitrary
+ * offsets. */
 #pragma once
 
 #include <zstd.h>
@@ -10,12 +11,12 @@ enum {
     COMPRESSED2_HEADER_SIZE = 16
 };
 
-/* How the bytes of a compressed record divide. */
+/* The sizes of a compressed record's parts. */
 typedef struct {
     size_t header, payload, padding;
 } Framing;
 
-/* Zero it to start. */
+/* The decompression state of one stream. Zero is its initial state. */
 typedef struct {
     ZSTD_DCtx *context;
     ZSTD_inBuffer payload;
@@ -30,15 +31,16 @@ typedef struct {
 
 void unpacker_clear(Unpacker *unpacker);
 
-/* The true framing of a COMPRESSED2 record from the two sizes that it states, which perf 6.16 and
- * later may have got wrong. False if they fit no known fault. */
+/* Computes a COMPRESSED2 record's real framing from its two size fields, which perf 6.16 and later
+ * may write wrongly. False if they match no known perf bug. */
 bool unpacker_frame(Unpacker *unpacker, uint64_t size, uint64_t data_size, Framing *framing);
 
-/* Borrows the payload until unpacker_run gives 0. False if the stream lacks its beginning. */
+/* Borrows the payload until unpacker_run returns 0. False if the stream's beginning is missing. */
 bool unpacker_feed(Unpacker *unpacker, BlockPool *pool, const uint8_t *payload, size_t size);
 
-/* Appends to `output` and says how much: 0 when the payload is used up, -1 if it is damaged. */
+/* Appends to `output` and returns the number of bytes: 0 when the payload is used up, -1 if it is
+ * damaged. */
 ssize_t unpacker_run(Unpacker *unpacker);
 
-/* Whether everything fed so far has come out and been consumed. */
+/* Whether all input so far has been decompressed and consumed. */
 bool unpacker_is_between_records(const Unpacker *unpacker);

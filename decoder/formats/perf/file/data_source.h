@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* False for the "not available" of a sample that is no memory access. */
+/* False if the data source is "not available", as in a sample that is not a memory access. */
 bool data_source_is_known(uint64_t data_source);
 
 /* Sets `out` to where a memory access was served, from its sample's data source: "L1", "LFB",

@@ -43,7 +43,8 @@ char *features_command(const Features *features) {
         g_autofree char *quoted = plain ? NULL : g_shell_quote(word);
         g_string_append_printf(command, "%s%s", command->len ? " " : "", plain ? word : quoted);
     }
-    /* More than is kept, so that a secret across the cut is still recognised. */
+    /* Return more than will be stored, so that a secret that spans the limit is still
+     * recognised. */
     return g_string_free(g_string_truncate(command, (size_t)2 * TEXT_MAX_SIZE), FALSE);
 }
 

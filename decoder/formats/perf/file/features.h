@@ -1,4 +1,4 @@
-/* The feature sections: what a recording says about itself. They are kept as bytes, and each is
+/* The feature sections, which hold a recording's metadata. They are stored as bytes, and each is
  * parsed by the code that needs it. */
 #pragma once
 
@@ -35,8 +35,8 @@ int64_t features_wall_time(const Features *features, uint64_t time);
 /* Gives the attributes their recorded names. */
 void features_name_attrs(const Features *features, Attrs *attrs);
 
-/* Tells `images` the machine's name and release, and the listed build-ids. */
+/* Passes the host name, the kernel release and the listed build-ids to `images`. */
 void features_identify_images(const Features *features, Images *images);
 
-/* One build-id entry, after its record header. */
+/* Reads one build-id entry. `entry` starts after its record header. */
 void list_build_id(uint16_t misc, Cursor entry, Images *images);

@@ -1,4 +1,4 @@
-/* The numbers of the perf.data format. They are spelled out because the system's header lacks
+/* The constants of the perf.data format. They are defined here because the system header lacks
  * perf's own record types, and is often older than the recording. */
 #pragma once
 

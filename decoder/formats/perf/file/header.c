@@ -29,7 +29,7 @@ static Section read_section(Cursor *in) {
     return section;
 }
 
-/* A failed cursor unless the span holds the whole section. */
+/* Returns a failed cursor unless the span holds the whole section. */
 static Cursor span_section(const Span *span, Section section, bool big_endian) {
     Cursor in = cursor_over(span->bytes->str, span->bytes->len, big_endian);
     cursor_skip(&in, section.offset - span->offset);
@@ -60,8 +60,8 @@ ssize_t header_find(Cursor head) {
     return -1;
 }
 
-/* The bitmap is an array of the recorder's longs, whose width only shows on a big-endian machine:
- * there the host name, which is always recorded, tells. */
+/* The bitmap is an array of the recorder's longs, whose width matters only on a big-endian machine.
+ * There, the bit for the host name, which is always set, reveals the width. */
 static void read_feature_bits(Header *header, Cursor *in) {
     for (size_t i = 0; i < G_N_ELEMENTS(header->features); i++)
         header->features[i] = cursor_u64(in);
@@ -164,11 +164,11 @@ static bool read_file_header(Header *header, uint64_t size, Window *input, Attrs
     g_auto(Span) span = {.bytes = g_string_new(NULL)};
     /* `perf inject` from a pipe puts the attributes last or, in some releases, over the records. */
     bool attrs_come_last = table.offset >= header->data_end;
-    header->mended = !attrs_come_last && table.offset >= data.offset &&
-                     table.offset < MAX_PREFIX_SIZE && table.size < MAX_PREFIX_SIZE;
-    window_consume(input, header->mended ? table.offset + table.size : data.offset,
+    header->repaired = !attrs_come_last && table.offset >= data.offset &&
+                       table.offset < MAX_PREFIX_SIZE && table.size < MAX_PREFIX_SIZE;
+    window_consume(input, header->repaired ? table.offset + table.size : data.offset,
                    attrs_come_last ? NULL : span.bytes);
-    if (header->mended)
+    if (header->repaired)
         find_next_record(input, header->big_endian);
     if (attrs_come_last)
         load_trailer(header, input, &span, features);
@@ -187,7 +187,7 @@ bool header_read(Header *header, Window *input, Attrs *attrs, Features *features
         *header = (Header){.big_endian = starts_with_attr(head, true),
                            .is_pipe = true,
                            .data_end = UINT64_MAX,
-                           .mended = true};
+                           .repaired = true};
         return true;
     }
     if (!window_has(input, PIPE_HEADER_SIZE))

@@ -1,8 +1,7 @@
-/* The container around the records.
+/* The perf.data file header and trailer.
  *
  *     file mode:  header | ids | attribute table | records | feature table | feature bodies
- *     pipe mode:  magic and size | records, which carry attributes and features too
- */
+ *     pipe mode:  magic and size | records, which carry attributes and features too */
 #pragma once
 
 #include "decoder/formats/perf/file/features.h"
@@ -15,7 +14,7 @@ typedef struct {
     uint64_t features[4]; /* a bit for each that the file has */
     bool trailer_read, trailer_cut;
     Interval noted_span;
-    bool mended; /* `perf inject` left the header out, or wrote it over the first records */
+    bool repaired; /* `perf inject` left the header out, or wrote it over the first records */
 } Header;
 
 /* How many bytes precede the magic number at the start of `head`: 0, or the length of what perf
@@ -25,7 +24,7 @@ ssize_t header_find(Cursor head);
 /* Reads the attributes of a file, and leaves `input` at the first record. */
 bool header_read(Header *header, Window *input, Attrs *attrs, Features *features, GError **error);
 
-/* Reads the features that follow the records, once, without moving `input`. While the input is
+/* Reads the features that follow the records, once, without advancing `input`. If the input is
  * still arriving, this waits for its end. */
 void header_read_trailer(Header *header, Window *input, Features *features);
 

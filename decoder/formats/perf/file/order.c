@@ -2,20 +2,22 @@
 
 #include "decoder/base/pages.h"
 
-/* Rounds can be huge, or missing altogether. Past either limit the older half goes early. */
+/* Rounds can be huge, or missing altogether. Past either limit the older half of the queue is
+ * handled early. */
 enum {
     MAX_HELD_BYTES = 96 << 20,
     MAX_QUEUED = 1 << 19
 };
 
-static uint32_t run_end(const Queued *queue, uint32_t start, uint32_t count) {
+static uint32_t run_end(const QueuedRecord *queue, uint32_t start, uint32_t count) {
     uint32_t end = MIN(start + 1, count);
     while (end < count && queue[end - 1].time <= queue[end].time)
         end++;
     return end;
 }
 
-static void merge(const Queued *from, uint32_t start, uint32_t middle, uint32_t end, Queued *to) {
+static void merge(const QueuedRecord *from, uint32_t start, uint32_t middle, uint32_t end,
+                  QueuedRecord *to) {
     uint32_t left = start, right = middle, out = start;
     while (left < middle && right < end)
         to[out++] = from[right].time < from[left].time ? from[right++] : from[left++];
@@ -27,45 +29,45 @@ static void merge(const Queued *from, uint32_t start, uint32_t middle, uint32_t 
 static void sort_queue(Order *order) {
     uint32_t count = order->queue.count;
     while (run_end(order->queue.at, 0, count) < count) {
-        vec_reserve(&order->spare, count);
+        vec_reserve(&order->merge_buffer, count);
         for (uint32_t start = 0, end = 0; start < count; start = end) {
             uint32_t middle = run_end(order->queue.at, start, count);
             end = run_end(order->queue.at, middle, count);
-            merge(order->queue.at, start, middle, end, order->spare.at);
+            merge(order->queue.at, start, middle, end, order->merge_buffer.at);
         }
-        __typeof__(order->queue) sorted = order->spare;
-        order->spare = order->queue;
+        __typeof__(order->queue) sorted = order->merge_buffer;
+        order->merge_buffer = order->queue;
         order->queue = sorted;
         order->queue.count = count;
     }
 }
 
-/* Handles up to `most` of the oldest records, as far as time `until`. */
-static void release(Order *order, uint64_t until, uint32_t most) {
+/* Handles up to `max_count` of the oldest records, as far as time `until`. */
+static void release(Order *order, uint64_t until, uint32_t max_count) {
     enum {
         LOOK_AHEAD = 8,
         FIELDS_SIZE = 320, /* of a sample with registers, up to its stack dump */
     };
     sort_queue(order);
-    Queued *queue = order->queue.at;
+    QueuedRecord *queue = order->queue.at;
     uint32_t done = 0;
-    for (; done < most && queue[done].time <= until; done++) {
-        if (done + LOOK_AHEAD < most) {
-            const Queued *soon = &queue[done + LOOK_AHEAD];
-            const uint8_t *body = soon->block->data + soon->body_at;
+    for (; done < max_count && queue[done].time <= until; done++) {
+        if (done + LOOK_AHEAD < max_count) {
+            const QueuedRecord *ahead = &queue[done + LOOK_AHEAD];
+            const uint8_t *body = ahead->block->data + ahead->body_at;
             expect_byte(body);
             expect_byte(body + 64);
-            expect_byte(body + soon->size - 1);
-            if (soon->size > FIELDS_SIZE)
-                expect_bytes(body, FIELDS_SIZE);
+            expect_byte(body + ahead->size - 1);
+            if (ahead->size > FIELDS_SIZE)
+                prefetch_range(body, FIELDS_SIZE);
         }
-        const Queued *next = &queue[done];
+        const QueuedRecord *next = &queue[done];
         Record record = {
             next->type, next->misc,
             cursor_over(next->block->data + next->body_at, next->size, order->big_endian),
             next->block};
         order->handle(order->context, &record, next->attr, next->time);
-        block_release(next->block);
+        block_unref(next->block);
     }
     if (!done)
         return;
@@ -79,9 +81,9 @@ void order_add(Order *order, const Record *record, uint32_t attr, uint64_t time)
         order->handle(order->context, record, attr, time);
         return;
     }
-    Queued queued = {
+    QueuedRecord queued = {
         .time = time,
-        .block = block_hold(record->block),
+        .block = block_ref(record->block),
         .body_at = (uint32_t)(record->body.at - record->block->data),
         .size = (uint16_t)cursor_left(&record->body),
         .misc = record->misc,
@@ -111,7 +113,7 @@ void order_flush(Order *order) {
 
 void order_clear(Order *order) {
     for (uint32_t i = 0; i < order->queue.count; i++)
-        block_release(order->queue.at[i].block);
+        block_unref(order->queue.at[i].block);
     vec_clear(&order->queue);
-    vec_clear(&order->spare);
+    vec_clear(&order->merge_buffer);
 }

@@ -1,40 +1,41 @@
-/* Puts kernel records in time order. perf drains one ring per CPU in turn, so a sample can precede
- * the mapping that it needs; but nothing in a round is older than the round before last. */
+/* Puts kernel records in time order. perf drains the CPUs' ring buffers in turn, so a sample can
+ * precede the mapping that it needs. But no record is older than the newest one from two rounds
+ * before. */
 #pragma once
 
 #include "decoder/base/vec.h"
 #include "decoder/formats/perf/file/records.h"
 
-/* A record that waits where it was read. */
+/* A queued record. Its body stays in the block that it was read into. */
 typedef struct {
     uint64_t time;
     Block *block;
     uint32_t body_at;
     uint16_t size, misc;
     uint16_t type, attr;
-} Queued;
+} QueuedRecord;
 
 typedef void RecordHandler(void *context, const Record *record, uint32_t attr, uint64_t time);
 
-/* Set the first four members and zero the rest. */
+/* The queue of records that are not yet known to be in order. */
 typedef struct {
     RecordHandler *handle;
     void *context;
     const BlockPool *pool;
     bool big_endian;
 
-    Vec(Queued) queue, spare;
+    Vec(QueuedRecord) queue, merge_buffer;
     uint64_t newest, newest_at_last_round, released_until;
-    size_t reserved_bytes; /* of the pool's, held by others and so not a reason to release early */
+    size_t reserved_bytes; /* pool bytes that others hold, which do not count towards the limit */
     uint64_t late;         /* records that came after later ones had been handled */
 } Order;
 
 /* Records with equal times keep their order. One with time 0 is handled at once. */
 void order_add(Order *order, const Record *record, uint32_t attr, uint64_t time);
 void order_end_round(Order *order);
-/* Handles what is no later than `time`, for callers that know more than rounds tell. */
+/* Handles the records up to `time`, for callers that know a safe time without rounds. */
 void order_release(Order *order, uint64_t time);
 void order_flush(Order *order);
 
-/* Drops whatever still waits. */
+/* Drops the records that are still queued. */
 void order_clear(Order *order);

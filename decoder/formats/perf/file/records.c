@@ -75,13 +75,14 @@ static bool start_unpacking(RecordStream *stream, uint32_t type) {
     size_t total = framing.header + framing.payload + framing.padding;
     if (total > stream->end - stream->offset)
         return stop(stream, STREAM_DAMAGED);
-    /* Of a payload that is cut short, the blocks that are whole still unpack. */
+    /* If the payload is truncated, its complete zstd blocks can still be decompressed. */
     bool whole = window_has(input, total);
-    size_t there = MIN(framing.payload, window_size(input) - framing.header);
-    if (!unpacker_feed(&stream->unpacker, input->block->pool, input->at + framing.header, there))
+    size_t available = MIN(framing.payload, window_size(input) - framing.header);
+    if (!unpacker_feed(&stream->unpacker, input->block->pool, input->at + framing.header,
+                       available))
         return stop(stream, STREAM_CONTINUED);
     input->at += MIN(total, window_size(input));
-    stream->attached = !whole; /* so that the next step finds the input cut */
+    stream->attached = !whole; /* makes the next read report the truncation */
     return true;
 }
 
@@ -89,7 +90,7 @@ static bool start_unpacking(RecordStream *stream, uint32_t type) {
 static bool skip_message(Window *input) {
     for (size_t length = 0; length < LONGEST_MESSAGE && window_has(input, length + 1); length++) {
         uint8_t byte = input->at[length];
-        /* A newline that is the only byte left is the type of a record that is cut short. */
+        /* A newline as the very last byte is the type field of a truncated record. */
         if (byte == '\n')
             return window_has(input, 2) && window_consume(input, length + 1, NULL);
         if (byte < ' ' && byte != '\t' && byte != '\r')
@@ -105,7 +106,7 @@ static bool finish(RecordStream *stream) {
                 unpacker_is_between_records(&stream->unpacker) ? STREAM_WHOLE : STREAM_LOST_TAIL);
 }
 
-static bool next_plain(RecordStream *stream, Record *record) {
+static bool next_uncompressed(RecordStream *stream, Record *record) {
     size_t size = stated_size(stream->input, stream->big_endian);
     if (size < RECORD_HEADER_SIZE)
         return stop(stream, STREAM_DAMAGED);
@@ -127,7 +128,7 @@ void record_stream_take_attached(RecordStream *stream, GString *out) {
     stream->attached = 0;
 }
 
-G_GNUC_NO_INLINE static bool next_of_any_kind(RecordStream *stream, Record *record) {
+G_GNUC_NO_INLINE static bool next_record_slow(RecordStream *stream, Record *record) {
     Window *input = stream->input;
     while (stream->state == STREAM_OPEN) {
         if (stream->unpacker.context && next_unpacked(stream, record))
@@ -151,7 +152,7 @@ G_GNUC_NO_INLINE static bool next_of_any_kind(RecordStream *stream, Record *reco
                 return input_has(stream, RECORD_HEADER_SIZE) && stop(stream, STREAM_DAMAGED);
         } else if (type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2) {
             start_unpacking(stream, type);
-        } else if (next_plain(stream, record)) {
+        } else if (next_uncompressed(stream, record)) {
             /* perf ends a round when zstd has taken its records, not when they are written. */
             if (type != RECORD_FINISHED_ROUND || unpacker_is_between_records(&stream->unpacker))
                 return true;
@@ -160,22 +161,22 @@ G_GNUC_NO_INLINE static bool next_of_any_kind(RecordStream *stream, Record *reco
     return false;
 }
 
-/* Nearly all are samples that lie whole in the window. */
+/* The fast path: nearly all records are samples that lie entirely in the window. */
 bool record_stream_next(RecordStream *stream, Record *record) {
     enum {
-        FETCH_AHEAD = 4 /* records, if they are of one size */
+        PREFETCH_DISTANCE = 4 /* how many records ahead to prefetch, assuming equal sizes */
     };
     Window *input = stream->input;
     bool big_endian = stream->big_endian;
     if (stream->state != STREAM_OPEN || stream->unpacker.context || stream->attached ||
         window_size(input) < RECORD_HEADER_SIZE || load_u32(input->at, big_endian) != RECORD_SAMPLE)
-        return next_of_any_kind(stream, record);
+        return next_record_slow(stream, record);
     size_t size = stated_size(input, big_endian);
     stream->offset = window_offset(input);
     if (size < RECORD_HEADER_SIZE || size > window_size(input) ||
         size > stream->end - stream->offset)
-        return next_of_any_kind(stream, record);
-    expect_byte(input->at + MIN(FETCH_AHEAD * size, window_size(input)));
+        return next_record_slow(stream, record);
+    expect_byte(input->at + MIN(PREFETCH_DISTANCE * size, window_size(input)));
     take_record(input, size, big_endian, record);
     return true;
 }

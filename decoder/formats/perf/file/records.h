@@ -1,4 +1,4 @@
-/* Splits a stream into records, and unpacks the compressed ones on the way. */
+/* Splits a stream into records, and decompresses compressed ones. */
 #pragma once
 
 #include "decoder/formats/perf/file/compressed.h"
@@ -8,7 +8,7 @@ typedef struct {
     uint32_t type;
     uint16_t misc;
     Cursor body;
-    Block *block; /* hold it to keep `body` past the next record */
+    Block *block; /* take a reference to keep `body` past the next record */
 } Record;
 
 typedef enum {
@@ -17,7 +17,7 @@ typedef enum {
     STREAM_CUT,       /* it ends inside a record, or before its stated size */
     STREAM_LOST_TAIL, /* the last compressed block was never written */
     STREAM_RESTARTED, /* another recording starts at `offset` */
-    STREAM_DAMAGED,   /* what follows `offset` is no record */
+    STREAM_DAMAGED,   /* the bytes at `offset` are not a record */
     STREAM_CONTINUED, /* its compressed data carries on from an earlier file */
     STREAM_TOO_LARGE,
 } StreamState;
@@ -26,7 +26,7 @@ typedef struct {
     Window *input;
     uint64_t end; /* UINT64_MAX if it runs to the end of the input */
     bool big_endian;
-    uint64_t *expansion_left; /* how many more bytes may be unpacked */
+    uint64_t *expansion_left; /* how many more bytes may be decompressed */
 
     StreamState state;
     uint64_t offset; /* of the record that was read last */
@@ -36,8 +36,9 @@ typedef struct {
 
 void record_stream_clear(RecordStream *stream);
 
-/* False at the end; `state` then says what kind of end. */
+/* False at the end; `state` then says how the stream ended. */
 bool record_stream_next(RecordStream *stream, Record *record);
 
-/* Appends the payload that follows a tracing-data record. Otherwise payloads are skipped. */
+/* Appends the payload that follows a tracing-data record. A payload that is not taken is
+ * skipped. */
 void record_stream_take_attached(RecordStream *stream, GString *out);

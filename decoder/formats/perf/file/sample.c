@@ -38,7 +38,7 @@ static Cursor read_stack(Cursor *in, uint32_t *size) {
     Cursor dump = cursor_take(in, cursor_u64(in));
     *size = (uint32_t)cursor_left(&dump);
     uint64_t valid = word_if(in, cursor_left(&dump));
-    return cursor_take(&dump, valid); /* a size beyond the dump costs the stack, not the sample */
+    return cursor_take(&dump, valid); /* an invalid size drops the stack but keeps the sample */
 }
 
 static void read_memory_fields(Cursor *in, const Attr *attr, uint64_t *column) {

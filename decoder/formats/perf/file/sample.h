@@ -14,19 +14,20 @@ typedef struct {
     uint16_t misc;
     uint64_t ip;
     int32_t pid, tid;
-    Sample kept;     /* what the profile keeps of it; the weight is its period */
+    Sample kept;     /* the fields that the profile stores; the weight is the period */
     Cursor counters; /* read values, each followed by what read_format adds */
     Cursor chain;
     Cursor raw;
     Cursor branches;
     uint64_t abi;
-    Cursor registers;   /* the user's */
+    Cursor registers;   /* the user-mode registers */
     Cursor stack;       /* only the valid part of the dump */
-    uint32_t dump_size; /* the room that it had; set only with a dump */
+    uint32_t dump_size; /* the dump's full size; set only if there is a dump */
 } PerfSample;
 
-/* Whether the hardware gave its address (PEBS, IBS), which then precedes the interrupt's. The
- * kernel's own events accept a precision and ignore it: `cycles:P` falls back to `cpu-clock:P`. */
+/* Whether the hardware recorded the exact address (PEBS, IBS), which then precedes the interrupt's.
+ * The kernel's own events accept a precision and ignore it: `cycles:P` falls back to
+ * `cpu-clock:P`. */
 static inline bool sample_is_precise(const Attr *attr, const PerfSample *sample) {
     if (G_LIKELY(!attr->precision))
         return sample->misc & MISC_EXACT_IP && sample->ip;

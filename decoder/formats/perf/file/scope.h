@@ -1,12 +1,12 @@
-/* What perf watched: which threads, on how many CPUs and for how long. It says what the absence of
- * a record means. */
+/* What perf monitored: which threads, on how many CPUs and for how long. This determines what the
+ * absence of a record proves. */
 #pragma once
 
 #include "decoder/formats/perf/file/attr.h"
 #include "decoder/formats/perf/file/features.h"
 #include "decoder/model/waits.h"
 
-/* Zero it to start. */
+/* Zero is its initial state. */
 typedef struct {
     bool all_threads;
     Vec(int32_t) attached; /* the threads that perf opened its events on */
@@ -15,10 +15,10 @@ typedef struct {
 
     /* Set by scope_finish. */
     uint32_t cpus_online;
-    bool tracks_switches; /* it asked for switch records */
+    bool tracks_switches; /* perf asked for context-switch records */
     bool samples_running; /* a thread that runs for long gets samples */
     bool overwrites;      /* only the newest records of each CPU were kept */
-    Interval noted;       /* see span_note.h */
+    Interval noted;       /* the start and stop times from span_note.h */
 } Scope;
 
 /* Each takes the body of a record. */
@@ -29,7 +29,7 @@ void scope_read_cpus(Scope *scope, Cursor cpu_map);
 void scope_finish(Scope *scope, const Attrs *attrs, const Features *features, Interval noted);
 void scope_clear(Scope *scope);
 
-/* Whether perf watched this thread from the start, if it was there then. */
+/* Whether perf monitored this thread from the start, provided that it existed then. */
 bool scope_has_thread(const Scope *scope, int32_t tid);
 
 static inline bool scope_lacks_cpus(const Scope *scope) {

@@ -6,7 +6,7 @@
 /* "system:name" of the tracepoint with this id, for the caller to free; NULL if it is not there. */
 char *tracepoint_name(Cursor tracing_data, uint64_t id);
 
-/* Where a field stands in a tracepoint's raw data, in bytes; zeros if unknown. */
+/* A field's offset and size in a tracepoint's raw data, in bytes; zeros if unknown. */
 typedef struct {
     uint32_t offset, size;
 } TracepointField;

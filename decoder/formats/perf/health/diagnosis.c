@@ -6,8 +6,8 @@
 #include "decoder/model/health/cut_advice.h"
 #include "decoder/model/health/health.h"
 
-/* "54% of its data" where the whole is known. */
-static char *share_read(const Recording *recording) {
+/* The unread share, as in "54% of its data". Empty if the total size is unknown. */
+static char *describe_unread_share(const Recording *recording) {
     uint64_t end = recording->header.data_end;
     if (end == UINT64_MAX || recording->options->ring_count || recording->ended_at >= end)
         return g_strdup("");
@@ -17,7 +17,7 @@ static char *share_read(const Recording *recording) {
 
 static void warn_of_early_end(const Recording *recording, uint64_t samples) {
     Profile *profile = recording->profile;
-    g_autofree char *share = share_read(recording);
+    g_autofree char *share = describe_unread_share(recording);
     if (recording_was_killed(recording))
         profile_warn(
             profile, "truncated", "end perf with Ctrl-C or SIGTERM, not SIGKILL, and wait for it",
@@ -96,38 +96,42 @@ static void warn_of_losses(const Recording *recording, uint64_t samples) {
 
 typedef struct {
     const char *cause, *fix;
-} Flatness;
+} FlatStackAdvice;
 
-/* No fix is what the recording already did. `in_jit` says that most flat samples are in JIT code.
- */
-static Flatness why_flat(const Recording *recording, uint32_t event, bool in_jit) {
+/* Never suggests an option that the recording already used. `in_jit` means that most samples
+ * without callers are in JIT code. */
+static FlatStackAdvice explain_flat_stacks(const Recording *recording, uint32_t event,
+                                           bool in_jit) {
     const Attr *attr = NULL;
     for (uint32_t i = 0; i < recording->attrs.list.count; i++)
         if (recording->attrs.list.at[i].event == event)
             attr = &recording->attrs.list.at[i];
     bool in_java = in_jit && profile_has_jvm(recording->profile);
     if (!attr || !(attr->sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)))
-        return (Flatness){
+        return (FlatStackAdvice){
             "were recorded without a call stack",
             in_java
                 ? JVM_FRAMES_FIX
                 : "record with `--call-graph dwarf`, or with -g if the program has frame pointers"};
     if (attr->branch_sample_type & BRANCH_CALL_STACK)
-        return (Flatness){"have an empty LBR call stack", "record with `--call-graph dwarf`"};
+        return (FlatStackAdvice){"have an empty LBR call stack",
+                                 "record with `--call-graph dwarf`"};
     if (attr->sample_type & SAMPLE_STACK_USER)
-        return (Flatness){"have a stack dump without any caller",
-                          in_java ? JVM_FRAMES_FIX
-                                  : "build with -fasynchronous-unwind-tables, or with "
-                                    "-fno-omit-frame-pointer and record with -g"};
+        return (FlatStackAdvice){"have a stack dump without any caller",
+                                 in_java ? JVM_FRAMES_FIX
+                                         : "build with -fasynchronous-unwind-tables, or with "
+                                           "-fno-omit-frame-pointer and record with -g"};
     if (attr->no_user_chain)
-        return (Flatness){"were recorded without their user frames",
-                          "record without --kernel-callchains, or with `--call-graph dwarf`"};
+        return (FlatStackAdvice){
+            "were recorded without their user frames",
+            "record without --kernel-callchains, or with `--call-graph dwarf`"};
     if (features_arch(&recording->features) == &arch_s390x) /* frame pointers form no chain there */
-        return (Flatness){"have a call chain without any caller",
-                          "record with `--call-graph dwarf`"};
+        return (FlatStackAdvice){"have a call chain without any caller",
+                                 "record with `--call-graph dwarf`"};
     if (attr->chain_limit == 1)
-        return (Flatness){"were recorded with a limit of one frame", "record without max-stack"};
-    return (Flatness){
+        return (FlatStackAdvice){"were recorded with a limit of one frame",
+                                 "record without max-stack"};
+    return (FlatStackAdvice){
         "have a call chain without any caller",
         in_java  ? "start java with -XX:+PreserveFramePointer"
         : in_jit ? "have the runtime keep frame pointers in the code that it compiles"
@@ -152,14 +156,14 @@ static void warn_of_flat_stacks(const Recording *recording) {
     }
     if (flat < event->samples - event->samples / 10)
         return;
-    Flatness why = why_flat(recording, profile->default_event, in_jit > flat / 2);
+    FlatStackAdvice why = explain_flat_stacks(recording, profile->default_event, in_jit > flat / 2);
     profile_warn(profile, "no-call-stacks", why.fix, "%s of the samples of %s %s",
                  percent_of(flat, event->samples).text, profile_text(profile, event->name),
                  why.cause);
 }
 
 static char *longer_chains_fix(const Attrs *attrs) {
-    const unsigned usual_limit = 127, roomy_limit = 1024;
+    const unsigned usual_limit = 127, generous_limit = 1024;
     unsigned limit = UINT16_MAX;
     bool has_dumps = false;
     for (const Attr *attr = attrs->list.at; attr < attrs->list.at + attrs->list.count; attr++) {
@@ -171,7 +175,7 @@ static char *longer_chains_fix(const Attrs *attrs) {
         return g_strdup_printf("record without max-stack=%u", limit);
     if (limit >= MAX_STACK_DEPTH)
         return g_strdup("fold the recursion to see what the kept frames hold");
-    unsigned wanted = CLAMP(2 * limit, roomy_limit, MAX_STACK_DEPTH);
+    unsigned wanted = CLAMP(2 * limit, generous_limit, MAX_STACK_DEPTH);
     return g_strdup_printf("allow longer chains with `sysctl kernel.perf_event_max_stack=%u`%s%s",
                            wanted, limit == usual_limit ? "" : " and as high a max-stack",
                            has_dumps ? "" : ", or record with `--call-graph dwarf,65528`");
@@ -202,7 +206,7 @@ bool diagnose(const Recording *recording, GError **error) {
                      " compressed records and cannot "
                      "read this file itself; their samples were all recovered",
                      recording->repaired_records, recording->compressed_records);
-    else if (recording->header.mended)
+    else if (recording->header.repaired)
         profile_warn(profile, "repaired",
                      "nothing is needed here. For perf's own tools, pipe the recording into `perf "
                      "inject` instead of naming it with -i",

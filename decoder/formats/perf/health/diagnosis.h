@@ -1,4 +1,4 @@
-/* Says what is wrong with a recording, how much of it that touches, and what cures it. */
+/* Reports what is wrong with a recording, how much of it is affected, and how to fix it. */
 #pragma once
 
 #include "decoder/formats/perf/replay/recording.h"

@@ -19,8 +19,8 @@ static const char *event_name(const Grouping *self, uint32_t attr) {
                              : profile_text(self->profile, self->profile->events.at[event].name);
 }
 
-/* The recording's own list covers groups that are not leader-sampled; the reads cover a recording
- * that has lost its features. */
+/* The group feature lists groups that are not leader-sampled. The counter reads identify groups
+ * when the features are missing. */
 static void find_leaders(Grouping *self, Cursor list) {
     uint32_t count = self->attrs->list.count;
     for (uint32_t i = 0; i < self->counters->leader_of.count; i++)

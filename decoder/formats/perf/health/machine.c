@@ -26,7 +26,7 @@ static json_t *read_feature(const Features *features, Feature feature, ItemReade
     return read(&in);
 }
 
-/* A count, then the items; one that is cut short is left out. */
+/* Reads a count and then the items. A truncated item is left out. */
 static json_t *read_list(Cursor *in, ItemReader *read) {
     json_t *list = json_array();
     for (uint32_t left = cursor_u32(in); left && json_array_size(list) < MAX_ITEMS; left--) {
@@ -79,15 +79,15 @@ static json_t *read_nodes(Cursor *in) {
 }
 
 /* The arrays have a slot for each available CPU, and -1 in those of offline ones. So a CPU's number
- * is its slot, never its place among the online ones. */
+ * is its slot, not its position among the online ones. */
 static json_t *read_topology(Cursor in, uint32_t available) {
     json_t *topology = json_object(), *cpus = json_array(), *offline = json_array();
     json_object_set_new(topology, "packages", read_list(&in, read_text));
     json_object_set_new(topology, "cores", read_list(&in, read_text));
-    Cursor places = cursor_take_array(&in, available, 8);
+    Cursor cpu_ids = cursor_take_array(&in, available, 8);
     json_object_set_new(topology, "dies", read_list(&in, read_text));
-    for (int cpu = 0; cursor_left(&places) && cpu < MAX_ITEMS; cpu++) {
-        int32_t core = (int32_t)cursor_u32(&places), socket = (int32_t)cursor_u32(&places);
+    for (int cpu = 0; cursor_left(&cpu_ids) && cpu < MAX_ITEMS; cpu++) {
+        int32_t core = (int32_t)cursor_u32(&cpu_ids), socket = (int32_t)cursor_u32(&cpu_ids);
         int32_t die = (int32_t)cursor_u32(&in);
         if (core == -1 && socket == -1)
             json_array_append_new(offline, json_integer(cpu));
@@ -130,7 +130,7 @@ static void merge_pmu(json_t *pmus, json_t *part) {
         json_object_set(pmus, name, part);
 }
 
-/* Four features each tell a part. */
+/* Merges the four features that each describe part of the PMUs. */
 static json_t *read_pmus(const Features *features) {
     static const struct {
         Feature feature;

@@ -2,5 +2,5 @@
 
 #include "decoder/formats/perf/file/features.h"
 
-/* The recording machine. What the recording does not tell is null or empty. */
+/* Describes the machine that made the recording. Anything not recorded is null or empty. */
 json_t *describe_machine(const Features *features);

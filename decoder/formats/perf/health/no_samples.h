@@ -7,5 +7,5 @@
     "turn the trace into samples with `perf inject --itrace=i100usg --strip -i perf.data -o "      \
     "samples.data`, and upload that"
 
-/* Sets the error, and is false. */
+/* Sets an error that says why the recording has no samples, and returns false. */
 bool explain_no_samples(const Recording *recording, GError **error);

@@ -16,14 +16,15 @@ void counters_clear(Counters *counters) {
     }
     index_map_clear(&counters->by_id);
     vec_clear(&counters->last_values);
-    vec_clear(&counters->steps);
+    vec_clear(&counters->deltas);
     vec_clear(&counters->leader_of);
-    vec_clear(&counters->twin_of);
+    vec_clear(&counters->skew_of);
     vec_clear(&counters->skews);
 }
 
-/* Each CPU counts apart, under its own id; inherited counters also count apart in each thread. */
-static uint64_t gain_of(Counters *counters, uint64_t id, int32_t tid, uint64_t value) {
+/* Each CPU has its own counter with its own id. Inherited counters are also separate for each
+ * thread. */
+static uint64_t delta_of(Counters *counters, uint64_t id, int32_t tid, uint64_t value) {
     uint32_t index =
         index_map_intern(&counters->by_id, id, (uint32_t)tid, counters->last_values.count);
     vec_extend(&counters->last_values, index + 1);
@@ -55,15 +56,16 @@ static bool count_the_same(const Attr *a, const Attr *b) {
            a->exclude_kernel == b->exclude_kernel;
 }
 
-static void compare_with_twin(Counters *counters, const Attrs *attrs, const Step *step) {
-    for (const Step *earlier = counters->steps.at; earlier < step; earlier++) {
-        if (!count_the_same(&attrs->list.at[earlier->attr], &attrs->list.at[step->attr]))
+static void compare_with_duplicate(Counters *counters, const Attrs *attrs,
+                                   const CounterDelta *delta) {
+    for (const CounterDelta *earlier = counters->deltas.at; earlier < delta; earlier++) {
+        if (!count_the_same(&attrs->list.at[earlier->attr], &attrs->list.at[delta->attr]))
             continue;
-        uint32_t *twin = &counters->twin_of.at[step->attr];
-        if (!*twin)
-            *twin = 1 + vec_push(&counters->skews,
-                                 (Skew){.first = earlier->attr, .second = step->attr});
-        compare(&counters->skews.at[*twin - 1], earlier->gain, step->gain);
+        uint32_t *skew = &counters->skew_of.at[delta->attr];
+        if (!*skew)
+            *skew = 1 + vec_push(&counters->skews,
+                                 (Skew){.first = earlier->attr, .second = delta->attr});
+        compare(&counters->skews.at[*skew - 1], earlier->value, delta->value);
         return;
     }
 }
@@ -72,7 +74,7 @@ void counters_read(Counters *counters, const Attrs *attrs, const Attr *fired,
                    const PerfSample *sample) {
     int32_t tid = fired->inherit ? sample->tid : 0;
     bool grouped = fired->read_format & READ_GROUP;
-    counters->steps.count = 0;
+    counters->deltas.count = 0;
     for (Cursor in = sample->counters; cursor_left(&in);) {
         Cursor entry = cursor_take(&in, grouped ? counter_size(fired) : cursor_left(&in));
         uint64_t value = cursor_u64(&entry);
@@ -80,14 +82,14 @@ void counters_read(Counters *counters, const Attrs *attrs, const Attr *fired,
         uint64_t id = cursor_u64(&entry);
         uint32_t attr = attrs_by_id(attrs, id);
         if (attr != NO_INDEX)
-            vec_push(&counters->steps, (Step){attr, gain_of(counters, id, tid, value)});
+            vec_push(&counters->deltas, (CounterDelta){attr, delta_of(counters, id, tid, value)});
     }
     vec_extend(&counters->leader_of, attrs->list.count);
-    vec_extend(&counters->twin_of, attrs->list.count);
-    for (uint32_t i = 0; i < counters->steps.count; i++) {
-        counters->leader_of.at[counters->steps.at[i].attr] = 1 + counters->steps.at[0].attr;
+    vec_extend(&counters->skew_of, attrs->list.count);
+    for (uint32_t i = 0; i < counters->deltas.count; i++) {
+        counters->leader_of.at[counters->deltas.at[i].attr] = 1 + counters->deltas.at[0].attr;
         if (i < MAX_COMPARED)
-            compare_with_twin(counters, attrs, &counters->steps.at[i]);
+            compare_with_duplicate(counters, attrs, &counters->deltas.at[i]);
     }
 }
 

@@ -1,14 +1,13 @@
 /* Leader sampling: one event fires, and each of its samples reads the counters of a whole group.
- * What a counter gained since its last reading is the weight of a sample of that counter's event.
- */
+ * Each counter's increase since its last reading becomes the weight of a sample of its event. */
 #pragma once
 
 #include "decoder/formats/perf/file/sample.h"
 
 typedef struct {
     uint32_t attr;
-    uint64_t gain;
-} Step;
+    uint64_t value;
+} CounterDelta;
 
 /* How two copies of one event in a group compare, reading by reading. */
 typedef struct {
@@ -20,22 +19,22 @@ typedef struct {
     } differences;
 } Skew;
 
-/* Zero it to start. */
+/* Zero is its initial state. */
 typedef struct {
     IndexMap by_id;
     Vec(uint64_t) last_values;
-    Vec(Step) steps;         /* of the sample that was read last */
-    Vec(uint32_t) leader_of; /* by attribute: the first in its reads, plus one */
-    Vec(uint32_t) twin_of;   /* by attribute: its entry in `skews`, plus one */
+    Vec(CounterDelta) deltas; /* of the sample that was read last */
+    Vec(uint32_t) leader_of;  /* by attribute: the first attribute in its group's reads, plus one */
+    Vec(uint32_t) skew_of;    /* by attribute: its entry in `skews`, plus one */
     Vec(Skew) skews;
 } Counters;
 
-/* Whether the samples of this event are weighed by counters. */
+/* Whether this event's samples take their weights from counter reads. */
 static inline bool attr_reads_counters(const Attr *attr) {
     return attr->sample_type & SAMPLE_READ && attr->read_format & READ_ID;
 }
 
-/* Sets `steps`, whose gains may be 0. Samples must come in time order. */
+/* Fills `deltas`, whose values may be 0. Samples must come in time order. */
 void counters_read(Counters *counters, const Attrs *attrs, const Attr *fired,
                    const PerfSample *sample);
 void counters_clear(Counters *counters);

@@ -1,18 +1,18 @@
 #include "decoder/formats/perf/replay/deferred.h"
 
 enum {
-    MAX_HELD = 1 << 18
+    MAX_PENDING = 1 << 18
 };
 
 typedef struct {
-    Resolved sample;
+    ResolvedSample sample;
     uint64_t cookie;
     bool in_user_mode;
-} Held;
+} PendingSample;
 
-typedef struct HeldList {
-    Vec(Held) samples;
-} HeldList;
+typedef struct PendingList {
+    Vec(PendingSample) samples;
+} PendingList;
 
 bool sample_cookie(const PerfSample *sample, uint64_t *cookie) {
     const Cursor *chain = &sample->chain;
@@ -23,19 +23,19 @@ bool sample_cookie(const PerfSample *sample, uint64_t *cookie) {
     return true;
 }
 
-static HeldList *list_of(Deferred *deferred, int32_t tid) {
+static PendingList *list_of(Deferred *deferred, int32_t tid) {
     uint32_t index = index_map_intern(&deferred->by_tid, (uint32_t)tid, 0, deferred->lists.count);
     vec_extend(&deferred->lists, index + 1);
     return &deferred->lists.at[index];
 }
 
 void deferred_hold(Deferred *deferred, int32_t tid, uint64_t cookie, bool in_user_mode,
-                   const Resolved *sample) {
-    if (deferred->held == MAX_HELD)
+                   const ResolvedSample *sample) {
+    if (deferred->pending == MAX_PENDING)
         deferred_flush(deferred);
-    HeldList *list = list_of(deferred, tid);
-    vec_push(&list->samples, (Held){*sample, cookie, in_user_mode});
-    deferred->held++;
+    PendingList *list = list_of(deferred, tid);
+    vec_push(&list->samples, (PendingSample){*sample, cookie, in_user_mode});
+    deferred->pending++;
 }
 
 uint32_t graft_stack(Profile *profile, uint32_t base, uint32_t top) {
@@ -47,28 +47,29 @@ uint32_t graft_stack(Profile *profile, uint32_t base, uint32_t top) {
     return base;
 }
 
-static void release(Deferred *deferred, HeldList *list, uint64_t cookie, uint32_t user_stack) {
+static void write_pending(Deferred *deferred, PendingList *list, uint64_t cookie,
+                          uint32_t user_stack) {
     for (uint32_t i = 0; i < list->samples.count; i++) {
-        Held *held = &list->samples.at[i];
-        Resolved *sample = &held->sample;
-        if (user_stack != EMPTY_STACK && held->cookie == cookie)
-            sample->stack = held->in_user_mode
+        PendingSample *pending = &list->samples.at[i];
+        ResolvedSample *sample = &pending->sample;
+        if (user_stack != EMPTY_STACK && pending->cookie == cookie)
+            sample->stack = pending->in_user_mode
                                 ? user_stack
                                 : graft_stack(deferred->profile, user_stack, sample->stack);
         sample_writer_add(deferred->writer, sample->event, sample->thread,
                           whole_stack(sample->stack), &sample->kept);
     }
-    deferred->held -= list->samples.count;
+    deferred->pending -= list->samples.count;
     vec_clear(&list->samples);
 }
 
 void deferred_complete(Deferred *deferred, int32_t tid, uint64_t cookie, uint32_t user_stack) {
-    release(deferred, list_of(deferred, tid), cookie, user_stack);
+    write_pending(deferred, list_of(deferred, tid), cookie, user_stack);
 }
 
 void deferred_flush(Deferred *deferred) {
     for (uint32_t i = 0; i < deferred->lists.count; i++)
-        release(deferred, &deferred->lists.at[i], 0, EMPTY_STACK);
+        write_pending(deferred, &deferred->lists.at[i], 0, EMPTY_STACK);
 }
 
 void deferred_clear(Deferred *deferred) {

@@ -4,34 +4,36 @@
 
 #include "decoder/formats/perf/file/sample.h"
 
-/* A sample that is ready for the profile. */
+/* A sample whose event, thread and stack have been interned. */
 typedef struct {
     uint32_t event, thread, stack;
     Sample kept;
-} Resolved;
+} ResolvedSample;
 
-/* Set the first two members and zero the rest. */
+/* The samples that are waiting for their user frames. */
 typedef struct {
     Profile *profile;
     SampleWriter *writer;
     IndexMap by_tid;
-    Vec(struct HeldList) lists;
-    uint32_t held;
+    Vec(struct PendingList) lists;
+    uint32_t pending;
 } Deferred;
 
-/* The frames of the stack `top`, called from the stack `base`. */
+/* Returns the stack that has the frames of `top` called from the stack `base`. */
 uint32_t graft_stack(Profile *profile, uint32_t base, uint32_t top);
 
 /* The cookie that a sample's chain ends in, if it does. */
 bool sample_cookie(const PerfSample *sample, uint64_t *cookie);
 
-/* Holds a sample. Its stack is its kernel frames or, if it was taken in user mode, a stand-in. */
+/* Holds a sample. Its stack is its kernel frames or, if it was taken in user mode, a
+ * placeholder. */
 void deferred_hold(Deferred *deferred, int32_t tid, uint64_t cookie, bool in_user_mode,
-                   const Resolved *sample);
+                   const ResolvedSample *sample);
 
-/* Puts the thread's samples with this cookie on top of `user_stack`, and gives up on its others. */
+/* Writes the thread's pending samples. Those with this cookie get `user_stack` as their callers;
+ * the others are written as they are. */
 void deferred_complete(Deferred *deferred, int32_t tid, uint64_t cookie, uint32_t user_stack);
 
-/* Writes whatever is still held, as it is. */
+/* Writes all pending samples as they are. */
 void deferred_flush(Deferred *deferred);
 void deferred_clear(Deferred *deferred);

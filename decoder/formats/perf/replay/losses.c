@@ -1,10 +1,10 @@
 #include "decoder/formats/perf/replay/losses.h"
 
-/* Small enough that the counts can still be added to each other. */
-#define MOST (UINT64_C(1) << 60)
+/* Counts saturate here, so that adding them to each other cannot overflow. */
+#define MAX_COUNT (UINT64_C(1) << 60)
 
 static void add(uint64_t *sum, uint64_t count) {
-    *sum = MIN(*sum + MIN(count, MOST), MOST);
+    *sum = MIN(*sum + MIN(count, MAX_COUNT), MAX_COUNT);
 }
 
 static void note_throttling(Losses *losses, Cursor *in, bool begins) {

@@ -1,13 +1,13 @@
-/* What the kernel and perf say they missed. */
+/* Counts the records that the kernel and perf report as lost. */
 #pragma once
 
 #include "decoder/base/index_map.h"
 #include "decoder/base/vec.h"
 #include "decoder/formats/perf/file/records.h"
 
-/* Zero it to start. */
+/* Zero is its initial state. */
 typedef struct {
-    uint64_t ring_full;    /* records of any type that found no room */
+    uint64_t ring_full;    /* records of any type dropped because a ring buffer was full */
     uint64_t perf_summary; /* the same losses, as perf adds them up at exit */
     uint64_t by_hardware;
     uint64_t unreadable; /* records that are too short, or samples of no known event */

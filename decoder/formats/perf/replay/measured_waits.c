@@ -7,8 +7,8 @@ enum {
     BPF_STACK_LIMIT = 32
 };
 
-/* How well the recording's threads bear out that `tid` is a thread of process `pid`. */
-static int evidence(const Tasks *tasks, int32_t pid, int32_t tid) {
+/* Scores how well the recorded threads confirm that `tid` belongs to process `pid`. */
+static int match_score(const Tasks *tasks, int32_t pid, int32_t tid) {
     const Task *thread = tasks_find(tasks, tid), *leader = tasks_find(tasks, pid);
     return 2 * (thread && thread->pid == pid) + (leader && leader->pid == pid);
 }
@@ -16,8 +16,8 @@ static int evidence(const Tasks *tasks, int32_t pid, int32_t tid) {
 /* perf packs both ids into one u64, and which half is which depends on its release, on the byte
  * order, and on whether the sample is one long wait or a total. */
 static bool has_swapped_ids(const Tasks *tasks, const PerfSample *sample) {
-    int as_read = evidence(tasks, sample->pid, sample->tid);
-    int swapped = evidence(tasks, sample->tid, sample->pid);
+    int as_read = match_score(tasks, sample->pid, sample->tid);
+    int swapped = match_score(tasks, sample->tid, sample->pid);
     if (as_read != swapped)
         return swapped > as_read;
     if (sample->kept.column[COLUMN_TIME] >= FIRST_FALSE_TIME)

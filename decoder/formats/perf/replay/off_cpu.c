@@ -45,11 +45,11 @@ WaitRole off_cpu_role(OffCpu *off_cpu, const Attr *attr, const Features *feature
 
 static uint32_t event_of_waits(OffCpu *off_cpu) {
     Profile *profile = off_cpu->profile;
-    if (!off_cpu->event_and_one) {
+    if (!off_cpu->event_plus_one) {
         Event event = {.recorded_name = profile_name(profile, OFF_CPU_EVENT)};
-        off_cpu->event_and_one = 1 + vec_push(&profile->events, event);
+        off_cpu->event_plus_one = 1 + vec_push(&profile->events, event);
     }
-    return off_cpu->event_and_one - 1;
+    return off_cpu->event_plus_one - 1;
 }
 
 static uint32_t add_marker(Profile *profile, uint32_t stack, const char *name) {
@@ -67,13 +67,13 @@ static void add_part(OffCpu *off_cpu, uint32_t thread, const Wait *wait, Interva
     uint32_t stack = wait->stack == EMPTY_STACK
                          ? add_marker(profile, EMPTY_STACK, NO_STACK_FUNCTION)
                          : wait->stack;
-    Resolved sample = {
+    ResolvedSample sample = {
         .event = event_of_waits(off_cpu),
         .thread = thread,
         .stack = marker ? add_marker(profile, stack, marker) : stack,
         .kept.column = {[COLUMN_TIME] = off_cpu->measured ? part.end : part.start,
                         [COLUMN_WEIGHT] = part.end - part.start,
-                        [COLUMN_CPU] = wait->cpu_and_one},
+                        [COLUMN_CPU] = wait->cpu_plus_one},
     };
     if (wait->cookie)
         deferred_hold(off_cpu->deferred, profile->threads.at[thread].tid, wait->cookie, false,
@@ -101,7 +101,7 @@ static bool may_have_waited(const Task *task, uint64_t since) {
 
 bool off_cpu_is_waiting(const OffCpu *off_cpu, const Task *task) {
     const Wait *wait = &task->wait;
-    return wait->since && (wait->confirmed || off_cpu->names_next) &&
+    return wait->since && (wait->confirmed || off_cpu->knows_next_thread) &&
            may_have_waited(task, wait->since);
 }
 
@@ -118,12 +118,12 @@ void off_cpu_switch_in(OffCpu *off_cpu, Task *task, uint64_t time) {
         vec_push(&off_cpu->early, (EarlyWait){tasks_thread(off_cpu->tasks, task), time});
 }
 
-void off_cpu_switch_out(Task *task, uint64_t time, uint32_t cpu_and_one, bool preempted) {
+void off_cpu_switch_out(Task *task, uint64_t time, uint32_t cpu_plus_one, bool preempted) {
     Wait *wait = &task->wait;
-    if (wait->confirmed) /* records were lost, and the stack is an earlier departure's */
+    if (wait->confirmed) /* records were lost, so the stack belongs to an earlier switch */
         *wait = (Wait){0};
     wait->since = time;
-    wait->cpu_and_one = cpu_and_one;
+    wait->cpu_plus_one = cpu_plus_one;
     wait->confirmed = task->tracked = true;
     if (wait->cause == CAUSE_UNKNOWN)
         wait->cause = preempted ? CAUSE_PREEMPTED : CAUSE_BLOCKED;
@@ -141,11 +141,12 @@ void off_cpu_note_switch_sample(OffCpu *off_cpu, Task *task, const Attr *attr,
         task->wait.cause = state & STATE_NOT_RUNNABLE ? CAUSE_BLOCKED : CAUSE_PREEMPTED;
         task->exited |= (state & STATE_DEAD_OR_ZOMBIE) != 0;
     }
-    /* Without switch records, only a sample of every switch on the system shows who comes back. */
+    /* Without switch records, only a sample of every switch on the system shows which thread
+     * resumes. */
     bool sees_every_switch =
         off_cpu->scope->all_threads && !attr->by_frequency && attr->period == 1;
     if (sees_every_switch && tracepoint_read(sample->raw, off_cpu->next_tid, &next)) {
-        off_cpu->names_next = true;
+        off_cpu->knows_next_thread = true;
         off_cpu_switch_in(off_cpu, tasks_get(off_cpu->tasks, -1, (int32_t)next), time);
     }
 }

@@ -1,6 +1,6 @@
 /* Time spent off the CPU, from context switches. Counting switches would blame whoever switches
- * most, so each wait weighs its length, and is charged to the stack on which the thread left. The
- * part for which the thread was runnable gets one more frame, which says so. */
+ * most, so each wait is weighted by its duration, and is charged to the stack on which the thread
+ * left. The part for which the thread was runnable gets an extra marker frame. */
 #pragma once
 
 #include "decoder/formats/perf/file/scope.h"
@@ -8,7 +8,7 @@
 #include "decoder/formats/perf/replay/deferred.h"
 #include "decoder/formats/perf/replay/tasks.h"
 
-/* What an event has to do with waiting. */
+/* An event's role in measuring waits. */
 typedef enum {
     ROLE_UNKNOWN,
     ROLE_NONE,
@@ -23,7 +23,7 @@ typedef struct {
     uint64_t end;
 } EarlyWait;
 
-/* Set the first five members and zero the rest. */
+/* The state for deriving waits from a recording. */
 typedef struct {
     Profile *profile;
     SampleWriter *writer;
@@ -31,27 +31,27 @@ typedef struct {
     Deferred *deferred;
     const Scope *scope;
 
-    bool measured; /* the recording has its own event, which holds the waits that ended */
-    uint32_t event_and_one;
+    bool measured; /* the recording has perf's off-CPU event, which holds the completed waits */
+    uint32_t event_plus_one;
     TracepointField next_tid, previous_state, woken_tid;
-    bool names_next; /* sched:sched_switch has shown who comes back */
+    bool knows_next_thread; /* sched:sched_switch samples have named the incoming thread */
     Vec(EarlyWait) early;
 } OffCpu;
 
 void off_cpu_clear(OffCpu *off_cpu);
 
-/* Whether telling this event's role takes its name. */
+/* Whether the event's name is needed to determine its role. */
 bool off_cpu_needs_name(const Attr *attr);
 WaitRole off_cpu_role(OffCpu *off_cpu, const Attr *attr, const Features *features);
 
 void off_cpu_note_switch_sample(OffCpu *off_cpu, Task *task, const Attr *attr,
                                 const PerfSample *sample, uint32_t stack);
 void off_cpu_note_wake_up(OffCpu *off_cpu, const PerfSample *sample);
-void off_cpu_switch_out(Task *task, uint64_t time, uint32_t cpu_and_one, bool preempted);
+void off_cpu_switch_out(Task *task, uint64_t time, uint32_t cpu_plus_one, bool preempted);
 void off_cpu_switch_in(OffCpu *off_cpu, Task *task, uint64_t time);
 
 /* Whether the thread has left the CPU, and no record has shown it running since. */
 bool off_cpu_is_waiting(const OffCpu *off_cpu, const Task *task);
 
-/* Adds a wait of this row of the profile's threads. It must end after it began. */
+/* Adds a wait for `thread`, an index into the profile's threads. It must end after it began. */
 void off_cpu_add_wait(OffCpu *off_cpu, uint32_t thread, const Wait *wait, uint64_t end);

@@ -1,19 +1,19 @@
 #include "decoder/formats/perf/replay/open_waits.h"
 
-#define CODE "incomplete-waits"
+#define WARNING_CODE "incomplete-waits"
 
 enum {
-    MOST_NAMED = 4
+    MAX_NAMED = 4
 };
 
 /* Threads for a warning to name. */
 typedef struct {
     uint32_t count;
-    Thread first[MOST_NAMED];
+    Thread first[MAX_NAMED];
 } ThreadList;
 
 static void list_add(ThreadList *list, Thread thread) {
-    if (list->count < MOST_NAMED)
+    if (list->count < MAX_NAMED)
         list->first[list->count] = thread;
     list->count++;
 }
@@ -22,25 +22,25 @@ static void list_add(ThreadList *list, Thread thread) {
 static char *list_text(const Profile *profile, const ThreadList *list) {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%u thread%s (", list->count, list->count == 1 ? "" : "s");
-    for (uint32_t i = 0; i < MIN(list->count, MOST_NAMED); i++)
+    for (uint32_t i = 0; i < MIN(list->count, MAX_NAMED); i++)
         g_string_append_printf(text, "%s%.32s%s%d", i ? ", " : "",
                                profile_text(profile, list->first[i].comm),
                                list->first[i].comm ? " " : "", list->first[i].tid);
-    g_string_append(text, list->count > MOST_NAMED ? " and others)" : ")");
+    g_string_append(text, list->count > MAX_NAMED ? " and others)" : ")");
     return g_string_free(text, FALSE);
 }
 
-/* Where switches can have gone unrecorded, a thread's silence proves nothing. */
+/* If switches may have gone unrecorded, a thread's lack of records proves nothing. */
 static bool warn_of_unseen_switches(const OffCpu *off_cpu) {
     const Scope *scope = off_cpu->scope;
-    bool has_waits = off_cpu->event_and_one && !off_cpu->measured;
+    bool has_waits = off_cpu->event_plus_one && !off_cpu->measured;
     if (has_waits && scope_lacks_cpus(scope))
-        profile_warn(off_cpu->profile, CODE, "record on every CPU, without -C",
+        profile_warn(off_cpu->profile, WARNING_CODE, "record on every CPU, without -C",
                      "perf watched %u of %u CPUs, so time on the others counts as waiting, and "
                      "waits that reach past either end of the recording are left out",
                      scope->cpus, scope->cpus_online);
     else if (has_waits && scope->overwrites)
-        profile_warn(off_cpu->profile, CODE, "record without --overwrite",
+        profile_warn(off_cpu->profile, WARNING_CODE, "record without --overwrite",
                      "perf kept only each CPU's newest records, so a thread may have run during "
                      "an early wait, and waits that reach past either end are left out");
     return scope_lacks_cpus(scope) || scope->overwrites;
@@ -68,7 +68,8 @@ static void add_unfinished(OffCpu *off_cpu, uint64_t end) {
     for (uint32_t i = 0; i < tasks->tasks.count; i++) {
         Task *task = tasks->tasks.at[i];
         if (!off_cpu_is_waiting(off_cpu, task) || !task_is_alive(task) ||
-            (off_cpu->measured && task->wait.cause == CAUSE_PREEMPTED)) /* as perf's own are */
+            /* perf's off-CPU event omits these too */
+            (off_cpu->measured && task->wait.cause == CAUSE_PREEMPTED))
             continue;
         /* The recording ended some time after its last record, which may be this very switch. */
         off_cpu_add_wait(off_cpu, tasks_thread(tasks, task), &task->wait,
@@ -78,7 +79,7 @@ static void add_unfinished(OffCpu *off_cpu, uint64_t end) {
     if (!waiting.count || shows_end(off_cpu))
         return;
     g_autofree char *threads = list_text(off_cpu->profile, &waiting);
-    profile_warn(off_cpu->profile, CODE,
+    profile_warn(off_cpu->profile, WARNING_CODE,
                  "record with `stackyard record --off-cpu`, which notes when perf stops",
                  "%s had not come back to a CPU by the last record. perf does not record when it "
                  "stops, so those waits count only up to there, and may have been far longer",
@@ -87,11 +88,11 @@ static void add_unfinished(OffCpu *off_cpu, uint64_t end) {
 
 /* A thread without any record was waiting all along, unless it ran unsampled, or exited as perf
  * was attaching. That is unlikely only if no other thread exits. */
-static void find_silent(OffCpu *off_cpu, Interval span) {
+static void find_threads_without_records(OffCpu *off_cpu, Interval span) {
     const Scope *scope = off_cpu->scope;
     bool proven =
         scope->samples_running && !off_cpu->tasks->has_exits && span.start && span.start < span.end;
-    ThreadList doubtful = {0};
+    ThreadList unproven = {0};
     for (uint32_t i = 0; i < scope->attached.count; i++) {
         Task *task = tasks_find(off_cpu->tasks, scope->attached.at[i]);
         if (!task || task->tracked || task->sampled_at[!IN_USER_MODE] ||
@@ -100,11 +101,11 @@ static void find_silent(OffCpu *off_cpu, Interval span) {
         if (proven)
             vec_push(&off_cpu->early, (EarlyWait){tasks_thread(off_cpu->tasks, task), span.end});
         else
-            list_add(&doubtful, (Thread){task->pid, task->tid, task->comm});
+            list_add(&unproven, (Thread){task->pid, task->tid, task->comm});
     }
-    g_autofree char *threads = list_text(off_cpu->profile, &doubtful);
-    if (doubtful.count)
-        profile_warn(off_cpu->profile, CODE, BLOCKED_BEFORE_FIX,
+    g_autofree char *threads = list_text(off_cpu->profile, &unproven);
+    if (unproven.count)
+        profile_warn(off_cpu->profile, WARNING_CODE, BLOCKED_BEFORE_FIX,
                      "%s left no record, as when blocked all along, and no wait is counted",
                      threads);
 }
@@ -137,6 +138,6 @@ void open_waits_add(OffCpu *off_cpu, Interval records) {
         span.start = scope->noted.start;
     add_unfinished(off_cpu, span.end);
     if (scope->tracks_switches)
-        find_silent(off_cpu, span);
+        find_threads_without_records(off_cpu, span);
     add_early(off_cpu, span.start);
 }

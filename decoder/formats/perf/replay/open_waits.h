@@ -1,5 +1,5 @@
-/* Waits that reach past an end of the recording, as those of a deadlock do. Each counts for the
- * part that the recording proves, and a warning says what it leaves in doubt. */
+/* Waits that extend past the start or end of the recording, as in a deadlock. Each counts only for
+ * the part that the recording proves, and a warning reports the rest. */
 #pragma once
 
 #include "decoder/formats/perf/replay/off_cpu.h"

@@ -14,7 +14,7 @@ RecordStream recording_stream(Recording *recording, Window *input, uint64_t end)
 static bool keep_early(Recording *recording, const Record *record) {
     if (recording->input->block->pool->bytes_in_use > MAX_EARLY_BYTES)
         return false;
-    block_hold(record->block);
+    block_ref(record->block);
     vec_push(&recording->early, *record);
     return true;
 }
@@ -45,7 +45,7 @@ void recording_queue_early(Recording *recording) {
     for (uint32_t i = 0; i < recording->early.count; i++) {
         if (recording->attrs.list.count)
             recording_queue(recording, &recording->early.at[i]);
-        block_release(recording->early.at[i].block);
+        block_unref(recording->early.at[i].block);
     }
     vec_clear(&recording->early);
 }

@@ -14,15 +14,15 @@ typedef struct {
     Features features;
     bool features_applied;
     Images images;
-    Vec(Record) early; /* those that precede every attribute; each holds its block */
+    Vec(Record) early; /* records before the first attribute; each references its block */
     Order order;
-    bool has_start_state; /* perf has said what was mapped before it began */
+    bool has_start_state; /* perf has reported the mappings that existed before it began */
     Replay replay;
     Skids skids;
     uint64_t expansion_left;
 
     /* For the diagnosis. */
-    StreamState ending; /* the first that was not whole */
+    StreamState ending; /* the state of the first stream that did not end cleanly */
     uint64_t ended_at;
     uint64_t compressed_records, repaired_records;
     uint64_t trace_bytes;
@@ -32,13 +32,13 @@ typedef struct {
 /* A stream of this recording's records, which ends at offset `end`. */
 RecordStream recording_stream(Recording *recording, Window *input, uint64_t end);
 
-/* Finds a kernel record's event and time, and queues it. Gives the time. */
+/* Finds a kernel record's event and time, and queues it. Returns the time. */
 uint64_t recording_queue(Recording *recording, const Record *record);
 
 /* Queues the records that had to wait for the attributes. */
 void recording_queue_early(Recording *recording);
 
-/* Takes note of how a stream ended. */
+/* Records how a stream ended. */
 void recording_note_end(Recording *recording, const RecordStream *stream);
 
 static inline bool recording_was_killed(const Recording *recording) {

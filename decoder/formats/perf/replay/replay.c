@@ -5,7 +5,7 @@
 #include "decoder/formats/perf/replay/open_waits.h"
 
 void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *features,
-                 FeatureDemand demand, ChunkSink chunks) {
+                 FeatureLoader loader, ChunkSink chunks) {
     Profile *profile = images->profile;
     SampleWriter *writer = sample_writer_new(profile, chunks);
     *replay = (Replay){
@@ -13,9 +13,9 @@ void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *f
         .attrs = attrs,
         .images = images,
         .features = features,
-        .demand = demand,
+        .loader = loader,
         .tasks = {.profile = profile, .images = images},
-        .stacks = stacks_new(images, &replay->tasks.kernel, features, demand),
+        .stacks = stacks_new(images, &replay->tasks.kernel, features, loader),
         .writer = writer,
         .deferred = {.profile = profile, .writer = writer},
         .off_cpu = {.profile = profile,
@@ -27,8 +27,8 @@ void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *f
 }
 
 void replay_clear(Replay *replay) {
-    for (uint32_t i = 0; i < replay->prepared_count; i++)
-        block_release(replay->prepared[i].block);
+    for (uint32_t i = 0; i < replay->batch_size; i++)
+        block_unref(replay->batch_info[i].block);
     g_clear_pointer(&replay->stacks, stacks_free);
     g_clear_pointer(&replay->writer, sample_writer_free);
     tasks_clear(&replay->tasks);
@@ -45,23 +45,23 @@ uint32_t replay_event(Replay *replay, Attr *attr) {
     return attr->event;
 }
 
-/* A kernel record, and what ordering found out about it. */
+/* A kernel record with its attribute and time. */
 typedef struct {
     const Record *record;
     Attr *attr;
     uint64_t time;
-} Timed;
+} TimedRecord;
 
 static WaitRole role_of(Replay *replay, Attr *attr) {
     if (G_UNLIKELY(attr->wait_role == ROLE_UNKNOWN)) {
         if (off_cpu_needs_name(attr))
-            replay->demand.need_features(replay->demand.context);
+            replay->loader.need_features(replay->loader.context);
         attr->wait_role = off_cpu_role(&replay->off_cpu, attr, replay->features);
     }
     return attr->wait_role;
 }
 
-/* The fields' presence says nothing: `--call-graph dwarf` asks for them with every event. */
+/* Tests the values, because `--call-graph dwarf` records these fields for every event. */
 static bool is_memory_access(const Sample *sample) {
     const uint64_t *column = sample->column;
     return column[COLUMN_DATA_ADDRESS] || column[COLUMN_LATENCY] ||
@@ -75,10 +75,10 @@ static void write_sample(Replay *replay, const PerfSample *sample, Attr *attr, u
         replay->profile->events.at[event].has_memory = true;
     uint64_t cookie = 0;
     if (G_UNLIKELY(sample_cookie(sample, &cookie)))
-        deferred_hold(
-            &replay->deferred, sample->tid, cookie,
-            sample->mode == MODE_USER && !sample_is_precise(attr, sample),
-            &(Resolved){event, thread, profile_close_stack(replay->profile, stack), sample->kept});
+        deferred_hold(&replay->deferred, sample->tid, cookie,
+                      sample->mode == MODE_USER && !sample_is_precise(attr, sample),
+                      &(ResolvedSample){event, thread, profile_close_stack(replay->profile, stack),
+                                        sample->kept});
     else
         sample_writer_add(replay->writer, event, thread, stack, &sample->kept);
 }
@@ -86,11 +86,11 @@ static void write_sample(Replay *replay, const PerfSample *sample, Attr *attr, u
 static void write_group(Replay *replay, PerfSample *sample, const Attr *fired, uint32_t thread,
                         OpenStack stack) {
     counters_read(&replay->counters, replay->attrs, fired, sample);
-    for (uint32_t i = 0; i < replay->counters.steps.count; i++) {
-        const Step *step = &replay->counters.steps.at[i];
-        sample->kept.column[COLUMN_WEIGHT] = step->gain;
-        if (step->gain)
-            write_sample(replay, sample, &replay->attrs->list.at[step->attr], thread, stack);
+    for (uint32_t i = 0; i < replay->counters.deltas.count; i++) {
+        const CounterDelta *delta = &replay->counters.deltas.at[i];
+        sample->kept.column[COLUMN_WEIGHT] = delta->value;
+        if (delta->value)
+            write_sample(replay, sample, &replay->attrs->list.at[delta->attr], thread, stack);
     }
 }
 
@@ -103,47 +103,47 @@ static bool chain_is_full(const Attr *attr, const Cursor *whole) {
     return frames == attr->chain_limit;
 }
 
-/* Gives the sample's stack, which it may change. */
-static OpenStack follow_waits(Replay *replay, Task *task, const Sampled *sampled) {
+/* Updates the off-CPU state for a sample. Returns its stack, with a [truncated] root if needed. */
+static OpenStack track_waits(Replay *replay, Task *task, const StackSample *item) {
     Profile *profile = replay->profile;
-    const PerfSample *sample = &sampled->sample;
-    WaitRole role = sampled->attr->wait_role;
+    const PerfSample *sample = &item->sample;
+    WaitRole role = item->attr->wait_role;
     if (role == ROLE_SWITCH)
-        off_cpu_note_switch_sample(&replay->off_cpu, task, sampled->attr, sample,
-                                   profile_close_stack(profile, sampled->stack));
+        off_cpu_note_switch_sample(&replay->off_cpu, task, item->attr, sample,
+                                   profile_close_stack(profile, item->stack));
     if (role == ROLE_WAKE_UP)
         off_cpu_note_wake_up(&replay->off_cpu, sample);
     if (role != ROLE_MEASURED || !measured_wait_is_cut(sample))
-        return sampled->stack;
+        return item->stack;
     replay->cut_wait_time += sample->kept.column[COLUMN_WEIGHT];
     uint32_t root = profile_stack(profile, EMPTY_STACK, profile_truncated_location(profile));
-    return (OpenStack){graft_stack(profile, root, sampled->stack.callers), sampled->stack.leaf};
+    return (OpenStack){graft_stack(profile, root, item->stack.callers), item->stack.leaf};
 }
 
-void replay_catch_up(Replay *replay) {
-    stacks_find(replay->stacks, replay->batch, replay->prepared_count);
-    for (uint32_t i = 0; i < replay->prepared_count; i++) {
-        Prepared *next = &replay->prepared[i];
-        Sampled *sampled = &replay->batch[i];
-        Attr *attr = sampled->attr;
-        PerfSample *sample = &sampled->sample;
+void replay_flush_batch(Replay *replay) {
+    stacks_find(replay->stacks, replay->batch, replay->batch_size);
+    for (uint32_t i = 0; i < replay->batch_size; i++) {
+        BatchInfo *next = &replay->batch_info[i];
+        StackSample *item = &replay->batch[i];
+        Attr *attr = item->attr;
+        PerfSample *sample = &item->sample;
         OpenStack stack = G_LIKELY(attr->wait_role == ROLE_NONE)
-                              ? sampled->stack
-                              : follow_waits(replay, next->task, sampled);
+                              ? item->stack
+                              : track_waits(replay, next->task, item);
         if (attr_reads_counters(attr))
             write_group(replay, sample, attr, next->thread, stack);
         else
             write_sample(replay, sample, attr, next->thread, stack);
-        block_release(next->block);
+        block_unref(next->block);
     }
-    replay->prepared_count = 0;
+    replay->batch_size = 0;
 }
 
-static bool apply_sample(Replay *replay, const Timed *timed) {
+static bool apply_sample(Replay *replay, const TimedRecord *timed) {
     Attr *attr = timed->attr;
-    Prepared *next = &replay->prepared[replay->prepared_count];
-    Sampled *sampled = &replay->batch[replay->prepared_count];
-    PerfSample *sample = &sampled->sample;
+    BatchInfo *next = &replay->batch_info[replay->batch_size];
+    StackSample *item = &replay->batch[replay->batch_size];
+    PerfSample *sample = &item->sample;
     if (!sample_parse(attr, timed->record, sample))
         return false;
     sample->kept.column[COLUMN_TIME] = timed->time;
@@ -153,30 +153,31 @@ static bool apply_sample(Replay *replay, const Timed *timed) {
     replay->samples++;
     replay->full_chains += chain_is_full(attr, &sample->chain);
     Task *task = next->task = tasks_get(&replay->tasks, sample->pid, sample->tid);
-    if (role != ROLE_MEASURED) /* whose time is not one at which the thread ran */
+    if (role != ROLE_MEASURED) /* the thread was not running at a measured wait's time */
         task->sampled_at[sample->mode == MODE_USER] = timed->time;
     next->thread = tasks_thread(&replay->tasks, task);
-    next->block = block_hold(timed->record->block);
-    sampled->attr = attr;
-    sampled->user = task->space;
-    stacks_expect(replay->stacks, sampled);
-    /* A switch changes its task, and what a JIT's addresses mean changes with the time. */
-    bool may_wait = role == ROLE_NONE && !task->process->jit;
-    if (++replay->prepared_count == STACKS_IN_BATCH || !may_wait)
-        replay_catch_up(replay);
+    next->block = block_ref(timed->record->block);
+    item->attr = attr;
+    item->user = task->space;
+    stacks_prefetch(replay->stacks, item);
+    /* Such samples cannot be batched: a switch modifies its task, and JIT addresses depend on the
+     * time. */
+    bool can_batch = role == ROLE_NONE && !task->process->jit;
+    if (++replay->batch_size == STACK_BATCH_SIZE || !can_batch)
+        replay_flush_batch(replay);
     return true;
 }
 
 /* The thread that a record's trailer names, or NULL. */
-static Task *task_in_trailer(Replay *replay, const Timed *timed, uint32_t *cpu_and_one) {
+static Task *task_in_trailer(Replay *replay, const TimedRecord *timed, uint32_t *cpu_plus_one) {
     RecordOrigin origin;
     if (!attr_record_origin(timed->attr, timed->record->body, &origin))
         return NULL;
-    *cpu_and_one = origin.cpu_and_one;
+    *cpu_plus_one = origin.cpu_plus_one;
     return tasks_get(&replay->tasks, origin.pid, origin.tid);
 }
 
-static bool apply_deferred_chain(Replay *replay, const Timed *timed) {
+static bool apply_deferred_chain(Replay *replay, const TimedRecord *timed) {
     Cursor in = timed->record->body;
     uint64_t cookie = cursor_u64(&in);
     Cursor chain = cursor_take_array(&in, cursor_u64(&in), 8);
@@ -184,9 +185,9 @@ static bool apply_deferred_chain(Replay *replay, const Timed *timed) {
     Task *task = task_in_trailer(replay, timed, &cpu);
     if (in.failed || !task)
         return false;
-    Sampled user = {timed->attr, task->space, {.mode = MODE_USER, .chain = chain}};
+    StackSample user = {timed->attr, task->space, {.mode = MODE_USER, .chain = chain}};
     user.stack = whole_stack(EMPTY_STACK);
-    stacks_expect(replay->stacks, &user);
+    stacks_prefetch(replay->stacks, &user);
     if (cursor_left(&chain))
         stacks_find(replay->stacks, &user, 1);
     deferred_complete(&replay->deferred, task->tid, cookie,
@@ -194,9 +195,9 @@ static bool apply_deferred_chain(Replay *replay, const Timed *timed) {
     return true;
 }
 
-static bool apply_switch(Replay *replay, const Timed *timed) {
+static bool apply_switch(Replay *replay, const TimedRecord *timed) {
     if (replay->off_cpu.measured) /* the events' names may show otherwise */
-        replay->demand.need_features(replay->demand.context);
+        replay->loader.need_features(replay->loader.context);
     uint32_t cpu = 0;
     Task *task = task_in_trailer(replay, timed, &cpu);
     if (task && timed->record->misc & MISC_SWITCH_OUT)
@@ -206,32 +207,32 @@ static bool apply_switch(Replay *replay, const Timed *timed) {
     return true;
 }
 
-static bool apply_mmap(Replay *replay, const Timed *timed) {
+static bool apply_mmap(Replay *replay, const TimedRecord *timed) {
     return tasks_apply_mmap(&replay->tasks, timed->record, timed->time);
 }
 
-static bool apply_comm(Replay *replay, const Timed *timed) {
+static bool apply_comm(Replay *replay, const TimedRecord *timed) {
     return tasks_apply_comm(&replay->tasks, timed->record);
 }
 
-static bool apply_fork(Replay *replay, const Timed *timed) {
+static bool apply_fork(Replay *replay, const TimedRecord *timed) {
     return tasks_apply_fork(&replay->tasks, timed->record);
 }
 
-static bool apply_exit(Replay *replay, const Timed *timed) {
+static bool apply_exit(Replay *replay, const TimedRecord *timed) {
     return tasks_apply_exit(&replay->tasks, timed->record);
 }
 
-static bool apply_ksymbol(Replay *replay, const Timed *timed) {
+static bool apply_ksymbol(Replay *replay, const TimedRecord *timed) {
     return tasks_apply_ksymbol(&replay->tasks, timed->record);
 }
 
-static bool apply_loss(Replay *replay, const Timed *timed) {
+static bool apply_loss(Replay *replay, const TimedRecord *timed) {
     return losses_note(&replay->losses, timed->record, timed->time);
 }
 
-/* Each is false if its record is cut short. */
-static bool (*const appliers[RECORD_FIRST_OF_TOOL])(Replay *, const Timed *) = {
+/* Each returns false if its record is truncated. */
+static bool (*const handlers[RECORD_FIRST_OF_TOOL])(Replay *, const TimedRecord *) = {
     [RECORD_SAMPLE] = apply_sample, [RECORD_CALLCHAIN_DEFERRED] = apply_deferred_chain,
     [RECORD_MMAP] = apply_mmap,     [RECORD_MMAP2] = apply_mmap,
     [RECORD_COMM] = apply_comm,     [RECORD_FORK] = apply_fork,
@@ -242,30 +243,31 @@ static bool (*const appliers[RECORD_FIRST_OF_TOOL])(Replay *, const Timed *) = {
 };
 
 bool replay_wants(uint32_t type) {
-    return type < G_N_ELEMENTS(appliers) && appliers[type];
+    return type < G_N_ELEMENTS(handlers) && handlers[type];
 }
 
 void replay_record(void *context, const Record *record, uint32_t attr, uint64_t time) {
     Replay *replay = context;
     if (record->type != RECORD_SAMPLE) {
-        replay_catch_up(replay);
+        replay_flush_batch(replay);
         replay->last_record = MAX(replay->last_record, time);
     }
     if (G_UNLIKELY(!replay->images->start_time))
         replay->images->start_time = time;
     replay->images->now = time;
-    if (!appliers[record->type](replay, &(Timed){record, &replay->attrs->list.at[attr], time}))
+    if (!handlers[record->type](replay,
+                                &(TimedRecord){record, &replay->attrs->list.at[attr], time}))
         replay->losses.unreadable++;
 }
 
 void replay_finish(Replay *replay) {
-    replay_catch_up(replay);
+    replay_flush_batch(replay);
     deferred_flush(&replay->deferred);
     for (uint32_t i = 0; i < replay->attrs->list.count; i++) {
         Attr *attr = &replay->attrs->list.at[i];
         if (attr_measures_waits(attr) && role_of(replay, attr) == ROLE_MEASURED) {
             measured_waits_warn(replay->profile, replay->cut_wait_time, attr->event);
-            replay->off_cpu.event_and_one = attr->event + 1;
+            replay->off_cpu.event_plus_one = attr->event + 1;
             break;
         }
     }

@@ -1,4 +1,4 @@
-/* Plays a recording's kernel records, in time order, into a profile. */
+/* Replays a recording's kernel records, in time order, into a profile. */
 #pragma once
 
 #include "decoder/formats/common/reader.h"
@@ -9,19 +9,19 @@
 #include "decoder/formats/perf/replay/off_cpu.h"
 #include "decoder/formats/perf/stacks/stacks.h"
 
-/* What else belongs to a sample that waits in the batch. */
+/* The task, thread and input block of a sample in the batch. */
 typedef struct {
     Task *task;
     uint32_t thread;
     Block *block;
-} Prepared;
+} BatchInfo;
 
 typedef struct {
     Profile *profile;
     Attrs *attrs;
     Images *images;
     const Features *features;
-    FeatureDemand demand;
+    FeatureLoader loader;
 
     Tasks tasks;
     Stacks *stacks;
@@ -31,29 +31,29 @@ typedef struct {
     Scope scope;
     OffCpu off_cpu;
     Losses losses;
-    /* Parsed samples, in order, that wait while the cache fetches what their stacks need. Any other
-     * kind of record ends their wait. */
-    Sampled batch[STACKS_IN_BATCH];
-    Prepared prepared[STACKS_IN_BATCH];
-    uint32_t prepared_count;
+    /* Parsed samples, in order, batched while the data for their stacks is prefetched. Any other
+     * kind of record flushes the batch. */
+    StackSample batch[STACK_BATCH_SIZE];
+    BatchInfo batch_info[STACK_BATCH_SIZE];
+    uint32_t batch_size;
     uint64_t samples;       /* records, however many events each one counts for */
-    uint64_t full_chains;   /* samples whose call chain is as long as it may be */
-    uint64_t cut_wait_time; /* of measured waits whose stack is as long as it may be */
+    uint64_t full_chains;   /* samples whose call chain reached the kernel's limit */
+    uint64_t cut_wait_time; /* the total of measured waits whose stack reached the limit */
     uint64_t last_record;   /* the time of the latest one other than a sample */
 } Replay;
 
 /* Borrows its arguments. `replay` must not move afterwards. */
 void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *features,
-                 FeatureDemand demand, ChunkSink chunks);
+                 FeatureLoader loader, ChunkSink chunks);
 void replay_clear(Replay *replay);
 
-/* Whether records of this type matter, and so are worth putting in order. */
+/* Whether records of this type are used, and so need to be sorted. */
 bool replay_wants(uint32_t type);
 
 RecordHandler replay_record;
 
-/* Writes the samples that wait. Call it before adding attributes, which moves them. */
-void replay_catch_up(Replay *replay);
+/* Writes the batched samples. Call it before adding attributes, which reallocates them. */
+void replay_flush_batch(Replay *replay);
 
 /* Call after the last record, and after scope_finish. */
 void replay_finish(Replay *replay);

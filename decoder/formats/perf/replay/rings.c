@@ -1,8 +1,8 @@
 #include "decoder/formats/perf/replay/rings.h"
 
-/* A ring is only nearly in order, so records still wait this long. */
+/* A ring is only nearly sorted, so its records stay queued for a round of this many. */
 enum {
-    RECORDS_A_ROUND = 1024
+    RECORDS_PER_ROUND = 1024
 };
 
 typedef struct {
@@ -19,10 +19,10 @@ static Ring *furthest_behind(Ring *rings, unsigned count) {
     return behind;
 }
 
-static void merge(Recording *recording, Ring *rings, unsigned count) {
+static void merge_rings(Recording *recording, Ring *rings, unsigned count) {
     uint64_t safe_time = 0, queued = 0;
     for (Ring *ring; (ring = furthest_behind(rings, count));) {
-        if (++queued % RECORDS_A_ROUND == 0) {
+        if (++queued % RECORDS_PER_ROUND == 0) {
             order_release(&recording->order, safe_time);
             safe_time = ring->time;
         }
@@ -42,7 +42,7 @@ void rings_read(Recording *recording) {
         rings[i].stream = recording_stream(recording, &rings[i].window, UINT64_MAX);
     }
     recording->order.reserved_bytes = (size_t)count * 3 * BLOCK_SIZE;
-    merge(recording, rings, count);
+    merge_rings(recording, rings, count);
     for (unsigned i = 0; i < count; i++) {
         recording_note_end(recording, &rings[i].stream);
         if (!recording->input->error)

@@ -75,16 +75,16 @@ Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid) {
 
 uint32_t tasks_thread(Tasks *tasks, Task *task) {
     if (task->thread == NO_INDEX) {
-        char stand_in[16] = "swapper";
+        char placeholder[16] = "swapper";
         if (task->tid != 0)
-            g_snprintf(stand_in, sizeof stand_in, ":%d", task->tid);
-        Name comm = task->comm ? task->comm : profile_name(tasks->profile, stand_in);
+            g_snprintf(placeholder, sizeof placeholder, ":%d", task->tid);
+        Name comm = task->comm ? task->comm : profile_name(tasks->profile, placeholder);
         task->thread = profile_thread(tasks->profile, (Thread){task->pid, task->tid, comm});
     }
     return task->thread;
 }
 
-/* The pid is a new program's from now on. */
+/* Resets the process, because its pid now belongs to a new program. */
 static void start_process(Tasks *tasks, Process *process) {
     if (process->jit && !process->jit->life.exited) {
         advance_jit(tasks, process);
@@ -130,11 +130,12 @@ bool tasks_apply_fork(Tasks *tasks, const Record *record) {
     int32_t tid = (int32_t)cursor_u32(&in), parent_tid = (int32_t)cursor_u32(&in);
     if (in.failed)
         return false;
-    /* A parent's id that we know from another process was reused, and its name is not ours. */
+    /* If the parent's tid is known in another process, it was reused, so its name does not
+     * apply. */
     const Task *parent = tasks_find(tasks, parent_tid);
     Name comm = parent && parent->pid == parent_pid ? parent->comm : NO_NAME;
     Task *child = tasks_get(tasks, pid, tid);
-    bool tracked = child->tracked || tasks->images->now; /* perf's made-up forks have no time */
+    bool tracked = child->tracked || tasks->images->now; /* perf's synthesised forks have no time */
     start_task(tasks, child, pid, tid, comm);
     child->tracked = tracked;
     if (pid == parent_pid || pid != tid)
@@ -191,7 +192,7 @@ static void map_kernel(Tasks *tasks, Image seen) {
         host->kernel_address = range.offset;
         tasks->images->may_be_ppc64 |= range.address >> 56 == 0xc0;
         if (!range.address && !range.size)
-            range.size = UINT64_MAX; /* its place was hidden from perf */
+            range.size = UINT64_MAX; /* its address was hidden from perf */
         seen.kind = IMAGE_KERNEL;
         seen.path = KERNEL_PATH;
         range.offset = range.address;
@@ -228,7 +229,8 @@ static void map_file(Tasks *tasks, Process *process, Image seen) {
     tasks->images->may_be_ppc64 |= g_str_has_prefix(path_base_name(seen.path), "ld64.so");
     if (g_str_equal(seen.path, VDSO_PATH))
         seen.mapped.offset = 0;
-    /* Without an id of its own it keeps the suffix, and so takes no later file's listed id. */
+    /* Without its own build-id the path keeps the suffix, so that it cannot match the id listed for
+     * a later file. */
     if (g_str_has_suffix(seen.path, DELETED_SUFFIX) && seen.build_id.hex[0])
         seen.path[strlen(seen.path) - strlen(DELETED_SUFFIX)] = '\0';
     map(tasks, &process->space, seen.mapped, images_intern(tasks->images, &seen));

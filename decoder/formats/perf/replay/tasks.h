@@ -11,10 +11,10 @@ typedef enum {
     CAUSE_PREEMPTED, /* it left while runnable */
 } WaitCause;
 
-/* A thread's absence from the CPU. */
+/* A period that a thread spends off the CPU. */
 typedef struct {
     uint64_t since; /* 0 while it runs */
-    uint32_t stack, cpu_and_one;
+    uint32_t stack, cpu_plus_one;
     bool confirmed;  /* by a switch record, and not only by a sample */
     uint64_t cookie; /* if not 0, the stack's user frames are deferred */
     WaitCause cause;
@@ -37,7 +37,7 @@ typedef struct {
     uint32_t thread; /* its row in the profile under this name; NO_INDEX until it is sampled */
     Process *process;
     AddressSpace *space;    /* its process's */
-    uint64_t sampled_at[2]; /* its latest sample in any other mode, and IN_USER_MODE */
+    uint64_t sampled_at[2]; /* the times of its latest samples, outside and IN_USER_MODE */
     uint64_t started;       /* when the recording first named it */
     bool tracked;           /* its start or one of its switches was recorded */
     bool exited;
@@ -50,7 +50,7 @@ static inline bool task_is_alive(const Task *task) {
            (task->tid == task->pid || task->started >= task->process->life.started);
 }
 
-/* Set the first two members and zero the rest. */
+/* All the threads and processes that the records have named. */
 typedef struct {
     Profile *profile;
     Images *images;
@@ -59,15 +59,15 @@ typedef struct {
     Vec(Task *) tasks;
     Vec(Process *) processes;
     IndexMap by_tid, by_pid;
-    Task *recent[64]; /* by the low bits of their ids */
+    Task *recent[64]; /* a cache, indexed by the low bits of the tid */
     uint32_t last_version;
     bool has_exits;
 } Tasks;
 
 void tasks_clear(Tasks *tasks);
 
-/* Finds or makes the task, and brings its process up to the images' `now`. It stays at that
- * address. */
+/* Finds or creates the task, and advances its process to the images' `now`. The pointer stays
+ * valid. */
 Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid);
 
 /* NULL if no record has named the thread. */
@@ -76,7 +76,7 @@ Task *tasks_find(const Tasks *tasks, int32_t tid);
 /* The task's row in the profile. */
 uint32_t tasks_thread(Tasks *tasks, Task *task);
 
-/* Each applies one record, and is false if the record is cut short. */
+/* Each applies one record, and returns false if it is truncated. */
 bool tasks_apply_comm(Tasks *tasks, const Record *record);
 bool tasks_apply_fork(Tasks *tasks, const Record *record);
 bool tasks_apply_exit(Tasks *tasks, const Record *record);

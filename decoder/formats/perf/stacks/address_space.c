@@ -18,14 +18,14 @@ const Mapping *address_space_find(const AddressSpace *space, uint64_t address) {
     return inside ? &space->mappings.at[index] : NULL;
 }
 
-static void stop_sharing(AddressSpace *space) {
-    if (space->sharers && --*space->sharers) {
+static void unshare_mappings(AddressSpace *space) {
+    if (space->refcount && --*space->refcount) {
         space->mappings.at = g_memdup2(space->mappings.at, space->mappings.count * sizeof(Mapping));
         space->mappings.capacity = space->mappings.count;
     } else {
-        g_free(space->sharers);
+        g_free(space->refcount);
     }
-    space->sharers = NULL;
+    space->refcount = NULL;
 }
 
 bool address_space_map(AddressSpace *space, Mapping mapping) {
@@ -50,7 +50,7 @@ bool address_space_map(AddressSpace *space, Mapping mapping) {
         rest.start = mapping.end;
         pieces[made++] = rest;
     }
-    stop_sharing(space);
+    unshare_mappings(space);
     vec_reserve(&space->mappings, (uint64_t)count + 2);
     Mapping *all = space->mappings.at;
     memmove(all + first + made, all + after, (count - after) * sizeof *all);
@@ -65,24 +65,24 @@ uint64_t address_space_top(const AddressSpace *space) {
 
 void address_space_copy(AddressSpace *space, AddressSpace *from) {
     address_space_clear(space);
-    if (!from->sharers)
-        from->sharers = g_memdup2(&(unsigned){1}, sizeof *from->sharers);
-    ++*from->sharers;
+    if (!from->refcount)
+        from->refcount = g_memdup2(&(unsigned){1}, sizeof *from->refcount);
+    ++*from->refcount;
     *space = *from;
 }
 
 void address_space_adopt_jit(AddressSpace *space, Image *image) {
     for (uint32_t i = 0; i < space->mappings.count; i++) {
         if (space->mappings.at[i].image->jit) {
-            stop_sharing(space);
+            unshare_mappings(space);
             space->mappings.at[i].image = image;
         }
     }
 }
 
 void address_space_clear(AddressSpace *space) {
-    if (!space->sharers || --*space->sharers == 0) {
-        g_free(space->sharers);
+    if (!space->refcount || --*space->refcount == 0) {
+        g_free(space->refcount);
         vec_clear(&space->mappings);
     }
     *space = (AddressSpace){0};

@@ -13,11 +13,11 @@ typedef struct {
 typedef struct {
     Vec(Mapping) mappings; /* sorted and disjoint */
     uint32_t version;      /* set by the owner: spaces with one version have the same mappings */
-    unsigned *sharers;     /* of `mappings`, after a fork; NULL if it was never shared */
+    unsigned *refcount; /* the reference count of `mappings` after a fork; NULL if never shared */
 } AddressSpace;
 
-/* The new mapping replaces whatever it overlaps; one without an image leaves a hole. Says whether
- * anything changed. */
+/* The new mapping replaces whatever it overlaps; one without an image leaves a hole. Returns
+ * whether anything changed. */
 bool address_space_map(AddressSpace *space, Mapping mapping);
 
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address);
@@ -25,8 +25,7 @@ const Mapping *address_space_find(const AddressSpace *space, uint64_t address);
 /* The highest mapped address, or 0. */
 uint64_t address_space_top(const AddressSpace *space);
 
-/* The two share their memory until either changes, so a server that forks for every request costs
- * little. */
+/* Copies on write, so a server that forks for every request costs little. */
 void address_space_copy(AddressSpace *space, AddressSpace *from);
 
 /* Makes every mapping of JIT code belong to `image`. */

@@ -11,7 +11,7 @@ enum {
     TAIL_CALL_REACH = 4096, /* from a function's start */
 };
 
-/* A location in its executable. `binary` is NULL if that is not at hand. */
+/* A location in its executable. `binary` is NULL if the file is not available. */
 typedef struct {
     Binary *binary;
     const Image *image;
@@ -55,7 +55,8 @@ static bool leads_to(const Site *from, uint64_t target, const Site *callee) {
     return stub && stub_leads_to(stub, callee->symbol->name);
 }
 
-/* Any byte may start an x86 instruction, but chance hardly ever gives a function's very address. */
+/* Tries every byte offset, since any may start an x86 instruction. A false match on a function's
+ * exact address is very unlikely. */
 static bool has_branch_in(const Site *from, uint64_t start, uint64_t end, unsigned kinds,
                           const Site *callee) {
     for (uint64_t address = start; address < end; address++) {
@@ -72,8 +73,8 @@ static bool has_branch_near(const Site *from, uint64_t ahead, unsigned kinds, co
                          MIN(from->address + ahead, from->symbol->end), kinds, callee);
 }
 
-/* A call further on can have been made already, in a loop, but not by a function that has just
- * begun. */
+/* In a loop, a call after this address may already have run, but not if the function is still in
+ * its prologue. */
 static uint32_t has_call(const Site *from, const Site *callee) {
     bool has_just_begun = from->symbol && from->address - from->symbol->start < PROLOGUE;
     return has_branch_near(from, has_just_begun ? 0 : NEAR, BRANCH_CALL, callee);
@@ -98,14 +99,14 @@ static uint32_t returning_from(const Site *caller, const Site *callee) {
         return follows_indirect_call(&caller->code, caller->address + 1) ? CALL_UNKNOWN
                                                                          : CALL_ABSENT;
     if (leads_to(caller, call.target, callee))
-        return CALL_TO_IT;
+        return CALL_TO_CALLEE;
     const Symbol *called = binary_symbol(caller->binary, call.target);
     if (!called || !callee->symbol)
         return CALL_UNKNOWN;
     if (stub_at(caller, call.target)) /* its function may have another name */
         return caller->symbol == callee->symbol ? CALL_ELSEWHERE : CALL_UNKNOWN;
     uint64_t end = MIN(called->end, call.target + TAIL_CALL_REACH);
-    return has_branch_in(caller, call.target, end, BRANCH_JUMP, callee) ? CALL_TO_IT
+    return has_branch_in(caller, call.target, end, BRANCH_JUMP, callee) ? CALL_TO_CALLEE
                                                                         : CALL_ELSEWHERE;
 }
 
@@ -114,41 +115,41 @@ typedef enum {
     HAS_BRANCH,
     FOLLOWS_CALL,
     RETURNING_FROM,
-} Question;
+} Query;
 
-/* Each is worked out once for a location and a callee. */
-static uint32_t answer(CallSites *sites, Question question, uint32_t from, uint32_t callee) {
-    static uint32_t (*const answerers[])(const Site *, const Site *) = {
-        has_call, has_branch, follows_call, returning_from};
+/* Each query is computed once for a location and a callee, and then cached. */
+static uint32_t cached_query(CallSites *sites, Query query, uint32_t from, uint32_t callee) {
+    static uint32_t (*const queries[])(const Site *, const Site *) = {has_call, has_branch,
+                                                                      follows_call, returning_from};
     Images *images = sites->images;
     const Profile *profile = images->profile;
     uint64_t key =
         pair_key(from, profile->frames.at[profile->locations.at[callee].first_frame].function);
-    uint32_t known = index_map_find(&sites->answers, key, question);
-    if (known != NO_INDEX)
-        return known;
+    uint32_t result = index_map_find(&sites->cache, key, query);
+    if (result != NO_INDEX)
+        return result;
     Site to = site_of(images, callee), at = site_of(images, from);
-    known = answerers[question](&at, &to);
+    result = queries[query](&at, &to);
     images_parsing(images, NULL);
-    return index_map_intern(&sites->answers, key, question, known);
+    return index_map_intern(&sites->cache, key, query, result);
 }
 
 bool call_sites_has_call(CallSites *sites, uint32_t from, uint32_t callee) {
-    return answer(sites, HAS_CALL, from, callee);
+    return cached_query(sites, HAS_CALL, from, callee);
 }
 
 bool call_sites_has_branch(CallSites *sites, uint32_t from, uint32_t callee) {
-    return answer(sites, HAS_BRANCH, from, callee);
+    return cached_query(sites, HAS_BRANCH, from, callee);
 }
 
 bool call_sites_follows_call(CallSites *sites, uint32_t location) {
-    return answer(sites, FOLLOWS_CALL, location, location);
+    return cached_query(sites, FOLLOWS_CALL, location, location);
 }
 
 CallKind call_sites_returning_from(CallSites *sites, uint32_t caller, uint32_t callee) {
-    return answer(sites, RETURNING_FROM, caller, callee);
+    return cached_query(sites, RETURNING_FROM, caller, callee);
 }
 
 void call_sites_clear(CallSites *sites) {
-    index_map_clear(&sites->answers);
+    index_map_clear(&sites->cache);
 }

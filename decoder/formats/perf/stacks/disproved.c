@@ -1,6 +1,6 @@
 #include "decoder/formats/perf/stacks/disproved.h"
 
-static bool is_disproved(Images *images, Image *image) {
+static bool used_wrong_rules(Images *images, Image *image) {
     if (!image->gave_rules)
         return false;
     const Binary *binary = images_binary(images, image);
@@ -27,7 +27,7 @@ void cut_disproved_stacks(Images *images) {
     bool any = false;
     images_end(images);
     for (uint32_t module = 1; module < images->by_module.count; module++)
-        any |= is_cut[module] = is_disproved(images, images->by_module.at[module]);
+        any |= is_cut[module] = used_wrong_rules(images, images->by_module.at[module]);
     if (any)
         cut_in_modules(images->profile, is_cut);
 }

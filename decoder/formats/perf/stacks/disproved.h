@@ -1,10 +1,10 @@
-/* Samples are unwound as they come, with the build that perf lists for a path. Only later may it
- * show that several files ran from that path, or that the file was replaced, and so that the rules
- * may have been another's. */
+/* Samples are unwound as they arrive, using the build that perf lists for a path. Later records may
+ * show that several files ran from that path, or that the file was replaced. The unwind rules may
+ * then have come from the wrong file. */
 #pragma once
 
 #include "decoder/symbols/images.h"
 
-/* Cuts every stack at its innermost frame that such rules were applied to. Call it once the profile
- * has its tallies. */
+/* Truncates every stack at its innermost frame that such rules were applied to. Call it once the
+ * profile has its tallies. */
 void cut_disproved_stacks(Images *images);

@@ -11,7 +11,7 @@ static bool has_executable(const Image *image) {
 }
 
 /* Why a step from the current frame failed. `rule` is NULL if it went by the frame pointer. */
-static Cut why_cut(const DumpWalk *self, const Image *image, const FrameRule *rule) {
+static Cut cut_reason(const DumpWalk *self, const Image *image, const FrameRule *rule) {
     if (!rule && !has_executable(image) && !(image && image->jit))
         return (Cut){CUT_WITHOUT_RULE};
     if (!walk_is_past_dump(&self->walk, rule))
@@ -22,7 +22,8 @@ static Cut why_cut(const DumpWalk *self, const Image *image, const FrameRule *ru
     return (Cut){CUT_AT_END_OF_DUMP, sample->dump_size};
 }
 
-/* musl's start-up code has no rules, but no more of the program lies beyond the caller of main. */
+/* musl's start-up code has no rules, but a stack that has reached the caller of main is
+ * complete. */
 static bool has_passed_main(const DumpWalk *self, const Frames *frames) {
     Images *images = self->locator->images;
     uint32_t last = images->profile->locations.at[frames->locations[frames->depth - 1]].module;
@@ -40,13 +41,13 @@ static bool has_passed_main(const DumpWalk *self, const Frames *frames) {
     return symbol && g_str_equal(symbol->name, "main");
 }
 
-/* For a frame whose rule is missing or a signal frame's. Gives the rule to go by, if there is one.
- */
-G_GNUC_NO_INLINE static const FrameRule *unusual_rule(DumpWalk *self, const Place *place) {
+/* For a frame whose rule is missing or marks a signal frame. Returns the rule to use, or NULL. */
+G_GNUC_NO_INLINE static const FrameRule *fallback_rule(DumpWalk *self,
+                                                       const CachedAddress *cached) {
     const FrameRule *inferred =
-        self->walk.pc_is_exact ? locator_infer_rule(self->locator, place, self->walk.state.arch)
+        self->walk.pc_is_exact ? locator_infer_rule(self->locator, cached, self->walk.state.arch)
                                : NULL;
-    return inferred ? inferred : place->rule;
+    return inferred ? inferred : cached->rule;
 }
 
 void dump_walk_run(DumpWalk *self, Frames *frames) {
@@ -54,11 +55,11 @@ void dump_walk_run(DumpWalk *self, Frames *frames) {
     Locator *locator = self->locator;
     const AddressSpace *space = self->space;
     for (bool had_rule = true;;) {
-        const Place *place =
+        const CachedAddress *cached =
             locator_find_rule(locator, space, walk_address(walk), walk->state.arch);
-        const FrameRule *rule = place->rule;
-        const Image *image = place->image;
-        uint32_t location = place->location;
+        const FrameRule *rule = cached->rule;
+        const Image *image = cached->image;
+        uint32_t location = cached->location;
         if (G_UNLIKELY(!rule || rule->is_signal_frame)) {
             if (!image && !had_rule) {
                 if (!has_passed_main(self, frames))
@@ -66,7 +67,7 @@ void dump_walk_run(DumpWalk *self, Frames *frames) {
                 return;
             }
             had_rule = rule != NULL;
-            rule = unusual_rule(self, place);
+            rule = fallback_rule(self, cached);
             /* A signal handler returns to the very start of its trampoline. */
             if (rule && rule->is_signal_frame)
                 location = locator_find(locator, space, walk->state.pc)->location;
@@ -83,14 +84,14 @@ void dump_walk_run(DumpWalk *self, Frames *frames) {
         if (result == WALK_AT_ROOT ? had_rule || lacks_rules
                                    : !rule && has_passed_main(self, frames))
             return;
-        frames->cut = result == WALK_CUT ? why_cut(self, image, rule) : (Cut){CUT_WITHOUT_RULE};
+        frames->cut = result == WALK_CUT ? cut_reason(self, image, rule) : (Cut){CUT_WITHOUT_RULE};
         return;
     }
 }
 
-/* Makes the address and the registers agree, given that the instruction has been executed. False if
- * that has taken the return address out of the dump. */
-static bool allow_for_instruction(ThreadState *state, X86Instruction done) {
+/* Makes the pc and the registers consistent, given that the instruction has executed. False if it
+ * popped the return address out of the dump. */
+static bool correct_for_instruction(ThreadState *state, X86Instruction done) {
     switch (done.effect) {
     case X86_CALL:
     case X86_INDIRECT_CALL:
@@ -112,23 +113,23 @@ static bool allow_for_instruction(ThreadState *state, X86Instruction done) {
 SpFit dump_walk_fit_sp(DumpWalk *self, bool has_executed) {
     ThreadState *state = &self->walk.state;
     const Arch *arch = state->arch;
-    const Place *place = locator_find_rule(self->locator, self->space, state->pc, arch);
+    const CachedAddress *cached = locator_find_rule(self->locator, self->space, state->pc, arch);
     bool has_returned =
-        has_executed && !allow_for_instruction(state, locator_instruction(self->locator, place));
-    place = locator_find_rule(self->locator, self->space, state->pc, arch);
-    const FrameRule *rule = place->rule ? place->rule : unusual_rule(self, place);
+        has_executed && !correct_for_instruction(state, locator_instruction(self->locator, cached));
+    cached = locator_find_rule(self->locator, self->space, state->pc, arch);
+    const FrameRule *rule = cached->rule ? cached->rule : fallback_rule(self, cached);
     if (!rule || rule->is_signal_frame || rule->return_address.kind != RECOVER_SAVED_AT)
         return SP_FITS;
-    for (int turn = 0; turn <= (has_returned ? 0 : 2 * MAX_SHIFT); turn++) {
-        int64_t words = turn % 2 ? (turn + 1) / 2 : -turn / 2;
+    for (int attempt = 0; attempt <= (has_returned ? 0 : 2 * MAX_SHIFT); attempt++) {
+        int64_t words = attempt % 2 ? (attempt + 1) / 2 : -attempt / 2;
         Walk trial = self->walk;
         uint64_t sp = trial.state.registers[arch->sp] += (uint64_t)(words * arch->word_size);
         WalkResult result = walk_by_any_rule(&trial, rule);
-        if (!turn && result == WALK_CUT && walk_is_past_dump(&self->walk, rule))
+        if (!attempt && result == WALK_CUT && walk_is_past_dump(&self->walk, rule))
             return SP_FITS;
         if (result == WALK_MOVED && address_space_find(self->space, trial.state.pc)) {
             state->registers[arch->sp] = sp;
-            return turn || has_returned ? SP_SHIFTED : SP_FITS;
+            return attempt || has_returned ? SP_SHIFTED : SP_FITS;
         }
     }
     return SP_LOST;

@@ -1,4 +1,4 @@
-/* Walks a sample's stack dump through the process's code, and says why it stopped. */
+/* Unwinds a sample's stack dump with the process's rules, and reports why it stopped. */
 #pragma once
 
 #include "decoder/formats/perf/file/sample.h"
@@ -10,7 +10,7 @@ typedef struct {
     Locator *locator;
     const AddressSpace *space;
     const PerfSample *sample;
-    Walk walk; /* started */
+    Walk walk; /* after walk_start */
 } DumpWalk;
 
 /* Pushes every frame, and sets `frames->cut` if the last is not the root. */
@@ -22,8 +22,8 @@ typedef enum {
     SP_LOST,
 } SpFit;
 
-/* For a precise event the kernel reports the exact address with the registers of a later moment.
- * This allows for the sampled instruction if that `has_executed`. If the return address is still
- * not in code, it moves the stack pointer by the fewest words that put it there, and skids_resolve
- * checks the outcome. */
+/* For a precise event, the kernel reports the exact address with registers from slightly later.
+ * This corrects for the sampled instruction if it `has_executed`. If the return address is still
+ * not in code, it moves the stack pointer by the fewest words that fix that. skids_resolve checks
+ * the result. */
 SpFit dump_walk_fit_sp(DumpWalk *self, bool has_executed);

@@ -13,14 +13,14 @@ void dump_hints_learn_arch(DumpHints *hints, const Arch *arch) {
             hints->below_sp = (UINT64_C(1) << number) - 1;
 }
 
-/* A thread's outermost frames stay where they are, often beyond a large one. */
-void dump_expect(DumpHints *hints, const Attr *attr, const PerfSample *sample) {
+/* A thread's outermost frames keep their addresses, and often lie beyond a large frame. */
+void dump_prefetch(DumpHints *hints, const Attr *attr, const PerfSample *sample) {
     size_t size = cursor_left(&sample->stack);
-    expect_bytes(sample->stack.at, MIN(size, INNER_FRAMES_SIZE));
+    prefetch_range(sample->stack.at, MIN(size, INNER_FRAMES_SIZE));
     Cursor registers = sample->registers;
     cursor_take_array(&registers,
                       (unsigned)__builtin_popcountll(attr->user_registers & hints->below_sp), 8);
     uint64_t used = *dump_hints_walk_end(hints, sample) - cursor_u64(&registers);
     if (used > INNER_FRAMES_SIZE && used <= size)
-        expect_bytes(sample->stack.at + used - OUTER_FRAMES_SIZE, OUTER_FRAMES_SIZE);
+        prefetch_range(sample->stack.at + used - OUTER_FRAMES_SIZE, OUTER_FRAMES_SIZE);
 }

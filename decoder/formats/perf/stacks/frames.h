@@ -8,7 +8,7 @@ typedef struct {
     Cut cut;
 } Frames;
 
-/* False if there is no room, which cuts the stack. */
+/* False if the stack is full, which marks it as truncated. */
 static inline bool frames_push(Frames *frames, uint32_t location) {
     if (G_UNLIKELY(frames->depth >= MAX_STACK_DEPTH - 2)) {
         frames->cut = (Cut){CUT_AT_DEPTH_LIMIT};

@@ -1,5 +1,5 @@
-/* Turns run-time addresses into the profile's locations and their call-frame rules. Programs
- * return to the same few addresses, so nearly every look-up is one cache line. */
+/* Turns run-time addresses into the profile's locations and their call-frame rules. Programs return
+ * to the same few addresses, so nearly every look-up reads one cache line. */
 #pragma once
 
 #include "decoder/base/fuzzing.h"
@@ -7,66 +7,71 @@
 #include "decoder/formats/perf/stacks/address_space.h"
 #include "decoder/unwind/x86_instruction.h"
 
-/* Called before files are looked for, so that the reader can fetch what identifies them. */
+/* Callbacks that make the reader load the features that identify symbol files, before those files
+ * are searched for. */
 typedef struct {
     void (*need_features)(void *context);
     void *context;
-    void (*await_end)(void *context);    /* of the input, for files that grow along with it */
+    void (*wait_for_end)(void *context); /* of the input, for files that grow along with it */
     bool (*try_features)(void *context); /* need_features, unless that would wait or copy */
-} FeatureDemand;
+} FeatureLoader;
 
 typedef struct {
     uint64_t address;
     uint32_t version, location;
     const FrameRule *rule;
     Image *image; /* NULL outside every mapping */
-} Place;
+} CachedAddress;
 
 enum {
-    PLACE_BITS = TABLE_BITS(14, 4)
+    ADDRESS_CACHE_BITS = TABLE_BITS(14, 4)
 };
 
-/* Set the first two members and zero the rest. */
+/* A direct-mapped cache of addresses, and the rules of each location. */
 typedef struct {
     Images *images;
-    FeatureDemand demand;
-    Vec(struct KnownRule) rules; /* by location, and so shared between processes */
-    _Alignas(CACHE_LINE) Place cache[1 << PLACE_BITS];
+    FeatureLoader loader;
+    Vec(struct LocationRules) rules; /* by location, and so shared between processes */
+    _Alignas(CACHE_LINE) CachedAddress cache[1 << ADDRESS_CACHE_BITS];
 } Locator;
 
 void locator_clear(Locator *locator);
 
-/* The slow halves of the look-ups below. */
-void locator_fill(Locator *locator, Place *place, const AddressSpace *space, uint64_t address);
-void locator_fill_rule(Locator *locator, Place *place, const Arch *arch);
+/* The slow paths of the look-ups below. */
+void locator_fill(Locator *locator, CachedAddress *cached, const AddressSpace *space,
+                  uint64_t address);
+void locator_fill_rule(Locator *locator, CachedAddress *cached, const Arch *arch);
 extern const FrameRule rule_not_compiled;
 
-static inline Place *locator_slot(Locator *locator, const AddressSpace *space, uint64_t address) {
-    /* Colliding addresses cost a miss and no more, so this hash needs no seed. */
+static inline CachedAddress *locator_slot(Locator *locator, const AddressSpace *space,
+                                          uint64_t address) {
+    /* Colliding addresses only cause a cache miss, so this hash needs no seed. */
     uint64_t hash = (address + ((uint64_t)space->version << 32)) * UINT64_C(0x9e3779b97f4a7c15);
-    return &locator->cache[hash >> (64 - PLACE_BITS)];
+    return &locator->cache[hash >> (64 - ADDRESS_CACHE_BITS)];
 }
 
-/* The result is good until the next call. Its `rule` is not set. */
-static inline Place *locator_find(Locator *locator, const AddressSpace *space, uint64_t address) {
-    Place *place = locator_slot(locator, space, address);
-    if (G_UNLIKELY(place->address != address || place->version != space->version + 1))
-        locator_fill(locator, place, space, address);
-    return place;
+/* The result is valid until the next call. Its `rule` is not set. */
+static inline CachedAddress *locator_find(Locator *locator, const AddressSpace *space,
+                                          uint64_t address) {
+    CachedAddress *cached = locator_slot(locator, space, address);
+    if (G_UNLIKELY(cached->address != address || cached->version != space->version + 1))
+        locator_fill(locator, cached, space, address);
+    return cached;
 }
 
 /* The same with `rule`, which is NULL if there is none. */
-static inline const Place *locator_find_rule(Locator *locator, const AddressSpace *space,
-                                             uint64_t address, const Arch *arch) {
-    Place *place = locator_find(locator, space, address);
-    if (G_UNLIKELY(place->rule == &rule_not_compiled))
-        locator_fill_rule(locator, place, arch);
-    return place;
+static inline const CachedAddress *locator_find_rule(Locator *locator, const AddressSpace *space,
+                                                     uint64_t address, const Arch *arch) {
+    CachedAddress *cached = locator_find(locator, space, address);
+    if (G_UNLIKELY(cached->rule == &rule_not_compiled))
+        locator_fill_rule(locator, cached, arch);
+    return cached;
 }
 
-/* What the instructions say about a thread that is exactly at `place`, whose rule has been looked
- * for. See stub_rule. */
-const FrameRule *locator_infer_rule(Locator *locator, const Place *place, const Arch *arch);
+/* Infers a rule from the instructions, for a thread that is exactly at `cached`. Call
+ * locator_find_rule first. See stub_rule. */
+const FrameRule *locator_infer_rule(Locator *locator, const CachedAddress *cached,
+                                    const Arch *arch);
 
-/* The effect and size of the instruction at such a place. It is unknown on other architectures. */
-X86Instruction locator_instruction(Locator *locator, const Place *place);
+/* The effect and size of the x86 instruction at such an address. Unknown on other architectures. */
+X86Instruction locator_instruction(Locator *locator, const CachedAddress *cached);

@@ -2,7 +2,7 @@
 
 #include "decoder/base/pages.h"
 
-static inline uint64_t hash_on(uint64_t hash, uint32_t location) {
+static inline uint64_t extend_hash(uint64_t hash, uint32_t location) {
     return (hash + location + 1) * 0x9e3779b97f4a7c15;
 }
 
@@ -14,8 +14,8 @@ static inline uint32_t *guess_at(Paths *paths, uint32_t level) {
     return &paths->guesses[slot_of(paths->last[level].hash)];
 }
 
-static inline bool is_right(const Paths *paths, uint32_t guess, uint32_t caller,
-                            uint32_t location) {
+static inline bool guess_matches(const Paths *paths, uint32_t guess, uint32_t caller,
+                                 uint32_t location) {
     const Stack *row = &paths->profile->stacks.at[guess];
     return guess != EMPTY_STACK && row->caller == caller && row->location == location;
 }
@@ -33,39 +33,39 @@ uint32_t paths_intern(Paths *paths, const uint32_t *locations, uint32_t depth) {
     uint64_t hash = shared ? paths->last[shared - 1].hash : 0;
     for (uint32_t level = shared; level < depth; level++) {
         uint32_t location = paths->last[level].location = locations[depth - 1 - level];
-        paths->last[level].hash = hash = hash_on(hash, location);
+        paths->last[level].hash = hash = extend_hash(hash, location);
         expect_byte(guess_at(paths, level));
     }
     for (uint32_t level = shared; level < depth; level++)
         expect_byte(&paths->profile->stacks.at[*guess_at(paths, level)]);
     for (uint32_t level = shared; level < depth; level++) {
         uint32_t *guess = guess_at(paths, level), location = paths->last[level].location;
-        if (!is_right(paths, *guess, stack, location))
+        if (!guess_matches(paths, *guess, stack, location))
             *guess = profile_stack(paths->profile, stack, location);
         paths->last[level].stack = stack = *guess;
     }
     return stack;
 }
 
-static void expect_guesses(const Paths *paths, ShortPath *path) {
+static void prefetch_guesses(const Paths *paths, ShortPath *path) {
     uint64_t hash = 0;
     for (uint32_t i = path->depth; i-- > 0;) {
-        hash = hash_on(hash, path->locations[i]);
+        hash = extend_hash(hash, path->locations[i]);
         expect_byte(&paths->guesses[path->slots[i] = slot_of(hash)]);
     }
 }
 
-static void expect_guessed_rows(const Paths *paths, const ShortPath *path) {
+static void prefetch_guessed_rows(const Paths *paths, const ShortPath *path) {
     for (uint32_t i = path->depth; i-- > 0;)
         expect_byte(&paths->profile->stacks.at[paths->guesses[path->slots[i]]]);
 }
 
-/* Where the guesses end, the path is looked up. */
-static void expect_look_up(const Paths *paths, const ShortPath *path) {
+/* Prefetches the index slot for the first frame whose guess is wrong. */
+static void prefetch_index_slot(const Paths *paths, const ShortPath *path) {
     uint32_t stack = EMPTY_STACK;
     for (uint32_t i = path->depth; i-- > 0;) {
         uint32_t guess = paths->guesses[path->slots[i]];
-        if (!is_right(paths, guess, stack, path->locations[i])) {
+        if (!guess_matches(paths, guess, stack, path->locations[i])) {
             profile_expect_stack(paths->profile, stack, path->locations[i]);
             return;
         }
@@ -73,11 +73,11 @@ static void expect_look_up(const Paths *paths, const ShortPath *path) {
     }
 }
 
-void paths_expect(const Paths *paths, ShortPath *coming, uint32_t count) {
+void paths_prefetch(const Paths *paths, ShortPath *batch, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
-        expect_guesses(paths, &coming[i]);
+        prefetch_guesses(paths, &batch[i]);
     for (uint32_t i = 0; i < count; i++)
-        expect_guessed_rows(paths, &coming[i]);
+        prefetch_guessed_rows(paths, &batch[i]);
     for (uint32_t i = 0; i < count; i++)
-        expect_look_up(paths, &coming[i]);
+        prefetch_index_slot(paths, &batch[i]);
 }

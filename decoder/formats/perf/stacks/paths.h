@@ -1,4 +1,4 @@
-/* Turns a list of locations into a profile's stack, with few waits for memory. */
+/* Interns a list of locations as a stack in the profile, with few cache misses. */
 #pragma once
 
 #include "decoder/base/fuzzing.h"
@@ -6,20 +6,21 @@
 
 enum {
     GUESS_BITS = TABLE_BITS(20, 6),
-    MAX_SHORT_PATH = 128, /* what the kernel allows a call chain, unless it is told otherwise */
+    MAX_SHORT_PATH = 128, /* the kernel's default limit on a call chain */
 };
 
-/* Set `profile` and zero the rest. */
+/* Caches that speed up interning. */
 typedef struct {
     Profile *profile;
-    /* The path interned last, root first: its shared part needs no look-ups. */
+    /* The previous path, root first. A prefix shared with it needs no look-ups. */
     uint32_t last_depth;
     struct {
         uint32_t location, stack;
         uint64_t hash; /* of the path down to here */
     } last[MAX_STACK_DEPTH];
-    /* The stack that a path last led to, by the path's hash. Unlike a walk down the index, these
-     * can all be fetched at once. They are guesses, and are checked. */
+    /* The stack that each path prefix last resolved to, by the prefix's hash. Unlike a chain of
+     * index look-ups, these can all be prefetched at once. They are only guesses, so each is
+     * verified. */
     uint32_t guesses[1 << GUESS_BITS];
 } Paths;
 
@@ -28,9 +29,9 @@ uint32_t paths_intern(Paths *paths, const uint32_t *locations, uint32_t depth);
 
 typedef struct {
     uint32_t depth, locations[MAX_SHORT_PATH]; /* leaf first */
-    uint32_t slots[MAX_SHORT_PATH];            /* for paths_expect's own use */
+    uint32_t slots[MAX_SHORT_PATH];            /* scratch space for paths_prefetch */
 } ShortPath;
 
-/* Fetches what interning these will read. A new path waits for memory three times in a row, and
- * this way all of them wait together. */
-void paths_expect(const Paths *paths, ShortPath *coming, uint32_t count);
+/* Prefetches what interning these paths will read. A new path causes three dependent cache misses,
+ * and this overlaps those of all the paths. */
+void paths_prefetch(const Paths *paths, ShortPath *batch, uint32_t count);

@@ -2,7 +2,7 @@
 
 #include "decoder/unwind/signal_frame.h"
 
-/* `callers` says so for each location, and is filled when it is first needed. */
+/* `callers` caches the answer for every location, and is filled on first use. */
 static bool is_a_caller(const Profile *profile, bool **callers, uint32_t location) {
     if (!*callers) {
         *callers = g_new0(bool, profile->locations.count);
@@ -25,8 +25,8 @@ static bool is_in_trampoline(const Profile *profile, const Image *image, uint32_
     if (!may_be_trampoline(symbol, address))
         return false;
     Trampoline trampoline = trampoline_near(&code, address);
-    /* A call chain has the handler's return address, less one. That byte may be a function's last.
-     */
+    /* A call chain has the handler's return address, minus one. That byte may be a function's
+     * last. */
     if (trampoline.form && address < trampoline.start)
         return !symbol || !code_has(&code, address, "\xc3", 1) ||
                is_a_caller(profile, callers, location);

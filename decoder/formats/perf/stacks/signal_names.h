@@ -1,8 +1,8 @@
-/* Gives signal trampolines one name, whatever the C library calls them, and whether or not it does.
- */
+/* Gives all signal trampolines the same name, whatever symbol the C library has for them, if
+ * any. */
 #pragma once
 
 #include "decoder/symbols/images.h"
 
-/* Call once locations are named. */
+/* Call after the locations have been symbolised. */
 void name_signal_frames(Images *images);

@@ -49,18 +49,19 @@ static uint32_t function_at(const Profile *profile, uint32_t location) {
     return profile->frames.at[profile->locations.at[location].first_frame].function;
 }
 
-/* Whether no real frame is in it. */
+/* Whether the stack has no real frame. */
 static bool is_root(const Profile *profile, uint32_t stack) {
     return stack == EMPTY_STACK || is_truncated_location(profile, profile_leaf(profile, stack));
 }
 
-/* The function at `location` called from somewhere else in its body: so no line, and no inlines. */
+/* Adds the function at `location` as a caller. The call site is unknown, so it has no line or
+ * inlines. */
 static uint32_t with_bare_caller(Profile *profile, uint32_t callers, uint32_t location) {
     Frame frame = {.function = function_at(profile, location)};
     return profile_stack(profile, callers, profile_named_location(profile, frame));
 }
 
-/* For callers that the thread was under, none of which is known to have made the last call. */
+/* Adds a [skid] marker: the callers are real, but none is known to have made the last call. */
 static uint32_t with_gap(Profile *profile, uint32_t callers) {
     if (is_root(profile, callers))
         return callers;
@@ -92,21 +93,22 @@ static uint32_t callers_after_skid(Resolver *self, Skid skid, uint32_t callers) 
     if (call_sites_has_call(sites, skid.interrupted, skid.exact))
         return with_bare_caller(profile, callers, skid.interrupted);
 
-    /* Its frame is gone from the chain, or its caller has made another call. */
+    /* The sampled function's frame is gone from the chain, or its caller has made another call. */
     Stack caller = profile->stacks.at[callers];
     if (callers != EMPTY_STACK && function != function_at(profile, caller.location)) {
-        if (call_sites_returning_from(sites, caller.location, skid.exact) == CALL_TO_IT)
+        if (call_sites_returning_from(sites, caller.location, skid.exact) == CALL_TO_CALLEE)
             return callers;
         if (call_sites_has_call(sites, caller.location, skid.exact))
             return with_bare_caller(profile, caller.caller, caller.location);
     }
 
-    /* It has made a call. */
+    /* The sampled function has made a call. */
     uint32_t own = recent_frame(profile, callers, function);
     if (own != EMPTY_STACK)
         return profile->stacks.at[own].caller;
 
-    /* It has made a tail call, or its callee has no frame yet, which hides it from the chain. */
+    /* The sampled function has made a tail call, or its callee has no frame yet, which hides it
+     * from the chain. */
     if (call_sites_has_branch(sites, skid.exact, skid.interrupted))
         return callers;
     if (call_sites_follows_call(sites, skid.interrupted))
@@ -122,14 +124,14 @@ static uint32_t checked_callers(Resolver *self, Skid skid, uint32_t callers) {
     Stack caller = profile->stacks.at[callers];
     CallKind call = call_sites_returning_from(&self->sites, caller.location, skid.exact);
     bool is_shifted = skid.interrupted == SKID_IN_SHIFTED_DUMP;
-    if (call == CALL_TO_IT || (call == CALL_UNKNOWN && !is_shifted))
+    if (call == CALL_TO_CALLEE || (call == CALL_UNKNOWN && !is_shifted))
         return callers;
     uint32_t own = recent_frame(profile, callers, function_at(profile, skid.exact));
     if (call != CALL_ABSENT && own != EMPTY_STACK)
         return profile->stacks.at[own].caller;
     if (call == CALL_ELSEWHERE && !is_shifted)
         return with_gap(profile, callers);
-    /* What starts a thread or a coroutine may have pushed its address without a call. */
+    /* Code that starts a thread or a coroutine may have pushed its address without a call. */
     if (caller.caller == EMPTY_STACK && !is_shifted)
         return callers;
     return profile_stack(profile, EMPTY_STACK, profile_cut_location(profile, (Cut){CUT_BY_SKID}));

@@ -1,15 +1,15 @@
 /* A precise event (PEBS, IBS) has the exact address of its instruction, but its stack is taken at
  * the interrupt, a few instructions later. That skid may cross calls and returns.
  *
- * Which callers still hold depends on the functions, and those are known only at the end. Until
- * then such a sample's leaf is a number that stands for both addresses. */
+ * Which callers are valid depends on the functions, and those are known only at the end. Until then
+ * such a sample's leaf is a placeholder that identifies both addresses. */
 #pragma once
 
 #include "decoder/symbols/images.h"
 
 #define SKID_FUNCTION "[skid]"
 
-/* These take the place of an interrupted location. */
+/* Special values of `interrupted`. */
 #define SKID_TO_CALLER (NO_INDEX - 1)       /* it will be the leaf's caller: a deferred chain */
 #define SKID_IN_DUMP (NO_INDEX - 2)         /* unknown; the callers were unwound from `exact` */
 #define SKID_IN_SHIFTED_DUMP (NO_INDEX - 3) /* the same, with a stack pointer that we moved */
@@ -26,13 +26,14 @@ typedef struct {
     Vec(uint32_t) by_tally; /* an index into `list`, plus one */
 } Skids;
 
-/* The leaf for the sample. Only a sample's stack may hold it, and only until skids_detach. */
+/* Returns the placeholder leaf. Only a sample's stack may hold it, and only until skids_detach. */
 uint32_t skids_add(Skids *skids, Skid skid);
 
-/* Call as soon as the profile has its tallies. Gives each leaf its exact location. */
+/* Call as soon as the profile has its tallies. Replaces each placeholder with its exact
+ * location. */
 void skids_detach(Skids *skids, Profile *profile);
 
-/* Call once locations are named. Gives each exact location its callers. */
+/* Call after the locations have been symbolised. Corrects the callers of each exact location. */
 void skids_resolve(const Skids *skids, Images *images);
 
 void skids_clear(Skids *skids);

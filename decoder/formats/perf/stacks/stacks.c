@@ -17,37 +17,37 @@ enum {
 typedef struct {
     Hash128 chain;
     uint32_t user_version, kernel_version;
-    uint32_t mode_and_one; /* 0 in an empty entry */
+    uint32_t mode_plus_one; /* 0 in an empty entry */
     uint32_t stack;
-} KnownCallers;
+} CallersEntry;
 
 struct Stacks {
     Profile *profile;
     const Images *images;
     const AddressSpace *kernel, *user;
     const Features *features;
-    FeatureDemand demand;
+    FeatureLoader loader;
     const Arch *arch;
-    bool arch_settled;
+    bool arch_resolved;
 
     Frames built;
     Skids skids;
     DumpHints dumps;
-    _Alignas(CACHE_LINE) KnownCallers known[1 << CALLERS_CACHE_BITS];
+    _Alignas(CACHE_LINE) CallersEntry known[1 << CALLERS_CACHE_BITS];
     Paths paths;
     Locator locator;
 };
 
 Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *features,
-                   FeatureDemand demand) {
+                   FeatureLoader loader) {
     Stacks *stacks = pages_new(sizeof *stacks);
     stacks->profile = stacks->paths.profile = images->profile;
     stacks->locator.images = images;
-    stacks->locator.demand = demand;
+    stacks->locator.loader = loader;
     stacks->images = images;
     stacks->kernel = kernel;
     stacks->features = features;
-    stacks->demand = demand;
+    stacks->loader = loader;
     return stacks;
 }
 
@@ -76,12 +76,13 @@ static inline uint32_t locate(Stacks *stacks, CpuMode mode, uint64_t address) {
     return locator_find(&stacks->locator, space, address)->location;
 }
 
-/* The stack being built, less the `spared` frames at its top. */
-static uint32_t intern_built(Stacks *stacks, uint32_t spared) {
+/* Interns the stack being built, without its `skipped` innermost frames. */
+static uint32_t intern_built(Stacks *stacks, uint32_t skipped) {
     Frames *built = &stacks->built;
     if (built->cut.cause)
         built->locations[built->depth++] = profile_cut_location(stacks->profile, built->cut);
-    uint32_t stack = paths_intern(&stacks->paths, built->locations + spared, built->depth - spared);
+    uint32_t stack =
+        paths_intern(&stacks->paths, built->locations + skipped, built->depth - skipped);
     built->depth = 0;
     built->cut.cause = CUT_NONE;
     return stack;
@@ -95,11 +96,11 @@ static uint32_t skidded_leaf(Stacks *stacks, const PerfSample *sample, uint32_t 
                                 : skids_add(&stacks->skids, (Skid){exact, interrupted, entered});
 }
 
-/* Leaves differ far more than callers do, and need no look-up. */
-static OpenStack open_built(Stacks *stacks, const Sampled *sampled) {
+/* Interns only the callers, because leaves vary far more and need no look-up. */
+static OpenStack open_built(Stacks *stacks, const StackSample *item) {
     OpenStack stack = {intern_built(stacks, 1), stacks->built.locations[0]};
-    if (sample_is_precise(sampled->attr, &sampled->sample))
-        stack.leaf = skidded_leaf(stacks, &sampled->sample, stack.leaf, NO_INDEX);
+    if (sample_is_precise(item->attr, &item->sample))
+        stack.leaf = skidded_leaf(stacks, &item->sample, stack.leaf, NO_INDEX);
     return stack;
 }
 
@@ -115,7 +116,8 @@ static inline Chain chain_of(const PerfSample *sample) {
     return (Chain){{all->at, all->end, all->big_endian}, sample->mode, .after_marker = true};
 }
 
-/* The address that names the next frame: all but the first of a mode are return addresses. */
+/* Reads the address that identifies the next frame. All but the first in each mode are return
+ * addresses, so 1 is subtracted. */
 static inline bool chain_next(Chain *chain, uint64_t *address) {
     while (cursor_left(&chain->rest)) {
         int64_t entry = (int64_t)cursor_u64(&chain->rest);
@@ -134,40 +136,39 @@ static inline bool chain_next(Chain *chain, uint64_t *address) {
     return false;
 }
 
-static inline KnownCallers *known_at(Stacks *stacks, const Sampled *sampled) {
-    return &stacks->known[(sampled->callers.low + sampled->user->version) %
-                          G_N_ELEMENTS(stacks->known)];
+static inline CallersEntry *callers_slot(Stacks *stacks, const StackSample *item) {
+    return &stacks->known[(item->callers.low + item->user->version) % G_N_ELEMENTS(stacks->known)];
 }
 
-void stacks_expect(Stacks *stacks, Sampled *sampled) {
-    const PerfSample *sample = &sampled->sample;
-    expect_bytes(sample->registers.at, cursor_left(&sample->registers));
+void stacks_prefetch(Stacks *stacks, StackSample *item) {
+    const PerfSample *sample = &item->sample;
+    prefetch_range(sample->registers.at, cursor_left(&sample->registers));
     Chain chain = chain_of(sample);
     uint64_t leaf = sample->ip;
     chain_next(&chain, &leaf);
-    const AddressSpace *space = chain.mode == MODE_KERNEL ? stacks->kernel : sampled->user;
+    const AddressSpace *space = chain.mode == MODE_KERNEL ? stacks->kernel : item->user;
     expect_byte(locator_slot(&stacks->locator, space, leaf));
-    sampled->callers = hash_bytes_128(chain.rest.at, cursor_left(&chain.rest));
-    expect_byte(known_at(stacks, sampled));
+    item->callers = hash_bytes_128(chain.rest.at, cursor_left(&chain.rest));
+    expect_byte(callers_slot(stacks, item));
 }
 
 /* `chain` has passed its leaf. */
-static inline KnownCallers key_of(const Stacks *stacks, const Sampled *sampled,
+static inline CallersEntry key_of(const Stacks *stacks, const StackSample *item,
                                   const Chain *chain) {
-    return (KnownCallers){sampled->callers, sampled->user->version, stacks->kernel->version,
+    return (CallersEntry){item->callers, item->user->version, stacks->kernel->version,
                           chain->mode + 1, 0};
 }
 
-static inline bool is_same_key(const KnownCallers *a, const KnownCallers *b) {
+static inline bool is_same_key(const CallersEntry *a, const CallersEntry *b) {
     return a->chain.low == b->chain.low && a->chain.high == b->chain.high &&
            a->user_version == b->user_version && a->kernel_version == b->kernel_version &&
-           a->mode_and_one == b->mode_and_one;
+           a->mode_plus_one == b->mode_plus_one;
 }
 
-static inline uint32_t intern_callers(Stacks *stacks, const Sampled *sampled, Chain chain) {
+static inline uint32_t intern_callers(Stacks *stacks, const StackSample *item, Chain chain) {
     if (!cursor_left(&chain.rest))
         return EMPTY_STACK;
-    KnownCallers key = key_of(stacks, sampled, &chain), *known = known_at(stacks, sampled);
+    CallersEntry key = key_of(stacks, item, &chain), *known = callers_slot(stacks, item);
     if (!is_same_key(known, &key)) {
         for (uint64_t address = 0; chain_next(&chain, &address);)
             push(stacks, locate(stacks, chain.mode, address));
@@ -182,43 +183,43 @@ static bool is_plain_chain(const Stacks *stacks, const PerfSample *sample) {
     return !sample->abi && !cursor_left(&sample->branches) && !stacks->images->may_be_ppc64;
 }
 
-/* Does at once the part of finding stacks that is slow where their callers are new. */
-static void learn_callers(Stacks *stacks, const Sampled *batch, uint32_t count) {
-    ShortPath paths[STACKS_IN_BATCH];
-    KnownCallers keys[STACKS_IN_BATCH], *entries[STACKS_IN_BATCH];
-    uint32_t unknown = 0;
-    for (const Sampled *sampled = batch; sampled < batch + count; sampled++) {
-        KnownCallers *known = known_at(stacks, sampled);
-        if (G_LIKELY(known->chain.low == sampled->callers.low) ||
-            !is_plain_chain(stacks, &sampled->sample))
+/* Interns the batch's uncached callers together, so that their cache misses overlap. */
+static void cache_new_callers(Stacks *stacks, const StackSample *batch, uint32_t count) {
+    ShortPath paths[STACK_BATCH_SIZE];
+    CallersEntry keys[STACK_BATCH_SIZE], *entries[STACK_BATCH_SIZE];
+    uint32_t misses = 0;
+    for (const StackSample *item = batch; item < batch + count; item++) {
+        CallersEntry *known = callers_slot(stacks, item);
+        if (G_LIKELY(known->chain.low == item->callers.low) ||
+            !is_plain_chain(stacks, &item->sample))
             continue;
-        Chain chain = chain_of(&sampled->sample);
+        Chain chain = chain_of(&item->sample);
         uint64_t address = 0;
         if (!chain_next(&chain, &address) || cursor_left(&chain.rest) / 8 > MAX_SHORT_PATH)
             continue;
-        stacks->user = sampled->user;
-        entries[unknown] = known;
-        keys[unknown] = key_of(stacks, sampled, &chain);
-        ShortPath *path = &paths[unknown++];
+        stacks->user = item->user;
+        entries[misses] = known;
+        keys[misses] = key_of(stacks, item, &chain);
+        ShortPath *path = &paths[misses++];
         for (path->depth = 0; chain_next(&chain, &address);)
             path->locations[path->depth++] = locate(stacks, chain.mode, address);
     }
-    paths_expect(&stacks->paths, paths, unknown);
-    for (uint32_t i = 0; i < unknown; i++) {
+    paths_prefetch(&stacks->paths, paths, misses);
+    for (uint32_t i = 0; i < misses; i++) {
         keys[i].stack = paths_intern(&stacks->paths, paths[i].locations, paths[i].depth);
         *entries[i] = keys[i];
     }
 }
 
-/* Gives the rest of the chain, from its first user frame. */
-static Chain push_kernel_frames(Stacks *stacks, const Sampled *sampled) {
-    const PerfSample *sample = &sampled->sample;
+/* Pushes the kernel frames, and returns the rest of the chain from its first user frame. */
+static Chain push_kernel_frames(Stacks *stacks, const StackSample *item) {
+    const PerfSample *sample = &item->sample;
     /* The thread may have entered the kernel during the skid. */
-    bool came_later = sample->mode == MODE_USER && sample_is_precise(sampled->attr, sample);
+    bool entered_during_skid = sample->mode == MODE_USER && sample_is_precise(item->attr, sample);
     Chain chain = chain_of(sample), user = chain;
     for (uint64_t address = 0; chain_next(&chain, &address) && chain.mode != MODE_USER;
          user = chain)
-        if (!came_later)
+        if (!entered_during_skid)
             push(stacks, locate(stacks, chain.mode, address));
     if (!stacks->built.depth && sample->mode != MODE_USER)
         push(stacks, locate(stacks, sample->mode, sample->ip));
@@ -226,31 +227,31 @@ static Chain push_kernel_frames(Stacks *stacks, const Sampled *sampled) {
 }
 
 /* For a precise sample whose chain is empty, or starts in another mode. */
-static OpenStack stack_across_modes(Stacks *stacks, const Sampled *sampled) {
-    const PerfSample *sample = &sampled->sample;
+static OpenStack stack_across_modes(Stacks *stacks, const StackSample *item) {
+    const PerfSample *sample = &item->sample;
     if (sample->mode != MODE_USER && sample->mode != MODE_KERNEL)
         return (OpenStack){EMPTY_STACK, locate(stacks, sample->mode, sample->ip)};
-    Chain user = push_kernel_frames(stacks, sampled);
+    Chain user = push_kernel_frames(stacks, item);
     for (uint64_t address = 0; chain_next(&user, &address);)
         push(stacks, locate(stacks, user.mode, address));
     if (stacks->built.depth)
-        return open_built(stacks, sampled);
+        return open_built(stacks, item);
     return (OpenStack){EMPTY_STACK, skidded_leaf(stacks, sample, SKID_TO_CALLER, NO_INDEX)};
 }
 
-static OpenStack stack_of_chain(Stacks *stacks, const Sampled *sampled) {
-    const PerfSample *sample = &sampled->sample;
+static OpenStack stack_of_chain(Stacks *stacks, const StackSample *item) {
+    const PerfSample *sample = &item->sample;
     Chain chain = chain_of(sample);
     uint64_t address = 0;
     if (!chain_next(&chain, &address))
-        return cursor_left(&sample->chain) && sample_is_precise(sampled->attr, sample)
-                   ? stack_across_modes(stacks, sampled)
+        return cursor_left(&sample->chain) && sample_is_precise(item->attr, sample)
+                   ? stack_across_modes(stacks, item)
                    : (OpenStack){EMPTY_STACK, locate(stacks, sample->mode, sample->ip)};
-    bool skidded = address != sample->ip && sample_is_precise(sampled->attr, sample);
+    bool skidded = address != sample->ip && sample_is_precise(item->attr, sample);
     if (skidded && chain.mode != sample->mode)
-        return stack_across_modes(stacks, sampled);
+        return stack_across_modes(stacks, item);
     OpenStack stack = {.leaf = locate(stacks, chain.mode, address)};
-    stack.callers = intern_callers(stacks, sampled, chain);
+    stack.callers = intern_callers(stacks, item, chain);
     if (skidded)
         stack.leaf = skidded_leaf(stacks, sample, stack.leaf, NO_INDEX);
     if (sample->mode != MODE_KERNEL || chain.mode != MODE_USER)
@@ -261,12 +262,13 @@ static OpenStack stack_of_chain(Stacks *stacks, const Sampled *sampled) {
 }
 
 static const Arch *arch_of(Stacks *stacks, const Attr *attr, const PerfSample *sample) {
-    if (!stacks->arch_settled) {
-        stacks->arch_settled = true;
-        /* In a file the architecture follows the samples, so spare the wait where we can. */
+    if (!stacks->arch_resolved) {
+        stacks->arch_resolved = true;
+        /* A file states its architecture after the samples, so infer it where possible to avoid
+         * waiting. */
         stacks->arch = arch_by_mask(attr->user_registers);
         if (!stacks->arch)
-            stacks->demand.need_features(stacks->demand.context);
+            stacks->loader.need_features(stacks->loader.context);
         const Arch *stated = features_arch(stacks->features);
         stacks->arch = stated ? stated : stacks->arch;
         if (stacks->arch)
@@ -277,13 +279,13 @@ static const Arch *arch_of(Stacks *stacks, const Attr *attr, const PerfSample *s
 }
 
 /* An LBR call stack lists call instructions, so nothing is subtracted from them. */
-static OpenStack stack_of_branches(Stacks *stacks, const Sampled *sampled) {
-    const PerfSample *sample = &sampled->sample;
-    Chain user = push_kernel_frames(stacks, sampled);
+static OpenStack stack_of_branches(Stacks *stacks, const StackSample *item) {
+    const PerfSample *sample = &item->sample;
+    Chain user = push_kernel_frames(stacks, item);
     Cursor first = sample->branches;
     cursor_skip(&first, 8);
     uint64_t leaf = sample->ip, entered = cursor_u64(&first); /* where the latest call went */
-    bool may_skid = sample->mode == MODE_USER && sample_is_precise(sampled->attr, sample);
+    bool may_skid = sample->mode == MODE_USER && sample_is_precise(item->attr, sample);
     if ((sample->mode != MODE_USER || may_skid) && !chain_next(&user, &leaf))
         leaf = entered;
     push(stacks, locate(stacks, MODE_USER, leaf));
@@ -292,7 +294,7 @@ static OpenStack stack_of_branches(Stacks *stacks, const Sampled *sampled) {
         push(stacks, locate(stacks, MODE_USER, cursor_u64(&entry)));
     }
     if (!may_skid)
-        return open_built(stacks, sampled);
+        return open_built(stacks, item);
     /* Newer processors save the branches with the exact address, and older ones at the interrupt.
      */
     uint32_t callee = locate(stacks, MODE_USER, entered), callers = intern_built(stacks, 1);
@@ -329,23 +331,23 @@ static void skip_stale_link(Stacks *stacks, const FrameRule *leaf, Chain *caller
         chain_next(callers, &unused);
 }
 
-static OpenStack stack_of_linked_chain(Stacks *stacks, const Sampled *sampled, const Arch *arch) {
-    const PerfSample *sample = &sampled->sample;
-    Chain user = push_kernel_frames(stacks, sampled);
+static OpenStack stack_of_linked_chain(Stacks *stacks, const StackSample *item, const Arch *arch) {
+    const PerfSample *sample = &item->sample;
+    Chain user = push_kernel_frames(stacks, item);
     uint64_t address = sample->ip;
     if (!chain_next(&user, &address) && stacks->built.depth)
-        return open_built(stacks, sampled);
-    const Place *place = locator_find_rule(&stacks->locator, stacks->user, address, arch);
+        return open_built(stacks, item);
+    const CachedAddress *cached = locator_find_rule(&stacks->locator, stacks->user, address, arch);
     const FrameRule *leaf =
-        place->rule ? place->rule : locator_infer_rule(&stacks->locator, place, arch);
-    push(stacks, place->location);
+        cached->rule ? cached->rule : locator_infer_rule(&stacks->locator, cached, arch);
+    push(stacks, cached->location);
     if (arch == &arch_aarch64)
-        push_link_register(stacks, sampled->attr, sample, leaf, user);
+        push_link_register(stacks, item->attr, sample, leaf, user);
     else
         skip_stale_link(stacks, leaf, &user);
     while (chain_next(&user, &address))
         push(stacks, locate(stacks, user.mode, address));
-    return open_built(stacks, sampled);
+    return open_built(stacks, item);
 }
 
 /* For a walk that starts at a precise sample's own address. */
@@ -362,21 +364,21 @@ static OpenStack stack_of_precise_dump(Stacks *stacks, DumpWalk *dump) {
     return (OpenStack){intern_built(stacks, 1), skidded_leaf(stacks, dump->sample, skid, NO_INDEX)};
 }
 
-static OpenStack stack_of_dump(Stacks *stacks, const Sampled *sampled) {
-    const Attr *attr = sampled->attr;
-    const PerfSample *sample = &sampled->sample;
+static OpenStack stack_of_dump(Stacks *stacks, const StackSample *item) {
+    const Attr *attr = item->attr;
+    const PerfSample *sample = &item->sample;
     const Arch *arch = arch_of(stacks, attr, sample);
     DumpWalk dump;
     dump.locator = &stacks->locator;
     dump.space = stacks->user;
     dump.sample = sample;
-    push_kernel_frames(stacks, sampled);
+    push_kernel_frames(stacks, item);
     if (!arch || !walk_start(&dump.walk, arch, attr->user_registers, sample->registers,
                              sample->stack, address_space_top(stacks->user))) {
         if (!stacks->built.depth)
             push(stacks, locate(stacks, MODE_USER, sample->ip));
         stacks->built.cut = (Cut){CUT_WITHOUT_REGISTERS};
-        return open_built(stacks, sampled);
+        return open_built(stacks, item);
     }
     OpenStack stack;
     if (sample_is_precise(attr, sample) && !stacks->built.depth &&
@@ -384,34 +386,34 @@ static OpenStack stack_of_dump(Stacks *stacks, const Sampled *sampled) {
         stack = stack_of_precise_dump(stacks, &dump);
     } else {
         dump_walk_run(&dump, &stacks->built);
-        stack = open_built(stacks, sampled);
+        stack = open_built(stacks, item);
     }
     *dump_hints_walk_end(&stacks->dumps, sample) = dump.walk.state.registers[arch->sp];
     return stack;
 }
 
-static inline OpenStack find_stack(Stacks *stacks, const Sampled *sampled) {
-    const Attr *attr = sampled->attr;
-    const PerfSample *sample = &sampled->sample;
-    stacks->user = sampled->user;
+static inline OpenStack find_stack(Stacks *stacks, const StackSample *item) {
+    const Attr *attr = item->attr;
+    const PerfSample *sample = &item->sample;
+    stacks->user = item->user;
     if (attr->sample_type & SAMPLE_STACK_USER && sample->abi)
-        return stack_of_dump(stacks, sampled);
+        return stack_of_dump(stacks, item);
     if (attr->branch_sample_type & BRANCH_CALL_STACK && cursor_left(&sample->branches))
-        return stack_of_branches(stacks, sampled);
+        return stack_of_branches(stacks, item);
     bool has_link = attr->user_registers & AARCH64_LINK_BIT && sample->abi;
     if (G_UNLIKELY(has_link || stacks->images->may_be_ppc64) && cursor_left(&sample->chain)) {
         const Arch *arch = arch_of(stacks, attr, sample);
         if (arch == &arch_ppc64 || (arch == &arch_aarch64 && has_link))
-            return stack_of_linked_chain(stacks, sampled, arch);
+            return stack_of_linked_chain(stacks, item, arch);
     }
-    return stack_of_chain(stacks, sampled);
+    return stack_of_chain(stacks, item);
 }
 
-void stacks_find(Stacks *stacks, Sampled *batch, uint32_t count) {
-    learn_callers(stacks, batch, count);
+void stacks_find(Stacks *stacks, StackSample *batch, uint32_t count) {
+    cache_new_callers(stacks, batch, count);
     for (uint32_t i = 0; i < count + DUMPS_AHEAD; i++) {
         if (i < count && cursor_left(&batch[i].sample.stack))
-            dump_expect(&stacks->dumps, batch[i].attr, &batch[i].sample);
+            dump_prefetch(&stacks->dumps, batch[i].attr, &batch[i].sample);
         if (i >= DUMPS_AHEAD)
             batch[i - DUMPS_AHEAD].stack = find_stack(stacks, &batch[i - DUMPS_AHEAD]);
     }

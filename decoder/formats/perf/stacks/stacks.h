@@ -9,30 +9,30 @@
 #include "decoder/formats/perf/stacks/skids.h"
 
 enum {
-    STACKS_IN_BATCH = 16
+    STACK_BATCH_SIZE = 16
 };
 
 typedef struct Stacks Stacks;
 
 /* Borrows its arguments. */
 Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *features,
-                   FeatureDemand demand);
+                   FeatureLoader loader);
 void stacks_free(Stacks *stacks);
 
-/* A sample, and what its stack is made from. */
+/* A sample, with the inputs and the result of building its stack. */
 typedef struct {
     Attr *attr;
     const AddressSpace *user; /* the sampled process's */
     PerfSample sample;
-    Hash128 callers; /* set by stacks_expect: of the call chain, less its leaf */
+    Hash128 callers; /* set by stacks_prefetch: a hash of the call chain without its leaf */
     OpenStack stack; /* set by stacks_find */
-} Sampled;
+} StackSample;
 
-/* Starts to fetch what stacks_find will read. Call it first, at best for several samples. */
-void stacks_expect(Stacks *stacks, Sampled *sampled);
+/* Prefetches what stacks_find will read. It must be called first, ideally for several samples. */
+void stacks_prefetch(Stacks *stacks, StackSample *item);
 
-/* For up to STACKS_IN_BATCH expected samples. */
-void stacks_find(Stacks *stacks, Sampled *batch, uint32_t count);
+/* Builds the stacks of up to STACK_BATCH_SIZE samples that stacks_prefetch has seen. */
+void stacks_find(Stacks *stacks, StackSample *batch, uint32_t count);
 
 /* Call as soon as the profile has its tallies. The caller owns the result, and must resolve it. */
 Skids stacks_finish(Stacks *stacks);
