@@ -18,6 +18,10 @@ typedef struct AsyncTask {
     struct AsyncTask *next;
 } AsyncTask;
 
+static inline AsyncTask async_task_make(void (*run)(void *context), void *context) {
+    return (AsyncTask){.run = run, .context = context};
+}
+
 /* Starts background threads for the `cpus` that the process may use. They run until it exits. They
  * are running when this returns, so a sandbox may then forbid the system calls that starting a
  * thread needs. */

@@ -1,7 +1,9 @@
 /* tar and zip, read as streams. Nothing is extracted by name, and links are not followed. */
 #pragma once
 
-#include "decoder/input/decompress.h"
+#include "decoder/base/cursor.h"
+#include "decoder/input/unpacking.h"
+#include "decoder/input/window.h"
 
 bool is_archive(Cursor head);
 

@@ -36,7 +36,8 @@ Block *block_map(BlockPool *pool, Extent extent) {
     if (data == MAP_FAILED)
         return NULL;
     Block *block = g_new(Block, 1);
-    *block = (Block){pool, .refcount = 1, .data = data, .size = size, .task = {fault_in, block}};
+    *block = (Block){pool, .refcount = 1, .data = data, .size = size};
+    block->task = async_task_make(fault_in, block);
     async_task_offer(&block->task);
     return block;
 }
@@ -72,7 +73,7 @@ void block_recycle(Block *block) {
     }
     finish_unmapping(pool);
     pool->unmapping = block;
-    block->task.run = unmap;
+    block->task = async_task_make(unmap, block);
     async_task_offer(&block->task);
 }
 

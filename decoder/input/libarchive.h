@@ -3,7 +3,8 @@
 
 #include <archive.h>
 
-#include "decoder/input/decompress.h"
+#include "decoder/input/unpacking.h"
+#include "decoder/input/window.h"
 
 typedef struct archive LibArchive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LibArchive, archive_read_free)

@@ -4,7 +4,7 @@
 
 #include "decoder/base/hash.h"
 #include "decoder/symbols/dwarf/file.h"
-#include "decoder/symbols/jit/jit_process.h"
+#include "decoder/symbols/jit_process.h"
 #include "decoder/symbols/search/replacement.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "decoder/symbols/jit_names.h"
 
 #include "decoder/symbols/demangle/demangle.h"
-#include "decoder/symbols/jit/jit_process.h"
+#include "decoder/symbols/jit_lookup.h"
 
 /* What a runtime's file says of one address. */
 typedef struct {

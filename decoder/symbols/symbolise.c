@@ -112,12 +112,12 @@ static bool agrees_with_kallsyms(const Image *image, uint64_t address, const cha
 }
 
 static void add_dwarf_probe(Symboliser *self, Image *image, uint32_t location, const char *name) {
-    Probe probe = {.tag = location, .wants_name = !name};
+    uint64_t address = 0;
     const Binary *binary = images_binary(self->images, image);
     if (binary && binary_dwarf_file(binary) && self->probes.at &&
-        elf_address(self, image, self->profile->locations.at[location].address, &probe.address) &&
-        agrees_with_kallsyms(image, probe.address, name))
-        vec_push(&self->probes.at[image->module], probe);
+        elf_address(self, image, self->profile->locations.at[location].address, &address) &&
+        agrees_with_kallsyms(image, address, name))
+        vec_push(&self->probes.at[image->module], probe_make(address, location, !name));
 }
 
 static void add_inlines(Symboliser *self, bool compressed) {

@@ -4,13 +4,13 @@
 #include "decoder/formats/perf/reader.h"
 
 #include "decoder/formats/perf/file/event_names.h"
+#include "decoder/formats/perf/file/machine.h"
 #include "decoder/formats/perf/health/diagnosis.h"
 #include "decoder/formats/perf/health/groups.h"
-#include "decoder/formats/perf/health/machine.h"
-#include "decoder/formats/perf/replay/rings.h"
+#include "decoder/formats/perf/replay/recording.h"
 #include "decoder/formats/perf/stacks/disproved.h"
 #include "decoder/formats/perf/stacks/signal_names.h"
-#include "decoder/input/decompress.h"
+#include "decoder/input/unpacking.h"
 #include "decoder/model/secrets.h"
 #include "decoder/symbols/symbolise.h"
 
@@ -155,6 +155,60 @@ static bool read_stream(Recording *self, GError **error) {
     return ok;
 }
 
+/* A ring is only nearly sorted, so its records stay queued for a round of this many. */
+enum {
+    RECORDS_PER_ROUND = 1024
+};
+
+typedef struct {
+    Window window;
+    RecordStream stream;
+    uint64_t time; /* of its latest record */
+} Ring;
+
+static Ring *furthest_behind(Ring *rings, unsigned count) {
+    Ring *behind = NULL;
+    for (unsigned i = 0; i < count; i++)
+        if (rings[i].stream.state == STREAM_OPEN && (!behind || rings[i].time < behind->time))
+            behind = &rings[i];
+    return behind;
+}
+
+static void merge_rings(Recording *recording, Ring *rings, unsigned count) {
+    uint64_t safe_time = 0, queued = 0;
+    for (Ring *ring; (ring = furthest_behind(rings, count));) {
+        if (++queued % RECORDS_PER_ROUND == 0) {
+            order_release(&recording->order, safe_time);
+            safe_time = ring->time;
+        }
+        Record record;
+        if (record_stream_next(&ring->stream, &record) && replay_wants(record.type)) {
+            uint64_t time = recording_queue(recording, &record);
+            ring->time = MAX(ring->time, time);
+        }
+    }
+}
+
+/* Queues the records of a `--threads` folder's data.N files, merged by time. Each file is one
+ * ring: no header, no rounds, and its own compressed stream. */
+static void rings_read(Recording *recording) {
+    unsigned count = recording->options->ring_count;
+    g_autofree Ring *rings = g_new0(Ring, count);
+    for (unsigned i = 0; i < count; i++) {
+        window_init(&rings[i].window, recording->options->rings[i], recording->input->block->pool);
+        rings[i].stream = recording_stream(recording, &rings[i].window, UINT64_MAX);
+    }
+    recording->order.reserved_bytes = (size_t)count * 3 * BLOCK_SIZE;
+    merge_rings(recording, rings, count);
+    for (unsigned i = 0; i < count; i++) {
+        recording_note_end(recording, &rings[i].stream);
+        if (!recording->input->error)
+            window_check(&rings[i].window, &recording->input->error);
+        record_stream_clear(&rings[i].stream);
+        window_clear(&rings[i].window);
+    }
+}
+
 static bool has_stack_dumps(const Attrs *attrs) {
     for (uint32_t i = 0; i < attrs->list.count; i++)
         if (attrs->list.at[i].sample_type & SAMPLE_STACK_USER)
@@ -163,8 +217,8 @@ static bool has_stack_dumps(const Attrs *attrs) {
 }
 
 static bool read_records(Recording *self, GError **error) {
-    self->order = (Order){replay_record, &self->replay, self->input->block->pool,
-                          .big_endian = self->header.big_endian};
+    self->order =
+        order_make(replay_record, &self->replay, self->input->block->pool, self->header.big_endian);
     if (!read_stream(self, error))
         return false;
     if (self->attrs.list.count)

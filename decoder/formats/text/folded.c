@@ -135,7 +135,7 @@ static bool check_one_count(const FoldedReader *self, GError **error) {
 }
 
 bool folded_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
-    FoldedReader self = {.builder = {profile, options->progress}};
+    FoldedReader self = {.builder = builder_make(profile, options->progress)};
     lines_init(&self.lines, input, options);
     self.tally.event = builder_event(&self.builder, text_of("samples"), NULL, "count");
     self.tally.thread = builder_thread(&self.builder, text_of(""), -1, -1);

@@ -1,12 +1,13 @@
 /* The text of `perf script`, and of tools that imitate it. */
 #include "decoder/base/hash.h"
 #include "decoder/base/pages.h"
+#include "decoder/formats/common/builder.h"
 #include "decoder/formats/text/cut.h"
 #include "decoder/formats/text/lines.h"
-#include "decoder/formats/text/perf_script_header.h"
 #include "decoder/formats/text/perf_script_line.h"
 #include "decoder/formats/text/readers.h"
 #include "decoder/model/events.h"
+#include "decoder/model/secrets.h"
 
 typedef enum {
     BETWEEN_SAMPLES,
@@ -227,6 +228,27 @@ static inline LineKind kind_of(const ScriptReader *self, Text line, Heading *hea
     return in_sample || perf_script_has_frame_shape(line) ? LINE_MAYBE_FRAME : LINE_OTHER;
 }
 
+/* Reads the machine and the command from a comment line of `perf script --header`. */
+static void perf_script_take_comment(Builder *builder, Text line) {
+    static const struct {
+        const char *prefix, *label;
+    } facts[] = {{"# hostname : ", "host"}, {"# os release : ", "kernel"}, {"# arch : ", "arch"}};
+    Profile *profile = builder->profile;
+    if (text_drop_prefix(&line, "# cmdline : ")) {
+        line = text_trim(line);
+        g_autofree char *given = text_clean(line.at, text_size(line));
+        g_autofree char *masked = mask_secrets(given);
+        profile->command = profile_name(profile, masked);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+        if (text_drop_prefix(&line, facts[i].prefix) &&
+            profile->labels.count < G_N_ELEMENTS(facts)) {
+            g_autofree char *value = g_strndup(line.at, text_size(line));
+            profile_add_label(profile, facts[i].label, g_strstrip(value));
+        }
+    }
+}
+
 static void take_line(ScriptReader *self, Text line) {
     if (!text_size(line)) {
         take_blank(self);
@@ -310,7 +332,7 @@ bool perf_script_read(Window *input, const DecodeOptions *options, Profile *prof
     g_autoptr(SampleWriter) writer = sample_writer_new(profile, options->chunks);
     g_autoptr(GString) other_line = g_string_new(NULL);
     g_autofree CachedFrame *cache = table_new(CachedFrame, FRAME_CACHE_SIZE);
-    ScriptReader self = {.builder = {profile, options->progress},
+    ScriptReader self = {.builder = builder_make(profile, options->progress),
                          .cache = cache,
                          .writer = writer,
                          .other_line = other_line};
@@ -332,4 +354,20 @@ bool perf_script_read(Window *input, const DecodeOptions *options, Profile *prof
     bool read = lines_finish(&self.lines, profile, "perf script output", error);
     lines_clear(&self.lines);
     return read;
+}
+
+bool perf_script_recognise(Cursor head) {
+    unsigned known = 0, others = 0;
+    Text rest = head_text(head);
+    bool has_header = false;
+    for (Text line; text_take_line(&rest, &line);) {
+        PrintedFrame frame;
+        has_header |= text_starts(line, "# captured on");
+        if (perf_script_is_surely_heading(line) || perf_script_has_frame_shape(line) ||
+            perf_script_is_bare_frame(line) || (known && perf_script_frame_line(line, &frame)))
+            known++;
+        else if (known && !is_noise_line(line) && !text_starts(line, "#"))
+            others++;
+    }
+    return known ? 2 * known > others : has_header;
 }

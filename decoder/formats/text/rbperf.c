@@ -176,7 +176,7 @@ static bool check_result(const RbperfReader *self, bool whole, Profile *profile,
 }
 
 bool rbperf_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
-    RbperfReader self = {.input = input, .builder = {profile, options->progress}};
+    RbperfReader self = {.input = input, .builder = builder_make(profile, options->progress)};
     const char *start = find_start(cursor_over(input->at, window_size(input), false));
     window_consume(input, start ? (uint64_t)(start - (const char *)input->at) : 0, NULL);
     builder_event(&self.builder, text_of("samples"), NULL, "count");

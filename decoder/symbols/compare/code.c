@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "decoder/base/hash.h"
-#include "decoder/symbols/compare/compare.h"
+#include "decoder/symbols/compare/checks.h"
 
 /* Excludes notes and what the dynamic linker reads, because patchelf moves and rewrites those. */
 static bool is_program_data(const ElfFile *file, const GElf_Shdr *header) {

@@ -1,5 +1,7 @@
 #include "decoder/symbols/compare/compare.h"
 
+#include "decoder/symbols/compare/checks.h"
+
 static bool are_identical(const ElfFile *a, const ElfFile *b) {
     size_t size_a = 0, size_b = 0;
     const char *bytes_a = elf_rawfile(a->elf, &size_a), *bytes_b = elf_rawfile(b->elf, &size_b);

@@ -8,8 +8,3 @@
 #include "decoder/symbols/elf/elf_file.h"
 
 char *elf_contradiction(const ElfFile *a, const ElfFile *b);
-
-/* Its parts. */
-char *compare_code(const ElfFile *a, const ElfFile *b);
-char *compare_symbols(const ElfFile *a, const ElfFile *b);
-char *compare_dwarf(const ElfFile *a, const ElfFile *b);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "decoder/base/text.h"
-#include "decoder/symbols/compare/compare.h"
+#include "decoder/symbols/compare/checks.h"
 #include "decoder/symbols/dwarf/resolve.h"
 #include "decoder/symbols/elf/section.h"
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "decoder/base/hash.h"
-#include "decoder/symbols/compare/compare.h"
+#include "decoder/symbols/compare/checks.h"
 #include "decoder/symbols/elf/mini_debug.h"
 
 enum {

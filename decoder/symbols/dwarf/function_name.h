@@ -17,6 +17,11 @@ typedef struct {
     Vec(const char *) symbol_names;
 } FunctionNames;
 
+/* Borrows its arguments. `symbols` may be NULL. */
+static inline FunctionNames function_names_make(Names *names, SymbolLookup *symbols) {
+    return (FunctionNames){.names = names, .symbols = symbols};
+}
+
 /* Empties the caches. It can be used again afterwards. */
 void function_names_clear(FunctionNames *self);
 

@@ -1,8 +1,9 @@
-/* The header of a unit's line table, which lists its source files. */
+/* A unit's line table: its list of source files, and the program that maps addresses to lines. */
 #pragma once
 
 #include "decoder/model/names.h"
 #include "decoder/symbols/dwarf/entry.h"
+#include "decoder/symbols/dwarf/probe.h"
 
 typedef struct {
     Value name;
@@ -29,3 +30,6 @@ void line_table_clear(LineTable *table);
 /* Its path is absolute if the unit's directory is, with `.` and `..` folded, and NO_NAME if it is
  * not known. */
 const SourceFile *line_table_file(LineTable *table, uint32_t file, Names *names);
+
+/* Runs the table's program, and sets the `file` and `line` of each probe that a row covers. */
+void line_table_find_lines(const LineTable *table, Probes probes);

@@ -17,6 +17,10 @@ typedef struct {
     uint32_t file, line;
 } Probe;
 
+static inline Probe probe_make(uint64_t address, uint32_t tag, bool wants_name) {
+    return (Probe){.address = address, .tag = tag, .wants_name = wants_name};
+}
+
 /* In order of address. */
 typedef struct {
     Probe *at, *end;

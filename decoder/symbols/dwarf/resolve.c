@@ -1,9 +1,12 @@
 #include "decoder/symbols/dwarf/resolve.h"
 
+#include "decoder/base/fuzzing.h"
+#include "decoder/base/pages.h"
+#include "decoder/symbols/dwarf/file.h"
 #include "decoder/symbols/dwarf/function_name.h"
-#include "decoder/symbols/dwarf/lines.h"
+#include "decoder/symbols/dwarf/line_table.h"
+#include "decoder/symbols/dwarf/probe.h"
 #include "decoder/symbols/dwarf/scopes.h"
-#include "decoder/symbols/dwarf/sweep.h"
 #include "decoder/symbols/dwarf/unit_index.h"
 
 typedef struct {
@@ -142,7 +145,8 @@ bool dwarf_resolve(const DwarfInputs *inputs, Probe *probes, uint32_t count,
     g_autoptr(DwarfFile) shared =
         inputs->supplement ? dwarf_file_open(inputs->supplement, NULL, inputs->inflater) : NULL;
     g_autoptr(DwarfFile) dwarf = dwarf_file_open(inputs->file, shared, inputs->inflater);
-    g_auto(Resolver) self = {sink, {sink->names, inputs->symbols}, inputs->split};
+    g_auto(Resolver) self = {sink, function_names_make(sink->names, inputs->symbols),
+                             inputs->split};
     Probes all = {probes, probes + count};
     for (Probe *probe = all.at; probe < all.end; probe++)
         probe->unit = probe->function = probe->scope = NO_INDEX;
@@ -153,6 +157,82 @@ bool dwarf_resolve(const DwarfInputs *inputs, Probe *probes, uint32_t count,
     return is_whole(dwarf);
 }
 
+/* Produces a probe for every address of a file's code, in batches that keep each unit's
+ * together. */
+typedef struct {
+    Vec(struct UnitRange) ranges; /* by unit, then by address */
+    uint32_t next;
+    Probe *batch;
+} Sweep;
+
+enum {
+    BATCH_SIZE = 1 << TABLE_BITS(20, 10),
+    WIDEST_CODE = 1 << TABLE_BITS(30, 16),
+};
+
+/* Addresses that belong to one unit, or to none. */
+typedef struct UnitRange {
+    uint64_t start, end;
+    uint32_t unit;
+} UnitRange;
+
+static int by_unit_and_start(const void *left, const void *right) {
+    const UnitRange *a = left, *b = right;
+    return a->unit != b->unit ? ORDER(a->unit, b->unit) : ORDER(a->start, b->start);
+}
+
+static Probe probe_at(uint64_t address, uint32_t unit) {
+    return (Probe){address, .wants_name = true, .unit = unit, .function = NO_INDEX,
+                   .scope = NO_INDEX};
+}
+
+static void add_unit_ranges(Sweep *sweep, Probes probes) {
+    for (const Probe *first = probes.at, *end = first; first < probes.end; first = end) {
+        while (end < probes.end && end->unit == first->unit)
+            end++;
+        const Probe *last = first->unit == NO_INDEX ? first : end - 1;
+        vec_push(&sweep->ranges, (UnitRange){first->address, last->address + 1, first->unit});
+    }
+}
+
+/* False if there is no code, or it is spread too widely. */
+static bool sweep_start(Sweep *sweep, DwarfFile *file) {
+    uint64_t start = file->code_start, end = file->code_end;
+    if (start >= end || end - start > WIDEST_CODE || end == UINT64_MAX)
+        return false;
+    sweep->batch = table_new(Probe, BATCH_SIZE);
+    while (start < end) {
+        Probes probes = {sweep->batch, sweep->batch + MIN(end - start, BATCH_SIZE)};
+        for (Probe *probe = probes.at; probe < probes.end; probe++)
+            *probe = probe_at(start++, NO_INDEX);
+        find_units(file, probes);
+        add_unit_ranges(sweep, probes);
+    }
+    vec_push(&sweep->ranges, (UnitRange){end, end + 1, NO_INDEX});
+    vec_sort(&sweep->ranges, by_unit_and_start);
+    return true;
+}
+
+/* The probes have their units, and are valid until the next call. A range that no unit covers gets
+ * a probe only for its first address, as does the space after the code. */
+static bool sweep_next(Sweep *sweep, Probes *probes) {
+    *probes = (Probes){sweep->batch, sweep->batch};
+    for (; sweep->next < sweep->ranges.count; sweep->next++) {
+        UnitRange range = sweep->ranges.at[sweep->next];
+        if (range.end - range.start > (uint64_t)(sweep->batch + BATCH_SIZE - probes->end))
+            break;
+        for (uint64_t address = range.start; address < range.end; address++)
+            *probes->end++ = probe_at(address, range.unit);
+    }
+    return probes->end > probes->at;
+}
+
+static void sweep_clear(Sweep *sweep) {
+    vec_clear(&sweep->ranges);
+    g_free(sweep->batch);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sweep, sweep_clear)
+
 /* Probing every byte costs little compared with reading the DWARF, and guarantees the same result
  * as dwarf_resolve. */
 bool dwarf_sweep(const ElfFile *file, const ElfFile *supplement, uint64_t *base,
@@ -160,7 +240,8 @@ bool dwarf_sweep(const ElfFile *file, const ElfFile *supplement, uint64_t *base,
     g_autoptr(DwarfFile) shared = supplement ? dwarf_file_open(supplement, NULL, NULL) : NULL;
     g_autoptr(DwarfFile) dwarf = dwarf_file_open(file, shared, NULL);
     g_auto(FileSymbols) symbols = file_symbols(file);
-    g_auto(Resolver) self = {sink, {sink->names, &symbols.lookup}, .only_changes = true};
+    g_auto(Resolver) self = {sink, function_names_make(sink->names, &symbols.lookup),
+                             .only_changes = true};
     g_auto(Sweep) sweep = {0};
     *base = dwarf->code_start;
     if (!sweep_start(&sweep, dwarf))

@@ -63,7 +63,7 @@ void inflater_prefetch(Inflater *inflater, const Packed *packed) {
         inflater->prefetched = g_hash_table_new_full(NULL, NULL, NULL, inflation_free);
     inflater->prefetched_size += packed->size;
     Inflation *inflation = g_new(Inflation, 1);
-    *inflation = (Inflation){{run_inflation, inflation}, *packed};
+    *inflation = (Inflation){async_task_make(run_inflation, inflation), *packed};
     g_hash_table_insert(inflater->prefetched, (gpointer)packed->bytes.at, inflation);
     async_task_offer(&inflation->task);
 }

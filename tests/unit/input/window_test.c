@@ -45,7 +45,7 @@ static void test_held_bytes_stay(gconstpointer prefers_mapping) {
     for (unsigned i = 0; i < held->len; i++) {
         const Held *piece = &g_array_index(held, Held, i);
         g_assert_cmpmem(piece->at, piece->size, data + PART_START + piece->offset, piece->size);
-        mapped |= piece->block->data != piece->block->own;
+        mapped |= piece->block->data != piece->block->buffer;
         block_unref(piece->block);
     }
     g_assert_true(mapped == window.prefers_mapping);

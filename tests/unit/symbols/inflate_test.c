@@ -1,4 +1,4 @@
-/* A section inflates to the same bytes whether or not it was expected. */
+/* A section inflates to the same bytes whether or not it was prefetched. */
 #include "decoder/symbols/elf/inflate.h"
 
 #include <zlib.h>
@@ -26,7 +26,7 @@ static void assert_inflates(Inflater *inflater, const Packed *packed) {
     g_assert_cmpmem(got, PLAIN_SIZE, plain, PLAIN_SIZE);
 }
 
-static void test_expected_section_can_be_read_twice(void) {
+static void test_prefetched_section_can_be_read_twice(void) {
     Packed packed = packed_plain();
     Inflater inflater = {0};
     inflater_prefetch(&inflater, &packed);
@@ -48,24 +48,25 @@ static void test_other_section_at_the_same_place_is_not_taken_for_it(void) {
     g_free((void *)packed.bytes.at);
 }
 
-static void test_expecting_holds_bounded_memory(void) {
+static void test_prefetching_holds_bounded_memory(void) {
     Packed packed = packed_plain();
     Inflater inflater = {0};
     for (int i = 0; i < 40; i++, packed.size *= 2)
         inflater_prefetch(&inflater, &packed);
-    g_assert_cmpuint(inflater.expected_size, >=, PLAIN_SIZE);
-    g_assert_cmpuint(inflater.expected_size, <=, 32 << 20);
+    g_assert_cmpuint(inflater.prefetched_size, >=, PLAIN_SIZE);
+    g_assert_cmpuint(inflater.prefetched_size, <=, 32 << 20);
     inflater_clear(&inflater);
-    g_free((void *)packed.bytes.at); /* a sanitizer would see a helper that still read it */
+    g_free((void *)packed.bytes.at); /* a sanitizer would see a thread that still read it */
 }
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     async_tasks_start_threads(2);
-    g_test_add_func("/inflate/expected-section-can-be-read-twice",
-                    test_expected_section_can_be_read_twice);
+    g_test_add_func("/inflate/prefetched-section-can-be-read-twice",
+                    test_prefetched_section_can_be_read_twice);
     g_test_add_func("/inflate/other-section-at-the-same-place-is-not-taken-for-it",
                     test_other_section_at_the_same_place_is_not_taken_for_it);
-    g_test_add_func("/inflate/expecting-holds-bounded-memory", test_expecting_holds_bounded_memory);
+    g_test_add_func("/inflate/prefetching-holds-bounded-memory",
+                    test_prefetching_holds_bounded_memory);
     return g_test_run();
 }

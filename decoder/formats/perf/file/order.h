@@ -30,6 +30,11 @@ typedef struct {
     uint64_t late;         /* records that came after later ones had been handled */
 } Order;
 
+static inline Order order_make(RecordHandler *handle, void *context, const BlockPool *pool,
+                               bool big_endian) {
+    return (Order){.handle = handle, .context = context, .pool = pool, .big_endian = big_endian};
+}
+
 /* Records with equal times keep their order. One with time 0 is handled at once. */
 void order_add(Order *order, const Record *record, uint32_t attr, uint64_t time);
 void order_end_round(Order *order);

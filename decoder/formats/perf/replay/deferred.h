@@ -19,6 +19,10 @@ typedef struct {
     uint32_t pending;
 } Deferred;
 
+static inline Deferred deferred_make(Profile *profile, SampleWriter *writer) {
+    return (Deferred){.profile = profile, .writer = writer};
+}
+
 /* Returns the stack that has the frames of `top` called from the stack `base`. */
 uint32_t graft_stack(Profile *profile, uint32_t base, uint32_t top);
 

@@ -38,6 +38,13 @@ typedef struct {
     Vec(EarlyWait) early;
 } OffCpu;
 
+/* Borrows its arguments. */
+static inline OffCpu off_cpu_make(Profile *profile, SampleWriter *writer, Tasks *tasks,
+                                  Deferred *deferred, const Scope *scope) {
+    return (OffCpu){
+        .profile = profile, .writer = writer, .tasks = tasks, .deferred = deferred, .scope = scope};
+}
+
 void off_cpu_clear(OffCpu *off_cpu);
 
 /* Whether the event's name is needed to determine its role. */

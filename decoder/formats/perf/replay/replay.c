@@ -14,15 +14,11 @@ void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *f
         .images = images,
         .features = features,
         .loader = loader,
-        .tasks = {.profile = profile, .images = images},
+        .tasks = tasks_make(images),
         .stacks = stacks_new(images, &replay->tasks.kernel, features, loader),
         .writer = writer,
-        .deferred = {.profile = profile, .writer = writer},
-        .off_cpu = {.profile = profile,
-                    .writer = writer,
-                    .tasks = &replay->tasks,
-                    .deferred = &replay->deferred,
-                    .scope = &replay->scope},
+        .deferred = deferred_make(profile, writer),
+        .off_cpu = off_cpu_make(profile, writer, &replay->tasks, &replay->deferred, &replay->scope),
     };
 }
 

@@ -1,6 +1,6 @@
 #include "decoder/formats/perf/replay/tasks.h"
 
-#include "decoder/symbols/jit/jit_process.h"
+#include "decoder/symbols/jit_lookup.h"
 
 void tasks_clear(Tasks *tasks) {
     for (uint32_t i = 0; i < tasks->tasks.count; i++)

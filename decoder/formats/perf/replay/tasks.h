@@ -64,6 +64,10 @@ typedef struct {
     bool has_exits;
 } Tasks;
 
+static inline Tasks tasks_make(Images *images) {
+    return (Tasks){.profile = images->profile, .images = images};
+}
+
 void tasks_clear(Tasks *tasks);
 
 /* Finds or creates the task, and advances its process to the images' `now`. The pointer stays

@@ -9,6 +9,10 @@ typedef struct {
     IndexMap cache;
 } CallSites;
 
+static inline CallSites call_sites_make(Images *images) {
+    return (CallSites){.images = images};
+}
+
 /* Whether the function at `from` has a nearby call to the callee, directly or through its PLT
  * entry. */
 bool call_sites_has_call(CallSites *sites, uint32_t from, uint32_t callee);

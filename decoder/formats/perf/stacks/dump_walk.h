@@ -10,8 +10,16 @@ typedef struct {
     Locator *locator;
     const AddressSpace *space;
     const PerfSample *sample;
-    Walk walk; /* after walk_start */
+    Walk walk;
 } DumpWalk;
+
+/* Borrows its arguments. Start `walk` with walk_start before using it. */
+static inline void dump_walk_init(DumpWalk *self, Locator *locator, const AddressSpace *space,
+                                  const PerfSample *sample) {
+    self->locator = locator;
+    self->space = space;
+    self->sample = sample;
+}
 
 /* Pushes every frame, and sets `frames->cut` if the last is not the root. */
 void dump_walk_run(DumpWalk *self, Frames *frames);

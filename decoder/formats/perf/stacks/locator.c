@@ -1,6 +1,6 @@
 #include "decoder/formats/perf/stacks/locator.h"
 
-#include "decoder/symbols/jit/jit_process.h"
+#include "decoder/symbols/jit_lookup.h"
 #include "decoder/unwind/signal_frame.h"
 #include "decoder/unwind/stub.h"
 

@@ -35,6 +35,12 @@ typedef struct {
     _Alignas(CACHE_LINE) CachedAddress cache[1 << ADDRESS_CACHE_BITS];
 } Locator;
 
+/* `locator` must be zeroed memory, which spares clearing its large cache again. */
+static inline void locator_init(Locator *locator, Images *images, FeatureLoader loader) {
+    locator->images = images;
+    locator->loader = loader;
+}
+
 void locator_clear(Locator *locator);
 
 /* The slow paths of the look-ups below. */

@@ -24,6 +24,11 @@ typedef struct {
     uint32_t guesses[1 << GUESS_BITS];
 } Paths;
 
+/* `paths` must be zeroed memory, which spares clearing its large table again. */
+static inline void paths_init(Paths *paths, Profile *profile) {
+    paths->profile = profile;
+}
+
 /* `locations` has the leaf first. */
 uint32_t paths_intern(Paths *paths, const uint32_t *locations, uint32_t depth);
 

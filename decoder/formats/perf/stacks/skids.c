@@ -151,7 +151,7 @@ static uint32_t callers_of(Resolver *self, Skid skid, uint32_t callers) {
 
 void skids_resolve(const Skids *skids, Images *images) {
     Profile *profile = images->profile;
-    Resolver self = {profile, {images}};
+    Resolver self = {profile, call_sites_make(images)};
     for (uint32_t i = 0; i < skids->by_tally.count; i++) {
         if (!skids->by_tally.at[i])
             continue;

@@ -1,4 +1,4 @@
-#include "decoder/formats/perf/health/machine.h"
+#include "decoder/formats/perf/file/machine.h"
 
 enum {
     MAX_ITEMS = 1 << 14 /* in any one list */
