@@ -23,14 +23,20 @@ enum {
     SMALLEST_MAPPED_BLOCK = 256 << 10
 };
 
-/* Before any thread exists, so that all of them inherit it. */
-static void prepare_process(sigset_t *stop_signals) {
+/* Before any thread exists, so that all of them inherit the mask, but after a migration, which they
+ * may interrupt. */
+static sigset_t block_stop_signals(void) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    return signals;
+}
+
+static void prepare_process(void) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
-    sigemptyset(stop_signals);
-    sigaddset(stop_signals, SIGINT);
-    sigaddset(stop_signals, SIGTERM);
-    sigprocmask(SIG_BLOCK, stop_signals, NULL);
     cli_allow_many_open_files(); /* an upload takes five */
     /* Left to itself, glibc raises this after freeing a large block, and from then on each of its
      * many arenas keeps twice as much free memory. */
@@ -93,7 +99,8 @@ static bool prepare_access(const Settings *settings, Store *store, int listener,
     return true;
 }
 
-static bool serve(Settings *settings, Store *store, const sigset_t *stop_signals, GError **error) {
+static bool serve(Settings *settings, Store *store, GError **error) {
+    sigset_t stop_signals = block_stop_signals();
     g_auto(Fd) listener = listener_open(&settings->address, error);
     Access access;
     if (listener < 0 || !prepare_access(settings, store, listener, &access, error))
@@ -120,7 +127,7 @@ static bool serve(Settings *settings, Store *store, const sigset_t *stop_signals
         printf("stackyard listening on %s\n", url);
         fflush(stdout);
         int received = 0;
-        sigwait(stop_signals, &received);
+        sigwait(&stop_signals, &received);
         log_line("stopping");
         shut_down(server, app.ingest, jobs);
     }
@@ -134,13 +141,12 @@ int command_serve(char **arguments) {
     if (!settings_read(arguments, &settings))
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    sigset_t stop_signals;
-    prepare_process(&stop_signals);
+    prepare_process();
     g_autoptr(Store) store = store_open(settings.data, &error);
     if (!store || !decide_mode(&settings, store, &error))
         return cli_failure(error);
     if (settings.needs_team && !settings.team)
         return cli_usage_error("--anonymous: a personal server is for its own user; add --team");
     store_update_totals(store);
-    return serve(&settings, store, &stop_signals, &error) ? EXIT_SUCCESS : cli_failure(error);
+    return serve(&settings, store, &error) ? EXIT_SUCCESS : cli_failure(error);
 }

@@ -127,11 +127,9 @@ static bool store_profile(Upload *upload, ProfileId *id, GError **error) {
     Profile *profile = upload->decoded.profile;
     NewProfile new = {options->name, options->time,           options->labels,
                       upload->spool, !options->drop_original, upload->connection_broke};
-    if (new.time == UNKNOWN_TIME) {
-        g_autoptr(GDateTime) date =
-            profile->wall_time > 0 ? g_date_time_new_from_unix_utc(profile->wall_time) : NULL;
-        new.time = date ? profile->wall_time : g_get_real_time() / G_USEC_PER_SEC;
-    }
+    if (new.time == UNKNOWN_TIME)
+        new.time = profile->wall_start ? profile->wall_start / 1000000000
+                                       : g_get_real_time() / G_USEC_PER_SEC;
     if (upload->connection_broke)
         warn_of_broken_connection(profile, spool_size(upload->spool));
     return store_add_profile(upload->store, &new, &upload->decoded, id, error);
