@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 
 import { BULKY, listed, originalOf, remove, sizeOf, sql, untilCompressed } from "../support/folder.js";
-import { until } from "../support/process.js";
+import { outputOf, until } from "../support/process.js";
 import { recordingOfProgram } from "../support/program.js";
 import { startServer } from "../support/server.js";
 import { buildApp, settledStacks, startBareServer } from "../support/symbols.js";
@@ -87,22 +87,36 @@ test("a damaged compressed original is not downloaded", async (t) => {
   }
 });
 
-test("compression waits while an upload has the only worker slot", async (t) => {
-  const server = await startServer(t, { args: ["--workers", "1"] });
-  const held = await holdUpload(server, "held");
-  const id = await until("an upload that a slow disk has not aged", async () => {
-    const began = Date.now();
-    const { id } = await server.upload(BULKY);
-    if (Date.now() - began < 1000) return id;
-    await remove(server, id);
-  });
+/** Stops the worker of a held upload and ends the body, for which the server gives that worker a slot. */
+async function occupySlot(server, held) {
   const [worker] = workersOf(server);
+  const stateIs = (state) => readFileSync(`/proc/${worker}/stat`, "utf8").includes(`) ${state} `);
+  await until("the worker to wait for input", () => stateIs("S"));
   process.kill(worker, "SIGSTOP");
-  held.body.end(); // which gives the stopped worker the slot
-  await sleep(5000); // longer than an original is left to settle
-  const names = listed(server.data, "originals");
-  process.kill(worker, "SIGCONT");
+  await until("the worker to stop", () => stateIs("T"));
+  held.body.end();
+  const unreadReply = new RegExp(`^u_str +ESTAB +[1-9].*pid=${worker},`, "m");
+  await until("the server to grant the input", async () => unreadReply.test(await outputOf("ss", ["-xp"])));
+  return () => process.kill(worker, "SIGCONT");
+}
+
+test("compression waits while an upload has the only worker slot", async (t) => {
+  const first = await startServer(t);
+  const { data } = first;
+  await first.stop();
+  // Another server's lease keeps the original from being compressed until the slot is taken.
+  await sql(data, `CREATE TRIGGER lease AFTER INSERT ON profiles BEGIN
+    INSERT INTO leases VALUES ('compress ' || new.id, 'another', strftime('%s') + 3600); END`);
+  const server = await startServer(t, { data, args: ["--workers", "1"] });
+  const { id } = await server.upload(BULKY);
+  const held = await holdUpload(server, "held");
+  const resume = await occupySlot(server, held);
+  await sql(data, "DROP TRIGGER lease; DELETE FROM leases; UPDATE profiles SET uploaded = uploaded - 60");
+  await until("the server to claim the job", () => sql(data, `SELECT holder FROM leases WHERE job = 'compress ${id}'`));
+  await sleep(500); // time for a server that did not wait to finish; a slow one cannot fail by it
+  const names = listed(data, "originals");
+  resume();
   assert.deepEqual(names, [id]);
   assert.equal((await held.reply).status, 201);
-  await untilCompressed(server.data, id);
+  await untilCompressed(data, id);
 });
