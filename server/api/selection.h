@@ -1,4 +1,0 @@
-#pragma once
-
-#include "server/api/api.h"
-#include "server/api/common/selection.h"

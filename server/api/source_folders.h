@@ -1,3 +1,0 @@
-#pragma once
-
-#include "server/api/common/source_folders.h"
