@@ -72,9 +72,11 @@ test("each piece of --switch-output holds its part of a wait", { skip }, async (
   t.after(() => target.child.stdin.end());
   target.child.stdin.write("x");
   await until("cat to be waiting", () => target.output.stdout && / S /.test(readFileSync(`/proc/${target.child.pid}/stat`, "utf8")));
-  const { stdout } = await client(server.url, ["record", "--off-cpu", "--switch-output=1s", "-p", `${target.child.pid}`, "--", "sleep", "2.5"]);
+  // perf ignores a switch that is due before it is ready, so this asks until there is a piece.
+  const timer = ["sh", "-c", 'for _ in $(seq 60); do sleep 0.5; kill -USR2 $PPID; sleep 0.5; find "$TMPDIR" -name "*.data.2*" | grep -q . && break; done; sleep 0.5'];
+  const { stdout, stderr } = await client(server.url, ["record", "--off-cpu", "--switch-output=signal", "-p", `${target.child.pid}`, "--", ...timer]);
   const ids = linkedIds(stdout);
-  assert.ok(ids.length > 1, stdout);
+  assert.ok(ids.length > 1, stdout + stderr);
   for (const profile of ids) assert.deepEqual(Object.keys(await server.stacks({ profile, event: "off-cpu" })), ["cat;[no stack]"]);
 });
 
