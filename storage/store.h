@@ -1,11 +1,9 @@
-/* The archive, kept in one data folder. Callers get operations, never SQL or paths. Every function
- * may be called from any thread. */
+/* The archive, kept in one data folder. Callers get operations, from catalog/ and upkeep/, never
+ * SQL or the paths of objects. Every function may be called from any thread. */
 #pragma once
 
 #include "storage/catalog/catalog.h"
-
-/* Of the GLib messages in which it reports damage, repairs and files that it sets aside. */
-#define STORE_LOG_DOMAIN "storage"
+#include "storage/disk/log.h"
 
 /* Creates the folder if need be, and cleans up after a crash. Fails if another server has it. */
 Store *store_open(const char *folder, GError **error);

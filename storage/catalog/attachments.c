@@ -1,8 +1,10 @@
 /* The attachments of profiles.h. */
 #include "decoder/base/error.h"
 #include "decoder/model/module_facts.h"
+#include "storage/catalog/holds.h"
 #include "storage/catalog/profiles.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/shared_sql.h"
+#include "storage/catalog/transaction.h"
 
 /* The checks here fail by setting the sticky error. */
 static SqlValue attachable_key(Db *db, const char *id) {
@@ -137,6 +139,8 @@ bool store_attach(Store *store, const Attachment *given, const Arrival *file, GE
             check_unambiguous(db, key, attachment.path);
         rule = retract_other_builds(db, key, &attachment, file->build_id);
     }
+    if (file->hash.hex[0])
+        holds_require(store, db, file->hash.hex);
     insert_roles(db, key, &attachment, file);
     refresh_request(db, key, rule);
     return store_end_write(store, error);

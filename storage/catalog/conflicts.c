@@ -2,7 +2,8 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/hash.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/holds.h"
+#include "storage/catalog/transaction.h"
 
 struct Conflicts {
     const Decoded *decoded;
@@ -89,6 +90,8 @@ static void check_files(Conflicts *self, Db *db) {
     g_autoptr(GHashTable) copies = g_hash_table_new_full(hash_string, g_str_equal, NULL, g_free);
     for (uint32_t i = 0; i < self->decoded->arrivals.count; i++) {
         const Arrival *file = &self->decoded->arrivals.at[i];
+        if (file->hash.hex[0])
+            holds_require(self->decoded->store, db, file->hash.hex);
         if (file->content != CONTENT_ELF || !*file->build_id)
             continue;
         check_against_store(self, db, file);

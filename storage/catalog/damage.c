@@ -1,29 +1,17 @@
 #include "storage/catalog/damage.h"
 
-#include <fcntl.h>
-#include <stdio.h>
+#include "storage/catalog/store_private.h"
+#include "storage/disk/log.h"
+#include "storage/objects/keys.h"
 
-#include "decoder/base/fd.h"
-#include "storage/db/space.h"
-#include "storage/db/store_private.h"
-
-void damage_mark(Store *store, int folder, const char *name, int fd, const char *cause) {
-    g_autofree char *marked = g_strconcat(name, DAMAGED_SUFFIX, NULL);
-    struct stat opened, named;
-    pthread_mutex_lock(&store->files_lock);
-    if (fstat(fd, &opened) == 0 && fstatat(folder, name, &named, 0) == 0 &&
-        opened.st_ino == named.st_ino) {
-        space_unlink(store, folder, marked);
-        renameat(folder, name, folder, marked);
-        store_log("%s/%s is damaged, and is no longer used: %s",
-                  folder == store->files ? "files" : "originals", name, cause);
-    }
-    pthread_mutex_unlock(&store->files_lock);
+void damage_mark(Store *store, const char *key, int fd, const char *cause) {
+    if (objects_mark_damaged(store->objects, key, fd))
+        store_log("%s is damaged, and is no longer used: %s", key, cause);
 }
 
-void damage_discard(Store *store, int folder, const char *name) {
-    g_autofree char *marked = g_strconcat(name, DAMAGED_SUFFIX, NULL);
-    space_unlink(store, folder, marked);
+bool store_has_original(Store *store, const char *id) {
+    return objects_contain(store->objects, original_key(id, false).text) ||
+           objects_contain(store->objects, original_key(id, true).text);
 }
 
 /* An upload is recognised by its checksum. */

@@ -1,19 +1,17 @@
-/* Originals and symbol files that the database names and the disk no longer has whole.
+/* Originals and symbol files that the database references and that are missing or damaged.
  *
- * One that is found damaged is renamed NAME.damaged, where it stays until it is repaired or
- * deleted. From then on it is simply missing, to this server and the next, and to a backup. */
+ * One that is found damaged is marked so in the object store. From then on it is simply missing, to
+ * this server and the next, and to a backup. */
 #pragma once
 
+#include "storage/catalog/catalog.h"
 #include "storage/db/db.h"
-#include "storage/store.h"
 
-#define DAMAGED_SUFFIX ".damaged"
+/* Marks and logs the object that was opened as `fd`. */
+void damage_mark(Store *store, const char *key, int fd, const char *cause);
 
-/* Renames and logs it, unless `name` is by now another file than `fd`. */
-void damage_mark(Store *store, int folder, const char *name, int fd, const char *cause);
-
-/* Removes the damaged copy of a file, if there is one. */
-void damage_discard(Store *store, int folder, const char *name);
+/* Whether the profile's original is there, in either form. */
+bool store_has_original(Store *store, const char *id);
 
 /* A line that says what a missing file was for, and what to do. The caller frees it. */
 char *damage_describe_original(Db *db, const char *id);

@@ -1,22 +1,30 @@
 #include "storage/catalog/decoded.h"
 
-#include "storage/db/space.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/holds.h"
+#include "storage/catalog/transaction.h"
 
 bool decoded_init(Decoded *decoded, Store *store, GError **error) {
     *decoded = (Decoded){store, .strings = g_string_chunk_new(1 << 16),
                          .symbol_serial = store->symbol_serial};
-    decoded->chunks = chunk_log_create(store, error);
+    decoded->chunks = chunk_log_create(store->folder, error);
     return decoded->chunks != NULL;
 }
 
-void decoded_clear(Decoded *decoded) {
+/* The hashes of the files that it holds, borrowed. */
+static GPtrArray *held_files(const Decoded *decoded) {
+    GPtrArray *hashes = g_ptr_array_new();
     for (uint32_t i = 0; i < decoded->arrivals.count; i++)
         if (decoded->arrivals.at[i].hash.hex[0])
-            store_release_file(decoded->store, &decoded->arrivals.at[i].hash);
+            g_ptr_array_add(hashes, decoded->arrivals.at[i].hash.hex);
     for (uint32_t i = 0; i < decoded->lookups.count; i++)
         if (decoded->lookups.at[i].hash.hex[0])
-            store_release_file(decoded->store, &decoded->lookups.at[i].hash);
+            g_ptr_array_add(hashes, decoded->lookups.at[i].hash.hex);
+    return hashes;
+}
+
+void decoded_clear(Decoded *decoded) {
+    g_autoptr(GPtrArray) held = held_files(decoded);
+    holds_release(decoded->store, (const char *const *)held->pdata, held->len);
     vec_clear(&decoded->arrivals);
     vec_clear(&decoded->lookups);
     g_clear_pointer(&decoded->totals, g_bytes_unref);
@@ -31,7 +39,7 @@ void decoded_clear(Decoded *decoded) {
 }
 
 bool decoded_claim_room(Decoded *decoded, uint64_t bytes, GError **error) {
-    if (!space_claim(decoded->store, bytes, error))
+    if (!space_claim(decoded->store->folder->space, bytes, error))
         return false;
     decoded->claimed += bytes;
     return true;
@@ -39,19 +47,20 @@ bool decoded_claim_room(Decoded *decoded, uint64_t bytes, GError **error) {
 
 void decoded_release_room(Decoded *decoded, uint64_t bytes) {
     if (bytes)
-        space_count(decoded->store, -(int64_t)bytes);
+        space_count(decoded->store->folder->space, -(int64_t)bytes);
     decoded->claimed -= bytes;
 }
 
 /* What is still claimed is the chunks, which have now moved into the database. */
 bool decoded_commit(const Decoded *decoded, GError **error) {
     Store *store = decoded->store;
-    Db *db = store->writer;
-    uint64_t size = db_size(db), counted = store->database_bytes + decoded->claimed;
-    bool has_claim = size > counted && !db->error && space_claim(store, size - counted, &db->error);
+    Db *db = store_writer(store);
+    Space *space = store->folder->space;
+    uint64_t size = db_size(db), counted = space_database_bytes(space) + decoded->claimed;
+    bool has_claim = size > counted && !db->error && space_claim(space, size - counted, &db->error);
     bool committed = store_end_write(store, error);
     if (has_claim)
-        space_count(store, -(int64_t)(size - counted));
+        space_count(space, -(int64_t)(size - counted));
     return committed;
 }
 

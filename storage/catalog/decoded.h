@@ -1,10 +1,10 @@
-/* Everything that comes of decoding an upload, on its way into the archive. */
+/* The result of decoding an upload, until it is stored in the archive. */
 #pragma once
 
 #include "decoder/model/function_totals.h"
 #include "decoder/symbols/search/sent_file.h"
-#include "storage/objects/chunk_log.h"
-#include "storage/objects/files.h"
+#include "storage/catalog/files.h"
+#include "storage/disk/chunk_log.h"
 
 /* A symbol file that the decode asked for, and what it got. */
 typedef struct {

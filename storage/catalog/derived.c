@@ -2,8 +2,10 @@
 
 #include "decoder/decode.h"
 #include "storage/catalog/conflicts.h"
+#include "storage/catalog/holds.h"
+#include "storage/catalog/shared_sql.h"
 #include "storage/catalog/total_rows.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/transaction.h"
 
 static SqlValue sql_name_or_null(const Profile *profile, Name name) {
     return sql_text(name ? profile_text(profile, name) : NULL);
@@ -59,6 +61,8 @@ static void insert_lookups(Db *db, SqlValue key, const Decoded *decoded) {
     for (uint32_t i = 0; i < decoded->lookups.count; i++) {
         const Lookup *lookup = &decoded->lookups.at[i];
         bool found = lookup->hash.hex[0];
+        if (found)
+            holds_require(decoded->store, db, lookup->hash.hex);
         db_run(db, SQL("INSERT INTO lookups VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", key, sql_int(i),
                        sql_text(symbol_kind_name(lookup->kind)), sql_text(lookup->path),
                        sql_text(lookup->build_id), sql_count(lookup->inode),

@@ -2,11 +2,18 @@
 
 #include "storage/catalog/conflicts.h"
 #include "storage/catalog/derived.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/repair.h"
+#include "storage/catalog/shared_sql.h"
+#include "storage/catalog/transaction.h"
+#include "storage/objects/keys.h"
 
 enum {
     DISK_BLOCK = 4096
 };
+
+Spool *spool_create(Store *store, uint64_t expected, GError **error) {
+    return spool_new(store->folder, expected, error);
+}
 
 static const char *first_form(const NewProfile *new) {
     if (!new->keep_original)
@@ -46,17 +53,33 @@ static void insert_profile(Db *db, const NewProfile *new, const Decoded *decoded
         refresh_request(db, key, REFRESH_MUST_IMPROVE);
 }
 
+static bool keep_original(Store *store, Spool *spool, const ProfileId *id, GError **error) {
+    if (!spool_put(spool, store->objects, original_key(id->text, false).text, error))
+        return false;
+    repair_originals(store, id, spool_size(spool), spool_checksum(spool));
+    return true;
+}
+
+/* No backup can need the original of a profile that was never committed, so no hold is waited for.
+ * The check is for an id that was taken already. */
+static void discard_original(Store *store, const ProfileId *id) {
+    g_autoptr(json_t) owners = store_read_rows(
+        store, SQL("SELECT 1 FROM profiles WHERE id = ?", sql_text(id->text)), NULL);
+    if (!json_array_size(owners))
+        objects_remove(store->objects, original_key(id->text, false).text, NULL);
+}
+
 bool store_add_profile(Store *store, const NewProfile *new, const Decoded *decoded, ProfileId *id,
                        GError **error) {
-    *id = store_random_id();
+    g_strlcpy(id->text, random_name().text, sizeof id->text);
     /* The original goes first: after a crash, one without a profile is only a leftover. */
-    bool added = !new->keep_original || spool_keep(new->original, id, error);
+    bool added = !new->keep_original || keep_original(store, new->original, id, error);
     if (added) {
         g_autoptr(Conflicts) conflicts = conflicts_find_and_begin(decoded);
-        insert_profile(store->writer, new, decoded, conflicts, id);
+        insert_profile(store_writer(store), new, decoded, conflicts, id);
         added = decoded_commit(decoded, error);
     }
-    if (!added)
-        store_remove_original(store, id->text);
+    if (!added && new->keep_original)
+        discard_original(store, id);
     return added;
 }

@@ -4,6 +4,9 @@
 #include "storage/catalog/decoded.h"
 #include "storage/objects/spool.h"
 
+/* As spool_new, in the archive's data folder. */
+Spool *spool_create(Store *store, uint64_t expected, GError **error);
+
 typedef struct {
     const char *name;
     int64_t time;

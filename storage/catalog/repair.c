@@ -1,12 +1,43 @@
 #include "storage/catalog/repair.h"
 
-#include <fcntl.h>
+#include <pthread.h>
 
-#include "decoder/base/error.h"
-#include "decoder/base/fd.h"
 #include "storage/catalog/damage.h"
-#include "storage/db/space.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/removals.h"
+#include "storage/catalog/shared_sql.h"
+#include "storage/catalog/transaction.h"
+#include "storage/disk/log.h"
+#include "storage/objects/keys.h"
+
+struct LostOriginals {
+    pthread_mutex_t lock;
+    GHashTable *checksums;
+};
+
+LostOriginals *lost_originals_new(void) {
+    LostOriginals *lost = g_new(LostOriginals, 1);
+    *lost = (LostOriginals){PTHREAD_MUTEX_INITIALIZER,
+                            g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    return lost;
+}
+
+void lost_originals_free(LostOriginals *lost) {
+    g_hash_table_unref(lost->checksums);
+    g_free(lost);
+}
+
+void lost_originals_add(LostOriginals *lost, uint64_t checksum) {
+    pthread_mutex_lock(&lost->lock);
+    g_hash_table_add(lost->checksums, g_memdup2(&checksum, sizeof checksum));
+    pthread_mutex_unlock(&lost->lock);
+}
+
+static bool lost_originals_take(LostOriginals *lost, uint64_t checksum) {
+    pthread_mutex_lock(&lost->lock);
+    bool found = g_hash_table_remove(lost->checksums, &checksum);
+    pthread_mutex_unlock(&lost->lock);
+    return found;
+}
 
 #define FAILED_TO_REFRESH(profile)                                                                 \
     "EXISTS (SELECT 1 FROM warnings WHERE warnings.profile = " profile                             \
@@ -19,53 +50,23 @@ static void request_refreshes(Db *db, Sql keys) {
                         REFRESH_MUST_IMPROVE);
 }
 
-void store_await_original(Store *store, uint64_t checksum) {
-    pthread_mutex_lock(&store->files_lock);
-    g_hash_table_add(store->awaited_checksums, g_memdup2(&checksum, sizeof checksum));
-    pthread_mutex_unlock(&store->files_lock);
-}
-
-/* A link takes no room. Compression later gives each profile a file of its own. */
-static bool link_original(Store *store, const char *from, const char *id, GError **error) {
-    g_autofree char *compressed = g_strconcat(id, COMPRESSED_SUFFIX, NULL);
-    pthread_mutex_lock(&store->files_lock);
-    bool linked = linkat(store->originals, from, store->originals, id, 0) == 0 ||
-                  fail_errno(error, "cannot link it");
-    for (unsigned spared = 0; linked && g_ptr_array_find_with_equal_func(store->spared_originals,
-                                                                         id, g_str_equal, &spared);)
-        g_ptr_array_remove_index(store->spared_originals, spared);
-    pthread_mutex_unlock(&store->files_lock);
-    if (!linked || !(fsync(store->originals) == 0 || fail_errno(error, "cannot sync it")))
+static bool repair_original(Store *store, const char *from, const char *id, GError **error) {
+    if (!objects_copy(store->objects, original_key(from, false).text, original_key(id, false).text,
+                      error))
         return false;
-    damage_discard(store, store->originals, id);
-    damage_discard(store, store->originals, compressed);
-    return true;
-}
-
-static bool repair_original(Store *store, const char *from, const char *id, uint64_t size,
-                            GError **error) {
-    if (!link_original(store, from, id, error))
-        return false;
-    space_count(store, (int64_t)size);
     Db *db = store_begin_write(store);
-    db_run(db, SQL("UPDATE profiles SET original_form = 'new'"
-                   " WHERE id = ? AND has_original",
+    db_run(db, SQL("UPDATE profiles SET original_form = 'new' WHERE id = ? AND has_original",
                    sql_text(id)));
-    bool was_deleted = !db->error && !sqlite3_changes(db->connection);
     request_refreshes(db, SQL("SELECT key FROM profiles WHERE id = ? AND has_original"
                               " AND " FAILED_TO_REFRESH("key"),
                               sql_text(id)));
-    bool committed = store_end_write(store, error);
-    if (was_deleted)
-        store_remove_original(store, id);
-    return committed;
+    /* Removes a damaged compressed form, or the copy if the profile was deleted meanwhile. */
+    store_may_orphan_original(store, id);
+    return store_end_write(store, error);
 }
 
-void store_repair_originals(Store *store, const ProfileId *id, uint64_t size, uint64_t checksum) {
-    pthread_mutex_lock(&store->files_lock);
-    bool is_awaited = g_hash_table_remove(store->awaited_checksums, &checksum);
-    pthread_mutex_unlock(&store->files_lock);
-    if (!is_awaited)
+void repair_originals(Store *store, const ProfileId *id, uint64_t size, uint64_t checksum) {
+    if (!lost_originals_take(store->lost_originals, checksum))
         return;
     g_autoptr(json_t) rows = store_read_rows(
         store,
@@ -77,20 +78,20 @@ void store_repair_originals(Store *store, const ProfileId *id, uint64_t size, ui
         g_autoptr(GError) error = NULL;
         if (store_has_original(store, lost))
             continue;
-        if (repair_original(store, id->text, lost, size, &error))
+        if (repair_original(store, id->text, lost, &error))
             store_log("repaired the original of /p/%s", lost);
         else
             store_log("cannot repair the original of /p/%s: %s", lost, error->message);
     }
 }
 
-void store_end_file_repair(Store *store, const FileHash *hash) {
+void repair_file_users(Store *store, const FileHash *hash) {
     Db *reader = store_borrow_reader(store);
-    bool was_missing = db_integer(reader, SQL(IS_FILE_WANTED, sql_text(hash->hex)));
+    bool was_missing = file_is_referenced(reader, hash->hex);
     store_return_reader(store, reader);
     if (!was_missing)
         return;
-    store_log("repaired files/%s", hash->hex);
+    store_log("repaired " FILES_PREFIX "%s", hash->hex);
     request_refreshes(store_begin_write(store),
                       SQL("WITH ids AS (SELECT build_id FROM symbols WHERE hash = ?1)"
                           " SELECT key FROM profiles WHERE has_original AND key IN ("

@@ -1,14 +1,20 @@
-/* Making good what damage.h describes, when the same bytes are sent again. For storage/ only. */
+/* Restores lost objects (damage.h) when the same bytes are sent again. For storage/ only. */
 #pragma once
 
-#include "storage/objects/files.h"
+#include "storage/catalog/catalog.h"
+#include "storage/objects/file_hash.h"
 
-/* Notes that an original with this checksum is missing, so that other uploads need not look. */
-void store_await_original(Store *store, uint64_t checksum);
+/* The checksums of the originals that this server has found missing. It spares every other upload
+ * a search of the profiles. */
+typedef struct LostOriginals LostOriginals;
 
-/* Gives originals/`id` to each profile that is missing an original of that size and checksum. */
-void store_repair_originals(Store *store, const ProfileId *id, uint64_t size, uint64_t checksum);
+LostOriginals *lost_originals_new(void);
+void lost_originals_free(LostOriginals *lost);
+void lost_originals_add(LostOriginals *lost, uint64_t checksum);
 
-/* For a file that has just been put in files/. If the database already names it, queues a refresh
- * of the profiles that went without it. */
-void store_end_file_repair(Store *store, const FileHash *hash);
+/* Copies the plain original of `id` to each profile that has lost one of that size and checksum. */
+void repair_originals(Store *store, const ProfileId *id, uint64_t size, uint64_t checksum);
+
+/* For a file that has just been stored. If the database already references it, queues a refresh of
+ * the profiles that went without it. */
+void repair_file_users(Store *store, const FileHash *hash);

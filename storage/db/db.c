@@ -248,10 +248,14 @@ static void count_commit(Db *db) {
     db_script(db, raise);
 }
 
+bool db_roll_back(Db *db, GError **error) {
+    if (!sqlite3_get_autocommit(db->connection))
+        sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL);
+    return db_check(db, error);
+}
+
 bool db_end_write(Db *db, GError **error) {
     count_commit(db);
     commit(db);
-    if (db->error && !sqlite3_get_autocommit(db->connection))
-        sqlite3_exec(db->connection, "ROLLBACK", NULL, NULL, NULL);
-    return db_check(db, error);
+    return db_roll_back(db, error);
 }

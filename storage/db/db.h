@@ -115,3 +115,6 @@ void db_begin_write(Db *db);
 /* Commits, or after any error rolls back and hands the error over. It counts the commits in PRAGMA
  * application_id, for stale_log.h. */
 bool db_end_write(Db *db, GError **error);
+
+/* Ends the transaction, if one is open, without its changes. Hands over any error. */
+bool db_roll_back(Db *db, GError **error);

@@ -1,7 +1,8 @@
-/* Erasing the deleted text that an older format left in the database, for storage/ only. */
+/* Erasing the deleted text that an older format left in the database. */
 #pragma once
 
-#include "storage/store.h"
+#include "storage/db/writer.h"
 
-/* At start. Rewrites the database if that is still to be done and the disk has the room. */
-void store_erase_old_text(Store *store);
+/* Rewrites the database if that is still to be done and the disk has the room. Call it at start,
+ * before other threads run. */
+void erase_old_text(Writer *writer, const DataFolder *folder);

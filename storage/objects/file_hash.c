@@ -1,6 +1,7 @@
 #include "storage/objects/file_hash.h"
 
 #include <gnutls/crypto.h>
+#include <stdint.h>
 
 #include "decoder/base/fd.h"
 

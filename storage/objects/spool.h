@@ -1,14 +1,14 @@
-/* An upload on its way to becoming an original. One thread writes it. */
+/* The body of an upload in flight, in a staged file. One thread writes it. */
 #pragma once
 
-#include "storage/store.h"
+#include "storage/objects/object_store.h"
 
 typedef struct Spool Spool;
 
 /* Claims `expected` bytes of the archive's limit at once, and any more as they come. */
-Spool *spool_create(Store *store, uint64_t expected, GError **error);
+Spool *spool_new(DataFolder *folder, uint64_t expected, GError **error);
 
-/* Deletes the bytes, unless a profile has taken them. */
+/* Deletes the bytes, unless they have become an object. */
 void spool_free(Spool *spool);
 
 bool spool_append(Spool *spool, const void *data, size_t size, GError **error);
@@ -21,6 +21,5 @@ int spool_open_reader(const Spool *spool, GError **error);
 /* Waits until the bytes are on disk. */
 bool spool_sync(Spool *spool, GError **error);
 
-/* For storage/ only: makes it the durable original of profile `id`, and of any other that has
- * lost the same bytes. */
-bool spool_keep(Spool *spool, const ProfileId *id, GError **error);
+/* Makes it a durable object, under a key that must be free. */
+bool spool_put(Spool *spool, ObjectStore *objects, const char *key, GError **error);

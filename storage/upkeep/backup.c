@@ -8,8 +8,13 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "storage/catalog/damage.h"
-#include "storage/db/space.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/files.h"
+#include "storage/catalog/holds.h"
+#include "storage/catalog/originals.h"
+#include "storage/catalog/store_private.h"
+#include "storage/disk/log.h"
+#include "storage/objects/keys.h"
+#include "storage/upkeep/backup_format.h"
 
 enum {
     COPY_SIZE = 256 << 10
@@ -19,6 +24,7 @@ struct Backup {
     Store *store;
     char *database_path; /* of the copy */
     bool database_is_damaged;
+    bool has_hold;
 };
 
 typedef struct archive Tar;
@@ -46,9 +52,8 @@ static bool copy_pages(Db *from, const char *path, GError **error) {
 
 /* VACUUM leaves out free space, but cannot get past a damaged page. */
 static bool copy_database(Backup *backup, GError **error) {
-    g_autoptr(Db) db = store_connect(backup->store, false);
-    if (space_check_reserve(backup->store, &db->error))
-        db_run(db, SQL("VACUUM INTO ?", sql_text(backup->database_path)));
+    g_autoptr(Db) db = connections_open(backup->store->connections, false);
+    db_run(db, SQL("VACUUM INTO ?", sql_text(backup->database_path)));
     backup->database_is_damaged = db->is_corrupt;
     if (!backup->database_is_damaged)
         return db_check(db, error);
@@ -56,8 +61,9 @@ static bool copy_database(Backup *backup, GError **error) {
     return copy_pages(db, backup->database_path, error);
 }
 
-/* A token that is revoked after the backup must not work again when that is restored. */
-static bool withdraw_access(const Backup *backup, GError **error) {
+/* A token that is revoked after the backup must not work again when that is restored. Leases and
+ * holds belong to the running server. */
+static bool clear_live_state(const Backup *backup, GError **error) {
     g_autoptr(Db) db = db_open(backup->database_path, true);
     db_script(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
                   "UPDATE tokens SET confirmed = 0; DELETE FROM sessions;"
@@ -65,16 +71,26 @@ static bool withdraw_access(const Backup *backup, GError **error) {
     return db_check(db, error);
 }
 
-Backup *backup_begin(Store *store, GError **error) {
-    pthread_mutex_lock(&store->files_lock);
-    store->backups++;
-    pthread_mutex_unlock(&store->files_lock);
+/* The hold comes first, so that every object that the copy references stays. A damaged database may
+ * not take it, and is copied all the same. */
+static bool hold_and_copy(Backup *backup, GError **error) {
+    g_autoptr(GError) failure = NULL;
+    backup->has_hold = holds_take(backup->store, ALL_OBJECTS, &failure);
+    if (backup->has_hold || failure->code != ERROR_DISK_FULL) {
+        if (!copy_database(backup, error))
+            return false;
+        if (backup->has_hold || backup->database_is_damaged)
+            return true;
+    }
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
 
-    ProfileId name = store_random_id();
-    g_autofree char *folder = g_path_get_dirname(store->database_path);
+Backup *backup_begin(Store *store, GError **error) {
     Backup *backup = g_new(Backup, 1);
-    *backup = (Backup){store, g_build_filename(folder, "incoming", name.text, NULL)};
-    if (copy_database(backup, error) && withdraw_access(backup, error))
+    *backup = (Backup){
+        store, g_build_filename(store->folder->path, INCOMING_NAME, random_name().text, NULL)};
+    if (hold_and_copy(backup, error) && clear_live_state(backup, error))
         return backup;
     g_prefix_error(error, "cannot copy the database for a backup: ");
     backup_free(backup);
@@ -82,26 +98,11 @@ Backup *backup_begin(Store *store, GError **error) {
 }
 
 void backup_free(Backup *backup) {
-    Store *store = backup->store;
     unlink(backup->database_path);
+    if (backup->has_hold)
+        holds_release(backup->store, (const char *[]){ALL_OBJECTS}, 1);
     g_free(backup->database_path);
     g_free(backup);
-
-    g_autoptr(GPtrArray) originals = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(json_t) files = json_array();
-    pthread_mutex_lock(&store->files_lock);
-    if (--store->backups == 0) {
-        GPtrArray *none = originals;
-        originals = store->spared_originals;
-        store->spared_originals = none;
-        json_array_extend(files, store->spared_files);
-        json_array_clear(store->spared_files);
-    }
-    pthread_mutex_unlock(&store->files_lock);
-    for (unsigned i = 0; i < originals->len; i++)
-        space_unlink(store, store->originals, originals->pdata[i]);
-    store_collect_files(store, files);
-    store->log_has_old_text = true; /* the rows in `removals` of what it spared */
 }
 
 static bool fail_to_send(GError **error) {
@@ -149,22 +150,19 @@ static bool add_original(Writing *self, const char *id, GError **error) {
         note_damage(self, line);
         return true;
     }
-    g_autofree char *path =
-        g_strconcat("originals/", id, original.is_compressed ? COMPRESSED_SUFFIX : "", NULL);
-    return add_file(self->tar, path, original.fd, error);
+    return add_file(self->tar, original_key(id, original.is_compressed).text, original.fd, error);
 }
 
 static bool add_symbol_file(Writing *self, const char *hex, GError **error) {
     FileHash hash;
     g_strlcpy(hash.hex, hex, sizeof hash.hex);
-    g_auto(Fd) fd = store_open_checked(self->store, &hash, CHECK_AGAIN);
+    g_auto(Fd) fd = store_verify_file(self->store, &hash);
     if (fd < 0) {
         g_autofree char *line = damage_describe_file(self->db, hex);
         note_damage(self, line);
         return true;
     }
-    g_autofree char *path = g_strconcat("files/", hex, NULL);
-    return add_file(self->tar, path, fd, error);
+    return add_file(self->tar, file_key(hex).text, fd, error);
 }
 
 static bool add_each(Writing *self, const char *next,
@@ -176,32 +174,28 @@ static bool add_each(Writing *self, const char *next,
     return db_check(self->db, error);
 }
 
-static bool add_unchecked(Writing *self, const char *name, int folder, GError **error) {
-    g_autoptr(GPtrArray) names = folder_names(folder);
-    for (unsigned i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(name, names->pdata[i], NULL);
-        g_auto(Fd) fd = openat(folder, names->pdata[i], O_RDONLY | O_CLOEXEC);
-        if (fd >= 0 && g_regex_match_simple(BACKUP_PATH, path, G_REGEX_RAW, 0) &&
-            !add_file(self->tar, path, fd, error))
-            return false;
-    }
-    return true;
+static bool add_unchecked(void *context, const char *key, GError **error) {
+    Writing *self = context;
+    g_auto(Fd) fd = objects_open(self->store->objects, key, NULL);
+    return fd < 0 || !g_regex_match_simple(BACKUP_PATH, key, G_REGEX_RAW, 0) ||
+           add_file(self->tar, key, fd, error);
 }
 
 static bool add_files(Writing *self, bool database_is_damaged, GError **error) {
     if (!database_is_damaged) {
-        g_autoptr(json_t) verdict = db_row(self->db, SQL("PRAGMA integrity_check(1)"));
+        g_autoptr(json_t) result = db_row(self->db, SQL("PRAGMA integrity_check(1)"));
         if (!self->db->is_corrupt && !db_check(self->db, error))
             return false;
-        if (g_str_equal(row_text(verdict, "integrity_check"), "ok"))
+        if (g_str_equal(row_text(result, "integrity_check"), "ok"))
             return add_each(self, NEXT_ORIGINAL, add_original, error) &&
                    add_each(self, NEXT_FILE, add_symbol_file, error);
     }
     note_damage(self, DATABASE_NAME " is damaged, so it and the other files were copied unchecked: "
                                     "put an older backup's in its place, and upload again what the "
                                     "server then sets aside");
-    return add_unchecked(self, "originals", self->store->originals, error) &&
-           add_unchecked(self, "files", self->store->files, error);
+    ObjectStore *objects = self->store->objects;
+    return objects_list(objects, ORIGINALS_PREFIX, add_unchecked, self, error) &&
+           objects_list(objects, FILES_PREFIX, add_unchecked, self, error);
 }
 
 static bool add_damage(Writing *self, GError **error) {

@@ -3,12 +3,12 @@
 
 #include <stdio.h>
 
-#include "storage/store.h"
+#include "storage/catalog/catalog.h"
 
 typedef struct Backup Backup;
 
 /* Copies the database, which takes as much room again. Writes go on, but until the backup is freed
- * no original or symbol file leaves the disk. */
+ * no original or symbol file is removed. */
 Backup *backup_begin(Store *store, GError **error);
 
 /* Checks each file, and leaves out those that are missing or damaged. The tar then has a list of

@@ -9,7 +9,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
-#include "storage/db/store_private.h"
+#include "storage/upkeep/backup_format.h"
 
 enum {
     COPY_SIZE = 256 << 10

@@ -1,5 +1,5 @@
-/* The receiving end of a backup: a data folder in the making, which store_open refuses until it is
- * whole. */
+/* The receiving end of a backup: it unpacks a data folder, which store_open refuses until it is
+ * complete. */
 #pragma once
 
 #include <glib.h>

@@ -5,9 +5,9 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
-#include "storage/db/space.h"
-#include "storage/db/store_private.h"
-#include "storage/objects/originals.h"
+#include "storage/catalog/originals.h"
+#include "storage/catalog/transaction.h"
+#include "storage/objects/keys.h"
 
 enum {
     LEVEL = 1, /* level 3 saves a tenth more of a recording, at a third of the speed */
@@ -24,7 +24,7 @@ typedef struct {
     const Original *original;
     Pacer *pacer;
     void *context;
-    int packed;
+    StagedFile packed;
     uint64_t packed_size, verified;
     void *buffer;
 } Compression;
@@ -85,7 +85,8 @@ static bool pack(Compression *self, GError **error) {
     ZSTD_CCtx_setPledgedSrcSize(zstd, size);
     for (uint64_t offset = 0; offset < size; offset += PIECE_SIZE) {
         ZSTD_inBuffer in = {self->buffer, MIN(size - offset, PIECE_SIZE), 0};
-        if (!read_piece(self, offset, in.size, error) || !space_check_reserve(self->store, error))
+        if (!read_piece(self, offset, in.size, error) ||
+            !space_require_reserve(self->store->folder->space, error))
             return false;
         ZSTD_EndDirective directive = offset + in.size == size ? ZSTD_e_end : ZSTD_e_flush;
         for (size_t remaining = 1; remaining || in.pos < in.size;) {
@@ -93,12 +94,12 @@ static bool pack(Compression *self, GError **error) {
             remaining = ZSTD_compressStream2(zstd, &out, &in, directive);
             if (ZSTD_isError(remaining))
                 return fail(error, ERROR_INTERNAL, "zstd: %s", ZSTD_getErrorName(remaining));
-            if (!fd_write_all(self->packed, output, out.pos))
+            if (!fd_write_all(self->packed.fd, output, out.pos))
                 return fail_errno(error, "cannot write the compressed original");
             self->packed_size += out.pos;
         }
         /* Leaves the final sync, which cannot be interrupted, little to do. */
-        sync_file_range(self->packed, 0, 0, SYNC_FILE_RANGE_WRITE);
+        sync_file_range(self->packed.fd, 0, 0, SYNC_FILE_RANGE_WRITE);
     }
     return true;
 }
@@ -114,16 +115,16 @@ static bool compare_piece(void *context, const void *data, size_t size, GError *
 }
 
 static bool verify(Compression *self, GError **error) {
-    if (fsync(self->packed) != 0)
+    if (fsync(self->packed.fd) != 0)
         return fail_errno(error, "cannot write the compressed original");
-    Original copy = *self->original;
-    copy.fd = self->packed;
-    copy.is_compressed = true;
-    copy.store = NULL;
-    return original_expand(&copy, compare_piece, self, error);
+    ReadResult read =
+        original_read(self->packed.fd, true, self->original->size, compare_piece, self, error);
+    return read.damage ? fail(error, ERROR_INTERNAL, "the copy is damaged: %s", read.damage)
+                       : read.is_complete;
 }
 
-/* ERROR_NOT_FOUND if the original was deleted meanwhile. */
+/* Removes the other form, if there is one. ERROR_NOT_FOUND if the original was deleted meanwhile.
+ */
 static bool set_form(const Compression *self, const ProfileId *id, const char *form,
                      GError **error) {
     Store *store = self->store;
@@ -133,56 +134,52 @@ static bool set_form(const Compression *self, const ProfileId *id, const char *f
                    sql_text(form), sql_text(id->text)));
     if (!db->error && !sqlite3_changes(db->connection))
         error_set(&db->error, ERROR_NOT_FOUND, "it was deleted meanwhile");
+    store_may_orphan_original(store, id->text);
     return store_end_write(store, error);
 }
 
-/* Both files are whole on either side of the commit, and after a crash the next start removes one
- * of them. */
-static bool swap(const Compression *self, const char *scratch, GError **error) {
+/* Both forms are complete on either side of the commit, and after a crash the next start removes
+ * one of them. */
+static bool swap(Compression *self, GError **error) {
     Store *store = self->store;
     const ProfileId *id = &self->original->id;
-    g_autofree char *name = g_strconcat(id->text, COMPRESSED_SUFFIX, NULL);
-    if (renameat(store->incoming, scratch, store->originals, name) != 0)
-        return fail_errno(error, "cannot keep the compressed original");
-    space_count(store, (int64_t)self->packed_size);
-    bool swapped =
-        (fsync(store->originals) == 0 || fail_errno(error, "cannot sync the originals")) &&
-        set_form(self, id, "zstd", error);
-    if (swapped)
-        store_remove_original_file(store, id->text);
-    else
-        space_unlink(store, store->originals, name);
-    return swapped;
+    if (objects_put(store->objects, original_key(id->text, true).text, &self->packed, error) !=
+            PUT_FAILED &&
+        set_form(self, id, "zstd", error))
+        return true;
+    /* The catalog picks the form to remove: another server may have finished the job meanwhile. */
+    store_begin_write(store);
+    store_may_orphan_original(store, id->text);
+    store_end_write(store, NULL);
+    return false;
 }
 
-static bool compress(Compression *self, const char *scratch, GError **error) {
-    Store *store = self->store;
+static bool compress(Compression *self, GError **error) {
     const Original *original = self->original;
     if (original->is_compressed) /* the database is older than the file */
         return set_form(self, &original->id, "zstd", error);
-    if (!original_expand(original, pace, self, error)) /* so that no damage is sealed in */
+    if (!original_expand(original, pace, self, error)) /* so that no damaged bytes are compressed */
         return false;
-    g_auto(Fd) packed = self->packed =
-        openat(store->incoming, scratch, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (packed < 0)
+    if (!staged_file_create(&self->packed, 0600))
         return fail_errno(error, "cannot create a scratch file");
     if (!pack(self, error))
         return false;
     if (self->packed_size > original->size - original->size / LEAST_SAVED_SHARE)
         return set_form(self, &original->id, "plain", error);
-    return verify(self, error) && swap(self, scratch, error);
+    return verify(self, error) && swap(self, error);
 }
 
 bool store_compress_original(Store *store, const PlainOriginal *plain, Pacer *pacer, void *context,
                              GError **error) {
-    ProfileId scratch = store_random_id();
     g_autofree void *buffer = g_malloc(PIECE_SIZE);
     g_autoptr(GError) failure = NULL;
     g_auto(Original) original = NO_ORIGINAL;
-    Compression self = {store, &plain->lease, &original, pacer, context, .buffer = buffer};
+    Compression self = {store,           &plain->lease, &original,
+                        pacer,           context,       staged_file_new(store->folder),
+                        .buffer = buffer};
     bool done = store_open_original(store, plain->id.text, &original, &failure) &&
-                compress(&self, scratch.text, &failure);
-    unlinkat(store->incoming, scratch.text, 0);
+                compress(&self, &failure);
+    staged_file_clear(&self.packed);
     if (done)
         return true;
     g_autoptr(GError) outcome = NULL;

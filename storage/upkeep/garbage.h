@@ -1,8 +1,8 @@
-/* Giving the room of deleted rows back to the disk, in slices between which others can write. For
+/* Gives the room of deleted rows back to the disk, in batches between which others can write. For
  * one thread at a time. */
 #pragma once
 
-#include "storage/store.h"
+#include "storage/catalog/catalog.h"
 #include "storage/upkeep/pacer.h"
 
 /* Whether anything has been deleted since this was last asked. True at first, as the last server
@@ -16,8 +16,10 @@ bool store_collect_names(Store *store, Pacer *pacer, void *context, GError **err
  * database and its log hold the text as it was. */
 bool store_has_old_text(const Store *store);
 
-/* Cuts off the database's free pages and empties its log. ERROR_BUSY if a reader is in the way. */
+/* Finishes the removal of objects, cuts off the database's free pages and empties its log.
+ * ERROR_BUSY if a reader is in the way. */
 bool store_shrink_database(Store *store, Pacer *pacer, void *context, GError **error);
 
-/* After writes on a full disk have used the room that is held back, holds it again if it can. */
+/* Every server calls it every few seconds. It allocates the disk's reserve again after writes on a
+ * full disk have used it, and renews and expires holds on objects. */
 void store_retake_reserve(Store *store);

@@ -1,4 +1,4 @@
-#include "storage/objects/chunk_log.h"
+#include "storage/disk/chunk_log.h"
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
@@ -9,8 +9,8 @@ struct ChunkLog {
     Vec(uint64_t) bounds; /* where each chunk starts, and where the last one ends */
 };
 
-ChunkLog *chunk_log_create(Store *store, GError **error) {
-    ChunkLog log = {.fd = store_scratch_file(store, error)};
+ChunkLog *chunk_log_create(DataFolder *folder, GError **error) {
+    ChunkLog log = {.fd = data_folder_scratch_file(folder, error)};
     if (log.fd < 0)
         return NULL;
     vec_push(&log.bounds, 0);

@@ -1,11 +1,11 @@
 /* Holds a decode's sample chunks on disk until its profile is stored. */
 #pragma once
 
-#include "storage/store.h"
+#include "storage/disk/data_folder.h"
 
 typedef struct ChunkLog ChunkLog;
 
-ChunkLog *chunk_log_create(Store *store, GError **error);
+ChunkLog *chunk_log_create(DataFolder *folder, GError **error);
 void chunk_log_free(ChunkLog *log);
 bool chunk_log_append(ChunkLog *log, GBytes *chunk, GError **error);
 unsigned chunk_log_count(const ChunkLog *log);

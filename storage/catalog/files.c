@@ -1,0 +1,157 @@
+#include "storage/catalog/files.h"
+
+#include <errno.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "storage/catalog/damage.h"
+#include "storage/catalog/file_uses.h"
+#include "storage/catalog/holds.h"
+#include "storage/catalog/repair.h"
+#include "storage/catalog/store_private.h"
+#include "storage/objects/keys.h"
+
+#define CANNOT_KEEP "cannot keep a symbol file"
+
+FileHash file_hash_of(const json_t *row) {
+    FileHash hash = {0};
+    g_strlcpy(hash.hex, row_text(row, "hash"), sizeof hash.hex);
+    return hash;
+}
+
+uint64_t store_file_size(Store *store, const FileHash *hash) {
+    uint64_t size = 0;
+    return objects_size(store->objects, file_key(hash->hex).text, &size, NULL) ? size : 0;
+}
+
+void store_release_file(Store *store, const FileHash *hash) {
+    holds_release(store, (const char *[]){hash->hex}, 1);
+}
+
+/* The hold comes first: a file that is there after it stays. */
+bool store_hold_file(Store *store, const FileHash *hash) {
+    if (!holds_take(store, hash->hex, NULL))
+        return false;
+    if (objects_contain(store->objects, file_key(hash->hex).text))
+        return true;
+    store_release_file(store, hash);
+    return false;
+}
+
+/* It differs from the identity of a file that is being kept, even if the two are one file. */
+static char *stored_identity(const struct stat *file) {
+    g_autofree char *identity = file_identity(file);
+    return g_strconcat("stored ", identity, NULL);
+}
+
+static bool check_content(Store *store, int fd, off_t size, const FileHash *hash) {
+    FileHash found;
+    bool is_read = file_copy_and_hash(fd, size, -1, &found);
+    if (is_read && g_str_equal(found.hex, hash->hex))
+        return true;
+    if (is_read || errno == EIO)
+        damage_mark(store, file_key(hash->hex).text, fd,
+                    is_read ? "its SHA-256 is wrong" : g_strerror(EIO));
+    return false;
+}
+
+static int open_checked(Store *store, const FileHash *hash, bool trusts_cache) {
+    g_auto(Fd) fd = objects_open(store->objects, file_key(hash->hex).text, NULL);
+    struct stat file;
+    if (!hash->hex[0] || fd < 0 || fstat(fd, &file) != 0)
+        return -1;
+    g_autofree char *identity = stored_identity(&file);
+    FileHash known = hash_cache_lock(store->hashes, identity);
+    bool is_intact = (trusts_cache && g_str_equal(known.hex, hash->hex)) ||
+                     check_content(store, fd, file.st_size, hash);
+    hash_cache_unlock(store->hashes, identity, is_intact ? hash : NULL);
+    return is_intact ? g_steal_fd(&fd) : -1;
+}
+
+int store_verify_file(Store *store, const FileHash *hash) {
+    return open_checked(store, hash, false);
+}
+
+int store_open_file(Store *store, const FileHash *hash) {
+    int fd = open_checked(store, hash, true);
+    if (fd >= 0)
+        file_uses_note(store->file_uses, hash->hex);
+    return fd;
+}
+
+static bool is_intact(Store *store, const FileHash *hash) {
+    g_auto(Fd) fd = open_checked(store, hash, true);
+    return fd >= 0;
+}
+
+static bool hold_if_intact(Store *store, const FileHash *hash) {
+    if (!store_hold_file(store, hash))
+        return false;
+    if (is_intact(store, hash))
+        return true;
+    store_release_file(store, hash);
+    return false;
+}
+
+/* Spares the first use of a new file from reading it again. */
+static void remember_stored(Store *store, int fd, const FileHash *hash) {
+    struct stat file;
+    if (fstat(fd, &file) != 0)
+        return;
+    g_autofree char *identity = stored_identity(&file);
+    hash_cache_lock(store->hashes, identity);
+    hash_cache_unlock(store->hashes, identity, hash);
+}
+
+static bool put_held(Store *store, StagedFile *copy, const FileHash *hash, GError **error) {
+    is_intact(store, hash); /* marks a damaged one, so that the copy takes its place */
+    PutResult result = objects_put(store->objects, file_key(hash->hex).text, copy, error);
+    if (result == PUT_STORED) {
+        remember_stored(store, copy->fd, hash);
+        repair_file_users(store, hash);
+    }
+    return result != PUT_FAILED;
+}
+
+/* Clears `copy`. */
+static bool copy_in(Store *store, StagedFile *copy, int fd, off_t size, FileHash *hash,
+                    GError **error) {
+    bool is_copied =
+        (staged_file_create(copy, 0400) && file_copy_and_hash(fd, size, copy->fd, hash)) ||
+        fail_errno(error, CANNOT_KEEP);
+    bool is_held = is_copied && holds_take(store, hash->hex, error);
+    bool is_kept = is_held && put_held(store, copy, hash, error);
+    staged_file_clear(copy);
+    if (is_copied && !is_kept)
+        g_prefix_error(error, CANNOT_KEEP ": ");
+    if (is_held && !is_kept)
+        store_release_file(store, hash);
+    return is_kept;
+}
+
+/* One that is there already takes no room, so the limit does not refuse it. */
+static bool keep(Store *store, int fd, off_t size, FileHash *hash, GError **error) {
+    g_autoptr(GError) refusal = NULL;
+    StagedFile copy = staged_file_new(store->folder);
+    if (staged_file_claim(&copy, (uint64_t)size, &refusal))
+        return copy_in(store, &copy, fd, size, hash, error);
+    if (file_copy_and_hash(fd, size, -1, hash) && hold_if_intact(store, hash))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&refusal));
+    return false;
+}
+
+bool store_keep_file(Store *store, int fd, FileAge age, FileHash *hash, GError **error) {
+    struct stat file;
+    if (fstat(fd, &file) != 0)
+        return fail_errno(error, "cannot read a symbol file");
+    if (age == FILE_IS_FRESH)
+        return keep(store, fd, file.st_size, hash, error);
+
+    g_autofree char *identity = file_identity(&file);
+    *hash = hash_cache_lock(store->hashes, identity);
+    bool kept =
+        (hash->hex[0] && hold_if_intact(store, hash)) || keep(store, fd, file.st_size, hash, error);
+    hash_cache_unlock(store->hashes, identity, kept ? hash : NULL);
+    return kept;
+}

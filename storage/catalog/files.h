@@ -1,0 +1,42 @@
+/* Symbol files and attachments, each kept once under the SHA-256 of its content. A file stays while
+ * the database references it or somebody holds it. */
+#pragma once
+
+#include "decoder/base/text.h"
+#include "storage/catalog/catalog.h"
+#include "storage/objects/file_hash.h"
+
+typedef enum {
+    FILE_IS_FRESH,
+    FILE_IS_SETTLED, /* it will be offered again, so remember its hash by its inode and times */
+} FileAge;
+
+/* Makes a durable copy of `fd`, unless there is an intact one, and holds it. ERROR_DISK_FULL if the
+ * copy would take the archive past its limit. */
+bool store_keep_file(Store *store, int fd, FileAge age, FileHash *hash, GError **error);
+
+/* Holds a file that is there already. False if it has gone, or cannot be held. */
+bool store_hold_file(Store *store, const FileHash *hash);
+
+/* Ends a hold, and removes the file if nothing else references or holds it. */
+void store_release_file(Store *store, const FileHash *hash);
+
+/* A read-only descriptor; -1 if the file is missing or damaged. It counts as a use of the file. */
+int store_open_file(Store *store, const FileHash *hash);
+
+/* The rest are for storage/ only. */
+
+/* As store_open_file, but it hashes the file even if that was done before, and counts as no use. */
+int store_verify_file(Store *store, const FileHash *hash);
+
+/* In bytes; 0 if the file is missing. */
+uint64_t store_file_size(Store *store, const FileHash *hash);
+
+/* The `hash` column of a row. */
+FileHash file_hash_of(const json_t *row);
+
+/* For db_next_by_id: every file that the database references. */
+#define NEXT_FILE                                                                                  \
+    "SELECT min(hash) AS id FROM (SELECT min(hash) AS hash FROM symbols WHERE hash > ?1"           \
+    " UNION ALL SELECT min(hash) FROM lookups WHERE hash > ?1"                                     \
+    " UNION ALL SELECT min(hash) FROM attachments WHERE hash > ?1)"

@@ -1,0 +1,29 @@
+/* Opens connections to the data folder's database, and keeps a pool of readers. */
+#pragma once
+
+#include "storage/db/db.h"
+#include "storage/disk/data_folder.h"
+
+typedef struct Connections Connections;
+
+/* Called for each new connection, to give it SQL functions. */
+typedef void ConnectionSetup(Db *db, void *context);
+
+Connections *connections_new(const DataFolder *folder, ConnectionSetup *setup, void *context);
+
+/* Closes the idle readers. */
+void connections_free(Connections *connections);
+
+/* Of the database file. */
+const char *connections_path(const Connections *connections);
+
+/* From now on, opens them with db_open_exclusive. Call it while none is open. */
+void connections_make_exclusive(Connections *connections);
+
+/* A connection that the caller closes. */
+Db *connections_open(Connections *connections, bool writable);
+
+/* A read-only connection, in a transaction: it sees one state of the database until it is
+ * returned. */
+Db *connections_borrow_reader(Connections *connections);
+void connections_return_reader(Connections *connections, Db *reader);

@@ -1,0 +1,12 @@
+/* What a backup holds between BACKUP_BEGUN and BACKUP_COMPLETE. */
+#pragma once
+
+#include "storage/disk/data_folder.h"
+
+/* In a backup that lacks something: a line for each thing. */
+#define BACKUP_DAMAGE "backup-damage.txt"
+
+/* The names that its members may have. */
+#define BACKUP_PATH                                                                                \
+    "\\A(stackyard\\.db|backup-damage\\.txt|originals/[0-9a-z]{10}(\\.zst)?|files/"                \
+    "[0-9a-f]{64})\\z"
