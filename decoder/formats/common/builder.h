@@ -25,7 +25,7 @@ typedef struct {
     Profile *profile;
     uint64_t *progress;        /* as in DecodeOptions */
     Vec(InternedFrame) frames; /* of the stack being built, leaf first */
-    /* the previous stack, root first; a shared prefix needs no look-ups */
+    /* The previous stack, root first. A prefix shared with it needs no look-ups. */
     Vec(struct Level) latest;
     Vec(struct CachedName) names; /* by the name as it was printed */
     Vec(Frame) inlines;           /* of the location being built, the real function first */

@@ -91,7 +91,7 @@ static bool is_placeholder(Text name) {
 static PrintedFrame bcc_frame(Text text) {
     bool is_numbered = take_number(&text), has_address = is_numbered || take_address(&text);
     PrintedFrame frame = {.name = text};
-    /* some releases print bytes literals under Python 3 */
+    /* Some releases print bytes literals under Python 3. */
     if (text_starts(text, "b'") && text_ends(text, "'"))
         frame.name = (Text){text.at + 2, MAX(text.at + 2, text.end - 1)};
     if (text_ends(frame.name, "]")) {
@@ -308,7 +308,7 @@ static bool take_line(BccReader *self, Text line) {
         if (tool != &bcc_mallocstacks)
             end_headed_stack(self);
         if (!self->has_heading && (tool != &bcc_mallocstacks || !self->frame_has_offset))
-            /* the indented lines above this banner were not a stack */
+            /* The indented lines above this banner were not a stack. */
             self->builder.frames.count = 0;
         self->tool = tool;
     } else {

@@ -62,7 +62,7 @@ static bool read_entries(Text *rest, Text map, JsonEntrySink *take, void *contex
         g_autoptr(json_t) key = take_key(rest);
         g_autoptr(json_t) value = key ? take_value(rest) : NULL;
         ended = take_char(rest, "}");
-        /* without a delimiter, a number may be truncated */
+        /* Without a delimiter, a number may be truncated. */
         if (!value || !(ended || take_char(rest, ",")))
             return false;
         restore_bytes(g_string_assign(text, json_string_value(key)));

@@ -20,7 +20,7 @@ typedef enum {
 /* Statistics of the lines at the start of the input. */
 typedef struct {
     unsigned lines, dated;
-    /* lines without a count, before and after the first stack */
+    /* Lines without a count, before and after the first stack. */
     unsigned others_before, others_after;
     unsigned stacks; /* lines with a count; the counters below are subsets of these */
     unsigned with_callers, with_data, sentences, functions, words;

@@ -5,9 +5,8 @@
 #include "decoder/base/error.h"
 #include "decoder/model/health/health.h"
 
-#define HALF_A_CHARACTER                                                                           \
-    "\xef\xbf\xbd" /* what the UTF-16 layer gives for a truncated character                        \
-                    */
+/* What the UTF-16 layer gives for a truncated character. */
+#define HALF_A_CHARACTER "\xef\xbf\xbd"
 
 enum {
     MAX_LINE_SIZE = 16 << 20

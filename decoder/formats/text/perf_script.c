@@ -140,14 +140,14 @@ static void take_heading(ScriptReader *self, const Heading *heading) {
 
 static void take_frame(ScriptReader *self, const InternedFrame *frame) {
     if (self->state == AFTER_FLAT_SAMPLE)
-        /* the heading held some other address; the stack starts here */
+        /* The heading held some other address; the stack starts here. */
         self->builder.frames.count = 0;
     if (self->state == BETWEEN_SAMPLES || self->state == AFTER_OTHER_LINE) {
         Heading heading;
         Text line = text_of(self->state == BETWEEN_SAMPLES ? "" : self->other_line->str);
         if (!heading_by_event(line, &heading)) {
             heading_by_position(line, &heading);
-            /* it differs from the other headings, so it is damaged */
+            /* This heading differs from the others, so it is damaged. */
             if (self->has_heading && self->unread_number)
                 lines_skip(&self->lines, self->unread_number);
         }

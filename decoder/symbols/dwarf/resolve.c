@@ -100,7 +100,7 @@ static bool resolve_skeleton(Resolver *self, const Entry *root, Probes probes) {
     bool resolved = resolve_in(self, split ? split : skeleton, root, probes);
     if (split) {
         skeleton->file->damaged |= split->file->damaged;
-        /* its caches are keyed by pointers into the split unit */
+        /* The name caches are keyed by pointers into the split unit. */
         function_names_clear(&self->functions);
     }
     return resolved;

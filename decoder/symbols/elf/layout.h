@@ -11,7 +11,7 @@ enum {
 /* The distinct ranges of one file that were mapped as code. A zeroed one has none. */
 typedef struct {
     Vec(Segment) mappings;
-    /* some were read from /proc, which merges neighbours with equal permissions */
+    /* Some mappings were read from /proc, which merges neighbours with equal permissions. */
     bool may_be_merged;
 } Layout;
 

@@ -21,8 +21,7 @@ typedef struct {
 
 typedef Vec(Symbol) SymbolTable;
 
-/* Positive if `a` is the better name for their address. The order gives the names that perf shows.
- */
+/* Positive if `a` is the better name for their address. This picks the same names as perf. */
 int symbol_compare_aliases(const Symbol *a, const Symbol *b);
 
 /* Call once, after pushing the symbols. Of several names for one address it keeps the best

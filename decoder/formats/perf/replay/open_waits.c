@@ -68,7 +68,7 @@ static void add_unfinished(OffCpu *off_cpu, uint64_t end) {
     for (uint32_t i = 0; i < tasks->tasks.count; i++) {
         Task *task = tasks->tasks.at[i];
         if (!off_cpu_is_waiting(off_cpu, task) || !task_is_alive(task) ||
-            /* perf's off-CPU event omits these too */
+            /* perf's off-CPU event omits preempted waits, so they are omitted here too. */
             (off_cpu->measured && task->wait.cause == CAUSE_PREEMPTED))
             continue;
         /* The recording ended some time after its last record, which may be this very switch. */

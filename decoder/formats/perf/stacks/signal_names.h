@@ -1,5 +1,4 @@
-/* Gives all signal trampolines the same name, whatever symbol the C library has for them, if
- * any. */
+/* Gives all signal trampolines one name, whether or not the C library has a symbol for them. */
 #pragma once
 
 #include "decoder/symbols/images.h"
