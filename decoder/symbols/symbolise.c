@@ -69,38 +69,54 @@ static bool elf_address(Symboliser *self, const Image *image, uint64_t recorded,
     return host->kernel_address && self->vmlinux_anchor;
 }
 
-static const char *find_name(Symboliser *self, Image *image, uint64_t recorded,
-                             const char **origin) {
-    if (image->kind == IMAGE_KERNEL_SYMBOL) {
-        *origin = "recording";
-        return image->path;
-    }
+/* The symbol that covers a location. */
+typedef struct {
+    const char *name; /* NULL if there is none */
+    const char *origin;
+    const Symbol *elf; /* NULL unless the name came from an ELF file */
+    uint64_t start;    /* of `elf`, in the terms of Location.address */
+} FoundSymbol;
+
+static FoundSymbol find_symbol(Symboliser *self, Image *image, uint64_t recorded) {
+    if (image->kind == IMAGE_KERNEL_SYMBOL)
+        return (FoundSymbol){image->path, "recording"};
     if (image->kind == IMAGE_KERNEL || image->kind == IMAGE_KERNEL_MODULE) {
         const char *name = name_from_kallsyms(self, image, recorded);
-        *origin = symbol_origin_name(self->kallsyms_origin);
         if (name)
-            return name;
+            return (FoundSymbol){name, symbol_origin_name(self->kallsyms_origin)};
     }
     uint64_t address = 0;
     if (!images_binary(self->images, image) || !elf_address(self, image, recorded, &address))
-        return NULL;
+        return (FoundSymbol){0};
     const Symbol *symbol = binary_symbol(image->binary, address);
-    *origin = symbol_origin_name(binary_origin(image->binary));
-    return symbol ? symbol->name : NULL;
+    if (!symbol)
+        return (FoundSymbol){0};
+    return (FoundSymbol){symbol->name, symbol_origin_name(binary_origin(image->binary)), symbol,
+                         recorded - (address - symbol->start)};
 }
 
-/* `symbol` is NULL for an address without one. */
-static uint32_t function_of(Symboliser *self, uint32_t module, const char *symbol) {
-    uint32_t known = index_map_find(&self->functions, (uintptr_t)symbol, module);
-    if (known != NO_INDEX)
-        return known;
-    if (!symbol)
-        return index_map_intern(&self->functions, 0, module,
-                                profile_stand_in(self->profile, module));
-    demangle(symbol, self->name);
+static uint32_t add_function(Symboliser *self, uint32_t module, const FoundSymbol *found) {
+    demangle(found->name, self->name);
     Function function = {.name = profile_name(self->profile, self->name->str), .module = module};
-    return index_map_intern(&self->functions, (uintptr_t)symbol, module,
-                            profile_function(self->profile, function));
+    if (!g_str_equal(found->name, self->name->str))
+        function.linkage_name = profile_name(self->profile, found->name);
+    const Symbol *elf = found->elf;
+    if (elf && elf->sized && elf->end - elf->start <= UINT32_MAX) {
+        function.address = found->start;
+        function.size = (uint32_t)(elf->end - elf->start);
+    }
+    return profile_function(self->profile, function);
+}
+
+static uint32_t function_of(Symboliser *self, uint32_t module, const FoundSymbol *found) {
+    /* Two static functions can share one string as their name, so an ELF symbol is its own key. */
+    uintptr_t key = found->elf ? (uintptr_t)found->elf : (uintptr_t)found->name;
+    uint32_t function = index_map_find(&self->functions, key, module);
+    if (function != NO_INDEX)
+        return function;
+    function =
+        found->name ? add_function(self, module, found) : profile_stand_in(self->profile, module);
+    return index_map_intern(&self->functions, key, module, function);
 }
 
 /* The kernel lays out a module's sections as it likes, so the file must agree with kallsyms. */
@@ -137,14 +153,14 @@ static void symbolise_location(Symboliser *self, uint32_t index) {
     Image *image =
         location.module == NO_MODULE ? NULL : self->images->by_module.at[location.module];
     images_parsing(self->images, image);
-    const char *origin = NULL;
-    const char *symbol = image ? find_name(self, image, location.address, &origin) : NULL;
-    if (symbol && !self->profile->modules.at[location.module].symbols)
-        self->profile->modules.at[location.module].symbols = profile_name(self->profile, origin);
-    Frame frame = {.function = function_of(self, location.module, symbol)};
+    FoundSymbol found = image ? find_symbol(self, image, location.address) : (FoundSymbol){0};
+    if (found.name && !self->profile->modules.at[location.module].symbols)
+        self->profile->modules.at[location.module].symbols =
+            profile_name(self->profile, found.origin);
+    Frame frame = {.function = function_of(self, location.module, &found)};
     profile_set_frames(self->profile, index, &frame, 1);
     if (image && !self->skip_inlines)
-        add_dwarf_probe(self, image, index, symbol);
+        add_dwarf_probe(self, image, index, found.name);
 }
 
 void symbolise(Images *images, bool skip_inlines) {

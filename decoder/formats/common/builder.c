@@ -69,7 +69,8 @@ static Name demangled(Builder *builder, Text text, Name printed) {
 static Function function_from_name(Builder *builder, Text text, Name printed, bool is_address) {
     Text digits = text;
     is_address |= text_drop_prefix(&digits, "0x") && text_is_number(digits, 16);
-    return (Function){demangled(builder, text, printed), .module = NO_INDEX,
+    Name name = demangled(builder, text, printed);
+    return (Function){name, .module = NO_INDEX, .linkage_name = name != printed ? printed : NO_NAME,
                       .unnamed = is_address || text_is(text, UNKNOWN_FUNCTION)};
 }
 

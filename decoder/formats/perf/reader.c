@@ -245,7 +245,7 @@ static void describe(Recording *self) {
     g_autofree char *command = mask_secrets(recorded);
     g_autofree char *arch = features_text(&self->features, FEATURE_ARCH);
     profile->command = profile_name(profile, command);
-    profile->wall_time = features_wall_time(&self->features, profile->first_time);
+    profile_set_wall_clock(profile, features_wall_time(&self->features, profile->first_time));
     profile_add_label(profile, "host", self->images.host.name);
     profile_add_label(profile, "arch", arch);
     profile_add_label(profile, "kernel", self->images.host.release);

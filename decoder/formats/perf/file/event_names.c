@@ -90,6 +90,8 @@ void describe_events(const Attrs *attrs, const Features *features, Profile *prof
         g_autofree char *name = recorded_name(attr, features);
         Event *event = &profile->events.at[attr->event];
         event->recorded_name = profile_name(profile, name);
+        if (!attr_measures_waits(attr) && (!attr->by_frequency || attr_is_clock(attr)))
+            event->period = attr->period;
         if (attr->type == TYPE_TRACEPOINT)
             event->name = tracepoint_plain_name(profile, name);
         if (attr_measures_waits(attr))

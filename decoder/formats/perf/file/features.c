@@ -60,7 +60,7 @@ int64_t features_wall_time(const Features *features, uint64_t time) {
     Cursor in = features_body(features, FEATURE_CLOCK_DATA);
     cursor_skip(&in, 8);
     uint64_t wall = cursor_u64(&in), clock = cursor_u64(&in);
-    return in.failed ? 0 : (int64_t)((wall + (time ? time - clock : 0)) / 1000000000);
+    return in.failed ? 0 : (int64_t)(wall + (time ? time - clock : 0));
 }
 
 void features_name_attrs(const Features *features, Attrs *attrs) {

@@ -29,7 +29,7 @@ char *features_command(const Features *features);
 /* NULL if not recorded or not one that we can unwind. */
 const Arch *features_arch(const Features *features);
 
-/* The wall-clock time, in Unix seconds, of a recorded time; 0 if it cannot be dated. */
+/* The wall-clock time, in Unix nanoseconds, of a recorded time; 0 if it cannot be dated. */
 int64_t features_wall_time(const Features *features, uint64_t time);
 
 /* Gives the attributes their recorded names. */
