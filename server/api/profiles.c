@@ -6,8 +6,8 @@
 #include "server/api/common/profile_json.h"
 #include "server/api/common/selection.h"
 #include "server/base/log.h"
+#include "storage/catalog/originals.h"
 #include "storage/catalog/summary.h"
-#include "storage/objects/originals.h"
 
 enum {
     DEFAULT_PAGE = 100,
