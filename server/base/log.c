@@ -5,7 +5,7 @@
 
 #include "decoder/base/text.h"
 #include "storage/catalog/tokens.h"
-#include "storage/store.h"
+#include "storage/disk/log.h"
 
 enum {
     FEWEST_MASKED_DIGITS = 20

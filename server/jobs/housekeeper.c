@@ -1,7 +1,6 @@
 #include "server/jobs/housekeeper.h"
 
 #include "decoder/base/error.h"
-#include "server/base/json_member.h"
 #include "server/base/log.h"
 #include "storage/upkeep/garbage.h"
 #include "storage/upkeep/retention.h"
@@ -50,16 +49,17 @@ static bool expire_symbols(Store *store, Pacer *pacer, void *context, GError **e
     const Housekeeper *self = context;
     g_autoptr(GString) from = g_string_new(NULL);
     for (;;) {
-        g_autoptr(json_t) rows =
-            store_expire_symbols(store, self->retention.symbols, from->str, error);
-        for (size_t i = 0; i < json_array_size(rows); i++) {
-            const json_t *row = json_array_get(rows, i);
-            g_string_assign(from, text_in(row, "build_id"));
-            log_line("deleted the %s of %s (%s) (--retain-symbols)", text_in(row, "kind"),
-                     text_in(row, "name"), from->str);
+        g_auto(ExpiredFiles) expired = {0};
+        if (!store_expire_symbols(store, self->retention.symbols, from->str, &expired, error))
+            return false;
+        for (uint32_t i = 0; i < expired.count; i++) {
+            const ExpiredFile *file = &expired.at[i];
+            g_string_assign(from, file->build_id);
+            log_line("deleted the %s of %s (%s) (--retain-symbols)", file->kind, file->name,
+                     file->build_id);
         }
-        if (!json_array_size(rows) || !pacer(context))
-            return rows != NULL;
+        if (!expired.count || !pacer(context))
+            return true;
     }
 }
 
@@ -103,7 +103,7 @@ static bool run_due_work(void *context) {
     run_pass(self, &self->shrinking, store_shrink_database, "shrink the database");
     if (run_pass(self, &self->names, store_collect_names, "collect function names"))
         self->shrinking.is_wanted = true;
-    store_retake_reserve(self->store);
+    store_maintain(self->store);
     return more;
 }
 

@@ -4,8 +4,8 @@
 #include "decoder/base/fd.h"
 #include "server/base/log.h"
 #include "server/ingest/upload.h"
+#include "storage/catalog/originals.h"
 #include "storage/catalog/refresh_result.h"
-#include "storage/objects/originals.h"
 
 enum {
     RETRY_SECONDS = 60 /* after a failure of the archive itself, such as a full disk */

@@ -1,9 +1,10 @@
 /* The attachments of profiles.h. */
 #include "decoder/base/error.h"
 #include "decoder/model/module_facts.h"
+#include "storage/catalog/editing.h"
 #include "storage/catalog/holds.h"
 #include "storage/catalog/profiles.h"
-#include "storage/catalog/shared_sql.h"
+#include "storage/catalog/refreshes.h"
 #include "storage/catalog/transaction.h"
 
 /* The checks here fail by setting the sticky error. */

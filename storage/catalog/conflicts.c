@@ -4,6 +4,7 @@
 #include "decoder/base/hash.h"
 #include "storage/catalog/holds.h"
 #include "storage/catalog/transaction.h"
+#include "storage/db/cursor.h"
 
 struct Conflicts {
     const Decoded *decoded;
@@ -23,14 +24,14 @@ static void pair_free(gpointer pair) {
     g_free(pair);
 }
 
-static void check_pair(Conflicts *self, const Arrival *file, FileHash rival, const char *rival_name,
+static void check_pair(Conflicts *self, const Arrival *file, FileHash other, const char *other_name,
                        bool is_stored) {
-    if (g_str_equal(rival.hex, file->hash.hex))
+    if (g_str_equal(other.hex, file->hash.hex))
         return;
-    g_autofree char *key = g_strconcat(rival.hex, file->hash.hex, NULL);
+    g_autofree char *key = g_strconcat(other.hex, file->hash.hex, NULL);
     FilePair *pair = g_hash_table_lookup(self->pairs, key);
     if (!pair) {
-        pair = g_memdup2(&(FilePair){rival, file->hash}, sizeof *pair);
+        pair = g_memdup2(&(FilePair){other, file->hash}, sizeof *pair);
         g_hash_table_insert(self->pairs, g_steal_pointer(&key), pair);
         g_ptr_array_add(self->uncompared, pair);
     }
@@ -44,22 +45,23 @@ static void check_pair(Conflicts *self, const Arrival *file, FileHash rival, con
     self->first.text =
         g_strdup_printf("%s %.255s and the uploaded %.255s both have the build-id %s, but are not "
                         "the same build: %s",
-                        is_stored ? "the stored" : "the uploaded", rival_name, file->name,
+                        is_stored ? "the stored" : "the uploaded", other_name, file->name,
                         file->build_id, pair->difference);
 }
 
 /* A file that is stored, or is known to agree with what is, needs no comparing. */
 static void check_against_store(Conflicts *self, Db *db, const Arrival *file) {
-    g_autoptr(json_t) rows = db_rows(
+    g_auto(DbCursor) row = db_query(
         db,
         SQL("SELECT hash, name FROM symbols WHERE build_id = ?1 AND kind != 'kallsyms'"
             " AND is_stored(hash)"
             " AND NOT EXISTS (SELECT 1 FROM symbols WHERE build_id = ?1 AND hash = ?2)"
             " AND NOT EXISTS (SELECT 1 FROM symbol_variants WHERE build_id = ?1 AND sha256 = ?2)",
             sql_text(file->build_id), sql_text(file->hash.hex)));
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        check_pair(self, file, file_hash_of(row), row_text(row, "name"), true);
+    while (db_next(&row)) {
+        FileHash stored;
+        column_read(&row, 0, stored.hex, sizeof stored.hex);
+        check_pair(self, file, stored, column_text(&row, 1), true);
     }
 }
 
@@ -103,7 +105,8 @@ Conflicts *conflicts_find_and_begin(const Decoded *decoded) {
     Conflicts *self = g_new(Conflicts, 1);
     *self = (Conflicts){decoded, g_hash_table_new_full(hash_string, g_str_equal, g_free, pair_free),
                         g_ptr_array_new(), g_hash_table_new(hash_string, g_str_equal)};
-    /* Another round is needed only if another upload has stored a rival meanwhile. */
+    /* Another round is needed only if another upload has stored a file of that build-id meanwhile.
+     */
     for (GError *failure = NULL;;) {
         Db *db = store_begin_adding(decoded->store);
         if (failure) {

@@ -22,10 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Conflicts, conflicts_free)
 /* If so, none of the upload's files with this build-id may be stored. */
 bool conflicts_include(const Conflicts *conflicts, const char *build_id);
 
-/* In the transaction: symbols.c stores the other files, and gives what store_add_symbols does. */
-json_t *symbols_add_agreeing(Db *db, const Decoded *decoded, const Conflicts *conflicts,
-                             SymbolOrigin origin);
-
 /* Fails with ERROR_CONFLICT if there are any. */
 bool conflicts_check(const Conflicts *conflicts, bool stored_others, GError **error);
 

@@ -44,27 +44,3 @@ char *damage_describe_file(Db *db, const char *hash) {
         "again, or delete the profiles that have it",
         row_text(used, "path"), row_text(used, "id"), hash);
 }
-
-static void warn(json_t *warnings, const char *what, const char *fix) {
-    json_array_append_new(warnings,
-                          json_pack("{ss ss+ ss}", "code", "file-lost", "message", what,
-                                    " is missing from the archive, or damaged", "fix", fix));
-}
-
-void damage_add_warnings(Store *store, Db *db, SqlValue key, json_t *warnings) {
-    g_autoptr(json_t) profile =
-        db_row(db, SQL("SELECT id FROM profiles WHERE key = ? AND has_original", key));
-    const char *id = row_text(profile, "id");
-    if (profile && !store_has_original(store, id))
-        warn(warnings, "the original", damage_fix_for_original(db, id));
-    g_autoptr(json_t) files = db_rows(
-        db, SQL("SELECT DISTINCT path FROM (SELECT path, hash FROM attachments"
-                " WHERE profile = ?1 UNION SELECT path, hash FROM lookups WHERE profile = ?1)"
-                " WHERE hash IS NOT NULL AND NOT is_stored(hash)",
-                key));
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        g_autofree char *what =
-            g_strconcat("a file for ", row_text(json_array_get(files, i), "path"), NULL);
-        warn(warnings, what, "send the same file again");
-    }
-}

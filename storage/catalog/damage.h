@@ -19,6 +19,3 @@ char *damage_describe_file(Db *db, const char *hash);
 
 /* What to do about a missing original. */
 const char *damage_fix_for_original(Db *db, const char *id);
-
-/* Adds to a profile's warnings one for each file of it that is missing. */
-void damage_add_warnings(Store *store, Db *db, SqlValue key, json_t *warnings);

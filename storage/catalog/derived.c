@@ -3,7 +3,8 @@
 #include "decoder/decode.h"
 #include "storage/catalog/conflicts.h"
 #include "storage/catalog/holds.h"
-#include "storage/catalog/shared_sql.h"
+#include "storage/catalog/refreshes.h"
+#include "storage/catalog/symbols.h"
 #include "storage/catalog/total_rows.h"
 #include "storage/catalog/transaction.h"
 

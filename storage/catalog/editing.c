@@ -2,8 +2,8 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/hash.h"
+#include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
-#include "storage/db/store_private.h"
 
 SqlValue profile_key(Db *db, const char *id) {
     int64_t key = db_integer(db, SQL("SELECT key FROM profiles WHERE id = ?", sql_text(id)));
@@ -99,14 +99,19 @@ bool store_edit_profile(Store *store, const char *id, const ProfileEdit *edit, G
     return store_end_write(store, error);
 }
 
-void store_may_orphan_files_of(Store *store, SqlValue profile) {
+void store_may_orphan_objects_of(Store *store, SqlValue profile) {
     store_may_orphan(store, SQL("SELECT hash FROM lookups WHERE profile = ?1"
                                 " UNION SELECT hash FROM attachments WHERE profile = ?1",
                                 profile));
+    g_auto(DbCursor) row =
+        db_query(store_writer(store),
+                 SQL("SELECT id FROM profiles WHERE key = ? AND has_original", profile));
+    if (db_next(&row))
+        store_may_orphan_original(store, column_text(&row, 0));
 }
 
 void store_forget_profile(Store *store, SqlValue key) {
-    store_may_orphan_files_of(store, key);
+    store_may_orphan_objects_of(store, key);
     db_run(store_writer(store), SQL("DELETE FROM profiles WHERE key = ?", key));
 }
 
@@ -118,7 +123,6 @@ static bool delete_profile(Store *store, const char *id, bool keep_pinned, GErro
     store_forget_profile(store, key);
     if (!store_end_write(store, error))
         return false;
-    store_remove_original(store, id);
     store->has_garbage = true;
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "storage/catalog/snapshot.h"
+#include "storage/db/db.h"
 
 /* Some of a profile's editable fields. The strings are borrowed. */
 typedef struct {
@@ -28,3 +29,13 @@ bool store_delete_profile(Store *store, const char *id, GError **error);
 
 /* The same, but a pinned profile stays, with ERROR_CONFLICT. */
 bool store_delete_unless_pinned(Store *store, const char *id, GError **error);
+
+/* The rest are parts of a transaction, for storage/ only. */
+
+/* Fails by setting the sticky error. */
+SqlValue profile_key(Db *db, const char *id);
+
+/* store_may_orphan for the profile's original and for every file that it references. */
+void store_may_orphan_objects_of(Store *store, SqlValue profile);
+
+void store_forget_profile(Store *store, SqlValue key);

@@ -1,6 +1,6 @@
 #include "storage/catalog/fetch_refusals.h"
 
-#include "storage/db/store_private.h"
+#include "storage/catalog/transaction.h"
 
 /* A refusal is a row of `fetch_misses` with no tries. So is a deleted build-id, which is never due.
  */

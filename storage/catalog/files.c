@@ -13,12 +13,6 @@
 
 #define CANNOT_KEEP "cannot keep a symbol file"
 
-FileHash file_hash_of(const json_t *row) {
-    FileHash hash = {0};
-    g_strlcpy(hash.hex, row_text(row, "hash"), sizeof hash.hex);
-    return hash;
-}
-
 uint64_t store_file_size(Store *store, const FileHash *hash) {
     uint64_t size = 0;
     return objects_size(store->objects, file_key(hash->hex).text, &size, NULL) ? size : 0;

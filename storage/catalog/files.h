@@ -2,7 +2,6 @@
  * the database references it or somebody holds it. */
 #pragma once
 
-#include "decoder/base/text.h"
 #include "storage/catalog/catalog.h"
 #include "storage/objects/file_hash.h"
 
@@ -31,9 +30,6 @@ int store_verify_file(Store *store, const FileHash *hash);
 
 /* In bytes; 0 if the file is missing. */
 uint64_t store_file_size(Store *store, const FileHash *hash);
-
-/* The `hash` column of a row. */
-FileHash file_hash_of(const json_t *row);
 
 /* For db_next_by_id: every file that the database references. */
 #define NEXT_FILE                                                                                  \

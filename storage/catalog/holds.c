@@ -44,7 +44,7 @@ bool holds_take(Store *store, const char *name, GError **error) {
     return committed;
 }
 
-/* Those who end holds may free room, and so may use all of the reserve. */
+/* Ending a hold may free room, so the transaction may use all of the reserve. */
 static Db *begin_ending(Store *store) {
     Db *db = writer_lock(store->writer);
     writer_begin_transient(store->writer, WRITE_CHANGING);
@@ -70,11 +70,12 @@ static bool commit_ending(Store *store, Db *db, GPtrArray *ended, GError **error
         was_all_held = true;
     }
     g_autoptr(GPtrArray) unreferenced = removals_record(db, ended);
+    bool has_removals = db_integer(db, SQL("SELECT EXISTS (SELECT 1 FROM removals)"));
     bool committed = writer_commit(store->writer, error);
     holds->release_failed = !committed && holds->unreleased->len;
     if (committed)
         g_ptr_array_set_size(holds->unreleased, 0);
-    if (committed && (unreferenced->len || was_all_held)) /* so that housekeeping finishes them */
+    if (has_removals) /* so that housekeeping finishes them */
         writer_set_old_text(store->writer, true);
     writer_unlock(store->writer);
     removals_carry_out(store, unreferenced);

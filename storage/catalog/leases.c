@@ -1,7 +1,7 @@
 #include "storage/catalog/leases.h"
 
 #include "decoder/base/error.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/transaction.h"
 
 static SqlValue seconds_from_now(unsigned seconds) {
     return sql_int(g_get_real_time() / G_USEC_PER_SEC + seconds);

@@ -2,8 +2,8 @@
 
 #include "decoder/model/module_facts.h"
 #include "storage/catalog/snapshot.h"
+#include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
-#include "storage/db/store_private.h"
 
 json_t *store_module_facts(Store *store, const char *id, const char *path) {
     g_autoptr(Snapshot) snapshot = snapshot_open(store);

@@ -4,7 +4,6 @@
 #include "decoder/base/fd.h"
 #include "storage/catalog/damage.h"
 #include "storage/catalog/repair.h"
-#include "storage/catalog/shared_sql.h"
 #include "storage/catalog/transaction.h"
 #include "storage/objects/keys.h"
 

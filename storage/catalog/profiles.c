@@ -2,8 +2,9 @@
 
 #include "storage/catalog/conflicts.h"
 #include "storage/catalog/derived.h"
+#include "storage/catalog/refreshes.h"
 #include "storage/catalog/repair.h"
-#include "storage/catalog/shared_sql.h"
+#include "storage/catalog/symbols.h"
 #include "storage/catalog/transaction.h"
 #include "storage/objects/keys.h"
 
@@ -35,7 +36,8 @@ static void insert_labels(Db *db, SqlValue key, GHashTable *given, const Profile
 static void insert_profile(Db *db, const NewProfile *new, const Decoded *decoded,
                            const Conflicts *conflicts, const ProfileId *id) {
     bool stale = decoded_is_stale(decoded); /* before its own files count as a change */
-    json_decref(symbols_add_agreeing(db, decoded, conflicts, ORIGIN_STORE));
+    g_auto(AddedSymbols) added = {0};
+    symbols_put_agreeing(decoded, conflicts, ORIGIN_STORE, &added);
     db_run(
         db,
         SQL("INSERT INTO profiles (id, name, time, uploaded, size, has_original, connection_broke,"

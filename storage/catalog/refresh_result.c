@@ -4,7 +4,7 @@
 #include "decoder/decode.h"
 #include "decoder/model/module_facts.h"
 #include "storage/catalog/derived.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/transaction.h"
 
 #define LOOKUP_NAME "kind || ' ' || build_id || ' ' || path"
 

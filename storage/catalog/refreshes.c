@@ -1,7 +1,7 @@
 #include "storage/catalog/refreshes.h"
 
 #include "decoder/decode.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/transaction.h"
 
 void refresh_request(Db *db, SqlValue key, RefreshRule rule) {
     db_run(db,

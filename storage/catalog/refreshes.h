@@ -24,3 +24,11 @@ bool store_claim_refresh(Store *store, Refresh *refresh, GError **error);
 
 /* Queues the profiles that an older decoder made. */
 bool store_refresh_outdated(Store *store, GError **error);
+
+typedef enum {
+    REFRESH_MUST_IMPROVE,
+    REFRESH_MAY_WORSEN,
+} RefreshRule;
+
+/* For storage/ only, in a transaction: queues the profile. */
+void refresh_request(Db *db, SqlValue key, RefreshRule rule);

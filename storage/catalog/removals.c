@@ -96,10 +96,6 @@ void removals_carry_out(Store *store, const GPtrArray *names) {
         carry_out(store, names->pdata[i]);
 }
 
-void store_remove_original(Store *store, const char *id) {
-    carry_out(store, id);
-}
-
 static GPtrArray *read_unheld_names(Store *store, GError **error) {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     Db *db = connections_borrow_reader(store->connections);

@@ -24,8 +24,5 @@ GPtrArray *removals_record(Db *db, const GPtrArray *names);
 /* Step 2, outside a transaction. What fails is tried again by removals_finish. */
 void removals_carry_out(Store *store, const GPtrArray *names);
 
-/* Step 2 for the original of a profile whose deletion has been committed. */
-void store_remove_original(Store *store, const char *id);
-
 /* Steps 2 and 3 for every row. */
 bool removals_finish(Store *store, GError **error);

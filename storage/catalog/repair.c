@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include "storage/catalog/damage.h"
+#include "storage/catalog/refreshes.h"
 #include "storage/catalog/removals.h"
-#include "storage/catalog/shared_sql.h"
 #include "storage/catalog/transaction.h"
 #include "storage/disk/log.h"
 #include "storage/objects/keys.h"

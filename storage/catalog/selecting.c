@@ -1,7 +1,8 @@
 #include "storage/catalog/selecting.h"
 
+#include "storage/catalog/files.h"
+#include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
-#include "storage/db/store_private.h"
 
 char *refs_to_json(const ProfileRefs *refs) {
     GString *list = g_string_new("[");

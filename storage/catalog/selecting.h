@@ -50,3 +50,6 @@ bool snapshot_events(Snapshot *snapshot, const ProfileRefs *refs, EventCounts *e
 
 /* A descriptor of the file that the first of them to have one has attached at `path`, or -1. */
 int snapshot_open_source(Snapshot *snapshot, const ProfileRefs *refs, const char *path);
+
+/* For storage/ only: their keys as a JSON array, for json_each. The caller frees it. */
+char *refs_to_json(const ProfileRefs *refs);

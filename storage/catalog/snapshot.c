@@ -2,8 +2,8 @@
 
 #include "decoder/base/error.h"
 #include "decoder/model/pack.h"
+#include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
-#include "storage/db/store_private.h"
 
 enum {
     STEPS_BETWEEN_CHECKS = 100000
@@ -35,31 +35,6 @@ bool snapshot_find(Snapshot *snapshot, const char *id, ProfileRef *ref, GError *
     *ref = found ? (ProfileRef){column_int(&row, 0), column_int(&row, 1)} : (ProfileRef){0};
     return db_check(snapshot->db, error) &&
            (found || fail(error, ERROR_NOT_FOUND, "there is no profile with the id \"%s\"", id));
-}
-
-static json_t *labels_of(Db *db, SqlValue key) {
-    g_autoptr(json_t) rows =
-        db_rows(db, SQL("SELECT name, value FROM labels WHERE profile = ?", key));
-    json_t *labels = json_object();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        json_object_set(labels, row_text(row, "name"), json_object_get(row, "value"));
-    }
-    return labels;
-}
-
-json_t *snapshot_describe(Snapshot *snapshot, ProfileRef ref, G_GNUC_UNUSED Description depth,
-                          GError **error) {
-    Db *db = snapshot->db;
-    SqlValue key = sql_int(ref.key);
-    g_autoptr(json_t) profile = db_row(db, SQL("SELECT id FROM profiles WHERE key = ?", key));
-    json_object_set_new(profile, "labels", labels_of(db, key));
-    json_object_set_new(
-        profile, "events",
-        db_rows(db,
-                SQL("SELECT name, recorded_name FROM events WHERE profile = ? ORDER BY position",
-                    key)));
-    return db_check(db, error) ? g_steal_pointer(&profile) : NULL;
 }
 
 Profile *snapshot_load(Snapshot *snapshot, ProfileRef ref, Detail detail, GError **error) {

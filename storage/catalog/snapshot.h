@@ -29,13 +29,6 @@ typedef struct {
     const char *name, *value;
 } LabelRow;
 
-typedef enum {
-    DESCRIBE_BRIEFLY,
-} Description;
-
-/* Its id, labels and events. */
-json_t *snapshot_describe(Snapshot *snapshot, ProfileRef ref, Description depth, GError **error);
-
 Profile *snapshot_load(Snapshot *snapshot, ProfileRef ref, Detail detail, GError **error);
 
 /* NULL if it has none. */

@@ -1,7 +1,7 @@
 #include "storage/catalog/statistics.h"
 
 #include "storage/catalog/snapshot.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/transaction.h"
 
 bool store_statistics(Store *store, StoreStatistics *statistics, GError **error) {
     g_autoptr(Snapshot) snapshot = snapshot_open(store);

@@ -1,4 +1,4 @@
-/* The inside of a Store, for catalog/, upkeep/ and store.c. */
+/* The inside of a Store and a Snapshot, for catalog/, upkeep/ and store.c. */
 #pragma once
 
 #include "storage/db/writer.h"
@@ -35,4 +35,9 @@ struct Store {
     /* While function names are collected, writers mark those that they use, by key. */
     bool *names_taken;
     size_t name_keys;
+};
+
+struct Snapshot {
+    struct Store *store;
+    Db *db; /* a borrowed reader */
 };

@@ -2,8 +2,8 @@
 
 #include "decoder/base/error.h"
 #include "storage/catalog/damage.h"
+#include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
-#include "storage/db/store_private.h"
 
 #define MODULE_IDENTITY "path, kind, build_id, has_executable"
 

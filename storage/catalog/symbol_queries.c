@@ -2,8 +2,8 @@
 #include "decoder/base/error.h"
 #include "decoder/symbols/search/replacement.h"
 #include "storage/catalog/symbols.h"
+#include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
-#include "storage/db/store_private.h"
 
 static FileHash hash_in(const DbCursor *row, int column) {
     FileHash hash = {0};
@@ -188,8 +188,4 @@ bool store_list_due_fetches(Store *store, unsigned limit, DueFetches *due, GErro
         vec_push(due, fetch);
     }
     return db_check(snapshot->db, error);
-}
-
-json_t *store_due_fetches(Store *store, unsigned limit, GError **error) {
-    return store_read_rows(store, SQL(select_due, sql_now(), sql_int(limit)), error);
 }

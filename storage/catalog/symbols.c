@@ -2,8 +2,9 @@
 
 #include "decoder/base/error.h"
 #include "storage/catalog/conflicts.h"
+#include "storage/catalog/refreshes.h"
+#include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
-#include "storage/db/store_private.h"
 
 enum {
     MAX_LISTED_REFRESHES = 100
@@ -125,30 +126,6 @@ void added_symbols_clear(AddedSymbols *added) {
     vec_clear(&added->files);
     vec_clear(&added->refreshing);
     g_clear_pointer(&added->strings, g_string_chunk_free);
-}
-
-json_t *symbols_add_agreeing(G_GNUC_UNUSED Db *db, const Decoded *decoded,
-                             const Conflicts *conflicts, SymbolOrigin origin) {
-    g_auto(AddedSymbols) added = {0};
-    symbols_put_agreeing(decoded, conflicts, origin, &added);
-    return NULL;
-}
-
-json_t *store_add_symbols(G_GNUC_UNUSED Store *store, const Decoded *decoded, SymbolOrigin origin,
-                          GError **error) {
-    g_auto(AddedSymbols) added = {0};
-    if (!store_put_symbols(decoded, origin, &added, error))
-        return NULL;
-    json_t *files = json_array(), *ids = json_array();
-    for (uint32_t i = 0; i < added.files.count; i++) {
-        const AddedFile *file = &added.files.at[i];
-        json_array_append_new(files, json_pack("{ss ss ss sb}", "build_id", file->build_id, "kind",
-                                               symbol_kind_name(file->kind), "name", file->name,
-                                               "new", file->is_new));
-    }
-    for (uint32_t i = 0; i < added.refreshing.count; i++)
-        json_array_append_new(ids, json_string(added.refreshing.at[i].text));
-    return json_pack("{so so}", "symbols", files, "refreshing", ids);
 }
 
 /* Queues the profiles whose names may have come from the build-id's files. */

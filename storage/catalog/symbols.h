@@ -28,9 +28,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AddedSymbols, added_symbols_clear)
 bool store_put_symbols(const Decoded *decoded, SymbolOrigin origin, AddedSymbols *added,
                        GError **error);
 
-json_t *store_add_symbols(Store *store, const Decoded *decoded, SymbolOrigin origin,
-                          GError **error);
-
 /* For storage/ only: the same in the caller's transaction, without the files in `conflicts`. */
 struct Conflicts;
 void symbols_put_agreeing(const Decoded *decoded, const struct Conflicts *conflicts,
@@ -94,7 +91,8 @@ DEFINE_ROW_LIST(DueFetches, DueFetch)
 /* Files that decodes went without, and that it is time to ask the debuginfod servers for. */
 bool store_list_due_fetches(Store *store, unsigned limit, DueFetches *due, GError **error);
 
-json_t *store_due_fetches(Store *store, unsigned limit, GError **error);
-
 /* Puts the next try off, for twice as long each time. */
 bool store_postpone_fetch(Store *store, const char *build_id, const char *kind, GError **error);
+
+/* For storage/ only: the values of lookups.origin that stand for the symbol store. */
+#define STORE_ORIGINS "('store', 'debuginfod')"

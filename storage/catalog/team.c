@@ -6,7 +6,7 @@
 #include "decoder/base/error.h"
 #include "storage/catalog/snapshot.h"
 #include "storage/catalog/tokens.h"
-#include "storage/db/store_private.h"
+#include "storage/catalog/transaction.h"
 
 static bool has_team_row(Store *store, bool *found, GError **error) {
     g_autoptr(Snapshot) snapshot = snapshot_open(store);

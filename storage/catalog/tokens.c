@@ -8,8 +8,8 @@
 #include "decoder/base/fd.h"
 #include "decoder/base/text.h"
 #include "storage/catalog/snapshot.h"
+#include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
-#include "storage/db/store_private.h"
 
 /* In the data folder: the hash of each revoked token, on a line. */
 #define REVOKED_FILE "revoked-tokens"
@@ -108,13 +108,6 @@ bool store_tokens(Store *store, Tokens *tokens, GError **error) {
             vec_push(tokens, token);
     }
     return db_check(snapshot->db, error);
-}
-
-json_t *store_list_tokens(Store *store, GError **error) {
-    json_t *rows = store_read_rows(store, SQL("SELECT confirmed FROM tokens"), error);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        row_make_boolean(json_array_get(rows, i), "confirmed");
-    return rows;
 }
 
 /* Empty if the query has no row. */

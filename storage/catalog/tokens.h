@@ -2,8 +2,8 @@
 #pragma once
 
 #include "decoder/base/text.h"
+#include "storage/catalog/catalog.h"
 #include "storage/db/row_list.h"
-#include "storage/store.h"
 
 /* Each includes those before it. */
 typedef enum {
@@ -52,7 +52,6 @@ char *store_admin_token(Store *store, GError **error);
 
 /* ERROR_CONFLICT if the name is taken. */
 char *store_add_token(Store *store, const char *name, Role role, GError **error);
-json_t *store_list_tokens(Store *store, GError **error);
 
 /* By name. The admin token is not among them. */
 bool store_tokens(Store *store, Tokens *tokens, GError **error);

@@ -115,11 +115,8 @@ const char *const schema_scripts[NEWEST_FORMAT] = {
     /* The original's XXH3. NULL for one of format 1 that has not been read whole since. */
     "ALTER TABLE profiles ADD COLUMN checksum INTEGER;\n"
 
-    /* The originals, by id, and symbol files, by hash, that were deleted and may still be on disk.
-     */
+    /* Originals, by id, and symbol files, by hash, that were deleted and may still be stored. */
     "CREATE TABLE removals (name TEXT PRIMARY KEY) WITHOUT ROWID;\n"
-    "CREATE TRIGGER remove_original AFTER DELETE ON profiles WHEN old.has_original\n"
-    "  BEGIN INSERT OR IGNORE INTO removals VALUES (old.id); END;\n"
 
     /* Format 1 left deleted text in the file's free space. The row goes once that is erased. */
     "CREATE TABLE unerased (format INTEGER PRIMARY KEY);\n"

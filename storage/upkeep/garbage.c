@@ -132,7 +132,7 @@ bool store_shrink_database(Store *store, Pacer *pacer, void *context, GError **e
     return emptied || fail(error, ERROR_BUSY, "a query is using the database's log");
 }
 
-void store_retake_reserve(Store *store) {
+void store_maintain(Store *store) {
     space_require_reserve(store->folder->space, NULL);
     holds_maintain(store, NULL); /* after a failure, the next call tries again */
 }

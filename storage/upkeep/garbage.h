@@ -22,4 +22,4 @@ bool store_shrink_database(Store *store, Pacer *pacer, void *context, GError **e
 
 /* Every server calls it every few seconds. It allocates the disk's reserve again after writes on a
  * full disk have used it, and renews and expires holds on objects. */
-void store_retake_reserve(Store *store);
+void store_maintain(Store *store);

@@ -1,8 +1,9 @@
 #include "storage/upkeep/retention.h"
 
+#include "storage/catalog/editing.h"
 #include "storage/catalog/file_uses.h"
-#include "storage/catalog/shared_sql.h"
 #include "storage/catalog/transaction.h"
+#include "storage/db/cursor.h"
 
 #define OLDER_THAN "uploaded < strftime('%s') - ? ORDER BY uploaded LIMIT 1"
 
@@ -27,7 +28,7 @@ static bool may_have_rows(Store *store, Sql sql) {
 /* Of the attachments that are not ELF, those that no decode used are source files. */
 static void forget_original(Store *store, SqlValue key) {
     Db *db = store_writer(store);
-    store_may_orphan_files_of(store, key);
+    store_may_orphan_objects_of(store, key);
     db_run(db, SQL("DELETE FROM attachments WHERE profile = ?1 AND (role != 'other'"
                    " OR hash IN (SELECT hash FROM lookups WHERE profile = ?1))",
                    key));
@@ -44,10 +45,8 @@ static bool expire(Store *store, Sql oldest, void (*forget)(Store *, SqlValue), 
         return true;
     /* Asked again, because it may have been pinned since. */
     g_autoptr(json_t) row = db_row(store_begin_write(store), oldest);
-    if (row) {
+    if (row)
         forget(store, sql_int(row_integer(row, "key")));
-        store_may_orphan_original(store, row_text(row, "id"));
-    }
     if (!store_end_write(store, error))
         return false;
     if (row) {
@@ -65,18 +64,29 @@ bool store_expire_original(Store *store, uint64_t seconds, ProfileId *id, GError
     return expire(store, SQL(oldest_original, sql_count(seconds)), forget_original, id, error);
 }
 
-json_t *store_expire_symbols(Store *store, uint64_t seconds, const char *from, GError **error) {
+static void list_expired(Db *db, Sql unused, ExpiredFiles *expired) {
+    g_auto(DbCursor) row = db_query(db, unused);
+    while (db_next(&row)) {
+        ExpiredFile file = {
+            .build_id = column_copy(&row, 0, &expired->strings),
+            .kind = column_copy(&row, 1, &expired->strings),
+            .name = column_copy(&row, 2, &expired->strings),
+        };
+        vec_push(expired, file);
+    }
+}
+
+bool store_expire_symbols(Store *store, uint64_t seconds, const char *from, ExpiredFiles *expired,
+                          GError **error) {
     Sql unused = SQL(unused_symbols, sql_count(seconds), sql_text(from));
     if (!may_have_rows(store, unused))
-        return json_array();
+        return true;
     Db *db = store_begin_write(store);
     file_uses_save(store->file_uses, db);
-    g_autoptr(json_t) rows = db_rows(db, unused);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
+    list_expired(db, unused, expired);
+    for (uint32_t i = 0; i < expired->count; i++)
         store_may_orphan(store,
                          SQL("DELETE FROM symbols WHERE build_id = ? AND kind = ? RETURNING hash",
-                             sql_text(row_text(row, "build_id")), sql_text(row_text(row, "kind"))));
-    }
-    return store_end_write(store, error) ? g_steal_pointer(&rows) : NULL;
+                             sql_text(expired->at[i].build_id), sql_text(expired->at[i].kind)));
+    return store_end_write(store, error);
 }
