@@ -113,7 +113,17 @@ static void choose_default(Profile *profile) {
     }
 }
 
+bool event_is_level(const char *name) {
+    static const char *const names[] = {"inuse_space", "inuse_objects", "goroutine",
+                                        "goroutines",  "threadcreate",  NULL};
+    return g_strv_contains(names, name);
+}
+
 void events_finish(Profile *profile) {
     choose_names(profile);
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        Event *event = &profile->events.at[i];
+        event->is_level |= event_is_level(profile_text(profile, event->name));
+    }
     choose_default(profile);
 }

@@ -12,3 +12,6 @@ char *event_plain_name(const char *recorded_name);
 
 /* Gives each event a name of its own, from its recorded name, and picks the default event. */
 void events_finish(Profile *profile);
+
+/* Whether events of this name are levels, such as a heap in use, and not flows. */
+bool event_is_level(const char *name);

@@ -2,15 +2,57 @@
 
 #include "decoder/base/pages.h"
 
+/* Copies only the names that the outline uses, which leaves out linkage names and warnings. */
+typedef struct {
+    Names *to;
+    const Names *from;
+    Name *copies; /* by name in `from`; NO_NAME until it is copied */
+} NameCopier;
+
+static void copy_name(NameCopier *copier, Name *name) {
+    Name *copy = &copier->copies[*name];
+    if (*name && !*copy)
+        *copy = names_append(copier->to, names_text(copier->from, *name),
+                             names_size(copier->from, *name));
+    *name = *copy;
+}
+
+/* Until now, the outline's rows have held the profile's names. */
+static void copy_names(Profile *outline, const Profile *profile) {
+    g_autofree Name *copies = g_new0(Name, profile->names.entries.count);
+    NameCopier copier = {&outline->names, &profile->names, copies};
+    for (uint32_t i = 0; i < outline->modules.count; i++) {
+        copy_name(&copier, &outline->modules.at[i].path);
+        copy_name(&copier, &outline->modules.at[i].build_id);
+        copy_name(&copier, &outline->modules.at[i].symbols);
+    }
+    for (uint32_t i = 0; i < outline->functions.count; i++)
+        copy_name(&copier, &outline->functions.at[i].name);
+    for (uint32_t i = 0; i < outline->frames.count; i++)
+        copy_name(&copier, &outline->frames.at[i].file);
+    for (uint32_t i = 0; i < outline->threads.count; i++)
+        copy_name(&copier, &outline->threads.at[i].comm);
+    for (uint32_t i = 0; i < outline->events.count; i++) {
+        copy_name(&copier, &outline->events.at[i].name);
+        copy_name(&copier, &outline->events.at[i].recorded_name);
+        copy_name(&copier, &outline->events.at[i].unit);
+    }
+    for (uint32_t i = 0; i < outline->tags.count; i++) {
+        copy_name(&copier, &outline->tags.at[i].key);
+        copy_name(&copier, &outline->tags.at[i].value);
+    }
+    copy_name(&copier, &outline->format);
+    copy_name(&copier, &outline->command);
+}
+
 static void copy_code(Profile *outline, const Profile *profile) {
-    /* Added in order, the names keep their indices, so that rows can be copied as they are. */
-    for (Name name = 1; name < profile->names.entries.count; name++)
-        names_append(&outline->names, profile_text(profile, name),
-                     names_size(&profile->names, name));
     for (uint32_t i = 1; i < profile->modules.count; i++)
         vec_push(&outline->modules, profile->modules.at[i]);
-    for (uint32_t i = 0; i < profile->functions.count; i++)
-        vec_push(&outline->functions, profile->functions.at[i]);
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        const Function *function = &profile->functions.at[i];
+        vec_push(&outline->functions,
+                 (Function){function->name, function->module, function->unnamed});
+    }
 }
 
 static void copy_description(Profile *outline, const Profile *profile) {
@@ -21,6 +63,10 @@ static void copy_description(Profile *outline, const Profile *profile) {
         event.samples = event.weight = 0; /* the tallies add them up again */
         vec_push(&outline->events, event);
     }
+    for (uint32_t i = 0; i < profile->tags.count; i++)
+        vec_push(&outline->tags, profile->tags.at[i]);
+    for (uint32_t i = 1; i < profile->tag_sets.count; i++)
+        vec_push(&outline->tag_sets, profile->tag_sets.at[i]);
     outline->format = profile->format;
     outline->command = profile->command;
     outline->default_event = profile->default_event;
@@ -52,32 +98,32 @@ static uint32_t merge_location(Profile *outline, IndexMap *chains, const Locatio
 }
 
 /* The index that each stack would have if its callees followed it directly. */
-static uint32_t *depth_first_places(const Profile *profile) {
+static uint32_t *depth_first_order(const Profile *profile) {
     const Stack *rows = profile->stacks.at;
     uint32_t count = profile->stacks.count;
-    uint32_t *places = table_new(uint32_t, count);
-    /* How many rows lie under each: first all of them, then those placed so far. */
+    uint32_t *new_index = table_new(uint32_t, count);
+    /* How many rows lie under each: first all of them, then those numbered so far. */
     g_autofree uint32_t *below = table_new(uint32_t, count);
     for (uint32_t i = count - 1; i != EMPTY_STACK; i--)
         below[rows[i].caller] += below[i] + 1;
     below[EMPTY_STACK] = 0;
     for (uint32_t i = 1; i < count; i++) {
         uint32_t caller = rows[i].caller;
-        places[i] = places[caller] + below[caller] + 1;
+        new_index[i] = new_index[caller] + below[caller] + 1;
         below[caller] += below[i] + 1;
         below[i] = 0;
     }
-    return places;
+    return new_index;
 }
 
 /* Queries walk the stacks depth first, and so then read memory in order. */
 static void sort_stacks(Profile *outline) {
-    g_autofree uint32_t *places = depth_first_places(outline);
+    g_autofree uint32_t *new_index = depth_first_order(outline);
     g_autofree Stack *old = g_memdup2(outline->stacks.at, outline->stacks.count * sizeof *old);
     for (uint32_t i = 1; i < outline->stacks.count; i++)
-        outline->stacks.at[places[i]] = (Stack){places[old[i].caller], old[i].location};
+        outline->stacks.at[new_index[i]] = (Stack){new_index[old[i].caller], old[i].location};
     for (uint32_t i = 0; i < outline->tallies.count; i++)
-        outline->tallies.at[i].stack = places[outline->tallies.at[i].stack];
+        outline->tallies.at[i].stack = new_index[outline->tallies.at[i].stack];
 }
 
 Profile *profile_outline(const Profile *profile) {
@@ -93,6 +139,7 @@ Profile *profile_outline(const Profile *profile) {
             merge_location(outline, &chains, location, &profile->frames.at[location->first_frame]);
     }
     index_map_clear(&chains);
+    copy_names(outline, profile);
 
     g_autofree uint32_t *stacks = table_new(uint32_t, profile->stacks.count);
     for (uint32_t i = 1; i < profile->stacks.count; i++) {

@@ -9,7 +9,8 @@ typedef enum {
     DETAIL_LINES,
 } Detail;
 
-/* Each frame keeps the lowest of the lines that it stands for. Threads and events keep their
- * indices, and the profile's sample chunks serve the outline too. Its stacks are in depth-first
- * order. It has no warnings or labels. */
+/* Each frame keeps the lowest of the lines that it stands for. Functions, threads, events and tag
+ * sets keep their indices, and the profile's sample chunks serve the outline too. Its stacks are in
+ * depth-first order. It has no warnings, labels or source checksums, and its functions have only a
+ * name and a module. */
 Profile *profile_outline(const Profile *profile);

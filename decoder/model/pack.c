@@ -1,302 +1,331 @@
-/* Inside the envelope are the tables of profile.h, each a count and then its rows, all as varints.
- * A table refers only to earlier ones, so one pass checks every index. Whatever follows them
- * is an outline's `merged_tallies`, as in index_code.h. The last table ends with the details: JSON
- * and then, if there are checksums, a NUL and their rows. */
+/* Inside the envelope (compress.h) is a section for each table of profile.h, and inside that a
+ * section for each column (table.h). To store a new member, add a column with the next tag. */
 #include "decoder/model/pack.h"
 
-#include "decoder/base/cursor.h"
 #include "decoder/base/error.h"
 #include "decoder/base/varint.h"
 #include "decoder/model/compress.h"
-#include "decoder/model/index_code.h"
+#include "decoder/model/sections.h"
+#include "decoder/model/table.h"
+
+/* The sections' tags. They are stored, so add new ones at the end. */
+typedef enum {
+    SECTION_NAMES,   /* for each but the empty one: a varint size, and the text */
+    SECTION_DETAILS, /* JSON */
+    SECTION_SUMMARY, /* one row */
+    SECTION_MODULES,
+    SECTION_FUNCTIONS,
+    SECTION_FRAMES, /* those of each location in turn */
+    SECTION_CHECKSUMS,
+    SECTION_LOCATIONS,
+    SECTION_STACKS,
+    SECTION_THREADS,
+    SECTION_EVENTS,
+    SECTION_TAGS, /* those of each set in turn */
+    SECTION_TAG_SETS,
+    SECTION_TALLIES,
+    SECTION_MERGED_TALLIES,
+    SECTION_WARNINGS,
+    SECTION_LABELS,
+    SECTION_COUNT,
+} Section;
 
 enum {
-    PACK_VERSION = 2,
-    MAX_DETAILS_SIZE = 16 << 20
+    MAX_DETAILS_SIZE = 16 << 20,
+    BOOLEAN = 2 /* as a column's limit */
 };
 
-static void put_all(GString *out, const uint64_t *values, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        varint_append(out, values[i]);
+#define ANY UINT64_MAX
+
+/* The profile's members that belong to no table. */
+typedef struct {
+    Name format, command;
+    uint32_t default_event;
+    uint64_t first_time, last_time;
+    int64_t wall_start, wall_end;
+} Summary;
+
+/* A column that refers to another table is limited by that table's count in `profile`. */
+static TableLayout layout_of(Section section, const Profile *profile) {
+    uint32_t names = profile->names.entries.count, modules = profile->modules.count;
+    // clang-format off
+    const TableLayout layouts[SECTION_COUNT] = {
+        [SECTION_SUMMARY] = {sizeof(Summary), .columns = {
+            {1, MEMBER(Summary, format), names},
+            {2, MEMBER(Summary, command), names},
+            {3, MEMBER(Summary, default_event), profile->events.count},
+            {4, MEMBER(Summary, first_time), ANY},
+            {5, MEMBER(Summary, last_time), ANY},
+            {6, MEMBER(Summary, wall_start), (uint64_t)INT64_MAX + 1},
+            {7, MEMBER(Summary, wall_end), (uint64_t)INT64_MAX + 1}}},
+        [SECTION_MODULES] = {sizeof(Module), .first_row = 1, .columns = {
+            {1, MEMBER(Module, path), names},
+            {2, MEMBER(Module, build_id), names},
+            {3, MEMBER(Module, symbols), names},
+            {4, MEMBER(Module, kind), MODULE_KIND_COUNT},
+            {5, MEMBER(Module, samples), INT64_MAX},
+            {6, MEMBER(Module, unnamed_samples), INT64_MAX},
+            {7, MEMBER(Module, cut_samples), INT64_MAX},
+            {8, MEMBER(Module, has_executable), BOOLEAN}}},
+        [SECTION_FUNCTIONS] = {sizeof(Function), .columns = {
+            {1, MEMBER(Function, name), names, CODE_DIFFERENCE},
+            {2, MEMBER(Function, module), modules},
+            {3, MEMBER(Function, unnamed), BOOLEAN},
+            {4, MEMBER(Function, is_ambiguous), BOOLEAN},
+            {5, MEMBER(Function, linkage_name), names, CODE_DIFFERENCE},
+            {6, MEMBER(Function, start_line), ANY},
+            {7, MEMBER(Function, size), ANY},
+            {8, MEMBER(Function, address), ANY}}},
+        [SECTION_FRAMES] = {sizeof(Frame), .columns = {
+            {1, MEMBER(Frame, function), profile->functions.count, CODE_FIRST_USE},
+            {2, MEMBER(Frame, file), names},
+            {3, MEMBER(Frame, line), ANY}}},
+        [SECTION_CHECKSUMS] = {sizeof(SourceChecksum), .columns = {
+            {1, MEMBER(SourceChecksum, module), modules},
+            {2, MEMBER(SourceChecksum, file), names},
+            {3, MEMBER(SourceChecksum, md5), names}}},
+        [SECTION_LOCATIONS] = {sizeof(Location), .columns = {
+            {1, MEMBER(Location, frame_count), MAX_STACK_DEPTH},
+            {2, MEMBER(Location, module), modules},
+            {3, MEMBER(Location, address), ANY},
+            {4, MEMBER(Location, is_return_address), BOOLEAN}}},
+        [SECTION_STACKS] = {sizeof(Stack), .first_row = 1, .columns = {
+            {1, MEMBER(Stack, location), profile->locations.count},
+            {2, MEMBER(Stack, caller), ANY, CODE_EARLIER_ROW}}},
+        [SECTION_THREADS] = {sizeof(Thread), .columns = {
+            {1, MEMBER(Thread, comm), names},
+            {2, MEMBER(Thread, pid), ANY},
+            {3, MEMBER(Thread, tid), ANY}}},
+        [SECTION_EVENTS] = {sizeof(Event), .columns = {
+            {1, MEMBER(Event, name), names},
+            {2, MEMBER(Event, recorded_name), names},
+            {3, MEMBER(Event, unit), names},
+            {4, MEMBER(Event, has_memory), BOOLEAN},
+            {5, MEMBER(Event, is_level), BOOLEAN},
+            {6, MEMBER(Event, period), ANY}}},
+        [SECTION_TAGS] = {sizeof(Label), .columns = {
+            {1, MEMBER(Label, key), names},
+            {2, MEMBER(Label, value), names}}},
+        [SECTION_TAG_SETS] = {sizeof(TagSet), .first_row = 1, .columns = {
+            {1, MEMBER(TagSet, tag_count), MAX_TAGS + 1}}},
+        [SECTION_TALLIES] = {sizeof(Tally), .columns = {
+            {1, MEMBER(Tally, stack), profile->stacks.count, CODE_DIFFERENCE},
+            {2, MEMBER(Tally, samples), ANY},
+            {3, MEMBER(Tally, weight), ANY},
+            {4, MEMBER(Tally, event), profile->events.count},
+            {5, MEMBER(Tally, thread), profile->threads.count},
+            {6, MEMBER(Tally, tag_set), profile->tag_sets.count},
+            {7, MEMBER(Tally, latency), ANY}}},
+        [SECTION_MERGED_TALLIES] = {sizeof(uint32_t), .columns = {
+            {1, 0, sizeof(uint32_t), profile->tallies.count, CODE_FIRST_USE}}},
+        [SECTION_WARNINGS] = {sizeof(Warning), .columns = {
+            {1, MEMBER(Warning, code), names},
+            {2, MEMBER(Warning, message), names},
+            {3, MEMBER(Warning, fix), names},
+            {4, MEMBER(Warning, module), modules}}},
+        [SECTION_LABELS] = {sizeof(Label), .columns = {
+            {1, MEMBER(Label, key), names},
+            {2, MEMBER(Label, value), names}}},
+    };
+    // clang-format on
+    return layouts[section];
 }
 
-#define put(out, ...)                                                                              \
-    put_all((out), (const uint64_t[]){__VA_ARGS__}, G_N_ELEMENTS(((const uint64_t[]){__VA_ARGS__})))
-
-static void put_text(GString *out, const char *text, size_t size) {
-    put(out, size);
-    g_string_append_len(out, text, (gssize)size);
+static void pack_table(GString *out, const Profile *profile, Section section, const void *rows,
+                       uint32_t count) {
+    TableLayout layout = layout_of(section, profile);
+    if (count == layout.first_row)
+        return;
+    size_t begun = section_begin(out, section);
+    stored_table_write(out, &layout, rows, count);
+    section_end(out, begun);
 }
 
-static void pack_code(const Profile *profile, GString *out) {
-    put(out, profile->modules.count - 1);
-    for (uint32_t i = 1; i < profile->modules.count; i++) {
-        const Module *row = &profile->modules.at[i];
-        put(out, row->path, row->build_id, row->symbols, row->kind, row->samples,
-            row->unnamed_samples, row->cut_samples, row->has_executable);
+static void pack_texts(GString *out, const Profile *profile) {
+    size_t begun = section_begin(out, SECTION_NAMES);
+    for (Name name = 1; name < profile->names.entries.count; name++) {
+        size_t size = names_size(&profile->names, name);
+        varint_append(out, size);
+        g_string_append_len(out, profile_text(profile, name), (gssize)size);
     }
-    put(out, profile->functions.count);
-    for (uint32_t i = 0; i < profile->functions.count; i++) {
-        const Function *row = &profile->functions.at[i];
-        put(out, row->name, row->module, row->unnamed);
-    }
-    put(out, profile->locations.count);
-    for (uint32_t i = 0; i < profile->locations.count; i++) {
-        const Location *row = &profile->locations.at[i];
-        put(out, row->address, row->module, row->frame_count);
-        for (uint32_t k = 0; k < row->frame_count; k++) {
-            const Frame *frame = &profile->frames.at[row->first_frame + k];
-            put(out, frame->function, frame->file, frame->line);
-        }
-    }
-}
-
-static void pack_samples(const Profile *profile, GString *out) {
-    put(out, profile->stacks.count - 1);
-    for (uint32_t i = 1; i < profile->stacks.count; i++)
-        put(out, i - 1 - profile->stacks.at[i].caller, profile->stacks.at[i].location);
-    put(out, profile->threads.count);
-    for (uint32_t i = 0; i < profile->threads.count; i++) {
-        const Thread *row = &profile->threads.at[i];
-        put(out, (uint32_t)row->pid, (uint32_t)row->tid, row->comm);
-    }
-    put(out, profile->events.count);
-    for (uint32_t i = 0; i < profile->events.count; i++) {
-        const Event *row = &profile->events.at[i];
-        put(out, row->name, row->recorded_name, row->unit, row->has_memory);
-    }
-    put(out, profile->tallies.count);
-    uint64_t previous = 0;
-    for (uint32_t i = 0; i < profile->tallies.count; i++) {
-        const Tally *row = &profile->tallies.at[i];
-        put(out, row->event, row->thread, zigzag(row->stack - previous), row->samples, row->weight,
-            row->latency);
-        previous = row->stack;
-    }
-}
-
-static void pack_description(const Profile *profile, GString *out) {
-    put(out, profile->warnings.count);
-    for (uint32_t i = 0; i < profile->warnings.count; i++) {
-        const Warning *row = &profile->warnings.at[i];
-        put(out, row->code, row->message, row->fix, row->module);
-    }
-    put(out, profile->labels.count);
-    for (uint32_t i = 0; i < profile->labels.count; i++)
-        put(out, profile->labels.at[i].key, profile->labels.at[i].value);
-    put(out, profile->format, profile->command, profile->default_event, profile->first_time,
-        profile->last_time,
-        (uint64_t)(profile->wall_start ? profile->wall_start / 1000000000 : profile->wall_time));
+    section_end(out, begun);
     g_autofree char *details = json_dumps(profile->details, JSON_COMPACT);
-    g_autoptr(GString) last = g_string_new(details);
-    if (profile->checksums.count)
-        g_string_append_c(last, '\0');
-    for (uint32_t i = 0; i < profile->checksums.count; i++) {
-        const SourceChecksum *row = &profile->checksums.at[i];
-        put(last, row->module, row->file, row->md5);
-    }
-    put_text(out, last->str, last->len);
+    begun = section_begin(out, SECTION_DETAILS);
+    g_string_append(out, details);
+    section_end(out, begun);
 }
+
+/* Readers give locations their frames in any order, and sometimes twice. */
+static void pack_frames(GString *out, const Profile *profile) {
+    Vec(Frame) frames = {0};
+    vec_reserve(&frames, profile->frames.count);
+    for (uint32_t i = 0; i < profile->locations.count; i++) {
+        const Location *location = &profile->locations.at[i];
+        for (uint32_t k = 0; k < location->frame_count; k++)
+            vec_push(&frames, profile->frames.at[location->first_frame + k]);
+    }
+    pack_table(out, profile, SECTION_FRAMES, frames.at, frames.count);
+    vec_clear(&frames);
+}
+
+#define PACK(section, table)                                                                       \
+    pack_table(out, profile, (section), profile->table.at, profile->table.count)
 
 GBytes *profile_pack(const Profile *profile) {
     g_autoptr(GString) out = g_string_new(NULL);
-    put(out, profile->names.entries.count - 1);
-    for (Name name = 1; name < profile->names.entries.count; name++)
-        put_text(out, profile_text(profile, name), names_size(&profile->names, name));
-    pack_code(profile, out);
-    pack_samples(profile, out);
-    pack_description(profile, out);
-    IndexCode code = {0};
-    for (uint32_t i = 0; i < profile->merged_tallies.count; i++)
-        put(out, index_encode(&code, profile->merged_tallies.at[i]));
-    return blob_compress(PACK_VERSION, out->str, out->len);
+    pack_texts(out, profile);
+    Summary summary = {profile->format,     profile->command,   profile->default_event,
+                       profile->first_time, profile->last_time, profile->wall_start,
+                       profile->wall_end};
+    pack_table(out, profile, SECTION_SUMMARY, &summary, 1);
+    PACK(SECTION_MODULES, modules);
+    PACK(SECTION_FUNCTIONS, functions);
+    pack_frames(out, profile);
+    PACK(SECTION_CHECKSUMS, checksums);
+    PACK(SECTION_LOCATIONS, locations);
+    PACK(SECTION_STACKS, stacks);
+    PACK(SECTION_THREADS, threads);
+    PACK(SECTION_EVENTS, events);
+    PACK(SECTION_TAGS, tags);
+    PACK(SECTION_TAG_SETS, tag_sets);
+    PACK(SECTION_TALLIES, tallies);
+    PACK(SECTION_MERGED_TALLIES, merged_tallies);
+    PACK(SECTION_WARNINGS, warnings);
+    PACK(SECTION_LABELS, labels);
+    return blob_compress(out->str, out->len);
 }
 
-/* A number below `limit`. */
-static inline uint64_t get_below(Cursor *in, uint64_t limit) {
-    uint64_t value = cursor_varint(in);
-    if (G_LIKELY(value < limit))
-        return value;
-    cursor_fail(in);
-    return 0;
+typedef struct {
+    Profile *profile;
+    Cursor sections[SECTION_COUNT];
+    bool failed; /* sticky: no table is read afterwards */
+} Unpacker;
+
+/* Takes the parts of a Vec that has only its rows before `first_row`, and gives its new `at`. */
+static void *unpack_table(Unpacker *self, Section section, void *rows, uint32_t *count,
+                          uint32_t *capacity) {
+    TableLayout layout = layout_of(section, self->profile);
+    StoredTable table;
+    self->failed = self->failed || !stored_table_open(self->sections[section], &layout, &table);
+    if (self->failed)
+        return rows;
+    if (table.end > *capacity)
+        rows = vec_grow(rows, layout.row_size, capacity, table.end);
+    self->failed = !stored_table_read(&table, &layout, rows);
+    *count = table.end;
+    return rows;
 }
 
-static inline uint32_t get_index(Cursor *in, uint32_t count) {
-    return (uint32_t)get_below(in, count);
+#define UNPACK(section, table)                                                                     \
+    (profile->table.at = unpack_table(self, (section), profile->table.at, &profile->table.count,   \
+                                      &profile->table.capacity))
+
+/* Each table comes after those that it refers to. */
+static bool unpack_tables(Unpacker *self) {
+    Profile *profile = self->profile;
+    UNPACK(SECTION_MODULES, modules);
+    UNPACK(SECTION_FUNCTIONS, functions);
+    UNPACK(SECTION_FRAMES, frames);
+    UNPACK(SECTION_CHECKSUMS, checksums);
+    UNPACK(SECTION_LOCATIONS, locations);
+    UNPACK(SECTION_STACKS, stacks);
+    UNPACK(SECTION_THREADS, threads);
+    UNPACK(SECTION_EVENTS, events);
+    UNPACK(SECTION_TAGS, tags);
+    UNPACK(SECTION_TAG_SETS, tag_sets);
+    UNPACK(SECTION_TALLIES, tallies);
+    UNPACK(SECTION_MERGED_TALLIES, merged_tallies);
+    UNPACK(SECTION_WARNINGS, warnings);
+    UNPACK(SECTION_LABELS, labels);
+    return !self->failed && profile->events.count <= MAX_EVENTS &&
+           profile->tag_sets.count <= 1 + MAX_TAG_SETS;
 }
 
-/* Each column takes at least a byte a row, which bounds what a count can make us allocate. */
-static uint32_t get_rows(Cursor *in, unsigned columns) {
-    return (uint32_t)get_below(in, cursor_left(in) / columns);
-}
-
-static uint32_t get_count(Cursor *in) {
-    return get_rows(in, 1);
-}
-
-static Name get_name(Cursor *in, const Profile *profile) {
-    return get_index(in, profile->names.entries.count);
-}
-
-static void unpack_names(Cursor *in, Profile *profile) {
-    for (uint32_t left = get_count(in); left && !in->failed; left--) {
-        Cursor text = cursor_take(in, cursor_varint(in));
-        size_t size = cursor_left(&text);
-        if (!text_is_clean((const char *)text.at, size))
-            cursor_fail(in);
-        names_append(&profile->names, (const char *)text.at, size);
-    }
-}
-
-static void unpack_location(Cursor *in, Profile *profile) {
-    Location row = {.address = cursor_varint(in), .first_frame = profile->frames.count};
-    row.module = get_index(in, profile->modules.count);
-    row.frame_count = get_index(in, MAX_STACK_DEPTH);
-    if (!row.frame_count)
-        cursor_fail(in);
-    for (uint32_t i = 0; i < row.frame_count && !in->failed; i++) {
-        Frame frame = {.function = get_index(in, profile->functions.count)};
-        frame.file = get_name(in, profile);
-        frame.line = (uint32_t)cursor_varint(in);
-        vec_push(&profile->frames, frame);
-    }
-    vec_push(&profile->locations, row);
-}
-
-static void unpack_code(Cursor *in, Profile *profile) {
-    for (uint32_t left = get_count(in); left && !in->failed; left--) {
-        Module row = {.path = get_name(in, profile)};
-        row.build_id = get_name(in, profile);
-        row.symbols = get_name(in, profile);
-        row.kind = get_index(in, MODULE_KIND_COUNT);
-        row.samples = get_below(in, INT64_MAX);
-        row.unnamed_samples = get_below(in, row.samples + 1);
-        row.cut_samples = get_below(in, INT64_MAX);
-        row.has_executable = get_index(in, 2);
-        vec_push(&profile->modules, row);
-    }
-    for (uint32_t left = get_count(in); left && !in->failed; left--) {
-        Function row = {.name = get_name(in, profile)};
-        row.module = get_index(in, profile->modules.count);
-        row.unnamed = get_index(in, 2);
-        vec_push(&profile->functions, row);
-    }
-    for (uint32_t left = get_count(in); left && !in->failed; left--)
-        unpack_location(in, profile);
-}
-
-static void unpack_stacks(Cursor *in, Profile *profile) {
-    uint32_t left = get_rows(in, 2);
-    vec_reserve(&profile->stacks, 1 + (uint64_t)left);
-    for (; left && !in->failed; left--) {
-        uint32_t index = profile->stacks.count;
-        Stack row = {.caller = index - 1 - get_index(in, index)};
-        row.location = get_index(in, profile->locations.count);
-        vec_push(&profile->stacks, row);
-    }
-}
-
-static void unpack_tallies(Cursor *in, Profile *profile) {
-    uint64_t stack = 0;
-    uint32_t left = get_rows(in, 6);
-    vec_reserve(&profile->tallies, left);
-    for (; left && !in->failed; left--) {
-        Tally row = {.event = get_index(in, profile->events.count)};
-        row.thread = get_index(in, profile->threads.count);
-        stack += unzigzag(cursor_varint(in));
-        row.stack = (uint32_t)stack;
-        if (in->failed || stack >= profile->stacks.count) {
-            cursor_fail(in);
-            return;
-        }
-        Event *event = &profile->events.at[row.event];
-        event->samples += row.samples = get_below(in, INT64_MAX - event->samples + 1);
-        event->weight += row.weight = get_below(in, INT64_MAX - event->weight + 1);
-        row.latency = cursor_varint(in);
-        vec_push(&profile->tallies, row);
-    }
-}
-
-static void unpack_samples(Cursor *in, Profile *profile) {
-    unpack_stacks(in, profile);
-    for (uint32_t left = get_count(in); left && !in->failed; left--) {
-        Thread row = {.pid = (int32_t)cursor_varint(in)};
-        row.tid = (int32_t)cursor_varint(in);
-        row.comm = get_name(in, profile);
-        vec_push(&profile->threads, row);
-    }
-    for (uint32_t left = get_index(in, MAX_EVENTS + 1); left && !in->failed; left--) {
-        Event row = {.name = get_name(in, profile)};
-        row.recorded_name = get_name(in, profile);
-        row.unit = get_name(in, profile);
-        row.has_memory = get_index(in, 2);
-        vec_push(&profile->events, row);
-    }
-    unpack_tallies(in, profile);
-}
-
-static bool unpack_checksums(Cursor in, Profile *profile) {
+static bool unpack_names(Cursor in, Profile *profile) {
     while (cursor_left(&in)) {
-        SourceChecksum row = {.module = get_index(&in, profile->modules.count)};
-        row.file = get_name(&in, profile);
-        row.md5 = get_name(&in, profile);
-        vec_push(&profile->checksums, row);
+        Cursor text = cursor_take(&in, cursor_varint(&in));
+        if (!text_is_clean((const char *)text.at, cursor_left(&text)))
+            return false;
+        names_append(&profile->names, (const char *)text.at, cursor_left(&text));
     }
     return !in.failed;
 }
 
-static void unpack_description(Cursor *in, Profile *profile) {
-    for (uint32_t left = get_count(in); left && !in->failed; left--) {
-        Warning row = {.code = get_name(in, profile)};
-        row.message = get_name(in, profile);
-        row.fix = get_name(in, profile);
-        row.module = get_index(in, profile->modules.count);
-        vec_push(&profile->warnings, row);
-    }
-    for (uint32_t left = get_count(in); left && !in->failed; left--) {
-        Label row = {.key = get_name(in, profile)};
-        row.value = get_name(in, profile);
-        vec_push(&profile->labels, row);
-    }
-    profile->format = get_name(in, profile);
-    profile->command = get_name(in, profile);
-    profile->default_event = get_index(in, profile->events.count);
-    profile->first_time = cursor_varint(in);
-    profile->last_time = cursor_varint(in);
-    profile->wall_time = (int64_t)cursor_varint(in);
-    profile_set_wall_clock(profile, (int64_t)((uint64_t)profile->wall_time * 1000000000));
-    Cursor last = cursor_take(in, get_below(in, MAX_DETAILS_SIZE)), text = cursor_text(&last);
+static bool unpack_details(Cursor in, Profile *profile) {
+    size_t size = cursor_left(&in);
+    if (!size)
+        return true;
     json_decref(profile->details);
-    profile->details = json_loadb((const char *)text.at, cursor_left(&text), 0, NULL);
-    if (!json_is_object(profile->details) || profile->last_time < profile->first_time ||
-        !unpack_checksums(last, profile))
-        cursor_fail(in);
+    profile->details =
+        size < MAX_DETAILS_SIZE ? json_loadb((const char *)in.at, size, 0, NULL) : NULL;
+    return json_is_object(profile->details);
 }
 
-static void unpack_merged_tallies(Cursor *in, Profile *profile) {
-    vec_reserve(&profile->merged_tallies, cursor_left(in));
-    for (IndexCode code = {0}; cursor_left(in);) {
-        uint64_t tally = index_decode(&code, in);
-        if (tally >= profile->tallies.count)
-            cursor_fail(in);
-        vec_push(&profile->merged_tallies, (uint32_t)tally);
+static bool unpack_summary(Cursor in, Profile *profile) {
+    TableLayout layout = layout_of(SECTION_SUMMARY, profile);
+    StoredTable table;
+    Summary summary = {0};
+    if (!stored_table_open(in, &layout, &table) || table.end != 1 ||
+        !stored_table_read(&table, &layout, &summary))
+        return false;
+    profile->format = summary.format;
+    profile->command = summary.command;
+    profile->default_event = summary.default_event;
+    profile->first_time = summary.first_time;
+    profile->last_time = summary.last_time;
+    profile->wall_start = summary.wall_start;
+    profile->wall_end = summary.wall_end;
+    profile->wall_time = summary.wall_start / 1000000000;
+    return summary.first_time <= summary.last_time && summary.wall_start <= summary.wall_end;
+}
+
+static bool check_modules(const Profile *profile) {
+    for (uint32_t i = 1; i < profile->modules.count; i++)
+        if (profile->modules.at[i].unnamed_samples > profile->modules.at[i].samples)
+            return false;
+    return true;
+}
+
+static bool link_frames(Profile *profile) {
+    uint64_t next = 0;
+    for (uint32_t i = 0; i < profile->locations.count; i++) {
+        Location *location = &profile->locations.at[i];
+        if (!location->frame_count)
+            return false;
+        location->first_frame = (uint32_t)next;
+        next += location->frame_count;
     }
+    return next == profile->frames.count;
+}
+
+static bool link_tags(Profile *profile) {
+    uint32_t next = 0;
+    for (uint32_t i = 1; i < profile->tag_sets.count; i++) {
+        profile->tag_sets.at[i].first_tag = next;
+        next += profile->tag_sets.at[i].tag_count;
+    }
+    return next == profile->tags.count;
+}
+
+static bool add_up_events(Profile *profile) {
+    const Tally *tallies = profile->tallies.at;
+    for (uint32_t i = 0; i < profile->tallies.count; i++)
+        profile_count(profile, tallies[i].event, tallies[i].samples, tallies[i].weight);
+    return !profile->overflowed;
 }
 
 Profile *profile_unpack(GBytes *packed, GError **error) {
-    g_autoptr(GBytes) plain = blob_expand(packed, PACK_VERSION, MAX_PACKED_PROFILE, error);
+    g_autoptr(GBytes) plain = blob_expand(packed, MAX_PACKED_PROFILE, error);
     if (!plain)
         return NULL;
-    Cursor in = cursor_over(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain), false);
     g_autoptr(Profile) profile = profile_new();
-    unpack_names(&in, profile);
-    unpack_code(&in, profile);
-    unpack_samples(&in, profile);
-    unpack_description(&in, profile);
-    unpack_merged_tallies(&in, profile);
-    if (in.failed) {
-        error_set(error, ERROR_INTERNAL, "a packed profile is damaged");
-        return NULL;
-    }
-    return g_steal_pointer(&profile);
+    Unpacker self = {profile};
+    if (sections_read(cursor_over_bytes(plain), self.sections, SECTION_COUNT) &&
+        unpack_names(self.sections[SECTION_NAMES], profile) && unpack_tables(&self) &&
+        unpack_summary(self.sections[SECTION_SUMMARY], profile) &&
+        unpack_details(self.sections[SECTION_DETAILS], profile) && check_modules(profile) &&
+        link_frames(profile) && link_tags(profile) && add_up_events(profile))
+        return g_steal_pointer(&profile);
+    error_set(error, ERROR_INTERNAL, "a packed profile is damaged");
+    return NULL;
 }

@@ -2,39 +2,11 @@
  * memory does not grow with their number, and only queries that filter samples read them. */
 #pragma once
 
-#include "decoder/base/fuzzing.h"
-#include "decoder/model/profile.h"
-
-/* The order is part of the stored format: add columns at the end. 0 means unknown in all but the
- * first. */
-typedef enum {
-    COLUMN_TALLY, /* gives the event, thread and stack */
-    COLUMN_TIME,
-    COLUMN_WEIGHT,
-    COLUMN_CPU, /* plus one */
-    COLUMN_DATA_ADDRESS,
-    COLUMN_DATA_SOURCE,
-    COLUMN_LATENCY,
-    COLUMN_INSTRUCTION_LATENCY,
-    COLUMN_RETIRE_LATENCY,
-    COLUMN_PHYSICAL_ADDRESS,
-    COLUMN_PAGE_SIZE,
-    COLUMN_TRANSACTION,
-    COLUMN_COUNT,
-} Column;
-
-enum {
-    CHUNK_SAMPLES = 1 << TABLE_BITS(14, 7)
-};
+#include "decoder/model/chunk.h"
 
 typedef struct {
     uint64_t column[COLUMN_COUNT];
 } Sample;
-
-typedef struct {
-    uint32_t count;
-    uint64_t column[COLUMN_COUNT][CHUNK_SAMPLES];
-} SampleChunk;
 
 /* Takes each finished chunk; `packed` is borrowed. */
 typedef struct {
@@ -58,8 +30,3 @@ void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, Op
 void sample_writer_finish(SampleWriter *writer);
 void sample_writer_free(SampleWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleWriter, sample_writer_free)
-
-/* Unpacks an untrusted chunk of `profile`. Fills the tally column and those with a bit in
- * `columns`; the others are left as they were. */
-bool sample_chunk_unpack(GBytes *packed, const Profile *profile, uint32_t columns,
-                         SampleChunk *chunk, GError **error);

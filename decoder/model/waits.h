@@ -30,6 +30,13 @@ static inline Interval sample_interval(TimeMark mark, uint64_t time, uint64_t we
     return weight < FIRST_FALSE_TIME - time ? (Interval){time, time + weight} : (Interval){0};
 }
 
+/* Widens `span` to hold the interval. */
+static inline void interval_cover(Interval *span, Interval interval) {
+    if (interval.start && (!span->start || interval.start < span->start))
+        span->start = interval.start;
+    span->end = MAX(span->end, interval.end);
+}
+
 /* Widens the profile's span of time to hold the interval. */
 static inline void profile_cover(Profile *profile, Interval interval) {
     if (interval.start && (!profile->first_time || interval.start < profile->first_time))

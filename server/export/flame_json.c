@@ -1,11 +1,10 @@
 #include "server/export/flame_json.h"
 
-#include "decoder/model/compress.h"
+#include "decoder/model/first_view.h"
 #include "server/export/json_text.h"
 
 enum {
-    LAYOUT = 1, /* raise it with any change to what is written here */
-    MAX_PACKED_TEXT = 1 << 30
+    LAYOUT = 1 /* raise it with any change to what is written here */
 };
 
 /* Lists the calls that the kept nodes use, and gives each call its place in that list. */
@@ -101,11 +100,9 @@ GString *flame_to_json(const Flame *flame) {
 
 GBytes *flame_pack(const Flame *flame) {
     g_autoptr(GString) text = flame_to_json(flame);
-    return blob_compress(LAYOUT, text->str, text->len);
+    return first_view_pack(LAYOUT, text->str, text->len);
 }
 
 GString *flame_unpack_json(GBytes *packed) {
-    g_autoptr(GBytes) text = blob_expand(packed, LAYOUT, MAX_PACKED_TEXT, NULL);
-    return text ? g_string_new_len(g_bytes_get_data(text, NULL), (gssize)g_bytes_get_size(text))
-                : NULL;
+    return first_view_unpack(packed, LAYOUT);
 }

@@ -1,9 +1,8 @@
 #include "storage/db/migration.h"
 
 #include "decoder/base/error.h"
+#include "storage/db/format_1.h"
 #include "storage/db/schema.h"
-#include "storage/db/stored_commands.h"
-#include "storage/db/wait_spans.h"
 
 static bool refuse_newer(Db *db, int64_t version, GError **error) {
     g_autoptr(json_t) row =
@@ -29,10 +28,8 @@ bool db_migrate(Db *db, GError **error) {
         g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", (int)version + 1);
         db_begin_write(db);
         db_script(db, schema_scripts[version]);
-        if (version == 1) {
-            stored_commands_mask(db);
-            wait_spans_migrate(db);
-        }
+        if (version == 1)
+            format_1_begin(db);
         db_script(db, stamp);
         if (version + 1 == newest)
             db_run(db, SQL("INSERT INTO formats VALUES (?, ?)", sql_int(newest),
@@ -41,5 +38,5 @@ bool db_migrate(Db *db, GError **error) {
             return false;
     }
     db_script(db, "PRAGMA journal_mode = WAL"); /* not before: see IS_UNSERVED_BACKUP in schema.c */
-    return db_check(db, error);
+    return format_1_finish(db, error);
 }

@@ -6,7 +6,6 @@ import { test } from "node:test";
 
 import { fixture } from "../support/elf.js";
 import { edit, idsOf, manyFunctions, remove, sql } from "../support/folder.js";
-import { PerfWriter } from "../support/perf-writer.js";
 import { outputOf, temporaryFolder, until } from "../support/process.js";
 import { startServer, startTeamServer } from "../support/server.js";
 
@@ -67,25 +66,35 @@ async function expanded(data, table) {
   return readFileSync(file, "latin1");
 }
 
+/** A packed profile of format 1, before compression, with one sample in `main`. Every number is one byte. */
+function format1Profile(command) {
+  const names = ["perf", command, "cycles", "main"].flatMap((name) => [name.length, ...Buffer.from(name)]);
+  const tables = {
+    modules: [0], functions: [1, 4, 0, 0], locations: [1, 0, 0, 1, 0, 0, 0], stacks: [1, 0, 0], threads: [1, 1, 1, 0],
+    events: [1, 3, 3, 3, 0], tallies: [1, 0, 0, 2, 1, 1, 0], warnings: [0], labels: [0], summary: [1, 2, 0, 0, 0, 0],
+  };
+  return Buffer.from([4, ...names, ...Object.values(tables).flat(), 2, ...Buffer.from("{}")]);
+}
+
 test("so does the command inside a format 1 profile that has no original to be decoded from", async (t) => {
-  const donor = await startServer(t);
-  const recording = new PerfWriter({ command: ["app", "--harmless=private"] }).comm(100, "app").sample({ pid: 100, user: [0x1000] });
-  const { id } = await donor.upload(recording.file());
-  const stacks = await donor.stacks({ profile: id });
   const [data, file] = [temporaryFolder(), join(temporaryFolder(), "packed")];
   cpSync(fixture("data-folders/format-1"), data, { recursive: true });
-  writeFileSync(file, (await expanded(donor.data, "stacks")).replace("harmless", "password"), "latin1");
+  writeFileSync(file, format1Profile("app --password=private"));
   await outputOf("zstd", ["-q", file]);
-  await sql(data, `UPDATE stacks SET packed = cast(substr(packed, 1, 1) || readfile('${file}.zst') AS BLOB) WHERE profile = 1;
-    UPDATE outlines SET packed = (SELECT packed FROM stacks WHERE profile = 1) WHERE profile = 1;
-    UPDATE summaries SET command = 'app --password=private' WHERE profile = 1;
-    UPDATE profiles SET has_original = 0 WHERE key = 1`);
+  await sql(data, `UPDATE stacks SET packed = cast(x'02' || readfile('${file}.zst') AS BLOB) WHERE profile <= 2;
+    UPDATE stacks SET packed = substr(packed, 1, length(packed) - 5) WHERE profile = 2;
+    REPLACE INTO outlines SELECT * FROM stacks WHERE profile <= 2;
+    DELETE FROM sample_chunks WHERE profile = 1;
+    UPDATE events SET name = 'cycles' WHERE profile = 1;
+    UPDATE summaries SET command = 'app --password=private', default_event = 'cycles' WHERE profile <= 2;
+    UPDATE profiles SET has_original = 0 WHERE key <= 2`);
 
   const server = await startTeamServer(t, { data });
   for (const table of ["stacks", "outlines"]) {
     const text = await expanded(data, table);
     assert.deepEqual([text.includes("--password=***"), text.includes("private")], [true, false]);
   }
+  assert.ok(!holds(data, "=private"), "nor does it stay in the damaged profile");
   const profile = await sql(data, "SELECT id FROM profiles WHERE key = 1");
-  assert.deepEqual(await server.stacks({ profile }), stacks);
+  assert.deepEqual(await server.stacks({ profile }), { main: 1 });
 });

@@ -18,7 +18,7 @@ Cursor take_part(Cursor *input) {
 }
 
 GBytes *blob_of(Cursor plain) {
-    return blob_compress(BLOB_VERSION, plain.at, cursor_left(&plain));
+    return blob_compress(plain.at, cursor_left(&plain));
 }
 
 static int create_scratch(G_GNUC_UNUSED void *context, G_GNUC_UNUSED GError **error) {

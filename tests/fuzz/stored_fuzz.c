@@ -1,4 +1,5 @@
-/* A packed profile and its chunks, one part each, and then every view and export of them. */
+/* A packed profile and its chunks, one part each, and then every view and export of them.
+ * Parts that are of format 1 are migrated first. */
 #include "decoder/model/pack.h"
 #include "server/export/export.h"
 #include "server/export/flame_json.h"
@@ -6,6 +7,7 @@
 #include "server/query/timeline.h"
 #include "server/query/top.h"
 #include "server/stats/compare.h"
+#include "storage/db/format_1_blobs.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_flame(const Flame *flame) {
@@ -68,15 +70,48 @@ static void query_profile(const Profile *profile, GPtrArray *chunks, size_t pick
     run_export(&only.selection, query, pick);
 }
 
+static GBytes *format_1_blob_of(Cursor plain) {
+    GByteArray *blob = g_bytes_unref_to_array(blob_of(plain));
+    blob->data[0] = 2; /* the version of its profiles and chunks */
+    return g_byte_array_free_to_bytes(blob);
+}
+
+static Profile *read_parts(Cursor input, GPtrArray *chunks) {
+    g_autoptr(GBytes) packed = blob_of(take_part(&input));
+    Profile *profile = profile_unpack(packed, NULL);
+    while (profile && cursor_left(&input))
+        g_ptr_array_add(chunks, blob_of(take_part(&input)));
+    return profile;
+}
+
+/* Whatever format 1 could read must still unpack. */
+static Profile *migrate_parts(Cursor input, GPtrArray *chunks) {
+    g_autoptr(GBytes) old_blob = format_1_blob_of(take_part(&input));
+    g_autoptr(Profile) old = format_1_read_profile(old_blob);
+    if (!old)
+        return NULL;
+    while (cursor_left(&input)) {
+        g_autoptr(GBytes) old_chunk = format_1_blob_of(take_part(&input));
+        GBytes *chunk = format_1_convert_chunk(old_chunk, old);
+        if (chunk)
+            g_ptr_array_add(chunks, chunk);
+    }
+    g_autoptr(GBytes) packed = profile_pack(old);
+    Profile *profile = profile_unpack(packed, NULL);
+    g_assert_nonnull(profile);
+    return profile;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Cursor input = cursor_over(data, size, false);
-    g_autoptr(GBytes) packed = blob_of(take_part(&input));
-    g_autoptr(Profile) profile = profile_unpack(packed, NULL);
+    g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(Profile) profile = read_parts(input, chunks);
+    if (!profile)
+        profile = migrate_parts(input, chunks);
     if (!profile)
         return 0;
-    g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    while (cursor_left(&input))
-        g_ptr_array_add(chunks, blob_of(take_part(&input)));
+    for (guint i = 0; i < chunks->len; i++)
+        sample_chunk_may_overlap(chunks->pdata[i], (Interval){1, 2});
     query_profile(profile, chunks, size);
 
     g_autoptr(Profile) outline = profile_outline(profile);

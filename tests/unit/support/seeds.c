@@ -30,7 +30,7 @@ void seed_save_input(const GString *input) {
 }
 
 void seed_append_blob(GString *seed, GBytes *blob) {
-    g_autoptr(GBytes) plain = blob_expand(blob, BLOB_VERSION, SIZE_MAX / 2, NULL);
+    g_autoptr(GBytes) plain = blob_expand(blob, SIZE_MAX / 2, NULL);
     g_assert_nonnull(plain);
     g_string_append_len(seed, g_bytes_get_data(plain, NULL), (gssize)g_bytes_get_size(plain));
 }

@@ -13,10 +13,6 @@ void seed_save(const char *target, const void *data, size_t size);
 /* Saves an input of the decoder, for the fuzzer of its format. */
 void seed_save_input(const GString *input);
 
-enum {
-    BLOB_VERSION = 2
-};
-
 /* Appends a packed profile or chunk, without the compression that would hide its form. */
 void seed_append_blob(GString *seed, GBytes *blob);
 
