@@ -1,6 +1,7 @@
 #include "storage/catalog/leases.h"
 
 #include "decoder/base/error.h"
+#include "storage/store.h"
 
 static Store *open_store(void) {
     Store *store = store_open(g_get_user_data_dir(), NULL);
