@@ -1,4 +1,4 @@
-/* The rows that come of decoding an original, for storage/ only. Call these in a transaction. */
+/* The rows that are derived from an original, for storage/ only. Call these in a transaction. */
 #pragma once
 
 #include "storage/catalog/decoded.h"

@@ -19,7 +19,7 @@ static bool open_either_form(Original *original, GError **error) {
     ObjectStore *objects = original->store->objects;
     g_autoptr(GError) failure = NULL;
     original->fd = objects_open(objects, original_key(original->id.text, false).text, &failure);
-    original->is_compressed = failure && failure->code == ERROR_NOT_FOUND;
+    original->is_compressed = g_error_matches(failure, STACKYARD_ERROR, ERROR_NOT_FOUND);
     if (original->is_compressed)
         original->fd = objects_open(objects, original_key(original->id.text, true).text, error);
     else if (failure)
@@ -53,7 +53,7 @@ static bool open_found(Store *store, Db *db, Sql find, Original *original, GErro
     g_autoptr(GError) failure = NULL;
     if (open_either_form(original, &failure))
         return true;
-    if (failure->code == ERROR_NOT_FOUND)
+    if (g_error_matches(failure, STACKYARD_ERROR, ERROR_NOT_FOUND))
         return fail_as_lost(original, error);
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;

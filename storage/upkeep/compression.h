@@ -7,8 +7,7 @@
 typedef struct {
     ProfileId id; /* empty if none is left */
     uint64_t size;
-    Lease lease; /* empty while all that are left are new, or await a refresh that would expand them
-                  */
+    Lease lease; /* empty if all that are left are too recent, or await a refresh */
 } PlainOriginal;
 
 /* Claims the smallest that has not been tried, since that needs the least room. */
