@@ -32,7 +32,7 @@ test:
 	@deploy/install-packages.sh test
 	@$(MAKE) plain $(RUNTIMES)
 	@$(MAKE) $(PLAIN_UNIT_PROGRAMS:%=%.run)
-	@$(MAKE) $(SANITIZED_BUILD) all fuzz-programs unit-tests fuzz-replays
+	@$(MAKE) --keep-going $(SANITIZED_BUILD) all fuzz-programs unit-tests fuzz-replays
 	@$(MAKE) node-tests STACKYARD=$(SANITIZED)/stackyard
 
 test-threads:
