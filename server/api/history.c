@@ -1,6 +1,7 @@
 /* `trend` and `search`, which answer from stored totals. */
 #include "storage/catalog/history.h"
 
+#include "decoder/model/family.h"
 #include "server/api/api.h"
 #include "server/api/common/selection.h"
 #include "server/api/common/time_json.h"
@@ -41,6 +42,8 @@ bool api_trend(Request *request, GError **error) {
     json_t *reply = reply_for(history), *list = json_array();
     for (uint32_t i = 0; i < points.count; i++)
         json_array_append_new(list, point_to_json(&points.at[i]));
+    g_autofree char *family = function_family(name);
+    json_object_set_new(reply, "family", text_to_json(family));
     json_object_set_new(reply, "points", list);
     return reply_json(request, MHD_HTTP_OK, reply);
 }

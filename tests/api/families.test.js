@@ -26,6 +26,7 @@ test("a trend takes a family for all its names, counts a stack once, and takes a
   assert.deepEqual(await trend(server, "parse"), ["10/10", "20/20", "30/30"]);
   assert.deepEqual(await trend(server, "parse.isra.0"), ["10/10", "0/0", "0/0"]);
   assert.deepEqual(await trend(server, "parse.cold"), ["0/0", "0/0", "5/5"]);
+  assert.equal((await server.api("trend", { name: "parse.cold" })).family, "parse");
   assert.deepEqual(profiles.map(({ hottest }) => hottest), ["parse.isra.0", "parse.constprop.0", "lex"]);
   assert.equal(await sql(server.data, "SELECT count(*) FROM function_totals"), "12");
 });
