@@ -137,7 +137,8 @@ static bool recount_tallies(Filter *self, const FilteredProfile *filtered, GErro
     vec_reserve(&self->tallies, profile->tallies.count);
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
         const Tally *tally = &profile->tallies.at[i];
-        vec_push(&self->tallies, (Tally){tally->event, tally->thread, .stack = tally->stack});
+        vec_push(&self->tallies,
+                 (Tally){tally->event, tally->thread, tally->stack, .tag_set = tally->tag_set});
     }
     uint32_t columns = 1 << COLUMN_WEIGHT | 1 << COLUMN_LATENCY;
     if (!visit_samples(filtered, columns, recount, self->tallies.at, error))
@@ -211,8 +212,12 @@ static inline bool sample_passes(const FilteredProfile *filtered, const SampleCh
     return cpu_passes(wanted, chunk, index);
 }
 
-static uint64_t clock_time(const Profile *profile, uint64_t since_first) {
-    return profile->first_time + MIN(since_first, UINT64_MAX - profile->first_time);
+/* The query's range, on the profile's clock. */
+static Interval clock_range(const FilteredProfile *filtered) {
+    const SampleFilter *wanted = &filtered->query->samples;
+    uint64_t first = filtered->profile->first_time;
+    return (Interval){first + MIN(wanted->start, UINT64_MAX - first),
+                      first + MIN(wanted->end, UINT64_MAX - first)};
 }
 
 /* Leaves in the chunk the start and the length of the wait's part that lies in the range. False if
@@ -226,8 +231,7 @@ static bool clip_wait(const FilteredProfile *filtered, TimeMark mark, SampleChun
     *time = wait.start;
     if (!wanted->has_range)
         return true;
-    Interval range = {clock_time(filtered->profile, wanted->start),
-                      clock_time(filtered->profile, wanted->end)};
+    Interval range = clock_range(filtered);
     if (!wait.start || wait.start >= range.end ||
         (wait.start < range.start && wait.end <= range.start))
         return false;
@@ -267,6 +271,8 @@ bool visit_samples(const FilteredProfile *filtered, uint32_t columns, SampleVisi
             g_propagate_error(error, failure);
         if (!packed)
             return !failure;
+        if (wanted->has_range && !sample_chunk_may_overlap(packed, clock_range(filtered)))
+            continue;
         if (!sample_chunk_unpack(packed, filtered->profile, columns, chunk, error))
             return false;
         visit_chunk(filtered, mark, chunk, visit, context);
