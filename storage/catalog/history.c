@@ -2,8 +2,9 @@
 
 #include "decoder/base/error.h"
 #include "decoder/model/family.h"
+#include "storage/catalog/selecting.h"
+#include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
-#include "storage/db/store_private.h"
 
 /* clang-format off */
 /* The event called ?2 in each of the profiles ?1. Its own name wins over a recorded one. */

@@ -4,8 +4,9 @@
 #include "decoder/model/family.h"
 #include "storage/catalog/snapshot.h"
 #include "storage/catalog/total_rows.h"
+#include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
-#include "storage/db/store_private.h"
+#include "storage/disk/log.h"
 
 enum {
     PROFILES_PER_BATCH = 100,

@@ -4,8 +4,8 @@
 
 #include "decoder/base/error.h"
 #include "decoder/model/family.h"
+#include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
-#include "storage/db/store_private.h"
 
 /* Two of a worker's functions could have the same name, hence OR IGNORE. */
 #define INSERT "INSERT OR IGNORE INTO function_totals VALUES "

@@ -2,7 +2,7 @@
 #include "server/worker/result.h"
 
 #include "decoder/base/error.h"
-#include "decoder/model/compress.h"
+#include "decoder/model/first_view.h"
 #include "decoder/model/outline.h"
 #include "decoder/model/pack.h"
 #include "server/worker/precompute.h"
@@ -19,15 +19,15 @@ static void take_small_profile(Decoded *decoded) {
     g_assert_true(result_take_profile(decoded, packed, MEMORY, NULL));
 }
 
-static GBytes *blob_of_spaces(uint8_t version, size_t size) {
+static GBytes *blob_of_spaces(size_t size) {
     g_autofree char *spaces = g_strnfill(size, ' ');
-    return blob_compress(version, spaces, size);
+    return first_view_pack(1, spaces, size);
 }
 
 static void test_expansion_is_bounded_by_worker_memory(void) {
     g_auto(Decoded) decoded = {0};
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) blob = blob_of_spaces(2, MEMORY / 8);
+    g_autoptr(GBytes) blob = blob_of_spaces(MEMORY / 8);
     g_assert_false(result_take_profile(&decoded, blob, MEMORY, &error));
     g_assert_error(error, STACKYARD_ERROR, ERROR_TOO_LARGE);
     g_assert_nonnull(strstr(error->message, "--worker-memory"));
@@ -67,7 +67,8 @@ static void test_totals_must_be_possible(void) {
 static void test_first_view_is_bounded(void) {
     for (size_t excess = 0; excess <= 1; excess++) {
         g_auto(Decoded) decoded = {.totals = g_bytes_new(NULL, 0)};
-        g_autoptr(GBytes) view = blob_of_spaces(1, MAX_FIRST_VIEW_SIZE + excess);
+        /* The limit includes the sections' framing. */
+        g_autoptr(GBytes) view = blob_of_spaces(MAX_FIRST_VIEW_SIZE - 64 + 64 * excess);
         g_assert_cmpint(result_take_first_view(&decoded, view, NULL), ==, !excess);
     }
 }

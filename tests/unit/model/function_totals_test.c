@@ -38,7 +38,8 @@ static Profile *random_outline(void) {
             location = profile_inlined_location(profile, location, any_frame(profile));
         uint32_t stack = profile_stack(profile, below(profile->stacks.count), location);
         while (below(2) == 0)
-            profile_tally(profile, (Tally){below(EVENTS), thread, stack, 1, below(100)});
+            profile_tally(
+                profile, (Tally){below(EVENTS), thread, stack, .samples = 1, .weight = below(100)});
     }
     events_finish(profile);
     return profile_outline(profile);
