@@ -33,3 +33,13 @@ test("a function's panel names the variants that its figures include", async (t)
   await sees(page, ".function-panel h2", "main");
   assert.equal(await page.locator(".variants").count(), 0);
 });
+
+test("the history of one recorded name links to its family's", async (t) => {
+  const page = await openTwoBuilds(t);
+  await page.goto("/history?name=parse.isra.0");
+  await showsColumn(page, "Profiles", "total", ["absent", "3 samples"]);
+  const link = page.getByRole("link", { name: "Show every variant of parse" });
+  await link.click();
+  await showsColumn(page, "Profiles", "total", ["5 samples", "3 samples"]);
+  assert.equal(await link.count(), 0);
+});

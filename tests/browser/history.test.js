@@ -131,7 +131,7 @@ test("thousands of points of one second each have a dot, and few have a row", as
   const points = Array.from({ length: 5000 }, (_, i) => (
     { profile: `p${i}`, name: `run-${i}`, time, self: i, total: i + 1, weight: 5000 }
   ));
-  const json = { event: "samples", unit: "count", skipped: 0, points };
+  const json = { event: "samples", unit: "count", skipped: 0, family: "f", points };
   await page.route("**/api/v1/trend?*", (route) => route.fulfill({ json }));
   await page.route("**/api/v1/profiles?*", (route) => route.fulfill({ json: { profiles: [] } }));
   await page.goto("/history?name=f");

@@ -5,7 +5,7 @@ import { dateTicks, timeLabel } from "./axes.js";
 /** @import { Tick } from "./axes.js" */
 
 /** @typedef {{profile: string, name: string, time: string, self: number, total: number, weight: number}} Point */
-/** @typedef {{event: string | null, unit: string, skipped: number, points: Point[]}} TrendReply Oldest first. */
+/** @typedef {{event: string | null, unit: string, skipped: number, family: string, points: Point[]}} TrendReply Oldest first. */
 /** @typedef {{name: string, profiles: number, recorded_names?: string[], recorded_count?: number}} SearchRow A function family. */
 /** @typedef {{event: string, matches: number, rows: SearchRow[]}} SearchReply */
 /** @typedef {SearchRow & {event: string}} FoundFunction */

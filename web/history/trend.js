@@ -142,6 +142,7 @@ export function createTrend(route, signal) {
     bar.element,
     table.element,
   );
+  const familyLink = el("a", { className: "clip", hidden: true });
   const pane = createPane("the history", signal, "history-body");
 
   /**
@@ -168,6 +169,10 @@ export function createTrend(route, signal) {
   function draw(reply) {
     if ("otherEvent" in reply) return eventNotRecorded(route, reply.otherEvent);
     trend = reply;
+    // Other builds may have recorded the same function under another name.
+    familyLink.hidden = trend.family === route.name;
+    familyLink.href = formatRoute({ ...route, name: trend.family });
+    fill(familyLink, `Show every variant of ${shortenName(trend.family, NAME_LENGTH)}`);
     if (!trend.points.length) return nothingSelected(route);
     if (trend.points.every(isAbsent))
       return notice(
@@ -203,6 +208,7 @@ export function createTrend(route, signal) {
           el("span", { className: "muted" }, "History of "),
           functionName(route.name, NAME_LENGTH),
         ),
+        familyLink,
         another,
       ),
       selection.element,
