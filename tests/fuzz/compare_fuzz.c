@@ -1,4 +1,5 @@
 /* Two ELF files that claim one build-id. */
+#include "decoder/symbols/compare/checks.h"
 #include "decoder/symbols/compare/compare.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/support/bytes.h"
