@@ -15,8 +15,8 @@ static inline uint64_t index_encode(IndexCode *code, uint64_t index) {
     return number;
 }
 
-/* As cursor_varint. These numbers have any length, so a branch on that would be mispredicted. */
-static inline uint64_t cursor_index_varint(Cursor *in) {
+/* As cursor_varint. It suits numbers of mixed lengths, where a branch would be mispredicted. */
+static inline uint64_t cursor_branchless_varint(Cursor *in) {
     uint32_t word = cursor_left(in) >= 4 ? load_u32(in->at, false) : UINT32_MAX;
     uint32_t last_bytes = ~word & 0x80808080;
     if (G_UNLIKELY(!last_bytes))
@@ -26,10 +26,13 @@ static inline uint64_t cursor_index_varint(Cursor *in) {
     return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) | (word >> 3 & 0xfe00000);
 }
 
-/* Reads a varint that index_encode gave. The caller checks the index against its table. */
-static inline uint64_t index_decode(IndexCode *code, Cursor *in) {
-    uint64_t number = cursor_index_varint(in);
+/* Undoes index_encode. The caller checks the index against its table. */
+static inline uint64_t index_of_number(IndexCode *code, uint64_t number) {
     uint64_t index = number - 1 + (code->next_row + 1) * !number;
     code->next_row = MAX(code->next_row, index + 1);
     return index;
+}
+
+static inline uint64_t index_decode(IndexCode *code, Cursor *in) {
+    return index_of_number(code, cursor_branchless_varint(in));
 }

@@ -49,16 +49,18 @@ typedef struct {
 static TableLayout layout_of(Section section, const Profile *profile) {
     uint32_t names = profile->names.entries.count, modules = profile->modules.count;
     // clang-format off
-    const TableLayout layouts[SECTION_COUNT] = {
-        [SECTION_SUMMARY] = {sizeof(Summary), .columns = {
+    switch (section) {
+    case SECTION_SUMMARY:
+        return (TableLayout){sizeof(Summary), .columns = {
             {1, MEMBER(Summary, format), names},
             {2, MEMBER(Summary, command), names},
             {3, MEMBER(Summary, default_event), profile->events.count},
             {4, MEMBER(Summary, first_time), ANY},
             {5, MEMBER(Summary, last_time), ANY},
             {6, MEMBER(Summary, wall_start), (uint64_t)INT64_MAX + 1},
-            {7, MEMBER(Summary, wall_end), (uint64_t)INT64_MAX + 1}}},
-        [SECTION_MODULES] = {sizeof(Module), .first_row = 1, .columns = {
+            {7, MEMBER(Summary, wall_end), (uint64_t)INT64_MAX + 1}}};
+    case SECTION_MODULES:
+        return (TableLayout){sizeof(Module), .first_row = 1, .columns = {
             {1, MEMBER(Module, path), names},
             {2, MEMBER(Module, build_id), names},
             {3, MEMBER(Module, symbols), names},
@@ -66,8 +68,9 @@ static TableLayout layout_of(Section section, const Profile *profile) {
             {5, MEMBER(Module, samples), INT64_MAX},
             {6, MEMBER(Module, unnamed_samples), INT64_MAX},
             {7, MEMBER(Module, cut_samples), INT64_MAX},
-            {8, MEMBER(Module, has_executable), BOOLEAN}}},
-        [SECTION_FUNCTIONS] = {sizeof(Function), .columns = {
+            {8, MEMBER(Module, has_executable), BOOLEAN}}};
+    case SECTION_FUNCTIONS:
+        return (TableLayout){sizeof(Function), .columns = {
             {1, MEMBER(Function, name), names, CODE_DIFFERENCE},
             {2, MEMBER(Function, module), modules},
             {3, MEMBER(Function, unnamed), BOOLEAN},
@@ -75,60 +78,73 @@ static TableLayout layout_of(Section section, const Profile *profile) {
             {5, MEMBER(Function, linkage_name), names, CODE_DIFFERENCE},
             {6, MEMBER(Function, start_line), ANY},
             {7, MEMBER(Function, size), ANY},
-            {8, MEMBER(Function, address), ANY}}},
-        [SECTION_FRAMES] = {sizeof(Frame), .columns = {
+            {8, MEMBER(Function, address), ANY}}};
+    case SECTION_FRAMES:
+        return (TableLayout){sizeof(Frame), .columns = {
             {1, MEMBER(Frame, function), profile->functions.count, CODE_FIRST_USE},
             {2, MEMBER(Frame, file), names},
-            {3, MEMBER(Frame, line), ANY}}},
-        [SECTION_CHECKSUMS] = {sizeof(SourceChecksum), .columns = {
+            {3, MEMBER(Frame, line), ANY}}};
+    case SECTION_CHECKSUMS:
+        return (TableLayout){sizeof(SourceChecksum), .columns = {
             {1, MEMBER(SourceChecksum, module), modules},
             {2, MEMBER(SourceChecksum, file), names},
-            {3, MEMBER(SourceChecksum, md5), names}}},
-        [SECTION_LOCATIONS] = {sizeof(Location), .columns = {
+            {3, MEMBER(SourceChecksum, md5), names}}};
+    case SECTION_LOCATIONS:
+        return (TableLayout){sizeof(Location), .columns = {
             {1, MEMBER(Location, frame_count), MAX_STACK_DEPTH},
             {2, MEMBER(Location, module), modules},
-            {3, MEMBER(Location, address), ANY},
-            {4, MEMBER(Location, is_return_address), BOOLEAN}}},
-        [SECTION_STACKS] = {sizeof(Stack), .first_row = 1, .columns = {
-            {1, MEMBER(Stack, location), profile->locations.count},
-            {2, MEMBER(Stack, caller), ANY, CODE_EARLIER_ROW}}},
-        [SECTION_THREADS] = {sizeof(Thread), .columns = {
+            {3, MEMBER(Location, address), ANY, CODE_DIFFERENCE},
+            {4, MEMBER(Location, is_return_address), BOOLEAN}}};
+    case SECTION_STACKS:
+        return (TableLayout){sizeof(Stack), .first_row = 1, .columns = {
+            {1, MEMBER(Stack, location), profile->locations.count, CODE_FIRST_USE},
+            {2, MEMBER(Stack, caller), ANY, CODE_EARLIER_ROW}}};
+    case SECTION_THREADS:
+        return (TableLayout){sizeof(Thread), .columns = {
             {1, MEMBER(Thread, comm), names},
             {2, MEMBER(Thread, pid), ANY},
-            {3, MEMBER(Thread, tid), ANY}}},
-        [SECTION_EVENTS] = {sizeof(Event), .columns = {
+            {3, MEMBER(Thread, tid), ANY}}};
+    case SECTION_EVENTS:
+        return (TableLayout){sizeof(Event), .columns = {
             {1, MEMBER(Event, name), names},
             {2, MEMBER(Event, recorded_name), names},
             {3, MEMBER(Event, unit), names},
             {4, MEMBER(Event, has_memory), BOOLEAN},
             {5, MEMBER(Event, is_level), BOOLEAN},
-            {6, MEMBER(Event, period), ANY}}},
-        [SECTION_TAGS] = {sizeof(Label), .columns = {
+            {6, MEMBER(Event, period), ANY}}};
+    case SECTION_TAGS:
+        return (TableLayout){sizeof(Label), .columns = {
             {1, MEMBER(Label, key), names},
-            {2, MEMBER(Label, value), names}}},
-        [SECTION_TAG_SETS] = {sizeof(TagSet), .first_row = 1, .columns = {
-            {1, MEMBER(TagSet, tag_count), MAX_TAGS + 1}}},
-        [SECTION_TALLIES] = {sizeof(Tally), .columns = {
+            {2, MEMBER(Label, value), names}}};
+    case SECTION_TAG_SETS:
+        return (TableLayout){sizeof(TagSet), .first_row = 1, .columns = {
+            {1, MEMBER(TagSet, tag_count), MAX_TAGS + 1}}};
+    case SECTION_TALLIES:
+        return (TableLayout){sizeof(Tally), .columns = {
             {1, MEMBER(Tally, stack), profile->stacks.count, CODE_DIFFERENCE},
             {2, MEMBER(Tally, samples), ANY},
             {3, MEMBER(Tally, weight), ANY},
             {4, MEMBER(Tally, event), profile->events.count},
             {5, MEMBER(Tally, thread), profile->threads.count},
             {6, MEMBER(Tally, tag_set), profile->tag_sets.count},
-            {7, MEMBER(Tally, latency), ANY}}},
-        [SECTION_MERGED_TALLIES] = {sizeof(uint32_t), .columns = {
-            {1, 0, sizeof(uint32_t), profile->tallies.count, CODE_FIRST_USE}}},
-        [SECTION_WARNINGS] = {sizeof(Warning), .columns = {
+            {7, MEMBER(Tally, latency), ANY}}};
+    case SECTION_MERGED_TALLIES:
+        return (TableLayout){sizeof(uint32_t), .columns = {
+            {1, 0, sizeof(uint32_t), profile->tallies.count, CODE_FIRST_USE}}};
+    case SECTION_WARNINGS:
+        return (TableLayout){sizeof(Warning), .columns = {
             {1, MEMBER(Warning, code), names},
             {2, MEMBER(Warning, message), names},
             {3, MEMBER(Warning, fix), names},
-            {4, MEMBER(Warning, module), modules}}},
-        [SECTION_LABELS] = {sizeof(Label), .columns = {
+            {4, MEMBER(Warning, module), modules}}};
+    case SECTION_LABELS:
+        return (TableLayout){sizeof(Label), .columns = {
             {1, MEMBER(Label, key), names},
-            {2, MEMBER(Label, value), names}}},
-    };
+            {2, MEMBER(Label, value), names}}};
+    default:
+        g_assert_not_reached();
+    }
     // clang-format on
-    return layouts[section];
 }
 
 static void pack_table(GString *out, const Profile *profile, Section section, const void *rows,

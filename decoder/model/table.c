@@ -96,20 +96,41 @@ typedef struct {
     IndexCode code;
 } ColumnReader;
 
-SPECIALISED void decode(ColumnReader *reader, uint8_t *members, size_t size, Coding coding,
-                        RowRange range) {
+SPECIALISED void decode_as(ColumnReader *reader, uint8_t *members, size_t size, Coding coding,
+                           RowRange range, bool single_bytes) {
     ColumnReader self = *reader; /* a copy stays in registers */
     for (uint32_t row = range.row; row < range.end; row++) {
-        uint64_t value =
-            coding == CODE_FIRST_USE ? index_decode(&self.code, &self.in) : cursor_varint(&self.in);
+        uint64_t value = single_bytes ? *self.in.at++ : cursor_branchless_varint(&self.in);
         if (coding == CODE_DIFFERENCE)
             value = self.previous += unzigzag(value);
         if (coding == CODE_EARLIER_ROW)
             value = value < row ? row - 1 - value : UINT64_MAX;
+        if (coding == CODE_FIRST_USE)
+            value = index_of_number(&self.code, value);
         self.largest = MAX(self.largest, value);
         store_member(members + row * range.row_size, size, value);
     }
     *reader = self;
+}
+
+/* Whether each of the next `count` varints is one byte long, as in most columns. */
+static bool has_single_bytes(Cursor in, uint32_t count) {
+    Cursor bytes = cursor_take(&in, count);
+    while (cursor_left(&bytes) >= sizeof(uint64_t))
+        if (cursor_u64(&bytes) & UINT64_C(0x8080808080808080))
+            return false;
+    while (cursor_left(&bytes))
+        if (cursor_u8(&bytes) & 0x80)
+            return false;
+    return !in.failed;
+}
+
+SPECIALISED void decode(ColumnReader *reader, uint8_t *members, size_t size, Coding coding,
+                        RowRange range) {
+    if (has_single_bytes(reader->in, range.end - range.row))
+        decode_as(reader, members, size, coding, range, true);
+    else
+        decode_as(reader, members, size, coding, range, false);
 }
 
 static void read_block(ColumnReader *reader, const TableColumn *column, uint8_t *members,
