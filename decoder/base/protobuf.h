@@ -1,9 +1,15 @@
-/* Reading protobuf a field at a time. protobuf-c unpacks only whole messages, at up to fifty times
- * their size, and a profile is one message. */
+/* Reading and writing protobuf a field at a time. protobuf-c unpacks only whole messages, at up to
+ * fifty times their size, and a profile is one message. */
 #pragma once
 
 #include "decoder/base/cursor.h"
-#include "decoder/formats/pprof/format.h"
+
+enum {
+    WIRE_VARINT = 0,
+    WIRE_FIXED64 = 1,
+    WIRE_BYTES = 2,
+    WIRE_FIXED32 = 5
+};
 
 typedef struct {
     uint64_t number;
@@ -43,3 +49,10 @@ static inline uint64_t wire_number(Cursor message, uint64_t number) {
             value = field.value;
     return value;
 }
+
+/* These append a field to `out`. */
+void wire_put_number(GString *out, unsigned field, uint64_t value);
+void wire_put_bytes(GString *out, unsigned field, const char *data, size_t size);
+
+/* The same with `message` as its bytes, which is then emptied for the next one. */
+void wire_put_message(GString *out, unsigned field, GString *message);

@@ -131,7 +131,7 @@ uint32_t profile_resolved_location(Profile *profile, Location key, const Frame *
 }
 
 uint32_t profile_named_location(Profile *profile, Frame frame) {
-    /* Addresses have their module as the subkey; these count down from the other end. */
+    /* An address's subkey is its module. This one is inverted, so that the two never collide. */
     uint32_t fresh = profile->locations.count;
     uint32_t index = index_map_intern(&profile->location_index, pair_key(frame.file, frame.line),
                                       ~frame.function, fresh);

@@ -197,7 +197,7 @@ uint32_t profile_tag_set(Profile *profile, Label *tags, uint32_t count);
 uint32_t profile_resolved_location(Profile *profile, Location key, const Frame *frames,
                                    uint32_t count);
 
-/* Starts to fetch what profile_stack will read. */
+/* Prefetches the hash slot that profile_stack will read. */
 static inline void profile_expect_stack(const Profile *profile, uint32_t caller,
                                         uint32_t location) {
     index_map_expect(&profile->stack_index, caller, location);

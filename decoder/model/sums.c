@@ -6,7 +6,7 @@
 
 enum {
     FIRST_SLOTS = 1 << TABLE_BITS(10, 2),
-    FETCH_AHEAD = 16 /* addends */
+    PREFETCH_DISTANCE = 16 /* addends */
 };
 
 static inline size_t sum_key_hash(const SumKey *key) {
@@ -28,7 +28,7 @@ void sums_clear(Sums *sums) {
     vec_clear(&sums->latencies);
 }
 
-/* A slot whose count is full is passed over, so its key goes on in a second tally. */
+/* A slot whose sample count is at its maximum is skipped, so its key gets a second tally. */
 static inline Sum *slot_for(const Sums *sums, const SumKey *key, size_t hash) {
     for (;; hash++) {
         Sum *slot = &sums->slots[hash & sums->mask];
@@ -72,11 +72,11 @@ static inline uint32_t add_one(Sums *sums, const Addend *addend, size_t hash) {
 }
 
 void sums_add(Sums *sums, const Addend *addends, uint32_t count, uint32_t *tallies) {
-    size_t hashes[FETCH_AHEAD];
-    for (uint32_t i = 0; i < count + FETCH_AHEAD; i++) {
-        size_t *hash = &hashes[i % FETCH_AHEAD];
-        if (i >= FETCH_AHEAD)
-            tallies[i - FETCH_AHEAD] = add_one(sums, &addends[i - FETCH_AHEAD], *hash);
+    size_t hashes[PREFETCH_DISTANCE];
+    for (uint32_t i = 0; i < count + PREFETCH_DISTANCE; i++) {
+        size_t *hash = &hashes[i % PREFETCH_DISTANCE];
+        if (i >= PREFETCH_DISTANCE)
+            tallies[i - PREFETCH_DISTANCE] = add_one(sums, &addends[i - PREFETCH_DISTANCE], *hash);
         if (i < count) {
             *hash = sum_key_hash(&addends[i].key);
             expect_byte(&sums->slots[*hash & sums->mask]);

@@ -1,5 +1,5 @@
-/* Adds up single samples into a profile's tallies. A sample would wait for memory four times to
- * find its leaf and its tally there. Here it has one slot, which can be fetched beforehand. */
+/* Adds up single samples into a profile's tallies. Finding a sample's leaf and tally in the profile
+ * would cost four cache misses. Here it has one hash slot, which can be prefetched. */
 #pragma once
 
 #include "decoder/model/profile.h"

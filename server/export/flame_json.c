@@ -7,7 +7,7 @@ enum {
     LAYOUT = 1 /* raise it with any change to what is written here */
 };
 
-/* Lists the calls that the kept nodes use, and gives each call its place in that list. */
+/* Lists the calls that the kept nodes use, and gives each call its index in that list. */
 static json_t *frames_to_json(const Flame *flame, uint32_t *frame_of_call) {
     static const char *const kinds[] = {[CALL_USER] = "user",
                                         [CALL_KERNEL] = "kernel",

@@ -1,7 +1,7 @@
 /* One line a stack: "comm;root;...;leaf VALUE". */
 #include <inttypes.h>
 
-#include "server/export/export.h"
+#include "server/export/format.h"
 
 static void append_frame(GString *line, const char *name, size_t size) {
     g_string_append_c(line, ';');

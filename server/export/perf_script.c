@@ -2,7 +2,7 @@
  * at a time, so that the samples are never all in memory. */
 #include <inttypes.h>
 
-#include "server/export/export.h"
+#include "server/export/format.h"
 
 enum {
     NANOSECONDS = 1000000000,
@@ -108,7 +108,7 @@ static void write_sums(Script *self, const Slice *slice) {
     }
 }
 
-/* False with no error once the reader has left, which spares the remaining profiles. */
+/* False with no error once the output has failed, so that no more profiles are read. */
 static bool write_slice(void *context, const CallTree *tree, const Slice *slice,
                         const Spot *spot_of_stack, GError **error) {
     Script *self = context;

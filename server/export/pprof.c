@@ -2,9 +2,10 @@
  * with those inlined into it, which in our tree is a run of nodes. */
 #include <zlib.h>
 
+#include "decoder/base/protobuf.h"
 #include "decoder/base/varint.h"
 #include "decoder/formats/pprof/format.h"
-#include "server/export/export.h"
+#include "server/export/format.h"
 
 typedef struct {
     uint32_t outer; /* the location without its innermost frame, or 0 */
@@ -24,23 +25,6 @@ typedef struct {
     IndexMap location_ids, function_ids, mapping_ids;
 } Writer;
 
-static void put_number(GString *out, unsigned field, uint64_t value) {
-    varint_append(out, field << 3 | WIRE_VARINT);
-    varint_append(out, value);
-}
-
-static void put_bytes(GString *out, unsigned field, const char *data, size_t size) {
-    varint_append(out, field << 3 | WIRE_BYTES);
-    varint_append(out, size);
-    g_string_append_len(out, data, (gssize)size);
-}
-
-/* Moves `message` into a field of `out`. */
-static void put_message(GString *out, unsigned field, GString *message) {
-    put_bytes(out, field, message->str, message->len);
-    g_string_truncate(message, 0);
-}
-
 static void compress_pending(Writer *self, int flush) {
     Bytef buffer[1 << 16];
     self->gzip.next_in = (Bytef *)self->pending->str;
@@ -55,19 +39,19 @@ static void compress_pending(Writer *self, int flush) {
 }
 
 static void emit(Writer *self, unsigned field) {
-    put_message(self->pending, field, self->message);
+    wire_put_message(self->pending, field, self->message);
     if (self->pending->len > 1 << 16)
         compress_pending(self, Z_NO_FLUSH);
 }
 
 static uint64_t emit_string(Writer *self, const char *text) {
-    put_bytes(self->pending, PPROF_STRING, text, strlen(text));
+    wire_put_bytes(self->pending, PPROF_STRING, text, strlen(text));
     return self->tree->names.entries.count + self->extra_strings++;
 }
 
 static void emit_type(Writer *self, const char *name, const char *unit) {
-    put_number(self->message, VALUE_TYPE_TYPE, emit_string(self, name));
-    put_number(self->message, VALUE_TYPE_UNIT, emit_string(self, unit));
+    wire_put_number(self->message, VALUE_TYPE_TYPE, emit_string(self, name));
+    wire_put_number(self->message, VALUE_TYPE_UNIT, emit_string(self, unit));
     emit(self, PPROF_SAMPLE_TYPE);
 }
 
@@ -75,10 +59,10 @@ static uint32_t function_id(Writer *self, const Call *call) {
     uint32_t fresh = (uint32_t)self->function_ids.count + 1;
     uint32_t id = index_map_intern(&self->function_ids, call->name, call->file, fresh);
     if (id == fresh) {
-        put_number(self->part, FUNCTION_ID, id);
-        put_number(self->part, FUNCTION_NAME, call->name);
-        put_number(self->part, FUNCTION_FILE, call->file);
-        put_message(self->pending, PPROF_FUNCTION, self->part);
+        wire_put_number(self->part, FUNCTION_ID, id);
+        wire_put_number(self->part, FUNCTION_NAME, call->name);
+        wire_put_number(self->part, FUNCTION_FILE, call->file);
+        wire_put_message(self->pending, PPROF_FUNCTION, self->part);
     }
     return id;
 }
@@ -88,11 +72,11 @@ static uint32_t mapping_id(Writer *self, Name module) {
     uint32_t fresh = (uint32_t)self->mapping_ids.count + 1;
     uint32_t id = index_map_intern(&self->mapping_ids, module, 0, fresh);
     if (id == fresh) {
-        put_number(self->part, MAPPING_ID, id);
-        put_number(self->part, MAPPING_FILE, module);
+        wire_put_number(self->part, MAPPING_ID, id);
+        wire_put_number(self->part, MAPPING_FILE, module);
         for (unsigned flag = MAPPING_HAS_FUNCTIONS; flag <= MAPPING_HAS_INLINES; flag++)
-            put_number(self->part, flag, true);
-        put_message(self->pending, PPROF_MAPPING, self->part);
+            wire_put_number(self->part, flag, true);
+        wire_put_message(self->pending, PPROF_MAPPING, self->part);
     }
     return id;
 }
@@ -110,15 +94,15 @@ static void emit_main_mapping(Writer *self) {
 static void emit_location(Writer *self, uint32_t id) {
     const Call *calls = self->tree->calls.at;
     self->locations.at[id].written = true;
-    put_number(self->message, LOCATION_ID, id);
-    put_number(self->message, LOCATION_MAPPING,
-               mapping_id(self, calls[self->locations.at[id].call].module));
+    wire_put_number(self->message, LOCATION_ID, id);
+    wire_put_number(self->message, LOCATION_MAPPING,
+                    mapping_id(self, calls[self->locations.at[id].call].module));
     for (; id; id = self->locations.at[id].outer) {
         const Call *call = &calls[self->locations.at[id].call];
         uint32_t function = function_id(self, call);
-        put_number(self->part, LINE_FUNCTION, function);
-        put_number(self->part, LINE_NUMBER, call->line);
-        put_message(self->message, LOCATION_LINE, self->part);
+        wire_put_number(self->part, LINE_FUNCTION, function);
+        wire_put_number(self->part, LINE_NUMBER, call->line);
+        wire_put_message(self->message, LOCATION_LINE, self->part);
     }
     emit(self, PPROF_LOCATION);
 }
@@ -151,14 +135,14 @@ static void emit_sample(Writer *self, uint32_t index, bool with_counts, uint64_t
         for (; id; id = self->locations.at[id].outer)
             index = nodes[index].parent;
     }
-    put_message(self->message, PPROF_SAMPLE_LOCATIONS, ids);
+    wire_put_message(self->message, PPROF_SAMPLE_LOCATIONS, ids);
     if (with_counts)
-        put_number(self->message, PPROF_SAMPLE_VALUES, leaf->samples);
-    put_number(self->message, PPROF_SAMPLE_VALUES, leaf->self);
+        wire_put_number(self->message, PPROF_SAMPLE_VALUES, leaf->samples);
+    wire_put_number(self->message, PPROF_SAMPLE_VALUES, leaf->self);
     if (index != ROOT) {
-        put_number(self->part, LABEL_KEY, comm_key);
-        put_number(self->part, LABEL_TEXT, self->tree->calls.at[nodes[index].call].name);
-        put_message(self->message, PPROF_SAMPLE_LABEL, self->part);
+        wire_put_number(self->part, LABEL_KEY, comm_key);
+        wire_put_number(self->part, LABEL_TEXT, self->tree->calls.at[nodes[index].call].name);
+        wire_put_message(self->message, PPROF_SAMPLE_LABEL, self->part);
     }
     emit(self, PPROF_SAMPLE);
 }

@@ -1,7 +1,7 @@
 /* speedscope's JSON: a "sampled" profile for each thread name, with one entry for each stack. */
 #include <inttypes.h>
 
-#include "server/export/export.h"
+#include "server/export/format.h"
 
 static void write_json(json_t *value, FILE *out) {
     json_dumpf(value, out, JSON_COMPACT | JSON_ENCODE_ANY);

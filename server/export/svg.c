@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "server/export/amount.h"
-#include "server/export/export.h"
+#include "server/export/format.h"
 #include "server/export/label.h"
 #include "server/query/flame.h"
 
@@ -94,7 +94,7 @@ static const char *colour_of(Image *self, const Call *call) {
         return call->kind == CALL_THREAD ? THREAD_COLOUR : KERNEL_COLOUR;
     if (!call->module && call->unnamed)
         return THREAD_COLOUR;
-    if (!call->module) { /* nothing to go by, so only tell neighbours apart */
+    if (!call->module) { /* with no module to colour by, only tell neighbours apart */
         const uint8_t *name = (const uint8_t *)names_text(names, call->name);
         return blues[crc32_z(0, name, names_size(names, call->name)) % G_N_ELEMENTS(blues)];
     }
@@ -110,7 +110,7 @@ static const char *colour_of(Image *self, const Call *call) {
     return module_colours[place];
 }
 
-/* An <img> has no tooltips, so a box shows its share where there is room and it is news. */
+/* An <img> has no tooltips, so a box shows its share if that fits and is not its parent's. */
 static void write_label(const char *name, const Box *box, const Box *parent, FILE *out) {
     unsigned baseline = box->depth * ROW + ROW - 5;
     g_autofree char *label = label_for_function(name, room_in(box));

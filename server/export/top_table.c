@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "server/export/amount.h"
-#include "server/export/export.h"
+#include "server/export/format.h"
 
 static uint32_t row_count(TopTable table) {
     return table.limit ? MIN(table.limit, table.top->rows.count) : table.top->rows.count;

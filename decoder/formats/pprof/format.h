@@ -1,12 +1,5 @@
-/* The field numbers of perftools.profiles.Profile, and protobuf's wire types. */
+/* The field numbers of perftools.profiles.Profile. */
 #pragma once
-
-enum {
-    WIRE_VARINT = 0,
-    WIRE_FIXED64 = 1,
-    WIRE_BYTES = 2,
-    WIRE_FIXED32 = 5
-};
 
 enum {
     PPROF_SAMPLE_TYPE = 1,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "decoder/base/protobuf.h"
+#include "decoder/formats/pprof/format.h"
 #include "decoder/input/window.h"
 #include "decoder/model/profile.h"
 

@@ -1,25 +1,7 @@
 #include "decoder/model/health/health.h"
 
-#include "decoder/model/events.h"
 #include "decoder/model/health/stack_health.h"
 #include "decoder/model/module_facts.h"
-
-Percent percent_of(uint64_t part, uint64_t whole) {
-    double share = whole ? 100.0 * (double)part / (double)whole : 0;
-    Percent percent;
-    if (part && share < 0.1)
-        g_strlcpy(percent.text, "under 0.1%", sizeof percent.text);
-    else if (part < whole && share > 99)
-        g_strlcpy(percent.text, "over 99%", sizeof percent.text);
-    else
-        g_snprintf(percent.text, sizeof percent.text, share < 1 ? "%.1f%%" : "%.0f%%", share);
-    return percent;
-}
-
-uint64_t recorded_samples(const Profile *profile, const Tally *tally) {
-    const char *event = profile_text(profile, profile->events.at[tally->event].recorded_name);
-    return g_str_equal(event, OFF_CPU_EVENT) ? 0 : tally->samples;
-}
 
 /* For `convert` and for a profile without its original. A server gives a command instead. */
 static char *symbols_fix(const Profile *profile, const Module *module) {
@@ -48,11 +30,6 @@ static char *symbols_fix(const Profile *profile, const Module *module) {
                            "`debuginfod-find debuginfo %s` and add "
                            "`--symbol-path ~/.cache/debuginfod_client`",
                            build_id);
-}
-
-void blame_module(Profile *profile, const Module *module) {
-    profile->warnings.at[profile->warnings.count - 1].module =
-        (uint32_t)(module - profile->modules.at);
 }
 
 static void warn_of_missing_symbols(Profile *profile, uint64_t unnamed, uint64_t total) {

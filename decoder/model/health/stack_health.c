@@ -1,6 +1,6 @@
 #include "decoder/model/health/stack_health.h"
 
-#include "decoder/model/health/health.h"
+#include "decoder/model/health/warnings.h"
 #include "decoder/model/waits.h"
 
 enum {

@@ -1,0 +1,37 @@
+/* What an output format provides, and what it is given. */
+#pragma once
+
+#include <stdio.h>
+
+#include "server/query/call_tree.h"
+
+/* What a format works from. With `needs_samples`, its selection and query must outlive it. */
+typedef struct Export {
+    const struct ExportFormat *format;
+    Selection *selection;
+    const Query *query;
+    bool count_samples;
+    char *title;
+
+    CallTree *tree; /* one of these three, as the format prepared it */
+    struct Top *top;
+    struct Flame *flame;
+} Export;
+
+typedef struct ExportFormat {
+    const char *name, *media_type, *extension;
+    TreeShape shape; /* of the tree that it is given, unless it has its own `prepare` */
+    bool (*prepare)(Export *export, GError **error);
+    /* Gives up early once `out` has failed. False for a failure of its own. */
+    bool (*write)(const Export *export, FILE *out, GError **error);
+    bool needs_samples; /* single ones, where there are any */
+    bool is_binary;
+} ExportFormat;
+
+extern const ExportFormat folded_export, pprof_export, speedscope_export, perf_script_export,
+    svg_export, top_text_export, top_csv_export;
+
+/* What a format with one value writes for the stacks that end at a node. */
+static inline uint64_t export_value(const Export *export, const Node *node) {
+    return export->count_samples ? node->samples : node->self;
+}
