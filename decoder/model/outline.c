@@ -72,7 +72,6 @@ static void copy_description(Profile *outline, const Profile *profile) {
     outline->default_event = profile->default_event;
     outline->first_time = profile->first_time;
     outline->last_time = profile->last_time;
-    outline->wall_time = profile->wall_time;
     outline->wall_start = profile->wall_start;
     outline->wall_end = profile->wall_end;
     json_object_update(outline->details, profile->details);

@@ -291,7 +291,6 @@ static bool unpack_summary(Cursor in, Profile *profile) {
     profile->last_time = summary.last_time;
     profile->wall_start = summary.wall_start;
     profile->wall_end = summary.wall_end;
-    profile->wall_time = summary.wall_start / 1000000000;
     return summary.first_time <= summary.last_time && summary.wall_start <= summary.wall_end;
 }
 

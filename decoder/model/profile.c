@@ -43,18 +43,21 @@ void profile_free(Profile *profile) {
     g_free(profile);
 }
 
-static bool has_definition(const Function *function) {
-    return function->linkage_name || function->start_line || function->size || function->address;
+static bool disagree(uint64_t a, uint64_t b) {
+    return a && b && a != b;
 }
 
 static void merge_function(Function *row, const Function *other) {
-    if (row->is_ambiguous || !has_definition(other))
-        return;
-    if (!has_definition(row))
-        *row = *other;
-    else if (row->linkage_name != other->linkage_name || row->start_line != other->start_line ||
-             row->size != other->size || row->address != other->address)
+    if (row->is_ambiguous || disagree(row->linkage_name, other->linkage_name) ||
+        disagree(row->start_line, other->start_line) || disagree(row->size, other->size) ||
+        disagree(row->address, other->address)) {
         *row = (Function){row->name, row->module, row->unnamed, .is_ambiguous = true};
+        return;
+    }
+    row->linkage_name = MAX(row->linkage_name, other->linkage_name);
+    row->start_line = MAX(row->start_line, other->start_line);
+    row->size = MAX(row->size, other->size);
+    row->address = MAX(row->address, other->address);
 }
 
 uint32_t profile_function(Profile *profile, Function function) {

@@ -161,7 +161,6 @@ typedef struct {
     Name format, command;
     uint32_t default_event;
     uint64_t first_time, last_time; /* of the timed samples, in the recorder's nanoseconds */
-    int64_t wall_time;              /* Unix seconds; 0 if the input does not tell */
     int64_t wall_start, wall_end;   /* Unix nanoseconds; both 0 if the input does not tell */
     json_t *details;                /* members that the profile's description adds as they are */
 

@@ -13,6 +13,7 @@ enum {
     PPROF_TIME = 9,
     PPROF_DURATION = 10,
     PPROF_PERIOD_TYPE = 11,
+    PPROF_PERIOD = 12,
     PPROF_COMMENT = 13,
     PPROF_DEFAULT_TYPE = 14,
     PPROF_FIELD_COUNT = 16,
@@ -33,6 +34,9 @@ enum {
 };
 enum {
     MAPPING_ID = 1,
+    MAPPING_START = 2,
+    MAPPING_LIMIT = 3,
+    MAPPING_OFFSET = 4,
     MAPPING_FILE = 5,
     MAPPING_BUILD_ID = 6,
     MAPPING_HAS_FUNCTIONS = 7,
@@ -41,6 +45,7 @@ enum {
 enum {
     LOCATION_ID = 1,
     LOCATION_MAPPING = 2,
+    LOCATION_ADDRESS = 3,
     LOCATION_LINE = 4
 };
 enum {
@@ -51,7 +56,8 @@ enum {
     FUNCTION_ID = 1,
     FUNCTION_NAME = 2,
     FUNCTION_SYSTEM_NAME = 3,
-    FUNCTION_FILE = 4
+    FUNCTION_FILE = 4,
+    FUNCTION_START_LINE = 5
 };
 
 /* The sample label that holds a thread's name. */

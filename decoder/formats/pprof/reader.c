@@ -67,6 +67,7 @@ typedef struct {
     Vec(KnownFunction) functions;
     IndexMap resolved_index, function_index;
     Vec(Cursor) lines;
+    Vec(Frame) frames;
     Vec(uint32_t) columns; /* for each event, its sample type */
     bool dangles;          /* it refers to a string, function or location that it lacks */
 } Pprof;
@@ -97,6 +98,15 @@ static bool is_same(Text a, Text b) {
     return text_size(a) == text_size(b) && (!text_size(a) || memcmp(a.at, b.at, text_size(a)) == 0);
 }
 
+static void add_definition(Pprof *self, uint32_t index, Text system_name, uint64_t start_line) {
+    Profile *profile = self->builder.profile;
+    Function function = profile->functions.at[index];
+    Name linkage_name = builder_name(&self->builder, system_name);
+    function.linkage_name = linkage_name == function.name ? NO_NAME : linkage_name;
+    function.start_line = start_line <= UINT32_MAX ? (uint32_t)start_line : 0;
+    profile_function(profile, function);
+}
+
 /* `function` is empty for an address that was never symbolised. */
 static KnownFunction read_function(Pprof *self, Cursor function, Cursor mapping) {
     Profile *profile = self->builder.profile;
@@ -112,6 +122,7 @@ static KnownFunction read_function(Pprof *self, Cursor function, Cursor mapping)
     if (!text_size(printed.name))
         return (KnownFunction){.frame.function = profile_stand_in(profile, module)};
     Frame frame = builder_frame(&self->builder, &printed);
+    add_definition(self, frame.function, system_name, wire_number(function, FUNCTION_START_LINE));
     bool is_derived = is_same(printed.name, system_name);
     Name matched = is_derived ? profile->functions.at[frame.function].name
                               : builder_name(&self->builder, name);
@@ -133,11 +144,20 @@ static KnownFunction function_of(Pprof *self, Cursor line, uint32_t mapping) {
     return function;
 }
 
+/* As Location.address. pprof does not say whether a caller's is a return address. */
+static uint64_t file_offset(uint64_t address, Cursor mapping) {
+    uint64_t start = wire_number(mapping, MAPPING_START);
+    if (!address || address < start || address >= wire_number(mapping, MAPPING_LIMIT))
+        return 0;
+    return address - start + wire_number(mapping, MAPPING_OFFSET);
+}
+
 /* A location lists its innermost function first. */
 static Resolved resolve(Pprof *self, Cursor location) {
     uint32_t mapping =
         index_map_find(&self->tables->mappings.by_id, wire_number(location, LOCATION_MAPPING), 0);
-    self->lines.count = 0;
+    uint64_t address = wire_number(location, LOCATION_ADDRESS);
+    self->lines.count = self->frames.count = 0;
     for (Field field; wire_next(&location, &field);)
         if (field.number == LOCATION_LINE)
             vec_push(&self->lines, field.bytes);
@@ -151,9 +171,14 @@ static Resolved resolve(Pprof *self, Cursor location) {
         if (function.is_dropped && match == MATCHES_NONE)
             match = is_outermost ? MATCHES_OUTERMOST : MATCHES_INLINED;
         if (is_outermost || (match != MATCHES_INLINED && i < MAX_NAMED_INLINES - 1))
-            vec_push(&self->builder.inlines, function.frame);
+            vec_push(&self->frames, function.frame);
     }
-    return (Resolved){builder_location(&self->builder), match};
+    Profile *profile = self->builder.profile;
+    Location key = {address, profile->functions.at[self->frames.at[0].function].module};
+    if (key.module != NO_MODULE)
+        key.address = file_offset(address, messages_at(&self->tables->mappings, mapping));
+    return (Resolved){profile_resolved_location(profile, key, self->frames.at, self->frames.count),
+                      match};
 }
 
 static Resolved resolved_by_id(Pprof *self, uint64_t id) {
@@ -193,15 +218,67 @@ static uint32_t *stacks_of_paths(Pprof *self) {
     return stacks;
 }
 
-static uint32_t thread_of(Pprof *self, Cursor labels) {
+/* What a sample's labels say. */
+typedef struct {
+    uint32_t thread, tag_set;
+} SampleContext;
+
+static bool labels_fit_tags(const Messages *label_sets) {
+    for (uint32_t i = 0; i < label_sets->ends.count; i++) {
+        Cursor labels = messages_at(label_sets, i);
+        for (unsigned numbers = 0; cursor_left(&labels); numbers++, cursor_varint(&labels))
+            if (numbers == 2 * MAX_TAGS)
+                return false;
+    }
+    return label_sets->ends.count <= MAX_TAG_SETS;
+}
+
+static SampleContext read_labels(Pprof *self, Cursor labels, bool keeps_tags) {
     Text comm = text_of("");
+    Label tags[MAX_TAGS];
+    uint32_t count = 0;
     while (cursor_left(&labels)) {
-        Text key = string_at(self, cursor_varint(&labels)),
+        Text key = name_at(self, cursor_varint(&labels)),
              value = name_at(self, cursor_varint(&labels));
         if (text_is(key, PPROF_COMM_LABEL))
             comm = value;
+        else if (keeps_tags)
+            tags[count++] =
+                (Label){builder_name(&self->builder, key), builder_name(&self->builder, value)};
     }
-    return builder_thread(&self->builder, comm, -1, -1);
+    return (SampleContext){builder_thread(&self->builder, comm, -1, -1),
+                           profile_tag_set(self->builder.profile, tags, count)};
+}
+
+/* One for each set of labels. Past a limit no sample has tags: keeping only some would make the
+ * total of any tag wrong. */
+static SampleContext *read_label_sets(Pprof *self) {
+    const Messages *sets = &self->tables->label_sets;
+    bool keeps_tags = labels_fit_tags(sets);
+    if (!keeps_tags)
+        profile_warn(self->builder.profile, "too-many-tags",
+                     "label samples with fewer and coarser values, such as a route and not a "
+                     "request's id",
+                     "a sample has more than %d labels, or there are more than %d different sets "
+                     "of them, so none is kept as a tag; every sample still counts",
+                     MAX_TAGS, MAX_TAG_SETS);
+    SampleContext *contexts = g_new(SampleContext, sets->ends.count);
+    for (uint32_t i = 0; i < sets->ends.count; i++)
+        contexts[i] = read_labels(self, messages_at(sets, i), keeps_tags);
+    return contexts;
+}
+
+/* The period applies to the type that it names. A heap's names only "space", so there it applies to
+ * every type in bytes. */
+static uint64_t period_of(Pprof *self, Text name, Text unit) {
+    const PprofTables *tables = self->tables;
+    uint64_t period = tables->scalars[PPROF_PERIOD];
+    if (period > INT64_MAX ||
+        MAX(tables->period_type, tables->period_unit) >= tables->strings.ends.count)
+        return 0;
+    bool applies = is_same(unit, name_at(self, tables->period_unit)) &&
+                   (is_same(name, name_at(self, tables->period_type)) || text_is(unit, "bytes"));
+    return applies ? period : 0;
 }
 
 /* Adds an event for each sample type without negative values, and gives the type that counts
@@ -222,6 +299,7 @@ static uint32_t add_events(Pprof *self) {
                            builder_name(&self->builder, text_size(name) ? name : text_of("value"))};
         event.recorded_name = event.name;
         event.unit = builder_name(&self->builder, text_size(unit) ? unit : text_of("count"));
+        event.period = period_of(self, name, unit);
         vec_push(&profile->events, event);
     }
     return counts;
@@ -231,11 +309,13 @@ static void add_tallies(Pprof *self) {
     const PprofTables *tables = self->tables;
     uint32_t counts = add_events(self);
     g_autofree uint32_t *stacks = stacks_of_paths(self);
+    g_autofree SampleContext *contexts = read_label_sets(self);
     for (uint32_t i = 0; i < tables->rows.count; i++) {
         const SampleRow *row = &tables->rows.at[i];
         const uint64_t *values = &tables->values.at[(size_t)i * tables->width];
-        Tally tally = {.thread = thread_of(self, messages_at(&tables->label_sets, row->labels)),
-                       .stack = stacks[row->path]};
+        Tally tally = {.thread = contexts[row->labels].thread,
+                       .stack = stacks[row->path],
+                       .tag_set = contexts[row->labels].tag_set};
         if (tally.stack == EMPTY_STACK)
             tally.stack = builder_finish_stack(&self->builder);
         for (tally.event = 0; tally.event < self->columns.count; tally.event++) {
@@ -258,8 +338,8 @@ static void describe(Pprof *self) {
     for (uint32_t i = profile->events.count; i-- > 0;)
         if (profile->events.at[i].recorded_name == wanted)
             profile->default_event = i;
-    profile->wall_time = (int64_t)scalars[PPROF_TIME] / 1000000000;
     profile->last_time = scalars[PPROF_DURATION] <= INT64_MAX ? scalars[PPROF_DURATION] : 0;
+    profile_set_wall_clock(profile, (int64_t)scalars[PPROF_TIME]);
 }
 
 /* Leaving out only the negative values would make every total of that type wrong. */
@@ -307,6 +387,7 @@ static bool convert(const PprofTables *tables, Profile *profile, GError **error)
     builder_clear(&self.builder);
     vec_clear(&self.resolved);
     vec_clear(&self.lines);
+    vec_clear(&self.frames);
     index_map_clear(&self.resolved_index);
     if (self.dangles)
         return fail(error, ERROR_MALFORMED,

@@ -135,6 +135,9 @@ static void keep_field(PprofTables *tables, const Field *field) {
     } else if (field->number == PPROF_SAMPLE_TYPE || field->number == PPROF_STRING) {
         messages_add(field->number == PPROF_STRING ? &tables->strings : &tables->types,
                      field->bytes);
+    } else if (field->number == PPROF_PERIOD_TYPE) {
+        tables->period_type = wire_number(field->bytes, VALUE_TYPE_TYPE);
+        tables->period_unit = wire_number(field->bytes, VALUE_TYPE_UNIT);
     } else if (field->number == PPROF_LOCATION) {
         add_by_id(&tables->locations, field->bytes);
     } else if (field->number == PPROF_FUNCTION || field->number == PPROF_MAPPING) {

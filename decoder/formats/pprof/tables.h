@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
     Messages types, mappings, locations, functions, strings, label_sets;
+    uint64_t period_type, period_unit;   /* indices of strings */
     uint64_t scalars[PPROF_FIELD_COUNT]; /* by field number */
 
     Vec(PathNode) paths;

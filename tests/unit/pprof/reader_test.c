@@ -105,6 +105,73 @@ static void test_any_order_packed_or_not(void) {
     assert_survives_transport(data, READING);
 }
 
+static void test_addresses_definitions_period_and_times(void) {
+    g_autoptr(GString) data = profile_with((Shape){0});
+    put_field(data, 3, message(WORDS(7, 0x8000, 0x9000, 0x400, PROGRAM)));
+    GString *location = message(WORDS(71, 7, 0x8010));
+    put_field(location, 4, message(WORDS(22, 13)));
+    put_field(data, 4, location);
+    put_field(data, 5, message(WORDS(22, COUNT, PATTERN, SOURCE, 12)));
+    put_sample(data, WORDS(71), WORDS(1, 10), false);
+    put_number(data, 9, 1700000000000000001);
+    put_number(data, 10, 5);
+    put_field(data, 11, message(WORDS(CPU, NANOSECONDS)));
+    put_number(data, 12, 10);
+    g_autoptr(Decoded) decoded = decode_bytes(data, (DecodeOptions){0});
+    const Profile *profile = decoded->profile;
+    const Location *leaf =
+        profile_leaf(profile, profile->tallies.at[profile->tallies.count - 1].stack);
+    g_assert_cmphex(leaf->address, ==, 0x410);
+    const Function *function =
+        &profile->functions.at[profile->frames.at[leaf->first_frame].function];
+    g_assert_cmpstr(profile_text(profile, function->linkage_name), ==, "pa.*");
+    g_assert_cmpuint(function->start_line, ==, 12);
+    g_assert_cmpuint(profile->events.at[0].period, ==, 0);
+    g_assert_cmpuint(profile->events.at[1].period, ==, 10);
+    g_assert_cmpint(profile->wall_start, ==, 1700000000000000001);
+    g_assert_cmpint(profile->wall_end, ==, 1700000000000000006);
+}
+
+/* `labels` are pairs of a key and a text. */
+static void put_labelled_sample(GString *out, Words labels) {
+    GString *sample = g_string_new(NULL);
+    put_repeated(sample, 1, WORDS(500, 70), false);
+    put_repeated(sample, 2, WORDS(1, 10), false);
+    for (size_t i = 0; i < labels.count; i += 2)
+        put_field(sample, 3, message(WORDS(labels.at[i], labels.at[i + 1])));
+    put_field(out, 2, sample);
+}
+
+static void test_labels_become_tags_and_still_add_up(void) {
+    g_autoptr(GString) data = profile_with((Shape){0});
+    put_labelled_sample(data, WORDS(MAIN, CPU, PARSE, COUNT));
+    put_labelled_sample(data, WORDS(PARSE, COUNT, MAIN, CPU));
+    put_labelled_sample(data, WORDS(MAIN, SOURCE));
+    g_autoptr(Decoded) decoded = decode_bytes(data, (DecodeOptions){0});
+    const Profile *profile = decoded->profile;
+    g_assert_cmpuint(profile->tag_sets.count, ==, 3);
+    const Tally *last = &profile->tallies.at[profile->tallies.count - 1];
+    Label tag = profile->tags.at[profile->tag_sets.at[last->tag_set].first_tag];
+    g_assert_cmpstr(profile_text(profile, tag.key), ==, "main");
+    g_assert_cmpstr(profile_text(profile, tag.value), ==, "a.go");
+    g_assert_cmpuint(last->weight, ==, 10);
+    assert_text(folded_text(profile, NULL), ";main;app+200 70\n");
+}
+
+static void test_too_many_labels_cost_only_the_tags(void) {
+    for (size_t excess = 0; excess <= 1; excess++) {
+        uint64_t labels[2 * (MAX_TAGS + 1)];
+        for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
+            labels[i] = i % 2 ? 1 + i / 2 % PATTERN : 1 + i / 2 / PATTERN;
+        g_autoptr(GString) data = profile_with((Shape){0});
+        put_labelled_sample(data, (Words){.at = labels, .count = 2 * (MAX_TAGS + excess)});
+        g_autoptr(Decoded) decoded = decode_bytes(data, (DecodeOptions){0});
+        g_assert_cmpuint(decoded->profile->tags.count, ==, excess ? 0 : MAX_TAGS);
+        g_assert_cmpint(profile_has_warning(decoded->profile, "too-many-tags"), ==, excess);
+        g_assert_cmpuint(decoded->profile->events.at[1].weight, ==, 50);
+    }
+}
+
 static void test_default_type(void) {
     g_autoptr(GString) data = profile_with((Shape){0});
     g_autoptr(Decoded) last = decode_bytes(data, (DecodeOptions){0});
@@ -250,5 +317,11 @@ int main(int argc, char **argv) {
     g_test_add_func("/pprof/deep-stack", test_deep_stack);
     g_test_add_func("/pprof/negative-type", test_negative_type);
     g_test_add_func("/pprof/inlines-are-stored-once", test_inlines_are_stored_once);
+    g_test_add_func("/pprof/addresses-definitions-period-and-times",
+                    test_addresses_definitions_period_and_times);
+    g_test_add_func("/pprof/labels-become-tags-and-still-add-up",
+                    test_labels_become_tags_and_still_add_up);
+    g_test_add_func("/pprof/too-many-labels-cost-only-the-tags",
+                    test_too_many_labels_cost_only_the_tags);
     return g_test_run();
 }
