@@ -202,10 +202,6 @@ const char *row_text(const json_t *row, const char *column) {
     return text ? text : "";
 }
 
-void row_make_boolean(json_t *row, const char *column) {
-    json_object_set_new(row, column, json_boolean(row_integer(row, column)));
-}
-
 uint64_t db_size(Db *db) {
     return (uint64_t)(db_integer(db, SQL("PRAGMA page_count")) *
                       db_integer(db, SQL("PRAGMA page_size")));

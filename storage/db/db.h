@@ -102,7 +102,6 @@ bool db_next_by_id(Db *db, const char *next, json_t **row);
 /* A column of such an object; 0 or "" if it, or the row, is NULL. */
 int64_t row_integer(const json_t *row, const char *column);
 const char *row_text(const json_t *row, const char *column);
-void row_make_boolean(json_t *row, const char *column);
 
 /* In bytes, as this connection sees it, whether that is in the file or still in the log. */
 uint64_t db_size(Db *db);
