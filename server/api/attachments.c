@@ -66,7 +66,7 @@ static bool attach_build_id(Request *request, const Attachment *attachment, GErr
                     "build_id: it stands for a file in the store, so send no body");
     bool attached = store_attach(request->app->store, attachment, NULL, error) &&
                     reply_created_profile(request, request->argument, error);
-    ingest_wake(request->app->ingest);
+    jobs_wake(request->app->jobs);
     return attached;
 }
 
@@ -97,7 +97,7 @@ static bool set_hold(Request *request, unsigned seconds, GError **error) {
     if (!request_check_parameters(request, error) || !check_attachable(request, error))
         return false;
     store_hold_refresh(request->app->store, request->argument, seconds);
-    ingest_wake(request->app->ingest);
+    jobs_wake(request->app->jobs);
     return reply_no_content(request);
 }
 

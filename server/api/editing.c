@@ -115,7 +115,7 @@ static bool finish(Request *request, GError **error) {
         !store_edit_profile(request->app->store, request->argument, &edit, error))
         return false;
     bool replied = reply_profile(request, request->argument, error);
-    ingest_wake(request->app->ingest); /* an unpinned profile may be due to expire */
+    jobs_wake(request->app->jobs); /* an unpinned profile may be due to expire */
     return replied;
 }
 
@@ -136,6 +136,6 @@ bool api_delete_profile(Request *request, GError **error) {
     if (keep_pinned ? !store_delete_unless_pinned(store, request->argument, error)
                     : !store_delete_profile(store, request->argument, error))
         return false;
-    ingest_wake(request->app->ingest);
+    jobs_wake(request->app->jobs);
     return reply_no_content(request);
 }

@@ -46,7 +46,7 @@ bool api_metrics(Request *request, GError **error) {
     gauge(out, "stackyard_uploads_in_flight", json_array_size(uploads),
           "Uploads that are arriving or being decoded.");
     gauge(out, "stackyard_queries_running", limiter_in_use(&app->queries),
-          "Queries that have a turn.");
+          "Queries that are running.");
     gauge(out, "stackyard_exports_in_flight", limiter_in_use(&app->exports),
           "Exports that are being made or sent.");
     gauge(out, "stackyard_connections", (uint64_t)meter_connections(app->meter, 0),

@@ -80,7 +80,7 @@ bool api_delete_symbols(Request *request, GError **error) {
     if (!read_build_id(request, &id, error) ||
         !store_delete_symbols(request->app->store, id.hex, error))
         return false;
-    ingest_wake(request->app->ingest);
+    jobs_wake(request->app->jobs);
     return reply_no_content(request);
 }
 

@@ -115,7 +115,7 @@ static bool serve(Settings *settings, Store *store, GError **error) {
                settings->query_seconds,
                settings->source_paths,
                meter};
-    Jobs *jobs = jobs_start(app.ingest, settings->jobs);
+    app.jobs = jobs_start(app.ingest, settings->jobs);
     app_limit_queries(&app, settings->max_queries);
     HttpServer *server = http_server_start(
         g_steal_fd(&listener), (Site){api_routes, &app, &access, meter, settings->clients}, error);
@@ -129,9 +129,9 @@ static bool serve(Settings *settings, Store *store, GError **error) {
         int received = 0;
         sigwait(&stop_signals, &received);
         log_line("stopping");
-        shut_down(server, app.ingest, jobs);
+        shut_down(server, app.ingest, app.jobs);
     }
-    jobs_free(jobs);
+    jobs_free(app.jobs);
     ingest_free(app.ingest);
     return server != NULL;
 }

@@ -56,11 +56,6 @@ void ingest_on_upload_end(Ingest *ingest, void (*listener)(void *context), void 
     ingest->listener_context = context;
 }
 
-void ingest_wake(Ingest *ingest) {
-    if (ingest->listener)
-        ingest->listener(ingest->listener_context);
-}
-
 json_t *ingest_list(Ingest *ingest) {
     json_t *list = json_array();
     pthread_mutex_lock(&ingest->lock);
@@ -150,6 +145,8 @@ bool ingest_admit(Ingest *ingest, InFlight *upload, GError **error) {
 }
 
 void ingest_forget(Ingest *ingest, InFlight *upload) {
+    if (ingest->listener)
+        ingest->listener(ingest->listener_context);
     pthread_mutex_lock(&ingest->lock);
     if (g_ptr_array_remove(ingest->uploads, upload))
         quota_release(quota_of(ingest, upload), upload->client);

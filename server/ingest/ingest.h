@@ -22,7 +22,6 @@ DecodeContext *ingest_decode_context(Ingest *ingest);
 
 /* Has `listener` called whenever an upload ends, stored or not. Call it before any upload. */
 void ingest_on_upload_end(Ingest *ingest, void (*listener)(void *context), void *context);
-void ingest_wake(Ingest *ingest);
 
 /* An array of {"name", "bytes", "samples"}. */
 json_t *ingest_list(Ingest *ingest);

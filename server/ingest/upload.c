@@ -184,7 +184,6 @@ void upload_free(Upload *upload) {
     decoded_clear(&upload->decoded);
     fd_clear(&upload->reader);
     g_clear_pointer(&upload->spool, spool_free);
-    ingest_wake(upload->ingest);
     ingest_forget(upload->ingest, &upload->flight);
 
     g_clear_error(&upload->error);

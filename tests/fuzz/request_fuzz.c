@@ -65,6 +65,7 @@ static ProfileId add_profile(const char *host, const char *environment, const ch
 static App app = {.max_profiles = 10, .query_seconds = 2};
 
 static void stop_ingest(void) {
+    jobs_free(app.jobs);
     ingest_free(app.ingest);
 }
 
@@ -80,6 +81,7 @@ static void prepare(void) {
     SecretHash admin = secret_hash(ADMIN_SECRET);
     session = store_begin_session(app.store, &admin, NULL);
     app.ingest = ingest_new(app.store, (IngestSettings){.workers = 1});
+    app.jobs = jobs_start(app.ingest, (JobSettings){0});
     atexit(stop_ingest);
 }
 

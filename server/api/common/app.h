@@ -5,6 +5,7 @@
 #include "server/http/meter.h"
 #include "server/http/reply.h"
 #include "server/ingest/upload.h"
+#include "server/jobs/jobs.h"
 #include "storage/catalog/snapshot.h"
 
 struct App {
@@ -14,6 +15,7 @@ struct App {
     uint64_t query_seconds;
     char **source_paths; /* may be NULL */
     Meter *meter;
+    Jobs *jobs;
 
     /* Both bound memory. An export keeps its result for as long as its client takes to read it, so
      * it is counted apart, where it holds up no other query. */
