@@ -15,14 +15,15 @@ enum {
 /* One side's profiles, as the archive describes them. */
 typedef struct {
     Selected *selected;
-    Vec(ProfileSummary) profiles;
+    ProfileSummary *profiles;
+    uint32_t count;
     double *divisors;
 } Described;
 
 static void described_clear(Described *side) {
-    for (uint32_t i = 0; i < side->profiles.count; i++)
-        profile_summary_clear(&side->profiles.at[i]);
-    vec_clear(&side->profiles);
+    for (uint32_t i = 0; i < side->count; i++)
+        profile_summary_clear(&side->profiles[i]);
+    g_free(side->profiles);
     g_free(side->divisors);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Described, described_clear)
@@ -40,10 +41,11 @@ static bool read_divisor(const ProfileSummary *profile, const char *label, doubl
 
 static bool describe_side(Described *side, const char *per_label, GError **error) {
     const ProfileRefs *refs = &side->selected->refs;
-    vec_extend(&side->profiles, refs->count);
+    side->count = refs->count;
+    side->profiles = g_new0(ProfileSummary, refs->count);
     side->divisors = per_label ? g_new(double, refs->count) : NULL;
     for (uint32_t i = 0; i < refs->count; i++) {
-        ProfileSummary *profile = &side->profiles.at[i];
+        ProfileSummary *profile = &side->profiles[i];
         if (!snapshot_summary(side->selected->snapshot, refs->at[i], profile, error) ||
             (per_label && !read_divisor(profile, per_label, &side->divisors[i], error)))
             return false;
@@ -83,7 +85,7 @@ static json_t *change_to_json(const Comparison *comparison, const Change *change
 static json_t *set_of(const Described *side, const Runs *runs, const char *label) {
     json_t *set = json_object();
     for (uint32_t i = 0; i < runs->count; i++) {
-        const ProfileSummary *profile = &side->profiles.at[runs->at[i].profile];
+        const ProfileSummary *profile = &side->profiles[runs->at[i].profile];
         json_object_set_new(set, label ? profile_summary_label(profile, label) : profile->id,
                             json_true());
     }
@@ -100,8 +102,8 @@ static json_t *keys_of(json_t *set) {
 /* How the runs recorded the event, as the keys of an object. `cycles:u` leaves out the kernel. */
 static json_t *recorded_names(const Described *side, const char *event) {
     json_t *set = json_object();
-    for (uint32_t i = 0; i < side->profiles.count; i++) {
-        const ProfileSummary *profile = &side->profiles.at[i];
+    for (uint32_t i = 0; i < side->count; i++) {
+        const ProfileSummary *profile = &side->profiles[i];
         for (uint32_t k = 0; k < profile->events.count; k++)
             if (!g_strcmp0(profile->events.at[k].name, event))
                 json_object_set_new(set, profile->events.at[k].recorded_name, json_true());
