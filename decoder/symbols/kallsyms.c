@@ -14,7 +14,7 @@ enum {
 /* "ADDRESS TYPE NAME", and perhaps a tab and "[MODULE]". */
 typedef struct {
     uint64_t address;
-    uint32_t type_at, size; /* in the text, from its type on */
+    uint32_t type_at, size; /* the offset and length in the file of TYPE and what follows it */
 } Line;
 
 typedef Vec(Line) Lines;
@@ -23,9 +23,9 @@ struct Kallsyms {
     GMappedFile *file;
     const char *text;
     Lines kernel, modules; /* by address */
-    uint64_t slide;        /* a recorded address minus the listed one */
-    uint64_t ends[3];
-    GHashTable *names; /* by the last Line of each address that was asked for */
+    uint64_t slide;        /* KASLR: a recorded address minus the listed one */
+    uint64_t ends[3];      /* the addresses of `end_markers`, or 0 */
+    GHashTable *names;     /* caches name_at, by its `last` */
 };
 
 static const char *const end_markers[] = {"_etext", "_edata", "_end"};
@@ -38,6 +38,8 @@ static inline bool is_name(const char *name, const char *end, const char *wanted
     return (size_t)(end - name) == strlen(wanted) && memcmp(name, wanted, strlen(wanted)) == 0;
 }
 
+/* Sets `*anchor_address` if the line is of the symbol `anchor`, whose recorded address gives the
+ * slide. Skips ARM's mapping symbols, such as "$x", and addresses that kptr_restrict has zeroed. */
 static void read_line(Kallsyms *self, const char *at, const char *end, const char *anchor,
                       uint64_t *anchor_address) {
     uint64_t address = 0;
@@ -118,7 +120,8 @@ static Symbol symbol_of(const Kallsyms *self, const Line *line) {
     const char *text = self->text + line->type_at;
     char type = text[0], *name = g_strndup(text + 2, line->size - 2);
     *strchrnul(name, '\t') = '\0';
-    bool is_code = ((type | 0x20) == 't' || (type | 0x20) == 'w') && !g_str_equal(name, "_etext") &&
+    char kind = g_ascii_tolower(type);
+    bool is_code = (kind == 't' || kind == 'w') && !g_str_equal(name, "_etext") &&
                    !g_str_equal(name, "_einittext");
     if (!is_code)
         *name = '\0';
@@ -152,7 +155,7 @@ static const Line *line_of(const Lines *lines, uint64_t address) {
         else
             high = middle;
     }
-    /* Nothing bounds the last symbol. */
+    /* The last symbol has no next one to end it, so it is taken to span a page. */
     return low && (low < lines->count || address - lines->at[low - 1].address < PAGE)
                ? &lines->at[low - 1]
                : NULL;
@@ -168,7 +171,8 @@ const char *kallsyms_find(Kallsyms *kallsyms, uint64_t address) {
     return find_code(kallsyms, &kallsyms->kernel, address - kallsyms->slide);
 }
 
-/* "[snd_pcm]" is recorded as that, or as ".../snd-pcm.ko.xz". */
+/* Whether a name from symbol_of is in the module at `path`. perf records kallsyms' "[snd_pcm]" as
+ * that, or as ".../snd-pcm.ko.xz". */
 static bool belongs_to(const char *name, const char *path) {
     const char *base = path_base_name(path);
     base += *base == '[';
@@ -181,7 +185,7 @@ const char *kallsyms_find_in_module(Kallsyms *kallsyms, const char *path, uint64
     const Lines *lines = &kallsyms->modules;
     const char *first = find_code(kallsyms, lines, start);
     const char *name = find_code(kallsyms, lines, address);
-    bool same_place = !kallsyms->slide && first && line_of(lines, start)->address == start &&
-                      belongs_to(first, path);
-    return same_place && name && belongs_to(name, path) ? name : NULL;
+    bool is_at_same_address = !kallsyms->slide && first &&
+                              line_of(lines, start)->address == start && belongs_to(first, path);
+    return is_at_same_address && name && belongs_to(name, path) ? name : NULL;
 }

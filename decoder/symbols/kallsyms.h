@@ -5,8 +5,8 @@
 
 typedef struct Kallsyms Kallsyms;
 
-/* Closes `fd`. `host` says where the recorded kernel was loaded, which may differ from the list's
- * boot. NULL if the list has no addresses or lacks the symbol that relates the two. */
+/* Closes `fd`. The list may be from another boot than the recording, so its addresses are shifted
+ * to put `host->kernel_symbol` where it was recorded. NULL if it has no address for that symbol. */
 Kallsyms *kallsyms_read(int fd, const RecordedHost *host);
 void kallsyms_free(Kallsyms *kallsyms);
 

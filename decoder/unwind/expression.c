@@ -85,8 +85,10 @@ static void apply(Operands *stack, const Dwarf_Op *op, const ThreadState *state,
         push(stack, word);
         break;
     case DW_OP_dup:
+        push_copy(stack, 0);
+        break;
     case DW_OP_over:
-        push_copy(stack, op->atom == DW_OP_over);
+        push_copy(stack, 1);
         break;
     case DW_OP_pick:
         push_copy(stack, op->number);

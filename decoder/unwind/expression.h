@@ -5,7 +5,8 @@
 
 #include "decoder/unwind/state.h"
 
-/* False if the expression needs something that `state` lacks, or uses an unsupported operation. It
- * runs no branches, so it takes at most `count` steps. */
+/* `cfa` is the canonical frame address, for DW_OP_call_frame_cfa. False if the expression needs a
+ * register or memory that `state` lacks, or uses an unsupported operation. Branches are
+ * unsupported, so it takes at most `count` steps. */
 bool expression_evaluate(const Dwarf_Op *ops, size_t count, const ThreadState *state, uint64_t cfa,
                          uint64_t *result);

@@ -10,11 +10,12 @@ typedef struct {
     uint32_t value, operand;
 } Pattern;
 
-/* A stub of an architecture with a link register, which holds the return address throughout. */
+/* A stub of an architecture with a link register. That holds the return address, unless
+ * `pushes_link` is set. */
 typedef struct {
     uint16_t machine;
-    uint8_t pushed;      /* bytes, by the first instruction */
-    bool pushes_link;    /* and later ones overwrite the register */
+    uint8_t pushed;      /* bytes that the first instruction pushes */
+    bool pushes_link;    /* it pushes the link register, which later ones overwrite */
     Pattern patterns[9]; /* ends with an empty one */
 } StubForm;
 
@@ -45,7 +46,7 @@ typedef struct {
 
 /* A form must come before any form that matches its tail. */
 static const StubForm forms[] = {
-    /* The PLT's header, its entries, and thunks. */
+    /* AArch64: the PLT's header, its entries, and thunks. */
     {EM_AARCH64, 16, false, {A64_PUSH_X16_X30, A64_ADRP_X16, A64_LDR_X17, A64_ADD_X16, A64_BR_X17}},
     {EM_AARCH64, .patterns = {A64_ADRP_X16, A64_LDR_X17, A64_ADD_X16, A64_BR_X17}},
     {EM_AARCH64, .patterns = {A64_ADRP_X16, A64_LDR_X17, A64_ADD_X16, A64_AUTIA1716, A64_BR_X17}},
@@ -55,7 +56,7 @@ static const StubForm forms[] = {
     {EM_AARCH64, .patterns = {A64_LITERAL_X16, {0x10000011}, {0x8b110210}, A64_BR_X16}},
     {EM_AARCH64, .patterns = {{0xd65f03c0}}}, /* ret */
 
-    /* GNU ld's header and lld's, entries, and thunks. */
+    /* ARM: GNU ld's PLT header, lld's, their entries, and thunks. */
     {EM_ARM, 4, true, {ARM_PUSH_LR, {0xe59fe004}, {0xe08fe00e}, {0xe5bef008}}},
     {EM_ARM, 4, true, {ARM_PUSH_LR, {0xe28fe600, 0xff}, {0xe28eea00, 0xff}, {0xe5bef000, 0xfff}}},
     {EM_ARM, .patterns = {ARM_ADD_IP_PC, ARM_ADD_IP_IP, ARM_JUMP_VIA_IP}},
@@ -66,18 +67,18 @@ static const StubForm forms[] = {
     {EM_ARM, .patterns = {ARM_MOVW_IP, ARM_MOVT_IP, ARM_IP_PLUS_PC, ARM_BX_IP}},
     {EM_ARM, .patterns = {{0xe51ff004}}}, /* ldr pc, [pc, #-4] */
 
-    /* The header and an entry, as the psABI gives them. */
+    /* RISC-V: the PLT's header and an entry, as the psABI gives them. */
     {EM_RISCV, .patterns = {{0x00000397, 0xfffff000}, {0x41c30333}, {0x0003be03, RISCV_IMMEDIATE},
                             {0x00030313, RISCV_IMMEDIATE}, {0x00038293, RISCV_IMMEDIATE},
                             {0x00135313}, {0x0082b283}, {0x000e0067}}},
     {EM_RISCV, .patterns = {{0x00000e17, 0xfffff000}, {0x000e3e03, RISCV_IMMEDIATE}, {0x000e0367}}},
 
-    /* Call stubs with a far and a near slot, and a long branch. */
+    /* PowerPC: call stubs with a far and a near TOC slot, and a long branch. */
     {EM_PPC64, .patterns = {PPC_SAVE_TOC, PPC_ADDIS_R12, PPC_LD_R12, PPC_MTCTR_R12, PPC_BCTR}},
     {EM_PPC64, .patterns = {PPC_SAVE_TOC, {0xe9820000, 0xfffc}, PPC_MTCTR_R12, PPC_BCTR}},
     {EM_PPC64, .patterns = {PPC_ADDIS_R12, PPC_LD_R12, PPC_MTCTR_R12, PPC_BCTR}},
 
-    /* The header and an entry. Their instructions have 2 or 6 bytes, and straddle these words. */
+    /* s390: the PLT's header and an entry. Instructions have 2 or 6 bytes, and straddle words. */
     {EM_S390, .patterns = {{0xe310f038}, {0x0024c010}, {0, 0xffffffff}, {0xd207f030}, {0x1008e310},
                            {0x10100004}, {0x07f10000, 0xffff}}},
     {EM_S390, .patterns = {{0xc0100000, 0xffff}, {0x0000e310, 0xffff0000}, {0x10000004},
@@ -99,18 +100,18 @@ static bool matches(const StubForm *form, Cursor code) {
 static unsigned link_slot(const Arch *arch) {
     switch (arch->elf_machine) {
     case EM_AARCH64:
-        return 30;
+        return 30; /* x30 */
     case EM_RISCV:
-        return 1;
+        return 1; /* ra */
     case EM_PPC64:
         return LINK_SLOT;
     default:
-        return 14;
+        return 14; /* ARM's lr and s390's r14 */
     }
 }
 
-static FrameRule *rule_in_form(const StubForm *form, const Arch *arch, bool has_begun) {
-    int32_t pushed = has_begun ? form->pushed : 0;
+static FrameRule *rule_in_form(const StubForm *form, const Arch *arch, bool is_past_first) {
+    int32_t pushed = is_past_first ? form->pushed : 0;
     FrameRule *rule = g_new0(FrameRule, 1);
     rule->cfa =
         (Recovery){RECOVER_FROM_REGISTER, .from = arch->sp, .offset = pushed + arch->cfa_bias};
@@ -120,7 +121,7 @@ static FrameRule *rule_in_form(const StubForm *form, const Arch *arch, bool has_
     return rule;
 }
 
-static FrameRule *linked_stub_rule(const Code *code, const Arch *arch, uint64_t pc) {
+static FrameRule *link_register_stub_rule(const Code *code, const Arch *arch, uint64_t pc) {
     const uint32_t a64_bti_c = 0xd503245f;
     Cursor first = code_from(code, pc);
     if (arch == &arch_aarch64 && cursor_u32(&first) == a64_bti_c)
@@ -152,8 +153,8 @@ FrameRule *stub_rule(Binary *binary, const Arch *arch, uint64_t pc) {
     if (arch == &arch_x86_64 || arch == &arch_i386)
         rule = x86_stub_rule(&code, arch, pc, in_plt);
     else
-        rule = linked_stub_rule(&code, arch, pc);
-    /* A jump changes nothing that a rule describes. The shortest thunks are no more than one. */
+        rule = link_register_stub_rule(&code, arch, pc);
+    /* Some thunks are a single jump. It changes no register, so its target's rule applies. */
     Branch branch = branch_at(&code, pc);
     if (!rule && branch.kind == BRANCH_JUMP)
         rule = binary_rule(binary, arch, branch.target);

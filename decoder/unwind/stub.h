@@ -6,7 +6,8 @@
 #include "decoder/symbols/cfi/rule.h"
 #include "decoder/symbols/code.h"
 
-/* `pc` is where a thread was sampled or interrupted: the code after a call may be another
- * function's. The caller owns the result. NULL means that the instructions are inconclusive, and
- * frame_rule_unknown that they show only that the frame pointer is some other function's. */
+/* `pc` must be where a thread was sampled or interrupted, not a return address: the code after a
+ * call may be another function's. The caller owns the result. It is NULL if the instructions are
+ * inconclusive. In a PLT it is frame_rule_unknown instead, because the frame pointer there is the
+ * caller's, and following it would skip a frame. */
 FrameRule *stub_rule(Binary *binary, const Arch *arch, uint64_t pc);

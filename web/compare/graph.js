@@ -1,4 +1,5 @@
-// The differential flame graph, with the widths of one side or the other.
+// The differential flame graph. Its frames are sized by the baseline or by the candidate, as the
+// user chooses, and coloured by how they changed.
 
 import { createFlameView } from "../flame/view.js";
 import { formatCount, formatShare } from "../lib/units.js";
@@ -16,7 +17,10 @@ import { sidesOf, sidesQuery } from "./sides.js";
 
 const NAME_LENGTH = 32;
 
-/** @param {Diff} diff @param {boolean} baseWidths */
+/**
+ * Says which functions are missing from the graph because the side that sizes it never ran them.
+ * @param {Diff} diff @param {boolean} baseWidths
+ */
 function describeUndrawn(diff, baseWidths) {
   const other = baseWidths ? "candidate" : "baseline";
   const { rows, part, all } = undrawnFunctions(diff, baseWidths);
@@ -99,7 +103,7 @@ export function createDiffGraph(diff, { onChange, historyOf }, signal) {
       }
       widths.show(side);
       fill(undrawn, ...describeUndrawn(diff, route.baseWidths));
-      // The server takes the widths from the side without the `base.` prefix.
+      // The server always sizes frames by the candidate, so swap the sides to size by the baseline.
       const sides = route.baseWidths ? sidesOf(route).toReversed() : sidesOf(route);
       const query = { ...sidesQuery(sides), event: route.event || diff.event };
       view.show({ query, zoom: route.zoom, search: route.search });

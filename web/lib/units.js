@@ -33,7 +33,8 @@ const AGES = [
   ["y", 365 * 86400],
 ];
 
-const COUNTED = ["events", "samples"];
+/** The units that drop their "s" after a weight of 1. */
+const PLURAL_UNITS = ["events", "samples"];
 
 /** Nanoseconds per unit of time. BCC's tools and pprof files also use the larger units. */
 export const NANOSECONDS_IN = new Map([
@@ -45,7 +46,7 @@ export const NANOSECONDS_IN = new Map([
 
 /** @param {number} value @param {Scale} scale */
 function scaled(value, scale) {
-  // Rounding comes first, so that 999.9 ms reads "1.00 s" and not "1,000 ms".
+  // 0.9995 rounds to 1.00, so 999.9 ms reads "1.00 s" and not "1,000 ms".
   const [name, size] = scale.findLast(([, size]) => value >= size * 0.9995) ?? scale[0];
   const number = value / size;
   return `${size === 1 || number >= 999.5 ? formatNumber(number) : number.toPrecision(3)} ${name}`;
@@ -81,7 +82,7 @@ export function formatWeight(weight, unit) {
   if (unit === "bytes") return formatBytes(weight);
   const number = weight < 1e6 ? formatNumber(weight) : scaled(weight, LARGE);
   const things = unit === "count" ? "events" : unit;
-  return `${number} ${weight === 1 && COUNTED.includes(things) ? things.slice(0, -1) : things}`;
+  return `${number} ${weight === 1 && PLURAL_UNITS.includes(things) ? things.slice(0, -1) : things}`;
 }
 
 /**

@@ -121,8 +121,8 @@ typedef struct {
     FrameStyle style;
 
     /* The stack being read. */
-    Thread owner;
-    bool has_owner;
+    Thread task;
+    bool has_task;
     size_t frame_indent;
     bool frame_has_offset; /* or is [unknown], as all of mallocstacks' are */
     bool has_heading;
@@ -138,31 +138,31 @@ typedef struct {
 } BccReader;
 
 /* "COMM (ID)", "COMM [ID]", "COMM ID" or just "COMM". */
-static void set_owner(BccReader *self, Text text) {
+static void set_task(BccReader *self, Text text) {
     Text comm = text, word = text_take_last_word(&comm);
     if (text_ends(word, ")") || text_ends(word, "]"))
         word = (Text){word.at + 1, MAX(word.at + 1, word.end - 1)};
     uint64_t id = 0;
     bool has_id = text_to_number(word, 10, &id) && id <= INT32_MAX;
     bool is_thread = self->tool == &bcc_offcputime || self->tool == &bcc_wakeups;
-    self->owner =
+    self->task =
         (Thread){has_id && !is_thread ? (int32_t)id : -1, has_id && is_thread ? (int32_t)id : -1,
                  builder_name(&self->builder, has_id ? comm : text_trim(text))};
-    self->has_owner = true;
+    self->has_task = true;
 }
 
 static void end_stack(BccReader *self, uint64_t weight, uint64_t samples) {
     Builder *builder = &self->builder;
     Profile *profile = builder->profile;
-    if (!self->has_owner)
-        self->owner = (Thread){-1, -1, NO_NAME};
-    if (!self->has_owner && self->tool->has_owner && builder->frames.count)
-        self->owner.comm =
+    if (!self->has_task)
+        self->task = (Thread){-1, -1, NO_NAME};
+    if (!self->has_task && self->tool->prints_task && builder->frames.count)
+        self->task.comm =
             profile->functions.at[builder->frames.at[--builder->frames.count].frame.function].name;
     Tally tally = {
         .event =
             builder_event(builder, text_of(self->tool->name), self->tool->event, self->tool->unit),
-        .thread = profile_thread(profile, self->owner),
+        .thread = profile_thread(profile, self->task),
         .samples = samples,
         .weight = weight,
     };
@@ -172,7 +172,7 @@ static void end_stack(BccReader *self, uint64_t weight, uint64_t samples) {
     else
         profile_tally(profile, tally);
     builder_advance(&self->builder, tally.samples);
-    self->has_owner = self->has_heading = false;
+    self->has_task = self->has_heading = false;
 }
 
 static void end_headed_stack(BccReader *self) {
@@ -203,22 +203,22 @@ static void take_heading(BccReader *self, const BccHeading *heading) {
     self->delimiters = 0;
     uint64_t tid = 0;
     if (tool == &bcc_futexctn && text_to_number(heading->tid, 10, &tid) && tid <= INT32_MAX) {
-        self->owner = (Thread){-1, (int32_t)tid, builder_name(builder, heading->comm)};
-        self->has_owner = true;
+        self->task = (Thread){-1, (int32_t)tid, builder_name(builder, heading->comm)};
+        self->has_task = true;
     }
 }
 
 /* offwaketime and wakeuptime put one task above the stack and the other below. As in their folded
- * output, the upper one is the leaf and the lower one the owner. */
+ * output, the upper one is the leaf and the lower one the task. */
 static void take_task(BccReader *self, Text text) {
     Text label = text_take_word(&text);
     bool is_upper = !self->builder.frames.count;
     self->tool = &bcc_wakeups;
-    set_owner(self, text);
+    set_task(self, text);
     if (!is_upper)
         return;
     g_autofree char *name = g_strdup_printf("%.*s %s", (int)text_size(label), label.at,
-                                            profile_text(self->builder.profile, self->owner.comm));
+                                            profile_text(self->builder.profile, self->task.comm));
     builder_push(&self->builder, &(PrintedFrame){.name = text_of(name)});
 }
 
@@ -276,7 +276,7 @@ static void take_indented(BccReader *self, Text line) {
                 (self->tool == &bcc_stackcount ||
                  (self->builder.frames.count && self->frame_indent == 2)) &&
                 text_find(text, " ["))) {
-        set_owner(self, text);
+        set_task(self, text);
     } else if (!text_starts(text, "addr = ")) {
         take_frame(self, line);
     }
@@ -364,7 +364,7 @@ static void end_input(BccReader *self) {
             self->delimiters == 1 || (!self->delimiters && builder->profile->functions.count > 1);
     }
     if (!self->has_heading)
-        self->lines.is_cut |= builder->frames.count || self->has_owner;
+        self->lines.is_cut |= builder->frames.count || self->has_task;
     else if (!self->lines.is_cut || self->stack_is_whole)
         end_headed_stack(self);
     if (self->lines.is_cut && !self->report_is_whole && self->previous_report.count)

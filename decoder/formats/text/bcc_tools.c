@@ -15,7 +15,7 @@ const BccTool bcc_unknown_tool = {"samples", "samples", "count", false};
 
 const BccTool *bcc_tool_of_banner(Text line) {
     static const struct {
-        const char *start, *part;
+        const char *prefix, *infix;
         const BccTool *tool;
     } banners[] = {
         {"Sampling at ", " of ", &bcc_profile},
@@ -29,7 +29,7 @@ const BccTool *bcc_tool_of_banner(Text line) {
         {"Attaching to ", "Ctrl", &bcc_memleak},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(banners); i++)
-        if (text_starts(line, banners[i].start) && text_find(line, banners[i].part))
+        if (text_starts(line, banners[i].prefix) && text_find(line, banners[i].infix))
             return banners[i].tool;
     return NULL;
 }
@@ -51,7 +51,8 @@ static bool parse_contention(Text line, BccHeading *heading) {
     return parsed;
 }
 
-/* Also parses "8192 bytes allocated at:" and "4096 bytes in 2 allocations from stack". */
+/* A heading is futexctn's line above, mallocstacks' "8192 bytes allocated at:", or memleak's
+ * "4096 bytes in 2 allocations from stack". */
 bool bcc_parse_heading(Text line, BccHeading *heading) {
     if (!is_blank(*line.at) && parse_contention(line, heading))
         return true;
@@ -65,7 +66,8 @@ bool bcc_parse_heading(Text line, BccHeading *heading) {
             text_is(line, "allocations from stack"));
 }
 
-static bool is_owner(Text line) {
+/* The line that names a stack's task: "-  COMM (PID)", or wakeuptime's "waker:" or "target:". */
+static bool is_task_line(Text line) {
     Text text = text_trim(line);
     return indent_of(line) && (text_starts(text, "-       ") || text_starts(text, "waker: ") ||
                                text_starts(text, "target: "));
@@ -87,8 +89,9 @@ bool bcc_recognise(Cursor head) {
         if (bcc_parse_heading(line, &heading))
             return true;
         if (indent && indent_before && text_is_number(text_trim(line), 10)) {
-            if (has_banner || is_owner(before))
+            if (has_banner || is_task_line(before))
                 return true;
+            /* The value is indented twice as far as the frames, or level with a "COMM [PID]". */
             after_value = (indent == 2 * indent_before && (indent == 4 || indent == 8) &&
                            !text_is_number(text_trim(before), 10)) ||
                           (indent == 4 && indent_before == 4 && text_ends(text_trim(before), "]"));
@@ -101,6 +104,6 @@ bool bcc_recognise(Cursor head) {
         before = line;
     }
     records += after_value;
-    bool is_cut_in_first_stack = (has_banner && indent_of(before)) || is_owner(before);
+    bool is_cut_in_first_stack = (has_banner && indent_of(before)) || is_task_line(before);
     return records ? prose_after <= records : is_cut_in_first_stack;
 }

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name, *event, *unit;
-    bool has_owner; /* it prints the task; older releases do so as a bare last line */
+    bool prints_task; /* after each stack; in older releases that line looks like one more frame */
 } BccTool;
 
 extern const BccTool bcc_offcputime, bcc_wakeups, bcc_stackcount, bcc_mallocstacks, bcc_memleak,

@@ -27,8 +27,8 @@ static const char *token_option(const Request *request, Role needed) {
     return needs_token ? "--oauth2-bearer \"$STACKYARD_TOKEN\" " : "";
 }
 
-/* `file` is a word of the shell, quoted already. It goes to the symbol store if it has a build-id,
- * and is attached otherwise. */
+/* `file` is already quoted for the shell. It goes to the symbol store if the module has a build-id,
+ * and is attached to the profile otherwise. */
 static char *send_command(const Target *target, const char *file) {
     const char *base = target->request->base_url;
     g_autofree char *escaped = g_uri_escape_string(target->path, "/", FALSE);
@@ -36,9 +36,9 @@ static char *send_command(const Target *target, const char *file) {
                                             : g_strdup_printf("%s/api/v1/profiles/%s/files?path=%s",
                                                               base, target->profile_id, escaped);
     g_autofree char *quoted_url = shell_word(url);
-    bool may_look_like_a_pattern = strpbrk(file, "[]{}$") != NULL;
+    bool curl_may_glob = strpbrk(file, "[]{}$") != NULL;
     return g_strdup_printf("curl %s%s-T %s %s", token_option(target->request, ROLE_UPLOAD),
-                           may_look_like_a_pattern ? "-g " : "", file, quoted_url);
+                           curl_may_glob ? "-g " : "", file, quoted_url);
 }
 
 static char *send_recorded_file(const Target *target) {
@@ -63,15 +63,15 @@ static Fix fix_kernel(const Target *target) {
                  g_strdup(UNVERIFIED_ADVICE ". As root, leave out sudo")};
 }
 
-/* The recording has the path of a jitdump and of what `perf inject` made of one, but a perf map is
- * written only on request. */
+/* A jitdump, or an ELF file from `perf inject`, is in the recording because it existed. A perf map
+ * may not exist, as runtimes write one only on request, so its command checks first. */
 static Fix fix_jit(const Target *target) {
     g_autofree char *send = send_recorded_file(target);
     if (!g_regex_match_simple("^/tmp/perf-[0-9]+\\.map\\z", target->path, 0, 0))
         return (Fix){g_str_has_suffix(target->path, ".dump") ? "jitdump" : "executable",
                      g_steal_pointer(&send)};
     guint64 pid = g_ascii_strtoull(target->path + strlen("/tmp/perf-"), NULL, 10);
-    /* jcmd sends a signal that ends any other program which has the pid by now. */
+    /* Check for a JVM first: the pid may have been reused, and jcmd's SIGQUIT would kill others. */
     g_autofree char *ask_jvm =
         g_strdup_printf("grep -qs libjvm /proc/%" G_GUINT64_FORMAT "/maps && "
                         "jcmd %" G_GUINT64_FORMAT " Compiler.perfmap >&2; ",
@@ -83,7 +83,7 @@ static Fix fix_jit(const Target *target) {
     return (Fix){"jit-map", send_if(condition, send, advice), advice};
 }
 
-/* The vdso is no file, but `push` can read it. */
+/* The vdso is not a file, but `push` can read it. */
 static Fix fix_vdso(const Target *target) {
     const char *base = target->request->base_url;
     g_autofree char *url =
@@ -134,6 +134,7 @@ Fix fix_for_module(const Request *request, const char *profile_id, const ModuleI
     if (module->has_executable)
         return target.build_id && path_is_packaged(path) ? fix_packaged_debug_file(&target)
                                                          : fix_own_debug_file(&target);
+    /* The file now at this path is not the one that ran. */
     if (module_fact(facts, FACT_LISTED_ID) || g_str_has_suffix(path, DELETED_SUFFIX))
         return (Fix){"executable",
                      send_command(&target, "\"${FILE:?set it to a copy of the build that ran}\""),

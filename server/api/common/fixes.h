@@ -8,7 +8,7 @@
 #include "storage/catalog/summary.h"
 
 typedef struct {
-    const char *needs; /* the kind of file; static */
+    const char *needs; /* the kind of file, such as "debuginfo"; not freed */
     char *command;
     char *advice; /* a sentence on what the command needs, or NULL */
 } Fix;

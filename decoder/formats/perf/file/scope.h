@@ -6,7 +6,7 @@
 #include "decoder/formats/perf/file/features.h"
 #include "decoder/model/waits.h"
 
-/* Zero is its initial state. */
+/* Initialise it with {0}. */
 typedef struct {
     bool all_threads;
     Vec(int32_t) attached; /* the threads that perf opened its events on */

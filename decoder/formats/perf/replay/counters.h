@@ -19,7 +19,7 @@ typedef struct {
     } differences;
 } Skew;
 
-/* Zero is its initial state. */
+/* Initialise it with {0}. */
 typedef struct {
     IndexMap by_id;
     Vec(uint64_t) last_values;

@@ -9,7 +9,7 @@ static void add(uint64_t *sum, uint64_t count) {
 
 static void note_throttling(Losses *losses, Cursor *in, bool begins) {
     uint64_t time = cursor_u64(in);
-    cursor_skip(in, 8);
+    cursor_skip(in, 8); /* the event's id; the stream's follows */
     uint32_t stream =
         index_map_intern(&losses->streams, cursor_u64(in), 0, losses->throttled_since.count);
     vec_extend(&losses->throttled_since, stream + 1);
@@ -24,11 +24,12 @@ static void note_throttling(Losses *losses, Cursor *in, bool begins) {
 bool losses_note(Losses *losses, const Record *record, uint64_t time) {
     Cursor in = record->body;
     if (record->type == RECORD_LOST) {
-        cursor_skip(&in, 8);
+        cursor_skip(&in, 8); /* the event's id */
         add(&losses->ring_full, cursor_u64(&in));
     } else if (record->type != RECORD_LOST_SAMPLES) {
         note_throttling(losses, &in, record->type == RECORD_THROTTLE);
     } else if (!(record->misc & MISC_LOST_BY_FILTER)) {
+        /* The kernel's records have a timestamp, and those that perf writes at exit have none. */
         add(time ? &losses->by_hardware : &losses->perf_summary, cursor_u64(&in));
     }
     return !in.failed;
