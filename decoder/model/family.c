@@ -15,10 +15,10 @@ typedef struct {
 
 /* Applied in order. Raise FAMILY_RULES_VERSION with any change to what they give. */
 static const Rule rules[] = {
-    /* FlameGraph's and async-profiler's marks, symbol versions, offsets and addresses */
+    /* FlameGraph's and async-profiler's marks, offsets, symbol versions and addresses */
     {{"_["}, "_\\[[kjiw01]\\]$", ""},
-    {{"@"}, "@@?[A-Z][A-Z0-9_.]*$", ""},
     {{"+0x", "[+"}, "\\+0x[0-9a-f]+$|\\[\\+[0-9a-f]+\\]$", ""},
+    {{"@"}, "@@?[A-Z][A-Z0-9_.]*$", ""},
     {{"$$Lambda$"}, "(\\$\\$Lambda)\\$\\d+", "\\1"},
     {{"0x"}, "\\b0x[0-9a-fA-F]{6,}|0x[0-9a-fA-F]{12,}", "0x…"},
     /* what compilers add to a copy or a part of a function */

@@ -15,6 +15,7 @@ static void test_what_builds_change_is_dropped(void) {
         {"parse+0x1f", "parse"},
         {"schedule_[k]", "schedule"},
         {"memcpy@@GLIBC_2.14", "memcpy"},
+        {"memcpy@@GLIBC_2.14+0x10", "memcpy"},
         {"0x7f12ab34cd56", "0x…"},
         {"app::parse::h0123456789abcdef", "app::parse"},
         {"app::parse::h0123456789abcdef.llvm.77", "app::parse"},
