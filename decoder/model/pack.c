@@ -257,12 +257,18 @@ static bool unpack_tables(Unpacker *self) {
            profile->tag_sets.count <= 1 + MAX_TAG_SETS;
 }
 
+/* The section is copied in one piece, and there a NUL replaces the size that follows each name. */
 static bool unpack_names(Cursor in, Profile *profile) {
+    const uint8_t *start = in.at;
+    char *copy = g_string_chunk_insert_len(profile->names.storage, (const char *)start,
+                                           (gssize)cursor_left(&in));
     while (cursor_left(&in)) {
         Cursor text = cursor_take(&in, cursor_varint(&in));
-        if (!text_is_clean((const char *)text.at, cursor_left(&text)))
+        NameEntry entry = {copy + (text.at - start), (uint32_t)cursor_left(&text)};
+        if (!text_is_clean((const char *)text.at, entry.size))
             return false;
-        names_append(&profile->names, (const char *)text.at, cursor_left(&text));
+        copy[text.end - start] = '\0';
+        vec_push(&profile->names.entries, entry);
     }
     return !in.failed;
 }

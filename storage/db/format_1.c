@@ -76,23 +76,31 @@ static void commit_if_full(Pass *self) {
               (long long)self->total);
 }
 
+/* Clears the error of a read that met a damaged page, and tells whether there was one. */
+static bool met_damage(Db *db) {
+    if (!db->is_corrupt)
+        return false;
+    db->is_corrupt = false;
+    g_clear_error(&db->error);
+    return true;
+}
+
 /* NULL if there is no such row, or it lies on a damaged page. */
 static GBytes *read_blob(Db *db, Sql sql) {
     if (db->error)
         return NULL;
-    db->is_corrupt = false;
-    GBytes *blob = db_blob(db, sql);
-    if (db->is_corrupt)
-        g_clear_error(&db->error);
-    return blob;
+    g_autoptr(GBytes) blob = db_blob(db, sql);
+    return met_damage(db) ? NULL : g_steal_pointer(&blob);
 }
 
 /* Widens `span` by each chunk's. False if any is damaged, which is left as it is, so that a query
  * that needs it fails and does not miscount. */
 static bool convert_chunks(Pass *self, int64_t key, const Profile *profile, Interval *span) {
-    bool sound = true;
+    if (self->db->error)
+        return false;
     int64_t count = db_integer(
         self->db, SQL("SELECT count(*) FROM sample_chunks WHERE profile = ?", sql_int(key)));
+    bool sound = !met_damage(self->db);
     for (int64_t position = 0; position < count && !self->db->error; position++) {
         g_autoptr(GBytes) stored = read_blob(
             self->db, SQL("SELECT packed FROM sample_chunks WHERE profile = ? AND position = ?",

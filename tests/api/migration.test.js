@@ -95,11 +95,12 @@ test("a damaged outline and first view are dropped", async (t) => {
   assert.equal((await server.api("flame", { profile })).samples, 120);
 });
 
-test("a damaged page of chunks does not keep the archive from opening", async (t) => {
-  const data = await format1Folder();
-  const page = Number(await sql(data, "SELECT rootpage FROM sqlite_master WHERE name = 'sample_chunks'"));
-  const file = join(data, "stackyard.db");
-  writeFileSync(file, readFileSync(file).fill(0xff, (page - 1) * 4096, page * 4096));
-  const server = await startTeamServer(t, { data });
-  assert.deepEqual(await server.stacks({ profile: await idOf(data, "named") }), NAMED);
-});
+for (const tree of ["sample_chunks", "sqlite_autoindex_sample_chunks_1"])
+  test(`a damaged page of ${tree} does not keep the archive from opening`, async (t) => {
+    const data = await format1Folder();
+    const page = Number(await sql(data, `SELECT rootpage FROM sqlite_master WHERE name = '${tree}'`));
+    const file = join(data, "stackyard.db");
+    writeFileSync(file, readFileSync(file).fill(0xff, (page - 1) * 4096, page * 4096));
+    const server = await startTeamServer(t, { data });
+    assert.deepEqual(await server.stacks({ profile: await idOf(data, "named") }), NAMED);
+  });
