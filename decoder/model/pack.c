@@ -60,7 +60,7 @@ static TableLayout layout_of(Section section, const Profile *profile) {
             {6, MEMBER(Summary, wall_start), (uint64_t)INT64_MAX + 1},
             {7, MEMBER(Summary, wall_end), (uint64_t)INT64_MAX + 1}}};
     case SECTION_MODULES:
-        return (TableLayout){sizeof(Module), .first_row = 1, .columns = {
+        return (TableLayout){sizeof(Module), .first_row = 1, .required_columns = 3, .columns = {
             {1, MEMBER(Module, path), names},
             {2, MEMBER(Module, build_id), names},
             {3, MEMBER(Module, symbols), names},
@@ -70,7 +70,7 @@ static TableLayout layout_of(Section section, const Profile *profile) {
             {7, MEMBER(Module, cut_samples), INT64_MAX},
             {8, MEMBER(Module, has_executable), BOOLEAN}}};
     case SECTION_FUNCTIONS:
-        return (TableLayout){sizeof(Function), .columns = {
+        return (TableLayout){sizeof(Function), .required_columns = 2, .columns = {
             {1, MEMBER(Function, name), names, CODE_DIFFERENCE},
             {2, MEMBER(Function, module), modules},
             {3, MEMBER(Function, unnamed), BOOLEAN},
@@ -90,7 +90,7 @@ static TableLayout layout_of(Section section, const Profile *profile) {
             {2, MEMBER(SourceChecksum, file), names},
             {3, MEMBER(SourceChecksum, md5), names}}};
     case SECTION_LOCATIONS:
-        return (TableLayout){sizeof(Location), .columns = {
+        return (TableLayout){sizeof(Location), .required_columns = 2, .columns = {
             {1, MEMBER(Location, frame_count), MAX_STACK_DEPTH},
             {2, MEMBER(Location, module), modules},
             {3, MEMBER(Location, address), ANY, CODE_DIFFERENCE},
@@ -105,7 +105,7 @@ static TableLayout layout_of(Section section, const Profile *profile) {
             {2, MEMBER(Thread, pid), ANY},
             {3, MEMBER(Thread, tid), ANY}}};
     case SECTION_EVENTS:
-        return (TableLayout){sizeof(Event), .columns = {
+        return (TableLayout){sizeof(Event), .required_columns = 3, .columns = {
             {1, MEMBER(Event, name), names},
             {2, MEMBER(Event, recorded_name), names},
             {3, MEMBER(Event, unit), names},
@@ -120,7 +120,7 @@ static TableLayout layout_of(Section section, const Profile *profile) {
         return (TableLayout){sizeof(TagSet), .first_row = 1, .columns = {
             {1, MEMBER(TagSet, tag_count), MAX_TAGS + 1}}};
     case SECTION_TALLIES:
-        return (TableLayout){sizeof(Tally), .columns = {
+        return (TableLayout){sizeof(Tally), .required_columns = 3, .columns = {
             {1, MEMBER(Tally, stack), profile->stacks.count, CODE_DIFFERENCE},
             {2, MEMBER(Tally, samples), ANY},
             {3, MEMBER(Tally, weight), ANY},

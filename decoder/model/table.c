@@ -65,6 +65,10 @@ static void write_column(GString *out, const TableColumn *column, const uint8_t 
     section_end(out, begun);
 }
 
+static unsigned required_columns(const TableLayout *layout) {
+    return MAX(layout->required_columns, 1);
+}
+
 void stored_table_write(GString *out, const TableLayout *layout, const void *rows, uint32_t end) {
     if (end == layout->first_row)
         return;
@@ -75,8 +79,7 @@ void stored_table_write(GString *out, const TableLayout *layout, const void *row
     for (size_t i = 0; layout->columns[i].tag; i++) {
         const TableColumn *column = &layout->columns[i];
         const uint8_t *members = (const uint8_t *)rows + column->offset;
-        if (i * ROW_BYTES_PER_STORED_BYTE < layout->row_size ||
-            !is_all_zeros(members, column->size, range))
+        if (i < required_columns(layout) || !is_all_zeros(members, column->size, range))
             write_column(out, column, members, range);
     }
 }
@@ -85,8 +88,7 @@ bool stored_table_open(Cursor in, const TableLayout *layout, StoredTable *table)
     bool framed = sections_read(in, table->sections, G_N_ELEMENTS(table->sections));
     uint64_t count = cursor_varint(&table->sections[ROW_COUNT_TAG]);
     table->end = (uint32_t)(layout->first_row + count);
-    return framed && count <= INT32_MAX &&
-           count * layout->row_size <= cursor_left(&in) * ROW_BYTES_PER_STORED_BYTE;
+    return framed && count <= INT32_MAX && count * required_columns(layout) <= cursor_left(&in);
 }
 
 /* What a column's decoding carries from block to block. */

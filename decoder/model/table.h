@@ -23,15 +23,15 @@ typedef struct {
 #define MEMBER(Row, member) offsetof(Row, member), sizeof(((Row *)NULL)->member)
 
 enum {
-    MAX_TABLE_COLUMNS = 15,
-    /* A table's rows take at most so much memory for each of its bytes. To keep to that, its first
-     * columns are written even if they are all zeros. */
-    ROW_BYTES_PER_STORED_BYTE = 16
+    MAX_TABLE_COLUMNS = 15
 };
 
 typedef struct {
     size_t row_size;
-    uint32_t first_row;                         /* those before it are not stored */
+    uint32_t first_row; /* those before it are not stored */
+    /* So many of the first columns, and at least one, are written even if they are all zeros. That
+     * bounds the memory that a stored byte can claim. Stored tables rely on it: never raise it. */
+    unsigned required_columns;
     TableColumn columns[MAX_TABLE_COLUMNS + 1]; /* they end at tag 0 */
 } TableLayout;
 

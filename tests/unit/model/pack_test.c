@@ -145,6 +145,21 @@ static void test_unknown_column_is_skipped_and_absent_one_is_zero(void) {
     g_assert_false(stored_table_open(cursor_over(bytes, sizeof bytes, false), &layout, &table));
 }
 
+static void test_table_is_read_into_a_larger_row(void) {
+    static Label written[1000];
+    static Module rows[G_N_ELEMENTS(written)];
+    const TableLayout old = {sizeof(Label), .columns = {{1, MEMBER(Label, key), 10}}};
+    const TableLayout grown = {sizeof(Module), .columns = {{1, MEMBER(Module, path), 10},
+                                                           {2, MEMBER(Module, samples), 10}}};
+    written[999].key = 7;
+    g_autoptr(GString) out = g_string_new(NULL);
+    stored_table_write(out, &old, written, G_N_ELEMENTS(written));
+    StoredTable table;
+    g_assert_true(stored_table_open(cursor_over(out->str, out->len, false), &grown, &table));
+    g_assert_true(stored_table_read(&table, &grown, rows));
+    g_assert_cmpuint(rows[999].path, ==, 7);
+}
+
 /* zstd ignores a few bits, which then change nothing. */
 static void test_flipped_bit_never_changes_a_profile(void) {
     g_autoptr(Profile) original = full_profile();
@@ -300,5 +315,6 @@ int main(int argc, char **argv) {
                     test_flipped_bit_never_changes_a_profile);
     g_test_add_func("/pack/chunk-tells-its-span", test_chunk_tells_its_span);
     g_test_add_func("/pack/cut-chunk-is-refused", test_cut_chunk_is_refused);
+    g_test_add_func("/pack/table-is-read-into-a-larger-row", test_table_is_read_into_a_larger_row);
     return g_test_run();
 }
