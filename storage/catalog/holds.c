@@ -101,7 +101,7 @@ void holds_require(Store *store, Db *db, const char *name) {
                   "removed; send it again");
 }
 
-/* ?1 is this server. Its own holds never lapse in its own eyes, whatever the clock does. */
+/* ?1 is this server. It never treats its own holds as lapsed, even if the clock jumps. */
 #define NEEDS_RENEWAL "server = ?1 AND expires < ?2"
 #define HAS_LAPSED "server != ?1 AND expires <= ?3"
 

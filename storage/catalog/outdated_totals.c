@@ -41,8 +41,8 @@ static Profile *load_outline(Store *store, ProfileRef ref, GError **error) {
     return profile ? profile_outline(profile) : NULL;
 }
 
-/* Gives the number of rows that it wrote. There is no limit on them: the profile was accepted, and
- * its families at most double them. */
+/* Returns the number of rows that it wrote. There is no limit on them: the profile was accepted,
+ * and its families at most double them. */
 static uint32_t update_profile(Store *store, Db *db, const Outdated *outdated) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Profile) outline = load_outline(store, outdated->ref, &error);

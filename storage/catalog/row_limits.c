@@ -5,8 +5,8 @@
 #include "decoder/base/error.h"
 
 enum {
-    MAX_NAMED_ROWS = 1000000, /* functions, threads and modules */
-    MAX_REMARKS = 10000,      /* warnings and labels, which every list of profiles shows */
+    MAX_NAMED_ROWS = 1000000,        /* functions, threads and modules */
+    MAX_WARNINGS_AND_LABELS = 10000, /* every list of profiles shows them */
     MAX_TEXT_MIB = 128,
 };
 
@@ -40,10 +40,10 @@ bool check_row_limits(const Profile *profile, GError **error) {
                     "the profile has %u functions, %u threads and %u modules, and the limit is %d "
                     "together; record fewer processes or a shorter time",
                     profile->functions.count, profile->threads.count, modules, MAX_NAMED_ROWS);
-    if ((uint64_t)profile->warnings.count + profile->labels.count > MAX_REMARKS)
+    if ((uint64_t)profile->warnings.count + profile->labels.count > MAX_WARNINGS_AND_LABELS)
         return fail(error, ERROR_TOO_LARGE,
                     "the profile has %u warnings and %u labels, and the limit is %d together",
-                    profile->warnings.count, profile->labels.count, MAX_REMARKS);
+                    profile->warnings.count, profile->labels.count, MAX_WARNINGS_AND_LABELS);
     uint64_t size = text_size(profile);
     return size <= (uint64_t)MAX_TEXT_MIB << 20 ||
            fail(error, ERROR_TOO_LARGE,

@@ -5,12 +5,12 @@
 #include "decoder/model/profile.h"
 
 enum {
-    MAX_FUNCTION_TOTALS = 2500000, /* one for each function that each event has samples under */
+    MAX_FUNCTION_TOTALS = 2500000, /* pairs of an event and a function in its stacks */
 };
 
 /* ERROR_TOO_LARGE if it has too many functions, threads, modules, warnings or labels, or their
  * names are too long together. */
 bool check_row_limits(const Profile *profile, GError **error);
 
-/* Sets the error for a profile that is past MAX_FUNCTION_TOTALS, and is false. */
+/* Sets ERROR_TOO_LARGE for a profile with more than MAX_FUNCTION_TOTALS. Always returns false. */
 bool refuse_function_totals(const Profile *profile, GError **error);
