@@ -262,7 +262,7 @@ static SampleContext *read_label_sets(Pprof *self) {
                      "a sample has more than %d labels, or there are more than %d different sets "
                      "of them, so none is kept as a tag; every sample still counts",
                      MAX_TAGS, MAX_TAG_SETS);
-    SampleContext *contexts = g_new(SampleContext, sets->ends.count);
+    SampleContext *contexts = g_new0(SampleContext, sets->ends.count);
     for (uint32_t i = 0; i < sets->ends.count; i++)
         contexts[i] = read_labels(self, messages_at(sets, i), keeps_tags);
     return contexts;
