@@ -58,7 +58,7 @@ void async_tasks_start_threads(unsigned cpus) {
     pthread_attr_destroy(&options);
 }
 
-void async_task_offer(AsyncTask *task) {
+void async_task_submit(AsyncTask *task) {
     pthread_mutex_lock(&lock);
     task->state = ASYNC_TASK_QUEUED;
     task->next = NULL;
@@ -85,6 +85,6 @@ void async_task_finish(AsyncTask *task) {
         task->run(task->context);
 }
 
-void async_task_withdraw(AsyncTask *task) {
+void async_task_cancel(AsyncTask *task) {
     dequeue_or_wait(task);
 }

@@ -28,9 +28,9 @@ static inline AsyncTask async_task_make(void (*run)(void *context), void *contex
 void async_tasks_start_threads(unsigned cpus);
 
 /* Queues an idle task; tasks run oldest first. Do not touch its data until it is idle again. */
-void async_task_offer(AsyncTask *task);
+void async_task_submit(AsyncTask *task);
 
 /* Both leave the task idle, and do nothing if it already is. The first waits for it, or runs it on
  * this thread. The second cancels it, or waits for it if it has started. */
 void async_task_finish(AsyncTask *task);
-void async_task_withdraw(AsyncTask *task);
+void async_task_cancel(AsyncTask *task);

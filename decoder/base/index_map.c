@@ -33,9 +33,9 @@ uint32_t index_map_find(const IndexMap *map, uint64_t key, uint32_t subkey) {
     return map->slots ? probe(map, key, subkey)->index_plus_one - 1 : NO_INDEX;
 }
 
-void index_map_expect(const IndexMap *map, uint64_t key, uint32_t subkey) {
+void index_map_prefetch(const IndexMap *map, uint64_t key, uint32_t subkey) {
     if (map->slots)
-        expect_byte(&map->slots[hash_pair(key, subkey) & map->mask]);
+        prefetch_line(&map->slots[hash_pair(key, subkey) & map->mask]);
 }
 
 uint32_t index_map_intern(IndexMap *map, uint64_t key, uint32_t subkey, uint32_t fresh) {

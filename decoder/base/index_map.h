@@ -20,7 +20,7 @@ static inline uint64_t pair_key(uint32_t high, uint32_t low) {
 uint32_t index_map_find(const IndexMap *map, uint64_t key, uint32_t subkey);
 
 /* Prefetches the key's hash slot. */
-void index_map_expect(const IndexMap *map, uint64_t key, uint32_t subkey);
+void index_map_prefetch(const IndexMap *map, uint64_t key, uint32_t subkey);
 
 /* Returns the key's index. An absent key is inserted with the index `fresh`. */
 uint32_t index_map_intern(IndexMap *map, uint64_t key, uint32_t subkey, uint32_t fresh);

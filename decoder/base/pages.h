@@ -18,14 +18,14 @@ void pages_free(void *pages, size_t size);
 
 /* Prefetches one cache line. The empty asm stops GCC from removing calls to functions that only
  * prefetch. */
-static inline void expect_byte(const void *at) {
+static inline void prefetch_line(const void *at) {
     __builtin_prefetch(at);
     __asm__ volatile("");
 }
 
 static inline void prefetch_range(const void *start, size_t size) {
     for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-        expect_byte((const char *)start + offset);
+        prefetch_line((const char *)start + offset);
 }
 
 /* Like g_new0, for a table that may be large and will be written throughout. */

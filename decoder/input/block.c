@@ -38,7 +38,7 @@ Block *block_map(BlockPool *pool, Extent extent) {
     Block *block = g_new(Block, 1);
     *block = (Block){pool, .refcount = 1, .data = data, .size = size};
     block->task = async_task_make(fault_in, block);
-    async_task_offer(&block->task);
+    async_task_submit(&block->task);
     return block;
 }
 
@@ -48,7 +48,7 @@ static size_t counted_size(const Block *block) {
 }
 
 void block_begin_use(Block *block) {
-    async_task_withdraw(&block->task);
+    async_task_cancel(&block->task);
     block->pool->bytes_in_use += counted_size(block);
 }
 
@@ -74,7 +74,7 @@ void block_recycle(Block *block) {
     finish_unmapping(pool);
     pool->unmapping = block;
     block->task = async_task_make(unmap, block);
-    async_task_offer(&block->task);
+    async_task_submit(&block->task);
 }
 
 void block_pool_clear(BlockPool *pool) {

@@ -197,9 +197,9 @@ uint32_t profile_resolved_location(Profile *profile, Location key, const Frame *
                                    uint32_t count);
 
 /* Prefetches the hash slot that profile_stack will read. */
-static inline void profile_expect_stack(const Profile *profile, uint32_t caller,
-                                        uint32_t location) {
-    index_map_expect(&profile->stack_index, caller, location);
+static inline void profile_prefetch_stack(const Profile *profile, uint32_t caller,
+                                          uint32_t location) {
+    index_map_prefetch(&profile->stack_index, caller, location);
 }
 
 static inline uint32_t profile_close_stack(Profile *profile, OpenStack stack) {

@@ -59,7 +59,7 @@ static void pack_batch(void *context) {
 
 SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink) {
     Packer *packer = g_new0(Packer, 1);
-    packer->task = (AsyncTask){pack_batch, packer};
+    packer->task = async_task_make(pack_batch, packer);
     packer->batch = g_new0(SampleBatch, 1);
     packer->scratch = sink.take ? g_string_new(NULL) : NULL;
     sums_init(&packer->sums);
@@ -69,7 +69,7 @@ SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink) {
 
 void sample_writer_free(SampleWriter *writer) {
     Packer *packer = writer->packer;
-    async_task_withdraw(&packer->task);
+    async_task_cancel(&packer->task);
     sums_clear(&packer->sums);
     g_clear_pointer(&packer->packed, g_bytes_unref);
     if (packer->scratch)
@@ -92,7 +92,7 @@ static void submit_batch(SampleWriter *writer) {
     await_packer(writer);
     SampleBatch *done = writer->packer->batch;
     writer->packer->batch = writer->filling;
-    async_task_offer(&writer->packer->task);
+    async_task_submit(&writer->packer->task);
     done->count = done->columns_used = 0;
     done->span = (Interval){0};
     writer->filling = done;

@@ -79,7 +79,7 @@ void sums_add(Sums *sums, const Addend *addends, uint32_t count, uint32_t *talli
             tallies[i - PREFETCH_DISTANCE] = add_one(sums, &addends[i - PREFETCH_DISTANCE], *hash);
         if (i < count) {
             *hash = sum_key_hash(&addends[i].key);
-            expect_byte(&sums->slots[*hash & sums->mask]);
+            prefetch_line(&sums->slots[*hash & sums->mask]);
         }
     }
 }

@@ -118,8 +118,8 @@ uint32_t images_module(Images *images, Image *image) {
         image->module = vec_push(&images->profile->modules, module);
         vec_extend(&images->by_module, image->module + 1);
         images->by_module.at[image->module] = image;
-        if (image->kind == IMAGE_KERNEL && images->finder && images->finder->expect_kallsyms)
-            images->finder->expect_kallsyms();
+        if (image->kind == IMAGE_KERNEL && images->finder && images->finder->prefetch_kallsyms)
+            images->finder->prefetch_kallsyms();
     }
     return image->module;
 }
@@ -266,7 +266,7 @@ Binary *images_binary(Images *images, Image *image) {
         image->kind != IMAGE_KERNEL_SYMBOL) {
         image->binary = search(images, image);
         const ElfFile *dwarf = image->binary ? binary_dwarf_file(image->binary) : NULL;
-        if (dwarf && images->inflates_early)
+        if (dwarf && images->prefetch_dwarf)
             dwarf_file_prefetch(dwarf, &images->inflater);
     }
     image->searched = true;

@@ -43,7 +43,7 @@ typedef struct {
     Profile *profile;
     SymbolFinder *finder;    /* may be NULL */
     IndexFinder *find_index; /* may be NULL */
-    bool inflates_early;     /* decompress each binary's DWARF in the background */
+    bool prefetch_dwarf;     /* decompress each binary's DWARF in the background */
     Inflater inflater;
     RecordedHost host;
     uint64_t start_time; /* used as the time of mappings that predate the recording */

@@ -171,7 +171,7 @@ void symbolise(Images *images, bool skip_inlines) {
     vec_extend(&self.probes, images->by_module.count);
     jit_name_locations(images);
     images_end(images);
-    for (uint32_t module = 1; images->inflates_early && module < images->by_module.count; module++)
+    for (uint32_t module = 1; images->prefetch_dwarf && module < images->by_module.count; module++)
         images_binary(images, images->by_module.at[module]);
     for (uint32_t i = 0; i < profile->locations.count; i++)
         if (!profile->locations.at[i].frame_count)

@@ -96,7 +96,7 @@ bool api_attach(Request *request, GError **error) {
 static bool set_hold(Request *request, unsigned seconds, GError **error) {
     if (!request_check_parameters(request, error) || !check_attachable(request, error))
         return false;
-    store_hold_refresh(request->app->store, request->argument, seconds);
+    store_postpone_refresh(request->app->store, request->argument, seconds);
     jobs_wake(request->app->jobs);
     return reply_no_content(request);
 }

@@ -73,7 +73,7 @@ int command_convert(char **arguments) {
     async_tasks_start_threads(this_host_usable_cpus());
     LocalFiles files = local_files(symbol_paths, true);
     DecodeOptions how = {
-        .finder = &files.finder, .format = from, .skip_inlines = no_inline, .inflates_early = true};
+        .finder = &files.finder, .format = from, .skip_inlines = no_inline, .prefetch_dwarf = true};
     g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     if (format->needs_samples)
         how.chunks = chunks_kept_in(chunks);

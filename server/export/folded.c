@@ -20,11 +20,11 @@ static bool write_lines(const Export *export, FILE *out, G_GNUC_UNUSED GError **
     const CallTree *tree = export->tree;
     g_autofree Branch *branches = call_tree_branches(tree);
     g_autoptr(GString) line = g_string_new(NULL);
-    for (Tour tour = {0}; tour_next(&tour, tree, branches) && !ferror_unlocked(out);) {
-        const Node *node = &tree->nodes.at[tour.node];
+    for (TreeWalk walk = {0}; tree_walk_next(&walk, tree, branches) && !ferror_unlocked(out);) {
+        const Node *node = &tree->nodes.at[walk.node];
         Name name = tree->calls.at[node->call].name;
         size_t size = names_size(&tree->names, name);
-        if (tour.leaving) {
+        if (walk.leaving) {
             g_string_truncate(line, line->len - size - 1);
             continue;
         }

@@ -20,7 +20,7 @@ typedef struct {
     /* Of the profile being written. */
     const CallTree *tree;
     const Profile *profile;
-    const Spot *spot_of_stack;
+    const HashedNode *node_of_stack;
     char *event;
     uint64_t time_shift;
     bool has_samples;
@@ -79,7 +79,7 @@ static void write_record(Script *self, const Tally *tally, uint64_t time, uint64
     g_string_append_printf(self->text, "%" PRIu64 ".%09" PRIu64 ": %" PRIu64 " %s:\n",
                            self->clock / NANOSECONDS, self->clock % NANOSECONDS, weight,
                            self->event);
-    append_stack(self, self->spot_of_stack[tally->stack].node);
+    append_stack(self, self->node_of_stack[tally->stack].node);
     g_string_append_c(self->text, '\n');
     fwrite_unlocked(self->text->str, 1, self->text->len, self->out);
 }
@@ -94,13 +94,13 @@ static void write_sample(void *context, const SampleChunk *chunk, uint32_t index
 
 /* Viewers count records and ignore their periods, so each sum is spread over as many records as it
  * had samples, or over proportionally fewer. */
-static void write_sums(Script *self, const Slice *slice) {
+static void write_sums(Script *self, const FilteredProfile *filtered) {
     uint64_t samples = 0;
-    for (uint32_t i = 0; i < slice->tally_count; i++)
-        samples += slice->tallies[i].samples;
+    for (uint32_t i = 0; i < filtered->tally_count; i++)
+        samples += filtered->tallies[i].samples;
     uint64_t samples_per_record = 1 + (MAX(samples, 1) - 1) / MAX_MADE_UP_RECORDS;
-    for (uint32_t i = 0; i < slice->tally_count; i++) {
-        const Tally *tally = &slice->tallies[i];
+    for (uint32_t i = 0; i < filtered->tally_count; i++) {
+        const Tally *tally = &filtered->tallies[i];
         uint64_t value = self->export->count_samples ? tally->samples : tally->weight;
         uint64_t records = MAX(tally->samples / samples_per_record, 1);
         for (uint64_t record = 0; record < records; record++)
@@ -109,33 +109,33 @@ static void write_sums(Script *self, const Slice *slice) {
 }
 
 /* False with no error once the output has failed, so that no more profiles are read. */
-static bool write_slice(void *context, const CallTree *tree, const Slice *slice,
-                        const Spot *spot_of_stack, GError **error) {
+static bool write_profile(void *context, const CallTree *tree, const FilteredProfile *filtered,
+                          const HashedNode *node_of_stack, GError **error) {
     Script *self = context;
     g_autofree char *event = g_strdelimit(g_strdup(tree->coverage.event), " ", '_');
     if (g_str_has_suffix(event, ":"))
         event[strlen(event) - 1] = '_';
     self->tree = tree;
-    self->profile = slice->profile;
-    self->spot_of_stack = spot_of_stack;
+    self->profile = filtered->profile;
+    self->node_of_stack = node_of_stack;
     self->event = event;
     self->has_samples = false;
     /* Profiles follow one another, as their own clocks may overlap or be years apart. */
-    self->time_shift = self->clock ? self->clock + MADE_UP_STEP - slice->profile->first_time : 0;
-    if (!slice_samples(slice, 1 << COLUMN_TIME | 1 << COLUMN_CPU | 1 << COLUMN_WEIGHT, write_sample,
-                       self, error))
+    self->time_shift = self->clock ? self->clock + MADE_UP_STEP - filtered->profile->first_time : 0;
+    if (!visit_samples(filtered, 1 << COLUMN_TIME | 1 << COLUMN_CPU | 1 << COLUMN_WEIGHT,
+                       write_sample, self, error))
         return false;
     if (!self->has_samples)
-        write_sums(self, slice);
-    if (slice->profile->first_time)
-        self->clock = MAX(self->clock, slice->profile->last_time + self->time_shift);
+        write_sums(self, filtered);
+    if (filtered->profile->first_time)
+        self->clock = MAX(self->clock, filtered->profile->last_time + self->time_shift);
     return !ferror_unlocked(self->out);
 }
 
 static bool write_script(const Export *export, FILE *out, GError **error) {
     g_autoptr(GString) text = g_string_new(NULL);
     Script self = {.export = export, .out = out, .text = text};
-    TreeShape shape = {.key = BY_FRAME, .after_merge = write_slice, .context = &self};
+    TreeShape shape = {.key = BY_FRAME, .after_merge = write_profile, .context = &self};
     GError *failure = NULL;
     CallTree *tree = call_tree_build(export->selection, export->query, shape, &failure);
     g_clear_pointer(&tree, call_tree_free);
@@ -144,14 +144,15 @@ static bool write_script(const Export *export, FILE *out, GError **error) {
     return !failure;
 }
 
-static bool ignore_slice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const Slice *slice,
-                         G_GNUC_UNUSED GError **error) {
+static bool ignore_profile(G_GNUC_UNUSED void *context,
+                           G_GNUC_UNUSED const FilteredProfile *filtered,
+                           G_GNUC_UNUSED GError **error) {
     return true;
 }
 
 static bool check_query(Export *export, GError **error) {
     Coverage coverage = {0};
-    bool sound = query_run(export->selection, export->query, DETAIL_FUNCTIONS, ignore_slice, NULL,
+    bool sound = query_run(export->selection, export->query, DETAIL_FUNCTIONS, ignore_profile, NULL,
                            &coverage, error);
     coverage_clear(&coverage);
     return sound;

@@ -20,11 +20,12 @@ static bool is_thread(const CallTree *tree, uint32_t node) {
 }
 
 /* Visits what lies under `base`, but for other threads. */
-static bool tour_under(Tour *tour, uint32_t base, const CallTree *tree, const Branch *branches) {
-    while (tour_next(tour, tree, branches) && tour->node != base) {
-        if (!is_thread(tree, tour->node))
+static bool walk_under(TreeWalk *walk, uint32_t base, const CallTree *tree,
+                       const Branch *branches) {
+    while (tree_walk_next(walk, tree, branches) && walk->node != base) {
+        if (!is_thread(tree, walk->node))
             return true;
-        tour->leaving = true;
+        walk->leaving = true;
     }
     return false;
 }
@@ -33,10 +34,10 @@ static void write_stacks(const Export *export, const Branch *branches, uint32_t 
     const CallTree *tree = export->tree;
     g_autoptr(GString) path = g_string_new(NULL);
     const char *separator = "";
-    for (Tour tour = {.node = base};
-         tour_under(&tour, base, tree, branches) && !ferror_unlocked(out);) {
-        const Node *node = &tree->nodes.at[tour.node];
-        if (tour.leaving) {
+    for (TreeWalk walk = {.node = base};
+         walk_under(&walk, base, tree, branches) && !ferror_unlocked(out);) {
+        const Node *node = &tree->nodes.at[walk.node];
+        if (walk.leaving) {
             g_string_truncate(path,
                               (size_t)((char *)memrchr(path->str, ',', path->len) - path->str));
             continue;
@@ -52,9 +53,9 @@ static void write_stacks(const Export *export, const Branch *branches, uint32_t 
 static uint64_t write_weights(const Export *export, const Branch *branches, uint32_t base,
                               FILE *out) {
     uint64_t sum = 0;
-    for (Tour tour = {.node = base}; tour_under(&tour, base, export->tree, branches);) {
+    for (TreeWalk walk = {.node = base}; walk_under(&walk, base, export->tree, branches);) {
         uint64_t value =
-            tour.leaving ? 0 : export_value(export, &export->tree->nodes.at[tour.node]);
+            walk.leaving ? 0 : export_value(export, &export->tree->nodes.at[walk.node]);
         if (value)
             fprintf(out, "%s%" PRIu64, sum ? "," : "", value);
         sum += value;

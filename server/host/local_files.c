@@ -125,7 +125,7 @@ static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *
 
 LocalFiles local_files(char **folders, bool host_symbols) {
     return (LocalFiles){
-        {find, .expect_kallsyms = host_symbols ? this_host_prefetch_kallsyms : NULL},
+        {find, .prefetch_kallsyms = host_symbols ? this_host_prefetch_kallsyms : NULL},
         folders,
         host_symbols};
 }

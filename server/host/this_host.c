@@ -153,10 +153,10 @@ static void copy_kallsyms_early(G_GNUC_UNUSED void *unused) {
 }
 
 void this_host_prefetch_kallsyms(void) {
-    static AsyncTask errand = {copy_kallsyms_early};
+    static AsyncTask task = {copy_kallsyms_early};
     static atomic_flag expected = ATOMIC_FLAG_INIT;
     if (!atomic_flag_test_and_set(&expected))
-        async_task_offer(&errand);
+        async_task_submit(&task);
 }
 
 int this_host_vdso(void) {

@@ -27,7 +27,7 @@ static void *supervise(void *data) {
     Upload *upload = data;
     DecodeTask task = {
         .decoding = ingest_decode_context(upload->ingest),
-        .kind = upload->options.is_one_file ? JOB_FILE : JOB_UPLOAD,
+        .kind = upload->options.is_one_file ? WORK_FILE : WORK_UPLOAD,
         .input = upload->reader,
         .feed = &upload->flight.feed,
         .format = upload->format,
@@ -137,7 +137,7 @@ static bool store_profile(Upload *upload, ProfileId *id, GError **error) {
 
 static bool store_symbols(Upload *upload, SymbolOrigin origin, AddedSymbols *added,
                           GError **error) {
-    return store_put_symbols(&upload->decoded, origin, added, error) &&
+    return store_add_symbols(&upload->decoded, origin, added, error) &&
            (added->files.count ||
             fail(error, ERROR_WRONG_FILE,
                  "no file in the upload has both a build-id and code or symbols, so the symbol "

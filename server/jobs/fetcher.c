@@ -184,7 +184,7 @@ static bool fetch_batch(void *context) {
     if (!self->servers)
         return false;
     g_auto(DueFetches) due = {0};
-    if (!store_list_due_fetches(self->store, BATCH, &due, NULL))
+    if (!store_due_fetches(self->store, BATCH, &due, NULL))
         return false;
     bool asked = false;
     for (uint32_t i = 0; i < due.count && has_server_to_ask(self); i++) {

@@ -59,11 +59,11 @@ static bool run_worker(Indexer *self, const Entry *entry, int output) {
         return false;
     setpriority(PRIO_PROCESS, (id_t)worker.pid, LOWEST_PRIORITY);
     feed_set_channel(&self->feed, worker.channel);
-    Job job = {MAX_BYTES / 2, self->limits.max_memory, JOB_INDEX};
+    Work work = {MAX_BYTES / 2, self->limits.max_memory, WORK_INDEX};
     int64_t deadline = g_get_monotonic_time() + (int64_t)self->limits.max_seconds * G_USEC_PER_SEC;
     g_auto(Message) reply = NO_MESSAGE;
     bool made =
-        channel_send(worker.channel, MESSAGE_JOB, &job, sizeof job, entry->file, deadline) &&
+        channel_send(worker.channel, MESSAGE_WORK, &work, sizeof work, entry->file, deadline) &&
         channel_send(worker.channel, MESSAGE_SUPPLEMENT, NULL, 0, entry->supplement, deadline) &&
         channel_send(worker.channel, MESSAGE_SCRATCH, NULL, 0, output, deadline) &&
         channel_receive(worker.channel, &reply, deadline) && reply.type == MESSAGE_INDEX;

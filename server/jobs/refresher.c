@@ -32,7 +32,7 @@ static bool write_expanded(void *context, const void *data, size_t size, GError 
            fail_errno(error, "cannot expand the original");
 }
 
-/* The worker reads back and forth, and must see just what it saw at the upload, so a compressed
+/* The worker seeks in its input, and must see just what it saw at the upload, so a compressed
  * original is expanded into a scratch file. */
 static int open_original(Refresher *self, const Refresh *refresh, GError **error) {
     Store *store = self->decoding->store;
@@ -55,7 +55,7 @@ static bool decode_again(Refresher *self, const Refresh *refresh, GError **error
     feed_init(&feed);
     feed_grow(&feed, refresh->size);
     feed_end(&feed, refresh->connection_broke);
-    DecodeTask task = {self->decoding,  JOB_REFRESH,      original,           &feed,
+    DecodeTask task = {self->decoding,  WORK_REFRESH,     original,           &feed,
                        refresh->format, refresh->profile, .keeps_files = true};
     g_auto(Decoded) decoded = {0};
     set_current(self, &feed);
@@ -77,7 +77,7 @@ static bool run_refresh(Refresher *self, const Refresh *refresh) {
     if (job_thread_is_stopping(&self->thread))
         return false;
     log_line("cannot refresh /p/%s: %s", refresh->id.text, error->message);
-    return error->code != ERROR_DISK_FULL &&
+    return error->code != ERROR_DISK_FULL && error->code != ERROR_BUSY &&
            store_fail_refresh(self->decoding->store, refresh, error->message, NULL);
 }
 

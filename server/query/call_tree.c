@@ -71,7 +71,7 @@ static inline uint32_t prefetch_slots(Builder *self, uint32_t hash, const Locati
         if (call == NO_INDEX)
             continue;
         hash = path_hash(hash, call);
-        expect_byte(path_index_slot(&self->tree->node_index, hash));
+        prefetch_line(path_index_slot(&self->tree->node_index, hash));
         vec_push(&self->prefetched, hash);
     }
     return hash;
@@ -81,7 +81,7 @@ static inline uint32_t prefetch_slots(Builder *self, uint32_t hash, const Locati
 static void prefetch_nodes(Builder *self) {
     const CallTree *tree = self->tree;
     for (uint32_t i = 0; i < self->prefetched.count; i++)
-        expect_byte(
+        prefetch_line(
             &tree->nodes.at[path_index_slot(&tree->node_index, self->prefetched.at[i])->node]);
     self->prefetched.count = 0;
 }
@@ -90,7 +90,7 @@ static void insert_root_first(Builder *self, const uint32_t *stacks, uint32_t co
     const Stack *rows = self->profile->stacks.at;
     HashedNode *nodes = self->node_of_stack;
     for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
-        expect_byte(&nodes[rows[*stack].caller]);
+        prefetch_line(&nodes[rows[*stack].caller]);
     for (const uint32_t *stack = stacks; stack < stacks + count; stack++)
         nodes[*stack].hash =
             prefetch_slots(self, nodes[rows[*stack].caller].hash, leaf_of(self, *stack));

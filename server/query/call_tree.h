@@ -78,10 +78,3 @@ static inline bool tree_walk_next(TreeWalk *walk, const CallTree *tree, const Br
         *walk = (TreeWalk){walk->leaving ? tree->nodes.at[walk->node].parent : walk->node, true};
     return walk->node != ROOT;
 }
-
-/* Former names, until server/export has the new ones. */
-typedef FilteredProfile Slice;
-typedef HashedNode Spot;
-typedef TreeWalk Tour;
-#define slice_samples visit_samples
-#define tour_next tree_walk_next

@@ -1,10 +1,10 @@
-/* Messages between the server and a worker, over a socket pair. The worker speaks first, but for
- * the job; the server answers the messages that ask for something.
+/* Messages between the server and a worker, over a socket pair. After the first two, the worker
+ * sends and the server answers the messages that ask for something.
  *
- *     server: JOB + the input     worker: NEED_INPUT      server: INPUT
+ *     server: WORK + the input    worker: NEED_INPUT      server: INPUT
  *             PARSING + memory            FIND                    FOUND, + a file if there is one
  *                                         NEED_SCRATCH            SCRATCH + a file
- *                                         NEED_ROOM               ROOM
+ *                                         NEED_SPACE              SPACE
  *                                         FILE                    KEPT, + its copy if there is one
  *                                         SUPPLEMENT + a file
  *                                         NEED_INDEX + a file     INDEX, + a file if there is one
@@ -13,8 +13,8 @@
  *                                         FIRST_VIEW, ONLY_FILES or FAILURE, which end it
  *
  * The result is complete with TOTALS, even if the worker then dies.
- * A JOB_INDEX is followed by SUPPLEMENT and SCRATCH instead, and ends with INDEX or FAILURE.
- * A JOB_COMPARE has no input; the worker answers every two COMPARE with a DIFFERENCE.
+ * A WORK_INDEX is followed by SUPPLEMENT and SCRATCH instead, and ends with INDEX or FAILURE.
+ * A WORK_COMPARE has no input; the worker answers every two COMPARE with a DIFFERENCE.
  */
 #pragma once
 
@@ -22,7 +22,7 @@
 #include "decoder/symbols/search/suspects.h"
 
 typedef enum {
-    MESSAGE_JOB,          /* Job */
+    MESSAGE_WORK,         /* Work */
     MESSAGE_PARSING,      /* nothing; the file is for SymbolFinder.parsing */
     MESSAGE_NEED_INPUT,   /* InputNeed */
     MESSAGE_INPUT,        /* InputGrant */
@@ -42,27 +42,27 @@ typedef enum {
     MESSAGE_OUTLINE,      /* a packed outline */
     MESSAGE_TOTALS,       /* an array of FunctionTotal */
     MESSAGE_FIRST_VIEW,   /* a packed flame graph, or nothing */
-    MESSAGE_NEED_ROOM,    /* a uint64_t: the bytes that it is about to write to a scratch file */
-    MESSAGE_ROOM,         /* nothing */
+    MESSAGE_NEED_SPACE,   /* a uint64_t: the bytes that it is about to write to a scratch file */
+    MESSAGE_SPACE,        /* nothing */
     MESSAGE_KEPT,         /* nothing */
     MESSAGE_COMPARE,      /* nothing; one of the two files */
     MESSAGE_DIFFERENCE,   /* text; empty if they agree */
 } MessageType;
 
 typedef enum {
-    JOB_UPLOAD,  /* a profile, symbol files, or both */
-    JOB_REFRESH, /* the profile alone: the files that came with it are stored already */
-    JOB_FILE,    /* one file, whatever it holds */
-    JOB_INDEX,   /* a file's DWARF, to be indexed into a scratch file */
-    JOB_COMPARE, /* pairs of ELF files with one build-id */
-} JobKind;
+    WORK_UPLOAD,  /* a profile, symbol files, or both */
+    WORK_REFRESH, /* the profile alone: the files that came with it are stored already */
+    WORK_FILE,    /* one file, whatever it holds */
+    WORK_INDEX,   /* a file's DWARF, to be indexed into a scratch file */
+    WORK_COMPARE, /* pairs of ELF files with one build-id */
+} WorkKind;
 
 typedef struct {
     uint64_t max_expanded, max_memory;
-    uint32_t kind; /* JobKind */
+    uint32_t kind; /* WorkKind */
     Suspects suspects;
     char format[32]; /* empty to recognise it */
-} Job;
+} Work;
 
 typedef struct {
     uint64_t offset, samples_read;

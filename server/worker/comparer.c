@@ -30,8 +30,8 @@ static bool ask(const WorkerComparer *self, int channel, int first, int second, 
 static bool exchange_messages(const WorkerComparer *self, int channel, const GPtrArray *pairs,
                               unsigned *next, GError **error) {
     Store *store = self->decoding->store;
-    Job job = {.max_memory = self->decoding->limits.max_memory, .kind = JOB_COMPARE};
-    bool going = channel_send(channel, MESSAGE_JOB, &job, sizeof job, -1, self->deadline);
+    Work work = {.max_memory = self->decoding->limits.max_memory, .kind = WORK_COMPARE};
+    bool going = channel_send(channel, MESSAGE_WORK, &work, sizeof work, -1, self->deadline);
     while (going && *next < pairs->len) {
         FilePair *pair = pairs->pdata[*next];
         errno = 0;

@@ -38,7 +38,7 @@ static GBytes *first_view_of(const Profile *outline) {
     return view && blob_expanded_size(view) <= MAX_FIRST_VIEW_SIZE ? g_steal_pointer(&view) : NULL;
 }
 
-bool digest_profile(Profile *profile, ResultSender *send, GError **error) {
+bool precompute_and_send(Profile *profile, ResultSender *send, GError **error) {
     g_autoptr(Profile) whole = profile;
     if (!check_row_limits(whole, error))
         return false;

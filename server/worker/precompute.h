@@ -13,4 +13,4 @@ typedef void ResultSender(MessageType type, const void *body, size_t size);
 /* Sends the profile, its outline where that halves the stacks, its function totals and its first
  * view, in that order. Frees `profile`. Fails if it is past the limits of
  * storage/catalog/row_limits.h. */
-bool digest_profile(Profile *profile, ResultSender *send, GError **error);
+bool precompute_and_send(Profile *profile, ResultSender *send, GError **error);

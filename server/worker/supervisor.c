@@ -34,7 +34,7 @@ typedef struct {
 } Attempt;
 
 static void acquire_slot(const DecodeTask *task) {
-    (task->kind == JOB_REFRESH ? slots_acquire_spare : slots_acquire)(&task->decoding->slots);
+    (task->kind == WORK_REFRESH ? slots_acquire_spare : slots_acquire)(&task->decoding->slots);
 }
 
 static bool send_reply(Attempt *self, MessageType type, const void *body, size_t size, int fd) {
@@ -87,7 +87,7 @@ static bool give_scratch(Attempt *self, GError **error) {
 
 /* A refresh is not held to --max-disk, or a full archive could never be corrected. */
 static bool is_counted(const Attempt *self) {
-    return self->task->kind != JOB_REFRESH;
+    return self->task->kind != WORK_REFRESH;
 }
 
 static bool grant_space(Attempt *self, const Message *message, GError **error) {
@@ -99,7 +99,7 @@ static bool grant_space(Attempt *self, const Message *message, GError **error) {
             return false;
         self->scratch_claim += bytes;
     }
-    return send_reply(self, MESSAGE_ROOM, NULL, 0, -1);
+    return send_reply(self, MESSAGE_SPACE, NULL, 0, -1);
 }
 
 static void release_scratch(Attempt *self, uint64_t bytes) {
@@ -115,7 +115,7 @@ static bool take_file(Attempt *self, const Message *message, GError **error) {
     g_auto(Fd) fd = g_steal_fd(&self->scratch);
     if (!message_body_as(message, &sent, sizeof sent) || fstat(fd, &status) != 0)
         return false;
-    bool keeps = self->task->kind == JOB_FILE || sent.build_id.hex[0];
+    bool keeps = self->task->kind == WORK_FILE || sent.build_id.hex[0];
     if (keeps)
         release_scratch(self, (uint64_t)status.st_size);
     if (!decode_files_take(&self->files, &sent, fd, keeps, error))
@@ -161,14 +161,14 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
         return find_index(self, message);
     case MESSAGE_NEED_SCRATCH:
         return give_scratch(self, error);
-    case MESSAGE_NEED_ROOM:
+    case MESSAGE_NEED_SPACE:
         return grant_space(self, message, error);
     case MESSAGE_FILE:
         return take_file(self, message, error);
     case MESSAGE_CHUNK:
         return take_chunk(self, message, error);
     case MESSAGE_PROFILE:
-        return self->task->kind != JOB_FILE &&
+        return self->task->kind != WORK_FILE &&
                result_take_profile(decoded, message->body, max_memory, error);
     case MESSAGE_OUTLINE:
         return result_take_outline(decoded, message->body, max_memory, error);
@@ -179,7 +179,7 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
         return false;
     case MESSAGE_ONLY_FILES:
         self->finished =
-            self->task->kind != JOB_REFRESH && decoded->arrivals.count && !decoded->packed;
+            self->task->kind != WORK_REFRESH && decoded->arrivals.count && !decoded->packed;
         return false;
     case MESSAGE_FAILURE:
         take_failure(message, error);
@@ -192,13 +192,13 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
 static void exchange_messages(Attempt *self, const Suspects *suspects, GError **error) {
     const DecodeTask *task = self->task;
     const WorkerLimits *limits = &task->decoding->limits;
-    Job job = {.max_expanded = limits->max_expanded,
-               .max_memory = limits->max_memory,
-               .kind = task->kind,
-               .suspects = *suspects};
-    g_strlcpy(job.format, task->format ? task->format : "", sizeof job.format);
+    Work work = {.max_expanded = limits->max_expanded,
+                 .max_memory = limits->max_memory,
+                 .kind = task->kind,
+                 .suspects = *suspects};
+    g_strlcpy(work.format, task->format ? task->format : "", sizeof work.format);
     self->deadline = g_get_monotonic_time() + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
-    bool going = send_reply(self, MESSAGE_JOB, &job, sizeof job, task->input) &&
+    bool going = send_reply(self, MESSAGE_WORK, &work, sizeof work, task->input) &&
                  send_reply(self, MESSAGE_PARSING, NULL, 0, self->parsing);
     while (going) {
         g_auto(Message) message = NO_MESSAGE;
@@ -259,7 +259,7 @@ static void warn_of_suspects(Profile *profile, const Suspects *suspects, GHashTa
                              const GError *cause) {
     for (uint32_t i = 0; i < suspects->count; i++) {
         const char *path = g_hash_table_lookup(image_paths, &suspects->list[i].image);
-        bool withheld = suspects->everything || suspects->list[i].strikes > 1;
+        bool withheld = suspects->everything || suspects->list[i].crashes > 1;
         profile_warn(profile, "missing-symbols",
                      "raise the limit that is named, or DELETE the file's /api/v1/symbols/BUILD-ID "
                      "and send a sound copy",
@@ -315,7 +315,7 @@ static bool decode_until_done(const DecodeTask *task, Decoded *decoded, GError *
         GError *failure = NULL;
         if ((done = attempt(task, decoded, &history, &culprit, &failure)))
             break;
-        if (!culprit || !suspects_strike(&history.suspects, culprit)) {
+        if (!culprit || !suspects_count_crash(&history.suspects, culprit)) {
             g_propagate_error(error, failure);
             break;
         }

@@ -8,7 +8,7 @@
 
 typedef struct {
     DecodeContext *decoding;
-    JobKind kind;
+    WorkKind kind;
     int input; /* borrowed */
     Feed *feed;
     const char *format; /* NULL to recognise it */

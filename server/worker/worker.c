@@ -101,7 +101,7 @@ static int create_scratch(void *last_scratch, GError **error) {
 /* The server kills the worker if that much is not to be had. */
 static bool reserve_space(G_GNUC_UNUSED void *context, uint64_t bytes,
                           G_GNUC_UNUSED GError **error) {
-    send_message(MESSAGE_NEED_ROOM, &bytes, sizeof bytes);
+    send_message(MESSAGE_NEED_SPACE, &bytes, sizeof bytes);
     receive_file();
     return true;
 }
@@ -123,7 +123,7 @@ static void send_file(void *last_scratch, const SentFile *file) {
 }
 
 /* The input is not freed, because the process ends next. */
-static bool run_decode(const Job *job, int spool, GError **error) {
+static bool run_decode(const Work *work, int spool, GError **error) {
     g_auto(Fd) shared = receive_file();
     uint32_t *parsing = mmap(NULL, sizeof *parsing, PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0);
     Input input = {{.read = read_input, .seekable = true, .extent = extent_of_input},
@@ -132,18 +132,18 @@ static bool run_decode(const Job *job, int spool, GError **error) {
     DecodeOptions options = {
         .finder = &(SymbolFinder){find_file, accept_file, parsing == MAP_FAILED ? NULL : parsing},
         .find_index = find_index,
-        .suspects = &job->suspects,
-        .files = {job->kind == JOB_REFRESH ? NULL : send_file, &last_scratch},
+        .suspects = &work->suspects,
+        .files = {work->kind == WORK_REFRESH ? NULL : send_file, &last_scratch},
         .chunks.take = send_chunk,
         .scratch = {create_scratch, &last_scratch, reserve_space},
-        .format = job->format[0] ? job->format : NULL,
-        .max_expanded = job->max_expanded,
+        .format = work->format[0] ? work->format : NULL,
+        .max_expanded = work->max_expanded,
         .source_broke = &input.broke,
         .progress = &input.samples_read,
     };
     Profile *profile = NULL;
     bool only_files = false;
-    if (job->kind == JOB_FILE) {
+    if (work->kind == WORK_FILE) {
         only_files = decode_one_file(&input.source, &options, error);
     } else {
         profile = decode(&input.source, &options, error);
@@ -153,7 +153,7 @@ static bool run_decode(const Job *job, int spool, GError **error) {
         send_message(MESSAGE_ONLY_FILES, NULL, 0);
     if (parsing != MAP_FAILED)
         *parsing = 0; /* no symbol file is to blame from here on */
-    return profile ? digest_profile(profile, send_message, error) : only_files;
+    return profile ? precompute_and_send(profile, send_message, error) : only_files;
 }
 
 static bool run_index(int input, GError **error) {
@@ -183,21 +183,22 @@ G_GNUC_NORETURN static void run_comparisons(void) {
     }
 }
 
-static bool run_job(const Job *job, int input, GError **error) {
-    if (job->kind == JOB_COMPARE)
+static bool run_work(const Work *work, int input, GError **error) {
+    if (work->kind == WORK_COMPARE)
         run_comparisons();
-    return job->kind == JOB_INDEX ? run_index(input, error) : run_decode(job, input, error);
+    return work->kind == WORK_INDEX ? run_index(input, error) : run_decode(work, input, error);
 }
 
 void worker_main(void) {
     prctl(PR_SET_NAME, "stackyard-work");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    Job job;
-    int input = receive(&job, sizeof job);
-    if (job.kind == JOB_UPLOAD) /* a client is waiting for it */
+    Work work;
+    int input = receive(&work, sizeof work);
+    if (work.kind == WORK_UPLOAD) /* a client is waiting for it */
         async_tasks_start_threads(this_host_usable_cpus());
     GError *error = NULL;
-    if (!sandbox_enter(job.max_memory, job.max_expanded, &error) || !run_job(&job, input, &error)) {
+    if (!sandbox_enter(work.max_memory, work.max_expanded, &error) ||
+        !run_work(&work, input, &error)) {
         char *report = g_strdup_printf("%c%s", error->code, error->message);
         send_message(MESSAGE_FAILURE, report, 1 + strlen(error->message));
     }

@@ -40,5 +40,5 @@ Lease lease_claim(Db *db, const char *kind, const char *subject);
  * that the write is rolled back. */
 void lease_end(Db *db, const Lease *lease);
 
-/* Blocks a job for `seconds`, in no one's name; 0 ends that. */
+/* Keeps every server from claiming the job for `seconds`; 0 lifts the block. */
 void lease_block(Db *db, const char *kind, const char *subject, unsigned seconds);

@@ -37,7 +37,7 @@ static void insert_profile(Db *db, const NewProfile *new, const Decoded *decoded
                            const Conflicts *conflicts, const ProfileId *id) {
     bool stale = decoded_is_stale(decoded); /* before its own files count as a change */
     g_auto(AddedSymbols) added = {0};
-    symbols_put_agreeing(decoded, conflicts, ORIGIN_STORE, &added);
+    symbols_add_agreeing(decoded, conflicts, ORIGIN_STORE, &added);
     db_run(
         db,
         SQL("INSERT INTO profiles (id, name, time, uploaded, size, has_original, connection_broke,"

@@ -24,8 +24,8 @@ bool store_refresh_outdated(Store *store, GError **error) {
     return store_end_write(store, error);
 }
 
-void store_hold_refresh(Store *store, const char *id, unsigned seconds) {
-    lease_block(store_begin_write(store), "hold", id, seconds);
+void store_postpone_refresh(Store *store, const char *id, unsigned seconds) {
+    lease_block(store_begin_write(store), "postponed", id, seconds);
     store_end_write(store, NULL); /* without it, the profile is only refreshed more often */
 }
 
@@ -33,7 +33,7 @@ void store_hold_refresh(Store *store, const char *id, unsigned seconds) {
     "SELECT key, id, requests, may_worsen, connection_broke, size, format"                         \
     " FROM refreshes CROSS JOIN profiles ON key = refreshes.profile"                               \
     " CROSS JOIN summaries ON summaries.profile = key"                                             \
-    " WHERE NOT " IS_LEASED("hold", "id") " AND NOT " IS_LEASED(                                   \
+    " WHERE NOT " IS_LEASED("postponed", "id") " AND NOT " IS_LEASED(                              \
         "refresh", "id") " ORDER BY profile_time DESC, refreshes.profile DESC LIMIT 1"
 
 bool store_claim_refresh(Store *store, Refresh *refresh, GError **error) {

@@ -17,7 +17,7 @@ typedef struct {
 
 /* Keeps a profile's refresh from starting for so long, or with 0 no longer. A restart forgets it.
  */
-void store_hold_refresh(Store *store, const char *id, unsigned seconds);
+void store_postpone_refresh(Store *store, const char *id, unsigned seconds);
 
 /* Claims the newest profile in the queue that is neither held nor being refreshed. */
 bool store_claim_refresh(Store *store, Refresh *refresh, GError **error);

@@ -176,7 +176,7 @@ static const char select_due[] =
     "  AND retry_at > ?)"
     " ORDER BY profile DESC, kind DESC LIMIT ?";
 
-bool store_list_due_fetches(Store *store, unsigned limit, DueFetches *due, GError **error) {
+bool store_due_fetches(Store *store, unsigned limit, DueFetches *due, GError **error) {
     g_autoptr(Snapshot) snapshot = snapshot_open(store);
     g_auto(DbCursor) row = db_query(snapshot->db, SQL(select_due, sql_now(), sql_int(limit)));
     while (db_next(&row)) {

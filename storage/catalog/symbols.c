@@ -87,7 +87,7 @@ static void note_variants(Db *db, const Decoded *decoded, const Conflicts *confl
     }
 }
 
-void symbols_put_agreeing(const Decoded *decoded, const Conflicts *conflicts, SymbolOrigin origin,
+void symbols_add_agreeing(const Decoded *decoded, const Conflicts *conflicts, SymbolOrigin origin,
                           AddedSymbols *added) {
     Store *store = decoded->store;
     Db *db = store_writer(store);
@@ -114,10 +114,10 @@ void symbols_put_agreeing(const Decoded *decoded, const Conflicts *conflicts, Sy
     note_variants(db, decoded, conflicts);
 }
 
-bool store_put_symbols(const Decoded *decoded, SymbolOrigin origin, AddedSymbols *added,
+bool store_add_symbols(const Decoded *decoded, SymbolOrigin origin, AddedSymbols *added,
                        GError **error) {
     g_autoptr(Conflicts) conflicts = conflicts_find_and_begin(decoded);
-    symbols_put_agreeing(decoded, conflicts, origin, added);
+    symbols_add_agreeing(decoded, conflicts, origin, added);
     return decoded_commit(decoded, error) &&
            conflicts_check(conflicts, added->files.count > 0, error);
 }

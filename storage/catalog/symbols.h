@@ -25,12 +25,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AddedSymbols, added_symbols_clear)
  * improve. A stored file is replaced only by one that adds what it lacks, because a build-id is
  * easy to copy. If a file contradicts another of its build-id, the rest are added and the result is
  * ERROR_CONFLICT. `added` starts zeroed; clear it whatever the result. */
-bool store_put_symbols(const Decoded *decoded, SymbolOrigin origin, AddedSymbols *added,
+bool store_add_symbols(const Decoded *decoded, SymbolOrigin origin, AddedSymbols *added,
                        GError **error);
 
 /* For storage/ only: the same in the caller's transaction, without the files in `conflicts`. */
 struct Conflicts;
-void symbols_put_agreeing(const Decoded *decoded, const struct Conflicts *conflicts,
+void symbols_add_agreeing(const Decoded *decoded, const struct Conflicts *conflicts,
                           SymbolOrigin origin, AddedSymbols *added);
 
 /* Removes a build-id's files, and refreshes without them. ERROR_NOT_FOUND if it has none. */
@@ -89,7 +89,7 @@ typedef struct {
 DEFINE_ROW_LIST(DueFetches, DueFetch)
 
 /* Files that decodes went without, and that it is time to ask the debuginfod servers for. */
-bool store_list_due_fetches(Store *store, unsigned limit, DueFetches *due, GError **error);
+bool store_due_fetches(Store *store, unsigned limit, DueFetches *due, GError **error);
 
 /* Puts the next try off, for twice as long each time. */
 bool store_postpone_fetch(Store *store, const char *build_id, const char *kind, GError **error);

@@ -43,7 +43,7 @@ Store *archive_store(void) {
     return decoding.store;
 }
 
-bool archive_decode(JobKind kind, Cursor script, Decoded *decoded, GError **error) {
+bool archive_decode(WorkKind kind, Cursor script, Decoded *decoded, GError **error) {
     archive_store();
     g_auto(Fd) input = memory_file("input", strlen("input"));
     Feed feed;

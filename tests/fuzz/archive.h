@@ -6,7 +6,7 @@
 Store *archive_store(void);
 
 /* As supervise_decode. It is offered no file of this machine. */
-bool archive_decode(JobKind kind, Cursor script, Decoded *decoded, GError **error);
+bool archive_decode(WorkKind kind, Cursor script, Decoded *decoded, GError **error);
 
 /* `labels` are keys and values in turn, and end with NULL. */
 ProfileId archive_add(const Decoded *decoded, const char *const *labels);

@@ -57,7 +57,7 @@ static ProfileId add_profile(const char *host, const char *environment, const ch
     seed_append_blob(script, packed);
     g_auto(Decoded) decoded = {0};
     g_assert_true(
-        archive_decode(JOB_UPLOAD, cursor_over(script->str, script->len, false), &decoded, NULL));
+        archive_decode(WORK_UPLOAD, cursor_over(script->str, script->len, false), &decoded, NULL));
     return archive_add(&decoded,
                        (const char *[]){"host", host, "env", environment, "requests", "9", NULL});
 }

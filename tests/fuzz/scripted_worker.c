@@ -37,7 +37,7 @@ static GBytes *body_of(MessageType type, Cursor written) {
     switch (type) {
     case MESSAGE_NEED_INPUT:
         return struct_of(written, sizeof(InputNeed));
-    case MESSAGE_NEED_ROOM:
+    case MESSAGE_NEED_SPACE:
         return struct_of(written, sizeof(uint64_t));
     case MESSAGE_FIND:
         return struct_of(written, sizeof(Search));
@@ -67,7 +67,7 @@ static void say(uint8_t letter, Cursor written) {
     bool is_last_profile = type == MESSAGE_PROFILE && !cursor_left(&script_left);
     Profile *profile = is_last_profile ? profile_unpack(body, NULL) : NULL;
     if (profile)
-        digest_profile(profile, send_result, NULL);
+        precompute_and_send(profile, send_result, NULL);
     else
         send_result(type, g_bytes_get_data(body, NULL), g_bytes_get_size(body));
 }
@@ -91,9 +91,9 @@ bool worker_process_start(WorkerProcess *worker, G_GNUC_UNUSED GError **error) {
 }
 
 int worker_process_end(WorkerProcess *worker) {
-    g_auto(Message) job = NO_MESSAGE;
+    g_auto(Message) work = NO_MESSAGE;
     g_auto(Message) parsing = NO_MESSAGE;
-    g_assert_true(channel_receive(own_end, &job, NO_DEADLINE));
+    g_assert_true(channel_receive(own_end, &work, NO_DEADLINE));
     g_assert_true(channel_receive(own_end, &parsing, NO_DEADLINE));
     g_assert_true(fd_write_all(parsing.fd, &fatal_image, sizeof fatal_image));
     fd_clear(&own_end);

@@ -1,5 +1,5 @@
 /* All that a worker which has been taken over could say, and the storing of what the server takes
- * from it. The first byte picks the job, and the rest is a script. */
+ * from it. The first byte picks the work, and the rest is a script. */
 #include "decoder/base/error.h"
 #include "storage/catalog/editing.h"
 #include "storage/catalog/summary.h"
@@ -33,7 +33,7 @@ static void store_and_describe(const Decoded *decoded) {
 static void store_files(const Decoded *decoded) {
     g_autoptr(GError) error = NULL;
     g_auto(AddedSymbols) added = {0};
-    store_put_symbols(decoded, ORIGIN_STORE, &added, &error);
+    store_add_symbols(decoded, ORIGIN_STORE, &added, &error);
     g_assert_no_error(error);
 }
 
@@ -43,7 +43,7 @@ static int lowest_free_descriptor(void) {
     return fd;
 }
 
-static void decode_and_store(JobKind kind, Cursor script) {
+static void decode_and_store(WorkKind kind, Cursor script) {
     g_auto(Decoded) decoded = {0};
     g_autoptr(GError) error = NULL;
     g_assert_true(archive_decode(kind, script, &decoded, &error) == (error == NULL));
@@ -57,7 +57,7 @@ static void decode_and_store(JobKind kind, Cursor script) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Cursor input = cursor_over(data, size, false);
-    JobKind kind = cursor_u8(&input) % (JOB_FILE + 1);
+    WorkKind kind = cursor_u8(&input) % (WORK_FILE + 1);
     decode_and_store(kind, input);
     /* A descriptor that leaks with some inputs soon passes this. */
     g_assert_cmpint(lowest_free_descriptor(), <, 64);

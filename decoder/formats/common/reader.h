@@ -23,7 +23,7 @@ typedef struct {
     uint64_t max_expanded;    /* bytes after decompression; 0 for no limit */
     bool skip_inlines;
     /* Decompress a sampled module's DWARF in the background while samples are read. */
-    bool inflates_early;
+    bool prefetch_dwarf;
     Source **rings; /* the data.N files, if the source is the `data` of a `--threads` folder */
     unsigned ring_count;
     /* Set by decode() for the reader. True once a compressed stream or archive has ended early. */

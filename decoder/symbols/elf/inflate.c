@@ -45,7 +45,7 @@ static void run_inflation(void *context) {
 
 static void inflation_free(gpointer data) {
     Inflation *self = data;
-    async_task_withdraw(&self->task);
+    async_task_cancel(&self->task);
     g_free(self->plain);
     g_free(self);
 }
@@ -65,7 +65,7 @@ void inflater_prefetch(Inflater *inflater, const Packed *packed) {
     Inflation *inflation = g_new(Inflation, 1);
     *inflation = (Inflation){async_task_make(run_inflation, inflation), *packed};
     g_hash_table_insert(inflater->prefetched, (gpointer)packed->bytes.at, inflation);
-    async_task_offer(&inflation->task);
+    async_task_submit(&inflation->task);
 }
 
 /* In a damaged file, different sections may start at the same offset. */

@@ -97,7 +97,7 @@ typedef struct SymbolFinder {
     volatile uint32_t *parsing;
     /* Called when the kernel is first sampled, because kallsyms will be needed at the end. May be
      * NULL. */
-    void (*expect_kallsyms)(void);
+    void (*prefetch_kallsyms)(void);
 } SymbolFinder;
 
 /* A descriptor of the source index of a file and its dwz file, or -1. `supplement` may be -1. */

@@ -13,7 +13,7 @@ static uint32_t index_of(const Suspects *suspects, uint32_t image) {
     return index;
 }
 
-bool suspects_strike(Suspects *suspects, uint32_t image) {
+bool suspects_count_crash(Suspects *suspects, uint32_t image) {
     uint32_t index = index_of(suspects, image);
     if (suspects->everything)
         return false;
@@ -23,21 +23,21 @@ bool suspects_strike(Suspects *suspects, uint32_t image) {
     }
     suspects->count = MAX(suspects->count, index + 1);
     suspects->list[index].image = image;
-    return suspects->list[index].strikes++ < CRASHES_TO_WITHHOLD;
+    return suspects->list[index].crashes++ < CRASHES_TO_WITHHOLD;
 }
 
 static bool find(SymbolFinder *finder, const SymbolRequest *request, Candidate *candidate) {
     const SuspectFilter *self = (SuspectFilter *)finder;
     uint32_t index = index_of(self->suspects, request->image);
-    uint32_t strikes = index < self->suspects->count ? self->suspects->list[index].strikes : 0;
+    uint32_t crashes = index < self->suspects->count ? self->suspects->list[index].crashes : 0;
     /* Search even for a withheld file, so that uploading a new one triggers a refresh. */
     if (!self->next->find(self->next, request, candidate))
         return false;
-    if (self->suspects->everything || strikes >= CRASHES_TO_WITHHOLD) {
+    if (self->suspects->everything || crashes >= CRASHES_TO_WITHHOLD) {
         close(candidate->fd);
         return false;
     }
-    candidate->symbols_only = strikes > 0;
+    candidate->symbols_only = crashes > 0;
     return true;
 }
 

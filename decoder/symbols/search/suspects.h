@@ -12,14 +12,14 @@ enum {
 typedef struct {
     uint32_t count;
     struct {
-        uint32_t image, strikes;
+        uint32_t image, crashes;
     } list[MAX_SUSPECTS];
     uint32_t everything; /* a flag: there were too many, so use no file at all */
 } Suspects;
 
 /* Counts a crash against an image. False if its files were already withheld, so that retrying would
  * not help. */
-bool suspects_strike(Suspects *suspects, uint32_t image);
+bool suspects_count_crash(Suspects *suspects, uint32_t image);
 
 typedef struct {
     SymbolFinder finder;

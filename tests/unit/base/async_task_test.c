@@ -26,7 +26,7 @@ static void submit(Probe *probe, bool held_up) {
     *probe = (Probe){async_task_make(note_run, probe)};
     sem_init(&probe->began, 0, 0);
     sem_init(&probe->may_end, 0, !held_up);
-    async_task_offer(&probe->task);
+    async_task_submit(&probe->task);
 }
 
 static bool ran_here(const Probe *probe) {
@@ -38,7 +38,7 @@ static void test_without_threads_it_runs_when_needed(void) {
     Probe probes[3];
     for (size_t i = 0; i < G_N_ELEMENTS(probes); i++)
         submit(&probes[i], false);
-    async_task_withdraw(&probes[1].task);
+    async_task_cancel(&probes[1].task);
     for (int twice = 0; twice < 2; twice++)
         for (size_t i = G_N_ELEMENTS(probes); i-- > 0;)
             async_task_finish(&probes[i].task);
@@ -55,7 +55,7 @@ static void test_one_that_has_begun_is_awaited(void) {
         submit(&probe, true);
         sem_wait(&probe.began);
         sem_post(&probe.may_end);
-        (cancels ? async_task_withdraw : async_task_finish)(&probe.task);
+        (cancels ? async_task_cancel : async_task_finish)(&probe.task);
         g_assert_cmpuint(probe.runs, ==, 1);
         g_assert_false(ran_here(&probe));
     }

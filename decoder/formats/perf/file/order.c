@@ -55,9 +55,9 @@ static void release(Order *order, uint64_t until, uint32_t max_count) {
         if (done + LOOK_AHEAD < max_count) {
             const QueuedRecord *ahead = &queue[done + LOOK_AHEAD];
             const uint8_t *body = ahead->block->data + ahead->body_at;
-            expect_byte(body);
-            expect_byte(body + 64);
-            expect_byte(body + ahead->size - 1);
+            prefetch_line(body);
+            prefetch_line(body + 64);
+            prefetch_line(body + ahead->size - 1);
             if (ahead->size > FIELDS_SIZE)
                 prefetch_range(body, FIELDS_SIZE);
         }

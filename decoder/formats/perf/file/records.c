@@ -176,7 +176,7 @@ bool record_stream_next(RecordStream *stream, Record *record) {
     if (size < RECORD_HEADER_SIZE || size > window_size(input) ||
         size > stream->end - stream->offset)
         return next_record_slow(stream, record);
-    expect_byte(input->at + MIN(PREFETCH_DISTANCE * size, window_size(input)));
+    prefetch_line(input->at + MIN(PREFETCH_DISTANCE * size, window_size(input)));
     take_record(input, size, big_endian, record);
     return true;
 }

@@ -29,7 +29,7 @@ static Image *locate_jit(Locator *locator, JitProcess *process, uint64_t *addres
 }
 
 static void find_binary_early(Locator *locator, Image *image) {
-    if (locator->images->inflates_early && locator->loader.try_features(locator->loader.context))
+    if (locator->images->prefetch_dwarf && locator->loader.try_features(locator->loader.context))
         images_find_early(locator->images, image);
 }
 

@@ -34,10 +34,10 @@ uint32_t paths_intern(Paths *paths, const uint32_t *locations, uint32_t depth) {
     for (uint32_t level = shared; level < depth; level++) {
         uint32_t location = paths->last[level].location = locations[depth - 1 - level];
         paths->last[level].hash = hash = extend_hash(hash, location);
-        expect_byte(guess_at(paths, level));
+        prefetch_line(guess_at(paths, level));
     }
     for (uint32_t level = shared; level < depth; level++)
-        expect_byte(&paths->profile->stacks.at[*guess_at(paths, level)]);
+        prefetch_line(&paths->profile->stacks.at[*guess_at(paths, level)]);
     for (uint32_t level = shared; level < depth; level++) {
         uint32_t *guess = guess_at(paths, level), location = paths->last[level].location;
         if (!guess_matches(paths, *guess, stack, location))
@@ -51,13 +51,13 @@ static void prefetch_guesses(const Paths *paths, ShortPath *path) {
     uint64_t hash = 0;
     for (uint32_t i = path->depth; i-- > 0;) {
         hash = extend_hash(hash, path->locations[i]);
-        expect_byte(&paths->guesses[path->slots[i] = slot_of(hash)]);
+        prefetch_line(&paths->guesses[path->slots[i] = slot_of(hash)]);
     }
 }
 
 static void prefetch_guessed_rows(const Paths *paths, const ShortPath *path) {
     for (uint32_t i = path->depth; i-- > 0;)
-        expect_byte(&paths->profile->stacks.at[paths->guesses[path->slots[i]]]);
+        prefetch_line(&paths->profile->stacks.at[paths->guesses[path->slots[i]]]);
 }
 
 /* Prefetches the index slot for the first frame whose guess is wrong. */
@@ -66,7 +66,7 @@ static void prefetch_index_slot(const Paths *paths, const ShortPath *path) {
     for (uint32_t i = path->depth; i-- > 0;) {
         uint32_t guess = paths->guesses[path->slots[i]];
         if (!guess_matches(paths, guess, stack, path->locations[i])) {
-            profile_expect_stack(paths->profile, stack, path->locations[i]);
+            profile_prefetch_stack(paths->profile, stack, path->locations[i]);
             return;
         }
         stack = guess;

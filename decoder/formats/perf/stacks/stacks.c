@@ -183,9 +183,9 @@ void stacks_prefetch(Stacks *stacks, StackSample *item) {
     uint64_t leaf = sample->ip;
     chain_next(&chain, &leaf);
     const AddressSpace *space = chain.mode == MODE_KERNEL ? stacks->kernel : item->user;
-    expect_byte(locator_slot(&stacks->locator, space, leaf));
+    prefetch_line(locator_slot(&stacks->locator, space, leaf));
     item->callers = hash_bytes_128(chain.rest.at, cursor_left(&chain.rest));
-    expect_byte(callers_slot(stacks, item));
+    prefetch_line(callers_slot(stacks, item));
 }
 
 /* `chain` has passed its leaf. */

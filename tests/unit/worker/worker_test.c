@@ -27,8 +27,8 @@ static void intrude(G_GNUC_UNUSED int signal_number) {
 static void give_job(int channel) {
     g_auto(Fd) input = memory_file("main;work 1\n", strlen("main;work 1\n"));
     g_auto(Fd) parsing = memory_file(&(uint32_t){0}, sizeof(uint32_t));
-    Job job = {.max_expanded = 1 << 20, .max_memory = 1 << 30, .kind = JOB_UPLOAD};
-    g_assert_true(channel_send(channel, MESSAGE_JOB, &job, sizeof job, input, NO_DEADLINE));
+    Work work = {.max_expanded = 1 << 20, .max_memory = 1 << 30, .kind = WORK_UPLOAD};
+    g_assert_true(channel_send(channel, MESSAGE_WORK, &work, sizeof work, input, NO_DEADLINE));
     g_assert_true(channel_send(channel, MESSAGE_PARSING, NULL, 0, parsing, NO_DEADLINE));
     g_auto(Message) first = NO_MESSAGE;
     g_assert_true(channel_receive(channel, &first, NO_DEADLINE));
@@ -58,7 +58,8 @@ static int outcome_of(Attempt *attempt, bool with_job) {
     return WEXITSTATUS(status);
 }
 
-/* The same attempt works in a worker that has no job yet, so only the sandbox can be in its way. */
+/* The same attempt works in a worker that has no work yet, so only the sandbox can be in its way.
+ */
 static void assert_denied(Attempt *attempt) {
     g_assert_cmpint(outcome_of(attempt, true), ==, EPERM);
     g_assert_false(g_file_test(planted, G_FILE_TEST_EXISTS));

@@ -54,7 +54,7 @@ typedef struct {
     int cause;
 } Opening;
 
-static void open_file_as_errand(void *context) {
+static void open_file_as_task(void *context) {
     Opening *opening = context;
     opening->cause = open_file() ? 0 : errno;
     sem_post(&opening->done);
@@ -62,9 +62,9 @@ static void open_file_as_errand(void *context) {
 
 static bool open_file_on_helper(void) {
     static Opening opening;
-    static AsyncTask errand = {open_file_as_errand, &opening};
+    static AsyncTask task = {open_file_as_task, &opening};
     sem_init(&opening.done, 0, 0);
-    async_task_offer(&errand);
+    async_task_submit(&task);
     sem_wait(&opening.done);
     errno = opening.cause;
     return !opening.cause;
