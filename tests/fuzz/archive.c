@@ -1,6 +1,5 @@
 #include "tests/fuzz/archive.h"
 
-#include <ftw.h>
 #include <stdio.h>
 
 #include "decoder/base/fd.h"
@@ -12,15 +11,6 @@
 static char *folder;
 static DecodeContext decoding = {
     .limits = {.max_expanded = 1 << 20, .max_memory = 1 << 28, .max_seconds = 5}};
-
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place) {
-    return remove(path);
-}
-
-void remove_tree(const char *path) {
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
 
 static void remove_folder(void) {
     store_close(decoding.store);

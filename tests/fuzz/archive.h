@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/worker/supervisor.h"
+#include "tests/unit/support/folder.h"
 
 Store *archive_store(void);
 
@@ -10,5 +11,3 @@ bool archive_decode(WorkKind kind, Cursor script, Decoded *decoded, GError **err
 
 /* `labels` are keys and values in turn, and end with NULL. */
 ProfileId archive_add(const Decoded *decoded, const char *const *labels);
-
-void remove_tree(const char *path);

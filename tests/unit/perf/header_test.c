@@ -72,7 +72,8 @@ static void test_clock_data_dates_the_first_sample(Writer *w) {
     put_u32(writer_feature(w, 29), 1, 1);
     put_u64(writer_feature(w, 29), 1700000000 * second, 70 * second);
     g_autoptr(Decoded) decoded = decode_writer(w);
-    g_assert_cmpint(decoded->profile->wall_start, ==, 1700000005 * (int64_t)second);
+    /* Two records come before it, 10 ns apart. */
+    g_assert_cmpint(decoded->profile->wall_start, ==, 1700000005 * (int64_t)second + 20);
 }
 
 static void test_messages_around_a_pipe_are_skipped(Writer *w) {

@@ -2,9 +2,13 @@
 
 #include "decoder/base/error.h"
 #include "storage/store.h"
+#include "tests/unit/support/folder.h"
+
+static char *folder; /* each test has its own inside it */
 
 static Store *open_store(void) {
-    Store *store = store_open(g_get_user_data_dir(), NULL);
+    g_autofree char *path = g_build_filename(folder, g_test_get_path(), NULL);
+    Store *store = store_open(path, NULL);
     g_assert_nonnull(store);
     return store;
 }
@@ -50,9 +54,12 @@ static void test_a_lease_outlasts_its_server_until_released(void) {
 }
 
 int main(int argc, char **argv) {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
+    folder = g_dir_make_tmp("stackyard-test-XXXXXX", NULL);
     g_test_add_func("/leases/a-job-has-one-holder", test_a_job_has_one_holder);
     g_test_add_func("/leases/a-lapsed-lease-is-taken-over", test_a_lapsed_lease_is_taken_over);
     g_test_add_func("/leases/outlasts-its-server", test_a_lease_outlasts_its_server_until_released);
-    return g_test_run();
+    int status = g_test_run();
+    remove_tree(folder);
+    return status;
 }
