@@ -29,16 +29,12 @@ static SqlValue this_server(const Store *store) {
     return sql_text(store->holds->server.text);
 }
 
-static SqlValue seconds_from_now(int64_t seconds) {
-    return sql_int(sql_now().integer + seconds);
-}
-
 bool holds_take(Store *store, const char *name, GError **error) {
     Db *db = writer_lock(store->writer);
     writer_begin_transient(store->writer, WRITE_ADDING);
     db_run(db, SQL("INSERT INTO holds VALUES (?, ?, 1, ?) ON CONFLICT (name, server)"
                    " DO UPDATE SET count = holds.count + 1, expires = excluded.expires",
-                   sql_text(name), this_server(store), seconds_from_now(GRACE_SECONDS)));
+                   sql_text(name), this_server(store), sql_seconds_from_now(GRACE_SECONDS)));
     bool committed = writer_commit(store->writer, error);
     writer_unlock(store->writer);
     return committed;
@@ -107,7 +103,7 @@ void holds_require(Store *store, Db *db, const char *name) {
 
 bool holds_maintain(Store *store, GError **error) {
     SqlValue server = this_server(store), now = sql_now();
-    SqlValue stale = seconds_from_now(GRACE_SECONDS - RENEWAL_SECONDS);
+    SqlValue stale = sql_seconds_from_now(GRACE_SECONDS - RENEWAL_SECONDS);
     Db *reader = connections_borrow_reader(store->connections);
     bool is_due = db_integer(reader, SQL("SELECT EXISTS (SELECT 1 FROM holds WHERE " NEEDS_RENEWAL
                                          " OR " HAS_LAPSED ")",
@@ -118,8 +114,8 @@ bool holds_maintain(Store *store, GError **error) {
         return is_read;
 
     Db *db = begin_ending(store);
-    db_run(db, SQL("UPDATE holds SET expires = ? WHERE server = ?", seconds_from_now(GRACE_SECONDS),
-                   server));
+    db_run(db, SQL("UPDATE holds SET expires = ? WHERE server = ?",
+                   sql_seconds_from_now(GRACE_SECONDS), server));
     g_autoptr(GPtrArray) ended = g_ptr_array_new_with_free_func(g_free);
     DbCursor row = db_query(
         db, SQL("DELETE FROM holds WHERE " HAS_LAPSED " RETURNING name", server, stale, now));

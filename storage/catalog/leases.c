@@ -3,10 +3,6 @@
 #include "decoder/base/error.h"
 #include "storage/catalog/transaction.h"
 
-static SqlValue seconds_from_now(unsigned seconds) {
-    return sql_int(g_get_real_time() / G_USEC_PER_SEC + seconds);
-}
-
 static void check_still_held(Db *db) {
     if (!db->error && !sqlite3_changes(db->connection))
         error_set(&db->error, ERROR_CONFLICT, "its lease ran out, and another has claimed the job");
@@ -20,8 +16,8 @@ Lease lease_claim(Db *db, const char *kind, const char *subject) {
     db_run(db, SQL("INSERT INTO leases VALUES (?, ?, ?) ON CONFLICT (job) DO UPDATE"
                    " SET holder = excluded.holder, expires = excluded.expires"
                    " WHERE leases.expires <= ?",
-                   sql_text(lease.job), sql_text(holder), seconds_from_now(LEASE_SECONDS),
-                   seconds_from_now(0)));
+                   sql_text(lease.job), sql_text(holder), sql_seconds_from_now(LEASE_SECONDS),
+                   sql_now()));
     return !db->error && sqlite3_changes(db->connection) ? lease : (Lease){0};
 }
 
@@ -34,8 +30,8 @@ void lease_end(Db *db, const Lease *lease) {
 void lease_block(Db *db, const char *kind, const char *subject, unsigned seconds) {
     db_run(db, SQL("INSERT INTO leases VALUES (? || ' ' || ?, '', ?)"
                    " ON CONFLICT (job) DO UPDATE SET expires = excluded.expires",
-                   sql_text(kind), sql_text(subject), seconds_from_now(seconds)));
-    db_run(db, SQL("DELETE FROM leases WHERE holder = '' AND expires <= ?", seconds_from_now(0)));
+                   sql_text(kind), sql_text(subject), sql_seconds_from_now(seconds)));
+    db_run(db, SQL("DELETE FROM leases WHERE holder = '' AND expires <= ?", sql_now()));
 }
 
 bool store_claim_job(Store *store, const char *kind, const char *subject, Lease *lease,
@@ -47,7 +43,7 @@ bool store_claim_job(Store *store, const char *kind, const char *subject, Lease 
 bool store_renew_lease(Store *store, const Lease *lease, unsigned seconds, GError **error) {
     Db *db = store_begin_write(store);
     db_run(db, SQL("UPDATE leases SET expires = ? WHERE job = ? AND holder = ?",
-                   seconds_from_now(seconds), sql_text(lease->job), sql_text(lease->holder)));
+                   sql_seconds_from_now(seconds), sql_text(lease->job), sql_text(lease->holder)));
     check_still_held(db);
     return store_end_write(store, error);
 }

@@ -41,6 +41,10 @@ static inline SqlValue sql_now(void) {
     return sql_int(g_get_real_time() / G_USEC_PER_SEC);
 }
 
+static inline SqlValue sql_seconds_from_now(int64_t seconds) {
+    return sql_int(sql_now().integer + seconds);
+}
+
 /* NULL binds SQL's NULL. */
 static inline SqlValue sql_text(const char *text) {
     return (SqlValue){text ? SQL_TEXT : SQL_NULL, 0, text};
