@@ -63,8 +63,10 @@ function belongsToControl({ target, key }) {
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || belongsToControl(event)) return;
   if (event.key === "?") byId("help").click();
-  else if (event.key === "y") copyLink();
-  else if (!current?.view?.onKey(event.key)) return;
+  else if (!current?.view?.onKey(event.key)) {
+    if (event.key !== "y") return;
+    copyLink();
+  }
   event.preventDefault();
 }
 

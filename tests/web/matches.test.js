@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { compatibleMatches, parseMatch, suggestMatches } from "../../web/lib/matches.js";
+import { compatibleMatches, parseMatch, parseTypedMatch, suggestMatches } from "../../web/lib/matches.js";
 
 const LABELS = { host: ["ci-1"], commit: ["4f2a", "9c1e", "b7d0"], build: ["base", "Candidate"] };
 
@@ -10,6 +10,12 @@ test("a match splits at its first operator", () => {
   assert.deepEqual(parseMatch("a.b!~x|y"), { key: "a.b", operator: "!~", value: "x|y" });
   assert.equal(parseMatch("commit"), null);
   assert.equal(parseMatch("=4f2a"), null);
+});
+
+test("spaces around a typed operator are dropped, and those inside the value kept", () => {
+  const typed = [" build = base ", "build != a b", "commit =~ 4f|9c", "app = ~/a", "build ="];
+  assert.deepEqual(typed.map(parseTypedMatch), ["build=base", "build!=a b", "commit=~4f|9c", "app=~~/a", "build="]);
+  assert.equal(parseTypedMatch("build"), null);
 });
 
 test("a label's new value replaces its old one, and other operators add up", () => {

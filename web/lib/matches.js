@@ -11,6 +11,17 @@ export function parseMatch(text) {
 }
 
 /**
+ * Parses a match that a person typed, where spaces around the value are no part of it.
+ * @param {string} text
+ */
+export function parseTypedMatch(text) {
+  const parts = parseMatch(text);
+  if (!parts) return null;
+  const value = parts.value.trim();
+  return parts.operator === "=" ? labelMatch(parts.key, value) : parts.key + parts.operator + value;
+}
+
+/**
  * Returns the matches to keep when `text` is added. A label has one value, so a new `=` match
  * replaces an earlier one on the same label.
  * @param {string[]} matches @param {string} text

@@ -40,10 +40,15 @@
  * @property {"compare"} screen
  * @property {string[]} baseIds
  * @property {string[]} baseMatches Each is `label=value`.
+ * @property {string} baseFrom A time as the API takes it, as are `baseTo`, `from` and `to`.
+ * @property {string} baseTo
  * @property {string[]} ids
  * @property {string[]} matches
+ * @property {string} from
+ * @property {string} to
  * @property {string} event
  * @property {string} measure
+ * @property {Record<string, string[]>} options The other parameters of `diff`, by their API names.
  * @property {string} sort
  * @property {boolean} baseWidths Whether the flame graph has the baseline's shape.
  * @property {boolean} noise Whether the rows within noise are unfolded.
@@ -90,7 +95,16 @@ const zoom = {
   write: (keys) => keys.join("."),
 };
 
-/** @type {Record<Route["screen"], {path: string, fields: Record<string, Field>}>} */
+/** These filters hold for both sides of a comparison, unless the baseline has its own. */
+export const SAMPLE_FILTERS = ["comm", "pid", "tid", "cpu", "start", "end"];
+const DIFF_OPTIONS = [
+  ...SAMPLE_FILTERS,
+  ...["event", ...SAMPLE_FILTERS].map((key) => `base.${key}`),
+  ...["focus", "ignore", "hide", "inline", "recursion", "invert"],
+  ...["threshold", "missing", "limit", "format"],
+];
+
+/** @type {Record<Route["screen"], {path: string, fields: Record<string, Field>, options?: string[]}>} */
 const SCREENS = {
   archive: {
     path: "/",
@@ -131,8 +145,12 @@ const SCREENS = {
     fields: {
       baseIds: list("base.profile"),
       baseMatches: list("base.match"),
+      baseFrom: text("base.from"),
+      baseTo: text("base.to"),
       ids: list("profile"),
       matches: list("match"),
+      from: text("from"),
+      to: text("to"),
       event: text("event"),
       measure: text("measure"),
       sort: text("sort"),
@@ -141,6 +159,7 @@ const SCREENS = {
       search: text("search"),
       zoom,
     },
+    options: DIFF_OPTIONS,
   },
   history: {
     path: "/history",
@@ -167,11 +186,16 @@ export function parseRoute({ pathname, search }) {
   if (id) query.set("profile", id);
   const path = id ? SCREENS.profile.path : pathname;
   const screens = Object.entries(SCREENS);
-  const [screen, { fields }] = screens.find(([, known]) => known.path === path) ?? screens[0];
+  const [screen, { fields, options }] =
+    screens.find(([, known]) => known.path === path) ?? screens[0];
   const values = Object.entries(fields).map(([name, { key, read }]) => [
     name,
     read(query.getAll(key)),
   ]);
+  if (options) {
+    const given = options.filter((key) => query.getAll(key).some(Boolean));
+    values.push(["options", Object.fromEntries(given.map((key) => [key, query.getAll(key)]))]);
+  }
   return { screen, ...Object.fromEntries(values) };
 }
 
@@ -196,5 +220,5 @@ export function formatRoute(route) {
     if (given[name] !== undefined) parameters[key] = write(given[name]);
   if (route.screen === "profile" && route.ids?.length === 1)
     return withQuery(`/p/${route.ids[0]}`, { ...parameters, profile: "" });
-  return withQuery(path, parameters);
+  return withQuery(path, { ...parameters, ...("options" in route && route.options) });
 }

@@ -1,6 +1,6 @@
 // An input for label matches, which shows them as chips and suggests the archive's labels.
 
-import { compatibleMatches, parseMatch, suggestMatches } from "../lib/matches.js";
+import { compatibleMatches, parseMatch, parseTypedMatch, suggestMatches } from "../lib/matches.js";
 import { get } from "./api.js";
 import { el, fill } from "./dom.js";
 
@@ -99,11 +99,9 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
     if (typed && !parseMatch(typed) && suggestions.length) activate(0);
   }
 
-  /** @param {string} text */
-  function add(text) {
-    const parts = parseMatch(text);
-    if (!parts) return;
-    const match = parts.key + parts.operator + parts.value;
+  /** @param {string | null} match */
+  function add(match) {
+    if (!match) return;
     input.value = "";
     setOpen(false);
     onChange([...compatibleMatches(matches, match), match]);
@@ -134,7 +132,7 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
           ? suggestions.length - 1
           : (active + step + suggestions.length) % suggestions.length,
       );
-    else if (event.key === "Enter") add(suggestions[active] ?? input.value.trim());
+    else if (event.key === "Enter") add(suggestions[active] ?? parseTypedMatch(input.value));
     else if (event.key === "Escape") input.blur();
     else if (event.key === "Backspace" && !input.value && matches.length && !event.repeat)
       onChange(matches.slice(0, -1));

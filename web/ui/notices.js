@@ -6,6 +6,7 @@ import { button, el } from "./dom.js";
 /** @import { Child } from "./dom.js" */
 
 const TOAST_MILLISECONDS = 2500;
+const MOST_ROWS_TO_COPY = 12;
 /** A command in backticks, or a bare option. */
 const CODE = /(`[^`]*`|(?<= )--?[a-z][\w-]*)/i;
 
@@ -76,13 +77,37 @@ export function toast(text) {
   setTimeout(() => element.remove(), TOAST_MILLISECONDS);
 }
 
+/**
+ * Shows the text, selected, for the user to copy. Only https and localhost pages have a clipboard.
+ * @param {string} text @param {string} what
+ */
+async function showToCopy(text, what) {
+  const { openModal } = await import("./modal.js");
+  const rows = Math.min(MOST_ROWS_TO_COPY, text.split("\n").length + 2);
+  const field = el("textarea", { className: "field", ariaLabel: what, readOnly: true, rows }, text);
+  const close = button("Close", () => dialog.close());
+  const dialog = openModal(
+    `${what} to copy`,
+    el(
+      "form",
+      {},
+      el("h2", {}, `${what} to copy`),
+      el("p", {}, "The browser does not let this page copy. Press Ctrl+C or ⌘C."),
+      field,
+      el("footer", { className: "actions" }, close),
+    ),
+  );
+  field.select();
+  field.scrollTop = 0;
+}
+
 /** @param {string} text @param {string} what */
 export async function copy(text, what) {
   try {
     await navigator.clipboard.writeText(text);
     toast(`${what} copied`);
   } catch {
-    toast("The browser lets only https and localhost pages copy. Select the text and copy it.");
+    showToCopy(text, what);
   }
 }
 
