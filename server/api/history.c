@@ -4,7 +4,7 @@
 #include "decoder/model/family.h"
 #include "server/api/api.h"
 #include "server/api/common/selection.h"
-#include "server/api/common/time_json.h"
+#include "server/base/time_json.h"
 
 enum {
     DEFAULT_ROWS = 100

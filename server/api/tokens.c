@@ -1,7 +1,7 @@
 /* Making, listing, revoking and confirming tokens. */
 #include "decoder/base/error.h"
 #include "server/api/api.h"
-#include "server/api/common/time_json.h"
+#include "server/base/time_json.h"
 
 static bool check_name(const char *name, GError **error) {
     if (g_str_equal(name, ADMIN_NAME))

@@ -137,7 +137,7 @@ static void append_basis(const Report *report, const json_t *diff) {
                            runs == 1 ? "run" : "runs", number_in(diff, "base_runs"));
 }
 
-static void append_link(GString *out, const char *url) {
+void diff_markdown_add_link(GString *out, const char *url) {
     if (!*url)
         return;
     g_string_append(out, "\n[Every run, and the flame graph](");
@@ -182,6 +182,6 @@ GString *diff_to_markdown(const json_t *diff) {
         append_table(&report, rows, listed, listed + noise, MOST_NOISE);
         g_string_append(out, "\n</details>\n");
     }
-    append_link(out, text_in(diff, "url"));
+    diff_markdown_add_link(out, text_in(diff, "url"));
     return out;
 }

@@ -2,7 +2,7 @@
 
 #include "decoder/model/module_facts.h"
 #include "server/api/common/fixes.h"
-#include "server/api/common/time_json.h"
+#include "server/base/time_json.h"
 #include "storage/catalog/summary.h"
 
 static json_t *labels_to_json(const ProfileSummary *profile) {

@@ -1,4 +1,4 @@
-#include "server/api/common/time_json.h"
+#include "server/base/time_json.h"
 
 #include <time.h>
 

@@ -1,0 +1,31 @@
+/* One side of a comparison, and what its runs have in common. */
+#pragma once
+
+#include "server/export/run_facts.h"
+#include "server/query/runs.h"
+
+typedef struct {
+    Selection *selection;
+    const Query *query;
+    const RunFacts *facts; /* of each profile of the selection, in its order */
+} DiffSide;
+
+/* The profiles of a side that were compared, which are those that have the event. */
+typedef struct {
+    const RunFacts *facts;
+    const Runs *runs;
+    const Coverage *coverage;
+} ComparedSide;
+
+/* The mean seconds of recording; 0 if some run does not say. */
+double side_duration(const ComparedSide *side);
+
+/* An array, newest first. */
+json_t *side_ids(const ComparedSide *side);
+
+/* These give distinct values as the keys of an object. */
+json_t *side_label_values(const ComparedSide *side, const char *key);
+json_t *side_recorded_names(const ComparedSide *side);
+
+/* The reply's `base` or `candidate`. */
+json_t *side_to_json(const ComparedSide *side);

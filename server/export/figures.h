@@ -1,0 +1,43 @@
+/* The figures and words of a comparison, as the dashboard shows them (web/compare/comparison.js).
+ * All of it is safe as Markdown: an event, unit or label that is not a plain word is a code span.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "decoder/base/text.h"
+
+/* What the figures are of, in the API's words. */
+typedef struct {
+    const char *event, *unit, *measure;
+} Basis;
+
+/* From a reply's members of these names, which it borrows. */
+Basis basis_of(const json_t *reply);
+
+/* "1.90 s", "4.10 MB", "1,899", "23.53%" */
+void append_value(GString *out, Basis basis, double value);
+
+/* "+41.0 ms", "−3.53 pt" */
+void append_difference(GString *out, Basis basis, double difference);
+
+/* "+8.5%", "new", "gone" */
+void append_relative(GString *out, double before, double after, double change);
+
+/* " a run", " a second", " per unit of requests" */
+void append_measure_suffix(GString *out, Basis basis);
+
+/* "+8.5% (+41.0 ms a run)" */
+void append_change(GString *out, Basis basis, double before, double after, double change);
+
+/* "slower", "fewer" */
+const char *direction_label(Basis basis, bool is_increase);
+
+/* "got slower", "took fewer bytes" */
+void append_direction_verb(GString *out, Basis basis, bool is_increase);
+
+/* "10.0 s", "1.50 min" */
+void append_duration(GString *out, double seconds);
+
+/* "1 run", "1,899 runs" */
+void append_count(GString *out, double count, const char *one);
