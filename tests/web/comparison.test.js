@@ -3,7 +3,7 @@ import { test } from "node:test";
 
 import { formatDifference, formatRelative, formatValue, headline, listedRows, totalLine } from "../../web/compare/comparison.js";
 import { measureChanges, undrawnFunctions } from "../../web/compare/frame-changes.js";
-import { numericLabels, proposeComparisons } from "../../web/compare/sides.js";
+import { proposeComparisons } from "../../web/compare/sides.js";
 import { FlameTree } from "../../web/flame/tree.js";
 
 const TIME = { event: "cpu-clock", unit: "nanoseconds", measure: "absolute" };
@@ -100,9 +100,4 @@ test("the newest two builds of each service are proposed", () => {
   const [api] = proposeComparisons(profiles);
   assert.deepEqual(api, { key: "commit", shared: ["service=api"], base: "b", candidate: "c", baseRuns: 5, runs: 3 });
   assert.deepEqual(proposeComparisons(profiles.slice(0, 1)), []);
-});
-
-test("a label can be a measure if it is a positive number in every run", () => {
-  const labels = [{ requests: "50", run: "0", size: "3", commit: "4f2a" }, { requests: "1e3", run: "1", commit: "77" }];
-  assert.deepEqual(numericLabels(labels.map((each) => ({ labels: each }))), ["requests"]);
 });

@@ -1,8 +1,8 @@
 // The pickers for a comparison's event and measure.
 
 import { findEvent, mergeEvents } from "../lib/profile-facts.js";
+import { workLabels } from "../lib/work-labels.js";
 import { el, fill } from "../ui/dom.js";
-import { numericLabels } from "./sides.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Profile } from "../lib/types.js" */
@@ -59,7 +59,7 @@ export function createSettings(onChange) {
         ["absolute", "Absolute"],
         ["share", "Share of each run"],
       ]);
-      for (const key of numericLabels(all.filter((profile) => findEvent(profile, event))))
+      for (const key of workLabels(all.filter((profile) => findEvent(profile, event))))
         titles.set(`per:${key}`, `Per unit of ${key}`);
       measures.show(titles, route.measure || "absolute");
     },

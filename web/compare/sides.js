@@ -43,16 +43,6 @@ export function sidesQuery([base, candidate]) {
 }
 
 /**
- * Returns the labels that are a positive number in every run, and so can be divisors.
- * @param {Pick<Profile, "labels">[]} profiles
- */
-export function numericLabels(profiles) {
-  return Object.keys(profiles[0]?.labels ?? {}).filter((key) =>
-    profiles.every(({ labels }) => Number(labels[key]) > 0 && Number.isFinite(Number(labels[key]))),
-  );
-}
-
-/**
  * Suggests one comparison for each workload: the newest value of a label against the previous
  * value.
  * @param {Profile[]} profiles Newest first.

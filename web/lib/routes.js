@@ -42,10 +42,12 @@
  * @property {string[]} baseMatches Each is `label=value`.
  * @property {string} baseFrom A time as the API takes it, as are `baseTo`, `from` and `to`.
  * @property {string} baseTo
+ * @property {string} baseAsOf The API's token that leaves out later uploads, as is `asOf`.
  * @property {string[]} ids
  * @property {string[]} matches
  * @property {string} from
  * @property {string} to
+ * @property {string} asOf
  * @property {string} event
  * @property {string} measure
  * @property {Record<string, string[]>} options The other parameters of `diff`, by their API names.
@@ -147,6 +149,8 @@ const SCREENS = {
       baseMatches: list("base.match"),
       baseFrom: text("base.from"),
       baseTo: text("base.to"),
+      baseAsOf: text("base.as_of"),
+      asOf: text("as_of"),
       ids: list("profile"),
       matches: list("match"),
       from: text("from"),
