@@ -9,7 +9,7 @@ export const OFF_CPU = "off-cpu";
 const MACHINE_LABELS = ["host", "arch", "kernel"];
 
 /** These labels identify the workload. Others, such as a commit, identify one run of it. */
-const SERIES_LABELS = ["service", "app", "benchmark", "bench", "job", "project"];
+export const SERIES_LABELS = ["service", "app", "benchmark", "bench", "job", "project"];
 
 /** The warnings that most affect the results, worst first. */
 const SEVERE_WARNINGS = [

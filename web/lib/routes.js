@@ -60,16 +60,20 @@
 /**
  * @typedef {object} HistoryRoute
  * @property {"history"} screen
- * @property {string} name The function; while it is empty, `q` searches for one.
- * @property {string} q
+ * @property {string} name The function that is plotted; empty for the total.
+ * @property {boolean} family Whether `name` stands for its whole family.
+ * @property {string} q A search for a function.
  * @property {string[]} matches
  * @property {string} from
  * @property {string} to
  * @property {string} event
+ * @property {string} measure
  * @property {string} show Which of the function's figures is plotted.
+ * @property {string} step The id of the first profile after the chosen change.
+ * @property {boolean} together Whether runs that seem to be of different programs are scanned.
  * @property {boolean} even Whether the dots are evenly spaced, and not placed by time.
  * @property {string} sort
- * @property {string[]} picked The profiles to compare.
+ * @property {string[]} picked The runs to compare; each is an id, or `FIRST..LAST`.
  */
 /** @typedef {{screen: "symbols"}} SymbolsRoute */
 /** @typedef {ArchiveRoute | ProfileRoute | CompareRoute | HistoryRoute | SymbolsRoute} Route */
@@ -169,12 +173,16 @@ const SCREENS = {
     path: "/history",
     fields: {
       name: text("name"),
+      family: flag("family", "1"),
       q: text("q"),
       matches: list("match"),
       from: text("from"),
       to: text("to"),
       event: text("event"),
+      measure: text("measure"),
       show: text("show"),
+      step: text("step"),
+      together: flag("together", "1"),
       even: flag("spacing", "even"),
       sort: text("sort"),
       picked: list("pick"),
