@@ -1,6 +1,7 @@
 #include "decoder/base/error.h"
 #include "server/api/api.h"
 #include "server/api/common/selection.h"
+#include "server/api/diff_link.h"
 #include "server/export/diff_json.h"
 #include "server/export/diff_markdown.h"
 #include "storage/catalog/summary.h"
@@ -31,7 +32,10 @@ static RunFacts facts_of(const ProfileSummary *profile, GStringChunk *ids) {
     return run;
 }
 
-static bool describe_side(const Selected *selected, Described *side, GError **error) {
+static bool describe_side(const Selected *selected, const char *name, Described *side,
+                          GError **error) {
+    if (selected->missing && !selected->refs.count)
+        return fail(error, ERROR_BAD_SELECTION, "the %s's profiles no longer exist", name);
     side->ids = g_string_chunk_new(1024);
     for (uint32_t i = 0; i < selected->refs.count; i++) {
         g_auto(ProfileSummary) profile = {0};
@@ -49,34 +53,11 @@ static DiffSide side_of(Selected *selected, const Described *side) {
 static json_t *compare_selected(Selected *selected, DiffOptions options, GError **error) {
     g_auto(Described) base = {0};
     g_auto(Described) candidate = {0};
-    if (!describe_side(selected->base, &base, error) || !describe_side(selected, &candidate, error))
+    if (!describe_side(selected->base, "baseline", &base, error) ||
+        !describe_side(selected, "candidate", &candidate, error))
         return NULL;
     return diff_to_json(side_of(selected->base, &base), side_of(selected, &candidate), options,
                         error);
-}
-
-static void link_parameter(GString *url, const char *key, const char *value) {
-    g_string_append_printf(url, "%s=", key);
-    g_string_append_uri_escaped(url, value, NULL, FALSE);
-    g_string_append_c(url, '&');
-}
-
-/* The link names the runs by id, so that it still shows them when the labels select others. */
-static void add_dashboard_link(const Request *request, json_t *diff) {
-    static const char *const lists[][2] = {{"base_profiles", "base.profile"},
-                                           {"candidate_profiles", "profile"}};
-    g_autoptr(GString) url = g_string_new(request->base_url);
-    g_string_append(url, "/compare?");
-    for (size_t side = 0; side < G_N_ELEMENTS(lists); side++) {
-        const json_t *ids = json_object_get(diff, lists[side][0]);
-        if (json_array_size(ids) > MOST_RUNS_LISTED)
-            return;
-        for (size_t i = 0; i < json_array_size(ids); i++)
-            link_parameter(url, lists[side][1], json_string_value(json_array_get(ids, i)));
-    }
-    link_parameter(url, "event", json_string_value(json_object_get(diff, "event")));
-    link_parameter(url, "measure", json_string_value(json_object_get(diff, "measure")));
-    json_object_set_new(diff, "url", json_stringn(url->str, url->len - 1));
 }
 
 static bool read_options(Request *request, DiffOptions *options, GError **error) {
@@ -109,7 +90,7 @@ bool api_diff(Request *request, GError **error) {
     g_autoptr(json_t) diff = selected ? compare_selected(selected, options, error) : NULL;
     if (!diff)
         return false;
-    add_dashboard_link(request, diff);
+    diff_add_link(diff, request, selected);
     if (as_json)
         return reply_json(request, MHD_HTTP_OK, json_incref(diff));
     reply_text(request, MHD_HTTP_OK, "text/markdown; charset=utf-8", diff_to_markdown(diff));

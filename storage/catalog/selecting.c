@@ -1,5 +1,6 @@
 #include "storage/catalog/selecting.h"
 
+#include "decoder/base/error.h"
 #include "storage/catalog/files.h"
 #include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
@@ -41,6 +42,8 @@ static void append_conditions(Statement *statement, const ProfileFilter *filter,
     if (filter->after)
         append(statement, SQL(" AND (time, key) < (?, ?)", sql_int(filter->after->time),
                               sql_int(filter->after->key)));
+    if (filter->last_key)
+        append(statement, SQL(" AND key <= ?", sql_int(filter->last_key)));
     if (named->count)
         append(statement, SQL(" AND key IN (SELECT value FROM json_each(?))",
                               own_text(statement, refs_to_json(named))));
@@ -78,16 +81,29 @@ static void select_refs(Db *db, const ProfileFilter *filter, const ProfileRefs *
     vec_clear(&statement.values);
 }
 
-bool snapshot_select(Snapshot *snapshot, const ProfileFilter *filter, ProfileRefs *refs,
-                     GError **error) {
-    ProfileRefs named = {0};
-    bool found = true;
-    for (unsigned i = 0; found && filter->ids && i < filter->ids->len; i++) {
+static bool find_named(Snapshot *snapshot, const ProfileFilter *filter, ProfileRefs *named,
+                       unsigned *missing, GError **error) {
+    for (unsigned i = 0; filter->ids && i < filter->ids->len; i++) {
+        g_autoptr(GError) failure = NULL;
         ProfileRef ref;
-        found = snapshot_find(snapshot, filter->ids->pdata[i], &ref, error);
-        vec_push(&named, ref);
+        if (snapshot_find(snapshot, filter->ids->pdata[i], &ref, &failure)) {
+            vec_push(named, ref);
+        } else if (filter->skip_missing && failure->code == ERROR_NOT_FOUND) {
+            ++*missing;
+        } else {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
     }
-    if (found)
+    return true;
+}
+
+bool snapshot_select(Snapshot *snapshot, const ProfileFilter *filter, ProfileRefs *refs,
+                     unsigned *missing, GError **error) {
+    ProfileRefs named = {0};
+    *missing = 0;
+    bool found = find_named(snapshot, filter, &named, missing, error);
+    if (found && (named.count || !*missing)) /* no ids at all would mean any profile */
         select_refs(snapshot->db, filter, &named, refs);
     vec_clear(&named);
     return found && db_check(snapshot->db, error);

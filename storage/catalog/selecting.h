@@ -14,16 +14,19 @@ typedef struct {
 /* All of it must hold. */
 typedef struct {
     GPtrArray *ids; /* NULL or empty for any */
+    bool skip_missing;
     Vec(LabelMatch) matches;
+    int64_t last_key; /* only those that arrived no later than this one; 0 for any */
     int64_t from, to; /* both included */
     const char *text; /* in the name, note, command or labels, in any ASCII case; may be NULL */
     const ProfileRef *after; /* only those listed after this one; may be NULL */
     unsigned limit;
 } ProfileFilter;
 
-/* Appends the matching profiles, newest first. An unknown id is ERROR_NOT_FOUND. */
+/* Appends the matching profiles, newest first. An unknown id is ERROR_NOT_FOUND or, with
+ * `skip_missing`, counted in `missing`. */
 bool snapshot_select(Snapshot *snapshot, const ProfileFilter *filter, ProfileRefs *refs,
-                     GError **error);
+                     unsigned *missing, GError **error);
 
 DEFINE_ROW_LIST(LabelValues, const char *)
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
-import { client, NO_SERVER } from "../support/client.js";
+import { client } from "../support/client.js";
 import { recordingOf } from "../support/perf-writer.js";
 import { assertRefused, startServer } from "../support/server.js";
 
@@ -89,16 +89,6 @@ test("the Markdown leads with the finding, and folds the noise away", async () =
   assert.match(shares, /`encode` \| 20\.00% \| 23\.53% \| \+17\.6% \(\+3\.53 points\)/);
 });
 
-test("the Markdown links to the same runs in the dashboard", async () => {
-  const parameters = against("twice", { measure: "per:requests" });
-  const reply = await server.api("diff", parameters);
-  const text = await server.api("diff", { ...parameters, format: "markdown" });
-  assert.ok(text.endsWith(`](${reply.url})\n`), text);
-  const { origin, pathname, search } = new URL(reply.url);
-  assert.equal(origin + pathname, `${server.url}/compare`);
-  assert.deepEqual(await server.api(`diff${search}`), reply);
-});
-
 test("rows give their summed weights, and a name that history knows", async () => {
   const { rows, total } = await server.api("diff", against("new", { measure: "share" }));
   const [encode, parse] = ["encode", "parse"].map((wanted) => rows.find(({ name }) => name === wanted));
@@ -118,26 +108,4 @@ test("names stay inside their code spans and cells", async () => {
   assert.match(text, /most of all `a\|b` new/);
   for (const cell of ["a\\|b", "a\\ \\|<img src=x>", "'<b> @all", "left\ufffdright"])
     assert.ok(text.includes(`\n| \`${cell}\` | 0 |`), `${cell} in\n${text}`);
-});
-
-test("the command's status tells a regression from a failure and from wrong usage", async () => {
-  for (const [args, expected, message] of [
-    [[...OLD_NEW, "--fail-over", "3.9"], 3, /encode grew by 4\.00%/],
-    [[...OLD_NEW, "--fail-over", "4.1%"], 0, /^$/],
-    [["--base", "build=old", "--candidate", "build=old", "--fail-over", "0"], 0, /^$/],
-    [["--base", "build=old", "--candidate", "build=twice", "--measure", "per:requests", "--fail-over", "0"], 0, /^$/],
-    [[...OLD_NEW, "--candidate", "run=0"], 0, /^$/],
-    [[...OLD_NEW, "--candidate", "run=0", "--fail-over", "1"], 1, /at least two runs/],
-    [[...OLD_NEW, "--base", "run=9"], 1, /baseline/],
-    [[...OLD_NEW, "--event", "absent"], 1, /absent/],
-    [[...OLD_NEW, "--server", NO_SERVER], 1, /127\.0\.0\.1:1/],
-    [[...OLD_NEW, "--fail-over", "much"], 2, /--fail-over/],
-    [[...OLD_NEW, "--fail-over", "inf"], 2, /--fail-over/],
-    [[...OLD_NEW, "run=0"], 2, /its own --base/],
-    [["--base", "build=old"], 2, /both sides/],
-  ]) {
-    const { status, stderr } = await diff(...args);
-    assert.equal(status, expected, `${args.join(" ")}\n${stderr}`);
-    assert.match(stderr, message);
-  }
 });

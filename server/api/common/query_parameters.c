@@ -46,7 +46,8 @@ static bool add_matching_values(Snapshot *snapshot, const Query *query, const ch
 }
 
 static const char *sign_of(const char *match) {
-    return match + label_key_length(match);
+    const char *after_key = match + label_key_length(match);
+    return after_key + strspn(after_key, " ");
 }
 
 static bool is_pattern_sign(const char *sign) {
@@ -57,20 +58,24 @@ static bool read_match(Snapshot *snapshot, const Query *query, const char *param
                        const char *text, ProfileFilter *filter, GError **error) {
     const char *sign = sign_of(text);
     bool by_pattern = is_pattern_sign(sign);
-    if (sign == text || !(by_pattern || *sign == '=' || g_str_has_prefix(sign, "!=")))
+    size_t key_length = label_key_length(text);
+    if (!key_length || !(by_pattern || *sign == '=' || g_str_has_prefix(sign, "!=")))
         return fail(error, ERROR_BAD_PARAMETER,
                     "%s: \"%s\" is not KEY=VALUE, KEY!=VALUE, KEY=~REGEX or KEY!~REGEX", parameter,
                     text);
     if (filter->matches.count == MAX_MATCHES)
         return fail(error, ERROR_BAD_PARAMETER, "%s: give it at most %d times", parameter,
                     MAX_MATCHES);
-    LabelMatch match = {g_strndup(text, (size_t)(sign - text)),
-                        g_ptr_array_new_with_free_func(g_free), .negated = *sign == '!'};
+    LabelMatch match = {g_strndup(text, key_length), g_ptr_array_new_with_free_func(g_free),
+                        .negated = *sign == '!'};
     vec_push(&filter->matches, match);
-    const char *value = sign + (by_pattern || match.negated ? 2 : 1);
+    g_autofree char *value = g_strdup(sign + (by_pattern || match.negated ? 2 : 1));
+    /* A label's value may start with a space, which `key= value` still selects. */
+    if (text[key_length] == ' ')
+        g_strstrip(value);
     if (by_pattern)
         return add_matching_values(snapshot, query, parameter, value, &match, error);
-    g_ptr_array_add(match.values, g_strdup(value));
+    g_ptr_array_add(match.values, g_steal_pointer(&value));
     return true;
 }
 
@@ -80,6 +85,35 @@ bool selection_has_pattern(Request *request) {
         if (is_pattern_sign(sign_of(matches->pdata[i])))
             return true;
     return false;
+}
+
+char *as_of_token(const ProfileRefs *refs) {
+    int64_t last = 0;
+    uint32_t digest = 0;
+    for (uint32_t i = 0; i < refs->count; i++) {
+        last = MAX(last, refs->at[i].key);
+        digest = digest * 1000003 + (uint32_t)refs->at[i].key;
+    }
+    return g_strdup_printf("%" G_GINT64_FORMAT ".%08x", last, digest);
+}
+
+static bool read_as_of(Request *request, Key key, ProfileFilter *filter, GError **error) {
+    const char *token = NULL;
+    if (!request_text(request, key.text, &token, error))
+        return false;
+    g_autofree char *last = token ? g_strndup(token, strcspn(token, ".")) : NULL;
+    return !token || g_ascii_string_to_signed(last, 10, 1, INT64_MAX, &filter->last_key, NULL) ||
+           fail(error, ERROR_BAD_PARAMETER, "%s: \"%s\" is not a value from a comparison's url",
+                key.text, token);
+}
+
+static bool read_missing(Request *request, ProfileFilter *filter, GError **error) {
+    const char *missing = "fail";
+    if (!request_text(request, "missing", &missing, error))
+        return false;
+    filter->skip_missing = g_str_equal(missing, "skip");
+    return filter->skip_missing || g_str_equal(missing, "fail") ||
+           fail(error, ERROR_BAD_PARAMETER, "missing: \"%s\" is neither skip nor fail", missing);
 }
 
 bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, const Query *query,
@@ -93,7 +127,9 @@ bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, co
         if (!read_match(snapshot, query, key.text, matches->pdata[i], filter, error))
             return false;
     Key from = key_of(prefix, "from"), to = key_of(prefix, "to");
-    return request_time(request, from.text, &filter->from, error) &&
+    return read_missing(request, filter, error) &&
+           read_as_of(request, key_of(prefix, "as_of"), filter, error) &&
+           request_time(request, from.text, &filter->from, error) &&
            request_time(request, to.text, &filter->to, error) &&
            (filter->from <= filter->to ||
             fail(error, ERROR_BAD_PARAMETER, "%s: it is before `%s`", to.text, from.text));

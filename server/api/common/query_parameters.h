@@ -5,10 +5,14 @@
 #include "server/query/query.h"
 #include "storage/catalog/selecting.h"
 
-/* Fills the filter's ids, matches and times; clear it whatever the result. */
+/* Fills the filter's ids, matches, times and last key; clear it whatever the result. */
 bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, const Query *query,
                     ProfileFilter *filter, GError **error);
 void selection_clear(ProfileFilter *filter);
+
+/* The value of `as_of` that keeps later uploads out of a selection: its last upload's key, a dot,
+ * and a digest by which to tell that it has changed. The caller frees it. */
+char *as_of_token(const ProfileRefs *refs);
 
 /* Whether a `match` has a regular expression. */
 bool selection_has_pattern(Request *request);

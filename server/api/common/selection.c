@@ -48,7 +48,7 @@ static bool pick(Selected *self, Request *request, const char *prefix, Page page
     ProfileFilter filter = {.after = page.after, .text = page.text, .limit = page.limit};
     bool picked =
         read_selection(request, prefix, self->snapshot, &self->asked.query, &filter, error) &&
-        snapshot_select(self->snapshot, &filter, &self->refs, error);
+        snapshot_select(self->snapshot, &filter, &self->refs, &self->missing, error);
     selection_clear(&filter);
     self->selection.count = self->refs.count;
     return picked;

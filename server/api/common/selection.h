@@ -10,6 +10,7 @@ typedef struct Selected {
     Deadline deadline; /* of the query and the snapshot */
     Snapshot *snapshot;
     ProfileRefs refs;
+    unsigned missing; /* the ids that missing=skip left out */
     struct Selected
         *base;     /* the baseline of a comparison, or NULL; it shares the deadline and snapshot */
     Limiter *slot; /* the limiter in which it holds a slot, or NULL */
