@@ -21,6 +21,7 @@ const GATE_PERCENT = 2;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const isFinding = ({ verdict }) => !["noise", "unknown"].includes(verdict);
 const increased = (rows, ...names) => rows.some(({ name, verdict }) => names.includes(name) && verdict === "increase");
+const namesOther = (rows, ...names) => rows.some((row) => !names.includes(row.name) && isFinding(row));
 
 /** The samples of a run: all, those in a function itself, and those in or under any of some functions. */
 const weightWhere = (test) => (stacks) => sum(Object.keys(stacks).filter((s) => test(s.split(";"))).map((s) => stacks[s]));
@@ -32,7 +33,7 @@ const under = (...names) => weightWhere((frames) => frames.some((frame) => names
 const INDEXING = ["update_index", "index_document"];
 
 /**
- * `outcome` is what the cell counts in a reply, and `wrong` a finding about a row that did not change.
+ * `outcome` is what the cell counts in a reply, and `wrong` a finding that blames something else.
  * `part` weighs what was changed. benchstat's counterpart of the outcome is a difference in the totals,
  * an increase if `slower`.
  */
@@ -55,7 +56,7 @@ const CELLS = [
       part: self(name),
       counted: "It is named",
       outcome: (diff) => increased(diff.rows, name),
-      wrong: (diff) => diff.rows.some((row) => row.name !== name && isFinding(row)),
+      wrong: (diff) => namesOther([...diff.rows, ...diff.callers], name),
     })),
   ),
   {
@@ -65,6 +66,7 @@ const CELLS = [
     part: under(...INDEXING),
     counted: "The caller is named",
     outcome: (diff) => increased(diff.callers, ...INDEXING),
+    wrong: (diff) => namesOther(diff.callers, ...INDEXING),
   },
   {
     change: "+8% in everything",
@@ -79,7 +81,7 @@ const CELLS = [
     variant: "renamed",
     counted: `The gate at ${GATE_PERCENT}% fails`,
     outcome: (diff) => diff.gate.verdict === "fail",
-    wrong: (diff) => diff.rows.some((row) => !["encode", "pack"].includes(row.name) && isFinding(row)),
+    wrong: (diff) => namesOther([...diff.rows, ...diff.callers], "encode", "pack"),
   },
 ].map((cell) => ({ runs: TURNS, ...cell }));
 
@@ -128,7 +130,7 @@ function print(results, { trials, machine, hertz }) {
     `A ${machine}: ${median(baselines.flat())} samples a run at ${hertz} Hz, with a standard deviation of ` +
       `${percent(median(baselines.map(variation)))} within a trial (medians). Counts are of ${trials} trials.\n`,
   );
-  console.log("| Change | Share of the program | Measured growth | Runs a side | Counted | stackyard | benchstat's test | Another function named |");
+  console.log("| Change | Share of the program | Measured growth | Runs a side | Counted | stackyard | benchstat's test | Another cause named |");
   console.log("|---|--:|--:|--:|---|--:|--:|--:|");
   for (const [i, { change, runs, counted, part, wrong }] of CELLS.entries()) {
     const count = (key) => results[i].filter((result) => result[key]).length;

@@ -25,9 +25,7 @@ typedef struct Node {
     unsigned char bytes[];
 } Node;
 
-static struct {
-    size_t encode, escape, index, everything;
-} extra;
+static struct { size_t encode, escape, index, everything; } extra;
 
 static unsigned char corpus[TEXT_SIZE], output[TEXT_SIZE];
 static uint32_t links[LINKS], keys[KEYS];
@@ -298,7 +296,8 @@ static void serve_request(uint64_t *state) {
 }
 
 static void load_data(uint64_t *state) {
-    static const char letters[64] = "etaoinshrdlucmfwypvbgk etaoin etaoin  ETAOINSHR 0123456789 <&.,";
+    static const char letters[64] =
+        "etaoinshrdlucmfwypvbgk etaoin etaoin  ETAOINSHR 0123456789 <&.,";
     for (size_t i = 0; i < TEXT_SIZE; i++)
         corpus[i] = letters[next_random(state) % (sizeof letters - 1)];
     for (uint32_t i = 0; i < LINKS; i++)
