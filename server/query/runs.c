@@ -5,63 +5,151 @@ typedef struct {
 } Sum;
 
 typedef struct {
-    Runs *runs;
-    const double *divisors;
-    bool by_share;
-    Vec(Sum) sums;
+    Sum self, inclusive;
+    uint32_t on_path; /* how many of its nodes the walk is inside */
+} ColumnSums;
+
+/* A node of the tree, as far as the current run has it. */
+typedef struct {
+    Sum sum;
+    uint32_t first_child, next_sibling;
+    bool is_linked;
+} RunNode;
+
+typedef struct {
+    Experiment *experiment;
+    ColumnWeights *weights;
+    const Side *side;
+    bool by_share, is_baseline;
+    Vec(ColumnSums) sums; /* these two are all zero between runs */
+    Vec(RunNode) nodes;
 } Collector;
+
+static void add_sum(Sum *sum, Sum more) {
+    sum->weight += more.weight;
+    sum->samples += more.samples;
+}
+
+static void link_to_root(RunNode *nodes, const CallTree *tree, uint32_t node) {
+    for (; node != ROOT && !nodes[node].is_linked; node = tree->nodes.at[node].parent) {
+        RunNode *parent = &nodes[tree->nodes.at[node].parent];
+        nodes[node].is_linked = true;
+        nodes[node].next_sibling = parent->first_child;
+        parent->first_child = node;
+    }
+}
+
+/* Walks only the run's own nodes, since the tree holds those of every run, and zeroes them. */
+static void add_inclusive(Collector *self, const CallTree *tree) {
+    RunNode *nodes = self->nodes.at;
+    for (uint32_t at = ROOT;;) {
+        uint32_t child = nodes[at].first_child;
+        if (child) {
+            nodes[at].first_child = nodes[child].next_sibling;
+            self->sums.at[tree->nodes.at[at = child].call].on_path++;
+            continue;
+        }
+        Sum sum = nodes[at].sum;
+        nodes[at] = (RunNode){0};
+        if (at == ROOT)
+            return;
+        ColumnSums *column = &self->sums.at[tree->nodes.at[at].call];
+        if (--column->on_path == 0)
+            add_sum(&column->inclusive, sum);
+        add_sum(&nodes[at = tree->nodes.at[at].parent].sum, sum);
+    }
+}
+
+static uint64_t common_divisor(uint64_t a, uint64_t b) {
+    while (a) {
+        uint64_t rest = b % a;
+        b = a;
+        a = rest;
+    }
+    return b;
+}
+
+static void add_cell(Run *run, uint32_t column, Sum sum, double divisor) {
+    if (sum.weight)
+        vec_push(&run->cells,
+                 (Cell){column, (float)MAX(sum.samples, 1), (double)sum.weight / divisor});
+}
+
+static void add_run(Collector *self, unsigned profile, double divisor) {
+    Run own = {profile}, inclusive = {profile};
+    uint64_t step = 0, lightest = UINT64_MAX;
+    for (uint32_t column = 0; column < self->sums.count; column++) {
+        ColumnSums *sums = &self->sums.at[column];
+        if (!sums->inclusive.samples && !sums->inclusive.weight)
+            continue;
+        add_cell(&own, column, sums->self, divisor);
+        add_cell(&inclusive, column, sums->inclusive, divisor);
+        if (sums->self.weight) {
+            step = common_divisor(step, sums->self.weight);
+            lightest = MIN(lightest, sums->self.weight / MAX(sums->self.samples, 1));
+        }
+        Weights *weights = &self->weights->at[column];
+        *(self->is_baseline ? &weights->base_self : &weights->self) += sums->self.weight;
+        *(self->is_baseline ? &weights->base_inclusive : &weights->inclusive) +=
+            sums->inclusive.weight;
+        *sums = (ColumnSums){0};
+    }
+    own.quantum = inclusive.quantum = step ? (double)MAX(MIN(step, lightest), 1) / divisor : 0;
+    Build *build = self->is_baseline ? &self->experiment->base : &self->experiment->candidate;
+    vec_push(&build->self, own);
+    vec_push(&build->inclusive, inclusive);
+}
 
 static bool collect_run(void *context, const CallTree *tree, const FilteredProfile *filtered,
                         const HashedNode *node_of_stack, G_GNUC_UNUSED GError **error) {
     Collector *self = context;
-    self->sums.count = 0;
     vec_extend(&self->sums, tree->calls.count);
+    vec_extend(self->weights, tree->calls.count);
+    vec_extend(&self->nodes, tree->nodes.count);
+    vec_extend(&self->experiment->paths, tree->nodes.count);
+    const double *divisors = self->side->divisors;
+    double divisor = self->by_share ? (double)MAX(filtered->weight, 1)
+                                    : (divisors ? divisors[filtered->index] : 1);
     for (uint32_t i = 0; i < filtered->tally_count; i++) {
-        Sum *sum =
-            &self->sums.at[tree->nodes.at[node_of_stack[filtered->tallies[i].stack].node].call];
-        sum->weight += filtered->tallies[i].weight;
-        sum->samples += filtered->tallies[i].samples;
+        const Tally *tally = &filtered->tallies[i];
+        uint32_t node = node_of_stack[tally->stack].node;
+        Sum sum = {tally->weight, tally->samples};
+        add_sum(&self->sums.at[tree->nodes.at[node].call].self, sum);
+        add_sum(&self->nodes.at[node].sum, sum);
+        link_to_root(self->nodes.at, tree, node);
+        Path *path = &self->experiment->paths.at[node];
+        *(self->is_baseline ? &path->before : &path->after) += (double)sum.weight / divisor;
     }
-    self->sums.at[TOTAL_COLUMN] = (Sum){filtered->weight, filtered->samples};
-    double divisor = self->by_share ? (double)filtered->weight
-                                    : (self->divisors ? self->divisors[filtered->index] : 1);
-    Run run = {.profile = filtered->index};
-    for (uint32_t column = 0; column < self->sums.count; column++) {
-        Sum sum = self->sums.at[column];
-        double value = sum.weight ? (double)sum.weight / divisor : 0;
-        if (sum.weight)
-            vec_push(&run.values, (RunValue){column, value, value / (double)MAX(sum.samples, 1)});
-    }
-    vec_push(self->runs, run);
+    add_inclusive(self, tree);
+    Sum total = {filtered->weight, filtered->samples};
+    self->sums.at[TOTAL_COLUMN] = (ColumnSums){total, total};
+    add_run(self, filtered->index, divisor);
     return true;
 }
 
-static int by_column(const void *key, const void *value) {
-    return ORDER(*(const uint32_t *)key, ((const RunValue *)value)->column);
+static void finish_paths(Experiment *experiment, const CallTree *tree) {
+    experiment->columns = tree->calls.count;
+    for (uint32_t i = 0; i < experiment->paths.count; i++) {
+        Path *path = &experiment->paths.at[i];
+        *path = (Path){tree->nodes.at[i].parent, tree->nodes.at[i].call,
+                       path->before / experiment->base.self.count,
+                       path->after / experiment->candidate.self.count};
+    }
 }
 
-double run_value(const Run *run, uint32_t column) {
-    const RunValue *found = run->values.count ? bsearch(&column, run->values.at, run->values.count,
-                                                        sizeof *found, by_column)
-                                              : NULL;
-    return found ? found->value : 0;
-}
-
-CallTree *runs_collect(Side base, Side candidate, bool by_share, Runs *base_runs,
-                       Runs *candidate_runs, GError **error) {
-    Collector collector = {candidate_runs, candidate.divisors, .by_share = by_share};
+CallTree *runs_collect(Side base, Side candidate, bool by_share, Experiment *experiment,
+                       ColumnWeights *weights, GError **error) {
+    Collector collector = {experiment, weights, &candidate, by_share};
     TreeShape shape = {
         .key = BY_NAME, .across_builds = true, .after_merge = collect_run, .context = &collector};
     g_autoptr(CallTree) tree = call_tree_build(candidate.selection, candidate.query, shape, error);
-    collector.runs = base_runs;
-    collector.divisors = base.divisors;
+    collector.side = &base;
+    collector.is_baseline = true;
     bool collected = tree && call_tree_add_baseline(tree, base.selection, base.query, shape, error);
     vec_clear(&collector.sums);
-    return collected ? g_steal_pointer(&tree) : NULL;
-}
-
-void runs_clear(Runs *runs) {
-    for (uint32_t i = 0; i < runs->count; i++)
-        vec_clear(&runs->at[i].values);
-    vec_clear(runs);
+    vec_clear(&collector.nodes);
+    if (!collected)
+        return NULL;
+    finish_paths(experiment, tree);
+    return g_steal_pointer(&tree);
 }

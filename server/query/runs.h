@@ -1,13 +1,9 @@
-/* A sparse matrix of runs by functions, which is the input of server/stats. Each profile is a run,
- * and each value a family's self weight. */
+/* Collects two selections as the matrices that server/stats judges. Each profile is a run, and each
+ * column a function family. */
 #pragma once
 
 #include "server/query/call_tree.h"
-
-/* Columns are the tree's calls. The root's is no function, so it holds the run's total. */
-enum {
-    TOTAL_COLUMN = 0
-};
+#include "server/query/matrix.h"
 
 typedef struct {
     Selection *selection;
@@ -15,22 +11,14 @@ typedef struct {
     const double *divisors; /* of each selected profile's weights; may be NULL */
 } Side;
 
+/* A column's weight summed over each side's runs, whatever the measure. */
 typedef struct {
-    uint32_t column;
-    double value, per_sample;
-} RunValue;
+    uint64_t base_self, self, base_inclusive, inclusive;
+} Weights;
 
-typedef struct {
-    unsigned profile;     /* its index in the selection */
-    Vec(RunValue) values; /* by column; those that are absent are 0 */
-} Run;
+typedef Vec(Weights) ColumnWeights;
 
-typedef Vec(Run) Runs;
-
-/* Fills the runs of two sides, which the caller clears whatever the result. The tree names their
- * columns. With `by_share`, each run's weights are divided by its total. */
-CallTree *runs_collect(Side base, Side candidate, bool by_share, Runs *base_runs,
-                       Runs *candidate_runs, GError **error);
-void runs_clear(Runs *runs);
-
-double run_value(const Run *run, uint32_t column);
+/* Fills `experiment` and `weights`, which the caller clears whatever the result. Their columns are
+ * the tree's calls. With `by_share`, each run's weights are divided by its total. */
+CallTree *runs_collect(Side base, Side candidate, bool by_share, Experiment *experiment,
+                       ColumnWeights *weights, GError **error);

@@ -1,36 +1,21 @@
-/* Tells change from noise between two sets of runs.
- *
- * The run is the unit of replication, because runs of one build differ far more than their sample
- * counts suggest. Each function's self weights get Welch's test, and Holm's correction keeps the
- * chance of any false alarm among all the functions and the total at 5%. */
+/* Compares two selections: collects their runs, judges them, and puts the result in order. */
 #pragma once
 
 #include "server/query/runs.h"
-
-typedef enum {
-    VERDICT_INCREASE,
-    VERDICT_DECREASE,
-    VERDICT_NOISE,
-    VERDICT_UNKNOWN, /* a side has fewer than two runs */
-} Verdict;
+#include "server/stats/judge.h"
 
 typedef struct {
-    const char *name;
-    double before, after;         /* means */
-    uint64_t base_weight, weight; /* summed over the runs, whatever the measure */
-    double low, high; /* of the change; it excludes 0 just when the verdict is a change */
-    Verdict verdict;
-    uint32_t column; /* in each run's values */
-} Change;
-
-typedef struct {
-    CallTree *tree; /* it has the names, and each side's coverage */
-    Runs base, candidate;
-    Change total;
-    Vec(Change) rows; /* increases, decreases, then the rest; each largest first */
+    CallTree *tree; /* its calls are the columns, and it has each side's coverage */
+    Experiment experiment;
+    Judgement judgement; /* with rows and callers by verdict, and then largest first */
+    ColumnWeights weights;
 } Comparison;
 
 /* With `by_share`, each run's weights are divided by its total. */
 Comparison *compare(Side base, Side candidate, bool by_share, GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+static inline const char *comparison_name(const Comparison *comparison, uint32_t column) {
+    return names_text(&comparison->tree->names, comparison->tree->calls.at[column].name);
+}

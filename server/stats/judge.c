@@ -1,0 +1,254 @@
+#include "server/stats/judge.h"
+
+#include <math.h>
+
+#include "server/stats/causes.h"
+#include "server/stats/moves.h"
+#include "server/stats/size_factors.h"
+#include "server/stats/t_tests.h"
+
+/* How the 5% is spent. The rest of it is left for noise that is not normal. */
+#define TOTAL_LEVEL 0.012
+#define FUNCTIONS_LEVEL 0.025
+#define CALLERS_LEVEL 0.008
+#define EVEN_PART 0.15 /* of a level, which all get alike; the rest goes by weight */
+
+#define COMMON_LEVEL 0.01
+
+typedef struct {
+    const Experiment *experiment;
+    Moments *self, *inclusive; /* without size factors */
+    double *caller_weights;
+    double quantum;
+} Input;
+
+static double mean_of_both(const Moments *moments) {
+    return moments->base.mean + moments->candidate.mean;
+}
+
+/* A caller counts for what it holds beyond its own weight or its heaviest callee, so that a chain
+ * of wrappers takes the level of one. It is 0 for those that are not tested. */
+static double *weigh_callers(const Input *input) {
+    const Experiment *experiment = input->experiment;
+    double *weights = g_new(double, experiment->columns);
+    for (uint32_t column = 0; column < experiment->columns; column++)
+        weights[column] = mean_of_both(&input->self[column]);
+    for (uint32_t i = 1; i < experiment->paths.count; i++) {
+        const Path *path = &experiment->paths.at[i];
+        uint32_t caller = experiment->paths.at[path->parent].column;
+        double callee = mean_of_both(&input->inclusive[path->column]);
+        if (path->column != caller && callee <= mean_of_both(&input->inclusive[caller]))
+            weights[caller] = MAX(weights[caller], callee);
+    }
+    double total = input->self[TOTAL_COLUMN].base.mean;
+    for (uint32_t column = 0; column < experiment->columns; column++) {
+        double all = mean_of_both(&input->inclusive[column]);
+        bool is_tested = all > mean_of_both(&input->self[column]) * (1 + 1e-9) &&
+                         input->inclusive[column].base.mean < LARGEST_CALLER * total;
+        weights[column] = is_tested ? MAX(all - weights[column], 0.02 * all) : 0;
+    }
+    return weights;
+}
+
+/* A weighted Bonferroni correction. The weights say nothing of which side is the heavier. */
+static void decide_all(Change *changes, const double *weights, uint32_t columns, double level,
+                       unsigned runs) {
+    double sum = 0, count = 0;
+    for (uint32_t column = 1; column < columns; column++) {
+        sum += weights[column];
+        count += weights[column] > 0;
+    }
+    for (uint32_t column = 1; column < columns; column++)
+        if (weights[column] > 0)
+            change_decide(&changes[column],
+                          level * (EVEN_PART / count + (1 - EVEN_PART) * weights[column] / sum),
+                          runs);
+}
+
+static Change test_common_factor(const SizeFactors *factors) {
+    Moments moments = {
+        spread_of(factors->factors, factors->base->count),
+        spread_of(factors->factors + factors->base->count, factors->candidate->count)};
+    Change common = plain_test(&moments, MAX(factors->error_squared / 1e3, 1e-12));
+    change_decide(&common, COMMON_LEVEL, factors->candidate->count);
+    return common;
+}
+
+/* If the common factor differs by more than chance, the data cannot say whether the runs were
+ * longer or most functions slower. A change must then hold on both readings. */
+static Change *test_columns(const Prior *prior, const Moments *raw, const Moments *adjusted,
+                            const double *extra, uint32_t columns, const Change *common) {
+    Change *changes = g_new0(Change, columns);
+    for (uint32_t column = 0; column < columns; column++) {
+        Change *change = &changes[column];
+        if (column != TOTAL_COLUMN && mean_of_both(&raw[column]) > 0)
+            *change = moderated_test(prior, &raw[column], &adjusted[column],
+                                     extra ? extra[column] : 0);
+        change->column = column;
+        change->verdict = VERDICT_NOISE;
+        if (is_change(common->verdict))
+            change->raw_error = sqrt(moments_error_squared(&raw[column]));
+    }
+    return changes;
+}
+
+static Tests test_all(const Input *input, const bool *changed, Change *common) {
+    const Build *base = &input->experiment->base, *candidate = &input->experiment->candidate;
+    uint32_t columns = input->experiment->columns;
+    g_auto(SizeFactors) factors = size_factors_fit(&base->self, &candidate->self, columns, changed);
+    *common = test_common_factor(&factors);
+    g_autofree double *extra = g_new0(double, columns), *weights = g_new(double, columns);
+    g_autofree Moments *self = size_factors_apply(&factors, extra);
+    g_autofree Moments *inclusive =
+        moments_of(&base->inclusive, &candidate->inclusive, columns, factors.factors);
+    g_auto(Prior) prior =
+        prior_fit(self, columns, quantum_of(&base->self, &candidate->self, factors.factors));
+    Tests tests = {columns, test_columns(&prior, input->self, self, extra, columns, common),
+                   test_columns(&prior, input->inclusive, inclusive, NULL, columns, common)};
+    for (uint32_t column = 0; column < columns; column++)
+        weights[column] = input->self[column].base.mean * base->self.count +
+                          input->self[column].candidate.mean * candidate->self.count;
+    decide_all(tests.self, weights, columns, FUNCTIONS_LEVEL, candidate->self.count);
+    decide_all(tests.inclusive, input->caller_weights, columns, CALLERS_LEVEL,
+               candidate->self.count);
+    return tests;
+}
+
+static void tests_clear(Tests *tests) {
+    g_free(tests->self);
+    g_free(tests->inclusive);
+}
+
+static bool has_finding(const Tests *tests) {
+    for (uint32_t column = 1; column < tests->columns; column++)
+        if (is_change(tests->self[column].verdict) || is_change(tests->inclusive[column].verdict))
+            return true;
+    return false;
+}
+
+/* The functions under a cause each changed too little to leave the reference, but together they
+ * shift it, and make the rest of the program seem to go the other way. Of two opposite causes, the
+ * real one is taken to be the one that changed more for its size. */
+static void mark_changed(const PathTree *tree, const Tests *tests, const Changes *causes,
+                         bool *changed) {
+    const Change *clearest = causes->at;
+    for (const Change *cause = causes->at; cause < causes->at + causes->count; cause++)
+        if (fabs(cause->change) * clearest->before > fabs(clearest->change) * cause->before)
+            clearest = cause;
+    for (const Change *cause = causes->at; cause < causes->at + causes->count; cause++)
+        if (cause->verdict == clearest->verdict)
+            mark_functions_under(tree, tests, cause->column, changed);
+}
+
+/* Gives the causes. If there are any, it marks their functions in `changed`, which may be NULL. */
+static Changes explain(const Experiment *experiment, Tests *tests, bool *changed) {
+    if (!has_finding(tests))
+        return (Changes){0};
+    g_auto(PathTree) tree = path_tree_new(experiment, tests);
+    find_moves(&tree, tests, experiment->candidate.self.count);
+    Changes causes = find_causes(&tree, tests, experiment->candidate.self.count);
+    if (causes.count && changed)
+        mark_changed(&tree, tests, &causes, changed);
+    return causes;
+}
+
+/* Whether a caller's share of each run changed, which it does not when runs only get longer. */
+static bool share_changed(const Experiment *experiment, uint32_t column) {
+    Moments shares = {0};
+    for (int side = 0; side < 2; side++) {
+        const Runs *runs = side ? &experiment->candidate.inclusive : &experiment->base.inclusive;
+        g_autofree double *values = g_new(double, runs->count);
+        for (uint32_t i = 0; i < runs->count; i++)
+            values[i] = run_value(&runs->at[i], column) /
+                        MAX(run_value(&runs->at[i], TOTAL_COLUMN), DBL_MIN);
+        *(side ? &shares.candidate : &shares.base) = spread_of(values, runs->count);
+    }
+    Change change = plain_test(&shares, 1e-12);
+    change_decide(&change, COMMON_LEVEL, experiment->candidate.self.count);
+    return is_change(change.verdict);
+}
+
+/* When most functions grew alike, the size factors take that out. It still has a cause if one
+ * caller holds nearly all of it, while the rest of the program stayed as it was. */
+static void find_common_cause(const Input *input, Judgement *judgement) {
+    const Change *total = &judgement->total;
+    Change deepest = {0};
+    for (uint32_t column = 1; column < input->experiment->columns; column++) {
+        const Moments *moments = &input->inclusive[column];
+        double change = moments->candidate.mean - moments->base.mean;
+        double rest = (total->change - change) / (total->before - moments->base.mean);
+        if (!(input->caller_weights[column] > 0) || change / total->change < 0.85 ||
+            fabs(rest) * moments->base.mean > fabs(change) / 3 ||
+            (deepest.column && (moments->base.mean > deepest.before ||
+                                (moments->base.mean == deepest.before &&
+                                 input->caller_weights[column] <
+                                     input->caller_weights[deepest.column]))))
+            continue;
+        Change caller = plain_test(moments, input->quantum);
+        caller.column = column;
+        change_decide(&caller, FOLLOW_UP_LEVEL, judgement->runs);
+        if (caller.verdict == total->verdict && share_changed(input->experiment, column))
+            deepest = caller;
+    }
+    for (uint32_t i = 0; i < judgement->callers.count; i++)
+        if (judgement->callers.at[i].column == deepest.column)
+            return;
+    if (deepest.column)
+        vec_push(&judgement->callers, deepest);
+}
+
+static void judge_functions(const Input *input, Judgement *judgement) {
+    const Experiment *experiment = input->experiment;
+    g_autofree bool *changed = g_new0(bool, experiment->columns);
+    Change common;
+    Tests tests = test_all(input, NULL, &common);
+    judgement->callers = explain(experiment, &tests, changed);
+    if (judgement->callers.count) {
+        tests_clear(&tests);
+        vec_clear(&judgement->callers);
+        tests = test_all(input, changed, &common);
+        judgement->callers = explain(experiment, &tests, NULL);
+    }
+    for (uint32_t column = 1; column < experiment->columns; column++)
+        if (mean_of_both(&input->self[column]) > 0)
+            vec_push(&judgement->rows, tests.self[column]);
+    tests_clear(&tests);
+    judgement->common_factor = common.after;
+    judgement->common_verdict =
+        common.verdict == judgement->total.verdict ? common.verdict : VERDICT_NOISE;
+    if (is_change(judgement->common_verdict))
+        find_common_cause(input, judgement);
+}
+
+static Change untested(const Moments *moments, uint32_t column) {
+    double before = moments[column].base.mean, after = moments[column].candidate.mean;
+    return (Change){column, VERDICT_UNKNOWN, before, after, after - before};
+}
+
+Judgement judge(const Experiment *experiment) {
+    const Build *base = &experiment->base, *candidate = &experiment->candidate;
+    uint32_t columns = experiment->columns;
+    g_autofree Moments *self = moments_of(&base->self, &candidate->self, columns, NULL);
+    Judgement judgement = {base->self.count, candidate->self.count, untested(self, TOTAL_COLUMN),
+                           .common_factor = 1, .common_verdict = VERDICT_UNKNOWN};
+    if (judgement.base_runs < 2 || judgement.runs < 2) {
+        for (uint32_t column = 1; column < columns; column++)
+            if (mean_of_both(&self[column]) > 0)
+                vec_push(&judgement.rows, untested(self, column));
+        return judgement;
+    }
+    g_autofree Moments *inclusive =
+        moments_of(&base->inclusive, &candidate->inclusive, columns, NULL);
+    Input input = {experiment, self, inclusive,
+                   .quantum = quantum_of(&base->self, &candidate->self, NULL)};
+    g_autofree double *caller_weights = input.caller_weights = weigh_callers(&input);
+    judgement.total = plain_test(&self[TOTAL_COLUMN], input.quantum);
+    change_decide(&judgement.total, TOTAL_LEVEL, judgement.runs);
+    judge_functions(&input, &judgement);
+    return judgement;
+}
+
+void judgement_clear(Judgement *judgement) {
+    vec_clear(&judgement->rows);
+    vec_clear(&judgement->callers);
+}
