@@ -88,7 +88,8 @@ static bool accounts_for_its_change(Search *self, const Change *caller) {
     if (unexplained > 1 - MOST && fabs(unexplained * caller->change) > MOST * caller->margin)
         return true;
     for (uint32_t i = 0; i < self->others.used.count; i++)
-        largest = MAX(largest, self->others.of_column[self->others.used.at[i]].change / found.change);
+        largest =
+            MAX(largest, self->others.of_column[self->others.used.at[i]].change / found.change);
     bool covered = caller->before > 0 ? found.before >= 0.6 * caller->before : unexplained < 0.4;
     return covered && largest < NEARLY_ALL;
 }
@@ -192,7 +193,8 @@ static void drop_nested_causes(Search *self, const Change *caller) {
 
 Changes find_causes(const PathTree *tree, Tests *tests, unsigned runs) {
     g_autofree bool *is_cause = g_new0(bool, tests->columns);
-    Search self = {tree, tests, runs, parts_new(tests->columns), parts_new(tests->columns), is_cause};
+    Search self = {tree,    tests, runs, parts_new(tests->columns), parts_new(tests->columns),
+                   is_cause};
     Ranking callers = largest_findings(tests->inclusive, tests->columns),
             functions = largest_findings(tests->self, tests->columns);
     for (uint32_t i = 0; i < callers.count; i++)

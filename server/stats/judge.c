@@ -82,8 +82,8 @@ static Change *test_columns(const Prior *prior, const Moments *raw, const Moment
     for (uint32_t column = 0; column < columns; column++) {
         Change *change = &changes[column];
         if (column != TOTAL_COLUMN && mean_of_both(&raw[column]) > 0)
-            *change = moderated_test(prior, &raw[column], &adjusted[column],
-                                     extra ? extra[column] : 0);
+            *change =
+                moderated_test(prior, &raw[column], &adjusted[column], extra ? extra[column] : 0);
         change->column = column;
         change->verdict = VERDICT_NOISE;
         if (is_change(common->verdict))
@@ -179,10 +179,10 @@ static void find_common_cause(const Input *input, Judgement *judgement) {
         double rest = (total->change - change) / (total->before - moments->base.mean);
         if (!(input->caller_weights[column] > 0) || change / total->change < 0.85 ||
             fabs(rest) * moments->base.mean > fabs(change) / 3 ||
-            (deepest.column && (moments->base.mean > deepest.before ||
-                                (moments->base.mean == deepest.before &&
-                                 input->caller_weights[column] <
-                                     input->caller_weights[deepest.column]))))
+            (deepest.column &&
+             (moments->base.mean > deepest.before ||
+              (moments->base.mean == deepest.before &&
+               input->caller_weights[column] < input->caller_weights[deepest.column]))))
             continue;
         Change caller = plain_test(moments, input->quantum);
         caller.column = column;

@@ -149,8 +149,8 @@ static void match_each_group(Moves *self, GroupMatcher *matcher) {
 static void match_pairs(Moves *self, const Member *gain, const Member *losses, const Member *end) {
     for (const Member *loss = losses; gain < losses && loss < end;) {
         double rest = gain->rest + loss->rest;
-        double tolerance = hypot(self->tests->self[gain->column].margin,
-                                 self->tests->self[loss->column].margin);
+        double tolerance =
+            hypot(self->tests->self[gain->column].margin, self->tests->self[loss->column].margin);
         if (fabs(rest) > MIN(tolerance, MAX(gain->rest, -loss->rest) / 2)) {
             *(rest > 0 ? &gain : &loss) += 1;
             continue;
@@ -276,8 +276,8 @@ static void give_verdicts(const Moves *self, unsigned runs) {
 void find_moves(const PathTree *tree, Tests *tests, unsigned runs) {
     g_autofree Mover *movers = g_new(Mover, tests->columns);
     for (uint32_t column = 0; column < tests->columns; column++)
-        movers[column] =
-            (Mover){tests->self[column].change, pow(tests->self[column].margin, 2), .group = column};
+        movers[column] = (Mover){tests->self[column].change, pow(tests->self[column].margin, 2),
+                                 .group = column};
     Moves self = {tests, .movers = movers};
     collect_edges(&self, tree);
     form_groups(&self);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define LEFT_OUT_FROM 0.01 /* of the reference's precision */
+#define LEFT_OUT_FROM 0.01  /* of the reference's precision */
 #define REFERENCE_WIDTH 2.5 /* standard errors */
 #define LOOSEST_VOTE 0.25   /* the variance of a log ratio */
 

@@ -42,11 +42,13 @@ static Sample sample_of(const Prior *prior, Spread own, const Spread *other, dou
                         double extra) {
     if (!(own.mean > 0))
         own.per_sample = other->per_sample * (isnormal(sample_ratio) ? sample_ratio : 1);
-    return (Sample){own, &prior->both, own.freedom < other->freedom ? &prior->shorter : NULL, extra};
+    return (Sample){own, &prior->both, own.freedom < other->freedom ? &prior->shorter : NULL,
+                    extra};
 }
 
 /* The standard error is the largest of three, because each can be too small on its own:
- * - the prior's at each side's mean, when the side with a rare function's few samples is the short one;
+ * - the prior's at each side's mean, when the side with a rare function's few samples is the short
+ * one;
  * - the prior's at the common mean, when it is the long one;
  * - the function's own, when its few runs agree by luck; the other two, when one run is an outlier.
  * The first two are scaled by how the function's own variance compares with the prior's. */
