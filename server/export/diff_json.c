@@ -2,12 +2,20 @@
 
 #include <math.h>
 
+#include "decoder/base/error.h"
 #include "server/export/diff_notes.h"
+#include "server/stats/compare.h"
+#include "server/stats/gate.h"
 
 bool threshold_parse(const char *text, double *percent) {
     char *end = NULL;
     *percent = g_ascii_strtod(text, &end);
     return end != text && (!*end || g_str_equal(end, "%")) && *percent >= 0 && isfinite(*percent);
+}
+
+/* JSON has no infinity. */
+static json_t *number_or_null(bool is_known, double value) {
+    return is_known && isfinite(value) ? json_real(value) : json_null();
 }
 
 static json_t *values_of(const Runs *runs, uint32_t column) {
@@ -17,34 +25,99 @@ static json_t *values_of(const Runs *runs, uint32_t column) {
     return values;
 }
 
-static json_t *change_to_json(const Comparison *comparison, const Change *change) {
-    const char *name = comparison_name(comparison, change->column);
-    const Weights *weights = &comparison->weights.at[change->column];
+static const char *name_or_null(const Comparison *comparison, uint32_t column) {
+    return column == TOTAL_COLUMN ? NULL : comparison_name(comparison, column);
+}
+
+static json_t *change_to_json(const Comparison *comparison, const Change *change, bool is_caller) {
     bool tested = change->verdict != VERDICT_UNKNOWN;
-    json_t *row = json_pack(
-        "{ss* sf sf so so ss}", "name", *name ? name : NULL, "before", change->before, "after",
-        change->after, "low", tested ? json_real(change->low) : json_null(), "high",
-        tested ? json_real(change->high) : json_null(), "verdict", verdict_name(change->verdict));
-    json_object_set_new(row, "base_weight", json_integer((json_int_t)weights->base_self));
-    json_object_set_new(row, "weight", json_integer((json_int_t)weights->self));
+    const Weights *weights = &comparison->weights.at[change->column];
     const Call *call = &comparison->tree->calls.at[change->column];
-    if (call->recorded && call->recorded != call->name)
-        json_object_set_new(row, "recorded_name",
-                            json_string(names_text(&comparison->tree->names, call->recorded)));
-    if (MAX(comparison->experiment.base.self.count, comparison->experiment.candidate.self.count) <=
-        MOST_RUNS_LISTED) {
+    bool was_renamed = call->recorded && call->recorded != call->name;
+    json_t *row =
+        json_pack("{ss* sf sf so so so ss so ss* ss* sI sI ss*}", "name",
+                  name_or_null(comparison, change->column), "before", change->before, "after",
+                  change->after, "change", number_or_null(tested, change->change), "low",
+                  number_or_null(tested, change->low), "high", number_or_null(tested, change->high),
+                  "verdict", verdict_name(change->verdict), "detectable",
+                  number_or_null(tested, change->detectable), "cause",
+                  name_or_null(comparison, change->cause), "moved_with",
+                  name_or_null(comparison, change->moved_with), "base_weight",
+                  (json_int_t)(is_caller ? weights->base_inclusive : weights->base_self), "weight",
+                  (json_int_t)(is_caller ? weights->inclusive : weights->self), "recorded_name",
+                  was_renamed ? names_text(&comparison->tree->names, call->recorded) : NULL);
+    const Build *base = &comparison->experiment.base,
+                *candidate = &comparison->experiment.candidate;
+    if (MAX(base->self.count, candidate->self.count) <= MOST_RUNS_LISTED) {
         json_object_set_new(row, "base_values",
-                            values_of(&comparison->experiment.base.self, change->column));
-        json_object_set_new(row, "values",
-                            values_of(&comparison->experiment.candidate.self, change->column));
+                            values_of(is_caller ? &base->inclusive : &base->self, change->column));
+        json_object_set_new(
+            row, "values",
+            values_of(is_caller ? &candidate->inclusive : &candidate->self, change->column));
     }
     return row;
+}
+
+static json_t *changes_to_json(const Comparison *comparison, const Changes *changes,
+                               bool are_callers, unsigned limit) {
+    json_t *rows = json_array();
+    for (uint32_t i = 0; i < changes->count && (!limit || i < limit); i++)
+        json_array_append_new(rows, change_to_json(comparison, &changes->at[i], are_callers));
+    return rows;
+}
+
+static json_t *detectable_to_json(const Judgement *judgement) {
+    const Change *total = &judgement->total;
+    bool is_known = total->verdict != VERDICT_UNKNOWN && total->before > 0;
+    return json_pack(
+        "{so so}", "function",
+        number_or_null(is_known, detectable_in_any_function(judgement) / total->before), "total",
+        number_or_null(is_known, total->detectable / total->before));
+}
+
+static json_t *excess_to_json(const Comparison *comparison, const Excess *excess) {
+    static const char *const kinds[] = {
+        [EXCESS_TOTAL] = "total", [EXCESS_CALLER] = "caller", [EXCESS_FUNCTION] = "function"};
+    return json_pack("{ss ss* so}", "kind", kinds[excess->kind], "name",
+                     name_or_null(comparison, excess->column), "percent",
+                     number_or_null(true, 100 * excess->fraction));
+}
+
+static json_t *runs_to_json(unsigned runs) {
+    return runs ? json_integer(runs) : json_null();
+}
+
+static json_t *gate_to_json(const Comparison *comparison, double threshold) {
+    static const char *const verdicts[] = {[GATE_FAIL] = "fail",
+                                           [GATE_PASS] = "pass",
+                                           [GATE_UNDECIDED] = "undecided",
+                                           [GATE_UNKNOWN] = "unknown"};
+    g_auto(Gate) gate = gate_of(&comparison->judgement, threshold / 100);
+    json_t *over = json_array();
+    for (uint32_t i = 0; i < gate.over.count; i++)
+        json_array_append_new(over, excess_to_json(comparison, &gate.over.at[i]));
+    return json_pack("{sf ss so sb sb so so}", "threshold", threshold, "verdict",
+                     verdicts[gate.verdict], "over", over, "functions_settled",
+                     gate.functions_settled, "total_settled", gate.total_settled, "runs_needed",
+                     runs_to_json(gate.runs_needed), "total_runs_needed",
+                     runs_to_json(gate.total_runs_needed));
+}
+
+static bool read_divisor(RunFacts run, const Query *query, Measure measure, double *divisor,
+                         GError **error) {
+    double seconds = run_seconds(&run, query);
+    if (measure.kind == MEASURE_RATE && run.duration > 0 && seconds == 0)
+        return fail(error, ERROR_BAD_SELECTION,
+                    "measure: `start` and `end` leave nothing of %s, so it has no rate",
+                    run.id ? run.id : "a run");
+    run.duration = seconds;
+    return measure_divisor(measure, &run, divisor, error);
 }
 
 static double *divisors_of(DiffSide side, Measure measure, GError **error) {
     g_autofree double *divisors = g_new(double, side.selection->count + 1);
     for (unsigned i = 0; i < side.selection->count; i++)
-        if (!measure_divisor(measure, &side.facts[i], &divisors[i], error))
+        if (!read_divisor(side.facts[i], side.query, measure, &divisors[i], error))
             return NULL;
     return g_steal_pointer(&divisors);
 }
@@ -59,29 +132,43 @@ static Comparison *compare_sides(DiffSide base, DiffSide candidate, Measure meas
                  : NULL;
 }
 
+static void add_judgement(json_t *diff, const Comparison *comparison, DiffOptions options) {
+    const Judgement *judgement = &comparison->judgement;
+    if (options.has_threshold)
+        json_object_set_new(diff, "gate", gate_to_json(comparison, options.threshold));
+    json_object_set_new(diff, "common",
+                        json_pack("{so ss}", "factor",
+                                  number_or_null(judgement->common_verdict != VERDICT_UNKNOWN,
+                                                 judgement->common_factor),
+                                  "verdict", verdict_name(judgement->common_verdict)));
+    json_object_set_new(diff, "detectable", detectable_to_json(judgement));
+    json_object_set_new(diff, "total", change_to_json(comparison, &judgement->total, false));
+    json_object_set_new(diff, "callers", changes_to_json(comparison, &judgement->callers, true, 0));
+    json_object_set_new(diff, "rows",
+                        changes_to_json(comparison, &judgement->rows, false, options.limit));
+}
+
 json_t *diff_to_json(DiffSide base, DiffSide candidate, DiffOptions options, GError **error) {
     g_autoptr(Comparison) comparison = compare_sides(base, candidate, options.measure, error);
     if (!comparison)
         return NULL;
-    ComparedSide before = {base.facts, &comparison->experiment.base.self,
+    const Experiment *experiment = &comparison->experiment;
+    const Judgement *judgement = &comparison->judgement;
+    ComparedSide before = {base.facts, base.query, &experiment->base.self,
                            &comparison->tree->base_coverage},
-                 after = {candidate.facts, &comparison->experiment.candidate.self,
+                 after = {candidate.facts, candidate.query, &experiment->candidate.self,
                           &comparison->tree->coverage};
-    json_t *rows = json_array();
-    for (uint32_t i = 0;
-         i < comparison->judgement.rows.count && (!options.limit || i < options.limit); i++)
-        json_array_append_new(rows, change_to_json(comparison, &comparison->judgement.rows.at[i]));
     json_t *diff = json_pack("{ss ss ss si si si si}", "event", after.coverage->event, "unit",
                              after.coverage->unit, "measure", options.measure.name, "base_runs",
                              before.runs->count, "runs", after.runs->count, "skipped",
                              before.coverage->skipped + after.coverage->skipped, "functions",
-                             comparison->judgement.rows.count);
-    json_object_set_new(diff, "notes", diff_notes(comparison, &before, &after, options.measure));
+                             judgement->rows.count);
+    double factor = is_change(judgement->common_verdict) ? judgement->common_factor : 1;
+    json_object_set_new(diff, "notes", diff_notes(&before, &after, options.measure, factor));
     json_object_set_new(diff, "base", side_to_json(&before));
     json_object_set_new(diff, "candidate", side_to_json(&after));
     json_object_set_new(diff, "base_profiles", side_ids(&before));
     json_object_set_new(diff, "candidate_profiles", side_ids(&after));
-    json_object_set_new(diff, "total", change_to_json(comparison, &comparison->judgement.total));
-    json_object_set_new(diff, "rows", rows);
+    add_judgement(diff, comparison, options);
     return diff;
 }

@@ -2,186 +2,184 @@
 
 #include <math.h>
 
-#include "server/base/json_member.h"
-#include "server/export/amount.h"
+#include "server/export/diff_gate.h"
+#include "server/export/diff_headline.h"
+#include "server/export/diff_tables.h"
+#include "server/export/figures.h"
+#include "server/export/markdown.h"
 
 enum {
-    MOST_CHANGES = 30,
-    MOST_NOISE = 10,
-    LONGEST_NAME = 120,
-    REPLACEMENT_CHARACTER = 0xfffd
+    MOST_MOVES = 3,
+    MOST_LABELS = 4,
+    MOST_LABEL_VALUES = 3
 };
 
 typedef struct {
-    GString *out;
-    const char *unit, *measure;
-} Report;
+    const char *from, *to;
+} Move;
 
-/* In a code span only the fence and, in a table, the bar mean anything. */
-static void append_span(GString *out, const char *text, bool in_table) {
-    g_autofree char *clean = text_clean(text, strlen(text));
-    g_string_append_c(out, '`');
-    const char *at = clean;
-    for (int shown = 0; *at && shown < LONGEST_NAME; at = g_utf8_next_char(at), shown++) {
-        gunichar each = *at == '`' ? '\'' : g_utf8_get_char(at);
-        /* Renderers disagree on whether a backslash of the name's own cancels the bar's. */
-        if (in_table && each == '|')
-            g_string_append(out, at > clean && at[-1] == '\\' ? " \\" : "\\");
-        g_string_append_unichar(out, g_unichar_isprint(each) ? each : REPLACEMENT_CHARACTER);
-    }
-    g_string_append(out, *at ? "…`" : "`");
+static int by_names(const Move *a, const Move *b) {
+    int order = strcmp(a->from, b->from);
+    return order ? order : strcmp(a->to, b->to);
 }
 
-static void append_code(GString *out, const char *text) {
-    append_span(out, text, false);
-}
-
-static void append_value(const Report *report, double value, bool with_sign) {
-    g_string_append(report->out, value < 0 ? "−" : (with_sign ? "+" : ""));
-    double size = fabs(value);
-    if (g_str_equal(report->measure, "share"))
-        g_string_append_printf(report->out, with_sign ? "%.2f points" : "%.2f%%", 100 * size);
-    else if (size >= 100 && size < 9e18)
-        g_string_append(report->out, amount_of((uint64_t)llround(size), report->unit).text);
-    else /* a mean can have a fraction; the unit is that of one whole */
-        g_string_append_printf(report->out, "%.3g%s", size, amount_of(1, report->unit).text + 1);
-}
-
-static void append_relative(const Report *report, const json_t *row) {
-    double before = number_in(row, "before"), after = number_in(row, "after");
-    if (before > 0)
-        g_string_append_printf(report->out, "%s%.1f%%", after < before ? "−" : "+",
-                               100 * fabs(after - before) / before);
-    else
-        g_string_append(report->out, after > 0 ? "new" : "+0.0%");
-}
-
-static void append_change(const Report *report, const json_t *row) {
-    append_relative(report, row);
-    g_string_append(report->out, " (");
-    append_value(report, number_in(row, "after") - number_in(row, "before"), true);
-    g_string_append_c(report->out, ')');
-}
-
-static void append_row(const Report *report, const json_t *row) {
-    GString *out = report->out;
-    g_string_append(out, "| ");
-    if (*text_in(row, "name"))
-        append_span(out, text_in(row, "name"), true);
-    else
-        g_string_append(out, "**Total**");
-    g_string_append(out, " | ");
-    append_value(report, number_in(row, "before"), false);
-    g_string_append(out, " | ");
-    append_value(report, number_in(row, "after"), false);
-    g_string_append(out, " | ");
-    append_change(report, row);
-    g_string_append(out, " | ");
-    if (json_is_number(json_object_get(row, "low"))) {
-        append_value(report, number_in(row, "low"), true);
-        g_string_append(out, " to ");
-        append_value(report, number_in(row, "high"), true);
-    }
-    const char *verdict = text_in(row, "verdict");
-    g_string_append_printf(out, g_str_equal(verdict, "increase") ? " | **%s** |\n" : " | %s |\n",
-                           verdict);
-}
-
-static void append_table(const Report *report, const json_t *rows, size_t from, size_t to,
-                         size_t most) {
-    g_string_append(report->out, "\n| Function | Before | After | Change | 95% interval | Verdict "
-                                 "|\n|---|--:|--:|--:|--:|---|\n");
-    for (size_t i = from; i < MIN(to, from + most); i++)
-        append_row(report, json_array_get(rows, i));
-}
-
-static size_t count_verdicts(const json_t *rows, const char *verdict) {
+/* Both ends of a move usually have a row, and it is named once. */
+static void append_moved_work(GString *out, const json_t *rows) {
+    Move moves[MOST_MOVES];
     size_t count = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        count += g_str_equal(text_in(json_array_get(rows, i), "verdict"), verdict);
-    return count;
-}
-
-static void append_finding(const Report *report, size_t count, const char *what,
-                           const json_t *largest) {
-    if (!count)
-        return;
-    g_string_append_printf(report->out, "**%zu %s %s**%s", count,
-                           count == 1 ? "function" : "functions", what,
-                           count == 1 ? ": " : ", most of all ");
-    append_code(report->out, text_in(largest, "name"));
-    g_string_append_c(report->out, ' ');
-    append_change(report, largest);
-    g_string_append(report->out, ". ");
-}
-
-/* Many small changes can add up to one that no single function shows. */
-static void append_total_finding(const Report *report, const json_t *total) {
-    const char *verdict = text_in(total, "verdict");
-    if (!g_str_equal(verdict, "increase") && !g_str_equal(verdict, "decrease"))
-        return;
-    g_string_append_printf(report->out, " **The total %sd**: ", verdict);
-    append_change(report, total);
-    g_string_append_c(report->out, '.');
-}
-
-static void append_basis(const Report *report, const json_t *diff) {
-    g_string_append(report->out, "Each figure is the mean over the runs, without callees, of ");
-    append_code(report->out, text_in(diff, "event"));
-    if (!g_str_equal(report->measure, "absolute")) {
-        g_string_append(report->out, ", measured as ");
-        append_code(report->out, report->measure);
+    bool has_more = false;
+    for (size_t i = 0; i < json_array_size(rows) && !has_more; i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *name = text_in(row, "name"), *other = text_in(row, "moved_with");
+        Move move = change_in(row) < 0 ? (Move){name, other} : (Move){other, name};
+        bool is_new = has_verdict(row, "moved") && *other;
+        for (size_t k = 0; k < count; k++)
+            is_new = is_new && by_names(&move, &moves[k]) != 0;
+        has_more = is_new && count == MOST_MOVES;
+        if (is_new && !has_more)
+            moves[count++] = move;
     }
-    double runs = number_in(diff, "runs");
-    g_string_append_printf(report->out, "; %.0f %s against %.0f of the baseline.\n", runs,
-                           runs == 1 ? "run" : "runs", number_in(diff, "base_runs"));
+    for (size_t i = 0; i < count; i++) {
+        g_string_append(out, i ? (i + 1 < count || has_more ? ", from " : " and from ")
+                               : "\nWork moved from ");
+        markdown_code(out, moves[i].from);
+        g_string_append(out, " to ");
+        markdown_code(out, moves[i].to);
+    }
+    if (count)
+        g_string_append_printf(out, "%s, which is no change.\n", has_more ? " and elsewhere" : "");
 }
 
-void diff_markdown_add_link(GString *out, const char *url) {
-    if (!*url)
+static void append_label(GString *out, const char *key, const json_t *values) {
+    g_autoptr(GString) text = g_string_new(key);
+    for (size_t i = 0; i < MIN(json_array_size(values), MOST_LABEL_VALUES); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "=",
+                               json_string_value(json_array_get(values, i)));
+    g_string_append(text, json_array_size(values) > MOST_LABEL_VALUES ? ", …" : "");
+    g_string_append(out, ", ");
+    markdown_code(out, text->str);
+}
+
+static bool is_subset(const json_t *values, const json_t *others) {
+    size_t found = 0;
+    for (size_t i = 0; i < json_array_size(values); i++)
+        for (size_t k = 0; k < json_array_size(others); k++)
+            found += json_equal(json_array_get(values, i), json_array_get(others, k)) != 0;
+    return found == json_array_size(values);
+}
+
+/* The labels in which the sides differ. One with a single value names the build, so those lead. */
+static void append_labels(GString *out, json_t *labels, const json_t *other_labels) {
+    size_t shown = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (void *each = json_object_iter(labels); each;
+             each = json_object_iter_next(labels, each)) {
+            const char *key = json_object_iter_key(each);
+            const json_t *values = json_object_iter_value(each),
+                         *others = json_object_get(other_labels, key);
+            bool differs = !is_subset(values, others) || !is_subset(others, values);
+            if (differs && (json_array_size(values) == 1) == (pass == 0) && shown++ < MOST_LABELS)
+                append_label(out, key, values);
+        }
+    }
+}
+
+static void append_side(GString *out, const char *name, const json_t *side, const json_t *other) {
+    g_string_append_printf(out, "- %s: ", name);
+    append_count(out, number_in(side, "runs"), "run");
+    if (number_in(side, "duration") > 0) {
+        g_string_append(out, " of ");
+        append_duration(out, number_in(side, "duration"));
+    }
+    append_labels(out, json_object_get(side, "labels"), json_object_get(other, "labels"));
+    g_string_append_c(out, '\n');
+}
+
+static void append_sides(GString *out, const json_t *diff) {
+    const json_t *base = json_object_get(diff, "base"),
+                 *candidate = json_object_get(diff, "candidate");
+    if (!base)
         return;
-    g_string_append(out, "\n[Every run, and the flame graph](");
-    g_string_append_uri_escaped(out, url, ":/?&=%[]", FALSE);
-    g_string_append(out, ")\n");
+    g_string_append_c(out, '\n');
+    append_side(out, "Baseline", base, candidate);
+    append_side(out, "Candidate", candidate, base);
 }
 
-GString *diff_to_markdown(const json_t *diff) {
-    Report report = {g_string_new(NULL), text_in(diff, "unit"), text_in(diff, "measure")};
-    GString *out = report.out;
-    const json_t *rows = json_object_get(diff, "rows"), *notes = json_object_get(diff, "notes"),
-                 *total = json_object_get(diff, "total");
-    size_t up = count_verdicts(rows, "increase"), down = count_verdicts(rows, "decrease"),
-           noise = count_verdicts(rows, "noise");
-    bool is_time =
-        g_str_has_suffix(report.unit, "seconds") && !g_str_equal(report.measure, "share");
-    bool judged = !g_str_equal(text_in(total, "verdict"), "unknown");
-    append_finding(&report, up, is_time ? "got slower" : "increased", json_array_get(rows, 0));
-    append_finding(&report, down, is_time ? "got faster" : "decreased", json_array_get(rows, up));
-    if (up + down)
-        g_string_append_printf(out, "%zu within noise.", noise);
-    else
-        g_string_append(out, judged ? "**No function changed by more than noise.**"
-                                    : "**No verdict: too few runs.**");
-    append_total_finding(&report, total);
-    g_string_append(out, "\n\n");
-    append_basis(&report, diff);
+static void append_notes(GString *out, const json_t *notes) {
     for (size_t i = 0; i < json_array_size(notes); i++) {
         const char *note = json_string_value(json_array_get(notes, i));
         g_autofree char *clean = text_clean(note ? note : "", note ? strlen(note) : 0);
         g_string_append_printf(out, "\n> %s\n", clean);
     }
+}
 
-    size_t listed = judged ? up + down : json_array_size(rows);
-    append_table(&report, rows, 0, listed, MOST_CHANGES);
-    append_row(&report, total);
-    if (listed > MOST_CHANGES)
-        g_string_append_printf(out, "\nNot shown: %zu more.\n", listed - MOST_CHANGES);
-    if (noise) {
-        g_string_append(out,
-                        "\n<details><summary>The largest differences within noise</summary>\n");
-        append_table(&report, rows, listed, listed + noise, MOST_NOISE);
-        g_string_append(out, "\n</details>\n");
+/* Rounded up, so that it never claims more than the runs could show. */
+static void append_percent(GString *out, double fraction) {
+    g_string_append_printf(out, "%.1f%%", ceil(1000 * fraction) / 10);
+}
+
+static void append_detectable(GString *out, const json_t *diff) {
+    const json_t *detectable = json_object_get(diff, "detectable");
+    if (!json_is_number(json_object_get(detectable, "function")))
+        return;
+    g_string_append(out, " These runs would have shown a change of ");
+    append_percent(out, number_in(detectable, "function"));
+    g_string_append(out, " of the total in any one function");
+    if (number_in(detectable, "total") > 0 && !g_str_equal(text_in(diff, "measure"), "share")) {
+        g_string_append(out, ", and of ");
+        append_percent(out, number_in(detectable, "total"));
+        g_string_append(out, " in the total");
     }
+    g_string_append_c(out, '.');
+}
+
+static void append_basis(GString *out, const json_t *diff) {
+    Basis basis = basis_of(diff);
+    bool is_share = g_str_equal(basis.measure, "share");
+    g_string_append(out, is_share ? "\nFigures are mean shares of " : "\nFigures are means of ");
+    markdown_code(out, basis.event);
+    append_measure_suffix(out, basis);
+    g_string_append(out, ", without callees unless they say so.");
+    const json_t *common = json_object_get(diff, "common");
+    double factor = number_in(common, "factor");
+    if (factor > 0 && fabs(factor - 1) >= 0.005 && !has_verdict(common, "unknown")) {
+        g_string_append(out, " A function's change leaves out the ");
+        append_relative(out, 1, factor, factor - 1);
+        g_string_append(out, " that all of them have in common.");
+    }
+    append_detectable(out, diff);
+    g_string_append_c(out, '\n');
+}
+
+void diff_markdown_add_link(GString *out, const char *url) {
+    if (!*url)
+        return;
+    g_string_append_c(out, '\n');
+    markdown_link(out, "Every run, and the flame graph", url);
+    g_string_append_c(out, '\n');
+}
+
+GString *diff_to_markdown(const json_t *diff) {
+    GString *out = g_string_new(NULL);
+    const json_t *gate = json_object_get(diff, "gate"), *notes = json_object_get(diff, "notes");
+    /* A gate that passes takes one line of a pull request, and its warnings. The rest is folded. */
+    bool is_folded = has_verdict(gate, "pass");
+    if (gate) {
+        append_gate(out, diff);
+        g_string_append(out, is_folded ? " " : "\n\n");
+    }
+    Findings findings = findings_of(diff);
+    append_headline(out, diff, &findings);
+    g_string_append_c(out, '\n');
+    append_notes(out, notes);
+    g_string_append(out, is_folded ? "\n<details><summary>The comparison</summary>\n" : "");
+    append_moved_work(out, json_object_get(diff, "rows"));
+    append_sides(out, diff);
+    append_findings_table(out, diff, &findings);
+    vec_clear(&findings);
+    append_basis(out, diff);
+    append_unchanged_table(out, diff);
+    g_string_append(out, is_folded ? "\n</details>\n" : "");
     diff_markdown_add_link(out, text_in(diff, "url"));
     return out;
 }

@@ -1,19 +1,40 @@
 #include "server/export/diff_notes.h"
 
-enum {
-    FEWEST_RUNS_ADVISED = 4
-};
+#include "server/export/figures.h"
+
+#define NOTABLE_LENGTH_RATIO 1.2
 
 #define add_note(notes, ...) json_array_append_new(notes, json_sprintf(__VA_ARGS__))
 
-static void note_few_runs(json_t *notes, uint32_t runs) {
-    if (runs < 2)
-        add_note(notes,
-                 "With one run on a side, change cannot be told from noise. Upload at "
-                 "least two runs of each build, better five, and select them all by a label.");
-    else if (runs < FEWEST_RUNS_ADVISED)
-        add_note(notes, "With so few runs, even a large change can pass for noise. Five or more "
-                        "of each build tell more.");
+/* A longer run is a longer recording or slower code, and only the user knows which. */
+static void note_lengths(json_t *notes, double before, double after) {
+    if (!(MIN(before, after) > 0) || MAX(before, after) < NOTABLE_LENGTH_RATIO * MIN(before, after))
+        return;
+    g_autoptr(GString) lengths = g_string_new(NULL);
+    append_duration(lengths, after);
+    g_string_append(lengths, " against ");
+    append_duration(lengths, before);
+    add_note(notes,
+             "The candidate's runs are %s: %s. Unless each run does the same work, compare "
+             "them per second, with measure=rate.",
+             after > before ? "longer" : "shorter", lengths->str);
+}
+
+static void note_common(json_t *notes, double factor, MeasureKind measure, bool has_lengths) {
+    g_autoptr(GString) size = g_string_new(NULL);
+    append_relative(size, 1, factor, factor - 1);
+    const char *advice = "";
+    if (measure != MEASURE_PER_LABEL)
+        advice = measure == MEASURE_ABSOLUTE && !has_lengths
+                     ? " If the runs differ in length or work, use measure=share, or per:LABEL "
+                       "with a label that counts the work."
+                     : " If the work differs, use measure=per:LABEL with a label that counts it.";
+    add_note(notes,
+             "Everything %s alike (%s), and no function is blamed for that. %s would do this, "
+             "as would a change to all the code.%s",
+             factor > 1 ? "grew" : "shrank", size->str,
+             factor > 1 ? "More work or a slower machine" : "Less work or a faster machine",
+             advice);
 }
 
 static void note_machines(json_t *notes, const ComparedSide *base, const ComparedSide *candidate) {
@@ -53,10 +74,19 @@ static void note_overlap(json_t *notes, const ComparedSide *base, const Compared
         add_note(notes, "Profiles that are on both sides: %zu.", in_both);
 }
 
-json_t *diff_notes(G_GNUC_UNUSED const Comparison *comparison, const ComparedSide *base,
-                   const ComparedSide *candidate, G_GNUC_UNUSED Measure measure) {
+json_t *diff_notes(const ComparedSide *base, const ComparedSide *candidate, Measure measure,
+                   double common_factor) {
     json_t *notes = json_array();
-    note_few_runs(notes, MIN(base->runs->count, candidate->runs->count));
+    if (MIN(base->runs->count, candidate->runs->count) < 2)
+        add_note(notes,
+                 "With one run on a side, change cannot be told from noise. Upload at "
+                 "least two runs of each build, better five, and select them all by a label.");
+    double before = side_duration(base), after = side_duration(candidate);
+    if (measure.kind == MEASURE_ABSOLUTE)
+        note_lengths(notes, before, after);
+    /* One function's growth lowers all the other shares alike, which is no news. */
+    if (common_factor != 1 && measure.kind != MEASURE_SHARE)
+        note_common(notes, common_factor, measure.kind, MIN(before, after) > 0);
     note_machines(notes, base, candidate);
     note_events(notes, base, candidate);
     note_overlap(notes, base, candidate);

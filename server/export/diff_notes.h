@@ -3,8 +3,8 @@
 
 #include "server/export/diff_side.h"
 #include "server/export/measure.h"
-#include "server/stats/compare.h"
 
-/* An array of sentences. They hold no text of the user's, so they are safe as Markdown. */
-json_t *diff_notes(const Comparison *comparison, const ComparedSide *base,
-                   const ComparedSide *candidate, Measure measure);
+/* An array of sentences. They hold no text of the user's, so they are safe as Markdown.
+ * `common_factor` is that by which all functions grew together, or 1 if that is within noise. */
+json_t *diff_notes(const ComparedSide *base, const ComparedSide *candidate, Measure measure,
+                   double common_factor);

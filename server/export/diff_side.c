@@ -10,12 +10,19 @@ static const RunFacts *facts_at(const ComparedSide *side, uint32_t index) {
     return &side->facts[side->runs->at[index].profile];
 }
 
+double run_seconds(const RunFacts *run, const Query *query) {
+    const SampleFilter *filter = &query->samples;
+    if (!filter->has_range)
+        return run->duration;
+    return MAX(0, MIN(run->duration, (double)filter->end / 1e9) - (double)filter->start / 1e9);
+}
+
 double side_duration(const ComparedSide *side) {
     double sum = 0;
     for (uint32_t i = 0; i < side->runs->count; i++) {
         if (!(facts_at(side, i)->duration > 0))
             return 0;
-        sum += facts_at(side, i)->duration;
+        sum += run_seconds(facts_at(side, i), side->query);
     }
     return sum / MAX(side->runs->count, 1);
 }

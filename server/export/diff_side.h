@@ -13,11 +13,15 @@ typedef struct {
 /* The profiles of a side that were compared, which are those that have the event. */
 typedef struct {
     const RunFacts *facts;
+    const Query *query;
     const Runs *runs;
     const Coverage *coverage;
 } ComparedSide;
 
-/* The mean seconds of recording; 0 if some run does not say. */
+/* The seconds of a run's recording that the query's `start` and `end` leave. */
+double run_seconds(const RunFacts *run, const Query *query);
+
+/* Their mean; 0 if some run does not say. */
 double side_duration(const ComparedSide *side);
 
 /* An array, newest first. */

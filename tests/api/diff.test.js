@@ -1,12 +1,10 @@
-// The comparison of runs: its route, its Markdown and its command.
+// The comparison of runs, as JSON.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
-import { client } from "../support/client.js";
 import { recordingOf } from "../support/perf-writer.js";
 import { assertRefused, startServer } from "../support/server.js";
 
-const HOSTILE = ["a|b", "a\\|<img src=x>", "`<b> @all", "left\u202eright"];
 const WOBBLE = [0, 100, -100, 50, -50];
 let server;
 
@@ -23,14 +21,11 @@ before(async () => {
   await uploadBuild("old", { "encode.isra.0": 10000, "parse<int>": 30000, log: 10000 }, { requests: 10, host: "a" });
   await uploadBuild("new", { encode: 8000, "encode.cold": 4000, "parse<long>": 30000, log: 9000 }, { host: "a" });
   await uploadBuild("twice", { encode: 20000, parse: 60000, log: 20000 }, { requests: 20, host: "b" });
-  await uploadBuild("hostile", Object.fromEntries(HOSTILE.map((name, i) => [name, 9000 - 1000 * i])));
 });
 after(() => server.stop());
 
 const against = (build, more) => ({ "base.match": "build=old", match: `build=${build}`, ...more });
 const verdicts = ({ rows }) => rows.map(({ name, verdict }) => `${name} ${verdict}`);
-const diff = (...args) => client(server.url, ["diff", ...args]);
-const OLD_NEW = ["--base", "build=old", "--candidate", "build=new"];
 
 test("functions match across builds, and changes come first", async () => {
   const reply = await server.api("diff", against("new"));
@@ -47,7 +42,8 @@ test("functions match across builds, and changes come first", async () => {
 
 test("twice the work is no change as a share, or for each request", async () => {
   const absolute = await server.api("diff", against("twice"));
-  assert.deepEqual(verdicts(absolute), ["parse increase", "encode increase", "log increase"]);
+  assert.deepEqual([...absolute.rows, absolute.common, absolute.total].map(({ verdict }) => verdict), ["noise", "noise", "noise", "increase", "increase"]);
+  assert.match(absolute.notes.join(), /Everything grew alike .*measure=share/);
   assert.match(absolute.notes.join(), /differ in their host/);
   for (const [measure, parse, total] of [["share", 0.6, 1], ["per:requests", 3000, 5000]]) {
     const reply = await server.api("diff", against("twice", { measure }));
@@ -57,12 +53,10 @@ test("twice the work is no change as a share, or for each request", async () => 
   }
 });
 
-test("too few runs get advice, and one run no verdict", async () => {
+test("one run gets advice, and no verdict", async () => {
   const one = await server.api("diff", against("new", { match: ["build=new", "run=0"] }));
   for (const { verdict, low, high } of [...one.rows, one.total]) assert.deepEqual([verdict, low, high], ["unknown", null, null]);
   assert.match(one.notes.join(), /at least two runs/);
-  const two = await server.api("diff", against("new", { match: ["build=new", "run=~0|1"] }));
-  assert.match(two.notes.join(), /so few runs/);
 });
 
 test("a comparison that cannot be made says why", async () => {
@@ -70,6 +64,9 @@ test("a comparison that cannot be made says why", async () => {
     [{ match: "build=new" }, 400, /base\.match/],
     [against("new", { measure: "median" }), 400, /measure/],
     [against("new", { measure: "per:" }), 400, /measure/],
+    [against("new", { threshold: "-1" }), 400, /threshold/],
+    [against("new", { threshold: "inf" }), 400, /threshold/],
+    [against("new", { measure: "rate" }), 422, /profile \w+ does not say how long it recorded/],
     [against("new", { format: "html" }), 400, /format/],
     [against("new", { "base.colour": "red" }), 400, /base\.colour/],
     [against("new", { measure: "per:requests" }), 422, /no label "requests"/],
@@ -78,15 +75,6 @@ test("a comparison that cannot be made says why", async () => {
     [against("new", { "base.match": "build=absent" }), 422, /baseline/],
   ])
     assertRefused(await server.get("diff", parameters), status, cause);
-});
-
-test("the Markdown leads with the finding, and folds the noise away", async () => {
-  const text = await server.api("diff", against("new", { format: "markdown" }));
-  assert.match(text, /^\*\*1 function increased\*\*: `encode` \+20\.0% \(\+2,000\)\..*The total increased\*\*: \+2\.0%/);
-  assert.match(text, /\| `encode` \| 10,000 \| 12,000 \| .* \*\*increase\*\* \|\n[^]*<details>[^]*`parse`/);
-  assert.deepEqual(await diff(...OLD_NEW), { status: 0, signal: null, stdout: text, stderr: "" });
-  const shares = await server.api("diff", against("new", { format: "markdown", measure: "share" }));
-  assert.match(shares, /`encode` \| 20\.00% \| 23\.53% \| \+17\.6% \(\+3\.53 points\)/);
 });
 
 test("rows give their summed weights, and a name that history knows", async () => {
@@ -101,11 +89,4 @@ test("an event recorded in two ways is noted", async () => {
   const notesAgainst = async (way) => (await server.api("diff", { "base.match": "way=cpu-clock", match: `way=${way}` })).notes.join();
   assert.match(await notesAgainst("cpu-clock:u"), /different modifiers/);
   assert.doesNotMatch(await notesAgainst("cpu-clock"), /different modifiers/);
-});
-
-test("names stay inside their code spans and cells", async () => {
-  const text = await server.api("diff", against("hostile", { format: "markdown" }));
-  assert.match(text, /most of all `a\|b` new/);
-  for (const cell of ["a\\|b", "a\\ \\|<img src=x>", "'<b> @all", "left\ufffdright"])
-    assert.ok(text.includes(`\n| \`${cell}\` | 0 |`), `${cell} in\n${text}`);
 });
