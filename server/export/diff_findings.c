@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-double change_in(const json_t *row) {
+double row_change(const json_t *row) {
     return json_is_number(json_object_get(row, "change"))
                ? number_in(row, "change")
                : number_in(row, "after") - number_in(row, "before");
@@ -12,7 +12,7 @@ static int by_importance(const void *left, const void *right) {
     const json_t *a = ((const Finding *)left)->row, *b = ((const Finding *)right)->row;
     int order = ORDER(has_verdict(b, "increase"), has_verdict(a, "increase"));
     if (!order)
-        order = ORDER(fabs(change_in(b)), fabs(change_in(a)));
+        order = ORDER(fabs(row_change(b)), fabs(row_change(a)));
     return order ? order : strcmp(text_in(a, "name"), text_in(b, "name"));
 }
 

@@ -26,4 +26,4 @@ static inline bool has_changed(const json_t *row) {
 }
 
 /* The row's own change or, without a verdict, the difference of its means. */
-double change_in(const json_t *row);
+double row_change(const json_t *row);

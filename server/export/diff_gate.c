@@ -33,15 +33,19 @@ static void append_over(GString *out, const json_t *over) {
 
 /* `needed` follows from the noise alone, so a change near the threshold can be open despite it. */
 static void append_doubt(GString *out, const json_t *diff, const char *where, double needed) {
-    g_string_append_printf(out, " Such a rise %s cannot be ruled out: ", where);
+    double threshold = number_in(json_object_get(diff, "gate"), "threshold") *
+                       number_in(json_object_get(diff, "total"), "before");
+    g_string_append_printf(out, " Such a rise %s cannot be ruled out", where);
     if (needed > MIN(number_in(diff, "base_runs"), number_in(diff, "runs"))) {
-        g_string_append(out, "about ");
+        g_string_append(out, ": about ");
         append_count(out, needed, "run");
-        g_string_append(out, " a side would tell.");
-    } else {
-        g_string_append(out, needed > 0 ? "the change seen is close to it, and more runs may tell."
-                                        : "the runs vary too much for more of them to tell.");
+        g_string_append(out, " a side would tell");
+    } else if (needed > 0) {
+        g_string_append(out, ": the change seen is close to it, and more runs may tell");
+    } else if (threshold > 0) {
+        g_string_append(out, ": the runs vary too much for more of them to tell");
     }
+    g_string_append_c(out, '.');
 }
 
 void append_gate(GString *out, const json_t *diff) {

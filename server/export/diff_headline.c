@@ -24,7 +24,7 @@ static Group group_of(const Findings *findings, const char *verdict) {
     for (uint32_t i = 0; i < findings->count; i++)
         if (has_verdict(findings->at[i].row, verdict) && !group.count++)
             group.largest = &findings->at[i];
-    group.size = group.largest ? fabs(change_in(group.largest->row)) : 0;
+    group.size = group.largest ? fabs(row_change(group.largest->row)) : 0;
     return group;
 }
 
@@ -45,7 +45,7 @@ static void say(Headline *self, const char *claim) {
 
 static void end_with_figures(Headline *self, const json_t *row) {
     append_change(self->out, self->basis, number_in(row, "before"), number_in(row, "after"),
-                  change_in(row));
+                  row_change(row));
     g_string_append_c(self->out, '.');
 }
 
@@ -100,14 +100,14 @@ static const char *common_claim(const json_t *diff) {
     return factor > 1 ? "Everything grew alike" : "Everything shrank alike";
 }
 
-void append_headline(GString *out, const json_t *diff, const Findings *findings) {
-    Headline self = {out, .basis = basis_of(diff)};
+void append_headline(GString *out, const json_t *diff, const Findings *findings, bool has_lead) {
+    Headline self = {out, basis_of(diff), has_lead};
     const json_t *total = json_object_get(diff, "total");
     Group up = group_of(findings, "increase"), down = group_of(findings, "decrease");
     bool is_share = g_str_equal(self.basis.measure, "share"),
          is_common = !findings->count && !is_share && has_changed(json_object_get(diff, "common")),
          total_leads = has_changed(total) && !is_common &&
-                       (change_in(total) > 0 ? up : down).size < fabs(change_in(total)) / 2;
+                       (row_change(total) > 0 ? up : down).size < fabs(row_change(total)) / 2;
     if (total_leads)
         say_total(&self, total);
     say_group(&self, up.size >= down.size ? up : down);

@@ -29,7 +29,13 @@ static const char *name_or_null(const Comparison *comparison, uint32_t column) {
     return column == TOTAL_COLUMN ? NULL : comparison_name(comparison, column);
 }
 
+/* Equal means can differ in their last bits, which would be shown as a tiny change. */
+static double without_residue(double difference, const Change *change) {
+    return fabs(difference) < 1e-12 * change->before ? 0 : difference;
+}
+
 static json_t *change_to_json(const Comparison *comparison, const Change *change, bool is_caller) {
+    bool is_equal = without_residue(change->after - change->before, change) == 0;
     bool tested = change->verdict != VERDICT_UNKNOWN;
     const Weights *weights = &comparison->weights.at[change->column];
     const Call *call = &comparison->tree->calls.at[change->column];
@@ -37,7 +43,8 @@ static json_t *change_to_json(const Comparison *comparison, const Change *change
     json_t *row =
         json_pack("{ss* sf sf so so so ss so ss* ss* sI sI ss*}", "name",
                   name_or_null(comparison, change->column), "before", change->before, "after",
-                  change->after, "change", number_or_null(tested, change->change), "low",
+                  is_equal ? change->before : change->after, "change",
+                  number_or_null(tested, without_residue(change->change, change)), "low",
                   number_or_null(tested, change->low), "high", number_or_null(tested, change->high),
                   "verdict", verdict_name(change->verdict), "detectable",
                   number_or_null(tested, change->detectable), "cause",

@@ -31,7 +31,7 @@ static void append_moved_work(GString *out, const json_t *rows) {
     for (size_t i = 0; i < json_array_size(rows) && !has_more; i++) {
         const json_t *row = json_array_get(rows, i);
         const char *name = text_in(row, "name"), *other = text_in(row, "moved_with");
-        Move move = change_in(row) < 0 ? (Move){name, other} : (Move){other, name};
+        Move move = row_change(row) < 0 ? (Move){name, other} : (Move){other, name};
         bool is_new = has_verdict(row, "moved") && *other;
         for (size_t k = 0; k < count; k++)
             is_new = is_new && by_names(&move, &moves[k]) != 0;
@@ -166,10 +166,10 @@ GString *diff_to_markdown(const json_t *diff) {
     bool is_folded = has_verdict(gate, "pass");
     if (gate) {
         append_gate(out, diff);
-        g_string_append(out, is_folded ? " " : "\n\n");
+        g_string_append(out, is_folded ? "" : "\n\n");
     }
     Findings findings = findings_of(diff);
-    append_headline(out, diff, &findings);
+    append_headline(out, diff, &findings, is_folded);
     g_string_append_c(out, '\n');
     append_notes(out, notes);
     g_string_append(out, is_folded ? "\n<details><summary>The comparison</summary>\n" : "");

@@ -84,8 +84,11 @@ json_t *diff_notes(const ComparedSide *base, const ComparedSide *candidate, Meas
     double before = side_duration(base), after = side_duration(candidate);
     if (measure.kind == MEASURE_ABSOLUTE)
         note_lengths(notes, before, after);
+    if (!base->coverage->weight || !candidate->coverage->weight)
+        add_note(notes, "The %s has no weight to compare. Check the event and the filters.",
+                 base->coverage->weight ? "candidate" : "baseline");
     /* One function's growth lowers all the other shares alike, which is no news. */
-    if (common_factor != 1 && measure.kind != MEASURE_SHARE)
+    else if (common_factor != 1 && measure.kind != MEASURE_SHARE)
         note_common(notes, common_factor, measure.kind, MIN(before, after) > 0);
     note_machines(notes, base, candidate);
     note_events(notes, base, candidate);

@@ -39,9 +39,9 @@ static void append_row(GString *out, Basis basis, const char *prefix, const json
     g_string_append(out, " | ");
     append_value(out, basis, after);
     g_string_append(out, " | ");
-    append_difference(out, basis, change_in(row));
+    append_difference(out, basis, row_change(row));
     g_string_append(out, " | ");
-    append_relative(out, before, after, change_in(row));
+    append_relative(out, before, after, row_change(row));
     g_string_append(out, " |");
     if (!has_verdict(row, "unknown"))
         append_verdict_cells(out, basis, row);

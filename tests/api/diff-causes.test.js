@@ -61,6 +61,19 @@ test("a rate is of the seconds that start and end leave", async () => {
   assertRefused(await server.get("diff", { ...asked, start: 5 }), 422, /leave nothing/);
 });
 
+test("equal runs differ by exactly nothing", async () => {
+  await uploadBuild(server, "same", PROGRAM, { labels: { jobs: 7 } });
+  await uploadBuild(server, "again", PROGRAM, { labels: { jobs: 7 }, runs: 15 });
+  const { rows, total } = await against("again", { "base.match": "build=same", measure: "per:jobs" });
+  for (const { name, before, after } of [...rows, total]) assert.equal(after, before, name);
+  assert.equal(total.change, 0);
+});
+
+test("filters that leave a side nothing are noted", async () => {
+  const { notes } = await against("old", { "base.comm": "absent" });
+  assert.deepEqual(notes, ["The baseline has no weight to compare. Check the event and the filters.", "Profiles that are on both sides: 5."]);
+});
+
 test("with one run nothing is claimed", async () => {
   const { total, common, detectable, gate } = await against("old", { "base.match": ["build=old", "run=0"], threshold: 2 });
   assert.deepEqual([total.change, total.detectable, gate.verdict, gate.runs_needed], [null, null, "unknown", null]);

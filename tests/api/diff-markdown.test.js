@@ -67,7 +67,7 @@ test("more work in the same time is not called longer runs", async () => {
 
 test("a gate that passes takes one line, and one that is undecided asks for runs", async () => {
   const report = await reportOn("same", PROGRAM);
-  assert.match(await report({ threshold: 5 }), /^\*\*Passes the 5% threshold\.\*\* [^\n]*\n\n<details>[^]*<\/details>\n\n\[Every run[^\n]*\n$/);
+  assert.match(await report({ threshold: 5 }), /^\*\*Passes the 5% threshold\.\*\* No function changed[^\n]*\n\n<details>[^]*<\/details>\n\n\[Every run[^\n]*\n$/);
   assert.match(firstLine(await report({ threshold: 0.1 })), /^\*\*Undecided at the 0\.1% threshold\.\*\*.* about \d+ runs a side would tell/);
 });
 
