@@ -32,11 +32,13 @@ static bool check_sources(const PushOptions *options) {
     return cli_folders("--sources", (char *[]){options->sources, NULL});
 }
 
+bool push_options_check(const PushOptions *options) {
+    return check_labels(options->labels) && cli_folders("--symbol-path", options->symbol_paths) &&
+           check_sources(options);
+}
+
 Client *push_options_client(const PushOptions *options) {
-    if (!check_labels(options->labels) || !cli_folders("--symbol-path", options->symbol_paths) ||
-        !check_sources(options))
-        return NULL;
-    return server_client(options->server);
+    return push_options_check(options) ? server_client(options->server) : NULL;
 }
 
 static void add_word(GString *command, const char *word) {
@@ -51,11 +53,11 @@ static void add_option(GString *command, const char *name, char *const *values) 
     }
 }
 
-char *push_options_command(const PushOptions *options, const Client *client, const char *path) {
+char *push_options_command(const PushOptions *options, const Client *client, const char *files) {
     GString *command = g_string_new(NULL);
     add_word(command, program_invocation_name);
     add_word(command, "push");
-    add_word(command, path);
+    g_string_append_printf(command, " %s", files);
     add_option(command, "--label", options->labels);
     add_option(command, "--sources", (char *[]){options->sources, NULL});
     add_option(command, "--symbol-path", options->symbol_paths);

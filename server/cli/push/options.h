@@ -1,4 +1,4 @@
-/* The options that `push` and `record` share. */
+/* The options that `push`, `record` and `diff` share. */
 #pragma once
 
 #include "server/cli/common/server_option.h"
@@ -6,6 +6,7 @@
 typedef struct {
     char *server, *sources;
     char **labels, **symbol_paths;
+    bool quiet; /* a profile that is stored gets no link and no warnings */
 } PushOptions;
 
 void push_options_clear(PushOptions *options);
@@ -23,12 +24,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PushOptions, push_options_clear)
     server_option(&(options).server)
 /* clang-format on */
 
+/* False after a usage error. */
+bool push_options_check(const PushOptions *options);
+
 /* Checks the options and gives a client for their server; NULL after a usage error. */
 Client *push_options_client(const PushOptions *options);
 
 /* Whether the server is to keep no original, so that the profile can never be refreshed. */
 bool push_options_drop_original(const PushOptions *options);
 
-/* The shell command that pushes `path` with these options. It always names the server, as the
- * environment may differ next time. The caller frees it. */
-char *push_options_command(const PushOptions *options, const Client *client, const char *path);
+/* The shell command that pushes `files`, which is shell text, with these options. It always names the server, as the environment may differ next time. The caller frees it. */
+char *push_options_command(const PushOptions *options, const Client *client, const char *files);

@@ -103,7 +103,8 @@ static bool complete(Client *client, const PushOptions *options, PushInput *inpu
     g_autoptr(json_t) ready = stored ? wait_until_ready(client, route->str, &error) : NULL;
     if (!ready)
         cli_say("%s is stored, but may lack names: %s", input->name, error->message);
-    print_warnings(ready);
+    if (!options->quiet)
+        print_warnings(ready);
     supply_warn_of_left_out(left_out, ready);
     return ready && !supply.failed;
 }
@@ -137,7 +138,8 @@ PushResult push_path(Client *client, const PushOptions *options, const char *pat
     const json_t *symbols = json_object_get(reply, "symbols");
     if (*text_in(reply, "id")) {
         bool completed = complete(client, options, input, text_in(reply, "id"), left_out);
-        return print_url(text_in(reply, "url")) && completed ? PUSH_DONE : PUSH_INCOMPLETE;
+        bool printed = options->quiet || print_url(text_in(reply, "url"));
+        return printed && completed ? PUSH_DONE : PUSH_INCOMPLETE;
     }
     if (!json_is_array(symbols)) {
         cli_say("%s: %s did not answer as stackyard does", path, client_url(client));

@@ -38,7 +38,7 @@ static void add_extras(GString *options, const Extra *extras, size_t count) {
     }
 }
 
-static void add_events(GString *options, Given given, Capcapabilities capabilities, bool off_cpu) {
+static void add_events(GString *options, Given given, Capabilities capabilities, bool off_cpu) {
     if (!(given.topics & GIVEN_EVENT)) {
         add(options, capabilities.cycles ? "-e cycles" : "-e cpu-clock");
         if (!capabilities.kernel) {
@@ -56,7 +56,7 @@ static void add_events(GString *options, Given given, Capcapabilities capabiliti
         cli_say("waits will have no stacks; for those, " KERNEL_ADVICE);
 }
 
-char **choose_options(Given given, Capcapabilities capabilities, bool off_cpu) {
+char **choose_options(Given given, Capabilities capabilities, bool off_cpu) {
     g_autoptr(GString) options = g_string_new(NULL);
     add_events(options, given, capabilities, off_cpu);
     unsigned open = ~given.topics;

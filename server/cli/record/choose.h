@@ -6,4 +6,4 @@
 
 /* The options to put before the user's own; the caller frees them. Says on standard error where
  * this machine makes the profile poorer. */
-char **choose_options(Given given, Capcapabilities capabilities, bool off_cpu);
+char **choose_options(Given given, Capabilities capabilities, bool off_cpu);

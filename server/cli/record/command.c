@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "decoder/base/error.h"
+#include "server/base/shell.h"
 #include "server/cli/common/cli.h"
 #include "server/cli/push/push_path.h"
 #include "server/cli/record/choose.h"
@@ -46,7 +47,7 @@ static char **perf_arguments(char **chosen, const char *control, const RecordWor
 /* Whether perf and its command ended well. An end that the user asked for is a good one. */
 static bool check_end(PerfEnd end, const char *program, Given given) {
     const char *who = program ? program : "perf";
-    if (end.interrupted || end.wait_status == 0)
+    if (end.interruption || end.wait_status == 0)
         return true;
     /* When the recorded process exits, perf stops the command that was only timing it. */
     if (program && given.topics & GIVEN_PROCESS && WIFSIGNALED(end.wait_status) &&
@@ -63,7 +64,8 @@ static bool check_end(PerfEnd end, const char *program, Given given) {
 
 static bool push_recording(Client *client, const PushOptions *options, const Output *output,
                            const char *path) {
-    g_autofree char *command = push_options_command(options, client, path);
+    g_autofree char *file = shell_word(path);
+    g_autofree char *command = push_options_command(options, client, file);
     g_autofree char *advice = g_strdup_printf(
         "stackyard: the recording is kept; to send it again, run\n    %s\n", command);
     g_autofree char *on_own_line = g_strconcat("\n", advice, NULL);
@@ -97,7 +99,7 @@ static int record(Client *client, const PushOptions *options, const RecordWords 
                   bool off_cpu) {
     const char *program = words->command[0];
     g_autoptr(GError) error = NULL;
-    Capcapabilities capabilities;
+    Capabilities capabilities;
     if (!check_program(program, &error) || !probe_capabilities(&capabilities, &error))
         return cli_failure(error);
     g_auto(GStrv) chosen = choose_options(given, capabilities, off_cpu);
@@ -145,9 +147,6 @@ int command_record(char **arguments) {
     if (!parsed || !check_usage(given, words.command))
         return EXIT_USAGE;
     g_autoptr(Client) client = push_options_client(&options);
-    /* Stack dumps hold the environment, and others may download the original. */
-    g_unsetenv("STACKYARD_TOKEN");
-    g_unsetenv("STACKYARD_ADMIN_TOKEN");
-    g_unsetenv("STACKYARD_URL"); /* it may have a password */
+    unset_credentials();
     return client ? record(client, &options, &words, given, off_cpu) : EXIT_USAGE;
 }

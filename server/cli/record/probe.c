@@ -8,6 +8,7 @@
 #include "decoder/base/fd.h"
 
 #define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
+#define MAX_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
 #define INSTALL_ADVICE                                                                             \
     "install linux-perf on Debian, linux-tools-$(uname -r) on Ubuntu, or perf elsewhere"
 
@@ -72,6 +73,13 @@ static uint64_t lockable_buffer_size(void) {
     return 0;
 }
 
+static unsigned highest_frequency(void) {
+    g_autofree char *text = NULL;
+    return g_file_get_contents(MAX_RATE_PATH, &text, NULL, NULL)
+               ? (unsigned)g_ascii_strtoull(text, NULL, 10)
+               : UINT_MAX;
+}
+
 static bool check_installed(GError **error) {
     g_autofree char *path = g_find_program_in_path("perf"), *complaint = NULL;
     if (!path)
@@ -97,9 +105,9 @@ static bool explain_denial(GError **error) {
                 "perf_event_open; a container needs `--cap-add PERFMON`");
 }
 
-bool probe_capabilities(Capcapabilities *capabilities, GError **error) {
+bool probe_capabilities(Capabilities *capabilities, GError **error) {
     if (!check_installed(error))
         return false;
-    *capabilities = (Capcapabilities){may_sample(true), cycles_count(), lockable_buffer_size()};
+    *capabilities = (Capabilities){may_sample(true), cycles_count(), lockable_buffer_size(), highest_frequency()};
     return capabilities->kernel || may_sample(false) || explain_denial(error);
 }

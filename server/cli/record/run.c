@@ -1,16 +1,28 @@
 #include "server/cli/record/run.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "decoder/base/fd.h"
 
-static void prepare_child(gpointer mask) {
+typedef struct {
+    sigset_t mask;
+    int log; /* -1 if perf shares our terminal and process group */
+} Child;
+
+static void prepare_child(gpointer context) {
+    const Child *child = context;
+    if (child->log >= 0) {
+        setsid();
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        dup2(child->log, STDERR_FILENO);
+    }
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    sigprocmask(SIG_SETMASK, mask, NULL);
+    sigprocmask(SIG_SETMASK, &child->mask, NULL);
 }
 
-static void wait_for(GPid perf, const sigset_t *watched, SpanWatch *watch, PerfEnd *end) {
+static void wait_for(GPid perf, bool has_group, const sigset_t *watched, SpanWatch *watch, PerfEnd *end) {
     const uint64_t second = 1000000000;
     siginfo_t cause;
     while (waitpid(perf, &end->wait_status, WNOHANG) == 0) {
@@ -19,35 +31,53 @@ static void wait_for(GPid perf, const sigset_t *watched, SpanWatch *watch, PerfE
         int number = sigtimedwait(watched, &cause, watch->folder ? &timeout : NULL);
         if (number != SIGINT && number != SIGTERM)
             continue;
-        end->interrupted = true;
-        if (cause.si_code != SI_KERNEL) /* a terminal has told perf already */
+        if (has_group) /* a shell's background jobs ignore SIGINT */
+            kill(-perf, end->interruption ? SIGKILL : SIGTERM);
+        else if (cause.si_code != SI_KERNEL) /* a terminal has told perf already */
             kill(perf, number);
+        end->interruption = number;
     }
     span_watch_poll(watch);
 }
 
-bool run_perf(char **arguments, SpanWatch *watch, PerfEnd *end, GError **error) {
-    sigset_t watched, before;
+static bool run(char **arguments, int log, SpanWatch *watch, PerfEnd *end, GError **error) {
+    Child child = {.log = log};
+    sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGINT);
     sigaddset(&watched, SIGTERM);
     sigaddset(&watched, SIGCHLD);
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, no status is kept */
-    sigprocmask(SIG_BLOCK, &watched, &before);
+    sigprocmask(SIG_BLOCK, &watched, &child.mask);
     /* Descriptors stay open for the command, and for perf's --control. */
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
-                        G_SPAWN_CHILD_INHERITS_STDIN | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
+                        (log < 0 ? G_SPAWN_CHILD_INHERITS_STDIN : 0) | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
     GPid perf = 0;
     *end = (PerfEnd){0};
     bool started =
-        g_spawn_async(NULL, arguments, NULL, flags, prepare_child, &before, &perf, error);
+        g_spawn_async(NULL, arguments, NULL, flags, prepare_child, &child, &perf, error);
     if (started)
-        wait_for(perf, &watched, watch, end);
+        wait_for(perf, log >= 0, &watched, watch, end);
     /* A request that crossed with perf's end must not now end the upload. */
     for (int number; (number = sigtimedwait(&watched, NULL, &(struct timespec){0})) > 0;)
-        end->interrupted |= number != SIGCHLD;
-    sigprocmask(SIG_SETMASK, &before, NULL);
+        if (number != SIGCHLD)
+            end->interruption = number;
+    sigprocmask(SIG_SETMASK, &child.mask, NULL);
     return started;
+}
+
+bool run_perf(char **arguments, SpanWatch *watch, PerfEnd *end, GError **error) {
+    return run(arguments, -1, watch, end, error);
+}
+
+bool run_perf_unattended(char **arguments, int log, PerfEnd *end, GError **error) {
+    return run(arguments, log, &(SpanWatch){0}, end, error);
+}
+
+void unset_credentials(void) {
+    g_unsetenv("STACKYARD_TOKEN");
+    g_unsetenv("STACKYARD_ADMIN_TOKEN");
+    g_unsetenv("STACKYARD_URL"); /* it may have a password */
 }
 
 static const char *volatile last_words;

@@ -1,0 +1,74 @@
+#include <stdio.h>
+
+#include "server/cli/diff/turns.h"
+#include "server/cli/diff/upload.h"
+#include "server/cli/diff/verdict.h"
+#include "server/export/diff_markdown.h"
+
+static bool print(const GString *text) {
+    if (fputs(text->str, stdout) >= 0 && fflush(stdout) == 0)
+        return true;
+    cli_say("cannot write the output");
+    return false;
+}
+
+static int report(const json_t *diff, const DiffArguments *arguments) {
+    g_autoptr(GString) markdown = diff_to_markdown(diff);
+    return print(markdown) ? verdict_status(diff, arguments) : EXIT_FAILURE;
+}
+
+static void add_all(GString *target, const char *key, char **values) {
+    for (; *values; values++)
+        target_add(target, key, *values);
+}
+
+static int compare_stored(Client *client, const DiffArguments *arguments) {
+    char percent[G_ASCII_DTOSTR_BUF_SIZE];
+    g_autoptr(GString) target = g_string_new("/api/v1/diff");
+    add_all(target, "base.match", arguments->sides[SIDE_BASE].matches);
+    add_all(target, "match", arguments->sides[SIDE_CANDIDATE].matches);
+    add_all(target, "event", (char *[]){arguments->event, NULL});
+    add_all(target, "measure", (char *[]){arguments->measure, NULL});
+    if (arguments->has_threshold)
+        target_add(target, "threshold",
+                   g_ascii_dtostr(percent, sizeof percent, arguments->percent));
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) diff = client_get(client, target->str, &error);
+    return diff ? report(diff, arguments) : cli_failure(error);
+}
+
+/* The verdict is reached here and printed before the upload, so that no server can lose it. */
+static int compare_commands(Client *client, const DiffArguments *arguments) {
+    g_autoptr(GError) error = NULL;
+    if (client && !upload_check_server(client, &error)) {
+        cli_failure(error);
+        cli_say("nothing was recorded; --no-upload compares without a server");
+        return EXIT_FAILURE;
+    }
+    g_auto(Recorder) recorder = {0};
+    g_auto(LocalRuns) runs = {0};
+    if (!recorder_init(&recorder, arguments, &error))
+        return cli_failure(error);
+    g_autoptr(json_t) diff = record_in_turns(&recorder, &runs, &error);
+    if (!diff)
+        return cli_failure(error);
+    int status = report(diff, arguments);
+    g_autofree char *url = client ? upload_runs(client, &recorder, local_runs_count(&runs)) : NULL;
+    g_autoptr(GString) link = g_string_new(NULL);
+    if (url)
+        diff_markdown_add_link(link, url);
+    else if (client)
+        g_string_append(link, "\n> There is no link, because the upload failed.\n");
+    return print(link) || status ? status : EXIT_FAILURE;
+}
+
+int command_diff(char **arguments) {
+    g_auto(DiffArguments) given = {0};
+    if (!diff_arguments_parse(&given, arguments))
+        return EXIT_USAGE;
+    g_autoptr(Client) client = given.no_upload ? NULL : server_client(given.push.server);
+    if (!client && !given.no_upload)
+        return EXIT_USAGE;
+    return (given.sides[SIDE_BASE].command ? compare_commands : compare_stored)(client,
+                                                                                    &given);
+}
