@@ -21,9 +21,9 @@ void diff_arguments_clear(DiffArguments *arguments) {
 char **diff_arguments_labels(const DiffArguments *arguments, SideIndex side) {
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
     if (arguments->push.labels)
-        g_strv_builder_addv(all, (const char **)options->push.labels);
+        g_strv_builder_addv(all, (const char **)arguments->push.labels);
     if (arguments->sides[side].labels)
-        g_strv_builder_addv(all, (const char **)options->sides[side].labels);
+        g_strv_builder_addv(all, (const char **)arguments->sides[side].labels);
     return g_strv_builder_end(all);
 }
 

@@ -53,7 +53,8 @@ static bool push_all(Client *client, const Recorder *recorder, unsigned runs,
         say_if_interrupted(advice);
         PushResult result = push_path(client, &options[side], path);
         say_if_interrupted(NULL);
-        if (result != PUSH_DONE) {
+        /* An incomplete one is stored, and would count twice if it were sent again. */
+        if (result != PUSH_DONE && result != PUSH_INCOMPLETE) {
             fputs(advice, stderr);
             return false;
         }
