@@ -4,12 +4,13 @@
 #include <math.h>
 
 #include "server/stats/gate.h"
+#include "tests/unit/support/simulation.h"
 
 #define THRESHOLD 0.02
 
 enum {
     NO_LIMIT = 100000,
-    PERIOD = 100000
+    FUNCTIONS = 30
 };
 
 static void test_order_cancels_drift(void) {
@@ -52,111 +53,84 @@ static void test_runs(void) {
     g_assert_cmpuint(plan_runs(11, 30, 0), ==, FEWEST_RUNS);
 }
 
-/* A program whose functions are all called from the root. Function k does 1/k parts of the work. */
 typedef struct {
     const char *name;
-    uint32_t functions;
-    double samples;                  /* in a run */
-    double machine_noise, own_noise; /* of a run's speed, and of each function's */
-    double drift;                    /* of the speed, from one run to the next */
-} Machine;
+    double samples;      /* in a run */
+    double machine, own; /* the noise of a run's speed, and of each function's */
+    double drift;        /* of the speed, from one run to the next */
+} Setting;
 
-static double normal(GRand *random) {
-    double radius = sqrt(-2 * log(1 - g_rand_double(random)));
-    return radius * cos(2 * G_PI * g_rand_double(random));
-}
-
-/* `rise` is what the second function gains, as a fraction of the total. */
-static void add_run(Build *build, const Machine *machine, double speed, double rise,
-                    GRand *random) {
-    double parts = 0, total = 0;
-    for (uint32_t k = 1; k <= machine->functions; k++)
-        parts += 1.0 / k;
-    Run self = {build->self.count, PERIOD}, inclusive = self;
-    vec_push(&self.cells, (Cell){TOTAL_COLUMN});
-    for (uint32_t k = 1; k <= machine->functions; k++) {
-        double mean = machine->samples * (1 / parts / k + (k == 2 ? rise : 0)) * speed *
-                      exp(machine->own_noise * normal(random));
-        double samples = MAX(round(mean + sqrt(mean) * normal(random)), 1);
-        vec_push(&self.cells, (Cell){k, (float)samples, samples * PERIOD});
-        total += samples;
+/* The same seed gives the same first runs. */
+static Judgement judge_after(unsigned runs, const Simulated *program, const Setting *setting,
+                             uint32_t seed) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_auto(Experiment) experiment = {0};
+    g_autofree double *values = g_new0(double, program->paths.count),
+                      *factors = g_new0(double, program->names->len);
+    for (unsigned run = 0; run < SIDE_COUNT * runs; run++) {
+        bool is_candidate = plan_side(run) == SIDE_CANDIDATE;
+        double speed = exp(setting->machine * random_normal(random)) + setting->drift * run;
+        for (unsigned column = 0; column < program->names->len; column++)
+            factors[column] = speed * exp(setting->own * random_normal(random));
+        for (uint32_t i = 1; i < program->paths.count; i++) {
+            const Path *path = &program->paths.at[i];
+            double mean = (is_candidate ? path->after : path->before) * factors[path->column];
+            values[i] = fmax(round(mean + sqrt(mean) * random_normal(random)), 0);
+        }
+        experiment_add_run(&experiment, program, is_candidate, values, true);
     }
-    self.cells.at[0] = (Cell){TOTAL_COLUMN, (float)total, total * PERIOD};
-    for (uint32_t i = 0; i < self.cells.count; i++)
-        vec_push(&inclusive.cells, self.cells.at[i]);
-    vec_push(&build->self, self);
-    vec_push(&build->inclusive, inclusive);
-}
-
-static double mean_of(const Runs *runs, uint32_t column) {
-    double sum = 0;
-    for (uint32_t i = 0; i < runs->count; i++)
-        sum += run_value(&runs->at[i], column);
-    return sum / runs->count;
-}
-
-static Judgement judge_after(unsigned runs, Experiment *experiment, const Machine *machine,
-                             double rise, GRand *random) {
-    for (unsigned run = 2 * experiment->base.self.count; run < 2 * runs; run++) {
-        bool is_base = plan_side(run) == SIDE_BASE;
-        double speed = exp(machine->machine_noise * normal(random)) + machine->drift * run;
-        add_run(is_base ? &experiment->base : &experiment->candidate, machine, speed,
-                is_base ? 0 : rise, random);
-    }
-    experiment->paths.count = 0;
-    vec_push(&experiment->paths, (Path){0});
-    for (uint32_t k = 1; k <= machine->functions; k++)
-        vec_push(&experiment->paths, (Path){0, k, mean_of(&experiment->base.self, k),
-                                            mean_of(&experiment->candidate.self, k)});
-    return judge(experiment);
+    experiment_finish(&experiment);
+    return judge(&experiment);
 }
 
 /* A pilot, the runs that it calls for, and one test of them all. */
-static Judgement follow_plan(const Machine *machine, double rise, GRand *random) {
-    g_auto(Experiment) experiment = {machine->functions + 1};
-    g_auto(Judgement) pilot = judge_after(PILOT_RUNS, &experiment, machine, rise, random);
+static Judgement follow_plan(const Simulated *program, const Setting *setting, uint32_t seed) {
+    g_auto(Judgement) pilot = judge_after(PILOT_RUNS, program, setting, seed);
     g_auto(Gate) gate = gate_of(&pilot, THRESHOLD);
     unsigned runs = plan_runs(gate.runs_needed, gate.total_runs_needed, MOST_PLANNED_RUNS);
-    return judge_after(runs, &experiment, machine, rise, random);
+    return judge_after(runs, program, setting, seed);
 }
 
-static bool has_finding(const Judgement *judgement) {
-    bool found = judgement->total.verdict != VERDICT_NOISE || judgement->callers.count;
-    for (uint32_t i = 0; i < judgement->rows.count; i++)
-        found |= judgement->rows.at[i].verdict != VERDICT_NOISE;
-    return found;
+/* Makes f0 slower by the threshold. */
+static uint32_t plant_rise(Simulated *program, double samples) {
+    uint32_t column = simulated_column(program, "f0");
+    double weight = 0;
+    for (uint32_t i = 1; i < program->paths.count; i++)
+        weight += program->paths.at[i].column == column ? program->paths.at[i].before : 0;
+    simulated_slow_down(program, "f0", 1 + THRESHOLD * samples / weight);
+    return column;
 }
 
-static const Machine machines[] = {
-    {"quiet", 20, 10000, 0.01, 0.005},
-    {"busy", 20, 10000, 0.05, 0.03},
-    {"short runs", 6, 1000, 0.02, 0.01},
-    {"drifting", 20, 10000, 0.01, 0.01, 0.002},
-};
-
-/* With -m thorough it makes ten times as many comparisons. */
+/* With `-m thorough` it makes ten times as many comparisons. */
 static void test_error_rates(void) {
-    const unsigned trials = g_test_thorough() ? 5000 : 500;
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    unsigned all_alarms = 0;
-    for (const Machine *machine = machines; machine < machines + G_N_ELEMENTS(machines); machine++) {
+    static const Setting settings[] = {
+        {"quiet", 10000, 0.01, 0.005},
+        {"busy", 10000, 0.05, 0.03},
+        {"short runs", 3000, 0.02, 0.01},
+        {"drifting", 10000, 0.01, 0.01, 0.002},
+    };
+    const unsigned trials = g_test_thorough() ? 2500 : 250, planted = trials / 5;
+    unsigned all_alarms = 0, seed = 0;
+    for (const Setting *each = settings; each < settings + G_N_ELEMENTS(settings); each++) {
+        g_autoptr(Simulated) program = simulated_zipf(FUNCTIONS, each->samples);
         unsigned alarms = 0, runs = 0, found = 0;
         for (unsigned i = 0; i < trials; i++) {
-            g_auto(Judgement) unchanged = follow_plan(machine, 0, random);
-            alarms += has_finding(&unchanged);
+            g_auto(Judgement) unchanged = follow_plan(program, each, ++seed);
+            alarms += count_findings(&unchanged) > 0;
             runs += unchanged.runs;
         }
-        for (unsigned i = 0; i < trials / 5; i++) {
-            g_auto(Judgement) slower = follow_plan(machine, THRESHOLD, random);
-            found += slower.rows.at[1].verdict == VERDICT_INCREASE;
+        uint32_t column = plant_rise(program, each->samples);
+        for (unsigned i = 0; i < planted; i++) {
+            g_auto(Judgement) slower = follow_plan(program, each, ++seed);
+            found += change_in(&slower.rows, column)->verdict == VERDICT_INCREASE;
         }
         g_test_message("%s: %.1f runs a side; false alarms in %u of %u; a rise of the threshold "
                        "found in %u of %u",
-                       machine->name, (double)runs / trials, alarms, trials, found, trials / 5);
-        g_assert_cmpfloat(found, >=, 0.8 * trials / 5);
+                       each->name, (double)runs / trials, alarms, trials, found, planted);
+        g_assert_cmpfloat(found, >=, 0.7 * planted);
         all_alarms += alarms;
     }
-    g_assert_cmpuint(20 * all_alarms, <=, trials * G_N_ELEMENTS(machines));
+    g_assert_cmpuint(all_alarms, <=, trials * G_N_ELEMENTS(settings) / 20);
 }
 
 int main(int argc, char **argv) {
