@@ -61,7 +61,7 @@ test("no step has an expression in its script, and each is valid shell", async (
 
 for (const [what, encode, expected, hasToken] of [["a regression, with a server", 150_000, 3, true], ["no change, without one", 100_000, 0, false]]) {
   const assertReport = (markdown) =>
-    assert.deepEqual([/^\| `encode` .*increase/m.test(markdown), /\*\*Total\*\*/.test(markdown), /\/compare\?/.test(markdown)], [expected === 3, true, hasToken], markdown);
+    assert.deepEqual([/^\| `encode` .*\*\*more/m.test(markdown), /\*\*Total\*\*/.test(markdown), /\/compare\?/.test(markdown)], [expected === 3, true, hasToken], markdown);
 
   test(`GitHub Actions: ${what}`, { skip }, async (t) => {
     const server = await startTeamServer(t);

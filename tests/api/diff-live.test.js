@@ -23,7 +23,7 @@ test("programs with different names compare function by function, here and on th
   const commands = ["--base-command", await compile("app", 10_000), "--candidate-command", await compile("app.new", 200_000)];
   const { status, stdout, stderr } = await client(server.url, ["diff", ...commands, "--runs", "8", "--frequency", "999", "--fail-over", "50"], { env });
   assert.equal(status, 3, stderr + stdout);
-  assert.match(stdout, /^\| `encode` \| [1-9].*increase/m);
+  assert.match(stdout, /^\| `encode` \| [1-9].*\*\*slower/m);
   assert.doesNotMatch(stdout, /served/);
   assert.deepEqual(readdirSync(env.TMPDIR), []);
 

@@ -24,8 +24,14 @@ void local_runs_add(LocalRuns *runs, Profile *const pair[SIDE_COUNT],
         RunFacts facts = {.time = g_get_real_time() / G_USEC_PER_SEC,
                           .duration = (double)(pair[side]->last_time - pair[side]->first_time) / 1e9,
                           .labels = diff_arguments_label_object(arguments, side)};
-        vec_push(&runs->facts[side], facts);
-        vec_push(&runs->outlines[side], profile_outline(pair[side]));
+        vec_extend(&runs->facts[side], runs->facts[side].count + 1);
+        vec_extend(&runs->outlines[side], runs->facts[side].count);
+        for (uint32_t i = runs->facts[side].count - 1; i > 0; i--) {
+            runs->facts[side].at[i] = runs->facts[side].at[i - 1];
+            runs->outlines[side].at[i] = runs->outlines[side].at[i - 1];
+        }
+        runs->facts[side].at[0] = facts;
+        runs->outlines[side].at[0] = profile_outline(pair[side]);
     }
 }
 

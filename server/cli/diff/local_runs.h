@@ -5,7 +5,7 @@
 #include "server/cli/diff/arguments.h"
 #include "server/export/run_facts.h"
 
-/* A zeroed one is empty. Both sides have the same number of runs, oldest first. */
+/* A zeroed one is empty. Both sides have the same number of runs, newest first. */
 typedef struct {
     Vec(Profile *) outlines[SIDE_COUNT];
     Vec(RunFacts) facts[SIDE_COUNT];
