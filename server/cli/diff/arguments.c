@@ -115,7 +115,8 @@ static bool read_amounts(DiffArguments *arguments, const char *runs, const char 
 }
 
 bool diff_arguments_parse(DiffArguments *arguments, char **words) {
-    SideArguments *base = &arguments->sides[SIDE_BASE], *candidate = &arguments->sides[SIDE_CANDIDATE];
+    SideArguments *base = &arguments->sides[SIDE_BASE],
+                  *candidate = &arguments->sides[SIDE_CANDIDATE];
     g_autofree char *fail_over = NULL, *runs = NULL, *frequency = NULL, *max_time = NULL;
     /* clang-format off */
     const GOptionEntry entries[] = {
@@ -153,10 +154,10 @@ bool diff_arguments_parse(DiffArguments *arguments, char **words) {
     /* clang-format on */
     g_auto(GStrv) operands = cli_parse(
         words, (Usage){NULL,
-                           "Compares two sets of stored runs, or records two commands in turns and "
-                           "compares those.\nPrints the result as Markdown. A token is taken from "
-                           "$STACKYARD_TOKEN.",
-                           entries});
+                       "Compares two sets of stored runs, or records two commands in turns and "
+                       "compares those.\nPrints the result as Markdown. A token is taken from "
+                       "$STACKYARD_TOKEN.",
+                       entries});
     if (!operands || !read_threshold(arguments, fail_over))
         return false;
     if (base->command || candidate->command) {

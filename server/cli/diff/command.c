@@ -69,6 +69,5 @@ int command_diff(char **arguments) {
     g_autoptr(Client) client = given.no_upload ? NULL : server_client(given.push.server);
     if (!client && !given.no_upload)
         return EXIT_USAGE;
-    return (given.sides[SIDE_BASE].command ? compare_commands : compare_stored)(client,
-                                                                                    &given);
+    return (given.sides[SIDE_BASE].command ? compare_commands : compare_stored)(client, &given);
 }

@@ -22,7 +22,8 @@ void local_runs_add(LocalRuns *runs, Profile *const pair[SIDE_COUNT],
                     const DiffArguments *arguments) {
     for (SideIndex side = 0; side < SIDE_COUNT; side++) {
         RunFacts facts = {.time = g_get_real_time() / G_USEC_PER_SEC,
-                          .duration = (double)(pair[side]->last_time - pair[side]->first_time) / 1e9,
+                          .duration =
+                              (double)(pair[side]->last_time - pair[side]->first_time) / 1e9,
                           .labels = diff_arguments_label_object(arguments, side)};
         vec_extend(&runs->facts[side], runs->facts[side].count + 1);
         vec_extend(&runs->outlines[side], runs->facts[side].count);

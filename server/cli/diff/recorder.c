@@ -135,7 +135,8 @@ Profile *recorder_run(const Recorder *recorder, SideIndex side, unsigned run, un
         return NULL;
     /* With no threads, which could take the signals that run_perf_unattended waits for. */
     LocalFiles files = local_files(recorder->arguments->push.symbol_paths, true);
-    g_autoptr(Profile) profile = decode_path(path, &(DecodeOptions){.finder = &files.finder}, error);
+    g_autoptr(Profile) profile =
+        decode_path(path, &(DecodeOptions){.finder = &files.finder}, error);
     if (recorder->arguments->no_upload)
         unlink(path);
     return profile && check_interruption(error) ? g_steal_pointer(&profile) : NULL;

@@ -46,7 +46,8 @@ static bool record_pair(const Turns *turns, const char *status, Pair *pair, GErr
 static unsigned frequency_after(const Turns *turns, const Pair *pair) {
     uint64_t samples = UINT64_MAX;
     for (SideIndex side = 0; side < SIDE_COUNT; side++)
-        samples = pair->profiles[side] ? MIN(samples, profile_sample_count(pair->profiles[side])) : 0;
+        samples =
+            pair->profiles[side] ? MIN(samples, profile_sample_count(pair->profiles[side])) : 0;
     return plan_frequency((double)samples / turns->frequency, turns->arguments->percent / 100,
                           turns->recorder->kernel_limit);
 }

@@ -24,8 +24,8 @@ static void say_unsettled(const json_t *diff, const char *where, const char *nee
     double needed = number_in(gate, needed_key);
     double had = MIN(number_in(diff, "base_runs"), number_in(diff, "runs"));
     g_autofree char *advice =
-        needed > had ? g_strdup_printf("that needs about %.0f runs a side, and there were %.0f",
-                                       needed, had)
+        needed > had
+            ? g_strdup_printf("that needs about %.0f runs a side, and there were %.0f", needed, had)
         : needed > 0 ? g_strdup("the change is close to the threshold, and more runs may settle it")
                      : g_strdup("no practical number of such runs would");
     cli_say("the runs were too few to rule out a rise of over %g%% in %s; %s",

@@ -33,5 +33,6 @@ Client *push_options_client(const PushOptions *options);
 /* Whether the server is to keep no original, so that the profile can never be refreshed. */
 bool push_options_drop_original(const PushOptions *options);
 
-/* The shell command that pushes `files`, which is shell text, with these options. It always names the server, as the environment may differ next time. The caller frees it. */
+/* The shell command that pushes `files`, which is shell text, with these options. It always names
+ * the server, as the environment may differ next time. The caller frees it. */
 char *push_options_command(const PushOptions *options, const Client *client, const char *files);

@@ -108,6 +108,7 @@ static bool explain_denial(GError **error) {
 bool probe_capabilities(Capabilities *capabilities, GError **error) {
     if (!check_installed(error))
         return false;
-    *capabilities = (Capabilities){may_sample(true), cycles_count(), lockable_buffer_size(), highest_frequency()};
+    *capabilities = (Capabilities){may_sample(true), cycles_count(), lockable_buffer_size(),
+                                   highest_frequency()};
     return capabilities->kernel || may_sample(false) || explain_denial(error);
 }

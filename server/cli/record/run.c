@@ -22,7 +22,8 @@ static void prepare_child(gpointer context) {
     sigprocmask(SIG_SETMASK, &child->mask, NULL);
 }
 
-static void wait_for(GPid perf, bool has_group, const sigset_t *watched, SpanWatch *watch, PerfEnd *end) {
+static void wait_for(GPid perf, bool has_group, const sigset_t *watched, SpanWatch *watch,
+                     PerfEnd *end) {
     const uint64_t second = 1000000000;
     siginfo_t cause;
     while (waitpid(perf, &end->wait_status, WNOHANG) == 0) {
@@ -51,11 +52,11 @@ static bool run(char **arguments, int log, SpanWatch *watch, PerfEnd *end, GErro
     sigprocmask(SIG_BLOCK, &watched, &child.mask);
     /* Descriptors stay open for the command, and for perf's --control. */
     GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
-                        (log < 0 ? G_SPAWN_CHILD_INHERITS_STDIN : 0) | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
+                        (log < 0 ? G_SPAWN_CHILD_INHERITS_STDIN : 0) |
+                        G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
     GPid perf = 0;
     *end = (PerfEnd){0};
-    bool started =
-        g_spawn_async(NULL, arguments, NULL, flags, prepare_child, &child, &perf, error);
+    bool started = g_spawn_async(NULL, arguments, NULL, flags, prepare_child, &child, &perf, error);
     if (started)
         wait_for(perf, log >= 0, &watched, watch, end);
     /* A request that crossed with perf's end must not now end the upload. */
