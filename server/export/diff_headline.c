@@ -51,24 +51,25 @@ static void end_with_figures(Headline *self, const json_t *row) {
 
 static void append_subject(GString *out, const Finding *finding) {
     markdown_code(out, text_in(finding->row, "name"));
-    g_string_append(out, finding->is_caller ? " and what it calls " : " ");
+    g_string_append(out, finding->is_caller ? " and what it calls" : "");
 }
 
 static void say_group(Headline *self, Group group) {
     if (!group.largest)
         return;
     begin_claim(self);
-    if (group.count == 1) {
+    if (group.count == 1)
         append_subject(self->out, group.largest);
-    } else {
+    else
         append_count(self->out, (double)group.count, "function");
-        g_string_append_c(self->out, ' ');
-    }
+    g_string_append_c(self->out, ' ');
     append_direction_verb(self->out, self->basis, has_verdict(group.largest->row, "increase"));
     end_claim(self);
-    g_string_append(self->out, group.count == 1 ? ": " : ", most of all ");
-    if (group.count > 1)
+    if (group.count > 1) {
+        g_string_append(self->out, ", most of all ");
         append_subject(self->out, group.largest);
+    }
+    g_string_append(self->out, ": ");
     end_with_figures(self, group.largest->row);
 }
 

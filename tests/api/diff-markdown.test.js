@@ -82,7 +82,7 @@ test("names and labels stay inside their code spans and cells", async () => {
   const names = ["a|b", "a\\|<img src=x>", "`<b> @all", "left\u202eright"];
   const stacks = { ...PROGRAM, ...Object.fromEntries(names.map((name, i) => [name, 900 - 100 * i])) };
   const text = await (await reportOn("hostile", stacks, { labels: { branch: "`<i>" } }))();
-  assert.match(text, /most of all `a\|b` new/);
+  assert.match(text, /most of all `a\|b`: new/);
   assert.ok(text.includes("`branch='<i>`"), text);
   for (const cell of ["a\\|b", "a\\ \\|<img src=x>", "'<b> @all", "left\ufffdright"])
     assert.ok(text.includes(`\n| \`${cell}\` | 0 s |`), `${cell} in\n${text}`);
