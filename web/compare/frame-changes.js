@@ -1,7 +1,7 @@
 // Computes each frame's change in a differential flame graph, in the same measure as the table.
 
 import { ROOT } from "../flame/tree.js";
-import { hasChanged, hasVerdicts } from "./comparison.js";
+import { changeOf, hasChanged, hasVerdicts } from "./comparison.js";
 
 /** @import { FlameTree } from "../flame/tree.js" */
 /** @import { Change, Diff } from "./comparison.js" */
@@ -36,11 +36,15 @@ function measureSide(tree, rowOf, whole, side) {
  * @param {boolean} swapped Whether the tree was asked for with the sides exchanged.
  */
 export function measureChanges(tree, diff, swapped) {
-  const rows = new Map(diff.rows.map((row) => [row.name, row]));
-  const rowOf = tree.nodes.frame.map((_, node) => {
-    const { kind, name } = tree.frame(node);
-    return kind === "root" || kind === "thread" ? undefined : rows.get(name);
-  });
+  /** @param {Change[]} changes */
+  function byNode(changes) {
+    const byName = new Map(changes.map((row) => [row.name, row]));
+    return tree.nodes.frame.map((_, node) => {
+      const { kind, name } = tree.frame(node);
+      return kind === "root" || kind === "thread" ? undefined : byName.get(name);
+    });
+  }
+  const [rowOf, callerOf] = [diff.rows, diff.callers].map(byNode);
   const { self, total, base_self = [], base_total = [] } = tree.nodes;
   const columns = [
     { self: base_self, total: base_total },
@@ -57,30 +61,51 @@ export function measureChanges(tree, diff, swapped) {
   });
 
   const withVerdicts = hasVerdicts(diff);
-  const strongest = diff.rows
+  const strongest = [...diff.rows, ...diff.callers]
     .filter((row) => !withVerdicts || hasChanged(row))
     .reduce(
-      (max, row) => Math.max(max, Math.abs(row.after - row.before)),
+      (max, row) => Math.max(max, Math.abs(changeOf(row))),
       withVerdicts ? 0 : STRONG_RAW_SHARE * diff.total.before,
     );
+  const commonFactor = (withVerdicts && diff.common.factor) || 1;
+
+  /** Whether the node is, or is called by, the function. @param {number} node @param {string} name */
+  function isUnder(node, name) {
+    while (node !== ROOT && callerOf[node]?.name !== name) node = tree.nodes.parent[node];
+    return node !== ROOT;
+  }
 
   /**
-   * Returns the colour strength from -1 to 1, where 0 is grey. Only self weight is tested, so only
-   * it colours a frame. A verdict is for the whole function, so a frame that moved the other way
-   * keeps the verdict's faintest colour.
+   * Returns the row whose verdict holds for a frame: its own as a cause, or else that of its self
+   * weight. A change that has a cause holds only under that caller.
+   * @param {number} node
+   */
+  function verdictRow(node) {
+    const [row, caller] = [rowOf[node], callerOf[node]];
+    if (caller) return caller;
+    if (!row || !(before.self[node] || after.self[node])) return undefined;
+    return row.cause && !isUnder(node, row.cause) ? undefined : row;
+  }
+
+  /**
+   * Returns the colour strength from -1 to 1, where 0 is no change. A verdict is for the whole
+   * function, so a frame that went the other way keeps the verdict's faintest colour.
    * @param {number} node
    */
   function strength(node) {
-    const row = rowOf[node];
-    if (!row || row.verdict === "noise" || !(before.self[node] || after.self[node])) return 0;
-    const part = Math.max(-1, Math.min(1, (after.self[node] - before.self[node]) / strongest || 0));
+    const row = verdictRow(node);
+    if (!row || (withVerdicts && !hasChanged(row))) return 0;
+    const weight = callerOf[node] ? "total" : "self";
+    const change = after[weight][node] / commonFactor - before[weight][node];
+    const part = Math.max(-1, Math.min(1, change / strongest || 0));
     if (!withVerdicts) return part;
     return row.verdict === "increase"
       ? Math.max(MIN_STRENGTH, part)
       : Math.min(-MIN_STRENGTH, part);
   }
 
-  return { rowOf, before, after, strength };
+  const hasMoved = (/** @type {number} */ node) => verdictRow(node)?.verdict === "moved";
+  return { rowOf, callerOf, before, after, strength, hasMoved };
 }
 
 /**

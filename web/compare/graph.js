@@ -6,11 +6,12 @@ import { formatCount, formatShare } from "../lib/units.js";
 import { functionName, segmented } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { openMenu } from "../ui/menu.js";
-import { notice } from "../ui/notices.js";
+import { notice, toast } from "../ui/notices.js";
 import { hasVerdicts } from "./comparison.js";
 import { undrawnFunctions } from "./frame-changes.js";
+import { flameQuery, pinRuns } from "./queries.js";
 import { diffScheme } from "./scheme.js";
-import { sidesOf, sidesQuery } from "./sides.js";
+import { swapSides } from "./sides.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Diff, ResultHandlers } from "./comparison.js" */
@@ -59,8 +60,14 @@ export function createDiffGraph(diff, { onChange, historyOf }, signal) {
     );
   const views = { candidate: createView(false), base: createView(true) };
   let view = views.candidate;
+  let canSwap = true;
 
-  const setWidths = (/** @type {boolean} */ baseWidths) => onChange({ baseWidths });
+  /** @param {boolean} baseWidths */
+  function setWidths(baseWidths) {
+    if (canSwap) onChange({ baseWidths });
+    else toast("The baseline’s widths cannot be drawn while only the baseline has a filter.");
+  }
+
   const widths = segmented(
     "Widths",
     [
@@ -70,7 +77,7 @@ export function createDiffGraph(diff, { onChange, historyOf }, signal) {
     (side) => setWidths(side === "base"),
   );
   const meaning = hasVerdicts(diff)
-    ? "Colour marks the functions with a verdict, and is strongest where they changed most."
+    ? "Colour marks the table’s verdicts, and is strongest where they changed most."
     : "Colour is the raw change in self weight; noise is unknown.";
   const undrawn = el("span", { className: "undrawn" });
   const searchField = el("div", { className: "controls" }, view.searchField);
@@ -93,7 +100,13 @@ export function createDiffGraph(diff, { onChange, historyOf }, signal) {
     searchField,
     /** @param {CompareRoute} route */
     show(route) {
-      const side = route.baseWidths ? "base" : "candidate";
+      // Each zoom and search is a new request, and must be of the table's runs.
+      const pinned = pinRuns(route, diff);
+      // The server always sizes frames by the candidate, so swap the sides to size by the baseline.
+      const swapped = swapSides(pinned);
+      canSwap = Boolean(swapped);
+      const drawn = (route.baseWidths && swapped) || pinned;
+      const side = drawn === pinned ? "candidate" : "base";
       if (view !== views[side]) {
         const hadFocus = body.contains(document.activeElement);
         view = views[side];
@@ -102,11 +115,8 @@ export function createDiffGraph(diff, { onChange, historyOf }, signal) {
         if (hadFocus) /** @type {HTMLElement} */ (body.querySelector(".flame-graph")).focus();
       }
       widths.show(side);
-      fill(undrawn, ...describeUndrawn(diff, route.baseWidths));
-      // The server always sizes frames by the candidate, so swap the sides to size by the baseline.
-      const sides = route.baseWidths ? sidesOf(route).toReversed() : sidesOf(route);
-      const query = { ...sidesQuery(sides), event: route.event || diff.event };
-      view.show({ query, zoom: route.zoom, search: route.search });
+      fill(undrawn, ...describeUndrawn(diff, side === "base"));
+      view.show({ query: flameQuery(drawn), zoom: route.zoom, search: route.search });
     },
     /** @param {string} key */
     onKey(key) {

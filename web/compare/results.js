@@ -1,14 +1,17 @@
 // One comparison: its verdict, its warnings, the table and the flame graph.
 
 import { functionName } from "../ui/controls.js";
-import { el } from "../ui/dom.js";
-import { headline, totalLine } from "./comparison.js";
+import { button, el } from "../ui/dom.js";
+import { sentence } from "../ui/notices.js";
+import { hasChanged } from "./comparison.js";
 import { createDiffGraph } from "./graph.js";
+import { describeGate, rateMayHelp, summarize } from "./sentences.js";
 import { createChangeTable } from "./table.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { View } from "../ui/router.js" */
-/** @import { Diff, ResultHandlers, Phrase } from "./comparison.js" */
+/** @import { Diff, ResultHandlers } from "./comparison.js" */
+/** @import { Phrase } from "./sentences.js" */
 
 const NAME_LENGTH = 48;
 /** Both the table and the graph handle these keys. */
@@ -24,10 +27,36 @@ function render(phrase) {
 
 /** @param {string[]} notes */
 function warnings(notes) {
-  const lines = notes.map((note) => el("li", {}, el("span", { className: "badge warning" }), note));
+  const lines = notes.map((note) =>
+    el("li", {}, el("span", { className: "badge warning" }), sentence(note)),
+  );
   return (
     notes.length > 0 && el("ul", { className: "compare-notes", ariaLabel: "Warnings" }, ...lines)
   );
+}
+
+/** @param {Diff} diff @param {ResultHandlers} handlers */
+function summaryOf(diff, { onChange }) {
+  const { headline, findings, facts } = summarize(diff);
+  /** @param {string} className @param {Phrase[]} phrases */
+  const line = (className, phrases) => el("p", { className }, ...phrases.map(render));
+  const perSecond = button("Compare per second", () => onChange({ measure: "rate" }), "primary");
+  return el(
+    "div",
+    { className: "compare-summary", role: "status" },
+    el("header", {}, line("headline", headline), rateMayHelp(diff) && perSecond),
+    ...findings.map((phrases) => line("finding", phrases)),
+    diff.gate && line(`gate ${diff.gate.verdict}`, describeGate(diff.gate)),
+    ...facts.map((phrases) => line("muted", phrases)),
+  );
+}
+
+/** Says what the table's figures are. @param {Diff} diff */
+function describeTable({ common }) {
+  const means = "Means of the runs, without callees";
+  return hasChanged(common)
+    ? `${means}. Change leaves out the ×${common.factor.toFixed(2)} that all functions share.`
+    : means;
 }
 
 /**
@@ -39,17 +68,11 @@ function warnings(notes) {
 export function createResults(diff, handlers, signal) {
   const table = createChangeTable(diff, handlers, signal);
   const graph = createDiffGraph(diff, handlers, signal);
-  const summary = el(
-    "div",
-    { className: "compare-summary", role: "status" },
-    el("p", { className: "headline" }, ...headline(diff).map(render)),
-    el("p", { className: "muted" }, ...totalLine(diff).map(render)),
-  );
   return {
     element: el(
       "div",
       { className: "compare-results" },
-      summary,
+      summaryOf(diff, handlers),
       warnings(diff.notes),
       el(
         "section",
@@ -58,7 +81,7 @@ export function createResults(diff, handlers, signal) {
           "header",
           {},
           el("h2", {}, "Functions"),
-          el("span", { className: "muted" }, "Means of the runs, without callees"),
+          el("span", { className: "muted" }, describeTable(diff)),
           graph.searchField,
         ),
         table.element,

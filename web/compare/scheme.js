@@ -1,6 +1,7 @@
 // The differential flame graph's colours and figures.
 
 import { ROOT } from "../flame/tree.js";
+import { shortenName } from "../lib/names.js";
 import {
   formatDifference,
   formatRelative,
@@ -13,15 +14,17 @@ import { measureChanges } from "./frame-changes.js";
 
 /** @import { Scheme } from "../flame/scheme.js" */
 /** @import { FlameTree } from "../flame/tree.js" */
-/** @import { Diff } from "./comparison.js" */
+/** @import { Change, Diff } from "./comparison.js" */
 
 const GREY = { hue: 255, chroma: 0.008 };
+const MOVED = { hue: 320, chroma: 0.05 };
 const HUES = { increase: 58, decrease: 250 };
 /** A verdict must show however small it is, while a raw difference fades to grey. */
 const CHROMA = { minWithVerdict: 0.05, max: 0.11 };
 /** On a dark page a colour stands out only if the grey around it is darker. */
 const DARK_GREY_LIGHTNESS = 0.78;
 const MIN_RAW_STRENGTH = 0.02;
+const NAME_LENGTH = 32;
 
 /** @param {Diff} diff @param {boolean} baseWidths @returns {Scheme} */
 export function diffScheme(diff, baseWidths) {
@@ -44,6 +47,21 @@ export function diffScheme(diff, baseWidths) {
     return { hue: strength > 0 ? HUES.increase : HUES.decrease, chroma };
   }
 
+  /** @param {FlameTree} tree @param {number} node */
+  function tint(tree, node) {
+    const { strength, hasMoved } = changesOf(tree);
+    return hasMoved(node) ? MOVED : tintOf(strength(node));
+  }
+
+  /** @param {Change} row */
+  function verdictOf({ verdict, cause, moved_with }) {
+    if (verdict === "noise") return "within noise";
+    if (verdict === "unknown") return "noise is unknown";
+    const label = verdictLabel(verdict, diff);
+    if (cause) return `${label} under ${shortenName(cause, NAME_LENGTH)}`;
+    return moved_with ? `${label}; see ${shortenName(moved_with, NAME_LENGTH)}` : label;
+  }
+
   /**
    * @param {string} heading
    * @param {number} before
@@ -59,31 +77,33 @@ export function diffScheme(diff, baseWidths) {
 
   return {
     colours: (tone) => (tree, node) => {
-      const tint = tintOf(changesOf(tree).strength(node));
-      const dimming = tint === GREY && tone.lightness < 0.5 ? DARK_GREY_LIGHTNESS : 1;
+      const colour = tint(tree, node);
+      const dimming = colour === GREY && tone.lightness < 0.5 ? DARK_GREY_LIGHTNESS : 1;
       const lightness = tree.frame(node).inlined ? tone.inlinedLightness : tone.lightness;
-      return `oklch(${(lightness * dimming).toFixed(3)} ${tint.chroma.toFixed(3)} ${tint.hue})`;
+      return `oklch(${(lightness * dimming).toFixed(3)} ${colour.chroma.toFixed(3)} ${colour.hue})`;
     },
-    tint: (tree, node) => tintOf(changesOf(tree).strength(node)),
+    tint,
     // The first also colours the legend's patterns.
     legend: () => [
       { tint: GREY, label: withVerdicts ? "within noise" : "about the same" },
       { tint: tintOf(1), label: verdictLabel("increase", diff) },
       { tint: tintOf(-1), label: verdictLabel("decrease", diff) },
+      ...(diff.rows.some((row) => row.verdict === "moved") ? [{ tint: MOVED, label: "moved" }] : []),
     ],
     figures(tree, node) {
-      const { before, after, rowOf } = changesOf(tree);
-      const row = node === ROOT ? diff.total : rowOf[node];
-      const total = figure("Total", before.total[node], after.total[node]);
-      if (!row) return [total];
-      const verdict = verdictLabel(row.verdict, diff);
-      if (node === ROOT) return [total, ["Verdict", "", verdict]];
-      const self = figure("Self", before.self[node], after.self[node]);
-      return [
-        total,
-        self,
-        ["Verdict", "", `${verdict} (self over all callers: ${formatRelative(row)})`],
-      ];
+      const { before, after, rowOf, callerOf } = changesOf(tree);
+      const [row, caller] = [rowOf[node], callerOf[node]];
+      const lines = [figure("Total", before.total[node], after.total[node])];
+      if (node === ROOT) lines.push(["Verdict", "", verdictOf(diff.total)]);
+      if (caller)
+        lines.push(["Cause", "", `${verdictOf(caller)} (with callees: ${formatRelative(caller)})`]);
+      if (row)
+        lines.push(figure("Self", before.self[node], after.self[node]), [
+          "Verdict",
+          "",
+          `${verdictOf(row)} (self over all callers: ${formatRelative(row)})`,
+        ]);
+      return lines;
     },
     amount(tree, weight) {
       const whole = baseWidths ? diff.total.before : diff.total.after;

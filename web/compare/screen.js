@@ -7,10 +7,11 @@ import { button, el } from "../ui/dom.js";
 import { copy, copyLink, notice, toast } from "../ui/notices.js";
 import { createPane } from "../ui/pane.js";
 import { navigate } from "../ui/router.js";
+import { diffQuery, pinRuns, runsQuery } from "./queries.js";
 import { createResults } from "./results.js";
 import { createSettings } from "./settings.js";
 import { createSidePicker } from "./side-picker.js";
-import { isChosen, sidesOf, sidesQuery, withSides } from "./sides.js";
+import { isChosen, sidesOf, swapSides, withSides } from "./sides.js";
 import { welcome } from "./welcome.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
@@ -21,25 +22,31 @@ import { welcome } from "./welcome.js";
 /** @typedef {{runs: Profile[][], diff?: Diff, message?: HTMLElement}} Outcome It has either `diff` or `message`. */
 
 /**
- * How many of a side's runs are listed to learn its events, labels and hosts. The comparison uses
- * them all.
+ * How many of a side's runs are listed to learn its events and labels. The comparison uses them
+ * all.
  */
 const RUNS_DESCRIBED = "200";
 const SIDE_NAMES = ["baseline", "candidate"];
-
-/** @param {CompareRoute} route */
-function diffQuery(route) {
-  return { ...sidesQuery(sidesOf(route)), event: route.event, measure: route.measure };
-}
 
 /** @param {CompareRoute} route @param {AbortSignal} signal @returns {View<CompareRoute>} */
 export function createScreen(route, signal) {
   /** @type {{diff: Diff, view: View<CompareRoute>, lifetime: AbortController} | undefined} */
   let results;
+  /** Raising this loads the same route again. */
+  let reloads = 0;
+  const loadKey = () => JSON.stringify([diffQuery(route), reloads]);
+  let shownKey = "";
+  /** The results, unless they are of an earlier route. */
+  const shown = () =>
+    results?.view.element.isConnected && pane.element.ariaBusy === "false" ? results : undefined;
 
   /** @param {Partial<CompareRoute>} change @param {NavigateOptions} [options] */
   const onChange = (change, options) => navigate({ ...route, ...change }, options);
-  const swap = () => navigate(withSides(route, sidesOf(route).toReversed()));
+  const swap = () => {
+    const swapped = swapSides(route);
+    if (swapped) navigate(swapped);
+    else toast("The sides cannot be swapped while only the baseline has a filter.");
+  };
   const pickers = ["Baseline", "Candidate"].map((title, i) =>
     createSidePicker(
       title,
@@ -56,35 +63,50 @@ export function createScreen(route, signal) {
     "div",
     { className: "compare-settings" },
     ...settings.elements,
-    el("div", { className: "actions" }, markdownButton, button("Copy link", copyLink)),
+    el("div", { className: "actions" }, markdownButton, button("Copy link", copyPinnedLink)),
   );
   const pane = createPane("the comparison", signal);
 
-  function copyMarkdown() {
-    if (markdownButton.disabled) return;
-    get("/diff", { ...diffQuery(route), format: "markdown" }, signal).then(
-      (text) => copy(text, "Markdown"),
-      (error) => signal.aborted || toast(error.message),
-    );
+  function copyPinnedLink() {
+    const diff = shown()?.diff;
+    if (diff) copy(location.origin + formatRoute(pinRuns(route, diff)), "Link");
+    else copyLink();
+  }
+
+  async function copyMarkdown() {
+    const diff = shown()?.diff;
+    if (!diff) return;
+    const query = diffQuery(pinRuns(route, diff));
+    try {
+      const markdown = await get("/diff", { ...query, format: "markdown" }, signal);
+      // A run that was deleted since the screen loaded would make the Markdown differ from it.
+      /** @type {Diff} */
+      const { base, candidate } = await get("/diff", { ...query, limit: "1" }, signal);
+      if (base.runs === diff.base.runs && candidate.runs === diff.candidate.runs)
+        return copy(markdown, "Markdown");
+      toast("Nothing was copied: a run has been deleted. This is the comparison without it.");
+      reloads++;
+      navigate(pinRuns(route, diff));
+    } catch (error) {
+      if (!signal.aborted) toast(/** @type {Error} */ (error).message);
+    }
   }
 
   /** @param {AbortSignal} requestSignal @returns {Promise<Outcome>} */
   async function load(requestSignal) {
     const requested = route;
     const sides = sidesOf(requested);
-    const runs = await Promise.all(
+    /** @type {ProfilePage[]} */
+    const pages = await Promise.all(
       sides.map(async (side, i) => {
-        if (!isChosen(side)) return [];
-        /** @type {ProfilePage} */
-        const page = await get(
-          "/profiles",
-          { profile: side.ids, match: side.matches, limit: RUNS_DESCRIBED },
-          requestSignal,
-        );
+        if (!isChosen(side)) return { profiles: [], next: null };
+        const query = { ...runsQuery(side, requested), limit: RUNS_DESCRIBED };
+        const page = await get("/profiles", query, requestSignal);
         pickers[i].describe(page);
-        return page.profiles;
+        return page;
       }),
     );
+    const runs = pages.map(({ profiles }) => profiles);
     const unchosen = SIDE_NAMES.filter((_, i) => !isChosen(sides[i]));
     if (unchosen.length) {
       const { profiles } = await get("/profiles", { limit: RUNS_DESCRIBED }, requestSignal);
@@ -98,13 +120,18 @@ export function createScreen(route, signal) {
     }
     const empty = SIDE_NAMES.filter((_, i) => !runs[i].length);
     if (empty.length) {
-      const advice =
-        "A run must have every label of its side. Remove one, or pick from those that the field suggests.";
+      const advice = sides.some(({ ids }, i) => ids.length && !runs[i].length)
+        ? "The runs that this link names have been deleted, or lack the side’s labels or times."
+        : "A run must have every label of its side, and lie in its time range. Remove a label, pick one that the field suggests, or choose a longer time.";
       return { runs, message: notice(`No runs match the ${empty.join(" or the ")}`, advice) };
     }
     // Show the settings first: if the comparison fails, another event or measure may fix it.
     settings.show(requested, runs[0], runs[1]);
-    return { runs, diff: await get("/diff", diffQuery(requested), requestSignal) };
+    /** @type {Diff} */
+    const diff = await get("/diff", diffQuery(requested), requestSignal);
+    pickers[0].describe(pages[0], [diff.base, diff.candidate]);
+    pickers[1].describe(pages[1], [diff.candidate, diff.base]);
+    return { runs, diff };
   }
 
   /** @param {Outcome} outcome */
@@ -134,7 +161,7 @@ export function createScreen(route, signal) {
   }
 
   /** @type {Record<string, () => void>} */
-  const keys = { b: pickers[0].focus, s: swap, d: copyMarkdown };
+  const keys = { b: pickers[0].focus, s: swap, d: copyMarkdown, y: copyPinnedLink };
 
   document.title = "Compare · stackyard";
   return {
@@ -152,16 +179,16 @@ export function createScreen(route, signal) {
       pane.element,
     ),
     show(next) {
-      const sameRuns = JSON.stringify(diffQuery(next)) === JSON.stringify(diffQuery(route));
       route = next;
+      settings.showOptions(route);
       // Update synchronously, which the pane would not, so that Enter in the search box acts on the
       // new text.
-      if (sameRuns && results?.view.element.isConnected && pane.element.ariaBusy === "false")
-        return results.view.show(route);
+      if (shownKey === loadKey() && shown()) return shown()?.view.show(route);
+      shownKey = loadKey();
       const sides = sidesOf(route);
       sides.forEach((side, i) => pickers[i].show(side));
       settingsRow.hidden = !sides.every(isChosen);
-      pane.show(diffQuery(route), load, draw);
+      pane.show(shownKey, load, draw);
     },
     onKey(key) {
       keys[key]?.();

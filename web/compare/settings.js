@@ -1,4 +1,4 @@
-// The pickers for a comparison's event and measure.
+// The pickers for a comparison's event and measure, and chips for its other parameters.
 
 import { findEvent, mergeEvents } from "../lib/profile-facts.js";
 import { workLabels } from "../lib/work-labels.js";
@@ -31,14 +31,52 @@ function createPicker(label, onPick) {
   };
 }
 
+/** @param {string} key @param {string} value @param {string} label Of the button. @param {() => void} onclick */
+export function removableChip(key, value, label, onclick) {
+  return el(
+    "span",
+    { className: "chip removable", title: key + value },
+    el("span", { className: "clip" }, el("span", { className: "muted" }, key), value),
+    el("button", { type: "button", ariaLabel: label, onclick }, "×"),
+  );
+}
+
+/**
+ * Makes a chip for each filter, transform and threshold. `missing=skip` is what the screen does
+ * anyway.
+ * @param {CompareRoute["options"]} options @param {(options: CompareRoute["options"]) => void} onChange
+ */
+function optionChips(options, onChange) {
+  const pairs = Object.entries(options).flatMap(([key, values]) => values.map((v) => [key, v]));
+  return pairs
+    .filter(([key, value]) => key !== "missing" || value !== "skip")
+    .map(([key, value]) => {
+      const text = key === "format" ? `${value} (not used here)` : value;
+      return removableChip(`${key}=`, text, `Remove ${key}=${value}`, () => {
+        const { [key]: values, ...others } = options;
+        const kept = values.filter((other) => other !== value);
+        onChange(kept.length ? { ...options, [key]: kept } : others);
+      });
+    });
+}
+
 /** @param {(change: Partial<CompareRoute>) => void} onChange */
 export function createSettings(onChange) {
+  const chips = el("div", { className: "options", role: "group", ariaLabel: "Other parameters" });
   const events = createPicker("Event", (event) => onChange({ event, zoom: [] }));
   const measures = createPicker("Measure", (measure) =>
     onChange({ measure: measure === "absolute" ? "" : measure }),
   );
   return {
-    elements: [events.element, measures.element],
+    elements: [events.element, measures.element, chips],
+    /** @param {CompareRoute} route */
+    showOptions(route) {
+      const remove = (/** @type {CompareRoute["options"]} */ options) => {
+        onChange({ options, zoom: [] });
+        (chips.querySelector("button") ?? measures.element).focus();
+      };
+      fill(chips, ...optionChips(route.options, remove));
+    },
     /**
      * @param {CompareRoute} route
      * @param {Profile[]} base
@@ -55,11 +93,15 @@ export function createSettings(onChange) {
       };
       const event = findEvent(candidate[0], route.event)?.name ?? route.event;
       events.show(new Map(mergeEvents(all).map(({ name }) => [name, title(name)])), event);
+      const compared = all.filter((profile) => findEvent(profile, event));
       const titles = new Map([
-        ["absolute", "Absolute"],
-        ["share", "Share of each run"],
+        ["absolute", "Per run"],
+        ["rate", "Per second"],
+        ["share", "Share of the total"],
       ]);
-      for (const key of workLabels(all.filter((profile) => findEvent(profile, event))))
+      if (route.measure !== "rate" && !compared.every(({ duration }) => duration))
+        titles.delete("rate");
+      for (const key of workLabels(compared))
         titles.set(`per:${key}`, `Per unit of ${key}`);
       measures.show(titles, route.measure || "absolute");
     },

@@ -1,18 +1,23 @@
 // The baseline and candidate of a comparison: their selections, and suggested comparisons.
 
 import { commonLabels, historyMatches, orderLabels } from "../lib/profile-facts.js";
+import { SAMPLE_FILTERS } from "../lib/routes.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Profile } from "../lib/types.js" */
 
-/** @typedef {{ids: string[], matches: string[]}} Side */
+/** @typedef {{ids: string[], matches: string[], from: string, to: string, asOf: string}} Side */
 /** @typedef {{key: string, shared: string[], base: string, candidate: string, baseRuns: number, runs: number}} Proposal */
 
+/** @type {Side} */
+export const NO_SIDE = { ids: [], matches: [], from: "", to: "", asOf: "" };
+
 /** @param {CompareRoute} route @returns {[base: Side, candidate: Side]} */
-export function sidesOf({ baseIds, baseMatches, ids, matches }) {
+export function sidesOf(route) {
+  const { baseIds, baseMatches, baseFrom, baseTo, baseAsOf, ids, matches, from, to, asOf } = route;
   return [
-    { ids: baseIds, matches: baseMatches },
-    { ids, matches },
+    { ids: baseIds, matches: baseMatches, from: baseFrom, to: baseTo, asOf: baseAsOf },
+    { ids, matches, from, to, asOf },
   ];
 }
 
@@ -21,25 +26,40 @@ export function sidesOf({ baseIds, baseMatches, ids, matches }) {
  * @param {CompareRoute} route @param {Side[]} sides @returns {CompareRoute}
  */
 export function withSides(route, [base, candidate]) {
-  return { ...route, baseIds: base.ids, baseMatches: base.matches, ...candidate, zoom: [] };
+  const { ids: baseIds, matches: baseMatches, from: baseFrom, to: baseTo, asOf: baseAsOf } = base;
+  return { ...route, baseIds, baseMatches, baseFrom, baseTo, baseAsOf, ...candidate, zoom: [] };
+}
+
+/**
+ * Exchanges the sides, each with its own event and filters. Returns undefined if only the baseline
+ * has one of them: the API would give the new candidate's to both sides.
+ * @param {CompareRoute} route @returns {CompareRoute | undefined}
+ */
+export function swapSides(route) {
+  /** @type {CompareRoute["options"]} */
+  const options = { ...route.options, ...(route.event && { event: [route.event] }) };
+  for (const key of ["event", ...SAMPLE_FILTERS]) {
+    const baseKey = `base.${key}`;
+    if (!options[baseKey]) continue;
+    if (!options[key]) return undefined;
+    [options[key], options[baseKey]] = [options[baseKey], options[key]];
+  }
+  const { event: [event] = [""], ...rest } = options;
+  return { ...withSides(route, sidesOf(route).toReversed()), event, options: rest };
 }
 
 /**
  * Whether a side has a selection. The server would read an empty one as every profile.
  * @param {Side} side
  */
-export function isChosen({ ids, matches }) {
-  return ids.length + matches.length > 0;
+export function isChosen({ ids, matches, from, to, asOf }) {
+  return ids.length + matches.length > 0 || Boolean(from || to || asOf);
 }
 
-/** @param {Side[]} sides */
-export function sidesQuery([base, candidate]) {
-  return {
-    "base.profile": base.ids,
-    "base.match": base.matches,
-    profile: candidate.ids,
-    match: candidate.matches,
-  };
+/** Returns a side as request parameters. @param {Side} side @param {string} [prefix] */
+export function selectionOf({ ids, matches, from, to, asOf }, prefix = "") {
+  const parameters = Object.entries({ profile: ids, match: matches, from, to, as_of: asOf });
+  return Object.fromEntries(parameters.map(([key, value]) => [prefix + key, value]));
 }
 
 /**

@@ -1,157 +1,116 @@
-// The table of a comparison's functions, with small plots in each row. Plots use percentages, so
-// they fit any column width.
+// The table of a comparison's causes and functions.
 
 import { formatCount } from "../lib/units.js";
 import { functionName } from "../ui/controls.js";
-import { button, el, fill, svg } from "../ui/dom.js";
+import { button, el, fill } from "../ui/dom.js";
 import { createLongTable } from "../ui/long-table.js";
 import { navigate } from "../ui/router.js";
 import {
+  changeOf,
   formatDifference,
   formatRelative,
   formatValue,
-  hasChanged,
   hasVerdicts,
-  listedRows,
-  linearScale,
   verdictLabel,
 } from "./comparison.js";
+import { listedLines } from "./findings.js";
+import { describeRuns, intervalPlot, linearScale, runsPlot } from "./plots.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Column } from "../ui/long-table.js" */
-/** @import { Basis, Change, Diff, ResultHandlers } from "./comparison.js" */
+/** @import { Change, Diff, ResultHandlers } from "./comparison.js" */
+/** @import { Line } from "./findings.js" */
 
-/** Pixels of window width for each character that fits in the first column. */
-const WINDOW_PIXELS_PER_CHARACTER = { withVerdicts: 38, withoutVerdicts: 18 };
+/** In pixels. */
+const CHARACTER_WIDTH = 7.3;
+const NAME_PADDING = 24;
 
-const HEIGHT = 24;
-const MIDDLE = HEIGHT / 2;
-const LANE_OFFSET = 5;
+/** Returns the words that follow a function's name. @param {Line} line */
+function remarkOn({ row, kind }) {
+  if (kind === "caller") return "with callees";
+  if (!row.moved_with) return "";
+  if (row.verdict !== "moved") return `shares moved work with ${row.moved_with}`;
+  return `${changeOf(row) < 0 ? "to" : "from"} ${row.moved_with}`;
+}
 
-/** @param {number} scale From 0 to 1. */
-const percent = (scale) => `${(100 * scale).toFixed(2)}%`;
-
-/** @param {Change} change @param {string} label @param {...(SVGElement | false)} marks */
-function plot({ verdict }, label, ...marks) {
-  return svg(
-    "svg",
-    { class: `change-plot ${verdict}`, height: HEIGHT, role: "img", "aria-label": label },
-    ...marks,
+/** @param {Line} line @param {number} width @param {string} href */
+function nameCell(line, width, href) {
+  const length = Math.floor((width - NAME_PADDING) / CHARACTER_WIDTH);
+  const isCallee = line.kind === "callee";
+  const name = functionName(line.row.name ?? "", Math.max(8, isCallee ? length - 3 : length));
+  const remark = remarkOn(line);
+  return el(
+    "span",
+    { className: line.kind },
+    isCallee && el("span", { className: "muted" }, "↳ "),
+    el("a", { href, tabIndex: -1 }, name),
+    remark && el("span", { className: "muted", title: remark }, ` ${remark}`),
   );
 }
 
 /**
- * @param {Change} change
- * @param {(value: number) => number} scale Shared by all rows.
- * @param {string} label
+ * Columns sort by a line's `head`, so that functions stay under their cause.
+ * @param {Diff} diff @param {ResultHandlers["historyOf"]} historyOf @returns {Column<Line>[]}
  */
-function intervalPlot(change, scale, label) {
-  const { before, after, low, high } = change;
-  const x = (/** @type {number} */ value) => percent(scale(value));
-  const [from, to] = [low ?? 0, high ?? after - before];
-  return plot(
-    change,
-    label,
-    svg("line", { class: "zero", x1: x(0), x2: x(0), y1: -2, y2: HEIGHT + 2 }),
-    svg("line", { class: "span", x1: x(from), x2: x(to), y1: MIDDLE, y2: MIDDLE }),
-    svg("circle", { cx: x(after - before), cy: MIDDLE, r: 3 }),
-  );
-}
-
-/** @param {Change} change @param {Basis} basis */
-function describeRuns({ base_values, values }, basis) {
-  if (!base_values || !values) return "";
-  const list = (/** @type {number[]} */ runs) =>
-    runs
-      .toSorted((a, b) => a - b)
-      .map((value) => formatValue(value, basis))
-      .join(", ");
-  return `Baseline: ${list(base_values)}\nCandidate: ${list(values)}`;
-}
-
-/**
- * Plots the baseline's runs above the candidate's. Each row has its own scale.
- * @param {Change} change @param {Basis} basis
- */
-function runsPlot(change, basis) {
-  const { base_values = [], values = [] } = change;
-  const scale = linearScale([...base_values, ...values]);
-  /** @param {number[]} runs @param {string} side @param {number} cy */
-  const dots = (runs, side, cy) =>
-    runs.map((value) => svg("circle", { class: side, cx: percent(scale(value)), cy, r: 3 }));
-  return plot(
-    change,
-    describeRuns(change, basis),
-    ...dots(base_values, "base-run", MIDDLE - LANE_OFFSET),
-    ...dots(values, "candidate-run", MIDDLE + LANE_OFFSET),
-  );
-}
-
-/** @param {Diff} diff @param {ResultHandlers["historyOf"]} historyOf @returns {Column<Change>[]} */
 function columnsOf(diff, historyOf) {
   const withVerdicts = hasVerdicts(diff);
   const scale = linearScale([
     0,
-    ...diff.rows.flatMap((row) => [row.low ?? 0, row.high ?? row.after - row.before]),
+    ...[...diff.rows, ...diff.callers].flatMap((row) => [row.low ?? 0, row.high ?? changeOf(row)]),
   ]);
-  /** @param {Change} row */
-  const interval = ({ low, high }) =>
+  /** @param {Line} line */
+  const interval = ({ row: { low, high } }) =>
     low === null || high === null
       ? ""
       : `${formatDifference(low, diff)} to ${formatDifference(high, diff)}`;
   /** @param {Change} row */
-  const difference = ({ before, after }) => formatDifference(after - before, diff);
+  const difference = (row) => formatDifference(changeOf(row), diff);
   /** @param {Change} row @param {string} text */
   const verdictText = (row, text) => el("span", { className: `change ${row.verdict}` }, text);
-  /** @type {(Column<Change> | false)[]} */
+  /** @type {(Column<Line> | false)[]} */
   const columns = [
     {
       name: "function",
       heading: "Function",
-      cell: (row) =>
-        el(
-          "a",
-          { href: historyOf(row), tabIndex: -1 },
-          functionName(
-            row.name ?? "",
-            innerWidth /
-              WINDOW_PIXELS_PER_CHARACTER[withVerdicts ? "withVerdicts" : "withoutVerdicts"],
-          ),
-        ),
-      value: ({ name = "" }) => name,
+      cell: (line, width) => nameCell(line, width, historyOf(line.row)),
+      value: ({ head }) => head.name ?? "",
     },
     {
       name: "before",
       heading: "Baseline",
       number: true,
-      cell: ({ before }) => formatValue(before, diff),
-      value: ({ before }) => before,
+      cell: ({ row }) => formatValue(row.before, diff),
+      value: ({ head }) => head.before,
     },
     {
       name: "after",
       heading: "Candidate",
       number: true,
-      cell: ({ after }) => formatValue(after, diff),
-      value: ({ after }) => after,
+      cell: ({ row }) => formatValue(row.after, diff),
+      value: ({ head }) => head.after,
     },
     {
       name: "difference",
       heading: "Change",
+      hint: withVerdicts
+        ? "The function’s own change, without what all functions share, such as the machine’s speed"
+        : undefined,
       number: true,
-      cell: (row) => verdictText(row, difference(row)),
-      value: ({ before, after }) => after - before,
+      cell: ({ row }) => verdictText(row, difference(row)),
+      title: ({ row }) => `The means differ by ${formatDifference(row.after - row.before, diff)}`,
+      value: ({ head }) => changeOf(head),
     },
     {
       name: "relative",
       heading: "Relative",
       number: true,
-      cell: (row) => verdictText(row, formatRelative(row)),
-      value: ({ before, after }) => after / before,
+      cell: ({ row }) => verdictText(row, formatRelative(row)),
+      value: ({ head }) => changeOf(head) / head.before || 0,
     },
     {
       name: "interval",
       heading: withVerdicts ? "95% interval" : "Raw change",
-      cell: (row) => intervalPlot(row, scale, interval(row) || difference(row)),
+      cell: (line) => intervalPlot(line.row, scale, interval(line) || difference(line.row)),
       title: interval,
     },
     withVerdicts && { name: "bounds", heading: "Bounds", number: true, cell: interval },
@@ -159,29 +118,37 @@ function columnsOf(diff, historyOf) {
       withVerdicts && {
         name: "runs",
         heading: "Each run",
-        cell: (row) => runsPlot(row, diff),
-        title: (row) => describeRuns(row, diff),
+        cell: ({ row }) => runsPlot(row, diff),
+        title: ({ row }) => describeRuns(row, diff),
       },
     withVerdicts && {
       name: "verdict",
       heading: "Verdict",
-      cell: (row) => verdictText(row, hasChanged(row) ? verdictLabel(row.verdict, diff) : "noise"),
+      cell: ({ row }) => verdictText(row, verdictLabel(row.verdict, diff)),
+      title: ({ row: { detectable } }) =>
+        detectable ? `These runs would have shown a change of ${formatValue(detectable, diff)}` : "",
     },
   ];
   return columns.filter((column) => column !== false);
 }
 
+/** What the listed lines depend on. @param {CompareRoute} route */
+const viewOf = ({ noise, search, options }) => JSON.stringify([noise, search, options.limit]);
+
 /** @param {Diff} diff @param {ResultHandlers} handlers @param {AbortSignal} signal */
 export function createChangeTable(diff, { onChange, historyOf }, signal) {
   /** @type {CompareRoute | undefined} */
   let route;
-  /** @type {Change[]} */
+  /** @type {Line[]} */
   let rows = [];
   const columns = columnsOf(diff, historyOf);
-  const noise = hasVerdicts(diff) ? diff.rows.filter((row) => !hasChanged(row)).length : 0;
+  const noise = diff.rows.filter(({ verdict, cause }) => verdict === "noise" && !cause).length;
   const table = createLongTable(
     "Functions",
-    { onSort: (sort) => onChange({ sort }), onOpen: (row) => navigate(historyOf(row)) },
+    {
+      onSort: (sort) => onChange({ sort }),
+      onOpen: (/** @type {Line} */ { row }) => navigate(historyOf(row)),
+    },
     signal,
   );
   const toggleNoise = () => onChange({ noise: !route?.noise });
@@ -203,8 +170,8 @@ export function createChangeTable(diff, { onChange, historyOf }, signal) {
     ),
     /** @param {CompareRoute} next */
     show(next) {
-      if (next.noise !== route?.noise || next.search !== route?.search)
-        rows = listedRows(diff, next);
+      if (viewOf(next) !== (route && viewOf(route)))
+        rows = listedLines(diff, next).slice(0, Number(next.options.limit) || Infinity);
       route = next;
       table.element.hidden = !rows.length;
       table.show({ columns, rows, sort: route.sort });
@@ -213,10 +180,12 @@ export function createChangeTable(diff, { onChange, historyOf }, signal) {
       fold.ariaExpanded = String(route.noise);
       fill(fold, `${formatCount(noise, "function")} within noise`);
       const all = formatCount(diff.rows.length, "function");
+      const needle = route.search.toLowerCase();
+      const found = diff.rows.filter(({ name = "" }) => name.toLowerCase().includes(needle));
       fill(
         status,
         route.search
-          ? `The search matches ${rows.length} of ${all} with self weight.`
+          ? `The search matches ${found.length} of ${all} with self weight.`
           : !noise && all,
       );
     },

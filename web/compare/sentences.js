@@ -1,0 +1,177 @@
+// Says in sentences what a comparison found. The server's Markdown uses the same words.
+
+import { formatCount, formatNumber } from "../lib/units.js";
+import {
+  changeOf,
+  formatDifference,
+  formatPercent,
+  formatRelative,
+  formatValue,
+  hasChanged,
+  hasVerdicts,
+  measureSuffix,
+  wordsFor,
+} from "./comparison.js";
+import { findingsOf } from "./findings.js";
+
+/** @import { Basis, Change, Diff, Gate } from "./comparison.js" */
+
+/** @typedef {string | {text: string, as: "name" | "amount" | "increase" | "decrease" | "strong"}} Phrase */
+/** @typedef {"increase" | "decrease"} Direction */
+
+/** Runs differ in length if one side's are this many times the other's. */
+const UNEQUAL_LENGTHS = 1.5;
+/** Their lengths explain a common factor that is this near to their ratio. */
+const LENGTH_TOLERANCE = 0.2;
+const MOST_NAMED = 3;
+
+/** @param {string} text @returns {Phrase} */
+const strong = (text) => ({ text, as: "strong" });
+/** @param {string} [text] @returns {Phrase} */
+const name = (text = "") => ({ text, as: "name" });
+/** @param {Change} change */
+const directionOf = ({ verdict }) => /** @type {Direction} */ (verdict);
+
+/** "+8.5% (+41.0 ms a run)" @param {Change} change @param {Basis} basis @returns {Phrase[]} */
+function figures(change, basis) {
+  const difference = formatDifference(changeOf(change), basis);
+  return [
+    { text: formatRelative(change), as: hasChanged(change) ? directionOf(change) : "strong" },
+    " ",
+    { text: `(${difference}${measureSuffix(basis)})`, as: "amount" },
+  ];
+}
+
+/** The candidate's length over the baseline's, if they differ much. @param {Diff} diff */
+function lengthRatio({ base, candidate }) {
+  const ratio = base.duration && candidate.duration ? candidate.duration / base.duration : 1;
+  return Math.max(ratio, 1 / ratio) > UNEQUAL_LENGTHS ? ratio : undefined;
+}
+
+/** Whether comparing per second may take a difference of length out of the figures. @param {Diff} diff */
+export function rateMayHelp(diff) {
+  if (diff.measure !== "absolute" || !diff.base.duration || !diff.candidate.duration) return false;
+  return hasVerdicts(diff) ? hasChanged(diff.common) : Boolean(lengthRatio(diff));
+}
+
+/** @param {Change[]} findings Of one direction, largest first. @param {Diff} diff @returns {Phrase[]} */
+function describeFindings(findings, diff) {
+  const [largest] = findings;
+  const { verb } = wordsFor(diff)[directionOf(largest)];
+  const subject = [name(largest.name), diff.callers.includes(largest) ? " and what it calls " : " "];
+  const lead =
+    findings.length > 1
+      ? [strong(`${formatCount(findings.length, "function")} ${verb}`), ", most of all ", ...subject]
+      : [...subject, strong(verb), ": "];
+  return [...lead, ...figures(largest, diff)];
+}
+
+/** @param {Diff} diff @returns {Phrase[]} */
+function describeCommon(diff) {
+  const { factor, verdict } = diff.common;
+  const ratio = diff.measure === "absolute" && lengthRatio(diff);
+  if (ratio && Math.abs(factor / ratio - 1) <= LENGTH_TOLERANCE)
+    return [
+      strong(`${ratio > 1 ? "Longer" : "Shorter"} runs`),
+      ", and no function changed by more than noise",
+    ];
+  return [strong(`Everything ${verdict === "increase" ? "grew" : "shrank"} alike`)];
+}
+
+/** @param {Diff} diff @returns {Phrase[]} */
+function describeTotal(diff) {
+  const { total } = diff;
+  if (diff.measure === "share") return ["One function’s growth lowers every other’s share."];
+  const [before, after] = [total.before, total.after].map((value) => formatValue(value, diff));
+  const comparedWithNoise = hasChanged(total) ? "more than" : "within";
+  return [
+    `The total went from ${before} to ${after}${measureSuffix(diff)}: `,
+    hasChanged(total) ? figures(total, diff)[0] : formatRelative(total),
+    hasVerdicts(diff) ? `, which is ${comparedWithNoise} noise.` : ".",
+  ];
+}
+
+/** Names each move once, from the function that lost the work. @param {Diff} diff @returns {Phrase[][]} */
+function describeMoves({ rows }) {
+  /** @type {Map<string, (string | undefined)[]>} */
+  const moves = new Map();
+  for (const row of rows.filter((row) => row.verdict === "moved" && row.moved_with)) {
+    const ends = changeOf(row) < 0 ? [row.name, row.moved_with] : [row.moved_with, row.name];
+    moves.set(JSON.stringify(ends), ends);
+  }
+  if (!moves.size) return [];
+  const [[from, to]] = moves.values();
+  const more = moves.size > 1 ? `, and in ${formatCount(moves.size - 1, "other place")}` : "";
+  return [["Work moved from ", name(from), " to ", name(to), `${more}, which is no change.`]];
+}
+
+/** @param {Diff} diff @returns {Phrase[][]} */
+function describeDetectable({ detectable, measure }) {
+  if (!detectable || detectable.function === null) return [];
+  const ofTotal =
+    measure === "share" || detectable.total === null
+      ? ""
+      : `, and of ${formatPercent(detectable.total)} in the total`;
+  const ofFunction = `${formatPercent(detectable.function)} of the total in any one function`;
+  return [[`These runs would have shown a change of ${ofFunction}${ofTotal}.`]];
+}
+
+/**
+ * Returns what matters most, the other findings, and the facts that put them in scale.
+ * @param {Diff} diff @returns {{headline: Phrase[], findings: Phrase[][], facts: Phrase[][]}}
+ */
+export function summarize(diff) {
+  const { total } = diff;
+  const facts = [describeTotal(diff), ...describeMoves(diff), ...describeDetectable(diff)];
+  if (!hasVerdicts(diff)) {
+    const [largest] = diff.rows;
+    const difference =
+      largest && changeOf(largest)
+        ? ["The largest difference is ", name(largest.name), " ", ...figures(largest, diff)]
+        : ["There is no difference"];
+    return { headline: [strong("Too few runs for a verdict")], findings: [difference], facts };
+  }
+  const all = findingsOf(diff);
+  const findings = [...new Set(all.map(directionOf))].map((direction) =>
+    describeFindings(
+      all.filter(({ verdict }) => verdict === direction),
+      diff,
+    ),
+  );
+  const explainsTotal = (/** @type {Change} */ finding) => changeOf(finding) / changeOf(total) >= 0.5;
+  if (!all.length && hasChanged(diff.common))
+    return { headline: describeCommon(diff), findings, facts };
+  if (hasChanged(total) && !all.some(explainsTotal)) {
+    const lead = strong(`The total ${wordsFor(diff)[directionOf(total)].verb}`);
+    return { headline: [lead, ": ", ...figures(total, diff)], findings, facts };
+  }
+  const headline = findings.shift() ?? [strong("No function changed by more than noise")];
+  return { headline, findings, facts };
+}
+
+/** @param {Gate} gate @returns {Phrase[]} */
+function describeExcess({ over }) {
+  const named = over
+    .slice(0, MOST_NAMED)
+    .flatMap((excess) => [
+      ", ",
+      excess.kind === "total" ? "the total" : name(excess.name),
+      excess.kind === "caller" ? " with callees" : "",
+      ` +${formatPercent(excess.percent / 100)}`,
+    ]);
+  const more = over.length > MOST_NAMED ? ` and ${over.length - MOST_NAMED} more` : "";
+  return [...named.slice(1), `${more}, in percent of the baseline’s total.`];
+}
+
+/** @param {Gate} gate @returns {Phrase[]} */
+export function describeGate(gate) {
+  const threshold = `the ${gate.threshold}% threshold`;
+  if (gate.verdict === "fail") return [strong(`Fails ${threshold}`), ": ", ...describeExcess(gate)];
+  if (gate.verdict === "pass") return [strong(`Passes ${threshold}`), "."];
+  const needed = gate.functions_settled ? gate.total_runs_needed : gate.runs_needed;
+  const subject = gate.functions_settled ? "the total" : "every function";
+  return [
+    strong(`Undecided at ${threshold}`),
+    needed ? `: about ${formatNumber(needed)} runs a side would tell for ${subject}.` : ".",
+  ];
+}
