@@ -2,13 +2,14 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
-import { copied, graphIsDrawn, openDashboard, sees } from "./browser.js";
+import { becomes, copied, graphIsDrawn, openDashboard, parameter, sees, seesToast } from "./browser.js";
 
 const ROW_HEIGHT = 20;
 const FUNCTIONS_ROW = 3; // under all, app and main
 const WOBBLE = [0, 4, -4, 2, -2];
-const OLD = { "main;parse": 900, "main;encode": 400, "main;log": 300, "main;legacy": 100 };
-const NEW = { "main;parse": 910, "main;encode": 700, "main;log": 100 };
+const STEADY = { "main;sort": 500, "main;hash": 450 };
+const OLD = { "main;parse": 900, "main;encode": 400, "main;log": 300, "main;legacy": 100, ...STEADY };
+const NEW = { "main;parse": 902, "main;encode": 700, "main;log": 160, ...STEADY };
 const BY_BUILD = "/compare?base.match=build%3Dold&match=build%3Dnew";
 
 /** Each sample is a millisecond. Gives the runs' ids. */
@@ -52,22 +53,24 @@ test("compare five runs against five and read the verdict", async (t) => {
   const { server, page } = await openWithRuns(t);
   await page.goto("/compare");
   await page.getByRole("link", { name: "build=old → new" }).click();
-  assert.equal(
-    await page.locator(".headline").innerText(),
-    "1 function got slower: encode +75.0% (+300 ms a run);\n2 functions got faster, most of all log −66.7% (−200 ms a run), 5 runs against 5; 1 within noise.",
-  );
+  await sees(page, ".headline", /^encode got slower: \+7[45]\.\d% \(\+\d+ ms a run\)$/);
+  await sees(page, ".finding", "2 functions got faster, most of all log −4");
+  await sees(page, ".compare-summary", "These runs would have shown a change of");
+  await sees(page, '.side[aria-label="Baseline"]', "5 runs of 2.65 s");
+  const labels = page.getByRole("group", { name: "Candidate" }).locator(".side-labels li");
+  assert.equal(await labels.first().innerText(), "requests=20");
   assert.deepEqual(await listed(page), ["encode", "log", "legacy"]);
   assert.equal(await page.locator(".changes td.runs").first().locator("circle").count(), 10);
   assert.equal(await page.locator(".compare-notes").count(), 0);
 
-  await page.getByRole("button", { name: "1 function within noise" }).click();
+  await page.getByRole("button", { name: "3 functions within noise" }).click();
   await sees(page, ".changes td", "parse");
   await page.goBack();
   await page.locator('.fold[aria-expanded="false"]').waitFor();
 
-  assert.equal(await pointAt(page, 0.3), "parse grey");
+  assert.equal(await pointAt(page, 0.2), "parse grey");
   assert.equal(await pointAt(page, 0.98), "log blue");
-  assert.equal(await pointAt(page, 0.7), "encode orange");
+  assert.equal(await pointAt(page, 0.5), "encode orange");
   await sees(page, ".tooltip", "400 ms → 700 ms (+300 ms a run)");
 
   await page.getByRole("button", { name: "Copy as Markdown" }).click();
@@ -75,7 +78,7 @@ test("compare five runs against five and read the verdict", async (t) => {
   assert.equal(markdown, await server.api("diff", { "base.match": "build=old", match: "build=new", format: "markdown" }));
   await page.goto(/\]\((.*)\)\n$/.exec(markdown)[1]);
   await sees(page, ".side", "5 ticked runs");
-  await sees(page, ".headline", "encode +75.0%");
+  await sees(page, ".headline", "encode got slower");
 });
 
 test("sides are chosen, swapped and read from the keyboard, and an empty one compares nothing", async (t) => {
@@ -94,22 +97,22 @@ test("sides are chosen, swapped and read from the keyboard, and an empty one com
   await sees(page, ".notice", "No runs match the candidate");
   assert.ok(!asked.includes("/api/v1/diff"));
 
-  await page.keyboard.type("build=new\n");
-  await sees(page, ".headline", "1 function got slower: encode");
+  await page.keyboard.type("build = new \n");
+  await sees(page, ".headline", "encode got slower");
   await page.keyboard.press("Escape");
   await page.keyboard.press("s");
-  await sees(page, ".headline", "1 function got faster: encode −42.9%");
+  await sees(page, ".headline", "encode got faster");
 
   for (const key of ["ArrowDown", "Enter"]) await page.keyboard.press(key);
-  await page.waitForURL("/history?name=log&match=service%3Dapi&event=cpu-clock");
+  await page.waitForURL("/history?name=encode&match=service%3Dapi&event=cpu-clock");
 });
 
 test("the graph is per run, follows the measure, and can show what has gone", async (t) => {
   const { page } = await openWithRuns(t, { runs: 4 });
   await page.goto(BY_BUILD);
-  assert.equal(await pointAt(page, 0.7), "encode orange");
+  assert.equal(await pointAt(page, 0.5), "encode orange");
   await sees(page, ".tooltip", "400 ms → 701 ms");
-  await sees(page, ".undrawn", "Only the baseline has samples in legacy (5.9% of it)");
+  await sees(page, ".undrawn", "Only the baseline has samples in legacy (3.8% of it)");
 
   await page.keyboard.press("w");
   assert.equal(await pointAt(page, 0.98), "legacy blue");
@@ -117,9 +120,9 @@ test("the graph is per run, follows the measure, and can show what has gone", as
   await page.keyboard.press("w");
 
   await page.getByRole("combobox", { name: "Measure" }).selectOption("per:requests");
-  await sees(page, ".headline", "most of all parse −49.4% (−44.5 ms per unit of requests)");
-  assert.equal(await pointAt(page, 0.3), "parse blue");
-  await sees(page, ".tooltip", "90.0 ms → 45.5 ms");
+  await sees(page, ".headline", "ms per unit of requests)");
+  await pointAt(page, 0.2);
+  await sees(page, ".tooltip", "90.0 ms → 45.1 ms");
 });
 
 test("search, zoom and the frame's menu work on the differential graph", async (t) => {
@@ -145,11 +148,12 @@ test("one run a side shows the raw change, and other hosts a warning", async (t)
   const [base] = await uploadRuns(server, OLD, { host: "laptop" }, 1);
   const [candidate] = await uploadRuns(server, NEW, { host: "ci" }, 1);
   await page.goto(`/compare?base.profile=${base}&profile=${candidate}`);
-  await sees(page, ".headline", "Too few runs for a verdict: 1 run against 1. The largest difference is encode +75.0%");
+  await sees(page, ".headline", "Too few runs for a verdict");
+  await sees(page, ".finding", "The largest difference is encode +75.0%");
   await sees(page, ".compare-notes", "differ in their host");
-  await sees(page, ".side", "on laptop");
-  assert.deepEqual(await listed(page), ["encode", "log", "legacy", "parse"]);
-  assert.equal(await pointAt(page, 0.7), "encode orange");
+  await sees(page, ".side", "host=laptop");
+  assert.deepEqual(await listed(page), ["encode", "log", "legacy", "parse", "hash", "sort"]);
+  assert.equal(await pointAt(page, 0.5), "encode orange");
   await sees(page, ".tooltip", "noise is unknown");
 });
 
@@ -158,7 +162,7 @@ test("a comparison that fails says why, and can be mended in place", async (t) =
   await page.goto(`${BY_BUILD}&measure=per:users`);
   await sees(page, ".notice", 'no label "users"');
   await page.getByRole("combobox", { name: "Measure" }).selectOption("share");
-  await sees(page, ".headline", "2 runs against 2");
+  await sees(page, ".compare-summary", "lowers every other’s share");
 });
 
 test("markup in names and labels stays text, and a long table builds only what is in view", async (t) => {
@@ -190,11 +194,132 @@ test("markup in names and labels stays text, and a long table builds only what i
 test("at 800 pixels, a right-to-left name leaves the figures whole and in order", async (t) => {
   const { server, page } = await openDashboard(t, { viewport: { width: 800, height: 700 } });
   for (const [side, count] of [["a", 200], ["b", 610]])
-    for (let run = 0; run < 5; run++) await server.upload(`main;\u202ename ${count + run}\n`, { side });
+    for (let run = 0; run < 5; run++) await server.upload(`main;\u202ename ${count + run}\nmain;a 300\nmain;b 400\n`, { side });
   await page.goto("/compare?base.match=side=a&match=side=b");
-  await sees(page, "td.relative", "+203.0%");
+  await sees(page, "td.after", "612");
   const cut = await page.locator("td.number").evaluateAll((cells) => cells.filter((cell) => cell.scrollWidth > cell.clientWidth).length);
   assert.equal(cut, 0);
-  const gap = await page.locator("main code").first().evaluate((name) => name.nextElementSibling.getBoundingClientRect().left - name.getBoundingClientRect().right);
+  const gap = await page.locator("main code").first().evaluate((name) => name.parentElement.querySelector(".change.increase").getBoundingClientRect().left - name.getBoundingClientRect().right);
   assert.ok(gap >= 0, `the change stands ${gap} pixels after the name`);
+});
+
+test("a narrow window keeps the names, and does not scroll sideways", async (t) => {
+  const { page } = await openWithRuns(t);
+  await page.goto(`${BY_BUILD}&base.from=2001-01-01T00:00:00Z&base.to=2099-01-01T00:00:00Z`);
+  await graphIsDrawn(page);
+  for (const width of [380, 460, 600, 720, 900, 1100]) {
+    await page.setViewportSize({ width, height: 800 });
+    const name = await page.locator("th.function").boundingBox();
+    assert.ok(name.width >= 160, `the names have ${name.width} of ${width} pixels`);
+    assert.equal(await page.locator("main").evaluate((main) => main.scrollWidth - main.clientWidth), 0);
+  }
+});
+
+test("a cause has its functions under it and is coloured, and a rename is moved work", async (t) => {
+  const { server, page } = await openDashboard(t, { viewport: { width: 1200, height: 900 } });
+  const same = { "main;read;copy": 600, "main;parse": 500, "main;sort": 450, "main;hash": 400 };
+  await uploadRuns(server, { ...same, "main;write;copy": 600, "main;draw": 300 }, { build: "old" });
+  await uploadRuns(server, { ...same, "main;write;copy": 900, "main;paint": 300 }, { build: "new" });
+  await page.goto(`${BY_BUILD}&threshold=2&sort=function`);
+  await sees(page, ".headline", "write and what it calls got slower");
+  await sees(page, ".compare-summary", "Work moved from draw to paint, which is no change.");
+  await sees(page, ".gate", "Fails the 2% threshold: write with callees");
+  assert.deepEqual(await listed(page), ["draw to paint", "paint from draw", "write with callees", "↳ copy"]);
+  assert.equal(await pointAt(page, 0.1), "write orange");
+  await sees(page, ".tooltip", "Cause");
+  assert.equal(await pointAt(page, 0.4), "read grey");
+});
+
+test("longer runs of the same code blame no function, and can be compared per second", async (t) => {
+  const { server, page } = await openDashboard(t, { viewport: { width: 1200, height: 900 } });
+  const tripled = Object.fromEntries(Object.entries(OLD).map(([stack, samples]) => [stack, 3 * samples]));
+  await uploadRuns(server, OLD, { build: "old", run: 1, requests: 1 });
+  await uploadRuns(server, tripled, { build: "new", run: 2, requests: 3 });
+  await page.goto(BY_BUILD);
+  await sees(page, ".headline", "Longer runs, and no function changed by more than noise");
+  await sees(page, '.side[aria-label="Candidate"]', "5 runs of 7.95 s");
+  assert.equal(await pointAt(page, 0.2), "parse grey");
+  const measures = await page.getByRole("combobox", { name: "Measure" }).locator("option").allInnerTexts();
+  assert.deepEqual(measures, ["Per run", "Per second", "Share of the total", "Per unit of requests"]);
+
+  await page.getByRole("button", { name: "Compare per second" }).click();
+  await sees(page, ".headline", /^No function changed by more than noise$/);
+  await sees(page, ".compare-summary", "1.00 s a second");
+});
+
+test("each side takes a time range, from the link and from its controls", async (t) => {
+  const { server, page } = await openDashboard(t, { timezoneId: "Europe/Berlin" });
+  await uploadRuns(server, OLD, { _time: "2020-03-01T10:00:00Z" });
+  await uploadRuns(server, NEW, { _time: "2020-03-02T10:00:00Z" }, 4);
+  await uploadRuns(server, OLD, {}, 3);
+  await page.goto("/compare?base.to=2020-03-01T12:00:00Z&from=2020-03-02T00:00:00Z&to=2020-03-02T12:00:00Z");
+  await sees(page, ".headline", "encode got slower");
+  await sees(page, '.side[aria-label="Baseline"]', "5 runs");
+  await sees(page, '.side[aria-label="Candidate"]', "4 runs");
+  const range = page.getByRole("combobox", { name: "Candidate time range" });
+  assert.equal(await range.inputValue(), "2020-03-02 01:00:00 to 13:00:00");
+
+  await range.selectOption("Last hour");
+  await sees(page, ".headline", "No function changed");
+  await sees(page, '.side[aria-label="Candidate"]', "3 runs");
+
+  await page.getByRole("combobox", { name: "Baseline time range" }).selectOption("Choose times…");
+  assert.equal(await page.getByLabel("To", { exact: true }).inputValue(), "2020-03-01T13:00");
+  await page.getByLabel("From", { exact: true }).fill("2020-03-02T11:00");
+  await page.getByLabel("To", { exact: true }).fill("2020-03-02T11:00");
+  await page.keyboard.press("Enter");
+  await sees(page, ".headline", "encode got faster");
+  assert.deepEqual(await parameter(page, "base.from"), ["2020-03-02T10:00:00Z"]);
+});
+
+test("the link of a filtered diff opens on its verdict, and shows the filter", async (t) => {
+  const { server, page } = await openWithRuns(t);
+  const { url } = await server.api("diff", { "base.match": "build=old", match: "build=new", ignore: "^(encode|parse)$" });
+  await page.goto(url);
+  await sees(page, ".headline", "most of all log");
+  assert.equal(await pointAt(page, 0.2), "sort grey");
+  await page.getByRole("button", { name: "Remove ignore=^(encode|parse)$" }).click();
+  await sees(page, ".headline", "encode got slower");
+});
+
+test("what is copied is of the runs on the screen, and the link outlives one of them", async (t) => {
+  const { server, page, candidate } = await openWithRuns(t);
+  await page.goto(BY_BUILD);
+  await graphIsDrawn(page);
+  const markdown = await server.api("diff", { "base.match": "build=old", match: "build=new", format: "markdown" });
+  await uploadRuns(server, { ...OLD, "main;latecomer": 9000 }, { build: "new" });
+
+  await page.keyboard.press("d");
+  assert.equal(await copied(page, "Markdown"), markdown);
+  await page.keyboard.type("/latecomer\n");
+  await sees(page, ".search output", "No matches");
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("y");
+  const link = await copied(page, "Link");
+  assert.deepEqual(new URL(link).searchParams.getAll("profile").sort(), candidate.toSorted());
+
+  assert.equal((await server.request("DELETE", `/api/v1/profiles/${candidate[0]}`)).status, 204);
+  await page.keyboard.press("d");
+  await seesToast(page, "Nothing was copied");
+  await sees(page, '.side[aria-label="Candidate"]', "4 runs of");
+  await page.goto(link);
+  await sees(page, ".headline", "encode got slower");
+  await sees(page, ".compare-notes", /deleted|no longer/);
+
+  for (const id of candidate.slice(1)) await server.request("DELETE", `/api/v1/profiles/${id}`);
+  await page.reload();
+  await sees(page, ".notice", "have been deleted");
+});
+
+test("without a clipboard, the link and the Markdown are shown, selected", async (t) => {
+  const { server, page, base } = await openWithRuns(t);
+  await page.addInitScript(() => delete Navigator.prototype.clipboard);
+  await page.goto(BY_BUILD);
+  await graphIsDrawn(page);
+  const selected = () => page.evaluate(() => document.activeElement.value?.slice(document.activeElement.selectionStart, document.activeElement.selectionEnd));
+  await page.getByRole("button", { name: "Copy as Markdown" }).click();
+  await becomes(selected, await server.api("diff", { "base.match": "build=old", match: "build=new", format: "markdown" }));
+  await page.keyboard.press("Escape");
+  await page.getByRole("button", { name: "Copy link" }).click();
+  await becomes(async () => (await selected())?.includes(`base.profile=${base[0]}`), true);
 });

@@ -47,11 +47,6 @@ export function flameQuery(route) {
 export function pinRuns(route, { url, event }) {
   const linked = parseRoute({ pathname: "/compare", search: new URL(url).search });
   const sides = sidesOf(/** @type {CompareRoute} */ (linked));
-  const options = without(route.options, ["missing"]);
-  return {
-    ...withSides(route, sides),
-    event,
-    zoom: route.zoom,
-    options: /** @type {CompareRoute["options"]} */ (options),
-  };
+  const options = { ...route.options, missing: [SKIP_DELETED.missing] };
+  return { ...withSides(route, sides), event, zoom: route.zoom, options };
 }
