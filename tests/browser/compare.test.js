@@ -223,7 +223,7 @@ test("a cause has its functions under it and is coloured, and a rename is moved 
   await page.goto(`${BY_BUILD}&threshold=2&sort=function`);
   await sees(page, ".headline", "write and what it calls got slower");
   await sees(page, ".compare-summary", "Work moved from draw to paint, which is no change.");
-  await sees(page, ".gate", "Fails the 2% threshold: write with callees");
+  await sees(page, ".gate", /^Fails the 2% threshold.* write with callees/);
   assert.deepEqual(await listed(page), ["draw to paint", "paint from draw", "write with callees", "↳ copy"]);
   assert.equal(await pointAt(page, 0.1), "write orange");
   await sees(page, ".tooltip", "Cause");

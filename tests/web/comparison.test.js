@@ -70,12 +70,13 @@ test("the facts give the total, each move once, and what could have been seen", 
 });
 
 test("a threshold's verdict says what is over it, or how many runs would tell", () => {
-  const gate = (more) => text(describeGate({ threshold: 2, runs_needed: 12, total_runs_needed: 130, ...more }));
+  const gate = (more) => text(describeGate({ threshold: 2, runs_needed: 12, total_runs_needed: 130, ...more }, 5));
   const over = [{ kind: "caller", name: "write", percent: 5.5 }, { kind: "total", percent: 6 }];
-  assert.equal(gate({ verdict: "fail", over }), "Fails the 2% threshold: write with callees +5.5%, the total +6.0%, in percent of the baseline’s total.");
+  assert.equal(gate({ verdict: "fail", over }), "Fails the 2% threshold. As parts of the baseline’s total: write with callees +5.50%, the total +6.00%.");
   assert.equal(gate({ verdict: "pass" }), "Passes the 2% threshold.");
-  assert.match(gate({ verdict: "undecided", functions_settled: false }), /^Undecided at the 2% threshold: about 12 runs/);
-  assert.match(gate({ verdict: "undecided", functions_settled: true }), /about 130 runs a side would tell for the total/);
+  assert.match(gate({ verdict: "undecided", total_settled: true }), /^Undecided at the 2% threshold\..* in a function .* about 12 runs a side would tell\.$/);
+  assert.match(gate({ verdict: "undecided", functions_settled: true }), /No function rose .* in the total .* about 130 runs/);
+  assert.match(gate({ verdict: "undecided", total_settled: true, runs_needed: 4 }), /the change seen is close to it/);
 });
 
 test("only time gets slower", () => {

@@ -29,8 +29,9 @@ import { formatWeight, NANOSECONDS_IN } from "../lib/units.js";
  * @typedef {object} Gate
  * @property {number} threshold
  * @property {"fail" | "pass" | "undecided" | "unknown"} verdict
- * @property {{kind: "total" | "caller" | "function", name?: string, percent: number}[]} over
+ * @property {{kind: "total" | "caller" | "function", name?: string, percent: number | null}[]} over
  * @property {boolean} functions_settled
+ * @property {boolean} total_settled
  * @property {number | null} runs_needed
  * @property {number | null} total_runs_needed
  */

@@ -40,13 +40,14 @@ function summaryOf(diff, { onChange }) {
   const { headline, findings, facts } = summarize(diff);
   /** @param {string} className @param {Phrase[]} phrases */
   const line = (className, phrases) => el("p", { className }, ...phrases.map(render));
+  const fewestRuns = Math.min(diff.base.runs, diff.candidate.runs);
   const perSecond = button("Compare per second", () => onChange({ measure: "rate" }), "primary");
   return el(
     "div",
     { className: "compare-summary", role: "status" },
     el("header", {}, line("headline", headline), rateMayHelp(diff) && perSecond),
     ...findings.map((phrases) => line("finding", phrases)),
-    diff.gate && line(`gate ${diff.gate.verdict}`, describeGate(diff.gate)),
+    diff.gate && line(`gate ${diff.gate.verdict}`, describeGate(diff.gate, fewestRuns)),
     ...facts.map((phrases) => line("muted", phrases)),
   );
 }

@@ -1,6 +1,6 @@
 // Says in sentences what a comparison found. The server's Markdown uses the same words.
 
-import { formatCount, formatNumber } from "../lib/units.js";
+import { formatCount } from "../lib/units.js";
 import {
   changeOf,
   formatDifference,
@@ -139,7 +139,7 @@ export function summarize(diff) {
     ),
   );
   const explainsTotal = (/** @type {Change} */ finding) => changeOf(finding) / changeOf(total) >= 0.5;
-  if (!all.length && hasChanged(diff.common))
+  if (!all.length && hasChanged(diff.common) && diff.measure !== "share")
     return { headline: describeCommon(diff), findings, facts };
   if (hasChanged(total) && !all.some(explainsTotal)) {
     const lead = strong(`The total ${wordsFor(diff)[directionOf(total)].verb}`);
@@ -153,25 +153,39 @@ export function summarize(diff) {
 function describeExcess({ over }) {
   const named = over
     .slice(0, MOST_NAMED)
-    .flatMap((excess) => [
+    .flatMap(({ kind, percent, ...excess }) => [
       ", ",
-      excess.kind === "total" ? "the total" : name(excess.name),
-      excess.kind === "caller" ? " with callees" : "",
-      ` +${formatPercent(excess.percent / 100)}`,
+      kind === "total" ? "the total" : name(excess.name),
+      kind === "caller" ? " with callees" : "",
+      percent === null ? "" : ` +${percent.toFixed(2)}%`,
     ]);
-  const more = over.length > MOST_NAMED ? ` and ${over.length - MOST_NAMED} more` : "";
-  return [...named.slice(1), `${more}, in percent of the baseline’s total.`];
+  const more = over.length > MOST_NAMED ? `, and ${over.length - MOST_NAMED} more` : "";
+  return [" As parts of the baseline’s total: ", ...named.slice(1), `${more}.`];
 }
 
-/** @param {Gate} gate @returns {Phrase[]} */
-export function describeGate(gate) {
-  const threshold = `the ${gate.threshold}% threshold`;
-  if (gate.verdict === "fail") return [strong(`Fails ${threshold}`), ": ", ...describeExcess(gate)];
-  if (gate.verdict === "pass") return [strong(`Passes ${threshold}`), "."];
-  const needed = gate.functions_settled ? gate.total_runs_needed : gate.runs_needed;
-  const subject = gate.functions_settled ? "the total" : "every function";
+/**
+ * `needed` follows from the noise alone, so a change near the threshold can be open despite it.
+ * @param {string} where @param {number | null} needed @param {number} runs
+ */
+function describeDoubt(where, needed, runs) {
+  const lead = ` Such a rise ${where} cannot be ruled out:`;
+  if (!needed) return `${lead} the runs vary too much for more of them to tell.`;
+  return needed > runs
+    ? `${lead} about ${formatCount(needed, "run")} a side would tell.`
+    : `${lead} the change seen is close to it, and more runs may tell.`;
+}
+
+/** @param {Gate} gate @param {number} runs Of the side that has fewer. @returns {Phrase[]} */
+export function describeGate(gate, runs) {
+  const threshold = `${gate.threshold}% threshold`;
+  if (gate.verdict === "fail") return [strong(`Fails the ${threshold}.`), ...describeExcess(gate)];
+  if (gate.verdict === "pass") return [strong(`Passes the ${threshold}.`)];
+  if (gate.verdict === "unknown") return [strong(`The ${threshold} needs two runs a side.`)];
   return [
-    strong(`Undecided at ${threshold}`),
-    needed ? `: about ${formatNumber(needed)} runs a side would tell for ${subject}.` : ".",
+    strong(`Undecided at the ${threshold}.`),
+    gate.functions_settled
+      ? " No function rose by that much."
+      : ` Nothing was shown to rise by that much.${describeDoubt("in a function", gate.runs_needed, runs)}`,
+    gate.total_settled ? "" : describeDoubt("in the total", gate.total_runs_needed, runs),
   ];
 }
