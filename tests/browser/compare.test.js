@@ -54,7 +54,7 @@ test("compare five runs against five and read the verdict", async (t) => {
   await page.goto("/compare");
   await page.getByRole("link", { name: "build=old → new" }).click();
   await sees(page, ".headline", /^encode got slower: \+7[45]\.\d% \(\+\d+ ms a run\)$/);
-  await sees(page, ".finding", "2 functions got faster, most of all log −4");
+  await sees(page, ".finding", "2 functions got faster, most of all log: −4");
   await sees(page, ".compare-summary", "These runs would have shown a change of");
   await sees(page, '.side[aria-label="Baseline"]', "5 runs of 2.65 s");
   const labels = page.getByRole("group", { name: "Candidate" }).locator(".side-labels li");
@@ -207,7 +207,7 @@ test("a narrow window keeps the names, and does not scroll sideways", async (t) 
   const { page } = await openWithRuns(t);
   await page.goto(`${BY_BUILD}&base.from=2001-01-01T00:00:00Z&base.to=2099-01-01T00:00:00Z`);
   await graphIsDrawn(page);
-  for (const width of [380, 460, 600, 720, 900, 1100]) {
+  for (const width of [380, 460, 640, 760, 900, 1240]) {
     await page.setViewportSize({ width, height: 800 });
     const name = await page.locator("th.function").boundingBox();
     assert.ok(name.width >= 160, `the names have ${name.width} of ${width} pixels`);

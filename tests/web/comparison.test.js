@@ -34,7 +34,7 @@ test("the largest finding leads, whichever way it went", () => {
   assert.equal(says([ENCODE, PARSE]), "encode got slower: +8.5% (+41.0 ms a run)");
   assert.equal(
     says([ENCODE, row("new", 0, 2e6, "increase"), row("find", 2700e6, 0, "decrease")], { total: row(undefined, 3e9, 3e8, "decrease") }),
-    "find got faster: gone (−2.70 s a run)\n2 functions got slower, most of all encode +8.5% (+41.0 ms a run)",
+    "find got faster: gone (−2.70 s a run)\n2 functions got slower, most of all encode: +8.5% (+41.0 ms a run)",
   );
   assert.equal(says([PARSE]), "No function changed by more than noise");
 });
@@ -58,6 +58,7 @@ test("longer runs are told from a slowdown of everything, and both offer the rat
   assert.equal(says([PARSE], { ...longer, measure: "rate" }), "Everything grew alike");
   const cases = [longer, alike, {}, { ...longer, measure: "rate" }, { ...alike, base: { duration: null } }];
   assert.deepEqual(cases.map((more) => rateMayHelp(diffOf([], more))), [true, true, false, false, false]);
+  assert.equal(rateMayHelp(diffOf([row("encode", 1e8, 1.5e9, "increase")], longer)), false);
 });
 
 test("the facts give the total, each move once, and what could have been seen", () => {

@@ -44,7 +44,7 @@ import { formatWeight, NANOSECONDS_IN } from "../lib/units.js";
  * @property {Change} total
  * @property {Change[]} rows
  * @property {Change[]} callers
- * @property {{factor: number, verdict: Verdict}} common
+ * @property {{factor: number | null, verdict: Verdict}} common
  * @property {{function: number | null, total: number | null} | null} detectable
  * @property {Gate} [gate]
  */

@@ -56,7 +56,7 @@ function summaryOf(diff, { onChange }) {
 function describeTable({ common }) {
   const means = "Means of the runs, without callees";
   return hasChanged(common)
-    ? `${means}. Change leaves out the ×${common.factor.toFixed(2)} that all functions share.`
+    ? `${means}. Change leaves out the ×${common.factor?.toPrecision(3)} that all functions share.`
     : means;
 }
 

@@ -185,6 +185,7 @@ export function createScreen(route, signal) {
       // new text.
       if (shownKey === loadKey() && shown()) return shown()?.view.show(route);
       shownKey = loadKey();
+      markdownButton.disabled = true;
       const sides = sidesOf(route);
       sides.forEach((side, i) => pickers[i].show(side));
       settingsRow.hidden = !sides.every(isChosen);

@@ -48,29 +48,39 @@ function lengthRatio({ base, candidate }) {
   return Math.max(ratio, 1 / ratio) > UNEQUAL_LENGTHS ? ratio : undefined;
 }
 
-/** Whether comparing per second may take a difference of length out of the figures. @param {Diff} diff */
+/** Whether one finding accounts for half of the total's change. @param {Diff} diff */
+function isTotalExplained(diff) {
+  return findingsOf(diff).some((finding) => changeOf(finding) / changeOf(diff.total) >= 0.5);
+}
+
+/**
+ * Whether comparing per second may take a difference of length out of the figures. It would hide a
+ * change that is itself why the runs are longer or shorter.
+ * @param {Diff} diff
+ */
 export function rateMayHelp(diff) {
   if (diff.measure !== "absolute" || !diff.base.duration || !diff.candidate.duration) return false;
-  return hasVerdicts(diff) ? hasChanged(diff.common) : Boolean(lengthRatio(diff));
+  if (!hasVerdicts(diff)) return Boolean(lengthRatio(diff));
+  return hasChanged(diff.common) && !isTotalExplained(diff);
 }
 
 /** @param {Change[]} findings Of one direction, largest first. @param {Diff} diff @returns {Phrase[]} */
 function describeFindings(findings, diff) {
   const [largest] = findings;
   const { verb } = wordsFor(diff)[directionOf(largest)];
-  const subject = [name(largest.name), diff.callers.includes(largest) ? " and what it calls " : " "];
+  const subject = [name(largest.name), diff.callers.includes(largest) ? " and what it calls" : ""];
   const lead =
     findings.length > 1
       ? [strong(`${formatCount(findings.length, "function")} ${verb}`), ", most of all ", ...subject]
-      : [...subject, strong(verb), ": "];
-  return [...lead, ...figures(largest, diff)];
+      : [...subject, " ", strong(verb)];
+  return [...lead, ": ", ...figures(largest, diff)];
 }
 
 /** @param {Diff} diff @returns {Phrase[]} */
 function describeCommon(diff) {
   const { factor, verdict } = diff.common;
   const ratio = diff.measure === "absolute" && lengthRatio(diff);
-  if (ratio && Math.abs(factor / ratio - 1) <= LENGTH_TOLERANCE)
+  if (ratio && factor && Math.abs(factor / ratio - 1) <= LENGTH_TOLERANCE)
     return [
       strong(`${ratio > 1 ? "Longer" : "Shorter"} runs`),
       ", and no function changed by more than noise",
@@ -138,10 +148,9 @@ export function summarize(diff) {
       diff,
     ),
   );
-  const explainsTotal = (/** @type {Change} */ finding) => changeOf(finding) / changeOf(total) >= 0.5;
   if (!all.length && hasChanged(diff.common) && diff.measure !== "share")
     return { headline: describeCommon(diff), findings, facts };
-  if (hasChanged(total) && !all.some(explainsTotal)) {
+  if (hasChanged(total) && !isTotalExplained(diff)) {
     const lead = strong(`The total ${wordsFor(diff)[directionOf(total)].verb}`);
     return { headline: [lead, ": ", ...figures(total, diff)], findings, facts };
   }
