@@ -63,7 +63,7 @@ test("longer runs are told from a slowdown of everything, and both offer the rat
 
 test("the facts give the total, each move once, and what could have been seen", () => {
   const rows = [row("new", 0, 9e6, "moved", { moved_with: "old" }), row("old", 9e6, 0, "moved", { moved_with: "new" })];
-  assert.deepEqual(facts(rows, { detectable: { function: 0.008, total: 0.11 } }), [
+  assert.deepEqual(facts(rows, { detectable: { function: 0.0072, total: 0.11 } }), [
     "The total went from 780 ms to 822 ms a run: +5.4%, which is within noise.",
     "Work moved from old to new, which is no change.",
     "These runs would have shown a change of 0.8% of the total in any one function, and of 11.0% in the total.",

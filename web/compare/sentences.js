@@ -115,14 +115,17 @@ function describeMoves({ rows }) {
   return [["Work moved from ", name(from), " to ", name(to), `${more}, which is no change.`]];
 }
 
+/** Rounds up, since a smaller change may not have been shown. @param {number} fraction */
+const atLeast = (fraction) => formatPercent(Math.ceil(1000 * fraction) / 1000);
+
 /** @param {Diff} diff @returns {Phrase[][]} */
 function describeDetectable({ detectable, measure }) {
   if (!detectable || detectable.function === null) return [];
   const ofTotal =
-    measure === "share" || detectable.total === null
+    measure === "share" || !detectable.total
       ? ""
-      : `, and of ${formatPercent(detectable.total)} in the total`;
-  const ofFunction = `${formatPercent(detectable.function)} of the total in any one function`;
+      : `, and of ${atLeast(detectable.total)} in the total`;
+  const ofFunction = `${atLeast(detectable.function)} of the total in any one function`;
   return [[`These runs would have shown a change of ${ofFunction}${ofTotal}.`]];
 }
 
