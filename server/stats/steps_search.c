@@ -1,0 +1,182 @@
+#include "server/stats/steps_search.h"
+
+#include <math.h>
+
+/* Gains, in units of the noise. */
+#define CANDIDATE_GAIN 14.0
+#define PLAUSIBLE_LOSS 10.0 /* a place this much worse than the best may still be the true one */
+
+#define RESTLESS_FACTOR 3.0
+
+enum {
+    MOST_CANDIDATES = 200,
+    RESTLESS_CANDIDATES = 5,
+    RESTLESS_SPACING = 20,
+};
+
+typedef struct {
+    unsigned at;
+    bool is_tested;
+    Evidence evidence;
+} Candidate;
+
+typedef struct {
+    Track *track;
+    Vec(Candidate) candidates; /* oldest first */
+    double least_relative_step;
+} Search;
+
+static Split split_of(const Search *search, uint32_t index) {
+    const Candidate *at = search->candidates.at;
+    return (Split){index ? at[index - 1].at : 0, at[index].at,
+                   index + 1 < search->candidates.count ? at[index + 1].at : search->track->runs};
+}
+
+typedef struct {
+    Split split;
+    double gain;
+} Best;
+
+static void consider(Best *best, const Track *track, Split split) {
+    double gain = split_gain(track, split);
+    if (gain > best->gain)
+        *best = (Best){split, gain};
+}
+
+static Best best_place(const Track *track, Split within) {
+    Best best = {within};
+    for (unsigned at = within.first + 1; at < within.end; at++)
+        consider(&best, track, (Split){within.first, at, within.end});
+    return best;
+}
+
+/* Binary segmentation. Windows of every size find a level that later returns to the one before. */
+static void add_candidates(Search *search, unsigned first, unsigned end, unsigned depth) {
+    const Track *track = search->track;
+    Best best = best_place(track, (Split){first, first, end});
+    for (unsigned reach = LONGEST_SPIKE + 1; reach < (end - first) / 2; reach *= 2)
+        for (unsigned at = first + 1; at < end; at += reach / 3)
+            consider(&best, track, (Split){at - MIN(reach, at - first), at, MIN(at + reach, end)});
+    if (best.gain <= CANDIDATE_GAIN * track_scale(track, track->runs) ||
+        search->candidates.count + depth >= MOST_CANDIDATES)
+        return;
+    unsigned at = best_place(track, best.split).split.at;
+    add_candidates(search, first, at, depth + 1);
+    vec_push(&search->candidates, (Candidate){at});
+    add_candidates(search, at, end, depth + 1);
+}
+
+static void retest_around(Search *search, uint32_t index) {
+    for (uint32_t i = index ? index - 1 : 0; i <= index + 1 && i < search->candidates.count; i++)
+        search->candidates.at[i].is_tested = false;
+}
+
+static void settle(Search *search, uint32_t index) {
+    unsigned at = best_place(search->track, split_of(search, index)).split.at;
+    if (at != search->candidates.at[index].at)
+        retest_around(search, index);
+    search->candidates.at[index].at = at;
+}
+
+static void remove_candidate(Search *search, uint32_t index) {
+    Candidate *at = search->candidates.at;
+    retest_around(search, index);
+    memmove(at + index, at + index + 1, (--search->candidates.count - index) * sizeof *at);
+    if (index)
+        settle(search, index - 1);
+    if (index < search->candidates.count)
+        settle(search, index);
+}
+
+static double rise(const Track *track, Split split) {
+    return track_level(track, split.at, split.end) - track_level(track, split.first, split.at);
+}
+
+static double relative_step(const Track *track, Split split) {
+    double before = track_level(track, split.first, split.at), change = rise(track, split);
+    return change != 0 ? fabs(change) / (before + change / 2) : 0;
+}
+
+static int ascending(const void *left, const void *right) {
+    return ORDER(*(const double *)left, *(const double *)right);
+}
+
+/* Where the level moves every few runs, as it may with each build or each night's machine, such
+ * moves are the noise, and a step must stand out from them. */
+static double least_relative_step(const Search *search) {
+    uint32_t count = search->candidates.count;
+    if (count < RESTLESS_CANDIDATES || count * RESTLESS_SPACING < search->track->runs)
+        return 0;
+    double *sizes = search->track->scratch;
+    for (uint32_t i = 0; i < count; i++)
+        sizes[i] = relative_step(search->track, split_of(search, i));
+    qsort(sizes, count, sizeof *sizes, ascending);
+    return RESTLESS_FACTOR * sizes[(count - 1) / 2];
+}
+
+/* Drops the runs of one short level that lies above or below both of its neighbours. */
+static bool drop_a_spike(Search *search) {
+    for (uint32_t i = 0; i + 1 < search->candidates.count; i++) {
+        Split split = split_of(search, i);
+        if (search->track->kept[split.end] - search->track->kept[split.at] <= LONGEST_SPIKE &&
+            rise(search->track, split) * rise(search->track, split_of(search, i + 1)) < 0) {
+            track_drop(search->track, split.at, split.end);
+            remove_candidate(search, i + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool drop_the_weakest(Search *search, Doubt doubt) {
+    uint32_t weakest = 0;
+    double least = INFINITY;
+    for (uint32_t i = 0; i < search->candidates.count; i++) {
+        Candidate *each = &search->candidates.at[i];
+        Split split = split_of(search, i);
+        if (!each->is_tested)
+            each->evidence = split_evidence(search->track, split, doubt);
+        each->is_tested = true;
+        double strength = each->evidence.strength;
+        if (strength >= 1 && search->least_relative_step > 0)
+            strength = relative_step(search->track, split) / search->least_relative_step;
+        if (strength < least) {
+            least = strength;
+            weakest = i;
+        }
+    }
+    if (least < 1)
+        remove_candidate(search, weakest);
+    return least < 1;
+}
+
+static Step step_of(const Track *track, Split split, Evidence evidence) {
+    Step step = {.split = split,
+                 .earliest = split.at,
+                 .latest = split.at,
+                 .before = track_level(track, split.first, split.at),
+                 .after = track_level(track, split.at, split.end),
+                 .standard_error = evidence.standard_error};
+    double least = split_gain(track, split) - PLAUSIBLE_LOSS * evidence.scale;
+    for (unsigned at = split.first + 1; at < split.end; at++) {
+        if (split_gain(track, (Split){split.first, at, split.end}) >= least) {
+            step.earliest = MIN(step.earliest, at);
+            step.latest = MAX(step.latest, at);
+        }
+    }
+    return step;
+}
+
+void track_find_steps(Track *track, Doubt doubt, Steps *steps) {
+    Search search = {track};
+    track_drop_spikes(track);
+    add_candidates(&search, 0, track->runs, 0);
+    search.least_relative_step = least_relative_step(&search);
+    for (uint32_t i = 0; i < search.candidates.count; i++)
+        settle(&search, i);
+    while (drop_a_spike(&search) || drop_the_weakest(&search, doubt))
+        continue;
+    for (uint32_t i = 0; i < search.candidates.count; i++)
+        vec_push(steps, step_of(track, split_of(&search, i), search.candidates.at[i].evidence));
+    vec_clear(&search.candidates);
+}
