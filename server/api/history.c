@@ -24,15 +24,15 @@ static json_t *reply_for(const History *history) {
 }
 
 static json_t *point_to_json(const TrendPoint *point) {
-    return json_pack("{ss ss so so so so}", "profile", point->profile_id, "name",
-                     point->profile_name, "time", time_to_json(point->time), "self",
+    return json_pack("{ss ss so so so so so so}", "profile", point->profile_id, "name",
+                     point->profile_name, "time", time_to_json(point->ref.time), "duration", point->duration > 0 ? json_real(point->duration) : json_null(), "labels", json_loads(point->labels, 0, NULL), "self",
                      count_to_json(point->self), "total", count_to_json(point->total), "weight",
                      count_to_json(point->weight));
 }
 
 bool api_trend(Request *request, GError **error) {
     const char *name = NULL;
-    if (!request_required(request, "name", &name, error))
+    if (!request_text(request, "name", &name, error))
         return false;
     g_autoptr(Selected) selected = NULL;
     g_autoptr(History) history = select_history(request, &selected, error);
@@ -42,8 +42,8 @@ bool api_trend(Request *request, GError **error) {
     json_t *reply = reply_for(history), *list = json_array();
     for (uint32_t i = 0; i < points.count; i++)
         json_array_append_new(list, point_to_json(&points.at[i]));
-    g_autofree char *family = function_family(name);
-    json_object_set_new(reply, "family", text_to_json(family));
+    g_autofree char *family = name ? function_family(name) : NULL;
+    json_object_set_new(reply, "family", family ? text_to_json(family) : json_null());
     json_object_set_new(reply, "points", list);
     return reply_json(request, MHD_HTTP_OK, reply);
 }

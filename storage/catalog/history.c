@@ -15,7 +15,7 @@
 
 /* Those of them whose unit is ?3, and whose totals are by the family rules ?4. */
 #define WITH_CHOSEN                                                                                \
-    "WITH chosen AS (SELECT wanted.key AS age, profile, position, weight" NAMED_EVENTS             \
+    "WITH chosen AS (SELECT wanted.key AS age, profile, position, weight, samples" NAMED_EVENTS            \
     " WHERE unit = ?3"                                                                             \
     " AND (SELECT version FROM totals_versions WHERE profile = wanted.value) = ?4) "
 
@@ -24,8 +24,10 @@
     sql_int(FAMILY_RULES_VERSION)
 
 static const char select_points[] = WITH_CHOSEN
-    "SELECT id, name, time, self, total, weight"
+    "SELECT id, name, time, key, position, duration, self, total, weight, samples,"
+    " (SELECT json_group_object(labels.name, value) FROM labels WHERE labels.profile = key)"
     " FROM chosen CROSS JOIN profiles ON key = chosen.profile"
+    " CROSS JOIN summaries ON summaries.profile = key"
     " LEFT JOIN function_totals AS totals ON totals.profile = chosen.profile AND event = position"
     "  AND function = (SELECT key FROM functions WHERE name = ?5)"
     " ORDER BY age DESC";
@@ -99,10 +101,10 @@ bool history_trend(const History *history, const char *function, TrendPoints *po
     while (db_next(&row))
         vec_push(points, (TrendPoint){.profile_id = column_copy(&row, 0, &points->strings),
                                       .profile_name = column_copy(&row, 1, &points->strings),
-                                      .time = column_int(&row, 2),
-                                      .self = column_count(&row, 3),
-                                      .total = column_count(&row, 4),
-                                      .weight = column_count(&row, 5)});
+.ref = {column_int(&row, 2), column_int(&row, 3)},
+.event = (unsigned)column_int(&row, 4), .duration = column_real(&row, 5),
+.self = column_count(&row, function ? 6 : 8), .total = column_count(&row, function ? 7 : 8),
+.weight = column_count(&row, 8), .samples = column_count(&row, 9), .labels = column_copy(&row, 10, &points->strings)});
     return db_check(history->db, error);
 }
 
@@ -116,10 +118,12 @@ typedef struct {
 
 DEFINE_ROW_LIST(NameRows, NameRow)
 
+#define NAME_HAS_TEXT "instr(lower(name), lower(?1))"
+
 static void read_names(Db *db, const char *text, size_t size, NameRows *names) {
     g_auto(DbCursor) row =
-        db_query(db, SQL("SELECT key, coalesce(family, key), instr(name, ?1) FROM functions"
-                         " WHERE family < ?2 OR family IS NULL AND instr(name, ?1)",
+        db_query(db, SQL("SELECT key, coalesce(family, key), " NAME_HAS_TEXT " FROM functions"
+                         " WHERE family < ?2 OR family IS NULL AND " NAME_HAS_TEXT,
                          sql_text(text), sql_count(size)));
     while (db_next(&row))
         vec_push(names, (NameRow){(uint32_t)column_int(&row, 0), (uint32_t)column_int(&row, 1),
@@ -179,7 +183,7 @@ static int by_rank(const void *left, const void *right, void *context) {
     return a->profiles != b->profiles ? ORDER(b->profiles, a->profiles) : ORDER(a->key, b->key);
 }
 
-static const char *read_name(Db *db, uint32_t key, GStringChunk **strings) {
+const char *history_function_name(Db *db, uint32_t key, GStringChunk **strings) {
     g_auto(DbCursor) row =
         db_query(db, SQL("SELECT name FROM functions WHERE key = ?", sql_int(key)));
     return db_next(&row) ? column_copy(&row, 0, strings) : "";
@@ -188,13 +192,13 @@ static const char *read_name(Db *db, uint32_t key, GStringChunk **strings) {
 /* `names` are those of one family. */
 static void add_family(Db *db, const NameRow *names, uint32_t count, uint32_t profiles,
                        FoundFamilies *families) {
-    FoundFamily found = {read_name(db, names->family, &families->strings), profiles};
+    FoundFamily found = {history_function_name(db, names->family, &families->strings), profiles};
     for (const NameRow *name = names; name < names + count; name++) {
         if (name->key == name->family)
             continue;
         if (found.recorded_count < MAX_LISTED_NAMES)
             found.recorded_names[found.recorded_count] =
-                read_name(db, name->key, &families->strings);
+                history_function_name(db, name->key, &families->strings);
         found.recorded_count++;
     }
     vec_push(families, found);

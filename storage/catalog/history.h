@@ -26,14 +26,17 @@ const HistoryCoverage *history_coverage(const History *history);
 
 typedef struct {
     const char *profile_id, *profile_name;
-    int64_t time;         /* Unix seconds */
-    uint64_t self, total; /* the function's */
-    uint64_t weight;      /* the whole profile's */
+    const char *labels; /* a JSON object */
+    ProfileRef ref;
+    unsigned event;           /* its position in the profile */
+    double duration;          /* seconds; 0 if unknown */
+    uint64_t self, total;     /* the function's */
+    uint64_t weight, samples; /* the whole profile's */
 } TrendPoint;
 
 DEFINE_ROW_LIST(TrendPoints, TrendPoint)
 
-/* One point for each profile, oldest first. */
+/* One point for each profile, oldest first. A `function` of NULL stands for the whole profile. */
 bool history_trend(const History *history, const char *function, TrendPoints *points,
                    GError **error);
 
@@ -51,7 +54,10 @@ typedef struct {
 
 DEFINE_ROW_LIST(FoundFamilies, FoundFamily)
 
-/* The families that have `text` in their own name or in a recorded one, those in the most profiles
- * first. A `limit` of 0 is none. `*matches` counts them all. */
+/* The families that have `text` in their own name or in a recorded one, in any ASCII case, those in the most profiles first. A `limit` of 0 is none. `*matches` counts them all. */
 bool history_search(const History *history, const char *text, unsigned limit,
                     FoundFamilies *families, uint32_t *matches, GError **error);
+
+/* For storage/ only: the name with that key in the table `functions`, which `*strings` owns. */
+struct Db;
+const char *history_function_name(struct Db *db, uint32_t key, GStringChunk **strings);
