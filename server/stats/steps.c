@@ -52,6 +52,11 @@ static Spread spread_of(Track *track, const RunMatrix *matrix, uint32_t column, 
     return track_spread(track);
 }
 
+static int by_mean(const void *left, const void *right, void *context) {
+    const Spread *spreads = context;
+    return ORDER(spreads[*(const uint32_t *)right].mean, spreads[*(const uint32_t *)left].mean);
+}
+
 static bool scan_functions(Scan *scan, bool is_inclusive, double correlation, Deadline *deadline,
                            GError **error) {
     const RunMatrix *matrix = scan->matrix;
@@ -83,6 +88,8 @@ static bool scan_functions(Scan *scan, bool is_inclusive, double correlation, De
         if (!is_inclusive && first == scan->steps.count && has_drifted(&track))
             vec_push(&scan->drifted, column);
     }
+    if (!is_inclusive && scan->drifted.count)
+        qsort_r(scan->drifted.at, scan->drifted.count, sizeof *scan->drifted.at, by_mean, spreads);
     return true;
 }
 

@@ -25,7 +25,7 @@
 
 static const char select_points[] = WITH_CHOSEN
     "SELECT id, name, time, key, position, duration, self, total, weight, samples,"
-    " (SELECT json_group_object(labels.name, value) FROM labels WHERE labels.profile = key)"
+    " (SELECT json_group_object(labels.name, value) FROM labels WHERE labels.profile = key), age"
     " FROM chosen CROSS JOIN profiles ON key = chosen.profile"
     " CROSS JOIN summaries ON summaries.profile = key"
     " LEFT JOIN function_totals AS totals ON totals.profile = chosen.profile AND event = position"
@@ -43,6 +43,7 @@ enum {
 };
 
 struct History {
+    Snapshot *snapshot;
     Db *db;
     char *keys;  /* the profiles', as a JSON array */
     char *event; /* as it is to be looked for */
@@ -70,6 +71,7 @@ History *history_open(Snapshot *snapshot, const ProfileRefs *refs, const char *e
                       GError **error) {
     g_autoptr(History) self = g_new0(History, 1);
     Db *db = self->db = snapshot->db;
+    self->snapshot = snapshot;
     self->keys = refs_to_json(refs);
     g_autofree char *wanted = event ? g_strdup(event) : default_event(db, refs);
     if (!find_event(self, wanted) && refs->count && !db->error)
@@ -102,7 +104,7 @@ bool history_trend(const History *history, const char *function, TrendPoints *po
         vec_push(points, (TrendPoint){.profile_id = column_copy(&row, 0, &points->strings),
                                       .profile_name = column_copy(&row, 1, &points->strings),
 .ref = {column_int(&row, 2), column_int(&row, 3)},
-.event = (unsigned)column_int(&row, 4), .duration = column_real(&row, 5),
+.index = (unsigned)column_int(&row, 11), .event = (unsigned)column_int(&row, 4), .duration = column_real(&row, 5),
 .self = column_count(&row, function ? 6 : 8), .total = column_count(&row, function ? 7 : 8),
 .weight = column_count(&row, 8), .samples = column_count(&row, 9), .labels = column_copy(&row, 10, &points->strings)});
     return db_check(history->db, error);
@@ -183,22 +185,22 @@ static int by_rank(const void *left, const void *right, void *context) {
     return a->profiles != b->profiles ? ORDER(b->profiles, a->profiles) : ORDER(a->key, b->key);
 }
 
-const char *history_function_name(Db *db, uint32_t key, GStringChunk **strings) {
+const char *history_function_name(Snapshot *snapshot, uint32_t key, GStringChunk **strings) {
     g_auto(DbCursor) row =
-        db_query(db, SQL("SELECT name FROM functions WHERE key = ?", sql_int(key)));
+        db_query(snapshot->db, SQL("SELECT name FROM functions WHERE key = ?", sql_int(key)));
     return db_next(&row) ? column_copy(&row, 0, strings) : "";
 }
 
 /* `names` are those of one family. */
-static void add_family(Db *db, const NameRow *names, uint32_t count, uint32_t profiles,
+static void add_family(Snapshot *snapshot, const NameRow *names, uint32_t count, uint32_t profiles,
                        FoundFamilies *families) {
-    FoundFamily found = {history_function_name(db, names->family, &families->strings), profiles};
+    FoundFamily found = {history_function_name(snapshot, names->family, &families->strings), profiles};
     for (const NameRow *name = names; name < names + count; name++) {
         if (name->key == name->family)
             continue;
         if (found.recorded_count < MAX_LISTED_NAMES)
             found.recorded_names[found.recorded_count] =
-                history_function_name(db, name->key, &families->strings);
+                history_function_name(snapshot, name->key, &families->strings);
         found.recorded_count++;
     }
     vec_push(families, found);
@@ -223,7 +225,7 @@ bool history_search(const History *history, const char *text, unsigned limit,
         while (end < names.count && names.at[end].family == family)
             end++;
         if (!limit || *matches < limit)
-            add_family(db, &names.at[first], end - first, profiles[family], families);
+            add_family(history->snapshot, &names.at[first], end - first, profiles[family], families);
     }
     return db_check(db, error);
 }

@@ -28,6 +28,7 @@ typedef struct {
     const char *profile_id, *profile_name;
     const char *labels; /* a JSON object */
     ProfileRef ref;
+    unsigned index; /* among the refs that the history was opened with */
     unsigned event;           /* its position in the profile */
     double duration;          /* seconds; 0 if unknown */
     uint64_t self, total;     /* the function's */
@@ -59,5 +60,4 @@ bool history_search(const History *history, const char *text, unsigned limit,
                     FoundFamilies *families, uint32_t *matches, GError **error);
 
 /* For storage/ only: the name with that key in the table `functions`, which `*strings` owns. */
-struct Db;
-const char *history_function_name(struct Db *db, uint32_t key, GStringChunk **strings);
+const char *history_function_name(Snapshot *snapshot, uint32_t key, GStringChunk **strings);

@@ -117,7 +117,7 @@ bool history_weights(Snapshot *snapshot, const TrendPoints *points, uint32_t mos
         read_the_heaviest(&self);
     vec_push(&weights->names, NULL);
     for (uint32_t i = 0; i < self.keys.count; i++)
-        vec_push(&weights->names, history_function_name(self.db, self.keys.at[i], &weights->strings));
+        vec_push(&weights->names, history_function_name(snapshot, self.keys.at[i], &weights->strings));
     g_free(self.functions);
     vec_clear(&self.keys);
     vec_clear(&self.rows);

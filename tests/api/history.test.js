@@ -23,6 +23,17 @@ test("a trend runs from the oldest profile, with zero where the function is abse
   assert.deepEqual((await server.api("trend", { name: "never" })).points.map(({ total }) => total), [0, 0, 0]);
 });
 
+test("a trend without a name is of the total, and each point has its labels and duration", async (t) => {
+  const server = await startServer(t);
+  await server.upload("main;f 4\nmain;g 3\n", { _time: 1, commit: 'a"1' });
+  const recorded = await server.upload(recordingOf({ f: 5 }), { _time: 2, app: "recorded" });
+  const { family, points: [point] } = await server.api("trend", { to: 1 });
+  assert.deepEqual([family, point.self, point.total, point.weight], [null, 7, 7, 7]);
+  assert.deepEqual([point.labels, point.duration], [{ commit: 'a"1' }, null]);
+  const [timed] = (await server.api("trend", { match: "app=recorded" })).points;
+  assert.deepEqual([timed.labels, timed.duration], [recorded.labels, recorded.duration]);
+});
+
 test("`labels` lists the events that a selection could be asked for, commonest first", async (t) => {
   const server = await startServer(t);
   await server.upload(recordingOf({ "cpu-clock": { f: 1 }, "page-faults:u": { f: 5 } }), { service: "api" });
@@ -52,14 +63,14 @@ test("profiles without the event, or with another unit, are skipped as in a merg
   }
 });
 
-test("a search is for literal text, and puts the most widespread first", async (t) => {
+test("a search is for literal text in any case, and puts the most widespread first", async (t) => {
   const server = await startServer(t);
   await server.upload("main;read_file 1\nmain;100% 1\n");
   await server.upload("main;thread;read 1\nmain;Read 1\n");
   await server.upload("main;read;read 1\n");
-  assert.deepEqual(found(await server.api("search", { q: "read" })).sort(), ["read 2", "read_file 1", "thread 1"]);
+  assert.deepEqual(found(await server.api("search", { q: "rEAd" })).sort(), ["Read 1", "read 2", "read_file 1", "thread 1"]);
   const first = await server.api("search", { q: "read", limit: 1 });
-  assert.deepEqual([found(first), first.matches], [["read 2"], 3]);
+  assert.deepEqual([found(first), first.matches], [["read 2"], 4]);
   for (const [q, rows] of [["%", ["100% 1"]], ["_", ["read_file 1"]], ["r.*", []]])
     assert.deepEqual(found(await server.api("search", { q })), rows);
 });

@@ -1,0 +1,27 @@
+/* A scan's findings as the `changes` route's JSON. It needs no archive. */
+#pragma once
+
+#include "server/export/measure.h"
+#include "server/stats/steps_findings.h"
+
+typedef struct {
+    Measure measure;
+    unsigned limit; /* of changes; 0 for all */
+    bool has_threshold;
+    double threshold; /* percent of the total */
+    int64_t since;    /* Unix seconds; the gate passes over what could be seen before */
+} ChangesOptions;
+
+typedef struct {
+    const char *event, *unit; /* NULL if nothing is selected */
+    const char *base_url;
+    const RunFacts *runs;     /* by run of the matrix */
+    const char *const *names; /* by its column */
+    const Scan *scan;
+    const Findings *findings;
+
+    unsigned skipped;
+    unsigned older_runs, lighter_functions, uncompared_steps; /* what the limits left out */
+} ChangesReport;
+
+json_t *changes_to_json(const ChangesReport *report, ChangesOptions options);

@@ -1,0 +1,15 @@
+/* The labels that tell the runs before a step from those after it. */
+#pragma once
+
+#include "server/export/run_facts.h"
+
+/* Runs, oldest first. One of those from `earliest` to `latest` is the first after the step, and at
+ * least one comes before them. */
+typedef struct {
+    const RunFacts *runs;
+    unsigned count, earliest, latest;
+} StepPlace;
+
+/* A change's `labels`, most telling first. If that one changes only once among those runs, `*at`
+ * becomes the run at which it does. */
+json_t *labels_across(StepPlace place, unsigned *at);
