@@ -13,6 +13,7 @@ static const struct {
     {"record", "Record a command with perf, upload it and print the link", command_record},
     {"push", "Upload recordings with the symbol files that the server lacks", command_push},
     {"diff", "Compare two sets of runs, and fail on a regression", command_diff},
+    {"changes", "Find the lasting changes in a history of runs", command_changes},
     {"convert", "Decode a profile and write it in another format, with no server", command_convert},
     {"token", "Add, list and revoke a server's tokens", command_token},
     {"backup", "Copy a running server's archive into a folder", command_backup},

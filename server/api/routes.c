@@ -54,6 +54,7 @@ const Route api_routes[] = {
     {"GET", "/api/v1/diff", ROLE_READ, api_diff},
     {"GET", "/api/v1/trend", ROLE_READ, api_trend},
     {"GET", "/api/v1/search", ROLE_READ, api_search},
+    {"GET", "/api/v1/changes", ROLE_READ, api_changes},
     {"GET", "/api/v1/export", ROLE_READ, api_export},
     {0},
 };

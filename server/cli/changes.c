@@ -4,6 +4,10 @@
 #include "server/export/changes_markdown.h"
 #include "server/export/diff_json.h"
 
+enum {
+    EXIT_REGRESSION = 3
+};
+
 static int status_of_gate(const json_t *reply) {
     const json_t *gate = json_object_get(reply, "gate"), *over = json_object_get(gate, "over");
     if (g_str_equal(text_in(gate, "verdict"), "unknown")) {
@@ -35,7 +39,7 @@ int command_changes(char **arguments) {
         {"match", 0, 0, G_OPTION_ARG_STRING_ARRAY, &matches,
          "A label that the runs have; repeatable", "K=V"},
         {"from", 0, 0, G_OPTION_ARG_STRING, &from,
-         "Leave out earlier runs; such as 2026-01-31 or now-90d", "TIME"},
+         "Leave out earlier runs; such as now-90d", "TIME"},
         {"to", 0, 0, G_OPTION_ARG_STRING, &to, "Leave out later runs", "TIME"},
         {"fail-over", 0, 0, G_OPTION_ARG_STRING, &fail_over,
          "Exit 3 if an increase of over this share of the total still stands", "PERCENT"},

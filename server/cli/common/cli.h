@@ -14,6 +14,7 @@ int command_convert(char **arguments);
 int command_push(char **arguments);
 int command_record(char **arguments);
 int command_diff(char **arguments);
+int command_changes(char **arguments);
 int command_token(char **arguments);
 int command_backup(char **arguments);
 
