@@ -1,5 +1,6 @@
 #include "server/export/changes_json.h"
 
+#include "decoder/base/text.h"
 #include "server/base/time_json.h"
 #include "server/export/changes_labels.h"
 #include "server/stats/change.h"

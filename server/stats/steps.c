@@ -10,6 +10,7 @@
 #define LEVEL_OF_SELF 0.025
 #define LEVEL_OF_INCLUSIVE 0.01
 
+#define LEAST_DRIFT_OF_TOTAL 0.5
 #define LEAST_RELATIVE_DRIFT 0.1
 #define LEAST_GAIN_OF_DRIFT 100.0
 
@@ -24,12 +25,13 @@ static double *ones(unsigned count) {
     return values;
 }
 
-static void scan_total(Scan *scan) {
+/* The total has the machine's noise, which drifts more than a function's own does. */
+static void scan_total(Scan *scan, Doubt doubt) {
     const RunMatrix *matrix = scan->matrix;
     g_autofree double *sizes = ones(matrix->runs);
     g_auto(Track) track = track_new(matrix->runs, sizes, matrix->quanta);
     track_load(&track, matrix->self[TOTAL_COLUMN], NULL);
-    track_find_steps(&track, (Doubt){LEVEL_OF_TOTAL}, &scan->steps);
+    track_find_steps(&track, (Doubt){LEVEL_OF_TOTAL, doubt.correlation, MAX(doubt.drift, LEAST_DRIFT_OF_TOTAL)}, &scan->steps);
 }
 
 static bool has_drifted(const Track *track) {
@@ -57,7 +59,7 @@ static int by_mean(const void *left, const void *right, void *context) {
     return ORDER(spreads[*(const uint32_t *)right].mean, spreads[*(const uint32_t *)left].mean);
 }
 
-static bool scan_functions(Scan *scan, bool is_inclusive, double correlation, Deadline *deadline,
+static bool scan_functions(Scan *scan, bool is_inclusive, Doubt doubt, Deadline *deadline,
                            GError **error) {
     const RunMatrix *matrix = scan->matrix;
     g_auto(Track) track = track_new(matrix->runs, scan->sizes, matrix->quanta);
@@ -77,7 +79,7 @@ static bool scan_functions(Scan *scan, bool is_inclusive, double correlation, De
         if (!deadline_check(deadline, error))
             return false;
         double part = (1 / count + spreads[column].mean / weight) / 2;
-        Doubt doubt = {part * (is_inclusive ? LEVEL_OF_INCLUSIVE : LEVEL_OF_SELF), correlation};
+        doubt.level = part * (is_inclusive ? LEVEL_OF_INCLUSIVE : LEVEL_OF_SELF);
         uint32_t first = scan->steps.count;
         track_load(&track, values_of(matrix, column, is_inclusive), &scan->noises[is_inclusive]);
         track_find_steps(&track, doubt, &scan->steps);
@@ -99,9 +101,9 @@ bool scan_for_steps(const RunMatrix *matrix, Deadline *deadline, Scan *scan, GEr
         return true;
     SizeFactors factors = size_factors_over_time(matrix);
     scan->sizes = factors.sizes;
-    scan_total(scan);
-    return scan_functions(scan, false, factors.correlation, deadline, error) &&
-           scan_functions(scan, true, factors.correlation, deadline, error);
+    scan_total(scan, factors.doubt);
+    return scan_functions(scan, false, factors.doubt, deadline, error) &&
+           scan_functions(scan, true, factors.doubt, deadline, error);
 }
 
 void scan_clear(Scan *scan) {

@@ -173,13 +173,19 @@ static bool is_explained(const Explainer *self, const Step *step) {
     return explained >= 0.5;
 }
 
+/* Such a caller's weight is the total, which has a test of its own. */
+static bool is_nearly_all(const Scan *scan, const Step *step) {
+    unsigned run = step->split.at;
+    return step->after * scan->sizes[run] > 0.9 * scan->matrix->self[TOTAL_COLUMN][run];
+}
+
 /* A change that is spread over a caller's callees may be too small for the comparison. All callers
  * above have the step too, so the lightest is its cause. One that came or went is a new name. */
 static void list_faint_caller(Explainer *self, unsigned runs_compared) {
     const Step *lightest = NULL;
     for (uint32_t i = 0; i < self->group->steps.count; i++) {
         const Step *step = self->group->steps.at[i];
-        if (step->is_inclusive && runs_to_show(step) > runs_compared &&
+        if (step->is_inclusive && !is_nearly_all(self->scan, step) && runs_to_show(step) > runs_compared &&
             fabs(rise_of(step)) >= self->group->size / 2 &&
             MIN(step->before, step->after) > fabs(rise_of(step)) &&
             (!lightest || step->before < lightest->before))

@@ -2,16 +2,13 @@
 
 #include <math.h>
 
+#include "server/stats/steps_models.h"
 #include "server/stats/student.h"
 
 #define SMALLEST_RELATIVE_STEP 0.01
 #define MOST_CORRELATION 0.6
-#define DRIFT_PENALTY 3.0    /* in twice the log-likelihood */
-#define LEAD_OVER_DRIFT 0.55 /* the part of the critical gain that a step must have over drift */
-
-enum {
-    MOST_RUNS_LENT = 40 /* so that the noise of the runs at hand counts most */
-};
+#define WALK_PENALTY 3.0
+#define CLEAR_LEAD 6.0 /* in twice the log-likelihood, as is the penalty */
 
 static double deviance_term(double sum, double expected) {
     return sum > 0 ? sum * log(sum / expected) : 0;
@@ -43,58 +40,6 @@ double split_gain(const Track *track, Split split) {
     return MAX(2 * deviance * level / track_variance(track, level), 0);
 }
 
-/* A fit of a level that takes a random walk, with and without a step. */
-typedef struct {
-    double log_determinant;
-    double squares, step_squares; /* of the standardised errors */
-    double information;           /* the inverse of the step's variance */
-    double correlation;           /* of neighbouring errors, with the step */
-} Fit;
-
-/* A Kalman filter, run on the values and on a step of 1 alike. `drift` is the part of the
- * difference between neighbouring runs that lasts. */
-static Fit fit_walk(const Track *track, Split split, double drift) {
-    double unit = sqrt(track_variance(track, track_level(track, split.first, split.end)));
-    double level = 0, step_level = 0, variance = -1, last = 0, last_of_step = 0;
-    double product = 0, lagged = 0, lagged_product = 0, lagged_step = 0, determinant = 1;
-    Fit fit = {0};
-    for (unsigned run = split.first; run < split.end; run++) {
-        if (track->precision[run] <= 0)
-            continue;
-        double noise = (1 - drift) / track->precision[run], value = track->value[run] / unit;
-        if (variance < 0) {
-            level = value;
-            variance = noise;
-            continue;
-        }
-        variance += 2 * drift;
-        double spread = variance + noise, gain = variance / spread, root = sqrt(spread);
-        double error = (value - level) / root, of_step = ((run >= split.at) - step_level) / root;
-        level += gain * error * root;
-        step_level += gain * of_step * root;
-        variance = gain * noise;
-        determinant *= spread;
-        if (determinant > 1e100 || determinant < 1e-100) {
-            fit.log_determinant += log(determinant);
-            determinant = 1;
-        }
-        fit.squares += error * error;
-        fit.information += of_step * of_step;
-        product += error * of_step;
-        lagged += error * last;
-        lagged_product += error * last_of_step + of_step * last;
-        lagged_step += of_step * last_of_step;
-        last = error;
-        last_of_step = of_step;
-    }
-    double step = product / fit.information;
-    fit.log_determinant += log(determinant);
-    fit.step_squares = MAX(fit.squares - step * product, 0);
-    fit.correlation = (lagged - step * lagged_product + step * step * lagged_step) /
-                      MAX(fit.step_squares, 1e-9 * fit.squares + 1e-300);
-    return fit;
-}
-
 static double log_choose(unsigned n, unsigned k) {
     int sign = 0;
     return lgamma_r(n + 1, &sign) - lgamma_r(k + 1, &sign) - lgamma_r(n - k + 1, &sign);
@@ -112,7 +57,7 @@ static double chance_of_spikes(const Track *track, Split split, double before, d
     }
     if (crossing_spikes < 2)
         return 0;
-    return exp(log_choose(split.at - split.first, like_after[0]) +
+    return crossing_spikes * exp(log_choose(split.at - split.first, like_after[0]) +
                log_choose(split.end - split.at, like_after[1]) -
                log_choose(split.end - split.first, like_after[0] + like_after[1]));
 }
@@ -125,46 +70,43 @@ static bool is_spike_at_an_end(const Track *track, Split split, double before, d
             fabs(newest - before) < fabs(newest - after));
 }
 
-Evidence split_evidence(const Track *track, Split split, Doubt doubt) {
-    static const double drifts[] = {0, 0.0003, 0.003, 0.015, 0.05, 0.15, 0.4, 0.9};
+/* Noise has heavy tails, which the mean of a few runs keeps. */
+static double freedom_of_tails(Split split) {
+    return 6.0 * MIN(split.at - split.first, split.end - split.at);
+}
+
+bool split_shows_drift(const Track *track, Split split) {
+    if (split_gain(track, split) <= 0)
+        return false;
+    Models models = fit_models(track, split, 0);
+    double smooth = MIN(models.line, models.walk);
+    return models.level - smooth > CLEAR_LEAD && smooth - models.step < 2 * CLEAR_LEAD;
+}
+
+/* The step must stand out from the noise, and fit better than drift. Drift is given the benefit of
+ * the doubt as far as the program's other functions show it. */
+StepEvidence split_evidence(const Track *track, Split split, Doubt doubt) {
     double gain = split_gain(track, split);
     if (gain <= 0)
-        return (Evidence){0};
-    unsigned lent = MIN(track->runs - (split.end - split.first), MOST_RUNS_LENT);
-    unsigned runs = track->kept[split.end] - track->kept[split.first];
-    double variance = track_variance(track, track_level(track, split.first, split.end));
-    double freedom = track_scale_freedom(track, lent) + runs - 2;
-    double prior = track_scale_freedom(track, lent) * track_scale(track, lent) +
-                   freedom * track->expected.floor / variance;
-
-    Fit best = {0};
-    double without_step = INFINITY, with_step = INFINITY, least_cost = INFINITY;
-    for (size_t i = 0; i < G_N_ELEMENTS(drifts); i++) {
-        Fit fit = fit_walk(track, split, drifts[i]);
-        double fixed = fit.log_determinant + (i ? DRIFT_PENALTY : 0);
-        double cost = fixed + freedom * log(fit.step_squares + prior);
-        without_step = MIN(without_step, fixed + freedom * log(fit.squares + prior));
-        if (cost + log(fit.information) < least_cost) {
-            least_cost = cost + log(fit.information);
-            with_step = cost;
-            best = fit;
-        }
-    }
-    double own_correlation = (best.correlation + 2.0 / runs) * runs / (runs + 10);
-    double correlation = CLAMP(MAX(own_correlation, doubt.correlation), 0, MOST_CORRELATION);
-    double scale = (best.step_squares + prior) / freedom * (1 + correlation) / (1 - correlation);
+        return (StepEvidence){0};
+    Models models = fit_models(track, split, WALK_PENALTY * (1 - doubt.drift));
+    double correlation = CLAMP(MAX(models.correlation, doubt.correlation), 0, MOST_CORRELATION);
+    double scale = models.scale * (1 + correlation) / (1 - correlation);
     double skew = MIN(gain / split_score(track, split), 1);
     unsigned places = track->runs - 2 * FEWEST_RUNS_AT_A_LEVEL + 1;
+    double freedom = MIN(models.freedom, freedom_of_tails(split));
     double critical = pow(student_critical(doubt.level / places, freedom), 2);
+    double lead = freedom * log1p(critical / freedom);
+    double strength = skew * models.gain / scale / critical;
+    strength = MIN(strength, (models.walk - models.step) / (lead * (0.45 + 0.75 * doubt.drift)));
+    strength = MIN(strength, (models.line - models.step) / (lead * (0.15 + 0.85 * doubt.drift)));
 
-    double strength = MIN(skew * (best.squares - best.step_squares) / scale / critical,
-                          (without_step - with_step) /
-                              (LEAD_OVER_DRIFT * freedom * log1p(critical / freedom)));
+    double variance = track_variance(track, track_level(track, split.first, split.end));
     double before = track_level(track, split.first, split.at);
     double after = track_level(track, split.at, split.end);
     if (strength >= 1 && (fabs(after - before) < SMALLEST_RELATIVE_STEP * before ||
                           is_spike_at_an_end(track, split, before, after) ||
                           chance_of_spikes(track, split, before, after) > doubt.level))
         strength = strength / (1 + strength);
-    return (Evidence){strength, sqrt(scale * variance / best.information), scale};
+    return (StepEvidence){strength, sqrt(scale * variance / models.information), scale};
 }

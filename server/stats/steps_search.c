@@ -7,6 +7,7 @@
 #define PLAUSIBLE_LOSS 10.0 /* a place this much worse than the best may still be the true one */
 
 #define RESTLESS_FACTOR 3.0
+#define NEVER_RESTLESS 0.17 /* a relative step that always stands out */
 
 enum {
     MOST_CANDIDATES = 200,
@@ -17,7 +18,7 @@ enum {
 typedef struct {
     unsigned at;
     bool is_tested;
-    Evidence evidence;
+    StepEvidence evidence;
 } Candidate;
 
 typedef struct {
@@ -111,7 +112,7 @@ static double least_relative_step(const Search *search) {
     for (uint32_t i = 0; i < count; i++)
         sizes[i] = relative_step(search->track, split_of(search, i));
     qsort(sizes, count, sizeof *sizes, ascending);
-    return RESTLESS_FACTOR * sizes[(count - 1) / 2];
+    return MIN(RESTLESS_FACTOR * sizes[(count - 1) / 2], NEVER_RESTLESS);
 }
 
 /* Drops the runs of one short level that lies above or below both of its neighbours. */
@@ -150,7 +151,7 @@ static bool drop_the_weakest(Search *search, Doubt doubt) {
     return least < 1;
 }
 
-static Step step_of(const Track *track, Split split, Evidence evidence) {
+static Step step_of(const Track *track, Split split, StepEvidence evidence) {
     Step step = {.split = split,
                  .earliest = split.at,
                  .latest = split.at,
@@ -165,6 +166,11 @@ static Step step_of(const Track *track, Split split, Evidence evidence) {
         }
     }
     return step;
+}
+
+bool track_drifts(Track *track) {
+    track_drop_spikes(track);
+    return split_shows_drift(track, best_place(track, (Split){0, 0, track->runs}).split);
 }
 
 void track_find_steps(Track *track, Doubt doubt, Steps *steps) {

@@ -14,6 +14,9 @@ typedef struct {
 
 typedef Vec(Step) Steps;
 
+/* Whether its level moves gradually. */
+bool track_drifts(Track *track);
+
 /* Appends the steps of the loaded track, oldest first, and leaves its spikes marked. The caller
  * sets their columns. */
 void track_find_steps(Track *track, Doubt doubt, Steps *steps);

@@ -16,7 +16,7 @@ enum {
     MOST_REFERENCES = 64,
     MOST_ROUNDS = 8,
     TURNS = 3,
-    CORRELATED_REFERENCES = 15,
+    DOUBTED_REFERENCES = 15,
 };
 
 typedef struct {
@@ -75,16 +75,20 @@ static void weigh_references(Sizer *self) {
 /* A function that a run could not have missed by chance has another name there, or is gone. Its
  * level in that run is 0, and it says nothing of the size. */
 static void fit_level(const Sizer *self, Reference *reference, unsigned first, unsigned end) {
-    double sum = 0, samples = 0, all = 0, present = 0, count = 0;
+    const double *sizes = self->sizes, *quanta = self->matrix->quanta;
+    double sum = 0, size_where_seen = 0, size = 0;
     for (unsigned run = first; run < end; run++) {
-        sum += reference->values[run] / self->sizes[run];
-        samples += reference->values[run] / self->matrix->quanta[run];
-        present += reference->values[run] > 0;
-        count++;
+        sum += reference->values[run];
+        size_where_seen += reference->values[run] > 0 ? sizes[run] : 0;
     }
-    all = samples > SAMPLES_NEVER_MISSED * present ? present : count;
-    for (unsigned run = first; run < end; run++)
-        reference->levels[run] = sum > 0 && (all == count || reference->values[run] > 0) ? sum / all : 0;
+    for (unsigned run = first; run < end; run++) {
+        bool counts = reference->values[run] > 0 ||
+                      sum * sizes[run] < SAMPLES_NEVER_MISSED * quanta[run] * size_where_seen;
+        reference->levels[run] = counts;
+        size += counts ? sizes[run] : 0;
+    }
+    for (unsigned run = first; run < end && size > 0; run++)
+        reference->levels[run] *= sum / size;
 }
 
 static void fit_levels(const Sizer *self, Reference *reference) {
@@ -162,15 +166,32 @@ static double extent_of(const Reference *reference, const Step *step) {
     return CLAMP(raw, net / 4, net);
 }
 
+/* Both figures are lessened by what chance gives, so that independent runs seldom pay for them. */
+static Doubt doubt_of_references(Sizer *self, double level) {
+    Vote votes[DOUBTED_REFERENCES];
+    unsigned count = MIN(self->references.count, DOUBTED_REFERENCES), drifting = 0;
+    if (!count)
+        return (Doubt){level};
+    for (unsigned i = 0; i < count; i++) {
+        track_load(&self->track, self->references.at[i].values, NULL);
+        votes[i] = (Vote){track_correlation(&self->track)};
+        drifting += track_drifts(&self->track);
+    }
+    qsort(votes, count, sizeof *votes, by_ratio);
+    return (Doubt){level, votes[count / 2].ratio - 1.5 / sqrt(count * self->matrix->runs),
+                   CLAMP((drifting - 1.0) * 4 / count, 0, 1)};
+}
+
 /* Finds the references' steps afresh, and keeps those that earlier rounds admitted and the largest
  * of the rest. Returns the least extent that is admitted now. */
 static double admit_steps(Sizer *self, double admitted) {
     double largest = 0;
+    Doubt doubt = doubt_of_references(self, LEVEL_OF_A_REFERENCE);
     for (uint32_t i = 0; i < self->references.count; i++) {
         Reference *each = &self->references.at[i];
         each->steps.count = 0;
         track_load(&self->track, each->values, NULL);
-        track_find_steps(&self->track, (Doubt){LEVEL_OF_A_REFERENCE}, &each->steps);
+        track_find_steps(&self->track, doubt, &each->steps);
         for (uint32_t k = 0; k < each->steps.count; k++) {
             double extent = extent_of(each, &each->steps.at[k]);
             largest = extent < admitted ? MAX(largest, extent) : largest;
@@ -185,18 +206,6 @@ static double admit_steps(Sizer *self, double admitted) {
         each->steps.count = kept;
     }
     return NEXT_ROUND * largest;
-}
-
-static double median_correlation(Sizer *self) {
-    Vote votes[CORRELATED_REFERENCES];
-    unsigned count = MIN(self->references.count, CORRELATED_REFERENCES);
-    for (unsigned i = 0; i < count; i++) {
-        track_load(&self->track, self->references.at[i].values, NULL);
-        votes[i] = (Vote){track_correlation(&self->track)};
-    }
-    qsort(votes, count, sizeof *votes, by_ratio);
-    /* Less its standard error, so that independent runs seldom pay for it. */
-    return count ? votes[count / 2].ratio - 1.5 / sqrt(count * self->matrix->runs) : 0;
 }
 
 SizeFactors size_factors_over_time(const RunMatrix *matrix) {
@@ -215,7 +224,7 @@ SizeFactors size_factors_over_time(const RunMatrix *matrix) {
             break;
         fit_sizes(&self);
     }
-    SizeFactors factors = {self.sizes, median_correlation(&self)};
+    SizeFactors factors = {self.sizes, doubt_of_references(&self, 0)};
     for (uint32_t i = 0; i < self.references.count; i++) {
         g_free(self.references.at[i].levels);
         vec_clear(&self.references.at[i].steps);

@@ -30,6 +30,12 @@ typedef struct {
     double own_scale; /* of `expected`, judging by the differences between neighbouring runs */
 } Track;
 
+/* The runs from `first` to before `at` are one side, and those from there to before `end` the
+ * other. */
+typedef struct {
+    unsigned first, at, end;
+} Split;
+
 Track track_new(unsigned runs, const double *sizes, const double *quanta);
 void track_clear(Track *track);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Track, track_clear)

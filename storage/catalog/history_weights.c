@@ -9,7 +9,7 @@ typedef struct {
     uint32_t seen_in; /* the last point that has it, plus one */
     uint32_t column;  /* or 0 */
     float importance; /* the sum of its squared shares, which favours neither old nor new */
-} Function;
+} Known;
 
 typedef struct {
     uint32_t key;
@@ -21,7 +21,7 @@ typedef struct {
     const TrendPoints *points;
     HistoryWeights *weights;
     uint32_t most_families;
-    Function *functions; /* by key */
+    Known *functions; /* by key */
     size_t size;
     Vec(uint32_t) keys; /* of the families that have been met */
     Vec(Row) rows;
@@ -71,7 +71,7 @@ static void read_points(Reader *self, bool is_first_pass) {
         read_rows(self, index);
         for (uint32_t i = 0; i < self->rows.count; i++) {
             Row row = self->rows.at[i];
-            Function *function = &self->functions[row.key];
+            Known *function = &self->functions[row.key];
             if (is_first_pass && function->importance <= 0 &&
                 vec_push(&self->keys, row.key) < self->most_families)
                 function->column = add_column(self);
@@ -85,7 +85,7 @@ static void read_points(Reader *self, bool is_first_pass) {
 }
 
 static int by_importance(const void *left, const void *right, void *context) {
-    const Function *functions = context;
+    const Known *functions = context;
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     int order = ORDER(functions[b].importance, functions[a].importance);
     return order ? order : ORDER(a, b);
@@ -109,7 +109,7 @@ bool history_weights(Snapshot *snapshot, const TrendPoints *points, uint32_t mos
                      HistoryWeights *weights, GError **error) {
     Reader self = {snapshot->db, points, weights, most_families};
     self.size = (size_t)db_integer(self.db, SQL("SELECT max(key) + 1 FROM functions"));
-    self.functions = g_new0(Function, self.size);
+    self.functions = g_new0(Known, self.size);
     read_families(&self);
     add_column(&self);
     read_points(&self, true);
