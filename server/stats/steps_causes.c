@@ -6,6 +6,7 @@ enum {
     MOST_RUNS_OPENED = 600,
     FEWEST_RUNS_OPENED = 5, /* a side */
     RUNS_LINKED = 10,       /* likewise */
+    MOST_DRIFTED_SUMMED = 20,
     PLACING_SLACK = 2,      /* runs by which two views of one step may miss each other */
 };
 
@@ -161,7 +162,7 @@ static void list_functions_and_causes(Explainer *self) {
     }
 }
 
-/* Whether what is listed makes up half of the step. */
+/* Whether what is listed, and drift, make up half of the step. */
 static bool is_explained(const Explainer *self, const Step *step) {
     Finding own = finding_at(self->scan, step, step->column, step->is_inclusive);
     double explained = 0;
@@ -170,6 +171,8 @@ static bool is_explained(const Explainer *self, const Step *step) {
         if (is_near(step, each->earliest, each->latest))
             explained += each->fraction / own.fraction;
     }
+    for (uint32_t i = 0; i < MIN(self->scan->drifted.count, MOST_DRIFTED_SUMMED); i++)
+        explained += finding_at(self->scan, step, self->scan->drifted.at[i], false).fraction / own.fraction;
     return explained >= 0.5;
 }
 

@@ -72,7 +72,7 @@ test("longer runs change the total alone, and no share or measure per request", 
   assertNear(reply.changes[0].percent, 200, 20);
   assert.deepEqual(Object.keys(reply.changes[0].labels), ["requests"]);
   for (const measure of ["share", "per:requests"]) assert.deepEqual(brief(await server.api("changes", { measure })), [], measure);
-  assertRefused(await server.get("changes", { measure: "rate" }), 400, /^measure: /);
+  assertRefused(await server.get("changes", { measure: "rate" }), 422, /^measure: /);
 });
 
 test("a step is measured on its own machine when a faster one came before it", async (t) => {

@@ -94,7 +94,6 @@ static void count_steps(const Case *test, const Scan *scan, Counts *counts) {
         unsigned at = step->is_inclusive ? 0 : nearest_planted(test, step->column, step->split.at);
         if (!at || at == last) {
             false_steps++;
-            if (g_getenv("DBG")) g_print("  false col %u incl %d at %u (%u..%u) %g -> %g se %g\n", step->column, step->is_inclusive, step->split.at, step->split.first, step->split.end, step->before, step->after, step->standard_error);
             continue;
         }
         last = at;
@@ -119,7 +118,7 @@ static void test_case(const void *data) {
     const Case *test = data;
     g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(test->name));
     Counts counts = {0};
-    while (counts.histories < (g_test_slow() ? 1000U : g_getenv("N") ? atoi(g_getenv("N")) : 40U)) {
+    while (counts.histories < (g_test_slow() ? 1000U : 40U)) {
         g_auto(SimulatedHistory) history = simulate_history(test->plan, random);
         g_auto(Scan) scan = {0};
         g_assert_true(scan_for_steps(&history.matrix, NULL, &scan, NULL));
