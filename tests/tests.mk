@@ -52,6 +52,7 @@ bench:
 	STACKYARD=$(BUILD)/stackyard node tests/bench/extremes.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/dashboard.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/archive.js $(BUILD)/bench
+	STACKYARD=$(BUILD)/stackyard node tests/bench/changes.js $(BUILD)/bench
 
 soak: all
 	STACKYARD=$(BUILD)/stackyard node tests/bench/soak.js

@@ -128,8 +128,13 @@ static json_t *scan_selected(const Request *request, Selected *selected, const c
                         runs.weights.total.at, runs.quanta.at};
     g_auto(Scan) scan = {0};
     g_auto(Findings) findings = {0};
-    ChangesReport report = {coverage->event, coverage->unit, request->base_url, runs.facts.at,
-                            runs.source.names, &scan, &findings,
+    ChangesReport report = {coverage->event,
+                            coverage->unit,
+                            request->base_url,
+                            runs.facts.at,
+                            runs.source.names,
+                            &scan,
+                            &findings,
                             .skipped = selected->refs.count - matrix.runs,
                             .older_runs = selected_count - selected->refs.count,
                             .lighter_functions = runs.weights.left_out};
@@ -168,7 +173,8 @@ bool api_changes(Request *request, GError **error) {
         return fail(error, ERROR_BAD_PARAMETER, "format: \"%s\" is neither json nor markdown",
                     format);
     g_autoptr(Selected) selected = select_every(request, error);
-    g_autoptr(json_t) reply = selected ? scan_selected(request, selected, event, options, error) : NULL;
+    g_autoptr(json_t) reply =
+        selected ? scan_selected(request, selected, event, options, error) : NULL;
     if (!reply)
         return false;
     if (as_json)

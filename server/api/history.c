@@ -25,9 +25,10 @@ static json_t *reply_for(const History *history) {
 
 static json_t *point_to_json(const TrendPoint *point) {
     return json_pack("{ss ss so so so so so so}", "profile", point->profile_id, "name",
-                     point->profile_name, "time", time_to_json(point->ref.time), "duration", point->duration > 0 ? json_real(point->duration) : json_null(), "labels", json_loads(point->labels, 0, NULL), "self",
-                     count_to_json(point->self), "total", count_to_json(point->total), "weight",
-                     count_to_json(point->weight));
+                     point->profile_name, "time", time_to_json(point->ref.time), "duration",
+                     point->duration > 0 ? json_real(point->duration) : json_null(), "labels",
+                     json_loads(point->labels, 0, NULL), "self", count_to_json(point->self),
+                     "total", count_to_json(point->total), "weight", count_to_json(point->weight));
 }
 
 bool api_trend(Request *request, GError **error) {

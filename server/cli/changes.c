@@ -19,7 +19,8 @@ static int status_of_gate(const json_t *reply) {
         const json_t *change = json_array_get(json_object_get(reply, "changes"),
                                               (size_t)json_integer_value(json_array_get(over, i)));
         cli_say("%s grew by %.2f%% of the total, which is over %g%%",
-                g_str_equal(text_in(change, "kind"), "total") ? "the total" : text_in(change, "name"),
+                g_str_equal(text_in(change, "kind"), "total") ? "the total"
+                                                              : text_in(change, "name"),
                 number_in(change, "remaining_percent"), number_in(gate, "threshold"));
     }
     return json_array_size(over) ? EXIT_REGRESSION : EXIT_SUCCESS;
@@ -64,9 +65,11 @@ int command_changes(char **arguments) {
     if (*operands)
         return cli_usage_error("\"%s\" needs its own --match", *operands);
     if (!matches)
-        return cli_usage_error("changes needs the runs of one benchmark, as in --match bench=parse");
+        return cli_usage_error(
+            "changes needs the runs of one benchmark, as in --match bench=parse");
     if (fail_over && !threshold_parse(fail_over, &(double){0}))
-        return cli_usage_error("--fail-over: \"%s\" is not a percentage such as 2 or 0.5", fail_over);
+        return cli_usage_error("--fail-over: \"%s\" is not a percentage such as 2 or 0.5",
+                               fail_over);
     if (since && !fail_over)
         return cli_usage_error("--since needs --fail-over; --from leaves out older runs");
     g_autoptr(Client) client = server_client(server);

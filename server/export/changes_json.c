@@ -22,7 +22,8 @@ static json_t *range_to_json(const ChangesReport *report, unsigned first, unsign
 static json_t *levels_to_json(const ChangesReport *report, const Levels *levels) {
     return json_pack("{ss ss sf sf sf}", "name",
                      levels->column == TOTAL_COLUMN ? "total" : report->names[levels->column],
-                     "verdict", verdict_name(levels->change > 0 ? VERDICT_INCREASE : VERDICT_DECREASE),
+                     "verdict",
+                     verdict_name(levels->change > 0 ? VERDICT_INCREASE : VERDICT_DECREASE),
                      "before", levels->before, "after", levels->after, "change", levels->change);
 }
 
@@ -52,10 +53,12 @@ static const char *kind_of(const Finding *finding) {
     return finding->is_inclusive ? "caller" : "function";
 }
 
-static json_t *finding_to_json(const ChangesReport *report, const Finding *finding, Measure measure) {
+static json_t *finding_to_json(const ChangesReport *report, const Finding *finding,
+                               Measure measure) {
     unsigned at = finding->split.at;
     json_t *labels = labels_across(
-        (StepPlace){report->runs, report->scan->matrix->runs, finding->earliest, finding->latest}, &at);
+        (StepPlace){report->runs, report->scan->matrix->runs, finding->earliest, finding->latest},
+        &at);
     json_t *functions = json_array(), *change = levels_to_json(report, &finding->levels);
     for (uint32_t i = 0; i < finding->functions.count; i++)
         json_array_append_new(functions, levels_to_json(report, &finding->functions.at[i]));
@@ -64,9 +67,9 @@ static json_t *finding_to_json(const ChangesReport *report, const Finding *findi
         change,
         json_pack("{ss sf so so so so si si so sf so ss*}", "kind", kind_of(finding), "percent",
                   100 * finding->fraction, "previous", run_to_json(report, at - 1), "range",
-                  range_to_json(report, finding->earliest, finding->latest), "labels", labels, "span",
-                  range_to_json(report, finding->split.first, finding->split.end - 1), "runs_before",
-                  finding->runs_before, "runs_after", finding->runs_after, "undone",
+                  range_to_json(report, finding->earliest, finding->latest), "labels", labels,
+                  "span", range_to_json(report, finding->split.first, finding->split.end - 1),
+                  "runs_before", finding->runs_before, "runs_after", finding->runs_after, "undone",
                   finding->undone_at ? run_to_json(report, finding->undone_at) : json_null(),
                   "remaining_percent", 100 * finding->fraction * finding->remaining, "functions",
                   functions, "moved_with", report->names[finding->moved_with]));
@@ -84,20 +87,24 @@ static bool is_over(const ChangesReport *report, const Finding *finding, Changes
 static json_t *notes_on(const ChangesReport *report) {
     json_t *notes = json_array();
     if (report->scan->matrix->runs < FEWEST_RUNS_SCANNED)
-        json_array_append_new(notes, json_sprintf("A scan needs at least %d runs, and there are %u.",
-                                                  FEWEST_RUNS_SCANNED, report->scan->matrix->runs));
+        json_array_append_new(notes,
+                              json_sprintf("A scan needs at least %d runs, and there are %u.",
+                                           FEWEST_RUNS_SCANNED, report->scan->matrix->runs));
     const struct {
         const char *text;
         unsigned count;
     } counted[] = {
         {"Profiles left out for lack of the event", report->skipped},
         {"Older runs left out (--max-profiles)", report->older_runs},
-        {"Light functions left out, which fewer runs would make room for", report->lighter_functions},
-        {"Small steps whose causes were not sought, since there are so many", report->uncompared_steps},
+        {"Light functions left out, which fewer runs would make room for",
+         report->lighter_functions},
+        {"Small steps whose causes were not sought, since there are so many",
+         report->uncompared_steps},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(counted); i++)
         if (counted[i].count)
-            json_array_append_new(notes, json_sprintf("%s: %u.", counted[i].text, counted[i].count));
+            json_array_append_new(notes,
+                                  json_sprintf("%s: %u.", counted[i].text, counted[i].count));
     return notes;
 }
 
@@ -120,11 +127,12 @@ json_t *changes_to_json(const ChangesReport *report, ChangesOptions options) {
         if (fails || !options.limit || i < options.limit)
             json_array_append_new(changes, finding_to_json(report, finding, options.measure));
     }
-    json_t *reply = json_pack(
-        "{ss? ss? ss si si si si si so so so}", "event", report->event, "unit", report->unit, "measure",
-        options.measure.name, "profiles", matrix->runs, "skipped", report->skipped, "min_runs",
-        FEWEST_RUNS_SCANNED, "functions", matrix->columns - 1, "count", report->findings->count,
-        "notes", notes_on(report), "drifted", drifted_to_json(report), "changes", changes);
+    json_t *reply =
+        json_pack("{ss? ss? ss si si si si si so so so}", "event", report->event, "unit",
+                  report->unit, "measure", options.measure.name, "profiles", matrix->runs,
+                  "skipped", report->skipped, "min_runs", FEWEST_RUNS_SCANNED, "functions",
+                  matrix->columns - 1, "count", report->findings->count, "notes", notes_on(report),
+                  "drifted", drifted_to_json(report), "changes", changes);
     const char *verdict = json_array_size(over) ? "fail" : "pass";
     if (options.has_threshold)
         json_object_set_new(reply, "gate",

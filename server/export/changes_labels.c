@@ -35,8 +35,9 @@ static bool is_commit(const char *key, const char *value) {
                                         "git",    "changeset", NULL};
     size_t length = value ? strlen(value) : 0;
     return has_word(key, words) ||
-           (length >= SHORTEST_HASH && length <= 40 && strspn(value, "0123456789abcdef") == length &&
-            strspn(value, "0123456789") < length && !has_word(key, (const char *[]){"host", NULL}));
+           (length >= SHORTEST_HASH && length <= 40 &&
+            strspn(value, "0123456789abcdef") == length && strspn(value, "0123456789") < length &&
+            !has_word(key, (const char *[]){"host", NULL}));
 }
 
 static bool changes_at(StepPlace place, const char *key, unsigned run) {
@@ -64,17 +65,21 @@ static int by_rank(const void *left, const void *right) {
     const Differing *a = left, *b = right;
     if (a->rank != b->rank)
         return ORDER(a->rank, b->rank);
-    return a->is_commit != b->is_commit ? ORDER(b->is_commit, a->is_commit) : strcmp(a->key, b->key);
+    return a->is_commit != b->is_commit ? ORDER(b->is_commit, a->is_commit)
+                                        : strcmp(a->key, b->key);
 }
 
 static json_t *label_to_json(StepPlace place, const Differing *label) {
     json_t *candidates = json_array();
     for (unsigned run = place.earliest; run <= place.latest; run++)
-        if (changes_at(place, label->key, run) && json_array_size(candidates) < MOST_CANDIDATES_LISTED)
-            json_array_append_new(candidates, json_pack("s?", run_label(&place.runs[run], label->key)));
-    return json_pack("{ss? ss? so si}", "before", run_label(&place.runs[place.earliest - 1], label->key),
-                     "after", run_label(&place.runs[place.latest], label->key), "candidates",
-                     candidates, "count", label->changes);
+        if (changes_at(place, label->key, run) &&
+            json_array_size(candidates) < MOST_CANDIDATES_LISTED)
+            json_array_append_new(candidates,
+                                  json_pack("s?", run_label(&place.runs[run], label->key)));
+    return json_pack("{ss? ss? so si}", "before",
+                     run_label(&place.runs[place.earliest - 1], label->key), "after",
+                     run_label(&place.runs[place.latest], label->key), "candidates", candidates,
+                     "count", label->changes);
 }
 
 json_t *labels_across(StepPlace place, unsigned *at) {
@@ -92,7 +97,8 @@ json_t *labels_across(StepPlace place, unsigned *at) {
     json_t *labels = json_object();
     for (uint32_t i = 0; i < differing.count; i++)
         if (differing.at[i].rank != RANK_RESTLESS || differing.at[0].rank == RANK_RESTLESS)
-            json_object_set_new(labels, differing.at[i].key, label_to_json(place, &differing.at[i]));
+            json_object_set_new(labels, differing.at[i].key,
+                                label_to_json(place, &differing.at[i]));
     if (differing.count && differing.at[0].changes == 1)
         *at = differing.at[0].changed_at;
     vec_clear(&differing);

@@ -51,7 +51,8 @@ static void append_label(GString *out, const char *key, const json_t *label) {
 static void append_place(GString *out, const json_t *change) {
     const json_t *range = json_object_get(change, "range");
     if (number_in(range, "runs") > 1) {
-        g_string_append_printf(out, "    - Began with one of %.0f runs, from ", number_in(range, "runs"));
+        g_string_append_printf(out, "    - Began with one of %.0f runs, from ",
+                               number_in(range, "runs"));
         append_time(out, json_object_get(range, "first"));
         g_string_append(out, " to ");
         append_time(out, json_object_get(range, "last"));
@@ -77,7 +78,8 @@ static void append_functions(GString *out, const json_t *functions) {
         g_string_append(out, i ? ", " : "    - Accounts for ");
         markdown_code(out, text_in(each, "name"));
         g_string_append_c(out, ' ');
-        append_relative(out, number_in(each, "before"), number_in(each, "after"), number_in(each, "change"));
+        append_relative(out, number_in(each, "before"), number_in(each, "after"),
+                        number_in(each, "change"));
     }
     append_rest(out, (double)json_array_size(functions), listed);
     g_string_append(out, listed ? "\n" : "");
@@ -95,7 +97,8 @@ static void append_finding(GString *out, Basis basis, const json_t *change) {
     append_change(out, basis, number_in(change, "before"), number_in(change, "after"),
                   number_in(change, "change"));
     if (!g_str_equal(kind, "total"))
-        g_string_append_printf(out, ", which is %.2f%% of the total", fabs(number_in(change, "percent")));
+        g_string_append_printf(out, ", which is %.2f%% of the total",
+                               fabs(number_in(change, "percent")));
     g_string_append(out, ".\n");
     append_place(out, change);
     append_functions(out, json_object_get(change, "functions"));
@@ -127,13 +130,16 @@ static void append_heading(GString *out, const json_t *reply) {
 static void append_gate(GString *out, const json_t *gate) {
     const json_t *over = json_object_get(gate, "over");
     if (g_str_equal(text_in(gate, "verdict"), "pass"))
-        g_string_append_printf(out, "\n**Passes the %g%% threshold.**\n", number_in(gate, "threshold"));
+        g_string_append_printf(out, "\n**Passes the %g%% threshold.**\n",
+                               number_in(gate, "threshold"));
     if (!json_array_size(over))
         return;
-    g_string_append_printf(out, "\n**Fails the %g%% threshold**, by %s", number_in(gate, "threshold"),
+    g_string_append_printf(out, "\n**Fails the %g%% threshold**, by %s",
+                           number_in(gate, "threshold"),
                            json_array_size(over) > 1 ? "changes" : "change");
     for (size_t i = 0; i < json_array_size(over); i++)
-        g_string_append_printf(out, "%s %.0f", i ? "," : "", json_number_value(json_array_get(over, i)) + 1);
+        g_string_append_printf(out, "%s %.0f", i ? "," : "",
+                               json_number_value(json_array_get(over, i)) + 1);
     g_string_append(out, " below.\n");
 }
 
@@ -141,7 +147,8 @@ GString *changes_to_markdown(const json_t *reply) {
     GString *out = g_string_new(NULL);
     append_heading(out, reply);
     append_gate(out, json_object_get(reply, "gate"));
-    const json_t *changes = json_object_get(reply, "changes"), *notes = json_object_get(reply, "notes");
+    const json_t *changes = json_object_get(reply, "changes"),
+                 *notes = json_object_get(reply, "notes");
     for (size_t i = 0; i < json_array_size(changes); i++) {
         g_string_append_printf(out, "\n%zu. ", i + 1);
         append_finding(out, basis_of(reply), json_array_get(changes, i));

@@ -31,7 +31,9 @@ static void scan_total(Scan *scan, Doubt doubt) {
     g_autofree double *sizes = ones(matrix->runs);
     g_auto(Track) track = track_new(matrix->runs, sizes, matrix->quanta);
     track_load(&track, matrix->self[TOTAL_COLUMN], NULL);
-    track_find_steps(&track, (Doubt){LEVEL_OF_TOTAL, doubt.correlation, MAX(doubt.drift, LEAST_DRIFT_OF_TOTAL)}, &scan->steps);
+    track_find_steps(
+        &track, (Doubt){LEVEL_OF_TOTAL, doubt.correlation, MAX(doubt.drift, LEAST_DRIFT_OF_TOTAL)},
+        &scan->steps);
 }
 
 static bool has_drifted(const Track *track) {
@@ -119,7 +121,8 @@ void scan_mark_spikes(const Scan *scan, uint32_t column, bool is_inclusive, bool
     const Noise *noise = &scan->noises[is_inclusive];
     bool is_total = column == TOTAL_COLUMN;
     g_autofree double *unscaled = is_total ? ones(matrix->runs) : NULL;
-    g_auto(Track) track = track_new(matrix->runs, is_total ? unscaled : scan->sizes, matrix->quanta);
+    g_auto(Track) track =
+        track_new(matrix->runs, is_total ? unscaled : scan->sizes, matrix->quanta);
     track_load(&track, values_of(matrix, column, is_inclusive),
                is_total || !noise->bands.count ? NULL : noise);
     track_drop_spikes(&track);

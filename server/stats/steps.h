@@ -18,7 +18,8 @@ typedef struct {
     /* A function's steps are together, oldest first. Those of TOTAL_COLUMN come first, and are the
      * only ones whose levels are not net of the sizes. */
     Steps steps;
-    Vec(uint32_t) drifted; /* columns that end far from where they began, with no step; heaviest first */
+    Vec(uint32_t)
+        drifted; /* columns that end far from where they began, with no step; heaviest first */
 } Scan;
 
 /* Fills a zeroed scan, which the caller clears whatever the result. Only the deadline fails it. */

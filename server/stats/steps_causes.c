@@ -7,7 +7,7 @@ enum {
     FEWEST_RUNS_OPENED = 5, /* a side */
     RUNS_LINKED = 10,       /* likewise */
     MOST_DRIFTED_SUMMED = 20,
-    PLACING_SLACK = 2,      /* runs by which two views of one step may miss each other */
+    PLACING_SLACK = 2, /* runs by which two views of one step may miss each other */
 };
 
 typedef struct {
@@ -17,7 +17,8 @@ typedef struct {
     GHashTable *column_of_name;
     unsigned most_runs; /* a side */
 
-    /* Of the group at hand. The tables are by the scan's columns, and NULL where it says nothing. */
+    /* Of the group at hand. The tables are by the scan's columns, and NULL where it says nothing.
+     */
     const StepGroup *group;
     StepSides linked;
     Comparison *comparison;
@@ -172,7 +173,8 @@ static bool is_explained(const Explainer *self, const Step *step) {
             explained += each->fraction / own.fraction;
     }
     for (uint32_t i = 0; i < MIN(self->scan->drifted.count, MOST_DRIFTED_SUMMED); i++)
-        explained += finding_at(self->scan, step, self->scan->drifted.at[i], false).fraction / own.fraction;
+        explained +=
+            finding_at(self->scan, step, self->scan->drifted.at[i], false).fraction / own.fraction;
     return explained >= 0.5;
 }
 
@@ -188,8 +190,8 @@ static void list_faint_caller(Explainer *self, unsigned runs_compared) {
     const Step *lightest = NULL;
     for (uint32_t i = 0; i < self->group->steps.count; i++) {
         const Step *step = self->group->steps.at[i];
-        if (step->is_inclusive && !is_nearly_all(self->scan, step) && runs_to_show(step) > runs_compared &&
-            fabs(rise_of(step)) >= self->group->size / 2 &&
+        if (step->is_inclusive && !is_nearly_all(self->scan, step) &&
+            runs_to_show(step) > runs_compared && fabs(rise_of(step)) >= self->group->size / 2 &&
             MIN(step->before, step->after) > fabs(rise_of(step)) &&
             (!lightest || step->before < lightest->before))
             lightest = step;
@@ -257,9 +259,13 @@ bool explain_steps(const Scan *scan, RunSource *source, Findings *findings, unsi
     uint32_t columns = scan->matrix->columns;
     g_autoptr(GHashTable) column_of_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (uint32_t column = TOTAL_COLUMN + 1; column < columns; column++)
-        g_hash_table_insert(column_of_name, (void *)source->names[column], GUINT_TO_POINTER(column));
+        g_hash_table_insert(column_of_name, (void *)source->names[column],
+                            GUINT_TO_POINTER(column));
     g_autofree const Change **rows = g_new(const Change *, 2 * (size_t)columns);
-    Explainer self = {scan, source, findings, column_of_name,
+    Explainer self = {scan,
+                      source,
+                      findings,
+                      column_of_name,
                       MIN(MOST_RUNS_OPENED / (2 * compared), MOST_RUNS_COMPARED),
                       .rows = {rows, rows + columns}};
     bool explained = explain_groups(&self, &groups, compared, error);

@@ -35,7 +35,8 @@ double split_gain(const Track *track, Split split) {
     const double *sum = track->sum, *mass = track->mass;
     double level = track_level(track, split.first, split.end);
     double deviance =
-        deviance_term(sum[split.at] - sum[split.first], level * (mass[split.at] - mass[split.first])) +
+        deviance_term(sum[split.at] - sum[split.first],
+                      level * (mass[split.at] - mass[split.first])) +
         deviance_term(sum[split.end] - sum[split.at], level * (mass[split.end] - mass[split.at]));
     return MAX(2 * deviance * level / track_variance(track, level), 0);
 }
@@ -57,7 +58,8 @@ static double chance_of_spikes(const Track *track, Split split, double before, d
     }
     if (crossing_spikes < 2)
         return 0;
-    return crossing_spikes * exp(log_choose(split.at - split.first, like_after[0]) +
+    return crossing_spikes *
+           exp(log_choose(split.at - split.first, like_after[0]) +
                log_choose(split.end - split.at, like_after[1]) -
                log_choose(split.end - split.first, like_after[0] + like_after[1]));
 }

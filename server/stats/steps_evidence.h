@@ -13,7 +13,7 @@ bool split_shows_drift(const Track *track, Split split);
 typedef struct {
     double level;       /* the chance of a false step that is allowed in the whole track */
     double correlation; /* from run to run, as other functions have it */
-    double drift; /* from 0, where other functions are steady, to 1, where many drift */
+    double drift;       /* from 0, where other functions are steady, to 1, where many drift */
 } Doubt;
 
 typedef struct {

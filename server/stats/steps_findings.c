@@ -22,7 +22,8 @@ static Means means_of(const Scan *scan, const float *values, const bool *is_spik
     }
     if (!sums.runs && is_spike)
         return means_of(scan, values, NULL, first, end);
-    return (Means){sums.runs, sums.value / sums.runs, sums.size / sums.runs, sums.total / sums.runs};
+    return (Means){sums.runs, sums.value / sums.runs, sums.size / sums.runs,
+                   sums.total / sums.runs};
 }
 
 /* Raw means across a step of the total, such as a new machine, would be of neither level. */
@@ -73,7 +74,8 @@ static int by_function_and_place(const void *left, const void *right) {
 }
 
 static int by_size(const void *left, const void *right) {
-    int order = ORDER(fabs(((const Finding *)right)->fraction), fabs(((const Finding *)left)->fraction));
+    int order =
+        ORDER(fabs(((const Finding *)right)->fraction), fabs(((const Finding *)left)->fraction));
     return order ? order : by_function_and_place(left, right);
 }
 
@@ -95,7 +97,8 @@ static void follow(Finding *finding, const Finding *end) {
         else
             level += later->levels.change;
         double left = (level - finding->levels.before) / finding->levels.change;
-        double doubt = hypot(finding->standard_error, later->standard_error) / fabs(finding->fraction);
+        double doubt =
+            hypot(finding->standard_error, later->standard_error) / fabs(finding->fraction);
         finding->remaining = CLAMP(left, 0, finding->remaining);
         if (left <= CLAMP(UNDONE_WITHIN_ERRORS * doubt, 0.02, 0.5)) {
             finding->remaining = 0;

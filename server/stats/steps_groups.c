@@ -99,14 +99,16 @@ static RunChoice take_runs(unsigned first, unsigned end, bool newest, unsigned m
             taken.runs[taken.count++] = run;
     }
     for (; choice.count < taken.count; choice.count++)
-        choice.runs[choice.count] = taken.runs[newest ? choice.count : taken.count - 1 - choice.count];
+        choice.runs[choice.count] =
+            taken.runs[newest ? choice.count : taken.count - 1 - choice.count];
     return choice;
 }
 
 StepSides choose_sides(const Scan *scan, const StepGroup *group, unsigned most) {
     g_autofree bool *is_spike = g_new0(bool, scan->matrix->runs);
     for (uint32_t i = 0; i < MIN(group->steps.count, MOST_SEARCHED_FOR_SPIKES); i++)
-        scan_mark_spikes(scan, group->steps.at[i]->column, group->steps.at[i]->is_inclusive, is_spike);
+        scan_mark_spikes(scan, group->steps.at[i]->column, group->steps.at[i]->is_inclusive,
+                         is_spike);
     const Step *lead = group->steps.at[0];
     StepSides sides = {take_runs(group->first, lead->earliest, true, most, is_spike),
                        take_runs(lead->latest, group->end, false, most, is_spike)};

@@ -8,8 +8,8 @@ typedef struct {
     double level, line, walk, step;
 
     /* Of the step. Variances are multiples of track_variance at the runs' level. */
-    double gain;        /* the squared errors that it removes */
-    double information; /* the inverse of its variance, for noise of scale 1 */
+    double gain;           /* the squared errors that it removes */
+    double information;    /* the inverse of its variance, for noise of scale 1 */
     double scale, freedom; /* of the noise that is left */
     double correlation;    /* of that noise, from run to run */
 } Models;

@@ -53,8 +53,8 @@ static double typical_square(const double *squares, unsigned count) {
         }
         if (3 * inside < 2 * count && turn >= 30)
             break;
-        typical = 3 * inside < 2 * count ? MAX(3 * typical, 1e-6)
-                                         : sum / inside / MEAN_OF_OTHER_SQUARES;
+        typical =
+            3 * inside < 2 * count ? MAX(3 * typical, 1e-6) : sum / inside / MEAN_OF_OTHER_SQUARES;
         if (3 * inside >= 2 * count && inside == last)
             break;
         last = inside;
@@ -152,9 +152,9 @@ static double median_around(const Track *track, unsigned run) {
 
 static bool is_far(const Track *track, unsigned run, double level, double scale) {
     double value = track->value[run], distance = fabs(value - level) - track->quantum;
-    return distance > 0 &&
-           distance * distance * track->precision[run] >
-               SPIKE_DEVIATIONS * SPIKE_DEVIATIONS * scale * track_variance(track, (value + level) / 2);
+    return distance > 0 && distance * distance * track->precision[run] >
+                               SPIKE_DEVIATIONS * SPIKE_DEVIATIONS * scale *
+                                   track_variance(track, (value + level) / 2);
 }
 
 void track_drop_spikes(Track *track) {

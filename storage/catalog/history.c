@@ -103,10 +103,15 @@ bool history_trend(const History *history, const char *function, TrendPoints *po
     while (db_next(&row))
         vec_push(points, (TrendPoint){.profile_id = column_copy(&row, 0, &points->strings),
                                       .profile_name = column_copy(&row, 1, &points->strings),
-.ref = {column_int(&row, 2), column_int(&row, 3)},
-.index = (unsigned)column_int(&row, 11), .event = (unsigned)column_int(&row, 4), .duration = column_real(&row, 5),
-.self = column_count(&row, function ? 6 : 8), .total = column_count(&row, function ? 7 : 8),
-.weight = column_count(&row, 8), .samples = column_count(&row, 9), .labels = column_copy(&row, 10, &points->strings)});
+                                      .ref = {column_int(&row, 2), column_int(&row, 3)},
+                                      .index = (unsigned)column_int(&row, 11),
+                                      .event = (unsigned)column_int(&row, 4),
+                                      .duration = column_real(&row, 5),
+                                      .self = column_count(&row, function ? 6 : 8),
+                                      .total = column_count(&row, function ? 7 : 8),
+                                      .weight = column_count(&row, 8),
+                                      .samples = column_count(&row, 9),
+                                      .labels = column_copy(&row, 10, &points->strings)});
     return db_check(history->db, error);
 }
 
@@ -194,7 +199,8 @@ const char *history_function_name(Snapshot *snapshot, uint32_t key, GStringChunk
 /* `names` are those of one family. */
 static void add_family(Snapshot *snapshot, const NameRow *names, uint32_t count, uint32_t profiles,
                        FoundFamilies *families) {
-    FoundFamily found = {history_function_name(snapshot, names->family, &families->strings), profiles};
+    FoundFamily found = {history_function_name(snapshot, names->family, &families->strings),
+                         profiles};
     for (const NameRow *name = names; name < names + count; name++) {
         if (name->key == name->family)
             continue;
@@ -225,7 +231,8 @@ bool history_search(const History *history, const char *text, unsigned limit,
         while (end < names.count && names.at[end].family == family)
             end++;
         if (!limit || *matches < limit)
-            add_family(history->snapshot, &names.at[first], end - first, profiles[family], families);
+            add_family(history->snapshot, &names.at[first], end - first, profiles[family],
+                       families);
     }
     return db_check(db, error);
 }

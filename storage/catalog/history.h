@@ -28,7 +28,7 @@ typedef struct {
     const char *profile_id, *profile_name;
     const char *labels; /* a JSON object */
     ProfileRef ref;
-    unsigned index; /* among the refs that the history was opened with */
+    unsigned index;           /* among the refs that the history was opened with */
     unsigned event;           /* its position in the profile */
     double duration;          /* seconds; 0 if unknown */
     uint64_t self, total;     /* the function's */
@@ -55,7 +55,8 @@ typedef struct {
 
 DEFINE_ROW_LIST(FoundFamilies, FoundFamily)
 
-/* The families that have `text` in their own name or in a recorded one, in any ASCII case, those in the most profiles first. A `limit` of 0 is none. `*matches` counts them all. */
+/* The families that have `text` in their own name or in a recorded one, in any ASCII case, those in
+ * the most profiles first. A `limit` of 0 is none. `*matches` counts them all. */
 bool history_search(const History *history, const char *text, unsigned limit,
                     FoundFamilies *families, uint32_t *matches, GError **error);
 

@@ -38,16 +38,17 @@ static void read_families(Reader *self) {
 static void read_rows(Reader *self, uint32_t index) {
     const TrendPoint *point = &self->points->at[index];
     g_auto(DbCursor) row = db_query(
-        self->db, SQL("SELECT function, self, total FROM function_totals WHERE profile = ? AND event = ?",
-                      sql_int(point->ref.key), sql_int(point->event)));
+        self->db,
+        SQL("SELECT function, self, total FROM function_totals WHERE profile = ? AND event = ?",
+            sql_int(point->ref.key), sql_int(point->event)));
     self->rows.count = 0;
     while (db_next(&row)) {
         uint64_t key = column_count(&row, 0);
         if (key >= self->size)
             continue;
         self->functions[key].seen_in = index + 1;
-        vec_push(&self->rows, (Row){(uint32_t)key, (float)column_count(&row, 1),
-                                    (float)column_count(&row, 2)});
+        vec_push(&self->rows,
+                 (Row){(uint32_t)key, (float)column_count(&row, 1), (float)column_count(&row, 2)});
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < self->rows.count; i++) {
@@ -117,7 +118,8 @@ bool history_weights(Snapshot *snapshot, const TrendPoints *points, uint32_t mos
         read_the_heaviest(&self);
     vec_push(&weights->names, NULL);
     for (uint32_t i = 0; i < self.keys.count; i++)
-        vec_push(&weights->names, history_function_name(snapshot, self.keys.at[i], &weights->strings));
+        vec_push(&weights->names,
+                 history_function_name(snapshot, self.keys.at[i], &weights->strings));
     g_free(self.functions);
     vec_clear(&self.keys);
     vec_clear(&self.rows);

@@ -144,7 +144,8 @@ static void test_deadline(void) {
     g_auto(SimulatedHistory) history = simulate_history((HistoryPlan){0}, random);
     g_auto(Scan) scan = {0};
     g_autoptr(GError) error = NULL;
-    g_assert_false(scan_for_steps(&history.matrix, &(Deadline){.end = 1, .next_check = INT64_MAX}, &scan, &error));
+    g_assert_false(scan_for_steps(&history.matrix, &(Deadline){.end = 1, .next_check = INT64_MAX},
+                                  &scan, &error));
     g_assert_nonnull(error);
 }
 

@@ -82,7 +82,8 @@ SimulatedHistory simulate_history(HistoryPlan plan, GRand *random) {
         self[TOTAL_COLUMN][run] = inclusive[TOTAL_COLUMN][run] = fmaxf(inclusive[root][run], 1);
         quanta[run] = 1;
     }
-    return (SimulatedHistory){{plan.runs, columns, self, inclusive, quanta}, self, inclusive, quanta};
+    return (SimulatedHistory){
+        {plan.runs, columns, self, inclusive, quanta}, self, inclusive, quanta};
 }
 
 void simulated_history_clear(SimulatedHistory *history) {
