@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { formatDifference, formatRelative, formatValue, verdictLabel } from "../../web/compare/comparison.js";
+import { verdictLabel } from "../../web/compare/comparison.js";
+import { formatDifference, formatRelative, formatValue } from "../../web/lib/measures.js";
 import { pprofOf } from "../support/pprof-writer.js";
 import { startServer } from "../support/server.js";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { formatDifference, formatRelative, formatValue } from "../../web/compare/comparison.js";
+import { formatDifference, formatRelative, formatValue } from "../../web/lib/measures.js";
 import { listedLines } from "../../web/compare/findings.js";
 import { measureChanges, undrawnFunctions } from "../../web/compare/frame-changes.js";
 import { diffQuery, flameQuery, pinRuns } from "../../web/compare/queries.js";

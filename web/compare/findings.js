@@ -1,6 +1,7 @@
 // Arranges a comparison's rows: what changed, with each function under the caller that explains it.
 
-import { changeOf, hasChanged } from "./comparison.js";
+import { changeOf } from "../lib/measures.js";
+import { hasChanged } from "./comparison.js";
 
 /** @import { Change, Diff } from "./comparison.js" */
 

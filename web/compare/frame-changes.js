@@ -1,7 +1,8 @@
 // Computes each frame's change in a differential flame graph, in the same measure as the table.
 
+import { changeOf } from "../lib/measures.js";
 import { ROOT } from "../flame/tree.js";
-import { changeOf, hasChanged, hasVerdicts } from "./comparison.js";
+import { hasChanged, hasVerdicts } from "./comparison.js";
 
 /** @import { FlameTree } from "../flame/tree.js" */
 /** @import { Change, Diff } from "./comparison.js" */

@@ -1,9 +1,10 @@
 // The small plots in the table's rows. They use percentages, so they fit any column width.
 
+import { changeOf, formatValue } from "../lib/measures.js";
 import { svg } from "../ui/dom.js";
-import { changeOf, formatValue } from "./comparison.js";
 
-/** @import { Basis, Change } from "./comparison.js" */
+/** @import { Basis } from "../lib/measures.js" */
+/** @import { Change } from "./comparison.js" */
 
 const HEIGHT = 24;
 const MIDDLE = HEIGHT / 2;

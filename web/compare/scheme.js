@@ -1,15 +1,9 @@
 // The differential flame graph's colours and figures.
 
+import { formatDifference, formatRelative, formatValue, measureSuffix } from "../lib/measures.js";
 import { ROOT } from "../flame/tree.js";
 import { shortenName } from "../lib/names.js";
-import {
-  formatDifference,
-  formatRelative,
-  formatValue,
-  hasVerdicts,
-  measureSuffix,
-  verdictLabel,
-} from "./comparison.js";
+import { hasVerdicts, verdictLabel } from "./comparison.js";
 import { measureChanges } from "./frame-changes.js";
 
 /** @import { Scheme } from "../flame/scheme.js" */

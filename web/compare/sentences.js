@@ -1,20 +1,20 @@
 // Says in sentences what a comparison found. The server's Markdown uses the same words.
 
-import { formatCount } from "../lib/units.js";
 import {
   changeOf,
   formatDifference,
   formatPercent,
   formatRelative,
   formatValue,
-  hasChanged,
-  hasVerdicts,
   measureSuffix,
   wordsFor,
-} from "./comparison.js";
+} from "../lib/measures.js";
+import { formatCount } from "../lib/units.js";
+import { hasChanged, hasVerdicts } from "./comparison.js";
 import { findingsOf } from "./findings.js";
 
-/** @import { Basis, Change, Diff, Gate } from "./comparison.js" */
+/** @import { Basis } from "../lib/measures.js" */
+/** @import { Change, Diff, Gate } from "./comparison.js" */
 
 /** @typedef {string | {text: string, as: "name" | "amount" | "increase" | "decrease" | "strong"}} Phrase */
 /** @typedef {"increase" | "decrease"} Direction */

@@ -1,7 +1,7 @@
 // The pickers for a comparison's event and measure, and chips for its other parameters.
 
+import { measureChoices } from "../lib/measures.js";
 import { findEvent, mergeEvents } from "../lib/profile-facts.js";
-import { workLabels } from "../lib/work-labels.js";
 import { el, fill } from "../ui/dom.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
@@ -94,16 +94,7 @@ export function createSettings(onChange) {
       const event = findEvent(candidate[0], route.event)?.name ?? route.event;
       events.show(new Map(mergeEvents(all).map(({ name }) => [name, title(name)])), event);
       const compared = all.filter((profile) => findEvent(profile, event));
-      const titles = new Map([
-        ["absolute", "Per run"],
-        ["rate", "Per second"],
-        ["share", "Share of the total"],
-      ]);
-      if (route.measure !== "rate" && !compared.every(({ duration }) => duration))
-        titles.delete("rate");
-      for (const key of workLabels(compared))
-        titles.set(`per:${key}`, `Per unit of ${key}`);
-      measures.show(titles, route.measure || "absolute");
+      measures.show(measureChoices(compared, route.measure), route.measure || "absolute");
     },
   };
 }

@@ -1,18 +1,12 @@
 // The table of a comparison's causes and functions.
 
+import { changeOf, formatDifference, formatRelative, formatValue } from "../lib/measures.js";
 import { formatCount } from "../lib/units.js";
 import { functionName } from "../ui/controls.js";
 import { button, el, fill } from "../ui/dom.js";
 import { createLongTable } from "../ui/long-table.js";
 import { navigate } from "../ui/router.js";
-import {
-  changeOf,
-  formatDifference,
-  formatRelative,
-  formatValue,
-  hasVerdicts,
-  verdictLabel,
-} from "./comparison.js";
+import { hasVerdicts, verdictLabel } from "./comparison.js";
 import { listedLines } from "./findings.js";
 import { describeRuns, intervalPlot, linearScale, runsPlot } from "./plots.js";
 

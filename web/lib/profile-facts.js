@@ -90,7 +90,7 @@ export function mergeEvents(profiles) {
   return [...sums.values()];
 }
 
-/** Returns the labels that all the profiles share. @param {Profile[]} profiles */
+/** Returns the labels that all the profiles share. @param {Pick<Profile, "labels">[]} profiles */
 export function commonLabels(profiles) {
   const shared = Object.entries(profiles[0].labels).filter(([key, value]) =>
     profiles.every(({ labels }) => labels[key] === value),

@@ -1,0 +1,87 @@
+// The measures of a comparison or a history: their titles, figures and words.
+
+import { formatWeight, NANOSECONDS_IN } from "./units.js";
+import { workLabels } from "./work-labels.js";
+
+/** @typedef {{event: string, unit: string, measure: string}} Basis */
+/** @typedef {{before: number, after: number, change?: number | null}} Means */
+
+const twoDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
+const oneDecimal = new Intl.NumberFormat("en-US", {
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+});
+
+/** @param {number} value */
+const signOf = (value) => (value < 0 ? "−" : "+");
+
+/** @param {Means} means */
+export const changeOf = ({ before, after, change }) => change ?? after - before;
+
+/** @param {number} value @param {Basis} basis */
+export function formatValue(value, { unit, measure }) {
+  if (measure === "share") return `${(100 * value).toFixed(2)}%`;
+  const text = formatWeight(value, unit).replace(/ events?$/, "");
+  // A mean can be fractional, so keep two digits of a small one.
+  const inSmallestUnit = value * (NANOSECONDS_IN.get(unit) ?? 1);
+  return inSmallestUnit < 10 ? text.replace(/^\d+/, twoDigits.format(inSmallestUnit)) : text;
+}
+
+/** @param {number} difference @param {Basis} basis */
+export function formatDifference(difference, basis) {
+  const size = formatValue(Math.abs(difference), basis).replace("%", " pt");
+  return difference ? signOf(difference) + size : size;
+}
+
+/** @param {number} fraction */
+export const formatPercent = (fraction) => `${oneDecimal.format(100 * fraction)}%`;
+
+/** @param {Means} means */
+export function formatRelative(means) {
+  const { before, after } = means;
+  if (!before !== !after) return after ? "new" : "gone";
+  const change = changeOf(means);
+  return change ? signOf(change) + formatPercent(Math.abs(change) / before) : "0.0%";
+}
+
+/** Returns the words after a figure, such as " a run". @param {Basis} basis */
+export function measureSuffix({ measure }) {
+  if (measure === "share") return "";
+  if (measure === "rate") return " a second";
+  return measure.startsWith("per:") ? ` per unit of ${measure.slice(4)}` : " a run";
+}
+
+/**
+ * Returns the verb and the label for an increase and for a decrease.
+ * @param {Basis} basis
+ * @returns {Record<"increase" | "decrease", {verb: string, label: string}>}
+ */
+export function wordsFor({ event, unit, measure }) {
+  /** @type {(up: string, down: string, verb: (label: string) => string) => ReturnType<typeof wordsFor>} */
+  const pair = (up, down, verb) => ({
+    increase: { verb: verb(up), label: up },
+    decrease: { verb: verb(down), label: down },
+  });
+  if (measure === "share") return pair("larger", "smaller", (label) => `took a ${label} share`);
+  if (event === "off-cpu") return pair("longer", "shorter", (label) => `had ${label} waits`);
+  if (NANOSECONDS_IN.has(unit)) return pair("slower", "faster", (label) => `got ${label}`);
+  if (unit === "bytes") return pair("more", "fewer", (label) => `took ${label} bytes`);
+  const things = unit !== "count" ? unit : event.endsWith("s") ? event : `${event} events`;
+  return pair("more", "fewer", (label) => `had ${label} ${things}`);
+}
+
+/**
+ * Returns the titles of the measures that all the runs allow, and of the chosen one.
+ * @param {{labels: Record<string, string>, duration: number | null}[]} runs @param {string} chosen
+ */
+export function measureChoices(runs, chosen) {
+  const titles = new Map([
+    ["absolute", "Per run"],
+    ["rate", "Per second"],
+    ["share", "Share of the total"],
+  ]);
+  if (chosen !== "rate" && !runs.every(({ duration }) => duration)) titles.delete("rate");
+  const keys = [...workLabels(runs), ...(chosen.startsWith("per:") ? [chosen.slice(4)] : [])];
+  for (const key of keys) titles.set(`per:${key}`, `Per unit of ${key}`);
+  return titles;
+}
