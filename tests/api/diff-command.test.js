@@ -78,7 +78,7 @@ function commands(base, candidate) {
   const folder = temporaryFolder();
   const command = (letter, recordings) => {
     for (const [index, recording] of recordings.entries()) writeFileSync(join(folder, letter + index), recording);
-    return `cd ${folder}; printf ${letter} >>order; echo chatter; echo chatter >&2
+    return `cd ${folder}; printf ${letter} >>order; echo chatter; echo chatter >&2; sleep "\${PAUSE:-0}"
       cp ${letter}$(($(tr -dc ${letter} <order | wc -c) % ${recordings.length})) "$PROFILE"`;
   };
   const args = ["diff", "--base-command", command("A", base), "--candidate-command", command("B", candidate)];
@@ -115,9 +115,9 @@ test("the warm-up is left out of the comparison", async () => {
 });
 
 test("the number of runs follows the noise, and not the difference", async () => {
-  const runsMade = async (base, candidate, ...more) => {
+  const runsMade = async (base, candidate) => {
     const both = commands(base, candidate);
-    const { stderr } = await both.run(NO_SERVER, "--no-upload", "--frequency", "999", "--fail-over", "2", ...more);
+    const { stderr } = await both.run(NO_SERVER, "--no-upload", "--frequency", "999", "--fail-over", "2");
     return { runs: both.order().length / 2 - 1, stderr };
   };
   const uneven = [1, 1.015, 0.985, 1.01, 0.99];
@@ -129,10 +129,14 @@ test("the number of runs follows the noise, and not the difference", async () =>
   const hopeless = await runsMade(runsOf(OLD, UNSTEADY), runsOf(OLD, UNSTEADY));
   assert.ok(hopeless.runs < 50, "no time goes on a total that cannot be settled");
   assert.match(hopeless.stderr, /too few to rule out a rise of over 2% in the total/);
+});
 
-  const hurried = await runsMade(runsOf(OLD), runsOf(OLD), "--max-time", "0s");
-  assert.equal(hurried.runs, 2);
-  assert.match(hurried.stderr, /--max-time allowed 2 runs a side/);
+test("--max-time ends the recording once each side has two runs", async () => {
+  const both = commands(runsOf(OLD), runsOf(NEW));
+  both.env.PAUSE = "0.2";
+  const { status, stderr } = await both.run(NO_SERVER, "--no-upload", "--frequency", "999", "--max-time", "1s");
+  assert.deepEqual([status, both.order()], [0, "ABABBA"], stderr);
+  assert.match(stderr, /--max-time allowed 2 runs a side/);
 });
 
 test("the frequency follows the warm-up's samples, and is the same for both sides", async () => {

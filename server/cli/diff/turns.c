@@ -147,7 +147,7 @@ static bool record_as_needed(Turns *turns, GError **error) {
              wanted = plan_runs(needed, total_needed, affordable_runs(turns)),
              made = local_runs_count(turns->runs);
     if (wanted > made)
-        cli_say("the noise of %u runs a side calls for %u in all; about %.0f s more", made, wanted,
+        cli_say("measured the noise of %u runs a side; going on to %u, in about %.0f s", made, wanted,
                 (wanted - made) * pair_seconds(turns));
     if (!record_up_to(turns, wanted, error))
         return false;
