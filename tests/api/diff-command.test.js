@@ -155,13 +155,20 @@ test("the frequency follows the warm-up's samples, and is the same for both side
 
 test("a pair that lost samples is recorded again at a lower frequency, or else reported", async () => {
   const whole = recordingOf({ "main;work": 3000 });
-  const lostRecord = BigUint64Array.of(2n | (56n << 48n), 1n, 2000n, 100n | (100n << 32n), 3_000_000_000n, 0n, 1n);
-  const lossy = Buffer.concat([recordingOf({ "main;work": 1000 }, { pipe: true }), Buffer.from(lostRecord.buffer)]);
+  const losing = (lost) => {
+    const record = BigUint64Array.of(2n | (56n << 48n), 1n, BigInt(lost), 100n | (100n << 32n), 5_000_000_000n, 0n, 1n); // PERF_RECORD_LOST
+    return Buffer.concat([recordingOf({ "main;work": 3000 - lost }, { pipe: true }), Buffer.from(record.buffer)]);
+  };
+  const lossy = losing(12);
   const options = [NO_SERVER, "--no-upload", "--runs", "2", "--fail-over", "3"];
   const both = commands([whole, whole, lossy, whole, whole], [whole]);
   const { stdout, stderr } = await both.run(...options);
   assert.deepEqual(both.frequencies(), [999, 999, 1499, 1499, 799, 799, 799, 799], stderr);
   assert.equal(stdout, (await commands([whole], [whole]).run(...options)).stdout);
+
+  const slight = commands([whole, whole, losing(6)], [whole]);
+  await slight.run(...options);
+  assert.deepEqual(slight.frequencies(), [999, 999, 1499, 1499, 1499, 1499], "under a tenth of the threshold");
 
   const fixed = await commands([whole, whole, lossy], [whole]).run(...options, "--frequency", "1499");
   assert.match(fixed.stdout, /Some runs lost samples/);

@@ -68,19 +68,25 @@ static bool warm_up(Turns *turns, GError **error) {
     return true;
 }
 
-static bool has_losses(const Pair *pair) {
-    bool found = false;
-    for (SideIndex side = 0; side < SIDE_COUNT; side++)
-        found |= profile_has_warning(pair->profiles[side], "lost-samples") ||
-                 profile_has_warning(pair->profiles[side], "throttled");
-    return found;
+/* A loss of under a tenth of the threshold is left to count as noise. */
+static bool has_losses(const Turns *turns, const Pair *pair) {
+    for (SideIndex side = 0; side < SIDE_COUNT; side++) {
+        const Profile *profile = pair->profiles[side];
+        const json_t *losses = json_object_get(profile->details, "losses");
+        double lost = number_in(losses, "dropped") + number_in(losses, "unreadable") +
+                      number_in(losses, "throttled_time") / 1e9 * turns->frequency;
+        if (100 * lost / (double)profile_sample_count(profile) > turns->arguments->percent / 10)
+            return true;
+    }
+    return false;
 }
 
 static void show_new_warnings(const Turns *turns, const Profile *profile) {
     for (uint32_t i = 0; i < profile->warnings.count; i++) {
         const Warning *warning = &profile->warnings.at[i];
         const char *code = profile_text(profile, warning->code);
-        if (g_hash_table_add(turns->warned, g_strdup(code)))
+        bool is_loss = g_str_equal(code, "lost-samples") || g_str_equal(code, "throttled");
+        if ((!is_loss || turns->kept_losses) && g_hash_table_add(turns->warned, g_strdup(code)))
             cli_warning(code, profile_text(profile, warning->message),
                         profile_text(profile, warning->fix));
     }
@@ -101,12 +107,12 @@ static bool add_pair(Turns *turns, unsigned wanted, GError **error) {
                         "a run of the %s command gave no samples; give it more work",
                         side_name(side));
     unsigned lower = plan_lower_frequency(turns->frequency);
-    if (has_losses(&pair) && !turns->arguments->frequency && lower < turns->frequency) {
+    if (has_losses(turns, &pair) && !turns->arguments->frequency && lower < turns->frequency) {
         cli_say("samples were lost; recording that pair again, and the rest, at %u Hz", lower);
         turns->frequency = lower;
         return true;
     }
-    turns->kept_losses |= has_losses(&pair);
+    turns->kept_losses |= has_losses(turns, &pair);
     for (SideIndex side = 0; side < SIDE_COUNT; side++)
         show_new_warnings(turns, pair.profiles[side]);
     local_runs_add(turns->runs, pair.profiles, turns->arguments);
@@ -147,8 +153,8 @@ static bool record_as_needed(Turns *turns, GError **error) {
              wanted = plan_runs(needed, total_needed, affordable_runs(turns)),
              made = local_runs_count(turns->runs);
     if (wanted > made)
-        cli_say("measured the noise of %u runs a side; going on to %u, in about %.0f s", made, wanted,
-                (wanted - made) * pair_seconds(turns));
+        cli_say("measured the noise of %u runs a side; going on to %u, in about %.0f s", made,
+                wanted, (wanted - made) * pair_seconds(turns));
     if (!record_up_to(turns, wanted, error))
         return false;
     made = local_runs_count(turns->runs);
