@@ -66,11 +66,12 @@ function scaleOf(unit) {
  * Returns ticks from zero up to at least `highest`. All labels have the same unit and number of
  * decimals.
  * @param {number} highest @param {string} unit An event's, or "share". @param {number} maxTicks
+ * @param {boolean} [whole] Whether the values are whole numbers.
  * @returns {Tick[]}
  */
-export function valueTicks(highest, unit, maxTicks) {
+export function valueTicks(highest, unit, maxTicks, whole = unit !== "share") {
   const reach = highest || 1;
-  const step = roundStep(Math.max(reach / maxTicks, unit === "share" ? 0 : 1));
+  const step = roundStep(Math.max(reach / maxTicks, whole ? 1 : 0));
   const count = Math.ceil(reach / step - 1e-9);
   const scale = scaleOf(unit);
   const [suffix, size] = scale.findLast(([, size]) => count * step >= size) ?? scale[0];
@@ -99,6 +100,11 @@ export function formatDateTime(seconds) {
   const date = new Date(seconds * 1000);
   const day = [date.getFullYear(), date.getMonth() + 1, date.getDate()];
   return `${day.map((part) => String(part).padStart(2, "0")).join("-")} ${FORMATS.second.format(date)}`;
+}
+
+/** Formats as "2026-12-25 11:30". @param {number} seconds Unix. */
+export function formatMinute(seconds) {
+  return formatDateTime(seconds).slice(0, -3);
 }
 
 /**

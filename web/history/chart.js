@@ -1,75 +1,63 @@
-// The history chart's interaction: hovering, picking, dragging a range, and the keyboard.
+// The history chart's interaction: hovering, picking runs and ranges of them, and the keyboard.
 
-import { unitOf } from "../lib/units.js";
 import { el, fill, svg } from "../ui/dom.js";
 import { onDrag } from "../ui/drag.js";
+import { band, pickShapes, stepShapes } from "./marks.js";
 import { plot } from "./plot.js";
-import { nearestDot, pickedPoints } from "./points.js";
+import { nearestDot } from "./points.js";
 import { createPointTooltip } from "./tooltip.js";
 
-/** @import { WithLabels } from "./point-labels.js" */
-/** @import { Measure, Point, TrendReply } from "./points.js" */
+/** @import { Mark } from "./changes.js" */
+/** @import { Pick } from "./picks.js" */
+/** @import { Layout } from "./plot.js" */
+/** @import { Plotted, Point } from "./points.js" */
 
-/** @typedef {{trend: TrendReply, measure: Measure, even: boolean, picked: string[]}} ChartState */
+/** @typedef {{plotted: Plotted, even: boolean, picks: Pick[], marks: Mark[]}} ChartState */
 
 const HIT_RADIUS = 40;
-const LABEL_WIDTH = 80;
 const MIN_DRAG_PIXELS = 6;
 
 /**
  * @param {object} handlers
- * @param {WithLabels} handlers.withLabels
- * @param {(point: Point) => void} handlers.onPick
+ * @param {(index: number, extend: boolean) => void} handlers.onPick
  * @param {(point: Point) => void} handlers.onOpen
- * @param {(first: Point, last: Point) => void} handlers.onRange
+ * @param {(pick: Pick) => void} handlers.onRange
  * @param {AbortSignal} signal
  */
-export function createChart({ withLabels, onPick, onOpen, onRange }, signal) {
+export function createChart({ onPick, onOpen, onRange }, signal) {
   const drawing = svg("g", {});
-  const picks = svg("g", {});
   const pointer = svg("g", {});
-  const tooltip = createPointTooltip(withLabels);
+  const tooltip = createPointTooltip();
   const element = el(
     "div",
     {
       className: "trend-chart",
       tabIndex: 0,
       role: "application",
-      ariaLabel: "Chart, with a dot per profile. Left and right move, x picks, Enter opens.",
+      ariaLabel: "Chart, with a dot per profile. Left and right move, x picks, Shift+X extends the pick, Enter opens.",
     },
-    svg("svg", { "aria-hidden": "true" }, drawing, picks, pointer),
+    svg("svg", { "aria-hidden": "true" }, drawing, pointer),
     tooltip.element,
   );
   /** @type {ChartState | undefined} */
   let state;
-  /** @type {Omit<ReturnType<typeof plot>, "shapes">} */
-  let layout = { dots: [], top: 0, bottom: 0, left: 0 };
+  /** @type {Layout} */
+  let layout = { dots: [], top: 0, bottom: 0, left: 0, right: 0, yOf: () => 0 };
   let current = -1;
   let dragging = false;
 
   function draw() {
     const { clientWidth: width, clientHeight: height } = element;
     if (!state || !width) return;
-    const { points } = state.trend;
-    const plotted = plot(state.trend, state.measure, state.even, width, height);
-    layout = plotted;
-    fill(drawing, ...plotted.shapes);
-    const chosen = pickedPoints(points, state.picked);
-    const rings = chosen.map((point, i) => {
-      const { x, y } = layout.dots[points.indexOf(point)];
-      const side = i ? "candidate" : "baseline";
-      // The labels face away from each other, so that neighbours' do not collide.
-      const labelX = i
-        ? Math.min(x - 8, width - LABEL_WIDTH)
-        : Math.max(x + 8, layout.left + LABEL_WIDTH - 16);
-      return svg(
-        "g",
-        { class: `picked-as ${side}` },
-        svg("circle", { cx: x, cy: y, r: 7 }),
-        chosen.length > 1 && svg("text", { x: labelX, y: y - 12 }, side),
-      );
-    });
-    fill(picks, ...rings);
+    const { plotted, even, picks, marks } = state;
+    const { shapes, ...drawn } = plot(plotted, even, width, height);
+    layout = drawn;
+    fill(
+      drawing,
+      ...shapes,
+      ...stepShapes(marks, plotted.points, layout, plotted.basis),
+      ...pickShapes(picks, layout),
+    );
     pointAt(current);
   }
 
@@ -81,7 +69,7 @@ export function createChart({ withLabels, onPick, onOpen, onRange }, signal) {
     fill(pointer, dot && svg("circle", { class: "pointer", cx: dot.x, cy: dot.y, r: 5 }));
     if (!dot || !state) return tooltip.hide();
     const { x, y } = element.getBoundingClientRect();
-    tooltip.show(state.trend.points[index], unitOf(state.trend), { x: x + dot.x, y: y + dot.y });
+    tooltip.show(state.plotted.points[index], state.plotted, { x: x + dot.x, y: y + dot.y });
   }
 
   /** @param {PointerEvent} event */
@@ -106,23 +94,17 @@ export function createChart({ withLabels, onPick, onOpen, onRange }, signal) {
       dragging = Boolean(range);
       if (!range) return;
       pointAt(-1);
-      const [x, y] = [range.left, layout.top];
-      fill(
-        pointer,
-        svg("rect", { class: "range", x, y, width: range.right - x, height: layout.bottom - y }),
-      );
+      fill(pointer, band(layout, range.left, range.right, "range"));
     },
     end(from, to) {
       dragging = false;
       if (!to || !state) return pointAt(-1);
-      const { points } = state.trend;
       const range = rangeOf(from, to);
       pointAt(range ? -1 : dotUnder(to));
-      if (!range) return points[current] && onPick(points[current]);
-      const inside = points.filter(
-        (_, i) => layout.dots[i].x >= range.left && layout.dots[i].x <= range.right,
-      );
-      if (inside.length) onRange(inside[0], inside[inside.length - 1]);
+      if (!range) return current >= 0 && onPick(current, to.shiftKey);
+      const first = layout.dots.findIndex(({ x }) => x >= range.left);
+      const last = layout.dots.findLastIndex(({ x }) => x <= range.right);
+      if (first >= 0 && first <= last) onRange({ first, last });
     },
   });
   const observer = new ResizeObserver(draw);
@@ -133,13 +115,13 @@ export function createChart({ withLabels, onPick, onOpen, onRange }, signal) {
     element,
     /** @param {ChartState} next */
     show(next) {
-      if (next.trend !== state?.trend) current = -1;
+      if (next.plotted.points !== state?.plotted.points) current = -1;
       state = next;
       draw();
     },
     /** @param {string} key */
     onKey(key) {
-      const points = state?.trend.points ?? [];
+      const points = state?.plotted.points ?? [];
       const tenth = Math.ceil(points.length / 10);
       const step = {
         ArrowLeft: -1,
@@ -154,7 +136,7 @@ export function createChart({ withLabels, onPick, onOpen, onRange }, signal) {
         element.focus();
         pointAt(Math.max(0, Math.min(from + step, points.length - 1)));
       } else if (!points[current]) return false;
-      else if (key === "x" || key === " ") onPick(points[current]);
+      else if (key === "x" || key === "X" || key === " ") onPick(current, key === "X");
       else if (key === "Enter") onOpen(points[current]);
       else if (key === "Escape") pointAt(-1);
       else return false;

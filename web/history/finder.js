@@ -1,4 +1,4 @@
-// The function search that History shows until a function is chosen.
+// The search for a function, whose results History shows while the search field has text.
 
 import { listNames } from "../lib/names.js";
 import { formatRoute } from "../lib/routes.js";
@@ -13,7 +13,6 @@ import { navigate } from "../ui/router.js";
 import { createSearchField } from "../ui/search-field.js";
 import { mergeSearches } from "./points.js";
 import {
-  createSelection,
   fallbackEvent,
   eventNotRecorded,
   nothingSelected,
@@ -22,8 +21,8 @@ import {
 
 /** @import { HistoryRoute } from "../lib/routes.js" */
 /** @import { Column } from "../ui/long-table.js" */
-/** @import { View } from "../ui/router.js" */
 /** @import { FoundFunction, SearchReply } from "./points.js" */
+/** @import { createSelection } from "./selection.js" */
 
 const MAX_RESULTS = 1000;
 const NAME_LENGTH = 120;
@@ -38,8 +37,12 @@ function recordedAs({ recorded_names: names, recorded_count: count }) {
   return el("span", { className: "muted", title }, ` recorded as ${listNames(names, 1, count)}`);
 }
 
-/** @param {HistoryRoute} route @param {AbortSignal} signal @returns {View<HistoryRoute>} */
-export function createFinder(route, signal) {
+/**
+ * @param {HistoryRoute} route
+ * @param {ReturnType<typeof createSelection>} selection
+ * @param {AbortSignal} signal
+ */
+export function createFinder(route, selection, signal) {
   let enterPending = false;
   const search = createSearchField(
     "Find a function",
@@ -47,16 +50,16 @@ export function createFinder(route, signal) {
       // A search adds one history entry, however many keys were typed.
       onSearch: (q) => navigate({ ...route, q }, { replace: Boolean(route.q && q) }),
       onLeave(key) {
-        enterPending = key === "Enter" && pane.element.ariaBusy === "true";
-        if (key === "Enter" && !enterPending) table.onKey("Home");
+        if (key !== "Enter" || !route.q) return;
+        enterPending = pane.element.ariaBusy === "true";
+        if (!enterPending) table.onKey("Home");
       },
     },
     signal,
   );
-  const selection = createSelection((change) => navigate({ ...route, ...change }), signal);
-  const pane = createPane("the functions", signal, "history-body");
+  const pane = createPane("the functions", signal, "history-body finder");
   /** @param {FoundFunction} found */
-  const linkOf = ({ name, event }) => formatRoute({ ...route, q: "", name, event });
+  const linkOf = ({ name, event }) => formatRoute({ ...route, q: "", name, event, family: false, step: "" });
   /** @type {ReturnType<typeof createLongTable<FoundFunction>>} */
   const table = createLongTable(
     "Functions",
@@ -93,54 +96,45 @@ export function createFinder(route, signal) {
     const events = await selection.eventsOf(route);
     const names = route.event ? [route.event] : events.map(({ name }) => name);
     const parameters = { ...selectionOf(route), q: route.q, limit: String(MAX_RESULTS) };
-    if (!signal.aborted) selection.showEvents(events, route.event, true);
     /** @type {string | undefined} */
     let otherEvent;
     /** @type {SearchReply[]} */
     const replies = await Promise.all(
-      (route.q ? names : []).map((event) => get("/search", { ...parameters, event }, signal)),
+      names.map((event) => get("/search", { ...parameters, event }, signal)),
     ).catch((error) => {
       otherEvent = fallbackEvent(events, route.event);
       if (!otherEvent) throw error;
       return [];
     });
     const more = replies.some(({ matches, rows }) => matches > rows.length);
-    return { selected: events.length > 0, rows: mergeSearches(replies), more, otherEvent };
+    return { events, rows: mergeSearches(replies), more, otherEvent };
   }
 
   /** @param {Awaited<ReturnType<typeof find>>} found */
-  function draw({ selected, rows, more, otherEvent }) {
-    fill(search.result, route.q && `${more ? "over " : ""}${formatCount(rows.length, "function")}`);
-    if (!selected) return nothingSelected(route);
+  function draw({ events, rows, more, otherEvent }) {
+    if (!route.q) return null;
+    selection.showEvents(events, route.event, true);
+    fill(search.result, `${more ? "over " : ""}${formatCount(rows.length, "function")}`);
+    if (!events.length) return nothingSelected(route);
     if (otherEvent) return eventNotRecorded(route, otherEvent);
-    if (!route.q)
-      return notice(
-        "Follow a function from profile to profile",
-        "Type a part of its name above. In a flame graph, right-click a frame and choose Show history.",
-      );
     if (!rows.length)
       return notice(
         "No function has this in its name",
-        "Upper and lower case differ. Try a shorter part of the name, or select more profiles.",
+        "Try a shorter part of the name, or select more profiles.",
       );
     table.show({ columns, rows });
     return table.element;
   }
 
-  selection.showEvents([], route.event, true);
-  document.title = "History · stackyard";
   return {
-    element: el(
-      "div",
-      { className: "history finder" },
-      el("header", { className: "screen-head" }, el("h1", {}, "History"), search.element),
-      selection.element,
-      pane.element,
-    ),
+    field: search.element,
+    focus: search.focus,
+    element: pane.element,
+    /** @param {HistoryRoute} next */
     async show(next) {
       route = next;
       search.show(route.q);
-      selection.show(route);
+      if (!route.q) return fill(search.result);
       await pane.show(
         [selectionOf(route), route.event, route.q],
         (signal) => find(route, signal),
@@ -150,11 +144,6 @@ export function createFinder(route, signal) {
       enterPending = false;
       table.onKey("Home");
     },
-    onKey(key) {
-      if (key === "/") search.focus();
-      else if (key === "l") selection.focus();
-      else return table.onKey(key);
-      return true;
-    },
+    onKey: table.onKey,
   };
 }

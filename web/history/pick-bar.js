@@ -1,67 +1,62 @@
-// The bar under the chart, which shows the two picked profiles and opens their comparison.
+// The bar under the chart, which shows the picked runs and opens their comparison.
 
-import { formatShare, formatWeight, unitOf } from "../lib/units.js";
+import { formatValue } from "../lib/measures.js";
+import { formatCount } from "../lib/units.js";
 import { button, el, fill } from "../ui/dom.js";
-import { navigate } from "../ui/router.js";
-import { isAbsent, pickedPoints, valueOf } from "./points.js";
+import { inTimeOrder, runsOf } from "./picks.js";
+import { isAbsent, valueOf } from "./points.js";
 
-/** @import { HistoryRoute } from "../lib/routes.js" */
-/** @import { Measure, Point, TrendReply } from "./points.js" */
+/** @import { Pick } from "./picks.js" */
+/** @import { Plotted, Point } from "./points.js" */
 
-/** @param {Point} point @param {Measure} measure @param {string} unit */
-function figure(point, measure, unit) {
-  if (isAbsent(point)) return "absent";
-  return measure.share
-    ? formatShare(point[measure.part], point.weight)
-    : formatWeight(valueOf(point, measure), unit);
+const HINTS = [
+  "Drag across the chart to pick runs, or click a dot. Shift-click extends a pick.",
+  "Now pick the runs to compare them with",
+  "",
+];
+
+/** @param {Point[]} runs @param {Plotted} plotted */
+function figure(runs, { measure, basis }) {
+  if (runs.every(isAbsent)) return "absent";
+  const mean = runs.reduce((sum, run) => sum + valueOf(run, measure), 0) / runs.length;
+  return `${runs.length > 1 ? "mean " : ""}${formatValue(mean, basis)}`;
 }
 
-/** @param {(point: Point) => void} onUnpick */
-export function createPickBar(onUnpick) {
+/** @param {{onUnpick: (index: number) => void, onZoom: () => void, onCompare: () => void}} handlers */
+export function createPickBar({ onUnpick, onZoom, onCompare }) {
   const hint = el("p", { className: "muted clip", role: "status" });
   const sides = el("div", { className: "sides" });
-  const compare = button("Compare", () => {}, "primary");
+  const zoom = button("Zoom", onZoom);
+  zoom.title = "Narrow the time to the picked runs (z)";
+  const compare = button("Compare picks", onCompare, "primary");
   compare.title = "Compare the newer pick with the older (d)";
 
   return {
-    element: el("div", { className: "tick-bar" }, hint, sides, compare),
-    compare: () => compare.click(),
-    /** @param {TrendReply} trend @param {HistoryRoute} route @param {Measure} measure */
-    show({ points, unit, event }, route, measure) {
-      const chosen = pickedPoints(points, route.picked);
-      const hints = [
-        "Pick two dots or rows to compare them. Drag across the chart to zoom.",
-        "Now pick a second profile",
-        "Ready to compare",
-      ];
-      fill(hint, hints[chosen.length]);
-      const chips = chosen.map((point, i) => {
+    element: el("div", { className: "tick-bar" }, hint, sides, zoom, compare),
+    /** @param {Plotted} plotted @param {Pick[]} picks */
+    show(plotted, picks) {
+      fill(hint, HINTS[picks.length]);
+      const chips = inTimeOrder(picks).map((pick, i) => {
         const side = i ? "candidate" : "baseline";
-        const name = point.name || point.profile;
+        const runs = runsOf(plotted.points, pick);
+        const name =
+          runs.length > 1 ? formatCount(runs.length, "run") : runs[0].name || runs[0].profile;
         return el(
           "span",
           { className: `chip removable picked-as ${side}`, title: name },
-          chosen.length > 1 && el("strong", {}, side),
+          picks.length > 1 && el("strong", {}, side),
           el("span", { className: "clip" }, name),
-          el("span", {}, `· ${figure(point, measure, unitOf({ unit, event }))}`),
+          el("span", {}, `· ${figure(runs, plotted)}`),
           el(
             "button",
-            { type: "button", ariaLabel: `Unpick ${name}`, onclick: () => onUnpick(point) },
+            { type: "button", ariaLabel: `Unpick ${name}`, onclick: () => onUnpick(pick.first) },
             "×",
           ),
         );
       });
       fill(sides, ...chips);
-      const [baseIds, ids] = chosen.map(({ profile }) => [profile]);
-      compare.disabled = chosen.length < 2;
-      compare.onclick = () =>
-        navigate({
-          screen: "compare",
-          baseIds,
-          ids,
-          event: event ?? "",
-          measure: measure.share ? "share" : "",
-        });
+      zoom.hidden = !picks.length;
+      compare.disabled = picks.length < 2;
     },
   };
 }

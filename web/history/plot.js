@@ -4,11 +4,12 @@ import { svg } from "../ui/dom.js";
 import { valueTicks } from "./axes.js";
 import { isAbsent, positionPoints, valueOf } from "./points.js";
 
-/** @import { Measure, TrendReply } from "./points.js" */
+/** @import { Plotted } from "./points.js" */
 
 /** @typedef {{x: number, y: number}} Dot */
+/** @typedef {{dots: Dot[], top: number, bottom: number, left: number, right: number, yOf: (value: number) => number}} Layout */
 
-const MARGIN = { top: 24, right: 16, bottom: 28, left: 76 };
+const MARGIN = { top: 32, right: 16, bottom: 28, left: 76 };
 /** Keeps the outermost dots, and their labels, inside the grid. */
 const INSET = 20;
 /** Absent profiles have a lane under the zero line, so that they are never read as small values. */
@@ -21,13 +22,12 @@ const MAX_CONNECTED_POINTS = 120;
 const at = ({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`;
 
 /**
- * @param {TrendReply} trend
- * @param {Measure} measure
+ * @param {Plotted} plotted
  * @param {boolean} even
  * @param {number} width
  * @param {number} height
  */
-export function plot({ points, unit }, measure, even, width, height) {
+export function plot({ points, measure, basis }, even, width, height) {
   const { top, left } = MARGIN;
   const right = width - MARGIN.right;
   const bottom = height - MARGIN.bottom;
@@ -39,8 +39,9 @@ export function plot({ points, unit }, measure, even, width, height) {
   const highest = values.reduce((a, b) => Math.max(a, b), 0);
   const rows = valueTicks(
     highest,
-    measure.share ? "share" : unit,
+    measure.by === "share" ? "share" : basis.unit,
     Math.max(2, Math.floor((zero - top) / TICK_SPACING.y)),
+    measure.by === "absolute",
   );
   const { positions, ticks } = positionPoints(
     points,
@@ -93,5 +94,5 @@ export function plot({ points, unit }, measure, even, width, height) {
     svg("path", { class: "dots", "stroke-width": size, d: present.join("") }),
     svg("path", { class: "crosses", opacity: size / 8, d: crosses.join("") }),
   ];
-  return { shapes, dots, top, bottom, left };
+  return { shapes, dots, top, bottom, left, right, yOf };
 }

@@ -2,28 +2,72 @@
 
 import { dateTicks, timeLabel } from "./axes.js";
 
+/** @import { Basis } from "../lib/measures.js" */
+/** @import { HistoryRoute } from "../lib/routes.js" */
 /** @import { Tick } from "./axes.js" */
 
-/** @typedef {{profile: string, name: string, time: string, self: number, total: number, weight: number}} Point */
-/** @typedef {{event: string | null, unit: string, skipped: number, family: string, points: Point[]}} TrendReply Oldest first. */
+/**
+ * One run. Without a function, `self` and `total` are its `weight`.
+ * @typedef {object} Point
+ * @property {string} profile
+ * @property {string} name
+ * @property {string} time
+ * @property {number | null} duration In seconds.
+ * @property {Record<string, string>} labels
+ * @property {number} self
+ * @property {number} total
+ * @property {number} weight
+ */
+/** @typedef {{event: string | null, unit: string, skipped: number, family: string | null, points: Point[]}} TrendReply Oldest first. */
 /** @typedef {{name: string, profiles: number, recorded_names?: string[], recorded_count?: number}} SearchRow A function family. */
 /** @typedef {{event: string, matches: number, rows: SearchRow[]}} SearchReply */
 /** @typedef {SearchRow & {event: string}} FoundFunction */
-/** @typedef {{part: "self" | "total", share: boolean}} Measure */
+/** @typedef {"self" | "total"} Part */
+/** @typedef {{part: Part, by: string}} Measure `by` is the API's `measure`. */
+/**
+ * What a chart and its table show.
+ * @typedef {object} Plotted
+ * @property {string} name The function, or empty for the total.
+ * @property {Point[]} points Those that the measure gives a value.
+ * @property {Measure} measure
+ * @property {Basis} basis
+ * @property {string[]} varying The labels that differ among the points.
+ */
 
-/** @param {string} show A link's: `self`, `share`, `self-share`, or empty. @returns {Measure} */
-export function parseMeasure(show) {
-  return { part: show.startsWith("self") ? "self" : "total", share: show.endsWith("share") };
+/** @param {Pick<HistoryRoute, "show" | "measure">} route @returns {Measure} */
+export function measureOf({ show, measure }) {
+  return {
+    part: show.startsWith("self") ? "self" : "total",
+    by: measure || (show.endsWith("share") ? "share" : "absolute"),
+  };
 }
 
-/** @param {Measure} measure */
-export function formatMeasure({ part, share }) {
-  return [part === "self" && "self", share && "share"].filter(Boolean).join("-");
+/** @param {HistoryRoute} route @param {Measure} measure @returns {HistoryRoute} */
+export function withMeasure(route, { part, by }) {
+  return { ...route, show: part === "self" ? part : "", measure: by === "absolute" ? "" : by };
+}
+
+/** Returns NaN if the run lacks what the measure divides by. @param {Point} point @param {string} by */
+function divisorOf({ weight, duration, labels }, by) {
+  if (by === "absolute") return 1;
+  if (by === "share") return weight || 1;
+  const divisor = Number(by === "rate" ? duration : labels[by.replace(/^per:/, "")]);
+  return divisor > 0 && divisor < Infinity ? divisor : NaN;
 }
 
 /** @param {Point} point @param {Measure} measure */
-export function valueOf(point, { part, share }) {
-  return share ? point[part] / (point.weight || 1) : point[part];
+export function valueOf(point, { part, by }) {
+  return point[part] / divisorOf(point, by);
+}
+
+/** Returns the basis of a figure that stands beside its share. @param {Basis} basis */
+export function weightBasis(basis) {
+  return basis.measure === "share" ? { ...basis, measure: "absolute" } : basis;
+}
+
+/** @param {Point[]} points @param {string} by */
+export function measurablePoints(points, by) {
+  return points.filter((point) => divisorOf(point, by) > 0);
 }
 
 /**
@@ -34,7 +78,7 @@ export function isAbsent(point) {
   return point.total === 0;
 }
 
-/** @param {Point} point */
+/** @param {{time: string}} point */
 export function secondsOf(point) {
   return Date.parse(point.time) / 1000;
 }
@@ -85,22 +129,6 @@ export function nearestDot(dots, x, y, radius) {
     if (distance <= radius) [nearest, radius] = [i, distance];
   });
   return nearest;
-}
-
-/**
- * Returns the picked points, baseline (the older) first.
- * @param {Point[]} points @param {string[]} picked
- */
-export function pickedPoints(points, picked) {
-  return points.filter(({ profile }) => picked.includes(profile)).slice(0, 2);
-}
-
-/**
- * Adds or removes a pick. A third pick replaces the first.
- * @param {string[]} picked @param {string} id
- */
-export function togglePick(picked, id) {
-  return picked.includes(id) ? picked.filter((other) => other !== id) : [...picked, id].slice(-2);
 }
 
 /**

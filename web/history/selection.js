@@ -1,15 +1,18 @@
-// The controls that select a history's profiles by label, time and event, and the notices for an
-// empty selection.
+// The controls that select a history's profiles by label, time and event, and its measure, and the
+// notices for an empty selection.
 
+import { measureChoices } from "../lib/measures.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatCount } from "../lib/units.js";
 import { get } from "../ui/api.js";
 import { el, fill } from "../ui/dom.js";
 import { createMatchEditor } from "../ui/match-editor.js";
 import { notice } from "../ui/notices.js";
-import { formatDateTime } from "./axes.js";
+import { formatMinute } from "./axes.js";
+import { measureOf } from "./points.js";
 
 /** @import { HistoryRoute } from "../lib/routes.js" */
+/** @import { Point } from "./points.js" */
 
 /** @typedef {{name: string, profiles: number}} EventInUse */
 
@@ -28,7 +31,7 @@ export function nothingSelected(route) {
   if (!route.matches.length && !route.from && !route.to)
     return notice(
       "No profiles yet",
-      "A function’s history has a dot for each profile in the archive.",
+      "Upload runs regularly, with labels such as service and commit. History finds what got slower, and when.",
       el("a", { className: "button", href: "/" }, "Upload the first"),
     );
   const href = formatRoute({ ...route, matches: [], from: "", to: "" });
@@ -69,17 +72,21 @@ export function fallbackEvent(events, chosen) {
 /** Describes a custom time range. @param {HistoryRoute} route */
 function describeRange({ from, to }) {
   const [first, last] = [from, to].map((end) =>
-    /^\d{1,11}$/.test(end) ? formatDateTime(Number(end)).slice(0, -3) : end,
+    /^\d{1,11}$/.test(end) ? formatMinute(Number(end)) : end,
   );
   return `${first || "Up"} to ${last || "now"}`;
 }
 
-/** @param {(change: Partial<HistoryRoute>) => void} onChange @param {AbortSignal} signal */
-export function createSelection(onChange, signal) {
+/**
+ * @param {(change: Partial<HistoryRoute>) => void} onChange
+ * @param {(by: string) => void} onMeasure
+ * @param {AbortSignal} signal
+ */
+export function createSelection(onChange, onMeasure, signal) {
   const editor = createMatchEditor(
     "Labels of the profiles",
     {
-      onChange: (matches) => onChange({ matches }),
+      onChange: (matches) => onChange({ matches, together: false }),
       placeholder: "All profiles; narrow them with label=value",
     },
     signal,
@@ -88,11 +95,13 @@ export function createSelection(onChange, signal) {
   range.onchange = () => onChange({ from: range.value, to: "" });
   const picker = el("select", { className: "field", ariaLabel: "Event" });
   picker.onchange = () => onChange({ event: picker.value });
+  const measures = el("select", { className: "field", ariaLabel: "Measure" });
+  measures.onchange = () => onMeasure(measures.value);
   /** @type {{key: string, events: Promise<EventInUse[]>} | undefined} */
   let latest;
 
   return {
-    element: el("div", { className: "history-selection" }, editor.element, range, picker),
+    element: el("div", { className: "history-selection" }, editor.element, range, picker, measures),
     focus: editor.focus,
     /** @param {HistoryRoute} route */
     show(route) {
@@ -133,6 +142,14 @@ export function createSelection(onChange, signal) {
         ),
       );
       picker.value = chosen;
+    },
+    /** @param {Point[]} points @param {HistoryRoute} route Its measure is always offered. */
+    showMeasures(points, route) {
+      const { by } = measureOf(route);
+      const titles = measureChoices(points);
+      if (!titles.has(by)) titles.set(by, by);
+      fill(measures, ...[...titles].map(([value, title]) => el("option", { value }, title)));
+      measures.value = by;
     },
   };
 }

@@ -1,45 +1,44 @@
 // A point's tooltip: its weights, and its profile's name, time and labels.
 
-import { formatShare, formatWeight } from "../lib/units.js";
-import { labelChips } from "../ui/controls.js";
+import { formatValue, measureSuffix } from "../lib/measures.js";
+import { formatShare } from "../lib/units.js";
 import { el, fill } from "../ui/dom.js";
 import { formatDateTime } from "./axes.js";
-import { isAbsent, secondsOf } from "./points.js";
+import { varyingChips } from "./label-chips.js";
+import { isAbsent, secondsOf, valueOf, weightBasis } from "./points.js";
 
-/** @import { WithLabels } from "./point-labels.js" */
-/** @import { Point } from "./points.js" */
+/** @import { Part, Plotted, Point } from "./points.js" */
 
 const MARGIN = 12;
 
-/** @param {Point} point @param {string} unit */
-function figures(point, unit) {
-  if (isAbsent(point))
+/** @param {Point} point @param {Plotted} plotted */
+function figures(point, plotted) {
+  if (plotted.name && isAbsent(point))
     return el("p", {}, el("strong", {}, "Absent"), ": on no stack in this profile");
-  /** @param {string} heading @param {number} weight */
-  const row = (heading, weight) =>
+  const basis = weightBasis(plotted.basis);
+  const suffix = basis.measure === "absolute" ? "" : measureSuffix(basis);
+  /** @param {string} heading @param {Part} part */
+  const row = (heading, part) =>
     el(
       "tr",
       {},
       el("th", {}, heading),
-      el("td", { className: "share" }, formatShare(weight, point.weight)),
-      el("td", {}, formatWeight(weight, unit)),
+      plotted.name && el("td", { className: "share" }, formatShare(point[part], point.weight)),
+      el("td", {}, formatValue(valueOf(point, { part, by: basis.measure }), basis) + suffix),
     );
-  return el("table", {}, row("Total", point.total), row("Self", point.self));
+  return el("table", {}, row("Total", "total"), plotted.name && row("Self", "self"));
 }
 
-/** @param {WithLabels} withLabels */
-export function createPointTooltip(withLabels) {
+export function createPointTooltip() {
   const element = el("div", {
     className: "tooltip point-tooltip",
     role: "tooltip",
     ariaLive: "polite",
     hidden: true,
   });
-  /** @type {Point | undefined} */
-  let shown;
-  let anchor = { x: 0, y: 0 };
 
-  function place() {
+  /** @param {{x: number, y: number}} anchor */
+  function place(anchor) {
     const { offsetWidth: width, offsetHeight: height } = element;
     const fitsRight = anchor.x + width + 2 * MARGIN <= innerWidth;
     const left = Math.max(0, fitsRight ? anchor.x + MARGIN : anchor.x - MARGIN - width);
@@ -50,28 +49,27 @@ export function createPointTooltip(withLabels) {
   return {
     element,
     /**
-     * @param {Point} point @param {string} unit @param {{x: number, y: number}} at In viewport coordinates.
+     * @param {Point} point @param {Plotted} plotted
+     * @param {{x: number, y: number}} at In viewport coordinates.
      */
-    show(point, unit, at) {
-      anchor = at;
+    show(point, plotted, at) {
       element.hidden = false;
-      if (point !== shown) {
-        const chips = el("div", { className: "point-labels", inert: true });
-        fill(
-          element,
-          figures(point, unit),
+      fill(
+        element,
+        figures(point, plotted),
+        el(
+          "div",
+          { className: "names" },
+          el("strong", {}, point.name || point.profile),
+          el("span", { className: "muted" }, formatDateTime(secondsOf(point))),
           el(
             "div",
-            { className: "names" },
-            el("strong", {}, point.name || point.profile),
-            el("span", { className: "muted" }, formatDateTime(secondsOf(point))),
-            chips,
+            { className: "point-labels", inert: true },
+            ...varyingChips(point, plotted.varying),
           ),
-        );
-        withLabels(point.profile, (labels) => (fill(chips, ...labelChips(labels)), place()));
-      }
-      shown = point;
-      place();
+        ),
+      );
+      place(at);
     },
     hide() {
       element.hidden = true;
