@@ -42,14 +42,13 @@ function changeRow(change, { basis, route, chosen }) {
     chosen?.profile === change.profile && chosen.name === change.name && chosen.kind === change.kind;
   const details = [
     wordsFor(basis)[change.verdict].label,
-    change.kind === "caller" && "with its callees",
     formatDifference(change.change, basis),
     !change.cause && change.percent && `${formatPercent(change.percent)} of the total`,
   ];
   return el(
     "a",
     { className: change.cause ? "finding under" : "finding", href, ariaCurrent: String(isChosen) },
-    el("span", { className: "clip" }, name ? functionName(name, NAME_LENGTH) : "The total"),
+    el("span", { className: "clip" }, name ? functionName(name, NAME_LENGTH) : "The total", change.kind === "caller" && el("span", { className: "muted" }, " with callees")),
     el("strong", { className: change.verdict }, formatRelative(change)),
     !change.cause && el("span", { className: "muted details" }, details.filter(Boolean).join(" · ")),
     !change.cause &&

@@ -18,7 +18,7 @@ import { secondsOf } from "./points.js";
 /** @import { ChartChange } from "./changes.js" */
 
 const NAME_LENGTH = 48;
-const WEIGHTS = { function: "Its self weight", caller: "With its callees, it", total: "It" };
+const WEIGHTS = { function: "Its self weight", caller: "Its total weight", total: "It" };
 
 /** @param {ChartChange} change @param {Basis} basis */
 export function changeSummary(change, basis) {
@@ -41,7 +41,8 @@ export function changeSummary(change, basis) {
         "h2",
         {},
         kind === "total" ? "The total" : functionName(name, NAME_LENGTH),
-        ` ${kind === "total" ? `${verdict}d` : wordsFor(basis)[verdict].verb}`,
+        kind === "caller" && " and what it calls",
+        ` ${wordsFor(basis)[verdict].verb}`,
         cause && " under ",
         cause && functionName(cause, NAME_LENGTH),
         ": ",
