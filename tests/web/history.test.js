@@ -109,10 +109,10 @@ test("runs are a mixture if their service differs, or if unlike runs take turns"
 });
 
 test("a step is put down to one commit only if no other could have brought it", () => {
-  const origin = (candidates) => describeOrigin({ labels: { commit: { before: "a", after: candidates.at(-1), candidates } } }).long;
+  const origin = (candidates) => describeOrigin({ labels: { commit: { before: "a", after: candidates.at(-1), candidates: candidates.slice(0, 20), count: candidates.length } } }).long;
   assert.equal(origin(["b"]), "commit b, after a");
   assert.equal(origin(["b", "c", "d"]), "one of 3 commits in a..d");
-  assert.equal(origin([..."bcdefghijklmnopqrstu"]), "one of 20 or more commits in a..u");
+  assert.equal(origin([..."bcdefghijklmnopqrstuvw"]), "one of 22 commits in a..w");
   assert.equal(describeOrigin({ labels: {} }), undefined);
 });
 

@@ -1,10 +1,11 @@
 // The selection's changes, grouped by the step at which they came, or the reason that there are none.
 
 import { compatibleMatches } from "../lib/matches.js";
-import { formatDifference, formatRelative, wordsFor } from "../lib/measures.js";
+import { formatDifference, formatPercent, formatRelative, wordsFor } from "../lib/measures.js";
+import { listNames } from "../lib/names.js";
 import { labelMatch } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
-import { formatCount, formatShare } from "../lib/units.js";
+import { formatCount } from "../lib/units.js";
 import { functionName } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
 import { sentence } from "../ui/notices.js";
@@ -19,6 +20,7 @@ import { measureOf, secondsOf, withMeasure } from "./points.js";
 
 const NAME_LENGTH = 60;
 const MAX_GROUPS = 12;
+const MAX_DRIFTED = 5;
 
 /**
  * @typedef {object} Listing
@@ -27,8 +29,18 @@ const MAX_GROUPS = 12;
  * @property {ChartChange | undefined} chosen
  */
 
-/** @param {ChartChange} change @param {Listing} listing */
-function changeRow(change, { basis, route, chosen }) {
+/** Names the commit of a change's step, or else its time. @param {Change} change */
+function stepTitle(change) {
+  return describeOrigin(change)?.short ?? stepTime(change);
+}
+
+/** @param {Change} change */
+function stepTime(change) {
+  return `${change.range.runs > 1 ? "about " : ""}${formatMinute(secondsOf(change))}`;
+}
+
+/** @param {ChartChange} change @param {string} title Its step's. @param {Listing} listing */
+function changeRow(change, title, { basis, route, chosen }) {
   const name = subjectOf(change);
   const href = formatRoute({
     ...withMeasure(route, { ...measureOf(route), part: partOf(change) }),
@@ -43,7 +55,9 @@ function changeRow(change, { basis, route, chosen }) {
   const details = [
     wordsFor(basis)[change.verdict].label,
     formatDifference(change.change, basis),
-    !change.cause && change.percent && `${formatPercent(change.percent)} of the total`,
+    !change.cause && change.percent && `${formatPercent(Math.abs(change.percent) / 100)} of the total`,
+    // A smaller change of a step may be placed less exactly than the largest.
+    stepTitle(change) !== title && stepTitle(change),
   ];
   return el(
     "a",
@@ -57,17 +71,11 @@ function changeRow(change, { basis, route, chosen }) {
   );
 }
 
-/** A change may be larger than the total before it. @param {number} percent */
-function formatPercent(percent) {
-  const size = Math.abs(percent);
-  return size > 100 ? `${size.toFixed(0)}%` : formatShare(size, 100);
-}
-
 /** @param {Change[]} changes Those of one step. @param {Listing} listing */
 function stepCard(changes, listing) {
   const [step] = changes;
   const origin = describeOrigin(step);
-  const time = `${step.range.runs > 1 ? "about " : ""}${formatMinute(secondsOf(step))}`;
+  const title = stepTitle(step);
   return el(
     "li",
     { className: "step" },
@@ -77,8 +85,8 @@ function stepCard(changes, listing) {
       el(
         "div",
         {},
-        el("h3", { className: "clip", title: origin?.long ?? "" }, origin?.short ?? time),
-        origin && el("p", { className: "muted" }, time),
+        el("h3", { className: "clip", title: origin?.long ?? "" }, title),
+        origin && el("p", { className: "muted" }, stepTime(step)),
       ),
       el(
         "a",
@@ -90,15 +98,22 @@ function stepCard(changes, listing) {
         "Compare",
       ),
     ),
-    ...changes.flatMap(withFunctions).map((change) => changeRow(change, listing)),
+    ...changes.flatMap(withFunctions).map((change) => changeRow(change, title, listing)),
   );
 }
 
 /** @param {ChangesReply} reply @param {Listing} listing */
-export function changeList({ changes, notes, profiles, functions }, listing) {
+export function changeList(reply, listing) {
+  const { changes, notes, profiles, functions, drifted } = reply;
   const scanned = `${formatCount(functions, "function")} in ${formatCount(profiles, "run")}`;
-  const remarks = notes.map((note) => el("p", { className: "remark muted" }, sentence(note)));
-  if (!functions) return el("div", {}, el("h2", {}, "Too few runs to find changes"), ...remarks);
+  const drift =
+    drifted.count > 0 &&
+    `${formatCount(drifted.count, "function")} drifted by over 10% without a step: ${listNames(drifted.names, MAX_DRIFTED, drifted.count)}.`;
+  const remarks = [drift, ...notes.map(sentence)].map(
+    (text) => text && el("p", { className: "remark muted" }, text),
+  );
+  if (profiles < reply.min_runs)
+    return el("div", {}, el("h2", {}, "Too few runs to find changes"), ...remarks);
   if (!changes.length)
     return el(
       "div",

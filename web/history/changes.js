@@ -8,7 +8,7 @@ import { shortValue } from "./labels.js";
 
 /** @typedef {{profile: string, time: string}} Run */
 /** @typedef {{name: string, verdict: "increase" | "decrease", before: number, after: number, change: number}} Figures */
-/** @typedef {{before: string | null, after: string | null, candidates: string[]}} LabelChange */
+/** @typedef {{before: string | null, after: string | null, candidates: (string | null)[], count: number}} LabelChange */
 /**
  * @typedef {object} Step The first run after it has `profile` and `time`.
  * @property {string} profile
@@ -21,6 +21,7 @@ import { shortValue } from "./labels.js";
  * @typedef {object} Finding
  * @property {"function" | "caller" | "total"} kind
  * @property {number} percent Of the total before.
+ * @property {{first: Run, last: Run}} span The runs that the two levels were taken from.
  * @property {number} runs_before
  * @property {number} runs_after
  * @property {Run | null} undone
@@ -28,16 +29,13 @@ import { shortValue } from "./labels.js";
  */
 /** @typedef {Figures & Step & Finding} Change */
 /** @typedef {Change & {cause?: string}} ChartChange A function under a caller has a `cause`. */
-/** @typedef {Basis & {profiles: number, functions: number, notes: string[], changes: Change[]}} ChangesReply */
+/** @typedef {Basis & {profiles: number, min_runs: number, functions: number, drifted: {count: number, names: string[]}, notes: string[], changes: Change[]}} ChangesReply */
 /**
  * @typedef {object} Mark
  * @property {ChartChange} change
  * @property {boolean} levels Whether the chart plots the weight that the change's levels are of.
  * @property {boolean} chosen
  */
-
-/** The server lists no more of a label's values. */
-const MAX_CANDIDATES = 20;
 
 /** Returns the name that a change's chart has in a link; the total has none. @param {Change} change */
 export function subjectOf({ kind, name }) {
@@ -99,13 +97,11 @@ export function marksOf(changes, name, part, step) {
 export function describeOrigin({ labels }) {
   const [first] = Object.entries(labels);
   if (!first) return undefined;
-  const [key, { before, after, candidates }] = first;
-  const [old, latest] = [before, after].map((value) => (value ? shortValue(value) : "none"));
-  if (candidates.length <= 1) {
-    const value = candidates[0] ? shortValue(candidates[0]) : latest;
-    return { short: `${key} ${value}`, long: `${key} ${value}, after ${old}` };
-  }
-  const count = `${formatNumber(candidates.length)}${candidates.length < MAX_CANDIDATES ? "" : " or more"}`;
-  const short = `one of ${count} ${key === "commit" ? "commits" : `values of ${key}`}`;
+  const [key, { before, after, candidates, count }] = first;
+  const [old, latest, only] = [before, after, candidates[0]].map((value) =>
+    value ? shortValue(value) : "(none)",
+  );
+  if (count === 1) return { short: `${key} ${only}`, long: `${key} ${only}, after ${old}` };
+  const short = `one of ${formatNumber(count)} ${key === "commit" ? "commits" : `values of ${key}`}`;
   return { short, long: `${short} in ${old}..${latest}` };
 }

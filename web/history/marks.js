@@ -31,13 +31,16 @@ export function band({ top, bottom }, left, right, kind) {
 }
 
 /**
- * @param {Mark} mark @param {number} index The first run after the step.
+ * @param {Mark} mark @param {Map<string, number>} indexes Of the points, by profile.
  * @param {Layout} layout @param {Basis} basis
  */
-function levelShapes({ change, chosen }, index, layout, basis) {
-  const x = edgeBefore(layout, index);
-  const from = edgeBefore(layout, Math.max(0, index - change.runs_before));
-  const to = edgeBefore(layout, Math.min(layout.dots.length, index + change.runs_after));
+function levelShapes({ change, chosen }, indexes, layout, basis) {
+  const [first = 0, index = 0, last = layout.dots.length - 1] = [
+    change.span.first,
+    change,
+    change.span.last,
+  ].map(({ profile }) => indexes.get(profile));
+  const [from, x, to] = [first, index, last + 1].map((index) => edgeBefore(layout, index));
   const [before, after] = [change.before, change.after].map(layout.yOf);
   // Each figure goes across the step from its level, where there are no dots.
   /** @param {string} side @param {number} value @param {number} x @param {number} y */
@@ -89,7 +92,7 @@ export function stepShapes(marks, points, layout, basis) {
           ? band(layout, edgeBefore(layout, first), edgeBefore(layout, last), "doubt")
           : false,
         svg("path", { class: "edge", d: `M${x} ${layout.top - 4}V${layout.bottom}` }),
-        ...(mark.levels ? levelShapes(mark, index, layout, basis) : []),
+        ...(mark.levels ? levelShapes(mark, indexes, layout, basis) : []),
         origin && label(origin.short, x),
       );
     });

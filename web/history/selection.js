@@ -146,7 +146,7 @@ export function createSelection(onChange, onMeasure, signal) {
     /** @param {Point[]} points @param {HistoryRoute} route Its measure is always offered. */
     showMeasures(points, route) {
       const { by } = measureOf(route);
-      const titles = measureChoices(points);
+      const titles = measureChoices(points, by);
       if (!titles.has(by)) titles.set(by, by);
       fill(measures, ...[...titles].map(([value, title]) => el("option", { value }, title)));
       measures.value = by;
