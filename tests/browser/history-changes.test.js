@@ -42,10 +42,10 @@ test("History opens on the changes, and one leads to its chart and to the runs a
   assert.deepEqual(await texts(page, ".step h3"), ["commit c10", "commit c16"]);
   assert.deepEqual(await texts(page, ".finding:not(.under) .clip"), ["encode", "render with callees"]);
   assert.deepEqual((await texts(page, ".finding.under .clip")).sort(), ["blend", "copy"]);
-  assert.deepEqual(await texts(page, ".step-mark .origin"), ["commit c10", "commit c16"]);
+  assert.deepEqual(await texts(page, ".step-mark .origin"), ["encode", "render"]);
 
   await page.locator(".finding", { hasText: "encode" }).click();
-  await sees(page, ".change-summary", /encode got slower: \+\d+\.\d% .* at commit c10, after c9.*from 200 ms to 400 ms a run.*2026-01-11 03:00/);
+  await sees(page, ".change-summary", /encode got slower: \+\d+\.\d%.*commit c10 \(after c9\), in the run of 2026-01-11 03:00.*from 200 ms to 400 ms a run/);
   assert.deepEqual(await texts(page, ".step-mark text"), ["200 ms", "400 ms", "commit c10"]);
   const numbers = async (selector) => (await page.getAttribute(selector, "d")).match(/[\d.]+/g).map(Number);
   const [dots, [edge], [, before, , , after]] = await Promise.all([".dots", ".edge", ".levels"].map(numbers));
@@ -110,6 +110,14 @@ test("a selection of several programs offers each, and scans none until one is c
   await page.goBack();
   await page.locator(".finding", { hasText: "service=api" }).click();
   await sees(page, ".changes h2", "2 changes");
+});
+
+test("programs that record different events are offered too", async (t) => {
+  const { server, page } = await openNights(t, 3, twoSteps);
+  await server.upload("serve;route 9\n", { service: "web" });
+  await page.goto("/history");
+  await becomes(async () => (await texts(page, ".finding")).sort(), ["service=api", "service=web"]);
+  await sees(page, ".trend", "3 profiles; 1 other lacks this event");
 });
 
 test("the chart works while the changes load or fail, and they can be tried again", async (t) => {

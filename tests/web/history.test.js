@@ -110,9 +110,9 @@ test("runs are a mixture if their service differs, or if unlike runs take turns"
 
 test("a step is put down to one commit only if no other could have brought it", () => {
   const origin = (candidates) => describeOrigin({ labels: { commit: { before: "a", after: candidates.at(-1), candidates: candidates.slice(0, 20), count: candidates.length } } }).long;
-  assert.equal(origin(["b"]), "commit b, after a");
-  assert.equal(origin(["b", "c", "d"]), "one of 3 commits in a..d");
-  assert.equal(origin([..."bcdefghijklmnopqrstuvw"]), "one of 22 commits in a..w");
+  assert.equal(origin(["b"]), "commit b (after a)");
+  assert.equal(origin(["b", "c", "d"]), "one of 3 commits (a..d)");
+  assert.equal(origin([..."bcdefghijklmnopqrstuvw"]), "one of 22 commits (a..w)");
   assert.equal(describeOrigin({ labels: {} }), undefined);
 });
 
@@ -122,6 +122,7 @@ test("a chart has its own changes' marks, and levels only of the weight that it 
     { kind: "function", name: "total", profile: "b", functions: [] },
     { kind: "total", name: "total", profile: "b", functions: [] },
   ];
+  for (const change of changes) change.labels = {};
   const marks = (...chart) => marksOf(changes, ...chart).map(({ change, levels, chosen }) => [change.kind, change.profile, levels, chosen]);
   assert.deepEqual(marks("render", "total", ""), [["caller", "a", true, true]]);
   assert.deepEqual(marks("render", "self", "a"), [["caller", "a", false, true]]);

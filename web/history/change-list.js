@@ -1,4 +1,4 @@
-// The selection's changes, grouped by the step at which they came, or the reason that there are none.
+// The selection's changes, grouped by the step at which they came, or why there are none.
 
 import { compatibleMatches } from "../lib/matches.js";
 import { formatDifference, formatPercent, formatRelative, wordsFor } from "../lib/measures.js";
@@ -51,20 +51,30 @@ function changeRow(change, title, { basis, route, chosen }) {
     picked: [],
   });
   const isChosen =
-    chosen?.profile === change.profile && chosen.name === change.name && chosen.kind === change.kind;
+    chosen?.profile === change.profile &&
+    chosen.name === change.name &&
+    chosen.kind === change.kind;
   const details = [
     wordsFor(basis)[change.verdict].label,
     formatDifference(change.change, basis),
-    !change.cause && change.percent && `${formatPercent(Math.abs(change.percent) / 100)} of the total`,
+    !change.cause &&
+      change.percent &&
+      `${formatPercent(Math.abs(change.percent) / 100)} of the total`,
     // A smaller change of a step may be placed less exactly than the largest.
     stepTitle(change) !== title && stepTitle(change),
   ];
   return el(
     "a",
     { className: change.cause ? "finding under" : "finding", href, ariaCurrent: String(isChosen) },
-    el("span", { className: "clip" }, name ? functionName(name, NAME_LENGTH) : "The total", change.kind === "caller" && el("span", { className: "muted" }, " with callees")),
+    el(
+      "span",
+      { className: "clip" },
+      name ? functionName(name, NAME_LENGTH) : "The total",
+      change.kind === "caller" && el("span", { className: "muted" }, " with callees"),
+    ),
     el("strong", { className: change.verdict }, formatRelative(change)),
-    !change.cause && el("span", { className: "muted details" }, details.filter(Boolean).join(" · ")),
+    !change.cause &&
+      el("span", { className: "muted details" }, details.filter(Boolean).join(" · ")),
     !change.cause &&
       change.undone &&
       el("span", { className: "badge good" }, `undone ${formatMinute(secondsOf(change.undone))}`),
@@ -145,7 +155,7 @@ export function mixtureChoices({ key, groups }, route) {
       "a",
       { className: "finding", href: formatRoute({ ...route, matches }) },
       el("span", { className: "clip" }, value ? `${key}=${value}` : `No ${key}`),
-      el("span", { className: "muted" }, formatCount(runs, "run")),
+      runs !== undefined && el("span", { className: "muted" }, formatCount(runs, "run")),
     );
   });
   const more = groups.length - links.length;
@@ -160,7 +170,11 @@ export function mixtureChoices({ key, groups }, route) {
     ),
     el("div", { className: "step" }, ...links),
     more > 0 &&
-      el("p", { className: "remark muted" }, `Type ${key}= above for ${formatCount(more, "other")}.`),
+      el(
+        "p",
+        { className: "remark muted" },
+        `Type ${key}= above for ${formatCount(more, "other")}.`,
+      ),
     el("a", { href: formatRoute({ ...route, together: true }) }, "Scan them together"),
   );
 }

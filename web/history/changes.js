@@ -25,6 +25,7 @@ import { shortValue } from "./labels.js";
  * @property {number} runs_before
  * @property {number} runs_after
  * @property {Run | null} undone
+ * @property {string | null} [moved_with]
  * @property {Figures[]} functions Those whose change a caller accounts for.
  */
 /** @typedef {Figures & Step & Finding} Change */
@@ -35,6 +36,7 @@ import { shortValue } from "./labels.js";
  * @property {ChartChange} change
  * @property {boolean} levels Whether the chart plots the weight that the change's levels are of.
  * @property {boolean} chosen
+ * @property {string} label Its commit; on the total's chart, the function that changed.
  */
 
 /** Returns the name that a change's chart has in a link; the total has none. @param {Change} change */
@@ -66,6 +68,8 @@ export function withFunctions(change) {
     ...figures,
     kind: /** @type {const} */ ("function"),
     functions: [],
+    moved_with: null,
+    undone: null,
     cause: change.name,
   }));
   return [change, ...under];
@@ -86,7 +90,12 @@ export function marksOf(changes, name, part, step) {
   );
   const chosen =
     marked.find((change) => change.profile === step && isOwn(change)) ?? (name && marked[0]);
-  return marked.map((change) => ({ change, levels: isPlotted(change), chosen: change === chosen }));
+  return marked.map((change) => ({
+    change,
+    levels: isPlotted(change),
+    chosen: change === chosen,
+    label: isOwn(change) ? (describeOrigin(change)?.short ?? "") : change.name,
+  }));
 }
 
 /**
@@ -101,7 +110,7 @@ export function describeOrigin({ labels }) {
   const [old, latest, only] = [before, after, candidates[0]].map((value) =>
     value ? shortValue(value) : "(none)",
   );
-  if (count === 1) return { short: `${key} ${only}`, long: `${key} ${only}, after ${old}` };
+  if (count === 1) return { short: `${key} ${only}`, long: `${key} ${only} (after ${old})` };
   const short = `one of ${formatNumber(count)} ${key === "commit" ? "commits" : `values of ${key}`}`;
-  return { short, long: `${short} in ${old}..${latest}` };
+  return { short, long: `${short} (${old}..${latest})` };
 }

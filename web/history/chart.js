@@ -34,7 +34,8 @@ export function createChart({ onPick, onOpen, onRange }, signal) {
       className: "trend-chart",
       tabIndex: 0,
       role: "application",
-      ariaLabel: "Chart, with a dot per profile. Left and right move, x picks, Shift+X extends the pick, Enter opens.",
+      ariaLabel:
+        "Chart, with a dot per profile. Left and right move, x picks, Shift+X extends the pick, Enter opens.",
     },
     svg("svg", { "aria-hidden": "true" }, drawing, pointer),
     tooltip.element,

@@ -12,12 +12,7 @@ import { createPane } from "../ui/pane.js";
 import { navigate } from "../ui/router.js";
 import { createSearchField } from "../ui/search-field.js";
 import { mergeSearches } from "./points.js";
-import {
-  fallbackEvent,
-  eventNotRecorded,
-  nothingSelected,
-  selectionOf,
-} from "./selection.js";
+import { fallbackEvent, eventNotRecorded, nothingSelected, selectionOf } from "./selection.js";
 
 /** @import { HistoryRoute } from "../lib/routes.js" */
 /** @import { Column } from "../ui/long-table.js" */
@@ -59,7 +54,8 @@ export function createFinder(route, selection, signal) {
   );
   const pane = createPane("the functions", signal, "history-body finder");
   /** @param {FoundFunction} found */
-  const linkOf = ({ name, event }) => formatRoute({ ...route, q: "", name, event, family: false, step: "" });
+  const linkOf = ({ name, event }) =>
+    formatRoute({ ...route, q: "", name, event, family: false, step: "" });
   /** @type {ReturnType<typeof createLongTable<FoundFunction>>} */
   const table = createLongTable(
     "Functions",
@@ -93,7 +89,7 @@ export function createFinder(route, selection, signal) {
    * @param {HistoryRoute} route @param {AbortSignal} signal
    */
   async function find(route, signal) {
-    const events = await selection.eventsOf(route);
+    const { events } = await selection.contentsOf(route);
     const names = route.event ? [route.event] : events.map(({ name }) => name);
     const parameters = { ...selectionOf(route), q: route.q, limit: String(MAX_RESULTS) };
     /** @type {string | undefined} */

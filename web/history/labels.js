@@ -4,7 +4,7 @@ import { commonLabels, orderLabels, SERIES_LABELS } from "../lib/profile-facts.j
 
 /** @import { Point } from "./points.js" */
 
-/** @typedef {{key: string, groups: {value: string, runs: number}[]}} Mixture Largest group first. */
+/** @typedef {{key: string, groups: {value: string, runs?: number}[]}} Mixture */
 
 /** The labels that say which code ran, most exact first. */
 const REVISION_LABELS = [/commit|sha$|^rev(ision)?$/i, /version|release|^tag$/i, /build/i];
@@ -57,7 +57,7 @@ function alternatesUnlikeRuns(points, key, groups) {
 }
 
 /**
- * Finds a label that divides the runs into several programs or workloads.
+ * Finds a label that divides the runs into several programs or workloads, largest first.
  * @param {Point[]} points @returns {Mixture | undefined}
  */
 export function findMixture(points) {
@@ -76,5 +76,18 @@ export function findMixture(points) {
     splits.find(({ key, groups }) => alternatesUnlikeRuns(points, key, groups));
   if (!split) return undefined;
   const { key, groups } = split;
-  return { key, groups: groups.map((runs) => ({ value: labelOf(runs[0], key), runs: runs.length })) };
+  return {
+    key,
+    groups: groups.map((runs) => ({ value: labelOf(runs[0], key), runs: runs.length })),
+  };
+}
+
+/**
+ * Finds several programs among runs that one chart cannot hold, since their events differ.
+ * @param {Record<string, string[]>} values Of each label. @param {number} runs
+ * @returns {Mixture | undefined}
+ */
+export function findPrograms(values, runs) {
+  const key = SERIES_LABELS.find((key) => values[key]?.length > 1 && values[key].length < runs);
+  return key ? { key, groups: values[key].map((value) => ({ value })) } : undefined;
 }

@@ -1,8 +1,8 @@
 // Draws what lies over a chart's dots: steps with their levels, and picked ranges.
 
 import { formatValue } from "../lib/measures.js";
+import { shortenName } from "../lib/names.js";
 import { svg } from "../ui/dom.js";
-import { describeOrigin } from "./changes.js";
 import { inTimeOrder } from "./picks.js";
 
 /** @import { Basis } from "../lib/measures.js" */
@@ -66,8 +66,7 @@ export function stepShapes(marks, points, layout, basis) {
   const labelled = [];
   /** @param {string} origin @param {number} x */
   function label(origin, x) {
-    const text =
-      origin.length > MAX_LABEL_LENGTH ? `${origin.slice(0, MAX_LABEL_LENGTH - 1)}…` : origin;
+    const text = shortenName(origin, MAX_LABEL_LENGTH);
     const half = (text.length * CHARACTER_WIDTH) / 2;
     const middle = Math.min(Math.max(x, half), layout.right - half);
     const [left, right] = [middle - half, middle + half];
@@ -84,7 +83,6 @@ export function stepShapes(marks, points, layout, basis) {
       );
       if (!index) return [];
       const x = edgeBefore(layout, index);
-      const origin = describeOrigin(change);
       return svg(
         "g",
         { class: `step-mark ${change.verdict}${chosen ? " chosen" : ""}` },
@@ -93,7 +91,7 @@ export function stepShapes(marks, points, layout, basis) {
           : false,
         svg("path", { class: "edge", d: `M${x} ${layout.top - 4}V${layout.bottom}` }),
         ...(mark.levels ? levelShapes(mark, indexes, layout, basis) : []),
-        origin && label(origin.short, x),
+        mark.label && label(mark.label, x),
       );
     });
 }

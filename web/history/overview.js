@@ -8,13 +8,14 @@ import { notice } from "../ui/notices.js";
 import { createPane } from "../ui/pane.js";
 import { changeList, mixtureChoices } from "./change-list.js";
 import { marksOf } from "./changes.js";
-import { findMixture, varyingKeys } from "./labels.js";
+import { findMixture, findPrograms, varyingKeys } from "./labels.js";
 import { isAbsent, measurablePoints, measureOf, withMeasure } from "./points.js";
 import { eventNotRecorded, fallbackEvent, nothingSelected, selectionOf } from "./selection.js";
 import { createTrend } from "./trend.js";
 
 /** @import { HistoryRoute } from "../lib/routes.js" */
 /** @import { ChangesReply } from "./changes.js" */
+/** @import { Mixture } from "./labels.js" */
 /** @import { Plotted, Point, TrendReply } from "./points.js" */
 /** @import { createSelection } from "./selection.js" */
 
@@ -49,27 +50,33 @@ export function createOverview(selection, onFamily, signal) {
   Object.assign(list.element, { role: "region", ariaLabel: "Changes" });
   const panel = createTrend(signal);
   const body = el("div", { className: "overview" }, list.element, panel.element);
-  /** The same array is kept, so that the table and the chart keep their places. @type {{trend: TrendReply, by: string, points: Point[]} | undefined} */
+  /**
+   * The same array is kept, so that the table and the chart keep their places.
+   * @type {{trend: TrendReply, by: string, points: Point[]} | undefined}
+   */
   let measured;
   /** @type {{key: string, reply: ChangesReply} | undefined} */
   let scan;
 
   /** @param {HistoryRoute} route @param {AbortSignal} signal */
   async function load(route, signal) {
-    const listing = selection.eventsOf(route).catch(() => []);
+    const listing = selection.contentsOf(route).catch(() => ({ labels: {}, events: [] }));
     /** @param {string} name @param {string} event @returns {Promise<TrendReply>} */
     const getTrend = (name, event) => get("/trend", { ...selectionOf(route), name, event }, signal);
     try {
       let trend = await getTrend(route.name, route.event);
-      const events = await listing;
+      const { events, labels } = await listing;
       // One stray upload must not decide the event that History opens on.
       if (!route.name && !route.event && trend.skipped > trend.points.length && events.length)
         trend = await getTrend("", events[0].name);
       if (route.family && trend.family && trend.family !== route.name)
         trend = await getTrend(trend.family, route.event);
-      return { events, trend };
+      const runs = trend.points.length + trend.skipped;
+      const hidesOthers = !route.name && !route.event && trend.skipped > 0;
+      const mixture = (hidesOthers && findPrograms(labels, runs)) || findMixture(trend.points);
+      return { events, trend, mixture };
     } catch (error) {
-      const events = await listing;
+      const { events } = await listing;
       // The picker is filled, so that the user can choose another event.
       if (!signal.aborted) selection.showEvents(events, route.event, false);
       const otherEvent = fallbackEvent(events, route.event);
@@ -78,10 +85,13 @@ export function createOverview(selection, onFamily, signal) {
     }
   }
 
-  /** Shows the chart at once, and marks it when the changes arrive. @param {HistoryRoute} route @param {TrendReply} trend @param {Plotted} plotted */
-  function showChanges(route, trend, plotted) {
+  /**
+   * Shows the chart at once, and marks it when the changes arrive. A mixture is not scanned.
+   * @param {HistoryRoute} route @param {TrendReply} trend @param {Plotted} plotted
+   * @param {Mixture | undefined} mixture
+   */
+  function showChanges(route, trend, plotted, mixture) {
     const { basis, name, measure } = plotted;
-    const mixture = route.together ? undefined : findMixture(trend.points);
     const query = { ...selectionOf(route), event: basis.event, measure: measure.by, limit: "0" };
     // The runs are part of the key, so that the marks are never those of other runs than the dots.
     const key = JSON.stringify([query, mixture, trend.points.map(({ profile }) => profile)]);
@@ -116,7 +126,8 @@ export function createOverview(selection, onFamily, signal) {
   }
 
   /** @param {HistoryRoute} route @param {Awaited<ReturnType<typeof load>>} loaded */
-  function draw(route, { events, trend, otherEvent }) {
+  function draw(route, { events, trend, mixture, otherEvent }) {
+    if (!pane.element.isConnected) return null; // a search has taken its place
     selection.showEvents(events, trend?.event ?? route.event, false);
     if (!trend) return eventNotRecorded(route, otherEvent);
     selection.showMeasures(trend.points, route);
@@ -135,7 +146,7 @@ export function createOverview(selection, onFamily, signal) {
     const reason = whyNoChart(route, trend, plotted);
     if (reason) return reason;
     body.classList.toggle("chart-first", Boolean(route.name || route.step));
-    showChanges(route, trend, plotted);
+    showChanges(route, trend, plotted, route.together ? undefined : mixture);
     return body;
   }
 

@@ -65,7 +65,7 @@ export function plot({ points, measure, basis }, even, width, height) {
   // One path holds all the dots of a kind, as strokes of no length with round ends.
   const present = dots.map((dot, i) => (absent[i] ? "" : `M${at(dot)}h0`));
   const crosses = dots.map((dot, i) => (absent[i] ? `M${at(dot)}m-3-3l6 6m0-6l-6 6` : ""));
-  const size = Math.max(2.5, Math.min(8, 100 / Math.sqrt(points.length)));
+  const size = Math.max(2.5, Math.min(8, 3 * Math.sqrt((right - left) / points.length)));
   const shapes = [
     ...(zero < bottom
       ? [

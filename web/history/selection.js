@@ -15,6 +15,7 @@ import { measureOf } from "./points.js";
 /** @import { Point } from "./points.js" */
 
 /** @typedef {{name: string, profiles: number}} EventInUse */
+/** @typedef {{labels: Record<string, string[]>, events: EventInUse[]}} LabelsReply */
 
 /** By the value of `from`. */
 const RANGES = new Map([
@@ -97,7 +98,7 @@ export function createSelection(onChange, onMeasure, signal) {
   picker.onchange = () => onChange({ event: picker.value });
   const measures = el("select", { className: "field", ariaLabel: "Measure" });
   measures.onchange = () => onMeasure(measures.value);
-  /** @type {{key: string, events: Promise<EventInUse[]>} | undefined} */
+  /** @type {{key: string, reply: Promise<LabelsReply>} | undefined} */
   let latest;
 
   return {
@@ -117,18 +118,18 @@ export function createSelection(onChange, onMeasure, signal) {
       range.title = range.selectedOptions[0].text;
     },
     /**
-     * Loads the selection's events, commonest first.
-     * @param {HistoryRoute} route @returns {Promise<EventInUse[]>}
+     * Loads the selection's labels, and its events, commonest first.
+     * @param {HistoryRoute} route @returns {Promise<LabelsReply>}
      */
-    eventsOf(route) {
+    contentsOf(route) {
       const key = JSON.stringify(selectionOf(route));
       if (latest?.key !== key) {
-        const events = get("/labels", selectionOf(route), signal).then((reply) => reply.events);
-        const entry = (latest = { key, events });
+        const reply = get("/labels", selectionOf(route), signal);
+        const entry = (latest = { key, reply });
         // Do not cache a failure or an empty result, since either may soon change.
-        events.catch(() => []).then((found) => found.length || (entry.key = ""));
+        reply.catch(() => null).then((found) => found?.events.length || (entry.key = ""));
       }
-      return latest.events;
+      return latest.reply;
     },
     /** @param {EventInUse[]} events @param {string} chosen @param {boolean} offerAny */
     showEvents(events, chosen, offerAny) {

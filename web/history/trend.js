@@ -11,7 +11,14 @@ import { navigate } from "../ui/router.js";
 import { changeSummary } from "./change-summary.js";
 import { createChart } from "./chart.js";
 import { createPickBar } from "./pick-bar.js";
-import { addPick, comparedSides, extendPick, formatPicks, parsePicks, togglePick } from "./picks.js";
+import {
+  addPick,
+  comparedSides,
+  extendPick,
+  formatPicks,
+  parsePicks,
+  togglePick,
+} from "./picks.js";
 import { createPointsTable } from "./points-table.js";
 import { isAbsent, secondsOf, withMeasure } from "./points.js";
 
