@@ -150,7 +150,7 @@ test("a narrow window has it all without scrolling sideways, and markup stays te
   await sees(page, ".change-summary", MARKUP);
   for (const place of [".step h3", ".step-mark .origin", "td.revision"]) await sees(page, place, "<img src=x>");
   assert.equal(await page.locator("main img").count(), 0);
-  const chart = await page.locator(".trend-chart").boundingBox();
-  assert.ok(chart.y > 0 && chart.y + chart.height < 700);
+  const [summary, list] = await Promise.all([".change-summary", ".changes"].map((part) => page.locator(part).boundingBox()));
+  assert.ok(summary.y > 0 && summary.y + summary.height < 700 && summary.y < list.y);
   assert.equal(await page.locator("main").evaluate((main) => main.scrollWidth - main.clientWidth), 0);
 });

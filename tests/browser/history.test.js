@@ -74,6 +74,13 @@ test("a frame's menu leads to its history, and two dots to their comparison", as
   await sees(page, ".tick-bar .candidate", "night-3");
 });
 
+test("an empty archive leads to the first upload", async (t) => {
+  const { page } = await openDashboard(t);
+  await page.goto("/history");
+  await page.getByRole("link", { name: "Upload the first" }).click();
+  await page.waitForURL("/");
+});
+
 test("the key m opens that menu too", async (t) => {
   const { page, ids } = await openNights(t);
   await page.goto(`/p/${ids[3]}`);
@@ -175,7 +182,7 @@ test("the table has the commit in a column, and the labels that never vary are s
 });
 
 test("a measure divides each run by its own label, and says how many runs lack it", async (t) => {
-  const { server, page } = await openDashboard(t, { refusals: [400] });
+  const { server, page } = await openDashboard(t, { refusals: [422] });
   for (const [i, requests] of [10, 40, undefined].entries())
     await server.upload("main;work 20\n", { _time: 1 + i, ...(requests && { requests }) });
   await page.goto("/history?name=work&to=2");
@@ -183,6 +190,7 @@ test("a measure divides each run by its own label, and says how many runs lack i
   await becomes(() => column(page, "total"), ["0.5 samples", "2 samples"]);
   await page.getByLabel("Time range").selectOption("All time");
   await sees(page, ".trend", "In 2 profiles; 1 other lacks a number in requests");
+  await sees(page, ".changes .notice", "requests");
   await page.goto("/history?name=work&measure=rate");
   await page.getByRole("link", { name: "Show absolute weights" }).click();
   await sees(page, ".trend", "In 3 profiles");

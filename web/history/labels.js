@@ -26,7 +26,7 @@ export function labelOf({ labels }, key) {
 
 /** Returns the labels that differ among the runs, the commit first. @param {Point[]} points */
 export function varyingKeys(points) {
-  const constant = commonLabels(points);
+  const constant = points.length ? commonLabels(points) : {};
   const keys = new Set(points.flatMap(({ labels }) => Object.keys(labels)));
   /** @param {string} key */
   const rank = (key) => [...REVISION_LABELS, /^/].findIndex((pattern) => pattern.test(key));

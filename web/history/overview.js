@@ -141,7 +141,7 @@ export function createOverview(selection, onFamily, signal) {
       points,
       measure,
       basis: { event: trend.event ?? "", unit: unitOf(trend), measure: measure.by },
-      varying: points.length ? varyingKeys(points) : [],
+      varying: varyingKeys(points),
     };
     const reason = whyNoChart(route, trend, plotted);
     if (reason) return reason;

@@ -12,7 +12,7 @@ import { openMenu } from "../../ui/menu.js";
 /** @param {string} name @param {ProfileRoute} route @param {ProfileSet} profileSet */
 function historyLink(name, route, { profiles, defaultEvent }) {
   const event = route.event || defaultEvent;
-  return formatRoute({ screen: "history", name, event, matches: historyMatches(profiles) });
+  return formatRoute({ screen: "history", name, family: true, event, matches: historyMatches(profiles) });
 }
 
 /**
