@@ -234,6 +234,19 @@ test("a failed upload loses neither the verdict nor a recording", async (t) => {
   }
 });
 
+test("the runs are uploaded though nobody reads the Markdown", async (t) => {
+  const server = await startServer(t);
+  const { env } = standInPerf();
+  const command = `cp ${saved(folded(OLD))} "$PROFILE"`;
+  const args = ["diff", "--runs", "2", "--base-command", command, "--candidate-command", command];
+  const { child, done } = start(STACKYARD, args, { env: clientEnvironment(server.url, env) });
+  child.stdout.destroy();
+  const { status, stderr } = await done;
+  assert.equal(status, 1, stderr);
+  assert.equal((await server.api("profiles")).profiles.length, 4);
+  assert.deepEqual(readdirSync(env.TMPDIR), []);
+});
+
 test("a command that fails is an error, with the end of its output", async () => {
   const good = `cp ${saved(folded(OLD))} "$PROFILE"`;
   const once = join(temporaryFolder(), "ran");

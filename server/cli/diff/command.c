@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdio.h>
 
 #include "server/cli/diff/turns.h"
@@ -52,6 +53,7 @@ static int compare_commands(Client *client, const DiffArguments *arguments) {
     g_autoptr(json_t) diff = record_in_turns(&recorder, &runs, &error);
     if (!diff)
         return cli_failure(error);
+    signal(SIGPIPE, SIG_IGN); /* a reader that has gone must not stop the upload */
     int status = report(diff, arguments);
     g_autofree char *url = client ? upload_runs(client, &recorder, local_runs_count(&runs)) : NULL;
     g_autoptr(GString) link = g_string_new(NULL);
