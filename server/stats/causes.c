@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "server/stats/levels.h"
 #include "server/stats/subtree.h"
 
 #define MOST 0.7       /* of a change or a weight */

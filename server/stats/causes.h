@@ -3,12 +3,6 @@
 
 #include "server/stats/path_tree.h"
 
-/* A caller with more of the baseline than this is the total by another name. */
-#define LARGEST_CALLER 0.9
-
-/* A test that only follows up on a finding cannot add a false alarm, so it needs no correction. */
-#define FOLLOW_UP_LEVEL 0.05
-
 /* Gives the causes, and sets `cause` in `tests->self`. A caller is one if
  * - its inclusive weight changed by more than the findings beneath it explain;
  * - several findings beneath it cover most of it; or

@@ -3,67 +3,19 @@
 #include <math.h>
 
 #include "server/stats/causes.h"
+#include "server/stats/levels.h"
 #include "server/stats/moves.h"
 #include "server/stats/size_factors.h"
 #include "server/stats/t_tests.h"
-
-/* How the 5% is spent. The rest of it is left for noise that is not normal. */
-#define TOTAL_LEVEL 0.012
-#define FUNCTIONS_LEVEL 0.025
-#define CALLERS_LEVEL 0.008
-#define EVEN_PART 0.15 /* of a level, which all get alike; the rest goes by weight */
 
 #define COMMON_LEVEL 0.01
 
 typedef struct {
     const Experiment *experiment;
     Moments *self, *inclusive; /* without size factors */
-    double *caller_weights;
+    double *self_levels, *caller_levels;
     double quantum;
 } Input;
-
-static double mean_of_both(const Moments *moments) {
-    return moments->base.mean + moments->candidate.mean;
-}
-
-/* A caller counts for what it holds beyond its own weight or its heaviest callee, so that a chain
- * of wrappers takes the level of one. It is 0 for those that are not tested. */
-static double *weigh_callers(const Input *input) {
-    const Experiment *experiment = input->experiment;
-    double *weights = g_new(double, experiment->columns);
-    for (uint32_t column = 0; column < experiment->columns; column++)
-        weights[column] = mean_of_both(&input->self[column]);
-    for (uint32_t i = 1; i < experiment->paths.count; i++) {
-        const Path *path = &experiment->paths.at[i];
-        uint32_t caller = experiment->paths.at[path->parent].column;
-        double callee = mean_of_both(&input->inclusive[path->column]);
-        if (path->column != caller && callee <= mean_of_both(&input->inclusive[caller]))
-            weights[caller] = MAX(weights[caller], callee);
-    }
-    double total = input->self[TOTAL_COLUMN].base.mean;
-    for (uint32_t column = 0; column < experiment->columns; column++) {
-        double all = mean_of_both(&input->inclusive[column]);
-        bool is_tested = all > mean_of_both(&input->self[column]) * (1 + 1e-9) &&
-                         input->inclusive[column].base.mean < LARGEST_CALLER * total;
-        weights[column] = is_tested ? MAX(all - weights[column], 0.02 * all) : 0;
-    }
-    return weights;
-}
-
-/* A weighted Bonferroni correction. The weights say nothing of which side is the heavier. */
-static void decide_all(Change *changes, const double *weights, uint32_t columns, double level,
-                       unsigned runs) {
-    double sum = 0, count = 0;
-    for (uint32_t column = 1; column < columns; column++) {
-        sum += weights[column];
-        count += weights[column] > 0;
-    }
-    for (uint32_t column = 1; column < columns; column++)
-        if (weights[column] > 0)
-            change_decide(&changes[column],
-                          level * (EVEN_PART / count + (1 - EVEN_PART) * weights[column] / sum),
-                          runs);
-}
 
 static Change test_common_factor(const SizeFactors *factors) {
     Moments moments = {
@@ -77,17 +29,19 @@ static Change test_common_factor(const SizeFactors *factors) {
 /* If the common factor differs by more than chance, the data cannot say whether the runs were
  * longer or most functions slower. A change must then hold on both readings. */
 static Change *test_columns(const Prior *prior, const Moments *raw, const Moments *adjusted,
-                            const double *extra, uint32_t columns, const Change *common) {
+                            const double *extra, const double *levels, uint32_t columns, const Change *common) {
     Change *changes = g_new0(Change, columns);
     for (uint32_t column = 0; column < columns; column++) {
         Change *change = &changes[column];
-        if (column != TOTAL_COLUMN && mean_of_both(&raw[column]) > 0)
+        if (column != TOTAL_COLUMN && moments_mean(&raw[column]) > 0)
             *change =
                 moderated_test(prior, &raw[column], &adjusted[column], extra ? extra[column] : 0);
         change->column = column;
         change->verdict = VERDICT_NOISE;
         if (is_change(common->verdict))
             change->raw_error = sqrt(moments_error_squared(&raw[column]));
+        if (levels[column] > 0)
+            change_decide(change, levels[column], (unsigned)raw->candidate.freedom + 1);
     }
     return changes;
 }
@@ -97,21 +51,14 @@ static Tests test_all(const Input *input, const bool *changed, Change *common) {
     uint32_t columns = input->experiment->columns;
     g_auto(SizeFactors) factors = size_factors_fit(&base->self, &candidate->self, columns, changed);
     *common = test_common_factor(&factors);
-    g_autofree double *extra = g_new0(double, columns), *weights = g_new(double, columns);
+    g_autofree double *extra = g_new0(double, columns);
     g_autofree Moments *self = size_factors_apply(&factors, extra);
     g_autofree Moments *inclusive =
         moments_of(&base->inclusive, &candidate->inclusive, columns, factors.factors);
     g_auto(Prior) prior =
         prior_fit(self, columns, quantum_of(&base->self, &candidate->self, factors.factors));
-    Tests tests = {columns, test_columns(&prior, input->self, self, extra, columns, common),
-                   test_columns(&prior, input->inclusive, inclusive, NULL, columns, common)};
-    for (uint32_t column = 0; column < columns; column++)
-        weights[column] = input->self[column].base.mean * base->self.count +
-                          input->self[column].candidate.mean * candidate->self.count;
-    decide_all(tests.self, weights, columns, FUNCTIONS_LEVEL, candidate->self.count);
-    decide_all(tests.inclusive, input->caller_weights, columns, CALLERS_LEVEL,
-               candidate->self.count);
-    return tests;
+    return (Tests){columns, test_columns(&prior, input->self, self, extra, input->self_levels, columns, common),
+                   test_columns(&prior, input->inclusive, inclusive, NULL, input->caller_levels, columns, common)};
 }
 
 static void tests_clear(Tests *tests) {
@@ -177,12 +124,12 @@ static void find_common_cause(const Input *input, Judgement *judgement) {
         const Moments *moments = &input->inclusive[column];
         double change = moments->candidate.mean - moments->base.mean;
         double rest = (total->change - change) / (total->before - moments->base.mean);
-        if (!(input->caller_weights[column] > 0) || change / total->change < 0.85 ||
+        if (!(input->caller_levels[column] > 0) || change / total->change < 0.85 ||
             fabs(rest) * moments->base.mean > fabs(change) / 3 ||
             (deepest.column &&
              (moments->base.mean > deepest.before ||
               (moments->base.mean == deepest.before &&
-               input->caller_weights[column] < input->caller_weights[deepest.column]))))
+               input->caller_levels[column] < input->caller_levels[deepest.column]))))
             continue;
         Change caller = plain_test(moments, input->quantum);
         caller.column = column;
@@ -210,7 +157,7 @@ static void judge_functions(const Input *input, Judgement *judgement) {
         judgement->callers = explain(experiment, &tests, NULL);
     }
     for (uint32_t column = 1; column < experiment->columns; column++)
-        if (mean_of_both(&input->self[column]) > 0)
+        if (moments_mean(&input->self[column]) > 0)
             vec_push(&judgement->rows, tests.self[column]);
     tests_clear(&tests);
     judgement->common_factor = common.after;
@@ -233,15 +180,16 @@ Judgement judge(const Experiment *experiment) {
                            .common_factor = 1, .common_verdict = VERDICT_UNKNOWN};
     if (judgement.base_runs < 2 || judgement.runs < 2) {
         for (uint32_t column = 1; column < columns; column++)
-            if (mean_of_both(&self[column]) > 0)
+            if (moments_mean(&self[column]) > 0)
                 vec_push(&judgement.rows, untested(self, column));
         return judgement;
     }
     g_autofree Moments *inclusive =
         moments_of(&base->inclusive, &candidate->inclusive, columns, NULL);
-    Input input = {experiment, self, inclusive,
-                   .quantum = quantum_of(&base->self, &candidate->self, NULL)};
-    g_autofree double *caller_weights = input.caller_weights = weigh_callers(&input);
+    g_autofree double *self_levels = levels_of_functions(self, columns),
+                      *caller_levels = levels_of_callers(experiment, self, inclusive);
+    Input input = {experiment, self, inclusive, self_levels, caller_levels,
+                   quantum_of(&base->self, &candidate->self, NULL)};
     judgement.total = plain_test(&self[TOTAL_COLUMN], input.quantum);
     change_decide(&judgement.total, TOTAL_LEVEL, judgement.runs);
     judge_functions(&input, &judgement);

@@ -17,6 +17,12 @@ Spread spread_of(const double *values, unsigned count);
 /* Both sides as one, each about its own mean. A side that lacks the function says nothing. */
 Spread moments_pooled(const Moments *moments);
 
+/* Over the runs of both sides. */
+static inline double moments_mean(const Moments *moments) {
+    double n = moments->base.freedom + 1, m = moments->candidate.freedom + 1;
+    return (n * moments->base.mean + m * moments->candidate.mean) / (n + m);
+}
+
 /* The variance of the difference between the two means, by their own variances. */
 static inline double moments_error_squared(const Moments *moments) {
     return moments->base.variance / (moments->base.freedom + 1) +

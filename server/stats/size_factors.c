@@ -33,8 +33,7 @@ static double shrink(const SizeFactors *self, double *sums, double precision) {
 static void estimate(SizeFactors *self, const Moments *raw) {
     self->precision = 0;
     for (uint32_t column = 0; column < self->columns; column++) {
-        self->levels[column] = raw[column].base.mean * self->base->count +
-                               raw[column].candidate.mean * self->candidate->count;
+        self->means[column] = moments_mean(&raw[column]);
         self->precision += self->precisions[column];
     }
     for (uint32_t i = 0; i < self->runs; i++) {
@@ -42,7 +41,8 @@ static void estimate(SizeFactors *self, const Moments *raw) {
         double sum = 0;
         for (uint32_t k = 0; k < run->cells.count; k++) {
             uint32_t column = run->cells.at[k].column;
-            sum += self->precisions[column] * run->cells.at[k].value / self->levels[column];
+            if (self->precisions[column] > 0)
+            sum += self->precisions[column] * run->cells.at[k].value / self->means[column];
         }
         self->factors[i] = self->sums[i] = sum;
     }
@@ -64,9 +64,9 @@ static void weigh(SizeFactors *self, const Moments *moments, const bool *changed
         double expected = noise_variance(&noise, own->mean, own->per_sample);
         double lent = noise_freedom(&noise, own->mean);
         double moderated = (lent * expected + own->freedom * own->variance) / (lent + own->freedom);
-        /* A rare function's mean is over both sides, so that being on one only earns it nothing. */
-        double mean = (moments[column].base.mean + moments[column].candidate.mean) / 2;
-        self->precisions[column] = own->mean * mean / MAX(expected, moderated);
+        /* The mean over all runs, so that which side has a rare function makes no difference. */
+        double mean = moments_mean(&moments[column]);
+        self->precisions[column] = mean * mean / (noise_variance(&noise, mean, own->per_sample) * MAX(moderated / expected, 1));
     }
 }
 
@@ -158,7 +158,7 @@ SizeFactors size_factors_fit(const Runs *base, const Runs *candidate, uint32_t c
                         runs,
                         .factors = g_new(double, runs),
                         .sums = g_new(double, runs),
-                        .levels = g_new(double, columns),
+                        .means = g_new(double, columns),
                         .precisions = g_new0(double, columns)};
     for (uint32_t i = 0; i < runs; i++)
         self.factors[i] = 1;
@@ -176,7 +176,7 @@ SizeFactors size_factors_fit(const Runs *base, const Runs *candidate, uint32_t c
 void size_factors_clear(SizeFactors *factors) {
     g_free(factors->factors);
     g_free(factors->sums);
-    g_free(factors->levels);
+    g_free(factors->means);
     g_free(factors->precisions);
 }
 
@@ -195,7 +195,7 @@ Moments *size_factors_apply(const SizeFactors *self, double *extra) {
             continue;
         for (uint32_t i = 0; i < self->runs; i++) {
             values[i] = run_value(run_at(self, i), column);
-            others[i] = self->sums[i] - precision * values[i] / self->levels[column];
+            others[i] = self->sums[i] - precision * values[i] / self->means[column];
         }
         double error_squared = shrink(self, others, self->precision - precision);
         for (uint32_t i = 0; i < self->runs; i++)

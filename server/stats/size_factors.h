@@ -12,9 +12,9 @@ typedef struct {
     double *factors;
     double error_squared; /* of one of them, relative to it */
 
-    /* By run, the reference's values over their levels, summed with `precisions` as weights. */
+    /* By run, the reference's values over their means, summed with `precisions` as weights. */
     double *sums;
-    double *levels, *precisions; /* by column; the precision is 0 outside the reference */
+    double *means, *precisions; /* by column; the precision is 0 outside the reference */
     double precision;            /* their sum */
 } SizeFactors;
 

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#define LEAST_OF_OWN 0.6
+#define NOISIER 1.3
+
 Prior prior_fit(const Moments *adjusted, uint32_t columns, double quantum) {
     const Moments *total = &adjusted[TOTAL_COLUMN];
     Prior prior = {.base_per_sample = total->base.per_sample,
@@ -46,12 +49,31 @@ static Sample sample_of(const Prior *prior, Spread own, const Spread *other, dou
                     extra};
 }
 
-/* The standard error is the largest of three, because each can be too small on its own:
- * - the prior's at each side's mean, when the side with a rare function's few samples is the short
- * one;
- * - the prior's at the common mean, when it is the long one;
- * - the function's own, when its few runs agree by luck; the other two, when one run is an outlier.
- * The first two are scaled by how the function's own variance compares with the prior's. */
+/* A function's own variance as a multiple of the prior's, moderated towards 1. */
+typedef struct {
+    double sum, freedom;
+} Ratio;
+
+static Ratio with_side(Ratio ratio, const Sample *side) {
+    if (!(side->own.mean > 0))
+        return ratio;
+    double own = side->own.variance / expected_variance(side, side->own.mean);
+    return (Ratio){ratio.sum + side->own.freedom * own, ratio.freedom + side->own.freedom};
+}
+
+/* A short side has most of the error. If it is also the noisier, the long one cannot vouch for it. */
+static Ratio moderated_ratio(const Sample *sides, double lent, double mean) {
+    Ratio prior = {lent, lent};
+    for (const Sample *side = sides; side < sides + 2; side++)
+        if (side->own_noise && noise_variance(side->own_noise, mean, side->own.per_sample) >
+                                   NOISIER * noise_variance(side->noise, mean, side->own.per_sample))
+            return with_side(prior, side);
+    return with_side(with_side(prior, &sides[0]), &sides[1]);
+}
+
+/* The prior's variance is taken at each side's mean or at their common one, whichever gives more:
+ * for a rare function, either is too small if one side has fewer runs. An outlier among the runs
+ * moves the mean, so the error is also never far below what the function's own runs give. */
 Change moderated_test(const Prior *prior, const Moments *raw, const Moments *adjusted,
                       double extra) {
     double sample_ratio = prior->base_per_sample / prior->per_sample;
@@ -59,18 +81,13 @@ Change moderated_test(const Prior *prior, const Moments *raw, const Moments *adj
         sample_of(prior, adjusted->base, &adjusted->candidate, sample_ratio, extra),
         sample_of(prior, adjusted->candidate, &adjusted->base, 1 / sample_ratio, extra)};
     double n = sides[0].own.freedom + 1, m = sides[1].own.freedom + 1;
-    double mean = (n * sides[0].own.mean + m * sides[1].own.mean) / (n + m);
-    double freedom = noise_freedom(&prior->both, mean), ratios = freedom, apart = 0, together = 0;
-    for (const Sample *side = sides; side < sides + 2; side++) {
-        double expected = expected_variance(side, side->own.mean);
-        apart += expected / (side->own.freedom + 1);
-        together += expected_variance(side, mean) / (side->own.freedom + 1);
-        if (side->own.mean > 0) {
-            ratios += side->own.freedom * side->own.variance / expected;
-            freedom += side->own.freedom;
-        }
-    }
-    double variance = MAX(ratios / freedom * MAX(apart, together), moments_error_squared(adjusted));
+    double mean = moments_mean(adjusted);
+    double apart = expected_variance(&sides[0], sides[0].own.mean) / n +
+                   expected_variance(&sides[1], sides[1].own.mean) / m;
+    double together = expected_variance(&sides[0], mean) / n + expected_variance(&sides[1], mean) / m;
+    Ratio ratio = moderated_ratio(sides, noise_freedom(&prior->both, mean), mean);
+    double variance = (ratio.freedom > 0 ? ratio.sum / ratio.freedom : 1) * MAX(apart, together);
+    variance = MAX(variance, LEAST_OF_OWN * moments_error_squared(adjusted));
     variance = MAX(variance, prior->both.floor * (1 / n + 1 / m));
     /* In the baseline's own scale, so that a function that vanished fell by exactly its mean. */
     double scale = adjusted->base.mean > 0 ? raw->base.mean / adjusted->base.mean : 1;
@@ -79,7 +96,7 @@ Change moderated_test(const Prior *prior, const Moments *raw, const Moments *adj
         .after = raw->candidate.mean,
         .change = scale * adjusted->candidate.mean - raw->base.mean,
         .standard_error = scale * sqrt(variance),
-        .freedom = freedom,
+        .freedom = MAX(ratio.freedom, 1),
         .variance_slope = MIN(variance / (1 / n + 1 / m) / mean, sides[1].own.per_sample),
     };
 }

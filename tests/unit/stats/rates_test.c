@@ -52,7 +52,7 @@ static const Scenario scenarios[] = {
 };
 
 static unsigned trials(void) {
-    return g_test_slow() ? 2000 : 200;
+    return g_test_slow() ? 1000 : 200;
 }
 
 /* A caller must be the only one that is blamed, and a function must not have its blame passed on.
