@@ -3,18 +3,16 @@
 #include <math.h>
 
 #include "server/stats/causes.h"
+#include "server/stats/common_cause.h"
 #include "server/stats/levels.h"
 #include "server/stats/moves.h"
 #include "server/stats/size_factors.h"
 #include "server/stats/t_tests.h"
 
-#define COMMON_LEVEL 0.01
-
 typedef struct {
     const Experiment *experiment;
     Moments *self, *inclusive; /* without size factors */
     double *self_levels, *caller_levels;
-    double quantum;
 } Input;
 
 static Change test_common_factor(const SizeFactors *factors) {
@@ -99,49 +97,13 @@ static Changes explain(const Experiment *experiment, Tests *tests, bool *changed
     return causes;
 }
 
-/* Whether a caller's share of each run changed, which it does not when runs only get longer. */
-static bool share_changed(const Experiment *experiment, uint32_t column) {
-    Moments shares = {0};
-    for (int side = 0; side < 2; side++) {
-        const Runs *runs = side ? &experiment->candidate.inclusive : &experiment->base.inclusive;
-        g_autofree double *values = g_new(double, runs->count);
-        for (uint32_t i = 0; i < runs->count; i++)
-            values[i] = run_value(&runs->at[i], column) /
-                        MAX(run_value(&runs->at[i], TOTAL_COLUMN), DBL_MIN);
-        *(side ? &shares.candidate : &shares.base) = spread_of(values, runs->count);
-    }
-    Change change = plain_test(&shares, 1e-12);
-    change_decide(&change, COMMON_LEVEL, experiment->candidate.self.count);
-    return is_change(change.verdict);
+/* Of a change's two readings, the smaller is certain. */
+static void keep_smaller_reading(Changes *changes) {
+    for (uint32_t i = 0; i < changes->count; i++) {
+Change *each = &changes->at[i];
+        if (fabs(each->after - each->before) < fabs(each->change))
+            each->change = each->after - each->before;
 }
-
-/* When most functions grew alike, the size factors take that out. It still has a cause if one
- * caller holds nearly all of it, while the rest of the program stayed as it was. */
-static void find_common_cause(const Input *input, Judgement *judgement) {
-    const Change *total = &judgement->total;
-    Change deepest = {0};
-    for (uint32_t column = 1; column < input->experiment->columns; column++) {
-        const Moments *moments = &input->inclusive[column];
-        double change = moments->candidate.mean - moments->base.mean;
-        double rest = (total->change - change) / (total->before - moments->base.mean);
-        if (!(input->caller_levels[column] > 0) || change / total->change < 0.85 ||
-            fabs(rest) * moments->base.mean > fabs(change) / 3 ||
-            (deepest.column &&
-             (moments->base.mean > deepest.before ||
-              (moments->base.mean == deepest.before &&
-               input->caller_levels[column] < input->caller_levels[deepest.column]))))
-            continue;
-        Change caller = plain_test(moments, input->quantum);
-        caller.column = column;
-        change_decide(&caller, FOLLOW_UP_LEVEL, judgement->runs);
-        if (caller.verdict == total->verdict && share_changed(input->experiment, column))
-            deepest = caller;
-    }
-    for (uint32_t i = 0; i < judgement->callers.count; i++)
-        if (judgement->callers.at[i].column == deepest.column)
-            return;
-    if (deepest.column)
-        vec_push(&judgement->callers, deepest);
 }
 
 static void judge_functions(const Input *input, Judgement *judgement) {
@@ -163,8 +125,12 @@ static void judge_functions(const Input *input, Judgement *judgement) {
     judgement->common_factor = common.after;
     judgement->common_verdict =
         common.verdict == judgement->total.verdict ? common.verdict : VERDICT_NOISE;
+    if (is_change(common.verdict)) {
+        keep_smaller_reading(&judgement->rows);
+        keep_smaller_reading(&judgement->callers);
+    }
     if (is_change(judgement->common_verdict))
-        find_common_cause(input, judgement);
+        add_common_cause(experiment, input->inclusive, input->caller_levels, judgement);
 }
 
 static Change untested(const Moments *moments, uint32_t column) {
@@ -188,9 +154,8 @@ Judgement judge(const Experiment *experiment) {
         moments_of(&base->inclusive, &candidate->inclusive, columns, NULL);
     g_autofree double *self_levels = levels_of_functions(self, columns),
                       *caller_levels = levels_of_callers(experiment, self, inclusive);
-    Input input = {experiment, self, inclusive, self_levels, caller_levels,
-                   quantum_of(&base->self, &candidate->self, NULL)};
-    judgement.total = plain_test(&self[TOTAL_COLUMN], input.quantum);
+    Input input = {experiment, self, inclusive, self_levels, caller_levels};
+    judgement.total = plain_test(&self[TOTAL_COLUMN], quantum_of(&base->self, &candidate->self, NULL));
     change_decide(&judgement.total, TOTAL_LEVEL, judgement.runs);
     judge_functions(&input, &judgement);
     return judgement;

@@ -72,6 +72,7 @@ static void weigh(SizeFactors *self, const Moments *moments, const bool *changed
 
 typedef struct {
     double log_ratio, variance, weight;
+    double kept; /* the weight that both sides have */
 } Vote;
 
 static int by_weight(const void *left, const void *right) {
@@ -115,12 +116,33 @@ static Vote median_of(Vote *votes, uint32_t count) {
     return median;
 }
 
+static bool is_near_one(const Vote *vote, double alike) {
+    return fabs(vote->log_ratio) <= REFERENCE_WIDTH * sqrt(vote->variance + alike);
+}
+
+/* Many light functions can outvote a few heavy ones, as interrupt handlers do, whose weight follows
+ * the total. So if most of the weight stayed as it was, only those functions vote. */
+static Vote prefer_steady(Vote *votes, uint32_t count, Vote median, double alike) {
+    uint32_t steady = 0;
+    double lead = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_steady = is_near_one(&votes[i], alike);
+        lead += is_steady ? votes[i].kept : -votes[i].kept;
+        if (is_steady)
+            votes[steady++] = votes[i];
+    }
+    return lead > 0 ? median_of(votes, steady) : median;
+}
+
 /* The log ratio by which most functions grew. "The runs are alike" has a vote too, as precise as
  * the runs of one side agree, which decides where there are only one or two functions. */
 static Vote common_ratio(const SizeFactors *self, const Moments *raw) {
+    const Moments *total = &raw[TOTAL_COLUMN];
+    if (!(total->base.mean > 0 && total->candidate.mean > 0))
+        return (Vote){0};
     double both = 1.0 / self->base->count + 1.0 / self->candidate->count;
-    Spread total = moments_pooled(&raw[TOTAL_COLUMN]);
-    double alike = both * MAX(total.mean > 0 ? total.variance / pow(total.mean, 2) : 0, 1e-12);
+    double alike = both * MAX(moments_pooled(total).variance / pow(moments_mean(total), 2), 1e-12);
+    Vote of_total = {log(total->candidate.mean / total->base.mean)};
     g_autofree Vote *votes = g_new(Vote, self->columns);
     uint32_t count = 0;
     votes[count++] = (Vote){0, alike, 1 / sqrt(alike)};
@@ -128,11 +150,15 @@ static Vote common_ratio(const SizeFactors *self, const Moments *raw) {
         double before = raw[column].base.mean, after = raw[column].candidate.mean;
         if (before > 0 && after > 0 && both < LOOSEST_VOTE * self->precisions[column])
             votes[count++] = (Vote){log(after / before), both / self->precisions[column],
-                                    sqrt(self->precisions[column] / both)};
+                                    sqrt(self->precisions[column] / both), MIN(before, after)};
     }
-    if (count > 1 || !(raw[TOTAL_COLUMN].base.mean * raw[TOTAL_COLUMN].candidate.mean > 0))
-        return median_of(votes, count);
-    return (Vote){log(raw[TOTAL_COLUMN].candidate.mean / raw[TOTAL_COLUMN].base.mean), alike};
+    if (count == 1)
+        return (Vote){of_total.log_ratio, alike};
+    /* Where the total is fixed, as in runs of one duration, staying as it was means nothing. */
+    Vote median = median_of(votes, count);
+    return is_near_one(&median, alike) || is_near_one(&of_total, alike)
+               ? median
+               : prefer_steady(votes, count, median, alike);
 }
 
 static void choose_reference(SizeFactors *self, const Moments *raw) {

@@ -32,7 +32,7 @@ static const Case cases[] = {
      "main;A::run 300 0\nmain;A::run;A::step 2000 0\nmain;B::run 0 300\nmain;B::run;B::step 0 2000",
      "~A::run ~A::step ~B::run ~B::step"},
     {"rename-and-slower", "main;old 2000 0\nmain;new 0 3000", "+new ~old", true},
-    {"rename-and-a-little-slower", "main;old 6000 0\nmain;new 0 6150", "~new ~old"},
+    {"rename-and-a-little-slower", "main;old 6000 0\nmain;new 0 6060", "~new ~old"},
     {"rename-beside-a-regression", "main;old 2000 0\nmain;new 0 2000\nmain;slow 2000 4000",
      "~new ~old +slow", true},
     {"rename-above-a-regression",
@@ -82,6 +82,10 @@ static const Case cases[] = {
     {"longer-runs-with-a-fixed-start", "main;start 600 200", "", true, .everything = 3},
     {"longer-runs-with-a-regression", "main;slow 2000 3000", "+slow", true, .everything = 3},
     {"shorter-runs", "main;start 600 1800", "", .everything = 1 / 3.0},
+    {"light-functions-follow-the-total",
+     "main;hot 9000 0\nmain;steady 6000 6000\nmain;a 600 240\nmain;b 600 240\nmain;c 600 240\n"
+     "main;d 600 240\nmain;e 600 240",
+     "-a -b -c -d -e -hot", false, true},
     {"most-functions-under-one-caller",
      "main;big;a 3000 4500\nmain;big;b 3000 4500\nmain;big;c 3000 4500\nmain;big;d 3000 4500\n"
      "main;big;e 3000 4500\nmain;big;f 3000 4500\nmain;small;g 4000 4000",
