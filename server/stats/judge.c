@@ -27,7 +27,8 @@ static Change test_common_factor(const SizeFactors *factors) {
 /* If the common factor differs by more than chance, the data cannot say whether the runs were
  * longer or most functions slower. A change must then hold on both readings. */
 static Change *test_columns(const Prior *prior, const Moments *raw, const Moments *adjusted,
-                            const double *extra, const double *levels, uint32_t columns, const Change *common) {
+                            const double *extra, const double *levels, uint32_t columns,
+                            const Change *common) {
     Change *changes = g_new0(Change, columns);
     for (uint32_t column = 0; column < columns; column++) {
         Change *change = &changes[column];
@@ -55,8 +56,11 @@ static Tests test_all(const Input *input, const bool *changed, Change *common) {
         moments_of(&base->inclusive, &candidate->inclusive, columns, factors.factors);
     g_auto(Prior) prior =
         prior_fit(self, columns, quantum_of(&base->self, &candidate->self, factors.factors));
-    return (Tests){columns, test_columns(&prior, input->self, self, extra, input->self_levels, columns, common),
-                   test_columns(&prior, input->inclusive, inclusive, NULL, input->caller_levels, columns, common)};
+    return (Tests){
+        columns,
+        test_columns(&prior, input->self, self, extra, input->self_levels, columns, common),
+        test_columns(&prior, input->inclusive, inclusive, NULL, input->caller_levels, columns,
+                     common)};
 }
 
 static void tests_clear(Tests *tests) {
@@ -100,10 +104,10 @@ static Changes explain(const Experiment *experiment, Tests *tests, bool *changed
 /* Of a change's two readings, the smaller is certain. */
 static void keep_smaller_reading(Changes *changes) {
     for (uint32_t i = 0; i < changes->count; i++) {
-Change *each = &changes->at[i];
+        Change *each = &changes->at[i];
         if (fabs(each->after - each->before) < fabs(each->change))
             each->change = each->after - each->before;
-}
+    }
 }
 
 static void judge_functions(const Input *input, Judgement *judgement) {
@@ -123,8 +127,10 @@ static void judge_functions(const Input *input, Judgement *judgement) {
             vec_push(&judgement->rows, tests.self[column]);
     tests_clear(&tests);
     judgement->common_factor = common.after;
-    judgement->common_verdict =
-        common.verdict == judgement->total.verdict ? common.verdict : VERDICT_NOISE;
+    const Change *total = &judgement->total;
+    bool explains_total = common.verdict == total->verdict &&
+                          fabs(common.change) * total->before >= fabs(total->change) / 2;
+    judgement->common_verdict = explains_total ? common.verdict : VERDICT_NOISE;
     if (is_change(common.verdict)) {
         keep_smaller_reading(&judgement->rows);
         keep_smaller_reading(&judgement->callers);
@@ -155,7 +161,8 @@ Judgement judge(const Experiment *experiment) {
     g_autofree double *self_levels = levels_of_functions(self, columns),
                       *caller_levels = levels_of_callers(experiment, self, inclusive);
     Input input = {experiment, self, inclusive, self_levels, caller_levels};
-    judgement.total = plain_test(&self[TOTAL_COLUMN], quantum_of(&base->self, &candidate->self, NULL));
+    judgement.total =
+        plain_test(&self[TOTAL_COLUMN], quantum_of(&base->self, &candidate->self, NULL));
     change_decide(&judgement.total, TOTAL_LEVEL, judgement.runs);
     judge_functions(&input, &judgement);
     return judgement;

@@ -66,9 +66,11 @@ double *levels_of_callers(const Experiment *experiment, const Moments *self,
     }
     for (uint32_t column = 1; column < columns; column++) {
         double all = moments_mean(&inclusive[column]), own = moments_mean(&self[column]);
-        bool is_tested = all > own * (1 + 1e-9) &&
-                         inclusive[column].base.mean < LARGEST_CALLER * self[TOTAL_COLUMN].base.mean;
-        weights[column] = is_tested ? MAX(all - MAX(weights[column], own), LEAST_OF_CALLER * all) : 0;
+        bool is_tested =
+            all > own * (1 + 1e-9) &&
+            inclusive[column].base.mean < LARGEST_CALLER * self[TOTAL_COLUMN].base.mean;
+        weights[column] =
+            is_tested ? MAX(all - MAX(weights[column], own), LEAST_OF_CALLER * all) : 0;
     }
     return share_out(weights, columns, CALLERS_LEVEL);
 }

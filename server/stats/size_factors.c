@@ -42,7 +42,7 @@ static void estimate(SizeFactors *self, const Moments *raw) {
         for (uint32_t k = 0; k < run->cells.count; k++) {
             uint32_t column = run->cells.at[k].column;
             if (self->precisions[column] > 0)
-            sum += self->precisions[column] * run->cells.at[k].value / self->means[column];
+                sum += self->precisions[column] * run->cells.at[k].value / self->means[column];
         }
         self->factors[i] = self->sums[i] = sum;
     }
@@ -66,7 +66,9 @@ static void weigh(SizeFactors *self, const Moments *moments, const bool *changed
         double moderated = (lent * expected + own->freedom * own->variance) / (lent + own->freedom);
         /* The mean over all runs, so that which side has a rare function makes no difference. */
         double mean = moments_mean(&moments[column]);
-        self->precisions[column] = mean * mean / (noise_variance(&noise, mean, own->per_sample) * MAX(moderated / expected, 1));
+        self->precisions[column] =
+            mean * mean /
+            (noise_variance(&noise, mean, own->per_sample) * MAX(moderated / expected, 1));
     }
 }
 

@@ -15,7 +15,7 @@ typedef struct {
     /* By run, the reference's values over their means, summed with `precisions` as weights. */
     double *sums;
     double *means, *precisions; /* by column; the precision is 0 outside the reference */
-    double precision;            /* their sum */
+    double precision;           /* their sum */
 } SizeFactors;
 
 /* `changed` marks the columns that are known to have changed, and may be NULL. */

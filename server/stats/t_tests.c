@@ -3,7 +3,6 @@
 #include <math.h>
 
 #define LEAST_OF_OWN 0.6
-#define NOISIER 1.3
 
 Prior prior_fit(const Moments *adjusted, uint32_t columns, double quantum) {
     const Moments *total = &adjusted[TOTAL_COLUMN];
@@ -54,21 +53,21 @@ typedef struct {
     double sum, freedom;
 } Ratio;
 
-static Ratio with_side(Ratio ratio, const Sample *side) {
-    if (!(side->own.mean > 0))
-        return ratio;
-    double own = side->own.variance / expected_variance(side, side->own.mean);
-    return (Ratio){ratio.sum + side->own.freedom * own, ratio.freedom + side->own.freedom};
-}
-
-/* A short side has most of the error. If it is also the noisier, the long one cannot vouch for it. */
+/* A short side has most of the error. The noisier it is, the less the long one can vouch for it. */
 static Ratio moderated_ratio(const Sample *sides, double lent, double mean) {
-    Ratio prior = {lent, lent};
-    for (const Sample *side = sides; side < sides + 2; side++)
-        if (side->own_noise && noise_variance(side->own_noise, mean, side->own.per_sample) >
-                                   NOISIER * noise_variance(side->noise, mean, side->own.per_sample))
-            return with_side(prior, side);
-    return with_side(with_side(prior, &sides[0]), &sides[1]);
+    Ratio ratio = {lent, lent};
+    for (int i = 0; i < 2; i++) {
+        const Sample *side = &sides[i], *other = &sides[1 - i];
+        double freedom = side->own.mean > 0 ? side->own.freedom : 0;
+        if (other->own_noise) {
+            double noisier = noise_variance(other->own_noise, mean, other->own.per_sample) /
+                             noise_variance(other->noise, mean, other->own.per_sample);
+            freedom /= pow(MAX(noisier, 1), 2);
+        }
+        ratio.sum += freedom * side->own.variance / expected_variance(side, side->own.mean);
+        ratio.freedom += freedom;
+    }
+    return ratio;
 }
 
 /* The prior's variance is taken at each side's mean or at their common one, whichever gives more:
@@ -84,9 +83,10 @@ Change moderated_test(const Prior *prior, const Moments *raw, const Moments *adj
     double mean = moments_mean(adjusted);
     double apart = expected_variance(&sides[0], sides[0].own.mean) / n +
                    expected_variance(&sides[1], sides[1].own.mean) / m;
-    double together = expected_variance(&sides[0], mean) / n + expected_variance(&sides[1], mean) / m;
+    double together =
+        expected_variance(&sides[0], mean) / n + expected_variance(&sides[1], mean) / m;
     Ratio ratio = moderated_ratio(sides, noise_freedom(&prior->both, mean), mean);
-    double variance = (ratio.freedom > 0 ? ratio.sum / ratio.freedom : 1) * MAX(apart, together);
+    double variance = ratio.sum / ratio.freedom * MAX(apart, together);
     variance = MAX(variance, LEAST_OF_OWN * moments_error_squared(adjusted));
     variance = MAX(variance, prior->both.floor * (1 / n + 1 / m));
     /* In the baseline's own scale, so that a function that vanished fell by exactly its mean. */

@@ -26,8 +26,8 @@ static const Case cases[] = {
     {"rename-under-many-callers",
      "main;part1;old 900 0\nmain;part2;old 900 0\nmain;part1;new 0 900\nmain;part2;new 0 900",
      "~new ~old"},
-    {"rename-of-a-caller", "main;old;f1 900 0\nmain;old;g 900 0\nmain;new;f1 0 900\nmain;new;g 0 900",
-     ""},
+    {"rename-of-a-caller",
+     "main;old;f1 900 0\nmain;old;g 900 0\nmain;new;f1 0 900\nmain;new;g 0 900", ""},
     {"rename-of-a-class",
      "main;A::run 300 0\nmain;A::run;A::step 2000 0\nmain;B::run 0 300\nmain;B::run;B::step 0 2000",
      "~A::run ~A::step ~B::run ~B::step"},
@@ -49,7 +49,8 @@ static const Case cases[] = {
     {"a-new-wrapper", "main;part1;g 2000 0\nmain;part1;wrapper;g 0 2000", ""},
     {"called-from-elsewhere", "main;part1;g 2000 0\nmain;part2;g 0 2000", ""},
     {"slower-beside-faster", "main;slow 2000 3000\nmain;fast 3000 2000", "-fast +slow", true},
-    {"new-beside-gone-elsewhere", "main;part1;new 0 1000\nmain;part2;old 1000 0", "+new -old", true},
+    {"new-beside-gone-elsewhere", "main;part1;new 0 1000\nmain;part2;old 1000 0", "+new -old",
+     true},
     {"new-function", "main;new 0 1000", "+new", true},
 
     {"shared-callee-under-one-caller",
@@ -117,8 +118,9 @@ static char *findings_of(const Judgement *judgement, char **names, bool folds_ca
     for (uint32_t i = 0; i < judgement->rows.count; i++) {
         const Change *row = &judgement->rows.at[i];
         if (row->verdict != VERDICT_NOISE && !(folds_caused && row->cause))
-            g_ptr_array_add(words, g_strdup_printf("%c%s%s%s", signs[row->verdict], names[row->column],
-                                                   row->cause ? "^" : "", names[row->cause]));
+            g_ptr_array_add(words,
+                            g_strdup_printf("%c%s%s%s", signs[row->verdict], names[row->column],
+                                            row->cause ? "^" : "", names[row->cause]));
     }
     for (uint32_t i = 0; i < judgement->callers.count; i++) {
         const Change *caller = &judgement->callers.at[i];
@@ -172,7 +174,8 @@ static Judgement judge_values(const double values[6][2], bool are_counts) {
 
 static void test_identical_runs_are_taken_as_poisson(void) {
     const double few[6][2] = {{30, 90}, {30, 90}, {30, 90}, {36, 90}, {36, 90}, {36, 90}},
-                 many[6][2] = {{3e6, 9e6}, {3e6, 9e6}, {3e6, 9e6}, {36e5, 9e6}, {36e5, 9e6}, {36e5, 9e6}};
+                 many[6][2] = {{3e6, 9e6},  {3e6, 9e6},  {3e6, 9e6},
+                               {36e5, 9e6}, {36e5, 9e6}, {36e5, 9e6}};
     g_auto(Judgement) samples = judge_values(few, true);
     g_assert_cmpuint(count_findings(&samples), ==, 0);
     g_auto(Judgement) bytes = judge_values(many, false);
