@@ -42,9 +42,8 @@ static bool share_changed(const Experiment *experiment, uint32_t column) {
 }
 
 void add_common_cause(const Experiment *experiment, const Moments *inclusive, const double *levels,
-                      Judgement *judgement) {
-    const Change *total = &judgement->total;
-    if (explains_total(&judgement->rows, total) || explains_total(&judgement->callers, total))
+                      const Change *total, const Changes *rows, Changes *callers) {
+    if (explains_total(rows, total) || explains_total(callers, total))
         return;
     double quantum = quantum_of(&experiment->base.self, &experiment->candidate.self, NULL);
     Change deepest = {.before = INFINITY};
@@ -57,13 +56,13 @@ void add_common_cause(const Experiment *experiment, const Moments *inclusive, co
             continue;
         Change caller = plain_test(&inclusive[column], quantum);
         caller.column = column;
-        change_decide(&caller, FOLLOW_UP_LEVEL, judgement->runs);
+        change_decide(&caller, FOLLOW_UP_LEVEL, experiment->candidate.self.count);
         if (caller.verdict == total->verdict && share_changed(experiment, column))
             deepest = caller;
     }
-    for (uint32_t i = 0; i < judgement->callers.count; i++)
-        if (judgement->callers.at[i].column == deepest.column)
+    for (uint32_t i = 0; i < callers->count; i++)
+        if (callers->at[i].column == deepest.column)
             return;
     if (deepest.column)
-        vec_push(&judgement->callers, deepest);
+        vec_push(callers, deepest);
 }

@@ -136,7 +136,8 @@ static void judge_functions(const Input *input, Judgement *judgement) {
         keep_smaller_reading(&judgement->callers);
     }
     if (is_change(judgement->common_verdict))
-        add_common_cause(experiment, input->inclusive, input->caller_levels, judgement);
+        add_common_cause(experiment, input->inclusive, input->caller_levels, total,
+                         &judgement->rows, &judgement->callers);
 }
 
 static Change untested(const Moments *moments, uint32_t column) {

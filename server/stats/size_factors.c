@@ -140,8 +140,6 @@ static Vote prefer_steady(Vote *votes, uint32_t count, Vote median, double alike
  * the runs of one side agree, which decides where there are only one or two functions. */
 static Vote common_ratio(const SizeFactors *self, const Moments *raw) {
     const Moments *total = &raw[TOTAL_COLUMN];
-    if (!(total->base.mean > 0 && total->candidate.mean > 0))
-        return (Vote){0};
     double both = 1.0 / self->base->count + 1.0 / self->candidate->count;
     double alike = both * MAX(moments_pooled(total).variance / pow(moments_mean(total), 2), 1e-12);
     Vote of_total = {log(total->candidate.mean / total->base.mean)};
@@ -190,8 +188,10 @@ SizeFactors size_factors_fit(const Runs *base, const Runs *candidate, uint32_t c
                         .precisions = g_new0(double, columns)};
     for (uint32_t i = 0; i < runs; i++)
         self.factors[i] = 1;
-    /* A first estimate from every function shows how precise each is without the common noise. */
     g_autofree Moments *raw = moments_of(base, candidate, columns, NULL);
+    if (!(raw[TOTAL_COLUMN].base.mean > 0 && raw[TOTAL_COLUMN].candidate.mean > 0))
+        return self; /* an empty side has nothing in common with the other */
+    /* A first estimate from every function shows how precise each is without the common noise. */
     weigh(&self, raw, changed);
     estimate(&self, raw);
     g_autofree Moments *adjusted = size_factors_apply(&self, NULL);

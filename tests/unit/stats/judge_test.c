@@ -185,12 +185,14 @@ static void test_identical_runs_are_taken_as_poisson(void) {
 }
 
 static void test_empty_runs(void) {
-    const double none[6][2] = {{0}}, after[6][2] = {{0}, {0}, {0}, {900, 0}, {910, 0}, {890, 0}};
+    const double none[6][2] = {{0}}, after[6][2] = {{0}, {0}, {0}, {900, 1}, {910, 0}, {890, 2}};
     g_auto(Judgement) empty = judge_values(none, true);
     g_assert_cmpuint(empty.rows.count + count_findings(&empty), ==, 0);
     g_auto(Judgement) appeared = judge_values(after, true);
     g_assert_cmpint(appeared.total.verdict, ==, VERDICT_INCREASE);
     g_assert_cmpint(appeared.rows.at[0].verdict, ==, VERDICT_INCREASE);
+    g_assert_cmpfloat(appeared.rows.at[0].change, ==, 900);
+    g_assert_cmpfloat(appeared.common_factor, ==, 1);
 }
 
 static void test_common_factor(void) {
