@@ -54,7 +54,7 @@ test("compare five runs against five and read the verdict", async (t) => {
   await page.goto("/compare");
   await page.getByRole("link", { name: "build=old → new" }).click();
   await sees(page, ".headline", /^encode got slower: \+7[45]\.\d% \(\+\d+ ms a run\)$/);
-  await sees(page, ".finding", "2 functions got faster, most of all log: −4");
+  await sees(page, ".other-finding", "2 functions got faster, most of all log: −4");
   await sees(page, ".compare-summary", "These runs would have shown a change of");
   await sees(page, '.side[aria-label="Baseline"]', "5 runs of 2.65 s");
   const labels = page.getByRole("group", { name: "Candidate" }).locator(".side-labels li");
@@ -149,7 +149,7 @@ test("one run a side shows the raw change, and other hosts a warning", async (t)
   const [candidate] = await uploadRuns(server, NEW, { host: "ci" }, 1);
   await page.goto(`/compare?base.profile=${base}&profile=${candidate}`);
   await sees(page, ".headline", "Too few runs for a verdict");
-  await sees(page, ".finding", "The largest difference is encode +75.0%");
+  await sees(page, ".other-finding", "The largest difference is encode +75.0%");
   await sees(page, ".compare-notes", "differ in their host");
   await sees(page, ".side", "host=laptop");
   assert.deepEqual(await listed(page), ["encode", "log", "legacy", "parse", "hash", "sort"]);

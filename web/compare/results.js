@@ -46,7 +46,7 @@ function summaryOf(diff, { onChange }) {
     "div",
     { className: "compare-summary", role: "status" },
     el("header", {}, line("headline", headline), rateMayHelp(diff) && perSecond),
-    ...findings.map((phrases) => line("finding", phrases)),
+    ...findings.map((phrases) => line("other-finding", phrases)),
     diff.gate && line(`gate ${diff.gate.verdict}`, describeGate(diff.gate, fewestRuns)),
     ...facts.map((phrases) => line("muted", phrases)),
   );
