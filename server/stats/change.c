@@ -4,32 +4,38 @@
 
 #include "server/stats/student.h"
 
-#define FOUR_IN_FIVE 0.8416 /* that quantile of the normal distribution */
+/* The normal distribution's 86%, which comes to four in five when the error is itself an estimate.
+ */
+#define FOUR_IN_FIVE 1.08
 
-/* A rise adds noise of its own, so this solves d = t * sqrt(variance + slope * d). */
-static double detectable(double critical, double freedom, double variance, double slope) {
+/* For `runs` of the candidate, with `shrink` times the variances. A rise adds noise of its own, so
+ * this solves d = t * sqrt(variance + slope * d). */
+static double detectable(const Change *change, double critical, double freedom, double shrink,
+                         unsigned runs) {
     double t = critical + FOUR_IN_FIVE * sqrt(1 + critical * critical / (2 * freedom));
-    double half = t * t * slope / 2;
-    return half + sqrt(half * half + t * t * variance);
+    double half = t * t * change->variance_slope / runs / 2;
+    double own = half + sqrt(half * half + shrink * pow(t * change->standard_error, 2));
+    double raw = FOUR_IN_FIVE * sqrt(shrink) * change->raw_error / (1 - change->raw_part);
+    return MAX(own, raw);
 }
 
 void change_decide(Change *change, double level, unsigned runs) {
     double critical = student_critical(level, change->freedom);
-    double raw = change->after - change->before, raw_margin = critical * change->raw_error;
+    double raw = change->after - change->before,
+           raw_margin = change->raw_is_tested ? critical * change->raw_error : 0;
     change->level = level;
     change->margin = critical * change->standard_error;
-    change->low = MIN(change->change - change->margin, raw - raw_margin);
-    change->high = MAX(change->change + change->margin, raw + raw_margin);
+    double shown = change->raw_part * change->change;
+    change->low = MIN(change->change - change->margin, raw - MAX(raw_margin, shown));
+    change->high = MAX(change->change + change->margin, raw + MAX(raw_margin, -shown));
     change->verdict =
         change->low > 0 ? VERDICT_INCREASE : (change->high < 0 ? VERDICT_DECREASE : VERDICT_NOISE);
-    change->detectable = detectable(critical, change->freedom, pow(change->standard_error, 2),
-                                    change->variance_slope / runs);
+    change->detectable = detectable(change, critical, change->freedom, 1, runs);
 }
 
 double change_detectable_with(const Change *change, unsigned base_runs, unsigned runs,
                               unsigned wanted) {
-    double of_one_run = pow(change->standard_error, 2) / (1.0 / base_runs + 1.0 / runs);
     double freedom = MAX(change->freedom - base_runs - runs, -2) + 2.0 * wanted;
-    return detectable(student_critical(change->level, freedom), freedom, 2 * of_one_run / wanted,
-                      change->variance_slope / wanted);
+    return detectable(change, student_critical(change->level, freedom), freedom,
+                      2.0 / wanted / (1.0 / base_runs + 1.0 / runs), wanted);
 }

@@ -24,8 +24,12 @@ typedef struct {
     /* Of its test. */
     double standard_error, freedom;
     double level, margin;  /* its part of the 5%, and how far from 0 `change` must be at that */
-    double raw_error;      /* if above 0, after - before must be significant too, with this error */
     double variance_slope; /* how a run's variance grows with the mean */
+
+    /* Of after - before, which has no size factors divided out. */
+    double raw_error;
+    double raw_part;    /* the part of `change` that it must show */
+    bool raw_is_tested; /* it must be significant as well */
 } Change;
 
 typedef Vec(Change) Changes;

@@ -24,8 +24,14 @@ static Change test_common_factor(const SizeFactors *factors) {
     return common;
 }
 
-/* If the common factor differs by more than chance, the data cannot say whether the runs were
- * longer or most functions slower. A change must then hold on both readings. */
+static double largest_share(const Moments *part, const Moments *total) {
+    return MAX(part->base.mean / MAX(total->base.mean, DBL_MIN),
+               part->candidate.mean / MAX(total->candidate.mean, DBL_MIN));
+}
+
+/* The data cannot say whether the runs were longer or most functions slower. So a change must show
+ * in part without the size factors, and the more so the more of the program its function is. If
+ * the common factor differs by more than chance, it must be significant on both readings. */
 static Change *test_columns(const Prior *prior, const Moments *raw, const Moments *adjusted,
                             const double *extra, const double *levels, uint32_t columns,
                             const Change *common) {
@@ -37,8 +43,9 @@ static Change *test_columns(const Prior *prior, const Moments *raw, const Moment
                 moderated_test(prior, &raw[column], &adjusted[column], extra ? extra[column] : 0);
         change->column = column;
         change->verdict = VERDICT_NOISE;
-        if (is_change(common->verdict))
-            change->raw_error = sqrt(moments_error_squared(&raw[column]));
+        change->raw_part = 0.2 + 0.5 * largest_share(&raw[column], &raw[TOTAL_COLUMN]);
+        change->raw_is_tested = is_change(common->verdict);
+        change->raw_error = sqrt(moments_error_squared(&raw[column]));
         if (levels[column] > 0)
             change_decide(change, levels[column], (unsigned)raw->candidate.freedom + 1);
     }

@@ -27,4 +27,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SizeFactors, size_factors_clear)
 /* Each function's moments with the factors divided out. One that weighs much in the reference is
  * set against the others only, or it would hide its own noise and its own change. That gives it
  * more relative variance than they have, which goes to `extra` by column, unless that is NULL. */
-Moments *size_factors_apply(const SizeFactors *factors, double *extra);
+Moments *size_factors_apply(const SizeFactors *self, double *extra);

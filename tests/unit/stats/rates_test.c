@@ -48,6 +48,7 @@ static const Scenario scenarios[] = {
     {"found/a-ninth-by-20-in-3-runs", 150, 2e4, {3, 3, USUAL}, "f0", 1.2, 0.9},
     {"found/a-ninth-by-30-in-2-runs", 150, 2e4, {2, 2, USUAL}, "f0", 1.3, 0.8},
     {"found/one-of-3-by-15", 3, 2e4, {5, 5, USUAL}, "f0", 1.15, 0.9},
+    {"found/a-ninth-by-10-on-a-busy-machine", 150, 2e4, {5, 5, 0.15, 0.015, 0.4}, "f0", 1.1, 0.6},
     {"found/bytes", 150, 1e9, {5, 5, USUAL, .counting = COUNT_BYTES}, "f20", 1.15, 0.85},
 };
 
