@@ -58,6 +58,8 @@ test("History opens on the changes, and one leads to its chart and to the runs a
   const [base, candidate] = [await parameter(page, "base.profile"), await parameter(page, "profile")];
   assert.ok(base.includes(ids[9]) && base.every((id) => ids.indexOf(id) < 10));
   assert.ok(candidate.includes(ids[10]) && candidate.every((id) => ids.indexOf(id) >= 10));
+  await page.locator(".overview").waitFor({ state: "detached" });
+  await sees(page, "main", /encode got slower: \+\d/);
 });
 
 test("the keys go through the changes, each in the weight that it was found in, and a link keeps the choice", async (t) => {
@@ -89,6 +91,17 @@ test("a function's chart marks its own changes alone, and a time without the ste
   await page.goto(`/history?name=encode&from=${FIRST_NIGHT + 10 * DAY}&to=${FIRST_NIGHT + 15 * DAY}`);
   await page.locator(".changes h2").waitFor();
   assert.equal(await page.locator(".step-mark, .finding").count(), 0);
+});
+
+test("a slowdown of everything is a change of the total, with its levels on the total's chart", async (t) => {
+  const { server, page } = await openDashboard(t);
+  for (let night = 0; night < 20; night++)
+    await server.upload(recordingOf(stacksOf(night, {}), { period: night < 10 ? 1e6 : 2e6 }), { _time: FIRST_NIGHT + night * DAY });
+  await page.goto("/history");
+  await page.locator(".finding", { hasText: "The total" }).click();
+  await sees(page, ".change-summary", /The total got slower.*It came in the run of/);
+  assert.deepEqual(await texts(page, ".step-mark text"), ["1.21 s", "2.42 s"]);
+  assert.equal(await page.locator(".finding").count(), 1);
 });
 
 test("a spike is no change, and too few runs are not called unchanged", async (t) => {

@@ -18,7 +18,7 @@ import { measureOf, secondsOf, withMeasure } from "./points.js";
 /** @import { Change, ChangesReply, ChartChange } from "./changes.js" */
 /** @import { Mixture } from "./labels.js" */
 
-const NAME_LENGTH = 60;
+const NAME_LENGTH = 28;
 const MAX_GROUPS = 12;
 const MAX_DRIFTED = 5;
 

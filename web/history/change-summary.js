@@ -86,7 +86,9 @@ function leftOut({ kind, moved_with: other }) {
 /** @param {ChartChange} change @param {Basis} basis */
 export function changeSummary(change, basis) {
   return [
-    el("div", {}, headline(change, basis), origin(change), levels(change, basis)),
+    headline(change, basis),
+    origin(change),
+    levels(change, basis),
     el(
       "a",
       { className: "button primary", href: `/compare?${change.compare}` },
