@@ -29,7 +29,7 @@ async function openWithRuns(t, { baseRuns, runs, ...options } = {}) {
   return { server, page, base, candidate };
 }
 
-const listed = (page) => page.locator(".changes td.function").allInnerTexts();
+const listed = (page) => page.locator(".change-table td.function").allInnerTexts();
 
 /** Points at a function's frame, `across` of the way from the left, and names its colour. */
 async function pointAt(page, across) {
@@ -60,11 +60,11 @@ test("compare five runs against five and read the verdict", async (t) => {
   const labels = page.getByRole("group", { name: "Candidate" }).locator(".side-labels li");
   assert.equal(await labels.first().innerText(), "requests=20");
   assert.deepEqual(await listed(page), ["encode", "log", "legacy"]);
-  assert.equal(await page.locator(".changes td.runs").first().locator("circle").count(), 10);
+  assert.equal(await page.locator(".change-table td.runs").first().locator("circle").count(), 10);
   assert.equal(await page.locator(".compare-notes").count(), 0);
 
   await page.getByRole("button", { name: "3 functions within noise" }).click();
-  await sees(page, ".changes td", "parse");
+  await sees(page, ".change-table td", "parse");
   await page.goBack();
   await page.locator('.fold[aria-expanded="false"]').waitFor();
 
@@ -182,21 +182,21 @@ test("markup in names and labels stays text, and a long table builds only what i
   await sees(page, '[role="option"]', label);
   await page.keyboard.press("Escape");
   await page.keyboard.press("f");
-  await sees(page, ".changes td", "f0");
+  await sees(page, ".change-table td", "f0");
   const names = await listed(page);
   assert.equal(names[0], name);
   assert.ok(names.length < 200);
   await page.keyboard.press("End");
-  await sees(page, ".changes .current", "f999");
+  await sees(page, ".change-table .current", "f999");
   assert.equal(await page.locator("main img, main b").count(), 0);
 });
 
 test("at 800 pixels, a right-to-left name leaves the figures whole and in order", async (t) => {
   const { server, page } = await openDashboard(t, { viewport: { width: 800, height: 700 } });
-  for (const [side, count] of [["a", 200], ["b", 610]])
+  for (const [side, count] of [["a", 20], ["b", 6100]])
     for (let run = 0; run < 5; run++) await server.upload(`main;\u202ename ${count + run}\nmain;a 300\nmain;b 400\n`, { side });
   await page.goto("/compare?base.match=side=a&match=side=b");
-  await sees(page, "td.after", "612");
+  await sees(page, "td.after", "6,102");
   const cut = await page.locator("td.number").evaluateAll((cells) => cells.filter((cell) => cell.scrollWidth > cell.clientWidth).length);
   assert.equal(cut, 0);
   const gap = await page.locator("main code").first().evaluate((name) => name.parentElement.querySelector(".change.increase").getBoundingClientRect().left - name.getBoundingClientRect().right);
@@ -238,6 +238,7 @@ test("longer runs of the same code blame no function, and can be compared per se
   await page.goto(BY_BUILD);
   await sees(page, ".headline", "Longer runs, and no function changed by more than noise");
   await sees(page, '.side[aria-label="Candidate"]', "5 runs of 7.95 s");
+  await sees(page, "section > header", "Change leaves out the +200.0%");
   assert.equal(await pointAt(page, 0.2), "parse grey");
   const measures = await page.getByRole("combobox", { name: "Measure" }).locator("option").allInnerTexts();
   assert.deepEqual(measures, ["Per run", "Per second", "Share of the total", "Per unit of requests"]);

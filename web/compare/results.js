@@ -1,9 +1,9 @@
 // One comparison: its verdict, its warnings, the table and the flame graph.
 
+import { formatRelative } from "../lib/measures.js";
 import { functionName } from "../ui/controls.js";
 import { button, el } from "../ui/dom.js";
 import { sentence } from "../ui/notices.js";
-import { hasChanged } from "./comparison.js";
 import { createDiffGraph } from "./graph.js";
 import { describeGate, rateMayHelp, summarize } from "./sentences.js";
 import { createChangeTable } from "./table.js";
@@ -14,6 +14,8 @@ import { createChangeTable } from "./table.js";
 /** @import { Phrase } from "./sentences.js" */
 
 const NAME_LENGTH = 48;
+/** A common factor nearer to 1 than this is not mentioned. */
+const LEAST_COMMON_CHANGE = 0.005;
 /** Both the table and the graph handle these keys. */
 const NAVIGATION_KEYS = /^(Arrow|Page|Home$|End$|Enter$)/;
 
@@ -55,9 +57,9 @@ function summaryOf(diff, { onChange }) {
 /** Says what the table's figures are. @param {Diff} diff */
 function describeTable({ common }) {
   const means = "Means of the runs, without callees";
-  return hasChanged(common)
-    ? `${means}. Change leaves out the ×${common.factor?.toPrecision(3)} that all functions share.`
-    : means;
+  if (!common.factor || Math.abs(common.factor - 1) < LEAST_COMMON_CHANGE) return means;
+  const shared = formatRelative({ before: 1, after: common.factor });
+  return `${means}. Change leaves out the ${shared} that all have in common.`;
 }
 
 /**

@@ -155,18 +155,18 @@ export function createChangeTable(diff, { onChange, historyOf }, signal) {
     el("li", { className: "candidate-run" }, "candidate run"),
   );
 
+  const footer = el("footer", {}, fold, status, key);
+  const element = el("div", { className: "change-table" }, table.element, footer);
+
   return {
-    element: el(
-      "div",
-      { className: "changes" },
-      table.element,
-      el("footer", {}, fold, status, key),
-    ),
+    element,
     /** @param {CompareRoute} next */
     show(next) {
       if (viewOf(next) !== (route && viewOf(route)))
         rows = listedLines(diff, next).slice(0, Number(next.options.limit) || Infinity);
       route = next;
+      const longest = rows.reduce((max, { row }) => Math.max(max, formatRelative(row).length), 0);
+      element.style.setProperty("--relative-characters", String(longest));
       table.element.hidden = !rows.length;
       table.show({ columns, rows, sort: route.sort });
       key.hidden = !rows.length || !columns.some(({ name }) => name === "runs");
