@@ -108,12 +108,13 @@ static Changes explain(const Experiment *experiment, Tests *tests, bool *changed
     return causes;
 }
 
-/* Of a change's two readings, the smaller is certain. */
-static void keep_smaller_reading(Changes *changes) {
+/* Of two readings that are both open, the smaller is certain. Nothing rose by more than it has. */
+static void limit_changes(Changes *changes, bool is_ambiguous) {
     for (uint32_t i = 0; i < changes->count; i++) {
         Change *each = &changes->at[i];
-        if (fabs(each->after - each->before) < fabs(each->change))
+        if (is_ambiguous && fabs(each->after - each->before) < fabs(each->change))
             each->change = each->after - each->before;
+        each->change = MIN(each->change, each->after);
     }
 }
 
@@ -138,10 +139,8 @@ static void judge_functions(const Input *input, Judgement *judgement) {
     bool explains_total = common.verdict == total->verdict &&
                           fabs(common.change) * total->before >= fabs(total->change) / 2;
     judgement->common_verdict = explains_total ? common.verdict : VERDICT_NOISE;
-    if (is_change(common.verdict)) {
-        keep_smaller_reading(&judgement->rows);
-        keep_smaller_reading(&judgement->callers);
-    }
+    limit_changes(&judgement->rows, is_change(common.verdict));
+    limit_changes(&judgement->callers, is_change(common.verdict));
     if (is_change(judgement->common_verdict))
         add_common_cause(experiment, input->inclusive, input->caller_levels, total,
                          &judgement->rows, &judgement->callers);
