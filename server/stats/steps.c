@@ -10,7 +10,6 @@
 #define LEVEL_OF_SELF 0.025
 #define LEVEL_OF_INCLUSIVE 0.01
 
-#define LEAST_DRIFT_OF_TOTAL 0.5
 #define LEAST_RELATIVE_DRIFT 0.1
 #define LEAST_GAIN_OF_DRIFT 100.0
 
@@ -32,7 +31,7 @@ static void scan_total(Scan *scan, Doubt doubt) {
     g_auto(Track) track = track_new(matrix->runs, sizes, matrix->quanta);
     track_load(&track, matrix->self[TOTAL_COLUMN], NULL);
     track_find_steps(
-        &track, (Doubt){LEVEL_OF_TOTAL, doubt.correlation, MAX(doubt.drift, LEAST_DRIFT_OF_TOTAL)},
+        &track, (Doubt){LEVEL_OF_TOTAL, doubt.correlation, 1, INFINITY},
         &scan->steps);
 }
 

@@ -146,6 +146,42 @@ static bool may_have_moved(const Explainer *self, const Step *step) {
     return opposite >= 0.5;
 }
 
+/* Of the callers that the comparison names, the one whose change, spread evenly beneath it, makes up most of the step and over half; else 0. */
+static uint32_t caller_above(const Explainer *self, const Step *step) {
+    const Change *row = row_of(self, step);
+    if (!row)
+        return 0;
+    const Changes *callers = &self->comparison->judgement.callers;
+    const Path *paths = self->comparison->experiment.paths.at;
+    uint32_t count = self->comparison->experiment.paths.count, best = 0;
+    g_autofree bool *is_beneath = g_new0(bool, count);
+    double most = fabs(rise_of(step)) / (step->before + step->after) * (row->before + row->after) / 2;
+    for (const Change *caller = callers->at; caller && caller < callers->at + callers->count; caller++) {
+        double beneath = 0;
+        for (uint32_t i = 1; i < count; i++) {
+            is_beneath[i] = paths[i].column == caller->column || is_beneath[paths[i].parent];
+            beneath += is_beneath[i] && paths[i].column == row->column ? paths[i].before + paths[i].after : 0;
+        }
+        double explained = beneath * caller->change / (caller->before + caller->after);
+        if (explained * copysign(1, rise_of(step)) > most) {
+            most = fabs(explained);
+            best = scanned_column(self, caller->column);
+        }
+    }
+    return best;
+}
+
+static void list_faint_function(Explainer *self, const Step *step) {
+    uint32_t caller = caller_above(self, step);
+    Finding *cause = caller ? list_caller(self, step, caller) : NULL;
+    Step placed = *step;
+    placed.split.at = self->group->steps.at[0]->split.at;
+    if (cause)
+        vec_push(&cause->functions, finding_at(self->scan, &placed, step->column, false).levels);
+    else if (!may_have_moved(self, step))
+        list(self, step, step->column, false);
+}
+
 static void list_functions_and_causes(Explainer *self) {
     for (int is_inclusive = 1; is_inclusive >= 0; is_inclusive--) {
         for (uint32_t i = 0; i < self->group->steps.count; i++) {
@@ -157,8 +193,8 @@ static void list_functions_and_causes(Explainer *self) {
                 list_caller(self, step, step->column);
             else if (is_confirmed(self, step))
                 list_function(self, step);
-            else if (!is_inclusive && !may_have_moved(self, step))
-                list(self, step, step->column, false);
+            else if (!is_inclusive)
+                list_faint_function(self, step);
         }
     }
 }

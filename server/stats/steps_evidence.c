@@ -77,6 +77,12 @@ static double freedom_of_tails(Split split) {
     return 6.0 * MIN(split.at - split.first, split.end - split.at);
 }
 
+double split_move(const Track *track, Split split) {
+    double before = track_level(track, split.first, split.at);
+    double after = track_level(track, split.at, split.end);
+    return after != before ? 2 * fabs(after - before) / (before + after) : 0;
+}
+
 bool split_shows_drift(const Track *track, Split split) {
     if (split_gain(track, split) <= 0)
         return false;
@@ -86,11 +92,12 @@ bool split_shows_drift(const Track *track, Split split) {
 }
 
 /* The step must stand out from the noise, and fit better than drift. Drift is given the benefit of
- * the doubt as far as the program's other functions show it. */
+ * the doubt as far as the program's other functions show it, and move as much. */
 StepEvidence split_evidence(const Track *track, Split split, Doubt doubt) {
     double gain = split_gain(track, split);
     if (gain <= 0)
         return (StepEvidence){0};
+    double usual = MIN(pow(1.8 * doubt.usual_move / split_move(track, split), 2), 1);
     Models models = fit_models(track, split, WALK_PENALTY * (1 - doubt.drift));
     double correlation = CLAMP(MAX(models.correlation, doubt.correlation), 0, MOST_CORRELATION);
     double scale = models.scale * (1 + correlation) / (1 - correlation);
@@ -100,15 +107,15 @@ StepEvidence split_evidence(const Track *track, Split split, Doubt doubt) {
     double critical = pow(student_critical(doubt.level / places, freedom), 2);
     double lead = freedom * log1p(critical / freedom);
     double strength = skew * models.gain / scale / critical;
-    strength = MIN(strength, (models.walk - models.step) / (lead * (0.45 + 0.75 * doubt.drift)));
+    strength = MIN(strength, (models.walk - models.step) / (lead * (0.45 + 0.4 * doubt.drift * usual)));
     strength = MIN(strength, (models.line - models.step) / (lead * (0.15 + 0.85 * doubt.drift)));
 
     double variance = track_variance(track, track_level(track, split.first, split.end));
     double before = track_level(track, split.first, split.at);
     double after = track_level(track, split.at, split.end);
-    if (strength >= 1 && (fabs(after - before) < SMALLEST_RELATIVE_STEP * before ||
+    if (strength >= 0.5 && (fabs(after - before) < SMALLEST_RELATIVE_STEP * before ||
                           is_spike_at_an_end(track, split, before, after) ||
                           chance_of_spikes(track, split, before, after) > doubt.level))
-        strength = strength / (1 + strength);
+        strength = 0;
     return (StepEvidence){strength, sqrt(scale * variance / models.information), scale};
 }

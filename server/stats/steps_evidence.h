@@ -7,6 +7,9 @@
  * side has FEWEST_RUNS_AT_A_LEVEL. */
 double split_gain(const Track *track, Split split);
 
+/* The difference of the two levels over their mean: from 0 to 2. */
+double split_move(const Track *track, Split split);
+
 /* Whether the level moves, and in a way that a step there does not explain. */
 bool split_shows_drift(const Track *track, Split split);
 
@@ -14,6 +17,7 @@ typedef struct {
     double level;       /* the chance of a false step that is allowed in the whole track */
     double correlation; /* from run to run, as other functions have it */
     double drift;       /* from 0, where other functions are steady, to 1, where many drift */
+    double usual_move; /* the `split_move` of their best places */
 } Doubt;
 
 typedef struct {

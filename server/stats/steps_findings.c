@@ -61,8 +61,8 @@ Finding finding_at(const Scan *scan, const Step *step, uint32_t column, bool is_
                      .split = split,
                      .runs_before = before.runs,
                      .runs_after = after.runs,
-                     .earliest = step->earliest,
-                     .latest = step->latest,
+                     .earliest = MIN(step->earliest, split.at),
+                     .latest = MAX(step->latest, split.at),
                      .fraction = change / before.total,
                      .standard_error = size * step->standard_error / before.total};
 }

@@ -6,6 +6,7 @@
 
 enum {
     FEWEST_UNDISTURBED = 5, /* runs a side that a neighbouring group leaves */
+    LARGE_GROUP = 8,
     MOST_SEARCHED_FOR_SPIKES = 4,
 };
 
@@ -27,15 +28,24 @@ static int by_place(const void *left, const void *right) {
     return a->split.at != b->split.at ? ORDER(a->split.at, b->split.at) : ORDER(a, b);
 }
 
-/* The nearest group that lies where the step may. */
+/* Of a large group's steps, some are misplaced by chance. */
+static bool may_join(const StepGroup *group, const Step *step) {
+    const Step *lead = group->steps.at[0];
+    bool is_large = group->steps.count >= LARGE_GROUP;
+    return lead->column != TOTAL_COLUMN && step->column != TOTAL_COLUMN &&
+           lead->split.at >= (is_large ? step->loose_earliest : step->earliest) &&
+           lead->split.at <= (is_large ? step->loose_latest : step->latest);
+}
+
+/* The nearest group that lies where the step may; a large one before any other. */
 static StepGroup *group_for(const StepGroups *groups, const Step *step) {
     StepGroup *nearest = NULL;
     int least = INT_MAX;
-    for (uint32_t i = 0; i < groups->count && step->column != TOTAL_COLUMN; i++) {
+    for (uint32_t i = 0; i < groups->count; i++) {
         const Step *lead = groups->at[i].steps.at[0];
-        int distance = abs((int)lead->split.at - (int)step->split.at);
-        if (lead->column != TOTAL_COLUMN && lead->split.at >= step->earliest &&
-            lead->split.at <= step->latest && distance < least) {
+        int distance = abs((int)lead->split.at - (int)step->split.at) +
+ (groups->at[i].steps.count >= LARGE_GROUP ? 0 : INT_MAX / 2);
+        if (may_join(&groups->at[i], step) && distance < least) {
             nearest = &groups->at[i];
             least = distance;
         }

@@ -2,10 +2,8 @@
 
 #include <math.h>
 
-/* Gains, in units of the noise. */
-#define CANDIDATE_GAIN 14.0
-#define PLAUSIBLE_LOSS 10.0 /* a place this much worse than the best may still be the true one */
-
+#define CANDIDATE_GAIN 14.0 /* in units of the noise */
+#define CLEAR_STRENGTH 1.4
 #define RESTLESS_FACTOR 3.0
 #define NEVER_RESTLESS 0.17 /* a relative step that always stands out */
 
@@ -93,11 +91,6 @@ static double rise(const Track *track, Split split) {
     return track_level(track, split.at, split.end) - track_level(track, split.first, split.at);
 }
 
-static double relative_step(const Track *track, Split split) {
-    double before = track_level(track, split.first, split.at), change = rise(track, split);
-    return change != 0 ? fabs(change) / (before + change / 2) : 0;
-}
-
 static int ascending(const void *left, const void *right) {
     return ORDER(*(const double *)left, *(const double *)right);
 }
@@ -110,7 +103,7 @@ static double least_relative_step(const Search *search) {
         return 0;
     double *sizes = search->track->scratch;
     for (uint32_t i = 0; i < count; i++)
-        sizes[i] = relative_step(search->track, split_of(search, i));
+        sizes[i] = split_move(search->track, split_of(search, i));
     qsort(sizes, count, sizeof *sizes, ascending);
     return MIN(RESTLESS_FACTOR * sizes[(count - 1) / 2], NEVER_RESTLESS);
 }
@@ -129,18 +122,34 @@ static bool drop_a_spike(Search *search) {
     return false;
 }
 
+static bool takes_back(const Search *search, uint32_t index, uint32_t neighbour) {
+    return neighbour < search->candidates.count &&
+           search->candidates.at[neighbour].evidence.strength >= CLEAR_STRENGTH &&
+           rise(search->track, split_of(search, index)) /
+                   rise(search->track, split_of(search, neighbour)) < -0.6;
+}
+
+/* A clear step makes the one that takes it back likelier, and would be lost with it. */
+static double strength_of(const Search *search, uint32_t index) {
+    double strength = search->candidates.at[index].evidence.strength;
+    if (takes_back(search, index, index - 1) || takes_back(search, index, index + 1))
+        strength *= 2;
+    if (strength >= 1 && search->least_relative_step > 0)
+        return split_move(search->track, split_of(search, index)) / search->least_relative_step;
+    return strength;
+}
+
 static bool drop_the_weakest(Search *search, Doubt doubt) {
+    for (uint32_t i = 0; i < search->candidates.count; i++) {
+        Candidate *each = &search->candidates.at[i];
+        if (!each->is_tested)
+            each->evidence = split_evidence(search->track, split_of(search, i), doubt);
+        each->is_tested = true;
+    }
     uint32_t weakest = 0;
     double least = INFINITY;
     for (uint32_t i = 0; i < search->candidates.count; i++) {
-        Candidate *each = &search->candidates.at[i];
-        Split split = split_of(search, i);
-        if (!each->is_tested)
-            each->evidence = split_evidence(search->track, split, doubt);
-        each->is_tested = true;
-        double strength = each->evidence.strength;
-        if (strength >= 1 && search->least_relative_step > 0)
-            strength = relative_step(search->track, split) / search->least_relative_step;
+        double strength = strength_of(search, i);
         if (strength < least) {
             least = strength;
             weakest = i;
@@ -151,26 +160,8 @@ static bool drop_the_weakest(Search *search, Doubt doubt) {
     return least < 1;
 }
 
-static Step step_of(const Track *track, Split split, StepEvidence evidence) {
-    Step step = {.split = split,
-                 .earliest = split.at,
-                 .latest = split.at,
-                 .before = track_level(track, split.first, split.at),
-                 .after = track_level(track, split.at, split.end),
-                 .standard_error = evidence.standard_error};
-    double least = split_gain(track, split) - PLAUSIBLE_LOSS * evidence.scale;
-    for (unsigned at = split.first + 1; at < split.end; at++) {
-        if (split_gain(track, (Split){split.first, at, split.end}) >= least) {
-            step.earliest = MIN(step.earliest, at);
-            step.latest = MAX(step.latest, at);
-        }
-    }
-    return step;
-}
-
-bool track_drifts(Track *track) {
-    track_drop_spikes(track);
-    return split_shows_drift(track, best_place(track, (Split){0, 0, track->runs}).split);
+Split track_best_split(const Track *track) {
+    return best_place(track, (Split){0, 0, track->runs}).split;
 }
 
 void track_find_steps(Track *track, Doubt doubt, Steps *steps) {
@@ -183,6 +174,6 @@ void track_find_steps(Track *track, Doubt doubt, Steps *steps) {
     while (drop_a_spike(&search) || drop_the_weakest(&search, doubt))
         continue;
     for (uint32_t i = 0; i < search.candidates.count; i++)
-        vec_push(steps, step_of(track, split_of(&search, i), search.candidates.at[i].evidence));
+        vec_push(steps, place_step(track, split_of(&search, i), search.candidates.at[i].evidence));
     vec_clear(&search.candidates);
 }

@@ -1,21 +1,12 @@
 /* Finds the lasting steps of one function. */
 #pragma once
 
-#include "server/stats/steps_evidence.h"
-
-typedef struct {
-    uint32_t column;
-    bool is_inclusive;
-    Split split;               /* its sides reach to the neighbouring steps */
-    unsigned earliest, latest; /* the runs that could be the first after it */
-    double before, after;      /* levels, net of the size factors */
-    double standard_error;     /* of their difference */
-} Step;
+#include "server/stats/steps_place.h"
 
 typedef Vec(Step) Steps;
 
-/* Whether its level moves gradually. */
-bool track_drifts(Track *track);
+/* Of all its runs. Its `at` is 0 if no place gains anything. */
+Split track_best_split(const Track *track);
 
 /* Appends the steps of the loaded track, oldest first, and leaves its spikes marked. The caller
  * sets their columns. */

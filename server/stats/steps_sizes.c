@@ -166,20 +166,27 @@ static double extent_of(const Reference *reference, const Step *step) {
     return CLAMP(raw, net / 4, net);
 }
 
-/* Both figures are lessened by what chance gives, so that independent runs seldom pay for them. */
+static double median_of(Vote *votes, unsigned count) {
+    qsort(votes, count, sizeof *votes, by_ratio);
+    return votes[count / 2].ratio;
+}
+
+/* The figures are lessened by what chance gives, so that independent runs seldom pay for them. */
 static Doubt doubt_of_references(Sizer *self, double level) {
-    Vote votes[DOUBTED_REFERENCES];
+    Vote correlations[DOUBTED_REFERENCES], moves[DOUBTED_REFERENCES];
     unsigned count = MIN(self->references.count, DOUBTED_REFERENCES), drifting = 0;
     if (!count)
         return (Doubt){level};
     for (unsigned i = 0; i < count; i++) {
         track_load(&self->track, self->references.at[i].values, NULL);
-        votes[i] = (Vote){track_correlation(&self->track)};
-        drifting += track_drifts(&self->track);
+        correlations[i] = (Vote){track_correlation(&self->track)};
+        track_drop_spikes(&self->track);
+        Split split = track_best_split(&self->track);
+        moves[i] = (Vote){split.at ? split_move(&self->track, split) : 0};
+        drifting += split_shows_drift(&self->track, split);
     }
-    qsort(votes, count, sizeof *votes, by_ratio);
-    return (Doubt){level, votes[count / 2].ratio - 1.5 / sqrt(count * self->matrix->runs),
-                   CLAMP((drifting - 1.0) * 4 / count, 0, 1)};
+    return (Doubt){level, median_of(correlations, count) - 1.5 / sqrt(count * self->matrix->runs),
+                   CLAMP((drifting - 1.0) * 4 / count, 0, 1), median_of(moves, count)};
 }
 
 /* Finds the references' steps afresh, and keeps those that earlier rounds admitted and the largest

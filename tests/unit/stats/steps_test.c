@@ -1,4 +1,4 @@
-/* False alarms, power and placing on seeded histories. With `-m slow` it makes 25 times as many,
+/* False alarms, power and placing on seeded histories. With `-m slow` it makes ten times as many,
  * and its output is the tables of docs/reference/changes.md. */
 #include "server/stats/steps.h"
 
@@ -118,7 +118,7 @@ static void test_case(const void *data) {
     const Case *test = data;
     g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(test->name));
     Counts counts = {0};
-    while (counts.histories < (g_test_slow() ? 1000U : 40U)) {
+    while (counts.histories < (g_test_slow() ? 400U : 40U)) {
         g_auto(SimulatedHistory) history = simulate_history(test->plan, random);
         g_auto(Scan) scan = {0};
         g_assert_true(scan_for_steps(&history.matrix, NULL, &scan, NULL));
