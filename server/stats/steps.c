@@ -30,9 +30,7 @@ static void scan_total(Scan *scan, Doubt doubt) {
     g_autofree double *sizes = ones(matrix->runs);
     g_auto(Track) track = track_new(matrix->runs, sizes, matrix->quanta);
     track_load(&track, matrix->self[TOTAL_COLUMN], NULL);
-    track_find_steps(
-        &track, (Doubt){LEVEL_OF_TOTAL, doubt.correlation, 1, INFINITY},
-        &scan->steps);
+    track_find_steps(&track, (Doubt){LEVEL_OF_TOTAL, doubt.correlation, 1, INFINITY}, &scan->steps);
 }
 
 static bool has_drifted(const Track *track) {

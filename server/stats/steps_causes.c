@@ -80,7 +80,7 @@ static bool is_near(const Step *step, unsigned earliest, unsigned latest) {
 static bool only_the_rest_changed(const Scan *scan, const Step *step, const Levels *levels) {
     for (uint32_t i = 0; i < scan->steps.count && scan->steps.at[i].column == TOTAL_COLUMN; i++)
         if (levels->column != TOTAL_COLUMN && steps_may_coincide(&scan->steps.at[i], step))
-            return (levels->after - levels->before) / levels->change < 0.25;
+            return fabs((levels->after - levels->before) / levels->change) < 0.35;
     return false;
 }
 
@@ -146,7 +146,8 @@ static bool may_have_moved(const Explainer *self, const Step *step) {
     return opposite >= 0.5;
 }
 
-/* Of the callers that the comparison names, the one whose change, spread evenly beneath it, makes up most of the step and over half; else 0. */
+/* Of the callers that the comparison names, the one whose change, spread evenly beneath it, makes
+ * up most of the step and over half; else 0. */
 static uint32_t caller_above(const Explainer *self, const Step *step) {
     const Change *row = row_of(self, step);
     if (!row)
@@ -155,12 +156,16 @@ static uint32_t caller_above(const Explainer *self, const Step *step) {
     const Path *paths = self->comparison->experiment.paths.at;
     uint32_t count = self->comparison->experiment.paths.count, best = 0;
     g_autofree bool *is_beneath = g_new0(bool, count);
-    double most = fabs(rise_of(step)) / (step->before + step->after) * (row->before + row->after) / 2;
-    for (const Change *caller = callers->at; caller && caller < callers->at + callers->count; caller++) {
+    double most =
+        fabs(rise_of(step)) / (step->before + step->after) * (row->before + row->after) / 2;
+    for (const Change *caller = callers->at; caller && caller < callers->at + callers->count;
+         caller++) {
         double beneath = 0;
         for (uint32_t i = 1; i < count; i++) {
             is_beneath[i] = paths[i].column == caller->column || is_beneath[paths[i].parent];
-            beneath += is_beneath[i] && paths[i].column == row->column ? paths[i].before + paths[i].after : 0;
+            beneath += is_beneath[i] && paths[i].column == row->column
+                           ? paths[i].before + paths[i].after
+                           : 0;
         }
         double explained = beneath * caller->change / (caller->before + caller->after);
         if (explained * copysign(1, rise_of(step)) > most) {

@@ -107,15 +107,16 @@ StepEvidence split_evidence(const Track *track, Split split, Doubt doubt) {
     double critical = pow(student_critical(doubt.level / places, freedom), 2);
     double lead = freedom * log1p(critical / freedom);
     double strength = skew * models.gain / scale / critical;
-    strength = MIN(strength, (models.walk - models.step) / (lead * (0.45 + 0.4 * doubt.drift * usual)));
+    strength =
+        MIN(strength, (models.walk - models.step) / (lead * (0.45 + 0.4 * doubt.drift * usual)));
     strength = MIN(strength, (models.line - models.step) / (lead * (0.15 + 0.85 * doubt.drift)));
 
     double variance = track_variance(track, track_level(track, split.first, split.end));
     double before = track_level(track, split.first, split.at);
     double after = track_level(track, split.at, split.end);
     if (strength >= 0.5 && (fabs(after - before) < SMALLEST_RELATIVE_STEP * before ||
-                          is_spike_at_an_end(track, split, before, after) ||
-                          chance_of_spikes(track, split, before, after) > doubt.level))
+                            is_spike_at_an_end(track, split, before, after) ||
+                            chance_of_spikes(track, split, before, after) > doubt.level))
         strength = 0;
     return (StepEvidence){strength, sqrt(scale * variance / models.information), scale};
 }

@@ -17,7 +17,7 @@ typedef struct {
     double level;       /* the chance of a false step that is allowed in the whole track */
     double correlation; /* from run to run, as other functions have it */
     double drift;       /* from 0, where other functions are steady, to 1, where many drift */
-    double usual_move; /* the `split_move` of their best places */
+    double usual_move;  /* the `split_move` of their best places */
 } Doubt;
 
 typedef struct {

@@ -28,10 +28,10 @@ static int by_place(const void *left, const void *right) {
     return a->split.at != b->split.at ? ORDER(a->split.at, b->split.at) : ORDER(a, b);
 }
 
-/* Of a large group's steps, some are misplaced by chance. */
+/* Of a large group's steps, or a caller's, some are misplaced by chance. */
 static bool may_join(const StepGroup *group, const Step *step) {
     const Step *lead = group->steps.at[0];
-    bool is_large = group->steps.count >= LARGE_GROUP;
+    bool is_large = group->steps.count >= LARGE_GROUP || lead->is_inclusive;
     return lead->column != TOTAL_COLUMN && step->column != TOTAL_COLUMN &&
            lead->split.at >= (is_large ? step->loose_earliest : step->earliest) &&
            lead->split.at <= (is_large ? step->loose_latest : step->latest);
@@ -44,7 +44,7 @@ static StepGroup *group_for(const StepGroups *groups, const Step *step) {
     for (uint32_t i = 0; i < groups->count; i++) {
         const Step *lead = groups->at[i].steps.at[0];
         int distance = abs((int)lead->split.at - (int)step->split.at) +
- (groups->at[i].steps.count >= LARGE_GROUP ? 0 : INT_MAX / 2);
+                       (groups->at[i].steps.count >= LARGE_GROUP ? 0 : INT_MAX / 2);
         if (may_join(&groups->at[i], step) && distance < least) {
             nearest = &groups->at[i];
             least = distance;

@@ -11,7 +11,8 @@
 /* Minus twice the log-likelihood of a run at that level. Spikes count too, since next to a step
  * one may be its first run, so the noise is Student's. */
 static double misfit(const Track *track, unsigned run, double level, double scale) {
-    double value = track->value[run], variance = scale * track_variance(track, (value + 2 * level) / 3);
+    double value = track->value[run],
+           variance = scale * track_variance(track, (value + 2 * level) / 3);
     double precision = track->precision[run] > 0 ? track->precision[run] : 1;
     return (TAIL_FREEDOM + 1) * log1p(pow(value - level, 2) * precision / variance / TAIL_FREEDOM);
 }
@@ -26,7 +27,8 @@ Step place_step(const Track *track, Split split, StepEvidence evidence) {
     for (unsigned run = split.first; run + 1 < split.end; run++)
         cost[run + 1] = cost[run] + misfit(track, run, step.before, evidence.scale) -
                         misfit(track, run, step.after, evidence.scale);
-    for (unsigned at = split.first + FEWEST_RUNS_AT_A_LEVEL; at + FEWEST_RUNS_AT_A_LEVEL <= split.end; at++)
+    for (unsigned at = split.first + FEWEST_RUNS_AT_A_LEVEL;
+         at + FEWEST_RUNS_AT_A_LEVEL <= split.end; at++)
         step.split.at = cost[at] < cost[step.split.at] ? at : step.split.at;
     step.earliest = step.latest = step.loose_earliest = step.loose_latest = step.split.at;
     for (unsigned at = split.first + 1; at < split.end; at++) {

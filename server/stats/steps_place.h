@@ -6,11 +6,11 @@
 typedef struct {
     uint32_t column;
     bool is_inclusive;
-    Split split;               /* its sides reach to the neighbouring steps */
-    unsigned earliest, latest; /* the runs that could be the first after it */
+    Split split;                           /* its sides reach to the neighbouring steps */
+    unsigned earliest, latest;             /* the runs that could be the first after it */
     unsigned loose_earliest, loose_latest; /* the same, for one of a great many steps */
-    double before, after;      /* levels, net of the size factors */
-    double standard_error;     /* of their difference */
+    double before, after;                  /* levels, net of the size factors */
+    double standard_error;                 /* of their difference */
 } Step;
 
 /* `split` has passed the test that gave `evidence`. The result's column is 0. */

@@ -126,7 +126,8 @@ static bool takes_back(const Search *search, uint32_t index, uint32_t neighbour)
     return neighbour < search->candidates.count &&
            search->candidates.at[neighbour].evidence.strength >= CLEAR_STRENGTH &&
            rise(search->track, split_of(search, index)) /
-                   rise(search->track, split_of(search, neighbour)) < -0.6;
+                   rise(search->track, split_of(search, neighbour)) <
+               -0.6;
 }
 
 /* A clear step makes the one that takes it back likelier, and would be lost with it. */
