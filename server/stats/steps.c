@@ -33,13 +33,20 @@ static void scan_total(Scan *scan, Doubt doubt) {
     track_find_steps(&track, (Doubt){LEVEL_OF_TOTAL, doubt.correlation, 1, INFINITY}, &scan->steps);
 }
 
+/* Its raw values must have moved too, or it may only have been left behind by the others. */
 static bool has_drifted(const Track *track) {
     unsigned third = track->runs / 3, last = track->runs - third;
     if (!track->kept[third] || track->kept[last] == track->kept[track->runs])
         return false;
     double before = track_level(track, 0, third), after = track_level(track, last, track->runs);
     double variance = track_scale(track, track->runs) * track_variance(track, MAX(before, after));
-    return fabs(after - before) > LEAST_RELATIVE_DRIFT * before &&
+    double raw_before = 0, raw_after = 0;
+    for (unsigned run = 0; run < third; run++) {
+        raw_before += track->value[run] * track->sizes[run];
+        raw_after += track->value[last + run] * track->sizes[last + run];
+    }
+    return fabs(raw_after - raw_before) > LEAST_RELATIVE_DRIFT / 2 * raw_before &&
+           fabs(after - before) > LEAST_RELATIVE_DRIFT * before &&
            pow(after - before, 2) * third / 2 > LEAST_GAIN_OF_DRIFT * variance;
 }
 

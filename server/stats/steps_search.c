@@ -108,12 +108,25 @@ static double least_relative_step(const Search *search) {
     return MIN(RESTLESS_FACTOR * sizes[(count - 1) / 2], NEVER_RESTLESS);
 }
 
+static Step place_candidate(const Search *search, uint32_t index) {
+    return place_step(search->track, split_of(search, index), search->candidates.at[index].evidence);
+}
+
+/* Whether the level after a candidate is short or, once its ends are placed, may be. */
+static bool is_short(const Search *search, uint32_t index, bool are_tested) {
+    Split split = split_of(search, index);
+    unsigned runs = search->track->kept[split.end] - search->track->kept[split.at];
+    if (!are_tested || runs > 2 * LONGEST_SPIKE)
+        return runs <= LONGEST_SPIKE;
+    return place_candidate(search, index + 1).earliest <= place_candidate(search, index).latest + LONGEST_SPIKE;
+}
+
 /* Drops the runs of one short level that lies above or below both of its neighbours. */
-static bool drop_a_spike(Search *search) {
+static bool drop_a_spike(Search *search, bool are_tested) {
     for (uint32_t i = 0; i + 1 < search->candidates.count; i++) {
         Split split = split_of(search, i);
-        if (search->track->kept[split.end] - search->track->kept[split.at] <= LONGEST_SPIKE &&
-            rise(search->track, split) * rise(search->track, split_of(search, i + 1)) < 0) {
+        if (rise(search->track, split) * rise(search->track, split_of(search, i + 1)) < 0 &&
+            is_short(search, i, are_tested)) {
             track_drop(search->track, split.at, split.end);
             remove_candidate(search, i + 1);
             return true;
@@ -172,9 +185,9 @@ void track_find_steps(Track *track, Doubt doubt, Steps *steps) {
     search.least_relative_step = least_relative_step(&search);
     for (uint32_t i = 0; i < search.candidates.count; i++)
         settle(&search, i);
-    while (drop_a_spike(&search) || drop_the_weakest(&search, doubt))
+    while (drop_a_spike(&search, false) || drop_the_weakest(&search, doubt) || drop_a_spike(&search, true))
         continue;
     for (uint32_t i = 0; i < search.candidates.count; i++)
-        vec_push(steps, place_step(track, split_of(&search, i), search.candidates.at[i].evidence));
+        vec_push(steps, place_candidate(&search, i));
     vec_clear(&search.candidates);
 }

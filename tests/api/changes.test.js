@@ -82,6 +82,11 @@ test("a step is measured on its own machine when a faster one came before it", a
   assertNear(reply.changes[1].after / reply.changes[1].before, 1.5, 0.12);
 });
 
+test("a step that came with a faster machine is still found", async (t) => {
+  const { reply } = await scanned(t, (night) => ({ factor: (stage, name) => (night < 15 ? 1 : name === "f1" ? 0.7 : 0.5) }));
+  assert.deepEqual(brief(reply), ["total total decrease", "function f1 increase"]);
+});
+
 test("a faint step names every commit that may have brought it", async (t) => {
   const { reply } = await scanned(t, slowerFrom(50, "f0", 1.04), { count: 100 });
   const [{ range, labels: { commit } }] = reply.changes;

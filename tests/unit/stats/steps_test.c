@@ -34,6 +34,7 @@ static const Case cases[] = {
     {"drift", {.drift = 0.2}, 0.15},
     {"spike-of-1", {.planted = {{2, 30, 31, 3}}}, 0.05},
     {"spike-of-5", {.planted = {{2, 30, 35, 1.5}}}, 0.08},
+    {"spike-of-the-total", {.planted = {{0, 30, 34, 1.2}}}, 0.05},
     {"spike-in-last-2", {.planted = {{2, 58, END, 1.5}}}, 0.08},
     {"spike-just-gone", {.planted = {{2, 55, 59, 1.5}}}, 0.05},
 
