@@ -109,7 +109,8 @@ static double least_relative_step(const Search *search) {
 }
 
 static Step place_candidate(const Search *search, uint32_t index) {
-    return place_step(search->track, split_of(search, index), search->candidates.at[index].evidence);
+    return place_step(search->track, split_of(search, index),
+                      search->candidates.at[index].evidence);
 }
 
 /* Whether the level after a candidate is short or, once its ends are placed, may be. */
@@ -118,7 +119,8 @@ static bool is_short(const Search *search, uint32_t index, bool are_tested) {
     unsigned runs = search->track->kept[split.end] - search->track->kept[split.at];
     if (!are_tested || runs > 2 * LONGEST_SPIKE)
         return runs <= LONGEST_SPIKE;
-    return place_candidate(search, index + 1).earliest <= place_candidate(search, index).latest + LONGEST_SPIKE;
+    return place_candidate(search, index + 1).earliest <=
+           place_candidate(search, index).latest + LONGEST_SPIKE;
 }
 
 /* Drops the runs of one short level that lies above or below both of its neighbours. */
@@ -185,7 +187,8 @@ void track_find_steps(Track *track, Doubt doubt, Steps *steps) {
     search.least_relative_step = least_relative_step(&search);
     for (uint32_t i = 0; i < search.candidates.count; i++)
         settle(&search, i);
-    while (drop_a_spike(&search, false) || drop_the_weakest(&search, doubt) || drop_a_spike(&search, true))
+    while (drop_a_spike(&search, false) || drop_the_weakest(&search, doubt) ||
+           drop_a_spike(&search, true))
         continue;
     for (uint32_t i = 0; i < search.candidates.count; i++)
         vec_push(steps, place_candidate(&search, i));
