@@ -4,10 +4,6 @@
 #include "server/export/changes_markdown.h"
 #include "server/export/diff_json.h"
 
-enum {
-    EXIT_REGRESSION = 3
-};
-
 static int status_of_gate(const json_t *reply) {
     const json_t *gate = json_object_get(reply, "gate"), *over = json_object_get(gate, "over");
     if (g_str_equal(text_in(gate, "verdict"), "unknown")) {

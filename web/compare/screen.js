@@ -146,9 +146,10 @@ export function createScreen(route, signal) {
       const lifetime = new AbortController();
       const shared = route.matches.filter((match) => route.baseMatches.includes(match));
       const matches = [...new Set([...historyMatches(runs.flat()), ...shared])];
+      const measure = diff.measure === "absolute" ? "" : diff.measure;
       /** @type {ResultHandlers["historyOf"]} */
       const historyOf = ({ name }) =>
-        formatRoute({ screen: "history", name, event: diff.event, matches });
+        formatRoute({ screen: "history", name, event: diff.event, matches, measure });
       const view = createResults(
         diff,
         { onChange, historyOf },

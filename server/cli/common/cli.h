@@ -6,7 +6,9 @@
 #include <stdint.h>
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    EXIT_REGRESSION = 3,
+    EXIT_UNDECIDED = 4,
 };
 
 int command_serve(char **arguments);

@@ -2,11 +2,6 @@
 
 #include "server/base/json_member.h"
 
-enum {
-    EXIT_REGRESSION = 3,
-    EXIT_UNDECIDED = 4,
-};
-
 static void say_excesses(const json_t *gate) {
     const json_t *over = json_object_get(gate, "over");
     for (size_t i = 0; i < json_array_size(over); i++) {
