@@ -118,17 +118,17 @@ static bool is_stray_text(const Format *format, const Window *input) {
  * it, and are ignored. */
 static bool add_profile_member(Bundle *self, const char *path, Window *input, GError **error) {
     const Format *format = format_of(input);
-    if (!format || is_stray_text(format, input) || (self->has_perf_data && !format->is_recording))
+    if (!format || is_stray_text(format, input) || (self->has_perf_data && !format->is_perf_data))
         return true;
     if (self->has_perf_data)
         return fail_two_recordings(self->recording.path, path, error);
-    if (self->recording.content && !format->is_recording) {
+    if (self->recording.content && !format->is_perf_data) {
         self->second_profile = self->second_profile ? self->second_profile : g_strdup(path);
         return true;
     }
     member_clear(&self->recording);
     g_clear_pointer(&self->second_profile, g_free);
-    self->has_perf_data = format->is_recording;
+    self->has_perf_data = format->is_perf_data;
     return store_member(self, path, input, &self->recording, error);
 }
 

@@ -134,6 +134,6 @@ Profile *decode(Source *source, const DecodeOptions *options, GError **error) {
                      profile_sample_count(profile));
     profile_end_samples(profile);
     profile_check_health(profile,
-                         format_named(profile_text(profile, profile->format))->is_recording);
+                         format_named(profile_text(profile, profile->format))->is_perf_data);
     return g_steal_pointer(&profile);
 }

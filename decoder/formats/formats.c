@@ -8,13 +8,14 @@
 
 /* Tried in this order, from the most specific signature to the least. */
 static const Format formats[] = {
-    {"perf", perf_recognise, perf_read, true},
-    {"pprof", pprof_recognise, pprof_read, false},
-    {"rbperf", rbperf_recognise, rbperf_read, false},
-    {"bpftrace", bpftrace_recognise, bpftrace_read, false},
-    {"bcc", bcc_recognise, bcc_read, false},
-    {"perf-script", perf_script_recognise, perf_script_read, false},
-    {"folded", folded_recognise, folded_read, false},
+    {"perf", perf_recognise, perf_read, .has_magic = true, .is_perf_data = true,
+     .holds_addresses = true},
+    {"pprof", pprof_recognise, pprof_read},
+    {"rbperf", rbperf_recognise, rbperf_read},
+    {"bpftrace", bpftrace_recognise, bpftrace_read},
+    {"bcc", bcc_recognise, bcc_read},
+    {"perf-script", perf_script_recognise, perf_script_read},
+    {"folded", folded_recognise, folded_read},
 };
 
 const Format *format_named(const char *name) {
@@ -32,8 +33,7 @@ static Cursor peek(Window *input, size_t size) {
 /* Recognising text may take many bytes, but a live recording must not wait for that many. */
 const Format *format_of(Window *input) {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (formats[i].recognise(
-                peek(input, formats[i].is_recording ? HEAD_SIZE : WINDOW_MAX_PEEK)))
+        if (formats[i].recognise(peek(input, formats[i].has_magic ? HEAD_SIZE : WINDOW_MAX_PEEK)))
             return &formats[i];
     return NULL;
 }

@@ -11,9 +11,12 @@ typedef struct {
     const char *name;
     Recogniser *recognise;
     Reader *read;
-    /* The format has a magic number and holds raw addresses. The others carry their own function
-     * names, and are recognised heuristically. */
-    bool is_recording;
+    /* It is recognised from HEAD_SIZE bytes. The others are given WINDOW_MAX_PEEK. */
+    bool has_magic;
+    /* Its stacks are walked here, and it outranks every other profile in its archive. */
+    bool is_perf_data;
+    /* It may hold raw addresses, which symbol files can name. */
+    bool holds_addresses;
 } Format;
 
 /* These two return NULL if no format matches. */
