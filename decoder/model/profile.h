@@ -191,6 +191,19 @@ uint32_t profile_thread(Profile *profile, Thread thread);
 /* Sorts `tags`, and ignores repeats. The caller keeps to MAX_TAGS and MAX_TAG_SETS. */
 uint32_t profile_tag_set(Profile *profile, Label *tags, uint32_t count);
 
+/* The first of a set's tags, which are sorted by the indices of their keys. NULL if it has none. */
+static inline const Label *profile_tags(const Profile *profile, uint32_t set) {
+    const TagSet *row = &profile->tag_sets.at[set];
+    return row->tag_count ? &profile->tags.at[row->first_tag] : NULL;
+}
+
+/* NULL if the tag has another key, or an empty value, which counts as none. */
+static inline const char *tag_value(const Names *names, Label tag, const char *key) {
+    return tag.value != NO_NAME && g_str_equal(names_text(names, tag.key), key)
+               ? names_text(names, tag.value)
+               : NULL;
+}
+
 /* The location with exactly these frames at `key.address` in `key.module`. It is for inputs that
  * give both addresses and names. */
 uint32_t profile_resolved_location(Profile *profile, Location key, const Frame *frames,

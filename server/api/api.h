@@ -12,7 +12,7 @@ Handler api_attach, api_hold_refresh, api_release_refresh;
 Handler api_missing_symbols, api_get_symbols, api_delete_symbols;
 Handler api_serve_executable, api_serve_debuginfo;
 Handler api_edit_profile, api_delete_profile, api_list_labels;
-Handler api_top, api_flame, api_function, api_timeline, api_diff, api_export;
+Handler api_top, api_flame, api_function, api_timeline, api_tags, api_diff, api_export;
 Handler api_trend, api_search, api_changes;
 Handler api_page, api_asset, api_health, api_metrics;
 Handler api_get_session, api_begin_session, api_end_session;

@@ -51,6 +51,7 @@ const Route api_routes[] = {
     {"GET", "/api/v1/flame", ROLE_READ, api_flame},
     {"GET", "/api/v1/function", ROLE_READ, api_function},
     {"GET", "/api/v1/timeline", ROLE_READ, api_timeline},
+    {"GET", "/api/v1/tags", ROLE_READ, api_tags},
     {"GET", "/api/v1/diff", ROLE_READ, api_diff},
     {"GET", "/api/v1/trend", ROLE_READ, api_trend},
     {"GET", "/api/v1/search", ROLE_READ, api_search},

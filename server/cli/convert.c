@@ -37,6 +37,7 @@ static bool write_export(const Export *export, const char *path, GError **error)
 int command_convert(char **arguments) {
     g_autofree char *from = NULL, *to = NULL, *output = NULL, *event = NULL;
     g_auto(GStrv) symbol_paths = NULL;
+    g_auto(GStrv) tags = NULL;
     gboolean no_inline = FALSE, samples = FALSE;
     /* clang-format off */
     const GOptionEntry options[] = {
@@ -44,6 +45,7 @@ int command_convert(char **arguments) {
         {"to", 0, 0, G_OPTION_ARG_STRING, &to, "folded (the default), pprof, speedscope, perf-script, svg, text or csv", "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Where to write (standard output)", "OUT"},
         {"event", 0, 0, G_OPTION_ARG_STRING, &event, "The event to write (the default one)", "NAME"},
+        {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &tags, "Keep only the samples with this tag; repeatable", "K=V"},
         {"no-inline", 0, 0, G_OPTION_ARG_NONE, &no_inline, "Leave out inlined functions", NULL},
         {"samples", 0, 0, G_OPTION_ARG_NONE, &samples, "Write sample counts, not weights", NULL},
         {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &symbol_paths,
@@ -69,6 +71,10 @@ int command_convert(char **arguments) {
         return cli_usage_error("--to %s", error->message);
     if (format->is_binary && !output && isatty(STDOUT_FILENO))
         return cli_usage_error("%s is binary; name a file with -o, or redirect it", format->name);
+    g_auto(Matches) matches = {0};
+    for (char **tag = tags; tag && *tag; tag++)
+        if (!matches_add(&matches, "--tag", *tag, &error))
+            return cli_usage_error("%s", error->message);
 
     async_tasks_start_threads(this_host_usable_cpus());
     LocalFiles files = local_files(symbol_paths, true);
@@ -81,7 +87,7 @@ int command_convert(char **arguments) {
     if (!profile)
         return cli_failure(error);
     print_warnings(profile);
-    Query query = {.event = event, .skip_inlines = no_inline};
+    Query query = {.event = event, .samples.tags = matches, .skip_inlines = no_inline};
     SingleProfile only = single_profile(profile, chunks);
     g_autofree char *title =
         g_path_get_basename(g_str_equal(operands[0], "-") ? "standard input" : operands[0]);

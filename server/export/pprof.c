@@ -19,6 +19,8 @@ typedef struct {
     z_stream gzip;
     GString *pending, *message, *part;
     uint64_t extra_strings; /* they follow the tree's names, whose indices are used as they are */
+    uint64_t comm_key, first_tag_string;
+    bool with_counts;
 
     Vec(PprofLocation) locations; /* by id, from 1 */
     uint32_t *location_of_node;
@@ -124,9 +126,32 @@ static void find_locations(Writer *self) {
     }
 }
 
-static void emit_sample(Writer *self, uint32_t index, bool with_counts, uint64_t comm_key,
-                        GString *ids) {
-    const Node *nodes = self->tree->nodes.at, *leaf = &nodes[index];
+static void put_label(Writer *self, uint64_t key, uint64_t text) {
+    wire_put_number(self->part, LABEL_KEY, key);
+    wire_put_number(self->part, LABEL_TEXT, text);
+    wire_put_message(self->message, PPROF_SAMPLE_LABEL, self->part);
+}
+
+static void put_tags(Writer *self, uint32_t set) {
+    const Profile *sets = self->tree->tagged.sets;
+    const Label *tags = profile_tags(sets, set);
+    for (uint32_t i = 0; i < sets->tag_sets.at[set].tag_count; i++)
+        put_label(self, self->first_tag_string + tags[i].key,
+                  self->first_tag_string + tags[i].value);
+}
+
+static void emit_tag_strings(Writer *self) {
+    const Profile *sets = self->tree->tagged.sets;
+    self->first_tag_string = self->tree->names.entries.count + self->extra_strings;
+    for (Name name = 0; sets && name < sets->names.entries.count; name++, self->extra_strings++) {
+        g_string_append(self->message, profile_text(sets, name));
+        emit(self, PPROF_STRING);
+    }
+}
+
+static void emit_sample(Writer *self, TaggedSum sum, GString *ids) {
+    const Node *nodes = self->tree->nodes.at;
+    uint32_t index = sum.node;
     while (self->location_of_node[index]) {
         uint32_t id = self->location_of_node[index];
         if (!self->locations.at[id].written)
@@ -136,14 +161,13 @@ static void emit_sample(Writer *self, uint32_t index, bool with_counts, uint64_t
             index = nodes[index].parent;
     }
     wire_put_message(self->message, PPROF_SAMPLE_LOCATIONS, ids);
-    if (with_counts)
-        wire_put_number(self->message, PPROF_SAMPLE_VALUES, leaf->samples);
-    wire_put_number(self->message, PPROF_SAMPLE_VALUES, leaf->self);
-    if (index != ROOT) {
-        wire_put_number(self->part, LABEL_KEY, comm_key);
-        wire_put_number(self->part, LABEL_TEXT, self->tree->calls.at[nodes[index].call].name);
-        wire_put_message(self->message, PPROF_SAMPLE_LABEL, self->part);
-    }
+    if (self->with_counts)
+        wire_put_number(self->message, PPROF_SAMPLE_VALUES, sum.samples);
+    wire_put_number(self->message, PPROF_SAMPLE_VALUES, sum.weight);
+    if (index != ROOT)
+        put_label(self, self->comm_key, self->tree->calls.at[nodes[index].call].name);
+    if (sum.tag_set != NO_TAGS)
+        put_tags(self, sum.tag_set);
     emit(self, PPROF_SAMPLE);
 }
 
@@ -154,19 +178,24 @@ static void emit_profile(Writer *self) {
         g_string_append(self->message, names_text(&tree->names, name));
         emit(self, PPROF_STRING);
     }
-    bool with_counts = !g_str_equal(event, "samples");
-    if (with_counts)
+    self->with_counts = !g_str_equal(event, "samples");
+    if (self->with_counts)
         emit_type(self, "samples", "count");
     const char *unit = tree->coverage.unit ? tree->coverage.unit : "count";
     emit_type(self, event, unit); /* the last is the default */
-    uint64_t comm_key = emit_string(self, PPROF_COMM_LABEL);
+    self->comm_key = emit_string(self, PPROF_COMM_LABEL);
+    emit_tag_strings(self);
 
     emit_main_mapping(self);
     find_locations(self);
     g_autoptr(GString) ids = g_string_new(NULL);
     for (uint32_t i = 0; i < tree->nodes.count && !ferror_unlocked(self->out); i++)
         if (tree->nodes.at[i].samples || tree->nodes.at[i].self)
-            emit_sample(self, i, with_counts, comm_key, ids);
+            emit_sample(self,
+                        (TaggedSum){i, NO_TAGS, tree->nodes.at[i].self, tree->nodes.at[i].samples},
+                        ids);
+    for (uint32_t i = 0; i < tree->tagged.rows.count && !ferror_unlocked(self->out); i++)
+        emit_sample(self, tree->tagged.rows.at[i], ids);
     compress_pending(self, Z_FINISH);
 }
 
@@ -196,6 +225,6 @@ static bool write_profile(const Export *export, FILE *out, G_GNUC_UNUSED GError 
 const ExportFormat pprof_export = {"pprof",
                                    "application/octet-stream",
                                    "pb.gz",
-                                   {.key = BY_SOURCE, .by_thread = true},
+                                   {.key = BY_SOURCE, .by_thread = true, .by_tags = true},
                                    .write = write_profile,
                                    .is_binary = true};

@@ -51,7 +51,8 @@ void top_write_text(TopTable table, FILE *out) {
             fprintf(out, "%14s  ", amount_of(row->latency, NULL).text);
         if (table.divisor)
             fprintf(out, "%9s  ", ratio_of(row, 3).text);
-        fprintf(out, row->module && *row->module ? "%s  (%s)\n" : "%s\n", row->name, row->module);
+        fprintf(out, row->module && *row->module ? "%s  (%s)\n" : "%s\n",
+                *row->name ? row->name : "[none]", row->module);
     }
 }
 

@@ -157,7 +157,12 @@ static HashedNode base_of(Builder *self, Name comm) {
     return child_of(self->tree, root, calls_of_thread(&self->calls, comm));
 }
 
-static void add_to_node(const Builder *self, Node *node, const Tally *tally) {
+static void add_to_node(const Builder *self, uint32_t index, const Tally *tally) {
+    if (self->shape.by_tags && tally->tag_set != NO_TAGS) {
+        tagged_sums_add(&self->tree->tagged, self->profile, tally, index);
+        return;
+    }
+    Node *node = &self->tree->nodes.at[index];
     if (self->is_baseline) {
         node->base_self += tally->weight;
         return;
@@ -189,11 +194,13 @@ static bool merge_tallies(Builder *self, const FilteredProfile *filtered, GError
             return false;
         for (uint32_t link = first[comm]; link; link = next[link - 1]) {
             const Tally *tally = &filtered->tallies[link - 1];
-            uint32_t node = node_of(self, base, tally->stack);
-            add_to_node(self, &self->tree->nodes.at[node], tally);
+            add_to_node(self, node_of(self, base, tally->stack), tally);
         }
     }
-    return true;
+    return self->tree->tagged.rows.count <= self->shape.max_nodes ||
+           fail(error, ERROR_BAD_SELECTION,
+                "the selection has more than %u distinct pairs of a stack and tags; narrow it",
+                self->shape.max_nodes);
 }
 
 /* Growing step by step would touch the memory twice. The guess is high if addresses are kept. */
@@ -208,6 +215,8 @@ static bool merge_profile(void *context, const FilteredProfile *filtered, GError
     const Profile *profile = self->profile = filtered->profile;
     calls_set_profile(&self->calls, filtered);
     reserve_nodes(self->tree, profile);
+    if (self->shape.by_tags)
+        tagged_sums_begin_profile(&self->tree->tagged, profile);
     self->node_of_stack = table_new(HashedNode, profile->stacks.count);
     self->is_wanted = table_new(bool, profile->stacks.count);
     bool merged =
@@ -274,6 +283,7 @@ void call_tree_free(CallTree *tree) {
     names_clear(&tree->names);
     call_table_clear(&tree->calls);
     vec_clear(&tree->nodes);
+    tagged_sums_clear(&tree->tagged);
     path_index_clear(&tree->node_index);
     g_free(tree);
 }

@@ -3,16 +3,18 @@
 #include "decoder/base/error.h"
 #include "decoder/model/family.h"
 #include "decoder/model/waits.h"
+#include "server/query/tag_filter.h"
 
 struct Filter {
     Selection *selection;
     const Query *query;
     Names matched;
     Vec(uint8_t) marks_by_name;
+    TagFilter *tags; /* NULL if the query has no filter on tags */
 
     /* Of the latest profile. */
     Vec(uint8_t) function_marks, stack_marks;
-    Vec(bool) thread_passes, tally_passes;
+    Vec(bool) thread_passes, tag_set_passes, tally_passes;
     Vec(Tally) tallies;
 };
 
@@ -21,6 +23,7 @@ Filter *filter_new(Selection *selection, const Query *query) {
     filter->selection = selection;
     filter->query = query;
     names_init(&filter->matched);
+    filter->tags = query->samples.tags.count ? tag_filter_new(query) : NULL;
     return filter;
 }
 
@@ -29,7 +32,9 @@ void filter_free(Filter *filter) {
     vec_clear(&filter->marks_by_name);
     vec_clear(&filter->function_marks);
     vec_clear(&filter->stack_marks);
+    g_clear_pointer(&filter->tags, tag_filter_free);
     vec_clear(&filter->thread_passes);
+    vec_clear(&filter->tag_set_passes);
     vec_clear(&filter->tally_passes);
     vec_clear(&filter->tallies);
     g_free(filter);
@@ -104,6 +109,18 @@ static void filter_threads(Filter *self, const Profile *profile) {
     }
 }
 
+static bool filter_tag_sets(Filter *self, const Profile *profile, GError **error) {
+    self->tag_set_passes.count = 0;
+    for (uint32_t i = 0; i < profile->tag_sets.count; i++) {
+        bool passes = true;
+        if (self->tags && !tag_filter_test(self->tags, &profile->names, profile_tags(profile, i),
+                                           profile->tag_sets.at[i].tag_count, &passes, error))
+            return false;
+        vec_push(&self->tag_set_passes, passes);
+    }
+    return true;
+}
+
 static void filter_tallies(Filter *self, const FilteredProfile *filtered) {
     const Query *query = self->query;
     const Profile *profile = filtered->profile;
@@ -118,6 +135,7 @@ static void filter_tallies(Filter *self, const FilteredProfile *filtered) {
             by_stack ? self->stack_marks.at[tally->stack] & (MARK_FOCUS | MARK_IGNORE) : 0;
         vec_push(&self->tally_passes, tally->event == filtered->event &&
                                           self->thread_passes.at[tally->thread] &&
+                                          self->tag_set_passes.at[tally->tag_set] &&
                                           marks == (query->focus ? MARK_FOCUS : 0));
     }
 }
@@ -180,6 +198,8 @@ bool filter_apply(Filter *self, const Profile *profile, uint32_t event, unsigned
     *filtered = (FilteredProfile){profile, event, self->selection, index, query};
     if ((query->focus || query->ignore || query->hide) && !mark_functions(self, profile, error))
         return false;
+    if (!filter_tag_sets(self, profile, error))
+        return false;
     filter_tallies(self, filtered);
     filtered->function_marks = self->function_marks.at;
     filtered->tally_passes = self->tally_passes.at;
@@ -190,6 +210,17 @@ bool filter_apply(Filter *self, const Profile *profile, uint32_t event, unsigned
         return false;
     keep_passing(self, filtered, recounting ? self->tallies.at : profile->tallies.at);
     return true;
+}
+
+Tally *sum_by_tag_set(const FilteredProfile *filtered) {
+    Tally *sums = g_new0(Tally, filtered->profile->tag_sets.count);
+    for (uint32_t i = 0; i < filtered->tally_count; i++) {
+        const Tally *tally = &filtered->tallies[i];
+        sums[tally->tag_set].samples += tally->samples;
+        sums[tally->tag_set].weight += tally->weight;
+        sums[tally->tag_set].latency += tally->latency;
+    }
+    return sums;
 }
 
 static inline bool cpu_passes(const SampleFilter *wanted, const SampleChunk *chunk,

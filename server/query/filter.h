@@ -39,6 +39,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
 bool filter_apply(Filter *filter, const Profile *profile, uint32_t event, unsigned index,
                   FilteredProfile *filtered, GError **error);
 
+/* The passing samples' sums, one for each of the profile's sets of tags. The caller frees them. */
+Tally *sum_by_tag_set(const FilteredProfile *filtered);
+
 typedef void SampleVisitor(void *context, const SampleChunk *chunk, uint32_t index);
 
 /* Visits the single samples that pass, with the columns that have a bit in `columns`. */

@@ -67,6 +67,8 @@ static const Grouping groupings[] = {
     {"comm", .name = name_comm},
     {"pid", .name = name_pid},
     {"tid", .name = name_tid},
+    {"tag:", KEYED_BY_TAG},
+    {"label:", KEYED_BY_LABEL},
     {"cpu", .name = name_number, .sample_key = cpu_key, .columns = 1 << COLUMN_CPU},
     {"memory-level", .name = name_level, .sample_key = source_key,
      .columns = 1 << COLUMN_DATA_SOURCE | 1 << COLUMN_DATA_ADDRESS},
@@ -76,13 +78,35 @@ static const Grouping groupings[] = {
      .columns = 1 << COLUMN_DATA_ADDRESS | 1 << COLUMN_PAGE_SIZE},
 };
 
+static bool is_named(const Grouping *grouping, const char *by) {
+    return grouping->keying ? g_str_has_prefix(by, grouping->by) && by[strlen(grouping->by)]
+                            : g_str_equal(grouping->by, by);
+}
+
 const Grouping *grouping_named(const char *by, GError **error) {
     g_autoptr(GString) choices = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(groupings); i++) {
-        if (g_str_equal(groupings[i].by, by))
+        if (is_named(&groupings[i], by))
             return &groupings[i];
-        g_string_append_printf(choices, "%s%s", i ? ", " : "", groupings[i].by);
+        g_string_append_printf(choices, "%s%s%s", i ? ", " : "", groupings[i].by,
+                               groupings[i].keying ? "KEY" : "");
     }
     error_set(error, ERROR_BAD_PARAMETER, "by: \"%s\" is not one of %s", by, choices->str);
     return NULL;
+}
+
+static void add_key(GPtrArray *keys, const char *key) {
+    if (!g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL))
+        g_ptr_array_add(keys, g_strdup(key));
+}
+
+GStrv query_tag_keys(const Query *query, const char *by) {
+    GPtrArray *keys = g_ptr_array_new();
+    for (uint32_t i = 0; i < query->samples.tags.count; i++)
+        add_key(keys, query->samples.tags.at[i].key);
+    const Grouping *grouping = by ? grouping_named(by, NULL) : NULL;
+    if (grouping && grouping->keying == KEYED_BY_TAG)
+        add_key(keys, by + strlen(grouping->by));
+    g_ptr_array_add(keys, NULL);
+    return (GStrv)g_ptr_array_free(keys, FALSE);
 }

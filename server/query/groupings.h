@@ -1,4 +1,5 @@
-/* The ways in which `top` can group: by frame, by thread, or by a column of each sample. */
+/* The ways in which `top` can group: by frame, thread, tag or label, or by a column of each sample.
+ */
 #pragma once
 
 #include "server/query/calls.h"
@@ -9,9 +10,17 @@ typedef struct {
     uint64_t cache_line; /* the recording machine's, in bytes */
 } SampleView;
 
+/* A grouping with a key is named by a prefix, such as "tag:", and then the key. */
+typedef enum {
+    UNKEYED,
+    KEYED_BY_TAG,
+    KEYED_BY_LABEL,
+} Keying;
+
 typedef struct {
     const char *by;
-    TreeKey tree_key; /* used if there is no `name` */
+    Keying keying;
+    TreeKey tree_key; /* used if there is neither a key nor a `name` */
 
     /* Sets `out` to a key's row name. Without `sample_key`, keys are the profile's threads. */
     void (*name)(const Profile *profile, uint64_t key, GString *out);
@@ -22,3 +31,7 @@ typedef struct {
 
 /* NULL, with the choices, if there is no such grouping. */
 const Grouping *grouping_named(const char *by, GError **error);
+
+/* The distinct keys of the tags that the query's filters and the grouping `by` name. `by` may be
+ * NULL. Only the `tags` route and the pprof export read any others. The caller frees the list. */
+GStrv query_tag_keys(const Query *query, const char *by);

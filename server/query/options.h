@@ -2,8 +2,7 @@
 #pragma once
 
 #include "decoder/base/deadline.h"
-#include "decoder/base/vec.h"
-#include "server/query/pattern.h"
+#include "server/query/match.h"
 
 typedef Vec(int64_t) Ids;
 
@@ -13,6 +12,7 @@ typedef Vec(int64_t) Ids;
 typedef struct {
     char **comms;
     Ids pids, tids, cpus;
+    Matches tags; /* all must hold */
     bool has_range;
     uint64_t start, end; /* nanoseconds from a profile's first sample; `end` is excluded */
 } SampleFilter;

@@ -12,6 +12,9 @@ struct Selection {
     const Profile *(*load)(Selection *selection, unsigned index, Detail detail, GError **error);
     /* A chunk of the profile that was loaded last. NULL past the last chunk, and on failure. */
     GBytes *(*load_chunk)(Selection *selection, unsigned position, GError **error);
+    /* The value of a profile's label: empty if it has none, and NULL on failure. It is borrowed,
+     * and good until the next call. A selection without labels leaves this NULL. */
+    const char *(*label)(Selection *selection, unsigned index, const char *key, GError **error);
 };
 
 /* A selection of one profile that is in memory. */

@@ -11,6 +11,7 @@ enum {
 typedef struct {
     Top *top;
     const Grouping *grouping;
+    const char *key; /* the tag's or the label's */
     const Profile *profile;
     uint64_t cache_line;
     IndexMap rows_by_key; /* for one profile */
@@ -18,23 +19,72 @@ typedef struct {
 } Grouper;
 
 /* Rows are indexed by their name. */
+static TopRow *row_named(Top *top, const char *name) {
+    Name index = names_add_string(&top->names, name);
+    vec_extend(&top->rows, index + 1);
+    top->rows.at[index].name = names_text(&top->names, index);
+    return &top->rows.at[index];
+}
+
 static TopRow *row_of(Grouper *self, uint64_t key) {
     Top *top = self->top;
     uint32_t index = index_map_find(&self->rows_by_key, key, 0);
-    if (index == NO_INDEX) {
-        self->grouping->name(self->profile, key, self->name);
-        index = index_map_intern(&self->rows_by_key, key, 0,
-                                 names_add(&top->names, self->name->str, self->name->len));
-        vec_extend(&top->rows, index + 1);
-        top->rows.at[index].name = names_text(&top->names, index);
-    }
-    return &top->rows.at[index];
+    if (index != NO_INDEX)
+        return &top->rows.at[index];
+    self->grouping->name(self->profile, key, self->name);
+    TopRow *row = row_named(top, self->name->str);
+    index_map_intern(&self->rows_by_key, key, 0, (uint32_t)(row - top->rows.at));
+    return row;
 }
 
 static void add_to_row(TopRow *row, uint64_t samples, uint64_t weight, uint64_t latency) {
     row->samples += samples;
-    row->total = row->self += weight;
+    row->self += weight;
+    row->total += weight;
     row->latency += latency;
+}
+
+/* Samples with several values are in the total of each, and in the self weight of only the first
+ * in byte order, so that self weights add up. */
+static void group_tag_set(Grouper *self, const Profile *profile, uint32_t set, const Tally *sum) {
+    const Label *tags = profile_tags(profile, set);
+    const char *first = NULL;
+    for (uint32_t i = 0; i < profile->tag_sets.at[set].tag_count; i++) {
+        const char *value = tag_value(&profile->names, tags[i], self->key);
+        if (!value)
+            continue;
+        bool is_first = !first || strcmp(value, first) < 0;
+        if (first)
+            row_named(self->top, is_first ? first : value)->total += sum->weight;
+        first = is_first ? value : first;
+    }
+    add_to_row(row_named(self->top, first ? first : ""), sum->samples, sum->weight, sum->latency);
+}
+
+static bool group_by_tag(void *context, const FilteredProfile *filtered,
+                         G_GNUC_UNUSED GError **error) {
+    g_autofree Tally *sums = sum_by_tag_set(filtered);
+    for (uint32_t set = 0; set < filtered->profile->tag_sets.count; set++)
+        if (sums[set].samples || sums[set].weight)
+            group_tag_set(context, filtered->profile, set, &sums[set]);
+    return true;
+}
+
+static bool group_by_label(void *context, const FilteredProfile *filtered, GError **error) {
+    Grouper *self = context;
+    Selection *selection = filtered->selection;
+    if (!filtered->tally_count)
+        return true;
+    const char *value =
+        selection->label ? selection->label(selection, filtered->index, self->key, error) : "";
+    if (!value)
+        return false;
+    TopRow *row = row_named(self->top, value);
+    for (uint32_t i = 0; i < filtered->tally_count; i++) {
+        const Tally *tally = &filtered->tallies[i];
+        add_to_row(row, tally->samples, tally->weight, tally->latency);
+    }
+    return true;
 }
 
 static void group_sample(void *context, const SampleChunk *chunk, uint32_t index) {
@@ -64,12 +114,15 @@ static bool group_profile(void *context, const FilteredProfile *filtered, GError
 }
 
 static bool group_samples(Top *top, Selection *selection, const Query *query,
-                          const Grouping *grouping, GError **error) {
+                          const Grouping *grouping, const char *key, GError **error) {
+    static ProfileVisitor *const visitors[] = {[UNKEYED] = group_profile,
+                                               [KEYED_BY_TAG] = group_by_tag,
+                                               [KEYED_BY_LABEL] = group_by_label};
     names_init(&top->names);
     g_autoptr(GString) name = g_string_new(NULL);
-    Grouper grouper = {.top = top, .grouping = grouping, .name = name};
-    bool grouped = query_run(selection, query, DETAIL_FUNCTIONS, group_profile, &grouper,
-                             &top->coverage, error);
+    Grouper grouper = {.top = top, .grouping = grouping, .key = key, .name = name};
+    bool grouped = query_run(selection, query, DETAIL_FUNCTIONS, visitors[grouping->keying],
+                             &grouper, &top->coverage, error);
     index_map_clear(&grouper.rows_by_key);
     if (top->rows.count && !top->rows.at[NO_NAME].name) /* no group has the empty name */
         top->rows.at[NO_NAME] = top->rows.at[--top->rows.count];
@@ -91,8 +144,9 @@ Top *top_build(Selection *selection, const Query *query, const char *by, GError 
     if (!grouping)
         return NULL;
     g_autoptr(Top) top = g_new0(Top, 1);
-    if (grouping->name ? !group_samples(top, selection, query, grouping, error)
-                       : !totals_add_up(top, selection, query, grouping->tree_key, error))
+    if (grouping->name || grouping->keying
+            ? !group_samples(top, selection, query, grouping, by + strlen(grouping->by), error)
+            : !totals_add_up(top, selection, query, grouping->tree_key, error))
         return NULL;
     vec_sort(&top->rows, by_self);
     return g_steal_pointer(&top);

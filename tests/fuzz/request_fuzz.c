@@ -87,9 +87,10 @@ static void prepare(void) {
 
 static bool needs_only_the_archive(const Route *route) {
     static Handler *const handlers[] = {
-        api_list_profiles, api_get_profile, api_list_labels, api_get_symbols,  api_missing_symbols,
-        api_top,           api_flame,       api_function,    api_timeline,     api_diff,
-        api_trend,         api_search,      api_export,      api_edit_profile, api_get_session};
+        api_list_profiles,   api_get_profile,  api_list_labels, api_get_symbols,
+        api_missing_symbols, api_top,          api_flame,       api_function,
+        api_timeline,        api_diff,         api_trend,       api_search,
+        api_export,          api_edit_profile, api_get_session, api_tags};
     for (size_t i = 0; i < G_N_ELEMENTS(handlers); i++)
         if (route->handle == handlers[i])
             return true;

@@ -4,6 +4,7 @@
 #include "server/export/export.h"
 #include "server/export/flame_json.h"
 #include "server/query/function.h"
+#include "server/query/tag_totals.h"
 #include "server/query/timeline.h"
 #include "server/query/top.h"
 #include "server/stats/compare.h"
@@ -20,11 +21,12 @@ static void check_flame(const Flame *flame) {
 }
 
 static void run_views(Selection *selection, const Query *query, const char *function, size_t pick) {
-    static const char *const groupings[] = {"function",     "name",       "module", "line",
-                                            "comm",         "pid",        "tid",    "cpu",
-                                            "memory-level", "cache-line", "page"};
+    static const char *const groupings[] = {
+        "function", "name",         "module",     "line", "comm",      "pid",       "tid",
+        "cpu",      "memory-level", "cache-line", "page", "tag:route", "label:host"};
     G_GNUC_UNUSED g_autoptr(Top) top =
         top_build(selection, query, groupings[pick % G_N_ELEMENTS(groupings)], NULL);
+    G_GNUC_UNUSED g_autoptr(TagTotals) tags = tag_totals_build(selection, query, NULL);
     G_GNUC_UNUSED g_autoptr(FunctionView) view = function_view(selection, query, function, NULL);
     G_GNUC_UNUSED g_autoptr(Timeline) timeline = timeline_build(selection, query, 8, 2, NULL);
     G_GNUC_UNUSED g_autoptr(Comparison) comparison =
@@ -53,12 +55,16 @@ static void run_export(Selection *selection, const Query *query, size_t pick) {
 
 static void query_profile(const Profile *profile, GPtrArray *chunks, size_t pick) {
     static Pattern *pattern;
-    if (!pattern)
+    static Matches tags;
+    if (!pattern) {
         pattern = pattern_new("focus", "a", MATCH_ANYWHERE, NULL);
+        matches_add(&tags, "tag", "route!~/a.*", NULL);
+    }
     int64_t first_cpu = 0;
     const Query queries[] = {
         {0},
         {.invert = true, .fold_recursion = true, .hide = pattern},
+        {.samples.tags = tags},
         {.skip_inlines = true, .focus = pattern},
         {.samples = {.has_range = true, .start = 10, .end = OPEN_END}, .ignore = pattern},
         {.samples = {.cpus = {.at = &first_cpu, .count = 1}, .end = OPEN_END}},

@@ -4,17 +4,29 @@ const varint = (n) => (n < 128 ? [n] : [(n % 128) | 128, ...varint(Math.floor(n 
 const number = (field, n) => [field << 3, ...varint(n)];
 const nested = (field, bytes) => [(field << 3) | 2, ...varint(bytes.length), ...bytes];
 
-/** A profile of one event from `{"root;leaf": weight}`. */
+/**
+ * A profile of one event from `{"root;leaf": weight}`, or from rows of `["root;leaf", weight, labels]`.
+ * A label's value is a text, a number, or a list of those.
+ */
 export function pprofOf(stacks, { event = "cpu", unit = "nanoseconds", seconds = 0 } = {}) {
-  const names = [...new Set(Object.keys(stacks).flatMap((stack) => stack.split(";")))];
+  const rows = Array.isArray(stacks) ? stacks : Object.entries(stacks);
+  const names = [...new Set(rows.flatMap(([stack]) => stack.split(";")))];
   const idOf = (name) => names.indexOf(name) + 1;
+  const strings = ["", event, unit, ...names];
+  const indexOf = (text) => (strings.includes(text, 1) ? strings.indexOf(text, 1) : strings.push(text) - 1);
+  const label = (key, value) =>
+    nested(3, [...number(1, indexOf(key)), ...(typeof value === "number" ? number(3, value) : number(2, indexOf(value)))]);
   return Buffer.from([
     ...nested(1, [...number(1, 1), ...number(2, 2)]),
-    ...Object.entries(stacks).flatMap(([stack, weight]) =>
-      nested(2, [...nested(1, stack.split(";").reverse().map(idOf).flatMap(varint)), ...nested(2, varint(Math.round(weight)))])),
+    ...rows.flatMap(([stack, weight, labels = {}]) =>
+      nested(2, [
+        ...nested(1, stack.split(";").reverse().map(idOf).flatMap(varint)),
+        ...nested(2, varint(Math.round(weight))),
+        ...Object.entries(labels).flatMap(([key, values]) => [values].flat().flatMap((value) => label(key, value))),
+      ])),
     ...names.flatMap((name) => nested(4, [...number(1, idOf(name)), ...nested(4, number(1, idOf(name)))])),
     ...names.flatMap((name) => nested(5, [...number(1, idOf(name)), ...number(2, 2 + idOf(name))])),
-    ...["", event, unit, ...names].flatMap((text) => nested(6, Buffer.from(text))),
+    ...strings.flatMap((text) => nested(6, Buffer.from(text))),
     ...number(10, Math.round(seconds * 1e9)),
   ]);
 }

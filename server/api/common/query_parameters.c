@@ -6,7 +6,6 @@
 #include "server/api/common/label_rules.h"
 
 enum {
-    MAX_MATCHES = 32,
     MAX_FILTER_VALUES = 256
 };
 
@@ -28,11 +27,10 @@ static Key effective_key(Request *request, const char *prefix, const char *name)
 
 /* Adds the values in use that the expression matches. A profile without the label has the empty
  * one. */
-static bool add_matching_values(Snapshot *snapshot, const Query *query, const char *parameter,
-                                const char *expression, LabelMatch *match, GError **error) {
-    g_autoptr(Pattern) pattern = pattern_new(parameter, expression, MATCH_WHOLE, error);
+static bool add_matching_values(Snapshot *snapshot, const Query *query, const Pattern *pattern,
+                                LabelMatch *match, GError **error) {
     g_auto(LabelValues) values = {0};
-    if (!pattern || !snapshot_label_values(snapshot, match->name, &values, error))
+    if (!snapshot_label_values(snapshot, match->name, &values, error))
         return false;
     vec_push(&values, "");
     for (uint32_t i = 0; i < values.count; i++) {
@@ -45,44 +43,39 @@ static bool add_matching_values(Snapshot *snapshot, const Query *query, const ch
     return true;
 }
 
-static const char *sign_of(const char *match) {
-    const char *after_key = match + label_key_length(match);
-    return after_key + strspn(after_key, " ");
+static bool read_matches(Request *request, Key key, Matches *matches, GError **error) {
+    g_autoptr(GPtrArray) texts = request_list(request, key.text);
+    for (unsigned i = 0; i < texts->len; i++)
+        if (!matches_add(matches, key.text, texts->pdata[i], error))
+            return false;
+    return true;
 }
 
-static bool is_pattern_sign(const char *sign) {
-    return g_str_has_prefix(sign, "=~") || g_str_has_prefix(sign, "!~");
-}
-
-static bool read_match(Snapshot *snapshot, const Query *query, const char *parameter,
-                       const char *text, ProfileFilter *filter, GError **error) {
-    const char *sign = sign_of(text);
-    bool by_pattern = is_pattern_sign(sign);
-    size_t key_length = label_key_length(text);
-    if (!key_length || !(by_pattern || *sign == '=' || g_str_has_prefix(sign, "!=")))
-        return fail(error, ERROR_BAD_PARAMETER,
-                    "%s: \"%s\" is not KEY=VALUE, KEY!=VALUE, KEY=~REGEX or KEY!~REGEX", parameter,
-                    text);
-    if (filter->matches.count == MAX_MATCHES)
-        return fail(error, ERROR_BAD_PARAMETER, "%s: give it at most %d times", parameter,
-                    MAX_MATCHES);
-    LabelMatch match = {g_strndup(text, key_length), g_ptr_array_new_with_free_func(g_free),
-                        .negated = *sign == '!'};
-    vec_push(&filter->matches, match);
-    g_autofree char *value = g_strdup(sign + (by_pattern || match.negated ? 2 : 1));
-    /* A label's value may start with a space, which `key= value` still selects. */
-    if (text[key_length] == ' ')
-        g_strstrip(value);
-    if (by_pattern)
-        return add_matching_values(snapshot, query, parameter, value, &match, error);
-    g_ptr_array_add(match.values, g_steal_pointer(&value));
+static bool read_label_matches(Request *request, Key key, Snapshot *snapshot, const Query *query,
+                               ProfileFilter *filter, GError **error) {
+    g_autoptr(GPtrArray) texts = request_list(request, key.text);
+    g_auto(Matches) matches = {0};
+    if (!read_matches(request, key, &matches, error))
+        return false;
+    for (uint32_t i = 0; i < matches.count; i++) {
+        const Match *given = &matches.at[i];
+        if (given->key[label_key_length(given->key)])
+            return match_refuse(key.text, texts->pdata[i], error);
+        LabelMatch match = {g_strdup(given->key), g_ptr_array_new_with_free_func(g_free),
+                            given->negated};
+        vec_push(&filter->matches, match);
+        if (!given->pattern)
+            g_ptr_array_add(match.values, g_strdup(given->value));
+        else if (!add_matching_values(snapshot, query, given->pattern, &match, error))
+            return false;
+    }
     return true;
 }
 
 bool selection_has_pattern(Request *request) {
     g_autoptr(GPtrArray) matches = request_list(request, "match");
     for (unsigned i = 0; i < matches->len; i++)
-        if (is_pattern_sign(sign_of(matches->pdata[i])))
+        if (match_has_pattern(matches->pdata[i]))
             return true;
     return false;
 }
@@ -121,13 +114,9 @@ bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, co
     filter->ids = request_list(request, key_of(prefix, "profile").text);
     filter->from = INT64_MIN;
     filter->to = INT64_MAX;
-    Key key = key_of(prefix, "match");
-    g_autoptr(GPtrArray) matches = request_list(request, key.text);
-    for (unsigned i = 0; i < matches->len; i++)
-        if (!read_match(snapshot, query, key.text, matches->pdata[i], filter, error))
-            return false;
     Key from = key_of(prefix, "from"), to = key_of(prefix, "to");
-    return read_missing(request, filter, error) &&
+    return read_label_matches(request, key_of(prefix, "match"), snapshot, query, filter, error) &&
+           read_missing(request, filter, error) &&
            read_as_of(request, key_of(prefix, "as_of"), filter, error) &&
            request_time(request, from.text, &filter->from, error) &&
            request_time(request, to.text, &filter->to, error) &&
@@ -197,6 +186,7 @@ static bool read_sample_filter(Request *request, const char *prefix, SampleFilte
            read_ids(request, effective_key(request, prefix, "pid"), -1, &filter->pids, error) &&
            read_ids(request, effective_key(request, prefix, "tid"), -1, &filter->tids, error) &&
            read_ids(request, effective_key(request, prefix, "cpu"), 0, &filter->cpus, error) &&
+           read_matches(request, effective_key(request, prefix, "tag"), &filter->tags, error) &&
            read_seconds(request, effective_key(request, prefix, "start"), filter, &filter->start,
                         error) &&
            read_seconds(request, end, filter, &filter->end, error) &&
@@ -248,6 +238,7 @@ void owned_query_clear(OwnedQuery *owned) {
     vec_clear(&filter->pids);
     vec_clear(&filter->tids);
     vec_clear(&filter->cpus);
+    matches_clear(&filter->tags);
     g_free(owned->event);
     g_clear_pointer(&owned->focus, pattern_free);
     g_clear_pointer(&owned->ignore, pattern_free);

@@ -17,9 +17,22 @@ static GBytes *load_chunk(Selection *selection, unsigned position, GError **erro
     return snapshot_load_chunk(self->snapshot, self->refs.at[self->loaded_index], position, error);
 }
 
+static const char *label(Selection *selection, unsigned index, const char *key, GError **error) {
+    Selected *self = (Selected *)selection;
+    g_auto(LabelRows) labels = {0};
+    if (!snapshot_labels(self->snapshot, &(ProfileRefs){&self->refs.at[index], 1}, &labels, error))
+        return NULL;
+    g_clear_pointer(&self->label, g_free);
+    for (uint32_t i = 0; i < labels.count; i++)
+        if (g_str_equal(labels.at[i].name, key))
+            return self->label = g_strdup(labels.at[i].value);
+    return "";
+}
+
 static Selected *selected_new(Snapshot *snapshot, Deadline *deadline) {
     Selected *self = g_new(Selected, 1);
-    *self = (Selected){{0, load, load_chunk}, {.query.deadline = deadline}, .snapshot = snapshot};
+    *self = (Selected){
+        {0, load, load_chunk, label}, {.query.deadline = deadline}, .snapshot = snapshot};
     return self;
 }
 
@@ -116,6 +129,7 @@ void selected_free(Selected *selected) {
     g_clear_pointer(&selected->base, selected_free);
     g_clear_pointer(&selected->loaded, profile_free);
     g_clear_pointer(&selected->snapshot, snapshot_close);
+    g_free(selected->label);
     owned_query_clear(&selected->asked);
     vec_clear(&selected->refs);
     g_clear_pointer(&selected->slot, limiter_release);

@@ -18,6 +18,7 @@ typedef struct Selected {
     Profile *loaded;
     unsigned loaded_index;
     Detail loaded_detail;
+    char *label; /* the value that was asked for last */
 } Selected;
 
 enum {

@@ -10,6 +10,7 @@ enum {
 void diff_arguments_clear(DiffArguments *arguments) {
     for (SideArguments *side = arguments->sides; side < arguments->sides + SIDE_COUNT; side++) {
         g_strfreev(side->matches);
+        g_strfreev(side->tags);
         g_free(side->command);
         g_strfreev(side->labels);
     }
@@ -71,6 +72,9 @@ static bool check_side(const DiffArguments *arguments, SideIndex side) {
     if (arguments->sides[side].matches)
         return !cli_usage_error("--%s selects stored runs; to label new ones, use --%s-label", name,
                                 name);
+    if (arguments->sides[side].tags)
+        return !cli_usage_error("--%stag is for stored runs; perf's samples have no tags",
+                                side == SIDE_BASE ? "base-" : "");
     PushOptions push = arguments->push;
     g_auto(GStrv) labels = push.labels = diff_arguments_labels(arguments, side);
     if (!push_options_check(&push))
@@ -124,6 +128,10 @@ bool diff_arguments_parse(DiffArguments *arguments, char **words) {
          "A label that the baseline's stored runs have; repeatable", "K=V"},
         {"candidate", 0, 0, G_OPTION_ARG_STRING_ARRAY, &candidate->matches,
          "A label that the candidate's stored runs have; repeatable", "K=V"},
+        {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &candidate->tags,
+         "Compare only the stored runs' samples with this tag; repeatable", "K=V"},
+        {"base-tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &base->tags,
+         "The same for the baseline, in place of --tag", "K=V"},
         {"fail-over", 0, 0, G_OPTION_ARG_STRING, &fail_over,
          "Exit 3 if the total, a caller or a function rose by over this share of the baseline", "PERCENT"},
         {"fail-undecided", 0, 0, G_OPTION_ARG_NONE, &arguments->fail_undecided,

@@ -11,6 +11,7 @@
 
 typedef struct {
     char **matches; /* of stored runs */
+    char **tags;    /* of their samples; the candidate's hold for a baseline that has none */
     char *command;  /* or else what to record */
     char **labels;
 } SideArguments;

@@ -19,7 +19,7 @@ static int report(const json_t *diff, const DiffArguments *arguments) {
 }
 
 static void add_all(GString *target, const char *key, char **values) {
-    for (; *values; values++)
+    for (; values && *values; values++)
         target_add(target, key, *values);
 }
 
@@ -28,6 +28,8 @@ static int compare_stored(Client *client, const DiffArguments *arguments) {
     g_autoptr(GString) target = g_string_new("/api/v1/diff");
     add_all(target, "base.match", arguments->sides[SIDE_BASE].matches);
     add_all(target, "match", arguments->sides[SIDE_CANDIDATE].matches);
+    add_all(target, "base.tag", arguments->sides[SIDE_BASE].tags);
+    add_all(target, "tag", arguments->sides[SIDE_CANDIDATE].tags);
     add_all(target, "event", (char *[]){arguments->event, NULL});
     add_all(target, "measure", (char *[]){arguments->measure, NULL});
     if (arguments->has_threshold)

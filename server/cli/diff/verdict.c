@@ -27,9 +27,20 @@ static void say_unsettled(const json_t *diff, const char *where, const char *nee
             number_in(gate, "threshold"), where, advice);
 }
 
+/* A mistyped tag keeps no samples, and must not pass the gate. */
+static bool tags_empty_a_side(const json_t *diff, const DiffArguments *arguments) {
+    const json_t *total = json_object_get(diff, "total");
+    return (arguments->sides[SIDE_BASE].tags || arguments->sides[SIDE_CANDIDATE].tags) &&
+           (number_in(total, "base_weight") == 0 || number_in(total, "weight") == 0);
+}
+
 int verdict_status(const json_t *diff, const DiffArguments *arguments) {
     const json_t *gate = json_object_get(diff, "gate");
     const char *verdict = text_in(gate, "verdict");
+    if (arguments->has_threshold && tags_empty_a_side(diff, arguments)) {
+        cli_say("--fail-over cannot be judged: a side has no samples with those tags");
+        return EXIT_FAILURE;
+    }
     if (!arguments->has_threshold || g_str_equal(verdict, "pass"))
         return EXIT_SUCCESS;
     if (g_str_equal(verdict, "fail")) {
