@@ -1,4 +1,6 @@
-/* speedscope's JSON: a "sampled" profile for each thread name, with one entry for each stack. */
+/* speedscope's JSON: a "sampled" profile for each thread name, with one entry for each stack.
+ * The members called "stackyard", which speedscope ignores, hold what an upload of the file needs
+ * besides: the event, its unit, and the number of samples in each entry. */
 #include <inttypes.h>
 
 #include "server/export/format.h"
@@ -50,14 +52,15 @@ static void write_stacks(const Export *export, const Branch *branches, uint32_t 
     }
 }
 
-static uint64_t write_weights(const Export *export, const Branch *branches, uint32_t base,
-                              FILE *out) {
+/* Writes each stack's value, or else its number of samples, and gives the sum of the values. */
+static uint64_t write_numbers(const Export *export, const Branch *branches, uint32_t base,
+                              bool of_samples, FILE *out) {
     uint64_t sum = 0;
     for (TreeWalk walk = {.node = base}; walk_under(&walk, base, export->tree, branches);) {
-        uint64_t value =
-            walk.leaving ? 0 : export_value(export, &export->tree->nodes.at[walk.node]);
+        const Node *node = &export->tree->nodes.at[walk.node];
+        uint64_t value = walk.leaving ? 0 : export_value(export, node);
         if (value)
-            fprintf(out, "%s%" PRIu64, sum ? "," : "", value);
+            fprintf(out, "%s%" PRIu64, sum ? "," : "", of_samples ? node->samples : value);
         sum += value;
     }
     return sum;
@@ -69,8 +72,11 @@ static void write_profile(const Export *export, const Branch *branches, uint32_t
     fprintf(out, ",\"unit\":\"%s\",\"samples\":[", unit_of(export));
     write_stacks(export, branches, base, out);
     fputs("],\"weights\":[", out);
-    uint64_t total = write_weights(export, branches, base, out);
-    fprintf(out, "],\"startValue\":0,\"endValue\":%" PRIu64 "}", total);
+    uint64_t total = write_numbers(export, branches, base, false, out);
+    fprintf(out, "],\"startValue\":0,\"endValue\":%" PRIu64, total);
+    fprintf(out, ",\"stackyard\":{\"thread\":%s,\"counts\":[", base == ROOT ? "false" : "true");
+    write_numbers(export, branches, base, true, out);
+    fputs("]}}", out);
 }
 
 static void write_profiles(const Export *export, FILE *out) {
@@ -102,6 +108,11 @@ static bool write_document(const Export *export, FILE *out, G_GNUC_UNUSED GError
           "\"exporter\":\"stackyard@" STACKYARD_VERSION "\",\"name\":",
           out);
     write_json(json_string(export->title), out);
+    fputs(",\"stackyard\":", out);
+    write_json(json_pack("{ss* ss*}", "event",
+                         export->count_samples ? "samples" : tree->coverage.event, "unit",
+                         export->count_samples ? "count" : tree->coverage.unit),
+               out);
     fputs(",\"shared\":{\"frames\":[", out);
     for (uint32_t i = 0; i < tree->calls.count; i++) {
         const Call *call = &tree->calls.at[i];

@@ -25,7 +25,7 @@ let server;
 before(async () => (server = await startServer(null)));
 after(() => server.stop());
 
-for (const format of ["folded", "pprof", "perf-script"])
+for (const format of ["folded", "pprof", "speedscope", "perf-script"])
   for (const [what, [inputs, more]] of Object.entries(SELECTIONS))
     test(`${format} uploads again with the same self weights: ${what}`, async () => {
       const uploads = await Promise.all(inputs.map((input) => server.upload(input)));
