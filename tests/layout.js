@@ -14,6 +14,7 @@ const ORDER = `
   decoder/symbols/compare decoder/symbols/jit decoder/symbols/search decoder/symbols decoder/unwind
   decoder/formats/common decoder/formats/perf/file decoder/formats/perf/stacks decoder/formats/perf/replay
   decoder/formats/perf/health decoder/formats/perf decoder/formats/pprof decoder/formats/text
+  decoder/formats/json decoder/formats/v8 decoder/formats/speedscope
   decoder/formats decoder
   storage/disk storage/db storage/objects storage/catalog storage/upkeep storage
   server/base server/query server/stats server/export server/host server/worker server/ingest server/jobs

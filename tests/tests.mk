@@ -13,6 +13,8 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/stackyard
 # Debian's Python and Ruby are too old to name their functions to perf. Without micromamba, the
 # tests use those on PATH.
 RUNTIMES := $(if $(shell command -v micromamba),$(CACHE)/python-3.13-ruby-3.4/bin)
+# Debian has neither py-spy nor rbspy.
+PROFILERS := $(if $(RUNTIMES),$(CACHE)/py-spy-rbspy/bin)
 
 SANITIZED := $(BUILD)/sanitized
 SANITIZED_BUILD := BUILD=$(SANITIZED) CC=gcc CPPFLAGS=-DSANITIZED LDFLAGS=-fuse-ld=lld \
@@ -30,7 +32,7 @@ NODE_TESTS ?= $(sort $(shell find tests -name '*.test.js'))
 # Each step is a make of its own, which sees the libraries that the first one installed.
 test:
 	@deploy/install-packages.sh test
-	@$(MAKE) plain $(RUNTIMES)
+	@$(MAKE) plain $(RUNTIMES) $(PROFILERS)
 	@$(MAKE) $(PLAIN_UNIT_PROGRAMS:%=%.run)
 	@$(MAKE) --keep-going $(SANITIZED_BUILD) all fuzz-programs unit-tests fuzz-replays
 	@$(MAKE) node-tests STACKYARD=$(SANITIZED)/stackyard
@@ -43,7 +45,7 @@ test-threads:
 node-tests: STACKYARD ?= $(BUILD)/stackyard
 node-tests: all node_modules
 	@STACKYARD=$(STACKYARD) PLAIN_STACKYARD=$(BUILD)/stackyard RUNTIMES=$(wildcard $(RUNTIMES)) \
-		node tests/run.js $(NODE_TESTS)
+		PROFILERS=$(wildcard $(PROFILERS)) node tests/run.js $(NODE_TESTS)
 
 bench:
 	@deploy/install-packages.sh bench
@@ -64,6 +66,10 @@ node_modules: package.json package-lock.json
 $(RUNTIMES):
 	micromamba create --quiet --yes --prefix $(@D) --override-channels --channel conda-forge \
 		python=3.13 ruby=3.4 || { rm -rf $(@D); exit 1; }
+
+$(PROFILERS): | $(RUNTIMES)
+	micromamba create --quiet --yes --prefix $(@D) --override-channels --channel conda-forge \
+		py-spy rbspy || { rm -rf $(@D); exit 1; }
 
 unit-programs: $(UNIT_PROGRAMS)
 

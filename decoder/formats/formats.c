@@ -1,16 +1,22 @@
 #include "decoder/formats/formats.h"
 
 #include "decoder/base/error.h"
+#include "decoder/formats/json/refusals.h"
 #include "decoder/formats/perf/reader.h"
 #include "decoder/formats/pprof/reader.h"
+#include "decoder/formats/speedscope/reader.h"
 #include "decoder/formats/text/lines.h"
 #include "decoder/formats/text/readers.h"
+#include "decoder/formats/v8/readers.h"
 
 /* Tried in this order, from the most specific signature to the least. */
 static const Format formats[] = {
     {"perf", perf_recognise, perf_read, .has_magic = true, .is_perf_data = true,
      .holds_addresses = true},
     {"pprof", pprof_recognise, pprof_read},
+    {"cpuprofile", cpuprofile_recognise, cpuprofile_read},
+    {"heapprofile", heapprofile_recognise, heapprofile_read},
+    {"speedscope", speedscope_recognise, speedscope_read},
     {"rbperf", rbperf_recognise, rbperf_read},
     {"bpftrace", bpftrace_recognise, bpftrace_read},
     {"bcc", bcc_recognise, bcc_read},
@@ -41,7 +47,7 @@ const Format *format_of(Window *input) {
 bool format_check_near_misses(Window *input, GError **error) {
     Cursor head = peek(input, WINDOW_MAX_PEEK);
     const char *reason = folded_rejection_reason(head);
-    if (!check_line_ends(head, error))
+    if (!json_check_refusals(head, error) || !check_line_ends(head, error))
         return false;
     if (!reason)
         return true;
