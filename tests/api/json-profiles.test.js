@@ -65,7 +65,7 @@ test("Node.js's heap profile keeps its sizes", async () => {
   const inFill = (node) => (node.callFrame.functionName === "fill" ? size(node) : sum(node.children.map(inFill)));
   assert.deepEqual(profile.events.map((e) => [e.name, e.unit, e.weight]), [["inuse_space", "bytes", size(file.head)]]);
   assert.ok(inFill(file.head) > 0);
-  assert.equal(sumOver(await rowsOf(profile), /^JS:fill /, "total"), inFill(file.head));
+  assert.equal(sumOver(await rowsOf(profile), /^(JS:)?fill( |$)/, "total"), inFill(file.head));
 });
 
 /** The nanoseconds of the samples whose stacks have a frame of this name. */

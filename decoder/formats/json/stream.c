@@ -46,7 +46,7 @@ static const JsonRule *next_rule(Parser *self) {
 /* Like all that YAJL calls, the next three return whether to go on. */
 static bool on_wrong_type(Parser *self, const JsonRule *rule) {
     static const char *const names[] = {"an object",     "an array", "a string",
-                                        "true or false", "a number", "a whole number from 0"};
+                                        "true or false", "a number", "a whole number from 0", "an id"};
     return !self->handler->take ||
            fail(&self->error, ERROR_MALFORMED, "%s%s is not %s", rule->key ? "" : "a value in ",
                 rule->key ? rule->key : innermost(self)->key, names[rule->type]);
@@ -58,11 +58,16 @@ static bool note_evidence(Parser *self, const JsonRule *rule) {
     return rule->evidence != STRONG_EVIDENCE;
 }
 
+static bool is_of_type(FieldType found, FieldType wanted) {
+    return found == wanted || (found == FIELD_INDEX && wanted == FIELD_NUMBER) ||
+           ((found == FIELD_INDEX || found == FIELD_STRING) && wanted == FIELD_ID);
+}
+
 static bool on_scalar(Parser *self, FieldType type, const JsonValue *value) {
     const JsonRule *rule = next_rule(self);
     if (!rule)
         return true;
-    if (rule->type != type && !(rule->type == FIELD_NUMBER && type == FIELD_INDEX))
+    if (!is_of_type(type, rule->type))
         return on_wrong_type(self, rule);
     const JsonHandler *handler = self->handler;
     return handler->take ? handler->take(handler->context, rule->field, value, &self->error)
@@ -88,10 +93,11 @@ static int on_number(void *context, const char *digits, size_t size) {
     if (!rule)
         return true;
     uint64_t whole = 0;
-    if (text_to_number((Text){digits, digits + size}, 10, &whole))
+    Text text = {digits, digits + size};
+    if (text_to_number(text, 10, &whole))
         return whole < UINT32_MAX
                    ? on_scalar(context, FIELD_INDEX,
-                               &(JsonValue){.number = (uint32_t)whole, .index = (uint32_t)whole})
+                               &(JsonValue){text, (uint32_t)whole, (uint32_t)whole})
                    : on_scalar(context, FIELD_NUMBER, &(JsonValue){.number = whole});
     g_autofree char *copy = g_strndup(digits, size);
     double number = g_ascii_strtod(copy, NULL);

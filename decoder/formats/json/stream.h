@@ -19,6 +19,7 @@ typedef enum {
     FIELD_BOOLEAN,
     FIELD_NUMBER,
     FIELD_INDEX, /* a whole number from 0 to UINT32_MAX - 1 */
+    FIELD_ID,    /* a string or a FIELD_INDEX, as text */
 } FieldType;
 
 /* What a field says about the format of a file. */
@@ -26,7 +27,7 @@ typedef enum {
     NO_EVIDENCE,
     WEAK_EVIDENCE, /* enough only if the head ends before the document does */
     STRONG_EVIDENCE,
-} Evidence;
+} FormatEvidence;
 
 /* A table of these ends at a zeroed one. Rules may refer to each other in a cycle. */
 typedef struct {
@@ -34,7 +35,7 @@ typedef struct {
     const char *key; /* NULL for the elements of an array */
     int field;
     FieldType type;
-    Evidence evidence;
+    FormatEvidence evidence;
 } JsonRule;
 
 typedef struct {

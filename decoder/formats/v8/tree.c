@@ -24,6 +24,8 @@ void v8_tree_take(V8Tree *tree, int field, const JsonValue *value) {
         tree->call_frame.function = builder_name(&tree->builder, value->text);
     else if (field == V8_URL)
         tree->call_frame.url = builder_name(&tree->builder, value->text);
+    else if (field == V8_SCRIPT && !text_is(value->text, "0"))
+        tree->call_frame.script_id = builder_name(&tree->builder, value->text);
     else if (field == V8_LINE)
         tree->call_frame.line = counted_from_one(value->number);
     else if (field == V8_COLUMN)
@@ -38,9 +40,10 @@ static Name script_path(Profile *profile, Name url) {
 /* A script's function is named as in V8's perf map. That keeps anonymous functions and namesakes
  * apart, and gives a function one family, whether perf or V8 sampled it. */
 static Name function_name(Profile *profile, const CallFrame *frame, Name path) {
-    if (!frame->line)
+    if (!frame->line && (frame->function || !frame->script_id))
         return frame->function ? frame->function : profile_name(profile, "(anonymous)");
-    g_autofree char *name =
+    /* In a heap profile, V8 may know no more of a script than its id. */
+    g_autofree char *name = !frame->line ? g_strdup_printf("(anonymous in script %s)", profile_text(profile, frame->script_id)) :
         g_strdup_printf("JS:%s %s:%u:%u", profile_text(profile, frame->function),
                         profile_text(profile, path), frame->line, frame->column);
     return profile_name(profile, name);

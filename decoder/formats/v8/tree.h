@@ -19,6 +19,7 @@ enum {
     V8_CALL_FRAME,
     V8_FUNCTION,
     V8_URL,
+    V8_SCRIPT,
     V8_LINE,
     V8_COLUMN,
     V8_FIELD_COUNT,
@@ -32,6 +33,7 @@ enum {
     {V8_NODE, "callFrame", V8_CALL_FRAME, FIELD_OBJECT, STRONG_EVIDENCE},                          \
     {V8_CALL_FRAME, "functionName", V8_FUNCTION, FIELD_STRING},                                    \
     {V8_CALL_FRAME, "url", V8_URL, FIELD_STRING},                                                  \
+    {V8_CALL_FRAME, "scriptId", V8_SCRIPT, FIELD_ID},                                              \
     {V8_CALL_FRAME, "lineNumber", V8_LINE, FIELD_NUMBER},                                          \
     {V8_CALL_FRAME, "columnNumber", V8_COLUMN, FIELD_NUMBER}
 /* clang-format on */
@@ -44,7 +46,7 @@ typedef struct {
 } V8Node;
 
 typedef struct {
-    Name function, url;
+    Name function, url, script_id;
     uint32_t line, column; /* from 1; 0 if unknown */
 } CallFrame;
 

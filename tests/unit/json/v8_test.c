@@ -123,6 +123,10 @@ static void test_heap_profile(void) {
         "inuse_space/bytes " WORK(1) " 2 4096\n"
         "inuse_space/bytes " WORK(1) ";push 1 5000000000\n");
     /* clang-format on */
+    assert_json_reads("{'head':{'selfSize':1,'callFrame':{'scriptId':'8'},'children':["
+                      "{'selfSize':2,'callFrame':{'scriptId':9}}]}}",
+                      "heapprofile\ninuse_space/bytes ;(anonymous in script 8) 1 1\n"
+                      "inuse_space/bytes ;(anonymous in script 8);(anonymous in script 9) 1 2\n");
     g_autoptr(Decoded) decoded = decode_json("{'head':{'selfSize':8," WORK_FRAME "}}");
     g_assert_true(decoded->profile->events.at[0].is_level);
     assert_json_refused("{'head':{'selfSize':0," ROOT_FRAME "}}", ERROR_NO_SAMPLES,
