@@ -11,7 +11,7 @@
 /* An object or array that has a rule, and has not ended yet. */
 typedef struct {
     int field;
-    const char *key; /* its own, or that of the nearest member around it */
+    const char *key;      /* its own, or that of the nearest member around it */
     const JsonRule *next; /* for its next value; NULL to skip that */
 } Container;
 
@@ -46,7 +46,8 @@ static const JsonRule *next_rule(Parser *self) {
 /* Like all that YAJL calls, the next three return whether to go on. */
 static bool on_wrong_type(Parser *self, const JsonRule *rule) {
     static const char *const names[] = {"an object",     "an array", "a string",
-                                        "true or false", "a number", "a whole number from 0", "an id"};
+                                        "true or false", "a number", "a whole number from 0",
+                                        "an id"};
     return !self->handler->take ||
            fail(&self->error, ERROR_MALFORMED, "%s%s is not %s", rule->key ? "" : "a value in ",
                 rule->key ? rule->key : innermost(self)->key, names[rule->type]);
@@ -95,10 +96,9 @@ static int on_number(void *context, const char *digits, size_t size) {
     uint64_t whole = 0;
     Text text = {digits, digits + size};
     if (text_to_number(text, 10, &whole))
-        return whole < UINT32_MAX
-                   ? on_scalar(context, FIELD_INDEX,
-                               &(JsonValue){text, (uint32_t)whole, (uint32_t)whole})
-                   : on_scalar(context, FIELD_NUMBER, &(JsonValue){.number = whole});
+        return whole < UINT32_MAX ? on_scalar(context, FIELD_INDEX,
+                                              &(JsonValue){text, (uint32_t)whole, (uint32_t)whole})
+                                  : on_scalar(context, FIELD_NUMBER, &(JsonValue){.number = whole});
     g_autofree char *copy = g_strndup(digits, size);
     double number = g_ascii_strtod(copy, NULL);
     return isfinite(number) ? on_scalar(context, FIELD_NUMBER, &(JsonValue){.number = number})

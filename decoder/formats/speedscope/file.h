@@ -41,10 +41,10 @@ typedef struct {
     bool has_frames; /* and their list has ended */
     IndexMap location_of_frame;
     uint32_t used_frames; /* one more than the highest index in a stack */
-    Vec(Track) tracks; /* those that have ended */
-    Queue stacks;      /* of uint32_t: each sample's, or the one that each event leaves open */
-    Queue values;      /* of long double: each sample's weight, or each event's time */
-    Queue counts;      /* of long double: how many samples each of our own stacks stands for */
+    Vec(Track) tracks;    /* those that have ended */
+    Queue stacks;         /* of uint32_t: each sample's, or the one that each event leaves open */
+    Queue values;         /* of long double: each sample's weight, or each event's time */
+    Queue counts;         /* of long double: how many samples each of our own stacks stands for */
     Name exporter;
     Name event, unit; /* of our own export */
     bool is_cut;

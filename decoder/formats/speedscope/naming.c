@@ -63,7 +63,8 @@ static int32_t take_id(Text *text, const char *prefix) {
 /* rbspy writes `rbspy profile - pid 7`, and py-spy `Process 7 Thread 8 "worker"`. Without the ids,
  * a thread has the same name in every run. */
 uint32_t speedscope_thread(SpeedscopeFile *file, const Track *track) {
-    Text name = text_of(track->is_threadless ? "" : profile_text(file->builder.profile, track->name));
+    Text name =
+        text_of(track->is_threadless ? "" : profile_text(file->builder.profile, track->name));
     int32_t pid = -1, tid = -1;
     if (is_exported_by(file, "rbspy@")) {
         pid = take_id(&name, "rbspy profile - pid ");

@@ -55,7 +55,8 @@ bool speedscope_recognise(Cursor head) {
 
 static const Measure *listed_measure(const Profile *profile, const Track *track) {
     for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)
-        if (g_str_equal(measures[i].name, track->unit ? profile_text(profile, track->unit) : "none"))
+        if (g_str_equal(measures[i].name,
+                        track->unit ? profile_text(profile, track->unit) : "none"))
             return &measures[i];
     return NULL;
 }

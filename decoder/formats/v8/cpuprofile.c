@@ -112,9 +112,8 @@ static bool pop_node(CpuFile *file, uint32_t *node, GError **error) {
     if (!queue_pop(&file->samples, &id, error))
         return false;
     *node = index_map_find(&file->node_of_id, id, 0);
-    return *node != NO_INDEX ||
-           fail(error, ERROR_MALFORMED, "the " WHAT " has a sample of node %u, but no such node",
-                id);
+    return *node != NO_INDEX || fail(error, ERROR_MALFORMED,
+                                     "the " WHAT " has a sample of node %u, but no such node", id);
 }
 
 static bool tally_samples(Sampler *self, GError **error) {

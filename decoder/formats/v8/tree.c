@@ -43,9 +43,11 @@ static Name function_name(Profile *profile, const CallFrame *frame, Name path) {
     if (!frame->line && (frame->function || !frame->script_id))
         return frame->function ? frame->function : profile_name(profile, "(anonymous)");
     /* In a heap profile, V8 may know no more of a script than its id. */
-    g_autofree char *name = !frame->line ? g_strdup_printf("(anonymous in script %s)", profile_text(profile, frame->script_id)) :
-        g_strdup_printf("JS:%s %s:%u:%u", profile_text(profile, frame->function),
-                        profile_text(profile, path), frame->line, frame->column);
+    g_autofree char *name =
+        !frame->line
+            ? g_strdup_printf("(anonymous in script %s)", profile_text(profile, frame->script_id))
+            : g_strdup_printf("JS:%s %s:%u:%u", profile_text(profile, frame->function),
+                              profile_text(profile, path), frame->line, frame->column);
     return profile_name(profile, name);
 }
 

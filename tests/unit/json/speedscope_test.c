@@ -15,10 +15,10 @@ static void test_py_spy(void) {
         "'shared':{'frames':[{'name':'get','file':'/s/x/v.py','line':3,'col':null},"
         "{'name':'get','file':'/s/y/v.py','line':4}]},'exporter':'py-spy@0.4.2'}";
 #define GET_X ";get (x/v.py)@/s/x/v.py(/s/x/v.py:3)"
-    assert_json_reads_however_saved(
-        text, "speedscope\ntime/nanoseconds " GET_X " 1 10000000\n"
-"time/nanoseconds pool 1;[no Python frame] 1 10000000\n"
-              "time/nanoseconds pool 1" GET_X ";get (y/v.py)@/s/y/v.py(/s/y/v.py:4) 2 20000000\n");
+    assert_json_reads_however_saved(text, "speedscope\ntime/nanoseconds " GET_X " 1 10000000\n"
+                                          "time/nanoseconds pool 1;[no Python frame] 1 10000000\n"
+                                          "time/nanoseconds pool 1" GET_X
+                                          ";get (y/v.py)@/s/y/v.py(/s/y/v.py:4) 2 20000000\n");
     g_autoptr(Decoded) decoded = decode_json(text);
     const Profile *profile = decoded->profile;
     g_assert_cmpint(profile->threads.at[0].pid, ==, 7);
