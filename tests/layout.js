@@ -13,7 +13,7 @@ const ORDER = `
   decoder/symbols/cfi decoder/symbols/elf decoder/symbols/demangle decoder/symbols/dwarf
   decoder/symbols/compare decoder/symbols/jit decoder/symbols/search decoder/symbols decoder/unwind
   decoder/formats/common decoder/formats/perf/file decoder/formats/perf/stacks decoder/formats/perf/replay
-  decoder/formats/perf/health decoder/formats/perf decoder/formats/pprof decoder/formats/text
+  decoder/formats/perf/health decoder/formats/perf decoder/formats/jfr decoder/formats/pprof decoder/formats/text
   decoder/formats/json decoder/formats/v8 decoder/formats/speedscope
   decoder/formats decoder
   storage/disk storage/db storage/objects storage/catalog storage/upkeep storage

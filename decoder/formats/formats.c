@@ -1,6 +1,7 @@
 #include "decoder/formats/formats.h"
 
 #include "decoder/base/error.h"
+#include "decoder/formats/jfr/reader.h"
 #include "decoder/formats/json/refusals.h"
 #include "decoder/formats/perf/reader.h"
 #include "decoder/formats/pprof/reader.h"
@@ -13,6 +14,7 @@
 static const Format formats[] = {
     {"perf", perf_recognise, perf_read, .has_magic = true, .is_perf_data = true,
      .holds_addresses = true},
+    {"jfr", jfr_recognise, jfr_read, .has_magic = true},
     {"pprof", pprof_recognise, pprof_read},
     {"cpuprofile", cpuprofile_recognise, cpuprofile_read},
     {"heapprofile", heapprofile_recognise, heapprofile_read},

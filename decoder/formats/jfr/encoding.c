@@ -1,0 +1,38 @@
+#include "decoder/formats/jfr/encoding.h"
+
+#include "decoder/base/text.h"
+
+enum {
+    MOST_UNITS = 2 * TEXT_MAX_SIZE
+};
+
+void jfr_string_skip(Cursor *in) {
+    uint8_t encoding = cursor_u8(in);
+    if (encoding == JFR_STRING_NULL || encoding == JFR_STRING_EMPTY)
+        return;
+    uint64_t length = jfr_varint(in);
+    if (encoding == JFR_STRING_UTF8 || encoding == JFR_STRING_LATIN1)
+        cursor_skip(in, length);
+    else if (encoding == JFR_STRING_UTF16)
+        for (; length && !in->failed; length--)
+            jfr_varint(in);
+    else if (encoding != JFR_STRING_CONSTANT)
+        cursor_fail(in);
+}
+
+void jfr_string_append(Cursor in, GString *out) {
+    uint8_t encoding = cursor_u8(&in);
+    if (encoding < JFR_STRING_UTF8)
+        return;
+    uint64_t length = jfr_varint(&in);
+    length = MIN(length, MIN(cursor_left(&in), MOST_UNITS));
+    if (encoding == JFR_STRING_UTF8) {
+        g_string_append_len(out, (const char *)in.at, (gssize)length);
+        return;
+    }
+    gunichar2 units[MOST_UNITS];
+    for (uint64_t i = 0; i < length; i++)
+        units[i] = encoding == JFR_STRING_LATIN1 ? cursor_u8(&in) : (gunichar2)jfr_varint(&in);
+    g_autofree char *text = length ? g_utf16_to_utf8(units, (glong)length, NULL, NULL, NULL) : NULL;
+    g_string_append(out, text ? text : "");
+}
