@@ -20,6 +20,7 @@ void jfr_stacks_clear(JfrStacks *stacks) {
     index_map_clear(&stacks->methods);
     index_map_clear(&stacks->frame_types);
     index_map_clear(&stacks->threads);
+    vec_clear(&stacks->method_frames);
     g_string_free(stacks->name, TRUE);
 }
 
@@ -48,24 +49,29 @@ static Text without_instance(Text name) {
     return name;
 }
 
-static uint32_t java_function(JfrStacks *self, const JfrRecord *method) {
+static Frame unknown_frame(JfrStacks *self) {
+    return (Frame){self->chunk->is_partial ? MISSING
+                                           : profile_stand_in(self->builder->profile, NO_MODULE)};
+}
+
+/* JFR has lines but no source files, so the class stands for its file. */
+static Frame java_frame(JfrStacks *self, const JfrRecord *method) {
     Profile *profile = self->builder->profile;
     GString *name = g_string_truncate(self->name, 0);
     Text class_name = without_instance(jfr_text(self->chunk, method->of[JFR_TYPE]));
     for (const char *at = class_name.at; at < class_name.end; at++)
         g_string_append_c(name, *at == '/' ? '.' : *at);
     Text method_name = jfr_text(self->chunk, method->of[JFR_NAME]);
-    if (self->chunk->is_partial && (!name->len || !text_size(method_name)))
-        return MISSING;
-    if (!text_size(method_name))
-        return profile_stand_in(profile, NO_MODULE);
+    if (!text_size(method_name) || (!name->len && self->chunk->is_partial))
+        return unknown_frame(self);
+    Name file = names_add(&profile->names, name->str, name->len);
     if (name->len)
         g_string_append_c(name, '.');
     g_string_append_len(name, method_name.at, (gssize)text_size(method_name));
     uint32_t module = builder_module(self->builder, text_of(JAVA_MODULE));
     profile->modules.at[module].kind = MODULE_JIT;
-    return profile_function(profile,
-                            (Function){names_add(&profile->names, name->str, name->len), module});
+    Function function = {names_add(&profile->names, name->str, name->len), module};
+    return (Frame){profile_function(profile, function), file};
 }
 
 /* An address without a symbol is called "unknown", or by its library's path. */
@@ -74,23 +80,28 @@ static uint32_t native_function(JfrStacks *self, const JfrRecord *method, bool i
     uint32_t module = builder_module(
         builder, is_kernel ? text_of(KERNEL_MODULE) : jfr_text(self->chunk, method->of[JFR_TYPE]));
     Text name = jfr_text(self->chunk, method->of[JFR_NAME]);
-    if (text_starts(name, "/"))
-        return profile_stand_in(builder->profile, module ? module : builder_module(builder, name));
-    if (!text_size(name) || text_is(name, "unknown"))
+    bool is_path = text_starts(name, "/");
+    if (is_path && module == NO_MODULE)
+        module = builder_module(builder, (Text){text_find_last(name, "/") + 1, name.end});
+    if (is_path || !text_size(name) || text_is(name, "unknown"))
         return profile_stand_in(builder->profile, module);
     return profile_function(builder->profile, (Function){builder_name(builder, name), module});
 }
 
-static uint32_t resolve_method(JfrStacks *self, JfrValue reference) {
+static Frame method_frame(JfrStacks *self, JfrValue reference) {
     JfrRecord method;
     if (!jfr_constant_read(self->chunk, reference, &method))
-        return self->chunk->is_partial ? MISSING
-                                       : profile_stand_in(self->builder->profile, NO_MODULE);
+        return unknown_frame(self);
     Text descriptor = jfr_text(self->chunk, method.of[JFR_DESCRIPTOR]);
     bool is_kernel = text_is(descriptor, KERNEL_DESCRIPTOR);
     return is_kernel || text_is(descriptor, NATIVE_DESCRIPTOR)
-               ? native_function(self, &method, is_kernel)
-               : java_function(self, &method);
+               ? (Frame){native_function(self, &method, is_kernel)}
+               : java_frame(self, &method);
+}
+
+static uint32_t resolve_method(JfrStacks *self, JfrValue reference) {
+    Frame frame = method_frame(self, reference);
+    return vec_push(&self->method_frames, frame);
 }
 
 static uint32_t resolve_is_inlined(JfrStacks *self, JfrValue frame_type) {
@@ -106,25 +117,25 @@ static void push_truncated_root(Builder *builder) {
 /* Frames come leaf first. */
 static uint32_t resolve_stack(JfrStacks *self, JfrValue reference) {
     Builder *builder = self->builder;
-    const Profile *profile = builder->profile;
     JfrRecord trace, frame = {0};
     if (!jfr_constant_read(self->chunk, reference, &trace))
         return reference.number && self->chunk->is_partial ? MISSING : EMPTY_STACK;
     uint64_t java_frames = 0;
     for (JfrArray frames = jfr_array(self->chunk, trace.of[JFR_FRAMES]);
          jfr_array_next(self->chunk, &frames, &frame);) {
-        uint32_t function = cached(self, &self->methods, frame.of[JFR_METHOD], resolve_method);
-        if (function == MISSING) {
+        uint32_t index = cached(self, &self->methods, frame.of[JFR_METHOD], resolve_method);
+        Frame method = self->method_frames.at[index];
+        if (method.function == MISSING) {
             builder->frames.count = 0;
             return MISSING;
         }
         int32_t line = (int32_t)frame.of[JFR_LINE].number;
         InternedFrame interned = {
-            {function, .line = (uint32_t)MAX(line, 0)},
+            {method.function, method.file, (uint32_t)MAX(line, 0)},
             .location = NO_INDEX,
             .inlined = cached(self, &self->frame_types, frame.of[JFR_TYPE], resolve_is_inlined)};
         builder_push_interned(builder, &interned);
-        java_frames += profile->modules.at[profile->functions.at[function].module].kind == MODULE_JIT;
+        java_frames += method.file != NO_NAME;
     }
     if (!builder->frames.count)
         return EMPTY_STACK;

@@ -10,6 +10,7 @@ typedef struct {
     int32_t pid;
     uint64_t most_java_frames; /* async-profiler stops there without marking the stack; or 0 */
     IndexMap stacks, methods, frame_types, threads; /* by the constant's key and type */
+    Vec(Frame) method_frames; /* which `methods` indexes */
     GString *name;
 } JfrStacks;
 
