@@ -254,7 +254,7 @@ Text jfr_text(JfrChunk *chunk, JfrValue value) {
 
 /* Ticks are signed. The result is small enough to be added to any time. */
 static int64_t scaled(const JfrChunk *chunk, uint64_t ticks) {
-    const double most = (double)(JFR_MAX_TIME / 2);
+    const double most = (double)JFR_MAX_TIME / 2;
     double span = (double)(int64_t)ticks * (1e9 / (double)chunk->header.ticks_per_second);
     return (int64_t)CLAMP(span, -most, most);
 }
