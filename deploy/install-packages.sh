@@ -51,7 +51,7 @@ lint)
 ci) needs="command:ccache:ccache" ;;
 bench)
     needs="$needs $recording command:/usr/bin/time:time command:zstd:zstd command:npm:npm
-        browser:chromium:chromium"
+        browser:chromium:chromium command:javac:default-jdk-headless"
     ;;
 fuzz)
     needs="$needs command:g++:g++ command:clang:clang command:ld.lld:lld command:dwz:dwz command:llvm-dwp:llvm

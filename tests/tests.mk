@@ -52,6 +52,7 @@ bench:
 	@$(MAKE) all node_modules
 	STACKYARD=$(BUILD)/stackyard node tests/bench/run.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/extremes.js $(BUILD)/bench
+	STACKYARD=$(BUILD)/stackyard node tests/bench/jfr.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/dashboard.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/archive.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/changes.js $(BUILD)/bench

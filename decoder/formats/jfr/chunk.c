@@ -10,7 +10,8 @@ enum {
 
 bool jfr_header_read(Cursor bytes, JfrHeader *header) {
     bytes.big_endian = true;
-    bool has_magic = memcmp(cursor_field(&bytes, sizeof JFR_MAGIC), JFR_MAGIC, sizeof JFR_MAGIC) == 0;
+    bool has_magic =
+        memcmp(cursor_field(&bytes, sizeof JFR_MAGIC), JFR_MAGIC, sizeof JFR_MAGIC) == 0;
     header->major = cursor_u16(&bytes);
     header->minor = cursor_u16(&bytes);
     uint64_t size = cursor_u64(&bytes), checkpoint = cursor_u64(&bytes),
@@ -39,7 +40,8 @@ static void read_struct(const JfrChunk *chunk, uint32_t type, Cursor *in, JfrRec
                         unsigned depth);
 
 /* Gives what JfrValue.number holds. */
-static inline uint64_t read_value(const JfrChunk *chunk, uint32_t type, Cursor *in, unsigned depth) {
+static inline uint64_t read_value(const JfrChunk *chunk, uint32_t type, Cursor *in,
+                                  unsigned depth) {
     uint32_t offset = offset_of(chunk, in);
     switch (chunk->metadata.types.at[type].layout) {
     case JFR_VARINT:

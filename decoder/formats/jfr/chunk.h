@@ -8,7 +8,7 @@
 
 #include "decoder/formats/jfr/metadata.h"
 
-#define JFR_MAGIC "FLR" /* with its NUL */
+#define JFR_MAGIC "FLR"                  /* with its NUL */
 #define JFR_MAX_TIME (UINT64_C(1) << 62) /* in the year 2116 */
 
 enum {

@@ -31,8 +31,8 @@ typedef struct {
     Window *input;
     Profile *profile;
     JfrSamples *samples;
-    GString *bytes; /* of the current chunk */
-    Flaw flaw;      /* the first one */
+    GString *bytes;        /* of the current chunk */
+    Flaw flaw;             /* the first one */
     uint64_t flawed_chunk; /* its offset in the file */
     bool has_ended;
 } JfrFile;
@@ -50,7 +50,8 @@ static void note_flaw(JfrFile *self, Flaw flaw, uint64_t offset) {
 }
 
 static void cover_chunk(Profile *profile, const JfrHeader *header) {
-    if (header->start && header->start <= INT64_MAX && header->duration <= INT64_MAX - header->start)
+    if (header->start && header->start <= INT64_MAX &&
+        header->duration <= INT64_MAX - header->start)
         profile_cover(profile, (Interval){header->start, header->start + header->duration});
 }
 
@@ -88,7 +89,8 @@ static bool read_chunk(JfrFile *self, GError **error) {
                     header.major, header.minor, READABLE_VERSION);
     if (header.size > JFR_MAX_CHUNK_SIZE)
         return fail(error, ERROR_TOO_LARGE,
-                    "the JFR chunk at byte %" PRIu64 " is larger than %d MiB; record with a smaller "
+                    "the JFR chunk at byte %" PRIu64
+                    " is larger than %d MiB; record with a smaller "
                     "`maxchunksize`, or async-profiler's `chunksize`",
                     offset, JFR_MAX_CHUNK_SIZE >> 20);
     self->has_ended = header.size <= JFR_HEADER_SIZE;
@@ -117,9 +119,10 @@ static bool refuse_empty(const JfrFile *self, GError **error) {
         return fail(error, ERROR_MALFORMED,
                     "the JFR chunk at byte %" PRIu64 " %s, and no sample can be read; %s",
                     self->flawed_chunk, flaws[self->flaw].cause, flaws[self->flaw].fix);
-    return fail(error, ERROR_NO_SAMPLES,
-                "the JFR file holds no samples of CPU time, allocations or waits; record for longer, "
-                "under load, and with `settings=profile`");
+    return fail(
+        error, ERROR_NO_SAMPLES,
+        "the JFR file holds no samples of CPU time, allocations or waits; record for longer, "
+        "under load, and with `settings=profile`");
 }
 
 bool jfr_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {

@@ -79,8 +79,8 @@ static void write_batch(JfrSamples *self, JfrChunk *chunk, const JfrRecord *reco
     }
 }
 
-/* False if the sample is left out: the chunk lacks its stack, or it is an allocation without one, as
- * those of the JVM's own compiler threads are. */
+/* False if the sample is left out: the chunk lacks its stack, or it is an allocation without one,
+ * as those of the JVM's own compiler threads are. */
 static bool find_stack(JfrSamples *self, JfrStacks *stacks, JfrKind kind, const JfrRecord *record,
                        uint32_t *stack) {
     *stack = jfr_stack(stacks, record->of[JFR_STACK_TRACE]);

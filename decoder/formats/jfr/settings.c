@@ -55,6 +55,7 @@ void jfr_settings_apply(JfrSettings *settings, JfrChunk *chunk, const JfrRecord 
             settings->period = MAX(period - period % millisecond, millisecond);
     } else if (owner == JFR_OTHER_KIND && text_is(name, "event")) {
         Text event = jfr_text(chunk, setting->of[JFR_VALUE]);
-        g_snprintf(settings->event, sizeof settings->event, "%.*s", (int)text_size(event), event.at);
+        g_snprintf(settings->event, sizeof settings->event, "%.*s", (int)text_size(event),
+                   event.at);
     }
 }

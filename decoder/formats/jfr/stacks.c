@@ -3,7 +3,8 @@
 #define JAVA_MODULE "[java]"
 #define KERNEL_MODULE "[kernel]"
 
-/* async-profiler gives frames that are not Java's these descriptors, and their library as a class. */
+/* async-profiler gives frames that are not Java's these descriptors, and their library as a class.
+ */
 #define NATIVE_DESCRIPTOR "()L;"
 #define KERNEL_DESCRIPTOR "(Lk;)L;"
 
@@ -35,9 +36,9 @@ static inline uint32_t cached(JfrStacks *self, IndexMap *cache, JfrValue referen
                : index_map_intern(cache, reference.number, type, resolve(self, reference));
 }
 
-/* Drops what differs from run to run. A hidden class's name goes on with an address or a hash, as in
- * "App$$Lambda$14+0x0000000800c03000/1283928880", and lambdas are numbered as they are first used.
- * No part of a declared name starts with a digit. */
+/* Drops what differs from run to run. A hidden class's name goes on with an address or a hash, as
+ * in "App$$Lambda$14+0x0000000800c03000/1283928880", and lambdas are numbered as they are first
+ * used. No part of a declared name starts with a digit. */
 static Text without_instance(Text name) {
     for (const char *at = name.at; at + 1 < name.end; at++)
         if ((*at == '/' || *at == '.' || *at == '+') && g_ascii_isdigit(at[1]))

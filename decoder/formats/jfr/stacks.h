@@ -10,11 +10,12 @@ typedef struct {
     int32_t pid;
     uint64_t most_java_frames; /* async-profiler stops there without marking the stack; or 0 */
     IndexMap stacks, methods, frame_types, threads; /* by the constant's key and type */
-    Vec(Frame) method_frames; /* which `methods` indexes */
+    Vec(Frame) method_frames;                       /* which `methods` indexes */
     GString *name;
 } JfrStacks;
 
-JfrStacks jfr_stacks_make(JfrChunk *chunk, Builder *builder, int32_t pid, uint64_t most_java_frames);
+JfrStacks jfr_stacks_make(JfrChunk *chunk, Builder *builder, int32_t pid,
+                          uint64_t most_java_frames);
 void jfr_stacks_clear(JfrStacks *stacks);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JfrStacks, jfr_stacks_clear)
 

@@ -20,7 +20,8 @@ typedef struct {
 void jfr_survey_chunk(JfrSurvey *survey, JfrChunk *chunk);
 void jfr_survey_clear(JfrSurvey *survey);
 
-/* The bytes that a jdk.ObjectAllocationSample stands for. Many JDK releases put into a thread's first
- * sample all that it allocated before the recording (JDK-8307488, JDK-8362573). So unless the thread
- * started during the recording, that sample weighs no more than the heaviest of the later ones. */
+/* The bytes that a jdk.ObjectAllocationSample stands for. Many JDK releases put into a thread's
+ * first sample all that it allocated before the recording (JDK-8307488, JDK-8362573). So unless the
+ * thread started during the recording, that sample weighs no more than the heaviest of the later
+ * ones. */
 uint64_t jfr_allocation_weight(const JfrSurvey *survey, const JfrRecord *sample);

@@ -276,10 +276,12 @@ static void test_allocations_without_a_stack(void) {
 static void test_native_memory_in_use(void) {
     assert_totals("29, 1001, 1, 1, 0x10, 5", "native_alloc_space 1 5\n");
     /* 0x10 is freed and used again, 0x20 is freed by the next chunk, and 0x30 came before. */
-    GString *file = file_of("29, 1003, 1, 1, 0x10, 7; 29, 1001, 1, 1, 0x10, 5;"
-                            "30, 1002, 1, 0, 0x10; 29, 1004, 1, 1, 0x20, 100; 30, 1004, 1, 0, 0x30");
+    GString *file =
+        file_of("29, 1003, 1, 1, 0x10, 7; 29, 1001, 1, 1, 0x10, 5;"
+                "30, 1002, 1, 0, 0x10; 29, 1004, 1, 1, 0x20, 100; 30, 1004, 1, 0, 0x30");
     g_autoptr(Decoded) decoded = decode_file(append_events(file, "30, 1005, 1, 0, 0x20"));
-    assert_text(events_text(decoded->profile), "native_alloc_space 3 112\nnative_inuse_space 1 7\n");
+    assert_text(events_text(decoded->profile),
+                "native_alloc_space 3 112\nnative_inuse_space 1 7\n");
     g_assert_true(event_named(decoded, "native_inuse_space")->is_level);
 }
 
@@ -303,7 +305,8 @@ static void test_cut_anywhere(void) {
     jfr_append_chunk(file, &w);
     unsigned whole = 0;
     for (size_t size = file->len - 1; size > first_size; size -= MIN(5, size - first_size)) {
-        g_autoptr(Decoded) decoded = decode_bytes(g_string_truncate(file, size), (DecodeOptions){0});
+        g_autoptr(Decoded) decoded =
+            decode_bytes(g_string_truncate(file, size), (DecodeOptions){0});
         assert_warns(decoded, "truncated", "is cut short");
         bool has_both = profile_sample_count(decoded->profile) == 2;
         whole += has_both;
@@ -362,25 +365,35 @@ static void test_types_without_an_end_are_damage(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/jfr/constants-and-settings-may-follow-the-samples", test_constants_and_settings_may_follow_the_samples);
+    g_test_add_func("/jfr/constants-and-settings-may-follow-the-samples",
+                    test_constants_and_settings_may_follow_the_samples);
     g_test_add_func("/jfr/fields-are-found-by-the-metadata", test_fields_are_found_by_the_metadata);
-    g_test_add_func("/jfr/chunks-have-their-own-constants-clocks-and-periods", test_chunks_have_their_own_constants_clocks_and_periods);
+    g_test_add_func("/jfr/chunks-have-their-own-constants-clocks-and-periods",
+                    test_chunks_have_their_own_constants_clocks_and_periods);
     g_test_add_func("/jfr/threads-in-every-encoding", test_threads_in_every_encoding);
-    g_test_add_func("/jfr/hidden-classes-have-one-name-in-every-run", test_hidden_classes_have_one_name_in_every_run);
+    g_test_add_func("/jfr/hidden-classes-have-one-name-in-every-run",
+                    test_hidden_classes_have_one_name_in_every_run);
     g_test_add_func("/jfr/native-and-kernel-frames", test_native_and_kernel_frames);
     g_test_add_func("/jfr/truncated-stacks", test_truncated_stacks);
-    g_test_add_func("/jfr/async-profiler-says-what-it-sampled", test_async_profiler_says_what_it_sampled);
-    g_test_add_func("/jfr/wall-clock-batches-are-spread-over-time", test_wall_clock_batches_are_spread_over_time);
-    g_test_add_func("/jfr/cpu-time-samples-are-the-cpu-event", test_cpu_time_samples_are_the_cpu_event);
+    g_test_add_func("/jfr/async-profiler-says-what-it-sampled",
+                    test_async_profiler_says_what_it_sampled);
+    g_test_add_func("/jfr/wall-clock-batches-are-spread-over-time",
+                    test_wall_clock_batches_are_spread_over_time);
+    g_test_add_func("/jfr/cpu-time-samples-are-the-cpu-event",
+                    test_cpu_time_samples_are_the_cpu_event);
     g_test_add_func("/jfr/no-allocation-counts-twice", test_no_allocation_counts_twice);
-    g_test_add_func("/jfr/a-sample-weighs-at-least-its-interval", test_a_sample_weighs_at_least_its_interval);
-    g_test_add_func("/jfr/allocations-from-before-the-recording-do-not-count", test_allocations_from_before_the_recording_do_not_count);
+    g_test_add_func("/jfr/a-sample-weighs-at-least-its-interval",
+                    test_a_sample_weighs_at_least_its_interval);
+    g_test_add_func("/jfr/allocations-from-before-the-recording-do-not-count",
+                    test_allocations_from_before_the_recording_do_not_count);
     g_test_add_func("/jfr/allocations-without-a-stack", test_allocations_without_a_stack);
     g_test_add_func("/jfr/native-memory-in-use", test_native_memory_in_use);
-    g_test_add_func("/jfr/only-the-last-list-of-live-objects-counts", test_only_the_last_list_of_live_objects_counts);
+    g_test_add_func("/jfr/only-the-last-list-of-live-objects-counts",
+                    test_only_the_last_list_of_live_objects_counts);
     g_test_add_func("/jfr/cut-anywhere", test_cut_anywhere);
     g_test_add_func("/jfr/still-being-written", test_still_being_written);
-    g_test_add_func("/jfr/chunks-after-a-damaged-one-are-read", test_chunks_after_a_damaged_one_are_read);
+    g_test_add_func("/jfr/chunks-after-a-damaged-one-are-read",
+                    test_chunks_after_a_damaged_one_are_read);
     g_test_add_func("/jfr/refusals", test_refusals);
     g_test_add_func("/jfr/types-without-an-end-are-damage", test_types_without_an_end_are_damage);
     return g_test_run();

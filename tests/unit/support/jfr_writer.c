@@ -19,7 +19,8 @@ static void put_varint(Bytes *out, uint64_t value) {
 
 static void put_string(Bytes *out, char mark, const char *text) {
     glong count = (glong)strlen(text);
-    g_autofree gunichar2 *units = mark == '\'' ? NULL : g_utf8_to_utf16(text, -1, NULL, &count, NULL);
+    g_autofree gunichar2 *units =
+        mark == '\'' ? NULL : g_utf8_to_utf16(text, -1, NULL, &count, NULL);
     put_u8(out, mark == '\'' ? 3 : mark == '"' ? 4 : 5);
     put_varint(out, (uint64_t)count);
     for (glong i = 0; i < count; i++)

@@ -1,8 +1,8 @@
 /* Writes JFR chunks. Nothing here comes from the decoder.
  *
- * A type is declared as "ID NAME field:TYPE_ID ...", where the id is followed by * for a constant and
- * by [] for an array. Values are separated by commas: a number, 'UTF-8, "UTF-16, ^Latin-1, #KEY for a
- * pooled string, or f for a float. */
+ * A type is declared as "ID NAME field:TYPE_ID ...", where the id is followed by * for a constant
+ * and by [] for an array. Values are separated by commas: a number, 'UTF-8, "UTF-16, ^Latin-1, #KEY
+ * for a pooled string, or f for a float. */
 #pragma once
 
 #include "tests/unit/support/bytes.h"

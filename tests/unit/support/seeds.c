@@ -26,7 +26,10 @@ void seed_save(const char *target, const void *data, size_t size) {
 void seed_save_input(const GString *input) {
     Cursor head = cursor_over(input->str, input->len, false);
     bool is_wrapped = is_compressed(head) || is_archive(head) || is_utf16(head);
-    const char *target = is_wrapped ? "bundle" : perf_recognise(head) ? "perf" : jfr_recognise(head) ? "jfr" : "imports";
+    const char *target = is_wrapped             ? "bundle"
+                         : perf_recognise(head) ? "perf"
+                         : jfr_recognise(head)  ? "jfr"
+                                                : "imports";
     seed_save(target, input->str, input->len);
 }
 
