@@ -6,7 +6,7 @@ typedef struct {
     char text[48];
 } Amount;
 
-/* A weight for people: "1.90 s", "4.00 KiB", "1,899". */
+/* A weight for people: "1.90 s", "4.10 kB", "1,899". */
 Amount amount_of(uint64_t value, const char *unit);
 
 /* "cpu-clock: 1.90 s in 1,899 samples of 2 profiles", for the caller to free. */

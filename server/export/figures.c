@@ -110,6 +110,13 @@ void append_value(GString *out, Basis basis, double value) {
         append_things(out, basis.unit, value);
 }
 
+void append_weight(GString *out, const char *unit, uint64_t weight) {
+    if (nanoseconds_in(unit) > 0 || g_str_equal(unit, "bytes"))
+        append_value(out, (Basis){.unit = unit, .measure = "absolute"}, (double)weight);
+    else
+        append_grouped(out, weight, 0);
+}
+
 static const char *sign_of(double value) {
     return value < 0 ? "−" : (value > 0 ? "+" : "");
 }

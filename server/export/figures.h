@@ -1,4 +1,4 @@
-/* The figures and words of a comparison, as the dashboard shows them (web/compare/comparison.js).
+/* Figures, and the words of a comparison, as the dashboard shows them (web/lib/measures.js).
  * All of it is safe as Markdown: an event, unit or label that is not a plain word is a code span.
  */
 #pragma once
@@ -17,6 +17,9 @@ Basis basis_of(const json_t *reply);
 
 /* "1.90 s", "4.10 MB", "1,899", "23.53%" */
 void append_value(GString *out, Basis basis, double value);
+
+/* "1.90 s", "4.10 MB", or every digit of any other unit: "1,899,000" */
+void append_weight(GString *out, const char *unit, uint64_t weight);
 
 /* "+41.0 ms", "−3.53 pt" */
 void append_difference(GString *out, Basis basis, double difference);

@@ -25,7 +25,7 @@ static void write_padded(const char *text, int width, FILE *out) {
 
 /* Room for a heading, for any time or size, and for `most` as a count. */
 static int column_width(uint64_t most, const char *unit) {
-    return (int)MAX(strlen("1000 KiB"), strlen(amount_of(most, unit).text));
+    return (int)MAX(strlen("59.9 min"), strlen(amount_of(most, unit).text));
 }
 
 static void write_share(uint64_t value, const Coverage *coverage, int width, FILE *out) {

@@ -6,6 +6,7 @@ import { after, before, test } from "node:test";
 import { build, describe, fixture, markedLine, needing, recordingAt } from "../support/elf.js";
 import { HOSTILE_NAMES, HOSTILE_THREADS, hostileRecording, parseCsv, parsePerfScript, parsePprof } from "../support/exports.js";
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
+import { pprofOf as writtenPprof } from "../support/pprof-writer.js";
 import { outputOf, temporaryFolder } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 
@@ -177,6 +178,14 @@ test("top as text is an aligned table", async () => {
  14.3%   2.00 ms   14.3%   2.00 ms         1  web
 `,
   );
+});
+
+test("text and SVG round sizes and times as the dashboard does, and counts not at all", async () => {
+  for (const [unit, weight, shown] of [["bytes", 4_194_304, "4.19 MB"], ["milliseconds", 90_000, "1.50 min"], ["count", 4_194_304, "4,194,304"]]) {
+    const { id } = await server.upload(writtenPprof({ work: weight }, { event: "cost", unit }));
+    assert.ok((await exported("text", id)).includes(` ${shown}  100.0%`), shown);
+    assert.ok((await exported("svg", id)).includes(`100.0%, ${shown}</title>`), shown);
+  }
 });
 
 test("top's tables take a limit and a ratio", async () => {
