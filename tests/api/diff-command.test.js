@@ -191,6 +191,7 @@ test("the runs are stored under labels of their own, and the link shows the same
   const [base, candidate] = ["base.profile", "profile"].map((key) => searchParams.getAll(key));
   assert.deepEqual([...base, ...candidate].sort(), profiles.map(({ id }) => id).sort());
   const stored = await server.api("diff", { "base.profile": base, profile: candidate, threshold: 2, format: "markdown" });
+  assert.equal(searchParams.get("threshold"), "2");
   const table = (markdown) => markdown.split("\n").filter((line) => line.startsWith("|"));
   assert.deepEqual(table(stdout), table(stored));
   assert.match(stdout, /^\| `encode` .*\*\*more/m);

@@ -28,6 +28,15 @@ char **diff_arguments_labels(const DiffArguments *arguments, SideIndex side) {
     return g_strv_builder_end(all);
 }
 
+void diff_arguments_add_options(const DiffArguments *arguments, GString *target) {
+    char percent[G_ASCII_DTOSTR_BUF_SIZE];
+    if (arguments->measure)
+        target_add(target, "measure", arguments->measure);
+    if (arguments->has_threshold)
+        target_add(target, "threshold",
+                   g_ascii_formatd(percent, sizeof percent, "%.15g", arguments->percent));
+}
+
 static bool read_threshold(DiffArguments *arguments, const char *text) {
     arguments->has_threshold = text != NULL;
     arguments->percent = DEFAULT_PERCENT;

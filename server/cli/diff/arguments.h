@@ -40,3 +40,6 @@ char **diff_arguments_labels(const DiffArguments *arguments, SideIndex side);
 
 /* The same as an object of strings, without upload options such as _name. */
 json_t *diff_arguments_label_object(const DiffArguments *arguments, SideIndex side);
+
+/* Adds the measure and the threshold to a request for a comparison. */
+void diff_arguments_add_options(const DiffArguments *arguments, GString *target);

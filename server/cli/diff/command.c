@@ -24,17 +24,13 @@ static void add_all(GString *target, const char *key, char **values) {
 }
 
 static int compare_stored(Client *client, const DiffArguments *arguments) {
-    char percent[G_ASCII_DTOSTR_BUF_SIZE];
     g_autoptr(GString) target = g_string_new("/api/v1/diff");
     add_all(target, "base.match", arguments->sides[SIDE_BASE].matches);
     add_all(target, "match", arguments->sides[SIDE_CANDIDATE].matches);
     add_all(target, "base.tag", arguments->sides[SIDE_BASE].tags);
     add_all(target, "tag", arguments->sides[SIDE_CANDIDATE].tags);
     add_all(target, "event", (char *[]){arguments->event, NULL});
-    add_all(target, "measure", (char *[]){arguments->measure, NULL});
-    if (arguments->has_threshold)
-        target_add(target, "threshold",
-                   g_ascii_dtostr(percent, sizeof percent, arguments->percent));
+    diff_arguments_add_options(arguments, target);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) diff = client_get(client, target->str, &error);
     return diff ? report(diff, arguments) : cli_failure(error);

@@ -71,7 +71,7 @@ static char *link_to(Client *client, const DiffArguments *arguments, const char 
         target_add(target, key, comparison);
         target_add(target, key, own);
     }
-    target_add(target, "measure", arguments->parsed_measure.name);
+    diff_arguments_add_options(arguments, target);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) diff = client_get(client, target->str, &error);
     if (!diff)
