@@ -118,6 +118,12 @@ static void limit_changes(Changes *changes, bool is_ambiguous) {
     }
 }
 
+/* A change against the common factor shows on both readings only once it outweighs that factor. */
+static void widen_detectable(Changes *rows, double common_factor) {
+    for (uint32_t i = 0; i < rows->count; i++)
+        rows->at[i].detectable += rows->at[i].before * fabs(1 - 1 / common_factor);
+}
+
 static void judge_functions(const Input *input, Judgement *judgement) {
     const Experiment *experiment = input->experiment;
     g_autofree bool *changed = g_new0(bool, experiment->columns);
@@ -141,6 +147,8 @@ static void judge_functions(const Input *input, Judgement *judgement) {
     judgement->common_verdict = explains_total ? common.verdict : VERDICT_NOISE;
     limit_changes(&judgement->rows, is_change(common.verdict));
     limit_changes(&judgement->callers, is_change(common.verdict));
+    if (is_change(common.verdict))
+        widen_detectable(&judgement->rows, common.after);
     if (is_change(judgement->common_verdict))
         add_common_cause(experiment, input->inclusive, input->caller_levels, total,
                          &judgement->rows, &judgement->callers);

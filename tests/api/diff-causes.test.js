@@ -79,3 +79,14 @@ test("with one run nothing is claimed", async () => {
   assert.deepEqual([total.change, total.detectable, gate.verdict, gate.runs_needed], [null, null, "unknown", null]);
   assert.deepEqual([common, detectable], [{ factor: null, verdict: "unknown" }, { function: null, total: null }]);
 });
+
+test("a change that runs of another length hide is not called detectable", async () => {
+  for (const [build, length, factor] of [["longer", 3, 0.5], ["shorter", 0.5, 1.5]]) {
+    const stacks = Object.entries(PROGRAM).map(([stack, ms]) => [stack, ms * length * (stack === "main;sort" ? factor : 1)]);
+    await uploadBuild(server, `hiding-${build}`, Object.fromEntries(stacks), { seconds: 10 * length });
+    const { rows, detectable } = await against(`hiding-${build}`);
+    const sort = rows.find(({ name }) => name === "sort");
+    assert.equal(sort.verdict, "noise");
+    assert.ok(sort.detectable > 700e6 && detectable.function > 0.07, `${sort.detectable}, ${detectable.function}`);
+  }
+});
