@@ -70,8 +70,20 @@ static void retest_around(Search *search, uint32_t index) {
         search->candidates.at[i].is_tested = false;
 }
 
+/* Every place among dropped runs fits alike. Those that resemble the earlier level stay with it. */
+static unsigned place_among_dropped(const Track *track, Split split) {
+    double before = track_level(track, split.first, split.at);
+    double after = track_level(track, split.at, split.end);
+    unsigned at = split.at;
+    while (at + 1 < split.end && track->precision[at] <= 0 &&
+           fabs(track->value[at] - before) < fabs(track->value[at] - after))
+        at++;
+    return at - split.at >= FEWEST_RUNS_AT_A_LEVEL ? at : split.at;
+}
+
 static void settle(Search *search, uint32_t index) {
-    unsigned at = best_place(search->track, split_of(search, index)).split.at;
+    const Track *track = search->track;
+    unsigned at = place_among_dropped(track, best_place(track, split_of(search, index)).split);
     if (at != search->candidates.at[index].at)
         retest_around(search, index);
     search->candidates.at[index].at = at;
@@ -123,12 +135,38 @@ static bool is_short(const Search *search, uint32_t index, bool are_tested) {
            place_candidate(search, index).latest + LONGEST_SPIKE;
 }
 
+/* How many runs in a row, from `run` on by `stride`, were dropped for lying beyond `level`. */
+static unsigned dropped_beyond(const Track *track, unsigned run, int stride, double level,
+                               double direction) {
+    unsigned count = 0;
+    for (; run < track->runs && track->precision[run] <= 0 &&
+           (track->value[run] - level) * direction > 0;
+         run += (unsigned)stride)
+        count++;
+    return count;
+}
+
+/* Whether the level after a candidate adjoins a short one that lies further out, as when a fix
+ * came in two parts. Together they last too long for a spike. */
+static bool adjoins_a_further_level(const Search *search, uint32_t index) {
+    const Track *track = search->track;
+    Split split = split_of(search, index);
+    double level = track_level(track, split.at, split.end), direction = rise(track, split);
+    unsigned first = split.at, last = split.end - 1;
+    while (first < last && track->precision[first] <= 0)
+        first++;
+    while (first < last && track->precision[last] <= 0)
+        last--;
+    return MAX(dropped_beyond(track, first - 1, -1, level, direction),
+               dropped_beyond(track, last + 1, 1, level, direction)) >= FEWEST_RUNS_AT_A_LEVEL;
+}
+
 /* Drops the runs of one short level that lies above or below both of its neighbours. */
 static bool drop_a_spike(Search *search, bool are_tested) {
     for (uint32_t i = 0; i + 1 < search->candidates.count; i++) {
         Split split = split_of(search, i);
         if (rise(search->track, split) * rise(search->track, split_of(search, i + 1)) < 0 &&
-            is_short(search, i, are_tested)) {
+            is_short(search, i, are_tested) && !adjoins_a_further_level(search, i)) {
             track_drop(search->track, split.at, split.end);
             remove_candidate(search, i + 1);
             return true;

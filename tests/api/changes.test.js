@@ -186,3 +186,13 @@ test("of too many functions the heaviest are scanned, however late they come", a
   assert.deepEqual([reply.functions, brief(reply)], [100_000, ["function late increase"]]);
   assert.match(reply.notes[0], /^Light functions left out.*: 44\d\d\d\.$/);
 });
+
+test("a regression that lasted at two short levels is no spike", async (t) => {
+  for (const [first, second] of [[3, 2], [2, 3]]) {
+    const factorOn = (night) => (night < 12 || night >= 20 ? 1 : night < 16 ? first : second);
+    const { reply, runs } = await scanned(t, (night) => ({ factor: factorFor("f1", factorOn(night)) }));
+    assert.deepEqual(brief(reply).sort(), ["function f1 decrease", "function f1 increase"]);
+    const began = (verdict) => reply.changes.find((change) => change.verdict === verdict).profile;
+    assert.deepEqual([began("increase"), began("decrease")], [runs[12].id, runs[20].id]);
+  }
+});
