@@ -21,13 +21,13 @@ static double detectable(const Change *change, double critical, double freedom, 
 
 void change_decide(Change *change, double level, unsigned runs) {
     double critical = student_critical(level, change->freedom);
-    double raw = change->after - change->before,
-           raw_margin = change->raw_is_tested ? critical * change->raw_error : 0;
+    double raw = change->after - change->before, shown = change->raw_part * change->change;
+    double below = change->raw_is_tested ? critical * change->raw_error : MAX(shown, 0),
+           above = change->raw_is_tested ? critical * change->raw_error : MAX(-shown, 0);
     change->level = level;
     change->margin = critical * change->standard_error;
-    double shown = change->raw_part * change->change;
-    change->low = MIN(change->change - change->margin, raw - MAX(raw_margin, shown));
-    change->high = MAX(change->change + change->margin, raw + MAX(raw_margin, -shown));
+    change->low = MIN(change->change - change->margin, raw - below);
+    change->high = MAX(change->change + change->margin, raw + above);
     change->verdict =
         change->low > 0 ? VERDICT_INCREASE : (change->high < 0 ? VERDICT_DECREASE : VERDICT_NOISE);
     change->detectable = detectable(change, critical, change->freedom, 1, runs);

@@ -29,7 +29,7 @@ typedef struct {
     /* Of after - before, which has no size factors divided out. */
     double raw_error;
     double raw_part;    /* the part of `change` that it must show */
-    bool raw_is_tested; /* it must be significant as well */
+    bool raw_is_tested; /* it must be significant instead */
 } Change;
 
 typedef Vec(Change) Changes;

@@ -126,7 +126,8 @@ test("the number of runs follows the noise, and not the difference", async () =>
   const slower = await runsMade(runsOf(OLD, uneven), runsOf(NEW, uneven));
   assert.ok(slower.runs >= same.runs, "a plain regression does not end the recording early");
 
-  const hopeless = await runsMade(runsOf(OLD, UNSTEADY), runsOf(OLD, UNSTEADY));
+  const busy = [1, 1.05, 0.95, 1.03, 0.97];
+  const hopeless = await runsMade(runsOf(OLD, busy), runsOf(OLD, busy));
   assert.ok(hopeless.runs < 50, "no time goes on a total that cannot be settled");
   assert.match(hopeless.stderr, /too few to rule out a rise of over 2% in the total/);
 });
