@@ -21,13 +21,15 @@ static double detectable(const Change *change, double critical, double freedom, 
 
 void change_decide(Change *change, double level, unsigned runs) {
     double critical = student_critical(level, change->freedom);
-    double raw = change->after - change->before, shown = change->raw_part * change->change;
-    double below = change->raw_is_tested ? critical * change->raw_error : MAX(shown, 0),
-           above = change->raw_is_tested ? critical * change->raw_error : MAX(-shown, 0);
+    double raw = change->after - change->before, required = change->raw_part * change->change;
+    double raw_margin = change->raw_is_tested ? critical * change->raw_error : 0;
+    /* If too little of the change shows without the size factors, the interval reaches past 0. */
+    double shortfall =
+        !change->raw_is_tested && (raw - required) * required <= 0 ? raw - required : raw;
     change->level = level;
     change->margin = critical * change->standard_error;
-    change->low = MIN(change->change - change->margin, raw - below);
-    change->high = MAX(change->change + change->margin, raw + above);
+    change->low = MIN(change->change - change->margin, MIN(raw - raw_margin, shortfall));
+    change->high = MAX(change->change + change->margin, MAX(raw + raw_margin, shortfall));
     change->verdict =
         change->low > 0 ? VERDICT_INCREASE : (change->high < 0 ? VERDICT_DECREASE : VERDICT_NOISE);
     change->detectable = detectable(change, critical, change->freedom, 1, runs);
