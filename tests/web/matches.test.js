@@ -14,7 +14,7 @@ test("a match splits at its first operator", () => {
 
 test("spaces around a typed operator are dropped, and those inside the value kept", () => {
   const typed = [" build = base ", "build != a b", "commit =~ 4f|9c", "app = ~/a", "build ="];
-  assert.deepEqual(typed.map(parseTypedMatch), ["build=base", "build!=a b", "commit=~4f|9c", "app=~~/a", "build="]);
+  assert.deepEqual(typed.map((text) => parseTypedMatch(text)), ["build=base", "build!=a b", "commit=~4f|9c", "app=~~/a", "build="]);
   assert.equal(parseTypedMatch("build"), null);
 });
 

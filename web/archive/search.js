@@ -47,7 +47,7 @@ export function withTerm(search, term) {
  */
 export function suggestSearches(search, labels, limit) {
   const last = parseSearch(search)
-    .matches.map(parseMatch)
+    .matches.map((match) => parseMatch(match))
     .findLast((match) => match?.operator === "=");
   const values = last && Object.hasOwn(labels, last.key) ? labels[last.key] : [];
   if (!last || values.includes(last.value)) return [];

@@ -56,7 +56,7 @@ export function createScreen(route, signal) {
   );
   const swapButton = button("⇄ Swap", swap);
   swapButton.ariaLabel = "Swap the sides";
-  const settings = createSettings(onChange);
+  const settings = createSettings(onChange, signal);
   const markdownButton = button("Copy as Markdown", copyMarkdown);
   markdownButton.disabled = true;
   const settingsRow = el(
@@ -96,13 +96,15 @@ export function createScreen(route, signal) {
   async function load(requestSignal) {
     const requested = route;
     const sides = sidesOf(requested);
+    const { tag = [], "base.tag": baseTag = tag } = requested.options;
+    const tags = [baseTag, tag];
     /** @type {ProfilePage[]} */
     const pages = await Promise.all(
       sides.map(async (side, i) => {
         if (!isChosen(side)) return { profiles: [], next: null };
         const query = { ...runsQuery(side, requested), limit: RUNS_DESCRIBED };
         const page = await get("/profiles", query, requestSignal);
-        pickers[i].describe(page);
+        pickers[i].describe(page, tags[i]);
         return page;
       }),
     );
@@ -115,6 +117,7 @@ export function createScreen(route, signal) {
         message: welcome(
           unchosen.length > 1 ? "two sets of runs" : `the ${unchosen[0]}’s runs`,
           profiles,
+          requested.options,
         ),
       };
     }
@@ -129,8 +132,8 @@ export function createScreen(route, signal) {
     settings.show(requested, runs[0], runs[1]);
     /** @type {Diff} */
     const diff = await get("/diff", diffQuery(requested), requestSignal);
-    pickers[0].describe(pages[0], [diff.base, diff.candidate]);
-    pickers[1].describe(pages[1], [diff.candidate, diff.base]);
+    pickers[0].describe(pages[0], tags[0], [diff.base, diff.candidate]);
+    pickers[1].describe(pages[1], tags[1], [diff.candidate, diff.base]);
     return { runs, diff };
   }
 

@@ -1,8 +1,11 @@
-// The pickers for a comparison's event and measure, and chips for its other parameters.
+// The pickers for a comparison's event, measure and tags, and chips for its other parameters.
 
 import { measureChoices } from "../lib/measures.js";
 import { findEvent, mergeEvents } from "../lib/profile-facts.js";
 import { el, fill } from "../ui/dom.js";
+import { createTagEditor } from "../ui/tag-editor.js";
+import { runsQuery } from "./queries.js";
+import { sidesOf } from "./sides.js";
 
 /** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Profile } from "../lib/types.js" */
@@ -60,17 +63,21 @@ function optionChips(options, onChange) {
     });
 }
 
-/** @param {(change: Partial<CompareRoute>) => void} onChange */
-export function createSettings(onChange) {
+/** @param {(change: Partial<CompareRoute>) => void} onChange @param {AbortSignal} signal */
+export function createSettings(onChange, signal) {
+  /** @type {CompareRoute["options"]} */
+  let options = {};
+  const tags = createTagEditor((tag) => onChange({ options: { ...options, tag }, zoom: [] }), signal);
   const chips = el("div", { className: "options", role: "group", ariaLabel: "Other parameters" });
   const events = createPicker("Event", (event) => onChange({ event, zoom: [] }));
   const measures = createPicker("Measure", (measure) =>
     onChange({ measure: measure === "absolute" ? "" : measure }),
   );
   return {
-    elements: [events.element, measures.element, chips],
+    elements: [events.element, measures.element, tags.element, chips],
     /** @param {CompareRoute} route */
     showOptions(route) {
+      options = route.options;
       const remove = (/** @type {CompareRoute["options"]} */ options) => {
         onChange({ options, zoom: [] });
         (chips.querySelector("button") ?? measures.element).focus();
@@ -95,6 +102,8 @@ export function createSettings(onChange) {
       events.show(new Map(mergeEvents(all).map(({ name }) => [name, title(name)])), event);
       const compared = all.filter((profile) => findEvent(profile, event));
       measures.show(measureChoices(compared, route.measure), route.measure || "absolute");
+      const selection = { ...runsQuery(sidesOf(route)[1], route), event };
+      tags.show(candidate, selection, { tag: route.options.tag ?? [] });
     },
   };
 }

@@ -15,10 +15,10 @@ import { createRangePicker } from "./time-range.js";
 
 const MOST_VALUES = 3;
 
-/** @param {ProfilePage} page @param {SideFacts} [compared] */
-function factsOf({ profiles, next }, compared) {
+/** @param {ProfilePage} page @param {string[]} tags @param {SideFacts} [compared] */
+function factsOf({ profiles, next }, tags, compared) {
   if (!profiles.length) return [el("span", { className: "failure" }, "No runs match")];
-  const href = formatRoute({ screen: "profile", ids: profiles.map(({ id }) => id) });
+  const href = formatRoute({ screen: "profile", ids: profiles.map(({ id }) => id), tags });
   const count = compared?.runs ?? profiles.length;
   const runs = `${next && !compared ? "Over " : ""}${formatCount(count, "run")}`;
   return [
@@ -111,10 +111,11 @@ export function createSidePicker(title, onChange, signal) {
     },
     /**
      * @param {ProfilePage} page What the side selects.
+     * @param {string[]} tags Its filters on tags, which the link to its runs keeps.
      * @param {SideFacts[]} [compared] What was compared: this side, and then the other.
      */
-    describe(page, compared) {
-      fill(facts, ...factsOf(page, compared?.[0]));
+    describe(page, tags, compared) {
+      fill(facts, ...factsOf(page, tags, compared?.[0]));
       fill(labels, ...(compared ? labelChips(compared[0], compared[1], side.matches) : []));
     },
   };

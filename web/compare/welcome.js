@@ -7,17 +7,19 @@ import { shellCommand } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
 import { proposeComparisons } from "./sides.js";
 
+/** @import { CompareRoute } from "../lib/routes.js" */
 /** @import { Profile } from "../lib/types.js" */
 /** @import { Proposal } from "./sides.js" */
 
 const MAX_PROPOSALS = 4;
 
-/** @param {Proposal} proposal */
-function proposalLink({ key, shared, base, candidate, baseRuns, runs }) {
+/** @param {Proposal} proposal @param {CompareRoute["options"]} options */
+function proposalLink({ key, shared, base, candidate, baseRuns, runs }, options) {
   const href = formatRoute({
     screen: "compare",
     baseMatches: [...shared, labelMatch(key, base)],
     matches: [...shared, labelMatch(key, candidate)],
+    options,
   });
   const what = [...shared, `${key}=${base} → ${candidate}`].join(" · ");
   const count = `${formatCount(runs, "run")} against ${baseRuns}`;
@@ -33,9 +35,15 @@ function proposalLink({ key, shared, base, candidate, baseRuns, runs }) {
   );
 }
 
-/** @param {string} missing As in "Choose the baseline’s runs". @param {Profile[]} recent */
-export function welcome(missing, recent) {
-  const proposals = proposeComparisons(recent).slice(0, MAX_PROPOSALS);
+/**
+ * @param {string} missing As in "Choose the baseline’s runs".
+ * @param {Profile[]} recent
+ * @param {CompareRoute["options"]} options The filters in force, which each proposal keeps.
+ */
+export function welcome(missing, recent, options) {
+  const proposals = proposeComparisons(recent)
+    .slice(0, MAX_PROPOSALS)
+    .map((proposal) => proposalLink(proposal, options));
   return el(
     "div",
     { className: "compare-welcome" },
@@ -48,7 +56,7 @@ export function welcome(missing, recent) {
       ".",
     ),
     proposals.length > 0 && el("h3", {}, "From the newest runs"),
-    proposals.length > 0 && el("ul", { className: "proposals" }, ...proposals.map(proposalLink)),
+    proposals.length > 0 && el("ul", { className: "proposals" }, ...proposals),
     el("h3", {}, "To record five runs of each build"),
     shellCommand(
       `for run in 1 2 3 4 5; do for build in base candidate; do\n  stackyard record --server ${location.origin} --label build=$build -- ./$build/app\ndone; done`,

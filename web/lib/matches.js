@@ -1,12 +1,19 @@
-// Parses and autocompletes label matches, such as `service=api`.
+// Parses and autocompletes matches of labels and tags, such as `service=api`.
 
 import { labelMatch, orderLabels } from "./profile-facts.js";
 
-const MATCH = /^\s*([A-Za-z][\w.-]*)\s*(=~|!~|!=|=)(.*)$/s;
+export const LABEL_MATCH = /^\s*([A-Za-z][\w.-]*)\s*(=~|!~|!=|=)(.*)$/s;
+/** A tag's key is any text before the first operator. */
+export const TAG_MATCH = /^ *([^= ][^=]*?) *(=~|!~|!=|=)(.*)$/s;
+
+/** Whether a filter can name this tag: not if its key holds an operator. @param {string} key */
+export function isFilterable(key) {
+  return parseMatch(`${key}=`, TAG_MATCH)?.key === key;
+}
 
 /** @param {string} text */
-export function parseMatch(text) {
-  const [, key, operator, value] = MATCH.exec(text) ?? [];
+export function parseMatch(text, syntax = LABEL_MATCH) {
+  const [, key, operator, value] = syntax.exec(text) ?? [];
   return key ? { key, operator, value } : null;
 }
 
@@ -14,8 +21,8 @@ export function parseMatch(text) {
  * Parses a match that a person typed, where spaces around the value are no part of it.
  * @param {string} text
  */
-export function parseTypedMatch(text) {
-  const parts = parseMatch(text);
+export function parseTypedMatch(text, syntax = LABEL_MATCH) {
+  const parts = parseMatch(text, syntax);
   if (!parts) return null;
   const value = parts.value.trim();
   return parts.operator === "=" ? labelMatch(parts.key, value) : parts.key + parts.operator + value;
@@ -26,11 +33,11 @@ export function parseTypedMatch(text) {
  * replaces an earlier one on the same label.
  * @param {string[]} matches @param {string} text
  */
-export function compatibleMatches(matches, text) {
-  const added = parseMatch(text);
+export function compatibleMatches(matches, text, syntax = LABEL_MATCH) {
+  const added = parseMatch(text, syntax);
   if (added?.operator !== "=") return matches.filter((match) => match !== text);
   return matches.filter((match) => {
-    const other = parseMatch(match);
+    const other = parseMatch(match, syntax);
     return other?.key !== added.key || other.operator !== "=";
   });
 }
@@ -43,8 +50,8 @@ export function compatibleMatches(matches, text) {
  * @param {string[]} present
  * @param {number} limit
  */
-export function suggestMatches(labels, typed, present, limit) {
-  const parsed = parseMatch(typed);
+export function suggestMatches(labels, typed, present, limit, syntax = LABEL_MATCH) {
+  const parsed = parseMatch(typed, syntax);
   if (parsed?.operator.endsWith("~")) return [];
   const wanted = (parsed?.value ?? typed).trim().toLowerCase();
   const keys = orderLabels(Object.fromEntries(Object.keys(labels).map((key) => [key, ""])));

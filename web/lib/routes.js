@@ -22,6 +22,7 @@
  * @property {string} end
  * @property {string[]} tids
  * @property {string[]} comms
+ * @property {string[]} tags Each is a match, such as `route=/pay`.
  * @property {string} focus A function's name, as are `ignore`, `hide` and `opened`.
  * @property {string[]} ignore
  * @property {string[]} hide
@@ -102,7 +103,7 @@ const zoom = {
 };
 
 /** These filters hold for both sides of a comparison, unless the baseline has its own. */
-export const SAMPLE_FILTERS = ["comm", "pid", "tid", "cpu", "start", "end"];
+export const SAMPLE_FILTERS = ["comm", "pid", "tid", "cpu", "tag", "start", "end"];
 const DIFF_OPTIONS = [
   ...SAMPLE_FILTERS,
   ...["event", ...SAMPLE_FILTERS].map((key) => `base.${key}`),
@@ -132,6 +133,7 @@ const SCREENS = {
       end: text("end"),
       tids: list("tid"),
       comms: list("comm"),
+      tags: list("tag"),
       focus: text("focus"),
       ignore: list("ignore"),
       hide: list("hide"),

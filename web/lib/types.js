@@ -45,6 +45,7 @@
 /** @typedef {{event: string, unit: string, profiles: number, skipped: number, samples: number, weight: number}} Coverage */
 /** @typedef {{name: string, module?: string, samples: number, self: number, total: number, latency?: number, ratio?: number | null}} TopRow */
 /** @typedef {Coverage & {rows: TopRow[]}} TopReply */
+/** @typedef {Coverage & {tags: {key: string, values: {value: string, weight: number}[]}[]}} TagsReply */
 /** @typedef {{pid: number, tid: number, comm: string, weight: number, weights: number[]}} Lane */
 /** @typedef {Coverage & {start: number, step: number, untimed: number, weights: number[], thread_count: number, lanes: Lane[]}} TimelineReply */
 /** @typedef {{symbols: {name: string}[], refreshing: string[]}} StoredSymbols */

@@ -4,7 +4,7 @@ import { findEvent } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
 import { formatAmount } from "../lib/units.js";
 import { el, fill } from "../ui/dom.js";
-import { activeFilters, NO_FILTERS } from "./common/filters.js";
+import { activeFilters, comparisonOf, NO_FILTERS } from "./common/filters.js";
 import { eventOf } from "./common/profile-set.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
@@ -62,7 +62,14 @@ export function createFilterChips({ detail }) {
           el("a", { href: link(removal), ariaLabel: `Remove the filter ${kind} ${text}` }, "×"),
         ),
       );
-      fill(element, ...chips, chips.length > 1 && el("a", { href: link(NO_FILTERS) }, "Clear all"));
+      const title = "Compare these samples with the same ones of other runs";
+      fill(
+        element,
+        ...chips,
+        chips.length > 1 && el("a", { href: link(NO_FILTERS) }, "Clear all"),
+        route.tags.length > 0 &&
+          el("a", { href: formatRoute(comparisonOf(route)), title }, "Compare…"),
+      );
     },
   };
 }

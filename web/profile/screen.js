@@ -7,6 +7,7 @@ import { defer } from "../ui/deferred.js";
 import { el, fill } from "../ui/dom.js";
 import { explain, importFailure, loading, notice, retryButton } from "../ui/notices.js";
 import { navigate } from "../ui/router.js";
+import { sampleQuery } from "./common/filters.js";
 import { loadProfileSet } from "./common/profile-set.js";
 import { healthLine, profileHeader } from "./header.js";
 import { createFilterChips, eventPicker } from "./sample-controls.js";
@@ -97,10 +98,22 @@ function createPage(profileSet, header, signal) {
       created.show(route);
       return created;
     });
+  const pickers = el("div", { className: "sample-pickers" }, picker.element);
+  const tagEditor = defer(async () => {
+    const { createTagEditor } = await import("../ui/tag-editor.js");
+    const created = createTagEditor((tags) => navigate({ ...route, tags }), signal);
+    pickers.prepend(created.element);
+    return created;
+  });
   const chips = createFilterChips(profileSet);
   const controls = el("div", { className: "tab-controls" });
   const body = el("div", { className: "tab-body" });
   const currentKind = () => kinds.find(({ name }) => name === route.tab) ?? kinds[0];
+
+  function showTags() {
+    const selection = { profile: route.ids, event: route.event };
+    tagEditor.part?.show(profileSet.profiles, selection, sampleQuery(route));
+  }
 
   /**
    * Opens a tab. An existing one gets the route synchronously, because the next key may act on it.
@@ -137,7 +150,7 @@ function createPage(profileSet, header, signal) {
         "div",
         { className: "toolbar" },
         el("nav", { className: "tabs", ariaLabel: "Views" }, ...links),
-        picker.element,
+        pickers,
       ),
       el("div", { className: "control-row" }, chips.element, controls),
       body,
@@ -157,10 +170,12 @@ function createPage(profileSet, header, signal) {
         !kind.singleProfileOnly && !kind.event,
       );
       chips.show(route);
+      showTags();
       timeline?.part?.show(route);
       // Load the tab before the timeline, so that its query does not compete for the server.
       await open(kind);
       timeline?.use(({ load }) => next === route && load(event ?? route.event));
+      tagEditor.fetch().then(showTags);
     },
     onKey(key) {
       const chosen = kinds[Number(key) - 1];

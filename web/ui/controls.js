@@ -48,6 +48,10 @@ export function segmented(label, choices, onPick) {
     show(value) {
       for (const choice of buttons) choice.ariaPressed = String(choice.value === value);
     },
+    /** Shows or hides one choice. @param {string} value @param {boolean} offered */
+    offer(value, offered) {
+      for (const choice of buttons) if (choice.value === value) choice.hidden = !offered;
+    },
   };
 }
 

@@ -1,15 +1,40 @@
-// An input for label matches, which shows them as chips and suggests the archive's labels.
+// An input for matches, which shows them as chips and suggests more: by default, the archive's labels.
 
-import { compatibleMatches, parseMatch, parseTypedMatch, suggestMatches } from "../lib/matches.js";
+import {
+  compatibleMatches,
+  LABEL_MATCH,
+  parseMatch,
+  parseTypedMatch,
+  suggestMatches,
+} from "../lib/matches.js";
 import { get } from "./api.js";
 import { el, fill } from "./dom.js";
+
+/**
+ * @typedef {object} Choices
+ * @property {Record<string, string[]>} values By key.
+ * @property {Record<string, string>} [notes] What to show beside a suggestion, by its match.
+ */
+/**
+ * @typedef {object} MatchSource
+ * @property {string} noun What is matched.
+ * @property {RegExp} syntax
+ * @property {(matches: string[]) => Promise<Choices>} load What there is where these hold.
+ */
 
 const MAX_SUGGESTIONS = 10;
 let editors = 0;
 
-/** @param {string} match */
-function matchText(match) {
-  const { key = "", operator = "", value = match } = parseMatch(match) ?? {};
+/** @param {AbortSignal} signal @returns {MatchSource} */
+const archiveLabels = (signal) => ({
+  noun: "label",
+  syntax: LABEL_MATCH,
+  load: async (match) => ({ values: (await get("/labels", { match }, signal)).labels }),
+});
+
+/** @param {string} match @param {RegExp} syntax */
+function matchText(match, syntax) {
+  const { key = "", operator = "", value = match } = parseMatch(match, syntax) ?? {};
   return el(
     "span",
     { className: "clip" },
@@ -21,21 +46,26 @@ function matchText(match) {
 /**
  * The editor only reports changes. The caller puts the matches in the URL, and then calls `show`.
  * @param {string} label
- * @param {{onChange: (matches: string[]) => void, placeholder: string}} config
- *   The placeholder says what having no matches means.
+ * @param {object} config
+ * @param {(matches: string[]) => void} config.onChange
+ * @param {string} config.placeholder Says what having no matches means.
+ * @param {MatchSource} [config.source]
+ * @param {boolean} [config.withChips] False if the caller shows the matches itself.
  * @param {AbortSignal} signal
  */
-export function createMatchEditor(label, { onChange, placeholder }, signal) {
+export function createMatchEditor(label, config, signal) {
+  const { onChange, placeholder, source = archiveLabels(signal), withChips = true } = config;
+  const { noun, syntax } = source;
   /** @type {string[]} */
   let matches = [];
   /** @type {string[]} */
   let suggestions = [];
   let active = -1;
   /**
-   * Caches each selection's labels until the field loses the focus.
-   * @type {Map<string, Promise<Record<string, string[]>>>}
+   * Caches each selection's choices until the field loses the focus.
+   * @type {Map<string, Promise<Choices>>}
    */
-  const labelCache = new Map();
+  const cache = new Map();
 
   const id = `match-suggestions-${++editors}`;
   const list = el("ul", { id, role: "listbox", ariaLabel: "Suggestions" });
@@ -54,17 +84,12 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
   const element = el("div", { className: "field match-editor" }, chips, input, popup);
 
   /** @param {string[]} selection */
-  function labelsOf(selection) {
+  function choicesOf(selection) {
     const key = JSON.stringify(selection);
     // Without suggestions the field still works, and the screen reports a selection that fails.
-    const labels =
-      labelCache.get(key) ??
-      get("/labels", { match: selection }, signal).then(
-        (reply) => reply.labels,
-        () => ({}),
-      );
-    labelCache.set(key, labels);
-    return labels;
+    const choices = cache.get(key) ?? source.load(selection).catch(() => ({ values: {} }));
+    cache.set(key, choices);
+    return choices;
   }
 
   /** @param {number} index */
@@ -84,19 +109,27 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
   async function suggest() {
     const typed = input.value;
     activate(-1); // Enter must not take a suggestion for earlier text
-    const labels = await labelsOf(compatibleMatches(matches, typed));
+    /** @type {Choices} */
+    const { values, notes = {} } = await choicesOf(compatibleMatches(matches, typed, syntax));
     if (typed !== input.value || document.activeElement !== input) return;
-    suggestions = suggestMatches(labels, typed, matches, MAX_SUGGESTIONS);
+    suggestions = suggestMatches(values, typed, matches, MAX_SUGGESTIONS, syntax);
     const options = suggestions.map((match, i) =>
-      el("li", { id: `${id}-${i}`, role: "option", onclick: () => add(match) }, matchText(match)),
+      el(
+        "li",
+        { id: `${id}-${i}`, role: "option", onclick: () => add(match) },
+        matchText(match, syntax),
+        notes[match] && el("span", { className: "muted" }, notes[match]),
+      ),
     );
     fill(list, ...options);
-    if (parseMatch(typed)) fill(hint, "Enter adds the match as it is typed");
-    else if (suggestions.length) fill(hint, "Or type label=value, label!=value or label=~regex");
-    else fill(hint, "No label to suggest. Type a match as label=value.");
+    const isComplete = parseMatch(typed, syntax);
+    if (isComplete) fill(hint, "Enter adds the match as it is typed");
+    else if (suggestions.length)
+      fill(hint, `Or type ${noun}=value, ${noun}!=value or ${noun}=~regex`);
+    else fill(hint, `No ${noun} to suggest. Type a match as ${noun}=value.`);
     setOpen(true);
     // Preselect the first suggestion while the text is not a complete match.
-    if (typed && !parseMatch(typed) && suggestions.length) activate(0);
+    if (typed && !isComplete && suggestions.length) activate(0);
   }
 
   /** @param {string | null} match */
@@ -104,7 +137,7 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
     if (!match) return;
     input.value = "";
     setOpen(false);
-    onChange([...compatibleMatches(matches, match), match]);
+    onChange([...compatibleMatches(matches, match, syntax), match]);
   }
 
   /** @param {string} match */
@@ -114,13 +147,14 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
       input.focus();
     };
     const remove = el("button", { type: "button", ariaLabel: `Remove ${match}`, onclick }, "×");
-    return el("span", { className: "chip removable", title: match }, matchText(match), remove);
+    const text = matchText(match, syntax);
+    return el("span", { className: "chip removable", title: match }, text, remove);
   }
 
   input.onfocus = input.oninput = suggest;
   input.onblur = () => {
     setOpen(false);
-    labelCache.clear();
+    cache.clear();
   };
   input.onkeydown = (event) => {
     if (event.isComposing) return;
@@ -132,9 +166,10 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
           ? suggestions.length - 1
           : (active + step + suggestions.length) % suggestions.length,
       );
-    else if (event.key === "Enter") add(suggestions[active] ?? parseTypedMatch(input.value));
+    else if (event.key === "Enter")
+      add(suggestions[active] ?? parseTypedMatch(input.value, syntax));
     else if (event.key === "Escape") input.blur();
-    else if (event.key === "Backspace" && !input.value && matches.length && !event.repeat)
+    else if (event.key === "Backspace" && !input.value && chips.firstChild && !event.repeat)
       onChange(matches.slice(0, -1));
     else return;
     event.preventDefault();
@@ -154,10 +189,10 @@ export function createMatchEditor(label, { onChange, placeholder }, signal) {
     focus: () => input.focus(),
     /** @param {string[]} next */
     show(next) {
-      input.placeholder = next.length ? "Add a label" : placeholder;
+      input.placeholder = next.length && withChips ? `Add a ${noun}` : placeholder;
       if (JSON.stringify(next) === JSON.stringify(matches)) return;
       matches = next;
-      fill(chips, ...matches.map(chip));
+      if (withChips) fill(chips, ...matches.map(chip));
       if (!popup.hidden) suggest();
     },
   };

@@ -3,7 +3,7 @@
 import { shortenName } from "../../lib/names.js";
 import { formatRange } from "../../lib/units.js";
 
-/** @import { Parameters, ProfileRoute } from "../../lib/routes.js" */
+/** @import { CompareRoute, Parameters, ProfileRoute } from "../../lib/routes.js" */
 /** @import { Range } from "./time-range.js" */
 
 const CHIP_NAME_LENGTH = 36;
@@ -14,6 +14,7 @@ export const NO_FILTERS = {
   end: "",
   tids: [],
   comms: [],
+  tags: [],
   focus: "",
   ignore: [],
   hide: [],
@@ -48,11 +49,24 @@ export function sampleQuery(route) {
     end: route.end,
     tid: route.tids,
     comm: route.comms,
+    tag: route.tags,
     focus: exactly([route.focus]),
     ignore: exactly(route.ignore),
     hide: exactly(route.hide),
     inline: route.inlines ? "" : "0",
   };
+}
+
+/**
+ * Returns the comparison whose candidate is these samples, with its baseline still to be chosen.
+ * @param {ProfileRoute} route @returns {Partial<CompareRoute> & {screen: "compare"}}
+ */
+export function comparisonOf(route) {
+  const options = Object.entries({ ...sampleQuery(route), profile: "", event: "" })
+    .map(([key, values]) => [key, [values].flat().filter(Boolean)])
+    .filter(([, values]) => values.length);
+  const { ids, event } = route;
+  return { screen: "compare", ids, event, options: Object.fromEntries(options) };
 }
 
 /**
@@ -80,7 +94,7 @@ export function activeFilters(route, threadName) {
     whole,
     removal,
   });
-  /** @param {"tids" | "comms" | "ignore" | "hide"} field @param {string} kind */
+  /** @param {"tids" | "comms" | "tags" | "ignore" | "hide"} field @param {string} kind */
   const each = (field, kind, describe = (/** @type {string} */ value) => value) =>
     route[field].map((value) =>
       chip(kind, describe(value), { [field]: route[field].filter((other) => other !== value) }),
@@ -94,6 +108,8 @@ export function activeFilters(route, threadName) {
     ...(start || end ? [chip("time", range, { start: "", end: "" })] : []),
     ...each("tids", "thread", threadName),
     ...each("comms", "threads named"),
+    // A tag is not a function's name, so none of its brackets is folded.
+    ...each("tags", "tag").map((tag) => ({ ...tag, text: tag.whole })),
     ...(focus ? [chip("focus", focus, { focus: "" })] : []),
     ...each("ignore", "ignore"),
     ...each("hide", "hide"),

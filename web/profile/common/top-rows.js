@@ -23,6 +23,13 @@ export function threadGrouping(threads) {
     : "comm";
 }
 
+export const TAG_GROUPING = "tag:";
+
+/** Returns the key of a grouping by tag, or "" for any other. @param {string} by */
+export function groupedTag(by) {
+  return by.startsWith(TAG_GROUPING) ? by.slice(TAG_GROUPING.length) : "";
+}
+
 /**
  * Maps thread ids to names. A renamed thread gets the name under which it ran most.
  * @param {Thread[]} threads Heaviest first.

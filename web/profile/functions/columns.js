@@ -10,7 +10,7 @@ import {
 } from "../../lib/units.js";
 import { el } from "../../ui/dom.js";
 import { fittedName, weightCell } from "../common/table-parts.js";
-import { formatRatio } from "../common/top-rows.js";
+import { formatRatio, groupedTag } from "../common/top-rows.js";
 
 /** @import { Coverage, TopReply, TopRow } from "../../lib/types.js" */
 /** @import { Column } from "../../ui/long-table.js" */
@@ -75,6 +75,9 @@ function nameColumn(heading, cell) {
 /** @param {string} by As the API has it. @returns {Column<TopRow>[]} */
 function nameColumns(by) {
   const plain = (/** @type {TopRow} */ { name }) => el("code", {}, name);
+  const key = groupedTag(by);
+  const untagged = () => el("span", { className: "muted" }, `No ${key}`);
+  if (key) return [nameColumn(key, (row) => (row.name ? plain(row) : untagged()))];
   if (by === "line") return [nameColumn("Line", lineCell)];
   if (by === "module") return [nameColumn("Module", plain)];
   if (by !== "function") return [nameColumn("Thread", plain)];
@@ -85,15 +88,27 @@ function nameColumns(by) {
   ];
 }
 
+/** @param {TopReply} reply @param {string} by As the API has it. @returns {Column<TopRow>[]} */
+function weightColumns(reply, by) {
+  if (by === "tid" || by === "comm")
+    return [weightColumn("self", "Total", "Everything that the thread ran", reply)];
+  if (!groupedTag(by))
+    return [
+      weightColumn("total", "Total", "In it, and in all that it calls", reply),
+      weightColumn("self", "Self", "In its own code", reply),
+    ];
+  const hint = "Of the samples with this value";
+  if (reply.rows.every(({ self, total }) => self === total))
+    return [weightColumn("self", "Total", hint, reply)];
+  return [
+    weightColumn("total", "Total", hint, reply),
+    weightColumn("self", "Self", "A sample with several values counts only for its first", reply),
+  ];
+}
+
 /** @param {RatioReply} reply @param {string} by As the API has it. @returns {Column<TopRow>[]} */
 export function functionColumns(reply, by) {
-  const ofThreads = by === "tid" || by === "comm";
-  const columns = ofThreads
-    ? [weightColumn("self", "Total", "Everything that the thread ran", reply)]
-    : [
-        weightColumn("total", "Total", "In it, and in all that it calls", reply),
-        weightColumn("self", "Self", "In its own code", reply),
-      ];
+  const columns = weightColumns(reply, by);
   // If every sample has a weight of one, the Self column already shows the count.
   if (unitOf(reply) !== "samples")
     columns.push({

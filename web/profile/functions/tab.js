@@ -1,5 +1,7 @@
-// The Functions tab: every function, module, thread or line with its weight, and one function opened.
+// The Functions tab: every function, module, thread, tag or line with its weight, and one function opened.
 
+import { compatibleMatches, isFilterable, TAG_MATCH } from "../../lib/matches.js";
+import { labelMatch } from "../../lib/profile-facts.js";
 import { formatAmount, formatCount, formatNumber } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
 import { segmented, toggle } from "../../ui/controls.js";
@@ -9,6 +11,7 @@ import { notice } from "../../ui/notices.js";
 import { createPane } from "../../ui/pane.js";
 import { navigate } from "../../ui/router.js";
 import { createSearchField } from "../../ui/search-field.js";
+import { tagKeysOf } from "../../ui/tag-keys.js";
 import { sampleQuery } from "../common/filters.js";
 import { openFunctionMenu } from "../common/frame-menu.js";
 import { eventOf, noSamplesNotice } from "../common/profile-set.js";
@@ -17,6 +20,8 @@ import {
   createRowFilter,
   divisorsOf,
   formatRatio,
+  groupedTag,
+  TAG_GROUPING,
   threadGrouping,
   threadNames,
 } from "../common/top-rows.js";
@@ -38,6 +43,7 @@ const GROUPINGS = [
   ["", "Function"],
   ["module", "Module"],
   ["thread", "Thread"],
+  [TAG_GROUPING, "Tag"],
   ["line", "Line"],
 ];
 
@@ -47,7 +53,11 @@ const KEY_HINTS = {
   module: [["Enter", "its functions"]],
   tid: [["Enter", "its functions"]],
   comm: [["Enter", "its functions"]],
+  [TAG_GROUPING]: [["Enter", "its functions"]],
 };
+
+/** Leaves out a tag's key. @param {string} by */
+const kindOf = (by) => (groupedTag(by) ? TAG_GROUPING : by.replace(TAG_GROUPING, ""));
 
 /** @param {ProfileSet} profileSet @param {AbortSignal} signal @returns {Tab} */
 export function createTab(profileSet, signal) {
@@ -62,7 +72,7 @@ export function createTab(profileSet, signal) {
 
   /** @param {Partial<ProfileRoute>} change @param {NavigateOptions} [options] */
   const update = (change, options) => navigate({ ...route, ...change }, options);
-  const grouping = () => GROUPINGS.find(([by]) => by === route.by) ?? GROUPINGS[0];
+  const grouping = () => GROUPINGS.find(([by]) => by === kindOf(route.by)) ?? GROUPINGS[0];
   const toggleInlines = () => update({ inlines: !route.inlines, zoom: [] });
 
   const pane = createPane("the functions", signal, "table-pane");
@@ -79,9 +89,14 @@ export function createTab(profileSet, signal) {
   );
   const listing = el("div", { className: "listing" }, table.element, footer.element);
   const panel = createFunctionPanel(profileSet, close, signal);
+  const groupBy = (/** @type {string} */ by) => update({ by, sort: "", search: "", opened: "" });
   const groups = segmented("Group by", GROUPINGS, (by) =>
-    update({ by, sort: "", search: "", opened: "" }),
+    groupBy(by === TAG_GROUPING ? by + tagKey.value : by),
   );
+  const tagKey = el("select", { className: "field tag-key", ariaLabel: "Tag" });
+  tagKey.onchange = () => groupBy(TAG_GROUPING + tagKey.value);
+  /** The samples' tags, once they are known. @type {string[]} */
+  let tagKeys = [];
   const hideInlines = toggle("Hide inlines", toggleInlines);
   const divisor = el("select", { className: "field divisor", ariaLabel: "Ratio" });
   divisor.onchange = () => update({ per: divisor.value });
@@ -99,10 +114,33 @@ export function createTab(profileSet, signal) {
   /** @param {Row} row */
   function open({ name, tid }) {
     const itsFunctions = { by: "", sort: "", search: "" };
+    const key = groupedTag(shown?.by ?? "");
     if (shown?.by === "function") update({ opened: name });
     else if (shown?.by === "module") update({ ...itsFunctions, search: name });
     else if (tid) update({ ...itsFunctions, tids: [tid] });
     else if (shown?.by === "comm") update({ ...itsFunctions, comms: [name] });
+    else if (key && isFilterable(key)) {
+      const match = labelMatch(key, name);
+      update({ ...itsFunctions, tags: [...compatibleMatches(route.tags, match, TAG_MATCH), match] });
+    }
+  }
+
+  /** Offers the grouping if there are tags. A link may name a key that is not among them. */
+  function showTagKeys() {
+    const chosen = groupedTag(route.by);
+    const keys = !chosen || tagKeys.includes(chosen) ? tagKeys : [...tagKeys, chosen];
+    fill(tagKey, ...keys.map((value) => el("option", { value }, value)));
+    if (chosen) tagKey.value = chosen;
+    tagKey.hidden = !chosen;
+    groups.offer(TAG_GROUPING, keys.length > 0);
+  }
+
+  async function loadTagKeys() {
+    const { ids, event } = route;
+    const keys = await tagKeysOf(profileSet.profiles, { profile: ids, event }, signal);
+    if (event !== route.event) return;
+    tagKeys = keys;
+    showTagKeys();
   }
 
   function close() {
@@ -134,7 +172,7 @@ export function createTab(profileSet, signal) {
     shown = loaded;
     const { reply, by } = loaded;
     const rows = loaded.filter(route.search);
-    const noun = grouping()[1].toLowerCase();
+    const noun = groupedTag(by) ? "value" : grouping()[1].toLowerCase();
     if (route.search)
       fill(search.result, `${formatNumber(rows.length)} of ${formatNumber(reply.rows.length)}`);
     if (!reply.weight) return noSamplesNotice(route);
@@ -150,7 +188,7 @@ export function createTab(profileSet, signal) {
     const isOpen = (/** @type {TopRow} */ { name }) => by === "function" && name === route.opened;
     // The table must be on the page to measure its columns and to scroll.
     if (!listing.isConnected) fill(pane.element, listing);
-    table.element.classList.toggle("openable", by in KEY_HINTS);
+    table.element.classList.toggle("openable", kindOf(by) in KEY_HINTS);
     table.show({ columns, rows, sort: sortable ? route.sort : "self", isOpen });
     if (revealed[0] !== loaded || revealed[1] !== route.opened) table.reveal(isOpen);
     revealed = [loaded, route.opened];
@@ -161,7 +199,7 @@ export function createTab(profileSet, signal) {
       `${reply.event}: ${formatAmount(reply)}`,
       overall && `per ${reply.per?.event}: ${overall}`,
     ];
-    footer.show(summary.filter(Boolean).join(" · "), reply, KEY_HINTS[by] ?? []);
+    footer.show(summary.filter(Boolean).join(" · "), reply, KEY_HINTS[kindOf(by)] ?? []);
     return listing;
   }
 
@@ -180,6 +218,7 @@ export function createTab(profileSet, signal) {
       "div",
       { className: "controls table-controls" },
       groups.element,
+      tagKey,
       divisor,
       hideInlines.element,
       search.element,
@@ -188,11 +227,14 @@ export function createTab(profileSet, signal) {
       route = next;
       const [choice] = grouping();
       groups.show(choice);
+      showTagKeys();
+      loadTagKeys();
       hideInlines.input.checked = !route.inlines;
       search.show(route.search);
       if (!route.search) fill(search.result);
       panel.show(route);
-      const by = choice === "thread" ? threadGrouping(detail?.threads) : choice || "function";
+      const named = choice ? route.by : "function";
+      const by = choice === "thread" ? threadGrouping(detail?.threads) : named;
       const query = { ...sampleQuery(route), per: chooseDivisor() };
       pane.show([query, by], (signal) => load(query, by, signal), draw);
     },
