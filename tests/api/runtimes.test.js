@@ -93,6 +93,14 @@ for (const option of ["perf", "perf_jit"])
     assertShare(stacks, /py::main:.*py::in_child:.*py::inner_sum:/);
   });
 
+const x86 = { skip: noRecording || (process.arch !== "x64" && "its code is for x86-64") };
+test("stacks pass through Python's trampolines that keep no frame pointer", x86, async (t) => {
+  const program = join(temporaryFolder(), "app");
+  await outputOf("gcc", ["-O1", "-fomit-frame-pointer", "-o", program, fixture("trampolines.c")]);
+  const { stacks } = await upload(t, await recordRuntime(t, DUMPS, [program]));
+  assertShare(stacks, /^app;_start;.*;main;py::outer;_PyEval_EvalFrameDefault;py::inner;_PyEval_EvalFrameDefault$/, 0.8);
+});
+
 test("Ruby's YJIT is named by its map", await needs("Ruby 3.3 with YJIT", RUBY, "-e", "exit RubyVM::YJIT.respond_to?(:enable)"), async (t) => {
   const path = await recordRuntime(t, DUMPS, [RUBY, "--yjit-perf", fixture("hot.rb")]);
   assertShare((await upload(t, path)).stacks, /;main;.*inner_sum@.*hot\.rb/);

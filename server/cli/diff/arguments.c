@@ -1,5 +1,7 @@
 #include "server/cli/diff/arguments.h"
 
+#include "server/cli/record/launch.h"
+
 #include "server/export/diff_json.h"
 
 enum {
@@ -15,6 +17,7 @@ void diff_arguments_clear(DiffArguments *arguments) {
         g_strfreev(side->labels);
     }
     g_free(arguments->event);
+    g_free(arguments->runtime);
     g_free(arguments->measure);
     push_options_clear(&arguments->push);
 }
@@ -159,6 +162,7 @@ bool diff_arguments_parse(DiffArguments *arguments, char **words) {
          "The runs of each command (as many as the threshold needs)", "N"},
         {"frequency", 0, 0, G_OPTION_ARG_STRING, &frequency,
          "Samples a second (as many as the threshold needs)", "HZ"},
+        runtime_option(&arguments->runtime),
         {"no-upload", 0, 0, G_OPTION_ARG_NONE, &arguments->no_upload,
          "Compare the commands without a server", NULL},
         {"base-label", 0, 0, G_OPTION_ARG_STRING_ARRAY, &base->labels,
@@ -182,7 +186,7 @@ bool diff_arguments_parse(DiffArguments *arguments, char **words) {
             return !cli_usage_error("\"%s\" belongs to no option; put each command in quotes",
                                     *operands);
         return check_side(arguments, SIDE_BASE) && check_side(arguments, SIDE_CANDIDATE) &&
-               read_measure(arguments) && read_amounts(arguments, runs, frequency, max_time);
+               runtime_option_check(arguments->runtime) && read_measure(arguments) && read_amounts(arguments, runs, frequency, max_time);
     }
     if (*operands)
         return !cli_usage_error("\"%s\" needs its own --base or --candidate", *operands);

@@ -26,6 +26,7 @@ typedef struct {
 
     PushOptions push;
     gboolean no_upload;
+    char *runtime;
     unsigned runs, frequency; /* 0 to choose */
     uint64_t max_seconds;
 } DiffArguments;

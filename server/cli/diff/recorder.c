@@ -49,7 +49,11 @@ bool recorder_init(Recorder *recorder, const DiffArguments *arguments, GError **
                     "--frequency: kernel.perf_event_max_sample_rate allows at most %u",
                     recorder->kernel_limit);
     Given given = {GIVEN_RATE | GIVEN_BPF_EVENTS | (arguments->event ? GIVEN_EVENT : 0)};
-    g_auto(GStrv) chosen = choose_options(given, capabilities, false);
+    /* One arrangement for both sides, so that it costs them the same. */
+    g_autofree char *both = g_strjoin("\n", arguments->sides[SIDE_BASE].command,
+                                      arguments->sides[SIDE_CANDIDATE].command, NULL);
+    recorder->launch = launch_arrange((char *[]){"/bin/sh", "-c", both, NULL}, arguments->runtime);
+    g_auto(GStrv) chosen = choose_options(given, capabilities, recorder->launch.call_graph, false);
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
     g_strv_builder_addv(all, (const char **)chosen);
     if (arguments->event)
@@ -64,8 +68,11 @@ bool recorder_init(Recorder *recorder, const DiffArguments *arguments, GError **
 }
 
 void recorder_clear(Recorder *recorder) {
-    if (!recorder->keeps_files)
+    if (!recorder->keeps_files) {
         output_discard(&recorder->output, recorder->output.folder);
+        launch_remove_maps(&recorder->launch);
+    }
+    launch_clear(&recorder->launch);
     output_clear(&recorder->output);
     g_strfreev(recorder->perf_options);
     if (interruption) {
@@ -118,6 +125,7 @@ static bool record(const Recorder *recorder, SideIndex side, const char *path, u
     PerfEnd end;
     if (log < 0 || !check_interruption(error) || !run_perf_unattended(words, log, &end, error))
         return false;
+    launch_finish(&recorder->launch);
     if (end.interruption)
         interruption = end.interruption;
     if (!check_interruption(error))
@@ -137,6 +145,8 @@ Profile *recorder_run(const Recorder *recorder, SideIndex side, unsigned run, un
     LocalFiles files = local_files(recorder->arguments->push.symbol_paths, true);
     g_autoptr(Profile) profile =
         decode_path(path, &(DecodeOptions){.finder = &files.finder}, error);
+    for (uint32_t i = 0; profile && i < profile->threads.count; i++)
+        g_hash_table_add(recorder->launch.pids, GINT_TO_POINTER(profile->threads.at[i].pid));
     if (recorder->arguments->no_upload)
         unlink(path);
     return profile && check_interruption(error) ? g_steal_pointer(&profile) : NULL;

@@ -3,11 +3,13 @@
 
 #include "decoder/model/profile.h"
 #include "server/cli/diff/arguments.h"
+#include "server/cli/record/launch.h"
 #include "server/cli/record/output.h"
 
 typedef struct {
     const DiffArguments *arguments;
     char **perf_options;
+    Launch launch;
     unsigned kernel_limit; /* of the frequency */
     Output output;         /* only its folder is used */
     bool keeps_files;      /* once it is cleared */

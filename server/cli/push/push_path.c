@@ -45,6 +45,8 @@ static void supply_files(Supply *supply, const PushOptions *options, PushInput *
         cli_say("warning: no symbol files were looked for: %s", error->message);
         return;
     }
+    for (uint32_t i = 0; options->sampled_pids && i < local->threads.count; i++)
+        g_hash_table_add(options->sampled_pids, GINT_TO_POINTER(local->threads.at[i].pid));
     supply->local = local;
     if (supply->route) {
         supply_symbols(supply, used_files_list(used));

@@ -4,8 +4,6 @@
 
 /* Out of step with timers that tick at round rates. */
 #define RATE "-F 999"
-/* Twice perf's default, which cuts many real stacks. Only the used part holds anything to store. */
-#define DWARF_STACKS "--call-graph dwarf,16384"
 #define SWITCH_RECORDS "--switch-events"
 #define KERNEL_ADVICE "record as root, or run `sudo sysctl kernel.perf_event_paranoid=1`"
 
@@ -56,12 +54,12 @@ static void add_events(GString *options, Given given, Capabilities capabilities,
         cli_say("waits will have no stacks; for those, " KERNEL_ADVICE);
 }
 
-char **choose_options(Given given, Capabilities capabilities, bool off_cpu) {
+char **choose_options(Given given, Capabilities capabilities, CallGraph call_graph, bool off_cpu) {
     g_autoptr(GString) options = g_string_new(NULL);
     add_events(options, given, capabilities, off_cpu);
     unsigned open = ~given.topics;
     const Extra extras[] = {
-        {DWARF_STACKS, open & GIVEN_CALL_GRAPH, "-g", "stacks need frame pointers"},
+        {call_graph_option(call_graph), open & GIVEN_CALL_GRAPH, "-g", "stacks need frame pointers"},
         /* Some kernels refuse such a user's call chains unless they leave the kernel's out. */
         {"--user-callchains", !capabilities.kernel},
         {"--buildid-mmap", open & GIVEN_BUILD_IDS},

@@ -2,12 +2,15 @@
 #include <sys/wait.h>
 
 #include "decoder/base/error.h"
+#include "decoder/base/text.h"
 #include "server/base/shell.h"
 #include "server/cli/common/cli.h"
 #include "server/cli/push/push_path.h"
 #include "server/cli/record/choose.h"
+#include "server/cli/record/launch.h"
 #include "server/cli/record/output.h"
 #include "server/cli/record/run.h"
+#include "server/cli/record/targets.h"
 #include "server/cli/record/words.h"
 
 static bool check_usage(Given given, char **command) {
@@ -29,7 +32,7 @@ static bool check_program(const char *program, GError **error) {
 }
 
 static char **perf_arguments(char **chosen, const char *control, const RecordWords *words,
-                             const Output *output) {
+                             char **command, const Output *output) {
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
     g_strv_builder_add_many(all, "perf", "record", NULL);
     g_strv_builder_addv(all, (const char **)chosen);
@@ -38,9 +41,9 @@ static char **perf_arguments(char **chosen, const char *control, const RecordWor
     if (output->folder)
         g_strv_builder_add_many(all, "-o", output->path, NULL);
     g_strv_builder_addv(all, (const char **)words->perf);
-    if (*words->command)
+    if (*command)
         g_strv_builder_add(all, "--");
-    g_strv_builder_addv(all, (const char **)words->command);
+    g_strv_builder_addv(all, (const char **)command);
     return g_strv_builder_end(all);
 }
 
@@ -95,24 +98,39 @@ static char *watch_span(SpanWatch *watch, Given given) {
     return NULL;
 }
 
-static int record(Client *client, const PushOptions *options, const RecordWords *words, Given given,
-                  bool off_cpu) {
+/* What the profile is named after, or NULL. A command beside another target may only time it. */
+static const char *subject_of(const Targets *targets, const Launch *launch, Given given) {
+    if (targets->name)
+        return targets->name;
+    bool is_timer = given.topics & GIVEN_TARGET && launch->program &&
+                    g_str_equal(path_base_name(launch->program), "sleep");
+    return is_timer ? NULL : launch->program;
+}
+
+static int record(Client *client, PushOptions *options, const RecordWords *words, Given given,
+                  bool off_cpu, const char *runtime) {
     const char *program = words->command[0];
     g_autoptr(GError) error = NULL;
     Capabilities capabilities;
     if (!check_program(program, &error) || !probe_capabilities(&capabilities, &error))
         return cli_failure(error);
-    g_auto(GStrv) chosen = choose_options(given, capabilities, off_cpu);
+    g_auto(Targets) targets = targets_inspect(given.tasks, runtime);
+    /* Beside -p, the command is not recorded. */
+    g_auto(Launch) launch = launch_arrange(words->command, given.tasks ? RUNTIME_NONE : runtime);
+    g_auto(GStrv) chosen = choose_options(
+        given, capabilities, given.tasks ? targets.call_graph : launch.call_graph, off_cpu);
     g_auto(Output) output = {0};
-    if (!output_init(&output, given.output, program, &error))
+    if (!output_init(&output, given.output, subject_of(&targets, &launch, given), &error))
         return cli_failure(error);
     g_auto(SpanWatch) watch = {0};
     g_autofree char *control = off_cpu ? watch_span(&watch, given) : NULL;
-    g_auto(GStrv) arguments = perf_arguments(chosen, control, words, &output);
+    g_auto(GStrv) arguments = perf_arguments(chosen, control, words, launch.command, &output);
     PerfEnd end;
     if (!run_perf(arguments, &watch, &end, &error))
         return cli_failure(error);
     span_watch_clear(&watch); /* now, as a signal may end the upload */
+    launch_finish(&launch);
+    targets_finish(&targets);
 
     g_autoptr(GPtrArray) recordings = output_recordings(&output);
     if (!recordings->len) {
@@ -122,17 +140,25 @@ static int record(Client *client, const PushOptions *options, const RecordWords 
     }
     if (!span_watch_write(&watch, recordings, &error))
         cli_say("%s", error->message);
-    bool succeeded = check_end(end, program, given);
+    bool ended_well = check_end(end, program, given), pushed = true;
+    /* With another target, not every sampled process is one that we started. */
+    options->sampled_pids = given.topics & GIVEN_TARGET ? NULL : launch.pids;
     for (unsigned i = 0; i < recordings->len; i++)
-        succeeded &= push_recording(client, options, &output, recordings->pdata[i]);
-    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+        pushed &= push_recording(client, options, &output, recordings->pdata[i]);
+    if (pushed && !given.output) { /* a recording that is kept needs its maps */
+        launch_remove_maps(&launch);
+        targets_remove_copies(&targets);
+    }
+    return ended_well && pushed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int command_record(char **arguments) {
     g_auto(PushOptions) options = {0};
     gboolean off_cpu = FALSE;
+    g_autofree char *runtime = NULL;
     const GOptionEntry entries[] = {
         {"off-cpu", 0, 0, G_OPTION_ARG_NONE, &off_cpu, "Also record where threads wait", NULL},
+        runtime_option(&runtime),
         PUSH_OPTION_ENTRIES(options),
         {0}};
     g_auto(RecordWords) words = record_words_split(arguments, entries);
@@ -144,9 +170,9 @@ int command_record(char **arguments) {
                            "choices; with -p or -a the command may be left out.",
                            entries});
     Given given = given_read(words.perf);
-    if (!parsed || !check_usage(given, words.command))
+    if (!parsed || !check_usage(given, words.command) || !runtime_option_check(runtime))
         return EXIT_USAGE;
     g_autoptr(Client) client = push_options_client(&options);
     unset_credentials();
-    return client ? record(client, &options, &words, given, off_cpu) : EXIT_USAGE;
+    return client ? record(client, &options, &words, given, off_cpu, runtime) : EXIT_USAGE;
 }

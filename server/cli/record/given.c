@@ -70,22 +70,29 @@ static unsigned topics_of_letter(char letter) {
     return 0;
 }
 
+/* Where the value of an option with these topics is kept, or NULL. */
+static const char **value_of(Given *given, unsigned topics) {
+    return topics & GIVEN_OUTPUT ? &given->output : topics & GIVEN_PROCESS ? &given->tasks : NULL;
+}
+
 /* Each of these reads `*word`, and gives the last word that belongs to it. */
 static char **read_long(Given *given, char **word) {
     unsigned topics = topics_of_name(*word + strlen("--"));
     given->topics |= topics;
-    if (topics != GIVEN_OUTPUT)
+    const char **value = value_of(given, topics);
+    if (!value)
         return word;
     const char *equals = strchr(*word, '=');
-    given->output = equals ? equals + 1 : word[1];
+    *value = equals ? equals + 1 : word[1];
     return equals || !word[1] ? word : word + 1;
 }
 
 static char **read_bundle(Given *given, char **word) {
     for (const char *letter = *word + 1; *letter; letter++) {
         given->topics |= topics_of_letter(*letter);
-        if (*letter == 'o')
-            given->output = letter[1] ? letter + 1 : word[1];
+        const char **value = value_of(given, topics_of_letter(*letter));
+        if (value)
+            *value = letter[1] ? letter + 1 : word[1];
         if (strchr(LETTERS_WITH_VALUE, *letter))
             return letter[1] || !word[1] ? word : word + 1;
         if (strchr(LETTERS_WITH_OPTIONAL_VALUE, *letter))

@@ -23,6 +23,7 @@ typedef enum {
 typedef struct {
     unsigned topics;    /* GivenTopic */
     const char *output; /* borrowed from the words; NULL unless -o gives one */
+    const char *tasks;  /* the same for the ids that -p or -t gives, separated by commas */
 } Given;
 
 /* Reads the words as perf does: short options may be bundled, long ones shortened or negated. */

@@ -22,23 +22,45 @@ static Cut cut_reason(const DumpWalk *self, const Image *image, const FrameRule 
     return (Cut){CUT_AT_END_OF_DUMP, sample->dump_size};
 }
 
+/* The name of the function that a location is in, or "". */
+static const char *function_at(Images *images, uint32_t location) {
+    const Location *at = &images->profile->locations.at[location];
+    const Image *image = at->module ? images->by_module.at[at->module] : NULL;
+    Code code;
+    uint64_t address = 0;
+    images_parsing(images, image);
+    const Symbol *symbol = image && image_code(image, at->address, &code, &address)
+                               ? binary_symbol(image->binary, address)
+                               : NULL;
+    images_parsing(images, NULL);
+    return symbol ? symbol->name : "";
+}
+
 /* musl's start-up code has no rules, but a stack that has reached the caller of main is
  * complete. */
 static bool has_passed_main(const DumpWalk *self, const Frames *frames) {
     Images *images = self->locator->images;
     uint32_t last = images->profile->locations.at[frames->locations[frames->depth - 1]].module;
-    if (frames->depth < 2 || last == NO_MODULE || !has_executable(images->by_module.at[last]))
-        return false;
-    const Location *callee = &images->profile->locations.at[frames->locations[frames->depth - 2]];
-    const Image *image = callee->module ? images->by_module.at[callee->module] : NULL;
-    Code code;
-    uint64_t address = 0;
-    images_parsing(images, image);
-    const Symbol *symbol = image && image_code(image, callee->address, &code, &address)
-                               ? binary_symbol(image->binary, address)
-                               : NULL;
-    images_parsing(images, NULL);
-    return symbol && g_str_equal(symbol->name, "main");
+    return frames->depth >= 2 && last != NO_MODULE && has_executable(images->by_module.at[last]) &&
+           g_str_equal(function_at(images, frames->locations[frames->depth - 2]), "main");
+}
+
+/* For JIT code without rules. Python calls its interpreter through a trampoline for each function,
+ * which on x86-64 either sets up a frame pointer or only pads the stack by one word. Returns the
+ * rule for the second form, or NULL. */
+static const FrameRule *python_trampoline_rule(const DumpWalk *self, const Frames *frames) {
+    enum {
+        RSP = 7
+    };
+    static const FrameRule padded = {.cfa = {RECOVER_FROM_REGISTER, .from = RSP, .offset = 16},
+                                     .return_address = {RECOVER_SAVED_AT, .offset = -8}};
+    const ThreadState *state = &self->walk.state;
+    uint64_t fp = 0;
+    if (state->arch != &arch_x86_64 || self->walk.pc_is_exact || !frames->depth ||
+        (state_register(state, state->arch->fp, &fp) && fp == state->registers[RSP]))
+        return NULL;
+    const char *callee = function_at(self->locator->images, frames->locations[frames->depth - 1]);
+    return g_str_has_prefix(callee, "_PyEval_EvalFrameDefault") ? &padded : NULL;
 }
 
 /* For a frame whose rule is missing or marks a signal frame. Returns the rule to use, or NULL. */
@@ -66,8 +88,11 @@ void dump_walk_run(DumpWalk *self, Frames *frames) {
                     frames->cut = (Cut){CUT_WITHOUT_RULE};
                 return;
             }
+            bool had_callee_rule = had_rule;
             had_rule = rule != NULL;
             rule = fallback_rule(self, cached);
+            if (!rule && had_callee_rule && image && image->jit)
+                rule = python_trampoline_rule(self, frames);
             /* A signal handler returns to the very start of its trampoline. */
             if (rule && rule->is_signal_frame)
                 location = locator_find(locator, space, walk->state.pc)->location;
