@@ -12,7 +12,7 @@ const NODE = "--perf-basic-prof-only-functions --interpreted-frames-native-stack
 const JVM = "-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
 
 /** Gives the `callGraph` that perf got, and the `words` and `variables` that the runtime got. */
-async function launch(words, { versions, env, files = {} } = {}) {
+async function launch(words, { versions, env, files = {}, command = "record" } = {}) {
   const cwd = temporaryFolder();
   const write = (name, text) => writeFileSync(join(cwd, name), text, { mode: 0o755 });
   mkdirSync(join(cwd, "bin"));
@@ -26,7 +26,7 @@ async function launch(words, { versions, env, files = {} } = {}) {
       case $1 in -fullversion | --version | -V) echo '${version}'; exit;; esac
       echo "$*" >words; /usr/bin/env >variables\n`);
   for (const [name, text] of Object.entries({ words: "", variables: "", ...files })) write(name, text);
-  const { stderr } = await client(NO_SERVER, ["record", ...words], { cwd, env: { PATH: `${cwd}/bin:/usr/bin:/bin`, ...env } });
+  const { stderr } = await client(NO_SERVER, [command, ...words], { cwd, env: { PATH: `${cwd}/bin:/usr/bin:/bin`, ...env } });
   const read = (name) => readFileSync(join(cwd, name), "utf8").trim();
   return {
     stderr,
@@ -98,4 +98,10 @@ test("--runtime names one that cannot be found, or none", async () => {
   const { status, stderr } = await client(NO_SERVER, ["record", "--runtime", "perl", "--", "true"]);
   assert.equal(status, 2);
   assert.match(stderr, /"perl" is not jvm, node, python or none/);
+});
+
+test("diff gives both sides what either needs", async () => {
+  const words = ["--no-upload", "--base-command", "node app.js", "--candidate-command", "python3 app.py"];
+  const { variables, callGraph } = await launch(words, { command: "diff" });
+  assert.deepEqual([variables, callGraph], [{ NODE_OPTIONS: NODE, PYTHONPERFSUPPORT: "1" }, "--call-graph dwarf,32768"]);
 });

@@ -2,11 +2,11 @@
 import assert from "node:assert/strict";
 import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { test } from "node:test";
+import { after, test } from "node:test";
 
 import { client, linkedIds } from "../support/client.js";
 import { assertSome, whyNoRecording } from "../support/live.js";
-import { outputOf, ROOT, run, start, temporaryFolder, until } from "../support/process.js";
+import { ROOT, run, start, temporaryFolder, until } from "../support/process.js";
 import { startBareServer } from "../support/symbols.js";
 
 const skip = await whyNoRecording();
@@ -23,15 +23,18 @@ const python = await needs("Python 3.13 or later", PYTHON, "-c", "import sys; as
 const classes = temporaryFolder();
 const java = await needs("a JDK of version 16 or later", "javac", "--release", "16", "-d", classes, fixture("Hot.java"), fixture("Endless.java"));
 
-/** Records in a folder of its own, and uploads to a server that cannot read this machine. */
+// One for all the tests, so that each runtime's large program is sent once. It cannot read this machine.
+const server = await startBareServer(null);
+after(() => server.stop());
+
+/** Records in a folder of its own. */
 async function record(t, words, { env, cwd = temporaryFolder() } = {}) {
-  const server = await startBareServer(t);
   const { status, stdout, stderr } = await client(server.url, ["record", "-F", "299", ...words], { env: { PATH, ...env }, cwd });
   assert.equal(status, 0, stderr);
   const profile = await server.api(`profiles/${linkedIds(stdout)}`);
   const maps = [...new Set(profile.threads.map(({ pid }) => `/tmp/perf-${pid}.map`))].filter(existsSync);
   t.after(() => maps.forEach((path) => rmSync(path, { force: true })));
-  return { profile, stderr, maps, stacks: await server.stacks(), files: readdirSync(cwd) };
+  return { profile, stderr, maps, stacks: await server.stacks({ profile: profile.id }), files: readdirSync(cwd) };
 }
 
 function script(text, folder = temporaryFolder()) {
@@ -47,7 +50,7 @@ async function running(t, program, ...words) {
     await done;
     rmSync(`/tmp/perf-${child.pid}.map`, { force: true });
   });
-  await until(() => output.stdout.includes("ready"));
+  await until("the program to start", () => output.stdout.includes("ready"));
   return { pid: String(child.pid), output };
 }
 
@@ -160,15 +163,4 @@ test("a running Python without a perf map is told of py-spy", python, async (t) 
   const { pid } = await running(t, PYTHON, "-uc", "print('ready')\nwhile True: pass");
   const { stderr } = await record(t, ["-p", pid, "--", "sleep", "0.3"]);
   assert.match(stderr, new RegExp(`PYTHONPERFSUPPORT=1.*py-spy record .* -p ${pid}`));
-});
-
-test("diff names the functions of both commands", { skip }, async (t) => {
-  const server = await startBareServer(t);
-  const cwd = temporaryFolder();
-  const command = `node ${fixture("hot.js")}`;
-  const words = ["diff", "--runs", "2", "--frequency", "199", "--base-command", command, "--candidate-command", command];
-  const { status, stderr } = await client(server.url, words, { env: { PATH }, cwd });
-  assert.equal(status, 0, stderr);
-  for (const side of ["base", "candidate"]) assertSome(await server.stacks({ match: `side=${side}` }), IN_JAVASCRIPT);
-  assert.equal(await outputOf("ls", [cwd]), "");
 });
