@@ -65,9 +65,9 @@ RunningProcess *running_process_new(pid_t task) {
     g_autofree char *status = proc_text(pid, "status"), *program = proc_link(pid, "exe");
     pid_t own_pid = (pid_t)status_number(status, "\nNSpid:", 10);
     RunningProcess *process = g_new(RunningProcess, 1);
-    *process = (RunningProcess){pid, own_pid ? own_pid : pid,
-                                (uid_t)status_number(status, "\nUid:", 10),
-                                g_strchomp(proc_text(pid, "comm"))};
+    *process =
+        (RunningProcess){pid, own_pid ? own_pid : pid, (uid_t)status_number(status, "\nUid:", 10),
+                         g_strchomp(proc_text(pid, "comm"))};
     if (g_str_has_suffix(process->name, "MainThread") && *program) { /* as Node.js 24 calls it */
         g_free(process->name);
         process->name = g_path_get_basename(program);
@@ -146,10 +146,10 @@ static CallGraph examine_jvm(RunningProcess *process, char **advice) {
         process->version =
             VERSION((unsigned)g_ascii_strtoull(release + strlen("\nJDK "), NULL, 10), 0, 0);
     bool has_frames = strstr(answer ? answer : words, "+PreserveFramePointer");
-    g_autofree char *use_jfr = g_strdup_printf(
-        "run `jcmd %d JFR.start settings=profile duration=30s filename=/tmp/app.jfr`, and when that "
-        "time is over `stackyard push /tmp/app.jfr`",
-        process->pid);
+    g_autofree char *use_jfr = g_strdup_printf("run `jcmd %d JFR.start settings=profile "
+                                               "duration=30s filename=/tmp/app.jfr`, and when that "
+                                               "time is over `stackyard push /tmp/app.jfr`",
+                                               process->pid);
     if (!answer)
         *advice = g_strdup_printf("its Java methods will have no names, because %s. Or %s",
                                   error->message, runtime_setups[RUNTIME_JVM].own_profiler);

@@ -25,8 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunningProcess, running_process_free)
  * to why and what to do, for the caller to free. A JVM is asked with jcmd. */
 CallGraph running_process_examine(RunningProcess *process, char **advice);
 
-/* Call after recording. Has a JVM write its perf map, and copies the map of a process with a /tmp or
- * pids of its own to where the decoder looks. Does nothing for other processes. */
+/* Call after recording. Has a JVM write its perf map, and copies the map of a process with a /tmp
+ * or pids of its own to where the decoder looks. Does nothing for other processes. */
 bool running_process_update_map(RunningProcess *process, GError **error);
 
 /* The pids whose environment has this NAME=VALUE. The caller frees them. */

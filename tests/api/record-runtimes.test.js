@@ -20,6 +20,8 @@ async function needs(what, ...probe) {
 }
 
 const python = await needs("Python 3.13 or later", PYTHON, "-c", "import sys; assert sys.version_info >= (3, 13)");
+const mayUnshare = (await run("unshare", ["-m", "mount", "-t", "tmpfs", "none", "/tmp"]).catch(() => ({}))).status === 0;
+const npm = await needs("npm", "npm", "--version");
 const classes = temporaryFolder();
 const java = await needs("a JDK of version 16 or later", "javac", "--release", "16", "-d", classes, fixture("Hot.java"), fixture("Endless.java"));
 
@@ -66,7 +68,7 @@ test("Node.js is named, keeps the user's options, and leaves no file", { skip },
   assert.deepEqual([profile.name, files, maps], ["node.perf.data", [], []]);
 });
 
-test("Node.js is named behind npm", await needs("npm", "npm", "--version"), async (t) => {
+test("Node.js is named behind npm", npm, async (t) => {
   const cwd = temporaryFolder();
   copyFileSync(fixture("hot.js"), join(cwd, "hot.js"));
   writeFileSync(join(cwd, "package.json"), JSON.stringify({ scripts: { hot: "node hot.js" } }));
@@ -149,7 +151,6 @@ test("a running Node.js without a perf map is told how to restart", { skip }, as
   assert.equal(profile.name, "node.perf.data");
 });
 
-const mayUnshare = (await run("unshare", ["-m", "mount", "-t", "tmpfs", "none", "/tmp"]).catch(() => ({}))).status === 0;
 test("a process with a /tmp of its own is named", { skip: skip || (!mayUnshare && "may not mount") }, async (t) => {
   const line = 'mount -t tmpfs none /tmp && cd /tmp && exec node --perf-basic-prof -e "$0"';
   const { pid } = await running(t, "unshare", "-m", "sh", "-c", line, ENDLESS_JAVASCRIPT);

@@ -186,7 +186,8 @@ bool diff_arguments_parse(DiffArguments *arguments, char **words) {
             return !cli_usage_error("\"%s\" belongs to no option; put each command in quotes",
                                     *operands);
         return check_side(arguments, SIDE_BASE) && check_side(arguments, SIDE_CANDIDATE) &&
-               runtime_option_check(arguments->runtime) && read_measure(arguments) && read_amounts(arguments, runs, frequency, max_time);
+               runtime_option_check(arguments->runtime) && read_measure(arguments) &&
+               read_amounts(arguments, runs, frequency, max_time);
     }
     if (*operands)
         return !cli_usage_error("\"%s\" needs its own --base or --candidate", *operands);

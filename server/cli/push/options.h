@@ -7,7 +7,8 @@ typedef struct {
     char *server, *sources;
     char **labels, **symbol_paths;
     bool quiet; /* a profile that is stored gets no link and no warnings */
-    GHashTable *sampled_pids; /* borrowed; if not NULL, a set that gains the recording's processes */
+    GHashTable
+        *sampled_pids; /* borrowed; if not NULL, a set that gains the recording's processes */
 } PushOptions;
 
 void push_options_clear(PushOptions *options);

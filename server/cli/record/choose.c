@@ -59,7 +59,8 @@ char **choose_options(Given given, Capabilities capabilities, CallGraph call_gra
     add_events(options, given, capabilities, off_cpu);
     unsigned open = ~given.topics;
     const Extra extras[] = {
-        {call_graph_option(call_graph), open & GIVEN_CALL_GRAPH, "-g", "stacks need frame pointers"},
+        {call_graph_option(call_graph), open & GIVEN_CALL_GRAPH, "-g",
+         "stacks need frame pointers"},
         /* Some kernels refuse such a user's call chains unless they leave the kernel's out. */
         {"--user-callchains", !capabilities.kernel},
         {"--buildid-mmap", open & GIVEN_BUILD_IDS},

@@ -111,8 +111,8 @@ static bool arrange(Launch *launch, const Survey *survey, RuntimeKind kind, bool
         return false;
     }
     launch->arranged[kind] = true;
-    unsigned program =
-        survey->program + g_strv_length(launch->command) - survey->word_count; /* it may have moved */
+    unsigned program = survey->program + g_strv_length(launch->command) -
+                       survey->word_count; /* it may have moved */
     if (kind == RUNTIME_JVM && survey->direct == setup && !forced) {
         /* A JVM announces JAVA_TOOL_OPTIONS on standard error. */
         g_auto(GStrv) options = g_strsplit(setup->value, " ", 0);

@@ -4,6 +4,6 @@
 
 #include <time.h>
 
-/* Removes those written since then in this folder, its parents and three levels below it. A log with
- * anything that its user asked for, as by --prof, stays. */
+/* Removes those written since then in this folder, its parents and three levels below it. A log
+ * with anything that its user asked for, as by --prof, stays. */
 void node_logs_remove(time_t since);

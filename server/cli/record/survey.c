@@ -78,8 +78,9 @@ static void visit_shell_code(Survey *survey, const char *code, unsigned depth) {
                 visit_command(survey, (char *[]){*word, NULL}, depth + 1);
         /* The scripts that an interpreter is given can hold a conflict too. */
         for (char **word = words; *word && survey->programs[RUNTIME_PYTHON]; word++) {
-            g_autofree char *script =
-                g_str_has_suffix(*word, ".py") && !depth ? read_head(*word, SCRIPT_HEAD_SIZE) : NULL;
+            g_autofree char *script = g_str_has_suffix(*word, ".py") && !depth
+                                          ? read_head(*word, SCRIPT_HEAD_SIZE)
+                                          : NULL;
             if (script)
                 add_text(survey, script);
         }
@@ -92,7 +93,8 @@ static void visit_shell(Survey *survey, char **arguments, unsigned depth) {
         has_code |= text_has_pattern(*arguments, "^-[a-z]*c");
     if (!*arguments)
         return;
-    g_autofree char *code = has_code ? g_strdup(*arguments) : read_head(*arguments, SCRIPT_HEAD_SIZE);
+    g_autofree char *code =
+        has_code ? g_strdup(*arguments) : read_head(*arguments, SCRIPT_HEAD_SIZE);
     visit_shell_code(survey, code, depth);
     for (char **word = arguments + 1; *word; word++) /* for `exec "$@"` */
         visit_shell_code(survey, *word, depth);
