@@ -164,6 +164,9 @@ typedef struct {
     int64_t wall_start, wall_end;   /* Unix nanoseconds; both 0 if the input does not tell */
     json_t *details;                /* members that the profile's description adds as they are */
 
+    /* If samples are sums of records: the event that weighs one for each record, plus one. Only the
+     * health checks read it, and it is not stored. */
+    uint32_t counting_event;
     bool overflowed;             /* some event's total would have passed INT64_MAX */
     Vec(uint32_t) first_tallies; /* by stack, plus one; its other tallies are in the index */
     IndexMap function_index, location_index, stack_index, thread_index, tag_set_index, tally_index;

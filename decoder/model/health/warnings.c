@@ -15,6 +15,8 @@ Percent percent_of(uint64_t part, uint64_t whole) {
 }
 
 uint64_t recorded_samples(const Profile *profile, const Tally *tally) {
+    if (profile->counting_event)
+        return tally->event + 1 == profile->counting_event ? tally->weight : 0;
     const char *event = profile_text(profile, profile->events.at[tally->event].recorded_name);
     return g_str_equal(event, OFF_CPU_EVENT) ? 0 : tally->samples;
 }

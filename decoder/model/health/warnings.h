@@ -15,7 +15,8 @@ typedef struct {
 
 Percent percent_of(uint64_t part, uint64_t whole);
 
-/* Waits that we derived repeat the stacks of the switch samples, which are counted already. */
+/* Waits that we derived repeat the stacks of the switch samples, which are counted already.
+ * Where samples are sums, the records in them count. */
 uint64_t recorded_samples(const Profile *profile, const Tally *tally);
 
 /* Links the latest warning to the module whose file would cure it. */
