@@ -31,6 +31,7 @@ static void *supervise(void *data) {
         .input = upload->reader,
         .feed = &upload->flight.feed,
         .format = upload->format,
+        .event = upload->options.event,
         .keeps_files = !upload->options.drop_original,
     };
     upload->failed = !supervise_decode(&task, &upload->decoded, &upload->error);
@@ -126,7 +127,7 @@ static bool store_profile(Upload *upload, ProfileId *id, GError **error) {
     const UploadOptions *options = &upload->options;
     Profile *profile = upload->decoded.profile;
     NewProfile new = {options->name, options->time,           options->labels,
-                      upload->spool, !options->drop_original, upload->connection_broke};
+                      upload->spool, !options->drop_original, upload->connection_broke, options->event};
     if (new.time == UNKNOWN_TIME)
         new.time = profile->wall_start ? profile->wall_start / 1000000000
                                        : g_get_real_time() / G_USEC_PER_SEC;

@@ -23,6 +23,7 @@ typedef struct {
     GHashTable *labels;
     int64_t time;       /* Unix seconds, or UNKNOWN_TIME */
     const char *format; /* NULL to recognise it */
+    GivenEvent event;
     bool drop_original;
 } UploadOptions;
 

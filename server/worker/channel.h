@@ -18,6 +18,7 @@
  */
 #pragma once
 
+#include "decoder/model/given_event.h"
 #include "decoder/symbols/search/sent_file.h"
 #include "decoder/symbols/search/suspects.h"
 
@@ -62,6 +63,7 @@ typedef struct {
     uint32_t kind; /* WorkKind */
     Suspects suspects;
     char format[32]; /* empty to recognise it */
+    GivenEvent event;
 } Work;
 
 typedef struct {

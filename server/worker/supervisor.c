@@ -195,7 +195,8 @@ static void exchange_messages(Attempt *self, const Suspects *suspects, GError **
     Work work = {.max_expanded = limits->max_expanded,
                  .max_memory = limits->max_memory,
                  .kind = task->kind,
-                 .suspects = *suspects};
+                 .suspects = *suspects,
+.event = task->event};
     g_strlcpy(work.format, task->format ? task->format : "", sizeof work.format);
     self->deadline = g_get_monotonic_time() + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
     bool going = send_reply(self, MESSAGE_WORK, &work, sizeof work, task->input) &&

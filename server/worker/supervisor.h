@@ -14,6 +14,7 @@ typedef struct {
     const char *format; /* NULL to recognise it */
     int64_t profile;    /* for a refresh */
     bool keeps_files;   /* the files that it uses are kept for later refreshes */
+    GivenEvent event;
 } DecodeTask;
 
 /* Blocks until the last worker has ended; if a symbol file kills one, another goes on without it.

@@ -137,6 +137,7 @@ static bool run_decode(const Work *work, int spool, GError **error) {
         .chunks.take = send_chunk,
         .scratch = {create_scratch, &last_scratch, reserve_space},
         .format = work->format[0] ? work->format : NULL,
+        .event = work->event,
         .max_expanded = work->max_expanded,
         .source_broke = &input.broke,
         .progress = &input.samples_read,

@@ -1,6 +1,7 @@
 /* Changes to the archive's profiles. Each is one transaction, durable when the function returns. */
 #pragma once
 
+#include "decoder/model/given_event.h"
 #include "storage/catalog/decoded.h"
 #include "storage/objects/spool.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     Spool *original;
     bool keep_original;
     bool connection_broke;
+    GivenEvent event;
 } NewProfile;
 
 /* Also puts the upload's own symbol files in the symbol store. One that contradicts another stays

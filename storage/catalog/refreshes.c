@@ -30,7 +30,7 @@ void store_postpone_refresh(Store *store, const char *id, unsigned seconds) {
 }
 
 #define NEXT_REFRESH                                                                               \
-    "SELECT key, id, requests, may_worsen, connection_broke, size, format"                         \
+    "SELECT key, id, requests, may_worsen, connection_broke, size, format, given_event, given_unit"                       \
     " FROM refreshes CROSS JOIN profiles ON key = refreshes.profile"                               \
     " CROSS JOIN summaries ON summaries.profile = key"                                             \
     " WHERE NOT " IS_LEASED("postponed", "id") " AND NOT " IS_LEASED(                              \
@@ -53,6 +53,8 @@ bool store_claim_refresh(Store *store, Refresh *refresh, GError **error) {
     };
     g_strlcpy(refresh->id.text, row_text(row, "id"), sizeof refresh->id.text);
     g_strlcpy(refresh->format, row_text(row, "format"), sizeof refresh->format);
+    g_strlcpy(refresh->event.name, row_text(row, "given_event"), sizeof refresh->event.name);
+    g_strlcpy(refresh->event.unit, row_text(row, "given_unit"), sizeof refresh->event.unit);
     if (row)
         refresh->lease = lease_claim(db, "refresh", refresh->id.text);
     return store_end_write(store, error);

@@ -2,12 +2,14 @@
  * any number of requests for one profile are one entry. */
 #pragma once
 
+#include "decoder/model/given_event.h"
 #include "storage/catalog/leases.h"
 
 typedef struct {
     int64_t profile; /* its key; 0 if nothing is queued */
     ProfileId id;
     char format[32];
+    GivenEvent event;
     int64_t requests; /* so far; one that comes later keeps the entry in the queue */
     bool may_worsen;  /* a file was taken away on purpose */
     bool connection_broke;

@@ -115,6 +115,10 @@ const char *const schema_scripts[NEWEST_FORMAT] = {
     /* The original's XXH3. NULL for one of format 1 that has not been read whole since. */
     "ALTER TABLE profiles ADD COLUMN checksum INTEGER;\n"
 
+    /* The upload's `_event` and `_unit`, which a refresh needs too. Both are empty or neither. */
+    "ALTER TABLE profiles ADD COLUMN given_event TEXT NOT NULL DEFAULT '';\n"
+    "ALTER TABLE profiles ADD COLUMN given_unit TEXT NOT NULL DEFAULT '';\n"
+
     /* Originals, by id, and symbol files, by hash, that were deleted and may still be stored. */
     "CREATE TABLE removals (name TEXT PRIMARY KEY) WITHOUT ROWID;\n"
 

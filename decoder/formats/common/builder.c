@@ -1,6 +1,7 @@
 #include "decoder/formats/common/builder.h"
 
 #include "decoder/base/hash.h"
+#include "decoder/model/events.h"
 #include "decoder/symbols/demangle/demangle.h"
 
 typedef struct Level {
@@ -190,6 +191,14 @@ uint32_t builder_event(Builder *builder, Text recorded_name, const char *name, c
                    .recorded_name = recorded,
                    .unit = profile_name(profile, unit)};
     return index_map_intern(&builder->events, recorded, 0, vec_push(&profile->events, event));
+}
+
+uint32_t builder_given_event(Builder *builder, const GivenEvent *given, const char *name) {
+    if (!*given->name)
+        return builder_event(builder, text_of(name), name, "count");
+    /* As a recorded name, that one means waits that were derived from context switches. */
+    const char *recorded = g_str_equal(given->name, OFF_CPU_EVENT) ? "off-cpu-time" : given->name;
+    return builder_event(builder, text_of(recorded), given->name, given->unit);
 }
 
 uint32_t builder_find_event(Builder *builder, Text recorded_name) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decoder/formats/common/span.h"
+#include "decoder/model/given_event.h"
 #include "decoder/model/profile.h"
 
 /* A frame as it was printed. Any part may be empty. */
@@ -73,6 +74,10 @@ uint32_t builder_thread(Builder *builder, Text comm, int32_t pid, int32_t tid);
 /* Finds or adds the event with this recorded name. `name` and `unit` may be NULL, and are then
  * derived from it. NO_INDEX if there are too many. */
 uint32_t builder_event(Builder *builder, Text recorded_name, const char *name, const char *unit);
+
+/* The event for values that the input does not describe: the given one, or else a count called
+ * `name`. */
+uint32_t builder_given_event(Builder *builder, const GivenEvent *given, const char *name);
 
 /* NO_INDEX if there is none yet. */
 uint32_t builder_find_event(Builder *builder, Text recorded_name);

@@ -109,6 +109,7 @@ static PrintedFrame bpftrace_frame(Text line, bool lost_spaces) {
 typedef struct {
     Lines lines;
     Builder builder;
+    const GivenEvent *given;
     ValueOrder order; /* of the latest map */
 
     /* The entry being read. */
@@ -224,15 +225,23 @@ static bool parse_member(Text value, const char *label, uint64_t *number) {
 }
 
 /* A plain number, or stats() as "count 3, average 2, total 6", as a record or as a tuple. */
-static bool parse_value(Text value, Tally *tally) {
+static bool parse_value(const BpftraceReader *self, Text value, Tally *tally) {
     if (text_to_number(value, 10, &tally->weight)) {
-        tally->samples = tally->weight;
+        tally->samples = given_event_samples(self->given, tally->weight);
         return true;
     }
     bool is_closed = text_starts(value, "count ") || text_ends(value, "}") || text_ends(value, ")");
     return is_closed && text_find(value, "average ") &&
            parse_member(value, "count ", &tally->samples) &&
            parse_member(value, "total ", &tally->weight);
+}
+
+/* Each map is an event, so a given event fits only a script with one map of stacks. */
+static uint32_t event_of_map(BpftraceReader *self) {
+    const char *map = self->map->str;
+    if (*self->given->name)
+        return builder_event(&self->builder, text_of(map), self->given->name, self->given->unit);
+    return builder_event(&self->builder, text_of(map), map[1] ? map + 1 : "samples", "count");
 }
 
 /* `value` is NULL if it is not a number. */
@@ -242,9 +251,7 @@ static void end_entry(BpftraceReader *self, const Tally *value) {
     self->is_open = false;
     if (!self->has_stack)
         return; /* a map without stacks */
-    const char *map = self->map->str;
-    if (!value || (tally.event = builder_event(builder, text_of(map), map[1] ? map + 1 : "samples",
-                                               "count")) == NO_INDEX) {
+    if (!value || (tally.event = event_of_map(self)) == NO_INDEX) {
         lines_skip(&self->lines, self->first_line);
         return;
     }
@@ -287,7 +294,7 @@ static void take_keys_and_value(BpftraceReader *self, Text text) {
         return;
     Tally value = {0};
     Text printed = text_trim((Text){end + 2, text.end});
-    bool parsed = parse_value(printed, &value);
+    bool parsed = parse_value(self, printed, &value);
     if (self->lines.is_unterminated && self->has_stack &&
         (parsed ? value_is_cut(self, printed, &value) : !text_starts(printed, "-")))
         return; /* the entry stays open, which marks the input as truncated */
@@ -355,12 +362,12 @@ static bool parse_json_number(const json_t *json, uint64_t *number) {
     return json_is_integer(json) && json_integer_value(json) >= 0;
 }
 
-static bool parse_json_value(const json_t *json, Tally *tally) {
+static bool parse_json_value(const BpftraceReader *self, const json_t *json, Tally *tally) {
     if (json_object_get(json, "average"))
         return parse_json_number(json_object_get(json, "count"), &tally->samples) &&
                parse_json_number(json_object_get(json, "total"), &tally->weight);
     bool parsed = parse_json_number(json, &tally->weight);
-    tally->samples = tally->weight;
+    tally->samples = given_event_samples(self->given, tally->weight);
     return parsed;
 }
 
@@ -380,7 +387,7 @@ static void take_json_entry(void *context, Text map, Text key, const json_t *jso
             take_frame(self, line);
     }
     Tally value = {0};
-    end_entry(self, parse_json_value(json, &value) ? &value : NULL);
+    end_entry(self, parse_json_value(self, json, &value) ? &value : NULL);
 }
 
 static void take_json(BpftraceReader *self, Text line) {
@@ -396,7 +403,7 @@ bool bpftrace_read(Window *input, const DecodeOptions *options, Profile *profile
     g_autoptr(GString) map = g_string_new(NULL);
     g_autoptr(GString) other_keys = g_string_new(NULL);
     BpftraceReader self = {
-        .builder = builder_make(profile, options->progress), .map = map, .other_keys = other_keys};
+        .builder = builder_make(profile, options->progress), .given = &options->event, .map = map, .other_keys = other_keys};
     lines_init(&self.lines, input, options);
     for (Text line; lines_next(&self.lines, &line);)
         (is_bpftrace_json(line) ? take_json : take_line)(&self, line);

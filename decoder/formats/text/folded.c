@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     Lines lines;
     Builder builder;
+    const GivenEvent *given;
     Tally tally;
     ValueOrder order;
     Vec(AmbiguousLine) ambiguous; /* lines before the first plain stack that may be prose */
@@ -33,10 +34,11 @@ typedef struct {
 static void add_stack(FoldedReader *self, Text stack, uint64_t count) {
     push_frames(&self->builder, stack);
     self->tally.stack = builder_finish_stack(&self->builder);
-    self->tally.samples = self->tally.weight = count;
+    self->tally.samples = given_event_samples(self->given, count);
+    self->tally.weight = count;
     if (count)
         profile_tally(self->builder.profile, self->tally);
-    builder_advance(&self->builder, count);
+    builder_advance(&self->builder, self->tally.samples);
 }
 
 static bool has_callers(const Profile *profile) {
@@ -135,9 +137,9 @@ static bool check_one_count(const FoldedReader *self, GError **error) {
 }
 
 bool folded_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
-    FoldedReader self = {.builder = builder_make(profile, options->progress)};
+    FoldedReader self = {.builder = builder_make(profile, options->progress), .given = &options->event};
     lines_init(&self.lines, input, options);
-    self.tally.event = builder_event(&self.builder, text_of("samples"), NULL, "count");
+    self.tally.event = builder_given_event(&self.builder, self.given, "samples");
     self.tally.thread = builder_thread(&self.builder, text_of(""), -1, -1);
     bool read = read_lines(&self, error);
     resolve_ambiguous_lines(&self);

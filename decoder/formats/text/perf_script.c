@@ -37,6 +37,7 @@ enum {
 typedef struct {
     Lines lines;
     Builder builder;
+    const GivenEvent *given;
     SampleWriter *writer;
     CachedFrame *cache;
     State state;
@@ -92,7 +93,9 @@ static bool is_latest_event(const ScriptReader *self, Text name) {
 static void begin_sample(ScriptReader *self, const Heading *heading) {
     Text event = event_of(heading);
     /* Without periods even a clock's samples are only a count. */
-    if (!is_latest_event(self, event))
+    if (!text_size(heading->event) && *self->given->name)
+        self->event = builder_given_event(&self->builder, self->given, "samples");
+    else if (!is_latest_event(self, event))
         self->event =
             builder_event(&self->builder, event, NULL, heading->has_period ? NULL : "count");
     self->thread = builder_thread(&self->builder, heading->comm, heading->pid, heading->tid);
@@ -332,7 +335,7 @@ bool perf_script_read(Window *input, const DecodeOptions *options, Profile *prof
     g_autoptr(SampleWriter) writer = sample_writer_new(profile, options->chunks);
     g_autoptr(GString) other_line = g_string_new(NULL);
     g_autofree CachedFrame *cache = table_new(CachedFrame, FRAME_CACHE_SIZE);
-    ScriptReader self = {.builder = builder_make(profile, options->progress),
+    ScriptReader self = {.builder = builder_make(profile, options->progress), .given = &options->event,
                          .cache = cache,
                          .writer = writer,
                          .other_line = other_line};

@@ -179,7 +179,7 @@ bool rbperf_read(Window *input, const DecodeOptions *options, Profile *profile, 
     RbperfReader self = {.input = input, .builder = builder_make(profile, options->progress)};
     const char *start = find_start(cursor_over(input->at, window_size(input), false));
     window_consume(input, start ? (uint64_t)(start - (const char *)input->at) : 0, NULL);
-    builder_event(&self.builder, text_of("samples"), NULL, "count");
+    builder_given_event(&self.builder, &options->event, "samples");
     bool whole = read_document(&self);
     name_locations(&self);
     events_finish(profile);
