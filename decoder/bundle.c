@@ -28,7 +28,8 @@ struct Bundle {
     SentFiles symbols;
     Member recording;
     bool has_perf_data;
-    char *second_profile; /* the path of a second profile; an error unless a perf.data follows */
+    char *second_profile;   /* the path of a second profile; an error unless a perf.data follows */
+    const Refusal *refusal; /* of the first member that is a known file without usable stacks */
     Vec(Member) rings;
     Vec(Source *) recording_rings; /* those in the recording's folder */
 };
@@ -118,6 +119,8 @@ static bool is_stray_text(const Format *format, const Window *input) {
  * it, and are ignored. */
 static bool add_profile_member(Bundle *self, const char *path, Window *input, GError **error) {
     const Format *format = format_of(input);
+    if (!format && !self->refusal)
+        self->refusal = format_refusal_of(input);
     if (!format || is_stray_text(format, input) || (self->has_perf_data && !format->is_perf_data))
         return true;
     if (self->has_perf_data)
@@ -197,6 +200,10 @@ void bundle_free(Bundle *bundle) {
 
 bool bundle_has_symbols(const Bundle *bundle) {
     return bundle->symbols.files.count > 0;
+}
+
+const Refusal *bundle_refusal(const Bundle *bundle) {
+    return bundle->refusal;
 }
 
 static int by_path(const void *left, const void *right) {

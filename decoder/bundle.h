@@ -31,6 +31,9 @@ Source *bundle_recording(Bundle *bundle, DecodeOptions *options);
 
 bool bundle_has_symbols(const Bundle *bundle);
 
+/* NULL unless a member is another tool's file that stackyard refuses by name. */
+const Refusal *bundle_refusal(const Bundle *bundle);
+
 /* Whether a file of this name is one ring of a `--threads` folder. */
 bool is_ring_name(const char *name);
 

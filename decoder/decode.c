@@ -35,6 +35,8 @@ static bool read_format(DecodeContext *self, Window *input, GError **error) {
     if (!format)
         return format_check_near_misses(input, error) &&
                refuse_unknown("the input is not a profile", error);
+    if (*self->options.event.name && !format->takes_event)
+        return given_event_refuse(format->name, error);
     self->profile->format = profile_name(self->profile, format->name);
     DecodeOptions options = self->options;
     options.input_is_cut = &self->unpacking.cut;
@@ -59,6 +61,8 @@ static bool read_bundle(DecodeContext *self, Window *input, BundleKind kind, uns
         return read_layer(self, recording, depth + 1, error);
     if (self->unpacking.cut)
         return fail(error, ERROR_MALFORMED, "it cannot be used; send it again");
+    if (!bundle_has_symbols(bundle) && bundle_refusal(bundle))
+        return refusal_fail(bundle_refusal(bundle), "the archive holds", error);
     if (!bundle_has_symbols(bundle))
         return refuse_unknown("the archive holds no profile", error);
     return !self->profile ||
@@ -119,7 +123,7 @@ bool decode_one_file(Source *source, const DecodeOptions *options, GError **erro
 Profile *decode(Source *source, const DecodeOptions *options, GError **error) {
     g_autoptr(Profile) profile = profile_new();
     DecodeContext self = {*options, .profile = profile};
-    if (!read_input(&self, source, error))
+    if (!read_input(&self, source, error) || !given_event_check(&options->event, profile, error))
         return NULL;
     if (profile->overflowed) {
         error_set(error, ERROR_MALFORMED,

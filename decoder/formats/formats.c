@@ -1,6 +1,7 @@
 #include "decoder/formats/formats.h"
 
 #include "decoder/base/error.h"
+#include "decoder/formats/heap/heaptrack.h"
 #include "decoder/formats/jfr/reader.h"
 #include "decoder/formats/json/refusals.h"
 #include "decoder/formats/perf/reader.h"
@@ -19,11 +20,12 @@ static const Format formats[] = {
     {"cpuprofile", cpuprofile_recognise, cpuprofile_read},
     {"heapprofile", heapprofile_recognise, heapprofile_read},
     {"speedscope", speedscope_recognise, speedscope_read},
-    {"rbperf", rbperf_recognise, rbperf_read},
-    {"bpftrace", bpftrace_recognise, bpftrace_read},
-    {"bcc", bcc_recognise, bcc_read},
-    {"perf-script", perf_script_recognise, perf_script_read},
-    {"folded", folded_recognise, folded_read},
+    {"heaptrack", heaptrack_recognise, heaptrack_read},
+    {"rbperf", rbperf_recognise, rbperf_read, .takes_event = true},
+    {"bpftrace", bpftrace_recognise, bpftrace_read, .takes_event = true},
+    {"bcc", bcc_recognise, bcc_read, .takes_event = true},
+    {"perf-script", perf_script_recognise, perf_script_read, .takes_event = true},
+    {"folded", folded_recognise, folded_read, .takes_event = true},
 };
 
 const Format *format_named(const char *name) {
@@ -40,13 +42,22 @@ static Cursor peek(Window *input, size_t size) {
 
 /* Recognising text may take many bytes, but a live recording must not wait for that many. */
 const Format *format_of(Window *input) {
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (formats[i].recognise(peek(input, formats[i].has_magic ? HEAD_SIZE : WINDOW_MAX_PEEK)))
-            return &formats[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        Cursor head = peek(input, formats[i].has_magic ? HEAD_SIZE : WINDOW_MAX_PEEK);
+        if (formats[i].recognise(head))
+            return formats[i].has_magic || !refusal_is_certain(head) ? &formats[i] : NULL;
+    }
     return NULL;
 }
 
+const Refusal *format_refusal_of(Window *input) {
+    return refusal_of(peek(input, WINDOW_MAX_PEEK));
+}
+
 bool format_check_near_misses(Window *input, GError **error) {
+    const Refusal *refusal = format_refusal_of(input);
+    if (refusal)
+        return refusal_fail(refusal, "the input is", error);
     Cursor head = peek(input, WINDOW_MAX_PEEK);
     const char *reason = folded_rejection_reason(head);
     if (!json_check_refusals(head, error) || !check_line_ends(head, error))

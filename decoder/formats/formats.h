@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decoder/formats/common/reader.h"
+#include "decoder/formats/refusals.h"
 
 enum {
     HEAD_SIZE = 4096
@@ -17,13 +18,19 @@ typedef struct {
     bool is_perf_data;
     /* It may hold raw addresses, which symbol files can name. */
     bool holds_addresses;
+    /* It may name no event, and then its reader uses DecodeOptions.event. */
+    bool takes_event;
 } Format;
 
 /* These two return NULL if no format matches. */
 const Format *format_named(const char *name);
 const Format *format_of(Window *input); /* does not consume the input */
 
-/* For unrecognised input. Fails, naming the cause, if it is text that nearly matches a format. */
+/* For unrecognised input: the other tool's file that it is, or NULL. */
+const Refusal *format_refusal_of(Window *input);
+
+/* For unrecognised input. Fails, naming the cause, if it is such a file, or text that nearly
+ * matches a format. */
 bool format_check_near_misses(Window *input, GError **error);
 
 /* The formats' names, separated by commas. The caller frees the result. */

@@ -114,8 +114,9 @@ static void choose_default(Profile *profile) {
 }
 
 bool event_is_level(const char *name) {
-    static const char *const names[] = {"inuse_space", "inuse_objects", "peak_space", "peak_objects", "goroutine",
-                                        "goroutines",  "threadcreate",  NULL};
+    static const char *const names[] = {
+        "inuse_space", "inuse_objects", "peak_space",   "peak_objects",
+        "goroutine",   "goroutines",    "threadcreate", NULL};
     return g_strv_contains(names, name);
 }
 

@@ -11,9 +11,9 @@ static bool is_word(const char *text, size_t size_limit) {
 }
 
 static bool is_time_event(const char *name) {
-    static const char *const names[] = {"cpu",         "wall",       "cpu-clock", "task-clock",
-                                        OFF_CPU_EVENT, PERF_OFF_CPU, "blocked",   "delay",
-                                        NULL};
+    static const char *const names[] = {"cpu",        "wall",        "cpu-clock",
+                                        "task-clock", OFF_CPU_EVENT, PERF_OFF_CPU,
+                                        "blocked",    "delay",       NULL};
     return g_strv_contains(names, name);
 }
 

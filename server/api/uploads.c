@@ -23,10 +23,10 @@ static bool read_labels(const Request *request, GHashTable *labels, GError **err
         if (parameter->used)
             continue;
         if (parameter->key[0] == '_')
-            return fail(
-                error, ERROR_BAD_PARAMETER,
-                "%s: there is no such option; there are _name, _time, _format, _original and _key",
-                parameter->key);
+            return fail(error, ERROR_BAD_PARAMETER,
+                        "%s: there is no such option; there are _name, _time, _format, _event, "
+                        "_unit, _original and _key",
+                        parameter->key);
         if (!add_label(labels, parameter->key, parameter->value, error))
             return false;
     }
@@ -34,11 +34,14 @@ static bool read_labels(const Request *request, GHashTable *labels, GError **err
 }
 
 static bool read_options(Request *request, UploadOptions *options, GError **error) {
-    const char *original = "keep";
+    const char *original = "keep", *event = NULL, *unit = NULL;
     if (!request_text(request, "_name", &options->name, error) ||
         !check_text("_name", options->name, error) ||
         !request_time(request, "_time", &options->time, error) ||
         !request_text(request, "_format", &options->format, error) ||
+        !request_text(request, "_event", &event, error) ||
+        !request_text(request, "_unit", &unit, error) ||
+        !given_event_parse(event, unit, "_event", "_unit", &options->event, error) ||
         !request_text(request, "_key", &options->key, error) ||
         !request_text(request, "_original", &original, error))
         return false;

@@ -36,12 +36,15 @@ static bool write_export(const Export *export, const char *path, GError **error)
 
 int command_convert(char **arguments) {
     g_autofree char *from = NULL, *to = NULL, *output = NULL, *event = NULL;
+    g_autofree char *from_event = NULL, *from_unit = NULL;
     g_auto(GStrv) symbol_paths = NULL;
     g_auto(GStrv) tags = NULL;
     gboolean no_inline = FALSE, samples = FALSE;
     /* clang-format off */
     const GOptionEntry options[] = {
         {"from", 0, 0, G_OPTION_ARG_STRING, &from, "The format of FILE (known by its content)", "FORMAT"},
+        {"from-event", 0, 0, G_OPTION_ARG_STRING, &from_event, "What FILE's values measure, if it does not say", "NAME"},
+        {"from-unit", 0, 0, G_OPTION_ARG_STRING, &from_unit, "Their unit, such as bytes or microseconds", "UNIT"},
         {"to", 0, 0, G_OPTION_ARG_STRING, &to, "folded (the default), pprof, speedscope, perf-script, svg, text or csv", "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Where to write (standard output)", "OUT"},
         {"event", 0, 0, G_OPTION_ARG_STRING, &event, "The event to write (the default one)", "NAME"},
@@ -66,6 +69,9 @@ int command_convert(char **arguments) {
     if (from && !format_named(from))
         return cli_usage_error("--from %s: there is no such format; there are %s", from, known);
     g_autoptr(GError) error = NULL;
+    GivenEvent given;
+    if (!given_event_parse(from_event, from_unit, "--from-event", "--from-unit", &given, &error))
+        return cli_usage_error("%s", error->message);
     const ExportFormat *format = export_format_named(to ? to : "folded", &error);
     if (!format)
         return cli_usage_error("--to %s", error->message);
@@ -78,8 +84,11 @@ int command_convert(char **arguments) {
 
     async_tasks_start_threads(this_host_usable_cpus());
     LocalFiles files = local_files(symbol_paths, true);
-    DecodeOptions how = {
-        .finder = &files.finder, .format = from, .skip_inlines = no_inline, .prefetch_dwarf = true};
+    DecodeOptions how = {.finder = &files.finder,
+                         .format = from,
+                         .event = given,
+                         .skip_inlines = no_inline,
+                         .prefetch_dwarf = true};
     g_autoptr(GPtrArray) chunks = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     if (format->needs_samples)
         how.chunks = chunks_kept_in(chunks);

@@ -127,7 +127,8 @@ static bool store_profile(Upload *upload, ProfileId *id, GError **error) {
     const UploadOptions *options = &upload->options;
     Profile *profile = upload->decoded.profile;
     NewProfile new = {options->name, options->time,           options->labels,
-                      upload->spool, !options->drop_original, upload->connection_broke, options->event};
+                      upload->spool, !options->drop_original, upload->connection_broke,
+                      options->event};
     if (new.time == UNKNOWN_TIME)
         new.time = profile->wall_start ? profile->wall_start / 1000000000
                                        : g_get_real_time() / G_USEC_PER_SEC;

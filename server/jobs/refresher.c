@@ -55,8 +55,14 @@ static bool decode_again(Refresher *self, const Refresh *refresh, GError **error
     feed_init(&feed);
     feed_grow(&feed, refresh->size);
     feed_end(&feed, refresh->connection_broke);
-    DecodeTask task = {self->decoding,  WORK_REFRESH,     original,           &feed,
-                       refresh->format, refresh->profile, .keeps_files = true, .event = refresh->event};
+    DecodeTask task = {self->decoding,
+                       WORK_REFRESH,
+                       original,
+                       &feed,
+                       refresh->format,
+                       refresh->profile,
+                       .keeps_files = true,
+                       .event = refresh->event};
     g_auto(Decoded) decoded = {0};
     set_current(self, &feed);
     bool done = supervise_decode(&task, &decoded, error);

@@ -196,7 +196,7 @@ static void exchange_messages(Attempt *self, const Suspects *suspects, GError **
                  .max_memory = limits->max_memory,
                  .kind = task->kind,
                  .suspects = *suspects,
-.event = task->event};
+                 .event = task->event};
     g_strlcpy(work.format, task->format ? task->format : "", sizeof work.format);
     self->deadline = g_get_monotonic_time() + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
     bool going = send_reply(self, MESSAGE_WORK, &work, sizeof work, task->input) &&

@@ -46,7 +46,8 @@ static void insert_profile(Db *db, const NewProfile *new, const Decoded *decoded
             sql_text(id->text), sql_text(new->name), sql_int(new->time),
             sql_count(spool_size(new->original)), sql_int(new->keep_original),
             sql_int(new->connection_broke), sql_text(decoded->uploader), sql_text(first_form(new)),
-            sql_count(spool_checksum(new->original)), sql_text(new->event.name), sql_text(new->event.unit)));
+            sql_count(spool_checksum(new->original)), sql_text(new->event.name),
+            sql_text(new->event.unit)));
     SqlValue key = sql_int(sqlite3_last_insert_rowid(db->connection));
     insert_labels(db, key, new->labels, decoded->profile);
     derived_insert(db, key, decoded);

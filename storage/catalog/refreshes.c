@@ -30,7 +30,8 @@ void store_postpone_refresh(Store *store, const char *id, unsigned seconds) {
 }
 
 #define NEXT_REFRESH                                                                               \
-    "SELECT key, id, requests, may_worsen, connection_broke, size, format, given_event, given_unit"                       \
+    "SELECT key, id, requests, may_worsen, connection_broke, size, format, given_event, "          \
+    "given_unit"                                                                                   \
     " FROM refreshes CROSS JOIN profiles ON key = refreshes.profile"                               \
     " CROSS JOIN summaries ON summaries.profile = key"                                             \
     " WHERE NOT " IS_LEASED("postponed", "id") " AND NOT " IS_LEASED(                              \

@@ -1,8 +1,8 @@
 /* What every format's reader implements, and the options that it is given. */
 #pragma once
 
-#include "decoder/model/given_event.h"
 #include "decoder/input/window.h"
+#include "decoder/model/given_event.h"
 #include "decoder/model/samples.h"
 #include "decoder/symbols/search/sent_file.h"
 #include "decoder/symbols/search/suspects.h"
@@ -21,7 +21,7 @@ typedef struct {
     ChunkSink chunks;         /* zeroed: keep only the tallies */
     Scratch scratch;          /* for archives, and for streams that must be read out of order */
     const char *format;       /* NULL: recognise it by its content */
-    GivenEvent event; /* may be zeroed */
+    GivenEvent event;         /* may be zeroed */
     uint64_t max_expanded;    /* bytes after decompression; 0 for no limit */
     bool skip_inlines;
     /* Decompress a sampled module's DWARF in the background while samples are read. */

@@ -264,13 +264,12 @@ static bool has_exited(const HeaptrackReader *self) {
 
 static void warn(const HeaptrackReader *self, Profile *profile) {
     if (self->is_damaged || !self->has_ended)
-        profile_warn(profile, "truncated",
-                     "copy the file again once heaptrack has finished, and check that the disk was "
-                     "not full",
-                     "the file is %s at line %" PRIu64 ", after %" PRIu64
-                     " allocations: " NOT_LEAKS,
-                     self->is_damaged ? "damaged" : "cut short", self->lines.number,
-                     self->allocations);
+        profile_warn(
+            profile, "truncated",
+            "copy the file again once heaptrack has finished, and check that the disk was "
+            "not full",
+            "the file is %s at line %" PRIu64 ", after %" PRIu64 " allocations: " NOT_LEAKS,
+            self->is_damaged ? "damaged" : "cut short", self->lines.number, self->allocations);
     else if (!has_exited(self))
         profile_warn(profile, "truncated", "let the program return from main, or call exit",
                      "the recording stops before the program's exit, as when that is killed or "

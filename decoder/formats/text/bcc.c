@@ -162,8 +162,9 @@ static void end_stack(BccReader *self, uint64_t weight, uint64_t samples) {
             profile->functions.at[builder->frames.at[--builder->frames.count].frame.function].name;
     const BccTool *tool = self->tool;
     Tally tally = {
-        .event = tool == &bcc_unknown_tool ? builder_given_event(builder, self->given, tool->event) :
-            builder_event(builder, text_of(tool->name), tool->event, tool->unit),
+        .event = tool == &bcc_unknown_tool
+                     ? builder_given_event(builder, self->given, tool->event)
+                     : builder_event(builder, text_of(tool->name), tool->event, tool->unit),
         .thread = profile_thread(profile, self->task),
         .samples = samples,
         .weight = weight,
@@ -266,7 +267,10 @@ static void take_indented(BccReader *self, Text line) {
     } else if (text_to_number(text, 10, &value)) {
         order_add(&self->order, value);
         if (!self->has_heading) /* otherwise it repeats the heading's value */
-            end_stack(self, value, g_str_equal(self->tool->unit, "count") ? given_event_samples(self->given, value) : 1);
+            end_stack(self, value,
+                      g_str_equal(self->tool->unit, "count")
+                          ? given_event_samples(self->given, value)
+                          : 1);
     } else if (text_starts(text, "waker: ") || text_starts(text, "target: ")) {
         take_task(self, text);
     } else if (is_delimiter(text)) {
@@ -385,7 +389,8 @@ static void add_report(BccReader *self) {
 }
 
 bool bcc_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
-    BccReader self = {.builder = builder_make(profile, options->progress), .given = &options->event,
+    BccReader self = {.builder = builder_make(profile, options->progress),
+                      .given = &options->event,
                       .tool = &bcc_unknown_tool};
     lines_init(&self.lines, input, options);
     for (Text line; lines_next(&self.lines, &line);) {

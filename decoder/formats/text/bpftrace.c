@@ -402,8 +402,10 @@ static void take_json(BpftraceReader *self, Text line) {
 bool bpftrace_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
     g_autoptr(GString) map = g_string_new(NULL);
     g_autoptr(GString) other_keys = g_string_new(NULL);
-    BpftraceReader self = {
-        .builder = builder_make(profile, options->progress), .given = &options->event, .map = map, .other_keys = other_keys};
+    BpftraceReader self = {.builder = builder_make(profile, options->progress),
+                           .given = &options->event,
+                           .map = map,
+                           .other_keys = other_keys};
     lines_init(&self.lines, input, options);
     for (Text line; lines_next(&self.lines, &line);)
         (is_bpftrace_json(line) ? take_json : take_line)(&self, line);

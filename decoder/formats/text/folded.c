@@ -137,7 +137,8 @@ static bool check_one_count(const FoldedReader *self, GError **error) {
 }
 
 bool folded_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
-    FoldedReader self = {.builder = builder_make(profile, options->progress), .given = &options->event};
+    FoldedReader self = {.builder = builder_make(profile, options->progress),
+                         .given = &options->event};
     lines_init(&self.lines, input, options);
     self.tally.event = builder_given_event(&self.builder, self.given, "samples");
     self.tally.thread = builder_thread(&self.builder, text_of(""), -1, -1);

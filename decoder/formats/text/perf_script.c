@@ -335,7 +335,8 @@ bool perf_script_read(Window *input, const DecodeOptions *options, Profile *prof
     g_autoptr(SampleWriter) writer = sample_writer_new(profile, options->chunks);
     g_autoptr(GString) other_line = g_string_new(NULL);
     g_autofree CachedFrame *cache = table_new(CachedFrame, FRAME_CACHE_SIZE);
-    ScriptReader self = {.builder = builder_make(profile, options->progress), .given = &options->event,
+    ScriptReader self = {.builder = builder_make(profile, options->progress),
+                         .given = &options->event,
                          .cache = cache,
                          .writer = writer,
                          .other_line = other_line};
