@@ -194,6 +194,8 @@ static double strength_of(const Search *search, uint32_t index) {
 }
 
 static bool drop_the_weakest(Search *search, Doubt doubt) {
+    if (!search->candidates.count)
+        return false;
     for (uint32_t i = 0; i < search->candidates.count; i++) {
         Candidate *each = &search->candidates.at[i];
         if (!each->is_tested)
