@@ -19,7 +19,7 @@ static const Format formats[] = {
     {"pprof", pprof_recognise, pprof_read},
     {"cpuprofile", cpuprofile_recognise, cpuprofile_read},
     {"heapprofile", heapprofile_recognise, heapprofile_read},
-    {"speedscope", speedscope_recognise, speedscope_read},
+    {"speedscope", speedscope_recognise, speedscope_read, .takes_event = true},
     {"heaptrack", heaptrack_recognise, heaptrack_read},
     {"rbperf", rbperf_recognise, rbperf_read, .takes_event = true},
     {"bpftrace", bpftrace_recognise, bpftrace_read, .takes_event = true},

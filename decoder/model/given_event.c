@@ -11,9 +11,9 @@ static bool is_word(const char *text, size_t size_limit) {
 }
 
 static bool is_time_event(const char *name) {
-    static const char *const names[] = {"cpu",        "wall",        "cpu-clock",
-                                        "task-clock", OFF_CPU_EVENT, PERF_OFF_CPU,
-                                        "blocked",    "delay",       NULL};
+    static const char *const names[] = {"time",       "cpu",         "wall",       "cpu-clock",
+                                        "task-clock", OFF_CPU_EVENT, PERF_OFF_CPU, "blocked",
+                                        "delay",      NULL};
     return g_strv_contains(names, name);
 }
 
@@ -60,6 +60,10 @@ bool given_event_parse(const char *name, const char *unit, const char *event_opt
     g_strlcpy(given->name, name, sizeof given->name);
     g_strlcpy(given->unit, unit ? unit : implied, sizeof given->unit);
     return true;
+}
+
+const char *given_event_recorded_name(const char *name) {
+    return g_str_equal(name, OFF_CPU_EVENT) ? "off-cpu-time" : name;
 }
 
 bool given_event_refuse(const char *format, GError **error) {

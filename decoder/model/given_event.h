@@ -13,6 +13,10 @@ typedef struct {
 bool given_event_parse(const char *name, const char *unit, const char *event_option,
                        const char *unit_option, GivenEvent *given, GError **error);
 
+/* The recorded name for an event of this name. It is the same, except that "off-cpu" would mean
+ * waits that were derived from context switches. */
+const char *given_event_recorded_name(const char *name);
+
 /* How many samples a record with this value stands for: 4,096 bytes are not 4,096 samples. */
 static inline uint64_t given_event_samples(const GivenEvent *given, uint64_t value) {
     return *given->unit && !g_str_equal(given->unit, "count") ? MIN(value, 1) : value;

@@ -39,6 +39,19 @@ test("every format that names no event takes one", async (t) => {
   }
 });
 
+test("a speedscope file takes an event, and keeps a unit that it has", async (t) => {
+  const server = await startServer(t);
+  const fileIn = (unit) => Buffer.from(JSON.stringify({
+    $schema: "https://www.speedscope.app/file-format-schema.json",
+    shared: { frames: [{ name: "main" }] },
+    profiles: [{ type: "sampled", name: "app", unit, startValue: 0, endValue: 5, samples: [[0]], weights: [5] }],
+  }));
+  const asCpu = { _event: "cpu", _unit: "nanoseconds" };
+  assert.deepEqual(eventsOf(await server.upload(fileIn("milliseconds"), asCpu)), [["cpu", "nanoseconds", 1, 5e6]]);
+  assert.deepEqual(eventsOf(await server.upload(fileIn("none"), { _event: "inuse_space" })), [["inuse_space", "bytes", 1, 5]]);
+  assertRefused(await server.request("PUT", "/?_event=inuse_space", { body: fileIn("seconds") }), 400, /read as nanoseconds/);
+});
+
 test("a contradiction, a bad name or input with its own events is refused", async (t) => {
   const server = await startServer(t);
   for (const [query, body, pattern] of [

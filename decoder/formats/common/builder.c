@@ -1,7 +1,6 @@
 #include "decoder/formats/common/builder.h"
 
 #include "decoder/base/hash.h"
-#include "decoder/model/events.h"
 #include "decoder/symbols/demangle/demangle.h"
 
 typedef struct Level {
@@ -196,9 +195,8 @@ uint32_t builder_event(Builder *builder, Text recorded_name, const char *name, c
 uint32_t builder_given_event(Builder *builder, const GivenEvent *given, const char *name) {
     if (!*given->name)
         return builder_event(builder, text_of(name), name, "count");
-    /* As a recorded name, that one means waits that were derived from context switches. */
-    const char *recorded = g_str_equal(given->name, OFF_CPU_EVENT) ? "off-cpu-time" : given->name;
-    return builder_event(builder, text_of(recorded), given->name, given->unit);
+    return builder_event(builder, text_of(given_event_recorded_name(given->name)), given->name,
+                         given->unit);
 }
 
 uint32_t builder_find_event(Builder *builder, Text recorded_name) {

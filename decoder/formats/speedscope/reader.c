@@ -38,6 +38,7 @@ static const Measure fractional = {"none", "weight", "millionths", 1e6};
 typedef struct {
     SpeedscopeFile *file;
     Profile *profile;
+    const GivenEvent *given;
     bool has_fractional_counts;
     SampleWriter *writer; /* NULL unless the samples have times */
     long double origin;   /* the earliest start, in nanoseconds */
@@ -202,13 +203,18 @@ static Measure measure_of(const Sampler *self, const Track *track) {
     if (file->event && file->unit && is_exported_by(file, "stackyard@"))
         return (Measure){measure->name, profile_text(profile, file->event),
                          profile_text(profile, file->unit), 1};
-    return self->has_fractional_counts && g_str_equal(measure->name, "none") ? fractional
-                                                                             : *measure;
+    bool has_unit = !g_str_equal(measure->name, "none");
+    Measure chosen = self->has_fractional_counts && !has_unit ? fractional : *measure;
+    if (*self->given->name) {
+        chosen.event = self->given->name;
+        chosen.unit = has_unit || self->has_fractional_counts ? chosen.unit : self->given->unit;
+    }
+    return chosen;
 }
 
-static bool add_tracks(SpeedscopeFile *file, ChunkSink chunks, GError **error) {
-    Sampler self = {file, file->builder.profile};
-    if (!survey_tracks(&self, chunks, error))
+static bool add_tracks(SpeedscopeFile *file, const DecodeOptions *options, GError **error) {
+    Sampler self = {file, file->builder.profile, &options->event};
+    if (!survey_tracks(&self, options->chunks, error))
         return false;
     g_autoptr(SampleWriter) writer = self.writer;
     for (uint32_t i = 0; i < file->tracks.count; i++) {
@@ -216,8 +222,13 @@ static bool add_tracks(SpeedscopeFile *file, ChunkSink chunks, GError **error) {
         if (!track->stack_count)
             continue;
         self.measure = measure_of(&self, track);
-        self.event = builder_event(&file->builder, text_of(self.measure.event), self.measure.event,
-                                   self.measure.unit);
+        self.event =
+            builder_event(&file->builder, text_of(given_event_recorded_name(self.measure.event)),
+                          self.measure.event, self.measure.unit);
+        if (*self.given->name && !g_str_equal(self.measure.unit, self.given->unit))
+            return fail(error, ERROR_BAD_PARAMETER,
+                        "this speedscope file's values are read as %s, so its `_unit` cannot be %s",
+                        self.measure.unit, self.given->unit);
         self.thread = speedscope_thread(file, track);
         if (!(track->is_evented ? add_events : add_samples)(&self, track, error))
             return false;
@@ -235,6 +246,6 @@ bool speedscope_read(Window *input, const DecodeOptions *options, Profile *profi
     if (!file.has_frames)
         return json_fail_without(WHAT, "frames", file.is_cut, error);
     return speedscope_name_locations(&file, error) &&
-           (!file.tracks.count || add_tracks(&file, options->chunks, error)) &&
+           (!file.tracks.count || add_tracks(&file, options, error)) &&
            json_finish(profile, WHAT, file.is_cut, "record for longer", error);
 }
