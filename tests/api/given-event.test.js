@@ -99,7 +99,7 @@ test("push and convert take them too", async (t) => {
   assert.deepEqual(eventsOf(await server.api(`profiles/${linkedIds(pushed.stdout)[0]}`)), AS_BYTES);
 
   const convert = (...options) => run(STACKYARD, ["convert", "--to", "text", ...options, "-"], { input: SIZES });
-  assert.match((await convert("--from-event", "alloc_space")).stdout, /alloc_space: 14\.3 MiB in 2 samples/);
+  assert.match((await convert("--from-event", "alloc_space")).stdout, /alloc_space: 15\.0 MB in 2 samples/);
   assert.match((await convert("--from-event", "wall", "--from-unit", "microseconds")).stdout, /wall: 15\.0 s/);
   assert.match((await convert("--from-event", "wall")).stderr, /--from-unit: wall is a time/);
 });
