@@ -6,22 +6,23 @@ const nested = (field, bytes) => [(field << 3) | 2, ...varint(bytes.length), ...
 
 /**
  * A profile of one event from `{"root;leaf": weight}`, or from rows of `["root;leaf", weight, labels]`.
+ * With `events`, an object of units by name, each weight is a list with one for each event.
  * A label's value is a text, a number, or a list of those.
  */
-export function pprofOf(stacks, { event = "cpu", unit = "nanoseconds", seconds = 0 } = {}) {
+export function pprofOf(stacks, { event = "cpu", unit = "nanoseconds", seconds = 0, events = { [event]: unit } } = {}) {
   const rows = Array.isArray(stacks) ? stacks : Object.entries(stacks);
   const names = [...new Set(rows.flatMap(([stack]) => stack.split(";")))];
   const idOf = (name) => names.indexOf(name) + 1;
-  const strings = ["", event, unit, ...names];
+  const strings = ["", ...Object.entries(events)[0], ...names];
   const indexOf = (text) => (strings.includes(text, 1) ? strings.indexOf(text, 1) : strings.push(text) - 1);
   const label = (key, value) =>
     nested(3, [...number(1, indexOf(key)), ...(typeof value === "number" ? number(3, value) : number(2, indexOf(value)))]);
   return Buffer.from([
-    ...nested(1, [...number(1, 1), ...number(2, 2)]),
+    ...Object.entries(events).flatMap((type) => nested(1, type.flatMap((text, i) => number(i + 1, indexOf(text))))),
     ...rows.flatMap(([stack, weight, labels = {}]) =>
       nested(2, [
         ...nested(1, stack.split(";").reverse().map(idOf).flatMap(varint)),
-        ...nested(2, varint(Math.round(weight))),
+        ...nested(2, [weight].flat().map(Math.round).flatMap(varint)),
         ...Object.entries(labels).flatMap(([key, values]) => [values].flat().flatMap((value) => label(key, value))),
       ])),
     ...names.flatMap((name) => nested(4, [...number(1, idOf(name)), ...nested(4, number(1, idOf(name)))])),

@@ -9,6 +9,8 @@ import {
   formatCount,
   formatDuration,
   formatNumber,
+  formatShortWeight,
+  isHeapEvent,
 } from "../lib/units.js";
 import { labelChips } from "../ui/controls.js";
 import { el, fill, svg } from "../ui/dom.js";
@@ -124,7 +126,12 @@ const COLUMNS = [
   {
     heading: "Samples",
     className: "samples number",
-    cell: (profile) => formatNumber(findEvent(profile, "")?.samples ?? 0),
+    cell(profile) {
+      const event = findEvent(profile, "");
+      return event && isHeapEvent(event.name)
+        ? formatShortWeight(event.weight, event.unit)
+        : formatNumber(event?.samples ?? 0);
+    },
   },
   {
     heading: "Events",

@@ -82,8 +82,9 @@ export function createPainter(canvas, scheme, { width, height }) {
   /** @param {FlameTree} tree @param {Box} box @param {number} available */
   function labelOf(tree, { node, weight }, available) {
     if (node === ROOT && scheme.amount) return `all · ${scheme.amount(tree, weight)}`;
+    const { unit, event, nodes } = tree;
     if (node === ROOT)
-      return `all · ${formatAmount({ weight, samples: tree.nodes.samples[ROOT], unit: tree.unit })}`;
+      return `all · ${formatAmount({ weight, samples: nodes.samples[ROOT], unit, event })}`;
     const frame = tree.frame(node);
     if (!names.has(frame)) names.set(frame, shorterNames(frame.name));
     return fitName(names.get(frame) ?? [], available, widthOf);

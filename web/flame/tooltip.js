@@ -28,12 +28,12 @@ function figure(heading, share, amount) {
 
 /** @param {FlameTree} tree @param {number} zoomed @param {Box} box @param {Scheme} scheme */
 function describe(tree, zoomed, { node, weight, matched, rest }, scheme) {
-  const { unit } = tree;
+  const { event, unit } = tree;
   const { total, samples, self, self_samples } = tree.nodes;
   const share = (/** @type {number} */ part) => formatShare(part, total[ROOT]);
   const amount = (/** @type {number} */ part) =>
     scheme.amount?.(tree, part) ??
-    formatWeight(part, unitOf({ unit, weight: total[ROOT], samples: samples[ROOT] }));
+    formatWeight(part, unitOf({ event, unit, weight: total[ROOT], samples: samples[ROOT] }));
   if (rest)
     return [
       el(
@@ -55,11 +55,11 @@ function describe(tree, zoomed, { node, weight, matched, rest }, scheme) {
   const name = tree.name(node);
   const headline = shortenName(name, HEADLINE_LENGTH);
   const figures = scheme.figures?.(tree, node) ?? [
-    ["Total", share(weight), formatAmount({ weight, samples: samples[node], unit })],
+    ["Total", share(weight), formatAmount({ weight, samples: samples[node], unit, event })],
     [
       "Self",
       share(self[node]),
-      formatAmount({ weight: self[node], samples: self_samples[node], unit }),
+      formatAmount({ weight: self[node], samples: self_samples[node], unit, event }),
     ],
   ];
   const insideZoom = zoomed !== ROOT && tree.depth[node] > tree.depth[zoomed];

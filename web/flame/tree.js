@@ -10,6 +10,7 @@ const CACHE_SIZE = 16;
 export class FlameTree {
   /** @param {FlameReply} reply */
   constructor(reply) {
+    this.event = reply.event;
     this.unit = reply.unit;
     this.frames = reply.frames;
     this.nodes = reply.nodes;

@@ -1,5 +1,7 @@
 // A profile's labels, events and warnings, as several screens read them.
 
+import { isHeapEvent } from "./units.js";
+
 /** @import { Profile, ProfileDetail, ProfileEvent, Warning } from "./types.js" */
 
 /** The event that holds time spent waiting. */
@@ -88,6 +90,11 @@ export function mergeEvents(profiles) {
     });
   }
   return [...sums.values()];
+}
+
+/** Whether a profile, or a merge, holds nothing but a heap. @param {Pick<Profile, "events">} profile */
+export function isHeapOnly({ events }) {
+  return events.every(({ name }) => isHeapEvent(name));
 }
 
 /** Returns the labels that all the profiles share. @param {Pick<Profile, "labels">[]} profiles */

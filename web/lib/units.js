@@ -34,7 +34,7 @@ const AGES = [
 ];
 
 /** The units that drop their "s" after a weight of 1. */
-const PLURAL_UNITS = ["events", "samples"];
+const PLURAL_UNITS = ["events", "samples", "objects"];
 
 /** Nanoseconds per unit of time. BCC's tools and pprof files also use the larger units. */
 export const NANOSECONDS_IN = new Map([
@@ -95,20 +95,30 @@ export function formatShortWeight(weight, unit) {
 }
 
 /**
+ * Whether an event is a heap profiler's. Its samples are the file's rows, which mean nothing to a user.
+ * @param {string | null} [name]
+ */
+export function isHeapEvent(name) {
+  return /^(inuse|alloc|peak|temporary)_(space|objects)$/.test(name ?? "");
+}
+
+/**
  * Returns the display unit of a reply's weights: "samples" if every sample has a weight of one.
  * @param {{unit: string, event?: string | null, weight?: number, samples?: number}} reply
  */
 export function unitOf({ unit, event, weight, samples }) {
+  if (unit === "count" && isHeapEvent(event)) return "objects";
   const ofSamples = event === "samples" || (samples !== undefined && weight === samples);
   return unit === "count" && ofSamples ? "samples" : unit;
 }
 
 /**
  * Formats as "1.90 s, 1,899 samples", or as the sample count alone if every sample has a weight of
- * one.
- * @param {{weight: number, samples: number, unit: string}} amount
+ * one. A heap's event, which is `event` or else `name`, has no count.
+ * @param {{weight: number, samples: number, unit: string, event?: string, name?: string}} amount
  */
-export function formatAmount({ weight, samples, unit }) {
+export function formatAmount({ weight, samples, unit, name, event = name }) {
+  if (isHeapEvent(event)) return formatWeight(weight, unitOf({ unit, event }));
   const count = formatCount(samples, "sample");
   return unit === "count" && weight === samples ? count : `${formatWeight(weight, unit)}, ${count}`;
 }

@@ -8,7 +8,7 @@ import {
   warningTitle,
 } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
-import { formatAge, formatCount, formatDuration } from "../lib/units.js";
+import { formatAge, formatCount, formatDuration, isHeapEvent } from "../lib/units.js";
 import { labelChips } from "../ui/controls.js";
 import { defer } from "../ui/deferred.js";
 import { button, el, fill } from "../ui/dom.js";
@@ -147,6 +147,32 @@ function mergedLines(profiles) {
       ),
     );
   });
+}
+
+/** By a heap event's kind. @type {Record<string, string>} */
+const HEAP_SUMS = {
+  inuse:
+    "Memory in use is added up, which is the total of separate processes. Snapshots of one process count the same memory again.",
+  peak: "Peaks are added up, though they need not have come at the same time.",
+  alloc:
+    "Allocations are added up. Go and jemalloc count them from the start of a process, so its later snapshots repeat the earlier ones.",
+};
+
+/** Says what the sums of merged heap profiles mean. @param {ProfileSet} profileSet */
+export function heapSumNote({ profiles, events }) {
+  const sentences = Object.entries(HEAP_SUMS).flatMap(([kind, sentence]) =>
+    events.some(({ name }) => isHeapEvent(name) && name.startsWith(kind)) ? [sentence] : [],
+  );
+  if (profiles.length < 2 || !sentences.length) return null;
+  const [newest, oldest] = [profiles[0].id, profiles[profiles.length - 1].id];
+  const href = formatRoute({ screen: "compare", baseIds: [oldest], ids: [newest] });
+  return el(
+    "p",
+    { className: "sum-note muted", role: "note" },
+    `${sentences.join(" ")} To see what grew, `,
+    el("a", { href }, "compare the oldest with the newest"),
+    ".",
+  );
 }
 
 /** Returns the box of warnings, or null if there are none. @param {ProfileSet} profileSet */

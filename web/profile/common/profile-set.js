@@ -3,6 +3,7 @@
 import { createPalette } from "../../flame/colour.js";
 import { findEvent, mergeEvents } from "../../lib/profile-facts.js";
 import { formatRoute } from "../../lib/routes.js";
+import { isHeapEvent } from "../../lib/units.js";
 import { BadRequest, get } from "../../ui/api.js";
 import { el } from "../../ui/dom.js";
 import { notice } from "../../ui/notices.js";
@@ -61,16 +62,20 @@ export function eventOf({ events, defaultEvent }, name) {
   return findEvent({ events, default_event: defaultEvent }, name);
 }
 
-/** The notice for a tab whose query found no weight. @param {ProfileRoute} route */
-export function noSamplesNotice(route) {
+/**
+ * The notice for a tab whose query found no weight.
+ * @param {ProfileRoute} route @param {ProfileSet} profileSet
+ */
+export function noSamplesNotice(route, { defaultEvent }) {
+  const ofHeap = isHeapEvent(route.event || defaultEvent);
   if (!activeFilters(route, String).length)
     return notice(
       "Nothing to show for this event",
-      "It was recorded, but it never fired or has no weight. Pick another event above.",
+      `${ofHeap ? "Its total is zero" : "It was recorded, but it never fired or has no weight"}. Pick another event above.`,
     );
   const href = formatRoute({ ...route, ...NO_FILTERS });
   return notice(
-    "No samples pass these filters",
+    `No ${ofHeap ? "allocations" : "samples"} pass these filters`,
     "Remove one above, or all of them.",
     el("a", { className: "button", href }, "Clear the filters"),
   );

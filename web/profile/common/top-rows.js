@@ -52,7 +52,9 @@ export function divisorsOf(profiles, event, groups = []) {
   const has = (wanted) => (profile) =>
     profile.events.some(({ name, weight }) => name === wanted && weight > 0);
   const holders = profiles.filter(has(event));
-  const members = groups.find((group) => group.members.includes(event))?.members ?? [];
+  const members = groups.find((group) => group.members.includes(event))?.members ?? [
+    event.replace(/_space$/, "_objects"), // a heap's bytes by its objects, which is their mean size
+  ];
   const rank = (/** @type {ProfileEvent} */ { name }) =>
     members.includes(name) ? 0 : name === OFF_CPU ? 2 : 1;
   return (holders[0]?.events ?? [])
@@ -79,8 +81,9 @@ export function formatRatio(ratio, unit, perUnit) {
 /**
  * Creates a case-insensitive substring filter on a row's name and module. The same text returns the
  * same array, so that the table keeps its order and scroll position.
- * @param {TopRow[]} rows
- * @returns {(text: string) => TopRow[]}
+ * @template {Pick<TopRow, "name" | "module">} Row
+ * @param {Row[]} rows
+ * @returns {(text: string) => Row[]}
  */
 export function createRowFilter(rows) {
   /** @type {string[] | undefined} */

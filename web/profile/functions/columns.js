@@ -6,6 +6,7 @@ import {
   formatAmount,
   formatNumber,
   formatWeight,
+  isHeapEvent,
   unitOf,
 } from "../../lib/units.js";
 import { el } from "../../ui/dom.js";
@@ -25,7 +26,7 @@ import { formatRatio, groupedTag } from "../common/top-rows.js";
  * @returns {Column<TopRow>}
  */
 function weightColumn(name, heading, hint, reply) {
-  const { weight, unit, rows } = reply;
+  const { event, weight, unit, rows } = reply;
   const scale = { all: weight, largest: rows.reduce((max, row) => Math.max(max, row[name]), 0) };
   return {
     name,
@@ -35,7 +36,7 @@ function weightColumn(name, heading, hint, reply) {
     value: (row) => row[name],
     title: (row) =>
       name === "self"
-        ? formatAmount({ weight: row.self, samples: row.samples, unit })
+        ? formatAmount({ weight: row.self, samples: row.samples, unit, event })
         : formatWeight(row.total, unitOf(reply)),
     cell: (row) =>
       row[name]
@@ -110,7 +111,7 @@ function weightColumns(reply, by) {
 export function functionColumns(reply, by) {
   const columns = weightColumns(reply, by);
   // If every sample has a weight of one, the Self column already shows the count.
-  if (unitOf(reply) !== "samples")
+  if (unitOf(reply) !== "samples" && !isHeapEvent(reply.event))
     columns.push({
       name: "samples",
       heading: "Samples",

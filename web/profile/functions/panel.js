@@ -8,6 +8,7 @@ import {
   formatCount,
   formatShare,
   formatWeight,
+  isHeapEvent,
   unitOf,
 } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
@@ -103,10 +104,10 @@ export function createFunctionPanel(profileSet, onClose, signal) {
 
   /** @param {FunctionReply} reply */
   function describe(reply) {
-    const { name, self, total, weight, unit, self_samples: samples } = reply;
+    const { name, self, total, weight, unit, event, self_samples: samples } = reply;
     if (!total)
       return notice(
-        "No samples have this function",
+        `No ${isHeapEvent(event) ? "allocations" : "samples"} have this function`,
         "It is on no stack of this event that passes the filters. Remove a filter, or show inlines.",
       );
     /** @param {string} label @param {number} part @param {string} amount */
@@ -118,6 +119,7 @@ export function createFunctionPanel(profileSet, onClose, signal) {
         el("strong", {}, formatShare(part, weight)),
         part > 0 && ` ${amount}`,
       );
+    const noCallees = isHeapEvent(event) ? "None that allocate." : "None were sampled.";
     const variants = reply.recorded_names.filter((recorded) => recorded !== name);
     return el(
       "div",
@@ -133,13 +135,13 @@ export function createFunctionPanel(profileSet, onClose, signal) {
         "p",
         { className: "figures" },
         figure("Total", total, formatWeight(total, unitOf(reply))),
-        figure("Self", self, formatAmount({ weight: self, samples, unit })),
+        figure("Self", self, formatAmount({ weight: self, samples, unit, event })),
       ),
       el(
         "div",
         { className: "neighbours" },
         neighbours("Callers", reply.callers, "None: its stacks start here.", reply),
-        neighbours("Callees", reply.callees, "None were sampled.", reply),
+        neighbours("Callees", reply.callees, noCallees, reply),
       ),
       sourceSection(reply, route, profileSet, () => (sourcesAttached++, show(route))),
     );

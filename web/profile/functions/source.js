@@ -3,7 +3,7 @@
 import { splitPath } from "../../lib/module-facts.js";
 import { formatRoute } from "../../lib/routes.js";
 import { curlCommand, mayAttach, session } from "../../lib/session.js";
-import { formatCount, formatShare, formatWeight, unitOf } from "../../lib/units.js";
+import { formatCount, formatShare, formatWeight, isHeapEvent, unitOf } from "../../lib/units.js";
 import { shellCommand } from "../../ui/controls.js";
 import { button, el } from "../../ui/dom.js";
 import { sentence } from "../../ui/notices.js";
@@ -46,7 +46,7 @@ function sourceTable({ file, hasText, hunks }, reply) {
     const rows = () => lines.map((line) => sourceRow(line, reply, hottest));
     if (!folded) return el("tbody", {}, ...rows());
     const unfold = button(
-      `Show ${formatCount(lines.length, "line")} without samples`,
+      `Show ${formatCount(lines.length, "line")} without ${isHeapEvent(reply.event) ? "allocations" : "samples"}`,
       () => (body.replaceChildren(...rows()), scroller.focus({ preventScroll: true })),
       "quiet small",
     );

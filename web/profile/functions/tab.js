@@ -175,7 +175,7 @@ export function createTab(profileSet, signal) {
     const noun = groupedTag(by) ? "value" : grouping()[1].toLowerCase();
     if (route.search)
       fill(search.result, `${formatNumber(rows.length)} of ${formatNumber(reply.rows.length)}`);
-    if (!reply.weight) return noSamplesNotice(route);
+    if (!reply.weight) return noSamplesNotice(route, profileSet);
     if (!rows.length && route.search)
       return notice(
         `No ${noun} matches`,

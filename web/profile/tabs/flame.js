@@ -67,7 +67,7 @@ export function createTab(profileSet, signal, event) {
         menus.use(({ openFrameMenu }) =>
           openFrameMenu(frame, at, { ...route, event: event ?? route.event }, profileSet),
         ),
-      whenEmpty: () => noSamplesNotice(route),
+      whenEmpty: () => noSamplesNotice(route, profileSet),
     },
     signal,
   );

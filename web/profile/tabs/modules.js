@@ -2,6 +2,7 @@
 // missing file.
 
 import { attachesTo, neededFile, splitPath } from "../../lib/module-facts.js";
+import { isHeapOnly } from "../../lib/profile-facts.js";
 import { formatCount, formatNumber, formatShare } from "../../lib/units.js";
 import { shareBar, shellCommand } from "../../ui/controls.js";
 import { button, el, fill } from "../../ui/dom.js";
@@ -93,10 +94,10 @@ function origin(module, format) {
   );
 }
 
-/** @param {Module} module */
-function describeBenefit({ unnamed_samples: unnamed, cut_samples: cut, build_id, needs }) {
+/** @param {Module} module @param {ProfileDetail} detail */
+function describeBenefit({ unnamed_samples: unnamed, cut_samples: cut, build_id, needs }, detail) {
   const benefits = [
-    unnamed && `name ${formatCount(unnamed, "sample")}`,
+    unnamed && `name ${isHeapOnly(detail) ? "its functions" : formatCount(unnamed, "sample")}`,
     cut && `unwind ${formatCount(cut, "cut stack")}`,
   ].filter(Boolean);
   const unchecked = !build_id || needs === "kallsyms";
@@ -120,7 +121,7 @@ function missingFileControls(group, module, detail, unfolded) {
   const command = el(
     "div",
     { className: "command" },
-    el("p", { className: "muted" }, describeBenefit(module)),
+    el("p", { className: "muted" }, describeBenefit(module, detail)),
     shellCommand(module.fix ?? ""),
     !target &&
       attachesTo(module.fix ?? "", detail.id) &&
@@ -134,7 +135,7 @@ function missingFileControls(group, module, detail, unfolded) {
   }
   unfold(unfolded);
   target?.acceptDropsOn(group);
-  const below = el("td", { colSpan: COLUMNS.length }, target?.status, command);
+  const below = el("td", { colSpan: COLUMNS.length - (isHeapOnly(detail) ? 2 : 0) }, target?.status, command);
   group.append(el("tr", { className: "below" }, below));
   return el(
     "div",
@@ -177,6 +178,7 @@ function moduleTable(detail) {
     el("thead", {}, el("tr", {}, ...headings)),
   );
   table.classList.toggle("complete", !modules.some(({ needs }) => needs));
+  table.classList.toggle("of-heap", isHeapOnly(detail));
   const more = button("", extend);
 
   function extend() {
@@ -192,10 +194,11 @@ function moduleTable(detail) {
 }
 
 /** @param {ProfileDetail} detail */
-function summarise({ modules, has_original, format }) {
+function summarise(detail) {
+  const { modules, has_original, format } = detail;
   const lacking = modules.filter(({ needs }) => needs).length;
   const count = formatCount(modules.length, "module");
-  const scope = "Samples are those of every event, unfiltered.";
+  const scope = isHeapOnly(detail) ? "" : "Samples are those of every event, unfiltered.";
   if (lacking) return `${count}; ${formatCount(lacking, "lacks", "lack")} a file. ${scope}`;
   if (format === "perf" && !has_original && modules.some(({ symbols }) => !symbols))
     return `${count}. The original was not kept: for more names, upload the files and then the recording again.`;
