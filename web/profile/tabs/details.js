@@ -3,7 +3,7 @@
 import { isCommand, orderWarnings, warningTitle } from "../../lib/profile-facts.js";
 import { formatRoute } from "../../lib/routes.js";
 import { covers, session } from "../../lib/session.js";
-import { formatAmount, formatBytes, formatCount, formatDuration } from "../../lib/units.js";
+import { formatAmount, formatBytes, formatCount, formatDuration, isHeapEvent } from "../../lib/units.js";
 import { apiUrl } from "../../ui/api.js";
 import { shellCommand } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
@@ -51,7 +51,8 @@ function exportLinks(route, { defaultEvent }) {
       : "unfiltered",
     !route.inlines && "without inlined frames",
   ];
-  const links = FORMATS.map(([format, title, purpose]) =>
+  const ofHeap = isHeapEvent(route.event || defaultEvent);
+  const links = FORMATS.filter(([format]) => !ofHeap || format !== "perf-script").map(([format, title, purpose]) =>
     download(apiUrl("/export", { ...sampleQuery(route), format }), title, purpose),
   );
   return [
