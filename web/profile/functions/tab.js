@@ -1,7 +1,7 @@
 // The Functions tab: every function, module, thread, tag or line with its weight, and one function opened.
 
 import { compatibleMatches, isFilterable, TAG_MATCH } from "../../lib/matches.js";
-import { labelMatch } from "../../lib/profile-facts.js";
+import { isHeapOnly, labelMatch } from "../../lib/profile-facts.js";
 import { formatAmount, formatCount, formatNumber } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
 import { segmented, toggle } from "../../ui/controls.js";
@@ -93,6 +93,8 @@ export function createTab(profileSet, signal) {
   const groups = segmented("Group by", GROUPINGS, (by) =>
     groupBy(by === TAG_GROUPING ? by + tagKey.value : by),
   );
+  const hasThreads = !detail || detail.threads.some(({ comm, tid }) => comm || tid > 0);
+  groups.offer("thread", hasThreads || !isHeapOnly(profileSet));
   const tagKey = el("select", { className: "field tag-key", ariaLabel: "Tag" });
   tagKey.onchange = () => groupBy(TAG_GROUPING + tagKey.value);
   /** The samples' tags, once they are known. @type {string[]} */
