@@ -73,6 +73,8 @@ test("java gets arguments, and a script's JVM options that any version takes", a
   assert.deepEqual([direct.words, direct.variables, direct.callGraph], [`${JVM} -jar app.jar`, {}, "-g"]);
   const { variables } = await launch(["--", "sh", "-c", "java -jar app.jar"], { env: { JAVA_TOOL_OPTIONS: "-Xmx1g" } });
   assert.deepEqual(variables, { JAVA_TOOL_OPTIONS: `-XX:+IgnoreUnrecognizedVMOptions ${JVM} -Xmx1g` });
+  const old = await launch(["--", "sh", "-c", "java App"], { versions: { java: 'openjdk full version "11.0.2+9"' } });
+  assert.match(old.stderr, /writes no perf map.*StartFlightRecording/);
 });
 
 test("a runtime that our options would harm is left alone, with advice", async () => {

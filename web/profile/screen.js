@@ -1,8 +1,6 @@
 // One profile or several merged: a header, health, a timeline, and tabs that share its filters.
 
-import { isHeapOnly, OFF_CPU } from "../lib/profile-facts.js";
 import { formatRoute } from "../lib/routes.js";
-import { isHeapEvent } from "../lib/units.js";
 import { SIGNED_IN, SYMBOLS_STORED } from "../ui/api.js";
 import { defer } from "../ui/deferred.js";
 import { el, fill } from "../ui/dom.js";
@@ -12,79 +10,15 @@ import { sampleQuery } from "./common/filters.js";
 import { loadProfileSet } from "./common/profile-set.js";
 import { healthLine, heapSumNote, profileHeader } from "./header.js";
 import { createFilterChips, eventPicker } from "./sample-controls.js";
-import { createTab as createFlameTab } from "./tabs/flame.js";
+import { HEAP_TAB, mayHaveTimes, shortName, tabsOf, withKnownTab } from "./tab-kinds.js";
 
 /** @import { ProfileRoute } from "../lib/routes.js" */
 /** @import { Profile } from "../lib/types.js" */
 /** @import { View } from "../ui/router.js" */
 /** @import { ProfileSet, Tab } from "./common/profile-set.js" */
-
-/**
- * @typedef {object} TabKind
- * @property {string} name
- * @property {string} title
- * @property {() => Promise<{createTab: (profileSet: ProfileSet, signal: AbortSignal) => Tab}>} load
- * @property {string} [event] The only event that the tab shows.
- * @property {boolean} [allEvents] It shows several, so the event picker does not apply.
- * @property {(profileSet: ProfileSet) => boolean} [offered] Always, if it is absent.
- */
-
-/** @param {ProfileSet} profileSet */
-const hasHeap = ({ events }) => events.some(({ name }) => /^(inuse|alloc|peak)_/.test(name) && isHeapEvent(name));
-/** Of the heap profilers, only the JVM's gives each allocation's time. @param {ProfileSet} profileSet */
-const mayHaveTimes = (profileSet) =>
-  !isHeapOnly(profileSet) || profileSet.profiles.some(({ format }) => format === "jfr");
-
-/** @type {TabKind} */
-const HEAP_TAB = { name: "heap", title: "Heap", load: () => import("./heap/tab.js"), allEvents: true, offered: hasHeap };
-
-/**
- * Only the flame graph is loaded at first, so that it does not wait for the other tabs.
- * @type {TabKind[]}
- */
-const TABS = [
-  { name: "flame", title: "Flame graph", load: async () => ({ createTab: createFlameTab }) },
-  { name: "functions", title: "Functions", load: () => import("./functions/tab.js") },
-  { name: "heat", title: "Heat map", load: () => import("./tabs/heat-map.js"), offered: mayHaveTimes },
-  { name: "waiting", title: "Waiting", load: () => import("./tabs/waiting.js"), event: OFF_CPU, offered: (profileSet) => !isHeapOnly(profileSet) },
-  HEAP_TAB,
-  { name: "memory", title: "Memory", load: () => import("./tabs/memory.js"), offered: (profileSet) => !hasHeap(profileSet) },
-  {
-    name: "modules",
-    title: "Modules",
-    load: () => import("./tabs/modules.js"),
-    allEvents: true,
-    offered: ({ detail }) => Boolean(detail),
-  },
-  { name: "details", title: "Details", load: () => import("./tabs/details.js") },
-];
+/** @import { TabKind } from "./tab-kinds.js" */
 
 const LANES_IN_VIEW = 4;
-
-/** The first is the one that a plain link opens. @param {ProfileSet} profileSet */
-function tabsOf(profileSet) {
-  const kinds = TABS.filter(({ offered }) => offered?.(profileSet) ?? true);
-  return hasHeap(profileSet) && isHeapEvent(profileSet.defaultEvent)
-    ? [HEAP_TAB, ...kinds.filter((kind) => kind !== HEAP_TAB)]
-    : kinds;
-}
-
-/**
- * Returns the route with the name of a tab that is offered. The flame graph needs none where it is
- * the first. Where the heap is, a link that describes a flame graph still opens it.
- * @param {ProfileRoute} route @param {TabKind[]} kinds
- */
-function withKnownTab(route, kinds) {
-  const has = (/** @type {string} */ tab) => kinds.some(({ name }) => name === tab);
-  const ofFlame = route.zoom.length || route.invert || route.fold || route.search;
-  let { tab } = route;
-  if (tab === "memory" && !has(tab)) tab = HEAP_TAB.name;
-  if (!has(tab)) tab = ofFlame ? "flame" : kinds[0].name;
-  return { ...route, tab: shortName(tab, kinds) };
-}
-
-/** @param {string} tab @param {TabKind[]} kinds */
-const shortName = (tab, kinds) => (tab === "flame" && kinds[0].name === tab ? "" : tab);
 
 /**
  * Reserves the timeline's height before it loads, so that the tab below does not shift.
@@ -124,7 +58,8 @@ function createPage(profileSet, header, signal) {
   const kinds = tabsOf(profileSet);
   const links = kinds.map(({ title }, i) => el("a", { title: `${title} (${i + 1})` }, title));
   const picker = eventPicker(profileSet, (event) => navigate({ ...route, event }));
-  const placeholder = profileSet.duration && mayHaveTimes(profileSet) ? timelinePlaceholder(profileSet) : undefined;
+  const placeholder =
+    profileSet.duration && mayHaveTimes(profileSet) ? timelinePlaceholder(profileSet) : undefined;
   const timeline =
     placeholder &&
     defer(async () => {
@@ -204,10 +139,7 @@ function createPage(profileSet, header, signal) {
       const event = profileSet.events.some(({ name }) => name === kind.event)
         ? kind.event
         : undefined;
-      picker.show(
-        { ...route, event: event ?? route.event },
-        !kind.allEvents && !kind.event,
-      );
+      picker.show({ ...route, event: event ?? route.event }, !kind.allEvents && !kind.event);
       picker.element.hidden = kind === HEAP_TAB;
       chips.show(route);
       showTags();

@@ -91,6 +91,9 @@ static char *find_obstacle(const Survey *survey, RuntimeKind kind) {
     bool is_certain = kind != RUNTIME_JVM || survey->direct == setup;
     if (is_certain && version < setup->oldest && (version || survey->direct == setup))
         return g_strdup_printf("%s is not version %s or later", path, setup->oldest_text);
+    if (version && version < setup->oldest)
+        cli_say("%s writes no perf map. If that is the one that runs, %s", path,
+                setup->own_profiler);
     if (kind == RUNTIME_NODE && version >= FIRST_NODE_WITH_LOGS && access(".", W_OK) != 0)
         return g_strdup("in a folder where it cannot write, it would print a log in its output");
     for (size_t i = 0; i < G_N_ELEMENTS(setup->conflicts) && setup->conflicts[i].pattern; i++)

@@ -71,7 +71,8 @@ export function noSamplesNotice(route, { defaultEvent }) {
   if (!activeFilters(route, String).length)
     return notice(
       "Nothing to show for this event",
-      `${ofHeap ? "Its total is zero" : "It was recorded, but it never fired or has no weight"}. Pick another event above.`,
+      (ofHeap ? "Its total is zero." : "It was recorded, but it never fired or has no weight.") +
+        " Pick another event above.",
     );
   const href = formatRoute({ ...route, ...NO_FILTERS });
   return notice(

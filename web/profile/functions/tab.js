@@ -123,7 +123,10 @@ export function createTab(profileSet, signal) {
     else if (shown?.by === "comm") update({ ...itsFunctions, comms: [name] });
     else if (key && isFilterable(key)) {
       const match = labelMatch(key, name);
-      update({ ...itsFunctions, tags: [...compatibleMatches(route.tags, match, TAG_MATCH), match] });
+      update({
+        ...itsFunctions,
+        tags: [...compatibleMatches(route.tags, match, TAG_MATCH), match],
+      });
     }
   }
 

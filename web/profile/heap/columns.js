@@ -24,7 +24,10 @@ const nil = () => el("span", { className: "nil" }, "–");
 function eventColumn({ replies, rows, part, flameLink }, { title, hint, bytes }, reply) {
   const { event, unit } = reply;
   const value = (/** @type {HeapRow} */ row) => row.weights[event]?.[part] ?? 0;
-  const scale = { all: reply.weight, largest: rows.reduce((max, row) => Math.max(max, value(row)), 0) };
+  const scale = {
+    all: reply.weight,
+    largest: rows.reduce((max, row) => Math.max(max, value(row)), 0),
+  };
   const objects = replies.some((other) => other.event === bytes) ? "Objects" : `${title}, objects`;
   return {
     name: event,
@@ -33,7 +36,9 @@ function eventColumn({ replies, rows, part, flameLink }, { title, hint, bytes },
     number: true,
     value,
     title: (row) =>
-      value(row) ? `${title}: ${formatWeight(value(row), unitOf(reply))}. Open its flame graph.` : "",
+      value(row)
+        ? `${title}: ${formatWeight(value(row), unitOf(reply))}. Open its flame graph.`
+        : "",
     cell(row) {
       if (!value(row)) return nil();
       const amount = formatShortWeight(value(row), unit);

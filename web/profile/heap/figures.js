@@ -22,7 +22,11 @@ const measure = (kind, title, hint) => ({
 
 export const IN_USE = measure("inuse", "In use", "Not yet freed when the profile was written");
 export const ALLOCATED = measure("alloc", "Allocated", "Whether or not it was freed since");
-const MEASURES = [IN_USE, measure("peak", "At the peak", "In use when the heap was largest"), ALLOCATED];
+const MEASURES = [
+  IN_USE,
+  measure("peak", "At the peak", "In use when the heap was largest"),
+  ALLOCATED,
+];
 
 /** The events of the table, in the order of its columns. @param {ProfileEvent[]} events */
 export function heapEventsOf(events) {
@@ -33,7 +37,9 @@ export function heapEventsOf(events) {
 
 /** @param {string[]} events */
 export function measuresOf(events) {
-  return MEASURES.filter(({ bytes, objects }) => events.includes(bytes) || events.includes(objects));
+  return MEASURES.filter(
+    ({ bytes, objects }) => events.includes(bytes) || events.includes(objects),
+  );
 }
 
 /** @param {TopReply[]} replies @returns {HeapRow[]} */

@@ -129,7 +129,10 @@ export function createTab(profileSet, signal) {
     const part = route.by === "total" ? "total" : "self";
     const all = loaded[part].rows;
     const rows = loaded[part].filter(route.search);
-    fill(search.result, route.search && `${formatNumber(rows.length)} of ${formatNumber(all.length)}`);
+    fill(
+      search.result,
+      route.search && `${formatNumber(rows.length)} of ${formatNumber(all.length)}`,
+    );
     if (!all.length)
       return activeFilters(route, String).length
         ? noSamplesNotice(route, profileSet)

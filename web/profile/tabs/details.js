@@ -3,7 +3,13 @@
 import { isCommand, orderWarnings, warningTitle } from "../../lib/profile-facts.js";
 import { formatRoute } from "../../lib/routes.js";
 import { covers, session } from "../../lib/session.js";
-import { formatAmount, formatBytes, formatCount, formatDuration, isHeapEvent } from "../../lib/units.js";
+import {
+  formatAmount,
+  formatBytes,
+  formatCount,
+  formatDuration,
+  isHeapEvent,
+} from "../../lib/units.js";
 import { apiUrl } from "../../ui/api.js";
 import { shellCommand } from "../../ui/controls.js";
 import { el, fill } from "../../ui/dom.js";
@@ -52,8 +58,9 @@ function exportLinks(route, { defaultEvent }) {
     !route.inlines && "without inlined frames",
   ];
   const ofHeap = isHeapEvent(route.event || defaultEvent);
-  const links = FORMATS.filter(([format]) => !ofHeap || format !== "perf-script").map(([format, title, purpose]) =>
-    download(apiUrl("/export", { ...sampleQuery(route), format }), title, purpose),
+  const links = FORMATS.filter(([format]) => !ofHeap || format !== "perf-script").map(
+    ([format, title, purpose]) =>
+      download(apiUrl("/export", { ...sampleQuery(route), format }), title, purpose),
   );
   return [
     el(

@@ -174,7 +174,8 @@ export function createTab(profileSet, signal) {
 
   /** @param {Loaded} loaded */
   function withoutSamples({ levels, otherEvents }) {
-    if (!otherEvents.length) return levels.samples ? howToRecord() : noSamplesNotice(route, profileSet);
+    if (!otherEvents.length)
+      return levels.samples ? howToRecord() : noSamplesNotice(route, profileSet);
     const links = otherEvents.map((event) =>
       el("a", { className: "button", href: formatRoute({ ...route, event }) }, `Show ${event}`),
     );

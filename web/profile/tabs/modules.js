@@ -135,7 +135,12 @@ function missingFileControls(group, module, detail, unfolded) {
   }
   unfold(unfolded);
   target?.acceptDropsOn(group);
-  const below = el("td", { colSpan: COLUMNS.length - (isHeapOnly(detail) ? 2 : 0) }, target?.status, command);
+  const below = el(
+    "td",
+    { colSpan: COLUMNS.length - (isHeapOnly(detail) ? 2 : 0) },
+    target?.status,
+    command,
+  );
   group.append(el("tr", { className: "below" }, below));
   return el(
     "div",
