@@ -219,6 +219,7 @@ Source *bundle_recording(Bundle *bundle, DecodeOptions *options) {
         if (g_str_has_prefix(bundle->rings.at[i].path, prefix))
             vec_push(&bundle->recording_rings, bundle->rings.at[i].content);
     options->finder = sent_files_finder(&bundle->symbols, options->finder);
+    options->written_at = 0; /* the archive may be much later than its members */
     options->rings = bundle->recording_rings.at;
     options->ring_count = bundle->recording_rings.count;
     return bundle->recording.content;

@@ -42,7 +42,8 @@ test)
         command:eu-strip:elfutils command:debugedit:debugedit command:patchelf:patchelf
         command:nginx:nginx command:openssl:openssl command:groff:groff-base
         command:/usr/bin/time:time command:javac:default-jdk-headless command:git:git
-        command:heaptrack:heaptrack command:valgrind:valgrind command:python3:python3"
+        command:heaptrack:heaptrack command:valgrind:valgrind command:python3:python3
+        command:jeprof:libjemalloc-dev"
     if command -v dpkg >/dev/null; then needs="$needs command:dpkg-shlibdeps:dpkg-dev deb:libc6-dbg:libc6-dbg"; fi
     ;;
 lint)

@@ -2,6 +2,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/formats/heap/heaptrack.h"
+#include "decoder/formats/heap/jemalloc.h"
 #include "decoder/formats/jfr/reader.h"
 #include "decoder/formats/json/refusals.h"
 #include "decoder/formats/perf/reader.h"
@@ -13,14 +14,14 @@
 
 /* Tried in this order, from the most specific signature to the least. */
 static const Format formats[] = {
-    {"perf", perf_recognise, perf_read, .has_magic = true, .is_perf_data = true,
-     .holds_addresses = true},
+    {"perf", perf_recognise, perf_read, .has_magic = true, .is_perf_data = true},
     {"jfr", jfr_recognise, jfr_read, .has_magic = true},
     {"pprof", pprof_recognise, pprof_read},
     {"cpuprofile", cpuprofile_recognise, cpuprofile_read},
     {"heapprofile", heapprofile_recognise, heapprofile_read},
     {"speedscope", speedscope_recognise, speedscope_read, .takes_event = true},
     {"heaptrack", heaptrack_recognise, heaptrack_read},
+    {"jemalloc", jemalloc_recognise, jemalloc_read},
     {"rbperf", rbperf_recognise, rbperf_read, .takes_event = true},
     {"bpftrace", bpftrace_recognise, bpftrace_read, .takes_event = true},
     {"bcc", bcc_recognise, bcc_read, .takes_event = true},

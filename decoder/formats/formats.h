@@ -16,8 +16,6 @@ typedef struct {
     bool has_magic;
     /* Its stacks are walked here, and it outranks every other profile in its archive. */
     bool is_perf_data;
-    /* It may hold raw addresses, which symbol files can name. */
-    bool holds_addresses;
     /* It may name no event, and then its reader uses DecodeOptions.event. */
     bool takes_event;
 } Format;

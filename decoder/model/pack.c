@@ -68,7 +68,11 @@ static TableLayout layout_of(Section section, const Profile *profile) {
             {5, MEMBER(Module, samples), INT64_MAX},
             {6, MEMBER(Module, unnamed_samples), INT64_MAX},
             {7, MEMBER(Module, cut_samples), INT64_MAX},
-            {8, MEMBER(Module, has_executable), BOOLEAN}}};
+            {8, MEMBER(Module, has_executable), BOOLEAN},
+            {9, MEMBER(Module, mapping_start), ANY},
+            {10, MEMBER(Module, mapping_offset), ANY},
+            {11, MEMBER(Module, mapping_size), ANY},
+            {12, MEMBER(Module, has_elf_addresses), BOOLEAN}}};
     case SECTION_FUNCTIONS:
         return (TableLayout){sizeof(Function), .required_columns = 2, .columns = {
             {1, MEMBER(Function, name), names, CODE_DIFFERENCE},

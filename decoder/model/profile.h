@@ -16,6 +16,7 @@
 
 #define UNKNOWN_FUNCTION "[unknown]"
 #define TRUNCATED_FUNCTION "[truncated]"
+#define SYMBOLS_FROM_INPUT "recording" /* Module.symbols where the input states names */
 
 enum {
     NO_MODULE = 0,
@@ -48,6 +49,11 @@ typedef struct {
     uint64_t samples, unnamed_samples; /* with their leaf here */
     uint64_t cut_samples;              /* whose stack ends here for want of its executable */
     bool has_executable;
+
+    /* For formats that list mappings: the first one with an address that the input does not name.
+     * The size is 0 if there is none, so that no symbol file can help. */
+    uint64_t mapping_start, mapping_offset, mapping_size;
+    bool has_elf_addresses; /* its locations have the ELF file's addresses, not file offsets */
 } Module;
 
 typedef struct {

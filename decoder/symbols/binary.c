@@ -155,6 +155,10 @@ bool binary_has_executable(const Binary *binary) {
     return binary->executable != NULL;
 }
 
+const ElfFile *binary_executable(const Binary *binary) {
+    return binary->executable;
+}
+
 const ElfFile *binary_code_file(const Binary *binary) {
     return binary->symbols_only ? NULL : binary->executable;
 }
@@ -166,6 +170,11 @@ static bool address_by_alignment(const ElfFile *file, Segment mapped, uint64_t o
     if (file->code.count != 1)
         return false;
     const Segment *code = &file->code.at[0];
+    /* A profiler that reads the program headers gives the segment itself, not its pages. */
+    if (mapped.size == code->size && (mapped.address - code->address) % (4 << 10) == 0) {
+        *address = offset - mapped.offset + code->address;
+        return true;
+    }
     for (uint64_t page = 4 << 10; page <= 64 << 10; page *= 4) {
         uint64_t start = code->address & -page,
                  end = (code->address + code->size + page - 1) & -page;
@@ -173,6 +182,12 @@ static bool address_by_alignment(const ElfFile *file, Segment mapped, uint64_t o
         uint64_t span = (file->loaded.size + page - 1) & -page;
         if (end - start == mapped.size || (!start && !mapped.offset && span == mapped.size)) {
             *address = offset - mapped.offset + start;
+            return true;
+        }
+        /* pprof extends the mapping of a program with fixed addresses back to its first segment. */
+        if (file->header.e_type == ET_EXEC && mapped.address == file->loaded.address &&
+            mapped.address + mapped.size == end) {
+            *address = offset - mapped.offset + mapped.address;
             return true;
         }
     }

@@ -28,6 +28,9 @@ bool binary_address(const Binary *binary, Segment mapped, uint64_t offset, uint6
  * nothing. */
 bool binary_has_executable(const Binary *binary);
 
+/* For its headers only. NULL if it was not found. */
+const ElfFile *binary_executable(const Binary *binary);
+
 /* The file with its instructions. NULL if there is none, or it must not be read. */
 const ElfFile *binary_code_file(const Binary *binary);
 

@@ -15,8 +15,7 @@ Code code_around(const Binary *binary, uint64_t address) {
 }
 
 bool image_code(const Image *image, uint64_t offset, Code *code, uint64_t *address) {
-    if (image->kind != IMAGE_FILE || !image->binary ||
-        !binary_address(image->binary, image->mapped, offset, address))
+    if (image->kind != IMAGE_FILE || !image->binary || !image_elf_address(image, offset, address))
         return false;
     *code = code_around(image->binary, *address);
     return code_holds(code, *address);

@@ -111,13 +111,17 @@ static ModuleKind module_kind(const Image *image) {
     return injected ? MODULE_JIT : MODULE_USER;
 }
 
+void images_set_module(Images *images, Image *image, uint32_t module) {
+    image->module = module;
+    vec_extend(&images->by_module, module + 1);
+    images->by_module.at[module] = image;
+}
+
 uint32_t images_module(Images *images, Image *image) {
     if (image->module == NO_MODULE) {
         Module module = {.path = profile_name(images->profile, image->path),
                          .kind = module_kind(image)};
-        image->module = vec_push(&images->profile->modules, module);
-        vec_extend(&images->by_module, image->module + 1);
-        images->by_module.at[image->module] = image;
+        images_set_module(images, image, vec_push(&images->profile->modules, module));
         if (image->kind == IMAGE_KERNEL && images->finder && images->finder->prefetch_kallsyms)
             images->finder->prefetch_kallsyms();
     }
@@ -222,8 +226,10 @@ static Binary *search(Images *images, Image *image) {
 void images_end(Images *images) {
     images->ended = true;
     for (uint32_t module = 1; module < images->by_module.count; module++) {
-        images_parsing(images, images->by_module.at[module]);
-        check_for_replacement(images, images->by_module.at[module]);
+        Image *image = images->by_module.at[module];
+        images_parsing(images, image);
+        if (image)
+            check_for_replacement(images, image);
     }
     images_parsing(images, NULL);
 }
@@ -254,6 +260,8 @@ static void add_facts(const Images *images, const Image *image, const Module *mo
 void images_describe_modules(Images *images) {
     for (uint32_t i = 1; i < images->by_module.count; i++) {
         const Image *image = images->by_module.at[i];
+        if (!image)
+            continue;
         Module *module = &images->profile->modules.at[i];
         module->build_id = profile_name(images->profile, image->build_id.hex);
         module->has_executable = image->binary && binary_has_executable(image->binary);
@@ -271,6 +279,17 @@ Binary *images_binary(Images *images, Image *image) {
     }
     image->searched = true;
     return image->binary;
+}
+
+void images_reject_files(Images *images, Image *image) {
+    drop_files(images, image);
+    image->searched = true;
+}
+
+bool image_elf_address(const Image *image, uint64_t recorded, uint64_t *address) {
+    *address = recorded;
+    return image->has_elf_addresses ||
+           binary_address(image->binary, image->mapped, recorded, address);
 }
 
 void images_find_early(Images *images, Image *image) {

@@ -23,6 +23,7 @@ typedef struct Image {
     int32_t pid;            /* the process of its first mapping */
     uint64_t mapped_at;     /* 0 if before the recording */
     Segment mapped;         /* its first mapping */
+    bool has_elf_addresses; /* as in Module */
     struct JitProcess *jit; /* owned; only for the code that a process made */
     bool gave_rules;        /* its unwind rules have been used */
     BuildId rules_from;     /* the build that supplied the first rule */
@@ -57,7 +58,7 @@ typedef struct {
     GHashTable *listed_ids;    /* path to BuildId */
     GHashTable *runtimes;      /* pid to the Runtime that it mapped last */
     GPtrArray *all;
-    Vec(Image *) by_module;
+    Vec(Image *) by_module; /* NULL for a module whose names all came with the input */
 } Images;
 
 void images_init(Images *images, Profile *profile, SymbolFinder *finder);
@@ -70,6 +71,9 @@ Image *images_intern(Images *images, const Image *seen);
 void images_list_build_id(Images *images, const char *path, BuildId build_id);
 
 uint32_t images_module(Images *images, Image *image);
+
+/* Gives an image a module that the profile already has. */
+void images_set_module(Images *images, Image *image, uint32_t module);
 
 /* Resolves the image's build-id from the records so far, and fills in a request for the finder. */
 void images_describe(Images *images, Image *image, SymbolRequest *request);
@@ -90,6 +94,12 @@ void images_describe_modules(Images *images);
 
 /* The image's files, searched for once. NULL if there are none. */
 Binary *images_binary(Images *images, Image *image);
+
+/* Lets go of files that have proved wrong, and searches for no others. */
+void images_reject_files(Images *images, Image *image);
+
+/* Turns a location's address into an ELF address. The image has a binary, and is not the kernel. */
+bool image_elf_address(const Image *image, uint64_t recorded, uint64_t *address);
 
 /* Searches for the image's files before the recording ends, if its build-id guarantees the same
  * result. */

@@ -107,11 +107,13 @@ void jit_name_locations(Images *images) {
     Profile *profile = images->profile;
     for (uint32_t i = 0; i < profile->locations.count; i++) {
         uint32_t module = profile->locations.at[i].module;
-        if (module != NO_MODULE && images->by_module.at[module]->jit)
-            name_location(images, images->by_module.at[module]->jit, i);
+        const Image *image = module < images->by_module.count ? images->by_module.at[module] : NULL;
+        if (image && image->jit)
+            name_location(images, image->jit, i);
     }
     for (uint32_t module = 1; module < images->by_module.count; module++) {
-        const JitProcess *process = images->by_module.at[module]->jit;
+        const Image *image = images->by_module.at[module];
+        const JitProcess *process = image ? image->jit : NULL;
         if (process && !profile->modules.at[module].symbols)
             profile->modules.at[module].path = profile_name(profile, wanted_path(process));
     }

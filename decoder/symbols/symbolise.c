@@ -60,7 +60,7 @@ static const char *name_from_kallsyms(Symboliser *self, const Image *image, uint
 static bool elf_address(Symboliser *self, const Image *image, uint64_t recorded,
                         uint64_t *address) {
     if (image->kind != IMAGE_KERNEL)
-        return binary_address(image->binary, image->mapped, recorded, address);
+        return image_elf_address(image, recorded, address);
     const RecordedHost *host = &self->images->host;
     if (!self->vmlinux_anchor)
         self->vmlinux_anchor =
@@ -79,7 +79,7 @@ typedef struct {
 
 static FoundSymbol find_symbol(Symboliser *self, Image *image, uint64_t recorded) {
     if (image->kind == IMAGE_KERNEL_SYMBOL)
-        return (FoundSymbol){image->path, "recording"};
+        return (FoundSymbol){image->path, SYMBOLS_FROM_INPUT};
     if (image->kind == IMAGE_KERNEL || image->kind == IMAGE_KERNEL_MODULE) {
         const char *name = name_from_kallsyms(self, image, recorded);
         if (name)
@@ -127,11 +127,16 @@ static bool agrees_with_kallsyms(const Image *image, uint64_t address, const cha
     return symbol && g_str_equal(symbol->name, name);
 }
 
+static uint64_t address_to_name(const Location *location) {
+    return location->address - location->is_return_address;
+}
+
 static void add_dwarf_probe(Symboliser *self, Image *image, uint32_t location, const char *name) {
     uint64_t address = 0;
     const Binary *binary = images_binary(self->images, image);
     if (binary && binary_dwarf_file(binary) && self->probes.at &&
-        elf_address(self, image, self->profile->locations.at[location].address, &address) &&
+        elf_address(self, image, address_to_name(&self->profile->locations.at[location]),
+                    &address) &&
         agrees_with_kallsyms(image, address, name))
         vec_push(&self->probes.at[image->module], probe_make(address, location, !name));
 }
@@ -153,7 +158,8 @@ static void symbolise_location(Symboliser *self, uint32_t index) {
     Image *image =
         location.module == NO_MODULE ? NULL : self->images->by_module.at[location.module];
     images_parsing(self->images, image);
-    FoundSymbol found = image ? find_symbol(self, image, location.address) : (FoundSymbol){0};
+    FoundSymbol found =
+        image ? find_symbol(self, image, address_to_name(&location)) : (FoundSymbol){0};
     if (found.name && !self->profile->modules.at[location.module].symbols)
         self->profile->modules.at[location.module].symbols =
             profile_name(self->profile, found.origin);
@@ -172,7 +178,8 @@ void symbolise(Images *images, bool skip_inlines) {
     jit_name_locations(images);
     images_end(images);
     for (uint32_t module = 1; images->prefetch_dwarf && module < images->by_module.count; module++)
-        images_binary(images, images->by_module.at[module]);
+        if (images->by_module.at[module])
+            images_binary(images, images->by_module.at[module]);
     for (uint32_t i = 0; i < profile->locations.count; i++)
         if (!profile->locations.at[i].frame_count)
             symbolise_location(&self, i);

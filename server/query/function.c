@@ -106,10 +106,13 @@ static RecordedFile *recorded_file(GHashTable *files, const char *path) {
     return file;
 }
 
-/* Other formats and JIT files just state their files and lines. */
-static bool has_lines_from_dwarf(const Profile *profile, uint32_t module) {
-    return g_str_equal(profile_text(profile, profile->format), "perf") &&
-           profile->modules.at[module].kind != MODULE_JIT;
+/* JIT files, and other formats where they give names, just state their files and lines. */
+static bool has_lines_from_dwarf(const Profile *profile, uint32_t index) {
+    const Module *module = &profile->modules.at[index];
+    if (g_str_equal(profile_text(profile, profile->format), "perf"))
+        return module->kind != MODULE_JIT;
+    return module->mapping_size &&
+           !g_str_equal(profile_text(profile, module->symbols), SYMBOLS_FROM_INPUT);
 }
 
 static void note_checksum(RecordedFile *file, const char *md5) {

@@ -85,9 +85,11 @@ void profile_contents_clear(ProfileContents *contents);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileContents, profile_contents_clear)
 
 /* For storage/ only: a condition on a row of `modules`. With a build-id it holds only while some
- * file is missing: with all of them there, nothing can be done about the last unnamed addresses. */
+ * file is missing: with all of them there, nothing can be done about the last unnamed addresses.
+ * Without one, it does not hold where the input stated the names. */
 #define MODULE_LACKS_A_FILE                                                                        \
-    "(unnamed_samples OR cut_samples OR symbols IS NULL) AND (build_id IS NULL OR EXISTS ("        \
+    "(unnamed_samples OR cut_samples OR symbols IS NULL)"                                          \
+    " AND (build_id IS NULL AND symbols IS NOT '" SYMBOLS_FROM_INPUT "' OR EXISTS ("               \
     " SELECT 1 FROM lookups WHERE lookups.profile = modules.profile"                               \
     " AND lookups.build_id = modules.build_id AND hash IS NULL"                                    \
     " AND NOT EXISTS (SELECT 1 FROM symbols WHERE symbols.build_id = lookups.build_id"             \

@@ -137,7 +137,7 @@ static const char select_missing[] =
     "SELECT path, kind, build_id, has_executable, id, cast(total(unnamed_samples) AS INTEGER),"
     " cast(total(cut_samples) AS INTEGER), count(DISTINCT key), max(key)"
     " FROM modules JOIN profiles ON key = modules.profile"
-    " JOIN summaries ON summaries.profile = key WHERE format = 'perf' AND has_original"
+    " WHERE has_original"
     " AND " MODULE_LACKS_A_FILE " GROUP BY coalesce(build_id, path)"
     " ORDER BY max(total(unnamed_samples), total(cut_samples)) DESC, 6 DESC, path LIMIT ?";
 

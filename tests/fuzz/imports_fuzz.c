@@ -2,8 +2,8 @@
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char *const formats[] = {"pprof",       "rbperf", "bpftrace", "bcc",
-                                          "perf-script", "folded", "heaptrack"};
+    static const char *const formats[] = {"pprof",       "rbperf", "bpftrace",  "bcc",
+                                          "perf-script", "folded", "heaptrack", "jemalloc"};
     Cursor input = cursor_over(data, size, false);
     check_decode(input, false, (DecodeOptions){0});
     check_decode(input, true, (DecodeOptions){.format = formats[size % G_N_ELEMENTS(formats)]});

@@ -71,9 +71,7 @@ test("cache levels go from the core outwards", () => {
 });
 
 test("a module says where its names came from, and where its file goes", () => {
-  const module = { symbols: null, samples: 4, unnamed_samples: 0 };
-  assert.deepEqual(["perf", "pprof"].map((format) => symbolOrigin(module, format)), ["None", "The profiler"]);
-  assert.equal(symbolOrigin({ ...module, symbols: "store" }, "perf"), "Symbol store");
+  assert.deepEqual([null, "recording", "store"].map((symbols) => symbolOrigin({ symbols })), ["None", "The recording", "Symbol store"]);
   assert.equal(attachmentPath({ path: "/lib/x.ko", needs: "kallsyms" }), "/proc/kallsyms");
   assert.equal(attachmentPath({ path: "/bin/app", needs: "debuginfo" }), "/bin/app");
   const modules = [[9, 0], [2, 0, "executable"], [0, 5, "executable"]].map(([unnamed_samples, cut_samples, needs]) => ({ unnamed_samples, cut_samples, needs }));

@@ -16,6 +16,7 @@ export const SERIES_LABELS = ["service", "app", "benchmark", "bench", "job", "pr
 /** The warnings that most affect the results, worst first. */
 const SEVERE_WARNINGS = [
   "replaced-program",
+  "wrong-file",
   "missing-symbols",
   "no-call-stacks",
   "cut-stacks",

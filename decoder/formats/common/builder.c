@@ -27,7 +27,7 @@ Name builder_name(Builder *builder, Text text) {
                               : NO_NAME;
 }
 
-static ModuleKind kind_of(const char *path) {
+ModuleKind module_kind_of_path(const char *path) {
     const char *name = path_base_name(path);
     if (g_str_has_prefix(name, "[kernel") || g_str_has_prefix(name, "vmlinux") ||
         g_str_has_prefix(name, "bpf_prog_") || g_str_equal(name, "kernel") ||
@@ -37,16 +37,21 @@ static ModuleKind kind_of(const char *path) {
                                                                                  : MODULE_USER;
 }
 
+Name builder_module_path(Builder *builder, Text path) {
+    bool is_unknown = text_is(path, UNKNOWN_FUNCTION) || text_is(path, "unknown");
+    return is_unknown ? NO_NAME : builder_name(builder, path);
+}
+
 uint32_t builder_module(Builder *builder, Text path) {
     Profile *profile = builder->profile;
-    Name name = builder_name(builder, path);
-    if (!name || text_is(path, UNKNOWN_FUNCTION) || text_is(path, "unknown"))
+    Name name = builder_module_path(builder, path);
+    if (!name)
         return NO_MODULE;
     uint32_t index = index_map_intern(&builder->modules, name, 0, profile->modules.count);
     if (index == profile->modules.count) {
         Module module = {.path = name,
-                         .symbols = profile_name(profile, "recording"),
-                         .kind = kind_of(profile_text(profile, name))};
+                         .symbols = profile_name(profile, SYMBOLS_FROM_INPUT),
+                         .kind = module_kind_of_path(profile_text(profile, name))};
         vec_push(&profile->modules, module);
     }
     return index;
@@ -75,14 +80,18 @@ static Function function_from_name(Builder *builder, Text text, Name printed, bo
 }
 
 Frame builder_frame(Builder *builder, const PrintedFrame *printed) {
+    uint32_t module =
+        text_size(printed->module) ? builder_module(builder, printed->module) : NO_MODULE;
+    return builder_frame_in(builder, printed, module);
+}
+
+Frame builder_frame_in(Builder *builder, const PrintedFrame *printed, uint32_t module) {
     Text text = text_size(printed->name) ? printed->name : text_of(UNKNOWN_FUNCTION);
     Name name = builder_name(builder, text);
     vec_extend(&builder->names, name + 1);
     CachedName *known = &builder->names.at[name];
     if (!known->function.name)
         known->function = function_from_name(builder, text, name, printed->is_address);
-    uint32_t module =
-        text_size(printed->module) ? builder_module(builder, printed->module) : NO_MODULE;
     if (known->function.module != module) {
         known->function.module = module;
         known->index = profile_function(builder->profile, known->function);

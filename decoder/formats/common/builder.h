@@ -42,8 +42,15 @@ void builder_clear(Builder *builder);
 Name builder_name(Builder *builder, Text text);
 uint32_t builder_module(Builder *builder, Text path);
 
+/* NO_NAME if the text stands for no module, as "[unknown]" does. */
+Name builder_module_path(Builder *builder, Text path);
+ModuleKind module_kind_of_path(const char *path);
+
 /* A mangled name is demangled. */
 Frame builder_frame(Builder *builder, const PrintedFrame *printed);
+
+/* The same in a module that the caller has chosen. */
+Frame builder_frame_in(Builder *builder, const PrintedFrame *printed, uint32_t module);
 
 /* Interns the frames in `inlines` as one location, and empties it. It must not be empty. */
 uint32_t builder_location(Builder *builder);

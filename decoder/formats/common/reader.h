@@ -23,6 +23,9 @@ typedef struct {
     const char *format;       /* NULL: recognise it by its content */
     GivenEvent event;         /* may be zeroed */
     uint64_t max_expanded;    /* bytes after decompression; 0 for no limit */
+    /* When the input was last written, in Unix nanoseconds, if it is a file of this host; else 0.
+     */
+    uint64_t written_at;
     bool skip_inlines;
     /* Decompress a sampled module's DWARF in the background while samples are read. */
     bool prefetch_dwarf;

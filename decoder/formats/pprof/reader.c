@@ -1,9 +1,7 @@
 #include "decoder/formats/pprof/reader.h"
 
 #include "decoder/base/error.h"
-#include "decoder/formats/common/builder.h"
-#include "decoder/formats/pprof/drop_frames.h"
-#include "decoder/formats/pprof/tables.h"
+#include "decoder/formats/pprof/stacks.h"
 #include "decoder/model/events.h"
 
 static bool is_message(Cursor bytes) {
@@ -41,182 +39,12 @@ bool pprof_recognise(Cursor head) {
     return fields >= 3 && (messages || fields == ENOUGH);
 }
 
-/* Which of a location's functions drop_frames matches. */
-typedef enum {
-    MATCHES_NONE,
-    MATCHES_INLINED, /* that one is left out of the location, with those inside it */
-    MATCHES_OUTERMOST,
-} Match;
-
-typedef struct {
-    uint32_t location;
-    Match match;
-} Resolved;
-
-/* A function in a mapping. */
-typedef struct {
-    Frame frame;
-    bool is_dropped;
-} KnownFunction;
-
 typedef struct {
     const PprofTables *tables;
+    References references;
     Builder builder;
-    DropFrames patterns;
-    Vec(Resolved) resolved;
-    Vec(KnownFunction) functions;
-    IndexMap resolved_index, function_index;
-    Vec(Cursor) lines;
-    Vec(Frame) frames;
     Vec(uint32_t) columns; /* for each event, its sample type */
-    bool dangles;          /* it refers to a string, function or location that it lacks */
 } Pprof;
-
-static Text string_at(Pprof *self, uint64_t index) {
-    self->dangles |= index >= self->tables->strings.ends.count;
-    Cursor bytes = messages_at(&self->tables->strings, index);
-    return (Text){(const char *)bytes.at, (const char *)bytes.end};
-}
-
-/* No more than a name can keep, since one long string may be named again and again. */
-static Text name_at(Pprof *self, uint64_t index) {
-    Text text = string_at(self, index);
-    return (Text){text.at, text.at + MIN(text_size(text), (size_t)2 * TEXT_MAX_SIZE)};
-}
-
-static Text string_in(Pprof *self, Cursor message, uint64_t field) {
-    return name_at(self, wire_number(message, field));
-}
-
-static Cursor message_with_id(Pprof *self, const Messages *messages, uint64_t id) {
-    Cursor message = messages_with_id(messages, id);
-    self->dangles |= id && !cursor_left(&message);
-    return message;
-}
-
-static bool is_same(Text a, Text b) {
-    return text_size(a) == text_size(b) && (!text_size(a) || memcmp(a.at, b.at, text_size(a)) == 0);
-}
-
-static void add_definition(Pprof *self, uint32_t index, Text system_name, uint64_t start_line) {
-    Profile *profile = self->builder.profile;
-    Function function = profile->functions.at[index];
-    Name linkage_name = builder_name(&self->builder, system_name);
-    function.linkage_name = linkage_name == function.name ? NO_NAME : linkage_name;
-    function.start_line = start_line <= UINT32_MAX ? (uint32_t)start_line : 0;
-    profile_function(profile, function);
-}
-
-/* `function` is empty for an address that was never symbolised. */
-static KnownFunction read_function(Pprof *self, Cursor function, Cursor mapping) {
-    Profile *profile = self->builder.profile;
-    Text name = string_in(self, function, FUNCTION_NAME),
-         system_name = string_in(self, function, FUNCTION_SYSTEM_NAME);
-    PrintedFrame printed = {text_size(name) ? name : system_name,
-                            string_in(self, mapping, MAPPING_FILE),
-                            string_in(self, function, FUNCTION_FILE)};
-    uint32_t module = builder_module(&self->builder, printed.module);
-    if (module != NO_MODULE)
-        profile->modules.at[module].build_id =
-            builder_name(&self->builder, string_in(self, mapping, MAPPING_BUILD_ID));
-    if (!text_size(printed.name))
-        return (KnownFunction){.frame.function = profile_stand_in(profile, module)};
-    Frame frame = builder_frame(&self->builder, &printed);
-    add_definition(self, frame.function, system_name, wire_number(function, FUNCTION_START_LINE));
-    bool is_derived = is_same(printed.name, system_name);
-    Name matched = is_derived ? profile->functions.at[frame.function].name
-                              : builder_name(&self->builder, name);
-    return (KnownFunction){
-        frame, drop_frames_match(&self->patterns, profile_text(profile, matched), is_derived)};
-}
-
-static KnownFunction function_of(Pprof *self, Cursor line, uint32_t mapping) {
-    uint64_t id = wire_number(line, LINE_FUNCTION);
-    uint32_t index = index_map_intern(&self->function_index, id, mapping, self->functions.count);
-    if (index == self->functions.count) {
-        KnownFunction function =
-            read_function(self, message_with_id(self, &self->tables->functions, id),
-                          messages_at(&self->tables->mappings, mapping));
-        vec_push(&self->functions, function);
-    }
-    KnownFunction function = self->functions.at[index];
-    function.frame.line = id ? (uint32_t)wire_number(line, LINE_NUMBER) : 0;
-    return function;
-}
-
-/* As Location.address. pprof does not say whether a caller's is a return address. */
-static uint64_t file_offset(uint64_t address, Cursor mapping) {
-    uint64_t start = wire_number(mapping, MAPPING_START);
-    if (!address || address < start || address >= wire_number(mapping, MAPPING_LIMIT))
-        return 0;
-    return address - start + wire_number(mapping, MAPPING_OFFSET);
-}
-
-/* A location lists its innermost function first. */
-static Resolved resolve(Pprof *self, Cursor location) {
-    uint32_t mapping =
-        index_map_find(&self->tables->mappings.by_id, wire_number(location, LOCATION_MAPPING), 0);
-    uint64_t address = wire_number(location, LOCATION_ADDRESS);
-    self->lines.count = self->frames.count = 0;
-    for (Field field; wire_next(&location, &field);)
-        if (field.number == LOCATION_LINE)
-            vec_push(&self->lines, field.bytes);
-    if (!self->lines.count)
-        vec_push(&self->lines, cursor_over(NULL, 0, false));
-
-    Match match = MATCHES_NONE;
-    for (uint32_t i = self->lines.count; i-- > 0 && match != MATCHES_INLINED;) {
-        KnownFunction function = function_of(self, self->lines.at[i], mapping);
-        bool is_outermost = i == self->lines.count - 1;
-        if (function.is_dropped && match == MATCHES_NONE)
-            match = is_outermost ? MATCHES_OUTERMOST : MATCHES_INLINED;
-        if (is_outermost || (match != MATCHES_INLINED && i < MAX_NAMED_INLINES - 1))
-            vec_push(&self->frames, function.frame);
-    }
-    Profile *profile = self->builder.profile;
-    Location key = {address, profile->functions.at[self->frames.at[0].function].module};
-    if (key.module != NO_MODULE)
-        key.address = file_offset(address, messages_at(&self->tables->mappings, mapping));
-    return (Resolved){profile_resolved_location(profile, key, self->frames.at, self->frames.count),
-                      match};
-}
-
-static Resolved resolved_by_id(Pprof *self, uint64_t id) {
-    if (id == CUT_LOCATION)
-        return (Resolved){profile_truncated_location(self->builder.profile)};
-    uint32_t index = index_map_intern(&self->resolved_index, id, 0, self->resolved.count);
-    if (index == self->resolved.count) {
-        Resolved resolved = resolve(self, message_with_id(self, &self->tables->locations, id));
-        vec_push(&self->resolved, resolved);
-    }
-    return self->resolved.at[index];
-}
-
-/* A match drops its callees, but only below some location that does not match. */
-static uint32_t *stacks_of_paths(Pprof *self) {
-    enum {
-        ALL_MATCH,
-        OPEN,
-        CLOSED
-    };
-    const PprofTables *tables = self->tables;
-    uint32_t *stacks = g_new0(uint32_t, tables->paths.count);
-    g_autofree uint8_t *states = g_new0(uint8_t, tables->paths.count);
-    for (uint32_t i = 1; i < tables->paths.count; i++) {
-        uint32_t parent = tables->paths.at[i].parent;
-        Resolved resolved = resolved_by_id(self, tables->paths.at[i].location);
-        uint8_t state = states[parent];
-        bool is_dropped = state == CLOSED || (state == OPEN && resolved.match == MATCHES_OUTERMOST);
-        stacks[i] = is_dropped
-                        ? stacks[parent]
-                        : profile_stack(self->builder.profile, stacks[parent], resolved.location);
-        if (resolved.match == MATCHES_NONE)
-            states[i] = MAX(state, OPEN);
-        else
-            states[i] = state == ALL_MATCH ? ALL_MATCH : CLOSED;
-    }
-    return stacks;
-}
 
 /* What a sample's labels say. */
 typedef struct {
@@ -238,8 +66,8 @@ static SampleContext read_labels(Pprof *self, Cursor labels, bool keeps_tags) {
     Label tags[MAX_TAGS];
     uint32_t count = 0;
     while (cursor_left(&labels)) {
-        Text key = name_at(self, cursor_varint(&labels)),
-             value = name_at(self, cursor_varint(&labels));
+        Text key = name_at(&self->references, cursor_varint(&labels)),
+             value = name_at(&self->references, cursor_varint(&labels));
         if (text_is(key, PPROF_COMM_LABEL))
             comm = value;
         else if (keeps_tags)
@@ -276,8 +104,9 @@ static uint64_t period_of(Pprof *self, Text name, Text unit) {
     if (period > INT64_MAX ||
         MAX(tables->period_type, tables->period_unit) >= tables->strings.ends.count)
         return 0;
-    bool applies = is_same(unit, name_at(self, tables->period_unit)) &&
-                   (is_same(name, name_at(self, tables->period_type)) || text_is(unit, "bytes"));
+    bool applies = is_same_string(unit, name_at(&self->references, tables->period_unit)) &&
+                   (is_same_string(name, name_at(&self->references, tables->period_type)) ||
+                    text_is(unit, "bytes"));
     return applies ? period : 0;
 }
 
@@ -291,8 +120,8 @@ static uint32_t add_events(Pprof *self) {
             continue;
         vec_push(&self->columns, i);
         Cursor type = messages_at(&self->tables->types, i);
-        Text name = string_in(self, type, VALUE_TYPE_TYPE),
-             unit = string_in(self, type, VALUE_TYPE_UNIT);
+        Text name = string_in(&self->references, type, VALUE_TYPE_TYPE),
+             unit = string_in(&self->references, type, VALUE_TYPE_UNIT);
         if (text_is(name, "samples") && text_is(unit, "count") && counts == NO_INDEX)
             counts = i;
         Event event = {.name =
@@ -305,10 +134,10 @@ static uint32_t add_events(Pprof *self) {
     return counts;
 }
 
-static void add_tallies(Pprof *self) {
+static void add_tallies(Pprof *self, const DecodeOptions *options) {
     const PprofTables *tables = self->tables;
     uint32_t counts = add_events(self);
-    g_autofree uint32_t *stacks = stacks_of_paths(self);
+    g_autofree uint32_t *stacks = pprof_stacks(&self->references, &self->builder, options);
     g_autofree SampleContext *contexts = read_label_sets(self);
     for (uint32_t i = 0; i < tables->rows.count; i++) {
         const SampleRow *row = &tables->rows.at[i];
@@ -333,7 +162,8 @@ static void describe(Pprof *self) {
     Profile *profile = self->builder.profile;
     const uint64_t *scalars = self->tables->scalars;
     events_finish(profile);
-    Name wanted = builder_name(&self->builder, string_at(self, scalars[PPROF_DEFAULT_TYPE]));
+    Name wanted =
+        builder_name(&self->builder, string_at(&self->references, scalars[PPROF_DEFAULT_TYPE]));
     profile->default_event = profile->events.count - 1;
     for (uint32_t i = profile->events.count; i-- > 0;)
         if (profile->events.at[i].recorded_name == wanted)
@@ -351,7 +181,8 @@ static void warn_of_negative_types(Pprof *self) {
     for (uint32_t i = 0; i < self->tables->width && list->len < LONGEST_LIST; i++) {
         if (!self->tables->has_negative[i])
             continue;
-        Text name = string_in(self, messages_at(&self->tables->types, i), VALUE_TYPE_TYPE);
+        Text name =
+            string_in(&self->references, messages_at(&self->tables->types, i), VALUE_TYPE_TYPE);
         g_string_append(list, list->len ? ", " : "");
         g_string_append_len(list, name.at, (gssize)MIN(text_size(name), LONGEST_LIST));
     }
@@ -361,7 +192,8 @@ static void warn_of_negative_types(Pprof *self) {
         "these sample types are differences with negative values, and are left out: %s", list->str);
 }
 
-static bool convert(const PprofTables *tables, Profile *profile, GError **error) {
+static bool convert(const PprofTables *tables, const DecodeOptions *options, Profile *profile,
+                    GError **error) {
     if (!tables->rows.count || !tables->width)
         return fail(error, ERROR_NO_SAMPLES,
                     "the pprof profile holds no samples; profile for longer, or under load");
@@ -372,24 +204,15 @@ static bool convert(const PprofTables *tables, Profile *profile, GError **error)
         return fail(
             error, ERROR_MALFORMED,
             "the pprof profile lacks its sample types or its names; it is cut short or damaged");
-    Pprof self = {.tables = tables, .builder.profile = profile};
-    self.patterns = drop_frames_new(string_at(&self, tables->scalars[PPROF_DROP_FRAMES]),
-                                    string_at(&self, tables->scalars[PPROF_KEEP_FRAMES]));
-    add_tallies(&self);
+    Pprof self = {tables, .references.tables = tables, .builder.profile = profile};
+    add_tallies(&self, options);
     describe(&self);
     bool has_negative = self.columns.count < tables->width;
     if (has_negative)
         warn_of_negative_types(&self);
-    drop_frames_clear(&self.patterns);
-    vec_clear(&self.functions);
     vec_clear(&self.columns);
-    index_map_clear(&self.function_index);
     builder_clear(&self.builder);
-    vec_clear(&self.resolved);
-    vec_clear(&self.lines);
-    vec_clear(&self.frames);
-    index_map_clear(&self.resolved_index);
-    if (self.dangles)
+    if (self.references.dangles)
         return fail(error, ERROR_MALFORMED,
                     "the pprof profile refers to names or locations that it lacks; it is cut short "
                     "or damaged");
@@ -404,7 +227,7 @@ static bool convert(const PprofTables *tables, Profile *profile, GError **error)
 bool pprof_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
     PprofTables tables = {0};
     bool read = pprof_tables_read(&tables, input, options->progress, error) &&
-                convert(&tables, profile, error);
+                convert(&tables, options, profile, error);
     pprof_tables_clear(&tables);
     return read;
 }

@@ -32,11 +32,16 @@ static char *symbols_fix(const Profile *profile, const Module *module) {
                            build_id);
 }
 
-static void warn_of_missing_symbols(Profile *profile, uint64_t unnamed, uint64_t total) {
+static const Module *least_named_module(const Profile *profile) {
     const Module *worst = &profile->modules.at[NO_MODULE];
     for (uint32_t i = 1; i < profile->modules.count; i++)
         if (profile->modules.at[i].unnamed_samples >= worst->unnamed_samples)
             worst = &profile->modules.at[i];
+    return worst;
+}
+
+static void warn_of_missing_symbols(Profile *profile, const Module *worst, uint64_t unnamed,
+                                    uint64_t total) {
     Percent share = percent_of(worst->unnamed_samples, total);
     if (!worst->path) {
         profile_warn(profile, "missing-symbols",
@@ -58,7 +63,7 @@ static void warn_of_missing_symbols(Profile *profile, uint64_t unnamed, uint64_t
     blame_module(profile, worst);
 }
 
-static void check_symbols(Profile *profile, uint64_t total, bool named_here) {
+static void check_symbols(Profile *profile, uint64_t total, bool is_perf_data) {
     uint64_t unnamed = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
         const Tally *tally = &profile->tallies.at[i];
@@ -75,8 +80,9 @@ static void check_symbols(Profile *profile, uint64_t total, bool named_here) {
     }
     if (!is_worth_a_warning(unnamed, total))
         return;
-    if (named_here)
-        warn_of_missing_symbols(profile, unnamed, total);
+    const Module *worst = least_named_module(profile);
+    if (is_perf_data || worst->mapping_size)
+        warn_of_missing_symbols(profile, worst, unnamed, total);
     else
         profile_warn(profile, "missing-symbols",
                      "install debug symbols where the profiler runs, and profile again",
@@ -121,12 +127,12 @@ static void check_names(Profile *profile) {
                      cut == 1 ? " reaches" : "s reach", TEXT_MAX_SIZE);
 }
 
-void profile_check_health(Profile *profile, bool named_here) {
+void profile_check_health(Profile *profile, bool is_perf_data) {
     uint64_t total = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++)
         total += recorded_samples(profile, &profile->tallies.at[i]);
     check_replacements(profile);
-    check_symbols(profile, total, named_here);
-    profile_check_stacks(profile, total, named_here);
+    check_symbols(profile, total, is_perf_data);
+    profile_check_stacks(profile, total, is_perf_data);
     check_names(profile);
 }

@@ -3,6 +3,6 @@
 
 #include "decoder/model/health/warnings.h"
 
-/* Counts each module's samples, and warns of missing symbols and cut stacks. `named_here` says that
- * the input holds addresses, so that a symbol file can help. */
-void profile_check_health(Profile *profile, bool named_here);
+/* Counts each module's samples, and warns of missing symbols and cut stacks. With `is_perf_data`,
+ * every name and stack was made here, so a symbol file can help any module. */
+void profile_check_health(Profile *profile, bool is_perf_data);

@@ -131,11 +131,11 @@ static uint64_t check_depth(Profile *profile, uint32_t *cut_in, uint64_t total) 
     return cut;
 }
 
-void profile_check_stacks(Profile *profile, uint64_t total, bool named_here) {
+void profile_check_stacks(Profile *profile, uint64_t total, bool is_perf_data) {
     Name marker = profile_name(profile, TRUNCATED_FUNCTION);
     g_autofree uint32_t *cut_in = has_function(profile, marker) ? find_cuts(profile, marker) : NULL;
     uint64_t too_deep = cut_in ? check_depth(profile, cut_in, total) : 0;
-    if (named_here)
+    if (is_perf_data)
         check_stacks(profile, cut_in, too_deep, total);
     for (uint32_t i = 1; cut_in && i < profile->stacks.count; i++) {
         Location *root = &profile->locations.at[profile->stacks.at[i].location];

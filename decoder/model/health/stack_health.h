@@ -8,6 +8,6 @@ uint32_t profile_cut_location(Profile *profile, Cut cut);
 
 bool is_truncated_location(const Profile *profile, const Location *location);
 
-/* Warns of cut and too deep stacks among `total` samples. `named_here` is profile_check_health's.
+/* Warns of cut and too deep stacks among `total` samples. `is_perf_data` is profile_check_health's.
  */
-void profile_check_stacks(Profile *profile, uint64_t total, bool named_here);
+void profile_check_stacks(Profile *profile, uint64_t total, bool is_perf_data);

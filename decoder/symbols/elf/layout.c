@@ -94,3 +94,22 @@ bool layout_admits(const Layout *layout, const ElfFile *executable) {
     }
     return false;
 }
+
+bool layout_gives_offsets(const ElfFile *executable, Segment mapping) {
+    uint64_t start = mapping.offset - layout_shift(executable, mapping);
+    uint64_t end = start + MIN(mapping.size, UINT64_MAX - start);
+    uint64_t bits = mapping.offset | mapping.size | mapping.address | LARGEST_PAGE;
+    unsigned machine = executable->header.e_machine;
+    uint64_t page = machine == EM_X86_64 || machine == EM_386 ? SMALLEST_PAGE
+                                                              : MAX(bits & -bits, SMALLEST_PAGE);
+    for (uint32_t i = 0; i < executable->code.count; i++) {
+        const Segment *code = &executable->code.at[i];
+        uint64_t code_end = code->offset + code->size;
+        if (start >= (code->offset & -page) && end <= round_up(code_end, page))
+            return true;
+        if (start <= code->offset && end >= code_end &&
+            code->address - code->offset == executable->loaded.address)
+            return true;
+    }
+    return false;
+}

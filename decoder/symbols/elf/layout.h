@@ -23,3 +23,8 @@ uint64_t layout_shift(const ElfFile *executable, Segment mapping);
 
 /* Also true if the mappings are inconclusive, as when no loader made them. */
 bool layout_admits(const Layout *layout, const ElfFile *executable);
+
+/* Whether an address's distance into the mapping, plus its offset, is an offset in this file's
+ * code. It is if the mapping lies within a code segment. A larger one holds other segments too, and
+ * then they must be as far apart in the file as in memory. */
+bool layout_gives_offsets(const ElfFile *executable, Segment mapping);

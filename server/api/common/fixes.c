@@ -129,13 +129,14 @@ Fix fix_for_module(const Request *request, const char *profile_id, const ModuleI
         return fix_kernel(&target);
     if (g_str_equal(kind, "jit"))
         return fix_jit(&target);
-    if (path[0] != '/')
+    if (path[0] == '[')
         return fix_vdso(&target);
     if (module->has_executable)
         return target.build_id && path_is_packaged(path) ? fix_packaged_debug_file(&target)
                                                          : fix_own_debug_file(&target);
-    /* The file now at this path is not the one that ran. */
-    if (module_fact(facts, FACT_LISTED_ID) || g_str_has_suffix(path, DELETED_SUFFIX))
+    /* The path does not lead to the file that ran. */
+    if (path[0] != '/' || module_fact(facts, FACT_LISTED_ID) ||
+        g_str_has_suffix(path, DELETED_SUFFIX))
         return (Fix){"executable",
                      send_command(&target, "\"${FILE:?set it to a copy of the build that ran}\""),
                      g_strdup("For the fix, set FILE to a copy of the build that ran")};

@@ -87,8 +87,6 @@ static json_t *threads_to_json(const ProfileContents *contents) {
 
 static json_t *modules_to_json(const Request *request, const ProfileSummary *profile,
                                const ProfileContents *contents) {
-    /* Only a perf recording that was kept can be decoded again with more files. */
-    bool is_refreshable = profile->has_original && g_str_equal(profile->format, "perf");
     json_t *modules = json_array();
     for (uint32_t i = 0; i < contents->modules.count; i++) {
         const ModuleRow *module = &contents->modules.at[i];
@@ -98,7 +96,7 @@ static json_t *modules_to_json(const Request *request, const ProfileSummary *pro
                       count_to_json(module->samples), "unnamed_samples",
                       count_to_json(module->unnamed_samples), "cut_samples",
                       count_to_json(module->cut_samples), "symbols", module->symbols);
-        if (is_refreshable && module->lacks_a_file)
+        if (profile->has_original && module->lacks_a_file)
             fix_add_to_json(request, profile->id, &module->identity, json);
         json_array_append_new(modules, json);
     }

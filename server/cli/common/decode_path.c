@@ -1,10 +1,12 @@
 #include "server/cli/common/decode_path.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/bundle.h"
+#include "server/host/this_host.h"
 
 int create_scratch(G_GNUC_UNUSED void *context, GError **error) {
     g_autofree char *path = NULL;
@@ -70,12 +72,22 @@ static bool add_folder(Inputs *inputs, const char *folder, GError **error) {
     return inputs->sources.count > 0;
 }
 
+/* 0 for a pipe, and for the unlinked copy that `push` makes of one. */
+static uint64_t written_at(int fd) {
+    struct stat file;
+    int64_t time = 0;
+    bool is_known = fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && file.st_nlink &&
+                    this_host_written_at(&file, &time);
+    return is_known ? (uint64_t)time : 0;
+}
+
 Profile *decode_path(const char *path, const DecodeOptions *options, GError **error) {
     g_auto(Inputs) inputs = {0};
     if (!(g_file_test(path, G_FILE_TEST_IS_DIR) ? add_folder : add_file)(&inputs, path, error))
         return NULL;
     DecodeOptions how = *options;
     how.scratch.create = create_scratch;
+    how.written_at = written_at(inputs.fds.at[0]);
     how.rings = inputs.sources.at + 1;
     how.ring_count = inputs.sources.count - 1;
     Profile *profile = decode(inputs.sources.at[0], &how, error);

@@ -132,6 +132,28 @@ static void test_addresses_definitions_period_and_times(void) {
     g_assert_cmpint(profile->wall_end, ==, 1700000000000000006);
 }
 
+/* The same offset is a leaf in one sample and a caller in the other. */
+static void test_unnamed_address_keeps_build_id_and_offset(void) {
+    g_autoptr(GString) data = profile_with((Shape){0});
+    put_field(data, 6, g_string_new("AB12CD"));
+    put_field(data, 3, message(WORDS(7, 0x8000, 0x9000, 0x3000, PROGRAM, PATTERN + 1)));
+    put_field(data, 4, message(WORDS(71, 7, 0x8010)));
+    put_sample(data, WORDS(71, 71), WORDS(1, 10), false);
+    g_autoptr(Decoded) decoded = decode_bytes(data, (DecodeOptions){0});
+    const Profile *profile = decoded->profile;
+    uint32_t stack = profile->tallies.at[profile->tallies.count - 1].stack;
+    const Location *leaf = profile_leaf(profile, stack),
+                   *caller = profile_leaf(profile, profile->stacks.at[stack].caller);
+    g_assert_cmphex(leaf->address, ==, 0x3010);
+    g_assert_cmphex(caller->address, ==, 0x3010);
+    g_assert_true(!leaf->is_return_address && caller->is_return_address);
+    const Module *module = &profile->modules.at[leaf->module];
+    g_assert_cmpstr(profile_text(profile, module->build_id), ==, "ab12cd");
+    g_assert_cmphex(module->mapping_offset, ==, 0x3000);
+    g_assert_cmphex(module->mapping_size, ==, 0x1000);
+    g_assert_cmpuint(profile->modules.count, ==, 3); /* none, and /app with and without the id */
+}
+
 /* `labels` are pairs of a key and a text. */
 static void put_labelled_sample(GString *out, Words labels) {
     GString *sample = g_string_new(NULL);
@@ -317,6 +339,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/pprof/deep-stack", test_deep_stack);
     g_test_add_func("/pprof/negative-type", test_negative_type);
     g_test_add_func("/pprof/inlines-are-stored-once", test_inlines_are_stored_once);
+    g_test_add_func("/pprof/unnamed-address-keeps-build-id-and-offset",
+                    test_unnamed_address_keeps_build_id_and_offset);
     g_test_add_func("/pprof/addresses-definitions-period-and-times",
                     test_addresses_definitions_period_and_times);
     g_test_add_func("/pprof/labels-become-tags-and-still-add-up",

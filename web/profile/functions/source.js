@@ -112,7 +112,8 @@ function missingSourceHelp(file, reply, { profiles }, onAttached) {
 
 /** @param {ProfileRoute} route @param {ProfileSet} profileSet */
 function withoutLines(route, { profiles, detail }) {
-  if (!profiles.some(({ format }) => format === "perf"))
+  const isSymbolisedHere = detail?.modules.some(({ symbols }) => symbols !== "recording");
+  if (!isSymbolisedHere && !profiles.some(({ format }) => format === "perf"))
     return el("p", { className: "muted" }, "The profiler gave no line numbers for this function.");
   const href = formatRoute({ ...route, tab: "modules", by: "", sort: "" });
   return el(

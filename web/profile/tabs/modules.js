@@ -41,14 +41,9 @@ const ORIGINS = {
   recording: "The recording",
 };
 
-/**
- * @param {Pick<Module, "symbols" | "samples" | "unnamed_samples">} module
- * @param {string} format The profile's.
- */
-export function symbolOrigin({ symbols, samples, unnamed_samples }, format) {
-  if (symbols) return ORIGINS[symbols] ?? symbols;
-  const namedByProfiler = format !== "perf" && (!samples || unnamed_samples < samples);
-  return namedByProfiler ? "The profiler" : "None";
+/** @param {Pick<Module, "symbols">} module */
+export function symbolOrigin({ symbols }) {
+  return symbols ? (ORIGINS[symbols] ?? symbols) : "None";
 }
 
 /**
@@ -80,10 +75,10 @@ function buildId(id) {
   return Object.assign(action, { title: `Copy ${id}`, ariaLabel: `Copy the build-id ${id}` });
 }
 
-/** @param {Module} module @param {string} format */
-function origin(module, format) {
+/** @param {Module} module */
+function origin(module) {
   const { samples, unnamed_samples: unnamed, symbols, needs } = module;
-  const source = symbolOrigin(module, format);
+  const source = symbolOrigin(module);
   const rest = symbols && unnamed ? `${formatShare(unnamed, samples)} unnamed` : "";
   const status = needs || source === "None" ? "warning" : "good";
   return el(
@@ -152,7 +147,7 @@ function missingFileControls(group, module, detail, unfolded) {
 
 /** @param {ProfileDetail} detail */
 function moduleTable(detail) {
-  const { format, modules } = detail;
+  const { modules } = detail;
   const samples = modules.reduce((sum, module) => sum + module.samples, 0);
   const worst = mostAffectedModule(modules);
 
@@ -167,7 +162,7 @@ function moduleTable(detail) {
       module.samples > 0 && formatNumber(module.samples),
       el("code", { title: module.path }, base, el("span", { className: "aside" }, folder)),
       buildId(module.build_id),
-      origin(module, format),
+      origin(module),
       module.needs && missingFileControls(group, module, detail, module === worst),
     ];
     group.prepend(
@@ -200,12 +195,12 @@ function moduleTable(detail) {
 
 /** @param {ProfileDetail} detail */
 function summarise(detail) {
-  const { modules, has_original, format } = detail;
+  const { modules, has_original } = detail;
   const lacking = modules.filter(({ needs }) => needs).length;
   const count = formatCount(modules.length, "module");
   const scope = isHeapOnly(detail) ? "" : "Samples are those of every event, unfiltered.";
   if (lacking) return `${count}; ${formatCount(lacking, "lacks", "lack")} a file. ${scope}`;
-  if (format === "perf" && !has_original && modules.some(({ symbols }) => !symbols))
+  if (!has_original && modules.some(({ symbols }) => !symbols))
     return `${count}. The original was not kept: for more names, upload the files and then the recording again.`;
   return `${count}. ${scope}`;
 }
