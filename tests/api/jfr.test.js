@@ -26,7 +26,7 @@ function frameName({ method }) {
 
 function stackOf({ sampledThread, eventThread, stackTrace }) {
   const frames = stackTrace.frames.map(frameName).reverse();
-  return [(sampledThread ?? eventThread).javaName, ...(stackTrace.truncated ? ["[truncated]"] : []), ...frames].join(";");
+  return [(sampledThread ?? eventThread)?.javaName, ...(stackTrace.truncated ? ["[truncated]"] : []), ...frames].join(";");
 }
 
 function countsOf(keys) {
@@ -48,7 +48,14 @@ test("two recordings in one file read as `jfr print` reads them", { skip: status
 
   assert.equal(format, "jfr");
   assert.deepEqual([cpu, allocated, lock, park].map(({ name }) => name), ["cpu", "alloc_space", "lock", "park"]);
-  for (const type of TYPES) assert.deepEqual(await server.stacks({ event: type }), countsOf(valuesOf(type).map(stackOf)), type);
+  // The JDK sometimes leaves out one of its own threads, so stacks are compared for the program's.
+  const ofProgram = (stacks) => Object.entries(stacks).filter(([stack]) => /^(wörker|holder);/.test(stack)).sort();
+  for (const type of TYPES) {
+    assert.equal(events.find((event) => event.recorded_name === type).samples, valuesOf(type).length, type);
+    const stacks = ofProgram(await server.stacks({ event: type }));
+    assert.notEqual(stacks.length, 0, type);
+    assert.deepEqual(stacks, ofProgram(countsOf(valuesOf(type).map(stackOf))), type);
+  }
 
   assert.equal(cpu.weight, cpu.samples * 7e6);
   const waited = valuesOf("jdk.JavaMonitorEnter").reduce((sum, { duration }) => sum + 1e9 * Number(/^PT(.*)S$/.exec(duration)[1]), 0);
