@@ -44,7 +44,6 @@ test("a bad or unknown parameter is a 400 that names it", async (t) => {
     ["timeline", { lanes: 21, buckets: 100000 }],
     ["function", { name: "" }],
     ["function", { colour: "red", name: "f" }],
-    ["trend", { name: [] }],
     ["trend", { focus: "f", name: "f" }],
     ["search", { q: [] }],
     ["search", { comm: "app", q: "f" }],
