@@ -1,0 +1,154 @@
+#include "storage/series/log.h"
+
+#include <pthread.h>
+
+#include "decoder/base/error.h"
+#include "decoder/base/fd.h"
+#include "storage/catalog/transaction.h"
+#include "storage/series/series_objects.h"
+
+#define SEGMENT_SUFFIX ".log"
+
+/* While pushes overlap, a commit first waits this long for more. A lone sender never waits. */
+#define GATHERING (20 * G_TIME_SPAN_MILLISECOND)
+#define OVERLAP_MEMORY G_TIME_SPAN_SECOND
+
+typedef struct Push {
+    struct Push *next;
+    const Slice *slices;
+    unsigned count, repeated;
+    GError *error;
+    bool is_done;
+} Push;
+
+struct SeriesLog {
+    Store *store;
+    pthread_mutex_t lock;
+    pthread_cond_t committed;
+    Push *first, **last; /* those that wait for the next commit */
+    bool is_committing;
+    int64_t overlapped;
+
+    /* These belong to the thread that is committing. Each commit reserves the next one's key. */
+    SeriesCounts counts;
+    ObjectKey segment;
+    int64_t reserved; /* Unix seconds; 0 if `segment` is not */
+};
+
+SeriesLog *series_log_new(Store *store, SeriesLimits limits) {
+    SeriesLog *log = g_new(SeriesLog, 1);
+    *log = (SeriesLog){store, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+                       .last = &log->first, .counts = series_counts_new(limits)};
+    return log;
+}
+
+void series_log_free(SeriesLog *log) {
+    series_counts_clear(&log->counts);
+    g_free(log);
+}
+
+/* Ends the transaction, with the next segment's key reserved in it. */
+static bool commit_and_reserve(SeriesLog *self, Db *db, GError **error) {
+    self->segment = series_object_reserve(db, SEGMENT_SUFFIX);
+    bool is_committed = store_end_write(self->store, error);
+    self->reserved = is_committed ? sql_now().integer : 0;
+    return is_committed;
+}
+
+static bool write_segment(SeriesLog *self, const Push *pushes, GError **error) {
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    for (const Push *push = pushes; push; push = push->next)
+        for (unsigned i = 0; i < push->count; i++)
+            g_byte_array_append(bytes, g_bytes_get_data(push->slices[i].packed, NULL),
+                                (guint)g_bytes_get_size(push->slices[i].packed));
+    g_auto(StagedFile) file = staged_file_new(self->store->folder);
+    if (!staged_file_claim(&file, bytes->len, error))
+        return false;
+    if (!staged_file_create(&file, 0600) || !fd_write_all(file.fd, bytes->data, bytes->len))
+        return fail_errno(error, "cannot write the log of series");
+    self->reserved = 0; /* a key that may have been used must never be used again */
+    PutResult result = objects_put(self->store->objects, self->segment.text, &file, error);
+    return result == PUT_STORED ||
+           (result == PUT_EXISTED && fail(error, ERROR_BUSY, "%s exists", self->segment.text));
+}
+
+/* Whether any of it refers to the segment. */
+static bool insert_push(SeriesLog *self, Db *db, Push *push, uint64_t *offset) {
+    db_run(db, SQL("SAVEPOINT push"));
+    for (unsigned i = 0; i < push->count; i++) {
+        const Slice *slice = &push->slices[i];
+        if (!push->error)
+            push->repeated += slice_insert(db, &self->counts, slice, self->segment.text, *offset,
+                                           &push->error) == SLICE_REPEATED;
+        *offset += slice->size.bytes;
+    }
+    if (push->error)
+        db_run(db, SQL("ROLLBACK TO push"));
+    db_run(db, SQL("RELEASE push"));
+    return !push->error && push->repeated < push->count;
+}
+
+static bool commit(SeriesLog *self, Push *pushes, GError **error) {
+    Store *store = self->store;
+    if (!space_require_reserve(store->folder->space, error))
+        return false;
+    if (ABS(sql_now().integer - self->reserved) > RESERVATION_SECONDS / 2 &&
+        !commit_and_reserve(self, store_begin_adding(store), error))
+        return false;
+    if (!write_segment(self, pushes, error))
+        return false;
+    Db *db = store_begin_adding(store);
+    bool is_used = false;
+    uint64_t offset = 0;
+    for (Push *push = pushes; push; push = push->next)
+        is_used |= insert_push(self, db, push, &offset);
+    (is_used ? series_object_keep : series_object_discard)(db, self->segment.text);
+    return commit_and_reserve(self, db, error);
+}
+
+/* It is called with the lock held, and lets go of it meanwhile. */
+static void commit_waiting(SeriesLog *self) {
+    self->is_committing = true;
+    if (self->overlapped && g_get_monotonic_time() < self->overlapped + OVERLAP_MEMORY) {
+        pthread_mutex_unlock(&self->lock);
+        g_usleep(GATHERING);
+        pthread_mutex_lock(&self->lock);
+    }
+    Push *pushes = g_steal_pointer(&self->first);
+    self->last = &self->first;
+    pthread_mutex_unlock(&self->lock);
+    g_autoptr(GError) failure = NULL;
+    commit(self, pushes, &failure);
+    pthread_mutex_lock(&self->lock);
+    for (Push *push = pushes; push; push = push->next) {
+        if (failure) {
+            g_clear_error(&push->error);
+            push->error = g_error_copy(failure);
+        }
+        push->is_done = true;
+    }
+    self->is_committing = false;
+    pthread_cond_broadcast(&self->committed);
+}
+
+bool series_log_append(SeriesLog *self, const Slice *slices, unsigned count, unsigned *repeated,
+                       GError **error) {
+    g_autofree Push *push = g_new(Push, 1);
+    *push = (Push){.slices = slices, .count = count, .is_done = !count};
+    pthread_mutex_lock(&self->lock);
+    if (count) {
+        *self->last = push;
+        self->last = &push->next;
+    }
+    if (self->is_committing)
+        self->overlapped = g_get_monotonic_time();
+    while (self->is_committing && !push->is_done)
+        pthread_cond_wait(&self->committed, &self->lock);
+    if (!push->is_done)
+        commit_waiting(self);
+    pthread_mutex_unlock(&self->lock);
+    *repeated = push->repeated;
+    if (push->error)
+        g_propagate_error(error, push->error);
+    return !push->error;
+}

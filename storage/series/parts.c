@@ -1,0 +1,133 @@
+#include "storage/series/parts.h"
+
+#include "decoder/base/error.h"
+#include "storage/db/cursor.h"
+#include "storage/series/series_objects.h"
+
+#define COMMON "key, service, object, window_start, first, arrived, bytes, row_count, dictionary, tag_sets"
+#define BLOCKS "SELECT " COMMON ", tier, is_rolled_up FROM series_blocks "
+#define LOGGED                                                                                     \
+    "SELECT " COMMON ", is_continued, label_set, position, length, totals FROM series_log "
+
+enum {
+    COMMON_COLUMNS = 10
+};
+
+static void read_parts(Db *db, Sql sql, bool is_logged, Parts *parts) {
+    g_auto(DbCursor) row = db_query(db, sql);
+    while (db_next(&row)) {
+        Part part = {
+            .key = column_int(&row, 0),
+            .service = column_copy(&row, 1, &parts->strings),
+            .object = column_copy(&row, 2, &parts->strings),
+            .window = column_int(&row, 3),
+            .first = column_int(&row, 4),
+            .arrived = column_int(&row, 5),
+            .size = {column_count(&row, 6), column_count(&row, 7), column_count(&row, 8),
+                     column_count(&row, 9)},
+            .is_logged = is_logged,
+        };
+        if (is_logged) {
+            part.is_continued = column_int(&row, COMMON_COLUMNS);
+            part.label_set = (uint32_t)column_int(&row, COMMON_COLUMNS + 1);
+            part.offset = column_count(&row, COMMON_COLUMNS + 2);
+            part.length = column_count(&row, COMMON_COLUMNS + 3);
+            part.totals = column_copy(&row, COMMON_COLUMNS + 4, &parts->strings);
+        } else {
+            part.tier = (Tier)MIN(column_count(&row, COMMON_COLUMNS), TIER_COUNT - 1);
+            part.is_rolled_up = column_int(&row, COMMON_COLUMNS + 1);
+        }
+        vec_push(parts, part);
+    }
+}
+
+void parts_in_range(Db *db, const char *service, int64_t from, int64_t to, Parts *parts) {
+    for (Tier tier = 0; tier < TIER_COUNT; tier++)
+        read_parts(db,
+                   SQL(BLOCKS "WHERE service = ? AND tier = ? AND window_start >= ?"
+                              " AND window_start < ?4 AND first < ?4",
+                       sql_text(service), sql_int(tier),
+                       sql_int(round_down(from, tier_window(tier))), sql_int(to)),
+                   false, parts);
+    read_parts(db,
+               SQL(LOGGED "WHERE service = ? AND window_start >= ? AND window_start < ?",
+                   sql_text(service), sql_int(round_down(from, tier_window(TIER_SLICES))),
+                   sql_int(to)),
+               true, parts);
+}
+
+void parts_logged(Db *db, const char *service, int64_t window, unsigned limit, Parts *parts) {
+    read_parts(db,
+               SQL(LOGGED "WHERE service = ? AND window_start = ? ORDER BY arrived LIMIT ?",
+                   sql_text(service), sql_int(window), sql_int(limit)),
+               true, parts);
+}
+
+void parts_unsettled(Db *db, Parts *parts) {
+    read_parts(db,
+               SQL(BLOCKS "WHERE (service, tier, window_start) IN"
+                          " (SELECT service, tier, window_start FROM series_blocks"
+                          " WHERE is_settled = 0)"
+                          " ORDER BY service, tier, window_start, bytes DESC"),
+               false, parts);
+}
+
+void parts_older(Db *db, Tier tier, int64_t time, unsigned limit, Parts *parts) {
+    read_parts(db,
+               SQL(BLOCKS "WHERE tier = ? AND first < ? ORDER BY first LIMIT ?", sql_int(tier),
+                   sql_int(time), sql_int(limit)),
+               false, parts);
+}
+
+#define STORED "service, object, window_start, first, arrived, bytes, row_count, dictionary, tag_sets"
+#define STORED_VALUES(part)                                                                        \
+    sql_text((part)->service), sql_text((part)->object), sql_int((part)->window),                  \
+        sql_int((part)->first), sql_int((part)->arrived), sql_count((part)->size.bytes),           \
+        sql_count((part)->size.rows), sql_count((part)->size.dictionary),                          \
+        sql_count((part)->size.tag_sets)
+
+void part_insert(Db *db, const Part *part) {
+    if (part->is_logged)
+        db_run(db, SQL("INSERT INTO series_log (" STORED ", is_continued, label_set, position,"
+                       " length, totals) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                       STORED_VALUES(part), sql_int(part->is_continued), sql_int(part->label_set),
+                       sql_count(part->offset), sql_count(part->length), sql_text(part->totals)));
+    else
+        db_run(db, SQL("INSERT INTO series_blocks (" STORED ", tier, is_rolled_up)"
+                       " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                       STORED_VALUES(part), sql_int(part->tier), sql_int(part->is_rolled_up)));
+}
+
+static void require_change(Db *db) {
+    if (!db->error && !sqlite3_changes(db->connection))
+        error_set(&db->error, ERROR_CONFLICT, "another job has changed these series meanwhile");
+}
+
+void part_delete(Db *db, const Part *part) {
+    if (part->is_logged)
+        db_run(db, SQL("DELETE FROM series_log WHERE key = ?", sql_int(part->key)));
+    else
+        db_run(db, SQL("DELETE FROM series_blocks WHERE key = ? AND is_rolled_up = ?",
+                       sql_int(part->key), sql_int(part->is_rolled_up)));
+    require_change(db);
+    if (!part->is_logged ||
+        !db_integer(db, SQL("SELECT 1 FROM series_log WHERE object = ? LIMIT 1",
+                            sql_text(part->object))))
+        series_object_discard(db, part->object);
+}
+
+void part_mark_rolled_up(Db *db, const Part *part) {
+    db_run(db, SQL("UPDATE series_blocks SET is_rolled_up = 1 WHERE key = ? AND is_rolled_up = 0",
+                   sql_int(part->key)));
+    require_change(db);
+}
+
+void part_mark_settled(Db *db, const Part *part) {
+    db_run(db, SQL("UPDATE series_blocks SET is_settled = 1 WHERE key = ?", sql_int(part->key)));
+}
+
+SeriesHorizons series_horizons(Db *db) {
+    g_auto(DbCursor) row = db_query(db, SQL("SELECT expired, thinned FROM series_horizons"));
+    return db_next(&row) ? (SeriesHorizons){column_int(&row, 0), column_int(&row, 1)}
+                         : (SeriesHorizons){0};
+}

@@ -1,0 +1,46 @@
+/* Which stored rows answer a query, and their totals. The query divides its series into groups and
+ * its range into buckets, and each pair of those is a cell: `group * buckets + bucket`.
+ *
+ * A flow's slice counts in the bucket in which it starts. A level's counts in each bucket for the
+ * seconds that it overlaps it. A roll-up stands in for its slices wherever its whole step lies in
+ * one bucket, so the answer is the same whatever has been compacted. */
+#pragma once
+
+#include "storage/series/series.h"
+#include "storage/series/tiers.h"
+
+enum {
+    MAX_CELLS = 1000000
+};
+
+typedef struct {
+    const Series *series;   /* all of one event_key; at least one */
+    const uint32_t *groups; /* for each series; NULL puts all in one */
+    uint32_t count, group_count;
+
+    const int64_t *edges; /* where each bucket starts, and then where the last ends; ascending */
+    uint32_t buckets;
+
+    bool needs_slices;  /* it names a tag that roll-ups lack: see tag_is_in_slices_only */
+    Deadline *deadline; /* may be NULL */
+} SeriesCells;
+
+typedef struct {
+    uint64_t slices; /* that start in it */
+    uint64_t samples;
+    uint64_t weight;   /* a flow's sum, or a level's average over `reported` */
+    uint64_t length;   /* of its slices, added up over the series; 0 only if the cell is empty */
+    uint64_t reported; /* for a level: the seconds in which any of its series had a value */
+    /* Where its rows start and end. For a roll-up, that is its whole step. */
+    int64_t start, end;
+} CellTotals;
+
+typedef struct SeriesPlan SeriesPlan;
+
+/* It reads only the blocks' indexes. The series' strings and the deadline must outlive the result;
+ * the snapshot and the arrays need not. */
+SeriesPlan *series_plan(Snapshot *snapshot, const SeriesCells *cells, GError **error);
+void series_plan_free(SeriesPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesPlan, series_plan_free)
+
+const CellTotals *series_plan_totals(const SeriesPlan *plan, uint32_t cell);

@@ -1,0 +1,72 @@
+#include "storage/series/slice.h"
+
+#include "decoder/base/error.h"
+#include "decoder/model/compress.h"
+#include "decoder/model/pack.h"
+#include "storage/series/label_set.h"
+#include "storage/series/part_reader.h"
+
+enum {
+    MAX_EXPANDED_SLICE = 32 << 20
+};
+
+/* So that value × seconds fits for an hour. It is two petabytes. */
+#define MAX_LEVEL (UINT64_C(1) << 51)
+
+static bool fail_as_too_large(GError **error) {
+    return fail(error, ERROR_TOO_LARGE,
+                "the profile has too many distinct stacks and names for one slice (over %d rows or "
+                "%d MiB); push more often, or upload it as a profile",
+                MAX_SLICE_DICTIONARY, MAX_EXPANDED_SLICE >> 20);
+}
+
+static bool add_event(Slice *slice, const Profile *profile, const Event *event, GError **error) {
+    const char *name = profile_text(profile, event->name);
+    for (uint32_t i = 0; i < slice->events.count; i++)
+        if (g_str_equal(slice->events.at[i].name, name))
+            return fail(error, ERROR_MALFORMED, "the profile has two events called \"%s\"", name);
+    if (event->is_level && event->weight > MAX_LEVEL)
+        return fail(error, ERROR_MALFORMED, "%s is over 2^51, so the profile is damaged", name);
+    vec_push(&slice->events,
+             (SliceEvent){g_strdup(name), g_strdup(profile_text(profile, event->unit)),
+                          event->is_level, event->period, event->samples, event->weight});
+    return true;
+}
+
+bool slice_init(Slice *slice, GHashTable *labels, int64_t start, int64_t length, GBytes *packed,
+                GError **error) {
+    *slice = (Slice){g_strdup(g_hash_table_lookup(labels, SERVICE_LABEL)), label_set_text(labels),
+                     start, length, .packed = g_bytes_ref(packed)};
+    if (start <= 0 || start >= END_OF_TIME / 2)
+        return fail(error, ERROR_BAD_PARAMETER, "the slice's start is not a plausible time");
+    if (length < 0 || length > MAX_SLICE_LENGTH)
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "a slice ends after its start, and lasts at most a day");
+    if (blob_expanded_size(packed) > MAX_EXPANDED_SLICE)
+        return fail_as_too_large(error);
+    g_autoptr(Profile) profile = profile_unpack(packed, error);
+    if (!profile)
+        return false;
+    slice->size = (PartSize){g_bytes_get_size(packed), profile->events.count,
+                             dictionary_rows(profile), profile->tag_sets.count - 1};
+    if (slice->size.dictionary > MAX_SLICE_DICTIONARY)
+        return fail_as_too_large(error);
+    if (profile->events.count > MAX_SLICE_EVENTS)
+        return fail(error, ERROR_TOO_LARGE, "the profile has more than %d events",
+                    MAX_SLICE_EVENTS);
+    for (uint32_t i = 0; i < profile->events.count; i++)
+        if (!add_event(slice, profile, &profile->events.at[i], error))
+            return false;
+    return true;
+}
+
+void slice_clear(Slice *slice) {
+    g_free(slice->service);
+    g_free(slice->labels);
+    g_clear_pointer(&slice->packed, g_bytes_unref);
+    for (uint32_t i = 0; i < slice->events.count; i++) {
+        g_free(slice->events.at[i].name);
+        g_free(slice->events.at[i].unit);
+    }
+    vec_clear(&slice->events);
+}
