@@ -29,6 +29,7 @@ typedef enum {
     ERROR_CANCELLED,
     ERROR_BUSY,
     ERROR_DISK_FULL,
+    ERROR_OVER_LIMIT,
     ERROR_CODE_COUNT,
 } ErrorCode;
 

@@ -40,6 +40,7 @@ static const struct {
     [ERROR_CANCELLED] = {409, "cancelled"},
     [ERROR_BUSY] = {503, "busy"},
     [ERROR_DISK_FULL] = {507, "disk-full"},
+    [ERROR_OVER_LIMIT] = {429, "over-limit"},
 };
 
 void reply_header(Request *request, const char *name, const char *value) {

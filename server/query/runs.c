@@ -1,5 +1,7 @@
 #include "server/query/runs.h"
 
+#include "decoder/base/divisor.h"
+
 typedef struct {
     uint64_t weight, samples;
 } Sum;
@@ -58,15 +60,6 @@ static void add_inclusive(Collector *self, const CallTree *tree) {
             add_sum(&column->inclusive, sum);
         add_sum(&nodes[at = tree->nodes.at[at].parent].sum, sum);
     }
-}
-
-static uint64_t common_divisor(uint64_t a, uint64_t b) {
-    while (a) {
-        uint64_t rest = b % a;
-        b = a;
-        a = rest;
-    }
-    return b;
 }
 
 static void add_cell(Run *run, uint32_t column, Sum sum, double divisor) {

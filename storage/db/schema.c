@@ -1,6 +1,11 @@
 #include "storage/db/schema.h"
 
 #define OF_PROFILE "profile INTEGER NOT NULL REFERENCES profiles ON DELETE CASCADE"
+#define SERIES_PART                                                                                \
+    "key INTEGER PRIMARY KEY AUTOINCREMENT, service TEXT NOT NULL,\n"                              \
+    "  object TEXT NOT NULL, window_start INTEGER NOT NULL, first INTEGER NOT NULL,\n"             \
+    "  arrived INTEGER NOT NULL, bytes INTEGER NOT NULL, row_count INTEGER NOT NULL,\n"            \
+    "  dictionary INTEGER NOT NULL, tag_sets INTEGER NOT NULL"
 /* A backup's database has a rollback journal until it is first served. */
 #define IS_UNSERVED_BACKUP "(SELECT journal_mode != 'wal' FROM pragma_journal_mode)"
 
@@ -144,6 +149,39 @@ const char *const schema_scripts[NEWEST_FORMAT] = {
     /* The objects that each server's decodes and backups are using. */
     "CREATE TABLE holds (name TEXT NOT NULL, server TEXT NOT NULL, count INTEGER NOT NULL,\n"
     "  expires INTEGER NOT NULL, PRIMARY KEY (name, server)) WITHOUT ROWID;\n"
+
+    /* Series; see storage/series/. Times are Unix milliseconds. Blocks hold these tables' keys, so
+     * none is used twice. */
+    "CREATE TABLE label_sets (key INTEGER PRIMARY KEY AUTOINCREMENT, service TEXT NOT NULL,\n"
+    "  labels TEXT NOT NULL UNIQUE);\n"
+    "CREATE INDEX label_sets_by_service ON label_sets (service);\n"
+    "CREATE TABLE series_events (key INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL,\n"
+    "  unit TEXT NOT NULL, is_level INTEGER NOT NULL, UNIQUE (name, unit, is_level));\n"
+    "CREATE TABLE series (label_set INTEGER NOT NULL, event INTEGER NOT NULL,\n"
+    "  period INTEGER NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, -- slices' starts\n"
+    "  ended INTEGER NOT NULL, arrived INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (label_set, event)) WITHOUT ROWID;\n"
+    "CREATE INDEX series_by_end ON series (ended);\n"
+    "CREATE TABLE series_digests (start INTEGER NOT NULL, -- 0 if the sender gave an id\n"
+    "  label_set INTEGER NOT NULL, digest INTEGER NOT NULL,\n"
+    "  PRIMARY KEY (start, label_set, digest)) WITHOUT ROWID;\n"
+    "CREATE TABLE series_log (" SERIES_PART ",\n"
+    "  is_continued INTEGER NOT NULL, label_set INTEGER NOT NULL, position INTEGER NOT NULL,\n"
+    "  length INTEGER NOT NULL, totals TEXT NOT NULL);\n"
+    "CREATE INDEX series_log_by_window ON series_log (service, window_start, arrived, bytes);\n"
+    "CREATE INDEX series_log_by_object ON series_log (object);\n"
+    "CREATE TABLE series_blocks (" SERIES_PART ",\n"
+    "  tier INTEGER NOT NULL, is_rolled_up INTEGER NOT NULL,\n"
+    "  is_settled INTEGER NOT NULL DEFAULT 0);\n"
+    "CREATE INDEX series_blocks_by_window ON series_blocks (service, tier, window_start);\n"
+    "CREATE INDEX series_blocks_by_age ON series_blocks (tier, first);\n"
+    "CREATE INDEX series_blocks_unsettled ON series_blocks (service, tier, window_start)\n"
+    "  WHERE is_settled = 0;\n"
+    "CREATE TABLE series_garbage (object TEXT PRIMARY KEY,\n"
+    "  since INTEGER NOT NULL -- Unix seconds\n"
+    ") WITHOUT ROWID;\n"
+    "CREATE TABLE series_horizons (expired INTEGER NOT NULL, thinned INTEGER NOT NULL);\n"
+    "INSERT INTO series_horizons VALUES (0, 0);\n"
 
     /* The key of the name's family, if that is another name. */
     "ALTER TABLE functions ADD COLUMN family INTEGER;\n"

@@ -51,7 +51,7 @@ static bool check_complete(const DataFolder *folder, GError **error) {
     if (fstatat(folder->root, DATABASE_NAME, &database, 0) == 0 && database.st_size)
         return true;
     /* A new database would know none of these files, which may even be another program's. */
-    static const char *const swept[] = {"originals", "files", INCOMING_NAME};
+    static const char *const swept[] = {"originals", "files", "series", INCOMING_NAME};
     g_autofree char *missing = g_build_filename(folder->path, DATABASE_NAME, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(swept); i++)
         if (has_entries(folder, swept[i]))

@@ -1,7 +1,8 @@
 /* The data folder, which one server locks for itself.
  *
  *     stackyard.db          the database
- *     originals/, files/    see objects/folder_driver.h
+ *     originals/, files/,
+ *     series/               see objects/keys.h
  *     incoming/             staged and scratch files; emptied at start
  *     reserve               see space.h
  *     set-aside/            see set_aside.h

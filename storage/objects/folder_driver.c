@@ -14,7 +14,7 @@
 typedef struct {
     ObjectStore base;
     DataFolder *folder;
-    int originals, files; /* descriptors */
+    int originals, files, series; /* descriptors */
 
     /* Makes looking at a name and renaming it one step. */
     pthread_mutex_t rename_lock;
@@ -28,6 +28,8 @@ typedef struct {
 static Path path_of(const FolderStore *self, const char *key) {
     if (g_str_has_prefix(key, FILES_PREFIX))
         return (Path){self->files, key + strlen(FILES_PREFIX)};
+    if (g_str_has_prefix(key, SERIES_PREFIX))
+        return (Path){self->series, key + strlen(SERIES_PREFIX)};
     g_assert(g_str_has_prefix(key, ORIGINALS_PREFIX));
     return (Path){self->originals, key + strlen(ORIGINALS_PREFIX)};
 }
@@ -140,7 +142,7 @@ static bool remove_object(ObjectStore *store, const char *key, GError **error) {
 
 static bool flush(ObjectStore *store, GError **error) {
     const FolderStore *self = (FolderStore *)store;
-    return (fsync(self->originals) == 0 && fsync(self->files) == 0) ||
+    return (fsync(self->originals) == 0 && fsync(self->files) == 0 && fsync(self->series) == 0) ||
            fail_errno(error, "cannot sync the data folder");
 }
 
@@ -183,6 +185,7 @@ static void close_store(ObjectStore *store) {
     FolderStore *self = (FolderStore *)store;
     fd_clear(&self->originals);
     fd_clear(&self->files);
+    fd_clear(&self->series);
     g_free(self);
 }
 
@@ -213,7 +216,8 @@ ObjectStore *folder_driver_open(DataFolder *folder, GError **error) {
     *self = (FolderStore){{&driver}, folder, .rename_lock = PTHREAD_MUTEX_INITIALIZER};
     self->originals = open_and_count(self, "originals", error);
     self->files = self->originals < 0 ? -1 : open_and_count(self, "files", error);
-    if (self->files >= 0)
+    self->series = self->files < 0 ? -1 : open_and_count(self, "series", error);
+    if (self->series >= 0)
         return &self->base;
     close_store(&self->base);
     return NULL;

@@ -3,6 +3,8 @@
  *     originals/ID       an upload, as it came
  *     originals/ID.zst   the same, compressed
  *     files/SHA256       a symbol file or an attachment
+ *     series/ID.log      a segment of the log of series
+ *     series/ID.block    a block of series
  */
 #pragma once
 
@@ -11,6 +13,7 @@
 
 #define ORIGINALS_PREFIX "originals/"
 #define FILES_PREFIX "files/"
+#define SERIES_PREFIX "series/"
 #define COMPRESSED_SUFFIX ".zst"
 
 typedef struct {

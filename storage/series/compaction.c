@@ -4,9 +4,9 @@
 #include "storage/db/cursor.h"
 #include "storage/series/replace.h"
 
-#define QUIET (12 * SECOND_MS)        /* a little more than most agents' interval */
-#define STRAGGLING (2 * MINUTE_MS)    /* after a window's end, in which its last slices arrive */
-#define LONGEST_WAIT (5 * MINUTE_MS)  /* in the log */
+#define QUIET (12 * SECOND_MS)       /* a little more than most agents' interval */
+#define STRAGGLING (2 * MINUTE_MS)   /* after a window's end, in which its last slices arrive */
+#define LONGEST_WAIT (5 * MINUTE_MS) /* in the log */
 
 enum {
     /* A query reads each logged slice's own dictionary, so there must be few. */

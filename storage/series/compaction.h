@@ -4,8 +4,8 @@
  *      have waited for minutes.
  *   2. A window's blocks are merged when they are of like size, so that each slice is rewritten a
  *      few times at most.
- *   3. A window that has ended and gone quiet is rolled up. A later slice is rolled up by itself, and
- *      merged in the next tier, so no sum is ever stale. */
+ *   3. A window that has ended and gone quiet is rolled up. A later slice is rolled up by itself,
+ * and merged in the next tier, so no sum is ever stale. */
 #pragma once
 
 #include "storage/catalog/catalog.h"

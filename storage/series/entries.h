@@ -26,7 +26,8 @@ typedef struct {
 /* Makes room for keys below `key_count`. */
 void accumulator_reserve(Accumulator *accumulator, uint32_t key_count);
 
-/* Weights are multiplied by `scale`. Each key is first replaced by `map[key]`, if there is a map. */
+/* Weights are multiplied by `scale`. Each key is first replaced by `map[key]`, if there is a map.
+ */
 void accumulator_add(Accumulator *accumulator, const Entries *entries, const uint32_t *map,
                      uint64_t scale);
 

@@ -17,7 +17,8 @@ bool label_set_next(const char **labels, LabelText *label) {
     const char *equals = strchr(*labels, '='), *end = equals ? strchr(equals, '\n') : NULL;
     if (!end)
         return false;
-    *label = (LabelText){*labels, equals + 1, (size_t)(equals - *labels), (size_t)(end - equals - 1)};
+    *label =
+        (LabelText){*labels, equals + 1, (size_t)(equals - *labels), (size_t)(end - equals - 1)};
     *labels = end + 1;
     return true;
 }

@@ -57,9 +57,15 @@ static void list_logged_rows(PartReader *self) {
     const char *totals = part->totals;
     SliceTotal total;
     for (uint32_t position = 0; slice_total_next(&totals, &total); position++) {
-        BlockRow row = {part->label_set, total.event,   part->first, part->length,
-                        .slices = !part->is_continued,  .is_level = total.is_level,
-                        total.samples,   total.weight, .page = position};
+        BlockRow row = {part->label_set,
+                        total.event,
+                        part->first,
+                        part->length,
+                        .slices = !part->is_continued,
+                        .is_level = total.is_level,
+                        total.samples,
+                        total.weight,
+                        .page = position};
         if (row.is_level) {
             int64_t end = round_down(row.start + (int64_t)row.length, SECOND_MS);
             row.start = round_down(row.start, SECOND_MS);

@@ -4,7 +4,8 @@
 #include "storage/db/cursor.h"
 #include "storage/series/series_objects.h"
 
-#define COMMON "key, service, object, window_start, first, arrived, bytes, row_count, dictionary, tag_sets"
+#define COMMON                                                                                     \
+    "key, service, object, window_start, first, arrived, bytes, row_count, dictionary, tag_sets"
 #define BLOCKS "SELECT " COMMON ", tier, is_rolled_up FROM series_blocks "
 #define LOGGED                                                                                     \
     "SELECT " COMMON ", is_continued, label_set, position, length, totals FROM series_log "
@@ -79,7 +80,8 @@ void parts_older(Db *db, Tier tier, int64_t time, unsigned limit, Parts *parts) 
                false, parts);
 }
 
-#define STORED "service, object, window_start, first, arrived, bytes, row_count, dictionary, tag_sets"
+#define STORED                                                                                     \
+    "service, object, window_start, first, arrived, bytes, row_count, dictionary, tag_sets"
 #define STORED_VALUES(part)                                                                        \
     sql_text((part)->service), sql_text((part)->object), sql_int((part)->window),                  \
         sql_int((part)->first), sql_int((part)->arrived), sql_count((part)->size.bytes),           \
@@ -110,9 +112,8 @@ void part_delete(Db *db, const Part *part) {
         db_run(db, SQL("DELETE FROM series_blocks WHERE key = ? AND is_rolled_up = ?",
                        sql_int(part->key), sql_int(part->is_rolled_up)));
     require_change(db);
-    if (!part->is_logged ||
-        !db_integer(db, SQL("SELECT 1 FROM series_log WHERE object = ? LIMIT 1",
-                            sql_text(part->object))))
+    if (!part->is_logged || !db_integer(db, SQL("SELECT 1 FROM series_log WHERE object = ? LIMIT 1",
+                                                sql_text(part->object))))
         series_object_discard(db, part->object);
 }
 

@@ -1,5 +1,5 @@
-/* The catalog's rows for stored slices. Each slice is first a part by itself, in the log. Compaction
- * replaces parts with blocks, in one transaction. For storage/ only. */
+/* The catalog's rows for stored slices. Each slice is first a part by itself, in the log.
+ * Compaction replaces parts with blocks, in one transaction. For storage/ only. */
 #pragma once
 
 #include "storage/db/db.h"
@@ -41,7 +41,8 @@ void parts_in_range(Db *db, const char *service, int64_t from, int64_t to, Parts
 void parts_logged(Db *db, const char *service, int64_t window, unsigned limit, Parts *parts);
 
 /* Every block of the windows that have an unsettled one, by service, tier and window, and within
- * those the largest first. A block is unsettled until compaction has no more to do in its window. */
+ * those the largest first. A block is unsettled until compaction has no more to do in its window.
+ */
 void parts_unsettled(Db *db, Parts *parts);
 
 /* The blocks that have rows from before `time`. */

@@ -27,8 +27,8 @@ struct SeriesPlan {
 /* What one row adds to one cell. */
 typedef struct {
     uint32_t cell, row;
-    uint32_t scale;     /* of its weights: the seconds of a level's slice, or else 1 */
-    uint32_t late_by;   /* the seconds of a level's slice that come before the bucket */
+    uint32_t scale;   /* of its weights: the seconds of a level's slice, or else 1 */
+    uint32_t late_by; /* the seconds of a level's slice that come before the bucket */
 } RowShare;
 
 typedef Vec(RowShare) RowShares;

@@ -111,9 +111,9 @@ static bool map_key(SeriesReader *self, OpenPart *part, uint32_t key, GError **e
     uint8_t *verdict = &part->tag_verdicts[tally->tag_set];
     if (*verdict == TAGS_UNTESTED) {
         GError *failure = NULL;
-        bool passes = !self->view.tags_pass || self->view.tags_pass(self->view.context,
-                                                                    part->dictionary,
-                                                                    tally->tag_set, &failure);
+        bool passes =
+            !self->view.tags_pass ||
+            self->view.tags_pass(self->view.context, part->dictionary, tally->tag_set, &failure);
         if (failure) {
             g_propagate_error(error, failure);
             return false;

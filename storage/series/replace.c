@@ -38,7 +38,8 @@ static bool write_block(Store *store, Rewrite rewrite, const char *key, Part *bl
         return false;
     block->object = key;
     PutResult result = objects_put(store->objects, key, &file, error);
-    return result == PUT_STORED || (result == PUT_EXISTED && fail(error, ERROR_BUSY, "%s exists", key));
+    return result == PUT_STORED ||
+           (result == PUT_EXISTED && fail(error, ERROR_BUSY, "%s exists", key));
 }
 
 static bool commit(Store *store, Rewrite rewrite, const Part *block, const Lease *lease,

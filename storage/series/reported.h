@@ -1,6 +1,8 @@
 /* The time in which a level was reported, which is what its average is taken over. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "decoder/base/vec.h"
 
 /* In Unix seconds; `end` is excluded. */

@@ -169,8 +169,8 @@ static bool write_row(Rewriter *self, uint32_t *next, BlockRow *row, GError **er
 /* Writes the rows of one event and span, and their sum. */
 static bool write_span(Rewriter *self, uint32_t *next, GError **error) {
     const SourceRow *first = &self->sources.at[*next];
-    BlockRow sum = {.event = first->row->event, .start = first->span,
-                    .is_level = first->row->is_level};
+    BlockRow sum = {
+        .event = first->row->event, .start = first->span, .is_level = first->row->is_level};
     uint64_t entry_count = 0;
     bool fits = true;
     for (; *next < self->sources.count && by_sum(first, &self->sources.at[*next]) == 0;

@@ -47,10 +47,9 @@ bool series_list(Snapshot *snapshot, const SeriesFilter *filter, SeriesList *lis
     int64_t expired = series_horizons(db).expired;
     SqlValue from = sql_int(MAX(filter->from, expired)), to = sql_int(filter->to);
     Listing self = {filter, list};
-    DbCursor row = db_query(
-        db, filter->service
-                ? SQL(SERIES_IN_RANGE " AND service = ?3", from, to, sql_text(filter->service))
-                : SQL(SERIES_IN_RANGE, from, to));
+    DbCursor row = db_query(db, filter->service ? SQL(SERIES_IN_RANGE " AND service = ?3", from, to,
+                                                      sql_text(filter->service))
+                                                : SQL(SERIES_IN_RANGE, from, to));
     while (from.integer < to.integer && db_next(&row)) {
         uint32_t label_set = (uint32_t)column_int(&row, 0), key = (uint32_t)column_int(&row, 1);
         TextPair labels = pair_at(&self, &row, LABELS_AT, label_set);

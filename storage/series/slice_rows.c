@@ -101,12 +101,12 @@ static uint64_t implied_length(const Slice *slice, SeriesState state) {
 }
 
 static void update_series(Db *db, const Part *part, uint32_t event, uint64_t period) {
-    db_run(db, SQL("INSERT INTO series VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6)"
-                   " ON CONFLICT (label_set, event) DO UPDATE SET period = ?3, arrived = ?6,"
-                   " first = min(first, ?4), last = max(last, ?4), ended = max(ended, ?5)",
-                   sql_int(part->label_set), sql_int(event), sql_count(period),
-                   sql_int(part->first), sql_int(part->first + (int64_t)part->length),
-                   sql_int(part->arrived)));
+    db_run(db,
+           SQL("INSERT INTO series VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6)"
+               " ON CONFLICT (label_set, event) DO UPDATE SET period = ?3, arrived = ?6,"
+               " first = min(first, ?4), last = max(last, ?4), ended = max(ended, ?5)",
+               sql_int(part->label_set), sql_int(event), sql_count(period), sql_int(part->first),
+               sql_int(part->first + (int64_t)part->length), sql_int(part->arrived)));
 }
 
 /* An average over an hour needs every level that lasts into that hour. */
@@ -159,7 +159,8 @@ SliceOutcome slice_insert(Db *db, SeriesCounts *counts, const Slice *slice, cons
         if (!part.length)
             part.length = implied_length(slice, state);
         update_series(db, &part, key, event->period);
-        slice_total_append(totals, (SliceTotal){key, event->is_level, event->samples, event->weight});
+        slice_total_append(totals,
+                           (SliceTotal){key, event->is_level, event->samples, event->weight});
         has_level |= event->is_level;
     }
     part.totals = totals->str;

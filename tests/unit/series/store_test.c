@@ -1,0 +1,347 @@
+/* The store of series against a naive model: a list of every push. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "decoder/base/error.h"
+#include "decoder/model/pack.h"
+#include "storage/catalog/transaction.h"
+#include "storage/series/block_index.h"
+#include "storage/series/compaction.h"
+#include "storage/series/label_set.h"
+#include "storage/series/log.h"
+#include "storage/series/reader.h"
+#include "storage/series/series_objects.h"
+#include "storage/store.h"
+#include "tests/unit/support/folder.h"
+
+#define EPOCH (20000 * DAY_MS - 5 * HOUR_MS) /* just before a window of every tier ends */
+
+enum {
+    FUNCTIONS = 6,
+    PODS = 4,
+    MOST_BUCKETS = 5
+};
+
+static char *folder;
+
+typedef struct {
+    unsigned pod; /* the last is of another service */
+    int64_t start, length;
+    uint64_t weights[FUNCTIONS]; /* of both events; odd functions have a tag */
+} Push;
+
+typedef struct {
+    Store *store;
+    SeriesLog *log;
+    GRand *random;
+    Vec(Push) pushes;
+} Fixture;
+
+static Fixture fixture_new(SeriesLimits limits) {
+    g_autofree char *path = g_build_filename(folder, g_test_get_path(), NULL);
+    Store *store = store_open(path, NULL);
+    g_assert_nonnull(store);
+    return (Fixture){store, series_log_new(store, limits), g_rand_new_with_seed(19)};
+}
+
+static void fixture_clear(Fixture *self) {
+    series_log_free(self->log);
+    store_close(self->store);
+    g_rand_free(self->random);
+    vec_clear(&self->pushes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fixture, fixture_clear)
+
+static const SeriesLimits roomy = {1000, 1000};
+
+static uint32_t stack_of(Profile *profile, uint32_t caller, const char *name) {
+    Frame frame = {profile_function(profile, (Function){profile_name(profile, name)})};
+    return profile_stack(profile, caller, profile_named_location(profile, frame));
+}
+
+static Slice slice_of(const Push *push) {
+    g_autoptr(Profile) profile = profile_new();
+    Name flow = profile_name(profile, "flow"), level = profile_name(profile, "level");
+    vec_push(&profile->events, (Event){flow, flow, profile_name(profile, "bytes")});
+    vec_push(&profile->events,
+             (Event){level, level, profile_name(profile, "bytes"), .is_level = true});
+    uint32_t thread = profile_thread(profile, (Thread){-1, -1});
+    Label tag = {profile_name(profile, "span_id"), profile_name(profile, "odd")};
+    for (unsigned i = 0; i < 2 * FUNCTIONS; i++) {
+        unsigned function = (i / 2 + push->pod) % FUNCTIONS; /* each pod in its own order */
+        uint32_t stack = stack_of(profile, stack_of(profile, EMPTY_STACK, "main"),
+                                  (char[]){(char)('0' + function), 0});
+        if (push->weights[function])
+            profile_tally(profile, (Tally){i % 2, thread, stack,
+                                           profile_tag_set(profile, &tag, function % 2), 1,
+                                           push->weights[function]});
+    }
+    g_autoptr(GBytes) packed = profile_pack(profile);
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+    char pod[] = {(char)('0' + push->pod), 0};
+    g_hash_table_insert(labels, SERVICE_LABEL, push->pod == PODS - 1 ? "other" : "app");
+    g_hash_table_insert(labels, "pod", pod);
+    Slice slice;
+    g_assert_true(slice_init(&slice, labels, push->start, push->length, packed, NULL));
+    slice.digest = g_bytes_hash(packed);
+    return slice;
+}
+
+static void add(Fixture *self, Push push) {
+    g_auto(Slice) slice = slice_of(&push);
+    g_autoptr(GError) error = NULL;
+    unsigned repeated = 0;
+    series_log_append(self->log, &slice, 1, &repeated, &error);
+    g_assert_no_error(error);
+    if (!repeated)
+        vec_push(&self->pushes, push);
+}
+
+static int64_t below(Fixture *self, int64_t limit) {
+    return (int64_t)(g_rand_double(self->random) * (double)limit);
+}
+
+/* One pass, as if `later` had passed. */
+static unsigned compact(Fixture *self, int64_t later) {
+    g_autoptr(GError) error = NULL;
+    unsigned jobs = 0;
+    series_compact(self->store, (CompactionPass){g_get_real_time() / 1000 + later}, &jobs, &error);
+    g_assert_no_error(error);
+    return jobs;
+}
+
+static void compact_fully(Fixture *self) {
+    while (compact(self, HOUR_MS))
+        continue;
+}
+
+static int64_t count_rows(Fixture *self, const char *sql) {
+    Db *db = store_borrow_reader(self->store);
+    int64_t count = db_integer(db, SQL(sql));
+    g_assert_true(db_check(db, NULL));
+    store_return_reader(self->store, db);
+    return count;
+}
+
+typedef struct {
+    bool is_level, only_tagged;
+    unsigned groups[PODS]; /* 2 leaves the pod out */
+    int64_t edges[MOST_BUCKETS + 1];
+    unsigned buckets;
+} Question;
+
+static double expected_weight(const Fixture *self, const Question *question, unsigned cell,
+                              unsigned function) {
+    const int64_t *edges = &question->edges[cell % question->buckets];
+    double sum = 0;
+    Reported reported = {0};
+    for (uint32_t i = 0; i < self->pushes.count; i++) {
+        const Push *push = &self->pushes.at[i];
+        if (question->groups[push->pod] != cell / question->buckets)
+            continue;
+        double weight =
+            question->only_tagged && function % 2 == 0 ? 0 : (double)push->weights[function];
+        int64_t first = push->start / 1000;
+        int64_t last = MAX((push->start + push->length) / 1000, first + 1);
+        ReportedSpan span = {MAX(first, edges[0] / 1000), MIN(last, edges[1] / 1000)};
+        if (!question->is_level && push->start >= edges[0] && push->start < edges[1])
+            sum += weight;
+        if (question->is_level && span.start < span.end) {
+            sum += weight * (double)(span.end - span.start);
+            vec_push(&reported.spans, span);
+        }
+    }
+    uint64_t seconds = reported_join(&reported);
+    vec_clear(&reported.spans);
+    return sum / (double)MAX(seconds, 1);
+}
+
+static bool has_tags(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const Profile *profile,
+                     uint32_t tag_set, G_GNUC_UNUSED GError **error) {
+    return tag_set != NO_TAGS;
+}
+
+static void check_cell(const Fixture *self, const Question *question, const SeriesPlan *plan,
+                       SeriesReader *reader, unsigned cell) {
+    g_autoptr(GError) error = NULL;
+    const Profile *profile = reader ? series_reader_load(reader, cell, &error) : NULL;
+    g_assert_no_error(error);
+    uint64_t weights[FUNCTIONS] = {0};
+    for (uint32_t i = 0; profile && i < profile->tallies.count; i++) {
+        const Tally *tally = &profile->tallies.at[i];
+        const Frame *leaf = &profile->frames.at[profile_leaf(profile, tally->stack)->first_frame];
+        weights[*profile_text(profile, profile->functions.at[leaf->function].name) - '0'] +=
+            tally->weight;
+    }
+    double total = 0;
+    for (unsigned function = 0; function < FUNCTIONS; function++) {
+        double expected = expected_weight(self, question, cell, function);
+        total += expected;
+        /* A function has a tally with its tag and one without, and each is rounded. */
+        g_assert_cmpfloat(fabs((double)weights[function] - expected), <,
+                          question->is_level ? 2 : 0.5);
+    }
+    uint64_t weight = profile ? profile->events.at[0].weight : 0;
+    g_assert_cmpfloat(fabs((double)weight - total), <=, 0.501);
+    if (profile && !question->only_tagged)
+        g_assert_cmpuint(series_plan_totals(plan, cell)->weight, ==, weight);
+}
+
+static void check(const Fixture *self, const Question *question) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(self->store);
+    g_auto(SeriesList) all = {0};
+    SeriesFilter filter = {question->edges[0] - SECOND_MS, question->edges[question->buckets]};
+    g_assert_true(series_list(snapshot, &filter, &all, NULL));
+    Series series[PODS];
+    uint32_t groups[PODS], count = 0;
+    for (uint32_t i = 0; i < all.count; i++) {
+        g_autofree char *pod = label_set_value(all.at[i].labels, "pod");
+        if (all.at[i].is_level != question->is_level || question->groups[*pod - '0'] == 2)
+            continue;
+        groups[count] = question->groups[*pod - '0'];
+        series[count++] = all.at[i];
+    }
+    SeriesCells cells = {
+        series, groups, count, 2, question->edges, question->buckets, question->only_tagged};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(SeriesPlan) plan = count ? series_plan(snapshot, &cells, &error) : NULL;
+    g_assert_no_error(error);
+    SeriesView view = {question->buckets % 2 ? DETAIL_LINES : DETAIL_FUNCTIONS,
+                       .tags_pass = question->only_tagged ? has_tags : NULL};
+    g_autoptr(SeriesReader) reader = plan ? series_reader_new(plan, view) : NULL;
+    for (unsigned cell = 0; cell < 2 * question->buckets; cell++)
+        check_cell(self, question, plan, reader, cell);
+}
+
+/* Times are often on the bounds of roll-ups, and pushes are dense in two places. */
+static int64_t random_time(Fixture *self) {
+    static const int64_t spreads[] = {20 * MINUTE_MS, 20 * MINUTE_MS, 8 * HOUR_MS, 3 * DAY_MS},
+                         steps[] = {1, 1, SECOND_MS, 5 * MINUTE_MS, HOUR_MS, DAY_MS};
+    int64_t time = EPOCH + 50 * MINUTE_MS + below(self, 2) * 4 * HOUR_MS +
+                   below(self, spreads[below(self, G_N_ELEMENTS(spreads))]);
+    return round_down(time, steps[below(self, G_N_ELEMENTS(steps))]);
+}
+
+static int by_time(const void *left, const void *right) {
+    return ORDER(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static Question random_question(Fixture *self) {
+    Question question = {below(self, 2), !below(self, 5),
+                         .buckets = 1 + (unsigned)below(self, MOST_BUCKETS)};
+    bool is_one_group = below(self, 2);
+    for (unsigned pod = 0; !is_one_group && pod < PODS; pod++)
+        question.groups[pod] = (unsigned)below(self, 3);
+    for (unsigned i = 0; i <= question.buckets; i++)
+        question.edges[i] =
+            below(self, 6) ? random_time(self) : EPOCH + (below(self, 2) ? 40 : -40) * DAY_MS;
+    qsort(question.edges, question.buckets + 1, sizeof *question.edges, by_time);
+    return question;
+}
+
+static Push random_push(Fixture *self) {
+    Push push = {(unsigned)below(self, PODS), random_time(self),
+                 1 + below(self, below(self, 20) ? 20 * SECOND_MS : 3 * HOUR_MS)};
+    for (unsigned i = 0; i < FUNCTIONS; i++)
+        push.weights[i] = below(self, 4) ? (uint64_t)below(self, 1000) : 0;
+    return push;
+}
+
+static void test_any_range_is_exact(void) {
+    g_auto(Fixture) self = fixture_new(roomy);
+    for (unsigned round = 0; round < (g_test_slow() ? 200 : 12); round++) {
+        for (int64_t pushes = below(&self, 80); pushes > 0; pushes--)
+            add(&self, random_push(&self));
+        for (int64_t passes = below(&self, 4); passes > 0; passes--)
+            compact(&self, HOUR_MS);
+        if (round % 4 == 3)
+            compact_fully(&self);
+        g_assert_true(series_collect_garbage(self.store, 0, NULL));
+        for (unsigned i = 0; i < 25; i++) {
+            Question question = random_question(&self);
+            check(&self, &question);
+        }
+    }
+    g_assert_cmpint(count_rows(&self, "SELECT count(*) FROM series_log"), ==, 0);
+    g_assert_cmpint(count_rows(&self, "SELECT count(*) FROM series_blocks WHERE tier = 2"), >, 1);
+    g_assert_cmpint(count_rows(&self, "SELECT count(*) FROM series_blocks WHERE NOT is_settled"),
+                    ==, 0);
+}
+
+static void test_a_repeated_push_counts_once(void) {
+    g_auto(Fixture) self = fixture_new(roomy);
+    Push push = {0, EPOCH, 10000, {5}};
+    add(&self, push);
+    add(&self, push);
+    compact_fully(&self);
+    add(&self, push);
+    g_assert_cmpuint(self.pushes.count, ==, 1);
+    push.weights[0]++;
+    add(&self, push);
+    g_assert_cmpuint(self.pushes.count, ==, 2);
+    check(&self, &(Question){.edges = {EPOCH, EPOCH + DAY_MS}, .buckets = 1});
+}
+
+/* Two processes report a heap every minute, half a minute apart, and give no length. */
+static void test_snapshots_of_several_processes_are_added(void) {
+    g_auto(Fixture) self = fixture_new(roomy);
+    for (int64_t i = 0; i < 12; i++)
+        add(&self, (Push){i % 2, EPOCH + i * 30 * SECOND_MS, 0, {100}});
+    g_autoptr(Snapshot) snapshot = snapshot_open(self.store);
+    g_auto(SeriesList) all = {0};
+    g_assert_true(series_list(snapshot, &(SeriesFilter){EPOCH, END_OF_TIME}, &all, NULL));
+    Series levels[2];
+    for (uint32_t i = 0, count = 0; i < all.count; i++)
+        if (all.at[i].is_level)
+            levels[count++] = all.at[i];
+    int64_t edges[] = {EPOCH + 100 * SECOND_MS, EPOCH + 107 * SECOND_MS, EPOCH + 333 * SECOND_MS};
+    g_autoptr(SeriesPlan) plan =
+        series_plan(snapshot, &(SeriesCells){levels, .count = 2, .edges = edges, 2}, NULL);
+    g_assert_cmpuint(series_plan_totals(plan, 0)->weight, ==, 200);
+    g_assert_cmpuint(series_plan_totals(plan, 1)->weight, ==, 200);
+}
+
+static void test_a_push_over_a_limit_is_refused_whole(void) {
+    g_auto(Fixture) self = fixture_new((SeriesLimits){.per_service = 4, .total = 6});
+    add(&self, (Push){0, EPOCH, 1000, {1}});
+    add(&self, (Push){1, EPOCH, 1000, {1}});
+    Slice slices[] = {slice_of(&(Push){0, EPOCH + 1000, 1000, {7}}),
+                      slice_of(&(Push){2, EPOCH, 1000, {7}})};
+    g_autoptr(GError) error = NULL;
+    g_assert_false(series_log_append(self.log, slices, 2, &(unsigned){0}, &error));
+    g_assert_error(error, STACKYARD_ERROR, ERROR_OVER_LIMIT);
+    slice_clear(&slices[0]);
+    slice_clear(&slices[1]);
+    add(&self, (Push){0, EPOCH + 1000, 1000, {7}});
+    add(&self, (Push){PODS - 1, EPOCH, 1000, {1}});
+    g_assert_cmpuint(self.pushes.count, ==, 4);
+    check(&self, &(Question){.edges = {EPOCH, EPOCH + DAY_MS}, .buckets = 1});
+}
+
+static void test_objects_go_with_their_parts(void) {
+    g_auto(Fixture) self = fixture_new(roomy);
+    for (unsigned i = 0; i < 20; i++)
+        add(&self, (Push){0, EPOCH + i * SECOND_MS, 1000, {i}});
+    compact_fully(&self);
+    g_assert_true(series_collect_all_garbage(self.store, NULL));
+    g_autofree char *path = store_path_of(self.store, SERIES_PREFIX);
+    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+    unsigned objects = 0;
+    while (g_dir_read_name(listing))
+        objects++;
+    g_assert_cmpuint(objects, ==, TIER_COUNT);
+}
+
+int main(int count, char **arguments) {
+    g_test_init(&count, &arguments, NULL);
+    folder = g_dir_make_tmp(NULL, NULL);
+    g_test_add_func("/series/exact", test_any_range_is_exact);
+    g_test_add_func("/series/repeated", test_a_repeated_push_counts_once);
+    g_test_add_func("/series/snapshots", test_snapshots_of_several_processes_are_added);
+    g_test_add_func("/series/limits", test_a_push_over_a_limit_is_refused_whole);
+    g_test_add_func("/series/objects", test_objects_go_with_their_parts);
+    int status = g_test_run();
+    remove_tree(folder);
+    g_free(folder);
+    return status;
+}
