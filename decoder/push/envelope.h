@@ -3,11 +3,13 @@
 
 #include "decoder/formats/common/reader.h"
 
-/* What a push says of one of its profiles. Times are Unix milliseconds, and 0 where it says none. */
+/* What a push says of one of its profiles. Times are Unix milliseconds, and 0 where it says none.
+ */
 typedef struct {
     json_t *labels; /* an object of strings, which the server checks; may be NULL */
     int64_t start, length;
-    /* The same whenever the profile is sent again, and not seeded. 0 stands for the whole body's. */
+    /* The same whenever the profile is sent again, and not seeded. 0 stands for the whole body's.
+     */
     uint64_t digest;
     bool has_id; /* the digest holds the sender's id for it, and it has no time */
 } SliceHead;

@@ -54,7 +54,7 @@ static GBytes *load_chunk(Selection *selection, unsigned position, GError **erro
 }
 
 static Subset subset_of(const Archived *self, const RunChoice *choice) {
-    Subset subset = {{choice->count, load, load_chunk}, &self->selected->selection};
+    Subset subset = {{choice->count, load, load_chunk}, self->selected->input};
     for (unsigned i = 0; i < choice->count; i++) {
         subset.indices[i] = self->points.at[choice->runs[i]].index;
         subset.divisors[i] = self->divisors.at[choice->runs[i]];

@@ -47,7 +47,7 @@ static bool describe_side(const Selected *selected, const char *name, Described 
 }
 
 static DiffSide side_of(Selected *selected, const Described *side) {
-    return (DiffSide){&selected->selection, &selected->asked.query, side->runs.at};
+    return (DiffSide){selected->input, &selected->asked.query, side->runs.at};
 }
 
 static json_t *compare_selected(Selected *selected, DiffOptions options, GError **error) {

@@ -4,8 +4,8 @@
 #include "decoder/base/error.h"
 #include "decoder/formats/text/lines.h"
 #include "server/api/api.h"
-#include "server/api/common/label_rules.h"
 #include "server/api/common/profile_json.h"
+#include "server/base/label_rules.h"
 
 enum {
     MAX_BODY_SIZE = 256 << 10,

@@ -57,7 +57,7 @@ bool api_export(Request *request, GError **error) {
     g_autofree char *title = title_of(selected);
     options.title = title;
     download->export =
-        export_prepare(format, &selected->selection, &selected->asked.query, options, error);
+        export_prepare(format, selected->input, &selected->asked.query, options, error);
     if (!download->export)
         return false;
     selected_begin_streaming(selected);

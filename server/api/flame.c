@@ -28,9 +28,9 @@ bool api_flame(Request *request, GError **error) {
     if (prepared)
         return reply_text(request, MHD_HTTP_OK, JSON_TYPE, prepared);
     if (selected->base) {
-        view.base = &selected->base->selection;
+        view.base = selected->base->input;
         view.base_query = &selected->base->asked.query;
     }
-    g_autoptr(Flame) flame = flame_build(&selected->selection, &selected->asked.query, view, error);
+    g_autoptr(Flame) flame = flame_build(selected->input, &selected->asked.query, view, error);
     return flame && reply_text(request, MHD_HTTP_OK, JSON_TYPE, flame_to_json(flame));
 }

@@ -56,7 +56,7 @@ bool api_function(Request *request, GError **error) {
     g_autoptr(Selected) selected =
         request_required(request, "name", &name, error) ? select_for_query(request, error) : NULL;
     g_autoptr(FunctionView) view =
-        selected ? function_view(&selected->selection, &selected->asked.query, name, error) : NULL;
+        selected ? function_view(selected->input, &selected->asked.query, name, error) : NULL;
     if (!view)
         return false;
     Listing listing = {json_array(), json_array(), json_array()};

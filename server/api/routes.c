@@ -31,6 +31,9 @@ const Route api_routes[] = {
     {"GET", "/api/v1/uploads", ROLE_READ, api_list_uploads},
     {"DELETE", "/api/v1/uploads/*", ROLE_UPLOAD, api_cancel_upload},
 
+    {"PUT", "/api/v1/series", ROLE_UPLOAD, api_push_file},
+    {"PUT", "/api/v1/series/*", ROLE_UPLOAD, api_push_file},
+
     {"GET", "/api/v1/profiles", ROLE_READ, api_list_profiles},
     {"GET", "/api/v1/profiles/*", ROLE_READ, api_get_profile},
     {"PATCH", "/api/v1/profiles/*", ROLE_WRITE, api_edit_profile},

@@ -27,7 +27,7 @@ bool api_tags(Request *request, GError **error) {
         return false;
     g_autoptr(Selected) selected = select_for_query(request, error);
     g_autoptr(TagTotals) totals =
-        selected ? tag_totals_build(&selected->selection, &selected->asked.query, error) : NULL;
+        selected ? tag_totals_build(selected->input, &selected->asked.query, error) : NULL;
     if (!totals)
         return false;
     json_t *reply = coverage_to_json(&totals->coverage), *keys = json_array();

@@ -46,9 +46,8 @@ bool api_timeline(Request *request, GError **error) {
         return false;
     g_autoptr(Selected) selected = select_for_query(request, error);
     g_autoptr(Timeline) timeline =
-        selected
-            ? timeline_build(&selected->selection, &selected->asked.query, buckets, lanes, error)
-            : NULL;
+        selected ? timeline_build(selected->input, &selected->asked.query, buckets, lanes, error)
+                 : NULL;
     if (!timeline)
         return false;
     g_autoptr(json_t) reply = timeline_to_json(timeline);

@@ -82,12 +82,12 @@ bool api_top(Request *request, GError **error) {
         return false;
     Query query = selected->asked.query;
     query.per = per;
-    g_autoptr(Top) top = top_build(&selected->selection, &query, by, error);
+    g_autoptr(Top) top = top_build(selected->input, &query, by, error);
     g_autoptr(Top) divisor = NULL;
     if (top && per) {
         query.event = per;
         query.per = top->coverage.event;
-        if (!(divisor = top_build(&selected->selection, &query, by, error)))
+        if (!(divisor = top_build(selected->input, &query, by, error)))
             return false;
         top_divide(top, divisor);
     }

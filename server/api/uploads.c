@@ -1,60 +1,25 @@
 /* Receiving an upload, and listing or cancelling those in flight. */
 #include "decoder/base/error.h"
-#include "decoder/base/hash.h"
-#include "decoder/formats/formats.h"
 #include "server/api/api.h"
-#include "server/api/common/label_rules.h"
+#include "server/api/common/body_parameters.h"
 #include "server/api/common/profile_json.h"
+#include "server/base/label_rules.h"
 #include "server/base/log.h"
 
-static bool add_label(GHashTable *labels, const char *key, const char *value, GError **error) {
-    if (!check_label(key, value, error))
-        return false;
-    if (!g_hash_table_insert(labels, g_strdup(key), g_strdup(value)))
-        return fail(error, ERROR_BAD_PARAMETER, "%s: a label has one value; give it only once",
-                    key);
-    return g_hash_table_size(labels) <= MAX_LABELS ||
-           fail(error, ERROR_BAD_PARAMETER, "%s: a profile has at most %d labels", key, MAX_LABELS);
-}
-
-static bool read_labels(const Request *request, GHashTable *labels, GError **error) {
-    for (uint32_t i = 0; i < request->parameters.count; i++) {
-        const Parameter *parameter = &request->parameters.at[i];
-        if (parameter->used)
-            continue;
-        if (parameter->key[0] == '_')
-            return fail(error, ERROR_BAD_PARAMETER,
-                        "%s: there is no such option; there are _name, _time, _format, _event, "
-                        "_unit, _original and _key",
-                        parameter->key);
-        if (!add_label(labels, parameter->key, parameter->value, error))
-            return false;
-    }
-    return true;
-}
+#define OPTIONS "_name, _time, _format, _event, _unit, _original and _key"
 
 static bool read_options(Request *request, UploadOptions *options, GError **error) {
-    const char *original = "keep", *event = NULL, *unit = NULL;
+    const char *original = "keep";
     if (!request_text(request, "_name", &options->name, error) ||
         !check_text("_name", options->name, error) ||
         !request_time(request, "_time", &options->time, error) ||
-        !request_text(request, "_format", &options->format, error) ||
-        !request_text(request, "_event", &event, error) ||
-        !request_text(request, "_unit", &unit, error) ||
-        !given_event_parse(event, unit, "_event", "_unit", &options->event, error) ||
+        !read_format_options(request, &options->format, &options->event, error) ||
         !request_text(request, "_key", &options->key, error) ||
         !request_text(request, "_original", &original, error))
         return false;
-    if (options->format && !format_named(options->format)) {
-        g_autofree char *known = format_list();
-        return fail(error, ERROR_BAD_PARAMETER, "_format: \"%s\" is not one of %s", options->format,
-                    known);
-    }
     options->drop_original = g_str_equal(original, "drop");
-    if (!options->drop_original && !g_str_equal(original, "keep"))
-        return fail(error, ERROR_BAD_PARAMETER, "_original: \"%s\" is neither keep nor drop",
-                    original);
-    return read_labels(request, options->labels, error);
+    return options->drop_original || g_str_equal(original, "keep") ||
+           fail(error, ERROR_BAD_PARAMETER, "_original: \"%s\" is neither keep nor drop", original);
 }
 
 static bool take(Request *request, const void *data, size_t size, GError **error) {
@@ -90,7 +55,6 @@ static void salvage(Request *request) {
 }
 
 bool api_upload(Request *request, GError **error) {
-    g_autoptr(GHashTable) labels = g_hash_table_new_full(hash_string, g_str_equal, g_free, g_free);
     /* A file's name is not the uploader's choice of text, so it is cleaned and not refused. */
     const char *given = request->argument ? request->argument : "upload";
     g_autofree char *name = text_clean(given, MIN(strlen(given), NAME_MAX));
@@ -98,13 +62,12 @@ bool api_upload(Request *request, GError **error) {
         .name = name,
         .uploader = request_caller_name(request),
         .client = request_client(request),
-        .labels = labels,
         .time = UNKNOWN_TIME,
         .size = request_is_chunked(request) ? UNKNOWN_SIZE : request_body_size(request),
     };
-    Upload *upload = read_options(request, &options, error)
-                         ? upload_begin(request->app->ingest, &options, error)
-                         : NULL;
+    g_autoptr(GHashTable) labels = options.labels =
+        read_options(request, &options, error) ? read_labels(request, OPTIONS, error) : NULL;
+    Upload *upload = labels ? upload_begin(request->app->ingest, &options, error) : NULL;
     if (upload)
         request->body = (BodyReceiver){take, finish, salvage, upload, (GDestroyNotify)upload_free};
     return upload != NULL;

@@ -11,6 +11,7 @@
 #include "server/http/peer_user.h"
 #include "storage/catalog/outdated_totals.h"
 #include "storage/catalog/team.h"
+#include "storage/series/series_objects.h"
 
 /* At shutdown: for senders to finish, then for what they sent to be stored. */
 enum {
@@ -111,10 +112,12 @@ static bool serve(Settings *settings, Store *store, GError **error) {
     g_autoptr(Meter) meter = meter_new(api_routes);
     App app = {store,
                ingest_new(store, ingest),
+               series_log_new(store, settings->series),
                settings->max_profiles,
                settings->query_seconds,
                settings->source_paths,
                meter};
+    settings->jobs.query_seconds = (unsigned)MIN(settings->query_seconds, INT_MAX);
     app.jobs = jobs_start(app.ingest, settings->jobs);
     app_limit_queries(&app, settings->max_queries);
     HttpServer *server = http_server_start(
@@ -133,6 +136,8 @@ static bool serve(Settings *settings, Store *store, GError **error) {
     }
     jobs_free(app.jobs);
     ingest_free(app.ingest);
+    series_log_free(app.series);
+    series_collect_all_garbage(store, NULL); /* the next start tries again */
     return server != NULL;
 }
 

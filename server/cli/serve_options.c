@@ -58,6 +58,7 @@ static Settings defaults(void) {
         .max_profiles = 5000,
         .max_queries = MAX(cpus, 4), /* so that a heavy one or two hold up nobody */
         .query_seconds = 30,
+        .series = {.per_service = 100000, .total = 1000000},
         .ingest = {.max_upload = 32 * GIB,
                    .workers = cpus,
                    .worker = {.max_expanded = 256 * GIB,

@@ -4,6 +4,7 @@
 #include "server/http/listener.h"
 #include "server/http/server.h"
 #include "server/jobs/jobs.h"
+#include "storage/series/slice_rows.h"
 
 typedef struct {
     char *data;
@@ -20,6 +21,7 @@ typedef struct {
     uint64_t query_seconds;
     ClientLimits clients;
     IngestSettings ingest;
+    SeriesLimits series;
     JobSettings jobs;
 } Settings;
 

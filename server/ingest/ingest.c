@@ -61,6 +61,8 @@ json_t *ingest_list(Ingest *ingest) {
     pthread_mutex_lock(&ingest->lock);
     for (unsigned i = 0; i < ingest->uploads->len; i++) {
         InFlight *upload = ingest->uploads->pdata[i];
+        if (upload->is_push)
+            continue;
         Progress progress = feed_progress(&upload->feed);
         json_array_append_new(list, json_pack("{ss so so}", "name", upload->name, "bytes",
                                               count_to_json(progress.bytes), "samples",
@@ -145,7 +147,7 @@ bool ingest_admit(Ingest *ingest, InFlight *upload, GError **error) {
 }
 
 void ingest_forget(Ingest *ingest, InFlight *upload) {
-    if (ingest->listener)
+    if (ingest->listener && !upload->is_push)
         ingest->listener(ingest->listener_context);
     pthread_mutex_lock(&ingest->lock);
     if (g_ptr_array_remove(ingest->uploads, upload))

@@ -36,13 +36,13 @@ void ingest_drain(Ingest *ingest, unsigned seconds);
 /* Fails every upload that is still in flight. */
 void ingest_cancel_all(Ingest *ingest);
 
-/* The rest is for upload.c. */
+/* The rest is for upload.c and push.c. */
 
 typedef struct {
     char *name;
     char *client; /* whose quota it counts against */
     char *key;    /* by which its client may cancel it; may be NULL */
-    bool is_pipe;
+    bool is_pipe, is_push;
     Feed feed;
     bool cancelled, storing; /* under the Ingest's lock; never both */
 } InFlight;

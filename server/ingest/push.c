@@ -5,7 +5,7 @@
 #include "decoder/base/hash.h"
 #include "server/base/label_rules.h"
 #include "server/worker/slice_message.h"
-#include "storage/catalog/originals.h"
+#include "storage/catalog/profiles.h"
 #include "storage/series/label_set.h"
 
 #define UNNAMED_SERVICE "unknown"
@@ -21,7 +21,9 @@ struct SeriesPush {
 
 SeriesPush *series_push_begin(Ingest *ingest, const SeriesPushOptions *options, GError **error) {
     SeriesPush *self = g_new(SeriesPush, 1);
-    *self = (SeriesPush){ingest, *options, g_strdup(options->format),
+    *self = (SeriesPush){ingest,
+                         *options,
+                         g_strdup(options->format),
                          {.client = g_strdup(options->client), .is_push = true}};
     json_incref(options->request);
     if (options->labels)

@@ -1,13 +1,14 @@
 #include "server/jobs/jobs.h"
 
 #include "server/base/log.h"
+#include "server/jobs/compactor.h"
 #include "server/jobs/compressor.h"
 #include "server/jobs/fetcher.h"
 #include "server/jobs/indexer.h"
 #include "server/jobs/refresher.h"
 
 enum {
-    THREAD_COUNT = 5
+    THREAD_COUNT = 6
 };
 
 struct Jobs {
@@ -16,6 +17,7 @@ struct Jobs {
     Refresher refresher;
     Fetcher fetcher;
     Compressor compressor;
+    Compactor compactor;
     Housekeeper housekeeper;
     JobThread *threads[THREAD_COUNT];
 };
@@ -35,13 +37,14 @@ Jobs *jobs_start(Ingest *ingest, JobSettings settings) {
     *jobs = (Jobs){
         .indexer = indexer_start(context->store, context->limits),
         .threads = {&jobs->renewer.thread, &jobs->refresher.thread, &jobs->fetcher.thread,
-                    &jobs->compressor.thread, &jobs->housekeeper.thread},
+                    &jobs->compressor.thread, &jobs->compactor.thread, &jobs->housekeeper.thread},
     };
     context->indexes = indexer_cache(jobs->indexer);
     renewer_init(&jobs->renewer, context->store);
     fetcher_init(&jobs->fetcher, ingest, &jobs->renewer, settings.debuginfod_servers);
     refresher_init(&jobs->refresher, context, &jobs->renewer, &jobs->fetcher.thread);
     compressor_init(&jobs->compressor, context, &jobs->renewer);
+    compactor_init(&jobs->compactor, context->store, settings.query_seconds);
     housekeeper_init(&jobs->housekeeper, context->store, settings.retention);
     ingest_on_upload_end(ingest, wake_after_upload, jobs);
     for (size_t i = 0; i < THREAD_COUNT; i++)

@@ -1,5 +1,5 @@
-/* The server's background jobs: refreshes, debuginfod fetches, DWARF indexes, compression and
- * housekeeping. Each kind has a thread. */
+/* The server's background jobs: refreshes, debuginfod fetches, DWARF indexes, compression,
+ * compaction and housekeeping. Each kind has a thread. */
 #pragma once
 
 #include "server/ingest/ingest.h"
@@ -7,6 +7,7 @@
 
 typedef struct {
     Retention retention;
+    unsigned query_seconds;
     char **debuginfod_servers; /* may be NULL */
 } JobSettings;
 

@@ -28,8 +28,8 @@ static const Profile *load(Selection *selection, unsigned index, Detail detail, 
     if (!self->reader || self->detail < detail) {
         g_clear_pointer(&self->reader, series_reader_free);
         self->detail = detail;
-        self->reader =
-            series_reader_new(self->plan, (SeriesView){detail, keeps_tag, tags_pass, .context = self});
+        self->reader = series_reader_new(
+            self->plan, (SeriesView){detail, keeps_tag, tags_pass, .context = self});
     }
     return series_reader_load(self->reader, self->cells.at[index], error);
 }
@@ -72,8 +72,9 @@ static const char *required_service(const Matches *matches) {
 SeriesSelection *series_selection_new(Snapshot *snapshot, SeriesRange range, const Query *query,
                                       GError **error) {
     g_autoptr(SeriesSelection) self = g_new(SeriesSelection, 1);
-    *self = (SeriesSelection){{0, load, load_chunk, label}, snapshot, query, range.from, range.to,
-                              .tag_filter = tag_filter_new(query)};
+    *self =
+        (SeriesSelection){{0, load, load_chunk, label},       snapshot, query, range.from, range.to,
+                          .tag_filter = tag_filter_new(query)};
     SeriesFilter filter = {range.from, range.to, required_service(range.matches), labels_match,
                            (Matches *)range.matches};
     return series_list(snapshot, &filter, &self->matching, error) ? g_steal_pointer(&self) : NULL;

@@ -1,5 +1,6 @@
 /* Series as the input of the query pipeline. The selected series of one event are divided into
- * cells (storage/series/plan.h), and each cell that has slices is one of the Selection's profiles. */
+ * cells (storage/series/plan.h), and each cell that has slices is one of the Selection's profiles.
+ */
 #pragma once
 
 #include "server/query/options.h"

@@ -14,6 +14,8 @@
  *
  * The result is complete with TOTALS, even if the worker then dies.
  * A WORK_INDEX is followed by SUPPLEMENT and SCRATCH instead, and ends with INDEX or FAILURE.
+ * A WORK_PUSH is followed by PARSING and PUSH. It sends a SLICE for each profile, and ends with
+ * PUSHED or FAILURE.
  * A WORK_COMPARE has no input; the worker answers every two COMPARE with a DIFFERENCE.
  */
 #pragma once
@@ -48,6 +50,9 @@ typedef enum {
     MESSAGE_KEPT,         /* nothing */
     MESSAGE_COMPARE,      /* nothing; one of the two files */
     MESSAGE_DIFFERENCE,   /* text; empty if they agree */
+    MESSAGE_PUSH,         /* Envelope.request, as JSON */
+    MESSAGE_SLICE,        /* see slice_message.h */
+    MESSAGE_PUSHED,       /* nothing */
 } MessageType;
 
 typedef enum {
@@ -56,6 +61,7 @@ typedef enum {
     WORK_FILE,    /* one file, whatever it holds */
     WORK_INDEX,   /* a file's DWARF, to be indexed into a scratch file */
     WORK_COMPARE, /* pairs of ELF files with one build-id */
+    WORK_PUSH,    /* slices of series */
 } WorkKind;
 
 typedef struct {

@@ -146,6 +146,7 @@ static void take_failure(const Message *message, GError **error) {
 static bool handle(Attempt *self, const Message *message, GError **error) {
     Decoded *decoded = self->decoded;
     uint64_t max_memory = self->task->decoding->limits.max_memory;
+    const PushTask *push = self->task->push;
     switch (message->type) {
     case MESSAGE_NEED_INPUT:
         return grant_input(self, message);
@@ -168,7 +169,7 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
     case MESSAGE_CHUNK:
         return take_chunk(self, message, error);
     case MESSAGE_PROFILE:
-        return self->task->kind != WORK_FILE &&
+        return self->task->kind != WORK_FILE && !push &&
                result_take_profile(decoded, message->body, max_memory, error);
     case MESSAGE_OUTLINE:
         return result_take_outline(decoded, message->body, max_memory, error);
@@ -178,8 +179,13 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
         result_take_first_view(decoded, message->body, error);
         return false;
     case MESSAGE_ONLY_FILES:
-        self->finished =
-            self->task->kind != WORK_REFRESH && decoded->arrivals.count && !decoded->packed;
+        self->finished = self->task->kind != WORK_REFRESH && !push && decoded->arrivals.count &&
+                         !decoded->packed;
+        return false;
+    case MESSAGE_SLICE:
+        return push && push->take(push->context, message->body, error);
+    case MESSAGE_PUSHED:
+        self->finished = push != NULL;
         return false;
     case MESSAGE_FAILURE:
         take_failure(message, error);
@@ -187,6 +193,13 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
     default:
         return false;
     }
+}
+
+static bool send_push_request(Attempt *self) {
+    const PushTask *push = self->task->push;
+    push->restart(push->context);
+    g_autofree char *text = json_dumps(push->request, JSON_COMPACT);
+    return send_reply(self, MESSAGE_PUSH, text, strlen(text), -1);
 }
 
 static void exchange_messages(Attempt *self, const Suspects *suspects, GError **error) {
@@ -200,7 +213,8 @@ static void exchange_messages(Attempt *self, const Suspects *suspects, GError **
     g_strlcpy(work.format, task->format ? task->format : "", sizeof work.format);
     self->deadline = g_get_monotonic_time() + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
     bool going = send_reply(self, MESSAGE_WORK, &work, sizeof work, task->input) &&
-                 send_reply(self, MESSAGE_PARSING, NULL, 0, self->parsing);
+                 send_reply(self, MESSAGE_PARSING, NULL, 0, self->parsing) &&
+                 (!task->push || send_push_request(self));
     while (going) {
         g_auto(Message) message = NO_MESSAGE;
         going = channel_receive_large(self->worker.channel, &message,

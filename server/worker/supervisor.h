@@ -7,6 +7,14 @@
 #include "storage/catalog/decoded.h"
 
 typedef struct {
+    const json_t *request; /* see decoder/push/envelope.h */
+    /* Takes an untrusted slice_message.h. False without an error blames the worker. */
+    bool (*take)(void *context, GBytes *message, GError **error);
+    void (*restart)(void *context); /* forgets the slices, before another worker begins */
+    void *context;
+} PushTask;
+
+typedef struct {
     DecodeContext *decoding;
     WorkKind kind;
     int input; /* borrowed */
@@ -15,6 +23,7 @@ typedef struct {
     int64_t profile;    /* for a refresh */
     bool keeps_files;   /* the files that it uses are kept for later refreshes */
     GivenEvent event;
+    const PushTask *push; /* only for WORK_PUSH */
 } DecodeTask;
 
 /* Blocks until the last worker has ended; if a symbol file kills one, another goes on without it.

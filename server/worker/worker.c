@@ -9,12 +9,14 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/decode.h"
+#include "decoder/push/push.h"
 #include "decoder/symbols/compare/compare.h"
 #include "decoder/symbols/dwarf/source_index.h"
 #include "server/host/this_host.h"
 #include "server/worker/channel.h"
 #include "server/worker/precompute.h"
 #include "server/worker/sandbox.h"
+#include "server/worker/slice_message.h"
 
 enum {
     CHANNEL = STDIN_FILENO
@@ -122,6 +124,26 @@ static void send_file(void *last_scratch, const SentFile *file) {
         dup3(kept, *(int *)last_scratch, 0);
 }
 
+static void send_slice(G_GNUC_UNUSED void *context, const SliceHead *head, const Profile *profile) {
+    g_autoptr(GBytes) message = slice_message_new(head, profile);
+    send_message(MESSAGE_SLICE, g_bytes_get_data(message, NULL), g_bytes_get_size(message));
+}
+
+/* A slice keeps no single samples, and a push adds no symbol files. */
+static bool run_push(Source *body, DecodeOptions options, GError **error) {
+    g_auto(Message) message = NO_MESSAGE;
+    if (!channel_receive_large(CHANNEL, &message, INT_MAX, NO_DEADLINE))
+        _exit(EXIT_FAILURE);
+    g_autoptr(json_t) request =
+        json_loadb(g_bytes_get_data(message.body, NULL), g_bytes_get_size(message.body), 0, NULL);
+    options.chunks = (ChunkSink){0};
+    options.files = (FileSink){0};
+    if (!decode_push(&(Envelope){body, request, &options, {send_slice}}, error))
+        return false;
+    send_message(MESSAGE_PUSHED, NULL, 0);
+    return true;
+}
+
 /* The input is not freed, because the process ends next. */
 static bool run_decode(const Work *work, int spool, GError **error) {
     g_auto(Fd) shared = receive_file();
@@ -142,6 +164,8 @@ static bool run_decode(const Work *work, int spool, GError **error) {
         .source_broke = &input.broke,
         .progress = &input.samples_read,
     };
+    if (work->kind == WORK_PUSH)
+        return run_push(&input.source, options, error);
     Profile *profile = NULL;
     bool only_files = false;
     if (work->kind == WORK_FILE) {

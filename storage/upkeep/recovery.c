@@ -9,6 +9,7 @@
 #include "storage/disk/log.h"
 #include "storage/disk/set_aside.h"
 #include "storage/objects/keys.h"
+#include "storage/series/series_objects.h"
 
 enum {
     MOST_LOGGED = 20
@@ -157,7 +158,9 @@ bool recovery_run(Store *store, GError **error) {
     Recovery self = {store, store_borrow_reader(store)};
     bool reconciled = reconcile(&self, error);
     store_return_reader(store, self.db);
-    if (reconciled)
-        holds_forget_all(store);
-    return reconciled;
+    if (!reconciled)
+        return false;
+    holds_forget_all(store);
+    series_collect_all_garbage(store, NULL); /* on a full disk it is left for later */
+    return true;
 }

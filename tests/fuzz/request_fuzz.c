@@ -9,7 +9,7 @@
 #include "decoder/model/secrets.h"
 #include "decoder/symbols/demangle/demangle.h"
 #include "server/api/api.h"
-#include "server/api/common/label_rules.h"
+#include "server/base/label_rules.h"
 #include "server/base/units.h"
 #include "server/client/address.h"
 #include "server/http/access.h"

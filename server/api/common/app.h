@@ -7,10 +7,12 @@
 #include "server/ingest/upload.h"
 #include "server/jobs/jobs.h"
 #include "storage/catalog/snapshot.h"
+#include "storage/series/log.h"
 
 struct App {
     Store *store;
     Ingest *ingest;
+    SeriesLog *series;
     unsigned max_profiles; /* that one query merges */
     uint64_t query_seconds;
     char **source_paths; /* may be NULL */

@@ -27,6 +27,7 @@ bool receive_push(Request *request, SeriesPushOptions options, PushReply *reply,
     options.size = request_is_chunked(request) ? 0 : request_body_size(request);
     PushBody body = {series_push_begin(request->app->ingest, &options, error), reply};
     if (body.push)
-        request->body = (BodyReceiver){take, finish, NULL, g_memdup2(&body, sizeof body), free_body};
+        request->body =
+            (BodyReceiver){take, finish, NULL, g_memdup2(&body, sizeof body), free_body};
     return body.push != NULL;
 }

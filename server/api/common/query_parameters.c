@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "decoder/base/error.h"
-#include "server/api/common/label_rules.h"
+#include "server/base/label_rules.h"
 
 enum {
     MAX_FILTER_VALUES = 256
@@ -122,6 +122,33 @@ bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, co
            request_time(request, to.text, &filter->to, error) &&
            (filter->from <= filter->to ||
             fail(error, ERROR_BAD_PARAMETER, "%s: it is before `%s`", to.text, from.text));
+}
+
+bool read_source(Request *request, const char *prefix, bool *is_series, GError **error) {
+    Key key = effective_key(request, prefix, "source");
+    const char *source = "profiles";
+    if (!request_text(request, key.text, &source, error))
+        return false;
+    *is_series = g_str_equal(source, "series");
+    return *is_series || g_str_equal(source, "profiles") ||
+           fail(error, ERROR_BAD_PARAMETER, "%s: \"%s\" is neither profiles nor series", key.text,
+                source);
+}
+
+bool read_series_range(Request *request, const char *prefix, Matches *matches, SeriesRange *range,
+                       GError **error) {
+    Key from_key = key_of(prefix, "from"), to_key = key_of(prefix, "to");
+    int64_t to = g_get_real_time() / G_USEC_PER_SEC + 1;
+    if (!read_matches(request, key_of(prefix, "match"), matches, error) ||
+        !request_time(request, to_key.text, &to, error))
+        return false;
+    int64_t from = to - HOUR_MS / SECOND_MS;
+    if (!request_time(request, from_key.text, &from, error))
+        return false;
+    range->from = MAX(from, 0) * SECOND_MS;
+    range->to = MAX(to, 0) * SECOND_MS;
+    return from <= to ||
+           fail(error, ERROR_BAD_PARAMETER, "%s: it is before `%s`", to_key.text, from_key.text);
 }
 
 void selection_clear(ProfileFilter *filter) {

@@ -3,12 +3,19 @@
 
 #include "server/api/common/app.h"
 #include "server/query/query.h"
+#include "server/series/selection.h"
 #include "storage/catalog/selecting.h"
 
 /* Fills the filter's ids, matches, times and last key; clear it whatever the result. */
 bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, const Query *query,
                     ProfileFilter *filter, GError **error);
 void selection_clear(ProfileFilter *filter);
+
+bool read_source(Request *request, const char *prefix, bool *is_series, GError **error);
+
+/* Fills `matches` and the range's times. The default is the hour that ends now. */
+bool read_series_range(Request *request, const char *prefix, Matches *matches, SeriesRange *range,
+                       GError **error);
 
 /* The value of `as_of` that keeps later uploads out of a selection: its last upload's key, a dot,
  * and a digest by which to tell that it has changed. The caller frees it. */

@@ -32,7 +32,8 @@ static const char *label(Selection *selection, unsigned index, const char *key, 
 static Selected *selected_new(Snapshot *snapshot, Deadline *deadline) {
     Selected *self = g_new(Selected, 1);
     *self = (Selected){
-        {0, load, load_chunk, label}, {.query.deadline = deadline}, .snapshot = snapshot};
+        {0, load, load_chunk, label}, .asked = {.query.deadline = deadline}, .snapshot = snapshot};
+    self->input = &self->selection;
     return self;
 }
 
@@ -67,9 +68,25 @@ static bool pick(Selected *self, Request *request, const char *prefix, Page page
     return picked;
 }
 
+static bool pick_series(Selected *self, Request *request, const char *prefix, GError **error) {
+    const Query *query = &self->asked.query;
+    g_auto(Matches) matches = {0};
+    SeriesRange range = {&matches};
+    if (!read_series_range(request, prefix, &matches, &range, error) ||
+        !(self->series = series_selection_new(self->snapshot, range, query, error)))
+        return false;
+    self->input = &self->series->selection;
+    return series_selection_divide(self->series, query->event, (SeriesDivision){0}, error);
+}
+
 static bool pick_for_query(Selected *self, Request *request, const char *prefix, GError **error) {
-    return read_query(request, prefix, &self->asked, error) &&
-           pick(self, request, prefix, (Page){.limit = request->app->max_profiles + 1}, error);
+    bool is_series = false;
+    if (!read_source(request, prefix, &is_series, error) ||
+        !read_query(request, prefix, &self->asked, error))
+        return false;
+    return is_series ? pick_series(self, request, prefix, error)
+                     : pick(self, request, prefix, (Page){.limit = request->app->max_profiles + 1},
+                            error);
 }
 
 static bool check_count(const Selected *self, const Request *request, GError **error) {
@@ -127,6 +144,7 @@ void selected_free(Selected *selected) {
     if (selected->base)
         selected->base->snapshot = NULL;
     g_clear_pointer(&selected->base, selected_free);
+    g_clear_pointer(&selected->series, series_selection_free);
     g_clear_pointer(&selected->loaded, profile_free);
     g_clear_pointer(&selected->snapshot, snapshot_close);
     g_free(selected->label);

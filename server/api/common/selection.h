@@ -3,9 +3,12 @@
 #pragma once
 
 #include "server/api/common/query_parameters.h"
+#include "server/series/selection.h"
 
 typedef struct Selected {
-    Selection selection;
+    Selection selection;     /* of the profiles in `refs` */
+    SeriesSelection *series; /* with source=series; else NULL */
+    Selection *input;        /* whichever of those the query reads */
     OwnedQuery asked;
     Deadline deadline; /* of the query and the snapshot */
     Snapshot *snapshot;

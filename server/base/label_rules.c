@@ -1,4 +1,4 @@
-#include "server/api/common/label_rules.h"
+#include "server/base/label_rules.h"
 
 #include "decoder/base/error.h"
 #include "decoder/base/text.h"
