@@ -209,9 +209,9 @@ static void list_parts(SeriesPlan *self, Db *db, const SeriesCells *cells) {
 
 SeriesPlan *series_plan(Snapshot *snapshot, const SeriesCells *cells, GError **error) {
     uint64_t cell_count = (uint64_t)(cells->groups ? cells->group_count : 1) * cells->buckets;
-    if (cell_count > MAX_CELLS) {
+    if (cell_count > MAX_SERIES_CELLS) {
         error_set(error, ERROR_BAD_SELECTION,
-                  "the query has more than %d groups × buckets; ask for fewer", MAX_CELLS);
+                  "the query has more than %d groups × buckets; ask for fewer", MAX_SERIES_CELLS);
         return NULL;
     }
     g_autoptr(SeriesPlan) self = g_new(SeriesPlan, 1);

@@ -10,7 +10,7 @@
 #include "storage/series/tiers.h"
 
 enum {
-    MAX_CELLS = 1000000
+    MAX_SERIES_CELLS = 1000000
 };
 
 typedef struct {
