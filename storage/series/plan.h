@@ -7,7 +7,7 @@
 #pragma once
 
 #include "storage/series/series.h"
-#include "storage/series/tiers.h"
+#include "storage/series/shares.h"
 
 enum {
     MAX_SERIES_CELLS = 1000000
@@ -35,7 +35,22 @@ typedef struct {
     int64_t start, end;
 } CellTotals;
 
-typedef struct SeriesPlan SeriesPlan;
+typedef struct {
+    uint32_t cell, part;
+} CellPart;
+
+/* Its members are for storage/ only. */
+typedef struct {
+    ObjectStore *objects;
+    Deadline *deadline;
+    Series event; /* one of the series; its period is 0 unless all agree */
+    CellLayout layout;
+    uint32_t cell_count;
+
+    Parts parts;
+    Vec(CellPart) cell_parts; /* the parts that have rows for each cell, in that order */
+    CellTotals *totals;
+} SeriesPlan;
 
 /* It reads only the blocks' indexes. The series' strings and the deadline must outlive the result;
  * the snapshot and the arrays need not. */

@@ -1,7 +1,6 @@
 #include "storage/series/reader.h"
 
 #include "decoder/base/error.h"
-#include "storage/series/plan_private.h"
 
 /* Sizes are as dictionary_rows counts. */
 enum {
@@ -74,7 +73,7 @@ static OpenPart *open_part(SeriesReader *self, uint32_t index, GError **error) {
     part->merger = merger_new(&self->merged, part->dictionary);
     part->tallies = g_new0(uint32_t, part->dictionary->tallies.count);
     part->tag_verdicts = g_new0(uint8_t, part->dictionary->tag_sets.count);
-    plan_shares(self->plan, part->reader, true, &part->shares);
+    part_shares(&self->plan->layout, part->reader, true, &part->shares);
     vec_sort(&part->shares, by_cell);
     accumulator_reserve(&self->accumulator, part->dictionary->tallies.count);
     self->kept_parts++;

@@ -1,28 +1,18 @@
-/* The inside of a plan, for reader.c. */
+/* Which of a part's rows count in which of a query's cells; plan.h has the rules. For storage/
+ * only. */
 #pragma once
 
 #include "decoder/base/index_map.h"
 #include "storage/series/part_reader.h"
-#include "storage/series/plan.h"
 
 typedef struct {
-    uint32_t cell, part;
-} CellPart;
-
-struct SeriesPlan {
-    ObjectStore *objects;
-    Deadline *deadline;
-    Series event; /* one of the series; its period is 0 unless all agree */
+    uint32_t event; /* its key */
     IndexMap group_of_label_set;
     int64_t *edges;
-    uint32_t buckets, cell_count;
+    uint32_t buckets;
     bool needs_slices;
     SeriesHorizons horizons;
-
-    Parts parts;
-    Vec(CellPart) cell_parts; /* the parts that have rows for each cell, in that order */
-    CellTotals *totals;
-};
+} CellLayout;
 
 /* What one row adds to one cell. */
 typedef struct {
@@ -33,7 +23,10 @@ typedef struct {
 
 typedef Vec(RowShare) RowShares;
 
+/* False if the part need not be opened. */
+bool part_may_have_shares(const CellLayout *layout, const Part *part);
+
 /* Replaces `shares` with those of a part's rows, in the rows' order. With `uses_sums`, a sum
  * replaces its rows if they all go wholly to one cell. */
-void plan_shares(const SeriesPlan *plan, const PartReader *reader, bool uses_sums,
+void part_shares(const CellLayout *layout, const PartReader *reader, bool uses_sums,
                  RowShares *shares);
