@@ -14,7 +14,7 @@ Handler api_serve_executable, api_serve_debuginfo;
 Handler api_edit_profile, api_delete_profile, api_list_labels;
 Handler api_top, api_flame, api_function, api_timeline, api_tags, api_diff, api_export;
 Handler api_trend, api_search, api_changes;
-Handler api_push_file;
+Handler api_push_file, api_give_up_series_object;
 Handler api_page, api_asset, api_health, api_metrics;
 Handler api_get_session, api_begin_session, api_end_session;
 Handler api_list_tokens, api_add_token, api_revoke_token, api_confirm_token, api_backup;

@@ -41,6 +41,14 @@ bool api_metrics(Request *request, GError **error) {
     g_string_append(out, "stackyard_build_info{version=\"" STACKYARD_VERSION "\"} 1\n");
     gauge(out, "stackyard_profiles", statistics.profiles, "Profiles in the archive.");
     gauge(out, "stackyard_build_ids", statistics.symbols, "Build-ids in the symbol store.");
+    gauge(out, "stackyard_series", statistics.series,
+          "Series that had a push within the last hour.");
+    gauge(out, "stackyard_series_logged_slices", statistics.logged_slices,
+          "Slices that wait to be compacted.");
+    gauge(out, "stackyard_series_blocks", statistics.blocks,
+          "Blocks of series, with their roll-ups.");
+    gauge(out, "stackyard_series_bytes", statistics.series_bytes,
+          "The size of those slices and blocks.");
     gauge(out, "stackyard_refreshes_queued", statistics.refreshes,
           "Profiles that wait to be decoded again.");
     gauge(out, "stackyard_uploads_in_flight", json_array_size(uploads),
@@ -54,7 +62,7 @@ bool api_metrics(Request *request, GError **error) {
     gauge(out, "stackyard_database_bytes", statistics.disk.database_bytes,
           "The size of the database.");
     gauge(out, "stackyard_file_bytes", statistics.disk.file_bytes,
-          "Originals, symbol files and uploads in flight.");
+          "Originals, symbol files, series and uploads in flight.");
     gauge(out, "stackyard_disk_free_bytes", statistics.disk.free_bytes,
           "Room on the data folder's file system.");
     gauge(out, "stackyard_resident_memory_bytes", resident_bytes(),

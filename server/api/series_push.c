@@ -24,7 +24,8 @@ static bool read_times(Request *request, SeriesPushOptions *options, GError **er
 
 static bool reply_stored(Request *request, const PushOutcome *outcome) {
     return reply_json(request, MHD_HTTP_CREATED,
-                      json_pack("{sb}", "repeated", outcome->repeated == outcome->count));
+                      json_pack("{sb sb}", "repeated", outcome->outcomes.of[SLICE_REPEATED] != 0,
+                                "expired", outcome->outcomes.of[SLICE_EXPIRED] != 0));
 }
 
 bool api_push_file(Request *request, GError **error) {

@@ -82,7 +82,7 @@ bool settings_read(char **arguments, Settings *settings) {
     g_autofree char *client_time = NULL, *pipe_time = NULL, *max_queries = NULL;
     gboolean team = FALSE, personal = FALSE;
     g_autofree char *max_disk = NULL, *retain = NULL, *retain_originals = NULL;
-    g_autofree char *retain_symbols = NULL;
+    g_autofree char *retain_symbols = NULL, *retain_series = NULL, *retain_slices = NULL;
     /* clang-format off */
     const GOptionEntry options[] = {
         {"data", 0, 0, G_OPTION_ARG_FILENAME, &settings->data,
@@ -117,6 +117,10 @@ bool settings_read(char **arguments, Settings *settings) {
          "The same for just their uploaded bytes (never)", "AGE"},
         {"retain-symbols", 0, 0, G_OPTION_ARG_STRING, &retain_symbols,
          "Delete stored symbol files this long after they were last sent or used (never)", "AGE"},
+        {"retain-series", 0, 0, G_OPTION_ARG_STRING, &retain_series,
+         "Delete series that are older than this (never)", "AGE"},
+        {"retain-slices", 0, 0, G_OPTION_ARG_STRING, &retain_slices,
+         "Keep only hourly sums of series that are older than this (never)", "AGE"},
         {"workers", 0, 0, G_OPTION_ARG_STRING, &workers,
          "Decodes that compute at once (the usable CPUs)", "N"},
         {"worker-memory", 0, 0, G_OPTION_ARG_STRING, &memory,
@@ -168,6 +172,10 @@ bool settings_read(char **arguments, Settings *settings) {
            cli_retention("--retain-symbols", retain_symbols, &settings->jobs.retention.symbols) &&
            cli_retention("--retain-originals", retain_originals,
                          &settings->jobs.retention.originals) &&
+           cli_retention("--retain-series", retain_series,
+                         &settings->jobs.series_retention.series) &&
+           cli_retention("--retain-slices", retain_slices,
+                         &settings->jobs.series_retention.slices) &&
            cli_count("--workers", workers, &ingest->workers) &&
            cli_size("--worker-memory", memory, &ingest->worker.max_memory) &&
            cli_age("--worker-time", time, &ingest->worker.max_seconds) &&

@@ -122,7 +122,7 @@ bool series_push_finish(SeriesPush *self, SeriesLog *log, PushOutcome *outcome, 
     if (body < 0 || !supervise_decode(&task, &decoded, error))
         return false;
     *outcome = (PushOutcome){self->slices.at, self->slices.count};
-    return series_log_append(log, outcome->slices, outcome->count, &outcome->repeated, error);
+    return series_log_append(log, outcome->slices, outcome->count, &outcome->outcomes, error);
 }
 
 void series_push_free(SeriesPush *self) {

@@ -24,7 +24,8 @@ bool series_push_append(SeriesPush *push, const void *data, size_t size, GError 
 
 typedef struct {
     const Slice *slices; /* they last as long as the push */
-    unsigned count, repeated;
+    unsigned count;
+    SliceOutcomes outcomes;
 } PushOutcome;
 
 /* Returns once the slices are durable. */

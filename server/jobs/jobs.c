@@ -1,7 +1,6 @@
 #include "server/jobs/jobs.h"
 
 #include "server/base/log.h"
-#include "server/jobs/compactor.h"
 #include "server/jobs/compressor.h"
 #include "server/jobs/fetcher.h"
 #include "server/jobs/indexer.h"
@@ -44,7 +43,8 @@ Jobs *jobs_start(Ingest *ingest, JobSettings settings) {
     fetcher_init(&jobs->fetcher, ingest, &jobs->renewer, settings.debuginfod_servers);
     refresher_init(&jobs->refresher, context, &jobs->renewer, &jobs->fetcher.thread);
     compressor_init(&jobs->compressor, context, &jobs->renewer);
-    compactor_init(&jobs->compactor, context->store, settings.query_seconds);
+    compactor_init(&jobs->compactor, context->store, settings.series_retention,
+                   settings.query_seconds);
     housekeeper_init(&jobs->housekeeper, context->store, settings.retention);
     ingest_on_upload_end(ingest, wake_after_upload, jobs);
     for (size_t i = 0; i < THREAD_COUNT; i++)

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "server/ingest/ingest.h"
+#include "server/jobs/compactor.h"
 #include "server/jobs/housekeeper.h"
 
 typedef struct {
     Retention retention;
+    SeriesRetention series_retention;
     unsigned query_seconds;
     char **debuginfod_servers; /* may be NULL */
 } JobSettings;

@@ -10,6 +10,15 @@ bool store_statistics(Store *store, StoreStatistics *statistics, GError **error)
         .profiles = (uint64_t)db_integer(db, SQL("SELECT count(*) FROM profiles")),
         .refreshes = (uint64_t)db_integer(db, SQL("SELECT count(*) FROM refreshes")),
         .symbols = (uint64_t)db_integer(db, SQL("SELECT count(DISTINCT build_id) FROM symbols")),
+        .series =
+            (uint64_t)db_integer(db, SQL("SELECT count(*) FROM series WHERE arrived > ? * 1000",
+                                         sql_seconds_from_now(-3600))),
+        .logged_slices =
+            (uint64_t)db_integer(db, SQL("SELECT count(*) FROM series_log WHERE is_continued = 0")),
+        .blocks = (uint64_t)db_integer(db, SQL("SELECT count(*) FROM series_blocks")),
+        .series_bytes = (uint64_t)db_integer(
+            db, SQL("SELECT coalesce(sum(bytes), 0) + (SELECT coalesce(sum(bytes), 0)"
+                    " FROM series_log WHERE is_continued = 0) FROM series_blocks")),
     };
     return db_check(db, error) && store_measure_disk(store, &statistics->disk, error);
 }

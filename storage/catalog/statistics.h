@@ -5,6 +5,8 @@
 
 typedef struct {
     uint64_t profiles, refreshes, symbols;
+    uint64_t series; /* that had a push within the last hour */
+    uint64_t logged_slices, blocks, series_bytes;
     DiskUsage disk;
 } StoreStatistics;
 

@@ -174,6 +174,7 @@ const char *const schema_scripts[NEWEST_FORMAT] = {
     "  tier INTEGER NOT NULL, is_rolled_up INTEGER NOT NULL,\n"
     "  is_settled INTEGER NOT NULL DEFAULT 0);\n"
     "CREATE INDEX series_blocks_by_window ON series_blocks (service, tier, window_start);\n"
+    "CREATE INDEX series_blocks_by_object ON series_blocks (object);\n"
     "CREATE INDEX series_blocks_by_age ON series_blocks (tier, first);\n"
     "CREATE INDEX series_blocks_unsettled ON series_blocks (service, tier, window_start)\n"
     "  WHERE is_settled = 0;\n"

@@ -16,7 +16,8 @@
 typedef struct Push {
     struct Push *next;
     const Slice *slices;
-    unsigned count, repeated;
+    unsigned count;
+    SliceOutcomes outcomes;
     GError *error;
     bool is_done;
 } Push;
@@ -78,14 +79,14 @@ static bool insert_push(SeriesLog *self, Db *db, Push *push, uint64_t *offset) {
     for (unsigned i = 0; i < push->count; i++) {
         const Slice *slice = &push->slices[i];
         if (!push->error)
-            push->repeated += slice_insert(db, &self->counts, slice, self->segment.text, *offset,
-                                           &push->error) == SLICE_REPEATED;
+            push->outcomes.of[slice_insert(db, &self->counts, slice, self->segment.text, *offset,
+                                           &push->error)]++;
         *offset += slice->size.bytes;
     }
     if (push->error)
         db_run(db, SQL("ROLLBACK TO push"));
     db_run(db, SQL("RELEASE push"));
-    return !push->error && push->repeated < push->count;
+    return !push->error && push->outcomes.of[SLICE_STORED];
 }
 
 static bool commit(SeriesLog *self, Push *pushes, GError **error) {
@@ -131,8 +132,8 @@ static void commit_waiting(SeriesLog *self) {
     pthread_cond_broadcast(&self->committed);
 }
 
-bool series_log_append(SeriesLog *self, const Slice *slices, unsigned count, unsigned *repeated,
-                       GError **error) {
+bool series_log_append(SeriesLog *self, const Slice *slices, unsigned count,
+                       SliceOutcomes *outcomes, GError **error) {
     g_autofree Push *push = g_new(Push, 1);
     *push = (Push){.slices = slices, .count = count, .is_done = !count};
     pthread_mutex_lock(&self->lock);
@@ -147,7 +148,7 @@ bool series_log_append(SeriesLog *self, const Slice *slices, unsigned count, uns
     if (!push->is_done)
         commit_waiting(self);
     pthread_mutex_unlock(&self->lock);
-    *repeated = push->repeated;
+    *outcomes = push->outcomes;
     if (push->error)
         g_propagate_error(error, push->error);
     return !push->error;

@@ -10,7 +10,12 @@ typedef struct SeriesLog SeriesLog;
 SeriesLog *series_log_new(Store *store, SeriesLimits limits);
 void series_log_free(SeriesLog *log);
 
-/* Stores all of a push's slices or none, and returns once they are on the disk. `repeated` gets
- * the number that were there already. Any thread may call it. */
-bool series_log_append(SeriesLog *log, const Slice *slices, unsigned count, unsigned *repeated,
+/* How many of a push's slices had each outcome. */
+typedef struct {
+    unsigned of[SLICE_OUTCOME_COUNT];
+} SliceOutcomes;
+
+/* Stores all of a push's slices or none, and returns once they are on the disk. Any thread may call
+ * it. */
+bool series_log_append(SeriesLog *log, const Slice *slices, unsigned count, SliceOutcomes *outcomes,
                        GError **error);

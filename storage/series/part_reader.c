@@ -17,10 +17,11 @@ enum {
 static bool fail_to_read(const PartReader *self, GError *cause, GError **error) {
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(self->part->window / SECOND_MS);
     g_autofree char *when = start ? g_date_time_format_iso8601(start) : g_strdup("long ago");
-    bool is_damage = !cause || cause->code == ERROR_NOT_FOUND;
-    error_set(error, is_damage ? ERROR_INTERNAL : (ErrorCode)cause->code,
-              "cannot read %s, which holds series of \"%s\" from %s on: %s", self->part->object,
-              self->part->service, when, cause ? cause->message : "it is damaged");
+    error_set(error, ERROR_INTERNAL,
+              "cannot read %s, which holds series of \"%s\" from %s on: %s; copy it back from a "
+              "backup, or give it up with DELETE /api/v1/series/objects/%s",
+              self->part->object, self->part->service, when,
+              cause ? cause->message : "it is damaged", path_base_name(self->part->object));
     g_clear_error(&cause);
     return false;
 }

@@ -73,11 +73,24 @@ void parts_unsettled(Db *db, Parts *parts) {
                false, parts);
 }
 
-void parts_older(Db *db, Tier tier, int64_t time, unsigned limit, Parts *parts) {
+void parts_older(Db *db, Tier tier, int64_t time, bool only_rolled_up, unsigned limit,
+                 Parts *parts) {
     read_parts(db,
-               SQL(BLOCKS "WHERE tier = ? AND first < ? ORDER BY first LIMIT ?", sql_int(tier),
-                   sql_int(time), sql_int(limit)),
+               SQL(BLOCKS
+                   "WHERE tier = ? AND first < ? AND is_rolled_up >= ? ORDER BY first LIMIT ?",
+                   sql_int(tier), sql_int(time), sql_int(only_rolled_up), sql_int(limit)),
                false, parts);
+}
+
+void parts_logged_before(Db *db, int64_t time, unsigned limit, Parts *parts) {
+    if (time)
+        read_parts(db, SQL(LOGGED "WHERE window_start < ? LIMIT ?", sql_int(time), sql_int(limit)),
+                   true, parts);
+}
+
+void parts_in_object(Db *db, const char *object, Parts *parts) {
+    read_parts(db, SQL(BLOCKS "WHERE object = ?", sql_text(object)), false, parts);
+    read_parts(db, SQL(LOGGED "WHERE object = ?", sql_text(object)), true, parts);
 }
 
 #define STORED                                                                                     \

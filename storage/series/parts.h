@@ -45,8 +45,12 @@ void parts_logged(Db *db, const char *service, int64_t window, unsigned limit, P
  */
 void parts_unsettled(Db *db, Parts *parts);
 
-/* The blocks that have rows from before `time`. */
-void parts_older(Db *db, Tier tier, int64_t time, unsigned limit, Parts *parts);
+/* The blocks that have rows from before `time`; all, or only those that are rolled up. */
+void parts_older(Db *db, Tier tier, int64_t time, bool only_rolled_up, unsigned limit,
+                 Parts *parts);
+
+void parts_logged_before(Db *db, int64_t time, unsigned limit, Parts *parts);
+void parts_in_object(Db *db, const char *object, Parts *parts);
 
 /* The rest are steps of a transaction. Those that are given a part that another has changed set
  * ERROR_CONFLICT. */

@@ -44,8 +44,13 @@ static TextPair pair_at(Listing *self, const DbCursor *row, int column, uint32_t
 
 bool series_list(Snapshot *snapshot, const SeriesFilter *filter, SeriesList *list, GError **error) {
     Db *db = snapshot->db;
-    int64_t expired = series_horizons(db).expired;
-    SqlValue from = sql_int(MAX(filter->from, expired)), to = sql_int(filter->to);
+    SeriesHorizons horizons = series_horizons(db);
+    int64_t expired = horizons.expired;
+    /* A thinned hour counts at its start, which may be before its series' first slice. */
+    int64_t end = filter->to < horizons.thinned && filter->to > filter->from
+                      ? round_down(filter->to - 1, HOUR_MS) + HOUR_MS
+                      : filter->to;
+    SqlValue from = sql_int(MAX(filter->from, expired)), to = sql_int(end);
     Listing self = {filter, list};
     DbCursor row = db_query(db, filter->service ? SQL(SERIES_IN_RANGE " AND service = ?3", from, to,
                                                       sql_text(filter->service))

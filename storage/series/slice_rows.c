@@ -129,12 +129,8 @@ static bool is_repeated(Db *db, const Slice *slice, uint32_t label_set) {
 
 SliceOutcome slice_insert(Db *db, SeriesCounts *counts, const Slice *slice, const char *object,
                           uint64_t offset, GError **refusal) {
-    SeriesHorizons horizons = series_horizons(db);
-    if (slice->start < MAX(horizons.expired, horizons.thinned)) {
-        error_set(refusal, ERROR_BAD_PARAMETER, "the slice is older than %s keeps",
-                  slice->start < horizons.expired ? "--retain-series" : "--retain-slices");
-        return SLICE_REFUSED;
-    }
+    if (slice->start < series_horizons(db).expired)
+        return SLICE_EXPIRED;
     Part part = {.service = slice->service,
                  .object = object,
                  .window = round_down(slice->start, tier_window(TIER_SLICES)),

@@ -23,6 +23,8 @@ typedef enum {
     SLICE_REFUSED, /* with `*refusal`; the caller undoes what was written */
     SLICE_STORED,
     SLICE_REPEATED,
+    SLICE_EXPIRED, /* retention has already deleted its hour */
+    SLICE_OUTCOME_COUNT,
 } SliceOutcome;
 
 /* A step of a transaction. The packed profile lies at `offset` in `object`. */

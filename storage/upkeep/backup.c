@@ -12,8 +12,10 @@
 #include "storage/catalog/holds.h"
 #include "storage/catalog/originals.h"
 #include "storage/catalog/store_private.h"
+#include "storage/db/cursor.h"
 #include "storage/disk/log.h"
 #include "storage/objects/keys.h"
+#include "storage/series/salvage.h"
 #include "storage/upkeep/backup_format.h"
 
 enum {
@@ -61,13 +63,13 @@ static bool copy_database(Backup *backup, GError **error) {
     return copy_pages(db, backup->database_path, error);
 }
 
-/* A token that is revoked after the backup must not work again when that is restored. Leases and
- * holds belong to the running server. */
+/* A token that is revoked after the backup must not work again when that is restored. Leases,
+ * holds and garbage belong to the running server. */
 static bool clear_live_state(const Backup *backup, GError **error) {
     g_autoptr(Db) db = db_open(backup->database_path, true);
     db_script(db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
                   "UPDATE tokens SET confirmed = 0; DELETE FROM sessions;"
-                  "DELETE FROM leases; DELETE FROM holds");
+                  "DELETE FROM leases; DELETE FROM holds; DELETE FROM series_garbage");
     return db_check(db, error);
 }
 
@@ -174,6 +176,22 @@ static bool add_each(Writing *self, const char *next,
     return db_check(self->db, error);
 }
 
+/* A damaged segment is copied all the same, since most of its slices may be sound. */
+static bool add_series(Writing *self, GError **error) {
+    ObjectStore *objects = self->store->objects;
+    g_auto(DbCursor) row = db_query(self->db, SQL(SERIES_OBJECTS));
+    while (db_next(&row)) {
+        const char *key = column_text(&row, 0);
+        g_autoptr(GError) damage = NULL;
+        if (!series_object_verify(objects, self->db, key, &damage))
+            note_damage(self, damage->message);
+        g_auto(Fd) fd = objects_open(objects, key, NULL);
+        if ((fd >= 0 || !damage) && !add_file(self->tar, key, fd, error))
+            return false;
+    }
+    return db_check(self->db, error);
+}
+
 static bool add_unchecked(void *context, const char *key, GError **error) {
     Writing *self = context;
     g_auto(Fd) fd = objects_open(self->store->objects, key, NULL);
@@ -188,14 +206,15 @@ static bool add_files(Writing *self, bool database_is_damaged, GError **error) {
             return false;
         if (g_str_equal(row_text(result, "integrity_check"), "ok"))
             return add_each(self, NEXT_ORIGINAL, add_original, error) &&
-                   add_each(self, NEXT_FILE, add_symbol_file, error);
+                   add_each(self, NEXT_FILE, add_symbol_file, error) && add_series(self, error);
     }
     note_damage(self, DATABASE_NAME " is damaged, so it and the other files were copied unchecked: "
                                     "put an older backup's in its place, and upload again what the "
                                     "server then sets aside");
     ObjectStore *objects = self->store->objects;
     return objects_list(objects, ORIGINALS_PREFIX, add_unchecked, self, error) &&
-           objects_list(objects, FILES_PREFIX, add_unchecked, self, error);
+           objects_list(objects, FILES_PREFIX, add_unchecked, self, error) &&
+           objects_list(objects, SERIES_PREFIX, add_unchecked, self, error);
 }
 
 static bool add_damage(Writing *self, GError **error) {

@@ -143,7 +143,8 @@ bool backup_copy_fill(BackupCopy *copy, int fd, GError **error) {
         return fail(error, ERROR_UNKNOWN_FORMAT,
                     "the reply is not a backup; check the address and any proxy in front of it");
     copy->received = true;
-    if (mkdirat(copy->folder, "originals", 0700) != 0 || mkdirat(copy->folder, "files", 0700) != 0)
+    if (mkdirat(copy->folder, "originals", 0700) != 0 ||
+        mkdirat(copy->folder, "files", 0700) != 0 || mkdirat(copy->folder, "series", 0700) != 0)
         return fail_errno(error, "cannot write in %s", copy->path);
     while (next_entry(tar, &entry)) {
         if (is_named(entry, BACKUP_COMPLETE))

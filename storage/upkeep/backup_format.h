@@ -9,4 +9,4 @@
 /* The names that its members may have. */
 #define BACKUP_PATH                                                                                \
     "\\A(stackyard\\.db|backup-damage\\.txt|originals/[0-9a-z]{10}(\\.zst)?|files/"                \
-    "[0-9a-f]{64})\\z"
+    "[0-9a-f]{64}|series/[0-9a-z]{10}\\.(log|block))\\z"

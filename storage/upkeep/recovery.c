@@ -6,9 +6,11 @@
 #include "storage/catalog/originals.h"
 #include "storage/catalog/repair.h"
 #include "storage/catalog/transaction.h"
+#include "storage/db/cursor.h"
 #include "storage/disk/log.h"
 #include "storage/disk/set_aside.h"
 #include "storage/objects/keys.h"
+#include "storage/series/salvage.h"
 #include "storage/series/series_objects.h"
 
 enum {
@@ -72,6 +74,21 @@ static bool check_object(void *context, const char *key, GError **error) {
     return true;
 }
 
+/* Garbage is removed afterwards. */
+static bool check_series_object(void *context, const char *key, GError **error) {
+    Recovery *self = context;
+    bool is_known =
+        db_integer(self->db, SQL("SELECT EXISTS (SELECT 1 FROM series_blocks WHERE object = ?1)"
+                                 " OR EXISTS (SELECT 1 FROM series_log WHERE object = ?1)"
+                                 " OR EXISTS (SELECT 1 FROM series_garbage WHERE object = ?1)",
+                                 sql_text(key)));
+    if (!db_check(self->db, error))
+        return false;
+    if (!is_known)
+        set_aside_unknown(self, key);
+    return true;
+}
+
 static bool take_back(Store *store, const ObjectKey *key) {
     if (!objects_take_back(store->objects, key->text))
         return false;
@@ -124,6 +141,20 @@ static void find_file(Recovery *self, const json_t *file) {
     }
 }
 
+static void find_series_objects(Recovery *self) {
+    ObjectStore *objects = self->store->objects;
+    g_auto(DbCursor) row = db_query(self->db, SQL(SERIES_OBJECTS));
+    while (db_next(&row)) {
+        ObjectKey key;
+        column_read(&row, 0, key.text, sizeof key.text);
+        g_autoptr(GError) damage = NULL;
+        if (!objects_contain(objects, key.text) && !take_back(self->store, &key) &&
+            !series_object_verify(objects, self->db, key.text, &damage) &&
+            self->missing++ < MOST_LOGGED)
+            store_log("%s", damage->message);
+    }
+}
+
 static void find_each(Recovery *self, const char *next, void (*find)(Recovery *, const json_t *)) {
     g_autoptr(json_t) row = NULL;
     while (db_next_by_id(self->db, next, &row))
@@ -146,10 +177,12 @@ static void log_summary(const Recovery *self) {
 static bool reconcile(Recovery *self, GError **error) {
     ObjectStore *objects = self->store->objects;
     if (!objects_list(objects, FILES_PREFIX, check_object, self, error) ||
-        !objects_list(objects, ORIGINALS_PREFIX, check_object, self, error))
+        !objects_list(objects, ORIGINALS_PREFIX, check_object, self, error) ||
+        !objects_list(objects, SERIES_PREFIX, check_series_object, self, error))
         return false;
     find_each(self, NEXT_FILE, find_file);
     find_each(self, NEXT_ORIGINAL, find_original);
+    find_series_objects(self);
     log_summary(self);
     return db_check(self->db, error);
 }

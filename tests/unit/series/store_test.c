@@ -7,9 +7,11 @@
 #include "storage/catalog/transaction.h"
 #include "storage/series/block_index.h"
 #include "storage/series/compaction.h"
+#include "storage/series/expiry.h"
 #include "storage/series/label_set.h"
 #include "storage/series/log.h"
 #include "storage/series/reader.h"
+#include "storage/series/salvage.h"
 #include "storage/series/series_objects.h"
 #include "storage/store.h"
 #include "tests/unit/support/folder.h"
@@ -90,10 +92,10 @@ static Slice slice_of(const Push *push) {
 static void add(Fixture *self, Push push) {
     g_auto(Slice) slice = slice_of(&push);
     g_autoptr(GError) error = NULL;
-    unsigned repeated = 0;
-    series_log_append(self->log, &slice, 1, &repeated, &error);
+    SliceOutcomes outcomes;
+    series_log_append(self->log, &slice, 1, &outcomes, &error);
     g_assert_no_error(error);
-    if (!repeated)
+    if (outcomes.of[SLICE_STORED])
         vec_push(&self->pushes, push);
 }
 
@@ -308,7 +310,7 @@ static void test_a_push_over_a_limit_is_refused_whole(void) {
     Slice slices[] = {slice_of(&(Push){0, EPOCH + 1000, 1000, {7}}),
                       slice_of(&(Push){2, EPOCH, 1000, {7}})};
     g_autoptr(GError) error = NULL;
-    g_assert_false(series_log_append(self.log, slices, 2, &(unsigned){0}, &error));
+    g_assert_false(series_log_append(self.log, slices, 2, &(SliceOutcomes){0}, &error));
     g_assert_error(error, STACKYARD_ERROR, ERROR_OVER_LIMIT);
     slice_clear(&slices[0]);
     slice_clear(&slices[1]);
@@ -332,6 +334,92 @@ static void test_objects_go_with_their_parts(void) {
     g_assert_cmpuint(objects, ==, TIER_COUNT);
 }
 
+static void ask_randomly(Fixture *self) {
+    for (unsigned i = 0; i < 40; i++) {
+        Question question = random_question(self);
+        check(self, &question);
+    }
+}
+
+static void expire_fully(Fixture *self, SeriesCutoffs cutoffs) {
+    for (unsigned jobs = 1; jobs;)
+        g_assert_true(series_expire(self->store, cutoffs, &jobs, NULL));
+}
+
+/* Each is within one hour, so that it is wholly on one side of a horizon. */
+static void add_short_pushes(Fixture *self) {
+    for (unsigned i = 0; i < 60; i++) {
+        Push push = random_push(self);
+        push.length = 1;
+        add(self, push);
+    }
+}
+
+static void test_expired_hours_are_gone(void) {
+    g_auto(Fixture) self = fixture_new(roomy);
+    add_short_pushes(&self);
+    compact_fully(&self);
+    add_short_pushes(&self);
+    int64_t horizon = EPOCH + 6 * HOUR_MS;
+    expire_fully(&self, (SeriesCutoffs){.series = horizon + MINUTE_MS});
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < self.pushes.count; i++)
+        if (self.pushes.at[i].start >= horizon)
+            self.pushes.at[kept++] = self.pushes.at[i];
+    self.pushes.count = kept;
+    add(&self, (Push){0, horizon - 1, 1, {1}});
+    g_assert_cmpuint(self.pushes.count, ==, kept);
+    ask_randomly(&self);
+
+    expire_fully(&self, (SeriesCutoffs){.series = EPOCH + 9000 * DAY_MS});
+    g_assert_cmpint(count_rows(&self, "SELECT (SELECT count(*) FROM series_blocks)"
+                                      " + (SELECT count(*) FROM series_log)"
+                                      " + (SELECT count(*) FROM series_digests)"
+                                      " + (SELECT count(*) FROM label_sets)"),
+                    ==, 0);
+    self.pushes.count = 0;
+    add(&self, (Push){0, EPOCH + 9 * DAY_MS, 1, {1}}); /* the clock was wrong */
+    g_assert_cmpuint(self.pushes.count, ==, 1);
+}
+
+static void test_a_thinned_hour_counts_at_its_start(void) {
+    g_auto(Fixture) self = fixture_new(roomy);
+    for (unsigned round = 0; round < 2; round++) { /* the second comes late */
+        add_short_pushes(&self);
+        compact_fully(&self);
+        expire_fully(&self, (SeriesCutoffs){.slices = EPOCH + 9 * DAY_MS});
+    }
+    g_assert_cmpint(count_rows(&self, "SELECT count(*) FROM series_blocks WHERE tier = 0"), ==, 0);
+    for (uint32_t i = 0; i < self.pushes.count; i++)
+        self.pushes.at[i].start = round_down(self.pushes.at[i].start, HOUR_MS);
+    for (unsigned i = 0; i < 40; i++) {
+        Question question = random_question(&self);
+        question.is_level = question.only_tagged = false;
+        check(&self, &question);
+    }
+}
+
+static void test_a_damaged_roll_up_is_made_again(void) {
+    g_auto(Fixture) self = fixture_new(roomy);
+    add_short_pushes(&self);
+    for (Tier tier = TIER_HOURS; tier < TIER_COUNT; tier++) {
+        compact_fully(&self);
+        g_autoptr(json_t) rows = store_read_rows(
+            self.store, SQL("SELECT object FROM series_blocks WHERE tier = ?", sql_int(tier)),
+            NULL);
+        const char *key = row_text(json_array_get(rows, 0), "object");
+        g_autoptr(GError) error = NULL;
+        g_assert_false(series_object_give_up(self.store, key, &error));
+        g_assert_error(error, STACKYARD_ERROR, ERROR_CONFLICT);
+        g_autofree char *path = store_path_of(self.store, key);
+        g_assert_cmpint(truncate(path, 40), ==, 0);
+        g_assert_true(series_object_give_up(self.store, key, NULL));
+        ask_randomly(&self);
+    }
+    compact_fully(&self);
+    ask_randomly(&self);
+}
+
 int main(int count, char **arguments) {
     g_test_init(&count, &arguments, NULL);
     folder = g_dir_make_tmp(NULL, NULL);
@@ -340,6 +428,9 @@ int main(int count, char **arguments) {
     g_test_add_func("/series/snapshots", test_snapshots_of_several_processes_are_added);
     g_test_add_func("/series/limits", test_a_push_over_a_limit_is_refused_whole);
     g_test_add_func("/series/objects", test_objects_go_with_their_parts);
+    g_test_add_func("/series/expiry", test_expired_hours_are_gone);
+    g_test_add_func("/series/thinning", test_a_thinned_hour_counts_at_its_start);
+    g_test_add_func("/series/damage", test_a_damaged_roll_up_is_made_again);
     int status = g_test_run();
     remove_tree(folder);
     g_free(folder);

@@ -1,0 +1,103 @@
+#include "storage/series/expiry.h"
+
+#include "storage/catalog/transaction.h"
+#include "storage/series/replace.h"
+
+enum {
+    PARTS_PER_BATCH = 200,
+    ROWS_PER_BATCH = 5000
+};
+
+/* A horizon never passes the last stored data. So a clock that was far ahead for a moment does not
+ * hide everything that comes later. */
+static SeriesHorizons wanted_horizons(Db *db, SeriesCutoffs cutoffs) {
+    SeriesHorizons horizons = series_horizons(db);
+    int64_t ended = db_integer(db, SQL("SELECT max(ended) FROM series"));
+    int64_t rolled_up = db_integer(db, SQL("SELECT first FROM series_blocks WHERE tier = 0"
+                                           " AND is_rolled_up = 1 AND first < ?"
+                                           " ORDER BY first DESC LIMIT 1",
+                                           sql_int(round_down(cutoffs.slices, HOUR_MS))));
+    if (ended)
+        horizons.expired = MAX(horizons.expired, MIN(round_down(cutoffs.series, HOUR_MS),
+                                                     round_down(ended, DAY_MS) + DAY_MS));
+    if (rolled_up)
+        horizons.thinned = MAX(horizons.thinned, round_down(rolled_up, HOUR_MS) + HOUR_MS);
+    return horizons;
+}
+
+/* What is behind the horizons. */
+typedef struct {
+    Parts whole;  /* to be deleted */
+    Parts partly; /* to be written again without their expired days */
+    bool has_rows;
+} Expired;
+
+#define EXPIRED_DIGESTS "FROM series_digests WHERE start > 0 AND start < ?1"
+#define EXPIRED_SERIES "FROM series WHERE ended <= ?1"
+
+static void list_expired(Db *db, SeriesHorizons horizons, Expired *expired) {
+    int64_t day = round_down(horizons.expired, DAY_MS);
+    parts_logged_before(db, horizons.expired, PARTS_PER_BATCH, &expired->whole);
+    parts_older(db, TIER_SLICES, horizons.expired, false, PARTS_PER_BATCH, &expired->whole);
+    parts_older(db, TIER_HOURS, day, false, PARTS_PER_BATCH, &expired->whole);
+    if (!expired->whole.count)
+        parts_older(db, TIER_SLICES, horizons.thinned, true, PARTS_PER_BATCH, &expired->whole);
+    parts_older(db, TIER_DAYS, day, false, PARTS_PER_BATCH, &expired->partly);
+    expired->has_rows = db_integer(db, SQL("SELECT EXISTS (SELECT 1 " EXPIRED_DIGESTS ")"
+                                           " OR EXISTS (SELECT 1 " EXPIRED_SERIES ")",
+                                           sql_int(horizons.expired)));
+}
+
+static void delete_rows(Db *db, int64_t horizon) {
+    SqlValue before = sql_int(horizon), limit = sql_int(ROWS_PER_BATCH);
+    db_run(db, SQL("DELETE FROM series_digests WHERE (start, label_set, digest) IN"
+                   " (SELECT start, label_set, digest " EXPIRED_DIGESTS " LIMIT ?2)",
+                   before, limit));
+    g_autoptr(json_t) ended =
+        db_rows(db, SQL("DELETE FROM series WHERE (label_set, event) IN (SELECT label_set, "
+                        "event " EXPIRED_SERIES " LIMIT ?2) RETURNING label_set",
+                        before, limit));
+    for (size_t i = 0; i < json_array_size(ended); i++) {
+        SqlValue key = sql_int(row_integer(json_array_get(ended, i), "label_set"));
+        if (db_integer(db, SQL("SELECT 1 FROM series WHERE label_set = ? LIMIT 1", key)))
+            continue;
+        db_run(db, SQL("DELETE FROM label_sets WHERE key = ?", key));
+        db_run(db, SQL("DELETE FROM series_digests WHERE start = 0 AND label_set = ?", key));
+    }
+}
+
+static bool delete_expired(Store *store, SeriesHorizons horizons, const Expired *expired,
+                           GError **error) {
+    Db *db = store_begin_write(store);
+    writer_mark_deletion(store->writer);
+    db_run(db,
+           SQL("UPDATE series_horizons SET expired = max(expired, ?), thinned = max(thinned, ?)",
+               sql_int(horizons.expired), sql_int(horizons.thinned)));
+    for (uint32_t i = 0; i < expired->whole.count; i++)
+        part_delete(db, &expired->whole.at[i]);
+    delete_rows(db, horizons.expired);
+    return store_end_write(store, error);
+}
+
+bool series_expire(Store *store, SeriesCutoffs cutoffs, unsigned *jobs, GError **error) {
+    Db *db = store_borrow_reader(store);
+    SeriesHorizons old = series_horizons(db), horizons = wanted_horizons(db, cutoffs);
+    Expired expired = {0};
+    list_expired(db, horizons, &expired);
+    bool is_fine = db_check(db, error);
+    store_return_reader(store, db);
+
+    *jobs = is_fine && (expired.whole.count || expired.has_rows ||
+                        horizons.expired != old.expired || horizons.thinned != old.thinned);
+    is_fine = is_fine && (!*jobs || delete_expired(store, horizons, &expired, error));
+    bool is_done = false;
+    for (uint32_t i = 0; is_fine && !is_done && i < expired.partly.count; i++) {
+        Rewrite rewrite = {&expired.partly.at[i], 1, TIER_DAYS,
+                           round_down(horizons.expired, DAY_MS)};
+        is_fine = series_replace(store, rewrite, &is_done, error);
+    }
+    *jobs = is_fine ? *jobs + is_done : 0;
+    row_list_clear_Parts(&expired.whole);
+    row_list_clear_Parts(&expired.partly);
+    return is_fine;
+}

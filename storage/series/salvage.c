@@ -1,0 +1,74 @@
+#include "storage/series/salvage.h"
+
+#include "decoder/base/error.h"
+#include "storage/catalog/transaction.h"
+#include "storage/series/part_reader.h"
+
+static bool verify_part(ObjectStore *objects, const Part *part, GError **error) {
+    g_autoptr(PartReader) reader = part_reader_open(objects, part, error);
+    g_autoptr(Profile) dictionary = reader ? part_read_dictionary(reader, error) : NULL;
+    bool is_sound = dictionary != NULL;
+    Entries entries = {0};
+    for (uint32_t i = 0; is_sound && i < reader->index.rows.count; i++) {
+        const BlockRow *row = &reader->index.rows.at[i];
+        if (!i || row->page != row[-1].page) /* a page has a checksum */
+            is_sound = part_read_entries(reader, row, &entries, error);
+    }
+    vec_clear(&entries);
+    return is_sound;
+}
+
+bool series_object_verify(ObjectStore *objects, Db *db, const char *key, GError **error) {
+    g_auto(Parts) parts = {0};
+    parts_in_object(db, key, &parts);
+    for (uint32_t i = 0; i < parts.count; i++)
+        if (!verify_part(objects, &parts.at[i], error))
+            return false;
+    return true;
+}
+
+/* Deletes a tier's window, so that compaction makes it again from the tier below. */
+static void undo_roll_up(Db *db, const char *service, Tier tier, int64_t time) {
+    int64_t from = round_down(time, tier_window(tier)), to = from + tier_window(tier);
+    g_auto(Parts) parts = {0};
+    parts_in_range(db, service, from, to, &parts);
+    for (uint32_t i = 0; i < parts.count; i++)
+        if (!parts.at[i].is_logged && parts.at[i].tier == tier)
+            part_delete(db, &parts.at[i]);
+    db_run(db, SQL("UPDATE series_blocks SET is_rolled_up = 0, is_settled = 0 WHERE service = ?"
+                   " AND tier = ? AND window_start >= ? AND window_start < ?",
+                   sql_text(service), sql_int(tier - 1), sql_int(from), sql_int(to)));
+}
+
+static void give_up(Db *db, const Part *part) {
+    part_delete(db, part);
+    if (part->tier == TIER_SLICES && !part->is_rolled_up)
+        return;
+    bool has_slices = round_down(part->window, DAY_MS) >= series_horizons(db).thinned;
+    if (part->tier <= TIER_HOURS && has_slices)
+        undo_roll_up(db, part->service, TIER_HOURS, part->window);
+    undo_roll_up(db, part->service, TIER_DAYS, part->window);
+}
+
+bool series_object_give_up(Store *store, const char *key, GError **error) {
+    g_auto(Parts) parts = {0};
+    Db *db = store_borrow_reader(store);
+    parts_in_object(db, key, &parts);
+    bool is_read = db_check(db, error);
+    store_return_reader(store, db);
+    if (!is_read)
+        return false;
+    if (!parts.count)
+        return fail(error, ERROR_NOT_FOUND, "no series are stored in such an object");
+    uint32_t damaged = 0;
+    for (uint32_t i = 0; i < parts.count; i++)
+        if (!verify_part(store->objects, &parts.at[i], NULL))
+            parts.at[damaged++] = parts.at[i];
+    if (!damaged)
+        return fail(error, ERROR_CONFLICT, "%s is sound, so it stays", key);
+    db = store_begin_write(store);
+    writer_mark_deletion(store->writer);
+    for (uint32_t i = 0; i < damaged; i++)
+        give_up(db, &parts.at[i]);
+    return store_end_write(store, error);
+}
