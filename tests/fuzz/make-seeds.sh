@@ -118,7 +118,7 @@ recording_seeds() {
 # Profiles of bare addresses, in the program that recording_seeds built.
 address_seeds() {
     printf 'heap_v2/8\n@ 0x1009 0x1015 0x1021\n t*: 1: 8 [2: 16]\nMAPPED_LIBRARIES:\n' >jemalloc
-    printf '1000-2000 r-xp 0 0:0 1 /app\n' >>jemalloc
+    printf '1000-1030 r-xp 0 0:0 1 /app\n' >>jemalloc
     # One sample of two locations, in a mapping of ELF addresses.
     printf '\12\4\10\1\20\1\22\6\10\1\10\2\20\1\32\6\10\1\50\1\60\2' >pprof
     printf '\42\7\10\1\20\1\30\211\40\42\7\10\2\20\1\30\225\40\62\0\62\1a\62\50%s' $PROGRAM_ID >>pprof
