@@ -30,6 +30,8 @@ typedef enum {
     ERROR_BUSY,
     ERROR_DISK_FULL,
     ERROR_OVER_LIMIT,
+    ERROR_MEDIA_TYPE,
+    ERROR_UNIMPLEMENTED,
     ERROR_CODE_COUNT,
 } ErrorCode;
 

@@ -16,31 +16,34 @@ enum {
     STREAM_BUFFER_SIZE = 256 << 10
 };
 
+/* Connect's clients go by the code, and retry unless it blames the request. */
 static const struct {
     unsigned status;
-    const char *code;
+    const char *code, *connect_code;
 } error_kinds[ERROR_CODE_COUNT] = {
-    [ERROR_INTERNAL] = {500, "internal"},
-    [ERROR_UNKNOWN_FORMAT] = {422, "unknown-format"},
-    [ERROR_MALFORMED] = {422, "malformed"},
-    [ERROR_NO_SAMPLES] = {422, "no-samples"},
-    [ERROR_ONLY_SYMBOLS] = {422, "no-samples"},
-    [ERROR_WRONG_FILE] = {422, "wrong-file"},
-    [ERROR_TOO_LARGE] = {413, "too-large"},
-    [ERROR_DECODER_FAILED] = {422, "decoder-failed"},
-    [ERROR_BAD_PARAMETER] = {400, "bad-parameter"},
-    [ERROR_BAD_SELECTION] = {422, "bad-selection"},
-    [ERROR_TOO_COSTLY] = {422, "too-costly"},
-    [ERROR_UNAUTHORIZED] = {401, "unauthorized"},
-    [ERROR_FORBIDDEN] = {403, "forbidden"},
-    [ERROR_NOT_FOUND] = {404, "not-found"},
-    [ERROR_BAD_METHOD] = {405, "method-not-allowed"},
-    [ERROR_STALLED] = {408, "stalled"},
-    [ERROR_CONFLICT] = {409, "conflict"},
-    [ERROR_CANCELLED] = {409, "cancelled"},
-    [ERROR_BUSY] = {503, "busy"},
-    [ERROR_DISK_FULL] = {507, "disk-full"},
-    [ERROR_OVER_LIMIT] = {429, "over-limit"},
+    [ERROR_INTERNAL] = {500, "internal", "internal"},
+    [ERROR_UNKNOWN_FORMAT] = {422, "unknown-format", "invalid_argument"},
+    [ERROR_MALFORMED] = {422, "malformed", "invalid_argument"},
+    [ERROR_NO_SAMPLES] = {422, "no-samples", "invalid_argument"},
+    [ERROR_ONLY_SYMBOLS] = {422, "no-samples", "invalid_argument"},
+    [ERROR_WRONG_FILE] = {422, "wrong-file", "invalid_argument"},
+    [ERROR_TOO_LARGE] = {413, "too-large", "invalid_argument"},
+    [ERROR_DECODER_FAILED] = {422, "decoder-failed", "invalid_argument"},
+    [ERROR_BAD_PARAMETER] = {400, "bad-parameter", "invalid_argument"},
+    [ERROR_BAD_SELECTION] = {422, "bad-selection", "invalid_argument"},
+    [ERROR_TOO_COSTLY] = {422, "too-costly", "invalid_argument"},
+    [ERROR_UNAUTHORIZED] = {401, "unauthorized", "unauthenticated"},
+    [ERROR_FORBIDDEN] = {403, "forbidden", "permission_denied"},
+    [ERROR_NOT_FOUND] = {404, "not-found", "unimplemented"},
+    [ERROR_BAD_METHOD] = {405, "method-not-allowed", "unimplemented"},
+    [ERROR_STALLED] = {408, "stalled", "deadline_exceeded"},
+    [ERROR_CONFLICT] = {409, "conflict", "aborted"},
+    [ERROR_CANCELLED] = {409, "cancelled", "canceled"},
+    [ERROR_BUSY] = {503, "busy", "unavailable"},
+    [ERROR_DISK_FULL] = {507, "disk-full", "resource_exhausted"},
+    [ERROR_OVER_LIMIT] = {429, "over-limit", "resource_exhausted"},
+    [ERROR_MEDIA_TYPE] = {415, "media-type", "invalid_argument"},
+    [ERROR_UNIMPLEMENTED] = {501, "unimplemented", "unimplemented"},
 };
 
 void reply_header(Request *request, const char *name, const char *value) {
@@ -168,16 +171,27 @@ void reply_as_unchanging(Request *request) {
     reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "max-age=31536000, immutable");
 }
 
-static GString *error_body(const GError *error, unsigned *status) {
+/* POST /PACKAGE.NameService/METHOD. The path must tell, as a refusal can come before the route. */
+static bool is_connect_call(const Request *request) {
+    return request && g_str_equal(request->method, "POST") &&
+           name_matches("/*.v1.*Service/*", request->path);
+}
+
+static GString *error_body(const Request *request, const GError *error, unsigned *status) {
     ErrorCode code = error->domain == STACKYARD_ERROR ? (ErrorCode)error->code : ERROR_INTERNAL;
     *status = error_kinds[code].status;
+    if (is_connect_call(request)) {
+        *status = *status == 422 ? MHD_HTTP_BAD_REQUEST : *status;
+        return json_text(json_pack("{ss so}", "code", error_kinds[code].connect_code, "message",
+                                   text_to_json(error->message)));
+    }
     return json_text(json_pack("{s{ss so}}", "error", "code", error_kinds[code].code, "message",
                                text_to_json(error->message)));
 }
 
 void reply_error(Request *request, const GError *error) {
     unsigned status = 0;
-    GString *body = error_body(error, &status);
+    GString *body = error_body(request, error, &status);
     reply_text(request, status, JSON_TYPE, body);
     if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
         reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_SECONDS);
@@ -185,8 +199,8 @@ void reply_error(Request *request, const GError *error) {
         reply_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, CHALLENGE);
 }
 
-GString *raw_error_reply(const GError *error, unsigned *status) {
-    GString *message = error_body(error, status);
+GString *raw_error_reply(const Request *request, const GError *error, unsigned *status) {
+    GString *message = error_body(request, error, status);
     g_autofree char *head = g_strdup_printf(
         "HTTP/1.1 %u %s\r\nContent-Type: " JSON_TYPE "\r\nX-Content-Type-Options: nosniff\r\n"
         "Content-Length: %zu\r\nConnection: close\r\n%s%s\r\n",

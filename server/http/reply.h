@@ -36,7 +36,8 @@ void reply_as_download(Request *request, const char *disposition, const char *fi
 /* Lets browsers keep it for good. */
 void reply_as_unchanging(Request *request);
 
+/* In Connect's form if the request is one of its calls. */
 void reply_error(Request *request, const GError *error);
 
-/* The same as a whole HTTP message, for writing straight to the socket. */
-GString *raw_error_reply(const GError *error, unsigned *status);
+/* The same as a whole HTTP message, for writing straight to the socket. `request` may be NULL. */
+GString *raw_error_reply(const Request *request, const GError *error, unsigned *status);

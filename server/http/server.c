@@ -103,7 +103,7 @@ static enum MHD_Result refuse_mid_body(Exchange *exchange, const GError *error) 
     exchange->outcome = g_strdup(error->message);
     request_release_body(request);
     int socket = request->peer->socket;
-    g_autoptr(GString) message = raw_error_reply(error, &request->status);
+    g_autoptr(GString) message = raw_error_reply(request, error, &request->status);
     send(socket, message->str, message->len, MSG_NOSIGNAL);
     shutdown(socket, SHUT_WR);
 
@@ -235,7 +235,7 @@ static char *stalled_reply(uint64_t seconds, const char *option) {
     g_autoptr(GError) error = NULL;
     error_set(&error, ERROR_STALLED, "the request stalled for %" G_GUINT64_FORMAT " s (%s)",
               seconds, option);
-    return g_string_free(raw_error_reply(error, &(unsigned){0}), FALSE);
+    return g_string_free(raw_error_reply(NULL, error, &(unsigned){0}), FALSE);
 }
 
 static void server_free(HttpServer *server) {
