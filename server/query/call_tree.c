@@ -259,11 +259,15 @@ CallTree *call_tree_build(Selection *selection, const Query *query, TreeShape sh
     return built ? g_steal_pointer(&tree) : NULL;
 }
 
+static bool refuse_empty_side(const Coverage *coverage, const char *side, GError **error) {
+    return fail(error, ERROR_BAD_SELECTION, "no %s matches the %s",
+                coverage->is_series ? "slice" : "profile", side);
+}
+
 bool call_tree_add_baseline(CallTree *tree, Selection *selection, const Query *query,
                             TreeShape shape, GError **error) {
-    if (!tree->coverage.profiles || !selection->count)
-        return fail(error, ERROR_BAD_SELECTION, "no profile matches the %s",
-                    tree->coverage.profiles ? "baseline" : "candidate");
+    if (!tree->coverage.profiles)
+        return refuse_empty_side(&tree->coverage, "candidate", error);
     Query same_event = *query;
     same_event.event = query->event ? query->event : tree->coverage.event;
     Builder builder = {.tree = tree, .query = &same_event, .shape = shape, .is_baseline = true};
@@ -271,6 +275,8 @@ bool call_tree_add_baseline(CallTree *tree, Selection *selection, const Query *q
         g_prefix_error(error, "in the baseline, ");
         return false;
     }
+    if (!tree->base_coverage.profiles)
+        return refuse_empty_side(&tree->base_coverage, "baseline", error);
     return g_str_equal(tree->coverage.unit, tree->base_coverage.unit) ||
            fail(error, ERROR_BAD_SELECTION,
                 "the baseline is in %s and the candidate in %s, so they cannot be compared",

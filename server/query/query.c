@@ -1,20 +1,40 @@
 #include "server/query/query.h"
 
 #include "decoder/base/error.h"
+#include "server/base/time_json.h"
 
 void coverage_clear(Coverage *coverage) {
     g_clear_pointer(&coverage->event, g_free);
     g_clear_pointer(&coverage->unit, g_free);
 }
 
+void coverage_of_series(Coverage *coverage, const SeriesFacts *facts) {
+    coverage->event = g_strdup(facts->event);
+    coverage->unit = g_strdup(facts->unit);
+    coverage->skipped = facts->skipped;
+    coverage->is_series = true;
+    coverage->series = *facts;
+    coverage->series.event = coverage->series.unit = NULL;
+}
+
 json_t *coverage_to_json(const Coverage *coverage) {
-    return json_pack("{ss? ss? si si sI sI}", "event", coverage->event, "unit", coverage->unit,
-                     "profiles", coverage->profiles, "skipped", coverage->skipped, "samples",
-                     (json_int_t)coverage->samples, "weight", (json_int_t)coverage->weight);
+    const SeriesFacts *facts = &coverage->series;
+    json_t *object = json_pack(
+        "{ss? ss? si si sI sI}", "event", coverage->event, "unit", coverage->unit, "profiles",
+        coverage->is_series ? facts->series : coverage->profiles, "skipped", coverage->skipped,
+        "samples", (json_int_t)coverage->samples, "weight", (json_int_t)coverage->weight);
+    if (coverage->is_series)
+        json_object_update_new(object, json_pack("{sb sI so so}", "average", facts->is_level,
+                                                 "slices", (json_int_t)facts->slices, "from",
+                                                 time_to_json(facts->from / 1000), "to",
+                                                 time_to_json(facts->to / 1000)));
+    return object;
 }
 
 /* NO_INDEX if the profile must be left out. The first profile that has the event fixes its unit. */
 static uint32_t pick_event(const Profile *profile, const Query *query, Coverage *coverage) {
+    if (coverage->is_series)
+        return 0;
     const char *wanted = query->event ? query->event : coverage->event;
     uint32_t index = wanted ? profile_find_event(profile, wanted) : profile->default_event;
     if (index == NO_INDEX || (query->per && profile_find_event(profile, query->per) == NO_INDEX))
@@ -50,6 +70,12 @@ bool query_run(Selection *selection, const Query *query, Detail detail, ProfileV
                void *context, Coverage *coverage, GError **error) {
     g_autofree char *offered = NULL;
     bool lacks_per = false;
+    if (selection->prepare) {
+        const SeriesFacts *facts = selection->prepare(selection, query, error);
+        if (!facts)
+            return false;
+        coverage_of_series(coverage, facts);
+    }
     g_autoptr(Filter) filter = filter_new(selection, query);
     for (unsigned i = 0; i < selection->count; i++) {
         if (!query_has_time(query, error))

@@ -14,7 +14,14 @@ typedef struct {
     unsigned profiles, skipped;
     uint64_t samples, weight;
     bool has_memory;
+
+    /* With series, `profiles` counts the sums that were read. `series` has no strings. */
+    bool is_series;
+    SeriesFacts series;
 } Coverage;
+
+/* Fills in all but what the samples tell. `coverage` starts zeroed. */
+void coverage_of_series(Coverage *coverage, const SeriesFacts *facts);
 
 void coverage_clear(Coverage *coverage);
 json_t *coverage_to_json(const Coverage *coverage);

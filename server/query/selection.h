@@ -2,8 +2,19 @@
 #pragma once
 
 #include "decoder/model/outline.h"
+#include "server/query/options.h"
 
 typedef struct Selection Selection;
+
+/* What a selection of series covers. Its profiles are sums of slices, so they cannot tell. */
+typedef struct {
+    const char *event, *unit; /* NULL if no series matches */
+    bool is_level;            /* weights are averages over time */
+    uint64_t period;          /* 0 if it varies or is unknown */
+    unsigned series, skipped;
+    uint64_t slices;
+    int64_t from, to; /* Unix milliseconds */
+} SeriesFacts;
 
 /* Profiles, newest first, loaded one at a time. Embed it in an implementation. */
 struct Selection {
@@ -15,6 +26,9 @@ struct Selection {
     /* The value of a profile's label: empty if it has none, and NULL on failure. It is borrowed,
      * and good until the next call. A selection without labels leaves this NULL. */
     const char *(*label)(Selection *selection, unsigned index, const char *key, GError **error);
+    /* Only for series, whose profiles and `count` depend on the query's `event` and `per`. NULL on
+     * failure. The result is borrowed, and good until the next call. */
+    const SeriesFacts *(*prepare)(Selection *selection, const Query *query, GError **error);
 };
 
 /* A selection of one profile that is in memory. */

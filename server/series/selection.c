@@ -1,6 +1,7 @@
 #include "server/series/selection.h"
 
 #include "decoder/base/error.h"
+#include "server/series/events.h"
 #include "storage/series/label_set.h"
 #include "storage/series/rewrite.h"
 
@@ -14,13 +15,24 @@ static bool tags_pass(void *context, const Profile *profile, uint32_t tag_set, G
            passes;
 }
 
+bool keeps_every_tag(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *key) {
+    return true;
+}
+
+bool keeps_listed_tags(void *keys, const char *key) {
+    return g_strv_contains(keys, key);
+}
+
+/* Without slices, a tag that roll-ups lack would show only until compaction. */
 static bool keeps_tag(void *context, const char *key) {
     const SeriesSelection *self = context;
+    const SeriesDivision *division = &self->division;
     const Matches *filters = &self->query->samples.tags;
     for (uint32_t i = 0; i < filters->count; i++)
         if (g_str_equal(filters->at[i].key, key))
             return true;
-    return self->division.keeps_tag && self->division.keeps_tag(self->division.context, key);
+    return division->keeps_tag && (division->needs_slices || !tag_is_in_slices_only(key)) &&
+           division->keeps_tag(division->context, key);
 }
 
 static const Profile *load(Selection *selection, unsigned index, Detail detail, GError **error) {
@@ -39,13 +51,143 @@ static GBytes *load_chunk(G_GNUC_UNUSED Selection *selection, G_GNUC_UNUSED unsi
     return NULL;
 }
 
-/* It is right only for a label that the series were divided by. */
+char *series_selection_label(const SeriesSelection *self, uint32_t cell, const char *key) {
+    uint32_t exemplar = self->exemplars.at[cell / self->division.buckets];
+    return label_set_value(self->chosen.at[exemplar].labels, key);
+}
+
 static const char *label(Selection *selection, unsigned index, const char *key,
                          G_GNUC_UNUSED GError **error) {
     SeriesSelection *self = (SeriesSelection *)selection;
-    uint32_t group = self->cells.at[index] / self->division.buckets;
     g_free(self->label);
-    return self->label = label_set_value(self->chosen.at[self->exemplars.at[group]].labels, key);
+    return self->label = series_selection_label(self, self->cells.at[index], key);
+}
+
+static void end_division(SeriesSelection *self) {
+    g_clear_pointer(&self->reader, series_reader_free);
+    g_clear_pointer(&self->plan, series_plan_free);
+    g_clear_pointer(&self->per, g_free);
+    vec_clear(&self->chosen);
+    vec_clear(&self->groups);
+    vec_clear(&self->exemplars);
+    vec_clear(&self->cells);
+    self->facts = (SeriesFacts){.from = self->from, .to = self->to};
+    self->selection.count = 0;
+}
+
+/* With `per`, only labels that have both events count, so that a ratio is of the same processes. */
+static bool choose_series(SeriesSelection *self, const char *event, const char *per,
+                          GError **error) {
+    const SeriesList *all = &self->matching;
+    const Series *example = series_of_event(all, event, self->division.unit);
+    const Series *divisor = per ? series_of_event(all, per, NULL) : example;
+    if (!example || !divisor)
+        return refuse_series_event(all, example ? "per" : "event", example ? per : event, error);
+    IndexMap has_divisor = {0};
+    for (uint32_t i = 0; per && i < all->count; i++)
+        if (all->at[i].event_key == divisor->event_key)
+            index_map_intern(&has_divisor, all->at[i].label_set, 0, i);
+    for (const Series *series = all->at; series < all->at + all->count; series++) {
+        if (series->event_key == example->event_key &&
+            (!per || index_map_find(&has_divisor, series->label_set, 0) != NO_INDEX))
+            vec_push(&self->chosen, *series);
+        else
+            self->facts.skipped += g_str_equal(series->event, example->event);
+    }
+    index_map_clear(&has_divisor);
+    self->per = g_strdup(per);
+    return self->chosen.count ||
+           fail(error, ERROR_BAD_PARAMETER, "per: no labels have both \"%s\" and \"%s\"",
+                example->event, per);
+}
+
+static void group_by_labels(SeriesSelection *self) {
+    Names values;
+    names_init(&values);
+    IndexMap paths = {0}, numbers = {0};
+    for (uint32_t i = 0; i < self->chosen.count; i++) {
+        uint32_t path = NO_INDEX;
+        for (char *const *key = self->division.by_labels; key && *key; key++) {
+            g_autofree char *value = label_set_value(self->chosen.at[i].labels, *key);
+            path = index_map_intern(&paths, path, names_add_string(&values, value),
+                                    (uint32_t)paths.count);
+        }
+        vec_push(&self->groups, index_map_intern(&numbers, path, 0, (uint32_t)numbers.count));
+    }
+    index_map_clear(&paths);
+    index_map_clear(&numbers);
+    names_clear(&values);
+}
+
+static void group_series(SeriesSelection *self) {
+    const SeriesDivision *division = &self->division;
+    if (!division->groups)
+        group_by_labels(self);
+    vec_extend(&self->exemplars, division->group_count);
+    for (uint32_t i = 0; i < self->chosen.count; i++) {
+        if (division->groups)
+            vec_push(&self->groups, division->groups[i]);
+        vec_extend(&self->exemplars, self->groups.at[i] + 1);
+        self->exemplars.at[self->groups.at[i]] = i;
+    }
+}
+
+static bool plan_cells(SeriesSelection *self, GError **error) {
+    const SeriesDivision *division = &self->division;
+    const int64_t whole[] = {self->from, self->to};
+    SeriesCells cells = {.series = self->chosen.at,
+                         .groups = self->groups.at,
+                         .count = self->chosen.count,
+                         .group_count = self->exemplars.count,
+                         .edges = division->edges ? division->edges : whole,
+                         .buckets = division->buckets,
+                         .needs_slices = division->needs_slices,
+                         .groups_add_up = division->groups_add_up,
+                         .deadline = self->query->deadline};
+    if (!(self->plan = series_plan(self->snapshot, &cells, error)))
+        return false;
+    for (uint32_t cell = 0; cell < cells.group_count * cells.buckets; cell++) {
+        const CellTotals *totals = series_plan_totals(self->plan, cell);
+        if (totals->length)
+            vec_push(&self->cells, cell);
+        self->facts.slices += totals->slices;
+    }
+    self->selection.count = self->cells.count;
+    const Series *event = series_plan_event(self->plan);
+    self->facts.event = event->event;
+    self->facts.unit = event->unit;
+    self->facts.is_level = event->is_level;
+    self->facts.period = event->period;
+    self->facts.series = series_plan_series_count(self->plan);
+    return true;
+}
+
+static bool divide(SeriesSelection *self, const char *event, const char *per, GError **error) {
+    end_division(self);
+    SeriesDivision *division = &self->division;
+    division->buckets = division->edges ? division->buckets : 1;
+    const Matches *filters = &self->query->samples.tags;
+    for (uint32_t i = 0; i < filters->count; i++)
+        division->needs_slices |= tag_is_in_slices_only(filters->at[i].key);
+    if (!self->matching.count)
+        return true;
+    if (!choose_series(self, event, per, error))
+        return false;
+    group_series(self);
+    return plan_cells(self, error);
+}
+
+bool series_selection_divide(SeriesSelection *self, const char *event, SeriesDivision division,
+                             GError **error) {
+    self->division = division;
+    return divide(self, event, NULL, error);
+}
+
+static const SeriesFacts *prepare(Selection *selection, const Query *query, GError **error) {
+    SeriesSelection *self = (SeriesSelection *)selection;
+    bool is_divided = self->plan && !g_strcmp0(self->per, query->per) &&
+                      (!query->event || g_str_equal(query->event, self->facts.event));
+    return is_divided || divide(self, query->event, query->per, error) ? &self->facts : NULL;
 }
 
 static bool labels_match(void *context, const char *labels, GError **error) {
@@ -69,24 +211,28 @@ static const char *required_service(const Matches *matches) {
     return NULL;
 }
 
+static int by_labels(const void *left, const void *right) {
+    const Series *a = left, *b = right;
+    int order =
+        a->label_set == b->label_set ? strcmp(a->event, b->event) : strcmp(a->labels, b->labels);
+    return order ? order : ORDER(a->event_key, b->event_key);
+}
+
 SeriesSelection *series_selection_new(Snapshot *snapshot, SeriesRange range, const Query *query,
                                       GError **error) {
     g_autoptr(SeriesSelection) self = g_new(SeriesSelection, 1);
-    *self =
-        (SeriesSelection){{0, load, load_chunk, label},       snapshot, query, range.from, range.to,
-                          .tag_filter = tag_filter_new(query)};
+    *self = (SeriesSelection){.selection = {0, load, load_chunk, label, prepare},
+                              .snapshot = snapshot,
+                              .query = query,
+                              .from = range.from,
+                              .to = range.to,
+                              .tag_filter = tag_filter_new(query)};
     SeriesFilter filter = {range.from, range.to, required_service(range.matches), labels_match,
                            (Matches *)range.matches};
-    return series_list(snapshot, &filter, &self->matching, error) ? g_steal_pointer(&self) : NULL;
-}
-
-static void end_division(SeriesSelection *self) {
-    g_clear_pointer(&self->reader, series_reader_free);
-    g_clear_pointer(&self->plan, series_plan_free);
-    vec_clear(&self->chosen);
-    vec_clear(&self->exemplars);
-    vec_clear(&self->cells);
-    self->selection.count = 0;
+    if (!series_list(snapshot, &filter, &self->matching, error))
+        return NULL;
+    vec_sort(&self->matching, by_labels);
+    return g_steal_pointer(&self);
 }
 
 void series_selection_free(SeriesSelection *self) {
@@ -97,89 +243,9 @@ void series_selection_free(SeriesSelection *self) {
     g_free(self);
 }
 
-/* The lowest is the default. */
-static unsigned rank_of(const Series *series) {
-    static const char *const preferred[] = {"cpu", "wall", "samples", "inuse_space", "alloc_space"};
-    unsigned rank = 0;
-    while (rank < G_N_ELEMENTS(preferred) && !g_str_equal(preferred[rank], series->event))
-        rank++;
-    return rank;
-}
-
-/* Where senders differ in an event's unit, the latest counts. */
-static const Series *choose_event(const SeriesList *list, const char *event) {
-    const Series *best = NULL;
-    for (uint32_t i = 0; i < list->count; i++) {
-        const Series *series = &list->at[i];
-        if (event && !g_str_equal(series->event, event))
-            continue;
-        int order = best ? ORDER(rank_of(series), rank_of(best)) : -1;
-        if (!order)
-            order = strcmp(series->event, best->event);
-        if (order < 0 || (!order && series->last > best->last))
-            best = series;
-    }
-    return best;
-}
-
-static uint32_t *group_series(SeriesSelection *self) {
-    uint32_t *groups = g_new(uint32_t, self->chosen.count);
-    Names values;
-    names_init(&values);
-    IndexMap paths = {0}, numbers = {0};
-    for (uint32_t i = 0; i < self->chosen.count; i++) {
-        uint32_t path = NO_INDEX;
-        for (char *const *key = self->division.by_labels; key && *key; key++) {
-            g_autofree char *value = label_set_value(self->chosen.at[i].labels, *key);
-            path = index_map_intern(&paths, path, names_add_string(&values, value),
-                                    (uint32_t)paths.count);
-        }
-        groups[i] = index_map_intern(&numbers, path, 0, self->exemplars.count);
-        if (groups[i] == self->exemplars.count)
-            vec_push(&self->exemplars, i);
-    }
-    index_map_clear(&paths);
-    index_map_clear(&numbers);
-    names_clear(&values);
-    return groups;
-}
-
-static bool needs_slices(const SeriesSelection *self) {
-    const Matches *filters = &self->query->samples.tags;
-    for (uint32_t i = 0; i < filters->count; i++)
-        if (tag_is_in_slices_only(filters->at[i].key))
-            return true;
-    return false;
-}
-
-bool series_selection_divide(SeriesSelection *self, const char *event, SeriesDivision division,
-                             GError **error) {
-    end_division(self);
-    const Series *example = choose_event(&self->matching, event);
-    if (!example)
-        return !self->matching.count ||
-               fail(error, ERROR_BAD_PARAMETER, "event: there is no event called \"%s\"; try %s",
-                    event, choose_event(&self->matching, NULL)->event);
-    for (uint32_t i = 0; i < self->matching.count; i++)
-        if (self->matching.at[i].event_key == example->event_key)
-            vec_push(&self->chosen, self->matching.at[i]);
-    self->division = division;
-    self->division.buckets = division.edges ? division.buckets : 1;
-    g_autofree uint32_t *groups = group_series(self);
-    const int64_t whole[] = {self->from, self->to};
-    SeriesCells cells = {self->chosen.at,
-                         groups,
-                         self->chosen.count,
-                         self->exemplars.count,
-                         division.edges ? division.edges : whole,
-                         self->division.buckets,
-                         needs_slices(self),
-                         self->query->deadline};
-    if (!(self->plan = series_plan(self->snapshot, &cells, error)))
-        return false;
-    for (uint32_t cell = 0; cell < cells.group_count * cells.buckets; cell++)
-        if (series_plan_totals(self->plan, cell)->length)
-            vec_push(&self->cells, cell);
-    self->selection.count = self->cells.count;
-    return true;
+int64_t *series_equal_steps(int64_t from, int64_t to, uint32_t buckets) {
+    int64_t *edges = g_new(int64_t, buckets + 1), span = to - from;
+    for (int64_t i = 0; i <= buckets; i++)
+        edges[i] = from + span / buckets * i + (span % buckets * i + buckets - 1) / buckets;
+    return edges;
 }

@@ -3,7 +3,6 @@
  */
 #pragma once
 
-#include "server/query/options.h"
 #include "server/query/selection.h"
 #include "server/query/tag_filter.h"
 #include "storage/series/reader.h"
@@ -14,13 +13,21 @@ typedef struct {
     int64_t from, to;
 } SeriesRange;
 
-/* A zeroed one puts everything in one cell. */
+/* A zeroed one puts everything in one cell. What it points to is borrowed while queries run. */
 typedef struct {
     char *const *by_labels; /* a group for each combination of these labels' values; may be NULL */
     const int64_t *edges;   /* of `buckets` buckets; NULL for the whole range */
     uint32_t buckets;
     TagChoice *keeps_tag; /* besides those that the query filters by; NULL keeps no other */
     void *context;
+
+    /* Instead of `by_labels`: a group for each of `chosen`, as an earlier division left it. */
+    const uint32_t *groups;
+    uint32_t group_count;
+
+    bool groups_add_up; /* as in SeriesCells */
+    bool needs_slices;  /* without it, or a filter by one, tags that roll-ups lack are left out */
+    const char *unit;   /* to prefer, if senders differ in the event's; may be NULL */
 } SeriesDivision;
 
 typedef struct {
@@ -28,14 +35,17 @@ typedef struct {
     Snapshot *snapshot;
     const Query *query;
     int64_t from, to;
-    SeriesList matching; /* of every event */
+    SeriesList matching;     /* of every event, in the order of their labels; rows may be dropped */
+    SeriesDivision division; /* query_run divides by it, unless that is done for its event */
 
-    /* The rest are set by series_selection_divide. Without any series, `plan` is NULL. */
+    /* The rest are set by dividing. Without any series, `plan` is NULL. */
+    SeriesFacts facts;
     Vec(Series) chosen;      /* of the event */
+    Vec(uint32_t) groups;    /* for each of those */
     Vec(uint32_t) exemplars; /* for each group, one of its series in `chosen` */
     Vec(uint32_t) cells;     /* for each profile, ascending */
-    SeriesDivision division;
     SeriesPlan *plan;
+    char *per; /* the other event that the chosen series' labels have too, or NULL */
 
     SeriesReader *reader;
     Detail detail;
@@ -53,3 +63,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesSelection, series_selection_free)
 /* `event` is NULL for the default one. It may be called again, and ends the earlier division. */
 bool series_selection_divide(SeriesSelection *selection, const char *event, SeriesDivision division,
                              GError **error);
+
+/* The value in a cell of a label that the series were divided by. The caller frees it. */
+char *series_selection_label(const SeriesSelection *selection, uint32_t cell, const char *key);
+
+/* For a division that keeps every tag, or those in `keys`, which is a GStrv. */
+TagChoice keeps_every_tag, keeps_listed_tags;
+
+/* The edges of `buckets` equal steps, for the caller to free. */
+int64_t *series_equal_steps(int64_t from, int64_t to, uint32_t buckets);

@@ -9,20 +9,27 @@
 /* What a cell needs only while its totals are added up. */
 typedef struct {
     long double weight;
-    Reported reported;
+    Reported reported; /* if groups add up, the first group's is that of all */
 } LevelSum;
 
 typedef struct {
     SeriesPlan *plan;
+    bool groups_add_up;
     LevelSum *levels;     /* NULL for a flow */
     uint32_t *last_parts; /* for each cell, plus one */
     RowShares shares;
+    IndexMap label_sets; /* those that have rows */
     bool overflowed;
 } Totalling;
 
 static void add_bounded(Totalling *self, uint64_t *total, uint64_t more) {
     self->overflowed |= more > INT64_MAX - *total;
     *total += more;
+}
+
+/* Where a cell's seconds are collected. */
+static Reported *reported_of(const Totalling *self, uint32_t cell) {
+    return &self->levels[self->groups_add_up ? cell % self->plan->layout.buckets : cell].reported;
 }
 
 static void add_share(Totalling *self, const PartReader *reader, RowShare share) {
@@ -38,16 +45,17 @@ static void add_share(Totalling *self, const PartReader *reader, RowShare share)
     totals->length += length;
     totals->slices += share.late_by ? 0 : row->slices;
     add_bounded(self, &totals->samples, row->samples);
+    index_map_intern(&self->label_sets, row->label_set, 0, 0);
     if (!self->levels) {
         add_bounded(self, &totals->weight, row->weight);
         return;
     }
-    LevelSum *level = &self->levels[share.cell];
-    level->weight += (long double)row->weight * share.scale;
+    Reported *reported = reported_of(self, share.cell);
+    self->levels[share.cell].weight += (long double)row->weight * share.scale;
     if (is_clipped)
-        reported_add(&level->reported, (ReportedSpan){start / SECOND_MS, end / SECOND_MS});
+        reported_add(reported, (ReportedSpan){start / SECOND_MS, end / SECOND_MS});
     for (uint32_t i = 0; i < row->span_count; i++)
-        reported_add(&level->reported, reader->index.spans.at[row->first_span + i]);
+        reported_add(reported, reader->index.spans.at[row->first_span + i]);
 }
 
 static bool add_part(Totalling *self, uint32_t part, GError **error) {
@@ -68,12 +76,22 @@ static bool add_part(Totalling *self, uint32_t part, GError **error) {
     return deadline_check(plan->deadline, error);
 }
 
+/* Where groups add up, each carries its remainder to the next, so that rounding loses nothing. */
 static void average_levels(Totalling *self) {
+    uint32_t buckets = self->plan->layout.buckets;
     for (uint32_t cell = 0; self->levels && cell < self->plan->cell_count; cell++) {
         CellTotals *totals = &self->plan->totals[cell];
         LevelSum *level = &self->levels[cell];
-        totals->reported = reported_join(&level->reported);
-        long double average = floorl(level->weight / MAX(totals->reported, 1) + 0.5L);
+        if (self->groups_add_up && cell >= buckets) {
+            const CellTotals *previous = totals - buckets;
+            totals->reported = previous->reported;
+            totals->carry = (uint64_t)fmodl((level - buckets)->weight + previous->carry,
+                                            MAX(totals->reported, 1));
+        } else {
+            totals->reported = reported_join(&level->reported);
+            totals->carry = totals->reported / 2;
+        }
+        long double average = floorl((level->weight + totals->carry) / MAX(totals->reported, 1));
         self->overflowed |= average >= (long double)INT64_MAX;
         totals->weight = self->overflowed ? 0 : (uint64_t)average;
         vec_clear(&level->reported.spans);
@@ -85,15 +103,17 @@ static int by_cell(const void *left, const void *right) {
     return ORDER(pair_key(a->cell, a->part), pair_key(b->cell, b->part));
 }
 
-static bool add_up(SeriesPlan *plan, GError **error) {
+static bool add_up(SeriesPlan *plan, bool groups_add_up, GError **error) {
     g_autofree LevelSum *levels = g_new0(LevelSum, plan->event.is_level ? plan->cell_count : 0);
     g_autofree uint32_t *last_parts = g_new0(uint32_t, plan->cell_count);
-    Totalling self = {plan, levels, last_parts};
+    Totalling self = {plan, groups_add_up, levels, last_parts};
     bool is_read = true;
     for (uint32_t part = 0; is_read && part < plan->parts.count; part++)
         is_read = add_part(&self, part, error);
     average_levels(&self);
     vec_clear(&self.shares);
+    plan->series_count = (uint32_t)self.label_sets.count;
+    index_map_clear(&self.label_sets);
     vec_sort(&plan->cell_parts, by_cell);
     return is_read && (!self.overflowed ||
                        fail(error, ERROR_BAD_SELECTION,
@@ -139,7 +159,9 @@ SeriesPlan *series_plan(Snapshot *snapshot, const SeriesCells *cells, GError **e
         self->layout.edges[i] = self->event.is_level ? round_down(edge, SECOND_MS) : edge;
     }
     list_parts(self, snapshot->db, cells);
-    return db_check(snapshot->db, error) && add_up(self, error) ? g_steal_pointer(&self) : NULL;
+    return db_check(snapshot->db, error) && add_up(self, cells->groups_add_up, error)
+               ? g_steal_pointer(&self)
+               : NULL;
 }
 
 void series_plan_free(SeriesPlan *plan) {

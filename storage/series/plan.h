@@ -21,7 +21,10 @@ typedef struct {
     const int64_t *edges; /* where each bucket starts, and then where the last ends; ascending */
     uint32_t buckets;
 
-    bool needs_slices;  /* it names a tag that roll-ups lack: see tag_is_in_slices_only */
+    bool needs_slices; /* it names a tag that roll-ups lack: see tag_is_in_slices_only */
+    /* A level is averaged over the seconds in which any group reported, and not only the cell's,
+     * so that a bucket's cells add up to what one group of all the series would weigh. */
+    bool groups_add_up;
     Deadline *deadline; /* may be NULL */
 } SeriesCells;
 
@@ -31,6 +34,7 @@ typedef struct {
     uint64_t weight;   /* a flow's sum, or a level's average over `reported` */
     uint64_t length;   /* of its slices, added up over the series; 0 only if the cell is empty */
     uint64_t reported; /* for a level: the seconds in which any of its series had a value */
+    uint64_t carry;    /* for a level: what is added to value × seconds before dividing by those */
     /* Where its rows start and end. For a roll-up, that is its whole step. */
     int64_t start, end;
 } CellTotals;
@@ -43,9 +47,9 @@ typedef struct {
 typedef struct {
     ObjectStore *objects;
     Deadline *deadline;
-    Series event; /* one of the series; its period is 0 unless all agree */
+    Series event;
     CellLayout layout;
-    uint32_t cell_count;
+    uint32_t cell_count, series_count;
 
     Parts parts;
     Vec(CellPart) cell_parts; /* the parts that have rows for each cell, in that order */
@@ -59,3 +63,13 @@ void series_plan_free(SeriesPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesPlan, series_plan_free)
 
 const CellTotals *series_plan_totals(const SeriesPlan *plan, uint32_t cell);
+
+/* One of the series. Its period is 0 unless all agree. */
+static inline const Series *series_plan_event(const SeriesPlan *plan) {
+    return &plan->event;
+}
+
+/* How many of the series have rows in any cell. */
+static inline uint32_t series_plan_series_count(const SeriesPlan *plan) {
+    return plan->series_count;
+}

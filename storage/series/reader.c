@@ -203,9 +203,9 @@ static int by_remainder(const void *left, const void *right) {
 }
 
 /* By the largest remainder method, since rounding each by itself would lose the many small ones. */
-static void round_levels(SeriesReader *self) {
+static void round_levels(SeriesReader *self, uint64_t carry) {
     Tally *tallies = self->merged.profile->tallies.at;
-    uint64_t left = self->divisor / 2;
+    uint64_t left = carry;
     self->entries.count = 0;
     for (uint32_t i = 0; i < self->remainders.count; i++) {
         uint64_t remainder = self->remainders.at[i] % self->divisor;
@@ -221,7 +221,7 @@ static void round_levels(SeriesReader *self) {
 
 static void finish_cell(SeriesReader *self, const CellTotals *totals) {
     Profile *profile = self->merged.profile;
-    round_levels(self);
+    round_levels(self, totals->carry);
     for (uint32_t i = 0; i < profile->tallies.count; i++)
         profile_count(profile, 0, profile->tallies.at[i].samples, profile->tallies.at[i].weight);
     const int64_t nanoseconds = 1000000, latest = INT64_MAX / nanoseconds;

@@ -19,10 +19,14 @@ static Key key_of(const char *prefix, const char *name) {
     return key;
 }
 
+static bool is_given(Request *request, Key key) {
+    g_autoptr(GPtrArray) values = request_list(request, key.text);
+    return values->len;
+}
+
 /* The prefixed parameter if there is one, else the plain one. */
 static Key effective_key(Request *request, const char *prefix, const char *name) {
-    g_autoptr(GPtrArray) own = request_list(request, key_of(prefix, name).text);
-    return key_of(own->len ? prefix : "", name);
+    return key_of(is_given(request, key_of(prefix, name)) ? prefix : "", name);
 }
 
 /* Adds the values in use that the expression matches. A profile without the label has the empty
@@ -51,16 +55,23 @@ static bool read_matches(Request *request, Key key, Matches *matches, GError **e
     return true;
 }
 
+static bool read_matches_of_labels(Request *request, Key key, Matches *matches, GError **error) {
+    g_autoptr(GPtrArray) texts = request_list(request, key.text);
+    if (!read_matches(request, key, matches, error))
+        return false;
+    for (uint32_t i = 0; i < matches->count; i++)
+        if (matches->at[i].key[label_key_length(matches->at[i].key)])
+            return match_refuse(key.text, texts->pdata[i], error);
+    return true;
+}
+
 static bool read_label_matches(Request *request, Key key, Snapshot *snapshot, const Query *query,
                                ProfileFilter *filter, GError **error) {
-    g_autoptr(GPtrArray) texts = request_list(request, key.text);
     g_auto(Matches) matches = {0};
-    if (!read_matches(request, key, &matches, error))
+    if (!read_matches_of_labels(request, key, &matches, error))
         return false;
     for (uint32_t i = 0; i < matches.count; i++) {
         const Match *given = &matches.at[i];
-        if (given->key[label_key_length(given->key)])
-            return match_refuse(key.text, texts->pdata[i], error);
         LabelMatch match = {g_strdup(given->key), g_ptr_array_new_with_free_func(g_free),
                             given->negated};
         vec_push(&filter->matches, match);
@@ -124,8 +135,17 @@ bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, co
             fail(error, ERROR_BAD_PARAMETER, "%s: it is before `%s`", to.text, from.text));
 }
 
+bool read_label_selection(Request *request, Snapshot *snapshot, const Query *query,
+                          ProfileFilter *filter, GError **error) {
+    filter->from = INT64_MIN;
+    filter->to = INT64_MAX;
+    return read_label_matches(request, key_of("", "match"), snapshot, query, filter, error);
+}
+
 bool read_source(Request *request, const char *prefix, bool *is_series, GError **error) {
-    Key key = effective_key(request, prefix, "source");
+    Key key = *prefix && is_given(request, key_of(prefix, "profile"))
+                  ? key_of(prefix, "source")
+                  : effective_key(request, prefix, "source");
     const char *source = "profiles";
     if (!request_text(request, key.text, &source, error))
         return false;
@@ -135,16 +155,43 @@ bool read_source(Request *request, const char *prefix, bool *is_series, GError *
                 source);
 }
 
-bool read_series_range(Request *request, const char *prefix, Matches *matches, SeriesRange *range,
-                       GError **error) {
+static bool refuse_for_series(Request *request, const char *prefix, GError **error) {
+    static const struct {
+        const char *name, *reason;
+        bool is_inherited;
+    } refused[] = {
+        {"profile", "have no ids; select them with `match`"},
+        {"as_of", "have no order of arrival; fix the range with `from` and `to`"},
+        {"pid", "keep no process ids; select a process by its labels, with `match`", true},
+        {"tid", "keep no thread ids; filter by a thread's name, with `comm`", true},
+        {"cpu", "do not keep the CPU of a sample", true},
+        {"start", "do not keep the time of a sample; use `from`", true},
+        {"end", "do not keep the time of a sample; use `to`", true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+        Key key = refused[i].is_inherited ? effective_key(request, prefix, refused[i].name)
+                                          : key_of(prefix, refused[i].name);
+        if (is_given(request, key))
+            return fail(error, ERROR_BAD_PARAMETER, "%s: series %s", key.text, refused[i].reason);
+    }
+    return true;
+}
+
+bool read_series_range(Request *request, const char *prefix, const SeriesSelection *candidate,
+                       Matches *matches, SeriesRange *range, GError **error) {
     Key from_key = key_of(prefix, "from"), to_key = key_of(prefix, "to");
-    int64_t to = g_get_real_time() / G_USEC_PER_SEC + 1;
-    if (!read_matches(request, key_of(prefix, "match"), matches, error) ||
+    Key match_key = candidate ? effective_key(request, prefix, "match") : key_of(prefix, "match");
+    int64_t from = 0, to = g_get_real_time() / G_USEC_PER_SEC + 1;
+    if (!refuse_for_series(request, prefix, error) ||
+        !read_matches_of_labels(request, match_key, matches, error) ||
+        !request_time(request, from_key.text, &from, error) ||
         !request_time(request, to_key.text, &to, error))
         return false;
-    int64_t from = to - HOUR_MS / SECOND_MS;
-    if (!request_time(request, from_key.text, &from, error))
-        return false;
+    int64_t length = (candidate ? candidate->to - candidate->from : HOUR_MS) / SECOND_MS;
+    if (candidate && !is_given(request, to_key))
+        to = is_given(request, from_key) ? from + length : candidate->to / SECOND_MS;
+    if (!is_given(request, from_key))
+        from = to - length;
     range->from = MAX(from, 0) * SECOND_MS;
     range->to = MAX(to, 0) * SECOND_MS;
     return from <= to ||

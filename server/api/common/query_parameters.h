@@ -11,11 +11,18 @@ bool read_selection(Request *request, const char *prefix, Snapshot *snapshot, co
                     ProfileFilter *filter, GError **error);
 void selection_clear(ProfileFilter *filter);
 
+/* Only the matches, and any time. */
+bool read_label_selection(Request *request, Snapshot *snapshot, const Query *query,
+                          ProfileFilter *filter, GError **error);
+
+/* A baseline has the candidate's source, unless it has its own or names profiles. */
 bool read_source(Request *request, const char *prefix, bool *is_series, GError **error);
 
-/* Fills `matches` and the range's times. The default is the hour that ends now. */
-bool read_series_range(Request *request, const char *prefix, Matches *matches, SeriesRange *range,
-                       GError **error);
+/* Fills `matches` and the range's times, and refuses what slices cannot answer. The default is the
+ * hour that ends now. A baseline is given the `candidate`, if that is of series too, and takes from
+ * it what it does not state. */
+bool read_series_range(Request *request, const char *prefix, const SeriesSelection *candidate,
+                       Matches *matches, SeriesRange *range, GError **error);
 
 /* The value of `as_of` that keeps later uploads out of a selection: its last upload's key, a dot,
  * and a digest by which to tell that it has changed. The caller frees it. */

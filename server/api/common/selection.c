@@ -46,9 +46,7 @@ static Selected *begin_query(const App *app, Deadline deadline) {
     return self;
 }
 
-/* Waits for a query slot first. The wait neither counts towards the query's time nor holds a
- * snapshot. */
-static Selected *begin_limited_query(const Request *request, GError **error) {
+Selected *begin_limited_query(const Request *request, GError **error) {
     Deadline deadline = deadline_for(request->peer->socket);
     Limiter *slot = limiter_acquire(&request->app->queries, error);
     if (!slot)
@@ -68,25 +66,29 @@ static bool pick(Selected *self, Request *request, const char *prefix, Page page
     return picked;
 }
 
-static bool pick_series(Selected *self, Request *request, const char *prefix, GError **error) {
-    const Query *query = &self->asked.query;
+static bool pick_series(Selected *self, Request *request, const char *prefix,
+                        const SeriesSelection *candidate, GError **error) {
     g_auto(Matches) matches = {0};
     SeriesRange range = {&matches};
-    if (!read_series_range(request, prefix, &matches, &range, error) ||
-        !(self->series = series_selection_new(self->snapshot, range, query, error)))
+    if (!read_series_range(request, prefix, candidate, &matches, &range, error) ||
+        !(self->series = series_selection_new(self->snapshot, range, &self->asked.query, error)))
         return false;
     self->input = &self->series->selection;
-    return series_selection_divide(self->series, query->event, (SeriesDivision){0}, error);
+    return true;
 }
 
-static bool pick_for_query(Selected *self, Request *request, const char *prefix, GError **error) {
+/* For a baseline, `candidate` is the other side. */
+static bool pick_for_query(Selected *self, Request *request, const Selected *candidate,
+                           GError **error) {
+    const char *prefix = candidate ? "base." : "";
     bool is_series = false;
     if (!read_source(request, prefix, &is_series, error) ||
         !read_query(request, prefix, &self->asked, error))
         return false;
-    return is_series ? pick_series(self, request, prefix, error)
-                     : pick(self, request, prefix, (Page){.limit = request->app->max_profiles + 1},
-                            error);
+    return is_series
+               ? pick_series(self, request, prefix, candidate ? candidate->series : NULL, error)
+               : pick(self, request, prefix, (Page){.limit = request->app->max_profiles + 1},
+                      error);
 }
 
 static bool check_count(const Selected *self, const Request *request, GError **error) {
@@ -112,13 +114,20 @@ Selected *select_every(Request *request, GError **error) {
     return selected ? g_steal_pointer(&self) : NULL;
 }
 
+Selected *select_every_series(Request *request, GError **error) {
+    g_autoptr(Selected) self = begin_limited_query(request, error);
+    bool selected = self && pick_series(self, request, "", NULL, error) &&
+                    request_check_parameters(request, error);
+    return selected ? g_steal_pointer(&self) : NULL;
+}
+
 static Selected *select_sides(Request *request, bool with_base, GError **error) {
     g_autoptr(Selected) self = begin_limited_query(request, error);
     if (!self)
         return NULL;
     self->base = with_base ? selected_new(self->snapshot, &self->deadline) : NULL;
-    bool selected = pick_for_query(self, request, "", error) &&
-                    (!with_base || pick_for_query(self->base, request, "base.", error)) &&
+    bool selected = pick_for_query(self, request, NULL, error) &&
+                    (!with_base || pick_for_query(self->base, request, self, error)) &&
                     request_check_parameters(request, error) && check_count(self, request, error) &&
                     check_count(self->base, request, error);
     return selected ? g_steal_pointer(&self) : NULL;

@@ -1,5 +1,5 @@
-/* A request's profiles, as the input of the query pipeline. Each function here refuses any
- * parameter that has not been read by then, so read the route's own first. */
+/* A request's profiles or series, as the input of the query pipeline. Each function here refuses
+ * any parameter that has not been read by then, so read the route's own first. */
 #pragma once
 
 #include "server/api/common/query_parameters.h"
@@ -7,7 +7,7 @@
 
 typedef struct Selected {
     Selection selection;     /* of the profiles in `refs` */
-    SeriesSelection *series; /* with source=series; else NULL */
+    SeriesSelection *series; /* with source=series, and not yet divided; else NULL */
     Selection *input;        /* whichever of those the query reads */
     OwnedQuery asked;
     Deadline deadline; /* of the query and the snapshot */
@@ -34,12 +34,19 @@ typedef struct {
     const char *text;        /* may be NULL */
 } Page;
 
+/* A slot, a deadline and a snapshot, with nothing selected and no parameter read. The wait for the
+ * slot neither counts towards the query's time nor holds a snapshot. */
+Selected *begin_limited_query(const Request *request, GError **error);
+
 /* Only the first step of a query. If it searches by text or expression it waits for a query slot,
  * which the result holds. */
 Selected *select_page(Request *request, Page page, GError **error);
 
 /* The same with no limit. This and those below always take a slot. */
 Selected *select_every(Request *request, GError **error);
+
+/* The same for series. */
+Selected *select_every_series(Request *request, GError **error);
 
 /* Every step but the rendering. */
 Selected *select_for_query(Request *request, GError **error);
