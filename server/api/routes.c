@@ -22,17 +22,17 @@ const Route api_routes[] = {
     {"GET", "/api/v1/backup", ROLE_ADMIN, api_backup},
 
     /* curl appends the file's name to some URLs and not to others. */
-    {"PUT", "/", ROLE_UPLOAD, api_upload},
-    {"PUT", "/*", ROLE_UPLOAD, api_upload},
-    {"PUT", "/api/v1/profiles", ROLE_UPLOAD, api_upload},
-    {"PUT", "/api/v1/profiles/", ROLE_UPLOAD, api_upload},
-    {"PUT", "/api/v1/profiles/*", ROLE_UPLOAD, api_upload},
-    {"POST", "/api/v1/profiles", ROLE_UPLOAD, api_upload},
+    {"PUT", "/", ROLE_UPLOAD, api_upload, .takes_symbols = true},
+    {"PUT", "/*", ROLE_UPLOAD, api_upload, .takes_symbols = true},
+    {"PUT", "/api/v1/profiles", ROLE_UPLOAD, api_upload, .takes_symbols = true},
+    {"PUT", "/api/v1/profiles/", ROLE_UPLOAD, api_upload, .takes_symbols = true},
+    {"PUT", "/api/v1/profiles/*", ROLE_UPLOAD, api_upload, .takes_symbols = true},
+    {"POST", "/api/v1/profiles", ROLE_UPLOAD, api_upload, .takes_symbols = true},
     {"GET", "/api/v1/uploads", ROLE_READ, api_list_uploads},
     {"DELETE", "/api/v1/uploads/*", ROLE_UPLOAD, api_cancel_upload},
 
-    {"PUT", "/api/v1/series", ROLE_UPLOAD, api_push_file},
-    {"PUT", "/api/v1/series/*", ROLE_UPLOAD, api_push_file},
+    {"PUT", "/api/v1/series", ROLE_PUSH, api_push_file},
+    {"PUT", "/api/v1/series/*", ROLE_PUSH, api_push_file},
     {"DELETE", "/api/v1/series/objects/*", ROLE_ADMIN, api_give_up_series_object},
 
     {"GET", "/api/v1/profiles", ROLE_READ, api_list_profiles},

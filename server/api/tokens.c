@@ -41,8 +41,8 @@ bool api_add_token(Request *request, GError **error) {
         !request_check_parameters(request, error) || !check_name(name, error))
         return false;
     if (!role_parse(text, &role) || role == ROLE_NONE)
-        return fail(error, ERROR_BAD_PARAMETER, "role: \"%s\" is not read, upload, write or admin",
-                    text);
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "role: \"%s\" is not push, read, upload, write or admin", text);
     g_autofree char *secret = store_add_token(request->app->store, name, role, error);
     return secret &&
            reply_json(request, MHD_HTTP_CREATED,

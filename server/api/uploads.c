@@ -43,6 +43,8 @@ static bool finish(Request *request, GError **error) {
     g_auto(UploadOutcome) outcome = {0};
     if (!upload_finish(request->body.state, &outcome, error))
         return false;
+    if (request->caller.role < ROLE_READ)
+        vec_clear(&outcome.symbols.refreshing);
     return *outcome.profile.text
                ? reply_created_profile(request, outcome.profile.text, error)
                : reply_json(request, MHD_HTTP_CREATED, added_symbols_to_json(&outcome.symbols));
@@ -64,6 +66,7 @@ bool api_upload(Request *request, GError **error) {
         .client = request_client(request),
         .time = UNKNOWN_TIME,
         .size = request_is_chunked(request) ? UNKNOWN_SIZE : request_body_size(request),
+        .only_missing_symbols = request->caller.role < ROLE_UPLOAD,
     };
     g_autoptr(GHashTable) labels = options.labels =
         read_options(request, &options, error) ? read_labels(request, OPTIONS, error) : NULL;

@@ -31,7 +31,7 @@ static bool read_mode(bool forced, const char *public_url, const char *anonymous
                                 public_url);
     if (anonymous &&
         (!role_parse(anonymous, &settings->anonymous) || settings->anonymous > ROLE_UPLOAD))
-        return !cli_usage_error("--anonymous: \"%s\" is not none, read or upload", anonymous);
+        return !cli_usage_error("--anonymous: \"%s\" is not none, push, read or upload", anonymous);
     const char *token = g_getenv("STACKYARD_ADMIN_TOKEN");
     g_autofree char *trimmed = g_strstrip(g_strdup(token ? token : ""));
     settings->admin_token = *trimmed ? g_steal_pointer(&trimmed) : NULL;
@@ -96,7 +96,7 @@ bool settings_read(char **arguments, Settings *settings) {
         {"public-url", 0, 0, G_OPTION_ARG_STRING, &public_url,
          "The address in links, when behind a proxy", "URL"},
         {"anonymous", 0, 0, G_OPTION_ARG_STRING, &anonymous,
-         "What a caller without a token may do in team mode (none)", "none|read|upload"},
+         "What a caller without a token may do in team mode (none)", "none|push|read|upload"},
         {"host-symbols", 0, 0, G_OPTION_ARG_STRING, &host_symbols,
          "Whether this host's own files may name addresses (yes; no in team mode)", "yes|no"},
         {"symbol-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings->symbol_paths,

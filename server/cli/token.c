@@ -72,7 +72,7 @@ static bool check_usage(char **operands, const char *role) {
                 "give the token's name, as `token list` shows it, and never the token itself");
     Role known = ROLE_NONE;
     if (adds && (!role || !role_parse(role, &known) || known == ROLE_NONE))
-        return !cli_usage_error("token add needs --role read, upload, write or admin");
+        return !cli_usage_error("token add needs --role push, read, upload, write or admin");
     return adds || !role || !cli_usage_error("--role goes only with token add");
 }
 
@@ -81,7 +81,7 @@ int command_token(char **arguments) {
     /* clang-format off */
     const GOptionEntry options[] = {
         {"role", 0, 0, G_OPTION_ARG_STRING, &role,
-         "What the new token may do: read, upload, write or admin", "ROLE"},
+         "What the new token may do: push, read, upload, write or admin", "ROLE"},
         server_option(&server),
         {0},
     };

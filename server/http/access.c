@@ -95,7 +95,12 @@ static bool find_token(const Request *request, const char *authorization, Token 
     return true;
 }
 
-bool access_check_role(Request *request, Role needed, GError **error) {
+static bool admits(const Route *route, Role role) {
+    return role_includes(role, route->takes_symbols ? ROLE_PUSH : route->role);
+}
+
+bool access_check_role(Request *request, const Route *route, GError **error) {
+    Role needed = route->role;
     const Token *caller = &request->caller;
     if (request->peer->is_owner) {
         request->caller.role = ROLE_ADMIN;
@@ -110,14 +115,15 @@ bool access_check_role(Request *request, Role needed, GError **error) {
                     "this archive was restored from a backup, so its tokens wait for an admin to "
                     "confirm them: `stackyard token confirm %s`",
                     token.name);
-    if (!token.unconfirmed)
-        request->caller = token;
+    if (token.unconfirmed)
+        token = (Token){0};
+    request->caller = token;
     /* Signing in never takes away what anyone may do. */
     request->caller.role = MAX(caller->role, request->access->anonymous);
     /* A wrong token is no mere absence of one: its owner should hear of it. */
     if (authorization && !*caller->name && needed != ROLE_NONE)
         return fail(error, ERROR_UNAUTHORIZED, "the token is unknown, or has been revoked");
-    if (caller->role >= needed)
+    if (admits(route, token.role) || admits(route, request->access->anonymous))
         return true;
     if (!*caller->name && !request->access->team)
         return fail(error, ERROR_UNAUTHORIZED,
@@ -129,5 +135,5 @@ bool access_check_role(Request *request, Role needed, GError **error) {
                     "this needs a token with the role `%s`, as in `curl --oauth2-bearer TOKEN`",
                     role_name(needed));
     return fail(error, ERROR_FORBIDDEN, "this needs the role `%s`, and the token \"%s\" has `%s`",
-                role_name(needed), caller->name, role_name(caller->role));
+                role_name(needed), caller->name, role_name(token.role));
 }

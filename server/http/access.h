@@ -2,7 +2,7 @@
  * their request is not a web page's or a proxy's. Everyone else needs a token. */
 #pragma once
 
-#include "server/http/request.h"
+#include "server/http/router.h"
 
 #define SESSION_COOKIE "stackyard_session"
 
@@ -19,8 +19,8 @@ struct Access {
 /* Checks where a request comes from, and sets its `base_url`. */
 bool access_check_site(Request *request, GError **error);
 
-/* Sets the request's `caller`, and fails unless that has the role. */
-bool access_check_role(Request *request, Role needed, GError **error);
+/* Sets the request's `caller`, and fails unless that may use the route. */
+bool access_check_role(Request *request, const Route *route, GError **error);
 
 /* The secret in the request's cookie, or NULL. */
 const char *access_session(const Request *request);

@@ -8,6 +8,7 @@ typedef struct {
     const char *method, *pattern;
     Role role; /* that a caller needs */
     Handler *handle;
+    bool takes_symbols; /* so the role `push` is admitted too, to send only those */
 } Route;
 
 /* The first row that matches, with the request's `argument` set. If there is none, NULL and a 404

@@ -143,7 +143,7 @@ static enum MHD_Result begin(HttpServer *server, Exchange *exchange) {
     bool has_body = request_is_chunked(request) || request_body_size(request);
     if (access_check_site(request, &error) &&
         (exchange->route = route_find(server->site.routes, request, allowed, &error)) &&
-        access_check_role(request, exchange->route->role, &error) &&
+        access_check_role(request, exchange->route, &error) &&
         count_request(server, exchange, &error) && request_parse(request, &error) &&
         exchange->route->handle(request, &error)) {
         await_body(server, exchange);

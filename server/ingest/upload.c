@@ -151,6 +151,11 @@ static bool store_symbols(Upload *upload, SymbolOrigin origin, AddedSymbols *add
 bool upload_finish(Upload *upload, UploadOutcome *outcome, GError **error) {
     if (!complete_decode(upload, error))
         return false;
+    upload->decoded.replaces_nothing = upload->options.only_missing_symbols;
+    if (upload->decoded.profile && upload->options.only_missing_symbols)
+        return fail(error, ERROR_FORBIDDEN,
+                    "storing a profile needs the role `upload`; the role `push` may send symbol "
+                    "files here, and recordings to /api/v1/series");
     if (upload->decoded.profile)
         return store_profile(upload, &outcome->profile, error);
     return !upload->connection_broke &&

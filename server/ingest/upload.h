@@ -25,6 +25,7 @@ typedef struct {
     const char *format; /* NULL to recognise it */
     GivenEvent event;
     bool drop_original;
+    bool only_missing_symbols; /* a recording is refused, and no stored file is replaced */
 } UploadOptions;
 
 /* One upload belongs to the thread that began it. */

@@ -40,8 +40,9 @@ typedef struct {
     GStringChunk *strings;  /* owns those of the members below */
     uint64_t symbol_serial; /* the symbol store's, when the decode began */
     Vec(Arrival) arrivals;
-    Comparer *comparer;   /* for the arrivals; owned */
-    const char *uploader; /* the name of the token that sent them; may be NULL */
+    Comparer *comparer;    /* for the arrivals; owned */
+    const char *uploader;  /* the name of the token that sent them; may be NULL */
+    bool replaces_nothing; /* not even a stored file that an arrival improves on */
 
     Profile *profile;   /* NULL if the upload holds only symbols */
     GBytes *packed;     /* the same profile */

@@ -25,15 +25,16 @@ static void note_change(Store *store, const char *build_id) {
 }
 
 /* Stores the file, unless the store has one that is as good. Says whether it did. */
-static bool put(Store *store, Db *db, const Arrival *file, SymbolKind kind, SymbolOrigin origin,
-                const char *uploader) {
+static bool put(const Decoded *decoded, Db *db, const Arrival *file, SymbolKind kind,
+                SymbolOrigin origin) {
+    Store *store = decoded->store;
     SqlValue build_id = sql_text(file->build_id), kind_name = sql_text(symbol_kind_name(kind));
     SqlValue has_symbols = sql_int(file->has_symbols), has_dwarf = sql_int(file->has_dwarf);
     if (db_integer(
             db,
             SQL("SELECT has_symbols > ?3 OR has_dwarf > ?4 OR (has_symbols = ?3 AND has_dwarf = ?4)"
-                " FROM symbols WHERE build_id = ?1 AND kind = ?2 AND is_stored(hash)",
-                build_id, kind_name, has_symbols, has_dwarf))) {
+                " OR ?5 FROM symbols WHERE build_id = ?1 AND kind = ?2 AND is_stored(hash)",
+                build_id, kind_name, has_symbols, has_dwarf, sql_int(decoded->replaces_nothing)))) {
         /* Recordings that need it are probably coming, so its retention period starts again. */
         db_run(db, SQL("UPDATE symbols SET added = ? WHERE build_id = ? AND kind = ?", sql_now(),
                        build_id, kind_name));
@@ -41,9 +42,10 @@ static bool put(Store *store, Db *db, const Arrival *file, SymbolKind kind, Symb
     }
     store_may_orphan(store, SQL("SELECT hash FROM symbols WHERE build_id = ? AND kind = ?",
                                 build_id, kind_name));
-    db_run(db, SQL("INSERT OR REPLACE INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", build_id,
-                   kind_name, sql_text(file->hash.hex), sql_text(file->name), has_symbols,
-                   has_dwarf, sql_text(symbol_origin_name(origin)), sql_now(), sql_text(uploader)));
+    db_run(db,
+           SQL("INSERT OR REPLACE INTO symbols VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", build_id,
+               kind_name, sql_text(file->hash.hex), sql_text(file->name), has_symbols, has_dwarf,
+               sql_text(symbol_origin_name(origin)), sql_now(), sql_text(decoded->uploader)));
     db_run(db, SQL("DELETE FROM symbol_variants WHERE build_id = ?", build_id));
     note_change(store, file->build_id);
     return true;
@@ -103,7 +105,7 @@ void symbols_add_agreeing(const Decoded *decoded, const Conflicts *conflicts, Sy
                 .build_id = strings_add(&added->strings, file->build_id),
                 .name = strings_add(&added->strings, file->name),
                 .kind = kind,
-                .is_new = put(store, db, file, kind, origin, decoded->uploader),
+                .is_new = put(decoded, db, file, kind, origin),
             };
             vec_push(&added->files, entry);
             improved |= entry.is_new;

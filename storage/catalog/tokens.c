@@ -20,10 +20,14 @@ enum {
     SESSIONS_OF_A_TOKEN = 1000, /* past that, its oldest ends */
 };
 
-static const char *const role_names[] = {"none", "read", "upload", "write", "admin"};
+static const char *const role_names[] = {"none", "push", "read", "upload", "write", "admin"};
 
 const char *role_name(Role role) {
     return role_names[role];
+}
+
+bool role_includes(Role role, Role needed) {
+    return role >= needed && !(role == ROLE_READ && needed == ROLE_PUSH);
 }
 
 bool role_parse(const char *name, Role *role) {

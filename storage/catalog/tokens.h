@@ -5,9 +5,10 @@
 #include "storage/catalog/catalog.h"
 #include "storage/db/row_list.h"
 
-/* Each includes those before it. */
+/* Each includes those before it, except that reading does not include pushing. */
 typedef enum {
     ROLE_NONE,
+    ROLE_PUSH,
     ROLE_READ,
     ROLE_UPLOAD,
     ROLE_WRITE,
@@ -16,6 +17,7 @@ typedef enum {
 
 const char *role_name(Role role);
 bool role_parse(const char *name, Role *role);
+bool role_includes(Role role, Role needed);
 
 #define ADMIN_NAME "admin"
 #define ADMIN_TOKEN_FILE "admin-token"

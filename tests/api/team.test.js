@@ -10,17 +10,25 @@ import { assertRefused, bearer, startServer, startTeamServer } from "../support/
 import { buildApp } from "../support/symbols.js";
 
 const STACKS = "main;work 3\n";
-const ROLES = ["none", "read", "upload", "write", "admin"];
+const ROLES = ["none", "push", "read", "upload", "write", "admin"];
 const app = await buildApp();
 
 /** The contract's rule, stated apart from the table that it checks. */
 function roleFor(method, path) {
-  if (/^\/api\/v1\/(tokens|backup)/.test(path) || (method === "DELETE" && path.includes("/symbols/"))) return "admin";
+  if (/^\/api\/v1\/(tokens|backup)/.test(path) || (method === "DELETE" && /\/(symbols|objects)\//.test(path))) return "admin";
   if (path === "/api/v1/session") return method === "POST" ? "read" : "none";
+  if (/^\/(api\/v1\/series(\/\*)?$|ingest|push\.v1|v1development)/.test(path) && method !== "GET") return "push";
   if (path.endsWith("/hold") || path.includes("/uploads/")) return "upload";
   if (["PATCH", "DELETE"].includes(method) || /\/original$|^\/buildid\//.test(path)) return "write";
   if (method !== "GET") return "upload";
   return /^\/(api\/|metrics)/.test(path) ? "read" : "none";
+}
+
+/** Pushing is beside reading, not below it. The routes for uploads take a push token's symbol files. */
+function admits(role, method, path) {
+  const isUpload = ["PUT", "POST"].includes(method) && /^\/(\*|api\/v1\/profiles\/?\*?)?$/.test(path);
+  const needed = isUpload ? "push" : roleFor(method, path);
+  return ROLES.indexOf(role) >= ROLES.indexOf(needed) && !(role === "read" && needed === "push");
 }
 
 test("every route in the table admits its role and those above, and no other", async (t) => {
@@ -29,13 +37,13 @@ test("every route in the table admits its role and those above, and no other", a
   for (const role of ROLES.slice(1)) tokens.push(await server.tokenFor(role));
   const table = readFileSync(join(ROOT, "server/api/routes.c"), "utf8");
   const rows = [...table.matchAll(/\{"([A-Z]+)", "(.*?)", ROLE_([A-Z]+),/g)];
-  assert.equal(rows.length, table.match(/\bapi_\w+\}/g).length, "every row was read");
+  assert.equal(rows.length, table.match(/, api_\w+[,}]/g).length, "every row was read");
   for (const [, method, pattern, stated] of rows) {
     const needed = roleFor(method, pattern);
     assert.equal(stated.toLowerCase(), needed, `${method} ${pattern}`);
     for (const [rank, token] of tokens.entries()) {
       const { status } = await server.request(method, pattern.replace(/\*+/, "00"), { headers: bearer(token) });
-      const refusal = rank >= ROLES.indexOf(needed) ? undefined : token ? 403 : 401;
+      const refusal = admits(ROLES[rank], method, pattern) ? undefined : token ? 403 : 401;
       assert.equal([401, 403].find((each) => each === status), refusal, `${method} ${pattern} as ${ROLES[rank]}`);
       assert.ok(status < 500);
     }

@@ -141,7 +141,7 @@ static bool admit(Request *request, GError **error) {
     g_assert_true(text_is_clean(request->base_url, strlen(request->base_url)));
     g_assert_true(request->access->team || origin_is_loopback(request->base_url));
     /* No role is asked for, so that requests without a token reach the handlers too. */
-    g_assert_true(access_check_role(request, ROLE_NONE, NULL));
+    g_assert_true(access_check_role(request, &(Route){.role = ROLE_NONE}, NULL));
     if (!request->peer->is_owner && request->caller.role != ROLE_NONE)
         g_assert_true(shows_a_secret(request));
     request_body_size(request);

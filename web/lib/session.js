@@ -12,7 +12,7 @@ export const session = { mode: "personal", name: null, role: "admin", anonymous:
  * @property {string} anonymous The role that this caller has without a token.
  */
 
-const ROLES = ["none", "read", "upload", "write", "admin"];
+const ROLES = ["none", "push", "read", "upload", "write", "admin"];
 
 /** @param {string} role @param {string} needed */
 export function covers(role, needed) {

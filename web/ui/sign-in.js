@@ -1,7 +1,7 @@
 // The account display, and the sign-in form that exchanges a token for a cookie. The server's owner
 // never loads this.
 
-import { session } from "../lib/session.js";
+import { covers, session } from "../lib/session.js";
 import { get, send, SIGNED_IN, UNAUTHORIZED } from "./api.js";
 import { button, byId, el, fill } from "./dom.js";
 import { openModal } from "./modal.js";
@@ -26,7 +26,7 @@ function showAccount(latest) {
       el("span", { className: "clip", title: `This token may ${role}` }, name),
       button("Sign out", signOut, "quiet"),
     );
-  else fill(account, role !== "none" && button("Sign in", openDialog, "quiet"));
+  else fill(account, covers(role, "read") && button("Sign in", openDialog, "quiet"));
 }
 
 function tokenHelp() {
@@ -102,7 +102,7 @@ export async function requireSession() {
     return new Promise(() => {});
   });
   showAccount(first);
-  if (session.role === "none")
+  if (!covers(session.role, "read"))
     await new Promise((resolve) => {
       document.title = "Sign in · stackyard";
       fill(
