@@ -60,11 +60,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     g_assert_true(whole == g_file_test(marker, G_FILE_TEST_EXISTS));
     check_names(parent, ".", "^copy$");
-    check_names(
-        folder, ".",
-        "^(backup-begun|backup-complete|backup-damage\\.txt|stackyard\\.db|originals|files)$");
+    check_names(folder, ".",
+                "^(backup-begun|backup-complete|backup-damage\\.txt|stackyard\\.db|originals|files|"
+                "series)$");
     check_names(folder, "originals", "^\\w{10}(\\.zst)?$");
     check_names(folder, "files", "^\\w{64}$");
+    check_names(folder, "series", "^\\w{10}\\.(log|block)$");
     remove_tree(parent);
     return 0;
 }

@@ -1,20 +1,26 @@
 /* The store of series against a naive model: a list of every push. */
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
+#include <sys/wait.h>
 
 #include "decoder/base/error.h"
+#include "decoder/base/fd.h"
 #include "decoder/model/pack.h"
+#include "storage/catalog/leases.h"
 #include "storage/catalog/transaction.h"
 #include "storage/series/block_index.h"
 #include "storage/series/compaction.h"
 #include "storage/series/expiry.h"
 #include "storage/series/label_set.h"
 #include "storage/series/log.h"
+#include "storage/series/part_reader.h"
 #include "storage/series/reader.h"
 #include "storage/series/salvage.h"
 #include "storage/series/series_objects.h"
 #include "storage/store.h"
 #include "tests/unit/support/folder.h"
+#include "tests/unit/support/seeds.h"
 
 #define EPOCH (20000 * DAY_MS - 5 * HOUR_MS) /* just before a window of every tier ends */
 
@@ -320,11 +326,38 @@ static void test_a_push_over_a_limit_is_refused_whole(void) {
     check(&self, &(Question){.edges = {EPOCH, EPOCH + DAY_MS}, .buckets = 1});
 }
 
+static void append_part(GString *seed, const char *block, uint64_t offset, uint64_t size) {
+    g_autoptr(GBytes) blob = g_bytes_new(block + offset, size);
+    seed_append_blob(seed, blob);
+    g_string_append(seed, PART_MARK);
+}
+
+/* For the fuzzer `block`. */
+static void save_seed(Fixture *self) {
+    g_auto(Parts) parts = {0};
+    Db *db = store_borrow_reader(self->store);
+    parts_older(db, TIER_SLICES, END_OF_TIME, false, 1, &parts);
+    store_return_reader(self->store, db);
+    g_autoptr(PartReader) reader = part_reader_open(self->store->objects, parts.at, NULL);
+    g_autofree char *path = store_path_of(self->store, parts.at->object), *block = NULL;
+    size_t size = 0;
+    g_assert_true(g_file_get_contents(path, &block, &size, NULL));
+    const BlockIndex *index = &reader->index;
+    uint64_t index_at = index->dictionary_offset + index->dictionary_size;
+    g_autoptr(GString) seed = g_string_new(NULL);
+    append_part(seed, block, index_at, size - BLOCK_TRAILER_SIZE - index_at);
+    append_part(seed, block, index->dictionary_offset, index->dictionary_size);
+    for (uint32_t i = 0; i < index->pages.count; i++)
+        append_part(seed, block, index->pages.at[i].offset, index->pages.at[i].size);
+    seed_save("block", seed->str, seed->len);
+}
+
 static void test_objects_go_with_their_parts(void) {
     g_auto(Fixture) self = fixture_new(roomy);
     for (unsigned i = 0; i < 20; i++)
         add(&self, (Push){0, EPOCH + i * SECOND_MS, 1000, {i}});
     compact_fully(&self);
+    save_seed(&self);
     g_assert_true(series_collect_all_garbage(self.store, NULL));
     g_autofree char *path = store_path_of(self.store, SERIES_PREFIX);
     g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
@@ -420,6 +453,60 @@ static void test_a_damaged_roll_up_is_made_again(void) {
     ask_randomly(&self);
 }
 
+/* Reports each push before it is sent, and again once it is acknowledged. */
+G_GNUC_NORETURN static void push_and_compact_until_killed(unsigned seed, int reports) {
+    Fixture self = fixture_new(roomy);
+    g_rand_set_seed(self.random, seed);
+    for (;;) {
+        Push push = random_push(&self);
+        g_assert_true(fd_write_all(reports, &push, sizeof push));
+        add(&self, push);
+        g_assert_true(fd_write_all(reports, &push, sizeof push));
+        compact(&self, HOUR_MS);
+        g_assert_true(series_collect_garbage(self.store, 0, NULL));
+    }
+}
+
+static void test_a_kill_at_any_moment_loses_nothing(void) {
+    Vec(Push) acknowledged = {0};
+    for (unsigned round = 0; round < (g_test_slow() ? 300 : 10); round++) {
+        int ends[2];
+        g_assert_cmpint(pipe(ends), ==, 0);
+        pid_t child = fork();
+        if (!child)
+            push_and_compact_until_killed(round, ends[1]);
+        close(ends[1]);
+        Push push;
+        unsigned reports = 0;
+        for (; fd_read_all(ends[0], &push, sizeof push); reports++) {
+            if (reports % 2)
+                vec_push(&acknowledged, push);
+            if (reports == 5) {
+                g_usleep((gulong)g_test_rand_int_range(0, 20000));
+                kill(child, SIGKILL);
+            }
+        }
+        close(ends[0]);
+        int status = 0;
+        waitpid(child, &status, 0);
+        g_assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+
+        g_auto(Fixture) self = fixture_new(roomy);
+        if (reports % 2) { /* its sender would try again */
+            add(&self, push);
+            vec_push(&acknowledged, push);
+        }
+        self.pushes.count = 0;
+        for (uint32_t i = 0; i < acknowledged.count; i++)
+            vec_push(&self.pushes, acknowledged.at[i]);
+        g_assert_true(store_release_all_leases(self.store, NULL));
+        check(&self, &(Question){.edges = {0, EPOCH + 7 * HOUR_MS + 1, END_OF_TIME}, .buckets = 2});
+        g_autofree char *aside = store_path_of(self.store, "set-aside");
+        g_assert_false(g_file_test(aside, G_FILE_TEST_EXISTS));
+    }
+    vec_clear(&acknowledged);
+}
+
 int main(int count, char **arguments) {
     g_test_init(&count, &arguments, NULL);
     folder = g_dir_make_tmp(NULL, NULL);
@@ -431,6 +518,7 @@ int main(int count, char **arguments) {
     g_test_add_func("/series/expiry", test_expired_hours_are_gone);
     g_test_add_func("/series/thinning", test_a_thinned_hour_counts_at_its_start);
     g_test_add_func("/series/damage", test_a_damaged_roll_up_is_made_again);
+    g_test_add_func("/series/kill", test_a_kill_at_any_moment_loses_nothing);
     int status = g_test_run();
     remove_tree(folder);
     g_free(folder);
