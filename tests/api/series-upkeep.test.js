@@ -67,7 +67,7 @@ test("a backup holds the log and the blocks, and damage is named until it is giv
   assert.ok((await metric(server, "series_bytes")) > 0);
 
   const copy = join(temporaryFolder(), "copy");
-  const backup = await client(server, ["backup", copy]);
+  const backup = await client(server.url, ["backup", copy]);
   assert.equal(backup.status, 0, backup.stderr);
   const [segment] = objects({ data: copy }, ".log");
   const restored = await startServer(t, { data: copy });
@@ -77,7 +77,7 @@ test("a backup holds the log and the blocks, and damage is named until it is giv
   assertRefused(await restored.request("DELETE", path), 409, /is sound/);
   truncateSync(join(copy, "series", segment), statSync(join(copy, "series", segment)).size - 1);
   assertRefused(await restored.get("top", EVERYTHING), 500, new RegExp(`cut short.*DELETE ${path}`));
-  const second = await client(restored, ["backup", join(temporaryFolder(), "copy")]);
+  const second = await client(restored.url, ["backup", join(temporaryFolder(), "copy")]);
   assert.equal(second.status, 1);
   assert.equal((await restored.request("DELETE", path)).status, 204);
   assert.equal(await weight(restored), 128);

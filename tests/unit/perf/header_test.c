@@ -150,7 +150,7 @@ static void test_empty_and_foreign_input_is_refused(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     while (input->len < 10000)
         g_string_append_c(input, (char)g_rand_int(random));
-    assert_refused(input, ERROR_UNKNOWN_FORMAT, "(perf, pprof, ");
+    assert_refused(input, ERROR_UNKNOWN_FORMAT, "(perf, jfr, pprof, ");
 }
 
 int main(int argc, char **argv) {
