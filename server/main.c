@@ -3,7 +3,7 @@
 
 #include "server/base/log.h"
 #include "server/cli/common/cli.h"
-#include "server/worker/worker.h"
+#include "server/worker/fork_server.h"
 
 static const struct {
     const char *name, *summary;
@@ -37,8 +37,8 @@ int main(int argc, char **argv) {
         return EXIT_USAGE;
     }
     const char *command = argv[1];
-    if (g_str_equal(command, WORKER_COMMAND))
-        worker_main();
+    if (g_str_equal(command, FORK_SERVER_COMMAND))
+        fork_server_main();
     log_store_messages();
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (g_str_equal(command, commands[i].name))

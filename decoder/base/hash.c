@@ -7,7 +7,7 @@
 
 uint64_t hash_seed;
 
-__attribute__((constructor)) static void choose_seed(void) {
+__attribute__((constructor)) void hash_choose_seed(void) {
     if (getrandom(&hash_seed, sizeof hash_seed, 0) != sizeof hash_seed)
         g_error("the kernel gives no random numbers");
 }

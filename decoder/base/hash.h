@@ -11,6 +11,9 @@ typedef struct {
 
 extern uint64_t hash_seed;
 
+/* It runs at the program's start. A forked process calls it again, before it has any table. */
+void hash_choose_seed(void);
+
 uint64_t hash_bytes(const void *data, size_t size);
 static inline uint64_t hash_pair(uint64_t a, uint64_t b) {
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);

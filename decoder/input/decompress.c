@@ -1,5 +1,6 @@
 #include "decoder/input/decompress.h"
 
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include "decoder/base/error.h"
@@ -31,16 +32,44 @@ typedef struct {
     Source source;
     Window *input;
     Unpacking *unpacking;
-    bool ended;
+    bool has_begun, ended;
     LibArchive *archive; /* NULL for gzip, which uses zlib because libarchive skips its checksum */
     z_stream gzip;
 } Decompressor;
+
+/* Members may follow each other; anything else is padding. */
+static void end_member(Decompressor *self) {
+    self->ended = !window_has(self->input, 3) || memcmp(self->input->at, GZIP_MAGIC, 3) != 0;
+    inflateReset(&self->gzip);
+}
+
+/* libdeflate is much faster than zlib but cannot stream. It is given a file that seems to be in the
+ * window and to fit the output, going by the size with which a member ends. */
+static void inflate_if_whole(Decompressor *self) {
+    Window *input = self->input;
+    z_stream *gzip = &self->gzip;
+    size_t size = window_size(input), used = 0, written = 0;
+    if (size < sizeof(uint32_t) || load_u32(input->end - sizeof(uint32_t), false) > gzip->avail_out)
+        return;
+    struct libdeflate_decompressor *whole = libdeflate_alloc_decompressor();
+    if (whole &&
+        libdeflate_gzip_decompress_ex(whole, input->at, size, gzip->next_out, gzip->avail_out,
+                                      &used, &written) == LIBDEFLATE_SUCCESS) {
+        input->at += used;
+        gzip->next_out += written;
+        end_member(self);
+    }
+    libdeflate_free_decompressor(whole);
+}
 
 static ssize_t read_gzip(Decompressor *self, void *buffer, size_t size, GError **error) {
     Window *input = self->input;
     z_stream *gzip = &self->gzip;
     gzip->next_out = buffer;
     gzip->avail_out = (uInt)MIN(size, UINT_MAX);
+    if (!self->has_begun)
+        inflate_if_whole(self);
+    self->has_begun = true;
     while (gzip->next_out == buffer && !self->ended) {
         window_has(input, 1);
         gzip->next_in = input->at;
@@ -48,9 +77,7 @@ static ssize_t read_gzip(Decompressor *self, void *buffer, size_t size, GError *
         int result = inflate(gzip, Z_NO_FLUSH);
         input->at = gzip->next_in;
         if (result == Z_STREAM_END) {
-            /* Members may follow each other; anything else is padding. */
-            self->ended = !window_has(input, 3) || memcmp(input->at, GZIP_MAGIC, 3) != 0;
-            inflateReset(gzip);
+            end_member(self);
         } else if (result == Z_BUF_ERROR) {
             self->ended = self->unpacking->cut = true;
         } else if (result != Z_OK) {

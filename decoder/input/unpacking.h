@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define EXPANSION_OPTION "--max-expanded"
+
 /* The limit and totals that all the layers of one input share. */
 typedef struct {
     uint64_t limit; /* applies to `decompressed` and to `unpacked` separately */

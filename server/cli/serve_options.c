@@ -5,6 +5,7 @@
 #include "server/host/this_host.h"
 #include "server/http/origin.h"
 
+#define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
 
 void settings_clear(Settings *settings) {
@@ -63,7 +64,10 @@ static Settings defaults(void) {
                    .workers = cpus,
                    .worker = {.max_expanded = 256 * GIB,
                               .max_memory = 4 * GIB,
-                              .max_seconds = 1800}},
+                              .max_seconds = 1800},
+                   .push = {.max_body = 64 * MIB,
+                            .max_rate = 10000,
+                            .worker = {.max_memory = 512 * MIB, .max_seconds = 20}}},
     };
 }
 
@@ -72,6 +76,39 @@ static bool check_source_paths(char **options) {
         if (!cli_folders("--source-path", (char *[]){(char *)source_option_folder(*option), NULL}))
             return false;
     return true;
+}
+
+/* As they were given; NULL if not. */
+typedef struct {
+    char *max_body, *max_rate, *memory, *time, *max_series, *max_service_series;
+} PushOptions;
+
+static void push_options_clear(PushOptions *options) {
+    g_free(options->max_body);
+    g_free(options->max_rate);
+    g_free(options->memory);
+    g_free(options->time);
+    g_free(options->max_series);
+    g_free(options->max_service_series);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PushOptions, push_options_clear)
+
+/* Comes after an upload's limits, which a push does not exceed unless told to. */
+static bool read_push_limits(const PushOptions *given, Settings *settings) {
+    const IngestSettings *uploads = &settings->ingest;
+    PushLimits *push = &settings->ingest.push;
+    push->max_body = MIN(push->max_body, uploads->max_upload);
+    push->worker.max_memory = MIN(push->worker.max_memory, uploads->worker.max_memory);
+    push->worker.max_seconds = MIN(push->worker.max_seconds, uploads->worker.max_seconds);
+    bool is_read =
+        cli_size("--max-push", given->max_body, &push->max_body) &&
+        cli_count("--max-push-rate", given->max_rate, &push->max_rate) &&
+        cli_size("--push-memory", given->memory, &push->worker.max_memory) &&
+        cli_age("--push-time", given->time, &push->worker.max_seconds) &&
+        cli_count("--max-series", given->max_series, &settings->series.total) &&
+        cli_count("--max-service-series", given->max_service_series, &settings->series.per_service);
+    push->worker.max_expanded = MIN(push->max_body, INT64_MAX / PUSH_EXPANSION) * PUSH_EXPANSION;
+    return is_read;
 }
 
 bool settings_read(char **arguments, Settings *settings) {
@@ -83,6 +120,7 @@ bool settings_read(char **arguments, Settings *settings) {
     gboolean team = FALSE, personal = FALSE;
     g_autofree char *max_disk = NULL, *retain = NULL, *retain_originals = NULL;
     g_autofree char *retain_symbols = NULL, *retain_series = NULL, *retain_slices = NULL;
+    g_auto(PushOptions) push = {0};
     /* clang-format off */
     const GOptionEntry options[] = {
         {"data", 0, 0, G_OPTION_ARG_FILENAME, &settings->data,
@@ -127,6 +165,18 @@ bool settings_read(char **arguments, Settings *settings) {
          "Memory for one decode (4G)", "SIZE"},
         {"worker-time", 0, 0, G_OPTION_ARG_STRING, &time,
          "Computing time for one decode (30min)", "AGE"},
+        {"max-push", 0, 0, G_OPTION_ARG_STRING, &push.max_body,
+         "The largest push to series; it may expand to four times that (64M)", "SIZE"},
+        {"max-push-rate", 0, 0, G_OPTION_ARG_STRING, &push.max_rate,
+         "Pushes a second from one token or address (10000)", "N"},
+        {"push-memory", 0, 0, G_OPTION_ARG_STRING, &push.memory,
+         "Memory for decoding one push (512M)", "SIZE"},
+        {"push-time", 0, 0, G_OPTION_ARG_STRING, &push.time,
+         "Time for decoding one push (20s)", "AGE"},
+        {"max-series", 0, 0, G_OPTION_ARG_STRING, &push.max_series,
+         "Series that had a push within an hour (1000000)", "N"},
+        {"max-service-series", 0, 0, G_OPTION_ARG_STRING, &push.max_service_series,
+         "The same for one service (100000)", "N"},
         {"max-profiles", 0, 0, G_OPTION_ARG_STRING, &max_profiles,
          "The most profiles that one query merges (5000)", "N"},
         {"max-queries", 0, 0, G_OPTION_ARG_STRING, &max_queries,
@@ -179,7 +229,7 @@ bool settings_read(char **arguments, Settings *settings) {
            cli_count("--workers", workers, &ingest->workers) &&
            cli_size("--worker-memory", memory, &ingest->worker.max_memory) &&
            cli_age("--worker-time", time, &ingest->worker.max_seconds) &&
-           check_source_paths(settings->source_paths) &&
+           read_push_limits(&push, settings) && check_source_paths(settings->source_paths) &&
            cli_age("--query-time", query_time, &settings->query_seconds) &&
            cli_count("--max-queries", max_queries, &settings->max_queries) &&
            cli_count("--max-profiles", max_profiles, &settings->max_profiles);

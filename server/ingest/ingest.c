@@ -12,6 +12,8 @@ enum {
 struct Ingest {
     DecodeContext decoding;
     uint64_t max_upload;
+    PushLimits push_limits;
+    PushSenders *push_senders;
     void (*listener)(void *context);
     void *listener_context;
 
@@ -29,6 +31,9 @@ Ingest *ingest_new(Store *store, IngestSettings settings) {
                      .limits = settings.worker,
                      .local_files = settings.local_files},
         .max_upload = settings.max_upload,
+        .push_limits = settings.push,
+        /* With two, a sender's other pushes pass one that is slow. */
+        .push_senders = push_senders_new(settings.push.max_rate, MAX(settings.workers, 2)),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .one_ended = PTHREAD_COND_INITIALIZER,
         .uploads = g_ptr_array_new(),
@@ -44,11 +49,20 @@ void ingest_free(Ingest *ingest) {
     g_ptr_array_unref(ingest->uploads);
     quota_clear(&ingest->files);
     quota_clear(&ingest->pipes);
+    push_senders_free(ingest->push_senders);
     g_free(ingest);
 }
 
 DecodeContext *ingest_decode_context(Ingest *ingest) {
     return &ingest->decoding;
+}
+
+const PushLimits *ingest_push_limits(const Ingest *ingest) {
+    return &ingest->push_limits;
+}
+
+PushSenders *ingest_push_senders(Ingest *ingest) {
+    return ingest->push_senders;
 }
 
 void ingest_on_upload_end(Ingest *ingest, void (*listener)(void *context), void *context) {
@@ -135,7 +149,8 @@ static Quota *quota_of(Ingest *ingest, const InFlight *upload) {
 bool ingest_admit(Ingest *ingest, InFlight *upload, GError **error) {
     pthread_mutex_lock(&ingest->lock);
     bool draining = ingest->draining,
-         admitted = !draining && quota_take(quota_of(ingest, upload), upload->client);
+         admitted =
+             !draining && (upload->is_push || quota_take(quota_of(ingest, upload), upload->client));
     if (admitted)
         g_ptr_array_add(ingest->uploads, upload);
     pthread_mutex_unlock(&ingest->lock);
@@ -150,7 +165,7 @@ void ingest_forget(Ingest *ingest, InFlight *upload) {
     if (ingest->listener && !upload->is_push)
         ingest->listener(ingest->listener_context);
     pthread_mutex_lock(&ingest->lock);
-    if (g_ptr_array_remove(ingest->uploads, upload))
+    if (g_ptr_array_remove(ingest->uploads, upload) && !upload->is_push)
         quota_release(quota_of(ingest, upload), upload->client);
     pthread_cond_broadcast(&ingest->one_ended);
     pthread_mutex_unlock(&ingest->lock);

@@ -1,13 +1,25 @@
 /* The uploads in flight: their limits, their list, and how they are cancelled. */
 #pragma once
 
+#include "server/ingest/push_senders.h"
 #include "server/worker/supervisor.h"
+
+enum {
+    PUSH_EXPANSION = 4 /* a push may expand to this many times `max_body` */
+};
+
+typedef struct {
+    uint64_t max_body;
+    unsigned max_rate; /* of one sender, in a second */
+    WorkerLimits worker;
+} PushLimits;
 
 typedef struct {
     uint64_t max_upload;
     uint64_t max_disk; /* 0 for no limit */
     unsigned workers;
     WorkerLimits worker;
+    PushLimits push;
     SymbolFinder *local_files;
 } IngestSettings;
 
@@ -47,6 +59,10 @@ typedef struct {
     bool cancelled, storing; /* under the Ingest's lock; never both */
 } InFlight;
 
+const PushLimits *ingest_push_limits(const Ingest *ingest);
+PushSenders *ingest_push_senders(Ingest *ingest);
+
+/* A push counts against no quota here: it waits for a worker instead. */
 bool ingest_admit(Ingest *ingest, InFlight *upload, GError **error);
 
 /* Both fail if its client has cancelled it. After the second, that is no longer possible. */

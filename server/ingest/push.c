@@ -3,21 +3,44 @@
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "decoder/base/hash.h"
+#include "decoder/input/unpacking.h"
+#include "decoder/model/compress.h"
 #include "server/base/label_rules.h"
+#include "server/ingest/push_spool.h"
 #include "server/worker/slice_message.h"
 #include "storage/catalog/profiles.h"
 #include "storage/series/label_set.h"
 
 #define UNNAMED_SERVICE "unknown"
 
+#define FURTHEST_AHEAD DAY_MS /* which allows for a clock in the wrong time zone */
+
+enum {
+    MAX_SLICES = 10000,
+    MAX_PACKED_MIB = 128 /* of all slices, before compression */
+};
+
 struct SeriesPush {
     Ingest *ingest;
     SeriesPushOptions options;
     char *format;
     InFlight flight;
-    Spool *spool;
+    PushSender *sender;
+    PushSpool *spool;
     Vec(Slice) slices;
+    uint64_t packed_bytes;
 };
+
+static bool check_size(const SeriesPush *self, uint64_t size, GError **error) {
+    uint64_t most = ingest_push_limits(self->ingest)->max_body;
+    if (size <= most)
+        return true;
+    g_autofree char *limit = g_format_size_full(most, G_FORMAT_SIZE_IEC_UNITS);
+    return fail(error, ERROR_TOO_LARGE,
+                "the push is larger than %s (--max-push); push more often, or upload it as a "
+                "profile",
+                limit);
+}
 
 SeriesPush *series_push_begin(Ingest *ingest, const SeriesPushOptions *options, GError **error) {
     SeriesPush *self = g_new(SeriesPush, 1);
@@ -29,16 +52,17 @@ SeriesPush *series_push_begin(Ingest *ingest, const SeriesPushOptions *options, 
     if (options->labels)
         g_hash_table_ref(options->labels);
     feed_init(&self->flight.feed);
-    if (!ingest_check_size(ingest, options->size, error) ||
+    if (!check_size(self, options->size, error) ||
+        !(self->sender = push_sender_admit(ingest_push_senders(ingest), options->client, error)) ||
         !ingest_admit(ingest, &self->flight, error) ||
-        !(self->spool = spool_create(ingest_decode_context(ingest)->store, options->size, error)))
+        !(self->spool = push_spool_new(ingest_decode_context(ingest)->store, options->size, error)))
         g_clear_pointer(&self, series_push_free);
     return self;
 }
 
 bool series_push_append(SeriesPush *self, const void *data, size_t size, GError **error) {
-    if (!ingest_check_size(self->ingest, spool_size(self->spool) + size, error) ||
-        !spool_append(self->spool, data, size, error))
+    if (!check_size(self, push_spool_size(self->spool) + size, error) ||
+        !push_spool_append(self->spool, data, size, error))
         return false;
     feed_grow(&self->flight.feed, size);
     return true;
@@ -70,20 +94,38 @@ static GHashTable *labels_of(const SeriesPush *self, json_t *sent, GError **erro
     return NULL;
 }
 
+static bool check_room(SeriesPush *self, GBytes *packed, GError **error) {
+    if (self->slices.count == MAX_SLICES)
+        return fail(error, ERROR_TOO_LARGE,
+                    "the push holds more than %d profiles; send them in smaller batches",
+                    MAX_SLICES);
+    self->packed_bytes += MIN(blob_expanded_size(packed), UINT32_MAX);
+    return self->packed_bytes <= MAX_PACKED_MIB << 20 ||
+           fail(error, ERROR_TOO_LARGE,
+                "the stacks and names in the push take more than %d MiB; send fewer profiles at "
+                "once, or push more often",
+                MAX_PACKED_MIB);
+}
+
 static bool add_slice(SeriesPush *self, const SliceHead *head, GBytes *packed, GError **error) {
     g_autoptr(GHashTable) labels = labels_of(self, head->labels, error);
-    if (!labels)
+    if (!labels || !check_room(self, packed, error))
         return false;
     int64_t length = self->options.length ? self->options.length : head->length;
     int64_t start = self->options.start ? self->options.start : head->start;
     bool has_id = head->has_id && !start;
+    int64_t now = g_get_real_time() / 1000;
     if (!start) /* it has just ended */
-        start = g_get_real_time() / 1000 - CLAMP(length, 0, MAX_SLICE_LENGTH);
+        start = now - CLAMP(length, 0, MAX_SLICE_LENGTH);
+    if (start > now + FURTHEST_AHEAD)
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "the slice starts more than a day in the future; check the sender's clock, and "
+                    "the unit of its times");
     uint32_t index = vec_push(&self->slices, (Slice){0});
     Slice *slice = &self->slices.at[index];
     if (!slice_init(slice, labels, start, length, packed, error))
         return false;
-    slice->digest = head->digest ? head->digest : spool_checksum(self->spool) + index;
+    slice->digest = head->digest ? head->digest : push_spool_checksum(self->spool) + index;
     slice->has_id = has_id;
     return true;
 }
@@ -104,11 +146,20 @@ static void forget_slices(void *context) {
     SeriesPush *self = context;
     while (self->slices.count)
         slice_clear(&self->slices.at[--self->slices.count]);
+    self->packed_bytes = 0;
 }
 
-bool series_push_finish(SeriesPush *self, SeriesLog *log, PushOutcome *outcome, GError **error) {
-    feed_end(&self->flight.feed, false);
-    g_auto(Fd) body = spool_open_reader(self->spool, error);
+/* The decoder knows only the option that limits an upload's expansion. */
+static void name_expansion_limit(GError *error) {
+    GString *message = g_string_new(error->message);
+    g_autofree char *own = g_strdup_printf("%d times --max-push", PUSH_EXPANSION);
+    g_string_replace(message, EXPANSION_OPTION, own, 1);
+    g_free(error->message);
+    error->message = g_string_free(message, FALSE);
+}
+
+static bool decode_slices(SeriesPush *self, GError **error) {
+    g_auto(Fd) body = push_spool_open(self->spool, error);
     g_auto(Decoded) decoded = {0};
     DecodeTask task = {
         .decoding = ingest_decode_context(self->ingest),
@@ -117,10 +168,24 @@ bool series_push_finish(SeriesPush *self, SeriesLog *log, PushOutcome *outcome, 
         .feed = &self->flight.feed,
         .format = self->format,
         .event = self->options.event,
-        .push = &(PushTask){self->options.request, take_slice, forget_slices, self},
+        .push = &(PushTask){self->options.request, &ingest_push_limits(self->ingest)->worker,
+                            take_slice, forget_slices, self},
     };
-    if (body < 0 || !supervise_decode(&task, &decoded, error))
+    return body >= 0 && supervise_decode(&task, &decoded, error);
+}
+
+bool series_push_finish(SeriesPush *self, SeriesLog *log, PushOutcome *outcome, GError **error) {
+    feed_end(&self->flight.feed, false);
+    GError *failure = NULL;
+    push_sender_begin_decode(self->sender);
+    bool is_decoded = decode_slices(self, &failure);
+    push_sender_end_decode(self->sender);
+    g_clear_pointer(&self->spool, push_spool_free);
+    if (!is_decoded) {
+        name_expansion_limit(failure);
+        g_propagate_error(error, failure);
         return false;
+    }
     *outcome = (PushOutcome){self->slices.at, self->slices.count};
     return series_log_append(log, outcome->slices, outcome->count, &outcome->outcomes, error);
 }
@@ -128,7 +193,8 @@ bool series_push_finish(SeriesPush *self, SeriesLog *log, PushOutcome *outcome, 
 void series_push_free(SeriesPush *self) {
     forget_slices(self);
     vec_clear(&self->slices);
-    g_clear_pointer(&self->spool, spool_free);
+    g_clear_pointer(&self->spool, push_spool_free);
+    g_clear_pointer(&self->sender, push_sender_release);
     ingest_forget(self->ingest, &self->flight);
     json_decref(self->options.request);
     g_clear_pointer(&self->options.labels, g_hash_table_unref);

@@ -43,29 +43,33 @@ static bool wait_for(int socket, short event, int64_t deadline) {
     }
 }
 
-static bool send_bytes(int socket, const void *data, size_t size, int fd, int64_t deadline) {
+static void advance(struct iovec *part, size_t *size) {
+    size_t step = MIN(*size, part->iov_len);
+    *part = (struct iovec){(char *)part->iov_base + step, part->iov_len - step};
+    *size -= step;
+}
+
+bool channel_send(int socket, MessageType type, const void *body, size_t size, int fd,
+                  int64_t deadline) {
+    Envelope envelope = {type, (uint32_t)MIN(size, UINT32_MAX)};
     FdControl control = {.aligned = {CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS}};
     memcpy(CMSG_DATA(&control.aligned), &fd, sizeof fd);
-    for (size_t done = 0; done < size;) {
-        struct iovec part = {(char *)data + done, size - done};
-        struct msghdr header = {.msg_iov = &part, .msg_iovlen = 1};
-        if (fd >= 0 && done == 0) {
+    struct iovec parts[] = {{&envelope, sizeof envelope},
+                            {size ? (void *)body : "", envelope.size}};
+    while (parts[0].iov_len || parts[1].iov_len) {
+        struct msghdr header = {.msg_iov = parts, .msg_iovlen = G_N_ELEMENTS(parts)};
+        if (fd >= 0 && parts[0].iov_len == sizeof envelope) {
             header.msg_control = &control;
             header.msg_controllen = sizeof control;
         }
         ssize_t sent = sendmsg(socket, &header, MSG_DONTWAIT | MSG_NOSIGNAL);
         if (sent < 0 && (errno != EAGAIN || !wait_for(socket, POLLOUT, deadline)))
             return false;
-        done += (size_t)MAX(sent, 0);
+        size_t done = (size_t)MAX(sent, 0);
+        advance(&parts[0], &done);
+        advance(&parts[1], &done);
     }
     return true;
-}
-
-bool channel_send(int socket, MessageType type, const void *body, size_t size, int fd,
-                  int64_t deadline) {
-    Envelope envelope = {type, (uint32_t)MIN(size, UINT32_MAX)};
-    return send_bytes(socket, &envelope, sizeof envelope, fd, deadline) &&
-           send_bytes(socket, body, envelope.size, -1, deadline);
 }
 
 /* With no room for descriptors, the kernel closes any that were sent. */

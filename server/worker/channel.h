@@ -17,6 +17,8 @@
  * A WORK_PUSH is followed by PARSING and PUSH. It sends a SLICE for each profile, and ends with
  * PUSHED or FAILURE.
  * A WORK_COMPARE has no input; the worker answers every two COMPARE with a DIFFERENCE.
+ *
+ * Before all that, the server sends FORK to the fork server, and reads FORKED from the new channel.
  */
 #pragma once
 
@@ -53,6 +55,8 @@ typedef enum {
     MESSAGE_PUSH,         /* Envelope.request, as JSON */
     MESSAGE_SLICE,        /* see slice_message.h */
     MESSAGE_PUSHED,       /* nothing */
+    MESSAGE_FORK,         /* nothing; the worker's end of its channel */
+    MESSAGE_FORKED,       /* Forked */
 } MessageType;
 
 typedef enum {
@@ -70,7 +74,14 @@ typedef struct {
     Suspects suspects;
     char format[32]; /* empty to recognise it */
     GivenEvent event;
+    uint64_t
+        whole_input; /* the input's size, if it is all there and none need be asked for; or 0 */
 } Work;
+
+typedef struct {
+    int32_t pid;
+    int32_t failure; /* an errno, or 0 */
+} Forked;
 
 typedef struct {
     uint64_t offset, samples_read;

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     pid_t pid;
     int channel;
+    pid_t fork_server; /* that started it */
 } WorkerProcess;
 
 bool worker_process_start(WorkerProcess *worker, GError **error);

@@ -11,6 +11,9 @@
 #define SANDBOX_HIDES_PATHS 0
 #endif
 
+/* Compiles the filter of system calls, so that processes forked later need not. Gives an errno. */
+int sandbox_prepare(void);
+
 /* Confines this process for good. It keeps its descriptors and may receive more, but cannot open a
  * file or a socket, start a process or signal another. Its heap stops at `max_memory` bytes, and
  * files that it writes at `max_file_size`. */

@@ -1,13 +1,13 @@
 /* Limits how many decodes compute at once. Waiters are served in order of arrival. */
 #pragma once
 
+#include <glib.h>
 #include <pthread.h>
-#include <stdint.h>
 
 typedef struct {
     pthread_mutex_t lock;
-    pthread_cond_t freed;
-    uint64_t tickets_taken, tickets_admitted;
+    unsigned free; /* 0 while anyone waits */
+    GQueue waiters, spare_waiters;
 } Slots;
 
 void slots_init(Slots *slots, unsigned count);

@@ -33,8 +33,18 @@ typedef struct {
     GHashTable *image_paths; /* by number, of the images that it asked about */
 } Attempt;
 
+static const WorkerLimits *limits_of(const DecodeTask *task) {
+    return task->push ? task->push->limits : &task->decoding->limits;
+}
+
 static void acquire_slot(const DecodeTask *task) {
-    (task->kind == WORK_REFRESH ? slots_acquire_spare : slots_acquire)(&task->decoding->slots);
+    if (!task->push)
+        (task->kind == WORK_REFRESH ? slots_acquire_spare : slots_acquire)(&task->decoding->slots);
+}
+
+static void release_slot(const DecodeTask *task) {
+    if (!task->push)
+        slots_release(&task->decoding->slots);
 }
 
 static bool send_reply(Attempt *self, MessageType type, const void *body, size_t size, int fd) {
@@ -49,7 +59,7 @@ static bool grant_input(Attempt *self, const Message *message) {
     if (!message_body_as(message, &need, sizeof need))
         return false;
     int64_t paused = g_get_monotonic_time();
-    slots_release(&self->task->decoding->slots);
+    release_slot(self->task);
     uint64_t size = feed_wait(self->task->feed, need.offset, need.samples_read);
     acquire_slot(self->task);
     self->deadline += g_get_monotonic_time() - paused;
@@ -165,9 +175,9 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
     case MESSAGE_NEED_SPACE:
         return grant_space(self, message, error);
     case MESSAGE_FILE:
-        return take_file(self, message, error);
+        return !push && take_file(self, message, error);
     case MESSAGE_CHUNK:
-        return take_chunk(self, message, error);
+        return !push && take_chunk(self, message, error);
     case MESSAGE_PROFILE:
         return self->task->kind != WORK_FILE && !push &&
                result_take_profile(decoded, message->body, max_memory, error);
@@ -204,12 +214,13 @@ static bool send_push_request(Attempt *self) {
 
 static void exchange_messages(Attempt *self, const Suspects *suspects, GError **error) {
     const DecodeTask *task = self->task;
-    const WorkerLimits *limits = &task->decoding->limits;
+    const WorkerLimits *limits = limits_of(task);
     Work work = {.max_expanded = limits->max_expanded,
                  .max_memory = limits->max_memory,
                  .kind = task->kind,
                  .suspects = *suspects,
-                 .event = task->event};
+                 .event = task->event,
+                 .whole_input = task->push ? feed_progress(task->feed).bytes : 0};
     g_strlcpy(work.format, task->format ? task->format : "", sizeof work.format);
     self->deadline = g_get_monotonic_time() + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
     bool going = send_reply(self, MESSAGE_WORK, &work, sizeof work, task->input) &&
@@ -225,16 +236,17 @@ static void exchange_messages(Attempt *self, const Suspects *suspects, GError **
 }
 
 static void explain_death(const Attempt *self, int status, GError **error) {
-    const WorkerLimits *limits = &self->task->decoding->limits;
+    const WorkerLimits *limits = limits_of(self->task);
+    const char *options = self->task->push ? "--push" : "--worker";
     g_autofree char *memory = g_format_size_full(limits->max_memory, G_FORMAT_SIZE_IEC_UNITS);
     if (self->timed_out)
         error_set(error, ERROR_TOO_LARGE,
-                  "decoding took more than %" G_GUINT64_FORMAT " s (--worker-time)",
-                  limits->max_seconds);
+                  "decoding took more than %" G_GUINT64_FORMAT " s (%s-time)", limits->max_seconds,
+                  options);
     else if (WIFSIGNALED(status) &&
              WTERMSIG(status) == SIGTRAP) /* GLib raises it when an allocation fails */
-        error_set(error, ERROR_TOO_LARGE, "decoding needs more than %s of memory (--worker-memory)",
-                  memory);
+        error_set(error, ERROR_TOO_LARGE, "decoding needs more than %s of memory (%s-memory)",
+                  memory, options);
     else
         error_set(error, ERROR_DECODER_FAILED, "the decoder crashed on this input (%s)",
                   WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it gave no result");
@@ -297,8 +309,7 @@ static bool attempt(const DecodeTask *task, Decoded *decoded, const History *his
                     uint32_t *culprit, GError **error) {
     DecodeContext *decoding = task->decoding;
     decoded_clear(decoded);
-    if (!decoded_init(decoded, decoding->store, error))
-        return false;
+    decoded_init(decoded, decoding->store);
     Attempt self = {
         .task = task,
         .decoded = decoded,
@@ -348,6 +359,6 @@ bool supervise_decode(const DecodeTask *task, Decoded *decoded, GError **error) 
         return fail_cancelled(error);
     acquire_slot(task);
     bool done = decode_until_done(task, decoded, error);
-    slots_release(&task->decoding->slots);
+    release_slot(task);
     return done;
 }

@@ -6,8 +6,10 @@
 #include "server/worker/feed.h"
 #include "storage/catalog/decoded.h"
 
+/* The body has arrived whole. A push takes none of the context's slots. */
 typedef struct {
     const json_t *request; /* see decoder/push/envelope.h */
+    const WorkerLimits *limits;
     /* Takes an untrusted slice_message.h. False without an error blames the worker. */
     bool (*take)(void *context, GBytes *message, GError **error);
     void (*restart)(void *context); /* forgets the slices, before another worker begins */

@@ -51,13 +51,13 @@ typedef struct {
     Source source;
     Source *file;
     uint64_t limit, samples_read;
-    bool broke;
+    bool broke, is_whole;
 } Input;
 
 static ssize_t read_input(Source *source, uint64_t offset, void *buffer, size_t size,
                           GError **error) {
     Input *input = (Input *)source;
-    if (offset >= input->limit) {
+    if (offset >= input->limit && !input->is_whole) {
         InputGrant grant;
         send_message(MESSAGE_NEED_INPUT, &(InputNeed){offset, input->samples_read},
                      sizeof(InputNeed));
@@ -149,7 +149,9 @@ static bool run_decode(const Work *work, int spool, GError **error) {
     g_auto(Fd) shared = receive_file();
     uint32_t *parsing = mmap(NULL, sizeof *parsing, PROT_READ | PROT_WRITE, MAP_SHARED, shared, 0);
     Input input = {{.read = read_input, .seekable = true, .extent = extent_of_input},
-                   .file = source_from_fd(spool)};
+                   .file = source_from_fd(spool),
+                   .limit = work->whole_input,
+                   .is_whole = work->whole_input != 0};
     int last_scratch = -1;
     DecodeOptions options = {
         .finder = &(SymbolFinder){find_file, accept_file, parsing == MAP_FAILED ? NULL : parsing},

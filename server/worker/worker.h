@@ -1,6 +1,4 @@
 #pragma once
 
-#define WORKER_COMMAND "decode-worker"
-
 /* The main function of a worker process, whose standard input is its channel to the server. */
 _Noreturn void worker_main(void);

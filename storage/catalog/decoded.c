@@ -3,11 +3,10 @@
 #include "storage/catalog/holds.h"
 #include "storage/catalog/transaction.h"
 
-bool decoded_init(Decoded *decoded, Store *store, GError **error) {
+void decoded_init(Decoded *decoded, Store *store) {
     *decoded = (Decoded){store, .strings = g_string_chunk_new(1 << 16),
                          .symbol_serial = store->symbol_serial};
-    decoded->chunks = chunk_log_create(store->folder, error);
-    return decoded->chunks != NULL;
+    decoded->chunks = chunk_log_create(store->folder);
 }
 
 /* The hashes of the files that it holds, borrowed. */

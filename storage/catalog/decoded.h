@@ -56,7 +56,7 @@ typedef struct {
 } Decoded;
 
 /* Clear it whatever the result. */
-bool decoded_init(Decoded *decoded, Store *store, GError **error);
+void decoded_init(Decoded *decoded, Store *store);
 
 /* Does nothing to a zeroed one. */
 void decoded_clear(Decoded *decoded);

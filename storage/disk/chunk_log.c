@@ -5,20 +5,19 @@
 #include "decoder/base/vec.h"
 
 struct ChunkLog {
-    int fd;
+    DataFolder *folder;
+    int fd;               /* -1 until the first chunk */
     Vec(uint64_t) bounds; /* where each chunk starts, and where the last one ends */
 };
 
-ChunkLog *chunk_log_create(DataFolder *folder, GError **error) {
-    ChunkLog log = {.fd = data_folder_scratch_file(folder, error)};
-    if (log.fd < 0)
-        return NULL;
+ChunkLog *chunk_log_create(DataFolder *folder) {
+    ChunkLog log = {folder, .fd = -1};
     vec_push(&log.bounds, 0);
     return g_memdup2(&log, sizeof log);
 }
 
 void chunk_log_free(ChunkLog *log) {
-    close(log->fd);
+    fd_clear(&log->fd);
     vec_clear(&log->bounds);
     g_free(log);
 }
@@ -29,6 +28,8 @@ unsigned chunk_log_count(const ChunkLog *log) {
 
 bool chunk_log_append(ChunkLog *log, GBytes *chunk, GError **error) {
     size_t size = g_bytes_get_size(chunk);
+    if (log->fd < 0 && (log->fd = data_folder_scratch_file(log->folder, error)) < 0)
+        return false;
     if (!fd_write_all(log->fd, g_bytes_get_data(chunk, NULL), size))
         return fail_errno(error, "cannot write a scratch file");
     uint64_t end = log->bounds.at[chunk_log_count(log)] + size;

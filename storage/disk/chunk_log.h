@@ -5,7 +5,7 @@
 
 typedef struct ChunkLog ChunkLog;
 
-ChunkLog *chunk_log_create(DataFolder *folder, GError **error);
+ChunkLog *chunk_log_create(DataFolder *folder);
 void chunk_log_free(ChunkLog *log);
 bool chunk_log_append(ChunkLog *log, GBytes *chunk, GError **error);
 unsigned chunk_log_count(const ChunkLog *log);

@@ -47,6 +47,11 @@ bool slice_init(Slice *slice, GHashTable *labels, int64_t start, int64_t length,
     g_autoptr(Profile) profile = profile_unpack(packed, error);
     if (!profile)
         return false;
+    if (profile_has_warning(profile, "too-many-tags")) /* its reader has left them out */
+        return fail(error, ERROR_TOO_LARGE,
+                    "a sample has more than %d tags, or the profile more than %d different sets of "
+                    "them; use fewer and coarser values, such as a route and not a request's id",
+                    MAX_TAGS, MAX_TAG_SETS);
     slice->size = (PartSize){g_bytes_get_size(packed), profile->events.count,
                              dictionary_rows(profile), profile->tag_sets.count - 1};
     if (slice->size.dictionary > MAX_SLICE_DICTIONARY)

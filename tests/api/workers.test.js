@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { test } from "node:test";
 
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
-import { PLAIN_STACKYARD } from "../support/process.js";
+import { PLAIN_STACKYARD, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
-import { assertNothingStored, holdUpload, LONG_PIPE, STACKS, workersOf } from "../support/uploads.js";
+import { assertNothingStored, forkServerOf, holdUpload, LONG_PIPE, STACKS, workersOf } from "../support/uploads.js";
 
 test("every thread of a worker runs under seccomp, with no environment", async (t) => {
   const server = await startServer(t);
@@ -30,6 +30,41 @@ test("a worker that dies fails its own upload and no other", async (t) => {
   assertRefused(await doomed.reply, 422, /crashed/);
   assert.equal((await bystander.reply).status, 201);
   assert.deepEqual((await server.api("profiles")).profiles.map(({ name }) => name), ["bystander"]);
+});
+
+test("a worker holds no descriptor of the fork server's, and the fork server none of an upload's", async (t) => {
+  const server = await startServer(t);
+  const { body, reply } = await holdUpload(server, "pipe");
+  const filesOf = (pid) => readdirSync(`/proc/${pid}/fd`).map((fd) => readlinkSync(`/proc/${pid}/fd/${fd}`));
+  const forkServer = forkServerOf(server);
+  await until("the fork server to let go of the channel", () => readdirSync(`/proc/${forkServer}/fd`).length === 3);
+  assert.ok(!filesOf(workersOf(server)[0]).includes(filesOf(forkServer)[0]));
+  body.end();
+  await reply;
+});
+
+test("a fork server that dies fails no upload, and is replaced", async (t) => {
+  const server = await startServer(t);
+  const { body, reply } = await holdUpload(server, "bystander");
+  const first = forkServerOf(server);
+  process.kill(first, "SIGKILL");
+  await Promise.all(Array.from({ length: 4 }, () => server.upload(recordingOf(STACKS))));
+  body.end();
+  assert.equal((await reply).status, 201);
+  assert.equal(existsSync(`/proc/${first}`), false);
+});
+
+test("workers come from one fork server until one of them crashes", async (t) => {
+  const server = await startServer(t);
+  await server.upload(recordingOf(STACKS));
+  const first = forkServerOf(server);
+  const doomed = await holdUpload(server, "doomed");
+  assert.equal(forkServerOf(server), first);
+  process.kill(workersOf(server)[0], "SIGUSR1");
+  doomed.body.end();
+  assertRefused(await doomed.reply, 422, /crashed/);
+  await server.upload(recordingOf(STACKS));
+  assert.notEqual(forkServerOf(server) ?? first, first);
 });
 
 test("a decode past --worker-memory fails alone", async (t) => {

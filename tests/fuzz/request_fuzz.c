@@ -80,7 +80,7 @@ static void prepare(void) {
     editable = add_profile("web-3", "spare", "app;main 1");
     SecretHash admin = secret_hash(ADMIN_SECRET);
     session = store_begin_session(app.store, &admin, NULL);
-    app.ingest = ingest_new(app.store, (IngestSettings){.workers = 1});
+    app.ingest = ingest_new(app.store, (IngestSettings){.workers = 1, .push.max_rate = INT_MAX});
     app.jobs = jobs_start(app.ingest, (JobSettings){0});
     atexit(stop_ingest);
 }

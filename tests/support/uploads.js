@@ -58,16 +58,22 @@ export async function assertNothingStored(server) {
 }
 
 /** The process ids of this server's own workers. */
-export function workersOf(server) {
+export const workersOf = (server) => childrenOf(server, "stackyard-work");
+
+/** The id of the process that they are forked from. */
+export const forkServerOf = (server) => childrenOf(server, "stackyard-fork")[0];
+
+function childrenOf(server, name) {
+  const isChild = (status) => status.startsWith(`Name:\t${name}\n`) && status.includes(`\nPPid:\t${server.pid}\n`);
   return readdirSync("/proc")
-    .filter((entry) => /^\d+$/.test(entry) && parentOf(entry) === server.pid)
+    .filter((entry) => /^\d+$/.test(entry) && isChild(statusOf(entry)))
     .map(Number);
 }
 
-function parentOf(pid) {
+function statusOf(pid) {
   try {
-    return Number(/^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
+    return readFileSync(`/proc/${pid}/status`, "utf8");
   } catch {
-    return undefined; // it ended meanwhile
+    return ""; // it ended meanwhile
   }
 }
