@@ -26,7 +26,7 @@ static bool is_time_unit(const char *unit) {
 /* NULL if the name does not settle it. */
 static const char *implied_unit(const char *name) {
     static const char *const sizes[] = {"alloc_space", "inuse_space", "peak_space", NULL};
-    static const char *const counts[] = {"samples", "alloc_objects", "temporary_objects", NULL};
+    static const char *const counts[] = {"samples", "alloc_objects", NULL};
     if (g_strv_contains(sizes, name))
         return "bytes";
     return g_strv_contains(counts, name) || event_is_level(name) ? "count" : NULL;

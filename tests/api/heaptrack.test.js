@@ -34,7 +34,7 @@ const exported = (server, { id }, event) => server.api("export", { profile: id, 
 test("every cost equals heaptrack_print's, from zstd or gzip", NEEDS, async (t) => {
   const [server, path] = await Promise.all([startServer(t), record()]);
   const profiles = [await server.upload(readFileSync(path)), await server.upload(gzipSync(await outputOf("zstd", ["-dcf", path])))];
-  const costs = { alloc_objects: "allocations", inuse_space: "leaked", peak_space: "peak", temporary_objects: "temporary" };
+  const costs = { alloc_objects: "allocations", inuse_space: "leaked", peak_space: "peak" };
   for (const [event, cost] of Object.entries(costs)) {
     const out = join(temporaryFolder(), "folded");
     await outputOf("heaptrack_print", ["--disable-builtin-suppressions", "--flamegraph-cost-type", cost, "-F", out, path]);

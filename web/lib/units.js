@@ -99,7 +99,7 @@ export function formatShortWeight(weight, unit) {
  * @param {string | null} [name]
  */
 export function isHeapEvent(name) {
-  return /^(inuse|alloc|peak|temporary)_(space|objects)$/.test(name ?? "");
+  return /^(inuse|alloc|peak)_(space|objects)$/.test(name ?? "");
 }
 
 /**

@@ -10,7 +10,6 @@ typedef enum {
     INUSE_OBJECTS,
     PEAK_SPACE,
     PEAK_OBJECTS,
-    TEMPORARY_OBJECTS,
     HEAP_EVENT_COUNT,
 } HeapEvent;
 
@@ -23,8 +22,7 @@ typedef struct {
 typedef struct {
     Usage live, at_peak;
     uint64_t peak_number; /* of the peak that `at_peak` belongs to */
-    Usage allocated;      /* since the time last changed, as is the next */
-    uint64_t temporaries;
+    Usage allocated;      /* since the time last changed */
 } Site;
 
 struct HeapReplay {
@@ -38,9 +36,9 @@ struct HeapReplay {
 };
 
 HeapReplay *heap_replay_new(Builder *builder, ChunkSink chunks) {
-    static const char *const names[HEAP_EVENT_COUNT] = {
-        "alloc_space", "alloc_objects", "inuse_space",      "inuse_objects",
-        "peak_space",  "peak_objects",  "temporary_objects"};
+    static const char *const names[HEAP_EVENT_COUNT] = {"alloc_space", "alloc_objects",
+                                                        "inuse_space", "inuse_objects",
+                                                        "peak_space",  "peak_objects"};
     for (HeapEvent i = 0; i < HEAP_EVENT_COUNT; i++)
         builder_event(builder, text_of(names[i]), names[i],
                       g_str_has_suffix(names[i], "_space") ? "bytes" : "count");
@@ -63,18 +61,14 @@ static inline void save_peak(const HeapReplay *self, Site *site) {
     }
 }
 
-static inline void mark_active(HeapReplay *self, uint32_t stack) {
-    if (!self->sites.at[stack].allocated.objects && !self->sites.at[stack].temporaries)
-        vec_push(&self->active, stack);
-}
-
 bool heap_replay_allocate(HeapReplay *self, uint32_t stack, uint64_t size) {
     if (size > INT64_MAX - self->total_bytes)
         return false;
     vec_extend(&self->sites, stack + 1);
     Site *site = &self->sites.at[stack];
     save_peak(self, site);
-    mark_active(self, stack);
+    if (!site->allocated.objects)
+        vec_push(&self->active, stack);
     site->live = (Usage){site->live.bytes + size, site->live.objects + 1};
     site->allocated = (Usage){site->allocated.bytes + size, site->allocated.objects + 1};
     self->total_bytes += size;
@@ -87,15 +81,11 @@ bool heap_replay_allocate(HeapReplay *self, uint32_t stack, uint64_t size) {
     return true;
 }
 
-void heap_replay_release(HeapReplay *self, uint32_t stack, uint64_t size, bool is_temporary) {
+void heap_replay_release(HeapReplay *self, uint32_t stack, uint64_t size) {
     Site *site = &self->sites.at[stack];
     save_peak(self, site);
     site->live = (Usage){site->live.bytes - size, site->live.objects - 1};
     self->live_bytes -= size;
-    if (is_temporary) {
-        mark_active(self, stack);
-        site->temporaries++;
-    }
 }
 
 /* A sample's time of 0 means that it has none, so the clock starts at 1. */
@@ -121,9 +111,7 @@ static void write_active(HeapReplay *self) {
         uint32_t stack = self->active.at[i];
         Site *site = &self->sites.at[stack];
         write_usage(self, ALLOC_SPACE, stack, self->time, site->allocated);
-        write_sample(self, TEMPORARY_OBJECTS, stack, self->time, site->temporaries);
         site->allocated = (Usage){0};
-        site->temporaries = 0;
     }
     self->active.count = 0;
 }

@@ -17,9 +17,8 @@ void heap_replay_free(HeapReplay *self);
 /* False, and nothing changes, if all allocations together would pass INT64_MAX bytes. */
 bool heap_replay_allocate(HeapReplay *self, uint32_t stack, uint64_t size);
 
-/* The caller checks that such an allocation is in use. It is temporary if nothing has been
- * allocated or freed since one like it was. */
-void heap_replay_release(HeapReplay *self, uint32_t stack, uint64_t size, bool is_temporary);
+/* The caller checks that such an allocation is in use. */
+void heap_replay_release(HeapReplay *self, uint32_t stack, uint64_t size);
 
 /* What follows happens at this time, in nanoseconds from the start. An earlier one is ignored. */
 void heap_replay_set_time(HeapReplay *self, uint64_t time);

@@ -43,7 +43,6 @@ typedef struct {
     GString *command;
     Vec(Kind) kinds;
     IndexMap kind_of_pointer; /* in file version 0, where each pointer is a kind */
-    uint32_t just_allocated;  /* the kind, until the next allocation or free */
     uint64_t allocations, truncated_allocations;
     char latest_letter;
     bool has_started, in_command, has_resident_sizes, has_ended, is_damaged;
@@ -140,7 +139,6 @@ static bool allocate(HeaptrackReader *self, uint64_t index) {
     if (!kind || !heap_replay_allocate(self->replay, kind->stack, kind->size))
         return false;
     kind->live++;
-    self->just_allocated = (uint32_t)index;
     self->allocations++;
     self->truncated_allocations += kind->is_truncated;
     return true;
@@ -151,8 +149,7 @@ static bool release(HeaptrackReader *self, uint64_t index) {
     if (!kind || !kind->live)
         return false;
     kind->live--;
-    heap_replay_release(self->replay, kind->stack, kind->size, index == self->just_allocated);
-    self->just_allocated = NO_INDEX;
+    heap_replay_release(self->replay, kind->stack, kind->size);
     return true;
 }
 
@@ -308,7 +305,7 @@ static bool finish(HeaptrackReader *self, Profile *profile, GError **error) {
 
 bool heaptrack_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
     g_autoptr(GString) command = g_string_new(NULL);
-    HeaptrackReader self = {.command = command, .just_allocated = NO_INDEX};
+    HeaptrackReader self = {.command = command};
     lines_init(&self.lines, input, options);
     heaptrack_stacks_init(&self.stacks, profile);
     self.replay = heap_replay_new(&self.stacks.builder, options->chunks);

@@ -25,8 +25,7 @@ static void test_versions(void) {
                            "peak_objects/count ;main@/app 1 1\n"
                            "peak_objects/count ;main@/app;grow@/app 1 1\n"
                            "peak_space/bytes ;main@/app 1 16\n"
-                           "peak_space/bytes ;main@/app;grow@/app 1 256\n"
-                           "temporary_objects/count ;main@/app;grow@/app 1 1\n";
+                           "peak_space/bytes ;main@/app;grow@/app 1 256\n";
     assert_reads_however_saved(HEAD "A\nS leak:grow\n" TABLES EVENTS "c 5\nR 9\n" END, expected);
     assert_reads("v 10100 2\nX ./app\nI 1000 5e26b8\n" UNSIZED_TABLES EVENTS END, expected);
     assert_reads("v 10200\nX ./app\n" UNSIZED_TABLES "a 10 1\n+ 0\na 100 2\n+ 1\n- 1 1\n" END,
@@ -54,7 +53,7 @@ static void test_times(void) {
         decode_text(HEAD TABLES "a 10 2\n+ 0\nc a\n+ 0\n+ 0\nc 3\nc 14\n- 0\n- 0\nc 1e\n" END);
     assert_text(events_text(decoded->profile),
                 "alloc_space 2 48\nalloc_objects 2 3\ninuse_space 1 16\ninuse_objects 1 1\n"
-                "peak_space 1 48\npeak_objects 1 3\ntemporary_objects 1 1\n");
+                "peak_space 1 48\npeak_objects 1 3\n");
     g_autofree char *samples = samples_text(decoded);
     assert_contains(samples, "alloc_space -1 1 ;main;grow 16\n");
     assert_contains(samples, "alloc_space -1 10000001 ;main;grow 32\n");
