@@ -32,6 +32,7 @@ static const struct {
     {"samplingPeriod", JFR_DURATION},
     {"eventThread", JFR_THREAD},
     {"sampledThread", JFR_THREAD},
+    {"parentThread", JFR_PARENT_THREAD},
     {"stackTrace", JFR_STACK_TRACE},
     {"state", JFR_STATE},
     {"samples", JFR_SAMPLES},

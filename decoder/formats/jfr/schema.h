@@ -35,6 +35,7 @@ typedef enum {
     JFR_START_TIME,
     JFR_DURATION,
     JFR_THREAD,
+    JFR_PARENT_THREAD,
     JFR_STACK_TRACE,
     JFR_STATE,
     JFR_SAMPLES,

@@ -53,7 +53,8 @@ void jfr_survey_chunk(JfrSurvey *survey, JfrChunk *chunk) {
             note_allocation(survey, &record);
             break;
         case JFR_THREAD_START:
-            first_allocation(survey, &record)->is_new_thread = true;
+            /* The main thread has no parent, and its start is written after the JVM's own work. */
+            first_allocation(survey, &record)->is_new_thread = record.of[JFR_PARENT_THREAD].number;
             break;
         case JFR_ACTIVE_SETTING:
             if (!has_settings)

@@ -28,7 +28,7 @@
     "30 profiler.Free" USUAL " address:2\n"                                                        \
     "31 profiler.LiveObject" USUAL " allocationSize:2\n"                                           \
     "32 jdk.JVMInformation javaArguments:5 pid:2\n"                                                \
-    "33 jdk.ThreadStart eventThread:12*\n"                                                         \
+    "33 jdk.ThreadStart eventThread:12* parentThread:12*\n"                                        \
     "34 jdk.CPUTimeSamplesLost lostSamples:2"
 
 #define JAVA(CLASS, METHOD, LINE) CLASS "." METHOD "@[java](" CLASS ":" #LINE ")"
@@ -154,8 +154,10 @@ static void test_chunks_have_their_own_constants_clocks_and_periods(void) {
 static void test_threads_in_every_encoding(void) {
     g_auto(JfrWriter) w = new_chunk();
     jfr_put_constant(&w, "5, 9, 'pooled");
-    static const char *const threads[] = {"'os, 2, \"wide 😀, 0", "'os, 3, ^wörker, 0",
-                                          "'os, 4, #9, 0", "'GC, 5, 0, 0", "0, 0, 1, 1"};
+    static const char *const threads[] = {
+        "'os, 2, \"wide 😀, 0", "'os, 3, ^wörker, 0",
+        "'os, 4, #9, 0",       "'GC, 5, 0, 0",
+        "0, 0, 1, 1",          "'os, 6, 'surrogates \xed\xa0\xbd\xed\xba\x80 한 in UTF-8, 0"};
     for (int i = 0; i < (int)G_N_ELEMENTS(threads); i++) {
         jfr_put_constant(&w, "12, %d, %s", 2 + i, threads[i]);
         jfr_put_event(&w, "20, 1001, %d, 1, 0", 2 + i);
@@ -163,6 +165,7 @@ static void test_threads_in_every_encoding(void) {
     g_autoptr(Decoded) decoded = decode_file(jfr_append_chunk(g_string_new(NULL), &w));
     assert_text(folded_text(decoded->profile, NULL),
                 "GC;a.App.main 1\n[virtual];a.App.main 1\npooled;a.App.main 1\n"
+                "surrogates 🚀 한 in UTF-8;a.App.main 1\n"
                 "wide 😀;a.App.main 1\nwörker;a.App.main 1\n");
 }
 
@@ -264,7 +267,8 @@ static void test_a_sample_weighs_at_least_its_interval(void) {
 static void test_allocations_from_before_the_recording_do_not_count(void) {
 #define ALLOCATIONS "25, 1003, 1, 1, 70; 25, 1001, 1, 1, 9000; 25, 1002, 1, 1, 50"
     assert_totals(ALLOCATIONS, "alloc_space 3 190\n");
-    assert_totals(ALLOCATIONS "; 33, 1", "alloc_space 3 9120\n");
+    assert_totals(ALLOCATIONS "; 33, 1, 2", "alloc_space 3 9120\n");
+    assert_totals(ALLOCATIONS "; 33, 1, 0", "alloc_space 3 190\n"); /* as for the main thread */
 }
 
 static void test_allocations_without_a_stack(void) {
