@@ -22,11 +22,11 @@ const LINKS = {
 const pageOf = (address) => address - (address % 0x1000);
 const builds = {};
 
-/** The program, its code segment, and its calls as objdump shows them. */
-function build(link = "pie") {
-  return (builds[link] ??= (async () => {
+/** The program, its code segment, and its calls as objdump shows them. `around` are linked before and after it. */
+function build(link = "pie", ...around) {
+  return (builds[[link, ...around]] ??= (async () => {
     const path = join(temporaryFolder(), "app");
-    await outputOf("cc", ["-g", "-O1", "-fPIC", "-fno-semantic-interposition", "-Wl,--build-id", ...LINKS[link], "-o", path, SOURCE]);
+    await outputOf("cc", ["-g", "-O1", "-fPIC", "-fno-semantic-interposition", "-Wl,--build-id", ...LINKS[link], "-o", path, ...around, SOURCE, ...around]);
     const env = { PATH: process.env.PATH };
     const headers = await outputOf("readelf", ["-W", "--notes", "--segments", path], { env });
     const code = await outputOf("objdump", ["-d", "--no-show-raw-insn", path], { env });
@@ -116,6 +116,26 @@ test("callers are named by their calls, however the profiler wrote them", async 
   assert.deepEqual(await stacksWith(server, ofHeap, app.full), { "main;work;step": 1 });
   const asOffsets = { mapping: { start: 0, limit: 0, offset: 0 }, bias: app.segment.offset - app.segment.address };
   assert.deepEqual(await stacksWith(server, profileOf(app, asOffsets), app.full), NAMED);
+});
+
+test("what may be ELF addresses or file offsets is named only once that is settled", async (t) => {
+  const padding = join(temporaryFolder(), "padding.c");
+  writeFileSync(padding, '__attribute__((used)) static void pad(void) { __asm__(".fill 0x2000"); }');
+  const unmapped = { start: 0, limit: 0, offset: 0 };
+  const app = await build("lld", padding);
+  for (const bias of [app.segment.offset - app.segment.address, 0]) {
+    const server = await startBareServer(t);
+    await server.upload(app.debug);
+    const profile = await server.upload(profileOf(app, { mapping: unmapped, bias }));
+    assert.deepEqual(await server.stacks(), UNNAMED);
+    assert.match(profile.warnings.find(({ code }) => code === "wrong-file").message, /only the executable/);
+    await server.upload(app.full);
+    assert.deepEqual(await settledStacks(server, profile.id), NAMED);
+    const withoutCallers = pprofOfAddresses([{ ...app.mapping, ...unmapped }], [{ stack: [app.leaf + bias] }]);
+    assert.deepEqual(await stacksWith(server, withoutCallers, app.full), { "[app]": 1 });
+  }
+  const same = await build("pie", padding);
+  assert.deepEqual(await stacksWith(await startBareServer(t), profileOf(same, { mapping: unmapped, bias: 0 }), same.debug), NAMED);
 });
 
 test("the profile's own names stay, and drop_frames applies to the new ones", async (t) => {

@@ -34,32 +34,70 @@ static bool is_at_call(const Image *image, uint64_t offset) {
     return follows_call(image, offset) || follows_call(image, offset + 1);
 }
 
-/* Some profilers write pprof's mapping for ELF addresses, and give file offsets. The two differ in
- * programs that lld linked. */
-static void settle_address_kinds(Images *images) {
+typedef struct {
+    bool is_known;
+    Segment code;    /* of a debug file, with the offset that it has in the executable */
+    int64_t lead;    /* of the evidence for offsets over that for ELF addresses */
+    bool may_differ; /* as an offset, some address is at another place in the code */
+} AddressKind;
+
+static bool is_code_address(const ElfFile *file, uint64_t address) {
+    for (uint32_t i = 0; i < file->code.count; i++)
+        if (address - file->code.at[i].address < file->code.at[i].size)
+            return true;
+    return false;
+}
+
+static bool address_at_offset(AddressKind *kind, const Image *image, uint64_t offset,
+                              uint64_t *address) {
+    if (binary_has_executable(image->binary))
+        return binary_address(image->binary, image->mapped, offset, address);
+    if (!kind->is_known)
+        kind->code = layout_original_code(binary_symbol_file(image->binary));
+    kind->is_known = true;
+    *address = offset - kind->code.offset + kind->code.address;
+    return offset - kind->code.offset < kind->code.size;
+}
+
+static void weigh_address(Images *images, const Location *location, AddressKind *kind) {
+    const Image *image = images->by_module.at[location->module];
+    if (location->frame_count || !image || !image->binary || !image->has_elf_addresses)
+        return;
+    images_parsing(images, image);
+    uint64_t recorded = location->address - location->is_return_address, address = 0;
+    bool is_offset = address_at_offset(kind, image, recorded, &address);
+    kind->may_differ |= is_offset && address != recorded;
+    kind->lead += is_offset - is_code_address(binary_symbol_file(image->binary), recorded);
+    if (!location->is_return_address || !checkable_image(images, location))
+        return;
+    Image by_offset = *image;
+    by_offset.has_elf_addresses = false;
+    kind->lead += is_at_call(&by_offset, location->address) - is_at_call(image, location->address);
+}
+
+bool *call_evidence_settle_address_kinds(Images *images) {
     Profile *profile = images->profile;
-    g_autofree int64_t *lead_of_offsets = g_new0(int64_t, images->by_module.count);
-    for (uint32_t i = 0; i < profile->locations.count; i++) {
-        const Location *location = &profile->locations.at[i];
-        const Image *image = checkable_image(images, location);
-        if (!image || !image->has_elf_addresses || !location->is_return_address)
+    g_autofree AddressKind *kinds = g_new0(AddressKind, profile->modules.count);
+    for (uint32_t i = 0; i < profile->locations.count; i++)
+        if (profile->locations.at[i].module < images->by_module.count)
+            weigh_address(images, &profile->locations.at[i],
+                          &kinds[profile->locations.at[i].module]);
+    bool *is_unsettled = g_new0(bool, images->by_module.count);
+    for (uint32_t module = 1; module < images->by_module.count; module++) {
+        Image *image = images->by_module.at[module];
+        if (!kinds[module].may_differ || kinds[module].lead < 0)
             continue;
-        Image by_offset = *image;
-        by_offset.has_elf_addresses = false;
-        lead_of_offsets[location->module] +=
-            is_at_call(&by_offset, location->address) - is_at_call(image, location->address);
+        is_unsettled[module] = !kinds[module].lead || !binary_has_executable(image->binary);
+        if (!is_unsettled[module])
+            image->has_elf_addresses = profile->modules.at[module].has_elf_addresses = false;
     }
-    for (uint32_t module = 1; module < images->by_module.count; module++)
-        if (lead_of_offsets[module] > 0)
-            images->by_module.at[module]->has_elf_addresses =
-                profile->modules.at[module].has_elf_addresses = false;
+    return is_unsettled;
 }
 
 /* One profiler wrote every address, so the majority decides for all. In a heap profile the leaves
  * are return addresses too. */
 void call_evidence_settle_conventions(Images *images) {
     Profile *profile = images->profile;
-    settle_address_kinds(images);
     Votes callers = {0}, leaves = {0};
     for (uint32_t i = 0; i < profile->locations.count; i++) {
         const Location *location = &profile->locations.at[i];

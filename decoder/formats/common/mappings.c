@@ -163,6 +163,20 @@ static void reject_file(Mappings *self, Image *image, const char *reason, unsign
                  "the file that was found for %s is not used, because %s", image->path, reason);
 }
 
+static void settle_conventions(Mappings *self, unsigned *warnings) {
+    Images *images = &self->images;
+    g_autofree bool *is_unsettled = call_evidence_settle_address_kinds(images);
+    for (uint32_t module = 1; module < images->by_module.count; module++)
+        if (is_unsettled[module])
+            reject_file(self, images->by_module.at[module],
+                        binary_has_executable(images->by_module.at[module]->binary)
+                            ? "it does not show whether the profile has addresses or file offsets"
+                            : "only the executable can show whether the profile has addresses or "
+                              "file offsets",
+                        warnings);
+    call_evidence_settle_conventions(images);
+}
+
 static void find_files(Mappings *self) {
     Images *images = &self->images;
     unsigned warnings = 0;
@@ -176,7 +190,7 @@ static void find_files(Mappings *self) {
             reject_file(self, image, "its code does not fit what was mapped", &warnings);
     }
     if (self->returns == RETURNS_MAY_BE_ADJUSTED) {
-        call_evidence_settle_conventions(images);
+        settle_conventions(self, &warnings);
         return;
     }
     g_autofree bool *is_other_build = call_evidence_check_returns(images);

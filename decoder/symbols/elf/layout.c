@@ -27,6 +27,20 @@ uint64_t layout_shift(const ElfFile *executable, Segment mapping) {
     return 0;
 }
 
+Segment layout_original_code(const ElfFile *debug_file) {
+    uint64_t offset = 0;
+    GElf_Phdr header;
+    for (int i = 0; i < PN_XNUM && gelf_getphdr(debug_file->elf, i, &header); i++) {
+        if (header.p_type != PT_LOAD)
+            continue;
+        offset += (header.p_vaddr - offset) % MAX(header.p_align, 1);
+        if (header.p_flags & PF_X)
+            return (Segment){offset, header.p_vaddr, header.p_memsz};
+        offset += header.p_memsz;
+    }
+    return (Segment){0};
+}
+
 static uint64_t round_up(uint64_t value, uint64_t page) {
     return (value + page - 1) & -page;
 }

@@ -21,6 +21,10 @@ void layout_add(Layout *layout, Segment mapping, bool from_proc);
  * program with fixed addresses, and keeps the build-id. */
 uint64_t layout_shift(const ElfFile *executable, Segment mapping);
 
+/* A debug file's first code segment, at the offset that it has in the executable: a linker puts
+ * each segment at the first offset that suits its address and alignment. Empty if there is none. */
+Segment layout_original_code(const ElfFile *debug_file);
+
 /* Also true if the mappings are inconclusive, as when no loader made them. */
 bool layout_admits(const Layout *layout, const ElfFile *executable);
 
