@@ -86,6 +86,14 @@ test("beside CPU time, the heap is one more tab", async (t) => {
   assert.deepEqual(await textsOf(page.getByRole("columnheader")), ["Allocated", "Function"]);
 });
 
+test("the archive lists a heap by its bytes, and another profile by its samples", async (t) => {
+  const { server, page } = await openDashboard(t, { viewport: { width: 1500, height: 700 } });
+  await server.upload(HEAP);
+  await server.upload("main;work 1200\n");
+  await page.goto("/");
+  await becomes(() => textsOf(page.locator(".profiles .amount")), ["Total", "1,200 samples", "8.00 MB"]);
+});
+
 test("a merge says what its sums mean", async (t) => {
   const { server, page } = await openDashboard(t);
   const first = await server.upload(HEAP);

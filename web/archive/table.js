@@ -8,8 +8,6 @@ import {
   formatAmount,
   formatCount,
   formatDuration,
-  formatNumber,
-  formatShortWeight,
   isHeapEvent,
 } from "../lib/units.js";
 import { labelChips } from "../ui/controls.js";
@@ -124,13 +122,13 @@ const COLUMNS = [
     cell: ({ duration }) => (duration ? formatDuration(duration) : null),
   },
   {
-    heading: "Samples",
-    className: "samples number",
+    heading: "Total",
+    className: "amount number",
     cell(profile) {
       const event = findEvent(profile, "");
       return event && isHeapEvent(event.name)
-        ? formatShortWeight(event.weight, event.unit)
-        : formatNumber(event?.samples ?? 0);
+        ? formatAmount(event)
+        : formatCount(event?.samples ?? 0, "sample");
     },
   },
   {
