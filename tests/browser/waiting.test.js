@@ -2,7 +2,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { openDashboard, sees } from "./browser.js";
+import { pprofOf } from "../support/pprof-writer.js";
+import { becomes, graphIsDrawn, openDashboard, parameter, sees } from "./browser.js";
+import { openTab } from "./tables.js";
 
 const wait = (thread, time, seconds, frames) =>
   `${thread} ${time}.000000: ${seconds * 1e9} off-cpu:\n${frames.map((name) => `\t1 ${name}+0x1 (/app)\n`).join("")}\n`;
@@ -19,4 +21,13 @@ test("waiting is split into blocked and runnable, and clipped to the time range"
   await page.goto(`${url}?tab=waiting&start=0.5&end=1.5`);
   await sees(page, ".waiting tbody tr", /db.*1\.00 s.*100%/);
   assert.equal(await page.locator(".waiting .runnable").count(), 0);
+});
+
+test("a runtime's own waits are offered by kind", async (t) => {
+  const events = { cpu: "nanoseconds", lock: "nanoseconds", park: "nanoseconds" };
+  const { page } = await openTab(t, pprofOf({ "main;work": [1e9, 2e9, 3e9] }, { events }), "tab=waiting");
+  await becomes(() => page.locator(".notice a").allInnerTexts(), ["lock · 2.00 s", "park · 3.00 s"]);
+  await page.getByRole("link", { name: "park" }).click();
+  await graphIsDrawn(page);
+  assert.deepEqual(await parameter(page, "event"), ["park"]);
 });

@@ -1,6 +1,7 @@
 // The waiting tab: time off the CPU for each thread, beside the stacks on which it was spent.
 
 import { OFF_CPU } from "../../lib/profile-facts.js";
+import { formatRoute } from "../../lib/routes.js";
 import { formatCount, formatNumber, formatWeight } from "../../lib/units.js";
 import { get } from "../../ui/api.js";
 import { shareBar, shellCommand } from "../../ui/controls.js";
@@ -21,6 +22,9 @@ import { createTab as createFlameTab } from "./flame.js";
 
 const RECORD =
   "perf record -e cpu-clock -e context-switches/period=1/ --switch-events --call-graph dwarf -- ./your-program";
+
+/** From JFR, Go's block and mutex profiles, and bcc's wake-up tools. */
+const WAIT_EVENTS = ["lock", "park", "monitor_wait", "sleep", "native_lock", "delay", "blocked"];
 
 /** The leaves under which a thread was waiting only for a CPU. */
 const RUNNABLE = ["[preempted]", "[run queue]"];
@@ -86,9 +90,13 @@ function columnsOf({ unit, weight }, blocked, comms) {
   ];
 }
 
-/** @param {ProfileSet} profileSet @param {AbortSignal} signal @returns {Tab} */
-export function createTab(profileSet, signal) {
-  if (!profileSet.events.some(({ name }) => name === OFF_CPU))
+/**
+ * Leads to the waits that a runtime or a tracer recorded by kind, or else says how to record some.
+ * @param {ProfileSet} profileSet @returns {Tab}
+ */
+function tabWithoutOffCpu({ events }) {
+  const waits = events.filter(({ name }) => WAIT_EVENTS.includes(name));
+  if (!waits.length)
     return staticTab(
       notice(
         "No waiting was recorded",
@@ -96,6 +104,23 @@ export function createTab(profileSet, signal) {
         shellCommand(RECORD),
       ),
     );
+  const links = waits.map(({ name, weight, unit }) =>
+    el("a", { className: "button" }, `${name} · ${formatWeight(weight, unit)}`),
+  );
+  return {
+    ...staticTab(
+      notice("Each kind of wait is an event", "Open one to see where threads waited.", ...links),
+    ),
+    show(route) {
+      for (const [i, { name }] of waits.entries())
+        links[i].href = formatRoute({ ...route, tab: "flame", event: name, zoom: [] });
+    },
+  };
+}
+
+/** @param {ProfileSet} profileSet @param {AbortSignal} signal @returns {Tab} */
+export function createTab(profileSet, signal) {
+  if (!profileSet.events.some(({ name }) => name === OFF_CPU)) return tabWithoutOffCpu(profileSet);
   /** @type {ProfileRoute} */
   let route;
   const known = (profileSet.detail?.threads ?? []).filter(({ tid }) => tid >= 0);
