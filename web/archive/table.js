@@ -8,6 +8,7 @@ import {
   formatAmount,
   formatCount,
   formatDuration,
+  formatWeight,
   isHeapEvent,
 } from "../lib/units.js";
 import { labelChips } from "../ui/controls.js";
@@ -126,6 +127,7 @@ const COLUMNS = [
     className: "amount number",
     cell(profile) {
       const event = findEvent(profile, "");
+      if (event?.unit === "bytes") return formatWeight(event.weight, event.unit);
       return event && isHeapEvent(event.name)
         ? formatAmount(event)
         : formatCount(event?.samples ?? 0, "sample");
