@@ -26,7 +26,7 @@ test("the empty archive gives commands for this server, and fills when they are 
     "nightly",
     "./app -v",
     "service=api",
-    "4",
+    "4 samples",
     "cpu-clock",
     "parse",
     "good",

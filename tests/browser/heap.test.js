@@ -90,8 +90,9 @@ test("the archive lists a heap by its bytes, and another profile by its samples"
   const { server, page } = await openDashboard(t, { viewport: { width: 1500, height: 700 } });
   await server.upload(HEAP);
   await server.upload("main;work 1200\n");
+  await server.upload(pprofOf({ "main;send": 15e6 }, { event: "sent", unit: "bytes" }));
   await page.goto("/");
-  await becomes(() => textsOf(page.locator(".profiles .amount")), ["Total", "1,200 samples", "8.00 MB"]);
+  await becomes(() => textsOf(page.locator(".profiles .amount")), ["Total", "15.0 MB", "1,200 samples", "8.00 MB"]);
 });
 
 test("a merge says what its sums mean", async (t) => {
