@@ -15,6 +15,10 @@ Handler api_edit_profile, api_delete_profile, api_list_labels;
 Handler api_top, api_flame, api_function, api_timeline, api_tags, api_diff, api_export;
 Handler api_trend, api_search, api_changes;
 Handler api_push_file, api_give_up_series_object;
+Handler api_list_series;
 Handler api_page, api_asset, api_health, api_metrics;
 Handler api_get_session, api_begin_session, api_end_session;
 Handler api_list_tokens, api_add_token, api_revoke_token, api_confirm_token, api_backup;
+
+/* Where their routes' handlers go for source=series. */
+Handler api_series_labels, api_series_timeline, api_series_trend, api_series_search;

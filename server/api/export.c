@@ -30,7 +30,16 @@ static bool write_download(const void *data, FILE *out) {
     return !error;
 }
 
+static char *title_of_series(const SeriesList *list) {
+    for (uint32_t i = 1; i < list->count; i++)
+        if (!g_str_equal(list->at[i].service, list->at[0].service))
+            return g_strdup("Several services");
+    return g_strdup(list->count ? list->at[0].service : "No series");
+}
+
 static char *title_of(const Selected *selected) {
+    if (selected->series)
+        return title_of_series(&selected->series->matching);
     if (selected->refs.count != 1)
         return g_strdup_printf("%u profiles", selected->refs.count);
     g_auto(ProfileSummary) profile = {0};
@@ -40,7 +49,9 @@ static char *title_of(const Selected *selected) {
 
 bool api_export(Request *request, GError **error) {
     const char *name = "folded", *value = "weight";
+    bool with_ids = false;
     if (!request_text(request, "format", &name, error) ||
+        !request_flag(request, "ids", &with_ids, error) ||
         !request_text(request, "value", &value, error))
         return false;
     ExportOptions options = {.count_samples = g_str_equal(value, "samples")};
@@ -54,6 +65,12 @@ bool api_export(Request *request, GError **error) {
         download->slot ? select_for_query(request, error) : NULL;
     if (!selected)
         return false;
+    if (selected->series && format->needs_samples)
+        return fail(
+            error, ERROR_BAD_PARAMETER,
+            "format: %s lists single samples, which series do not keep; try pprof or folded", name);
+    if (format->shape.by_tags)
+        selected_keep_tags(selected, with_ids);
     g_autofree char *title = title_of(selected);
     options.title = title;
     download->export =

@@ -57,7 +57,8 @@ bool api_function(Request *request, GError **error) {
         request_required(request, "name", &name, error) ? select_for_query(request, error) : NULL;
     g_autoptr(FunctionView) view =
         selected ? function_view(selected->input, &selected->asked.query, name, error) : NULL;
-    if (!view)
+    if (!view || (selected->series && view->lines.list.count &&
+                  !select_attaching_profiles(selected, request, error)))
         return false;
     Listing listing = {json_array(), json_array(), json_array()};
     json_t *reply = coverage_to_json(&view->tree->coverage);

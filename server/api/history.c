@@ -32,6 +32,11 @@ static json_t *point_to_json(const TrendPoint *point) {
 }
 
 bool api_trend(Request *request, GError **error) {
+    bool is_series = false;
+    if (!read_source(request, "", &is_series, error))
+        return false;
+    if (is_series)
+        return api_series_trend(request, error);
     const char *name = NULL;
     if (!request_text(request, "name", &name, error))
         return false;
@@ -62,6 +67,11 @@ static json_t *family_to_json(const FoundFamily *family) {
 }
 
 bool api_search(Request *request, GError **error) {
+    bool is_series = false;
+    if (!read_source(request, "", &is_series, error))
+        return false;
+    if (is_series)
+        return api_series_search(request, error);
     const char *text = NULL;
     unsigned limit = DEFAULT_ROWS;
     if (!request_required(request, "q", &text, error) ||

@@ -23,6 +23,11 @@ static json_t *events_to_json(const EventCounts *events) {
 }
 
 bool api_list_labels(Request *request, GError **error) {
+    bool is_series = false;
+    if (!read_source(request, "", &is_series, error))
+        return false;
+    if (is_series)
+        return api_series_labels(request, error);
     g_autoptr(Selected) selected = select_every(request, error);
     g_auto(LabelRows) labels = {0};
     g_auto(EventCounts) events = {0};

@@ -23,11 +23,17 @@ static json_t *key_to_json(const TagKey *key, unsigned limit) {
 
 bool api_tags(Request *request, GError **error) {
     unsigned limit = DEFAULT_LIMIT;
-    if (!request_number(request, "limit", 1, 1000, &limit, error))
+    bool with_ids = false;
+    if (!request_number(request, "limit", 1, 1000, &limit, error) ||
+        !request_flag(request, "ids", &with_ids, error))
         return false;
     g_autoptr(Selected) selected = select_for_query(request, error);
-    g_autoptr(TagTotals) totals =
-        selected ? tag_totals_build(selected->input, &selected->asked.query, error) : NULL;
+    if (!selected)
+        return false;
+    selected_keep_tags(selected, with_ids);
+    if (selected->series)
+        selected->series->division.needs = NEEDS_THREADS;
+    g_autoptr(TagTotals) totals = tag_totals_build(selected->input, &selected->asked.query, error);
     if (!totals)
         return false;
     json_t *reply = coverage_to_json(&totals->coverage), *keys = json_array();

@@ -38,6 +38,11 @@ static json_t *timeline_to_json(const Timeline *timeline) {
 }
 
 bool api_timeline(Request *request, GError **error) {
+    bool is_series = false;
+    if (!read_source(request, "", &is_series, error))
+        return false;
+    if (is_series)
+        return api_series_timeline(request, error);
     unsigned buckets = DEFAULT_BUCKETS;
     if (!request_number(request, "buckets", 1, MAX_BUCKETS, &buckets, error))
         return false;

@@ -6,6 +6,7 @@
 #include "server/export/export.h"
 #include "server/export/json_text.h"
 #include "server/export/top_table.h"
+#include "server/query/groupings.h"
 
 enum {
     DEFAULT_ROWS = 100
@@ -67,6 +68,25 @@ static bool reply_table(Request *request, TopTable table, bool as_csv, GError **
     return true;
 }
 
+/* `keys` has room for a key and a NULL, and must last as long as the query. */
+static bool divide_series(SeriesSelection *series, const char *by, GStrv keys, GError **error) {
+    const Grouping *grouping = grouping_named(by, error);
+    if (!grouping)
+        return false;
+    if (grouping->sample_key || grouping->is_by_id)
+        return fail(error, ERROR_BAD_PARAMETER,
+                    "by: series do not keep the %s of a sample; try comm, label:KEY or tag:KEY",
+                    by);
+    keys[0] = (char *)by + strlen(grouping->by);
+    if (grouping->keying == KEYED_BY_LABEL)
+        series->division = series_division_by(keys, NULL);
+    else if (grouping->keying == KEYED_BY_TAG)
+        series->division = series_division_by(NULL, keys);
+    else if (grouping->name)
+        series->division.needs = NEEDS_THREADS;
+    return true;
+}
+
 bool api_top(Request *request, GError **error) {
     const char *by = "function", *format = "json", *per = NULL;
     unsigned limit = DEFAULT_ROWS;
@@ -78,7 +98,8 @@ bool api_top(Request *request, GError **error) {
     if (!g_strv_contains((const char *[]){"json", "text", "csv", NULL}, format))
         return fail(error, ERROR_BAD_PARAMETER, "format: \"%s\" is not json, text or csv", format);
     g_autoptr(Selected) selected = select_for_query(request, error);
-    if (!selected)
+    char *keys[2] = {0};
+    if (!selected || (selected->series && !divide_series(selected->series, by, keys, error)))
         return false;
     Query query = selected->asked.query;
     query.per = per;

@@ -51,10 +51,10 @@ static uint64_t emit_string(Writer *self, const char *text) {
     return self->tree->names.entries.count + self->extra_strings++;
 }
 
-static void emit_type(Writer *self, const char *name, const char *unit) {
+static void emit_type(Writer *self, unsigned field, const char *name, const char *unit) {
     wire_put_number(self->message, VALUE_TYPE_TYPE, emit_string(self, name));
     wire_put_number(self->message, VALUE_TYPE_UNIT, emit_string(self, unit));
-    emit(self, PPROF_SAMPLE_TYPE);
+    emit(self, field);
 }
 
 static uint32_t function_id(Writer *self, const Call *call) {
@@ -171,6 +171,25 @@ static void emit_sample(Writer *self, TaggedSum sum, GString *ids) {
     emit(self, PPROF_SAMPLE);
 }
 
+static uint64_t nanoseconds_of(int64_t milliseconds) {
+    const int64_t scale = 1000000;
+    return (uint64_t)(MIN(milliseconds, INT64_MAX / scale) * scale);
+}
+
+static void emit_series_facts(Writer *self, const char *event, const char *unit) {
+    const SeriesFacts *facts = &self->tree->coverage.series;
+    uint64_t start = nanoseconds_of(facts->from);
+    wire_put_number(self->pending, PPROF_TIME, start);
+    wire_put_number(self->pending, PPROF_DURATION, nanoseconds_of(facts->to) - start);
+    if (facts->period) {
+        emit_type(self, PPROF_PERIOD_TYPE, event, unit);
+        wire_put_number(self->pending, PPROF_PERIOD, facts->period);
+    }
+    if (facts->is_level)
+        wire_put_number(self->pending, PPROF_COMMENT,
+                        emit_string(self, "The weights are averages over time."));
+}
+
 static void emit_profile(Writer *self) {
     const CallTree *tree = self->tree;
     const char *event = tree->coverage.event ? tree->coverage.event : "samples";
@@ -180,9 +199,11 @@ static void emit_profile(Writer *self) {
     }
     self->with_counts = !g_str_equal(event, "samples");
     if (self->with_counts)
-        emit_type(self, "samples", "count");
+        emit_type(self, PPROF_SAMPLE_TYPE, "samples", "count");
     const char *unit = tree->coverage.unit ? tree->coverage.unit : "count";
-    emit_type(self, event, unit); /* the last is the default */
+    emit_type(self, PPROF_SAMPLE_TYPE, event, unit); /* the last is the default */
+    if (tree->coverage.is_series)
+        emit_series_facts(self, event, unit);
     self->comm_key = emit_string(self, PPROF_COMM_LABEL);
     emit_tag_strings(self);
 

@@ -109,6 +109,9 @@ static RecordedFile *recorded_file(GHashTable *files, const char *path) {
 /* JIT files, and other formats where they give names, just state their files and lines. */
 static bool has_lines_from_dwarf(const Profile *profile, uint32_t index) {
     const Module *module = &profile->modules.at[index];
+    if (!profile->format) /* merged from slices, which do not keep their formats or mappings */
+        return module->kind != MODULE_JIT && module->build_id && module->symbols &&
+               !g_str_equal(profile_text(profile, module->symbols), SYMBOLS_FROM_INPUT);
     if (g_str_equal(profile_text(profile, profile->format), "perf"))
         return module->kind != MODULE_JIT;
     return module->mapping_size &&

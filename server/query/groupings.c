@@ -65,8 +65,8 @@ static const Grouping groupings[] = {
     {"module", .tree_key = BY_MODULE},
     {"line", .tree_key = BY_LINE},
     {"comm", .name = name_comm},
-    {"pid", .name = name_pid},
-    {"tid", .name = name_tid},
+    {"pid", .name = name_pid, .is_by_id = true},
+    {"tid", .name = name_tid, .is_by_id = true},
     {"tag:", KEYED_BY_TAG},
     {"label:", KEYED_BY_LABEL},
     {"cpu", .name = name_number, .sample_key = cpu_key, .columns = 1 << COLUMN_CPU},
@@ -93,20 +93,4 @@ const Grouping *grouping_named(const char *by, GError **error) {
     }
     error_set(error, ERROR_BAD_PARAMETER, "by: \"%s\" is not one of %s", by, choices->str);
     return NULL;
-}
-
-static void add_key(GPtrArray *keys, const char *key) {
-    if (!g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL))
-        g_ptr_array_add(keys, g_strdup(key));
-}
-
-GStrv query_tag_keys(const Query *query, const char *by) {
-    GPtrArray *keys = g_ptr_array_new();
-    for (uint32_t i = 0; i < query->samples.tags.count; i++)
-        add_key(keys, query->samples.tags.at[i].key);
-    const Grouping *grouping = by ? grouping_named(by, NULL) : NULL;
-    if (grouping && grouping->keying == KEYED_BY_TAG)
-        add_key(keys, by + strlen(grouping->by));
-    g_ptr_array_add(keys, NULL);
-    return (GStrv)g_ptr_array_free(keys, FALSE);
 }

@@ -27,11 +27,8 @@ typedef struct {
     /* False if the sample does not tell, and so is in no row. */
     bool (*sample_key)(const SampleView *sample, uint64_t *key);
     uint32_t columns;
+    bool is_by_id; /* of a process or a thread */
 } Grouping;
 
 /* NULL, with the choices, if there is no such grouping. */
 const Grouping *grouping_named(const char *by, GError **error);
-
-/* The distinct keys of the tags that the query's filters and the grouping `by` name. `by` may be
- * NULL. Only the `tags` route and the pprof export read any others. The caller frees the list. */
-GStrv query_tag_keys(const Query *query, const char *by);

@@ -146,7 +146,7 @@ Top *top_build(Selection *selection, const Query *query, const char *by, GError 
     g_autoptr(Top) top = g_new0(Top, 1);
     if (grouping->name || grouping->keying
             ? !group_samples(top, selection, query, grouping, by + strlen(grouping->by), error)
-            : !totals_add_up(top, selection, query, grouping->tree_key, error))
+            : !totals_add_up(top, selection, query, grouping->tree_key, false, error))
         return NULL;
     vec_sort(&top->rows, by_self);
     return g_steal_pointer(&top);

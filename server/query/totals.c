@@ -102,11 +102,11 @@ static bool add_profile(void *context, const FilteredProfile *filtered, GError *
     return true;
 }
 
-bool totals_add_up(Top *top, Selection *selection, const Query *query, TreeKey key,
+bool totals_add_up(Top *top, Selection *selection, const Query *query, TreeKey key, bool by_family,
                    GError **error) {
     names_init(&top->names);
     CallTable calls = call_table_new();
-    Adder self = {top, calls_new(&calls, &top->names, key, false), .invert = query->invert};
+    Adder self = {top, calls_new(&calls, &top->names, key, by_family), .invert = query->invert};
     bool added =
         query_run(selection, query, detail_for(key), add_profile, &self, &top->coverage, error);
     calls_clear(&self.calls);

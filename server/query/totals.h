@@ -5,5 +5,6 @@
 #include "server/query/calls.h"
 #include "server/query/top_rows.h"
 
-/* Fills a zeroed `top`, in no order. */
-bool totals_add_up(Top *top, Selection *selection, const Query *query, TreeKey key, GError **error);
+/* Fills a zeroed `top`, in no order. With `by_family`, rows are named as function_family does. */
+bool totals_add_up(Top *top, Selection *selection, const Query *query, TreeKey key, bool by_family,
+                   GError **error);

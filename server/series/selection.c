@@ -35,13 +35,47 @@ static bool keeps_tag(void *context, const char *key) {
            division->keeps_tag(division->context, key);
 }
 
+SeriesDivision series_division_by(GStrv labels, GStrv tags) {
+    SeriesDivision division = {.by_labels = labels, .groups_add_up = true, .needs = NEEDS_TOTALS};
+    for (char **key = tags; key && *key; key++) {
+        division.keeps_tag = keeps_listed_tags;
+        division.context = tags;
+        division.needs = NEEDS_THREADS;
+        division.needs_slices |= tag_is_in_slices_only(*key);
+    }
+    return division;
+}
+
+static SeriesNeeds needs_of(const SeriesSelection *self) {
+    const Query *query = self->query;
+    if (query->focus || query->ignore)
+        return NEEDS_STACKS;
+    bool filters = query->samples.comms || query->samples.tags.count;
+    return filters ? MIN(self->division.needs, NEEDS_THREADS) : self->division.needs;
+}
+
+static const Profile *load_totals(SeriesSelection *self, uint32_t cell) {
+    if (!self->totals) {
+        Profile *profile = self->totals = profile_new();
+        vec_push(&profile->events, (Event){0});
+        profile_tally(profile, (Tally){.thread = profile_thread(profile, (Thread){-1, -1})});
+    }
+    const CellTotals *totals = series_plan_totals(self->plan, cell);
+    self->totals->tallies.at[0].samples = totals->samples;
+    self->totals->tallies.at[0].weight = totals->weight;
+    return self->totals;
+}
+
 static const Profile *load(Selection *selection, unsigned index, Detail detail, GError **error) {
     SeriesSelection *self = (SeriesSelection *)selection;
+    if (needs_of(self) == NEEDS_TOTALS)
+        return load_totals(self, self->cells.at[index]);
     if (!self->reader || self->detail < detail) {
         g_clear_pointer(&self->reader, series_reader_free);
         self->detail = detail;
         self->reader = series_reader_new(
-            self->plan, (SeriesView){detail, keeps_tag, tags_pass, .context = self});
+            self->plan, (SeriesView){detail, keeps_tag, tags_pass, .context = self,
+                                     .drops_stacks = needs_of(self) != NEEDS_STACKS});
     }
     return series_reader_load(self->reader, self->cells.at[index], error);
 }
@@ -183,6 +217,11 @@ bool series_selection_divide(SeriesSelection *self, const char *event, SeriesDiv
     return divide(self, event, NULL, error);
 }
 
+void series_selection_reset(SeriesSelection *self) {
+    end_division(self);
+    self->division = (SeriesDivision){0};
+}
+
 static const SeriesFacts *prepare(Selection *selection, const Query *query, GError **error) {
     SeriesSelection *self = (SeriesSelection *)selection;
     bool is_divided = self->plan && !g_strcmp0(self->per, query->per) &&
@@ -239,6 +278,7 @@ void series_selection_free(SeriesSelection *self) {
     end_division(self);
     row_list_clear_SeriesList(&self->matching);
     tag_filter_free(self->tag_filter);
+    g_clear_pointer(&self->totals, profile_free);
     g_free(self->label);
     g_free(self);
 }

@@ -13,6 +13,13 @@ typedef struct {
     int64_t from, to;
 } SeriesRange;
 
+/* What a view reads of each cell. More is loaded if the query's filters need it. */
+typedef enum {
+    NEEDS_STACKS,
+    NEEDS_THREADS, /* and tags */
+    NEEDS_TOTALS,  /* which the plan has, so that no stored row is read */
+} SeriesNeeds;
+
 /* A zeroed one puts everything in one cell. What it points to is borrowed while queries run. */
 typedef struct {
     char *const *by_labels; /* a group for each combination of these labels' values; may be NULL */
@@ -28,7 +35,11 @@ typedef struct {
     bool groups_add_up; /* as in SeriesCells */
     bool needs_slices;  /* without it, or a filter by one, tags that roll-ups lack are left out */
     const char *unit;   /* to prefer, if senders differ in the event's; may be NULL */
+    SeriesNeeds needs;
 } SeriesDivision;
+
+/* For sums by these labels and tags, which add up to the whole. Either list may be NULL. */
+SeriesDivision series_division_by(GStrv labels, GStrv tags);
 
 typedef struct {
     Selection selection;
@@ -49,6 +60,7 @@ typedef struct {
 
     SeriesReader *reader;
     Detail detail;
+    Profile *totals; /* stands for a cell whose totals are all that is needed */
     TagFilter *tag_filter;
     char *label;
 } SeriesSelection;
@@ -63,6 +75,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesSelection, series_selection_free)
 /* `event` is NULL for the default one. It may be called again, and ends the earlier division. */
 bool series_selection_divide(SeriesSelection *selection, const char *event, SeriesDivision division,
                              GError **error);
+
+/* Ends the division, and forgets what it borrowed. */
+void series_selection_reset(SeriesSelection *selection);
 
 /* The value in a cell of a label that the series were divided by. The caller frees it. */
 char *series_selection_label(const SeriesSelection *selection, uint32_t cell, const char *key);

@@ -67,7 +67,7 @@ static OpenPart *open_part(SeriesReader *self, uint32_t index, GError **error) {
     g_autoptr(OpenPart) part = g_new0(OpenPart, 1);
     if (!(part->reader = part_reader_open(self->plan->objects, stored, error)) ||
         !(part->dictionary = part_read_dictionary(part->reader, error)) ||
-        (self->view.name_locations &&
+        (self->view.name_locations && !self->view.drops_stacks &&
          !self->view.name_locations(self->view.context, part->dictionary, error)))
         return NULL;
     part->merger = merger_new(&self->merged, part->dictionary);
@@ -123,7 +123,9 @@ static bool map_key(SeriesReader *self, OpenPart *part, uint32_t key, GError **e
         part->tallies[key] = FILTERED_OUT;
         return true;
     }
-    uint32_t merged = merger_tally(part->merger, tally);
+    Tally kept = *tally;
+    kept.stack = self->view.drops_stacks ? EMPTY_STACK : kept.stack;
+    uint32_t merged = merger_tally(part->merger, &kept);
     if (merged == NO_INDEX)
         return fail(error, ERROR_BAD_SELECTION,
                     "the range has more than %d different sets of tags; narrow it", MAX_TAG_SETS);

@@ -17,6 +17,7 @@ typedef struct {
     bool (*name_locations)(void *context, Profile *dictionary, GError **error);
 
     void *context;
+    bool drops_stacks; /* every tally gets the empty stack */
 } SeriesView;
 
 typedef struct SeriesReader SeriesReader;

@@ -69,7 +69,7 @@ function numbersOf(values = []) {
   });
 }
 
-/** `{types, mappings, samples: [{locations, values, labels}]}`; a location lists its lines. */
+/** `{types, mappings, time, duration, periodType, period, samples: [{locations, values, labels}]}`; a location lists its lines. */
 export function parsePprof(gzipped) {
   const profile = fieldsOf(gunzipSync(gzipped));
   const strings = profile[6].map(String);
@@ -89,6 +89,10 @@ export function parsePprof(gzipped) {
   return {
     types: all(profile, 1).map((type) => `${text(type, 1)}/${text(type, 2)}`),
     mappings: [...mappings.values()],
+    time: profile[9]?.[0],
+    duration: profile[10]?.[0],
+    periodType: all(profile, 11).map((type) => `${text(type, 1)}/${text(type, 2)}`)[0],
+    period: profile[12]?.[0],
     samples: all(profile, 2).map((sample) => ({
       locations: numbersOf(sample[1]).map((id) => locations.get(id)),
       values: numbersOf(sample[2]),

@@ -144,6 +144,22 @@ Selected *select_for_comparison(Request *request, GError **error) {
     return select_sides(request, with_base, error);
 }
 
+void selected_keep_tags(Selected *selected, bool with_ids) {
+    if (!selected->series)
+        return;
+    selected->series->division.keeps_tag = keeps_every_tag;
+    selected->series->division.needs_slices = with_ids;
+}
+
+bool select_attaching_profiles(Selected *self, Request *request, GError **error) {
+    ProfileFilter filter = {.limit = request->app->max_profiles};
+    bool picked =
+        read_label_selection(request, self->snapshot, &self->asked.query, &filter, error) &&
+        snapshot_select(self->snapshot, &filter, &self->refs, &self->missing, error);
+    selection_clear(&filter);
+    return picked;
+}
+
 void selected_begin_streaming(Selected *selected) {
     g_clear_pointer(&selected->slot, limiter_release);
     selected->deadline.end = 0;

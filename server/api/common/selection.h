@@ -54,6 +54,12 @@ Selected *select_for_query(Request *request, GError **error);
 /* The same, with a `base` if any parameter starts with "base.". */
 Selected *select_for_comparison(Request *request, GError **error);
 
+/* Makes series keep all their tags. Those that roll-ups lack are kept only `with_ids`. */
+void selected_keep_tags(Selected *selected, bool with_ids);
+
+/* Gives a selection of series the profiles that meet its `match`, whose attachments it may use. */
+bool select_attaching_profiles(Selected *selected, Request *request, GError **error);
+
 /* Lifts the time limit and releases the slot, for a streamed reply, whose pace the client sets. */
 void selected_begin_streaming(Selected *selected);
 

@@ -19,27 +19,8 @@ static void test_a_set_is_tested_without_a_profile(void) {
     names_clear(&names);
 }
 
-static void assert_keys(const Query *query, const char *by, const char *expected) {
-    g_auto(GStrv) keys = query_tag_keys(query, by);
-    g_autofree char *joined = g_strjoinv(",", keys);
-    g_assert_cmpstr(joined, ==, expected);
-}
-
-static void test_a_query_names_each_key_once(void) {
-    g_auto(Matches) tags = {0};
-    g_assert_true(matches_add(&tags, "tag", "route!=/pay", NULL));
-    g_assert_true(matches_add(&tags, "tag", "span id =~ a.*", NULL));
-    g_assert_true(matches_add(&tags, "tag", "route!=/home", NULL));
-    Query query = {.samples.tags = tags};
-    assert_keys(&query, NULL, "route,span id");
-    assert_keys(&query, "tag:route", "route,span id");
-    assert_keys(&query, "tag:tenant", "route,span id,tenant");
-    assert_keys(&(Query){0}, "label:host", "");
-}
-
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/tags/set-without-profile", test_a_set_is_tested_without_a_profile);
-    g_test_add_func("/tags/keys", test_a_query_names_each_key_once);
     return g_test_run();
 }
