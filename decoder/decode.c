@@ -137,7 +137,8 @@ Profile *decode(Source *source, const DecodeOptions *options, GError **error) {
                      " samples before the cut are kept",
                      profile_sample_count(profile));
     profile_end_samples(profile);
-    profile_check_health(profile,
-                         format_named(profile_text(profile, profile->format))->is_perf_data);
+    if (profile_sample_count(profile))
+        profile_check_health(profile,
+                             format_named(profile_text(profile, profile->format))->is_perf_data);
     return g_steal_pointer(&profile);
 }

@@ -9,8 +9,8 @@ enum {
     DECODER_VERSION = 2
 };
 
-/* The result has at least one sample. Its warnings report anything missing, truncated or repaired.
- * Input that holds symbol files and no profile is ERROR_ONLY_SYMBOLS. */
+/* The result has at least one sample, unless it is a slice. Its warnings report anything missing,
+ * truncated or repaired. Input that holds symbol files and no profile is ERROR_ONLY_SYMBOLS. */
 Profile *decode(Source *source, const DecodeOptions *options, GError **error);
 
 /* Decompresses the input and passes it to `options->files` as one file, whatever it holds. */

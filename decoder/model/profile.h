@@ -173,6 +173,10 @@ typedef struct {
     /* If samples are sums of records: the event that weighs one for each record, plus one. Only the
      * health checks read it, and it is not stored. */
     uint32_t counting_event;
+    /* If the input says so, one count of `samples` stands for `clock_period` nanoseconds of this
+     * clock, such as "cpu". Neither is stored. */
+    Name clock;
+    uint64_t clock_period;
     bool overflowed;             /* some event's total would have passed INT64_MAX */
     Vec(uint32_t) first_tallies; /* by stack, plus one; its other tallies are in the index */
     IndexMap function_index, location_index, stack_index, thread_index, tag_set_index, tally_index;

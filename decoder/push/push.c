@@ -2,12 +2,16 @@
 
 #include "decoder/base/error.h"
 #include "decoder/push/file.h"
+#include "decoder/push/ingest.h"
+#include "decoder/push/pusher.h"
 
 static const struct {
     const char *name;
     EnvelopeReader *read;
 } protocols[] = {
     {"file", file_push_read},
+    {"ingest", ingest_push_read},
+    {"pusher", pusher_push_read},
 };
 
 bool decode_push(const Envelope *envelope, GError **error) {

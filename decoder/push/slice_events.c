@@ -22,6 +22,9 @@ static const struct {
     {"seconds", 1000000000},
 };
 
+/* Java's live objects as Alloy sends them, and Go's leaked goroutines. */
+static const char *const other_levels[] = {"live", "goroutineleak", NULL};
+
 static const char *name_of(const Profile *profile, uint32_t event) {
     return profile_text(profile, profile->events.at[event].name);
 }
@@ -100,12 +103,15 @@ static bool replace_counts(Profile *profile, const SliceEventHints *hints, GErro
         slice_events_drop(profile, counts);
         return true;
     }
-    if (!hints->clock || !hints->period || find_event(profile, hints->clock) != NO_INDEX)
+    bool has_own = profile->clock && profile->clock_period;
+    const char *clock = has_own ? profile_text(profile, profile->clock) : hints->clock;
+    uint64_t period = has_own ? profile->clock_period : hints->period;
+    if (!clock || !period || find_event(profile, clock) != NO_INDEX)
         return true;
-    rename_event(profile, counts, hints->clock);
+    rename_event(profile, counts, clock);
     profile->events.at[counts].period = 1;
     return use_common_terms(profile, counts, error) &&
-           scale_to_nanoseconds(profile, counts, hints->period, error);
+           scale_to_nanoseconds(profile, counts, period, error);
 }
 
 static void mark_kind(Profile *profile, uint32_t index, const SliceEventHints *hints) {
@@ -116,6 +122,7 @@ static void mark_kind(Profile *profile, uint32_t index, const SliceEventHints *h
     bool has_prefix = is_lock && hints->lock_kind;
     Event *event = &profile->events.at[index];
     event->is_level |= hints->is_level || is_cumulative || event_is_level(name) ||
+                       g_strv_contains(other_levels, name) ||
                        g_str_has_suffix(name, CUMULATIVE_SUFFIX);
     g_autofree char *full = g_strconcat(has_prefix ? hints->lock_kind : "", has_prefix ? "_" : "",
                                         name, is_cumulative ? CUMULATIVE_SUFFIX : "", NULL);

@@ -8,7 +8,8 @@
 
 /* What a push says of its profile's events, besides the profile itself. It may be zeroed. */
 typedef struct {
-    /* What one count of `samples` stands for: `period` nanoseconds of `clock`, such as "cpu". */
+    /* What one count of `samples` stands for: `period` nanoseconds of `clock`, such as "cpu".
+     * A profile's own period comes first. */
     const char *clock;
     uint64_t period;
     const char *lock_kind; /* "mutex" or "block", whose profiles have the same sample types */

@@ -2,22 +2,19 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/text.h"
-
-enum {
-    MAX_LABEL_KEY = 128,
-    MAX_TEXT = 1024
-};
+#include "decoder/model/label_limits.h"
 
 bool check_text(const char *what, const char *text, GError **error) {
-    if (strlen(text) > MAX_TEXT)
-        return fail(error, ERROR_BAD_PARAMETER, "%s: is longer than %d bytes", what, MAX_TEXT);
+    if (strlen(text) > MAX_LABEL_TEXT)
+        return fail(error, ERROR_BAD_PARAMETER, "%s: is longer than %d bytes", what,
+                    MAX_LABEL_TEXT);
     return text_is_clean(text, strlen(text)) ||
            fail(error, ERROR_BAD_PARAMETER, "%s: must be UTF-8 text without control characters",
                 what);
 }
 
 size_t label_key_length(const char *text) {
-    return g_ascii_isalpha(*text) ? strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.-") : 0;
+    return g_ascii_isalpha(*text) ? strspn(text, LABEL_KEY_CHARACTERS) : 0;
 }
 
 bool check_label(const char *key, const char *value, GError **error) {

@@ -1,6 +1,7 @@
 /* What every format's reader implements, and the options that it is given. */
 #pragma once
 
+#include "decoder/base/cursor.h"
 #include "decoder/input/window.h"
 #include "decoder/model/given_event.h"
 #include "decoder/model/samples.h"
@@ -26,6 +27,10 @@ typedef struct {
     /* When the input was last written, in Unix nanoseconds, if it is a file of this host; else 0.
      */
     uint64_t written_at;
+    /* The profile is for a series. It may then have no samples, as that of an idle process, and a
+     * pprof profile's addresses are left for queries to name. */
+    bool is_slice;
+    Cursor jfr_labels; /* for a slice: what Pyroscope's Java SDK sends beside a JFR file */
     bool skip_inlines;
     /* Decompress a sampled module's DWARF in the background while samples are read. */
     bool prefetch_dwarf;
@@ -42,5 +47,6 @@ typedef struct {
 /* Whether input that starts with `head` is in the reader's format. */
 typedef bool Recogniser(Cursor head);
 
-/* Fills the profile, or fails with the reason. Input without samples is an error. */
+/* Fills the profile, or fails with the reason. Input without samples is an error, unless it is
+ * a slice. */
 typedef bool Reader(Window *input, const DecodeOptions *options, Profile *profile, GError **error);

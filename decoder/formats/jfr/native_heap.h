@@ -6,6 +6,7 @@
 typedef struct {
     uint32_t thread, stack;
     uint64_t time, weight;
+    uint32_t tag_set;
 } JfrSample;
 
 typedef struct {

@@ -131,6 +131,8 @@ bool jfr_read(Window *input, const DecodeOptions *options, Profile *profile, GEr
     JfrFile self = {input, profile, &samples, bytes};
     if (!jfr_recognise(cursor_over(input->at, window_size(input), true)))
         return fail(error, ERROR_MALFORMED, "the input does not start as a JFR file does");
+    if (!jfr_labels_read(&samples.labels, options->jfr_labels, error))
+        return false;
     while (!self.has_ended && window_has(input, 1))
         if (!read_chunk(&self, error))
             return false;
@@ -139,7 +141,12 @@ bool jfr_read(Window *input, const DecodeOptions *options, Profile *profile, GEr
     jfr_samples_finish(&samples);
     if (samples.has_too_many_events)
         return fail(error, ERROR_MALFORMED, "the JFR file has more than %d events", MAX_EVENTS);
-    if (!profile_sample_count(profile))
+    if (samples.labels.has_too_many)
+        return fail(error, ERROR_TOO_LARGE,
+                    "a sample has more than %d labels, or there are more than %d different sets "
+                    "of them; use fewer and coarser values",
+                    MAX_TAGS, MAX_TAG_SETS);
+    if (!profile_sample_count(profile) && (self.flaw || !options->is_slice))
         return refuse_empty(&self, error);
     describe(&self);
     return true;

@@ -8,12 +8,13 @@ enum {
 
 JfrSamples jfr_samples_make(Profile *profile, const DecodeOptions *options) {
     return (JfrSamples){builder_make(profile, options->progress),
-                        sample_writer_new(profile, options->chunks)};
+                        options->is_slice ? NULL : sample_writer_new(profile, options->chunks)};
 }
 
 void jfr_samples_clear(JfrSamples *samples) {
     builder_clear(&samples->builder);
-    sample_writer_free(samples->writer);
+    g_clear_pointer(&samples->writer, sample_writer_free);
+    jfr_labels_clear(&samples->labels);
     jfr_survey_clear(&samples->survey);
     jfr_measures_clear(&samples->measures);
     vec_clear(&samples->native_heap.calls);
@@ -30,7 +31,11 @@ static void write_sample(JfrSamples *self, uint32_t event, JfrSample sample) {
     if (event == NO_INDEX)
         return;
     Sample columns = {.column = {[COLUMN_TIME] = sample.time, [COLUMN_WEIGHT] = sample.weight}};
-    sample_writer_add(self->writer, event, sample.thread, whole_stack(sample.stack), &columns);
+    if (self->writer)
+        sample_writer_add(self->writer, event, sample.thread, whole_stack(sample.stack), &columns);
+    else
+        profile_tally(self->builder.profile, (Tally){event, sample.thread, sample.stack,
+                                                     sample.tag_set, 1, sample.weight});
     builder_advance(&self->builder, 1);
 }
 
@@ -117,6 +122,8 @@ static void add_event(JfrSamples *self, JfrStacks *stacks, JfrKind kind, const J
     uint64_t weight = own_weight(self, chunk, kind, record);
     sample.weight = MAX(weight, self->measures.of[measure].period);
     sample.thread = jfr_thread(stacks, record->of[JFR_THREAD]);
+    if (!self->writer)
+        sample.tag_set = jfr_labels_tag_set(&self->labels, &self->builder, record);
 
     if (kind == JFR_WALL_CLOCK_SAMPLE) {
         write_batch(self, chunk, record, sample);
@@ -158,6 +165,9 @@ void jfr_samples_finish(JfrSamples *samples) {
         write_sample(samples, event_of(samples, JFR_MALLOC_IN_USE), heap->calls.at[i].sample);
     for (uint32_t i = 0; i < samples->live_objects.count; i++)
         write_sample(samples, samples->live_event, samples->live_objects.at[i]);
-    sample_writer_finish(samples->writer);
+    if (samples->writer)
+        sample_writer_finish(samples->writer);
+    else if (!samples->builder.profile->events.count)
+        event_of(samples, JFR_EXECUTION_SAMPLE); /* an idle process's slice still has an event */
     jfr_measures_finish(&samples->measures, samples->builder.profile);
 }

@@ -3,12 +3,14 @@
 
 #include "decoder/formats/common/builder.h"
 #include "decoder/formats/common/reader.h"
+#include "decoder/formats/jfr/labels.h"
 #include "decoder/formats/jfr/measures.h"
 #include "decoder/formats/jfr/native_heap.h"
 
 typedef struct {
     Builder builder;
-    SampleWriter *writer;
+    SampleWriter *writer; /* NULL for a slice, which has tags and no single samples */
+    JfrLabels labels;
     JfrSurvey survey;
     JfrMeasures measures;
     JfrNativeHeap native_heap;

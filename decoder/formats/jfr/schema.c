@@ -61,6 +61,10 @@ static const struct {
     {"lineNumber", JFR_LINE},
     {"type", JFR_TYPE},
     {"descriptor", JFR_DESCRIPTOR},
+    /* Pyroscope's build of async-profiler adds these. */
+    {"contextId", JFR_CONTEXT_ID},
+    {"spanId", JFR_SPAN_ID},
+    {"spanName", JFR_SPAN_NAME},
 };
 
 JfrKind jfr_kind_named(Text type_name) {

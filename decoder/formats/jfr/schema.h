@@ -55,6 +55,9 @@ typedef enum {
     JFR_LINE,
     JFR_TYPE,
     JFR_DESCRIPTOR,
+    JFR_CONTEXT_ID,
+    JFR_SPAN_ID,
+    JFR_SPAN_NAME,
     JFR_OTHER_ROLE,
 } JfrRole;
 

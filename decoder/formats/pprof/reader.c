@@ -158,10 +158,21 @@ static void add_tallies(Pprof *self, const DecodeOptions *options) {
     }
 }
 
+static void describe_clock(Pprof *self) {
+    const PprofTables *tables = self->tables;
+    Profile *profile = self->builder.profile;
+    if (MAX(tables->period_type, tables->period_unit) >= tables->strings.ends.count ||
+        !text_is(name_at(&self->references, tables->period_unit), "nanoseconds"))
+        return;
+    profile->clock = builder_name(&self->builder, name_at(&self->references, tables->period_type));
+    profile->clock_period = tables->scalars[PPROF_PERIOD];
+}
+
 static void describe(Pprof *self) {
     Profile *profile = self->builder.profile;
     const uint64_t *scalars = self->tables->scalars;
     events_finish(profile);
+    describe_clock(self);
     Name wanted =
         builder_name(&self->builder, string_at(&self->references, scalars[PPROF_DEFAULT_TYPE]));
     profile->default_event = profile->events.count - 1;
@@ -194,7 +205,7 @@ static void warn_of_negative_types(Pprof *self) {
 
 static bool convert(const PprofTables *tables, const DecodeOptions *options, Profile *profile,
                     GError **error) {
-    if (!tables->rows.count || !tables->width)
+    if ((!tables->rows.count && !options->is_slice) || !tables->width)
         return fail(error, ERROR_NO_SAMPLES,
                     "the pprof profile holds no samples; profile for longer, or under load");
     if (tables->types.ends.count > MAX_EVENTS)
@@ -220,14 +231,19 @@ static bool convert(const PprofTables *tables, const DecodeOptions *options, Pro
         return fail(error, ERROR_MALFORMED,
                     "every sample type in the pprof profile has negative values or none, as in a "
                     "difference of two profiles; upload those two instead");
-    return profile_sample_count(profile) ||
+    return profile_sample_count(profile) || options->is_slice ||
            fail(error, ERROR_NO_SAMPLES, "every value in the pprof profile is zero");
 }
 
 bool pprof_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
     PprofTables tables = {0};
-    bool read = pprof_tables_read(&tables, input, options->progress, error) &&
-                convert(&tables, options, profile, error);
+    DecodeOptions naming = *options;
+    if (options->is_slice)
+        naming.finder = NULL;
+    bool read = pprof_tables_read(&tables, input, options->progress, error);
+    if (!tables.rows.count)
+        tables.width = MIN(tables.types.ends.count, MAX_EVENTS);
+    read = read && convert(&tables, &naming, profile, error);
     pprof_tables_clear(&tables);
     return read;
 }

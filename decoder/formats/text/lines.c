@@ -13,7 +13,7 @@ enum {
 };
 
 void lines_init(Lines *lines, Window *input, const DecodeOptions *options) {
-    *lines = (Lines){input, options->input_is_cut, options->source_broke,
+    *lines = (Lines){input, options->input_is_cut, options->source_broke, options->is_slice,
                      .long_line = g_string_new(NULL)};
     Text head = {(const char *)input->at, (const char *)input->end}, first;
     lines->has_lone_return = text_take_line(&head, &first) && text_find(first, "\r");
@@ -114,7 +114,7 @@ bool lines_finish(Lines *lines, Profile *profile, const char *format, GError **e
                      "the text is cut short at line %" PRIu64 "; the %" PRIu64
                      " samples before the cut are kept",
                      lines->number, profile_sample_count(profile));
-    if (!profile_sample_count(profile))
+    if (!profile_sample_count(profile) && !(lines->is_slice && profile->events.count))
         return fail(error, ERROR_NO_SAMPLES,
                     "the input was read as %s, and holds no stack with a value", format);
     if (lines->skipped)

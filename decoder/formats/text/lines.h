@@ -14,6 +14,7 @@ enum {
 typedef struct {
     Window *input;
     const bool *input_is_cut, *source_broke; /* as in DecodeOptions */
+    bool is_slice;                           /* likewise */
     GString *long_line;
     uint64_t number;
     uint64_t parsed, skipped, first_skipped;

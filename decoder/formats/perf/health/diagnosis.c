@@ -23,7 +23,7 @@ static bool asks_for_samples(const Attrs *attrs) {
     return false;
 }
 
-/* Sets an error that says why the recording has no samples, and returns false. */
+/* Fails with the reason why the recording has no samples, unless it is an idle process's slice. */
 static bool explain_no_samples(const Recording *recording, GError **error) {
     if (recording->has_counts || has_feature(recording, FEATURE_STAT))
         return fail(
@@ -80,6 +80,9 @@ static bool explain_no_samples(const Recording *recording, GError **error) {
         return fail(error, ERROR_NO_SAMPLES,
                     "the recording holds no samples, because perf was asked for none. Record "
                     "without -n (--no-samples), and with an event other than dummy");
+    if (recording->options->is_slice && recording->ending == STREAM_WHOLE &&
+        recording->profile->events.count)
+        return true;
     return fail(error, ERROR_NO_SAMPLES,
                 "the recording holds no samples: its events never fired. Record for longer, raise "
                 "the rate with -F, or try `-e cpu-clock`");
@@ -112,8 +115,9 @@ static void warn_of_early_end(const Recording *recording, uint64_t samples) {
             "the recording is cut short at byte %" PRIu64 "%s; the %" PRIu64
             " samples before that are kept",
             recording->ended_at, share, samples);
-    else if (recording->ending == STREAM_LOST_TAIL)
-        profile_warn(profile, "truncated", "record without -z if the very end matters",
+    else if (recording->ending == STREAM_LOST_TAIL) /* the file is whole, so a series takes it */
+        profile_warn(profile, recording->options->is_slice ? "lost-samples" : "truncated",
+                     "record without -z if the very end matters",
                      "perf never wrote its last compressed block, so up to 128 KiB of records are "
                      "missing after these %" PRIu64 " samples",
                      samples);
