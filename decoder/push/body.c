@@ -8,15 +8,11 @@ Unpacking push_unpacking(const Envelope *envelope) {
     return (Unpacking){.limit = limit ? limit : UINT64_MAX};
 }
 
-static GBytes *read_all(Source *source, uint64_t limit, GError **error) {
+static GBytes *read_all(Source *source, GError **error) {
     g_autoptr(GString) bytes = g_string_new(NULL);
-    if (!source_append(source, 0, limit + 1, bytes, error))
-        return NULL;
-    if (bytes->len <= limit)
-        return g_string_free_to_bytes(g_steal_pointer(&bytes));
-    error_set(error, ERROR_TOO_LARGE, "the push expands to more than %d MiB; push more often",
-              MAX_EXPANDED_PUSH >> 20);
-    return NULL;
+    return source_append(source, 0, UINT64_MAX, bytes, error)
+               ? g_string_free_to_bytes(g_steal_pointer(&bytes))
+               : NULL;
 }
 
 static GBytes *expand(Cursor packed, BlockPool *pool, Unpacking *unpacking, GError **error) {
@@ -24,9 +20,8 @@ static GBytes *expand(Cursor packed, BlockPool *pool, Unpacking *unpacking, GErr
     g_auto(Window) input;
     window_init(&input, source, pool);
     window_has(&input, WINDOW_MAX_PEEK);
-    uint64_t left = MAX_EXPANDED_PUSH - MIN(unpacking->decompressed, MAX_EXPANDED_PUSH);
     g_autoptr(Source) plain = decompress(&input, unpacking, error);
-    g_autoptr(GBytes) bytes = plain ? read_all(plain, left, error) : NULL;
+    g_autoptr(GBytes) bytes = plain ? read_all(plain, error) : NULL;
     if (!bytes || !unpacking->cut)
         return g_steal_pointer(&bytes);
     error_set(error, ERROR_MALFORMED, "the compressed data is cut short; send the push again");
@@ -43,7 +38,7 @@ GBytes *push_part_read(Cursor part, Unpacking *unpacking, GError **error) {
 }
 
 GBytes *push_body_read(const Envelope *envelope, Unpacking *unpacking, GError **error) {
-    g_autoptr(GBytes) body = read_all(envelope->body, MAX_EXPANDED_PUSH, error);
+    g_autoptr(GBytes) body = read_all(envelope->body, error);
     if (!body || !is_compressed(cursor_of_bytes(body)))
         return g_steal_pointer(&body);
     return push_part_read(cursor_of_bytes(body), unpacking, error);

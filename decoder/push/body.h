@@ -4,10 +4,6 @@
 #include "decoder/input/unpacking.h"
 #include "decoder/push/envelope.h"
 
-enum {
-    MAX_EXPANDED_PUSH = 256 << 20
-};
-
 /* What all the compressed parts of one push share. */
 Unpacking push_unpacking(const Envelope *envelope);
 

@@ -9,10 +9,6 @@
 #include "decoder/push/sent_profile.h"
 #include "decoder/push/slice_events.h"
 
-enum {
-    MAX_PUSHED_PROFILES = 1000
-};
-
 typedef struct {
     const Envelope *envelope;
     Unpacking unpacking;
@@ -116,9 +112,7 @@ static bool read_series(Pusher *self, Cursor message, GError **error) {
     if (!read_labels(message, &series))
         return refuse_damage(error);
     for (Cursor sample; next_bytes(&message, PUSH_SERIES_SAMPLE, &sample);) {
-        if (++self->profiles > MAX_PUSHED_PROFILES)
-            return fail(error, ERROR_TOO_LARGE, "a PushRequest has at most %d profiles",
-                        MAX_PUSHED_PROFILES);
+        self->profiles++;
         if (!read_sample(self, &series, sample, error)) {
             g_prefix_error(error, "profile %u of the PushRequest: ", self->profiles);
             return false;

@@ -52,7 +52,7 @@ static json_t *events_to_json(const Slice *slice) {
     for (uint32_t i = 0; i < slice->events.count; i++) {
         const SliceEvent *event = &slice->events.at[i];
         json_array_append_new(events, json_pack("{ss ss sb so so}", "name", event->name, "unit",
-                                                event->unit, "level", event->is_level, "samples",
+                                                event->unit, "average", event->is_level, "samples",
                                                 count_to_json(event->samples), "weight",
                                                 count_to_json(event->weight)));
     }

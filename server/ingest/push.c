@@ -125,7 +125,9 @@ static bool add_slice(SeriesPush *self, const SliceHead *head, GBytes *packed, G
     Slice *slice = &self->slices.at[index];
     if (!slice_init(slice, labels, start, length, packed, error))
         return false;
-    slice->digest = head->digest ? head->digest : push_spool_checksum(self->spool) + index;
+    /* The same file can be another slice, if the query gives it another event. */
+    uint64_t event = slice->events.count ? g_str_hash(slice->events.at[0].name) : 0;
+    slice->digest = head->digest ? head->digest : push_spool_checksum(self->spool) + index + event;
     slice->has_id = has_id;
     return true;
 }

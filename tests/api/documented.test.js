@@ -48,8 +48,9 @@ async function runExamples(t, page) {
   return requests;
 }
 
-test("the examples in api.md and queries.md work, and reach every route", async (t) => {
-  const requests = [...(await runExamples(t, "docs/reference/api.md")), ...(await runExamples(t, "docs/reference/queries.md"))];
+test("the examples in the reference work, and reach every route", async (t) => {
+  const requests = [];
+  for (const page of ["api", "queries", "pushing"]) requests.push(...(await runExamples(t, `docs/reference/${page}.md`)));
   const routes = [...read("server/api/routes.c").matchAll(/\{"([A-Z]+)", "(.*?)"/g)].map(([, method, path]) => `${method} ${path}`);
   assert.ok(routes.includes("GET /api/v1/top"), "the table of routes was read");
   const fits = (route, request) => new RegExp(`^${route.replace("**", ".+").replaceAll("*", "[^/]+")}$`).test(request);
