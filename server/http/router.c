@@ -18,6 +18,15 @@ static bool matches(const char *pattern, const char *path, char **argument) {
     return true;
 }
 
+const Route *route_match(const Route *routes, const char *method, const char *path) {
+    for (const Route *route = routes; route->pattern; route++) {
+        g_autofree char *argument = NULL;
+        if (g_str_equal(route->method, method) && matches(route->pattern, path, &argument))
+            return route;
+    }
+    return NULL;
+}
+
 const Route *route_find(const Route *routes, Request *request, GString *allowed, GError **error) {
     const char *method = g_str_equal(request->method, "HEAD") ? "GET" : request->method;
     bool path_exists = false;

@@ -11,6 +11,9 @@ typedef struct {
     bool takes_symbols; /* so the role `push` is admitted too, to send only those */
 } Route;
 
+/* The first row that matches, or NULL. */
+const Route *route_match(const Route *routes, const char *method, const char *path);
+
 /* The first row that matches, with the request's `argument` set. If there is none, NULL and a 404
  * or a 405, in which case `allowed` gets the methods that the path does have. */
 const Route *route_find(const Route *routes, Request *request, GString *allowed, GError **error);

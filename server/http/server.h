@@ -1,23 +1,10 @@
-/* The HTTP transport: a thread for each connection, so a handler may block. */
+/* The HTTP transport. Handlers may block, and the calls for one request may come on different
+ * threads. A connection that waits for its client holds no thread. */
 #pragma once
 
-#include "server/http/meter.h"
+#include "server/http/site.h"
 
 typedef struct HttpServer HttpServer;
-
-typedef struct {
-    uint64_t idle_seconds;
-    uint64_t idle_pipe_seconds; /* within a chunked body: perf writes only when its buffer fills */
-} ClientLimits;
-
-/* What is served, and to whom. */
-typedef struct {
-    const Route *routes;
-    App *app;
-    const Access *access;
-    Meter *meter;
-    ClientLimits limits;
-} Site;
 
 /* Takes over the listening socket. */
 HttpServer *http_server_start(int listener, Site site, GError **error);

@@ -8,13 +8,26 @@
 typedef struct Watchdog Watchdog;
 typedef struct Watch Watch;
 
-/* Past `max_connections`, each new watch ends the connection that has been idle for longest. */
-Watchdog *watchdog_start(unsigned max_connections);
+typedef enum {
+    WATCH_IDLE,
+    WATCH_UNADMITTED, /* it holds a buffer while it waits for its client, and is in no quota */
+    WATCH_BUSY,       /* it is never ended to make room */
+} WatchState;
+
+/* Past `max_unadmitted` in that state, each new one ends the one that has waited longest. */
+Watchdog *watchdog_start(unsigned max_connections, unsigned max_unadmitted);
 
 /* Every watch must have ended. */
 void watchdog_stop(Watchdog *watchdog);
 
-/* End the watch before the socket is closed, so that a reused descriptor is never hit. */
+/* Whether the limit of connections is reached, and all of them are busy. */
+bool watchdog_is_full(Watchdog *watchdog);
+
+/* Ends the connection that has waited longest for its client, of those that are not busy. */
+void watchdog_end_longest_idle(Watchdog *watchdog);
+
+/* At the limit of connections, a new watch ends the longest idle one. End the watch before the
+ * socket is closed, so that a reused descriptor is never hit. */
 Watch *watch_begin(Watchdog *watchdog, int socket);
 void watch_end(Watch *watch);
 
@@ -23,12 +36,15 @@ void watch_end(Watch *watch);
 void watch_set_timeout(Watch *watch, uint64_t seconds, const char *last_reply);
 void watch_clear_timeout(Watch *watch);
 
-/* A connection is idle until it is said to be busy. */
-void watch_set_busy(Watch *watch, bool busy);
+/* The time between these two does not count towards the timeout. */
+void watch_pause(Watch *watch);
+void watch_resume(Watch *watch);
+
+void watch_set_state(Watch *watch, WatchState state);
 bool watch_has_expired(const Watch *watch);
 
-/* Makes every connection see the end of its input. Replies can still be sent. */
-void watchdog_end_all_input(Watchdog *watchdog);
+/* Calls shutdown() on every socket. After SHUT_RD, replies can still be sent. */
+void watchdog_shut_down_all(Watchdog *watchdog, int how);
 
-/* Waits until every watch has ended, for at most `seconds`. */
-void watchdog_await_all(Watchdog *watchdog, unsigned seconds);
+/* Waits until every watch has ended, for at most `seconds`. Says whether they have. */
+bool watchdog_await_all(Watchdog *watchdog, unsigned seconds);
