@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <netinet/tcp.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "server/http/access.h"
@@ -61,14 +62,6 @@ static void discard_input(void *context) {
         close_connection(self);
 }
 
-/* The socket counts as readable once it holds more than `size` bytes, or can take no more. */
-static void set_arrived(Connection *self, size_t size) {
-    if (size != self->arrived)
-        setsockopt(self->client.peer.socket, SOL_SOCKET, SO_RCVLOWAT, &(int){(int)size + 1},
-                   sizeof(int));
-    self->arrived = size;
-}
-
 static void preview_input(void *context);
 static void dispatch(void *context);
 
@@ -105,6 +98,27 @@ static void dispatch(void *context) {
         poller_call(self->poller, &self->next);
 }
 
+/* The socket counts as readable once it holds `size` bytes, or can take no more. The kernel also
+ * enlarges its buffer to fit them. */
+static void set_low_water_mark(int socket, size_t size) {
+    setsockopt(socket, SOL_SOCKET, SO_RCVLOWAT, &(int){(int)size}, sizeof(int));
+}
+
+/* Whether to leave a push in the socket until more of it arrives, so that a slow sender holds
+ * nothing else. Not if it is readable with nothing new: its input has ended, or the socket is full. */
+static bool leave_in_socket(Connection *self, size_t previewed) {
+    int socket = self->client.peer.socket, size = (int)previewed;
+    if (previewed == PREVIEW_SIZE)
+        ioctl(socket, FIONREAD, &size);
+    size_t before = self->arrived, now = (size_t)size;
+    self->arrived = now > before && now < self->preview.awaited ? now : 0;
+    if (self->arrived && !before)
+        set_low_water_mark(socket, self->preview.awaited);
+    if (self->arrived || before)
+        set_low_water_mark(socket, self->arrived + 1);
+    return self->arrived != 0;
+}
+
 static void preview_input(void *context) {
     Connection *self = context;
     RemoteClient *client = &self->client;
@@ -126,13 +140,11 @@ static void preview_input(void *context) {
         return;
     }
     self->preview = preview_request(client->service->site.routes, bytes, (size_t)size);
-    if (self->preview.is_arriving && (size_t)size > self->arrived) {
-        set_arrived(self, (size_t)size);
+    if (leave_in_socket(self, (size_t)size)) {
         remote_client_await_input(client, self->preview.is_chunked);
         await(self, preview_input);
         return;
     }
-    set_arrived(self, 0);
     dispatch(self);
 }
 

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <glib.h>
+#include <pthread.h>
 
 bool is_loopback_name(const char *host) {
     struct in_addr v4;
@@ -13,12 +14,20 @@ bool is_loopback_name(const char *host) {
     return g_ascii_strcasecmp(host, "localhost") == 0;
 }
 
+static GRegex *origin_pattern;
+
+static void compile_pattern(void) {
+    origin_pattern = g_regex_new("^https?://([a-z0-9._-]+|\\[[0-9a-f:.]+\\])(:[0-9]+)?/?\\z",
+                                 G_REGEX_RAW, 0, NULL);
+}
+
 char *origin_of(const char *url) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_pattern);
     g_autofree char *lower = g_ascii_strdown(url, -1);
     g_autofree char *scheme = NULL, *host = NULL;
     int port = -1;
-    if (!g_regex_match_simple("^https?://([a-z0-9._-]+|\\[[0-9a-f:.]+\\])(:[0-9]+)?/?\\z", lower,
-                              G_REGEX_RAW, 0) ||
+    if (!g_regex_match(origin_pattern, lower, 0, NULL) ||
         !g_uri_split_network(lower, G_URI_FLAGS_NONE, &scheme, &host, &port, NULL))
         return NULL;
     int usual = g_str_equal(scheme, "https") ? 443 : 80;

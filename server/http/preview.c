@@ -30,9 +30,21 @@ static unsigned count_fields(const char *head) {
     return count;
 }
 
-static bool has_last_chunk(const char *body, size_t size) {
-    return memmem(body - 1, size + 1, "\n0\r\n", 4) ||
-           (size >= 4 && head_size(body + size - 3, 3));
+/* False once the last chunk has begun, or where the chunks make no sense. */
+static bool lacks_last_chunk(const char *body, size_t size) {
+    for (size_t at = 0; at < size;) {
+        const char *line_end = memchr(body + at, '\n', size - at);
+        if (!line_end)
+            return true;
+        uint64_t length = g_ascii_isxdigit(body[at]) ? g_ascii_strtoull(body + at, NULL, 16) : 0;
+        if (!length || length > SMALL_BODY)
+            return false;
+        at = (size_t)(line_end - body) + 1 + length;
+        at += at < size && body[at] == '\r';
+        if (at < size && body[at++] != '\n')
+            return false;
+    }
+    return true;
 }
 
 Preview preview_request(const Route *routes, const char *bytes, size_t size) {
@@ -47,11 +59,14 @@ Preview preview_request(const Route *routes, const char *bytes, size_t size) {
     uint64_t length = announced ? g_ascii_strtoull(strchr(announced, ':') + 1, NULL, 10) : 0;
     size_t arrived = size - head_end;
     preview.is_chunked = strcasestr(head, "\ntransfer-encoding:") != NULL;
-    bool is_whole =
-        preview.is_chunked ? has_last_chunk(bytes + head_end, arrived) : arrived >= length;
-    preview.is_small = count_fields(head) <= SMALL_FIELDS &&
-                       (preview.is_chunked ? is_whole : length <= SMALL_BODY && arrived <= length);
-    preview.is_arriving = preview.is_push && !is_whole && size < PREVIEW_SIZE &&
-                          length <= SMALL_BODY && !strcasestr(head, "\nexpect:");
+    bool is_short = preview.is_chunked ? !lacks_last_chunk(bytes + head_end, arrived)
+                                       : length <= SMALL_BODY && arrived <= length;
+    preview.is_small = is_short && count_fields(head) <= SMALL_FIELDS;
+    if (!preview.is_push || strcasestr(head, "\nexpect:"))
+        return preview;
+    if (preview.is_chunked)
+        preview.awaited = is_short ? 0 : PREVIEW_SIZE;
+    else
+        preview.awaited = is_short ? head_end + length : 0;
     return preview;
 }

@@ -5,14 +5,14 @@
 #include "server/http/router.h"
 
 enum {
-    PREVIEW_SIZE = 48 << 10 /* less than a sender may send before anything is read */
+    PREVIEW_SIZE = 48 << 10
 };
 
 typedef struct {
     bool is_push;
     bool is_chunked;
     bool is_small;    /* its head and its body are short, and nothing follows them */
-    bool is_arriving; /* it is a push whose body is better left in the socket for now */
+    size_t awaited; /* a push is left in the socket until this many bytes of it are there */
 } Preview;
 
 Preview preview_request(const Route *routes, const char *bytes, size_t size);

@@ -189,11 +189,15 @@ static GString *error_body(const Request *request, const GError *error, unsigned
                                text_to_json(error->message)));
 }
 
+static bool is_worth_retrying(unsigned status) {
+    return status == MHD_HTTP_SERVICE_UNAVAILABLE || status == MHD_HTTP_TOO_MANY_REQUESTS;
+}
+
 void reply_error(Request *request, const GError *error) {
     unsigned status = 0;
     GString *body = error_body(request, error, &status);
     reply_text(request, status, JSON_TYPE, body);
-    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
+    if (is_worth_retrying(status))
         reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_SECONDS);
     if (status == MHD_HTTP_UNAUTHORIZED)
         reply_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, CHALLENGE);
@@ -205,7 +209,7 @@ GString *raw_error_reply(const Request *request, const GError *error, unsigned *
         "HTTP/1.1 %u %s\r\nContent-Type: " JSON_TYPE "\r\nX-Content-Type-Options: nosniff\r\n"
         "Content-Length: %zu\r\nConnection: close\r\n%s%s\r\n",
         *status, MHD_get_reason_phrase_for(*status), message->len,
-        *status == MHD_HTTP_SERVICE_UNAVAILABLE ? "Retry-After: " RETRY_SECONDS "\r\n" : "",
+        is_worth_retrying(*status) ? "Retry-After: " RETRY_SECONDS "\r\n" : "",
         *status == MHD_HTTP_UNAUTHORIZED ? "WWW-Authenticate: " CHALLENGE "\r\n" : "");
     return g_string_prepend(message, head);
 }

@@ -30,11 +30,13 @@ struct HttpServer {
     bool is_stopping;          /* under that lock */
 };
 
-static unsigned connection_limit(void) {
+static Watchdog *start_watchdog(void) {
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
     rlim_t reserved = MIN(files.rlim_cur / 2, RESERVED_DESCRIPTORS);
-    return (unsigned)MIN(files.rlim_cur - reserved, MAX_CONNECTIONS);
+    /* An unadmitted request takes two more descriptors, so those get a quarter of the reserve. */
+    return watchdog_start((unsigned)MIN(files.rlim_cur - reserved, MAX_CONNECTIONS),
+                          (unsigned)MIN(reserved / 8, MAX_UNADMITTED));
 }
 
 /* False if there is no room for more. They then wait in the listener's backlog. */
@@ -85,7 +87,7 @@ static void server_free(HttpServer *server) {
 
 HttpServer *http_server_start(int listener, Site site, GError **error) {
     HttpServer *server = g_new(HttpServer, 1);
-    *server = (HttpServer){.watchdog = watchdog_start(connection_limit(), MAX_UNADMITTED),
+    *server = (HttpServer){.watchdog = start_watchdog(),
                            .poller = poller_start(MAX_THREADS, MAX_RUNNING_PUSHES, error),
                            .listener = listener,
                            .on_connections = {accept_connections, server},

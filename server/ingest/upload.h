@@ -28,7 +28,7 @@ typedef struct {
     bool only_missing_symbols; /* a recording is refused, and no stored file is replaced */
 } UploadOptions;
 
-/* One upload belongs to the thread that began it. */
+/* One thread at a time may use an upload. */
 typedef struct Upload Upload;
 
 Upload *upload_begin(Ingest *ingest, const UploadOptions *options, GError **error);

@@ -1,29 +1,15 @@
 // One client that takes all it can leaves room for the others.
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { connect } from "node:net";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 
-import { until } from "../support/process.js";
+import { STACKYARD, temporaryFolder, until } from "../support/process.js";
 import { assertRefused, bearer, startTeamServer } from "../support/server.js";
+import { crowd } from "../support/sockets.js";
 import { untilIdle } from "../support/uploads.js";
 
 const STACKS = "main;work 3\n";
-
-/** Opens `count` connections, and sends `text` on each. */
-async function crowd(t, server, count, text) {
-  const sockets = [];
-  t.after(() => sockets.forEach((socket) => socket.destroy()));
-  while (sockets.length < count) {
-    const socket = connect(new URL(server.url).port, "127.0.0.1").on("error", () => {}).resume();
-    sockets.push(socket);
-    await once(socket, "connect");
-    socket.write(text);
-    // A reply shows that the server has accepted all those before, so that its backlog cannot overflow.
-    if (sockets.length % 50 === 0) assert.equal((await server.request("GET", "/healthz")).status, 200);
-  }
-  return sockets;
-}
 
 function uploadByPipe(server, headers) {
   const { body, reply } = server.open("PUT", "/", headers);
@@ -78,15 +64,25 @@ test("one token's requests stop at 1,000, while others' and /healthz are answere
 });
 
 test("connections without a token make room for new ones, and never end an upload", async (t) => {
-  const server = await startTeamServer(t);
+  const program = join(temporaryFolder(), "with-2600-descriptors");
+  writeFileSync(program, `#!/bin/sh\nulimit -n 2600 && exec "${STACKYARD}" "$@"\n`, { mode: 0o755 });
+  const server = await startTeamServer(t, { program, args: ["--client-silence", "10m"] });
   const pipe = server.open("PUT", "/");
   pipe.body.write(STACKS);
   await untilUploads(server, 1);
   const silent = await crowd(t, server, 700, "");
-  await crowd(t, server, 700, "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n");
+  await crowd(t, server, 1300, "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n");
   await crowd(t, server, 700, "GET /api/v1/profiles HTTP/1.1\r\nHost: loc");
   await until("the oldest to be closed", () => silent.every((socket) => socket.destroyed));
   await server.upload(STACKS);
   pipe.body.end(STACKS);
   assert.equal((await pipe.reply).json.events[0].weight, 6);
+});
+
+test("half-sent heads stop at 1,000, and end no idle connection", async (t) => {
+  const server = await startTeamServer(t, { args: ["--client-silence", "10m"] });
+  const [idle] = await crowd(t, server, 1, "");
+  const halves = await crowd(t, server, 1050, "GET /api/v1/profiles HTTP/1.1\r\nHost: loc");
+  await until("the excess to be closed", () => halves.filter((socket) => socket.destroyed).length >= 50);
+  assert.deepEqual([halves.at(-1).destroyed, idle.destroyed], [false, false]);
 });

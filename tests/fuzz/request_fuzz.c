@@ -1,6 +1,7 @@
 /* A request to a small archive, in up to three parts: its path and a line for each parameter; its
  * method and a line for each header or cookie; and its body. Each line of the first also goes to
- * the parsers of sizes, ages, addresses, labels, function names and commands. */
+ * the parsers of sizes, ages, addresses, labels, function names and commands, and the whole
+ * input to the preview. */
 #include <signal.h>
 
 #include "decoder/base/error.h"
@@ -15,6 +16,7 @@
 #include "server/http/access.h"
 #include "server/http/listener.h"
 #include "server/http/origin.h"
+#include "server/http/preview.h"
 #include "tests/fuzz/archive.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/support/model.h"
@@ -173,6 +175,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     if (!app.store)
         prepare();
+    Preview preview = preview_request(api_routes, (const char *)data, size);
+    g_assert_true(preview.is_push || !preview.awaited);
     Cursor input = cursor_over(data, size, false);
     g_auto(GStrv) target = lines_of(take_part(&input), "/");
     g_auto(GStrv) head = lines_of(take_part(&input), "GET\nHost:localhost");
