@@ -105,7 +105,8 @@ static void set_low_water_mark(int socket, size_t size) {
 }
 
 /* Whether to leave a push in the socket until more of it arrives, so that a slow sender holds
- * nothing else. Not if it is readable with nothing new: its input has ended, or the socket is full. */
+ * nothing else. Not if it is readable with nothing new: its input has ended, or the socket is full.
+ */
 static bool leave_in_socket(Connection *self, size_t previewed) {
     int socket = self->client.peer.socket, size = (int)previewed;
     if (previewed == PREVIEW_SIZE)

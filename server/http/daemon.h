@@ -1,6 +1,7 @@
 /* A libmicrohttpd daemon that borrows one socket for as long as a request is in progress. The
  * library keeps a connection's whole buffer resident until it closes, so idle connections are not
- * left with it. A daemon has no thread: any thread may run it, one at a time, and handlers may block.
+ * left with it. A daemon has no thread: any thread may run it, one at a time, and handlers may
+ * block.
  */
 #pragma once
 

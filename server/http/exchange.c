@@ -101,9 +101,8 @@ enum MHD_Result exchange_begin(Exchange *exchange) {
     bool has_body = request_is_chunked(request) || request_body_size(request);
     if (access_check_site(request, &error) &&
         (exchange->route = route_find(client->service->site.routes, request, allowed, &error)) &&
-        access_check_role(request, exchange->route, &error) &&
-        count_request(exchange, &error) && request_parse(request, &error) &&
-        exchange->route->handle(request, &error)) {
+        access_check_role(request, exchange->route, &error) && count_request(exchange, &error) &&
+        request_parse(request, &error) && exchange->route->handle(request, &error)) {
         remote_client_await_input(client, request_is_chunked(request));
         /* A reply that is queued this early closes the connection, so let it wait if it can. */
         return has_body && !request->body.take ? send_reply(exchange) : MHD_YES;
@@ -142,7 +141,8 @@ static void log_exchange(const Exchange *exchange, double seconds) {
     g_autofree char *status =
         exchange->answered
             ? g_strdup_printf("%u", request->status)
-            : g_strdup(watch_has_expired(exchange->client->watch) ? "stalled after" : "broken off after");
+            : g_strdup(watch_has_expired(exchange->client->watch) ? "stalled after"
+                                                                  : "broken off after");
     log_line("%s %s %.32s %.512s %s %.1f ms%s%s", request->peer->address,
              *request->caller.name ? request->caller.name : "-", request->method, request->path,
              status, seconds * 1000, exchange->outcome ? ": " : "",

@@ -27,118 +27,118 @@ struct Poller {
 };
 
 /* False if the thread should end. The lock also orders the callback after its poller_await. */
-static bool handle_event(Poller *self) {
+static bool handle_event(Poller *poller) {
     struct epoll_event event;
-    pthread_mutex_unlock(&self->lock);
-    int count = epoll_wait(self->epoll, &event, 1, IDLE_MS);
-    pthread_mutex_lock(&self->lock);
+    pthread_mutex_unlock(&poller->lock);
+    int count = epoll_wait(poller->epoll, &event, 1, IDLE_MS);
+    pthread_mutex_lock(&poller->lock);
     if (count <= 0)
-        return count < 0 || self->threads - self->blocked <= KEPT_THREADS;
+        return count < 0 || poller->threads - poller->blocked <= KEPT_THREADS;
     const Callback *callback = event.data.ptr;
     if (!callback)
         return false;
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&poller->lock);
     callback->run(callback->context);
-    pthread_mutex_lock(&self->lock);
+    pthread_mutex_lock(&poller->lock);
     return true;
 }
 
 static void *handle_events(void *data) {
-    Poller *self = data;
-    pthread_mutex_lock(&self->lock);
-    while (handle_event(self))
+    Poller *poller = data;
+    pthread_mutex_lock(&poller->lock);
+    while (handle_event(poller))
         continue;
-    bool has_previous = self->has_ended;
-    pthread_t previous = self->last_ended;
-    self->has_ended = true;
-    self->last_ended = pthread_self();
-    if (--self->threads == 0)
-        pthread_cond_signal(&self->all_ended);
-    pthread_mutex_unlock(&self->lock);
+    bool has_previous = poller->has_ended;
+    pthread_t previous = poller->last_ended;
+    poller->has_ended = true;
+    poller->last_ended = pthread_self();
+    if (--poller->threads == 0)
+        pthread_cond_signal(&poller->all_ended);
+    pthread_mutex_unlock(&poller->lock);
     if (has_previous)
         pthread_join(previous, NULL);
     return NULL;
 }
 
 /* Under the lock. If it fails, events wait for a handler to return. */
-static bool add_thread(Poller *self) {
+static bool add_thread(Poller *poller) {
     pthread_t thread;
-    errno = pthread_create(&thread, NULL, handle_events, self);
-    self->threads += errno == 0;
+    errno = pthread_create(&thread, NULL, handle_events, poller);
+    poller->threads += errno == 0;
     return errno == 0;
 }
 
-static void poller_free(Poller *self) {
-    fd_clear(&self->epoll);
-    fd_clear(&self->stop);
-    g_free(self);
+static void poller_free(Poller *poller) {
+    fd_clear(&poller->epoll);
+    fd_clear(&poller->stop);
+    g_free(poller);
 }
 
 Poller *poller_start(unsigned max_threads, unsigned max_queued_calls, GError **error) {
-    Poller *self = g_new(Poller, 1);
-    *self = (Poller){.epoll = epoll_create1(EPOLL_CLOEXEC),
-                     .stop = eventfd(0, EFD_CLOEXEC),
-                     .max_threads = max_threads,
-                     .max_queued_calls = max_queued_calls,
-                     .lock = PTHREAD_MUTEX_INITIALIZER,
-                     .all_ended = PTHREAD_COND_INITIALIZER};
-    pthread_mutex_lock(&self->lock);
-    bool is_started =
-        (epoll_ctl(self->epoll, EPOLL_CTL_ADD, self->stop, &(struct epoll_event){EPOLLIN}) == 0 &&
-         add_thread(self)) ||
-        fail_errno(error, "cannot start the HTTP server");
-    pthread_mutex_unlock(&self->lock);
+    Poller *poller = g_new(Poller, 1);
+    *poller = (Poller){.epoll = epoll_create1(EPOLL_CLOEXEC),
+                       .stop = eventfd(0, EFD_CLOEXEC),
+                       .max_threads = max_threads,
+                       .max_queued_calls = max_queued_calls,
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .all_ended = PTHREAD_COND_INITIALIZER};
+    pthread_mutex_lock(&poller->lock);
+    bool is_started = (epoll_ctl(poller->epoll, EPOLL_CTL_ADD, poller->stop,
+                                 &(struct epoll_event){EPOLLIN}) == 0 &&
+                       add_thread(poller)) ||
+                      fail_errno(error, "cannot start the HTTP server");
+    pthread_mutex_unlock(&poller->lock);
     if (!is_started)
-        g_clear_pointer(&self, poller_free);
-    return self;
+        g_clear_pointer(&poller, poller_free);
+    return poller;
 }
 
-void poller_stop(Poller *self) {
-    eventfd_write(self->stop, 1);
-    pthread_mutex_lock(&self->lock);
-    while (self->threads)
-        pthread_cond_wait(&self->all_ended, &self->lock);
-    pthread_mutex_unlock(&self->lock);
-    pthread_join(self->last_ended, NULL);
-    poller_free(self);
+void poller_stop(Poller *poller) {
+    eventfd_write(poller->stop, 1);
+    pthread_mutex_lock(&poller->lock);
+    while (poller->threads)
+        pthread_cond_wait(&poller->all_ended, &poller->lock);
+    pthread_mutex_unlock(&poller->lock);
+    pthread_join(poller->last_ended, NULL);
+    poller_free(poller);
 }
 
-bool poller_await(Poller *self, int fd, Callback *callback) {
+bool poller_await(Poller *poller, int fd, Callback *callback) {
     struct epoll_event event = {EPOLLIN | EPOLLONESHOT, {.ptr = callback}};
-    pthread_mutex_lock(&self->lock);
-    bool is_awaited = epoll_ctl(self->epoll, EPOLL_CTL_MOD, fd, &event) == 0 ||
-                      epoll_ctl(self->epoll, EPOLL_CTL_ADD, fd, &event) == 0;
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&poller->lock);
+    bool is_awaited = epoll_ctl(poller->epoll, EPOLL_CTL_MOD, fd, &event) == 0 ||
+                      epoll_ctl(poller->epoll, EPOLL_CTL_ADD, fd, &event) == 0;
+    pthread_mutex_unlock(&poller->lock);
     return is_awaited;
 }
 
 /* It is called and returns with the lock held. */
-static void call(Poller *self, const Callback *callback) {
-    if (++self->blocked == self->threads && self->threads < self->max_threads)
-        add_thread(self);
-    pthread_mutex_unlock(&self->lock);
+static void call(Poller *poller, const Callback *callback) {
+    if (++poller->blocked == poller->threads && poller->threads < poller->max_threads)
+        add_thread(poller);
+    pthread_mutex_unlock(&poller->lock);
     callback->run(callback->context);
-    pthread_mutex_lock(&self->lock);
-    self->blocked--;
+    pthread_mutex_lock(&poller->lock);
+    poller->blocked--;
 }
 
-void poller_call(Poller *self, Callback *callback) {
-    pthread_mutex_lock(&self->lock);
-    call(self, callback);
-    pthread_mutex_unlock(&self->lock);
+void poller_call(Poller *poller, Callback *callback) {
+    pthread_mutex_lock(&poller->lock);
+    call(poller, callback);
+    pthread_mutex_unlock(&poller->lock);
 }
 
-void poller_call_queued(Poller *self, Callback *callback, bool goes_first) {
-    pthread_mutex_lock(&self->lock);
-    if (self->queued_calls < self->max_queued_calls) {
-        self->queued_calls++;
-        for (; callback; callback = g_queue_pop_head(&self->queue))
-            call(self, callback);
-        self->queued_calls--;
+void poller_call_queued(Poller *poller, Callback *callback, bool goes_first) {
+    pthread_mutex_lock(&poller->lock);
+    if (poller->queued_calls < poller->max_queued_calls) {
+        poller->queued_calls++;
+        for (; callback; callback = g_queue_pop_head(&poller->queue))
+            call(poller, callback);
+        poller->queued_calls--;
     } else if (goes_first) {
-        g_queue_push_head(&self->queue, callback);
+        g_queue_push_head(&poller->queue, callback);
     } else {
-        g_queue_push_tail(&self->queue, callback);
+        g_queue_push_tail(&poller->queue, callback);
     }
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&poller->lock);
 }

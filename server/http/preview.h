@@ -11,7 +11,7 @@ enum {
 typedef struct {
     bool is_push;
     bool is_chunked;
-    bool is_small;    /* its head and its body are short, and nothing follows them */
+    bool is_small;  /* its head and its body are short, and nothing follows them */
     size_t awaited; /* a push is left in the socket until this many bytes of it are there */
 } Preview;
 

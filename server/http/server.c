@@ -46,8 +46,8 @@ static bool accept_batch(HttpServer *server) {
             return false;
         struct sockaddr_storage peer;
         socklen_t size = sizeof peer;
-        int socket =
-            accept4(server->listener, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        int socket = accept4(server->listener, (struct sockaddr *)&peer, &size,
+                             SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (socket < 0) {
             bool has_room = errno == EAGAIN || errno == ECONNABORTED;
             if (errno == EMFILE || errno == ENFILE)
@@ -78,7 +78,8 @@ static void accept_connections(void *context) {
 }
 
 static void server_free(HttpServer *server) {
-    g_clear_pointer(&server->poller, poller_stop);
+    if (server->poller) /* it stays set, for callbacks that are still running */
+        poller_stop(server->poller);
     watchdog_stop(server->watchdog);
     service_clear(&server->service);
     fd_clear(&server->listener);
