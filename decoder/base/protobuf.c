@@ -13,6 +13,18 @@ void wire_put_bytes(GString *out, unsigned field, const char *data, size_t size)
     g_string_append_len(out, data, (gssize)size);
 }
 
+void wire_put_text(GString *out, unsigned field, const char *text) {
+    wire_put_bytes(out, field, text, strlen(text));
+}
+
+void wire_put_double(GString *out, unsigned field, double value) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    bits = GUINT64_TO_LE(bits);
+    varint_append(out, field << 3 | WIRE_FIXED64);
+    g_string_append_len(out, (const char *)&bits, sizeof bits);
+}
+
 void wire_put_message(GString *out, unsigned field, GString *message) {
     wire_put_bytes(out, field, message->str, message->len);
     g_string_truncate(message, 0);

@@ -25,7 +25,7 @@ static inline Field wire_head(Cursor *in) {
     if (field.type == WIRE_VARINT || field.type == WIRE_BYTES)
         field.value = cursor_varint(in);
     else if (field.type == WIRE_FIXED64 || field.type == WIRE_FIXED32)
-        cursor_skip(in, field.type == WIRE_FIXED64 ? 8 : 4);
+        field.bytes = cursor_take(in, field.type == WIRE_FIXED64 ? 8 : 4);
     else
         cursor_fail(in);
     return field;
@@ -50,9 +50,19 @@ static inline uint64_t wire_number(Cursor message, uint64_t number) {
     return value;
 }
 
+/* The value of a WIRE_FIXED64 field. */
+static inline double wire_double(Field field) {
+    uint64_t bits = load_u64(cursor_field(&field.bytes, 8), false);
+    double value = 0;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* These append a field to `out`. */
 void wire_put_number(GString *out, unsigned field, uint64_t value);
 void wire_put_bytes(GString *out, unsigned field, const char *data, size_t size);
+void wire_put_text(GString *out, unsigned field, const char *text);
+void wire_put_double(GString *out, unsigned field, double value);
 
 /* The same with `message` as its bytes, which is then emptied for the next one. */
 void wire_put_message(GString *out, unsigned field, GString *message);

@@ -17,6 +17,7 @@ Handler api_trend, api_search, api_changes;
 Handler api_ingest, api_connect_push;
 Handler api_push_file, api_give_up_series_object;
 Handler api_list_series;
+Handler api_querier;
 Handler api_page, api_asset, api_health, api_metrics;
 Handler api_get_session, api_begin_session, api_end_session;
 Handler api_list_tokens, api_add_token, api_revoke_token, api_confirm_token, api_backup;

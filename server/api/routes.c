@@ -64,5 +64,7 @@ const Route api_routes[] = {
     {"GET", "/api/v1/search", ROLE_READ, api_search},
     {"GET", "/api/v1/changes", ROLE_READ, api_changes},
     {"GET", "/api/v1/export", ROLE_READ, api_export},
+
+    {"POST", "/querier.v1.QuerierService/*", ROLE_READ, api_querier},
     {0},
 };

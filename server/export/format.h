@@ -31,6 +31,9 @@ typedef struct ExportFormat {
 extern const ExportFormat folded_export, pprof_export, speedscope_export, perf_script_export,
     svg_export, top_text_export, top_csv_export;
 
+/* Appends an export that was prepared as `pprof_export`, not gzipped and without sample counts. */
+void pprof_put_message(GString *out, const Export *export);
+
 /* What a format with one value writes for the stacks that end at a node. */
 static inline uint64_t export_value(const Export *export, const Node *node) {
     return export->count_samples ? node->samples : node->self;

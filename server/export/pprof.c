@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const CallTree *tree;
-    FILE *out;
+    FILE *out; /* NULL leaves the whole message in `pending` */
     z_stream gzip;
     GString *pending, *message, *part;
     uint64_t extra_strings; /* they follow the tree's names, whose indices are used as they are */
@@ -42,7 +42,7 @@ static void compress_pending(Writer *self, int flush) {
 
 static void emit(Writer *self, unsigned field) {
     wire_put_message(self->pending, field, self->message);
-    if (self->pending->len > 1 << 16)
+    if (self->out && self->pending->len > 1 << 16)
         compress_pending(self, Z_NO_FLUSH);
 }
 
@@ -190,6 +190,10 @@ static void emit_series_facts(Writer *self, const char *event, const char *unit)
                         emit_string(self, "The weights are averages over time."));
 }
 
+static bool has_failed(const Writer *self) {
+    return self->out && ferror_unlocked(self->out);
+}
+
 static void emit_profile(Writer *self) {
     const CallTree *tree = self->tree;
     const char *event = tree->coverage.event ? tree->coverage.event : "samples";
@@ -197,7 +201,7 @@ static void emit_profile(Writer *self) {
         g_string_append(self->message, names_text(&tree->names, name));
         emit(self, PPROF_STRING);
     }
-    self->with_counts = !g_str_equal(event, "samples");
+    self->with_counts = self->out && !g_str_equal(event, "samples");
     if (self->with_counts)
         emit_type(self, PPROF_SAMPLE_TYPE, "samples", "count");
     const char *unit = tree->coverage.unit ? tree->coverage.unit : "count";
@@ -210,14 +214,33 @@ static void emit_profile(Writer *self) {
     emit_main_mapping(self);
     find_locations(self);
     g_autoptr(GString) ids = g_string_new(NULL);
-    for (uint32_t i = 0; i < tree->nodes.count && !ferror_unlocked(self->out); i++)
+    for (uint32_t i = 0; i < tree->nodes.count && !has_failed(self); i++)
         if (tree->nodes.at[i].samples || tree->nodes.at[i].self)
             emit_sample(self,
                         (TaggedSum){i, NO_TAGS, tree->nodes.at[i].self, tree->nodes.at[i].samples},
                         ids);
-    for (uint32_t i = 0; i < tree->tagged.rows.count && !ferror_unlocked(self->out); i++)
+    for (uint32_t i = 0; i < tree->tagged.rows.count && !has_failed(self); i++)
         emit_sample(self, tree->tagged.rows.at[i], ids);
-    compress_pending(self, Z_FINISH);
+}
+
+static Writer writer_new(const CallTree *tree, FILE *out, GString *pending) {
+    return (Writer){tree, out, .pending = pending, .message = g_string_new(NULL), .part = g_string_new(NULL), .location_of_node = g_new0(uint32_t, tree->nodes.count)};
+}
+
+static void writer_clear(Writer *self) {
+    g_string_free(self->message, TRUE);
+    g_string_free(self->part, TRUE);
+    g_free(self->location_of_node);
+    vec_clear(&self->locations);
+    index_map_clear(&self->location_ids);
+    index_map_clear(&self->function_ids);
+    index_map_clear(&self->mapping_ids);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, writer_clear)
+
+void pprof_put_message(GString *out, const Export *export) {
+    g_auto(Writer) self = writer_new(export->tree, NULL, out);
+    emit_profile(&self);
 }
 
 static bool write_profile(const Export *export, FILE *out, G_GNUC_UNUSED GError **error) {
@@ -226,20 +249,13 @@ static bool write_profile(const Export *export, FILE *out, G_GNUC_UNUSED GError 
         MEMORY_LEVEL = 8
     };
     g_autoptr(GString) pending = g_string_new(NULL);
-    g_autoptr(GString) message = g_string_new(NULL);
-    g_autoptr(GString) part = g_string_new(NULL);
-    g_autofree uint32_t *location_of_node = g_new0(uint32_t, export->tree->nodes.count);
-    Writer self = {export->tree,       out,          .pending = pending,
-                   .message = message, .part = part, .location_of_node = location_of_node};
+    g_auto(Writer) self = writer_new(export->tree, out, pending);
     if (deflateInit2(&self.gzip, Z_BEST_SPEED, Z_DEFLATED, WITH_GZIP_HEADER + MAX_WBITS,
                      MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         g_error("no memory for zlib");
     emit_profile(&self);
+    compress_pending(&self, Z_FINISH);
     deflateEnd(&self.gzip);
-    vec_clear(&self.locations);
-    index_map_clear(&self.location_ids);
-    index_map_clear(&self.function_ids);
-    index_map_clear(&self.mapping_ids);
     return true;
 }
 

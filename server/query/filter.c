@@ -14,6 +14,7 @@ struct Filter {
 
     /* Of the latest profile. */
     Vec(uint8_t) function_marks, stack_marks;
+    Vec(uint32_t) call_site_depths;
     Vec(bool) thread_passes, tag_set_passes, tally_passes;
     Vec(Tally) tallies;
 };
@@ -32,6 +33,7 @@ void filter_free(Filter *filter) {
     vec_clear(&filter->marks_by_name);
     vec_clear(&filter->function_marks);
     vec_clear(&filter->stack_marks);
+    vec_clear(&filter->call_site_depths);
     g_clear_pointer(&filter->tags, tag_filter_free);
     vec_clear(&filter->thread_passes);
     vec_clear(&filter->tag_set_passes);
@@ -90,6 +92,30 @@ static void mark_stacks(Filter *self, const Profile *profile) {
     }
 }
 
+/* For each stack, how many of the call site's names it starts with; NO_INDEX if it departs from
+ * them. */
+static void follow_call_site(Filter *self, const Profile *profile) {
+    char **names = self->query->samples.call_site;
+    self->call_site_depths.count = 0;
+    vec_push(&self->call_site_depths, 0);
+    for (uint32_t i = 1; i < profile->stacks.count; i++) {
+        const Location *location = profile_leaf(profile, i);
+        uint32_t depth = self->call_site_depths.at[profile->stacks.at[i].caller];
+        for (uint32_t k = 0; k < location->frame_count && depth != NO_INDEX && names[depth]; k++) {
+            uint32_t function = profile->frames.at[location->first_frame + k].function;
+            const char *name = profile_text(profile, profile->functions.at[function].name);
+            depth = g_str_equal(name, names[depth]) ? depth + 1 : NO_INDEX;
+        }
+        vec_push(&self->call_site_depths, depth);
+    }
+}
+
+static bool starts_with_call_site(const Filter *self, uint32_t stack) {
+    char **names = self->query->samples.call_site;
+    return !names || (self->call_site_depths.at[stack] != NO_INDEX &&
+                      !names[self->call_site_depths.at[stack]]);
+}
+
 static bool admits(const Ids *ids, int64_t id) {
     for (uint32_t i = 0; i < ids->count; i++)
         if (ids->at[i] == id)
@@ -127,6 +153,8 @@ static void filter_tallies(Filter *self, const FilteredProfile *filtered) {
     bool by_stack = query->focus || query->ignore;
     if (by_stack)
         mark_stacks(self, profile);
+    if (query->samples.call_site)
+        follow_call_site(self, profile);
     filter_threads(self, profile);
     self->tally_passes.count = 0;
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
@@ -136,7 +164,7 @@ static void filter_tallies(Filter *self, const FilteredProfile *filtered) {
         vec_push(&self->tally_passes, tally->event == filtered->event &&
                                           self->thread_passes.at[tally->thread] &&
                                           self->tag_set_passes.at[tally->tag_set] &&
-                                          marks == (query->focus ? MARK_FOCUS : 0));
+                                          starts_with_call_site(self, tally->stack) && marks == (query->focus ? MARK_FOCUS : 0));
     }
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     const char *search; /* literal text in a name or its family, in any ASCII case */
     Selection *base;    /* for a differential graph; may be NULL */
     const Query *base_query;
+    bool by_name_alone; /* with no threads at the roots, and no regard to modules and inlining */
 } FlameView;
 
 typedef struct {

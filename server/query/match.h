@@ -12,7 +12,14 @@ typedef struct {
     char *key, *value;
     Pattern *pattern; /* of `value`, if that is an expression; else NULL */
     bool negated;
+    /* For tags: whether a stored key goes by the name `key`. NULL takes only that name itself. */
+    bool (*key_is_called)(const char *stored, const char *key);
 } Match;
+
+static inline bool match_has_key(const Match *match, const char *stored) {
+    return match->key_is_called ? match->key_is_called(stored, match->key)
+                                : g_str_equal(stored, match->key);
+}
 
 /* A zeroed list is empty. */
 typedef Vec(Match) Matches;

@@ -58,9 +58,11 @@ bool tag_filter_test(TagFilter *self, const Names *names, const Label *tags, uin
     for (uint32_t i = 0; i < wanted->count && *passes; i++) {
         bool has_key = false, matches = false;
         for (uint32_t k = 0; k < count && !matches; k++) {
-            const char *value = tag_value(names, tags[k], wanted->at[i].key);
-            has_key |= value != NULL;
-            if (value && !match_value(self, i, value, &matches, error))
+            if (tags[k].value == NO_NAME ||
+                !match_has_key(&wanted->at[i], names_text(names, tags[k].key)))
+                continue;
+            has_key = true;
+            if (!match_value(self, i, names_text(names, tags[k].value), &matches, error))
                 return false;
         }
         if (!has_key && !match_value(self, i, "", &matches, error))

@@ -29,7 +29,7 @@ static bool keeps_tag(void *context, const char *key) {
     const SeriesDivision *division = &self->division;
     const Matches *filters = &self->query->samples.tags;
     for (uint32_t i = 0; i < filters->count; i++)
-        if (g_str_equal(filters->at[i].key, key))
+        if (match_has_key(&filters->at[i], key))
             return true;
     return division->keeps_tag && (division->needs_slices || !tag_is_in_slices_only(key)) &&
            division->keeps_tag(division->context, key);
@@ -48,7 +48,7 @@ SeriesDivision series_division_by(GStrv labels, GStrv tags) {
 
 static SeriesNeeds needs_of(const SeriesSelection *self) {
     const Query *query = self->query;
-    if (query->focus || query->ignore)
+    if (query->focus || query->ignore || query->samples.call_site)
         return NEEDS_STACKS;
     bool filters = query->samples.comms || query->samples.tags.count;
     return filters ? MIN(self->division.needs, NEEDS_THREADS) : self->division.needs;
@@ -257,15 +257,20 @@ static int by_labels(const void *left, const void *right) {
     return order ? order : ORDER(a->event_key, b->event_key);
 }
 
-SeriesSelection *series_selection_new(Snapshot *snapshot, SeriesRange range, const Query *query,
-                                      GError **error) {
-    g_autoptr(SeriesSelection) self = g_new(SeriesSelection, 1);
+SeriesSelection *series_selection_empty(Snapshot *snapshot, SeriesRange range, const Query *query) {
+    SeriesSelection *self = g_new(SeriesSelection, 1);
     *self = (SeriesSelection){.selection = {0, load, load_chunk, label, prepare},
                               .snapshot = snapshot,
                               .query = query,
                               .from = range.from,
                               .to = range.to,
                               .tag_filter = tag_filter_new(query)};
+    return self;
+}
+
+SeriesSelection *series_selection_new(Snapshot *snapshot, SeriesRange range, const Query *query,
+                                      GError **error) {
+    g_autoptr(SeriesSelection) self = series_selection_empty(snapshot, range, query);
     SeriesFilter filter = {range.from, range.to, required_service(range.matches), labels_match,
                            (Matches *)range.matches};
     if (!series_list(snapshot, &filter, &self->matching, error))

@@ -69,6 +69,8 @@ typedef struct {
  * the result. */
 SeriesSelection *series_selection_new(Snapshot *snapshot, SeriesRange range, const Query *query,
                                       GError **error);
+/* For a caller that adds the rows of `matching` itself, and keeps their strings. */
+SeriesSelection *series_selection_empty(Snapshot *snapshot, SeriesRange range, const Query *query);
 void series_selection_free(SeriesSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesSelection, series_selection_free)
 
