@@ -204,6 +204,21 @@ request_seeds() {
         /^\// { close(to n); n++ } { gsub(/~~/, " "); print >(to n) }'
 }
 
+# Each starts with a digit for the method, and one for the codec: 1 for JSON, plus 2 for gzip.
+querier_seeds() {
+    mkdir -p "$seeds/querier"
+    # shellcheck disable=SC2016 # the backquotes are the selector's
+    printf '%s' '00a{b="c\n\x41\101\u00e9", "d.e"!~`f|g`,}' >"$seeds/querier/selector"
+    printf '%s' '{"profileTypeID": "a:b:c:d:e", "label_selector": "{a=~\"b\"}", "start": 1, "end": "9000",
+        "step": 1.5, "name": "a", "aggregation": 1, "format": "PROFILE_FORMAT_FLAMEGRAPH", "maxNodes": -1,
+        "spanSelector": ["0a"], "stackTraceSelector": {"callSite": [{"name": "main"}]}}' >message
+    for method in 0 1 2 3 4 5 6 7; do
+        { printf %s1 $method && cat message; } >"$seeds/querier/json-$method"
+        printf '%s0\12\11a:b:c:d:e\22\2{}\30\1\40\2\61\0\0\0\0\0\0\56\100' $method >"$seeds/querier/proto-$method"
+    done
+    { printf 43 && gzip <message; } >"$seeds/querier/gzip"
+}
+
 backup_seeds() {
     mkdir -p backup/originals backup/files
     set -- backup-begun stackyard.db originals/0123456789.zst "files/$(printf %064d 0)" backup-complete
@@ -230,4 +245,5 @@ rare_seeds
 bundle_seeds
 worker_seeds
 request_seeds
+querier_seeds
 backup_seeds
