@@ -44,15 +44,19 @@ static json_t *load(const FieldSchema *schema, QuerierBody body, GError **error)
     return NULL;
 }
 
-/* JSON may also name a field as its schema does: "group_by" for "groupBy". Null means absent. */
+/* JSON may also name a field as its schema does: "group_by" for "groupBy". */
+static bool names_field(const char *key, const char *name) {
+    for (; *key && (*key == '_' || g_ascii_tolower(*key) == g_ascii_tolower(*name)); key++)
+        name += *key != '_';
+    return !*key && !*name;
+}
+
+/* NULL if it is absent or null, or `object` is no object. */
 static json_t *member(json_t *object, const char *name) {
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(object, key, value) {
-        const char *rest = name;
-        for (; *key && (*key == '_' || g_ascii_tolower(*key) == g_ascii_tolower(*rest)); key++)
-            rest += *key != '_';
-        if (!*key && !*rest && !json_is_null(value))
+        if (names_field(key, name) && !json_is_null(value))
             return value;
     }
     return NULL;
