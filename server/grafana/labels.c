@@ -78,23 +78,32 @@ static bool note_tag(void *set, const char *key) {
     return false;
 }
 
-static bool note_weight(void *has_samples, const FilteredProfile *filtered,
-                        G_GNUC_UNUSED GError **error) {
-    *(bool *)has_samples |= filtered->tally_count > 0;
+typedef struct {
+    KeySet *set;
+    bool has_samples;
+} TagSearch;
+
+/* A profile has only the tags that its query filters by, which note_tag is not asked about. */
+static bool note_profile(void *context, const FilteredProfile *filtered,
+                         G_GNUC_UNUSED GError **error) {
+    TagSearch *search = context;
+    const Profile *profile = filtered->profile;
+    search->has_samples |= filtered->tally_count > 0;
+    for (uint32_t i = 0; i < profile->tags.count; i++)
+        key_set_add(search->set, profile_text(profile, profile->tags.at[i].key));
     return true;
 }
 
 static bool add_subset_keys(KeySet *set, Subset *subset, GError **error) {
-    const Matches *filters = &subset->query.samples.tags;
     SeriesDivision division = {.keeps_tag = note_tag, .context = set};
+    TagSearch search = {set};
     Coverage coverage = {0};
-    bool has_samples = false;
     bool is_read = series_selection_divide(subset->series, NULL, division, error) &&
                    query_run(&subset->series->selection, &subset->query, DETAIL_FUNCTIONS,
-                             note_weight, &has_samples, &coverage, error);
+                             note_profile, &search, &coverage, error);
     coverage_clear(&coverage);
     series_selection_undivide(subset->series);
-    if (!has_samples && filters->count)
+    if (!search.has_samples && subset->query.samples.tags.count)
         return is_read;
     add_type_keys(set);
     for (uint32_t i = 0; i < subset->series->matching.count; i++)
