@@ -98,12 +98,17 @@ static bool add_to_line(Builder *self, char **values, uint32_t cell, uint64_t we
     return true;
 }
 
+/* Of several values, the first in byte order. */
 static const char *tag_called(const Profile *profile, uint32_t set, const char *name) {
     const Label *tags = profile_tags(profile, set);
-    for (uint32_t i = 0; i < profile->tag_sets.at[set].tag_count; i++)
-        if (tags[i].value != NO_NAME && key_is_called(profile_text(profile, tags[i].key), name))
-            return profile_text(profile, tags[i].value);
-    return "";
+    const char *first = "";
+    for (uint32_t i = 0; i < profile->tag_sets.at[set].tag_count; i++) {
+        const char *value = profile_text(profile, tags[i].value);
+        if (*value && (!*first || strcmp(value, first) < 0) &&
+            key_is_called(profile_text(profile, tags[i].key), name))
+            first = value;
+    }
+    return first;
 }
 
 static bool add_profile(void *context, const FilteredProfile *filtered, GError **error) {
@@ -161,7 +166,7 @@ static bool is_grouped_by(void *keys, const char *key) {
     return false;
 }
 
-/* The blocks' indexes have the totals, so stacks are read only for tags and call sites. */
+/* The blocks' indexes have the totals, so rows are read only for tags and call sites. */
 static bool add_subset(Builder *self, Subset *subset, const int64_t *edges, GError **error) {
     g_autoptr(GPtrArray) group_labels = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_autofree uint32_t *groups = g_new(uint32_t, subset->series->matching.count);
@@ -173,7 +178,7 @@ static bool add_subset(Builder *self, Subset *subset, const int64_t *edges, GErr
                                .keeps_tag = by_tags ? is_grouped_by : NULL,
                                .context = (void *)self->options.keys,
                                .groups = groups,
-                               .group_count = group_labels->len};
+                               .group_count = group_labels->len, .needs = NEEDS_THREADS};
     for (uint32_t i = 0; by_tags && i < self->key_count; i++)
         division.needs_slices |= tag_is_in_slices_only(self->options.keys[i]);
     const SampleFilter *filter = &subset->query.samples;
@@ -185,7 +190,7 @@ static bool add_subset(Builder *self, Subset *subset, const int64_t *edges, GErr
                          : add_totals(self, error));
     coverage_clear(&coverage);
     index_map_clear(&self->begun);
-    series_selection_undivide(subset->series);
+    series_selection_reset(subset->series);
     return is_added;
 }
 

@@ -1,5 +1,6 @@
 /* A scope's weight over time, with a line for each combination of some keys' values. A key is a
- * label of the series that have it, and a tag of the others. */
+ * label of the series that have it, and a tag of the others. That, and points that suit Grafana's
+ * rates, set it apart from server/series/lines.h. */
 #pragma once
 
 #include "server/grafana/scope.h"
@@ -27,7 +28,7 @@ typedef struct {
 
 typedef Vec(GroupLine) Grouping;
 
-/* Appends them in the order of their values. It divides the scope's subsets. */
+/* Appends them in the order of their values.  */
 bool grouping_build(Grouping *lines, Scope *scope, GroupingOptions options, GError **error);
 void grouping_clear(Grouping *lines);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grouping, grouping_clear)

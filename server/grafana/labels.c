@@ -95,14 +95,14 @@ static bool note_profile(void *context, const FilteredProfile *filtered,
 }
 
 static bool add_subset_keys(KeySet *set, Subset *subset, GError **error) {
-    SeriesDivision division = {.keeps_tag = note_tag, .context = set};
+    SeriesDivision division = {.keeps_tag = note_tag, .context = set, .needs = NEEDS_THREADS};
     TagSearch search = {set};
     Coverage coverage = {0};
     bool is_read = series_selection_divide(subset->series, NULL, division, error) &&
                    query_run(&subset->series->selection, &subset->query, DETAIL_FUNCTIONS,
                              note_profile, &search, &coverage, error);
     coverage_clear(&coverage);
-    series_selection_undivide(subset->series);
+    series_selection_reset(subset->series);
     if (!search.has_samples && subset->query.samples.tags.count)
         return is_read;
     add_type_keys(set);

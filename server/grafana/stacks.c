@@ -35,6 +35,11 @@ static const Profile *load(Selection *selection, unsigned index, Detail detail, 
     return NULL;
 }
 
+static const SeriesFacts *prepare(Selection *selection, G_GNUC_UNUSED const Query *query,
+                                  G_GNUC_UNUSED GError **error) {
+    return &((Merged *)selection)->divided.at[0]->facts;
+}
+
 static void merged_clear(Merged *self) {
     vec_clear(&self->divided);
     g_clear_pointer(&self->scope, scope_free);
@@ -54,6 +59,7 @@ static bool merged_init(Merged *self, QuerierCall call, GError **error) {
         if (series->selection.count)
             self->selection.count = vec_push(&self->divided, series) + 1;
     }
+    self->selection.prepare = self->divided.count ? prepare : NULL;
     return self->scope != NULL;
 }
 

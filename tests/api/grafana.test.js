@@ -98,7 +98,7 @@ test("the editor's lists follow the selector and the range, and have tags too", 
     .map((rest) => `__name__=process_cpu,__profile_type__=${CPU},${rest}`));
 });
 
-test("a steady load is a level line once divided by the step, whatever the slices' length and the range's ends", async () => {
+test("a steady load is a flat line once divided by the step, whatever the slices' length and the range's ends", async () => {
   const steady = { "": { 0: 9, 15: 9, 30: 9, 45: 9 } };
   assert.deepEqual(await points('{k8s_pod="b"}', { step: 15 }), steady);
   assert.deepEqual(await points('{k8s_pod="b"}', { step: 15, ...between(T0 + 17, T0 + 38) }), { "": { 15: 9, 30: 9 } });
@@ -150,7 +150,7 @@ test("every event has a type of its own, and no level has a unit that Grafana wo
   const own = await startServer(t);
   const events = [["sched:sched_switch", "count"], ["sched%3Asched_switch", "count"], ["inuse_space", "count"], ["goroutine", "count"], ["cpu", "cycles"]];
   for (const [index, [event, unit]] of events.entries()) await push(own, { n: index }, T0, { main: index + 1 }, { event, unit });
-  await push(own, {}, T0, { main: 6 }, { event: "inuse_native", unit: "bytes" });
+  await push(own, {}, T0, { main: 6 }, { event: "peak_space", unit: "bytes" });
   const found = {};
   for (const { ID } of (await querier(own).profileTypes(MINUTE)).profileTypes)
     found[ID] = stacksOf(await querier(own).selectMergeStacktraces({ profileTypeID: ID, ...MINUTE })).main;
@@ -160,7 +160,7 @@ test("every event has a type of its own, and no level has a unit that Grafana wo
     "level:inuse_space:count:inuse_space:count": 3,
     "goroutines:goroutine:count:goroutine:count": 4,
     "events:cpu:cycles:cpu:cycles": 5,
-    "level:inuse_native:decbytes:inuse_native:bytes": 6,
+    "level:peak_space:decbytes:peak_space:bytes": 6,
   });
   const other = { profileTypeID: "goroutine:goroutine:count:goroutine:count", ...MINUTE };
   assert.deepEqual(stacksOf(await querier(own).selectMergeStacktraces(other)), { main: 4 });
