@@ -44,7 +44,8 @@ static bool answer(Request *request, GError **error) {
     if (!body.is_json)
         return connect_reply(request, g_steal_pointer(&reply));
     g_autoptr(GString) json = g_string_new(NULL);
-    return message_to_json(cursor_over(reply->str, reply->len, false), received->method->reply, json)
+    return message_to_json(cursor_over(reply->str, reply->len, false), received->method->reply,
+                           json)
                ? connect_reply(request, g_steal_pointer(&json))
                : fail(error, ERROR_INTERNAL, "the reply does not fit its schema");
 }

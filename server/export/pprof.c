@@ -224,7 +224,12 @@ static void emit_profile(Writer *self) {
 }
 
 static Writer writer_new(const CallTree *tree, FILE *out, GString *pending) {
-    return (Writer){tree, out, .pending = pending, .message = g_string_new(NULL), .part = g_string_new(NULL), .location_of_node = g_new0(uint32_t, tree->nodes.count)};
+    return (Writer){tree,
+                    out,
+                    .pending = pending,
+                    .message = g_string_new(NULL),
+                    .part = g_string_new(NULL),
+                    .location_of_node = g_new0(uint32_t, tree->nodes.count)};
 }
 
 static void writer_clear(Writer *self) {

@@ -23,8 +23,9 @@ typedef struct {
 
     /* Of the current subset: */
     SeriesSelection *series;
-    GPtrArray *group_labels; /* for each group, its keys' values, empty where it has no such label */
-    IndexMap begun;          /* the pairs of a line and a group whose points exist */
+    GPtrArray
+        *group_labels; /* for each group, its keys' values, empty where it has no such label */
+    IndexMap begun;    /* the pairs of a line and a group whose points exist */
 } Builder;
 
 static guint index_of(GHashTable *table, char **values, guint fresh) {
@@ -178,7 +179,8 @@ static bool add_subset(Builder *self, Subset *subset, const int64_t *edges, GErr
                                .keeps_tag = by_tags ? is_grouped_by : NULL,
                                .context = (void *)self->options.keys,
                                .groups = groups,
-                               .group_count = group_labels->len, .needs = NEEDS_THREADS};
+                               .group_count = group_labels->len,
+                               .needs = NEEDS_THREADS};
     for (uint32_t i = 0; by_tags && i < self->key_count; i++)
         division.needs_slices |= tag_is_in_slices_only(self->options.keys[i]);
     const SampleFilter *filter = &subset->query.samples;
@@ -195,7 +197,8 @@ static bool add_subset(Builder *self, Subset *subset, const int64_t *edges, GErr
 }
 
 static int by_values(const void *left, const void *right) {
-    char *const *a = ((const GroupLine *)left)->values, *const *b = ((const GroupLine *)right)->values;
+    char *const *a = ((const GroupLine *)left)->values, *const *b =
+                                                            ((const GroupLine *)right)->values;
     for (; *a && g_str_equal(*a, *b); a++)
         b++;
     return g_strcmp0(*a, *b);

@@ -56,8 +56,8 @@ bool answer_select_series(QuerierCall call, GString *out, GError **error) {
                     MAX_STEPS);
     uint32_t first = (uint32_t)((start - whole.from) / step);
     GroupingOptions options = {whole.keys, .step = step,
-                           .buckets = (uint32_t)((whole.to - whole.from) / step),
-                           .for_average = whole.wants_average};
+                               .buckets = (uint32_t)((whole.to - whole.from) / step),
+                               .for_average = whole.wants_average};
     g_autoptr(Scope) scope = scope_new(&whole, call.snapshot, call.deadline, error);
     g_auto(Grouping) lines = {0};
     if (!scope || !grouping_build(&lines, scope, options, error))

@@ -92,7 +92,8 @@ static bool read_strings(json_t *message, const char *name, GPtrArray *strings, 
     json_t *value = member(message, name);
     size_t count = json_is_array(value) ? json_array_size(value) : value != NULL;
     for (size_t i = 0; i < count; i++) {
-        const char *text = json_string_value(json_is_array(value) ? json_array_get(value, i) : value);
+        const char *text =
+            json_string_value(json_is_array(value) ? json_array_get(value, i) : value);
         if (!text)
             return must_be(name, "text", error);
         g_ptr_array_add(strings, (char *)text);
@@ -119,7 +120,8 @@ static bool read_enums(json_t *message, QuerierRequest *self, GError **error) {
         return must_be("aggregation", "TIME_SERIES_AGGREGATION_TYPE_SUM or _AVERAGE", error);
     return !format || is_value(format, "PROFILE_FORMAT_UNSPECIFIED", 0) ||
            is_value(format, "PROFILE_FORMAT_FLAMEGRAPH", 1) ||
-           fail(error, ERROR_UNIMPLEMENTED, "format: only PROFILE_FORMAT_FLAMEGRAPH is implemented");
+           fail(error, ERROR_UNIMPLEMENTED,
+                "format: only PROFILE_FORMAT_FLAMEGRAPH is implemented");
 }
 
 /* Older data sources ask for labels without a range. */
@@ -141,9 +143,10 @@ static bool read_profile_type(json_t *message, const FieldSchema *schema, Querie
         return true;
     self->profile_type = g_strdup(json_string_value(member(message, schema->name)));
     g_auto(GStrv) parts = g_strsplit(self->profile_type ? self->profile_type : "", ":", 6);
-    return g_strv_length(parts) == 5 ||
-           must_be(schema->name, "one from ProfileTypes, such as "
-                                 "process_cpu:cpu:nanoseconds:cpu:nanoseconds", error);
+    return g_strv_length(parts) == 5 || must_be(schema->name,
+                                                "one from ProfileTypes, such as "
+                                                "process_cpu:cpu:nanoseconds:cpu:nanoseconds",
+                                                error);
 }
 
 static bool read_selectors(json_t *message, QuerierRequest *self, GError **error) {

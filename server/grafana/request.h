@@ -27,9 +27,9 @@ typedef struct {
     bool is_json, is_gzipped;
 } QuerierBody;
 
-/* `request` starts zeroed, and must be cleared whatever the result. Unknown fields are ignored, but
+/* `self` starts zeroed, and must be cleared whatever the result. Unknown fields are ignored, but
  * a filter that this server knows of and lacks is ERROR_UNIMPLEMENTED. */
-bool querier_request_parse(QuerierRequest *request, const FieldSchema *schema, QuerierBody body,
+bool querier_request_parse(QuerierRequest *self, const FieldSchema *schema, QuerierBody body,
                            GError **error);
-void querier_request_clear(QuerierRequest *request);
+void querier_request_clear(QuerierRequest *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QuerierRequest, querier_request_clear)

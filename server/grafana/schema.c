@@ -38,16 +38,11 @@ const FieldSchema series_request[] = {
     {0},
 };
 const FieldSchema select_series_request[] = {
-    {1, "profileTypeID", ONE(STRING)},
-    {2, "labelSelector", ONE(STRING)},
-    {3, "start", ONE(INT64)},
-    {4, "end", ONE(INT64)},
-    {5, "groupBy", MANY(STRING)},
-    {6, "step", ONE(DOUBLE)},
-    {7, "aggregation", ONE(ENUM)},
-    {8, "stackTraceSelector", ONE_OF(stack_selector)},
-    {9, "limit", ONE(INT64)},
-    {0},
+    {1, "profileTypeID", ONE(STRING)}, {2, "labelSelector", ONE(STRING)},
+    {3, "start", ONE(INT64)},          {4, "end", ONE(INT64)},
+    {5, "groupBy", MANY(STRING)},      {6, "step", ONE(DOUBLE)},
+    {7, "aggregation", ONE(ENUM)},     {8, "stackTraceSelector", ONE_OF(stack_selector)},
+    {9, "limit", ONE(INT64)},          {0},
 };
 const FieldSchema merge_stacktraces_request[] = {
     {1, "profileTypeID", ONE(STRING)},
@@ -146,16 +141,10 @@ static const FieldSchema function[] = {
     {0},
 };
 const FieldSchema pprof_reply[] = {
-    {1, "sampleType", MANY_OF(value_type)},
-    {2, "sample", MANY_OF(sample)},
-    {3, "mapping", MANY_OF(mapping)},
-    {4, "location", MANY_OF(location)},
-    {5, "function", MANY_OF(function)},
-    {6, "stringTable", MANY(STRING)},
-    {9, "timeNanos", ONE(INT64)},
-    {10, "durationNanos", ONE(INT64)},
-    {11, "periodType", ONE_OF(value_type)},
-    {12, "period", ONE(INT64)},
-    {13, "comment", MANY(INT64)},
-    {0},
+    {1, "sampleType", MANY_OF(value_type)}, {2, "sample", MANY_OF(sample)},
+    {3, "mapping", MANY_OF(mapping)},       {4, "location", MANY_OF(location)},
+    {5, "function", MANY_OF(function)},     {6, "stringTable", MANY(STRING)},
+    {9, "timeNanos", ONE(INT64)},           {10, "durationNanos", ONE(INT64)},
+    {11, "periodType", ONE_OF(value_type)}, {12, "period", ONE(INT64)},
+    {13, "comment", MANY(INT64)},           {0},
 };

@@ -42,9 +42,9 @@ G_STATIC_ASSERT(MAX_MATCHES <= 32);
 static bool test_labels(const Scope *self, const Series *series, bool *passes, uint32_t *left,
                         GError **error) {
     const QuerierRequest *request = self->request;
-    *passes = !request->profile_type ||
-              g_str_equal(profile_type_in_usual_form(request->profile_type),
-                          scope_profile_type(self, series));
+    *passes =
+        !request->profile_type || g_str_equal(profile_type_in_usual_form(request->profile_type),
+                                              scope_profile_type(self, series));
     for (uint32_t i = 0; *passes && i < request->matches.count; i++) {
         g_autofree char *value = scope_label(self, series, request->matches.at[i].key);
         *left |= (uint32_t)!value << i;
@@ -115,8 +115,7 @@ Scope *scope_new(const QuerierRequest *request, Snapshot *snapshot, Deadline *de
                  GError **error) {
     g_autoptr(Scope) self = g_new(Scope, 1);
     *self = (Scope){request, deadline};
-    SeriesFilter filter = {request->from, request->to,
-                           required_service(&request->matches)};
+    SeriesFilter filter = {request->from, request->to, required_service(&request->matches)};
     if (!series_list(snapshot, &filter, &self->listed, error))
         return NULL;
     for (uint32_t i = 0; i < self->listed.count; i++) {

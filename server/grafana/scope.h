@@ -26,11 +26,11 @@ typedef struct {
 /* The request and the snapshot must outlive the result. */
 Scope *scope_new(const QuerierRequest *request, Snapshot *snapshot, Deadline *deadline,
                  GError **error);
-void scope_free(Scope *scope);
+void scope_free(Scope *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
 
-const char *scope_profile_type(const Scope *scope, const Series *series);
+const char *scope_profile_type(const Scope *self, const Series *series);
 
 /* The value of a series' label by the name that a request gives it, or NULL. The caller frees it.
  */
-char *scope_label(const Scope *scope, const Series *series, const char *name);
+char *scope_label(const Scope *self, const Series *series, const char *name);

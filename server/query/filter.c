@@ -164,7 +164,8 @@ static void filter_tallies(Filter *self, const FilteredProfile *filtered) {
         vec_push(&self->tally_passes, tally->event == filtered->event &&
                                           self->thread_passes.at[tally->thread] &&
                                           self->tag_set_passes.at[tally->tag_set] &&
-                                          starts_with_call_site(self, tally->stack) && marks == (query->focus ? MARK_FOCUS : 0));
+                                          starts_with_call_site(self, tally->stack) &&
+                                          marks == (query->focus ? MARK_FOCUS : 0));
     }
 }
 

@@ -119,7 +119,9 @@ static void search(Flame *flame, const char *text) {
 }
 
 Flame *flame_build(Selection *selection, const Query *query, FlameView view, GError **error) {
-    TreeShape shape = {.key = view.by_name_alone ? BY_NAME : BY_FRAME, .by_thread = !view.by_name_alone, .across_builds = view.base != NULL};
+    TreeShape shape = {.key = view.by_name_alone ? BY_NAME : BY_FRAME,
+                       .by_thread = !view.by_name_alone,
+                       .across_builds = view.base != NULL};
     g_autoptr(CallTree) tree = call_tree_build(selection, query, shape, error);
     if (!tree ||
         (view.base && !call_tree_add_baseline(tree, view.base, view.base_query, shape, error)))

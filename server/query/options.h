@@ -12,7 +12,7 @@ typedef Vec(int64_t) Ids;
 typedef struct {
     char **comms;
     Ids pids, tids, cpus;
-    Matches tags; /* all must hold */
+    Matches tags;     /* all must hold */
     char **call_site; /* the names that a stack must start with, from its root; may be NULL */
     bool has_range;
     uint64_t start, end; /* nanoseconds from a profile's first sample; `end` is excluded */
