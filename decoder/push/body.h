@@ -11,6 +11,9 @@ Unpacking push_unpacking(const Envelope *envelope);
 GBytes *push_body_read(const Envelope *envelope, Unpacking *unpacking, GError **error);
 GBytes *push_part_read(Cursor part, Unpacking *unpacking, GError **error);
 
+/* The text in UTF-8, if it is UTF-16. */
+GBytes *push_text_read(Cursor text, GError **error);
+
 static inline Cursor cursor_of_bytes(GBytes *bytes) {
     return cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), false);
 }

@@ -2,6 +2,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/formats/text/lines.h"
+#include "decoder/push/body.h"
 #include "decoder/push/sent_profile.h"
 
 enum {
@@ -81,7 +82,11 @@ Profile *ingest_text_decode(Cursor text, IngestQuery *query, DecodeOptions optio
                                .period = query->period ? query->period : DEFAULT_PERIOD,
                                .is_level = query->is_average && event->unit};
     options.format = "folded";
-    g_autoptr(GString) folded = as_folded(text, g_str_equal(query->format, "folded"));
+    g_autoptr(GBytes) utf8 = push_text_read(text, error);
+    if (!utf8)
+        return NULL;
+    g_autoptr(GString) folded =
+        as_folded(cursor_of_bytes(utf8), g_str_equal(query->format, "folded"));
     g_autoptr(Profile) profile =
         sent_profile_decode_bytes(cursor_over(folded->str, folded->len, false), options, error);
     return profile && sent_profile_refuse_warning(profile, "skipped-lines", error)

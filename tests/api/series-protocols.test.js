@@ -49,6 +49,8 @@ test("/ingest names the cause of a refusal, and stores nothing", async (t) => {
   assertRefused(await ingest(server, {}, "main 1"), 400, /^name: it is required/);
   assertRefused(await ingest(server, { name: "app", format: "trie" }, "main 1"), 400, /trie is an obsolete format/);
   assertRefused(await ingest(server, { name: "app" }, gzipSync("main 1\n").subarray(0, -3)), 422, /cut short/);
+  const megabyte = gzipSync(Buffer.alloc(1 << 20));
+  assertRefused(await ingest(server, { name: "app" }, Buffer.concat(Array(129).fill(megabyte))), 413, /expands to more than 128 MiB/);
   assert.deepEqual(await listed(server), []);
 });
 

@@ -114,7 +114,9 @@ bool lines_finish(Lines *lines, Profile *profile, const char *format, GError **e
                      "the text is cut short at line %" PRIu64 "; the %" PRIu64
                      " samples before the cut are kept",
                      lines->number, profile_sample_count(profile));
-    if (!profile_sample_count(profile) && !(lines->is_slice && profile->events.count))
+    /* A banner alone may be anything, so it is no idle process's profile. */
+    bool is_idle = lines->is_slice && profile->events.count && (lines->parsed || !lines->banner);
+    if (!profile_sample_count(profile) && !is_idle)
         return fail(error, ERROR_NO_SAMPLES,
                     "the input was read as %s, and holds no stack with a value", format);
     if (lines->skipped)

@@ -103,6 +103,11 @@ static void test_text_is_taken_whole_or_not_at_all(void) {
                        UNTIMED "cpu nanoseconds flow 3 30000000\n");
     assert_text_pushed(NAMED("'format':'folded'"), "", UNTIMED "cpu nanoseconds flow 0 0\n");
     assert_text_refused(NAMED("'format':'folded'"), "a;b 1\na;c 1\na;d", ERROR_MALFORMED, "line 3");
+    assert_text_refused(NAMED("'format':''"), "<h1>Not found</h1>", ERROR_NO_SAMPLES, "no stack");
+    static const char utf16[] = "\xff\xfe"
+                                "f\0;\0g\0\r\0\n\0";
+    g_autoptr(GString) body = g_string_new_len(utf16, sizeof utf16 - 1);
+    assert_pushed(NAMED("'format':'lines'"), body, UNTIMED ONE_SAMPLE);
 }
 
 static void test_formats(void) {
