@@ -11,7 +11,7 @@ typedef struct IndexSlot {
     uint32_t index_plus_one; /* the index plus one, so that zeroed memory is an empty table */
 } IndexSlot;
 
-static IndexSlot *probe(const IndexMap *map, uint64_t key, uint32_t subkey) {
+static inline IndexSlot *probe(const IndexMap *map, uint64_t key, uint32_t subkey) {
     for (size_t i = hash_pair(key, subkey);; i++) {
         IndexSlot *slot = &map->slots[i & map->mask];
         if (!slot->index_plus_one || (slot->key == key && slot->subkey == subkey))
@@ -19,9 +19,14 @@ static IndexSlot *probe(const IndexMap *map, uint64_t key, uint32_t subkey) {
     }
 }
 
+/* A small table grows faster, since moving its keys costs more than its memory. */
 static void grow(IndexMap *map) {
+    enum {
+        FIRST_SLOTS = 16,
+        FEW_SLOTS = 1024
+    };
     IndexMap old = *map;
-    map->mask = old.slots ? 2 * old.mask + 1 : 15;
+    map->mask = (old.slots ? (old.mask + 1) * (old.mask < FEW_SLOTS ? 4 : 2) : FIRST_SLOTS) - 1;
     map->slots = table_new(IndexSlot, map->mask + 1);
     for (size_t i = 0; old.slots && i <= old.mask; i++)
         if (old.slots[i].index_plus_one)

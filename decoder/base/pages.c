@@ -1,5 +1,6 @@
 #include "decoder/base/pages.h"
 
+#include <malloc.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -20,6 +21,22 @@ void *with_huge_pages(void *block, size_t size) {
     if (block && size >= HUGE_PAGE)
         advise(block, size, MADV_HUGEPAGE);
     return block;
+}
+
+/* A large block is advised and then cut back to a huge page's boundary, where the free part of the
+ * heap then starts. */
+void heap_use_huge_pages(void) {
+    enum {
+        ADVISED = 4 * HUGE_PAGE
+    };
+    static void *volatile lead_in;
+    mallopt(M_MMAP_THRESHOLD, 2 * ADVISED);
+    mallopt(M_TRIM_THRESHOLD, 2 * ADVISED);
+    char *block = g_malloc(HUGE_PAGE + ADVISED);
+    size_t lead = HUGE_PAGE - (uintptr_t)block % HUGE_PAGE;
+    madvise(block + lead, ADVISED, MADV_HUGEPAGE);
+    lead_in = g_realloc(block, lead);
+    (void)lead_in;
 }
 
 void *table_allocate(size_t count, size_t size) {

@@ -12,6 +12,10 @@ enum {
  * pages that have not been written yet. `block` may be NULL. */
 void *with_huge_pages(void *block, size_t size);
 
+/* Has malloc serve its next few megabytes from huge pages, and keep what is freed. For a process so
+ * short that page faults would be much of its time. */
+void heap_use_huge_pages(void);
+
 /* Zeroed, page-aligned memory, for tables whose rows must not straddle cache lines. */
 void *pages_new(size_t size);
 void pages_free(void *pages, size_t size);

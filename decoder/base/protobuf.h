@@ -18,8 +18,11 @@ typedef struct {
     Cursor bytes;
 } Field;
 
+/* Inlining keeps the cursor and the field in registers. */
+#define WIRE_INLINE static inline __attribute__((always_inline))
+
 /* A field's key and its number or length, but not its bytes. */
-static inline Field wire_head(Cursor *in) {
+WIRE_INLINE Field wire_head(Cursor *in) {
     uint64_t key = cursor_varint(in);
     Field field = {.number = key >> 3, .type = key & 7, .bytes = cursor_take(in, 0)};
     if (field.type == WIRE_VARINT || field.type == WIRE_BYTES)
@@ -32,7 +35,7 @@ static inline Field wire_head(Cursor *in) {
 }
 
 /* False at the end of the message, and if it is damaged, which fails `in`. */
-static inline bool wire_next(Cursor *in, Field *field) {
+WIRE_INLINE bool wire_next(Cursor *in, Field *field) {
     if (!cursor_left(in))
         return false;
     *field = wire_head(in);
@@ -42,7 +45,7 @@ static inline bool wire_next(Cursor *in, Field *field) {
 }
 
 /* A message's field of that number; 0 if it is absent, as protobuf has it. */
-static inline uint64_t wire_number(Cursor message, uint64_t number) {
+WIRE_INLINE uint64_t wire_number(Cursor message, uint64_t number) {
     uint64_t value = 0;
     for (Field field; wire_next(&message, &field);)
         if (field.number == number && field.type == WIRE_VARINT)
@@ -56,6 +59,13 @@ static inline double wire_double(Field field) {
     double value = 0;
     memcpy(&value, &bits, sizeof value);
     return value;
+}
+
+/* The same for every field below `count`, in one pass. `values` starts zeroed. */
+WIRE_INLINE void wire_numbers(Cursor message, uint64_t *values, unsigned count) {
+    for (Field field; wire_next(&message, &field);)
+        if (field.number < count && field.type == WIRE_VARINT)
+            values[field.number] = field.value;
 }
 
 /* These append a field to `out`. */

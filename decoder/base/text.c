@@ -4,9 +4,30 @@
 
 #define ELLIPSIS "…"
 
+/* Tests eight bytes at once: one below 0x20 gains its high bit by the subtraction, and one above
+ * 0x7e by the addition, unless it has it. */
+static bool is_printable_word(const char *at) {
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t word = 0;
+    memcpy(&word, at, sizeof word);
+    return !((word | (word - 0x20 * ones) | (word + ones)) & 0x80 * ones);
+}
+
+static bool is_long_ascii(const char *text, size_t size) {
+    if (size < sizeof(uint64_t))
+        return false;
+    const char *last = text + size - sizeof(uint64_t);
+    bool is_printable = is_printable_word(last);
+    for (; text < last; text += sizeof(uint64_t))
+        is_printable &= is_printable_word(text);
+    return is_printable;
+}
+
 bool text_is_clean(const char *text, size_t size) {
     if (size > TEXT_MAX_SIZE)
         return false;
+    if (is_long_ascii(text, size))
+        return true;
     uint8_t has_control = 0, all_bits = 0;
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = (uint8_t)text[i];

@@ -2,6 +2,10 @@
 
 #include "decoder/base/hash.h"
 
+enum {
+    ROWS_AHEAD = 1024 /* are zeroed at once in the arrays that spare a hash */
+};
+
 Profile *profile_new(void) {
     Profile *profile = g_new0(Profile, 1);
     names_init(&profile->names);
@@ -35,6 +39,8 @@ void profile_free(Profile *profile) {
     vec_clear(&profile->warnings);
     vec_clear(&profile->labels);
     json_decref(profile->details);
+    vec_clear(&profile->first_functions);
+    vec_clear(&profile->first_locations);
     index_map_clear(&profile->function_index);
     index_map_clear(&profile->location_index);
     index_map_clear(&profile->thread_index);
@@ -60,10 +66,20 @@ static void merge_function(Function *row, const Function *other) {
     row->address = MAX(row->address, other->address);
 }
 
+/* Most names belong to one function, which is then found without hashing. */
+static uint32_t intern_function(Profile *profile, Name name, uint32_t module, uint32_t fresh) {
+    if (name >= profile->first_functions.count)
+        vec_extend(&profile->first_functions, name + 1 + MIN(name, ROWS_AHEAD));
+    FirstFunction *first = &profile->first_functions.at[name];
+    if (!first->index_plus_one)
+        *first = (FirstFunction){module, fresh + 1};
+    return first->module == module ? first->index_plus_one - 1
+                                   : index_map_intern(&profile->function_index, name, module, fresh);
+}
+
 uint32_t profile_function(Profile *profile, Function function) {
     uint32_t fresh = profile->functions.count;
-    uint32_t index =
-        index_map_intern(&profile->function_index, function.name, function.module, fresh);
+    uint32_t index = intern_function(profile, function.name, function.module, fresh);
     if (index == fresh)
         return vec_push(&profile->functions, function);
     merge_function(&profile->functions.at[index], &function);
@@ -119,15 +135,36 @@ uint32_t profile_tag_set(Profile *profile, Label *tags, uint32_t count) {
     return vec_push(&profile->tag_sets, set);
 }
 
-uint32_t profile_resolved_location(Profile *profile, Location key, const Frame *frames,
-                                   uint32_t count) {
+/* The first location of the frame's function, if it is this one; `fresh` if there is none yet. */
+static uint32_t as_first_location(Profile *profile, const Location *key, const Frame *frame, uint32_t fresh) {
+    if (frame->function >= profile->first_locations.count)
+        vec_extend(&profile->first_locations, frame->function + 1 + MIN(frame->function, ROWS_AHEAD));
+    uint32_t *first = &profile->first_locations.at[frame->function];
+    if (!*first) {
+        *first = fresh + 1;
+        return fresh;
+    }
+    const Location *row = &profile->locations.at[*first - 1];
+    bool is_same = row->address == key->address && row->module == key->module &&
+                   row->is_return_address == key->is_return_address && row->frame_count == 1 &&
+                   memcmp(&profile->frames.at[row->first_frame], frame, sizeof *frame) == 0;
+    return is_same ? *first - 1 : NO_INDEX;
+}
+
+static uint32_t intern_by_frames(Profile *profile, Location key, const Frame *frames, uint32_t count, uint32_t fresh) {
     Hash128 of_frames = hash_bytes_128(frames, count * sizeof *frames);
     const uint64_t parts[] = {of_frames.low, of_frames.high, key.address,
                               pair_key(key.module, key.is_return_address)};
     Hash128 hash = hash_bytes_128(parts, sizeof parts);
+    return index_map_intern(&profile->location_index, hash.low, (uint32_t)hash.high, fresh);
+}
+
+uint32_t profile_resolved_location(Profile *profile, Location key, const Frame *frames,
+                                   uint32_t count) {
     uint32_t fresh = profile->locations.count;
-    uint32_t index =
-        index_map_intern(&profile->location_index, hash.low, (uint32_t)hash.high, fresh);
+    uint32_t index = count == 1 ? as_first_location(profile, &key, frames, fresh) : NO_INDEX;
+    if (index == NO_INDEX)
+        index = intern_by_frames(profile, key, frames, count, fresh);
     if (index == fresh)
         profile_set_frames(profile, vec_push(&profile->locations, key), frames, count);
     return index;

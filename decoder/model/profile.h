@@ -147,6 +147,10 @@ typedef struct {
 } TagSet;
 
 typedef struct {
+    uint32_t module, index_plus_one;
+} FirstFunction;
+
+typedef struct {
     Names names;
     Vec(Module) modules;
     Vec(Function) functions;
@@ -179,6 +183,8 @@ typedef struct {
     uint64_t clock_period;
     bool overflowed;             /* some event's total would have passed INT64_MAX */
     Vec(uint32_t) first_tallies; /* by stack, plus one; its other tallies are in the index */
+    Vec(FirstFunction) first_functions; /* by name, likewise */
+    Vec(uint32_t) first_locations; /* by function, likewise: the first resolved to it alone */
     IndexMap function_index, location_index, stack_index, thread_index, tag_set_index, tally_index;
 } Profile;
 

@@ -21,7 +21,8 @@ enum {
 
 enum {
     SHORTEST_SAFE_TOKEN = 16,
-    SMALLEST_MAPPED_BLOCK = 256 << 10
+    SMALLEST_MAPPED_BLOCK = 256 << 10,
+    KEPT_FREE_MEMORY = 1 << 20
 };
 
 /* Before any thread exists, so that all of them inherit the mask, but after a migration, which they
@@ -42,6 +43,8 @@ static void prepare_process(void) {
     /* Left to itself, glibc raises this after freeing a large block, and from then on each of its
      * many arenas keeps twice as much free memory. */
     mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
+    /* What checking one push takes, or each would fault the same pages in again. */
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_MEMORY);
 }
 
 static void shut_down(HttpServer *server, Ingest *ingest, Jobs *jobs) {

@@ -8,6 +8,7 @@
 #include "decoder/base/async_task.h"
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "decoder/base/pages.h"
 #include "decoder/decode.h"
 #include "decoder/push/push.h"
 #include "decoder/symbols/compare/compare.h"
@@ -223,6 +224,8 @@ void worker_main(void) {
     int input = receive(&work, sizeof work);
     if (work.kind == WORK_UPLOAD) /* a client is waiting for it */
         async_tasks_start_threads(this_host_usable_cpus());
+    if (work.kind == WORK_PUSH)
+        heap_use_huge_pages();
     GError *error = NULL;
     if (!sandbox_enter(work.max_memory, work.max_expanded, &error) ||
         !run_work(&work, input, &error)) {

@@ -25,10 +25,11 @@ static inline Text string_in(References *self, Cursor message, uint64_t field) {
     return name_at(self, wire_number(message, field));
 }
 
-static inline Cursor message_with_id(References *self, const Messages *messages, uint64_t id) {
-    Cursor message = messages_with_id(messages, id);
-    self->dangles |= id && !cursor_left(&message);
-    return message;
+/* The message's index. For one that is absent it is their count, where messages_at is empty. */
+static inline uint32_t index_of_id(References *self, const Messages *messages, uint64_t id) {
+    uint32_t index = messages_find(messages, id);
+    self->dangles |= id && index == NO_INDEX;
+    return MIN(index, messages->ends.count);
 }
 
 static inline bool is_same_string(Text a, Text b) {

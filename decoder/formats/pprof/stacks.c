@@ -20,7 +20,13 @@ typedef struct {
 typedef struct {
     Frame frame;
     bool is_dropped;
+    uint32_t mapping;
 } KnownFunction;
+
+typedef struct {
+    uint32_t function; /* the index of its message */
+    uint32_t number;
+} Line;
 
 /* An address may be named differently as a caller, so a location is resolved for each role. */
 typedef enum {
@@ -42,70 +48,89 @@ typedef struct {
     DropFrames patterns;
     Vec(Resolved) resolved;
     Vec(KnownFunction) functions;
-    IndexMap resolved_index, function_index, mapping_index;
+    /* These hold an index plus one for each message, and for one more that stands for the absent. */
+    uint32_t (*resolved_by_role)[ROLE_COUNT];
+    uint32_t *first_functions; /* in further mappings, a function is in `function_index` */
+    uint32_t *known_mappings;
+    Name *names; /* by string, or NO_NAME before its first use */
+    IndexMap function_index;
     IndexMap verdicts; /* whether drop_frames matches a function that a symbol file named */
-    Vec(Cursor) lines;
+    Vec(Line) lines;
     Vec(Frame) frames;
 } Resolver;
 
-static uint32_t mapping_of(Resolver *self, Cursor location) {
-    uint32_t row =
-        index_map_find(&self->tables->mappings.by_id, wire_number(location, LOCATION_MAPPING), 0);
-    uint32_t known = index_map_find(&self->mapping_index, row, 0);
-    if (known != NO_INDEX)
-        return known;
-    Cursor message = messages_at(&self->tables->mappings, row);
+static uint32_t mapping_of(Resolver *self, uint64_t id) {
+    const Messages *messages = &self->tables->mappings;
+    uint32_t index = messages_find(messages, id);
+    uint32_t *known = &self->known_mappings[MIN(index, messages->ends.count)];
+    if (*known)
+        return *known - 1;
+    Cursor message = messages_at(messages, index);
     FileMapping mapping = {string_in(self->references, message, MAPPING_FILE),
                            string_in(self->references, message, MAPPING_BUILD_ID),
                            wire_number(message, MAPPING_START), wire_number(message, MAPPING_LIMIT),
                            wire_number(message, MAPPING_OFFSET)};
-    return index_map_intern(&self->mapping_index, row, 0, mappings_add(&self->mappings, &mapping));
+    *known = 1 + mappings_add(&self->mappings, &mapping);
+    return *known - 1;
 }
 
-static void add_definition(Resolver *self, uint32_t index, Text system_name, uint64_t start_line) {
+static Name name_of(Resolver *self, uint64_t string) {
+    Text text = name_at(self->references, string);
+    if (text_size(text) && !self->names[string])
+        self->names[string] = builder_name(self->builder, text);
+    return text_size(text) ? self->names[string] : NO_NAME;
+}
+
+static void add_definition(Resolver *self, uint32_t index, Name linkage_name, uint64_t start_line) {
     Profile *profile = self->builder->profile;
     Function function = profile->functions.at[index];
-    Name linkage_name = builder_name(self->builder, system_name);
     function.linkage_name = linkage_name == function.name ? NO_NAME : linkage_name;
     function.start_line = start_line <= UINT32_MAX ? (uint32_t)start_line : 0;
     profile_function(profile, function);
 }
 
 /* The result's function is NO_INDEX if it has no name, as Go writes for C code. */
-static KnownFunction read_function(Resolver *self, Cursor function, uint32_t mapping) {
+static KnownFunction read_function(Resolver *self, uint32_t index, uint32_t mapping) {
     Profile *profile = self->builder->profile;
-    Text name = string_in(self->references, function, FUNCTION_NAME),
-         system_name = string_in(self->references, function, FUNCTION_SYSTEM_NAME);
-    PrintedFrame printed = {text_size(name) ? name : system_name,
-                            .file = string_in(self->references, function, FUNCTION_FILE)};
+    uint64_t fields[FUNCTION_START_LINE + 1] = {0};
+    wire_numbers(messages_at(&self->tables->functions, index), fields, G_N_ELEMENTS(fields));
+    Text name = name_at(self->references, fields[FUNCTION_NAME]),
+         system_name = name_at(self->references, fields[FUNCTION_SYSTEM_NAME]);
+    PrintedFrame printed = {text_size(name) ? name : system_name};
     if (!text_size(printed.name))
-        return (KnownFunction){.frame.function = NO_INDEX};
+        return (KnownFunction){.frame.function = NO_INDEX, .mapping = mapping};
     Frame frame =
         builder_frame_in(self->builder, &printed, mappings_named_module(&self->mappings, mapping));
-    add_definition(self, frame.function, system_name, wire_number(function, FUNCTION_START_LINE));
+    frame.file = name_of(self, fields[FUNCTION_FILE]);
+    add_definition(self, frame.function, name_of(self, fields[FUNCTION_SYSTEM_NAME]),
+                   fields[FUNCTION_START_LINE]);
+    if (!self->patterns.drop)
+        return (KnownFunction){frame, .mapping = mapping};
     bool is_derived = is_same_string(printed.name, system_name);
     Name matched =
         is_derived ? profile->functions.at[frame.function].name : builder_name(self->builder, name);
     return (KnownFunction){
-        frame, drop_frames_match(&self->patterns, profile_text(profile, matched), is_derived)};
+        frame, drop_frames_match(&self->patterns, profile_text(profile, matched), is_derived), mapping};
 }
 
-static KnownFunction function_of(Resolver *self, Cursor line, uint32_t mapping) {
-    uint64_t id = wire_number(line, LINE_FUNCTION);
-    uint32_t index = index_map_intern(&self->function_index, id, mapping, self->functions.count);
-    if (index == self->functions.count) {
-        KnownFunction function = read_function(
-            self, message_with_id(self->references, &self->tables->functions, id), mapping);
+/* Valid until the next call. */
+static const KnownFunction *function_of(Resolver *self, Line line, uint32_t mapping) {
+    uint32_t fresh = self->functions.count, *first = &self->first_functions[line.function];
+    if (!*first)
+        *first = fresh + 1;
+    uint32_t index = *first - 1;
+    if (index != fresh && self->functions.at[index].mapping != mapping)
+        index = index_map_intern(&self->function_index, line.function, mapping, fresh);
+    if (index == fresh) {
+        KnownFunction function = read_function(self, line.function, mapping);
         vec_push(&self->functions, function);
     }
-    KnownFunction function = self->functions.at[index];
-    function.frame.line = id ? (uint32_t)wire_number(line, LINE_NUMBER) : 0;
-    return function;
+    return &self->functions.at[index];
 }
 
 static bool has_name(Resolver *self, uint32_t mapping) {
     for (uint32_t i = 0; i < self->lines.count; i++)
-        if (function_of(self, self->lines.at[i], mapping).frame.function != NO_INDEX)
+        if (function_of(self, self->lines.at[i], mapping)->frame.function != NO_INDEX)
             return true;
     return false;
 }
@@ -118,7 +143,8 @@ static Resolved resolve_named(Resolver *self, uint32_t mapping, uint64_t address
     Match match = MATCHES_NONE;
     self->frames.count = 0;
     for (uint32_t i = self->lines.count; i-- > 0 && match != MATCHES_INLINED;) {
-        KnownFunction function = function_of(self, self->lines.at[i], mapping);
+        KnownFunction function = *function_of(self, self->lines.at[i], mapping);
+        function.frame.line = self->lines.at[i].number;
         bool is_outermost = i == self->lines.count - 1;
         if (function.frame.function == NO_INDEX)
             function.frame.function = profile_stand_in(profile, key.module);
@@ -131,16 +157,23 @@ static Resolved resolve_named(Resolver *self, uint32_t mapping, uint64_t address
                       match};
 }
 
-static Resolved resolve(Resolver *self, uint64_t id, Role role) {
-    if (id == CUT_LOCATION)
-        return (Resolved){profile_truncated_location(self->builder->profile)};
-    Cursor location = message_with_id(self->references, &self->tables->locations, id);
-    uint32_t mapping = mapping_of(self, location);
-    uint64_t address = wire_number(location, LOCATION_ADDRESS);
+static Resolved resolve(Resolver *self, uint32_t index, Role role) {
+    Cursor location = messages_at(&self->tables->locations, index);
+    uint64_t fields[LOCATION_ADDRESS + 1] = {0};
     self->lines.count = 0;
-    for (Field field; wire_next(&location, &field);)
-        if (field.number == LOCATION_LINE)
-            vec_push(&self->lines, field.bytes);
+    for (Field field; wire_next(&location, &field);) {
+        if (field.number < G_N_ELEMENTS(fields) && field.type == WIRE_VARINT)
+            fields[field.number] = field.value;
+        if (field.number != LOCATION_LINE)
+            continue;
+        uint64_t line[LINE_NUMBER + 1] = {0};
+        wire_numbers(field.bytes, line, G_N_ELEMENTS(line));
+        vec_push(&self->lines,
+                 (Line){index_of_id(self->references, &self->tables->functions, line[LINE_FUNCTION]),
+                        line[LINE_FUNCTION] ? (uint32_t)line[LINE_NUMBER] : 0});
+    }
+    uint32_t mapping = mapping_of(self, fields[LOCATION_MAPPING]);
+    uint64_t address = fields[LOCATION_ADDRESS];
     if (has_name(self, mapping))
         return resolve_named(self, mapping, address);
     return (Resolved){mappings_location(&self->mappings, mapping, address, role == AS_CALLER),
@@ -148,12 +181,17 @@ static Resolved resolve(Resolver *self, uint64_t id, Role role) {
 }
 
 static uint32_t intern_resolved(Resolver *self, uint64_t id, Role role) {
-    uint32_t index = index_map_intern(&self->resolved_index, id, role, self->resolved.count);
-    if (index == self->resolved.count) {
-        Resolved resolved = resolve(self, id, role);
-        vec_push(&self->resolved, resolved);
+    if (id == CUT_LOCATION)
+        return vec_push(&self->resolved, (Resolved){profile_truncated_location(self->builder->profile)});
+    uint32_t index = index_of_id(self->references, &self->tables->locations, id);
+    uint32_t *known = self->resolved_by_role[index];
+    if (!known[role]) {
+        Resolved resolved = resolve(self, index, role);
+        known[role] = 1 + vec_push(&self->resolved, resolved);
+        if (!resolved.is_address)
+            known[AS_LEAF] = known[AS_CALLER] = known[role];
     }
-    return index;
+    return known[role] - 1;
 }
 
 static PathRoles *resolve_paths(Resolver *self) {
@@ -236,6 +274,10 @@ uint32_t *pprof_stacks(References *references, Builder *builder, const DecodeOpt
                      mappings_make(builder, options, RETURNS_MAY_BE_ADJUSTED),
                      drop_frames_new(string_at(references, tables->scalars[PPROF_DROP_FRAMES]),
                                      string_at(references, tables->scalars[PPROF_KEEP_FRAMES]))};
+    self.resolved_by_role = g_malloc0_n(tables->locations.ends.count + 1, sizeof *self.resolved_by_role);
+    self.first_functions = g_new0(uint32_t, tables->functions.ends.count + 1);
+    self.known_mappings = g_new0(uint32_t, tables->mappings.ends.count + 1);
+    self.names = g_new0(Name, tables->strings.ends.count);
     g_autofree PathRoles *roles = resolve_paths(&self);
     mappings_symbolise(&self.mappings);
     for (uint32_t i = 0; self.patterns.drop && i < self.resolved.count; i++)
@@ -248,9 +290,11 @@ uint32_t *pprof_stacks(References *references, Builder *builder, const DecodeOpt
     vec_clear(&self.functions);
     vec_clear(&self.lines);
     vec_clear(&self.frames);
-    index_map_clear(&self.resolved_index);
+    g_free(self.resolved_by_role);
+    g_free(self.first_functions);
+    g_free(self.known_mappings);
+    g_free(self.names);
     index_map_clear(&self.function_index);
-    index_map_clear(&self.mapping_index);
     index_map_clear(&self.verdicts);
     return stacks;
 }

@@ -10,27 +10,20 @@ enum {
     ID_FIELD = 1
 };
 
-static uint32_t messages_add(Messages *messages, Cursor message) {
+static uint32_t messages_add(Messages *messages, const Cursor *message) {
     if (!messages->bytes)
         messages->bytes = g_string_new(NULL);
-    g_string_append_len(messages->bytes, (const char *)message.at, (gssize)cursor_left(&message));
+    g_string_append_len(messages->bytes, (const char *)message->at, (gssize)cursor_left(message));
     return vec_push(&messages->ends, messages->bytes->len);
 }
 
-Cursor messages_at(const Messages *messages, uint64_t index) {
-    if (index >= messages->ends.count)
-        return cursor_over(NULL, 0, false);
-    size_t start = index ? messages->ends.at[index - 1] : 0;
-    return cursor_over(messages->bytes->str + start, messages->ends.at[index] - start, false);
-}
-
-Cursor messages_with_id(const Messages *messages, uint64_t id) {
-    return messages_at(messages, index_map_find(&messages->by_id, id, 0));
-}
-
-static void add_by_id(Messages *messages, Cursor message) {
-    index_map_intern(&messages->by_id, wire_number(message, ID_FIELD), 0,
-                     messages_add(messages, message));
+static void add_by_id(Messages *messages, const Cursor *message) {
+    uint64_t id = wire_number(*message, ID_FIELD);
+    uint32_t index = messages_add(messages, message);
+    if (index == messages->in_order && id == index + 1)
+        messages->in_order++;
+    else
+        index_map_intern(&messages->by_id, id, 0, index);
 }
 
 void pprof_tables_clear(PprofTables *tables) {
@@ -58,7 +51,7 @@ typedef struct {
 } Parsed;
 
 /* A repeated number may be packed or not. */
-static void add_numbers(Numbers *numbers, Field field, uint32_t most) {
+static inline void add_numbers(Numbers *numbers, Field field, uint32_t most) {
     if (field.type == WIRE_VARINT && numbers->count < most)
         vec_push(numbers, field.value);
     while (cursor_left(&field.bytes) && numbers->count < most)
@@ -83,21 +76,26 @@ static bool parse_sample(Cursor in, Parsed *sample) {
     return !in.failed;
 }
 
+/* As in profile_stack, a node that directly follows its parent stays out of the index. */
+static uint32_t intern_path(PprofTables *tables, PathNode node) {
+    uint32_t fresh = tables->paths.count, path = node.parent + 1;
+    const PathNode *next = &tables->paths.at[path];
+    if (path != fresh && (next->parent != node.parent || next->location != node.location))
+        path = index_map_intern(&tables->path_index, node.location, node.parent, fresh);
+    return path == fresh ? vec_push(&tables->paths, node) : path;
+}
+
 static uint32_t row_of(PprofTables *tables, const Parsed *sample) {
     uint32_t path = 0;
-    for (uint32_t i = sample->locations.count; i-- > 0;) {
-        PathNode node = {path, sample->locations.at[i]};
-        path =
-            index_map_intern(&tables->path_index, node.location, node.parent, tables->paths.count);
-        if (path == tables->paths.count)
-            vec_push(&tables->paths, node);
-    }
+    for (uint32_t i = sample->locations.count; i-- > 0;)
+        path = intern_path(tables, (PathNode){path, sample->locations.at[i]});
     Messages *sets = &tables->label_sets;
-    Hash128 hash = hash_bytes_128(sample->labels->str, sample->labels->len);
+    Cursor pairs = cursor_over(sample->labels->str, sample->labels->len, false);
+    Hash128 hash = hash_bytes_128(pairs.at, cursor_left(&pairs));
     uint32_t labels =
         index_map_intern(&sets->by_id, hash.low, (uint32_t)hash.high, sets->ends.count);
     if (labels == sets->ends.count)
-        messages_add(sets, cursor_over(sample->labels->str, sample->labels->len, false));
+        messages_add(sets, &pairs);
     uint32_t row = index_map_intern(&tables->row_index, path, labels, tables->rows.count);
     if (row == tables->rows.count) {
         vec_push(&tables->rows, (SampleRow){.path = path, .labels = labels});
@@ -134,25 +132,31 @@ static void keep_field(PprofTables *tables, const Field *field) {
             tables->scalars[field->number] = field->value;
     } else if (field->number == PPROF_SAMPLE_TYPE || field->number == PPROF_STRING) {
         messages_add(field->number == PPROF_STRING ? &tables->strings : &tables->types,
-                     field->bytes);
+&field->bytes);
     } else if (field->number == PPROF_PERIOD_TYPE) {
         tables->period_type = wire_number(field->bytes, VALUE_TYPE_TYPE);
         tables->period_unit = wire_number(field->bytes, VALUE_TYPE_UNIT);
     } else if (field->number == PPROF_LOCATION) {
-        add_by_id(&tables->locations, field->bytes);
+        add_by_id(&tables->locations, &field->bytes);
     } else if (field->number == PPROF_FUNCTION || field->number == PPROF_MAPPING) {
-        add_by_id(field->number == PPROF_FUNCTION ? &tables->functions : &tables->mappings,
-                  cursor_over(field->bytes.at, MIN(field->value, MAX_RECORD_SIZE), false));
+        Cursor record = cursor_over(field->bytes.at, MIN(field->value, MAX_RECORD_SIZE), false);
+        add_by_id(field->number == PPROF_FUNCTION ? &tables->functions : &tables->mappings, &record);
     }
 }
 
+/* The field's bytes stay in the window, or if they go beyond it are copied to `body`. */
 static bool read_field(Window *input, Field *field, GString *body, GError **error) {
     uint64_t offset = window_offset(input);
     window_has(input, 2 * VARINT_MAX_SIZE);
     Cursor in = cursor_over(input->at, window_size(input), false);
     *field = wire_head(&in);
-    window_consume(input, (uint64_t)(in.at - input->at), NULL);
+    input->at += in.at - input->at;
     uint64_t size = field->type == WIRE_BYTES ? field->value : 0;
+    if (!in.failed && size <= window_size(input)) {
+        field->bytes = cursor_over(input->at, size, false);
+        input->at += size;
+        return true;
+    }
     bool whole = !in.failed && size <= MAX_FIELD_SIZE &&
                  window_consume(input, size, g_string_truncate(body, 0));
     field->bytes = cursor_over(body->str, body->len, false);

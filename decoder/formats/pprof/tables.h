@@ -11,7 +11,8 @@
 typedef struct {
     GString *bytes;
     Vec(size_t) ends;
-    IndexMap by_id;
+    uint32_t in_order; /* so many of the first have the ids 1, 2, 3..., as most writers give them */
+    IndexMap by_id;    /* the others */
 } Messages;
 
 /* The samples that share their locations and labels. */
@@ -46,6 +47,15 @@ typedef struct {
 bool pprof_tables_read(PprofTables *tables, Window *input, uint64_t *progress, GError **error);
 void pprof_tables_clear(PprofTables *tables);
 
-/* Both give an empty cursor if there is no such message. */
-Cursor messages_at(const Messages *messages, uint64_t index);
-Cursor messages_with_id(const Messages *messages, uint64_t id);
+/* An empty cursor if there is no such message. */
+static inline Cursor messages_at(const Messages *messages, uint64_t index) {
+    if (index >= messages->ends.count)
+        return cursor_over(NULL, 0, false);
+    size_t start = index ? messages->ends.at[index - 1] : 0;
+    return cursor_over(messages->bytes->str + start, messages->ends.at[index] - start, false);
+}
+
+/* The index of the message with this id, or NO_INDEX. */
+static inline uint32_t messages_find(const Messages *messages, uint64_t id) {
+    return id && id <= messages->in_order ? (uint32_t)id - 1 : index_map_find(&messages->by_id, id, 0);
+}
