@@ -105,6 +105,29 @@ static void test_any_order_packed_or_not(void) {
     assert_survives_transport(data, READING);
 }
 
+/* Ids that count from 1 are found by position, until one is out of turn. */
+static void test_ids_in_order_and_out_of_it(void) {
+    g_autoptr(GString) data = g_string_new(NULL);
+    put_strings(data);
+    put_field(data, 1, message(WORDS(CPU, NANOSECONDS)));
+    put_sample(data, WORDS(4, 3, 2, 1), WORDS(10), false);
+    put_field(data, 3, message(WORDS(1, 0x1000, 0x2000, 0, PROGRAM)));
+    put_field(data, 5, message(WORDS(1, MAIN, 0, SOURCE)));
+    put_field(data, 5, message(WORDS(3, COUNT, 0, SOURCE)));
+    put_field(data, 5, message(WORDS(2, PARSE, 0, SOURCE)));
+    put_field(data, 5, message(WORDS(1, PATTERN, 0, SOURCE)));
+    const struct {
+        uint64_t id, mapping, function;
+    } locations[] = {{1, 1, 1}, {2, 1, 2}, {4, 0, 1}, {3, 1, 3}};
+    for (size_t i = 0; i < G_N_ELEMENTS(locations); i++) {
+        GString *location = message(WORDS(locations[i].id, locations[i].mapping));
+        put_field(location, 4, message(WORDS(locations[i].function, locations[i].id)));
+        put_field(data, 4, location);
+    }
+    assert_survives_transport(data, "pprof\ncpu/nanoseconds ;main@/app(a.go:1);parse@/app(a.go:2);"
+                                    "count@/app(a.go:3);main(a.go:4) 1 10\n");
+}
+
 static void test_addresses_definitions_period_and_times(void) {
     g_autoptr(GString) data = profile_with((Shape){0});
     put_field(data, 3, message(WORDS(7, 0x8000, 0x9000, 0x400, PROGRAM)));
@@ -331,6 +354,7 @@ int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pprof/types-inlines-and-lines", test_types_inlines_and_lines);
     g_test_add_func("/pprof/any-order-packed-or-not", test_any_order_packed_or_not);
+    g_test_add_func("/pprof/ids-in-order-and-out-of-it", test_ids_in_order_and_out_of_it);
     g_test_add_func("/pprof/default-type", test_default_type);
     g_test_add_func("/pprof/drop-frames", test_drop_frames);
     g_test_add_func("/pprof/cut-short", test_cut_short);
