@@ -5,6 +5,7 @@ UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(filter %_test.c,$(UNIT_SOURCES)))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out %_test.c,$(UNIT_SOURCES)))
 # These test a memory limit, under which the sanitizers cannot start, so they run in both builds.
 PLAIN_UNIT_PROGRAMS := $(filter %/sandbox_test,$(UNIT_PROGRAMS))
+BENCH_PROGRAMS := $(BUILD)/tests/bench/locations $(BUILD)/tests/bench/fill_series
 UNIT_RUNS := $(UNIT_PROGRAMS:%=%.run)
 
 # Outlives a work tree. Deleting it costs only time.
@@ -49,13 +50,14 @@ node-tests: all node_modules
 
 bench:
 	@deploy/install-packages.sh bench
-	@$(MAKE) all node_modules
+	@$(MAKE) all node_modules $(BUILD)/tests/bench/fill_series
 	STACKYARD=$(BUILD)/stackyard node tests/bench/run.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/extremes.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/jfr.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/dashboard.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/archive.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/changes.js $(BUILD)/bench
+	STACKYARD=$(BUILD)/stackyard node tests/bench/series.js $(BUILD)/bench
 
 soak: all
 	STACKYARD=$(BUILD)/stackyard node tests/bench/soak.js
@@ -82,7 +84,7 @@ plain: all $(PLAIN_UNIT_PROGRAMS) node_modules
 sanitized:
 	@$(MAKE) $(SANITIZED_BUILD) all unit-programs
 
-$(UNIT_PROGRAMS) $(BUILD)/tests/bench/locations: %: %.o $(UNIT_SUPPORT) $(LIBRARY_OBJECTS)
+$(UNIT_PROGRAMS) $(BENCH_PROGRAMS): %: %.o $(UNIT_SUPPORT) $(LIBRARY_OBJECTS)
 	@echo "  LD  $@"
 	@$(CC) $(LINK_FLAGS) -o $@ $^ $(LDLIBS)
 
@@ -91,4 +93,4 @@ $(UNIT_RUNS): %.run: %
 	@G_SLICE=always-malloc $< >$<.log 2>&1 || { cat $<.log; echo "FAILED $<"; exit 1; }
 	@echo "  ok  $< ($$(grep -c '^ok' $<.log) tests)"
 
--include $(UNIT_SOURCES:%.c=$(BUILD)/%.d)
+-include $(UNIT_SOURCES:%.c=$(BUILD)/%.d) $(BENCH_PROGRAMS:=.d)

@@ -73,8 +73,9 @@ static uint32_t intern_function(Profile *profile, Name name, uint32_t module, ui
     FirstFunction *first = &profile->first_functions.at[name];
     if (!first->index_plus_one)
         *first = (FirstFunction){module, fresh + 1};
-    return first->module == module ? first->index_plus_one - 1
-                                   : index_map_intern(&profile->function_index, name, module, fresh);
+    return first->module == module
+               ? first->index_plus_one - 1
+               : index_map_intern(&profile->function_index, name, module, fresh);
 }
 
 uint32_t profile_function(Profile *profile, Function function) {
@@ -136,9 +137,11 @@ uint32_t profile_tag_set(Profile *profile, Label *tags, uint32_t count) {
 }
 
 /* The first location of the frame's function, if it is this one; `fresh` if there is none yet. */
-static uint32_t as_first_location(Profile *profile, const Location *key, const Frame *frame, uint32_t fresh) {
+static uint32_t as_first_location(Profile *profile, const Location *key, const Frame *frame,
+                                  uint32_t fresh) {
     if (frame->function >= profile->first_locations.count)
-        vec_extend(&profile->first_locations, frame->function + 1 + MIN(frame->function, ROWS_AHEAD));
+        vec_extend(&profile->first_locations,
+                   frame->function + 1 + MIN(frame->function, ROWS_AHEAD));
     uint32_t *first = &profile->first_locations.at[frame->function];
     if (!*first) {
         *first = fresh + 1;
@@ -151,7 +154,8 @@ static uint32_t as_first_location(Profile *profile, const Location *key, const F
     return is_same ? *first - 1 : NO_INDEX;
 }
 
-static uint32_t intern_by_frames(Profile *profile, Location key, const Frame *frames, uint32_t count, uint32_t fresh) {
+static uint32_t intern_by_frames(Profile *profile, Location key, const Frame *frames,
+                                 uint32_t count, uint32_t fresh) {
     Hash128 of_frames = hash_bytes_128(frames, count * sizeof *frames);
     const uint64_t parts[] = {of_frames.low, of_frames.high, key.address,
                               pair_key(key.module, key.is_return_address)};

@@ -181,10 +181,10 @@ typedef struct {
      * clock, such as "cpu". Neither is stored. */
     Name clock;
     uint64_t clock_period;
-    bool overflowed;             /* some event's total would have passed INT64_MAX */
-    Vec(uint32_t) first_tallies; /* by stack, plus one; its other tallies are in the index */
+    bool overflowed;                    /* some event's total would have passed INT64_MAX */
+    Vec(uint32_t) first_tallies;        /* by stack, plus one; its other tallies are in the index */
     Vec(FirstFunction) first_functions; /* by name, likewise */
-    Vec(uint32_t) first_locations; /* by function, likewise: the first resolved to it alone */
+    Vec(uint32_t) first_locations;      /* by function, likewise: the first resolved to it alone */
     IndexMap function_index, location_index, stack_index, thread_index, tag_set_index, tally_index;
 } Profile;
 

@@ -17,8 +17,11 @@ static GBytes *read_all(Source *source, GError **error) {
     g_autoptr(GString) bytes = g_string_new(NULL);
     if (!source_append(source, 0, (MAX_PART_MIB << 20) + 1, bytes, error))
         return NULL;
-    if (bytes->len <= MAX_PART_MIB << 20)
-        return g_string_free_to_bytes(g_steal_pointer(&bytes));
+    size_t size = bytes->len;
+    if (size <= MAX_PART_MIB << 20) { /* the string's spare room goes back to the heap */
+        char *text = g_string_free(g_steal_pointer(&bytes), FALSE);
+        return g_bytes_new_take(g_realloc(text, size + 1), size);
+    }
     error_set(error, ERROR_TOO_LARGE,
               "the push's body, or a profile in it, expands to more than %d MiB; push more often",
               MAX_PART_MIB);

@@ -131,6 +131,15 @@ test("new series past --max-service-series or --max-series are refused, and know
   assert.equal((await ask(server, "top", T0, T0 + 60)).weight, 12);
 });
 
+test("a push of more than 10,000 slices is refused", async (t) => {
+  const server = await startServer(t, { program: PLAIN_STACKYARD });
+  const samples = Array(10_001).fill({ rawProfile: pprofOf(WORK).toString("base64") });
+  const body = JSON.stringify({ series: [{ labels: [{ name: "service_name", value: "app" }], samples }] });
+  const reply = await server.request("POST", "/push.v1.PusherService/Push", { body, headers: { "Content-Type": "application/json" } });
+  assert.match(reply.json.message, /more than 10000 profiles/);
+  assert.deepEqual((await server.api("series")).series, []);
+});
+
 test("a slice that starts more than a day from now is refused", async (t) => {
   const server = await startServer(t);
   const now = Math.floor(Date.now() / 1000);

@@ -57,7 +57,8 @@ static void add_body(const char *path) {
     g_autoptr(Merger) merger = merger_new(&self.dictionary, profile);
     for (uint32_t i = 0; i < profile->tallies.count; i++) {
         const Tally *tally = &profile->tallies.at[i];
-        vec_push(&body.entries, (Entry){merger_tally(merger, tally), tally->samples, tally->weight});
+        vec_push(&body.entries,
+                 (Entry){merger_tally(merger, tally), tally->samples, tally->weight});
     }
     vec_sort(&body.entries, by_key);
     vec_push(&self.bodies, body);
@@ -102,10 +103,12 @@ static void write_rows(const Part *block, int64_t end, BlockWriter *writer) {
     int64_t span = tier_sum_span(TIER_SLICES);
     for (int64_t from = block->first; from < end; from = round_down(from, span) + span)
         for (int64_t pod = 0; pod < self.pods; pod++)
-            for (int64_t at = from; at < MIN(round_down(from, span) + span, end); at += self.interval) {
+            for (int64_t at = from; at < MIN(round_down(from, span) + span, end);
+                 at += self.interval) {
                 const Body *body = body_of(pod, at);
-                BlockRow row = {self.label_sets[pod], event, at, (uint64_t)self.interval,
-                                .slices = 1, .samples = body->samples, body->weight};
+                BlockRow row = {
+                    self.label_sets[pod],     event,       at, (uint64_t)self.interval, .slices = 1,
+                    .samples = body->samples, body->weight};
                 block_writer_add(writer, row, &body->entries, NULL);
             }
     require(block_writer_finish(writer, self.dictionary.profile, &self.error));
@@ -115,13 +118,17 @@ static void write_rows(const Part *block, int64_t end, BlockWriter *writer) {
 static void add_block(int64_t start, int64_t end) {
     ObjectKey key = series_object_reserve(store_begin_write(self.store), ".block");
     require(store_end_write(self.store, &self.error));
-    Part block = {.service = SERVICE, key.text, .window = round_down(start, HOUR_MS),
-                  .first = start, .arrived = g_get_real_time() / 1000};
+    Part block = {.service = SERVICE,
+                  key.text,
+                  .window = round_down(start, HOUR_MS),
+                  .first = start,
+                  .arrived = g_get_real_time() / 1000};
     g_auto(StagedFile) file = staged_file_new(self.store->folder);
     require(staged_file_create(&file, 0600));
     BlockWriter writer = block_writer_new(file.fd);
     write_rows(&block, end, &writer);
-    block.size = (PartSize){writer.size, writer.index.rows.count, dictionary_rows(self.dictionary.profile)};
+    block.size =
+        (PartSize){writer.size, writer.index.rows.count, dictionary_rows(self.dictionary.profile)};
     block_writer_clear(&writer);
     require(objects_put(self.store->objects, key.text, &file, &self.error) == PUT_STORED);
     Db *db = store_begin_write(self.store);
@@ -130,7 +137,8 @@ static void add_block(int64_t start, int64_t end) {
     require(store_end_write(self.store, &self.error));
     block.key = key_of(SQL("SELECT key FROM series_blocks WHERE object = ?", sql_text(key.text)));
     bool is_done = false;
-    require(series_replace(self.store, (Rewrite){&block, 1, TIER_SLICES}, &is_done, &self.error) && is_done);
+    require(series_replace(self.store, (Rewrite){&block, 1, TIER_SLICES}, &is_done, &self.error) &&
+            is_done);
 }
 
 static void compact(void) {
@@ -150,16 +158,26 @@ static void fill_lifetime(int64_t birth, int64_t death) {
 }
 
 int main(int count, char **arguments) {
-    enum { DATA = 1, FROM, TO, PODS, INTERVAL, LIFETIME, PROFILES };
+    enum {
+        DATA = 1,
+        FROM,
+        TO,
+        PODS,
+        INTERVAL,
+        LIFETIME,
+        PROFILES
+    };
     if (count <= PROFILES) {
         fputs("Usage: fill_series DATA FROM TO PODS INTERVAL LIFETIME PROFILE...\n"
-              "Times are in seconds. INTERVAL divides five minutes, and the others are whole hours.\n",
+              "Times are in seconds. INTERVAL divides five minutes, and the others are whole "
+              "hours.\n",
               stderr);
         return 2;
     }
     int64_t numbers[PROFILES] = {0};
     for (int i = FROM; i < PROFILES; i++)
-        require(g_ascii_string_to_signed(arguments[i], 10, 1, UINT32_MAX, &numbers[i], &self.error));
+        require(
+            g_ascii_string_to_signed(arguments[i], 10, 1, UINT32_MAX, &numbers[i], &self.error));
     self.pods = numbers[PODS];
     self.interval = numbers[INTERVAL] * SECOND_MS;
     self.lifetime = numbers[LIFETIME] * SECOND_MS;

@@ -48,7 +48,8 @@ typedef struct {
     DropFrames patterns;
     Vec(Resolved) resolved;
     Vec(KnownFunction) functions;
-    /* These hold an index plus one for each message, and for one more that stands for the absent. */
+    /* These hold an index plus one for each message, and for one more that stands for the absent.
+     */
     uint32_t (*resolved_by_role)[ROLE_COUNT];
     uint32_t *first_functions; /* in further mappings, a function is in `function_index` */
     uint32_t *known_mappings;
@@ -110,7 +111,8 @@ static KnownFunction read_function(Resolver *self, uint32_t index, uint32_t mapp
     Name matched =
         is_derived ? profile->functions.at[frame.function].name : builder_name(self->builder, name);
     return (KnownFunction){
-        frame, drop_frames_match(&self->patterns, profile_text(profile, matched), is_derived), mapping};
+        frame, drop_frames_match(&self->patterns, profile_text(profile, matched), is_derived),
+        mapping};
 }
 
 /* Valid until the next call. */
@@ -168,9 +170,9 @@ static Resolved resolve(Resolver *self, uint32_t index, Role role) {
             continue;
         uint64_t line[LINE_NUMBER + 1] = {0};
         wire_numbers(field.bytes, line, G_N_ELEMENTS(line));
-        vec_push(&self->lines,
-                 (Line){index_of_id(self->references, &self->tables->functions, line[LINE_FUNCTION]),
-                        line[LINE_FUNCTION] ? (uint32_t)line[LINE_NUMBER] : 0});
+        vec_push(&self->lines, (Line){index_of_id(self->references, &self->tables->functions,
+                                                  line[LINE_FUNCTION]),
+                                      line[LINE_FUNCTION] ? (uint32_t)line[LINE_NUMBER] : 0});
     }
     uint32_t mapping = mapping_of(self, fields[LOCATION_MAPPING]);
     uint64_t address = fields[LOCATION_ADDRESS];
@@ -182,7 +184,8 @@ static Resolved resolve(Resolver *self, uint32_t index, Role role) {
 
 static uint32_t intern_resolved(Resolver *self, uint64_t id, Role role) {
     if (id == CUT_LOCATION)
-        return vec_push(&self->resolved, (Resolved){profile_truncated_location(self->builder->profile)});
+        return vec_push(&self->resolved,
+                        (Resolved){profile_truncated_location(self->builder->profile)});
     uint32_t index = index_of_id(self->references, &self->tables->locations, id);
     uint32_t *known = self->resolved_by_role[index];
     if (!known[role]) {
@@ -274,7 +277,8 @@ uint32_t *pprof_stacks(References *references, Builder *builder, const DecodeOpt
                      mappings_make(builder, options, RETURNS_MAY_BE_ADJUSTED),
                      drop_frames_new(string_at(references, tables->scalars[PPROF_DROP_FRAMES]),
                                      string_at(references, tables->scalars[PPROF_KEEP_FRAMES]))};
-    self.resolved_by_role = g_malloc0_n(tables->locations.ends.count + 1, sizeof *self.resolved_by_role);
+    self.resolved_by_role =
+        g_malloc0_n(tables->locations.ends.count + 1, sizeof *self.resolved_by_role);
     self.first_functions = g_new0(uint32_t, tables->functions.ends.count + 1);
     self.known_mappings = g_new0(uint32_t, tables->mappings.ends.count + 1);
     self.names = g_new0(Name, tables->strings.ends.count);

@@ -132,7 +132,7 @@ static void keep_field(PprofTables *tables, const Field *field) {
             tables->scalars[field->number] = field->value;
     } else if (field->number == PPROF_SAMPLE_TYPE || field->number == PPROF_STRING) {
         messages_add(field->number == PPROF_STRING ? &tables->strings : &tables->types,
-&field->bytes);
+                     &field->bytes);
     } else if (field->number == PPROF_PERIOD_TYPE) {
         tables->period_type = wire_number(field->bytes, VALUE_TYPE_TYPE);
         tables->period_unit = wire_number(field->bytes, VALUE_TYPE_UNIT);
@@ -140,7 +140,8 @@ static void keep_field(PprofTables *tables, const Field *field) {
         add_by_id(&tables->locations, &field->bytes);
     } else if (field->number == PPROF_FUNCTION || field->number == PPROF_MAPPING) {
         Cursor record = cursor_over(field->bytes.at, MIN(field->value, MAX_RECORD_SIZE), false);
-        add_by_id(field->number == PPROF_FUNCTION ? &tables->functions : &tables->mappings, &record);
+        add_by_id(field->number == PPROF_FUNCTION ? &tables->functions : &tables->mappings,
+                  &record);
     }
 }
 

@@ -57,5 +57,6 @@ static inline Cursor messages_at(const Messages *messages, uint64_t index) {
 
 /* The index of the message with this id, or NO_INDEX. */
 static inline uint32_t messages_find(const Messages *messages, uint64_t id) {
-    return id && id <= messages->in_order ? (uint32_t)id - 1 : index_map_find(&messages->by_id, id, 0);
+    return id && id <= messages->in_order ? (uint32_t)id - 1
+                                          : index_map_find(&messages->by_id, id, 0);
 }
