@@ -57,6 +57,7 @@ static bool read_bundle(DecodeContext *self, Window *input, BundleKind kind, uns
     if (!bundle)
         return false;
     Source *recording = bundle_recording(bundle, &self->options);
+    self->options.has_own_files |= bundle_has_symbols(bundle);
     if (recording)
         return read_layer(self, recording, depth + 1, error);
     if (self->unpacking.cut)

@@ -30,15 +30,32 @@ static Name copy_name(Merger *self, Name name) {
     return self->names[name] - 1;
 }
 
+/* What its addresses' meaning depends on. The mapping's start is not, and differs by process. */
+static uint64_t module_identity(const Module *module) {
+    uint64_t names = pair_key(module->path, module->build_id);
+    if (!module->mapping_size)
+        return names;
+    uint64_t flags = pair_key(module->has_elf_addresses, module->id_is_listed);
+    return hash_pair(hash_pair(names, flags),
+                     hash_pair(module->mapping_offset, module->mapping_size));
+}
+
 static uint32_t copy_module(Merger *self, uint32_t index) {
     if (self->modules[index])
         return self->modules[index] - 1;
     const Module *from = &self->from->modules.at[index];
     Module module = {copy_name(self, from->path), copy_name(self, from->build_id),
                      copy_name(self, from->symbols), from->kind};
+    if (self->target->detail == DETAIL_LINES) {
+        module.mapping_start = from->mapping_start;
+        module.mapping_offset = from->mapping_offset;
+        module.mapping_size = from->mapping_size;
+        module.has_elf_addresses = from->has_elf_addresses;
+        module.id_is_listed = from->id_is_listed;
+    }
     uint32_t fresh = self->to->modules.count;
-    uint32_t copy = index_map_intern(&self->target->modules, pair_key(module.path, module.build_id),
-                                     module.kind, fresh);
+    uint32_t copy =
+        index_map_intern(&self->target->modules, module_identity(&module), module.kind, fresh);
     if (copy == fresh)
         vec_push(&self->to->modules, module);
     self->modules[index] = copy + 1;

@@ -72,7 +72,8 @@ static TableLayout layout_of(Section section, const Profile *profile) {
             {9, MEMBER(Module, mapping_start), ANY},
             {10, MEMBER(Module, mapping_offset), ANY},
             {11, MEMBER(Module, mapping_size), ANY},
-            {12, MEMBER(Module, has_elf_addresses), BOOLEAN}}};
+            {12, MEMBER(Module, has_elf_addresses), BOOLEAN},
+            {13, MEMBER(Module, id_is_listed), BOOLEAN}}};
     case SECTION_FUNCTIONS:
         return (TableLayout){sizeof(Function), .required_columns = 2, .columns = {
             {1, MEMBER(Function, name), names, CODE_DIFFERENCE},

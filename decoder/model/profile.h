@@ -50,10 +50,11 @@ typedef struct {
     uint64_t cut_samples;              /* whose stack ends here for want of its executable */
     bool has_executable;
 
-    /* For formats that list mappings: the first one with an address that the input does not name.
-     * The size is 0 if there is none, so that no symbol file can help. */
+    /* Its first mapping with an address that the input does not name. The size is 0 if there is
+     * none, so that no symbol file can help. */
     uint64_t mapping_start, mapping_offset, mapping_size;
     bool has_elf_addresses; /* its locations have the ELF file's addresses, not file offsets */
+    bool id_is_listed;      /* perf read the build-id from its path, perhaps after a deployment */
 } Module;
 
 typedef struct {

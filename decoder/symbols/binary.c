@@ -155,6 +155,11 @@ bool binary_has_executable(const Binary *binary) {
     return binary->executable != NULL;
 }
 
+bool binary_has_symbols(const Binary *binary) {
+    const ElfFile *file = binary_symbol_file(binary);
+    return file->has_symbols || file->has_debug_info || binary->go.count;
+}
+
 const ElfFile *binary_executable(const Binary *binary) {
     return binary->executable;
 }

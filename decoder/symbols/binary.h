@@ -28,6 +28,9 @@ bool binary_address(const Binary *binary, Segment mapped, uint64_t offset, uint6
  * nothing. */
 bool binary_has_executable(const Binary *binary);
 
+/* Whether it can name more than the functions that it exports. */
+bool binary_has_symbols(const Binary *binary);
+
 /* For its headers only. NULL if it was not found. */
 const ElfFile *binary_executable(const Binary *binary);
 

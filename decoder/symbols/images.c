@@ -265,6 +265,12 @@ void images_describe_modules(Images *images) {
         Module *module = &images->profile->modules.at[i];
         module->build_id = profile_name(images->profile, image->build_id.hex);
         module->has_executable = image->binary && binary_has_executable(image->binary);
+        if (image->kind == IMAGE_FILE && image->build_id.hex[0] && !module->mapping_size) {
+            module->mapping_start = image->mapped.address;
+            module->mapping_offset = image->mapped.offset;
+            module->mapping_size = image->mapped.size;
+            module->id_is_listed = image->id_is_by_path;
+        }
         add_facts(images, image, module);
     }
 }

@@ -89,7 +89,7 @@ void images_resolve_identity(Images *images, Image *image);
 /* Call after the last record. Resolves the identity of every module, which may drop its files. */
 void images_end(Images *images);
 
-/* Sets the modules' build-ids and facts. Call it after their files have been searched for. */
+/* Sets the modules' build-ids, mappings and facts, once their files have been searched for. */
 void images_describe_modules(Images *images);
 
 /* The image's files, searched for once. NULL if there are none. */

@@ -39,7 +39,8 @@ static bool answer(Request *request, GError **error) {
     g_autoptr(Selected) query = begin_limited_query(request, error);
     g_autoptr(GString) reply = g_string_new(NULL);
     if (!query || !received->method->answer(
-                      (QuerierCall){&asked, query->snapshot, &query->deadline}, reply, error))
+                      (QuerierCall){&asked, query->snapshot, request->app->namer, &query->deadline},
+                      reply, error))
         return false;
     if (!body.is_json)
         return connect_reply(request, g_steal_pointer(&reply));

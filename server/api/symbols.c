@@ -25,11 +25,16 @@ static bool read_build_id(const Request *request, BuildId *id, GError **error) {
 
 static json_t *missing_to_json(const Request *request, const MissingModule *missing) {
     const ModuleIdentity *module = &missing->module;
-    json_t *json = json_pack("{ss? ss ss ss so so so}", "build_id", module->build_id, "path",
+    json_t *json = json_pack("{ss? ss ss ss? so so so}", "build_id", module->build_id, "path",
                              module->path, "kind", module->kind, "profile", missing->newest_profile,
                              "samples", count_to_json(missing->unnamed_samples), "cut_samples",
                              count_to_json(missing->cut_samples), "profiles",
                              count_to_json(missing->profiles));
+    g_auto(GStrv) services = g_strsplit(missing->services ? missing->services : "", "\n", -1);
+    json_t *list = json_array();
+    for (char **service = services; *service; service++)
+        json_array_append_new(list, json_string(*service));
+    json_object_set_new(json, "services", list);
     fix_add_to_json(request, missing->newest_profile, module, json);
     return json;
 }

@@ -122,6 +122,7 @@ static bool serve(Settings *settings, Store *store, GError **error) {
                meter};
     settings->jobs.query_seconds = (unsigned)MIN(settings->query_seconds, INT_MAX);
     app.jobs = jobs_start(app.ingest, settings->jobs);
+    app.namer = namer_new(ingest_decode_context(app.ingest), app.query_seconds);
     app_limit_queries(&app, settings->max_queries);
     HttpServer *server = http_server_start(
         g_steal_fd(&listener), (Site){api_routes, &app, &access, meter, settings->clients}, error);
@@ -138,6 +139,7 @@ static bool serve(Settings *settings, Store *store, GError **error) {
         shut_down(server, app.ingest, app.jobs);
     }
     jobs_free(app.jobs);
+    namer_free(app.namer);
     ingest_free(app.ingest);
     series_log_free(app.series);
     series_collect_all_garbage(store, NULL); /* the next start tries again */

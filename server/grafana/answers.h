@@ -2,11 +2,13 @@
 #pragma once
 
 #include "server/grafana/request.h"
+#include "server/series/naming.h"
 #include "storage/catalog/snapshot.h"
 
 typedef struct {
     const QuerierRequest *request;
     Snapshot *snapshot;
+    Namer *namer;
     Deadline *deadline;
 } QuerierCall;
 

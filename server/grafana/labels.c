@@ -13,7 +13,8 @@ static int by_text(const void *left, const void *right) {
 
 bool answer_profile_types(QuerierCall call, GString *out, GError **error) {
     static const unsigned fields[] = {2, 4, 5, 6, 7}; /* of the id's parts */
-    g_autoptr(Scope) scope = scope_new(call.request, call.snapshot, call.deadline, error);
+    g_autoptr(Scope) scope =
+        scope_new(call.request, call.snapshot, call.namer, call.deadline, error);
     if (!scope)
         return false;
     g_autoptr(GString) type = g_string_new(NULL);
@@ -112,7 +113,8 @@ static bool add_subset_keys(KeySet *set, Subset *subset, GError **error) {
 }
 
 bool answer_label_names(QuerierCall call, GString *out, GError **error) {
-    g_autoptr(Scope) scope = scope_new(call.request, call.snapshot, call.deadline, error);
+    g_autoptr(Scope) scope =
+        scope_new(call.request, call.snapshot, call.namer, call.deadline, error);
     g_auto(KeySet) set = key_set_new(call.request);
     if (!scope)
         return false;
@@ -129,7 +131,8 @@ bool answer_label_values(QuerierCall call, GString *out, GError **error) {
     char **keys = call.request->keys;
     if (g_strv_length(keys) != 1)
         return fail(error, ERROR_BAD_PARAMETER, "name: give one label's name");
-    g_autoptr(Scope) scope = scope_new(call.request, call.snapshot, call.deadline, error);
+    g_autoptr(Scope) scope =
+        scope_new(call.request, call.snapshot, call.namer, call.deadline, error);
     g_auto(Grouping) lines = {0};
     if (!scope || !grouping_build(&lines, scope, (GroupingOptions){keys}, error))
         return false;
@@ -141,7 +144,8 @@ bool answer_label_values(QuerierCall call, GString *out, GError **error) {
 
 /* Without labelNames, it gives every label and no tag. */
 bool answer_series(QuerierCall call, GString *out, GError **error) {
-    g_autoptr(Scope) scope = scope_new(call.request, call.snapshot, call.deadline, error);
+    g_autoptr(Scope) scope =
+        scope_new(call.request, call.snapshot, call.namer, call.deadline, error);
     g_auto(KeySet) set = key_set_new(call.request);
     if (!scope)
         return false;

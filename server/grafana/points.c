@@ -58,7 +58,7 @@ bool answer_select_series(QuerierCall call, GString *out, GError **error) {
     GroupingOptions options = {whole.keys, .step = step,
                                .buckets = (uint32_t)((whole.to - whole.from) / step),
                                .for_average = whole.wants_average};
-    g_autoptr(Scope) scope = scope_new(&whole, call.snapshot, call.deadline, error);
+    g_autoptr(Scope) scope = scope_new(&whole, call.snapshot, call.namer, call.deadline, error);
     g_auto(Grouping) lines = {0};
     if (!scope || !grouping_build(&lines, scope, options, error))
         return false;

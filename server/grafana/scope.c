@@ -66,16 +66,16 @@ static bool find_separating(const Matches *matches, uint32_t *separating, GError
     return true;
 }
 
-static Subset *subset_new(const Scope *self, Snapshot *snapshot) {
+static Subset *subset_new(const Scope *self, Snapshot *snapshot, Namer *namer) {
     const QuerierRequest *request = self->request;
     Subset *subset = g_new(Subset, 1);
     subset->query = (Query){.samples.call_site = request->call_site, .deadline = self->deadline};
     subset->series = series_selection_empty(
-        snapshot, (SeriesRange){.from = request->from, .to = request->to}, &subset->query);
+        snapshot, namer, (SeriesRange){.from = request->from, .to = request->to}, &subset->query);
     return subset;
 }
 
-static bool find_subsets(Scope *self, Snapshot *snapshot, GError **error) {
+static bool find_subsets(Scope *self, Snapshot *snapshot, Namer *namer, GError **error) {
     const Matches *matches = &self->request->matches;
     g_autofree uint32_t *for_tags = g_new0(uint32_t, self->listed.count); /* by subset */
     IndexMap subsets = {0};
@@ -90,7 +90,7 @@ static bool find_subsets(Scope *self, Snapshot *snapshot, GError **error) {
         uint32_t index =
             index_map_intern(&subsets, series->event_key, left & separating, self->subsets.count);
         if (index == self->subsets.count)
-            vec_push(&self->subsets, subset_new(self, snapshot));
+            vec_push(&self->subsets, subset_new(self, snapshot, namer));
         vec_push(&self->subsets.at[index]->series->matching, *series);
         for_tags[index] |= left;
     }
@@ -111,8 +111,8 @@ static const char *required_service(const Matches *matches) {
     return NULL;
 }
 
-Scope *scope_new(const QuerierRequest *request, Snapshot *snapshot, Deadline *deadline,
-                 GError **error) {
+Scope *scope_new(const QuerierRequest *request, Snapshot *snapshot, Namer *namer,
+                 Deadline *deadline, GError **error) {
     g_autoptr(Scope) self = g_new(Scope, 1);
     *self = (Scope){request, deadline};
     SeriesFilter filter = {request->from, request->to, required_service(&request->matches)};
@@ -124,7 +124,7 @@ Scope *scope_new(const QuerierRequest *request, Snapshot *snapshot, Deadline *de
         if (index_map_intern(&self->type_of_event, series->event_key, 0, fresh) == fresh)
             vec_push(&self->type_ids, profile_type_of(series));
     }
-    return find_subsets(self, snapshot, error) ? g_steal_pointer(&self) : NULL;
+    return find_subsets(self, snapshot, namer, error) ? g_steal_pointer(&self) : NULL;
 }
 
 void scope_free(Scope *self) {

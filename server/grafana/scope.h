@@ -24,8 +24,8 @@ typedef struct {
 } Scope;
 
 /* The request and the snapshot must outlive the result. */
-Scope *scope_new(const QuerierRequest *request, Snapshot *snapshot, Deadline *deadline,
-                 GError **error);
+Scope *scope_new(const QuerierRequest *request, Snapshot *snapshot, Namer *namer,
+                 Deadline *deadline, GError **error);
 void scope_free(Scope *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
 

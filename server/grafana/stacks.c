@@ -50,7 +50,7 @@ static bool merged_init(Merged *self, QuerierCall call, GError **error) {
     *self = (Merged){
         .selection.load = load,
         .query = {.samples.call_site = call.request->call_site, .deadline = call.deadline},
-        .scope = scope_new(call.request, call.snapshot, call.deadline, error),
+        .scope = scope_new(call.request, call.snapshot, call.namer, call.deadline, error),
     };
     for (uint32_t i = 0; self->scope && i < self->scope->subsets.count; i++) {
         SeriesSelection *series = self->scope->subsets.at[i]->series;

@@ -1,13 +1,14 @@
 #include "server/jobs/jobs.h"
 
 #include "server/base/log.h"
+#include "server/jobs/build_checker.h"
 #include "server/jobs/compressor.h"
 #include "server/jobs/fetcher.h"
 #include "server/jobs/indexer.h"
 #include "server/jobs/refresher.h"
 
 enum {
-    THREAD_COUNT = 6
+    THREAD_COUNT = 7
 };
 
 struct Jobs {
@@ -15,6 +16,7 @@ struct Jobs {
     Renewer renewer;
     Refresher refresher;
     Fetcher fetcher;
+    BuildChecker checker;
     Compressor compressor;
     Compactor compactor;
     Housekeeper housekeeper;
@@ -36,12 +38,14 @@ Jobs *jobs_start(Ingest *ingest, JobSettings settings) {
     *jobs = (Jobs){
         .indexer = indexer_start(context->store, context->limits),
         .threads = {&jobs->renewer.thread, &jobs->refresher.thread, &jobs->fetcher.thread,
-                    &jobs->compressor.thread, &jobs->compactor.thread, &jobs->housekeeper.thread},
+                    &jobs->compressor.thread, &jobs->compactor.thread, &jobs->housekeeper.thread,
+                    &jobs->checker.thread},
     };
     context->indexes = indexer_cache(jobs->indexer);
     renewer_init(&jobs->renewer, context->store);
     fetcher_init(&jobs->fetcher, ingest, &jobs->renewer, settings.debuginfod_servers);
     refresher_init(&jobs->refresher, context, &jobs->renewer, &jobs->fetcher.thread);
+    build_checker_init(&jobs->checker, context, &jobs->fetcher.thread);
     compressor_init(&jobs->compressor, context, &jobs->renewer);
     compactor_init(&jobs->compactor, context->store, settings.series_retention,
                    settings.query_seconds);
@@ -63,6 +67,7 @@ void jobs_stop(Jobs *jobs) {
     for (size_t i = 0; i < THREAD_COUNT; i++)
         job_thread_stop(jobs->threads[i]);
     refresher_cancel(&jobs->refresher);
+    build_checker_cancel(&jobs->checker);
 }
 
 void jobs_free(Jobs *jobs) {

@@ -66,6 +66,15 @@ static const Profile *load_totals(SeriesSelection *self, uint32_t cell) {
     return self->totals;
 }
 
+static bool name_locations(void *context, Profile *dictionary, GError **error) {
+    SeriesSelection *self = context;
+    if (needs_of(self) != NEEDS_STACKS)
+        return true;
+    if (!self->naming)
+        self->naming = naming_new(self->namer, self->plan);
+    return naming_apply(self->naming, dictionary, error);
+}
+
 static const Profile *load(Selection *selection, unsigned index, Detail detail, GError **error) {
     SeriesSelection *self = (SeriesSelection *)selection;
     if (needs_of(self) == NEEDS_TOTALS)
@@ -74,7 +83,7 @@ static const Profile *load(Selection *selection, unsigned index, Detail detail, 
         g_clear_pointer(&self->reader, series_reader_free);
         self->detail = detail;
         self->reader = series_reader_new(
-            self->plan, (SeriesView){detail, keeps_tag, tags_pass, .context = self,
+            self->plan, (SeriesView){detail, keeps_tag, tags_pass, name_locations, self,
                                      .drops_stacks = needs_of(self) != NEEDS_STACKS});
     }
     return series_reader_load(self->reader, self->cells.at[index], error);
@@ -99,6 +108,7 @@ static const char *label(Selection *selection, unsigned index, const char *key,
 
 static void end_division(SeriesSelection *self) {
     g_clear_pointer(&self->reader, series_reader_free);
+    g_clear_pointer(&self->naming, naming_free);
     g_clear_pointer(&self->plan, series_plan_free);
     g_clear_pointer(&self->per, g_free);
     vec_clear(&self->chosen);
@@ -257,20 +267,22 @@ static int by_labels(const void *left, const void *right) {
     return order ? order : ORDER(a->event_key, b->event_key);
 }
 
-SeriesSelection *series_selection_empty(Snapshot *snapshot, SeriesRange range, const Query *query) {
+SeriesSelection *series_selection_empty(Snapshot *snapshot, Namer *namer, SeriesRange range,
+                                        const Query *query) {
     SeriesSelection *self = g_new(SeriesSelection, 1);
     *self = (SeriesSelection){.selection = {0, load, load_chunk, label, prepare},
                               .snapshot = snapshot,
                               .query = query,
                               .from = range.from,
                               .to = range.to,
+                              .namer = namer,
                               .tag_filter = tag_filter_new(query)};
     return self;
 }
 
-SeriesSelection *series_selection_new(Snapshot *snapshot, SeriesRange range, const Query *query,
-                                      GError **error) {
-    g_autoptr(SeriesSelection) self = series_selection_empty(snapshot, range, query);
+SeriesSelection *series_selection_new(Snapshot *snapshot, Namer *namer, SeriesRange range,
+                                      const Query *query, GError **error) {
+    g_autoptr(SeriesSelection) self = series_selection_empty(snapshot, namer, range, query);
     SeriesFilter filter = {range.from, range.to, required_service(range.matches), labels_match,
                            (Matches *)range.matches};
     if (!series_list(snapshot, &filter, &self->matching, error))

@@ -5,6 +5,7 @@
 
 #include "server/query/selection.h"
 #include "server/query/tag_filter.h"
+#include "server/series/naming.h"
 #include "storage/series/reader.h"
 
 /* Times are Unix milliseconds, and `to` is excluded. */
@@ -58,6 +59,8 @@ typedef struct {
     SeriesPlan *plan;
     char *per; /* the other event that the chosen series' labels have too, or NULL */
 
+    Namer *namer;
+    Naming *naming;
     SeriesReader *reader;
     Detail detail;
     Profile *totals; /* stands for a cell whose totals are all that is needed */
@@ -67,10 +70,11 @@ typedef struct {
 
 /* Lists the series. It has no profiles until it is divided. The snapshot and the query must outlive
  * the result. */
-SeriesSelection *series_selection_new(Snapshot *snapshot, SeriesRange range, const Query *query,
-                                      GError **error);
+SeriesSelection *series_selection_new(Snapshot *snapshot, Namer *namer, SeriesRange range,
+                                      const Query *query, GError **error);
 /* For a caller that adds the rows of `matching` itself, and keeps their strings. */
-SeriesSelection *series_selection_empty(Snapshot *snapshot, SeriesRange range, const Query *query);
+SeriesSelection *series_selection_empty(Snapshot *snapshot, Namer *namer, SeriesRange range,
+                                        const Query *query);
 void series_selection_free(SeriesSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesSelection, series_selection_free)
 

@@ -13,6 +13,7 @@
  *                                         FIRST_VIEW, ONLY_FILES or FAILURE, which end it
  *
  * The result is complete with TOTALS, even if the worker then dies.
+ * A WORK_NAME ends with PROFILE or FAILURE.
  * A WORK_INDEX is followed by SUPPLEMENT and SCRATCH instead, and ends with INDEX or FAILURE.
  * A WORK_PUSH is followed by PARSING and PUSH. It sends a SLICE for each profile, and ends with
  * PUSHED or FAILURE.
@@ -66,6 +67,7 @@ typedef enum {
     WORK_INDEX,   /* a file's DWARF, to be indexed into a scratch file */
     WORK_COMPARE, /* pairs of ELF files with one build-id */
     WORK_PUSH,    /* slices of series */
+    WORK_NAME,    /* addresses of one build: see decoder/push/bare_addresses.h */
 } WorkKind;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "server/worker/supervisor.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -179,6 +180,10 @@ static bool handle(Attempt *self, const Message *message, GError **error) {
     case MESSAGE_CHUNK:
         return !push && take_chunk(self, message, error);
     case MESSAGE_PROFILE:
+        if (self->task->kind == WORK_NAME) {
+            self->finished = result_take_profile(decoded, message->body, max_memory, error);
+            return false;
+        }
         return self->task->kind != WORK_FILE && !push &&
                result_take_profile(decoded, message->body, max_memory, error);
     case MESSAGE_OUTLINE:
@@ -212,6 +217,19 @@ static bool send_push_request(Attempt *self) {
     return send_reply(self, MESSAGE_PUSH, text, strlen(text), -1);
 }
 
+/* False if the task's query ends before the worker has something to say. */
+static bool await_message(const Attempt *self, GError **error) {
+    const int milliseconds_between_checks = 50;
+    struct pollfd channel = {self->worker.channel, POLLIN};
+    while (self->task->deadline && g_get_monotonic_time() < self->deadline) {
+        if (!deadline_check(self->task->deadline, error))
+            return false;
+        if (poll(&channel, 1, milliseconds_between_checks) > 0)
+            break;
+    }
+    return true;
+}
+
 static void exchange_messages(Attempt *self, const Suspects *suspects, GError **error) {
     const DecodeTask *task = self->task;
     const WorkerLimits *limits = limits_of(task);
@@ -226,7 +244,7 @@ static void exchange_messages(Attempt *self, const Suspects *suspects, GError **
     bool going = send_reply(self, MESSAGE_WORK, &work, sizeof work, task->input) &&
                  send_reply(self, MESSAGE_PARSING, NULL, 0, self->parsing) &&
                  (!task->push || send_push_request(self));
-    while (going) {
+    while (going && await_message(self, error)) {
         g_auto(Message) message = NO_MESSAGE;
         going = channel_receive_large(self->worker.channel, &message,
                                       MIN(limits->max_memory, MAX_PACKED_PROFILE), self->deadline);

@@ -1,6 +1,7 @@
 /* The server's side of a decode: starts a worker, answers it, and trusts nothing that it says. */
 #pragma once
 
+#include "decoder/base/deadline.h"
 #include "server/worker/channel.h"
 #include "server/worker/context.h"
 #include "server/worker/feed.h"
@@ -26,6 +27,7 @@ typedef struct {
     bool keeps_files;   /* the files that it uses are kept for later refreshes */
     GivenEvent event;
     const PushTask *push; /* only for WORK_PUSH */
+    Deadline *deadline;   /* of a query that waits for it; may be NULL */
 } DecodeTask;
 
 /* Blocks until the last worker has ended; if a symbol file kills one, another goes on without it.

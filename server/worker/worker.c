@@ -10,6 +10,8 @@
 #include "decoder/base/fd.h"
 #include "decoder/base/pages.h"
 #include "decoder/decode.h"
+#include "decoder/model/pack.h"
+#include "decoder/push/bare_addresses.h"
 #include "decoder/push/push.h"
 #include "decoder/symbols/compare/compare.h"
 #include "decoder/symbols/dwarf/source_index.h"
@@ -145,6 +147,15 @@ static bool run_push(Source *body, DecodeOptions options, GError **error) {
     return true;
 }
 
+static bool run_naming(Source *input, const DecodeOptions *options, GError **error) {
+    g_autoptr(Profile) profile = bare_addresses_name(input, options, error);
+    if (!profile)
+        return false;
+    g_autoptr(GBytes) packed = profile_pack(profile);
+    send_message(MESSAGE_PROFILE, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+    return true;
+}
+
 /* The input is not freed, because the process ends next. */
 static bool run_decode(const Work *work, int spool, GError **error) {
     g_auto(Fd) shared = receive_file();
@@ -169,6 +180,8 @@ static bool run_decode(const Work *work, int spool, GError **error) {
     };
     if (work->kind == WORK_PUSH)
         return run_push(&input.source, options, error);
+    if (work->kind == WORK_NAME)
+        return run_naming(&input.source, &options, error);
     Profile *profile = NULL;
     bool only_files = false;
     if (work->kind == WORK_FILE) {

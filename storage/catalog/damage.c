@@ -39,6 +39,13 @@ char *damage_describe_file(Db *db, const char *hash) {
                        " UNION ALL SELECT profile, path FROM lookups WHERE hash = ?1)"
                        " CROSS JOIN profiles ON key = profile LIMIT 1",
                        sql_text(hash)));
+    g_autoptr(json_t) copied =
+        db_row(db, SQL("SELECT path, build_id FROM series_lookups WHERE hash = ?", sql_text(hash)));
+    if (copied && !used)
+        return g_strdup_printf("%s, with the build-id %s (files/%s), which names series, is "
+                               "missing or damaged: upload it again, or DELETE /api/v1/symbols/%s",
+                               row_text(copied, "path"), row_text(copied, "build_id"), hash,
+                               row_text(copied, "build_id"));
     return g_strdup_printf(
         "%s of /p/%s (files/%s) is missing or damaged: attach it to that profile "
         "again, or delete the profiles that have it",

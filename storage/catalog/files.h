@@ -35,4 +35,5 @@ uint64_t store_file_size(Store *store, const FileHash *hash);
 #define NEXT_FILE                                                                                  \
     "SELECT min(hash) AS id FROM (SELECT min(hash) AS hash FROM symbols WHERE hash > ?1"           \
     " UNION ALL SELECT min(hash) FROM lookups WHERE hash > ?1"                                     \
+    " UNION ALL SELECT min(hash) FROM series_lookups WHERE hash > ?1"                              \
     " UNION ALL SELECT min(hash) FROM attachments WHERE hash > ?1)"

@@ -83,7 +83,8 @@ int store_open_symbols(Store *store, const char *build_id, SymbolKind kind, GErr
     "SELECT 3, hash, origin FROM lookups"                                                          \
     " WHERE profile = ?1 AND path = ?3 AND origin NOT LIKE 'attachment%'"
 
-/* ?9 is a disproved build-id, which counts only if it was attached by that id alone. */
+/* ?9 is a disproved build-id, which counts only if it was attached by that id alone. ?1 is
+ * negative for series. */
 static const char find_elf[] =
     "SELECT 1, hash, 'attachment' AS origin FROM attachments"
     " WHERE profile = ?1 AND hash IS NOT NULL AND ?4 != '' AND build_id = ?4"
@@ -96,6 +97,8 @@ static const char find_elf[] =
     " WHERE profile = ?1 AND kind = ?2 AND (build_id != ?9 OR attachments.hash IS NULL)"
     " AND " AT_PATH " UNION " USED_BEFORE " AND kind IN ('executable', 'debuginfo')"
     " AND (?4 != '' OR (build_id = '' AND inode = ?5 AND generation = ?6))"
+    " UNION SELECT 5, hash, origin FROM series_lookups"
+    " WHERE ?1 < 0 AND build_id = ?4 AND hash IS NOT NULL"
     " UNION " FROM_STORE AT_POSITION;
 
 /* ?9 is a slash and the base name, by which these are known wherever they lay. */
@@ -132,13 +135,24 @@ bool store_find_file(Store *store, int64_t profile, const SymbolRequest *request
     return db_check(snapshot->db, NULL) && found;
 }
 
+#define MISSING_IN_PROFILES                                                                        \
+    "SELECT path, kind, build_id, has_executable, id, unnamed_samples, cut_samples, key,"          \
+    " NULL AS service FROM modules JOIN profiles ON key = modules.profile"                         \
+    " WHERE has_original AND " MODULE_LACKS_A_FILE
+#define OF_THE_BUILD " WHERE build_id = series_builds.build_id AND is_stored(hash) AND "
+#define MISSING_IN_SERIES                                                                          \
+    "SELECT path, 'user', build_id, EXISTS (SELECT 1 FROM symbols" OF_THE_BUILD                    \
+    "kind = 'executable'"                                                                          \
+    " UNION ALL SELECT 1 FROM series_lookups" OF_THE_BUILD "kind = 'executable'),"                 \
+    " NULL, samples, 0, NULL, service FROM series_builds WHERE NOT has_symbols"                    \
+    " AND NOT EXISTS (SELECT 1 FROM symbols" OF_THE_BUILD "kind = 'debuginfo')"
+
 /* max() picks the row that the bare columns come from. */
 static const char select_missing[] =
     "SELECT path, kind, build_id, has_executable, id, cast(total(unnamed_samples) AS INTEGER),"
-    " cast(total(cut_samples) AS INTEGER), count(DISTINCT key), max(key)"
-    " FROM modules JOIN profiles ON key = modules.profile"
-    " WHERE has_original"
-    " AND " MODULE_LACKS_A_FILE " GROUP BY coalesce(build_id, path)"
+    " cast(total(cut_samples) AS INTEGER), count(DISTINCT key), group_concat(service, char(10)),"
+    " max(coalesce(key, 0)) FROM (" MISSING_IN_PROFILES " UNION ALL " MISSING_IN_SERIES ")"
+    " GROUP BY coalesce(build_id, path)"
     " ORDER BY max(total(unnamed_samples), total(cut_samples)) DESC, 6 DESC, path LIMIT ?";
 
 bool store_missing_symbols(Store *store, unsigned limit, MissingModules *missing, GError **error) {
@@ -154,6 +168,7 @@ bool store_missing_symbols(Store *store, unsigned limit, MissingModules *missing
             .unnamed_samples = column_count(&row, 5),
             .cut_samples = column_count(&row, 6),
             .profiles = column_count(&row, 7),
+            .services = column_copy(&row, 8, &missing->strings),
         };
         vec_push(missing, module);
     }
@@ -176,9 +191,16 @@ static const char select_due[] =
     "  AND retry_at > ?)"
     " ORDER BY profile DESC, kind DESC LIMIT ?";
 
-bool store_due_fetches(Store *store, unsigned limit, DueFetches *due, GError **error) {
-    g_autoptr(Snapshot) snapshot = snapshot_open(store);
-    g_auto(DbCursor) row = db_query(snapshot->db, SQL(select_due, sql_now(), sql_int(limit)));
+static const char select_due_for_series[] =
+    "SELECT build_id, kind, min(path) FROM series_lookups AS wanted WHERE hash IS NULL"
+    " AND NOT EXISTS (SELECT 1 FROM symbols WHERE build_id = wanted.build_id"
+    "  AND kind = wanted.kind AND is_stored(symbols.hash))"
+    " AND NOT EXISTS (SELECT 1 FROM fetch_misses WHERE build_id = wanted.build_id"
+    "  AND kind = wanted.kind AND retry_at > ?)"
+    " GROUP BY build_id, kind ORDER BY build_id, kind DESC LIMIT ?";
+
+static void list_due(Db *db, const char *select, unsigned limit, DueFetches *due) {
+    g_auto(DbCursor) row = db_query(db, SQL(select, sql_now(), sql_int(limit)));
     while (db_next(&row)) {
         DueFetch fetch = {
             .build_id = column_copy(&row, 0, &due->strings),
@@ -187,5 +209,13 @@ bool store_due_fetches(Store *store, unsigned limit, DueFetches *due, GError **e
         };
         vec_push(due, fetch);
     }
+}
+
+/* Profiles come first, as somebody is more likely to be waiting for them. */
+bool store_due_fetches(Store *store, unsigned limit, DueFetches *due, GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    list_due(snapshot->db, select_due, limit, due);
+    if (!due->count)
+        list_due(snapshot->db, select_due_for_series, limit, due);
     return db_check(snapshot->db, error);
 }

@@ -3,6 +3,7 @@
 #include "decoder/base/error.h"
 #include "storage/catalog/conflicts.h"
 #include "storage/catalog/refreshes.h"
+#include "storage/catalog/series_builds.h"
 #include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
 
@@ -19,6 +20,7 @@ static bool serves_as(const Arrival *file, SymbolKind kind) {
 }
 
 static void note_change(Store *store, const char *build_id) {
+    series_builds_check_again(store_writer(store), build_id);
     uint64_t serial = store->symbol_serial + 1;
     g_hash_table_insert(store->symbol_changes, g_strdup(build_id),
                         g_memdup2(&serial, sizeof serial));
@@ -144,7 +146,9 @@ static void refresh_without(Db *db, SqlValue build_id) {
 bool store_delete_symbols(Store *store, const char *build_id, GError **error) {
     Db *db = store_begin_write(store);
     SqlValue id = sql_text(build_id);
-    if (!db_integer(db, SQL("SELECT count(*) FROM symbols WHERE build_id = ?", id)) && !db->error)
+    bool had_copies = series_builds_drop_copies(store, build_id);
+    if (!db_integer(db, SQL("SELECT count(*) FROM symbols WHERE build_id = ?", id)) &&
+        !had_copies && !db->error)
         error_set(&db->error, ERROR_NOT_FOUND, "the symbol store has no file with the build-id %s",
                   build_id);
     refresh_without(db, id);

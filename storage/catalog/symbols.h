@@ -70,10 +70,11 @@ typedef struct {
 bool store_find_file(Store *store, int64_t profile, const SymbolRequest *request, unsigned position,
                      KeptFile *file);
 
-/* A module that lacks a file, summed over the profiles that have it. */
+/* A module that lacks a file, summed over the profiles and series that have it. */
 typedef struct {
     ModuleIdentity module;
-    const char *newest_profile; /* its id */
+    const char *newest_profile; /* its id; NULL if only series have it */
+    const char *services;       /* of those series, a line each; may be NULL */
     uint64_t unnamed_samples, cut_samples, profiles;
 } MissingModule;
 
@@ -88,7 +89,8 @@ typedef struct {
 
 DEFINE_ROW_LIST(DueFetches, DueFetch)
 
-/* Files that decodes went without, and that it is time to ask the debuginfod servers for. */
+/* Files that decodes or series went without, and that it is time to ask the debuginfod servers for.
+ */
 bool store_due_fetches(Store *store, unsigned limit, DueFetches *due, GError **error);
 
 /* Puts the next try off, for twice as long each time. */

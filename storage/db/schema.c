@@ -184,6 +184,19 @@ const char *const schema_scripts[NEWEST_FORMAT] = {
     "CREATE TABLE series_horizons (expired INTEGER NOT NULL, thinned INTEGER NOT NULL);\n"
     "INSERT INTO series_horizons VALUES (0, 0);\n"
 
+    /* See storage/catalog/series_builds.h. */
+    "CREATE TABLE series_builds (build_id TEXT NOT NULL, service TEXT NOT NULL,\n"
+    "  path TEXT NOT NULL, samples INTEGER NOT NULL, ended INTEGER NOT NULL,\n"
+    "  has_symbols INTEGER NOT NULL DEFAULT 0, checked INTEGER NOT NULL DEFAULT 0, -- seconds\n"
+    "  requests INTEGER NOT NULL DEFAULT 1, PRIMARY KEY (build_id, service)) WITHOUT ROWID;\n"
+    "CREATE INDEX series_builds_due ON series_builds (checked) WHERE requests > 0;\n"
+    "CREATE TABLE series_lookups (needed_by TEXT NOT NULL, build_id TEXT NOT NULL,\n"
+    "  kind TEXT NOT NULL, path TEXT NOT NULL,\n"
+    "  hash TEXT, origin TEXT, -- of the copy of a host's file; NULL if there is none\n"
+    "  PRIMARY KEY (needed_by, build_id, kind)) WITHOUT ROWID;\n"
+    "CREATE INDEX series_lookups_by_build_id ON series_lookups (build_id);\n"
+    "CREATE INDEX series_lookups_by_hash ON series_lookups (hash);\n"
+
     /* The key of the name's family, if that is another name. */
     "ALTER TABLE functions ADD COLUMN family INTEGER;\n"
 

@@ -1,5 +1,6 @@
 #include "storage/series/expiry.h"
 
+#include "storage/catalog/series_builds.h"
 #include "storage/catalog/transaction.h"
 #include "storage/series/replace.h"
 
@@ -45,7 +46,8 @@ static void list_expired(Db *db, SeriesHorizons horizons, Expired *expired) {
     parts_older(db, TIER_DAYS, day, false, PARTS_PER_BATCH, &expired->partly);
     expired->has_rows = db_integer(db, SQL("SELECT EXISTS (SELECT 1 " EXPIRED_DIGESTS ")"
                                            " OR EXISTS (SELECT 1 " EXPIRED_SERIES ")",
-                                           sql_int(horizons.expired)));
+                                           sql_int(horizons.expired))) ||
+                        series_builds_have_expired(db, horizons.expired);
 }
 
 static void delete_rows(Db *db, int64_t horizon) {
@@ -76,6 +78,7 @@ static bool delete_expired(Store *store, SeriesHorizons horizons, const Expired 
     for (uint32_t i = 0; i < expired->whole.count; i++)
         part_delete(db, &expired->whole.at[i]);
     delete_rows(db, horizons.expired);
+    series_builds_expire(store, horizons.expired);
     return store_end_write(store, error);
 }
 

@@ -282,3 +282,21 @@ void series_reader_free(SeriesReader *self) {
     vec_clear(&self->remainders);
     g_free(self);
 }
+
+bool series_visit_dictionaries(const SeriesPlan *plan, DictionaryVisitor *visit, void *context,
+                               GError **error) {
+    g_autofree bool *is_visited = g_new0(bool, plan->parts.count);
+    for (uint32_t i = 0; i < plan->cell_parts.count; i++) {
+        uint32_t part = plan->cell_parts.at[i].part;
+        if (is_visited[part])
+            continue;
+        is_visited[part] = true;
+        g_autoptr(PartReader) reader =
+            part_reader_open(plan->objects, &plan->parts.at[part], error);
+        g_autoptr(Profile) dictionary = reader ? part_read_dictionary(reader, error) : NULL;
+        if (!dictionary || !visit(context, dictionary, error) ||
+            !deadline_check(plan->deadline, error))
+            return false;
+    }
+    return true;
+}

@@ -31,3 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesReader, series_reader_free)
  * may have stacks of other cells, with no samples and no weight. A level's weights are averages,
  * rounded so that they add up to the cell's total. Reading the cells in order is fastest. */
 const Profile *series_reader_load(SeriesReader *reader, uint32_t cell, GError **error);
+
+/* Reads each dictionary that the plan's cells use, as it is stored. */
+typedef bool DictionaryVisitor(void *context, const Profile *dictionary, GError **error);
+bool series_visit_dictionaries(const SeriesPlan *plan, DictionaryVisitor *visit, void *context,
+                               GError **error);

@@ -3,6 +3,7 @@
 #include "decoder/base/error.h"
 #include "decoder/model/compress.h"
 #include "decoder/model/pack.h"
+#include "decoder/push/bare_addresses.h"
 #include "storage/series/label_set.h"
 #include "storage/series/part_reader.h"
 
@@ -30,6 +31,37 @@ static bool add_event(Slice *slice, const Profile *profile, const Event *event, 
     vec_push(&slice->events,
              (SliceEvent){g_strdup(name), g_strdup(profile_text(profile, event->unit)),
                           event->is_level, event->period, event->samples, event->weight});
+    return true;
+}
+
+static void count_unnamed_samples(Slice *slice, const Profile *profile, const uint32_t *builds) {
+    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+        const Tally *tally = &profile->tallies.at[i];
+        const Location *leaf = profile_leaf(profile, tally->stack);
+        if (tally->event == profile->default_event && leaf && builds[leaf->module] &&
+            location_bare_address(profile, leaf))
+            slice->builds.at[builds[leaf->module] - 1].samples += tally->samples;
+    }
+}
+
+static bool list_unnamed_builds(Slice *slice, const Profile *profile, GError **error) {
+    g_autofree uint32_t *builds = g_new0(uint32_t, profile->modules.count); /* indices plus one */
+    for (uint32_t i = 0; i < profile->locations.count; i++) {
+        const Location *location = &profile->locations.at[i];
+        const Module *module = &profile->modules.at[location->module];
+        if (!module->mapping_size || builds[location->module] ||
+            !location_bare_address(profile, location) || !module_can_be_named(profile, module))
+            continue;
+        if (slice->builds.count == MAX_SLICE_BUILDS)
+            return fail(error, ERROR_TOO_LARGE,
+                        "the profile has unnamed addresses in more than %d programs and libraries",
+                        MAX_SLICE_BUILDS);
+        UnnamedBuild build = {g_strdup(profile_text(profile, module->build_id)),
+                              g_strdup(profile_text(profile, module->path))};
+        builds[location->module] = 1 + vec_push(&slice->builds, build);
+    }
+    if (slice->builds.count)
+        count_unnamed_samples(slice, profile, builds);
     return true;
 }
 
@@ -62,7 +94,7 @@ bool slice_init(Slice *slice, GHashTable *labels, int64_t start, int64_t length,
     for (uint32_t i = 0; i < profile->events.count; i++)
         if (!add_event(slice, profile, &profile->events.at[i], error))
             return false;
-    return true;
+    return list_unnamed_builds(slice, profile, error);
 }
 
 void slice_clear(Slice *slice) {
@@ -74,4 +106,9 @@ void slice_clear(Slice *slice) {
         g_free(slice->events.at[i].unit);
     }
     vec_clear(&slice->events);
+    for (uint32_t i = 0; i < slice->builds.count; i++) {
+        g_free(slice->builds.at[i].build_id);
+        g_free(slice->builds.at[i].path);
+    }
+    vec_clear(&slice->builds);
 }

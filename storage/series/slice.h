@@ -2,10 +2,12 @@
 #pragma once
 
 #include "decoder/model/profile.h"
+#include "storage/catalog/series_builds.h"
 #include "storage/series/parts.h"
 
 enum {
     MAX_SLICE_EVENTS = 32,
+    MAX_SLICE_BUILDS = 4096,        /* with addresses that have no names */
     MAX_SLICE_DICTIONARY = 2000000, /* as dictionary_rows counts */
 };
 
@@ -30,6 +32,7 @@ typedef struct {
     GBytes *packed;
     PartSize size;
     Vec(SliceEvent) events;
+    Vec(UnnamedBuild) builds;
 } Slice;
 
 /* `packed` is an untrusted packed profile, which this checks. `labels` maps strings to strings,

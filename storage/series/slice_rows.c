@@ -161,6 +161,9 @@ SliceOutcome slice_insert(Db *db, SeriesCounts *counts, const Slice *slice, cons
     }
     part.totals = totals->str;
     part_insert(db, &part);
+    for (uint32_t i = 0; i < slice->builds.count; i++)
+        series_builds_note(db, slice->service, &slice->builds.at[i],
+                           part.first + (int64_t)part.length);
     if (has_level)
         continue_levels(db, part);
     return SLICE_STORED;

@@ -15,6 +15,8 @@ static const char unused_symbols[] =
     "SELECT build_id, kind, name FROM symbols WHERE added < strftime('%s') - ? AND build_id >= ?"
     " AND NOT EXISTS (SELECT 1 FROM lookups WHERE build_id = symbols.build_id)"
     " AND NOT EXISTS (SELECT 1 FROM lookups WHERE hash = symbols.hash)"
+    " AND NOT EXISTS (SELECT 1 FROM series_builds WHERE build_id = symbols.build_id)"
+    " AND NOT EXISTS (SELECT 1 FROM series_lookups WHERE build_id = symbols.build_id)"
     " AND NOT EXISTS (SELECT 1 FROM attachments WHERE build_id = symbols.build_id)"
     " ORDER BY build_id LIMIT 100";
 

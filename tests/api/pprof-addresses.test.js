@@ -4,53 +4,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
+import { adjusted, build, LINKS, NAMED, profileOf, SOURCE, stackOf, UNNAMED } from "../support/call-sites.js";
 import { client, linkedIds } from "../support/client.js";
 import { pprofOfAddresses } from "../support/pprof-writer.js";
-import { outputOf, ROOT, temporaryFolder, until } from "../support/process.js";
+import { temporaryFolder, until } from "../support/process.js";
 import { startServer } from "../support/server.js";
-import { attached, objcopied, runFix, settled, settledStacks, startBareServer, tarOf, warningCodes } from "../support/symbols.js";
+import { attached, runFix, settled, settledStacks, startBareServer, tarOf, warningCodes } from "../support/symbols.js";
 
-const SOURCE = join(ROOT, "tests/api/fixtures/inlined_call.c");
-const NAMED = { "main;work;step;leaf": 1 };
-const UNNAMED = { "[app];[app];[app]": 1 };
-const LINKS = {
-  pie: ["-pie"],
-  "fixed addresses": ["-no-pie"],
-  lld: ["-pie", "-fuse-ld=lld"],
-  "a base address": ["-shared", "-Wl,-Bsymbolic,-Ttext-segment=0x3000000"],
-};
-const pageOf = (address) => address - (address % 0x1000);
-const builds = {};
-
-/** The program, its code segment, and its calls as objdump shows them. `around` are linked before and after it. */
-function build(link = "pie", ...around) {
-  return (builds[[link, ...around]] ??= (async () => {
-    const path = join(temporaryFolder(), "app");
-    await outputOf("cc", ["-g", "-O1", "-fPIC", "-fno-semantic-interposition", "-Wl,--build-id", ...LINKS[link], "-o", path, ...around, SOURCE, ...around]);
-    const env = { PATH: process.env.PATH };
-    const headers = await outputOf("readelf", ["-W", "--notes", "--segments", path], { env });
-    const code = await outputOf("objdump", ["-d", "--no-show-raw-insn", path], { env });
-    const [, offset, address, size] = /LOAD +(\S+) (\S+) \S+ (\S+) .* R E /.exec(headers).map(Number);
-    const call = (name) => {
-      const [, start, end] = new RegExp(`(\\w+):\\s+(?:callq?|bl)\\s+\\w+ <${name}.*\\n\\s*(\\w+):`).exec(code);
-      return { start: parseInt(start, 16), end: parseInt(end, 16) };
-    };
-    const bias = link === "fixed addresses" ? 0 : 0x555500000000;
-    const file = { path, buildId: /Build ID: (\w+)/.exec(headers)[1] };
-    return {
-      ...file, bias, segment: { offset, address, size },
-      calls: [call("work"), call("leaf")],
-      leaf: parseInt(/(\w+) <leaf>:/.exec(code)[1], 16),
-      mapping: { ...file, start: bias + pageOf(address), limit: bias + pageOf(address + size + 0xfff), offset: pageOf(offset) },
-      full: readFileSync(path),
-      debug: await objcopied(path, "--only-keep-debug"),
-    };
-  })());
-}
-
-const adjusted = ({ end }) => end - 1;
-const stackOf = (app, { caller = adjusted, bias = app.bias } = {}) => [...app.calls.map(caller), app.leaf].map((address) => bias + address);
-const profileOf = (app, { mapping, ...how } = {}) => pprofOfAddresses([{ ...app.mapping, ...mapping }], [{ stack: stackOf(app, how) }], how);
 const stacksWith = async (server, profile, file) => server.stacks({ profile: (await server.upload(await tarOf({ profile, app: file }))).id });
 
 test("a profile says which file it lacks, and is named when that comes", async (t) => {

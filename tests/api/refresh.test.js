@@ -6,10 +6,10 @@ import { test } from "node:test";
 
 import { sql, untilCompressed } from "../support/folder.js";
 import { PerfWriter } from "../support/perf-writer.js";
-import { outputOf, PLAIN_STACKYARD, temporaryFolder, until } from "../support/process.js";
+import { outputOf, PLAIN_STACKYARD, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 import {
-  attach, attached, buildApp, NAMED, objcopied, settled, settledStacks, startBareServer, tarOf, UNNAMED, warningCodes,
+  attach, attached, bloated, buildApp, NAMED, objcopied, settled, settledStacks, startBareServer, tarOf, UNNAMED, warningCodes,
 } from "../support/symbols.js";
 import { holdUpload, saved, workersOf } from "../support/uploads.js";
 
@@ -207,24 +207,9 @@ test("a worker that dies with the file withheld fails the upload", async (t) => 
   assertRefused(await uploadDespite(server, 3), 422, /crashed/);
 });
 
-/** The app, with a symbol table that repeats `work` a million times. */
-async function bloated() {
-  const elf = Buffer.from(app.symbolsOnly);
-  const headers = Array.from({ length: elf.readUInt16LE(0x3c) }, (_, i) => Number(elf.readBigUInt64LE(0x28)) + 64 * i);
-  const table = headers.find((at) => elf.readUInt32LE(at + 4) === 2);
-  const path = join(temporaryFolder(), "app");
-  writeFileSync(path, elf);
-  const [, index] = /(\d+):.* work$/m.exec(await outputOf("readelf", ["-sW", path]));
-  const at = Number(elf.readBigUInt64LE(table + 24)) + 24 * Number(index);
-  const symbols = Buffer.alloc(24 << 20, elf.subarray(at, at + 24));
-  elf.writeBigUInt64LE(BigInt(elf.length), table + 24);
-  elf.writeBigUInt64LE(BigInt(symbols.length), table + 32);
-  return Buffer.concat([elf, symbols]);
-}
-
 test("a symbol table past --worker-memory costs its names, until a sound copy replaces it", async (t) => {
   const server = await startBareServer(t, { program: PLAIN_STACKYARD, args: ["--worker-memory", "32M"] });
-  await server.upload(await bloated());
+  await server.upload(await bloated(app));
   const { id, warnings } = await server.upload(app.recording);
   assert.match(warnings.at(-1).message, /app could not be read.*--worker-memory.*no names/);
   assert.deepEqual(await server.stacks(), UNNAMED);

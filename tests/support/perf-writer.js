@@ -4,7 +4,7 @@
 //   new PerfWriter().comm(7, "app").mmap({...}).sample({...}).file()
 
 const RECORD = { comm: 3, fork: 7, sample: 9, mmap2: 10, ksymbol: 17 };
-const TOOL_RECORD = { attr: 64, finishedRound: 68, feature: 80 };
+const TOOL_RECORD = { attr: 64, buildId: 67, finishedRound: 68, feature: 80 };
 const FEATURE = { host: 3, kernel: 4, arch: 6, command: 11, eventNames: 12 };
 const MISC = { kernel: 1, user: 2, buildId: 1 << 14 };
 const CONTEXT = { kernel: -128n, user: -512n };
@@ -117,6 +117,12 @@ export class PerfWriter {
 
   round() {
     this.#records.push(record(TOOL_RECORD.finishedRound, 0));
+    return this;
+  }
+
+  /** A build-id of 20 bytes that perf has read from `path` after recording. */
+  listBuildId(path, buildId) {
+    this.#records.push(record(TOOL_RECORD.buildId, MISC.user, u32(2 ** 32 - 1), Buffer.from(buildId, "hex"), u32(0), text(path)));
     return this;
   }
 

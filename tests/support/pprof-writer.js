@@ -36,13 +36,13 @@ export function pprofOf(stacks, { event = "cpu", unit = "nanoseconds", seconds =
  * A profile of samples from `[{stack, count}]`. A stack lists its frames root first, each an address or
  * `{address, name, mapping}`, where `mapping` is an index. A mapping is `{start, limit, offset, path, buildId}`.
  */
-export function pprofOfAddresses(mappings, samples, { dropFrames = "" } = {}) {
+export function pprofOfAddresses(mappings, samples, { dropFrames = "", event = "samples" } = {}) {
   const strings = [""];
   const text = (value = "") => (strings.includes(value) ? strings.indexOf(value) : strings.push(value) - 1);
   const frames = [];
   const idOf = (frame) => frames.push(typeof frame === "number" ? { address: frame } : frame);
   return Buffer.from([
-    ...nested(1, [...number(1, text("samples")), ...number(2, text("count"))]),
+    ...nested(1, [...number(1, text(event)), ...number(2, text("count"))]),
     ...samples.flatMap(({ stack, count = 1 }) => nested(2, [...nested(1, stack.map(idOf).reverse().flatMap(varint)), ...number(2, count)])),
     ...mappings.flatMap(({ start, limit, offset, path, buildId }, i) =>
       nested(3, [i + 1, start, limit, offset, text(path), text(buildId)].flatMap((value, field) => number(field + 1, value)))),

@@ -38,6 +38,21 @@ export async function buildApp(leaf = "work", path = undefined) {
   };
 }
 
+/** An app from `buildApp`, with a symbol table that repeats `work` a million times. */
+export async function bloated(app) {
+  const elf = Buffer.from(app.symbolsOnly);
+  const headers = Array.from({ length: elf.readUInt16LE(0x3c) }, (_, i) => Number(elf.readBigUInt64LE(0x28)) + 64 * i);
+  const table = headers.find((at) => elf.readUInt32LE(at + 4) === 2);
+  const path = join(temporaryFolder(), "app");
+  writeFileSync(path, elf);
+  const [, index] = /(\d+):.* work$/m.exec(await outputOf("readelf", ["-sW", path]));
+  const at = Number(elf.readBigUInt64LE(table + 24)) + 24 * Number(index);
+  const symbols = Buffer.alloc(24 << 20, elf.subarray(at, at + 24));
+  elf.writeBigUInt64LE(BigInt(elf.length), table + 24);
+  elf.writeBigUInt64LE(BigInt(symbols.length), table + 32);
+  return Buffer.concat([elf, symbols]);
+}
+
 /** The path of a new archive of `{"member/path": bytes}`, in that order. */
 export async function archiveOf(members, [program, ...options] = ["tar", "-cf"]) {
   const cwd = temporaryFolder();

@@ -37,7 +37,7 @@ export function createScreen(_route, signal) {
     if (!missing.length)
       return notice(
         "No symbols are missing",
-        "When a perf recording has addresses that the server cannot name, the file that would name them is listed here.",
+        "When a profile or a series has addresses that the server cannot name, the file that would name them is listed here.",
         el("a", { className: "button", href: "/" }, "Go to the archive"),
       );
     const more = button("Show more", () => ((limit += PAGE), refresh()));
@@ -47,7 +47,7 @@ export function createScreen(_route, signal) {
       el(
         "p",
         { className: "muted symbols-lead" },
-        "Run a command on the machine that was recorded, or drop a file that has a build-id on this page. Its profiles are then named again.",
+        "Run a command on the machine that was recorded, or drop a file that has a build-id on this page. Its profiles and series are then named again.",
       ),
       missingTable(missing.slice(0, limit)),
       missing.length > limit && limit < MAX_ROWS && el("div", { className: "actions pages" }, more),

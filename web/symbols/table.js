@@ -1,4 +1,4 @@
-// The files that profiles lack, each with the command that sends it.
+// The files that profiles and series lack, each with the command that sends it.
 
 import { attachesTo, neededFile, splitPath } from "../lib/module-facts.js";
 import { formatRoute } from "../lib/routes.js";
@@ -14,7 +14,8 @@ import { el } from "../ui/dom.js";
  * @property {number} samples Those without a name.
  * @property {number} cut_samples Those whose stacks stop in it.
  * @property {number} profiles
- * @property {string} profile The newest one's id.
+ * @property {string | null} profile The newest one's id.
+ * @property {string[]} services Those whose series lack it.
  * @property {string} needs
  * @property {string} fix
  */
@@ -39,11 +40,22 @@ function countCell(count) {
 }
 
 /** @param {MissingFile} file */
+function affectsCell({ profile, profiles, services }) {
+  const href = profile && formatRoute({ screen: "profile", ids: [profile], tab: "modules" });
+  return el(
+    "td",
+    { className: "number" },
+    href ? el("a", { href, title: "Open the newest" }, formatCount(profiles, "profile")) : null,
+    services.length > 0 &&
+      el("div", { title: services.join(", ") }, formatCount(services.length, "service")),
+  );
+}
+
+/** @param {MissingFile} file */
 function entry(file) {
   const { path, build_id, profile, profiles, fix } = file;
   const { folder, base } = splitPath(path);
-  const href = formatRoute({ screen: "profile", ids: [profile], tab: "modules" });
-  const attaches = attachesTo(fix, profile);
+  const attaches = profile !== null && attachesTo(fix, profile);
   return el(
     "tbody",
     { id: `missing ${keyOf(file)}`.replaceAll(" ", "_") },
@@ -65,11 +77,7 @@ function entry(file) {
       el("td", {}, neededFile(file.needs)),
       countCell(file.samples),
       countCell(file.cut_samples),
-      el(
-        "td",
-        { className: "number" },
-        el("a", { href, title: "Open the newest" }, formatCount(profiles, "profile")),
-      ),
+      affectsCell(file),
     ),
     el(
       "tr",

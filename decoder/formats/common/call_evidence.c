@@ -115,6 +115,16 @@ void call_evidence_settle_conventions(Images *images) {
     }
 }
 
+void call_evidence_settle_each(Images *images) {
+    Profile *profile = images->profile;
+    for (uint32_t i = 0; i < profile->locations.count; i++) {
+        Location *location = &profile->locations.at[i];
+        const Image *image = checkable_image(images, location);
+        if (image && location->is_return_address)
+            location->is_return_address = is_at_call(image, location->address);
+    }
+}
+
 bool *call_evidence_check_returns(Images *images) {
     Profile *profile = images->profile;
     g_autofree Votes *votes = g_new0(Votes, images->by_module.count);

@@ -16,6 +16,10 @@ bool *call_evidence_settle_address_kinds(Images *images);
  * subtracted one. */
 void call_evidence_settle_conventions(Images *images);
 
+/* The same for the addresses of many profiles. Each is judged alone: a caller that neither follows
+ * a call nor is the last byte of one is taken as it is. */
+void call_evidence_settle_each(Images *images);
+
 /* For exact return addresses in files without a recorded build-id. One that follows no call is left
  * unnamed. Returns, by module, whether half of them or more do not. The caller frees it. */
 bool *call_evidence_check_returns(Images *images);

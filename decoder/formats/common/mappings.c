@@ -48,7 +48,8 @@ static uint32_t intern_module(Mappings *self, const FileMapping *mapping, Name b
     if (index == profile->modules.count)
         vec_push(&profile->modules,
                  (Module){path, build_id, .kind = module_kind_of_path(profile_text(profile, path)),
-                          .has_elf_addresses = has_elf_addresses});
+                          .has_elf_addresses = has_elf_addresses,
+                          .id_is_listed = mapping->id_is_listed});
     return index;
 }
 
@@ -95,9 +96,14 @@ uint64_t mappings_file_offset(const Mappings *mappings, uint32_t mapping, uint64
     return is_inside ? address - known->range.address + known->range.offset : 0;
 }
 
+static bool defers_names(const DecodeOptions *options) {
+    return options->is_slice && !options->has_own_files;
+}
+
 /* The input does not say when its files were mapped, only that it was before it was written. */
 static void start_images(Mappings *self) {
-    images_init(&self->images, self->builder->profile, self->options->finder);
+    images_init(&self->images, self->builder->profile,
+                defers_names(self->options) ? NULL : self->options->finder);
     self->images.find_index = self->options->find_index;
     self->images.host.clock = CLOCK_REALTIME;
     self->images.start_time = self->options->written_at;
@@ -125,9 +131,15 @@ static void add_image(Mappings *self, KnownMapping *known) {
 
 uint32_t mappings_location(Mappings *mappings, uint32_t mapping, uint64_t address,
                            bool is_return_address) {
+    return mappings_location_at_offset(
+        mappings, mapping, mappings_file_offset(mappings, mapping, address), is_return_address);
+}
+
+uint32_t mappings_location_at_offset(Mappings *mappings, uint32_t mapping, uint64_t offset,
+                                     bool is_return_address) {
     Profile *profile = mappings->builder->profile;
     KnownMapping *known = &mappings->known.at[mapping];
-    Location location = {mappings_file_offset(mappings, mapping, address), known->module};
+    Location location = {offset, known->module};
     if (!known->can_be_named || !location.address) {
         Frame frame = {.function = profile_stand_in(profile, known->module)};
         return profile_resolved_location(profile, location, &frame, 1);
@@ -142,14 +154,15 @@ uint32_t mappings_location(Mappings *mappings, uint32_t mapping, uint64_t addres
 }
 
 /* A build-id proves the file, but not that the profiler gave the mapping's true offset. Without
- * one, the file's code must also have the size that was mapped. */
-static bool fits_mapping(const KnownMapping *known) {
+ * one that is certain, the file's code must also have the size that was mapped. */
+static bool fits_mapping(const Profile *profile, const KnownMapping *known) {
     const Image *image = known->image;
     const ElfFile *executable = image->binary ? binary_executable(image->binary) : NULL;
     if (!executable || image->has_elf_addresses)
         return true;
+    bool is_proven = image->build_id.hex[0] && !profile->modules.at[known->module].id_is_listed;
     return layout_gives_offsets(executable, known->range) &&
-           (image->build_id.hex[0] || layout_admits(&image->layout, executable));
+           (is_proven || layout_admits(&image->layout, executable));
 }
 
 static void reject_file(Mappings *self, Image *image, const char *reason, unsigned *warnings) {
@@ -174,7 +187,10 @@ static void settle_conventions(Mappings *self, unsigned *warnings) {
                             : "only the executable can show whether the profile has addresses or "
                               "file offsets",
                         warnings);
-    call_evidence_settle_conventions(images);
+    if (self->returns == RETURNS_MAY_BE_ADJUSTED)
+        call_evidence_settle_conventions(images);
+    else
+        call_evidence_settle_each(images);
 }
 
 static void find_files(Mappings *self) {
@@ -186,10 +202,11 @@ static void find_files(Mappings *self) {
     for (uint32_t i = 0; i < self->known.count; i++) {
         Image *image = self->known.at[i].image;
         images_parsing(images, image);
-        if (image && images_binary(images, image) && !fits_mapping(&self->known.at[i]))
+        if (image && images_binary(images, image) &&
+            !fits_mapping(images->profile, &self->known.at[i]))
             reject_file(self, image, "its code does not fit what was mapped", &warnings);
     }
-    if (self->returns == RETURNS_MAY_BE_ADJUSTED) {
+    if (self->returns != RETURNS_EXACT) {
         settle_conventions(self, &warnings);
         return;
     }
@@ -200,6 +217,18 @@ static void find_files(Mappings *self) {
                         "it has no calls where the profile's stacks return to it", &warnings);
 }
 
+/* A heap profile's leaves are calls of the allocator. Without the code, only its events show that.
+ */
+static void mark_heap_leaves(Profile *profile) {
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        const char *name = profile_text(profile, profile->events.at[i].name);
+        if (!g_str_has_prefix(name, "alloc") && !g_str_has_prefix(name, "inuse_"))
+            return;
+    }
+    for (uint32_t i = 0; profile->events.count && i < profile->locations.count; i++)
+        profile->locations.at[i].is_return_address |= !profile->locations.at[i].frame_count;
+}
+
 void mappings_symbolise(Mappings *mappings) {
     const Profile *profile = mappings->builder->profile;
     for (uint32_t i = 0; i < mappings->known.count; i++)
@@ -207,7 +236,9 @@ void mappings_symbolise(Mappings *mappings) {
             mappings_named_module(mappings, i); /* no file can add to what the input says */
     if (!mappings->images.profile)
         return;
-    if (mappings->options->finder)
+    if (defers_names(mappings->options))
+        mark_heap_leaves(mappings->builder->profile);
+    if (mappings->images.finder)
         find_files(mappings);
     symbolise(&mappings->images, mappings->options->skip_inlines);
 }

@@ -12,13 +12,15 @@
 typedef struct {
     Text path, build_id; /* either may be empty */
     uint64_t start, end, offset;
-    uint64_t inode; /* 0 if unknown */
+    uint64_t inode;    /* 0 if unknown */
+    bool id_is_listed; /* as in Module */
 } FileMapping;
 
 /* What a format says of the addresses that its reader marks as return addresses. */
 typedef enum {
     RETURNS_EXACT,
-    RETURNS_MAY_BE_ADJUSTED, /* the profiler may have moved them back into their calls */
+    RETURNS_MAY_BE_ADJUSTED,   /* the profiler may have moved them back into their calls */
+    RETURNS_OF_MANY_PROFILERS, /* the same, but what holds for one says nothing of the next */
 } ReturnAddresses;
 
 typedef struct {
@@ -51,6 +53,10 @@ uint64_t mappings_file_offset(const Mappings *mappings, uint32_t mapping, uint64
 /* The location of an address without a name. It has frames after mappings_symbolise. */
 uint32_t mappings_location(Mappings *mappings, uint32_t mapping, uint64_t address,
                            bool is_return_address);
+
+/* The same by an earlier Location.address, which may be in another mapping of the file. */
+uint32_t mappings_location_at_offset(Mappings *mappings, uint32_t mapping, uint64_t offset,
+                                     bool is_return_address);
 
 /* Gives those locations their frames, from the files that match the build-ids and fit the mappings.
  * The others are named after their modules. */

@@ -27,10 +27,12 @@ typedef struct {
     /* When the input was last written, in Unix nanoseconds, if it is a file of this host; else 0.
      */
     uint64_t written_at;
-    /* The profile is for a series. It may then have no samples, as that of an idle process, and a
-     * pprof profile's addresses are left for queries to name. */
+    /* The profile is for a series. It may then have no samples, as that of an idle process, and
+     * formats that list mappings leave their addresses for queries to name. */
     bool is_slice;
-    Cursor jfr_labels; /* for a slice: what Pyroscope's Java SDK sends beside a JFR file */
+    bool has_own_files; /* set by decode(): symbol files came with it, which a series does not keep
+                         */
+    Cursor jfr_labels;  /* for a slice: what Pyroscope's Java SDK sends beside a JFR file */
     bool skip_inlines;
     /* Decompress a sampled module's DWARF in the background while samples are read. */
     bool prefetch_dwarf;

@@ -237,13 +237,10 @@ static bool convert(const PprofTables *tables, const DecodeOptions *options, Pro
 
 bool pprof_read(Window *input, const DecodeOptions *options, Profile *profile, GError **error) {
     PprofTables tables = {0};
-    DecodeOptions naming = *options;
-    if (options->is_slice)
-        naming.finder = NULL;
     bool read = pprof_tables_read(&tables, input, options->progress, error);
     if (!tables.rows.count)
         tables.width = MIN(tables.types.ends.count, MAX_EVENTS);
-    read = read && convert(&tables, &naming, profile, error);
+    read = read && convert(&tables, options, profile, error);
     pprof_tables_clear(&tables);
     return read;
 }

@@ -6,6 +6,7 @@
 #include "server/http/reply.h"
 #include "server/ingest/upload.h"
 #include "server/jobs/jobs.h"
+#include "server/series/naming.h"
 #include "storage/catalog/snapshot.h"
 #include "storage/series/log.h"
 
@@ -18,6 +19,7 @@ struct App {
     char **source_paths; /* may be NULL */
     Meter *meter;
     Jobs *jobs;
+    Namer *namer;
 
     /* Both bound memory. An export keeps its result for as long as its client takes to read it, so
      * it is counted apart, where it holds up no other query. */

@@ -129,7 +129,7 @@ Fix fix_for_module(const Request *request, const char *profile_id, const ModuleI
         return fix_kernel(&target);
     if (g_str_equal(kind, "jit"))
         return fix_jit(&target);
-    if (path[0] == '[')
+    if (path[0] == '[' && profile_id)
         return fix_vdso(&target);
     if (module->has_executable)
         return target.build_id && path_is_packaged(path) ? fix_packaged_debug_file(&target)

@@ -13,6 +13,7 @@ typedef struct {
     char *advice; /* a sentence on what the command needs, or NULL */
 } Fix;
 
+/* `profile_id` is NULL for a module that only series have, which always has a build-id. */
 Fix fix_for_module(const Request *request, const char *profile_id, const ModuleIdentity *module);
 void fix_clear(Fix *fix);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fix, fix_clear)

@@ -71,7 +71,8 @@ static bool pick_series(Selected *self, Request *request, const char *prefix,
     g_auto(Matches) matches = {0};
     SeriesRange range = {&matches};
     if (!read_series_range(request, prefix, candidate, &matches, &range, error) ||
-        !(self->series = series_selection_new(self->snapshot, range, &self->asked.query, error)))
+        !(self->series = series_selection_new(self->snapshot, request->app->namer, range,
+                                              &self->asked.query, error)))
         return false;
     self->input = &self->series->selection;
     return true;

@@ -1,0 +1,123 @@
+#include "storage/catalog/series_builds.h"
+
+#include "storage/catalog/snapshot.h"
+#include "storage/catalog/transaction.h"
+#include "storage/db/cursor.h"
+
+enum {
+    SECONDS_BETWEEN_CHECKS = 600, /* of a build without symbols, for a file on this host */
+    BUILDS_PER_EXPIRY = 500
+};
+
+/* The sum stops short of overflowing. */
+void series_builds_note(Db *db, const char *service, const UnnamedBuild *build, int64_t end) {
+    db_run(db, SQL("INSERT INTO series_builds (build_id, service, path, samples, ended)"
+                   " VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (build_id, service) DO UPDATE"
+                   " SET path = ?3, samples = min(samples + ?4, 1 << 53), ended = max(ended, ?5),"
+                   " requests = max(requests, NOT has_symbols AND checked < ?6)",
+                   sql_text(build->build_id), sql_text(service), sql_text(build->path),
+                   sql_count(MIN(build->samples, UINT64_C(1) << 53)), sql_int(end),
+                   sql_seconds_from_now(-SECONDS_BETWEEN_CHECKS)));
+}
+
+void series_builds_check_again(Db *db, const char *build_id) {
+    db_run(db, SQL("UPDATE series_builds SET requests = requests + 1 WHERE build_id IN"
+                   " (SELECT ?1 UNION SELECT needed_by FROM series_lookups WHERE build_id = ?1)",
+                   sql_text(build_id)));
+}
+
+bool series_builds_drop_copies(Store *store, const char *build_id) {
+    Db *db = store_writer(store);
+    SqlValue id = sql_text(build_id);
+    store_may_orphan(store, SQL("SELECT hash FROM series_lookups WHERE build_id = ?", id));
+    db_run(db, SQL("UPDATE series_lookups SET hash = NULL, origin = NULL"
+                   " WHERE build_id = ? AND hash IS NOT NULL",
+                   id));
+    return !db->error && sqlite3_changes(db->connection);
+}
+
+bool store_due_builds(Store *store, unsigned limit, DueBuilds *due, GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    g_auto(DbCursor) row =
+        db_query(snapshot->db, SQL("SELECT build_id, service, path, requests FROM series_builds"
+                                   " WHERE requests > 0 ORDER BY checked LIMIT ?",
+                                   sql_int(limit)));
+    while (db_next(&row))
+        vec_push(due, (DueBuild){column_copy(&row, 0, &due->strings),
+                                 column_copy(&row, 1, &due->strings),
+                                 column_copy(&row, 2, &due->strings), column_int(&row, 3)});
+    return db_check(snapshot->db, error);
+}
+
+/* A file of the symbol store is found by its build-id, so its hash is not recorded. */
+static void insert_lookup(Store *store, SqlValue needed_by, const Lookup *lookup) {
+    Db *db = store_writer(store);
+    bool is_copy = lookup->hash.hex[0] &&
+                   (lookup->origin == ORIGIN_HOST || lookup->origin == ORIGIN_SYMBOL_PATH);
+    SqlValue build_id = sql_text(lookup->build_id), kind = sql_text(symbol_kind_name(lookup->kind));
+    SqlValue hash = sql_text(is_copy ? lookup->hash.hex : NULL);
+    Sql replaced = SQL("SELECT hash FROM series_lookups"
+                       " WHERE needed_by = ? AND build_id = ? AND kind = ? AND hash != ?",
+                       needed_by, build_id, kind, hash);
+    g_autoptr(json_t) older = db_row(db, replaced);
+    if (older)
+        store_may_orphan(store, replaced);
+    db_run(db, SQL("INSERT INTO series_lookups VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+                   " ON CONFLICT (needed_by, build_id, kind) DO UPDATE"
+                   " SET hash = ?5, origin = ?6 WHERE ?5 IS NOT NULL",
+                   needed_by, build_id, kind, sql_text(lookup->path), hash,
+                   sql_text(is_copy ? symbol_origin_name(lookup->origin) : NULL)));
+}
+
+bool store_finish_build_check(Store *store, const DueBuild *build, const Lookup *lookups,
+                              uint32_t count, bool has_symbols, GError **error) {
+    Db *db = store_begin_write(store);
+    SqlValue id = sql_text(build->build_id);
+    db_run(db, SQL("DELETE FROM series_lookups WHERE needed_by = ? AND hash IS NULL", id));
+    db_run(db, SQL("UPDATE series_builds SET has_symbols = ?2, checked = ?3,"
+                   " requests = CASE WHEN service = ?4 AND requests = ?5 THEN 0 ELSE requests END"
+                   " WHERE build_id = ?1",
+                   id, sql_int(has_symbols), sql_now(), sql_text(build->service),
+                   sql_int(build->requests)));
+    bool is_stored = !db->error && sqlite3_changes(db->connection);
+    for (uint32_t i = 0; is_stored && i < count; i++)
+        if (*lookups[i].build_id && lookups[i].kind <= SYMBOL_DEBUG_FILE)
+            insert_lookup(store, id, &lookups[i]);
+    return store_end_write(store, error);
+}
+
+bool store_describe_build_files(Store *store, const char *build_id, GString *out, GError **error) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(store);
+    g_auto(DbCursor) row = db_query(
+        snapshot->db,
+        SQL("SELECT hash FROM (SELECT hash FROM symbols WHERE build_id IN"
+            "  (SELECT ?1 UNION SELECT build_id FROM series_lookups WHERE needed_by = ?1)"
+            " UNION SELECT hash FROM series_lookups WHERE needed_by = ?1 AND hash IS NOT NULL)"
+            " WHERE is_stored(hash) ORDER BY hash",
+            sql_text(build_id)));
+    while (db_next(&row))
+        g_string_append(out, column_text(&row, 0));
+    return db_check(snapshot->db, error);
+}
+
+bool series_builds_have_expired(Db *db, int64_t horizon) {
+    return horizon &&
+           db_integer(db, SQL("SELECT EXISTS (SELECT 1 FROM series_builds WHERE ended <= ?)",
+                              sql_int(horizon)));
+}
+
+void series_builds_expire(Store *store, int64_t horizon) {
+    Db *db = store_writer(store);
+    g_autoptr(json_t) ended =
+        db_rows(db, SQL("DELETE FROM series_builds WHERE (build_id, service) IN"
+                        " (SELECT build_id, service FROM series_builds WHERE ended <= ? LIMIT ?)"
+                        " RETURNING build_id",
+                        sql_int(horizon), sql_int(BUILDS_PER_EXPIRY)));
+    for (size_t i = 0; i < json_array_size(ended); i++) {
+        SqlValue id = sql_text(row_text(json_array_get(ended, i), "build_id"));
+        if (db_integer(db, SQL("SELECT 1 FROM series_builds WHERE build_id = ? LIMIT 1", id)))
+            continue;
+        store_may_orphan(store, SQL("SELECT hash FROM series_lookups WHERE needed_by = ?", id));
+        db_run(db, SQL("DELETE FROM series_lookups WHERE needed_by = ?", id));
+    }
+}
