@@ -213,3 +213,31 @@ uint32_t merger_tally(Merger *merger, const Tally *tally) {
     key.stack = copy_stack(merger, tally->stack);
     return profile_tally(merger->to, key);
 }
+
+/* Prefetches the hash slot that copying a stack will read, if its caller and leaf are copied. */
+static void prefetch_stack(const Merger *self, uint32_t index) {
+    Stack row = self->from->stacks.at[index];
+    if (self->stacks[row.caller] && self->locations[row.location])
+        profile_prefetch_stack(self->to, self->stacks[row.caller] - 1,
+                               self->locations[row.location] - 1);
+}
+
+void merger_copy_stacks(Merger *merger, const uint32_t *stacks, uint32_t count) {
+    const uint32_t sparsest = 32, lookahead = 12;
+    const Stack *rows = merger->from->stacks.at;
+    uint32_t total = merger->from->stacks.count;
+    if (count < total / sparsest)
+        return;
+    g_autofree bool *is_wanted = g_new0(bool, total);
+    for (uint32_t i = 0; i < count; i++)
+        is_wanted[stacks[i]] = true;
+    for (uint32_t i = total - 1; i != EMPTY_STACK; i--)
+        is_wanted[rows[i].caller] |= is_wanted[i];
+    for (uint32_t i = 1; i < total; i++) {
+        if (i + lookahead < total && is_wanted[i + lookahead])
+            prefetch_stack(merger, i + lookahead);
+        if (is_wanted[i] && !merger->stacks[i])
+            merger->stacks[i] = 1 + profile_stack(merger->to, merger->stacks[rows[i].caller] - 1,
+                                                  copy_location(merger, rows[i].location));
+    }
+}

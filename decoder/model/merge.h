@@ -30,3 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merger, merger_free)
 /* The target's tally with the same thread, stack and tags as this one. It adds no weight. NO_INDEX
  * if the target would have more than MAX_TAG_SETS. */
 uint32_t merger_tally(Merger *merger, const Tally *tally);
+
+/* Copies these stacks ahead of the tallies that will need them. It changes no result, but for many
+ * stacks it is quicker, as it takes them in the order of their table. */
+void merger_copy_stacks(Merger *merger, const uint32_t *stacks, uint32_t count);

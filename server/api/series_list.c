@@ -135,8 +135,8 @@ static json_t *events_to_json(const SeriesList *list) {
     Vec(EventUse) uses = {0};
     for (uint32_t i = 0; i < list->count; i++) {
         uint32_t place = index_map_intern(&index, list->at[i].event_key, 0, uses.count);
-        if (place == uses.count)
-            vec_push(&uses, (EventUse){&list->at[i]});
+        vec_extend(&uses, place + 1);
+        uses.at[place].example = &list->at[i];
         uses.at[place].count++;
     }
     vec_sort(&uses, by_count);

@@ -7,36 +7,44 @@ enum {
     LAYOUT = 1 /* raise it with any change to what is written here */
 };
 
-/* Lists the calls that the kept nodes use, and gives each call its index in that list. */
-static json_t *frames_to_json(const Flame *flame, uint32_t *frame_of_call) {
+static void append_flag(GString *out, const char *lead, bool flag) {
+    g_string_append(g_string_append(out, lead), flag ? "true" : "false");
+}
+
+static void append_frame(GString *out, const Flame *flame, uint32_t index, bool is_root) {
     static const char *const kinds[] = {[CALL_USER] = "user",
                                         [CALL_KERNEL] = "kernel",
                                         [CALL_JIT] = "jit",
                                         [CALL_THREAD] = "thread"};
+    const Names *names = &flame->tree->names;
+    const Call *call = &flame->tree->calls.at[index];
+    append_name(g_string_append(out, "{\"name\":"), names_text(names, call->name));
+    append_name(g_string_append(out, ",\"module\":"), names_text(names, call->module));
+    append_name(g_string_append(out, ",\"key\":"), call_key(flame->tree, index).text);
+    append_name(g_string_append(out, ",\"kind\":"), is_root ? "root" : kinds[call->kind]);
+    append_flag(out, ",\"inlined\":", call->inlined);
+    append_flag(out, ",\"unnamed\":", call->unnamed);
+    append_flag(out, ",\"matches\":", flame->call_matches && flame->call_matches[index]);
+    if (call->line) {
+        append_name(g_string_append(out, ",\"file\":"), names_text(names, call->file));
+        append_number(g_string_append(out, ",\"line\":"), call->line);
+    }
+    if (call->recorded && call->recorded != call->name)
+        append_name(g_string_append(out, ",\"recorded_name\":"), names_text(names, call->recorded));
+    g_string_append_c(out, '}');
+}
+
+/* Lists the calls that the kept nodes use, and gives each call its index in that list. */
+static void append_frames(GString *out, const Flame *flame, uint32_t *frame_of_call) {
     const CallTree *tree = flame->tree;
-    json_t *frames = json_array();
     memset(frame_of_call, 0xff, tree->calls.count * sizeof *frame_of_call);
-    for (uint32_t i = 0; i < flame->nodes.count; i++) {
+    for (uint32_t i = 0, count = 0; i < flame->nodes.count; i++) {
         uint32_t index = tree->nodes.at[flame->nodes.at[i].node].call;
         if (frame_of_call[index] != NO_INDEX)
             continue;
-        frame_of_call[index] = (uint32_t)json_array_size(frames);
-        const Call *call = &tree->calls.at[index];
-        json_t *frame = json_pack(
-            "{ss ss ss ss sb sb sb}", "name", names_text(&tree->names, call->name), "module",
-            names_text(&tree->names, call->module), "key", call_key(tree, index).text, "kind",
-            i == ROOT ? "root" : kinds[call->kind], "inlined", call->inlined, "unnamed",
-            call->unnamed, "matches", flame->call_matches && flame->call_matches[index]);
-        if (call->line)
-            json_object_update_new(frame, json_pack("{ss sI}", "file",
-                                                    names_text(&tree->names, call->file), "line",
-                                                    (json_int_t)call->line));
-        if (call->recorded && call->recorded != call->name)
-            json_object_set_new(frame, "recorded_name",
-                                json_string(names_text(&tree->names, call->recorded)));
-        json_array_append_new(frames, frame);
+        append_frame(g_string_append(out, count ? "," : ""), flame, index, i == ROOT);
+        frame_of_call[index] = count++;
     }
-    return frames;
 }
 
 typedef enum {
@@ -90,10 +98,10 @@ GString *flame_to_json(const Flame *flame) {
         json_object_set_new(head, "base", coverage_to_json(&flame->tree->base_coverage));
     if (flame->matched)
         json_object_set_new(head, "matches", json_integer(flame->matching_functions));
-    json_object_set_new(head, "frames", frames_to_json(flame, frame_of_call));
     GString *out = g_string_new("{");
     append_json(out, head, JSON_COMPACT | JSON_EMBED);
-    g_string_append(out, ",\"nodes\":{");
+    append_frames(g_string_append(out, ",\"frames\":["), flame, frame_of_call);
+    g_string_append(out, "],\"nodes\":{");
     append_nodes(out, flame, frame_of_call);
     return g_string_append(out, "}}\n");
 }

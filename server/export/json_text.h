@@ -23,3 +23,11 @@ static inline void append_json(GString *out, json_t *value, size_t flags) {
                        JSON_ENCODE_ANY | JSON_REAL_PRECISION(15) | flags);
     json_decref(value);
 }
+
+/* `text` is clean, as a Name's is, so only quotes and backslashes need an escape. */
+static inline void append_name(GString *out, const char *text) {
+    if (strpbrk(text, "\"\\"))
+        append_json(out, json_string_nocheck(text), 0);
+    else
+        g_string_append_c(g_string_append(g_string_append_c(out, '"'), text), '"');
+}

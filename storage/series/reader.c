@@ -40,6 +40,7 @@ struct SeriesReader {
 
     Entries entries;
     Accumulator accumulator;
+    Vec(uint32_t) new_keys, new_stacks;
     uint64_t divisor;         /* a level's seconds; 1 for a flow */
     Vec(uint64_t) remainders; /* of each merged tally's weight */
 };
@@ -98,38 +99,58 @@ static void close_profile(SeriesReader *self) {
 
 static void begin_profile(SeriesReader *self) {
     const Series *series = &self->plan->event;
-    self->merged = merge_target_new(self->view.detail, self->view.keeps_tag, self->view.context);
-    Profile *profile = self->merged.profile;
+    MergeTarget merged =
+        merge_target_new(self->view.detail, self->view.keeps_tag, self->view.context);
+    Profile *profile = merged.profile;
+    self->merged = merged;
     Name name = profile_name(profile, series->event);
     profile->events.at[0] = (Event){name, name, profile_name(profile, series->unit),
                                     .is_level = series->is_level, .period = series->period};
 }
 
-static bool map_key(SeriesReader *self, OpenPart *part, uint32_t key, GError **error) {
-    const Tally *tally = &part->dictionary->tallies.at[key];
-    uint8_t *verdict = &part->tag_verdicts[tally->tag_set];
-    if (*verdict == TAGS_UNTESTED) {
-        GError *failure = NULL;
-        bool passes =
-            !self->view.tags_pass ||
-            self->view.tags_pass(self->view.context, part->dictionary, tally->tag_set, &failure);
-        if (failure) {
-            g_propagate_error(error, failure);
-            return false;
-        }
-        *verdict = passes ? TAGS_PASS : TAGS_FAIL;
-    }
-    if (*verdict == TAGS_FAIL) {
-        part->tallies[key] = FILTERED_OUT;
+static bool test_tags(SeriesReader *self, OpenPart *part, uint32_t tag_set, GError **error) {
+    if (part->tag_verdicts[tag_set] != TAGS_UNTESTED)
         return true;
+    GError *failure = NULL;
+    bool passes = !self->view.tags_pass ||
+                  self->view.tags_pass(self->view.context, part->dictionary, tag_set, &failure);
+    if (failure) {
+        g_propagate_error(error, failure);
+        return false;
     }
-    Tally kept = *tally;
-    kept.stack = self->view.drops_stacks ? EMPTY_STACK : kept.stack;
-    uint32_t merged = merger_tally(part->merger, &kept);
-    if (merged == NO_INDEX)
-        return fail(error, ERROR_BAD_SELECTION,
-                    "the range has more than %d different sets of tags; narrow it", MAX_TAG_SETS);
-    part->tallies[key] = merged + 1;
+    part->tag_verdicts[tag_set] = passes ? TAGS_PASS : TAGS_FAIL;
+    return true;
+}
+
+/* Finds the merged tally of each entry's key that has none yet. */
+static bool map_keys(SeriesReader *self, OpenPart *part, GError **error) {
+    const Tally *tallies = part->dictionary->tallies.at;
+    self->new_keys.count = self->new_stacks.count = 0;
+    for (uint32_t i = 0; i < self->entries.count; i++) {
+        uint32_t key = self->entries.at[i].key;
+        if (part->tallies[key])
+            continue;
+        if (!test_tags(self, part, tallies[key].tag_set, error))
+            return false;
+        if (part->tag_verdicts[tallies[key].tag_set] == TAGS_FAIL) {
+            part->tallies[key] = FILTERED_OUT;
+            continue;
+        }
+        vec_push(&self->new_keys, key);
+        vec_push(&self->new_stacks, self->view.drops_stacks ? EMPTY_STACK : tallies[key].stack);
+    }
+    if (self->new_keys.count && !self->view.drops_stacks)
+        merger_copy_stacks(part->merger, self->new_stacks.at, self->new_stacks.count);
+    for (uint32_t i = 0; i < self->new_keys.count; i++) {
+        Tally tally = tallies[self->new_keys.at[i]];
+        tally.stack = self->new_stacks.at[i];
+        uint32_t merged = merger_tally(part->merger, &tally);
+        if (merged == NO_INDEX)
+            return fail(error, ERROR_BAD_SELECTION,
+                        "the range has more than %d different sets of tags; narrow it",
+                        MAX_TAG_SETS);
+        part->tallies[self->new_keys.at[i]] = merged + 1;
+    }
     return true;
 }
 
@@ -137,10 +158,10 @@ static bool map_key(SeriesReader *self, OpenPart *part, uint32_t key, GError **e
 static bool move_weights(SeriesReader *self, OpenPart *part, GError **error) {
     Profile *profile = self->merged.profile;
     accumulator_drain(&self->accumulator, &self->entries);
+    if (!map_keys(self, part, error))
+        return false;
     for (uint32_t i = 0; i < self->entries.count; i++) {
         Entry entry = self->entries.at[i];
-        if (!part->tallies[entry.key] && !map_key(self, part, entry.key, error))
-            return false;
         if (part->tallies[entry.key] == FILTERED_OUT)
             continue;
         uint32_t index = part->tallies[entry.key] - 1;
@@ -278,6 +299,8 @@ void series_reader_free(SeriesReader *self) {
     close_profile(self);
     g_free(self->parts);
     vec_clear(&self->entries);
+    vec_clear(&self->new_keys);
+    vec_clear(&self->new_stacks);
     accumulator_clear(&self->accumulator);
     vec_clear(&self->remainders);
     g_free(self);

@@ -38,8 +38,8 @@ test("top groups series by function, thread, label and tag", async (t) => {
 test("a ratio is of the series that have both events", async (t) => {
   const server = await startServer(t);
   const events = { alloc_space: "bytes", alloc_objects: "count" };
-  await push(server, { pod: "a" }, T0, { "main;make": [600, 3], "main;grow": [100, 1] }, { events });
-  await push(server, { pod: "b" }, T0, { "main;make": 5000 }, { event: "alloc_space", unit: "bytes" });
+  await push(server, { pod: "a" }, T0, { "main;make": [600, 3], "main;grow": [100, 1] }, { events, seconds: 10 });
+  await push(server, { pod: "b" }, T0, { "main;make": 5000 }, { event: "alloc_space", unit: "bytes", seconds: 10 });
   await push(server, { pod: "c" }, T0, { main: 1 });
   const query = { event: "alloc_space", per: "alloc_objects" };
   const top = await ask(server, "top", T0, END, query);

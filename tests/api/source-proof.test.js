@@ -6,6 +6,7 @@ import { after, before, test } from "node:test";
 
 import { build, describe, needing, recordingAt, sourceFile } from "../support/elf.js";
 import { outputOf, temporaryFolder, until } from "../support/process.js";
+import { pushFile, range, T0 } from "../support/series.js";
 import { startServer } from "../support/server.js";
 import { attached } from "../support/symbols.js";
 
@@ -84,6 +85,21 @@ test("a file and a line that an uploader typed open nothing, but may be attached
   assert.equal(await shown({ profile: id }), "no-line-table");
   await attached(server, id, "/ci/shop/typed.c", "sent\n");
   assert.equal(await shown({ profile: id }), "sent");
+});
+
+test("series show source by the same rules, with the attachments of matching profiles", async () => {
+  put("shop/pushed.c", "disk\n");
+  const source = sourceFile("app.c", `int main(void) {}\n#line 1 "/ci/shop/pushed.c"\n${HOT}\n`);
+  const program = await describe(await build("cc -g -gdwarf-4 -Wl,--build-id", [source]));
+  const of = (service) => ({ ...range(T0, T0 + 60), match: `service=${service}` });
+  await pushFile(server, { service: "recorded" }, T0, recordingAt(program, [program.symbols.hot]));
+  assert.equal(await shown(of("recorded")), "disk");
+  const { bytes } = await server.get("export", { ...of("recorded"), format: "pprof" });
+  await pushFile(server, { service: "typed" }, T0, bytes);
+  await attached(server, (await server.upload(bytes, { service: "other" })).id, "/ci/shop/pushed.c", "another's\n");
+  assert.equal(await shown(of("typed")), "no-line-table");
+  await attached(server, (await server.upload(bytes, { service: "typed" })).id, "/ci/shop/pushed.c", "sent\n");
+  assert.equal(await shown(of("typed")), "sent");
 });
 
 async function withChecksum(name, text, source = sourceFile(name, text)) {

@@ -58,7 +58,7 @@ Selected *select_for_comparison(Request *request, GError **error);
 void selected_keep_tags(Selected *selected, bool with_ids);
 
 /* Gives a selection of series the profiles that meet its `match`, whose attachments it may use. */
-bool select_attaching_profiles(Selected *selected, Request *request, GError **error);
+bool select_attaching_profiles(Selected *self, Request *request, GError **error);
 
 /* Lifts the time limit and releases the slot, for a streamed reply, whose pace the client sets. */
 void selected_begin_streaming(Selected *selected);

@@ -1,4 +1,3 @@
-#include "server/query/groupings.h"
 #include "server/query/tag_filter.h"
 
 static void test_a_set_is_tested_without_a_profile(void) {
