@@ -24,17 +24,17 @@ void *with_huge_pages(void *block, size_t size) {
 }
 
 /* A large block is advised and then cut back to a huge page's boundary, where the free part of the
- * heap then starts. */
+ * heap then starts. A second huge page would cost a typical push more to zero than it saves. */
 void heap_use_huge_pages(void) {
     enum {
-        ADVISED = 4 * HUGE_PAGE
+        LARGEST_IN_HEAP = 4 * HUGE_PAGE
     };
     static void *volatile lead_in;
-    mallopt(M_MMAP_THRESHOLD, 2 * ADVISED);
-    mallopt(M_TRIM_THRESHOLD, 2 * ADVISED);
-    char *block = g_malloc(HUGE_PAGE + ADVISED);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
+    mallopt(M_TRIM_THRESHOLD, LARGEST_IN_HEAP);
+    char *block = g_malloc(2 * (size_t)HUGE_PAGE);
     size_t lead = HUGE_PAGE - (uintptr_t)block % HUGE_PAGE;
-    madvise(block + lead, ADVISED, MADV_HUGEPAGE);
+    madvise(block + lead, HUGE_PAGE, MADV_HUGEPAGE);
     lead_in = g_realloc(block, lead);
     (void)lead_in;
 }

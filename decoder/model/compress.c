@@ -7,14 +7,15 @@
 
 enum {
     BLOB_VERSION = 3, /* of the envelope; a new field is a new section, and leaves it as it is */
-    FASTEST_LEVEL = 1
+    FASTEST_LEVEL = 1,
+    LIGHT_LEVEL = -12
 };
 
-static size_t compress_frame(uint8_t *out, const void *data, size_t size) {
+static size_t compress_frame(uint8_t *out, const void *data, size_t size, int level) {
     ZSTD_CCtx *context = ZSTD_createCCtx();
     if (!context)
         g_error("no memory for zstd");
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, FASTEST_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, true);
     size_t used = ZSTD_compress2(context, out, ZSTD_compressBound(size), data, size);
     if (ZSTD_isError(used))
@@ -23,14 +24,22 @@ static size_t compress_frame(uint8_t *out, const void *data, size_t size) {
     return used;
 }
 
-GBytes *blob_compress_with_head(const void *data, size_t size, size_t head_size) {
+static GBytes *compress_at(int level, const void *data, size_t size, size_t head_size) {
     size_t body_size = size - head_size, used = 1;
     uint8_t *blob = g_malloc(1 + ZSTD_compressBound(head_size) + ZSTD_compressBound(body_size));
     blob[0] = BLOB_VERSION;
     if (head_size)
-        used += compress_frame(blob + used, data, head_size);
-    used += compress_frame(blob + used, (const uint8_t *)data + head_size, body_size);
+        used += compress_frame(blob + used, data, head_size, level);
+    used += compress_frame(blob + used, (const uint8_t *)data + head_size, body_size, level);
     return g_bytes_new_take(g_realloc(blob, used), used);
+}
+
+GBytes *blob_compress_with_head(const void *data, size_t size, size_t head_size) {
+    return compress_at(FASTEST_LEVEL, data, size, head_size);
+}
+
+GBytes *blob_compress_lightly(const void *data, size_t size) {
+    return compress_at(LIGHT_LEVEL, data, size, 0);
 }
 
 GBytes *blob_compress(const void *data, size_t size) {

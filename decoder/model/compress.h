@@ -7,6 +7,9 @@
 
 GBytes *blob_compress(const void *data, size_t size);
 
+/* The same, faster and larger, for what is kept only briefly. */
+GBytes *blob_compress_lightly(const void *data, size_t size);
+
 /* The same, with the first `head_size` bytes in a frame of their own, for blob_expand_head. */
 GBytes *blob_compress_with_head(const void *data, size_t size, size_t head_size);
 

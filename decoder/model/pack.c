@@ -192,8 +192,8 @@ static void pack_frames(GString *out, const Profile *profile) {
 #define PACK(section, table)                                                                       \
     pack_table(out, profile, (section), profile->table.at, profile->table.count)
 
-GBytes *profile_pack(const Profile *profile) {
-    g_autoptr(GString) out = g_string_new(NULL);
+static GString *pack_sections(const Profile *profile) {
+    GString *out = g_string_new(NULL);
     pack_texts(out, profile);
     Summary summary = {profile->format,     profile->command,   profile->default_event,
                        profile->first_time, profile->last_time, profile->wall_start,
@@ -213,7 +213,17 @@ GBytes *profile_pack(const Profile *profile) {
     PACK(SECTION_MERGED_TALLIES, merged_tallies);
     PACK(SECTION_WARNINGS, warnings);
     PACK(SECTION_LABELS, labels);
-    return blob_compress(out->str, out->len);
+    return out;
+}
+
+GBytes *profile_pack(const Profile *profile) {
+    g_autoptr(GString) sections = pack_sections(profile);
+    return blob_compress(sections->str, sections->len);
+}
+
+GBytes *profile_pack_lightly(const Profile *profile) {
+    g_autoptr(GString) sections = pack_sections(profile);
+    return blob_compress_lightly(sections->str, sections->len);
 }
 
 typedef struct {

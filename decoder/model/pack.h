@@ -9,6 +9,7 @@ enum {
 
 /* Every location must have its frames. */
 GBytes *profile_pack(const Profile *profile);
+GBytes *profile_pack_lightly(const Profile *profile); /* as blob_compress_lightly does */
 
 /* Trusts nothing: in the result every index is in range, every string clean and every total equal
  * to its tallies. It is for reading; its rows cannot be added to. */

@@ -1,5 +1,6 @@
 /* The process that workers are forked from, which spares each the loading of the program. It is the
- * program started afresh with no environment, and is never sent anything but workers' channels. */
+ * program started afresh without the server's environment, and is never sent anything but workers'
+ * channels. */
 #pragma once
 
 #define FORK_SERVER_COMMAND "fork-server"

@@ -47,7 +47,9 @@ static int spawn_fork_server(void) {
     sigemptyset(&none);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-    char *arguments[] = {"stackyard", FORK_SERVER_COMMAND, NULL}, *environment[] = {NULL};
+    char *arguments[] = {"stackyard", FORK_SERVER_COMMAND, NULL};
+    char *environment[] = {"LD_BIND_NOW=1",
+                           NULL}; /* or each worker would look up the same symbols */
     pid_t pid = 0;
     int failure = posix_spawn(&pid, "/proc/self/exe", &files, &attributes, arguments, environment);
     posix_spawnattr_destroy(&attributes);

@@ -12,7 +12,7 @@ GBytes *slice_message_new(const SliceHead *head, const Profile *profile) {
         "{sO sI sI sI sb}", "labels", labels, "start", (json_int_t)head->start, "length",
         (json_int_t)head->length, "digest", (json_int_t)head->digest, "has_id", head->has_id);
     g_autofree char *text = json_dumps(object, JSON_COMPACT);
-    g_autoptr(GBytes) packed = profile_pack(profile);
+    g_autoptr(GBytes) packed = profile_pack_lightly(profile);
     GString *message = g_string_append_c(g_string_new(text), '\0');
     g_string_append_len(message, g_bytes_get_data(packed, NULL), (gssize)g_bytes_get_size(packed));
     return g_string_free_to_bytes(message);

@@ -7,14 +7,14 @@ import { PLAIN_STACKYARD, until } from "../support/process.js";
 import { assertRefused, startServer } from "../support/server.js";
 import { assertNothingStored, forkServerOf, holdUpload, LONG_PIPE, STACKS, workersOf } from "../support/uploads.js";
 
-test("every thread of a worker runs under seccomp, with no environment", async (t) => {
+test("every thread of a worker runs under seccomp, without the server's environment", async (t) => {
   const server = await startServer(t);
   const { body, reply } = await holdUpload(server, "pipe");
   const [worker] = workersOf(server);
   // A container may have put filters on the server already.
   const filters = (pid) => Number(/^Seccomp_filters:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]);
   for (const thread of readdirSync(`/proc/${worker}/task`)) assert.equal(filters(thread), filters(server.pid) + 1);
-  assert.equal(readFileSync(`/proc/${worker}/environ`, "utf8"), "");
+  assert.equal(readFileSync(`/proc/${worker}/environ`, "utf8"), "LD_BIND_NOW=1\0");
   body.end();
   await reply;
 });

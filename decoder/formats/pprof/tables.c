@@ -3,6 +3,7 @@
 #include "decoder/base/error.h"
 #include "decoder/base/hash.h"
 #include "decoder/base/varint.h"
+#include "decoder/model/index_code.h"
 
 enum {
     MAX_FIELD_SIZE = 64 << 20,
@@ -10,16 +11,22 @@ enum {
     ID_FIELD = 1
 };
 
-static uint32_t messages_add(Messages *messages, const Cursor *message) {
+/* A field of the profile itself. There are thousands, and a Field is much slower to copy. */
+typedef struct {
+    uint64_t number, value;
+    const uint8_t *bytes; /* `value` of them; NULL for a number */
+} TopField;
+
+static uint32_t messages_add(Messages *messages, const void *message, size_t size) {
     if (!messages->bytes)
         messages->bytes = g_string_new(NULL);
-    g_string_append_len(messages->bytes, (const char *)message->at, (gssize)cursor_left(message));
+    g_string_append_len(messages->bytes, message, (gssize)size);
     return vec_push(&messages->ends, messages->bytes->len);
 }
 
-static void add_by_id(Messages *messages, const Cursor *message) {
-    uint64_t id = wire_number(*message, ID_FIELD);
-    uint32_t index = messages_add(messages, message);
+static void add_by_id(Messages *messages, const void *message, size_t size) {
+    uint64_t id = wire_number(cursor_over(message, size, false), ID_FIELD);
+    uint32_t index = messages_add(messages, message, size);
     if (index == messages->in_order && id == index + 1)
         messages->in_order++;
     else
@@ -55,7 +62,7 @@ static inline void add_numbers(Numbers *numbers, Field field, uint32_t most) {
     if (field.type == WIRE_VARINT && numbers->count < most)
         vec_push(numbers, field.value);
     while (cursor_left(&field.bytes) && numbers->count < most)
-        vec_push(numbers, cursor_varint(&field.bytes));
+        vec_push(numbers, cursor_branchless_varint(&field.bytes));
 }
 
 static bool parse_sample(Cursor in, Parsed *sample) {
@@ -90,12 +97,11 @@ static uint32_t row_of(PprofTables *tables, const Parsed *sample) {
     for (uint32_t i = sample->locations.count; i-- > 0;)
         path = intern_path(tables, (PathNode){path, sample->locations.at[i]});
     Messages *sets = &tables->label_sets;
-    Cursor pairs = cursor_over(sample->labels->str, sample->labels->len, false);
-    Hash128 hash = hash_bytes_128(pairs.at, cursor_left(&pairs));
+    Hash128 hash = hash_bytes_128(sample->labels->str, sample->labels->len);
     uint32_t labels =
         index_map_intern(&sets->by_id, hash.low, (uint32_t)hash.high, sets->ends.count);
     if (labels == sets->ends.count)
-        messages_add(sets, &pairs);
+        messages_add(sets, sample->labels->str, sample->labels->len);
     uint32_t row = index_map_intern(&tables->row_index, path, labels, tables->rows.count);
     if (row == tables->rows.count) {
         vec_push(&tables->rows, (SampleRow){.path = path, .labels = labels});
@@ -126,41 +132,41 @@ static bool add_sample(PprofTables *tables, Cursor message, Parsed *sample, GErr
     return true;
 }
 
-static void keep_field(PprofTables *tables, const Field *field) {
-    if (field->type != WIRE_BYTES) {
-        if (field->number < PPROF_FIELD_COUNT)
-            tables->scalars[field->number] = field->value;
-    } else if (field->number == PPROF_SAMPLE_TYPE || field->number == PPROF_STRING) {
-        messages_add(field->number == PPROF_STRING ? &tables->strings : &tables->types,
-                     &field->bytes);
-    } else if (field->number == PPROF_PERIOD_TYPE) {
-        tables->period_type = wire_number(field->bytes, VALUE_TYPE_TYPE);
-        tables->period_unit = wire_number(field->bytes, VALUE_TYPE_UNIT);
-    } else if (field->number == PPROF_LOCATION) {
-        add_by_id(&tables->locations, &field->bytes);
-    } else if (field->number == PPROF_FUNCTION || field->number == PPROF_MAPPING) {
-        Cursor record = cursor_over(field->bytes.at, MIN(field->value, MAX_RECORD_SIZE), false);
-        add_by_id(field->number == PPROF_FUNCTION ? &tables->functions : &tables->mappings,
-                  &record);
+static void keep_field(PprofTables *tables, TopField field) {
+    if (!field.bytes) {
+        if (field.number < PPROF_FIELD_COUNT)
+            tables->scalars[field.number] = field.value;
+    } else if (field.number == PPROF_SAMPLE_TYPE || field.number == PPROF_STRING) {
+        messages_add(field.number == PPROF_STRING ? &tables->strings : &tables->types, field.bytes,
+                     field.value);
+    } else if (field.number == PPROF_PERIOD_TYPE) {
+        Cursor type = cursor_over(field.bytes, field.value, false);
+        tables->period_type = wire_number(type, VALUE_TYPE_TYPE);
+        tables->period_unit = wire_number(type, VALUE_TYPE_UNIT);
+    } else if (field.number == PPROF_LOCATION) {
+        add_by_id(&tables->locations, field.bytes, field.value);
+    } else if (field.number == PPROF_FUNCTION || field.number == PPROF_MAPPING) {
+        add_by_id(field.number == PPROF_FUNCTION ? &tables->functions : &tables->mappings,
+                  field.bytes, MIN(field.value, MAX_RECORD_SIZE));
     }
 }
 
 /* The field's bytes stay in the window, or if they go beyond it are copied to `body`. */
-static bool read_field(Window *input, Field *field, GString *body, GError **error) {
+static bool read_field(Window *input, TopField *field, GString *body, GError **error) {
     uint64_t offset = window_offset(input);
     window_has(input, 2 * VARINT_MAX_SIZE);
     Cursor in = cursor_over(input->at, window_size(input), false);
-    *field = wire_head(&in);
+    Field head = wire_head(&in);
     input->at += in.at - input->at;
-    uint64_t size = field->type == WIRE_BYTES ? field->value : 0;
+    *field = (TopField){head.number, head.value, head.type == WIRE_BYTES ? input->at : NULL};
+    uint64_t size = field->bytes ? field->value : 0;
     if (!in.failed && size <= window_size(input)) {
-        field->bytes = cursor_over(input->at, size, false);
         input->at += size;
         return true;
     }
     bool whole = !in.failed && size <= MAX_FIELD_SIZE &&
                  window_consume(input, size, g_string_truncate(body, 0));
-    field->bytes = cursor_over(body->str, body->len, false);
+    field->bytes = (const uint8_t *)body->str;
     return window_check(input, error) &&
            (whole || fail(error, ERROR_MALFORMED,
                           "the pprof profile is cut short or damaged at byte %" G_GUINT64_FORMAT
@@ -174,13 +180,13 @@ bool pprof_tables_read(PprofTables *tables, Window *input, uint64_t *progress, G
     Parsed sample = {.labels = labels};
     vec_push(&tables->paths, (PathNode){0});
     bool sound = true;
-    for (Field field;
+    for (TopField field;
          sound && window_has(input, 1) && (sound = read_field(input, &field, body, error));) {
-        if (field.number != PPROF_SAMPLE || field.type != WIRE_BYTES) {
-            keep_field(tables, &field);
+        if (field.number != PPROF_SAMPLE || !field.bytes) {
+            keep_field(tables, field);
             continue;
         }
-        sound = add_sample(tables, field.bytes, &sample, error);
+        sound = add_sample(tables, cursor_over(field.bytes, field.value, false), &sample, error);
         if (progress)
             ++*progress;
     }
