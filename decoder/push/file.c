@@ -40,7 +40,8 @@ bool file_push_read(const Envelope *envelope, GError **error) {
     if (!slice_events_prepare(profile, &hints, error))
         return false;
     SliceHead head = sent_profile_head(profile);
-    g_autoptr(json_t) labels = head.labels = own_labels(profile);
+    g_autoptr(json_t) labels = own_labels(profile);
+    head.labels = labels;
     envelope->slices.take(envelope->slices.context, &head, profile);
     return true;
 }

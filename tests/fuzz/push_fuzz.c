@@ -18,6 +18,7 @@ static void check_slice(G_GNUC_UNUSED void *context, const SliceHead *head,
     g_autoptr(GBytes) packed = profile_pack(profile);
     g_autoptr(Profile) stored = profile_unpack(packed, &error);
     g_assert_no_error(error);
+    g_assert_cmpuint(stored->events.count, >, 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
