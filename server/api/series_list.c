@@ -135,9 +135,10 @@ static json_t *events_to_json(const SeriesList *list) {
     Vec(EventUse) uses = {0};
     for (uint32_t i = 0; i < list->count; i++) {
         uint32_t place = index_map_intern(&index, list->at[i].event_key, 0, uses.count);
-        vec_extend(&uses, place + 1);
-        uses.at[place].example = &list->at[i];
-        uses.at[place].count++;
+        if (place < uses.count)
+            uses.at[place].count++;
+        else
+            vec_push(&uses, (EventUse){&list->at[i], 1});
     }
     vec_sort(&uses, by_count);
     json_t *events = json_array();

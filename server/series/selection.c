@@ -68,8 +68,6 @@ static const Profile *load_totals(SeriesSelection *self, uint32_t cell) {
 
 static bool name_locations(void *context, Profile *dictionary, GError **error) {
     SeriesSelection *self = context;
-    if (needs_of(self) != NEEDS_STACKS)
-        return true;
     if (!self->naming)
         self->naming = naming_new(self->namer, self->plan);
     return naming_apply(self->naming, dictionary, error);

@@ -75,18 +75,18 @@ SeriesSelection *series_selection_new(Snapshot *snapshot, Namer *namer, SeriesRa
 /* For a caller that adds the rows of `matching` itself, and keeps their strings. */
 SeriesSelection *series_selection_empty(Snapshot *snapshot, Namer *namer, SeriesRange range,
                                         const Query *query);
-void series_selection_free(SeriesSelection *selection);
+void series_selection_free(SeriesSelection *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesSelection, series_selection_free)
 
 /* `event` is NULL for the default one. It may be called again, and ends the earlier division. */
-bool series_selection_divide(SeriesSelection *selection, const char *event, SeriesDivision division,
+bool series_selection_divide(SeriesSelection *self, const char *event, SeriesDivision division,
                              GError **error);
 
 /* Ends the division, and forgets what it borrowed. */
-void series_selection_reset(SeriesSelection *selection);
+void series_selection_reset(SeriesSelection *self);
 
 /* The value in a cell of a label that the series were divided by. The caller frees it. */
-char *series_selection_label(const SeriesSelection *selection, uint32_t cell, const char *key);
+char *series_selection_label(const SeriesSelection *self, uint32_t cell, const char *key);
 
 /* For a division that keeps every tag, or those in `keys`, which is a GStrv. */
 TagChoice keeps_every_tag, keeps_listed_tags;

@@ -24,13 +24,13 @@ typedef struct SeriesReader SeriesReader;
 
 /* The plan must outlive the result. */
 SeriesReader *series_reader_new(const SeriesPlan *plan, SeriesView view);
-void series_reader_free(SeriesReader *reader);
+void series_reader_free(SeriesReader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SeriesReader, series_reader_free)
 
 /* A profile of the plan's one event, without single samples, which is good until the next call. It
  * may have stacks of other cells, with no samples and no weight. A level's weights are averages,
  * rounded so that they add up to the cell's total. Reading the cells in order is fastest. */
-const Profile *series_reader_load(SeriesReader *reader, uint32_t cell, GError **error);
+const Profile *series_reader_load(SeriesReader *self, uint32_t cell, GError **error);
 
 /* Reads each dictionary that the plan's cells use, as it is stored. */
 typedef bool DictionaryVisitor(void *context, const Profile *dictionary, GError **error);
