@@ -13,6 +13,7 @@
 enum {
     SMALL_MEMORY = 32 << 10,  /* the most that libmicrohttpd takes from the heap, without mmap */
     LARGE_MEMORY = 512 << 10, /* large reads make uploads fast; it also bounds the headers */
+    TRANSFER_WAIT_MS = 10, /* a fast transfer keeps its thread, which is cheaper than the poller */
     LINGER_SECONDS = 2,
 };
 
@@ -71,7 +72,8 @@ static void serve(void *context) {
     watch_resume(client->watch);
     if (!self->daemon)
         self->daemon = daemon_new(client, self->preview.is_small ? SMALL_MEMORY : LARGE_MEMORY);
-    DaemonState state = self->daemon ? daemon_run(self->daemon) : DAEMON_CLOSED;
+    int wait_ms = self->preview.is_push ? 0 : TRANSFER_WAIT_MS;
+    DaemonState state = self->daemon ? daemon_run(self->daemon, wait_ms) : DAEMON_CLOSED;
     if (state == DAEMON_WAITING) {
         await(self, dispatch);
         return;

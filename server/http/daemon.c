@@ -96,8 +96,13 @@ static bool repeat_end_of_input(const Daemon *daemon) {
     return true;
 }
 
-DaemonState daemon_run(Daemon *daemon) {
-    MHD_UNSIGNED_LONG_LONG wait = 0;
+static bool gets_event_within(const Daemon *daemon, int milliseconds) {
+    return milliseconds && daemon->client->is_counted &&
+           poll(&(struct pollfd){daemon_descriptor(daemon), POLLIN, 0}, 1, milliseconds) == 1;
+}
+
+DaemonState daemon_run(Daemon *daemon, int wait_ms) {
+    MHD_UNSIGNED_LONG_LONG timeout = 0;
     do {
         daemon->has_completed = false;
         if (!MHD_run(daemon->library) || !is_open(daemon))
@@ -105,7 +110,7 @@ DaemonState daemon_run(Daemon *daemon) {
         if (daemon->has_completed && !has_read_ahead(daemon))
             return take_socket_back(daemon) ? DAEMON_RETURNED : DAEMON_CLOSED;
         /* The library has no timeouts, so it gives one only while it has work left. */
-    } while (MHD_get_timeout(daemon->library, &wait) || repeat_end_of_input(daemon));
+    } while (MHD_get_timeout(daemon->library, &timeout) || gets_event_within(daemon, wait_ms) || repeat_end_of_input(daemon));
     return DAEMON_WAITING;
 }
 

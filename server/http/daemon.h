@@ -19,8 +19,9 @@ typedef enum {
     DAEMON_CLOSED,   /* the connection is to be closed */
 } DaemonState;
 
-/* Reads, handles and writes until it would have to wait for the client. */
-DaemonState daemon_run(Daemon *daemon);
+/* Reads, handles and writes until it would have to wait for the client. A request that is in the
+ * quota waits here for up to `wait_ms` each time. */
+DaemonState daemon_run(Daemon *daemon, int wait_ms);
 int daemon_descriptor(const Daemon *daemon);
 
 /* Unless the socket was returned, this ends the connection and any request on it. */
