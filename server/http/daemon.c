@@ -96,9 +96,11 @@ static bool repeat_end_of_input(const Daemon *daemon) {
     return true;
 }
 
-static bool gets_event_within(const Daemon *daemon, int milliseconds) {
-    return milliseconds && daemon->client->is_counted &&
-           poll(&(struct pollfd){daemon_descriptor(daemon), POLLIN, 0}, 1, milliseconds) == 1;
+/* A run may leave an event behind: libmicrohttpd 1.0 only adds the socket to its set in the first.
+ */
+static bool gets_event(const Daemon *daemon, int wait_ms) {
+    struct pollfd events = {daemon_descriptor(daemon), POLLIN, 0};
+    return poll(&events, 1, daemon->client->is_counted ? wait_ms : 0) == 1;
 }
 
 DaemonState daemon_run(Daemon *daemon, int wait_ms) {
@@ -110,7 +112,8 @@ DaemonState daemon_run(Daemon *daemon, int wait_ms) {
         if (daemon->has_completed && !has_read_ahead(daemon))
             return take_socket_back(daemon) ? DAEMON_RETURNED : DAEMON_CLOSED;
         /* The library has no timeouts, so it gives one only while it has work left. */
-    } while (MHD_get_timeout(daemon->library, &timeout) || gets_event_within(daemon, wait_ms) || repeat_end_of_input(daemon));
+    } while (MHD_get_timeout(daemon->library, &timeout) || gets_event(daemon, wait_ms) ||
+             repeat_end_of_input(daemon));
     return DAEMON_WAITING;
 }
 

@@ -26,7 +26,7 @@ test("thousands of pushes at once are all stored by few threads, and their conne
   agents.forEach((agent, pod) => agent.write(pushHead(pod, `Content-Length: ${STACKS.length}`) + STACKS));
   process.kill(server.pid, "SIGCONT");
   assert.equal((await server.request("GET", "/healthz")).status, 200);
-  assert.deepEqual(await statusLists(agents, 1), ["201"]);
+  assert.deepEqual(await statusLists(agents, 1), ["201"], server.log);
   const threads = statusOf(server, "Threads");
   assert.ok(threads < 250, `${threads} threads`);
   assert.deepEqual(await total(server), [AGENTS]);
