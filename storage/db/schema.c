@@ -159,6 +159,7 @@ const char *const schema_scripts[NEWEST_FORMAT] = {
     "  unit TEXT NOT NULL, is_level INTEGER NOT NULL, UNIQUE (name, unit, is_level));\n"
     "CREATE TABLE series (label_set INTEGER NOT NULL, event INTEGER NOT NULL,\n"
     "  period INTEGER NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, -- slices' starts\n"
+    "  gap INTEGER NOT NULL, -- before the last\n"
     "  ended INTEGER NOT NULL, arrived INTEGER NOT NULL,\n"
     "  PRIMARY KEY (label_set, event)) WITHOUT ROWID;\n"
     "CREATE INDEX series_by_end ON series (ended);\n"

@@ -73,7 +73,7 @@ static void list_logged_rows(PartReader *self) {
             end = CLAMP(end, row.start + SECOND_MS, part->window + tier_window(TIER_SLICES));
             row.length = (uint64_t)(end - row.start);
         }
-        if (row.is_level || !part->is_continued)
+        if (row.event && (row.is_level || !part->is_continued))
             vec_push(&self->index.rows, row);
     }
 }

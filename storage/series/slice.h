@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     char *service, *labels; /* as in label_set.h; the labels hold the service too */
     int64_t start;
-    int64_t length; /* 0 if it is not known: the log then takes the time since the last slice */
+    int64_t length; /* 0 if it is not known: see slice_times.h */
 
     /* Slices with the same labels, start and digest count once. With `has_id`, the digest holds
      * the sender's own id for the slice, and the start need not be the same. */

@@ -3,11 +3,10 @@
 #include "decoder/base/error.h"
 #include "decoder/base/hash.h"
 #include "storage/db/cursor.h"
+#include "storage/series/slice_times.h"
 #include "storage/series/slice_totals.h"
 
 #define ACTIVE_MS HOUR_MS
-#define LONGEST_GAP (2 * HOUR_MS) /* that is taken for a slice's length */
-#define USUAL_LENGTH (10 * SECOND_MS)
 #define COUNT_LIFETIME (10 * G_TIME_SPAN_SECOND)
 
 static int64_t now_ms(void) {
@@ -80,42 +79,46 @@ static uint32_t event_key(Db *db, const SliceEvent *event) {
     return (uint32_t)key;
 }
 
-/* Both are 0 for a new series. */
+/* All 0 for a new series. */
 typedef struct {
-    int64_t last, arrived;
+    SeriesRhythm rhythm;
+    int64_t arrived;
 } SeriesState;
 
 static SeriesState state_of(Db *db, uint32_t label_set, uint32_t event) {
-    g_auto(DbCursor) row =
-        db_query(db, SQL("SELECT last, arrived FROM series WHERE label_set = ? AND event = ?",
-                         sql_int(label_set), sql_int(event)));
-    return db_next(&row) ? (SeriesState){column_int(&row, 0), column_int(&row, 1)}
-                         : (SeriesState){0};
+    g_auto(DbCursor) row = db_query(
+        db, SQL("SELECT last, gap, ended, arrived FROM series WHERE label_set = ? AND event = ?",
+                sql_int(label_set), sql_int(event)));
+    if (!db_next(&row))
+        return (SeriesState){0};
+    return (SeriesState){{column_int(&row, 0), column_int(&row, 1), column_int(&row, 2)},
+                         column_int(&row, 3)};
 }
 
-/* A heap is a snapshot, and has no length. Taking the sender's interval for one makes the slices of
- * all processes cover the same time, so that they are added and not averaged. */
-static uint64_t implied_length(const Slice *slice, SeriesState state) {
-    int64_t gap = slice->start - state.last;
-    return (uint64_t)(gap > 0 && gap <= LONGEST_GAP ? gap : USUAL_LENGTH);
+/* `start` is the slice's own, and `part` has the times of this event. */
+static void update_series(Db *db, const Part *part, int64_t start, uint32_t event,
+                          uint64_t period) {
+    db_run(db, SQL("INSERT INTO series VALUES (?1, ?2, ?3, ?4, ?5, 0, ?6, ?7)"
+                   " ON CONFLICT (label_set, event) DO UPDATE SET period = ?3, arrived = ?7,"
+                   " first = min(first, ?4), last = max(last, ?5), ended = max(ended, ?6),"
+                   " gap = CASE WHEN ?5 > last THEN ?5 - last ELSE gap END",
+                   sql_int(part->label_set), sql_int(event), sql_count(period),
+                   sql_int(part->first), sql_int(start),
+                   sql_int(part->first + (int64_t)part->length), sql_int(part->arrived)));
 }
 
-static void update_series(Db *db, const Part *part, uint32_t event, uint64_t period) {
-    db_run(db,
-           SQL("INSERT INTO series VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6)"
-               " ON CONFLICT (label_set, event) DO UPDATE SET period = ?3, arrived = ?6,"
-               " first = min(first, ?4), last = max(last, ?4), ended = max(ended, ?5)",
-               sql_int(part->label_set), sql_int(event), sql_count(period), sql_int(part->first),
-               sql_int(part->first + (int64_t)part->length), sql_int(part->arrived)));
+static void set_times(Part *part, int64_t start, int64_t end) {
+    part->window = round_down(start, tier_window(TIER_SLICES));
+    part->first = start;
+    part->length = (uint64_t)(end - start);
 }
 
 /* An average over an hour needs every level that lasts into that hour. */
 static void continue_levels(Db *db, Part part) {
     int64_t end = part.first + (int64_t)part.length, window = tier_window(TIER_SLICES);
     part.is_continued = true;
-    while ((part.window += window) < round_down(end, SECOND_MS)) {
-        part.first = part.window;
-        part.length = (uint64_t)(end - part.first);
+    while (part.window + window < round_down(end, SECOND_MS)) {
+        set_times(&part, part.window + window, end);
         part_insert(db, &part);
     }
 }
@@ -127,44 +130,60 @@ static bool is_repeated(Db *db, const Slice *slice, uint32_t label_set) {
     return !sqlite3_changes(db->connection);
 }
 
+/* `keys` has each event's key. The part gets the flows, the levels or both. */
+static void insert_part(Db *db, Part part, const Slice *slice, const uint32_t *keys, bool flows,
+                        bool levels) {
+    g_autoptr(GString) totals = g_string_new(NULL);
+    bool has_flow = false, has_level = false;
+    for (uint32_t i = 0; i < slice->events.count; i++) {
+        const SliceEvent *event = &slice->events.at[i];
+        bool is_taken = event->is_level ? levels : flows;
+        slice_total_append(totals, (SliceTotal){is_taken ? keys[i] : 0, event->is_level,
+                                                event->samples, event->weight});
+        if (is_taken)
+            update_series(db, &part, slice->start, keys[i], event->period);
+        *(event->is_level ? &has_level : &has_flow) |= is_taken;
+    }
+    part.totals = totals->str;
+    if (has_flow || has_level)
+        part_insert(db, &part);
+    if (has_level)
+        continue_levels(db, part);
+}
+
 SliceOutcome slice_insert(Db *db, SeriesCounts *counts, const Slice *slice, const char *object,
                           uint64_t offset, GError **refusal) {
     if (slice->start < series_horizons(db).expired)
         return SLICE_EXPIRED;
-    Part part = {.service = slice->service,
-                 .object = object,
-                 .window = round_down(slice->start, tier_window(TIER_SLICES)),
-                 .first = slice->start,
-                 .arrived = now_ms(),
-                 .size = slice->size,
-                 .is_logged = true,
-                 .label_set = label_set_key(db, slice),
-                 .offset = offset,
-                 .length = (uint64_t)slice->length};
-    if (is_repeated(db, slice, part.label_set))
+    Part flows = {.service = slice->service,
+                  .object = object,
+                  .arrived = now_ms(),
+                  .size = slice->size,
+                  .is_logged = true,
+                  .label_set = label_set_key(db, slice),
+                  .offset = offset};
+    if (is_repeated(db, slice, flows.label_set))
         return SLICE_REPEATED;
-    g_autoptr(GString) totals = g_string_new(NULL);
-    bool has_level = false;
+    uint32_t keys[MAX_SLICE_EVENTS] = {0};
+    SeriesRhythm rhythm = {0};
     for (uint32_t i = 0; i < slice->events.count; i++) {
-        const SliceEvent *event = &slice->events.at[i];
-        uint32_t key = event_key(db, event);
-        SeriesState state = state_of(db, part.label_set, key);
-        if (state.arrived <= part.arrived - ACTIVE_MS &&
+        keys[i] = event_key(db, &slice->events.at[i]);
+        SeriesState state = state_of(db, flows.label_set, keys[i]);
+        if (state.arrived <= flows.arrived - ACTIVE_MS &&
             !admit_series(db, counts, slice->service, refusal))
             return SLICE_REFUSED;
-        if (!part.length)
-            part.length = implied_length(slice, state);
-        update_series(db, &part, key, event->period);
-        slice_total_append(totals,
-                           (SliceTotal){key, event->is_level, event->samples, event->weight});
-        has_level |= event->is_level;
+        if (!i || slice->events.at[i].is_level)
+            rhythm = state.rhythm;
     }
-    part.totals = totals->str;
-    part_insert(db, &part);
+    SliceTimes times = slice_times(slice->start, slice->length, rhythm);
+    Part levels = flows;
+    set_times(&flows, slice->start, slice->start + times.length);
+    set_times(&levels, times.level_start, times.level_end);
+    bool are_together = levels.first == flows.first && levels.length == flows.length;
+    insert_part(db, flows, slice, keys, true, are_together);
+    if (!are_together)
+        insert_part(db, levels, slice, keys, false, true);
     for (uint32_t i = 0; i < slice->builds.count; i++)
-        series_builds_note(db, slice->service, &slice->builds.at[i],
-                           part.first + (int64_t)part.length);
-    if (has_level)
-        continue_levels(db, part);
+        series_builds_note(db, slice->service, &slice->builds.at[i], times.level_end);
     return SLICE_STORED;
 }

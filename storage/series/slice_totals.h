@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 typedef struct {
-    uint32_t event; /* its key in the catalog */
+    uint32_t event; /* its key in the catalog; 0 if another part has this event */
     bool is_level;
     uint64_t samples, weight;
 } SliceTotal;

@@ -290,23 +290,40 @@ static void test_a_repeated_push_counts_once(void) {
     check(&self, &(Question){.edges = {EPOCH, EPOCH + DAY_MS}, .buckets = 1});
 }
 
-/* Two processes report a heap every minute, half a minute apart, and give no length. */
-static void test_snapshots_of_several_processes_are_added(void) {
-    g_auto(Fixture) self = fixture_new(roomy);
-    for (int64_t i = 0; i < 12; i++)
-        add(&self, (Push){i % 2, EPOCH + i * 30 * SECOND_MS, 0, {100}});
-    g_autoptr(Snapshot) snapshot = snapshot_open(self.store);
+/* The level of all pods together, in each second of a range. */
+static void assert_level(const Fixture *self, int64_t from, int64_t to, uint64_t expected) {
+    g_autoptr(Snapshot) snapshot = snapshot_open(self->store);
     g_auto(SeriesList) all = {0};
     g_assert_true(series_list(snapshot, &(SeriesFilter){EPOCH, END_OF_TIME}, &all, NULL));
-    Series levels[2];
-    for (uint32_t i = 0, count = 0; i < all.count; i++)
+    Series levels[PODS];
+    uint32_t count = 0, seconds = (uint32_t)(to - from);
+    for (uint32_t i = 0; i < all.count; i++)
         if (all.at[i].is_level)
             levels[count++] = all.at[i];
-    int64_t edges[] = {EPOCH + 100 * SECOND_MS, EPOCH + 107 * SECOND_MS, EPOCH + 333 * SECOND_MS};
-    g_autoptr(SeriesPlan) plan =
-        series_plan(snapshot, &(SeriesCells){levels, .count = 2, .edges = edges, 2}, NULL);
-    g_assert_cmpuint(series_plan_totals(plan, 0)->weight, ==, 200);
-    g_assert_cmpuint(series_plan_totals(plan, 1)->weight, ==, 200);
+    g_autofree int64_t *edges = g_new(int64_t, seconds + 1);
+    for (uint32_t i = 0; i <= seconds; i++)
+        edges[i] = EPOCH + (from + i) * SECOND_MS;
+    g_autoptr(SeriesPlan) plan = series_plan(
+        snapshot, &(SeriesCells){levels, .count = count, .edges = edges, .buckets = seconds}, NULL);
+    for (uint32_t i = 0; i < seconds; i++)
+        g_assert_cmpuint(series_plan_totals(plan, i)->weight, ==, expected);
+}
+
+/* Two processes report a heap about every minute, half a minute apart, and give no length. Both
+ * are silent for half an hour. */
+static void test_snapshots_of_several_processes_are_added(void) {
+    g_auto(Fixture) self = fixture_new(roomy);
+    for (int64_t i = 0; i < 24; i++) {
+        int64_t time = i * 30 * SECOND_MS + (i < 12 ? 0 : 30 * MINUTE_MS) + below(&self, 4000);
+        add(&self, (Push){i % 2, EPOCH + time, 0, {100}});
+    }
+    for (unsigned round = 0; round < 2; round++) {
+        assert_level(&self, 100, 350, 200);
+        assert_level(&self, 400, 2150, 0);
+        assert_level(&self, 2200, 2500, 200);
+        check(&self, &(Question){.edges = {EPOCH, EPOCH + 77777, EPOCH + DAY_MS}, .buckets = 2});
+        compact_fully(&self);
+    }
 }
 
 static void test_a_push_over_a_limit_is_refused_whole(void) {
