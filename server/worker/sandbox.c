@@ -96,7 +96,8 @@ static bool limit_memory(uint64_t bytes) {
 }
 
 static int add_rules(scmp_filter_ctx filter) {
-    int failed = 0;
+    /* A binary tree: on loading it, the kernel runs the filter once for every system call. */
+    int failed = seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
     for (size_t i = 0; !failed && i < G_N_ELEMENTS(allowed_calls); i++) {
         int call = seccomp_syscall_resolve_name(allowed_calls[i]);
         if (call >= 0)

@@ -10,7 +10,7 @@
 #define SEGMENT_SUFFIX ".log"
 
 /* While pushes overlap, a commit first waits this long for more. A lone sender never waits. */
-#define GATHERING (20 * G_TIME_SPAN_MILLISECOND)
+#define GATHERING (50 * G_TIME_SPAN_MILLISECOND)
 #define OVERLAP_MEMORY G_TIME_SPAN_SECOND
 
 typedef struct Push {
