@@ -192,15 +192,15 @@ bool series_push_finish(SeriesPush *self, SeriesLog *log, PushOutcome *outcome, 
     return series_log_append(log, outcome->slices, outcome->count, &outcome->outcomes, error);
 }
 
-void series_push_free(SeriesPush *self) {
-    forget_slices(self);
-    vec_clear(&self->slices);
-    g_clear_pointer(&self->spool, push_spool_free);
-    g_clear_pointer(&self->sender, push_sender_release);
-    ingest_forget(self->ingest, &self->flight);
-    json_decref(self->options.request);
-    g_clear_pointer(&self->options.labels, g_hash_table_unref);
-    g_free(self->flight.client);
-    g_free(self->format);
-    g_free(self);
+void series_push_free(SeriesPush *push) {
+    forget_slices(push);
+    vec_clear(&push->slices);
+    g_clear_pointer(&push->spool, push_spool_free);
+    g_clear_pointer(&push->sender, push_sender_release);
+    ingest_forget(push->ingest, &push->flight);
+    json_decref(push->options.request);
+    g_clear_pointer(&push->options.labels, g_hash_table_unref);
+    g_free(push->flight.client);
+    g_free(push->format);
+    g_free(push);
 }

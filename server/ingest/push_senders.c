@@ -56,23 +56,23 @@ static PushSender *sender_named(PushSenders *self, const char *name, double now)
     return sender;
 }
 
-PushSender *push_sender_admit(PushSenders *self, const char *name, GError **error) {
-    pthread_mutex_lock(&self->lock);
+PushSender *push_sender_admit(PushSenders *senders, const char *name, GError **error) {
+    pthread_mutex_lock(&senders->lock);
     double now = (double)g_get_monotonic_time() / G_USEC_PER_SEC;
-    PushSender *sender = sender_named(self, name, now);
-    double paid_until = MAX(sender->paid_until, now) + 1.0 / self->rate;
+    PushSender *sender = sender_named(senders, name, now);
+    double paid_until = MAX(sender->paid_until, now) + 1.0 / senders->rate;
     bool is_admitted = paid_until <= now + BURST_SECONDS;
     if (is_admitted) {
         sender->paid_until = paid_until;
         sender->in_flight++;
     }
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&senders->lock);
     if (is_admitted)
         return sender;
     error_set(error, ERROR_OVER_LIMIT,
               "this token or address pushes more than %u times a second (--max-push-rate); send "
               "it again shortly",
-              self->rate);
+              senders->rate);
     return NULL;
 }
 

@@ -13,7 +13,7 @@ PushSenders *push_senders_new(unsigned rate, unsigned workers);
 void push_senders_free(PushSenders *senders);
 
 /* Counts a push. NULL and ERROR_OVER_LIMIT past the rate; else call push_sender_release. */
-PushSender *push_sender_admit(PushSenders *self, const char *name, GError **error);
+PushSender *push_sender_admit(PushSenders *senders, const char *name, GError **error);
 void push_sender_release(PushSender *sender);
 
 /* Waits until one of its pushes may start a worker. */

@@ -1,7 +1,7 @@
 // What series cost in CPU time, disk, query time and memory. Usage: [SCALE=1] [RUNS=5] node series.js FOLDER
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 
@@ -24,7 +24,9 @@ const scaled = (count) => Math.ceil(count * scale);
 const paths = fleetProfiles(join(folder, "fleet"), AGENTS * Math.max(scaled(100), 5));
 const bodies = paths.map((path) => readFileSync(path));
 
+/** Without the file that reserves room on the disk. */
 function sizeOf(path) {
+  if (basename(path) === "reserve") return 0;
   const status = statSync(path);
   return status.isFile() ? status.size : readdirSync(path).reduce((sum, name) => sum + sizeOf(join(path, name)), 0);
 }
