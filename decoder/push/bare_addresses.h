@@ -32,4 +32,4 @@ enum {
 /* `input` is a MappedBuild and then distinct addresses. The result has a location for each, in that
  * order, in NAMED_MODULE. That module's `symbols` is set if a file named an address, or has a full
  * symbol table. */
-Profile *bare_addresses_name(Source *input, const DecodeOptions *options, GError **error);
+Profile *bare_addresses_name(Source *input, const DecodeOptions *given, GError **error);

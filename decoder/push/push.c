@@ -3,6 +3,7 @@
 #include "decoder/base/error.h"
 #include "decoder/push/file.h"
 #include "decoder/push/ingest.h"
+#include "decoder/push/otlp.h"
 #include "decoder/push/pusher.h"
 
 static const struct {
@@ -11,6 +12,7 @@ static const struct {
 } protocols[] = {
     {"file", file_push_read},
     {"ingest", ingest_push_read},
+    {"otlp", otlp_push_read},
     {"pusher", pusher_push_read},
 };
 

@@ -3,11 +3,23 @@
 #include "decoder/base/error.h"
 #include "decoder/base/protobuf.h"
 #include "decoder/push/body.h"
+#include "decoder/push/proto_schema.h"
 #include "decoder/push/pusher_format.h"
-#include "decoder/push/pusher_json.h"
 #include "decoder/push/sent_labels.h"
 #include "decoder/push/sent_profile.h"
 #include "decoder/push/slice_events.h"
+
+static const ProtoField label_fields[] = {
+    {"name", PUSH_LABEL_NAME, PROTO_STRING}, {"value", PUSH_LABEL_VALUE, PROTO_STRING}, {0}};
+static const ProtoField sample_fields[] = {
+    {"rawProfile", PUSH_SAMPLE_PROFILE, PROTO_BYTES}, {"ID", PUSH_SAMPLE_ID, PROTO_STRING}, {0}};
+static const ProtoField series_fields[] = {
+    {"labels", PUSH_SERIES_LABEL, PROTO_MESSAGE, true, label_fields},
+    {"samples", PUSH_SERIES_SAMPLE, PROTO_MESSAGE, true, sample_fields},
+    {0}};
+static const ProtoField request_fields[] = {
+    {"series", PUSH_SERIES, PROTO_MESSAGE, true, series_fields}, {0}};
+static const ProtoSchema schema = {"PushRequest", request_fields};
 
 typedef struct {
     const Envelope *envelope;
@@ -127,7 +139,7 @@ bool pusher_push_read(const Envelope *envelope, GError **error) {
     if (!body)
         return false;
     g_autoptr(GBytes) wire = json_is_true(json_object_get(envelope->request, "is_json"))
-                                 ? pusher_json_to_wire(cursor_of_bytes(body), error)
+                                 ? proto_from_json(&schema, cursor_of_bytes(body), error)
                                  : g_bytes_ref(body);
     if (!wire)
         return false;

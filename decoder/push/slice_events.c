@@ -8,8 +8,14 @@
 static const struct {
     const char *sent, *common;
 } synonyms[] = {
-    {"cpu-clock", "cpu"},      {"task-clock", "cpu"},       {"off_cpu", OFF_CPU_EVENT},
-    {"offcpu", OFF_CPU_EVENT}, {"goroutines", "goroutine"}, {"sample", "samples"},
+    {"cpu-clock", "cpu"},
+    {"task-clock", "cpu"},
+    {"off_cpu", OFF_CPU_EVENT},
+    {"offcpu", OFF_CPU_EVENT},
+    {"goroutines", "goroutine"},
+    {"sample", "samples"},
+    {"allocated_space", "alloc_space"},
+    {"allocated_objects", "alloc_objects"},
 };
 
 static const struct {
@@ -62,14 +68,20 @@ static bool scale_to_nanoseconds(Profile *profile, uint32_t index, uint64_t fact
     return true;
 }
 
+uint64_t slice_events_nanoseconds_in(const char *unit) {
+    for (size_t i = 0; i < G_N_ELEMENTS(time_units); i++)
+        if (g_str_equal(time_units[i].unit, unit))
+            return time_units[i].nanoseconds;
+    return 0;
+}
+
 static bool use_common_terms(Profile *profile, uint32_t event, GError **error) {
     for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++)
         if (g_str_equal(name_of(profile, event), synonyms[i].sent))
             rename_event(profile, event, synonyms[i].common);
-    for (size_t i = 0; i < G_N_ELEMENTS(time_units); i++)
-        if (has_unit(profile, event, time_units[i].unit))
-            return scale_to_nanoseconds(profile, event, time_units[i].nanoseconds, error);
-    return true;
+    uint64_t factor =
+        slice_events_nanoseconds_in(profile_text(profile, profile->events.at[event].unit));
+    return !factor || scale_to_nanoseconds(profile, event, factor, error);
 }
 
 void slice_events_drop(Profile *profile, uint32_t event) {

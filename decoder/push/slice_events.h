@@ -26,3 +26,6 @@ bool slice_events_prepare(Profile *profile, const SliceEventHints *hints, GError
 
 /* Removes an event and its tallies. The profile must have another. */
 void slice_events_drop(Profile *profile, uint32_t event);
+
+/* 0 if it is not a unit of time. */
+uint64_t slice_events_nanoseconds_in(const char *unit);

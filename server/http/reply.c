@@ -7,6 +7,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "decoder/base/protobuf.h"
 
 #define RETRY_SECONDS "5"
 /* Not Basic, though that is taken too: a browser would open its own dialog for it. */
@@ -177,11 +178,30 @@ static bool is_connect_call(const Request *request) {
            name_matches("/*.v1.*Service/*", request->path);
 }
 
-static GString *error_body(const Request *request, const GError *error, unsigned *status) {
+/* A google.rpc.Status in the request's encoding. OTLP's clients go by the HTTP status alone. */
+static GString *otlp_error_body(const Request *request, const GError *error, const char **type) {
+    const unsigned message_field = 2;
+    g_autoptr(json_t) message = text_to_json(error->message);
+    if (request_has_type(request, JSON_TYPE))
+        return json_text(json_pack("{sO}", "message", message));
+    GString *body = g_string_new(NULL);
+    wire_put_text(body, message_field, json_string_value(message));
+    *type = OTLP_TYPE;
+    return body;
+}
+
+static GString *error_body(const Request *request, const GError *error, unsigned *status,
+                           const char **type) {
     ErrorCode code = error->domain == STACKYARD_ERROR ? (ErrorCode)error->code : ERROR_INTERNAL;
     *status = error_kinds[code].status;
+    *type = JSON_TYPE;
+    bool is_otlp =
+        request && g_str_equal(request->method, "POST") && g_str_equal(request->path, OTLP_PATH);
+    if (*status == 422 && (is_otlp || is_connect_call(request)))
+        *status = MHD_HTTP_BAD_REQUEST;
+    if (is_otlp)
+        return otlp_error_body(request, error, type);
     if (is_connect_call(request)) {
-        *status = *status == 422 ? MHD_HTTP_BAD_REQUEST : *status;
         return json_text(json_pack("{ss so}", "code", error_kinds[code].connect_code, "message",
                                    text_to_json(error->message)));
     }
@@ -195,8 +215,9 @@ static bool is_worth_retrying(unsigned status) {
 
 void reply_error(Request *request, const GError *error) {
     unsigned status = 0;
-    GString *body = error_body(request, error, &status);
-    reply_text(request, status, JSON_TYPE, body);
+    const char *type = NULL;
+    GString *body = error_body(request, error, &status, &type);
+    reply_text(request, status, type, body);
     if (is_worth_retrying(status))
         reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, RETRY_SECONDS);
     if (status == MHD_HTTP_UNAUTHORIZED)
@@ -204,11 +225,12 @@ void reply_error(Request *request, const GError *error) {
 }
 
 GString *raw_error_reply(const Request *request, const GError *error, unsigned *status) {
-    GString *message = error_body(request, error, status);
+    const char *type = NULL;
+    GString *message = error_body(request, error, status, &type);
     g_autofree char *head = g_strdup_printf(
-        "HTTP/1.1 %u %s\r\nContent-Type: " JSON_TYPE "\r\nX-Content-Type-Options: nosniff\r\n"
+        "HTTP/1.1 %u %s\r\nContent-Type: %s\r\nX-Content-Type-Options: nosniff\r\n"
         "Content-Length: %zu\r\nConnection: close\r\n%s%s\r\n",
-        *status, MHD_get_reason_phrase_for(*status), message->len,
+        *status, MHD_get_reason_phrase_for(*status), type, message->len,
         is_worth_retrying(*status) ? "Retry-After: " RETRY_SECONDS "\r\n" : "",
         *status == MHD_HTTP_UNAUTHORIZED ? "WWW-Authenticate: " CHALLENGE "\r\n" : "");
     return g_string_prepend(message, head);

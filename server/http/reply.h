@@ -6,6 +6,8 @@
 #include "server/http/request.h"
 
 #define JSON_TYPE "application/json"
+#define OTLP_TYPE "application/x-protobuf"
+#define OTLP_PATH "/v1development/profiles"
 
 /* Indented, to be pleasant in a terminal. Takes over `body`. */
 bool reply_json(Request *request, unsigned status, json_t *body);
@@ -36,7 +38,7 @@ void reply_as_download(Request *request, const char *disposition, const char *fi
 /* Lets browsers keep it for good. */
 void reply_as_unchanging(Request *request);
 
-/* In Connect's form if the request is one of its calls. */
+/* In Connect's or OTLP's form if the request is one of theirs. */
 void reply_error(Request *request, const GError *error);
 
 /* The same as a whole HTTP message, for writing straight to the socket. `request` may be NULL. */

@@ -156,3 +156,9 @@ bool request_check_parameters(const Request *request, GError **error) {
                         request->parameters.at[i].key, request->path);
     return true;
 }
+
+bool request_has_type(const Request *request, const char *wanted) {
+    const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
+    return type && strcspn(type, "; ") == strlen(wanted) &&
+           g_ascii_strncasecmp(type, wanted, strlen(wanted)) == 0;
+}

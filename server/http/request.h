@@ -59,6 +59,9 @@ void request_clear(Request *request);
 /* NULL if absent. */
 const char *request_header(const Request *request, const char *name);
 
+/* Of its Content-Type, parameters such as "; charset=utf-8" are ignored. */
+bool request_has_type(const Request *request, const char *wanted);
+
 bool request_is_chunked(const Request *request);
 
 /* The announced length of a body that is not chunked. */

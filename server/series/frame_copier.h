@@ -15,7 +15,7 @@ typedef struct {
 FrameCopier frame_copier_make(Profile *to, uint32_t module, const Profile *from);
 
 /* Replaces the frames of `to`. */
-void frame_copier_copy(FrameCopier *copier, const Location *from, Location *to);
+void frame_copier_copy(FrameCopier *self, const Location *from, Location *to);
 
 /* Does nothing to a zeroed one. */
-void frame_copier_clear(FrameCopier *copier);
+void frame_copier_clear(FrameCopier *self);

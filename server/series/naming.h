@@ -17,7 +17,7 @@ typedef struct Naming Naming;
 
 /* Both must outlive the result. */
 Naming *naming_new(Namer *namer, const SeriesPlan *plan);
-void naming_free(Naming *naming);
+void naming_free(Naming *self);
 
 /* For SeriesView.name_locations. */
-bool naming_apply(Naming *naming, Profile *dictionary, GError **error);
+bool naming_apply(Naming *self, Profile *dictionary, GError **error);

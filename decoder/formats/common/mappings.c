@@ -47,7 +47,10 @@ static uint32_t intern_module(Mappings *self, const FileMapping *mapping, Name b
     uint32_t index = index_map_intern(&self->modules, mapping->inode, file, profile->modules.count);
     if (index == profile->modules.count)
         vec_push(&profile->modules,
-                 (Module){path, build_id, .kind = module_kind_of_path(profile_text(profile, path)),
+                 (Module){path, build_id,
+                          .kind = mapping->is_kernel
+                                      ? MODULE_KERNEL
+                                      : module_kind_of_path(profile_text(profile, path)),
                           .has_elf_addresses = has_elf_addresses,
                           .id_is_listed = mapping->id_is_listed});
     return index;

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t start, end, offset;
     uint64_t inode;    /* 0 if unknown */
     bool id_is_listed; /* as in Module */
+    bool is_kernel;    /* the input says so, whatever its path */
 } FileMapping;
 
 /* What a format says of the addresses that its reader marks as return addresses. */

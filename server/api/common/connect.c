@@ -4,18 +4,11 @@
 
 #define PROTO_TYPE "application/proto"
 
-/* Parameters such as "; charset=utf-8" are ignored. */
-static bool has_type(const Request *request, const char *wanted) {
-    const char *type = request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE);
-    return type && strcspn(type, "; ") == strlen(wanted) &&
-           g_ascii_strncasecmp(type, wanted, strlen(wanted)) == 0;
-}
-
 bool connect_codec(const Request *request, ConnectCodec *codec, GError **error) {
     const char *encoding = request_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING);
-    codec->is_json = has_type(request, JSON_TYPE);
+    codec->is_json = request_has_type(request, JSON_TYPE);
     codec->is_gzipped = encoding && g_ascii_strcasecmp(encoding, "gzip") == 0;
-    if (!codec->is_json && !has_type(request, PROTO_TYPE))
+    if (!codec->is_json && !request_has_type(request, PROTO_TYPE))
         return fail(error, ERROR_MEDIA_TYPE,
                     "Content-Type: send " PROTO_TYPE " or " JSON_TYPE
                     ", as the Connect protocol does; gRPC and gRPC-Web are not served");
@@ -25,7 +18,7 @@ bool connect_codec(const Request *request, ConnectCodec *codec, GError **error) 
 }
 
 bool connect_reply(Request *request, GString *message) {
-    bool is_json = has_type(request, JSON_TYPE);
+    bool is_json = request_has_type(request, JSON_TYPE);
     return reply_text(request, MHD_HTTP_OK, is_json ? JSON_TYPE : PROTO_TYPE,
                       message ? message : g_string_new(is_json ? "{}" : ""));
 }
