@@ -2,9 +2,12 @@
 #include "decoder/base/error.h"
 #include "server/api/api.h"
 #include "server/api/common/selection.h"
+#include "server/api/diff_link.h"
 #include "server/export/changes_json.h"
 #include "server/export/changes_markdown.h"
 #include "server/export/diff_json.h"
+#include "server/series/changes.h"
+#include "server/series/comparison_json.h"
 #include "server/stats/steps_causes.h"
 #include "storage/catalog/history_weights.h"
 
@@ -144,13 +147,32 @@ static json_t *scan_selected(const Request *request, Selected *selected, const c
                : NULL;
 }
 
-static bool read_options(Request *request, ChangesOptions *options, GError **error) {
+static json_t *scan_profiles(Request *request, ChangesOptions options, GError **error) {
+    const char *event = NULL;
+    g_autoptr(Selected) selected = request_text(request, "event", &event, error) ? select_every(request, error) : NULL;
+    return selected ? scan_selected(request, selected, event, options, error) : NULL;
+}
+
+static json_t *scan_series(Request *request, ChangesOptions options, GError **error) {
+    g_autoptr(Selected) selected = select_for_query(request, error);
+    g_auto(Matches) matches = {0};
+    SeriesRange range = {&matches};
+    if (!selected || !read_series_range(request, "", NULL, &matches, &range, error))
+        return NULL;
+    SeriesSelection *series = selected->series;
+    range = (SeriesRange){&matches, series->from, series->to};
+    g_autoptr(SeriesSelection) twin = series_selection_new(selected->snapshot, range, series->query, error);
+    g_autofree char *query = series_link_query(request);
+    return twin ? series_changes_to_json(series, twin, request->base_url, query, options, error) : NULL;
+}
+
+static bool read_options(Request *request, bool is_series, ChangesOptions *options, GError **error) {
     const char *measure = NULL, *threshold = NULL;
     if (!request_text(request, "measure", &measure, error) ||
         !request_text(request, "threshold", &threshold, error) ||
         !request_time(request, "since", &options->since, error) ||
         !request_number(request, "limit", 0, INT_MAX, &options->limit, error) ||
-        !measure_parse(measure, &options->measure, error))
+        !(is_series ? series_measure_parse : measure_parse)(measure, &options->measure, error))
         return false;
     options->has_threshold = threshold != NULL;
     if (!threshold)
@@ -163,18 +185,17 @@ static bool read_options(Request *request, ChangesOptions *options, GError **err
 }
 
 bool api_changes(Request *request, GError **error) {
-    const char *format = "json", *event = NULL;
+    const char *format = "json";
+    bool is_series = false;
     ChangesOptions options = {.limit = DEFAULT_CHANGES, .since = INT64_MIN};
-    if (!read_options(request, &options, error) || !request_text(request, "event", &event, error) ||
+    if (!read_source(request, "", &is_series, error) || !read_options(request, is_series, &options, error) ||
         !request_text(request, "format", &format, error))
         return false;
     bool as_json = g_str_equal(format, "json");
     if (!as_json && !g_str_equal(format, "markdown"))
         return fail(error, ERROR_BAD_PARAMETER, "format: \"%s\" is neither json nor markdown",
                     format);
-    g_autoptr(Selected) selected = select_every(request, error);
-    g_autoptr(json_t) reply =
-        selected ? scan_selected(request, selected, event, options, error) : NULL;
+    g_autoptr(json_t) reply = (is_series ? scan_series : scan_profiles)(request, options, error);
     if (!reply)
         return false;
     if (as_json)

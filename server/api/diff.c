@@ -4,6 +4,7 @@
 #include "server/api/diff_link.h"
 #include "server/export/diff_json.h"
 #include "server/export/diff_markdown.h"
+#include "server/series/comparison_json.h"
 #include "storage/catalog/summary.h"
 
 /* One side's profiles, as the archive describes them. */
@@ -51,6 +52,13 @@ static DiffSide side_of(Selected *selected, const Described *side) {
 }
 
 static json_t *compare_selected(Selected *selected, DiffOptions options, GError **error) {
+    if (!selected->series != !selected->base->series) {
+        error_set(error, ERROR_BAD_PARAMETER,
+                  "base.source: series and profiles vary in different ways, so both sides must be of one source");
+        return NULL;
+    }
+    if (selected->series)
+        return series_diff_to_json(selected->base->series, selected->series, options, error);
     g_auto(Described) base = {0};
     g_auto(Described) candidate = {0};
     if (!describe_side(selected->base, "baseline", &base, error) ||
@@ -62,10 +70,11 @@ static json_t *compare_selected(Selected *selected, DiffOptions options, GError 
 
 static bool read_options(Request *request, DiffOptions *options, GError **error) {
     const char *measure = NULL, *threshold = NULL;
-    if (!request_text(request, "measure", &measure, error) ||
+    bool is_series = false;
+    if (!read_source(request, "", &is_series, error) || !request_text(request, "measure", &measure, error) ||
         !request_text(request, "threshold", &threshold, error) ||
         !request_number(request, "limit", 0, INT_MAX, &options->limit, error) ||
-        !measure_parse(measure, &options->measure, error))
+        !(is_series ? series_measure_parse : measure_parse)(measure, &options->measure, error))
         return false;
     options->has_threshold = threshold != NULL;
     return !threshold || threshold_parse(threshold, &options->threshold) ||
@@ -86,7 +95,7 @@ bool api_diff(Request *request, GError **error) {
     g_autoptr(Selected) selected = select_for_comparison(request, error);
     if (selected && !selected->base)
         return fail(error, ERROR_BAD_PARAMETER,
-                    "base.match: select the baseline with it, or with base.profile");
+                    "base.match: select the baseline with it, or with %s", selected->series ? "base.from and base.to" : "base.profile");
     g_autoptr(json_t) diff = selected ? compare_selected(selected, options, error) : NULL;
     if (!diff)
         return false;

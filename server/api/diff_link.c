@@ -82,7 +82,41 @@ static void note_lost_runs(json_t *notes, const Request *request, const LinkedSi
     }
 }
 
+char *series_link_query(const Request *request) {
+    static const char *const of_changes[] = {"threshold", "since", NULL};
+    GString *query = g_string_new(NULL);
+    for (uint32_t i = 0; i < request->parameters.count; i++) {
+        const Parameter *each = &request->parameters.at[i];
+        if (g_str_has_suffix(each->key, "match") || (is_kept(each->key) && !g_strv_contains(of_changes, each->key)))
+            add_parameter(query, "", each->key, each->value);
+    }
+    return g_string_free(query, FALSE);
+}
+
+/* No screen compares series, so this is the route's own Markdown. */
+static void add_series_link(json_t *diff, const Request *request, const Selected *selected) {
+    g_autofree char *query = series_link_query(request);
+    g_autoptr(GString) url = g_string_new(request->base_url);
+    g_string_append_printf(url, "/api/v1/diff?%s", query);
+    for (int is_base = 1; is_base >= 0; is_base--) {
+        const SeriesSelection *side = is_base ? selected->base->series : selected->series;
+        add_time(url, is_base ? BASE : "", "from", side->from / SECOND_MS);
+        add_time(url, is_base ? BASE : "", "to", side->to / SECOND_MS);
+    }
+    for (uint32_t i = 0; i < request->parameters.count; i++)
+        if (has_key(&request->parameters.at[i], "", "threshold"))
+            add_parameter(url, "", "threshold", request->parameters.at[i].value);
+    add_parameter(url, "", "event", text_in(diff, "event"));
+    add_parameter(url, "", "measure", text_in(diff, "measure"));
+    g_string_append(url, "format=markdown");
+    json_object_set_new(diff, "url", json_string(url->str));
+}
+
 void diff_add_link(json_t *diff, const Request *request, const Selected *selected) {
+    if (selected->series) {
+        add_series_link(diff, request, selected);
+        return;
+    }
     const LinkedSide sides[] = {
         {"baseline", BASE, selected->base, json_object_get(diff, "base_profiles")},
         {"candidate", "", selected, json_object_get(diff, "candidate_profiles")}};

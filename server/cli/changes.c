@@ -3,12 +3,13 @@
 #include "server/cli/common/server_option.h"
 #include "server/export/changes_markdown.h"
 #include "server/export/diff_json.h"
+#include "server/export/figures.h"
 
 static int status_of_gate(const json_t *reply) {
     const json_t *gate = json_object_get(reply, "gate"), *over = json_object_get(gate, "over");
     if (g_str_equal(text_in(gate, "verdict"), "unknown")) {
-        cli_say("--fail-over cannot be judged: a scan needs at least %.0f runs, and %.0f match",
-                number_in(reply, "min_runs"), number_in(reply, "profiles"));
+        cli_say("--fail-over cannot be judged: a scan needs at least %.0f %s, and %.0f match",
+                number_in(reply, "min_runs"), is_of_series(reply) ? "intervals" : "runs", number_in(reply, "profiles"));
         return EXIT_FAILURE;
     }
     for (size_t i = 0; i < json_array_size(over); i++) {
@@ -30,9 +31,10 @@ static void add_if_given(GString *target, const char *key, const char *value) {
 int command_changes(char **arguments) {
     g_auto(GStrv) matches = NULL;
     g_autofree char *from = NULL, *to = NULL, *fail_over = NULL, *since = NULL;
-    g_autofree char *event = NULL, *measure = NULL, *server = NULL;
+    g_autofree char *event = NULL, *measure = NULL, *source = NULL, *server = NULL;
     /* clang-format off */
     const GOptionEntry options[] = {
+        {"source", 0, 0, G_OPTION_ARG_STRING, &source, "profiles (the default) or series", "SOURCE"},
         {"match", 0, 0, G_OPTION_ARG_STRING_ARRAY, &matches,
          "A label that the runs have; repeatable", "K=V"},
         {"from", 0, 0, G_OPTION_ARG_STRING, &from,
@@ -45,7 +47,7 @@ int command_changes(char **arguments) {
         {"event", 0, 0, G_OPTION_ARG_STRING, &event,
          "The event to scan (the newest run's default)", "NAME"},
         {"measure", 0, 0, G_OPTION_ARG_STRING, &measure,
-         "absolute (the default), rate, share, or per:LABEL", "MEASURE"},
+         "absolute (the default), rate (that of series), share, or per:LABEL", "MEASURE"},
         server_option(&server),
         {0},
     };
@@ -76,6 +78,7 @@ int command_changes(char **arguments) {
     for (char **match = matches; *match; match++)
         target_add(target, "match", *match);
     g_autofree char *since_time = since ? g_strconcat("now-", since, NULL) : NULL;
+    add_if_given(target, "source", source);
     add_if_given(target, "from", from);
     add_if_given(target, "to", to);
     add_if_given(target, "threshold", fail_over);
@@ -87,7 +90,7 @@ int command_changes(char **arguments) {
     if (!reply)
         return cli_failure(error);
     if (number_in(reply, "profiles") == 0) {
-        cli_say("no run matches");
+        cli_say("%s", is_of_series(reply) ? "no series has samples in that range" : "no run matches");
         return EXIT_FAILURE;
     }
     g_autoptr(GString) markdown = changes_to_markdown(reply);

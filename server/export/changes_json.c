@@ -10,7 +10,7 @@ enum {
 };
 
 static json_t *run_to_json(const ChangesReport *report, unsigned run) {
-    return json_pack("{ss so}", "profile", report->runs[run].id, "time",
+    return json_pack("{ss* so}", "profile", report->runs[run].id, "time",
                      time_to_json(report->runs[run].time));
 }
 
@@ -47,6 +47,36 @@ static void add_comparison(json_t *change, const ChangesReport *report, const St
     json_object_set_new(change, "url", json_sprintf("%s/compare?%s", report->base_url, query->str));
 }
 
+static int64_t end_of(const RunFacts *run) {
+    return run->time + (int64_t)run->duration;
+}
+
+static void add_times(GString *query, const char *prefix, const RunFacts *runs, const RunChoice *side) {
+    g_autoptr(json_t) from = time_to_json(runs[side->runs[side->count - 1]].time);
+    g_autoptr(json_t) to = time_to_json(end_of(&runs[side->runs[0]]));
+    g_string_append_printf(query, "%sfrom=%s&%sto=%s&", prefix, json_string_value(from), prefix,
+                           json_string_value(to));
+}
+
+/* A step inside an interval may show first in the next one, so its bounds take in one more. */
+static void add_series_members(json_t *change, const ChangesReport *report, const Finding *finding,
+                               Measure measure) {
+    int64_t time = report->series.times[finding - report->findings->at];
+    json_object_set_new(change, "time", time_to_json(time));
+    json_object_update_new(
+        json_object_get(change, "range"),
+        json_pack("{so so}", "from", time_to_json(MIN(report->runs[finding->earliest - 1].time, time)),
+                  "to", time_to_json(end_of(&report->runs[finding->latest]))));
+    g_autoptr(GString) query = g_string_new(report->series.query);
+    add_times(query, "base.", report->runs, &finding->sides.before);
+    add_times(query, "", report->runs, &finding->sides.after);
+    add_parameter(query, "event", report->event);
+    g_string_append_printf(query, "measure=%s", measure.name);
+    json_object_set_new(change, "compare", json_string(query->str));
+    json_object_set_new(change, "url",
+                        json_sprintf("%s/api/v1/diff?%s&format=markdown", report->base_url, query->str));
+}
+
 static const char *kind_of(const Finding *finding) {
     if (finding->levels.column == TOTAL_COLUMN)
         return "total";
@@ -73,7 +103,10 @@ static json_t *finding_to_json(const ChangesReport *report, const Finding *findi
                   finding->undone_at ? run_to_json(report, finding->undone_at) : json_null(),
                   "remaining_percent", 100 * finding->fraction * finding->remaining, "functions",
                   functions, "moved_with", report->names[finding->moved_with]));
-    add_comparison(change, report, &finding->sides, measure);
+    if (report->series.query)
+        add_series_members(change, report, finding, measure);
+    else
+        add_comparison(change, report, &finding->sides, measure);
     return change;
 }
 
@@ -88,17 +121,17 @@ static json_t *notes_on(const ChangesReport *report) {
     json_t *notes = json_array();
     if (report->scan->matrix->runs < FEWEST_RUNS_SCANNED)
         json_array_append_new(notes,
-                              json_sprintf("A scan needs at least %d runs, and there are %u.",
-                                           FEWEST_RUNS_SCANNED, report->scan->matrix->runs));
+                              json_sprintf("A scan needs at least %d %s, and there are %u.",
+                                           FEWEST_RUNS_SCANNED, report->series.query ? "intervals with samples" : "runs", report->scan->matrix->runs));
     const struct {
         const char *text;
         unsigned count;
     } counted[] = {
-        {"Profiles left out for lack of the event", report->skipped},
+        {report->series.query ? "Series left out for lack of the event" : "Profiles left out for lack of the event", report->skipped},
         {"Older runs left out (--max-profiles)", report->older_runs},
         {"Light functions left out, which fewer runs would make room for",
          report->lighter_functions},
-        {"Small steps whose causes were not sought, since there are so many",
+        {report->series.query ? "Small steps and older versions that were not compared, since there are so many" : "Small steps whose causes were not sought, since there are so many",
          report->uncompared_steps},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(counted); i++)
@@ -133,6 +166,8 @@ json_t *changes_to_json(const ChangesReport *report, ChangesOptions options) {
                   "skipped", report->skipped, "min_runs", FEWEST_RUNS_SCANNED, "functions",
                   matrix->columns - 1, "count", report->findings->count, "notes", notes_on(report),
                   "drifted", drifted_to_json(report), "changes", changes);
+    if (report->series.query)
+        json_object_update_new(reply, json_pack("{ss sf}", "source", "series", "interval", report->series.interval));
     const char *verdict = json_array_size(over) ? "fail" : "pass";
     if (options.has_threshold)
         json_object_set_new(reply, "gate",

@@ -22,6 +22,13 @@ typedef struct {
 
     unsigned skipped;
     unsigned older_runs, lighter_functions, uncompared_steps; /* what the limits left out */
+
+    /* For series, whose runs are intervals of time. */
+    struct {
+        const char *query;    /* what selects them, with an & after each parameter; else NULL */
+        double interval;      /* seconds */
+        const int64_t *times; /* by finding, in Unix seconds */
+    } series;
 } ChangesReport;
 
 json_t *changes_to_json(const ChangesReport *report, ChangesOptions options);

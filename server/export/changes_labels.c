@@ -40,13 +40,18 @@ static bool is_commit(const char *key, const char *value) {
             !has_word(key, (const char *[]){"host", NULL}));
 }
 
+bool label_names_code(const char *key, const char *value) {
+    static const char *const releases[] = {"version", "release", "tag", NULL};
+    return is_commit(key, value) || has_word(key, releases);
+}
+
 static bool changes_at(StepPlace place, const char *key, unsigned run) {
     return g_strcmp0(run_label(&place.runs[run - 1], key), run_label(&place.runs[run], key)) != 0;
 }
 
 static Differing describe(StepPlace place, const char *key) {
-    static const char *const releases[] = {"version", "release", "tag", NULL};
-    Differing label = {key, .is_commit = is_commit(key, run_label(&place.runs[place.latest], key))};
+    const char *value = run_label(&place.runs[place.latest], key);
+    Differing label = {key, .is_commit = is_commit(key, value)};
     unsigned everywhere = 0;
     for (unsigned run = 1; run < place.count; run++) {
         bool changes = changes_at(place, key, run);
@@ -56,7 +61,7 @@ static Differing describe(StepPlace place, const char *key) {
             label.changed_at = run;
         }
     }
-    if (!label.is_commit && !has_word(key, releases))
+    if (!label_names_code(key, value))
         label.rank = 2 * everywhere < place.count ? RANK_STEADY : RANK_RESTLESS;
     return label;
 }

@@ -9,11 +9,8 @@ enum {
     MOST_NAMES = 5 /* of functions or candidates in one line */
 };
 
-/* "2026-01-31 09:30 UTC". Only digits and their punctuation get through. */
-static void append_time(GString *out, const json_t *run) {
-    const char *time = text_in(run, "time");
-    if (strspn(time, "0123456789-T:") >= 16)
-        g_string_append_printf(out, "%.10s %.5s UTC", time, time + 11);
+static void append_run_time(GString *out, const json_t *run) {
+    append_time(out, text_in(run, "time"), false);
 }
 
 static void append_label_value(GString *out, const json_t *value) {
@@ -50,23 +47,31 @@ static void append_label(GString *out, const char *key, const json_t *label) {
 
 static void append_place(GString *out, const json_t *change) {
     const json_t *range = json_object_get(change, "range");
-    if (number_in(range, "runs") > 1) {
+    bool is_series = json_object_get(range, "from");
+    if (is_series) {
+        g_string_append(out, "    - Began at about ");
+        append_time(out, text_in(change, "time"), true);
+        g_string_append(out, ", between ");
+        append_time(out, text_in(range, "from"), true);
+        g_string_append(out, " and ");
+        append_time(out, text_in(range, "to"), true);
+    } else if (number_in(range, "runs") > 1) {
         g_string_append_printf(out, "    - Began with one of %.0f runs, from ",
                                number_in(range, "runs"));
-        append_time(out, json_object_get(range, "first"));
+        append_run_time(out, json_object_get(range, "first"));
         g_string_append(out, " to ");
-        append_time(out, json_object_get(range, "last"));
+        append_run_time(out, json_object_get(range, "last"));
     } else {
         g_string_append(out, "    - Began with the run of ");
-        append_time(out, change);
+        append_run_time(out, change);
     }
     g_string_append_c(out, '\n');
     json_t *labels = json_object_get(change, "labels");
     for (void *each = json_object_iter(labels); each; each = json_object_iter_next(labels, each))
         append_label(out, json_object_iter_key(each), json_object_iter_value(each));
     if (json_is_object(json_object_get(change, "undone"))) {
-        g_string_append(out, "    - Undone with the run of ");
-        append_time(out, json_object_get(change, "undone"));
+        g_string_append(out, is_series ? "    - Undone at about " : "    - Undone with the run of ");
+        append_run_time(out, json_object_get(change, "undone"));
         g_string_append_c(out, '\n');
     }
 }
@@ -114,8 +119,9 @@ static void append_finding(GString *out, Basis basis, const json_t *change) {
 
 static void append_heading(GString *out, const json_t *reply) {
     g_string_append(out, "### ");
+    const char *run = is_of_series(reply) ? "interval" : "run";
     if (number_in(reply, "profiles") < number_in(reply, "min_runs")) {
-        g_string_append(out, "Too few runs to find changes\n");
+        g_string_append_printf(out, "Too few %ss to find changes\n", run);
         return;
     }
     if (number_in(reply, "count") > 0)
@@ -123,7 +129,11 @@ static void append_heading(GString *out, const json_t *reply) {
     else
         g_string_append(out, "No lasting change");
     g_string_append(out, " in ");
-    append_count(out, number_in(reply, "profiles"), "run");
+    append_count(out, number_in(reply, "profiles"), run);
+    if (is_of_series(reply)) {
+        g_string_append(out, " of ");
+        append_duration(out, number_in(reply, "interval"));
+    }
     g_string_append_c(out, '\n');
 }
 

@@ -36,7 +36,9 @@ static void append_doubt(GString *out, const json_t *diff, const char *where, do
     double threshold = number_in(json_object_get(diff, "gate"), "threshold") *
                        number_in(json_object_get(diff, "total"), "before");
     g_string_append_printf(out, " Such a rise %s cannot be ruled out", where);
-    if (needed > MIN(number_in(diff, "base_runs"), number_in(diff, "runs"))) {
+    if (is_of_series(diff)) {
+        g_string_append(out, ": longer ranges or more processes may tell");
+    } else if (needed > MIN(number_in(diff, "base_runs"), number_in(diff, "runs"))) {
         g_string_append(out, ": about ");
         append_count(out, needed, "run");
         g_string_append(out, " a side would tell");
@@ -67,6 +69,6 @@ void append_gate(GString *out, const json_t *diff) {
         if (!json_is_true(json_object_get(gate, "total_settled")))
             append_doubt(out, diff, "in the total", number_in(gate, "total_runs_needed"));
     } else {
-        g_string_append_printf(out, "**The %g%% threshold needs two runs a side.**", threshold);
+        g_string_append_printf(out, "**The %g%% threshold needs %s.**", threshold, is_of_series(diff) ? "more slices" : "two runs a side");
     }
 }

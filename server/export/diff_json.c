@@ -4,7 +4,6 @@
 
 #include "decoder/base/error.h"
 #include "server/export/diff_notes.h"
-#include "server/stats/compare.h"
 #include "server/stats/gate.h"
 
 bool threshold_parse(const char *text, double *percent) {
@@ -139,8 +138,13 @@ static Comparison *compare_sides(DiffSide base, DiffSide candidate, Measure meas
                  : NULL;
 }
 
-static void add_judgement(json_t *diff, const Comparison *comparison, DiffOptions options) {
+json_t *comparison_to_json(const Comparison *comparison, DiffOptions options) {
     const Judgement *judgement = &comparison->judgement;
+    const Coverage *before = &comparison->tree->base_coverage, *after = &comparison->tree->coverage;
+    json_t *diff = json_pack("{ss ss ss si si si si}", "event", after->event, "unit", after->unit,
+                             "measure", options.measure.name, "base_runs", judgement->base_runs,
+                             "runs", judgement->runs, "skipped", before->skipped + after->skipped,
+                             "functions", judgement->rows.count);
     if (options.has_threshold)
         json_object_set_new(diff, "gate", gate_to_json(comparison, options.threshold));
     json_object_set_new(diff, "common",
@@ -153,6 +157,7 @@ static void add_judgement(json_t *diff, const Comparison *comparison, DiffOption
     json_object_set_new(diff, "callers", changes_to_json(comparison, &judgement->callers, true, 0));
     json_object_set_new(diff, "rows",
                         changes_to_json(comparison, &judgement->rows, false, options.limit));
+    return diff;
 }
 
 json_t *diff_to_json(DiffSide base, DiffSide candidate, DiffOptions options, GError **error) {
@@ -165,17 +170,12 @@ json_t *diff_to_json(DiffSide base, DiffSide candidate, DiffOptions options, GEr
                            &comparison->tree->base_coverage},
                  after = {candidate.facts, candidate.query, &experiment->candidate.self,
                           &comparison->tree->coverage};
-    json_t *diff = json_pack("{ss ss ss si si si si}", "event", after.coverage->event, "unit",
-                             after.coverage->unit, "measure", options.measure.name, "base_runs",
-                             before.runs->count, "runs", after.runs->count, "skipped",
-                             before.coverage->skipped + after.coverage->skipped, "functions",
-                             judgement->rows.count);
+    json_t *diff = comparison_to_json(comparison, options);
     double factor = is_change(judgement->common_verdict) ? judgement->common_factor : 1;
     json_object_set_new(diff, "notes", diff_notes(&before, &after, options.measure, factor));
     json_object_set_new(diff, "base", side_to_json(&before));
     json_object_set_new(diff, "candidate", side_to_json(&after));
     json_object_set_new(diff, "base_profiles", side_ids(&before));
     json_object_set_new(diff, "candidate_profiles", side_ids(&after));
-    add_judgement(diff, comparison, options);
     return diff;
 }

@@ -8,6 +8,8 @@
 #include "server/export/figures.h"
 #include "server/export/markdown.h"
 
+#define LINK_TO_RUNS "Every run, and the flame graph"
+
 enum {
     MOST_MOVES = 3,
     MOST_LABELS = 4,
@@ -86,6 +88,13 @@ static void append_labels(GString *out, json_t *labels, const json_t *other_labe
 
 static void append_side(GString *out, const char *name, const json_t *side, const json_t *other) {
     g_string_append_printf(out, "- %s: ", name);
+    if (json_object_get(side, "series")) {
+        g_string_append_printf(out, "%.0f series from ", number_in(side, "series"));
+        append_time(out, text_in(side, "from"), true);
+        g_string_append(out, " to ");
+        append_time(out, text_in(side, "to"), true);
+        g_string_append(out, ", as ");
+    }
     append_count(out, number_in(side, "runs"), "run");
     if (number_in(side, "duration") > 0) {
         g_string_append(out, " of ");
@@ -139,6 +148,8 @@ static void append_basis(GString *out, const json_t *diff) {
     g_string_append(out, is_share ? "\nFigures are mean shares of " : "\nFigures are means of ");
     markdown_code(out, basis.event);
     append_measure_suffix(out, basis);
+    if (is_of_series(diff) && g_str_equal(basis.measure, "rate"))
+        g_string_append(out, " in one process");
     g_string_append(out, ", without callees unless they say so.");
     const json_t *common = json_object_get(diff, "common");
     double factor = number_in(common, "factor");
@@ -151,12 +162,16 @@ static void append_basis(GString *out, const json_t *diff) {
     g_string_append_c(out, '\n');
 }
 
-void diff_markdown_add_link(GString *out, const char *url) {
+static void append_link(GString *out, const char *text, const char *url) {
     if (!*url)
         return;
     g_string_append_c(out, '\n');
-    markdown_link(out, "Every run, and the flame graph", url);
+    markdown_link(out, text, url);
     g_string_append_c(out, '\n');
+}
+
+void diff_markdown_add_link(GString *out, const char *url) {
+    append_link(out, LINK_TO_RUNS, url);
 }
 
 GString *diff_to_markdown(const json_t *diff) {
@@ -180,6 +195,6 @@ GString *diff_to_markdown(const json_t *diff) {
     append_basis(out, diff);
     append_unchanged_table(out, diff);
     g_string_append(out, is_folded ? "\n</details>\n" : "");
-    diff_markdown_add_link(out, text_in(diff, "url"));
+    append_link(out, is_of_series(diff) ? "This comparison, at fixed times" : LINK_TO_RUNS, text_in(diff, "url"));
     return out;
 }

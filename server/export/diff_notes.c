@@ -20,15 +20,23 @@ static void note_lengths(json_t *notes, double before, double after) {
              after > before ? "longer" : "shorter", lengths->str);
 }
 
-static void note_common(json_t *notes, double factor, MeasureKind measure, bool has_lengths) {
+static const char *advice_on_common(MeasureKind measure, bool has_lengths) {
+    if (measure == MEASURE_PER_LABEL)
+        return "";
+    return measure == MEASURE_ABSOLUTE && !has_lengths
+               ? " If the runs differ in length or work, use measure=share, or per:LABEL with a "
+                 "label that counts the work."
+               : " If the work differs, use measure=per:LABEL with a label that counts it.";
+}
+
+void note_empty_side(json_t *notes, bool is_candidate) {
+    add_note(notes, "The %s has no weight to compare. Check the event and the filters.",
+             is_candidate ? "candidate" : "baseline");
+}
+
+void note_common(json_t *notes, double factor, const char *advice) {
     g_autoptr(GString) size = g_string_new(NULL);
     append_relative(size, 1, factor, factor - 1);
-    const char *advice = "";
-    if (measure != MEASURE_PER_LABEL)
-        advice = measure == MEASURE_ABSOLUTE && !has_lengths
-                     ? " If the runs differ in length or work, use measure=share, or per:LABEL "
-                       "with a label that counts the work."
-                     : " If the work differs, use measure=per:LABEL with a label that counts it.";
     add_note(notes,
              "Everything %s alike (%s), and no function is blamed for that. %s would do this, "
              "as would a change to all the code.%s",
@@ -85,11 +93,10 @@ json_t *diff_notes(const ComparedSide *base, const ComparedSide *candidate, Meas
     if (measure.kind == MEASURE_ABSOLUTE)
         note_lengths(notes, before, after);
     if (!base->coverage->weight || !candidate->coverage->weight)
-        add_note(notes, "The %s has no weight to compare. Check the event and the filters.",
-                 base->coverage->weight ? "candidate" : "baseline");
+        note_empty_side(notes, base->coverage->weight > 0);
     /* One function's growth lowers all the other shares alike, which is no news. */
     else if (common_factor != 1 && measure.kind != MEASURE_SHARE)
-        note_common(notes, common_factor, measure.kind, MIN(before, after) > 0);
+        note_common(notes, common_factor, advice_on_common(measure.kind, MIN(before, after) > 0));
     note_machines(notes, base, candidate);
     note_events(notes, base, candidate);
     note_overlap(notes, base, candidate);

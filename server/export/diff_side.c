@@ -55,7 +55,7 @@ json_t *side_recorded_names(const ComparedSide *side) {
     return set;
 }
 
-static void add_label_value(json_t *labels, const char *key, json_t *value) {
+void add_label_value(json_t *labels, const char *key, json_t *value) {
     if (!json_object_get(labels, key))
         json_object_set_new(labels, key, json_array());
     json_t *values = json_object_get(labels, key);

@@ -31,5 +31,8 @@ json_t *side_ids(const ComparedSide *side);
 json_t *side_label_values(const ComparedSide *side, const char *key);
 json_t *side_recorded_names(const ComparedSide *side);
 
+/* Adds to the key's array in a side's `labels`, which lists the first few distinct values. */
+void add_label_value(json_t *labels, const char *key, json_t *value);
+
 /* The reply's `base` or `candidate`. */
 json_t *side_to_json(const ComparedSide *side);

@@ -143,6 +143,8 @@ void append_measure_suffix(GString *out, Basis basis) {
     if (g_str_has_prefix(basis.measure, "per:")) {
         g_string_append(out, " per unit of ");
         append_word(out, basis.measure + strlen("per:"));
+    } else if (g_str_equal(basis.measure, "average")) {
+        g_string_append(out, " a process");
     } else if (!is_share(basis)) {
         g_string_append(out, g_str_equal(basis.measure, "rate") ? " a second" : " a run");
     }
@@ -182,4 +184,9 @@ void append_direction_verb(GString *out, Basis basis, bool is_increase) {
         append_word(out, is_count ? basis.event : basis.unit);
         g_string_append(out, is_count && !g_str_has_suffix(basis.event, "s") ? " events" : "");
     }
+}
+
+void append_time(GString *out, const char *time, bool with_seconds) {
+    if (strspn(time, "0123456789-T:") >= 19)
+        g_string_append_printf(out, "%.10s %.*s UTC", time, with_seconds ? 8 : 5, time + 11);
 }

@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "decoder/base/text.h"
+#include "server/base/json_member.h"
 
 /* What the figures are of, in the API's words. */
 typedef struct {
@@ -27,7 +28,7 @@ void append_difference(GString *out, Basis basis, double difference);
 /* "+8.5%", "new", "gone" */
 void append_relative(GString *out, double before, double after, double change);
 
-/* " a run", " a second", " per unit of requests" */
+/* " a run", " a second", " a process", " per unit of requests" */
 void append_measure_suffix(GString *out, Basis basis);
 
 /* "+8.5% (+41.0 ms a run)" */
@@ -41,6 +42,13 @@ void append_direction_verb(GString *out, Basis basis, bool is_increase);
 
 /* "10.0 s", "1.50 min" */
 void append_duration(GString *out, double seconds);
+
+/* "2026-01-31 09:30:10 UTC" for a reply's time. Only digits and their punctuation get through. */
+void append_time(GString *out, const char *time, bool with_seconds);
+
+static inline bool is_of_series(const json_t *reply) {
+    return g_str_equal(text_in(reply, "source"), "series");
+}
 
 /* "1 run", "1,899 runs" */
 void append_count(GString *out, double count, const char *one);

@@ -103,6 +103,7 @@ static bool collect_run(void *context, const CallTree *tree, const FilteredProfi
     const double *divisors = self->side->divisors;
     double divisor = self->by_share ? (double)MAX(filtered->weight, 1)
                                     : (divisors ? divisors[filtered->index] : 1);
+    double part = self->side->parts ? self->side->parts[filtered->index] : 1;
     for (uint32_t i = 0; i < filtered->tally_count; i++) {
         const Tally *tally = &filtered->tallies[i];
         uint32_t node = node_of_stack[tally->stack].node;
@@ -111,7 +112,7 @@ static bool collect_run(void *context, const CallTree *tree, const FilteredProfi
         add_sum(&self->nodes.at[node].sum, sum);
         link_to_root(self->nodes.at, tree, node);
         Path *path = &self->experiment->paths.at[node];
-        *(self->is_baseline ? &path->before : &path->after) += (double)sum.weight / divisor;
+        *(self->is_baseline ? &path->before : &path->after) += part * (double)sum.weight / divisor;
     }
     add_inclusive(self, tree);
     Sum total = {filtered->weight, filtered->samples};
@@ -145,4 +146,19 @@ CallTree *runs_collect(Side base, Side candidate, bool by_share, Experiment *exp
         return NULL;
     finish_paths(experiment, tree);
     return g_steal_pointer(&tree);
+}
+
+CallTree *runs_collect_one(Side side, bool by_share, Build *build, GError **error) {
+    g_auto(Experiment) experiment = {0};
+    ColumnWeights weights = {0};
+    Collector collector = {&experiment, &weights, &side, by_share};
+    TreeShape shape = {
+        .key = BY_NAME, .across_builds = true, .after_merge = collect_run, .context = &collector};
+    CallTree *tree = call_tree_build(side.selection, side.query, shape, error);
+    vec_clear(&collector.sums);
+    vec_clear(&collector.nodes);
+    vec_clear(&weights);
+    *build = experiment.candidate;
+    experiment.candidate = (Build){0};
+    return tree;
 }

@@ -9,6 +9,7 @@ typedef struct {
     Selection *selection;
     const Query *query;
     const double *divisors; /* of each selected profile's weights; may be NULL */
+    const double *parts;    /* how much each counts in the paths' means, on average 1; may be NULL */
 } Side;
 
 /* A column's weight summed over each side's runs, whatever the measure. */
@@ -22,3 +23,6 @@ typedef Vec(Weights) ColumnWeights;
  * the tree's calls. With `by_share`, each run's weights are divided by its total. */
 CallTree *runs_collect(Side base, Side candidate, bool by_share, Experiment *experiment,
                        ColumnWeights *weights, GError **error);
+
+/* The runs of one selection alone. The caller clears `build` whatever the result. */
+CallTree *runs_collect_one(Side side, bool by_share, Build *build, GError **error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/query/runs.h"
-#include "server/stats/judge.h"
+#include "server/stats/replication.h"
 
 typedef struct {
     CallTree *tree; /* its calls are the columns, and it has each side's coverage */
@@ -13,6 +13,11 @@ typedef struct {
 
 /* With `by_share`, each run's weights are divided by its total. */
 Comparison *compare(Side base, Side candidate, bool by_share, GError **error);
+
+/* The same for series, whose profiles are the replication's cells. */
+Comparison *compare_replicates(Side base, Side candidate, bool by_share,
+                               const Replication *replication, GError **error);
+
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 

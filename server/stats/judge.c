@@ -7,19 +7,34 @@
 #include "server/stats/levels.h"
 #include "server/stats/moves.h"
 #include "server/stats/size_factors.h"
+#include "server/stats/student.h"
 #include "server/stats/t_tests.h"
 
 typedef struct {
     const Experiment *experiment;
     Moments *self, *inclusive; /* without size factors */
     double *self_levels, *caller_levels;
+    ColumnErrors errors; /* all NULL for independent runs */
 } Input;
 
-static Change test_common_factor(const SizeFactors *factors) {
+/* Takes the model's error where that gives the wider interval. */
+static void widen(Change *change, const RelativeError *errors, uint32_t column, double level) {
+    if (!errors || !(errors[column].variance > 0))
+        return;
+    double error = sqrt(errors[column].variance) * (change->before + change->change / 2);
+    if (error * student_critical(level, errors[column].freedom) >
+        change->standard_error * student_critical(level, change->freedom)) {
+        change->standard_error = error;
+        change->freedom = errors[column].freedom;
+    }
+}
+
+static Change test_common_factor(const SizeFactors *factors, const RelativeError *errors) {
     Moments moments = {
         spread_of(factors->factors, factors->base->count),
         spread_of(factors->factors + factors->base->count, factors->candidate->count)};
     Change common = plain_test(&moments, MAX(factors->error_squared / 1e3, 1e-12));
+    widen(&common, errors, TOTAL_COLUMN, COMMON_LEVEL);
     change_decide(&common, COMMON_LEVEL, factors->candidate->count);
     return common;
 }
@@ -33,7 +48,7 @@ static double largest_share(const Moments *part, const Moments *total) {
  * in part without the size factors, and the more so the more of the program its function is. If
  * the common factor differs by more than chance, it must be significant on both readings. */
 static Change *test_columns(const Prior *prior, const Moments *raw, const Moments *adjusted,
-                            const double *extra, const double *levels, uint32_t columns,
+                            const double *extra, const double *levels, const RelativeError *errors, uint32_t columns,
                             const Change *common) {
     Change *changes = g_new0(Change, columns);
     for (uint32_t column = 0; column < columns; column++) {
@@ -46,8 +61,10 @@ static Change *test_columns(const Prior *prior, const Moments *raw, const Moment
         change->raw_part = 0.2 + 0.5 * largest_share(&raw[column], &raw[TOTAL_COLUMN]);
         change->raw_is_tested = is_change(common->verdict);
         change->raw_error = sqrt(moments_error_squared(&raw[column]));
-        if (levels[column] > 0)
-            change_decide(change, levels[column], (unsigned)raw->candidate.freedom + 1);
+        if (!(levels[column] > 0))
+            continue;
+        widen(change, errors, column, levels[column]);
+        change_decide(change, levels[column], (unsigned)raw->candidate.freedom + 1);
     }
     return changes;
 }
@@ -56,7 +73,7 @@ static Tests test_all(const Input *input, const bool *changed, Change *common) {
     const Build *base = &input->experiment->base, *candidate = &input->experiment->candidate;
     uint32_t columns = input->experiment->columns;
     g_auto(SizeFactors) factors = size_factors_fit(&base->self, &candidate->self, columns, changed);
-    *common = test_common_factor(&factors);
+    *common = test_common_factor(&factors, input->errors.self);
     g_autofree double *extra = g_new0(double, columns);
     g_autofree Moments *self = size_factors_apply(&factors, extra);
     g_autofree Moments *inclusive =
@@ -65,8 +82,8 @@ static Tests test_all(const Input *input, const bool *changed, Change *common) {
         prior_fit(self, columns, quantum_of(&base->self, &candidate->self, factors.factors));
     return (Tests){
         columns,
-        test_columns(&prior, input->self, self, extra, input->self_levels, columns, common),
-        test_columns(&prior, input->inclusive, inclusive, NULL, input->caller_levels, columns,
+        test_columns(&prior, input->self, self, extra, input->self_levels, input->errors.self, columns, common),
+        test_columns(&prior, input->inclusive, inclusive, NULL, input->caller_levels, input->errors.inclusive, columns,
                      common)};
 }
 
@@ -159,28 +176,43 @@ static Change untested(const Moments *moments, uint32_t column) {
     return (Change){column, VERDICT_UNKNOWN, before, after, after - before};
 }
 
-Judgement judge(const Experiment *experiment) {
+Judgement judge_nothing(const Experiment *experiment) {
+    const Build *base = &experiment->base, *candidate = &experiment->candidate;
+    g_autofree Moments *self = moments_of(&base->self, &candidate->self, experiment->columns, NULL);
+    Judgement judgement = {base->self.count, candidate->self.count, untested(self, TOTAL_COLUMN),
+                           .common_factor = 1, .common_verdict = VERDICT_UNKNOWN};
+    for (uint32_t column = 1; column < experiment->columns; column++)
+        if (moments_mean(&self[column]) > 0)
+            vec_push(&judgement.rows, untested(self, column));
+    return judgement;
+}
+
+Judgement judge_with_errors(const Experiment *experiment, const ColumnErrors *errors, double looks) {
     const Build *base = &experiment->base, *candidate = &experiment->candidate;
     uint32_t columns = experiment->columns;
     g_autofree Moments *self = moments_of(&base->self, &candidate->self, columns, NULL);
-    Judgement judgement = {base->self.count, candidate->self.count, untested(self, TOTAL_COLUMN),
-                           .common_factor = 1, .common_verdict = VERDICT_UNKNOWN};
-    if (judgement.base_runs < 2 || judgement.runs < 2) {
-        for (uint32_t column = 1; column < columns; column++)
-            if (moments_mean(&self[column]) > 0)
-                vec_push(&judgement.rows, untested(self, column));
-        return judgement;
-    }
     g_autofree Moments *inclusive =
         moments_of(&base->inclusive, &candidate->inclusive, columns, NULL);
     g_autofree double *self_levels = levels_of_functions(self, columns),
                       *caller_levels = levels_of_callers(experiment, self, inclusive);
-    Input input = {experiment, self, inclusive, self_levels, caller_levels};
-    judgement.total =
-        plain_test(&self[TOTAL_COLUMN], quantum_of(&base->self, &candidate->self, NULL));
-    change_decide(&judgement.total, TOTAL_LEVEL, judgement.runs);
+    for (uint32_t column = 0; column < columns; column++) {
+        self_levels[column] /= looks;
+        caller_levels[column] /= looks;
+    }
+    Input input = {experiment, self, inclusive, self_levels, caller_levels, *errors};
+    Judgement judgement = {
+        base->self.count, candidate->self.count,
+        plain_test(&self[TOTAL_COLUMN], quantum_of(&base->self, &candidate->self, NULL))};
+    widen(&judgement.total, errors->self, TOTAL_COLUMN, TOTAL_LEVEL / looks);
+    change_decide(&judgement.total, TOTAL_LEVEL / looks, judgement.runs);
     judge_functions(&input, &judgement);
     return judgement;
+}
+
+Judgement judge(const Experiment *experiment) {
+    return MIN(experiment->base.self.count, experiment->candidate.self.count) < 2
+               ? judge_nothing(experiment)
+               : judge_with_errors(experiment, &(ColumnErrors){0}, 1);
 }
 
 void judgement_clear(Judgement *judgement) {

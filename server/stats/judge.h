@@ -3,6 +3,7 @@
 #pragma once
 
 #include "server/stats/change.h"
+#include "server/stats/relative_error.h"
 
 typedef struct {
     unsigned base_runs, runs;
@@ -14,6 +15,15 @@ typedef struct {
     Verdict common_verdict;
 } Judgement;
 
+/* For independent runs. */
 Judgement judge(const Experiment *experiment);
+
+/* For runs that depend on each other: no error is taken to be less than `errors` has it. A side may
+ * then have one run. Every level is divided by `looks`. */
+Judgement judge_with_errors(const Experiment *experiment, const ColumnErrors *errors, double looks);
+
+/* Only the means, with every verdict unknown. */
+Judgement judge_nothing(const Experiment *experiment);
+
 void judgement_clear(Judgement *judgement);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Judgement, judgement_clear)

@@ -113,8 +113,8 @@ Change plain_test(const Moments *moments, double quantum) {
     double welch = moments_error_squared(moments);
     if (welch > student * (1 + 1e-9))
         freedom = welch * welch /
-                  (pow(a->variance / (a->freedom + 1), 2) / a->freedom +
-                   pow(b->variance / (b->freedom + 1), 2) / b->freedom);
+                  (pow(a->variance / (a->freedom + 1), 2) / MAX(a->freedom, 1) +
+                   pow(b->variance / (b->freedom + 1), 2) / MAX(b->freedom, 1));
     return (Change){.before = a->mean,
                     .after = b->mean,
                     .change = b->mean - a->mean,

@@ -12,10 +12,13 @@ enum {
 void diff_arguments_clear(DiffArguments *arguments) {
     for (SideArguments *side = arguments->sides; side < arguments->sides + SIDE_COUNT; side++) {
         g_strfreev(side->matches);
+        g_free(side->from);
+        g_free(side->to);
         g_strfreev(side->tags);
         g_free(side->command);
         g_strfreev(side->labels);
     }
+    g_free(arguments->source);
     g_free(arguments->event);
     g_free(arguments->runtime);
     g_free(arguments->measure);
@@ -67,7 +70,13 @@ static bool is_given(const GOptionEntry *entry) {
 
 /* `recording` are the options that only recording has a use for. */
 static bool check_stored(const DiffArguments *arguments, const GOptionEntry *recording) {
-    if (!arguments->sides[SIDE_BASE].matches || !arguments->sides[SIDE_CANDIDATE].matches)
+    const SideArguments *base = &arguments->sides[SIDE_BASE];
+    bool is_series = !g_strcmp0(arguments->source, "series");
+    if (is_series && (!arguments->sides[SIDE_CANDIDATE].matches ||
+                      !(base->matches || base->from || base->to || base->tags)))
+        return !cli_usage_error("diff needs --candidate, as in service=api, and for the baseline "
+                                "--base, --base-from, --base-to or --base-tag");
+    if (!is_series && (!base->matches || !arguments->sides[SIDE_CANDIDATE].matches))
         return !cli_usage_error("diff needs both sides, as in --base commit=4f2a --candidate "
                                 "commit=9c1e, or --base-command ./old --candidate-command ./new");
     for (const GOptionEntry *entry = recording; entry->long_name; entry++)
@@ -84,6 +93,8 @@ static bool check_side(const DiffArguments *arguments, SideIndex side) {
     if (arguments->sides[side].matches)
         return !cli_usage_error("--%s selects stored runs; to label new ones, use --%s-label", name,
                                 name);
+    if (arguments->source || arguments->sides[side].from || arguments->sides[side].to)
+        return !cli_usage_error("--source and the times select what is stored, and commands are recorded now");
     if (arguments->sides[side].tags)
         return !cli_usage_error("--%stag is for stored runs; perf's samples have no tags",
                                 side == SIDE_BASE ? "base-" : "");
@@ -140,6 +151,14 @@ bool diff_arguments_parse(DiffArguments *arguments, char **words) {
          "A label that the baseline's stored runs have; repeatable", "K=V"},
         {"candidate", 0, 0, G_OPTION_ARG_STRING_ARRAY, &candidate->matches,
          "A label that the candidate's stored runs have; repeatable", "K=V"},
+        {"source", 0, 0, G_OPTION_ARG_STRING, &arguments->source,
+         "profiles (the default) or series", "SOURCE"},
+        {"from", 0, 0, G_OPTION_ARG_STRING, &candidate->from,
+         "Where the candidate's range starts, such as now-10min", "TIME"},
+        {"to", 0, 0, G_OPTION_ARG_STRING, &candidate->to, "Where it ends", "TIME"},
+        {"base-from", 0, 0, G_OPTION_ARG_STRING, &base->from,
+         "Where the baseline's range starts", "TIME"},
+        {"base-to", 0, 0, G_OPTION_ARG_STRING, &base->to, "Where it ends", "TIME"},
         {"tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &candidate->tags,
          "Compare only the stored runs' samples with this tag; repeatable", "K=V"},
         {"base-tag", 0, 0, G_OPTION_ARG_STRING_ARRAY, &base->tags,
@@ -151,7 +170,7 @@ bool diff_arguments_parse(DiffArguments *arguments, char **words) {
         {"event", 0, 0, G_OPTION_ARG_STRING, &arguments->event,
          "The event to compare (the candidate's default)", "NAME"},
         {"measure", 0, 0, G_OPTION_ARG_STRING, &arguments->measure,
-         "absolute (the default), rate, share, or per:LABEL", "MEASURE"},
+         "absolute (the default), rate (that of series), share, or per:LABEL", "MEASURE"},
         {"base-command", 0, 0, G_OPTION_ARG_FILENAME, &base->command,
          "A shell command to record as the baseline", "COMMAND"},
         {"candidate-command", 0, 0, G_OPTION_ARG_FILENAME, &candidate->command,

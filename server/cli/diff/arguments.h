@@ -11,6 +11,7 @@
 
 typedef struct {
     char **matches; /* of stored runs */
+    char *from, *to;
     char **tags;    /* of their samples; the candidate's hold for a baseline that has none */
     char *command;  /* or else what to record */
     char **labels;
@@ -18,7 +19,7 @@ typedef struct {
 
 typedef struct {
     SideArguments sides[SIDE_COUNT];
-    char *event, *measure;
+    char *source, *event, *measure;
     bool has_threshold;
     double percent; /* of --fail-over, or else what the recording is planned for */
     Measure parsed_measure;

@@ -23,13 +23,23 @@ static void add_all(GString *target, const char *key, char **values) {
         target_add(target, key, *values);
 }
 
+static void add_if_given(GString *target, const char *key, const char *value) {
+    if (value)
+        target_add(target, key, value);
+}
+
 static int compare_stored(Client *client, const DiffArguments *arguments) {
     g_autoptr(GString) target = g_string_new("/api/v1/diff");
     add_all(target, "base.match", arguments->sides[SIDE_BASE].matches);
     add_all(target, "match", arguments->sides[SIDE_CANDIDATE].matches);
     add_all(target, "base.tag", arguments->sides[SIDE_BASE].tags);
     add_all(target, "tag", arguments->sides[SIDE_CANDIDATE].tags);
-    add_all(target, "event", (char *[]){arguments->event, NULL});
+    add_if_given(target, "source", arguments->source);
+    add_if_given(target, "base.from", arguments->sides[SIDE_BASE].from);
+    add_if_given(target, "base.to", arguments->sides[SIDE_BASE].to);
+    add_if_given(target, "from", arguments->sides[SIDE_CANDIDATE].from);
+    add_if_given(target, "to", arguments->sides[SIDE_CANDIDATE].to);
+    add_if_given(target, "event", arguments->event);
     diff_arguments_add_options(arguments, target);
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) diff = client_get(client, target->str, &error);

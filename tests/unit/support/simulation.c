@@ -83,7 +83,7 @@ double random_normal(GRand *random) {
     return radius * cos(2 * G_PI * g_rand_double(random));
 }
 
-static double count_of(GRand *random, Counting counting, double mean) {
+double random_count(GRand *random, Counting counting, double mean) {
     if (counting != COUNT_POISSON || mean == 0)
         return floor(mean + g_rand_double(random));
     if (mean > 30)
@@ -153,7 +153,7 @@ Experiment simulated_experiment(const Simulated *program, const Conditions *cond
         for (uint32_t i = 1; i < program->paths.count; i++) {
             const Path *path = &program->paths.at[i];
             values[i] =
-                count_of(random, conditions->counting,
+                random_count(random, conditions->counting,
                          (is_candidate ? path->after : path->before) * factors[path->column]);
         }
         experiment_add_run(&experiment, program, is_candidate, values,

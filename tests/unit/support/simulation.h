@@ -52,6 +52,7 @@ void experiment_add_run(Experiment *experiment, const Simulated *program, bool i
 void experiment_finish(Experiment *experiment);
 
 double random_normal(GRand *random);
+double random_count(GRand *random, Counting counting, double mean);
 
 /* The row or caller of that column, or NULL. */
 const Change *change_in(const Changes *changes, uint32_t column);

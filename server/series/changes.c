@@ -1,0 +1,244 @@
+#include "server/series/changes.h"
+
+#include "server/series/comparison_json.h"
+#include "server/series/label_history.h"
+#include "server/series/runs.h"
+
+enum {
+    MOST_PLACED = 10, /* places whose time is sought in shorter intervals */
+    FINE_INTERVALS = 40,
+    PLACING_PASSES = 3,
+};
+
+/* A range's intervals that have any weight, as the runs of a matrix. */
+typedef struct {
+    Edges edges;
+    CallTree *tree;
+    DenseRuns dense;
+    Vec(unsigned) buckets; /* by run */
+    Vec(int64_t) starts, ends;
+} ReadRange;
+
+static void read_range_clear(ReadRange *self) {
+    vec_clear(&self->edges);
+    g_clear_pointer(&self->tree, call_tree_free);
+    dense_runs_clear(&self->dense);
+    vec_clear(&self->buckets);
+    vec_clear(&self->starts);
+    vec_clear(&self->ends);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReadRange, read_range_clear)
+
+typedef struct {
+    SeriesSource source;
+    SeriesSelection *selection, *twin;
+    SeriesFacts facts;
+    bool by_share;
+    Presence all;
+    ReadRange whole;
+    Vec(const char *) names;
+    Vec(RunFacts) runs;
+    Rollouts rollouts;
+} Scanned;
+
+static void scanned_clear(Scanned *self) {
+    vec_clear(&self->source.rollouts);
+    read_range_clear(&self->whole);
+    vec_clear(&self->names);
+    for (uint32_t i = 0; i < self->runs.count; i++)
+        run_facts_clear(&self->runs.at[i]);
+    vec_clear(&self->runs);
+    vec_clear(&self->rollouts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanned, scanned_clear)
+
+static bool read_range(const Scanned *self, int64_t from, int64_t to, unsigned most, ReadRange *range,
+                       GError **error) {
+    SeriesSelection *selection = self->selection;
+    range->edges = equal_steps(from, to, self->all, most);
+    SeriesDivision division = {
+        .edges = range->edges.at, .buckets = range->edges.count - 1, .unit = self->facts.unit};
+    if (!series_selection_divide(selection, self->facts.event, division, error))
+        return false;
+    g_autofree double *divisors = series_divisors(selection);
+    Build build = {0};
+    range->tree = runs_collect_one((Side){&selection->selection, selection->query, divisors},
+                                   self->by_share, &build, error);
+    if (range->tree)
+        range->dense = dense_runs_of(&build, range->tree->calls.count);
+    build_clear(&build);
+    for (uint32_t run = 0; run < range->dense.matrix.runs; run++) {
+        uint32_t bucket = selection->cells.at[range->dense.profiles.at[run]];
+        const CellTotals *totals = series_plan_totals(selection->plan, bucket);
+        vec_push(&range->buckets, bucket);
+        vec_push(&range->starts, MAX(totals->start, self->all.start));
+        vec_push(&range->ends, MIN(MIN(totals->end, self->all.end), range->edges.at[bucket + 1]));
+    }
+    return range->tree != NULL;
+}
+
+static const char *name_in(const CallTree *tree, uint32_t column) {
+    return names_text(&tree->names, tree->calls.at[column].name);
+}
+
+static bool describe_runs(Scanned *self, GError **error) {
+    const ReadRange *whole = &self->whole;
+    vec_push(&self->names, NULL);
+    for (uint32_t column = TOTAL_COLUMN + 1; column < whole->dense.matrix.columns; column++)
+        vec_push(&self->names, name_in(whole->tree, column));
+    self->source.names = self->names.at;
+    for (uint32_t run = 0; run < whole->buckets.count; run++) {
+        int64_t start = whole->starts.at[run] / SECOND_MS;
+        int64_t end = (whole->ends.at[run] + SECOND_MS - 1) / SECOND_MS;
+        vec_push(&self->runs, (RunFacts){NULL, start, (double)MAX(end - start, 1), json_object()});
+    }
+    Intervals intervals = {&whole->edges, whole->buckets.at, self->runs.at, self->runs.count};
+    if (!read_label_history(self->selection, intervals, &self->rollouts, error))
+        return false;
+    for (uint32_t i = 0; i < self->rollouts.count; i++)
+        vec_push(&self->source.rollouts, self->rollouts.at[i].transition);
+    return true;
+}
+
+static SideLayout times_of(const ReadRange *whole, RunRange runs) {
+    return (SideLayout){whole->edges.at[whole->buckets.at[runs.first]],
+                        whole->edges.at[whole->buckets.at[runs.end - 1] + 1]};
+}
+
+static Comparison *compare_ranges(SeriesSource *source, RunRange before, RunRange after, double looks,
+                                  GError **error) {
+    const Scanned *self = (Scanned *)source;
+    g_auto(SeriesSide) base = {self->twin, times_of(&self->whole, before)};
+    g_auto(SeriesSide) candidate = {self->selection, times_of(&self->whole, after)};
+    g_auto(Replication) replication = {0};
+    return series_compare(&base, &candidate, (SeriesComparing){self->by_share, looks}, &replication,
+                          error);
+}
+
+/* A function's part of the total, which the load does not move; or the total itself. */
+static double value_in(const RunMatrix *matrix, uint32_t column, bool is_inclusive, unsigned run) {
+    double total = matrix->self[TOTAL_COLUMN][run];
+    if (column == NO_INDEX)
+        return 0;
+    return column == TOTAL_COLUMN ? total : (is_inclusive ? matrix->inclusive : matrix->self)[column][run] / total;
+}
+
+static double mean_value(const RunMatrix *matrix, const Finding *finding, const RunChoice *side) {
+    double sum = 0;
+    for (unsigned i = 0; i < side->count; i++)
+        sum += value_in(matrix, finding->levels.column, finding->is_inclusive, side->runs[i]);
+    return sum / side->count;
+}
+
+static uint32_t column_named(const CallTree *tree, const char *name) {
+    for (uint32_t column = TOTAL_COLUMN + 1; name && column < tree->calls.count; column++)
+        if (g_str_equal(name_in(tree, column), name))
+            return column;
+    return name ? NO_INDEX : TOTAL_COLUMN;
+}
+
+/* The run from which the values fit the later level best. */
+static unsigned best_run(const Scanned *self, const ReadRange *fine, const Finding *finding) {
+    const RunMatrix *whole = &self->whole.dense.matrix, *matrix = &fine->dense.matrix;
+    double before = mean_value(whole, finding, &finding->sides.before);
+    double after = mean_value(whole, finding, &finding->sides.after);
+    uint32_t column = column_named(fine->tree, self->names.at[finding->levels.column]);
+    double sum = 0, highest = -G_MAXDOUBLE;
+    unsigned best = 0;
+    for (unsigned run = matrix->runs; run-- > 0;) {
+        double value = value_in(matrix, column, finding->is_inclusive, run);
+        sum += (value - (before + after) / 2) * (after - before);
+        if (sum > highest) {
+            highest = sum;
+            best = run;
+        }
+    }
+    return best;
+}
+
+/* Reads ever shorter intervals around the step, down to single slices. */
+static bool seek_time(const Scanned *self, const Finding *finding, int64_t *time, GError **error) {
+    SideLayout around = times_of(&self->whole, (RunRange){finding->earliest - 1, finding->latest + 1});
+    for (int pass = 0; pass < PLACING_PASSES; pass++) {
+        g_auto(ReadRange) fine = {0};
+        if (!read_range(self, around.from, around.to, FINE_INTERVALS, &fine, error))
+            return false;
+        unsigned runs = fine.dense.matrix.runs;
+        if (!runs)
+            break;
+        unsigned run = best_run(self, &fine, finding);
+        *time = fine.starts.at[run];
+        around = times_of(&fine, (RunRange){run - MIN(run, 2), MIN(run + 2, runs)});
+    }
+    return true;
+}
+
+static const Rollout *rollout_of(const Scanned *self, const Finding *finding) {
+    for (uint32_t i = 0; i < self->rollouts.count; i++)
+        if (self->rollouts.at[i].transition.at == finding->split.at)
+            return &self->rollouts.at[i];
+    return NULL;
+}
+
+/* In Unix seconds. The findings of one place get the time of the largest. */
+static int64_t *times_of_findings(const Scanned *self, const Findings *findings, GError **error) {
+    g_autofree int64_t *times = g_new(int64_t, findings->count + 1);
+    int64_t by_run[MOST_INTERVALS];
+    bool is_known[MOST_INTERVALS] = {0};
+    for (uint32_t i = 0, sought = 0; i < findings->count; i++) {
+        const Finding *finding = &findings->at[i];
+        unsigned at = finding->split.at;
+        if (!is_known[at]) {
+            const Rollout *rollout = rollout_of(self, finding);
+            by_run[at] = rollout ? rollout->time : self->whole.starts.at[at];
+            if (!rollout && sought++ < MOST_PLACED && !seek_time(self, finding, &by_run[at], error))
+                return NULL;
+        }
+        is_known[at] = true;
+        times[i] = by_run[at] / SECOND_MS;
+    }
+    return g_steal_pointer(&times);
+}
+
+static bool read_whole(Scanned *self, GError **error) {
+    SeriesSelection *selection = self->selection;
+    g_auto(SeriesSide) side = {selection, {selection->from, selection->to}};
+    if (!series_side_survey(&side, selection->query->event, NULL, error))
+        return false;
+    self->facts = selection->facts;
+    self->all = presences_sum(&side.layout.series);
+    self->whole.dense.matrix.columns = 1;
+    return !self->all.length ||
+           (read_range(self, selection->from, selection->to, MOST_INTERVALS, &self->whole, error) &&
+            describe_runs(self, error));
+}
+
+/* Seconds. The first and the last interval may differ from the rest. */
+static double interval_of(const Scanned *self) {
+    const Edges *edges = &self->whole.edges;
+    if (edges->count > 3)
+        return (double)(edges->at[2] - edges->at[1]) / SECOND_MS;
+    return self->runs.count ? self->runs.at[0].duration : 0;
+}
+
+json_t *series_changes_to_json(SeriesSelection *selection, SeriesSelection *twin, const char *base_url,
+                               const char *query, ChangesOptions options, GError **error) {
+    g_auto(Scanned) self = {{.compare = compare_ranges},
+                            selection,
+                            twin,
+                            .by_share = options.measure.kind == MEASURE_SHARE};
+    if (!read_whole(&self, error))
+        return NULL;
+    g_auto(Scan) scan = {0};
+    g_auto(Findings) findings = {0};
+    ChangesReport report = {self.facts.event, self.facts.unit, base_url, self.runs.at,
+                            self.names.at,    &scan,           &findings, .skipped = self.facts.skipped,
+                            .series = {query, interval_of(&self)}};
+    if (!scan_for_steps(&self.whole.dense.matrix, selection->query->deadline, &scan, error) ||
+        !confirm_steps(&scan, &self.source, &findings, &report.uncompared_steps, error))
+        return NULL;
+    g_autofree int64_t *times = times_of_findings(&self, &findings, error);
+    report.series.times = times;
+    options.measure = series_measure_for(options.measure, self.facts.is_level);
+    return times ? changes_to_json(&report, options) : NULL;
+}
