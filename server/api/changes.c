@@ -159,11 +159,8 @@ static json_t *scan_series(Request *request, ChangesOptions options, GError **er
     SeriesRange range = {&matches};
     if (!selected || !read_series_range(request, "", NULL, &matches, &range, error))
         return NULL;
-    SeriesSelection *series = selected->series;
-    range = (SeriesRange){&matches, series->from, series->to};
-    g_autoptr(SeriesSelection) twin = series_selection_new(selected->snapshot, range, series->query, error);
-    g_autofree char *query = series_link_query(request);
-    return twin ? series_changes_to_json(series, twin, request->base_url, query, options, error) : NULL;
+    g_autofree char *query = series_link_query(request), *base_matches = matches_for_baseline(request);
+    return series_changes_to_json(selected->series, &matches, request->base_url, (SeriesLinks){query, base_matches}, options, error);
 }
 
 static bool read_options(Request *request, bool is_series, ChangesOptions *options, GError **error) {

@@ -93,6 +93,14 @@ char *series_link_query(const Request *request) {
     return g_string_free(query, FALSE);
 }
 
+char *matches_for_baseline(const Request *request) {
+    GString *query = g_string_new(NULL);
+    for (uint32_t i = 0; i < request->parameters.count; i++)
+        if (has_key(&request->parameters.at[i], "", "match"))
+            add_parameter(query, BASE, "match", request->parameters.at[i].value);
+    return g_string_free(query, FALSE);
+}
+
 /* No screen compares series, so this is the route's own Markdown. */
 static void add_series_link(json_t *diff, const Request *request, const Selected *selected) {
     g_autofree char *query = series_link_query(request);

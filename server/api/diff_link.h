@@ -11,3 +11,6 @@ void diff_add_link(json_t *diff, const Request *request, const Selected *selecte
 /* The request's parameters that select and filter series, without the times, the event and the
  * gate's. Each has an & after it. The caller frees the result. */
 char *series_link_query(const Request *request);
+
+/* The same for its `match` parameters alone, as `base.match`. */
+char *matches_for_baseline(const Request *request);

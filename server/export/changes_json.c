@@ -58,18 +58,30 @@ static void add_times(GString *query, const char *prefix, const RunFacts *runs, 
                            json_string_value(to));
 }
 
+static void add_exclusion(GString *query, const char *parameter, const RunFacts *run, const char *key) {
+    g_autofree char *match = g_strconcat(key, "!=", run_label(run, key), NULL);
+    add_parameter(query, parameter, match);
+}
+
 /* A step inside an interval may show first in the next one, so its bounds take in one more. */
 static void add_series_members(json_t *change, const ChangesReport *report, const Finding *finding,
                                Measure measure) {
-    int64_t time = report->series.times[finding - report->findings->at];
+    const SeriesPlace *place = &report->series.places[finding - report->findings->at];
+    const StepSides *sides = &finding->sides;
+    int64_t time = place->time;
     json_object_set_new(change, "time", time_to_json(time));
     json_object_update_new(
         json_object_get(change, "range"),
         json_pack("{so so}", "from", time_to_json(MIN(report->runs[finding->earliest - 1].time, time)),
                   "to", time_to_json(end_of(&report->runs[finding->latest]))));
-    g_autoptr(GString) query = g_string_new(report->series.query);
-    add_times(query, "base.", report->runs, &finding->sides.before);
-    add_times(query, "", report->runs, &finding->sides.after);
+    g_autoptr(GString) query = g_string_new(report->series.links.query);
+    if (place->version) {
+        g_string_append(query, report->series.links.base_matches);
+        add_exclusion(query, "base.match", &report->runs[sides->after.runs[sides->after.count - 1]], place->version);
+        add_exclusion(query, "match", &report->runs[sides->before.runs[0]], place->version);
+    }
+    add_times(query, "base.", report->runs, &sides->before);
+    add_times(query, "", report->runs, &sides->after);
     add_parameter(query, "event", report->event);
     g_string_append_printf(query, "measure=%s", measure.name);
     json_object_set_new(change, "compare", json_string(query->str));
@@ -103,7 +115,7 @@ static json_t *finding_to_json(const ChangesReport *report, const Finding *findi
                   finding->undone_at ? run_to_json(report, finding->undone_at) : json_null(),
                   "remaining_percent", 100 * finding->fraction * finding->remaining, "functions",
                   functions, "moved_with", report->names[finding->moved_with]));
-    if (report->series.query)
+    if (report->series.links.query)
         add_series_members(change, report, finding, measure);
     else
         add_comparison(change, report, &finding->sides, measure);
@@ -122,16 +134,16 @@ static json_t *notes_on(const ChangesReport *report) {
     if (report->scan->matrix->runs < FEWEST_RUNS_SCANNED)
         json_array_append_new(notes,
                               json_sprintf("A scan needs at least %d %s, and there are %u.",
-                                           FEWEST_RUNS_SCANNED, report->series.query ? "intervals with samples" : "runs", report->scan->matrix->runs));
+                                           FEWEST_RUNS_SCANNED, report->series.links.query ? "intervals with samples" : "runs", report->scan->matrix->runs));
     const struct {
         const char *text;
         unsigned count;
     } counted[] = {
-        {report->series.query ? "Series left out for lack of the event" : "Profiles left out for lack of the event", report->skipped},
+        {report->series.links.query ? "Series left out for lack of the event" : "Profiles left out for lack of the event", report->skipped},
         {"Older runs left out (--max-profiles)", report->older_runs},
         {"Light functions left out, which fewer runs would make room for",
          report->lighter_functions},
-        {report->series.query ? "Small steps and older versions that were not compared, since there are so many" : "Small steps whose causes were not sought, since there are so many",
+        {report->series.links.query ? "Small steps and older versions that were not compared, since there are so many" : "Small steps whose causes were not sought, since there are so many",
          report->uncompared_steps},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(counted); i++)
@@ -166,7 +178,7 @@ json_t *changes_to_json(const ChangesReport *report, ChangesOptions options) {
                   "skipped", report->skipped, "min_runs", FEWEST_RUNS_SCANNED, "functions",
                   matrix->columns - 1, "count", report->findings->count, "notes", notes_on(report),
                   "drifted", drifted_to_json(report), "changes", changes);
-    if (report->series.query)
+    if (report->series.links.query)
         json_object_update_new(reply, json_pack("{ss sf}", "source", "series", "interval", report->series.interval));
     const char *verdict = json_array_size(over) ? "fail" : "pass";
     if (options.has_threshold)

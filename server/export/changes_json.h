@@ -12,6 +12,17 @@ typedef struct {
     int64_t since;    /* Unix seconds; the gate passes over what could be seen before */
 } ChangesOptions;
 
+/* Parts of a query that selects the scanned series. Each parameter has an & after it. */
+typedef struct {
+    const char *query;        /* all but the times, the event and the measure */
+    const char *base_matches; /* its matches again, for a baseline */
+} SeriesLinks;
+
+typedef struct {
+    int64_t time;        /* Unix seconds */
+    const char *version; /* the key of a label whose two values were compared, or NULL */
+} SeriesPlace;
+
 typedef struct {
     const char *event, *unit; /* NULL if nothing is selected */
     const char *base_url;
@@ -25,9 +36,9 @@ typedef struct {
 
     /* For series, whose runs are intervals of time. */
     struct {
-        const char *query;    /* what selects them, with an & after each parameter; else NULL */
+        SeriesLinks links; /* all NULL for profiles */
         double interval;      /* seconds */
-        const int64_t *times; /* by finding, in Unix seconds */
+        const SeriesPlace *places; /* by finding */
     } series;
 } ChangesReport;
 

@@ -31,7 +31,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReadRange, read_range_clear)
 
 typedef struct {
     SeriesSource source;
-    SeriesSelection *selection, *twin;
+    SeriesSelection *selection;
+    const Matches *matches;
     SeriesFacts facts;
     bool by_share;
     Presence all;
@@ -48,7 +49,7 @@ static void scanned_clear(Scanned *self) {
     for (uint32_t i = 0; i < self->runs.count; i++)
         run_facts_clear(&self->runs.at[i]);
     vec_clear(&self->runs);
-    vec_clear(&self->rollouts);
+    rollouts_clear(&self->rollouts);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanned, scanned_clear)
 
@@ -105,14 +106,44 @@ static SideLayout times_of(const ReadRange *whole, RunRange runs) {
                         whole->edges.at[whole->buckets.at[runs.end - 1] + 1]};
 }
 
+/* The rollout that lies between these two runs, or NULL. */
+static const Rollout *rollout_between(const Scanned *self, unsigned last, unsigned first) {
+    for (uint32_t i = 0; i < self->rollouts.count; i++) {
+        const Rollout *each = &self->rollouts.at[i];
+        if (last < each->transition.at && each->transition.at <= first &&
+            g_strcmp0(run_label(&self->runs.at[last], each->key), run_label(&self->runs.at[first], each->key)) != 0)
+            return each;
+    }
+    return NULL;
+}
+
+/* Without the series of the version that another run has, so that neither a canary nor the last of
+ * the old processes counts for the wrong side. `rollout` may be NULL. */
+static SeriesSelection *select_side(const Scanned *self, const Rollout *rollout, unsigned other_run, GError **error) {
+    const SeriesSelection *whole = self->selection;
+    Matches matches = {0};
+    for (uint32_t i = 0; i < self->matches->count; i++)
+        vec_push(&matches, self->matches->at[i]);
+    if (rollout) {
+        const char *value = run_label(&self->runs.at[other_run], rollout->key);
+        vec_push(&matches, (Match){.key = rollout->key, .value = (char *)(value ? value : ""), .negated = true});
+    }
+    SeriesSelection *side = series_selection_new(whole->snapshot, (SeriesRange){&matches, whole->from, whole->to}, whole->query, error);
+    vec_clear(&matches);
+    return side;
+}
+
 static Comparison *compare_ranges(SeriesSource *source, RunRange before, RunRange after, double looks,
                                   GError **error) {
     const Scanned *self = (Scanned *)source;
-    g_auto(SeriesSide) base = {self->twin, times_of(&self->whole, before)};
-    g_auto(SeriesSide) candidate = {self->selection, times_of(&self->whole, after)};
+    const Rollout *rollout = rollout_between(self, before.end - 1, after.first);
+    g_autoptr(SeriesSelection) earlier = select_side(self, rollout, after.first, error);
+    g_autoptr(SeriesSelection) later = earlier ? select_side(self, rollout, before.end - 1, error) : NULL;
+    g_auto(SeriesSide) base = {earlier, times_of(&self->whole, before)};
+    g_auto(SeriesSide) candidate = {later, times_of(&self->whole, after)};
     g_auto(Replication) replication = {0};
-    return series_compare(&base, &candidate, (SeriesComparing){self->by_share, looks}, &replication,
-                          error);
+    SeriesComparing how = {self->by_share, looks, self->facts.event, self->facts.unit};
+    return later ? series_compare(&base, &candidate, how, &replication, error) : NULL;
 }
 
 /* A function's part of the total, which the load does not move; or the total itself. */
@@ -173,31 +204,24 @@ static bool seek_time(const Scanned *self, const Finding *finding, int64_t *time
     return true;
 }
 
-static const Rollout *rollout_of(const Scanned *self, const Finding *finding) {
-    for (uint32_t i = 0; i < self->rollouts.count; i++)
-        if (self->rollouts.at[i].transition.at == finding->split.at)
-            return &self->rollouts.at[i];
-    return NULL;
-}
-
-/* In Unix seconds. The findings of one place get the time of the largest. */
-static int64_t *times_of_findings(const Scanned *self, const Findings *findings, GError **error) {
-    g_autofree int64_t *times = g_new(int64_t, findings->count + 1);
-    int64_t by_run[MOST_INTERVALS];
-    bool is_known[MOST_INTERVALS] = {0};
+/* The findings of one place get the time of the largest. */
+static SeriesPlace *places_of_findings(const Scanned *self, const Findings *findings, GError **error) {
+    g_autofree SeriesPlace *places = g_new(SeriesPlace, findings->count + 1);
+    SeriesPlace by_run[MOST_INTERVALS] = {0};
     for (uint32_t i = 0, sought = 0; i < findings->count; i++) {
         const Finding *finding = &findings->at[i];
-        unsigned at = finding->split.at;
-        if (!is_known[at]) {
-            const Rollout *rollout = rollout_of(self, finding);
-            by_run[at] = rollout ? rollout->time : self->whole.starts.at[at];
-            if (!rollout && sought++ < MOST_PLACED && !seek_time(self, finding, &by_run[at], error))
+        const StepSides *sides = &finding->sides;
+        SeriesPlace *place = &by_run[finding->split.at];
+        if (!place->time) {
+            const Rollout *rollout = rollout_between(self, sides->before.runs[0], sides->after.runs[sides->after.count - 1]);
+            int64_t time = rollout ? rollout->time : self->whole.starts.at[finding->split.at];
+            if (!rollout && sought++ < MOST_PLACED && !seek_time(self, finding, &time, error))
                 return NULL;
+            *place = (SeriesPlace){time / SECOND_MS, rollout ? rollout->key : NULL};
         }
-        is_known[at] = true;
-        times[i] = by_run[at] / SECOND_MS;
+        places[i] = *place;
     }
-    return g_steal_pointer(&times);
+    return g_steal_pointer(&places);
 }
 
 static bool read_whole(Scanned *self, GError **error) {
@@ -221,11 +245,10 @@ static double interval_of(const Scanned *self) {
     return self->runs.count ? self->runs.at[0].duration : 0;
 }
 
-json_t *series_changes_to_json(SeriesSelection *selection, SeriesSelection *twin, const char *base_url,
-                               const char *query, ChangesOptions options, GError **error) {
+json_t *series_changes_to_json(SeriesSelection *selection, const Matches *matches, const char *base_url, SeriesLinks links, ChangesOptions options, GError **error) {
     g_auto(Scanned) self = {{.compare = compare_ranges},
                             selection,
-                            twin,
+matches,
                             .by_share = options.measure.kind == MEASURE_SHARE};
     if (!read_whole(&self, error))
         return NULL;
@@ -233,12 +256,12 @@ json_t *series_changes_to_json(SeriesSelection *selection, SeriesSelection *twin
     g_auto(Findings) findings = {0};
     ChangesReport report = {self.facts.event, self.facts.unit, base_url, self.runs.at,
                             self.names.at,    &scan,           &findings, .skipped = self.facts.skipped,
-                            .series = {query, interval_of(&self)}};
+                            .series = {links, interval_of(&self)}};
     if (!scan_for_steps(&self.whole.dense.matrix, selection->query->deadline, &scan, error) ||
         !confirm_steps(&scan, &self.source, &findings, &report.uncompared_steps, error))
         return NULL;
-    g_autofree int64_t *times = times_of_findings(&self, &findings, error);
-    report.series.times = times;
+    g_autofree SeriesPlace *places = places_of_findings(&self, &findings, error);
+    report.series.places = places;
     options.measure = series_measure_for(options.measure, self.facts.is_level);
-    return times ? changes_to_json(&report, options) : NULL;
+    return places ? changes_to_json(&report, options) : NULL;
 }

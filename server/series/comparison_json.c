@@ -95,7 +95,7 @@ json_t *series_diff_to_json(SeriesSelection *base, SeriesSelection *candidate, D
     g_auto(SeriesSide) before = {base, {base->from, base->to}};
     g_auto(SeriesSide) after = {candidate, {candidate->from, candidate->to}};
     g_auto(Replication) replication = {0};
-    SeriesComparing how = {options.measure.kind == MEASURE_SHARE, 1};
+    SeriesComparing how = {options.measure.kind == MEASURE_SHARE, 1, candidate->query->event};
     g_autoptr(Comparison) comparison = series_compare(&before, &after, how, &replication, error);
     if (!comparison)
         return NULL;

@@ -58,7 +58,7 @@ static int64_t time_of(const Values *self, uint32_t group, Transition transition
     return MAX(totals_of(self, group, run)->start, first);
 }
 
-static Rollout rollout_at(const Values *self, uint32_t group, unsigned at) {
+static Rollout rollout_at(const Values *self, const char *key, uint32_t group, unsigned at) {
     Transition transition = {at, at, at};
     while (transition.earliest > 1 && at - transition.earliest < LONGEST_SPIKE &&
            part_of(self, group, transition.earliest - 1) > BEGUN)
@@ -66,7 +66,7 @@ static Rollout rollout_at(const Values *self, uint32_t group, unsigned at) {
     while (transition.latest + 1 < self->intervals.count && transition.latest - at < LONGEST_SPIKE &&
            part_of(self, group, transition.latest) < FINISHED)
         transition.latest++;
-    return (Rollout){transition, time_of(self, group, transition)};
+    return (Rollout){transition, g_strdup(key), time_of(self, group, transition)};
 }
 
 static void add_values(const Values *self, const char *key, bool names_code, Rollouts *rollouts) {
@@ -76,7 +76,7 @@ static void add_values(const Values *self, const char *key, bool names_code, Rol
         if (*value && (names_code || part_of(self, group, run) > 0.5))
             json_object_set_new(self->intervals.runs[run].labels, key, json_string(value));
         if (names_code && run && group != last)
-            vec_push(rollouts, rollout_at(self, group, run));
+            vec_push(rollouts, rollout_at(self, key, group, run));
         last = group;
     }
 }
@@ -106,6 +106,12 @@ static int by_place(const void *left, const void *right) {
     return a->transition.earliest != b->transition.earliest
                ? ORDER(a->transition.earliest, b->transition.earliest)
                : ORDER(a->time, b->time);
+}
+
+void rollouts_clear(Rollouts *rollouts) {
+    for (uint32_t i = 0; i < rollouts->count; i++)
+        g_free(rollouts->at[i].key);
+    vec_clear(rollouts);
 }
 
 bool read_label_history(SeriesSelection *selection, Intervals intervals, Rollouts *rollouts,

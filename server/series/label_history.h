@@ -8,10 +8,13 @@
 
 typedef struct {
     Transition transition;
+    char *key;
     int64_t time; /* Unix milliseconds at which the new value began to take over */
 } Rollout;
 
 typedef Vec(Rollout) Rollouts;
+
+void rollouts_clear(Rollouts *rollouts);
 
 typedef struct {
     const Edges *edges;

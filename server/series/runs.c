@@ -98,7 +98,7 @@ static Comparison *compare_divided(SeriesSelection *base, SeriesSelection *candi
 
 Comparison *series_compare(SeriesSide *base, SeriesSide *candidate, SeriesComparing how,
                            Replication *replication, GError **error) {
-    if (!survey(candidate, "candidate", candidate->selection->query->event, NULL, error))
+    if (!survey(candidate, "candidate", how.event, how.unit, error))
         return NULL;
     SeriesFacts facts = candidate->selection->facts;
     const char *base_event = base->selection->query->event ? base->selection->query->event : facts.event;

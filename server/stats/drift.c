@@ -8,7 +8,7 @@
 #include "server/stats/size_factors.h"
 
 #define LEAST_DRIFT (0.002 * 0.002) /* a relative variance; each further size is twice as much */
-#define LEAST_OFFSET (0.01 * 0.01)  /* likewise, by four times */
+#define LEAST_OFFSET (0.01 * 0.01)  /* likewise */
 #define LENT_FREEDOM 4.0            /* of counting noise, as the guess at a function's own */
 #define LEAST_DISPERSION 0.25       /* of counting noise, relative to Poisson's */
 #define CHANGED_PART 0.1            /* of the functions, before the data are seen */
@@ -18,7 +18,10 @@
 
 enum {
     SIZES = 17,
-    OFFSETS = 7, /* the first is none */
+    USUAL_SIZE = 9,    /* 4.5% */
+    USUAL_LOAD = 13, /* 18% */
+    OFFSETS = 11, /* the first is none */
+    USUAL_OFFSET = 5, /* 4% */
     MOST_REFERENCES = 48,
 };
 
@@ -159,7 +162,7 @@ static Fit fit_column(const Drift *self, const Observed *column) {
 }
 
 static double offset_variance(int offset) {
-    return offset ? ldexp(LEAST_OFFSET, 2 * (offset - 1)) : 0;
+    return offset ? ldexp(LEAST_OFFSET, offset - 1) : 0;
 }
 
 /* By ratio, the prior of a function where the usual drift has that size. A size outside the grid
@@ -175,7 +178,7 @@ static void prior_of_ratios(const Drift *self, const Fit *fit, int size, double 
 
 /* Student's density with five degrees of freedom, unless the function has changed. */
 static double density_of_contrast(double contrast, double variance) {
-    double squared_scale = 0.8 * variance, base = 1 + contrast * contrast / (5 * squared_scale);
+    double squared_scale = 0.6 * variance, base = 1 + contrast * contrast / (5 * squared_scale);
     return (1 - CHANGED_PART) * 0.3796 / (sqrt(squared_scale) * base * base * base) +
            CHANGED_PART * DENSITY_IF_CHANGED;
 }
@@ -222,13 +225,17 @@ static void update(const Drift *self, Grid *posterior, const Grid *evidence, boo
     }
 }
 
-/* Sizes above 5% and offsets are the less likely the larger they are. `fall` is by how much. */
-static Grid prior_grid(int offsets, double fall) {
+static double peaked_at(int usual, int index) {
+    return index < usual ? pow(1.4, index - usual) : pow(0.5, index - usual);
+}
+
+/* Short ranges can hardly show a slow drift, so the prior expects one. */
+static Grid prior_grid(int offsets, int usual_size) {
     Grid prior = {0};
     for (int scale = 0; scale < TIME_SCALES; scale++)
         for (int size = 0; size < SIZES; size++)
             for (int offset = 0; offset < offsets; offset++)
-                prior.at[scale][size][offset] = pow(fall, MAX(size - 9, 0)) * pow(3, -offset);
+                prior.at[scale][size][offset] = pow(1.5, scale) * peaked_at(usual_size, size) * peaked_at(USUAL_OFFSET, offset);
     return prior;
 }
 
@@ -266,15 +273,25 @@ static bool is_reference(const Columns *functions, uint32_t index) {
     return index < MOST_REFERENCES && each->batches[0] && each->batches[1];
 }
 
-/* A function in the size factors hides that part of its own noise. */
-static RelativeError unhidden(RelativeError error, const SizeFactors *factors, uint32_t column) {
+/* The chance that two draws from the reference, by weight, are the same function. */
+static double concentration_of(const SizeFactors *factors) {
+    double sum = 0;
+    for (uint32_t column = 0; factors->precision > 0 && column < factors->columns; column++)
+        sum += pow(factors->precisions[column] / factors->precision, 2);
+    return sum;
+}
+
+/* A function in the size factors hides that part of its own noise. A reference of few functions
+ * was also chosen for agreeing, which sets the others further apart. */
+static RelativeError unhidden(RelativeError error, const SizeFactors *factors, double concentration, uint32_t column) {
     double part = factors->precision > 0 ? factors->precisions[column] / factors->precision : 0;
-    error.variance /= pow(1 - MIN(part, 0.5), 2);
+    error.variance *= (1 + concentration) / pow(1 - MIN(part, 0.5), 2);
     return error;
 }
 
 static void add_functions(Drift *self, const Columns *functions, const SizeFactors *factors,
                           RelativeError *errors) {
+    double concentration = concentration_of(factors);
     g_autofree Fit *fits = g_new(Fit, MOST_REFERENCES);
     g_autofree Grid *evidence = g_new(Grid, MOST_REFERENCES);
     for (uint32_t i = 0; i < MIN(functions->count, MOST_REFERENCES); i++) {
@@ -291,7 +308,7 @@ static void add_functions(Drift *self, const Columns *functions, const SizeFacto
         if (is_reference(functions, i))
             update(self, &of_others, &evidence[i], true);
         errors[column] = relative_error_sum(
-            errors[column], unhidden(average_error(self, &of_others, &fit), factors, column));
+            errors[column], unhidden(average_error(self, &of_others, &fit), factors, concentration, column));
     }
 }
 
@@ -311,7 +328,7 @@ static void add_total(Drift self, const Experiment *experiment, RelativeError *e
         return;
     self.offsets = 1;
     Fit fit = fit_column(&self, &total);
-    Grid prior = prior_grid(self.offsets, 1);
+    Grid prior = prior_grid(self.offsets, USUAL_LOAD);
     *error = relative_error_sum(*error, average_error(&self, &prior, &fit));
 }
 
@@ -325,7 +342,7 @@ void add_drift_errors(const Experiment *experiment, const DriftModels *models, b
     Columns callers = observe_all(
         (ColumnReader){{&base->inclusive, &candidate->inclusive}, factors.factors}, columns);
     Drift self = {models, learns_offsets ? OFFSETS : 1, dispersion_of(models, &functions)};
-    self.usual = prior_grid(self.offsets, 0.5);
+    self.usual = prior_grid(self.offsets, USUAL_SIZE);
     for (int distance = -DRIFT_RATIOS; distance <= DRIFT_RATIOS; distance++)
         self.nearness[DRIFT_RATIOS + distance] =
             exp(-distance * distance / 4.5) + 0.05 * pow(3, -abs(distance));

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { runStackyard } from "../support/process.js";
+import { run, STACKYARD } from "../support/process.js";
 import { ask, HEAP, push, range, T0 } from "../support/series.js";
 import { startServer, withQuery } from "../support/server.js";
 
@@ -86,10 +86,10 @@ test("a spike and a step in one process", async (t) => {
 
   await t.test("the commands gate on series", async () => {
     const common = ["--server", server.url, "--source", "series", "--fail-over", "5"];
-    const diff = await runStackyard(["diff", ...common, "--candidate", "service=app", "--from", `${T0 + 300}`, "--to", `${T0 + 330}`, "--base-from", `${T0}`, "--base-to", `${T0 + 300}`]);
+    const diff = await run(STACKYARD, ["diff", ...common, "--candidate", "service=app", "--from", `${T0 + 300}`, "--to", `${T0 + 330}`, "--base-from", `${T0}`, "--base-to", `${T0 + 300}`]);
     assert.equal(diff.status, 3, diff.stderr);
     assert.match(diff.stdout, /`parse`/);
-    const changes = await runStackyard(["changes", ...common, "--match", "service=app", "--from", `${T0}`, "--to", `${T0 + 3600}`]);
+    const changes = await run(STACKYARD, ["changes", ...common, "--match", "service=app", "--from", `${T0}`, "--to", `${T0 + 3600}`]);
     assert.equal(changes.status, 3, changes.stderr);
     assert.match(changes.stdout, /Began at about \S+ 00:20:10 UTC/);
   });
@@ -125,6 +125,8 @@ test("a canary and a deploy", async (t) => {
   await t.test("a scan names the version that took over", async () => {
     const { changes } = await ask(server, "changes", T0, T0 + 400);
     assert.deepEqual(changes.map(({ name, time, labels }) => [name, time, labels.version.before, labels.version.after]), [["parse", iso(T0 + 200), "1", "2"]]);
+    const compared = (await server.request("GET", `/api/v1/diff?${changes[0].compare}`)).json;
+    assert.deepEqual([compared.base.labels.version, rowOf(compared, "parse").change], [["1"], changes[0].change]);
   });
 });
 

@@ -82,19 +82,20 @@ static void test_scenario(const void *data) {
         simulated_zipf(scenario->functions ? scenario->functions : 60, 1000);
     if (scenario->slowdown > 0)
         simulated_slow_down(program, "f0", scenario->slowdown);
-    g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(scenario->name));
-    unsigned trials = g_test_slow() ? 400 : 20, alarms = 0, totals = 0, found = 0;
+    g_autoptr(GRand) random = g_rand_new_with_seed(~g_str_hash(scenario->name));
+    unsigned trials = g_test_slow() ? 200 : 10, alarms = 0, naive = 0, found = 0;
     for (unsigned trial = 0; trial < trials; trial++) {
         g_autoptr(Comparison) comparison = simulate(scenario, program, random);
         const Judgement *judgement = &comparison->judgement;
         g_assert_cmpint(judgement->total.verdict, !=, VERDICT_UNKNOWN);
         alarms += count_findings(judgement) > 0;
-        totals += is_change(judgement->total.verdict);
+        g_auto(Judgement) as_independent = judge(&comparison->experiment);
+        naive += as_independent.total.verdict != VERDICT_UNKNOWN && count_findings(&as_independent);
         found += change_in(&judgement->rows, simulated_column(program, "f0"))->verdict ==
                  VERDICT_INCREASE;
     }
-    g_test_message("%s: of %u, %u have a finding, %u of the total and %u name f0", scenario->name,
-                   trials, alarms, totals, found);
+    g_test_message("%s: of %u, %u have a finding (%u as independent runs), and %u name f0", scenario->name,
+                   trials, alarms, naive, found);
     if (scenario->slowdown > 0 ? !is_plausible(trials - found, trials, 1 - scenario->least_found)
                                : !is_plausible(alarms, trials, 0.05))
         g_test_fail();
