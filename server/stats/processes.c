@@ -3,7 +3,10 @@
 #include "server/stats/size_factors.h"
 
 #define LEAST_OF_OWN 0.6 /* of a function's own variance, whatever the others lend */
-#define LEAST_LASTING 0.1
+#define LEAST_LASTING 0.1 /* of that variance, once counting noise is taken off */
+
+/* Processes differ with heavy tails, which the mean of a few keeps. */
+#define FREEDOM_OF_A_PROCESS 20.0
 
 /* As if each run were one process. */
 static Spread of_one_process(Moments moments, Processes processes) {
@@ -38,6 +41,7 @@ static RelativeError error_of(const Lender *self, Spread own, double extra) {
         freedom = MAX(freedom * lasting / variance, 1);
         variance = lasting;
     }
+    freedom = MIN(freedom, FREEDOM_OF_A_PROCESS * MIN(self->processes.base_count, self->processes.count));
     return (RelativeError){variance / (own.mean * own.mean) * self->processes.turnover, freedom};
 }
 

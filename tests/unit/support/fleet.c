@@ -80,8 +80,8 @@ static SideLayout layout_of(const Fleet *self, FleetRange range) {
     return side;
 }
 
-/* Fills in the cell's times, and each path's samples. A slice has the same samples whenever it is
- * read only on average, so the counts are drawn for each cell. */
+/* Fills in the cell's times, and each path's samples. Counts are drawn for the cell as a whole, so
+ * two readings of one range share their drift, and their counting noise only if the cells agree. */
 static void read_cell(const Fleet *self, const SideLayout *side, ReplicateCell *cell,
                       double *counts) {
     g_autofree double *slices = g_new0(double, 2 * (size_t)self->columns);
@@ -103,6 +103,7 @@ static void read_cell(const Fleet *self, const SideLayout *side, ReplicateCell *
                 sums[column] += factors[column] * (double)(next - time) / SLICE;
         }
     }
+    g_assert(side->series.at);
     const guint32 seed[] = {self->seed, side->series.at[0].label_set, cell->group,
                             (guint32)cell->start, (guint32)cell->end};
     g_autoptr(GRand) random = g_rand_new_with_seed_array(seed, G_N_ELEMENTS(seed));
@@ -138,6 +139,7 @@ static void read_side(const Fleet *self, const SideLayout *side, bool is_candida
         divide_last(&build->self, cell.length);
         divide_last(&build->inclusive, cell.length);
     }
+    g_assert(experiment->paths.at);
     g_autofree double *weights = cell_weights(cells, replication->runs);
     for (uint32_t path = 1; path < paths; path++) {
         double mean = 0;
