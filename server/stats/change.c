@@ -21,7 +21,8 @@ static double detectable(const Change *change, double critical, double freedom, 
 
 void change_decide(Change *change, double level, unsigned runs) {
     double critical = student_critical(level, change->freedom);
-    double raw = change->after - change->before, required = change->raw_part * change->change;
+    double raw = change->raw_is_ignored ? change->change : change->after - change->before;
+    double required = change->raw_part * change->change;
     double raw_margin = change->raw_is_tested ? critical * change->raw_error : 0;
     /* If too little of the change shows without the size factors, the interval reaches past 0. */
     double shortfall =

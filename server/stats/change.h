@@ -30,6 +30,7 @@ typedef struct {
     double raw_error;
     double raw_part;    /* the part of `change` that it must show */
     bool raw_is_tested; /* it must be significant instead */
+    bool raw_is_ignored; /* the common factor is known to be load, so the interval may lack it */
 } Change;
 
 typedef Vec(Change) Changes;

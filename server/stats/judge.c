@@ -10,6 +10,9 @@
 #include "server/stats/student.h"
 #include "server/stats/t_tests.h"
 
+#define LOAD_DEVIATIONS 2.5
+#define LARGEST_UNDER_LOAD 0.3 /* a larger function weighs too much in the common factor itself */
+
 typedef struct {
     const Experiment *experiment;
     Moments *self, *inclusive; /* without size factors */
@@ -29,6 +32,8 @@ static void widen(Change *change, const RelativeError *errors, uint32_t column, 
     }
 }
 
+/* In series, a common factor that differs no more between the sides than within them is the usual
+ * load. A function that does not follow the load then shows that in its own error. */
 static Change test_common_factor(const SizeFactors *factors, const RelativeError *errors) {
     Moments moments = {
         spread_of(factors->factors, factors->base->count),
@@ -36,6 +41,9 @@ static Change test_common_factor(const SizeFactors *factors, const RelativeError
     Change common = plain_test(&moments, MAX(factors->error_squared / 1e3, 1e-12));
     widen(&common, errors, TOTAL_COLUMN, COMMON_LEVEL);
     change_decide(&common, COMMON_LEVEL, factors->candidate->count);
+    common.raw_is_ignored =
+        errors && !is_change(common.verdict) &&
+        fabs(common.change) <= LOAD_DEVIATIONS * sqrt(moments_pooled(&moments).variance);
     return common;
 }
 
@@ -58,9 +66,11 @@ static Change *test_columns(const Prior *prior, const Moments *raw, const Moment
                 moderated_test(prior, &raw[column], &adjusted[column], extra ? extra[column] : 0);
         change->column = column;
         change->verdict = VERDICT_NOISE;
-        change->raw_part = 0.2 + 0.5 * largest_share(&raw[column], &raw[TOTAL_COLUMN]);
+        double share = largest_share(&raw[column], &raw[TOTAL_COLUMN]);
+        change->raw_part = 0.2 + 0.5 * share;
+        change->raw_is_ignored = common->raw_is_ignored && share < LARGEST_UNDER_LOAD;
         change->raw_is_tested = is_change(common->verdict);
-        change->raw_error = sqrt(moments_error_squared(&raw[column]));
+        change->raw_error = change->raw_is_ignored ? 0 : sqrt(moments_error_squared(&raw[column]));
         if (!(levels[column] > 0))
             continue;
         widen(change, errors, column, levels[column]);

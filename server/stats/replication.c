@@ -19,6 +19,7 @@ typedef Vec(double) Lengths;
 /* By run number; 0 for one without cells. */
 static Lengths lengths_of(const ReplicateCells *cells, RunKind runs) {
     Lengths lengths = {0};
+    vec_push(&lengths, 0);
     for (uint32_t i = 0; i < cells->count; i++) {
         uint32_t run = run_of(&cells->at[i], runs);
         vec_extend(&lengths, run + 1);

@@ -33,11 +33,11 @@ static inline void replication_clear(Replication *replication) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Replication, replication_clear)
 
 /* Whether the sides are of different processes, and too few to show how processes differ. */
-bool lacks_replicate_processes(const Replication *replication);
+bool lacks_replicate_processes(const Replication *self);
 
 /* For each cell, its weight in its side's mean. Their mean is 1. The caller frees them. */
 double *cell_weights(const ReplicateCells *cells, RunKind runs);
 
 /* The experiment's runs are the cells, with values for one process. This replaces them with the
  * runs that it judges, in which Run.profile is the number of the batch or of the group. */
-Judgement judge_replicates(Experiment *experiment, const Replication *replication);
+Judgement judge_replicates(Experiment *experiment, const Replication *self);

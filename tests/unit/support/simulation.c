@@ -172,8 +172,9 @@ const Change *change_in(const Changes *changes, uint32_t column) {
 
 static bool is_finding(const Change *change) {
     g_assert_true(isfinite(change->low) && isfinite(change->high) && isfinite(change->detectable));
-    g_assert_cmpfloat(change->low, <=, MIN(change->change, change->after - change->before));
-    g_assert_cmpfloat(change->high, >=, MAX(change->change, change->after - change->before));
+    double raw = change->raw_is_ignored ? change->change : change->after - change->before;
+    g_assert_cmpfloat(change->low, <=, MIN(change->change, raw));
+    g_assert_cmpfloat(change->high, >=, MAX(change->change, raw));
     if (change->verdict != VERDICT_MOVED) {
         g_assert_cmpint(change->low > 0, ==, change->verdict == VERDICT_INCREASE);
         g_assert_cmpint(change->high < 0, ==, change->verdict == VERDICT_DECREASE);
