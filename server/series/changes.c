@@ -128,7 +128,7 @@ static SeriesSelection *select_side(const Scanned *self, const Rollout *rollout,
         const char *value = run_label(&self->runs.at[other_run], rollout->key);
         vec_push(&matches, (Match){.key = rollout->key, .value = (char *)(value ? value : ""), .negated = true});
     }
-    SeriesSelection *side = series_selection_new(whole->snapshot, (SeriesRange){&matches, whole->from, whole->to}, whole->query, error);
+    SeriesSelection *side = series_selection_new(whole->snapshot, whole->namer, (SeriesRange){&matches, whole->from, whole->to}, whole->query, error);
     vec_clear(&matches);
     return side;
 }
