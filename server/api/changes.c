@@ -1,4 +1,5 @@
 /* `changes`, which scans stored totals for steps and opens only the profiles next to them. */
+#include "server/series/changes.h"
 #include "decoder/base/error.h"
 #include "server/api/api.h"
 #include "server/api/common/selection.h"
@@ -6,7 +7,6 @@
 #include "server/export/changes_json.h"
 #include "server/export/changes_markdown.h"
 #include "server/export/diff_json.h"
-#include "server/series/changes.h"
 #include "server/series/comparison_json.h"
 #include "server/stats/steps_causes.h"
 #include "storage/catalog/history_weights.h"
@@ -149,7 +149,8 @@ static json_t *scan_selected(const Request *request, Selected *selected, const c
 
 static json_t *scan_profiles(Request *request, ChangesOptions options, GError **error) {
     const char *event = NULL;
-    g_autoptr(Selected) selected = request_text(request, "event", &event, error) ? select_every(request, error) : NULL;
+    g_autoptr(Selected) selected =
+        request_text(request, "event", &event, error) ? select_every(request, error) : NULL;
     return selected ? scan_selected(request, selected, event, options, error) : NULL;
 }
 
@@ -159,11 +160,14 @@ static json_t *scan_series(Request *request, ChangesOptions options, GError **er
     SeriesRange range = {&matches};
     if (!selected || !read_series_range(request, "", NULL, &matches, &range, error))
         return NULL;
-    g_autofree char *query = series_link_query(request), *base_matches = matches_for_baseline(request);
-    return series_changes_to_json(selected->series, &matches, request->base_url, (SeriesLinks){query, base_matches}, options, error);
+    g_autofree char *query = series_link_query(request),
+                    *base_matches = matches_for_baseline(request);
+    return series_changes_to_json(selected->series, &matches, request->base_url,
+                                  (SeriesLinks){query, base_matches}, options, error);
 }
 
-static bool read_options(Request *request, bool is_series, ChangesOptions *options, GError **error) {
+static bool read_options(Request *request, bool is_series, ChangesOptions *options,
+                         GError **error) {
     const char *measure = NULL, *threshold = NULL;
     if (!request_text(request, "measure", &measure, error) ||
         !request_text(request, "threshold", &threshold, error) ||
@@ -185,7 +189,8 @@ bool api_changes(Request *request, GError **error) {
     const char *format = "json";
     bool is_series = false;
     ChangesOptions options = {.limit = DEFAULT_CHANGES, .since = INT64_MIN};
-    if (!read_source(request, "", &is_series, error) || !read_options(request, is_series, &options, error) ||
+    if (!read_source(request, "", &is_series, error) ||
+        !read_options(request, is_series, &options, error) ||
         !request_text(request, "format", &format, error))
         return false;
     bool as_json = g_str_equal(format, "json");

@@ -54,7 +54,8 @@ static DiffSide side_of(Selected *selected, const Described *side) {
 static json_t *compare_selected(Selected *selected, DiffOptions options, GError **error) {
     if (!selected->series != !selected->base->series) {
         error_set(error, ERROR_BAD_PARAMETER,
-                  "base.source: series and profiles vary in different ways, so both sides must be of one source");
+                  "base.source: series and profiles vary in different ways, so both sides must be "
+                  "of one source");
         return NULL;
     }
     if (selected->series)
@@ -71,7 +72,8 @@ static json_t *compare_selected(Selected *selected, DiffOptions options, GError 
 static bool read_options(Request *request, DiffOptions *options, GError **error) {
     const char *measure = NULL, *threshold = NULL;
     bool is_series = false;
-    if (!read_source(request, "", &is_series, error) || !request_text(request, "measure", &measure, error) ||
+    if (!read_source(request, "", &is_series, error) ||
+        !request_text(request, "measure", &measure, error) ||
         !request_text(request, "threshold", &threshold, error) ||
         !request_number(request, "limit", 0, INT_MAX, &options->limit, error) ||
         !(is_series ? series_measure_parse : measure_parse)(measure, &options->measure, error))
@@ -95,7 +97,8 @@ bool api_diff(Request *request, GError **error) {
     g_autoptr(Selected) selected = select_for_comparison(request, error);
     if (selected && !selected->base)
         return fail(error, ERROR_BAD_PARAMETER,
-                    "base.match: select the baseline with it, or with %s", selected->series ? "base.from and base.to" : "base.profile");
+                    "base.match: select the baseline with it, or with %s",
+                    selected->series ? "base.from and base.to" : "base.profile");
     g_autoptr(json_t) diff = selected ? compare_selected(selected, options, error) : NULL;
     if (!diff)
         return false;

@@ -87,7 +87,8 @@ char *series_link_query(const Request *request) {
     GString *query = g_string_new(NULL);
     for (uint32_t i = 0; i < request->parameters.count; i++) {
         const Parameter *each = &request->parameters.at[i];
-        if (g_str_has_suffix(each->key, "match") || (is_kept(each->key) && !g_strv_contains(of_changes, each->key)))
+        if (g_str_has_suffix(each->key, "match") ||
+            (is_kept(each->key) && !g_strv_contains(of_changes, each->key)))
             add_parameter(query, "", each->key, each->value);
     }
     return g_string_free(query, FALSE);

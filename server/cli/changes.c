@@ -9,7 +9,8 @@ static int status_of_gate(const json_t *reply) {
     const json_t *gate = json_object_get(reply, "gate"), *over = json_object_get(gate, "over");
     if (g_str_equal(text_in(gate, "verdict"), "unknown")) {
         cli_say("--fail-over cannot be judged: a scan needs at least %.0f %s, and %.0f match",
-                number_in(reply, "min_runs"), is_of_series(reply) ? "intervals" : "runs", number_in(reply, "profiles"));
+                number_in(reply, "min_runs"), is_of_series(reply) ? "intervals" : "runs",
+                number_in(reply, "profiles"));
         return EXIT_FAILURE;
     }
     for (size_t i = 0; i < json_array_size(over); i++) {
@@ -90,7 +91,8 @@ int command_changes(char **arguments) {
     if (!reply)
         return cli_failure(error);
     if (number_in(reply, "profiles") == 0) {
-        cli_say("%s", is_of_series(reply) ? "no series has samples in that range" : "no run matches");
+        cli_say("%s",
+                is_of_series(reply) ? "no series has samples in that range" : "no run matches");
         return EXIT_FAILURE;
     }
     g_autoptr(GString) markdown = changes_to_markdown(reply);

@@ -51,14 +51,16 @@ static int64_t end_of(const RunFacts *run) {
     return run->time + (int64_t)run->duration;
 }
 
-static void add_times(GString *query, const char *prefix, const RunFacts *runs, const RunChoice *side) {
+static void add_times(GString *query, const char *prefix, const RunFacts *runs,
+                      const RunChoice *side) {
     g_autoptr(json_t) from = time_to_json(runs[side->runs[side->count - 1]].time);
     g_autoptr(json_t) to = time_to_json(end_of(&runs[side->runs[0]]));
     g_string_append_printf(query, "%sfrom=%s&%sto=%s&", prefix, json_string_value(from), prefix,
                            json_string_value(to));
 }
 
-static void add_exclusion(GString *query, const char *parameter, const RunFacts *run, const char *key) {
+static void add_exclusion(GString *query, const char *parameter, const RunFacts *run,
+                          const char *key) {
     g_autofree char *match = g_strconcat(key, "!=", run_label(run, key), NULL);
     add_parameter(query, parameter, match);
 }
@@ -72,12 +74,14 @@ static void add_series_members(json_t *change, const ChangesReport *report, cons
     json_object_set_new(change, "time", time_to_json(time));
     json_object_update_new(
         json_object_get(change, "range"),
-        json_pack("{so so}", "from", time_to_json(MIN(report->runs[finding->earliest - 1].time, time)),
-                  "to", time_to_json(end_of(&report->runs[finding->latest]))));
+        json_pack("{so so}", "from",
+                  time_to_json(MIN(report->runs[finding->earliest - 1].time, time)), "to",
+                  time_to_json(end_of(&report->runs[finding->latest]))));
     g_autoptr(GString) query = g_string_new(report->series.links.query);
     if (place->version) {
         g_string_append(query, report->series.links.base_matches);
-        add_exclusion(query, "base.match", &report->runs[sides->after.runs[sides->after.count - 1]], place->version);
+        add_exclusion(query, "base.match", &report->runs[sides->after.runs[sides->after.count - 1]],
+                      place->version);
         add_exclusion(query, "match", &report->runs[sides->before.runs[0]], place->version);
     }
     add_times(query, "base.", report->runs, &sides->before);
@@ -85,8 +89,9 @@ static void add_series_members(json_t *change, const ChangesReport *report, cons
     add_parameter(query, "event", report->event);
     g_string_append_printf(query, "measure=%s", measure.name);
     json_object_set_new(change, "compare", json_string(query->str));
-    json_object_set_new(change, "url",
-                        json_sprintf("%s/api/v1/diff?%s&format=markdown", report->base_url, query->str));
+    json_object_set_new(
+        change, "url",
+        json_sprintf("%s/api/v1/diff?%s&format=markdown", report->base_url, query->str));
 }
 
 static const char *kind_of(const Finding *finding) {
@@ -132,18 +137,24 @@ static bool is_over(const ChangesReport *report, const Finding *finding, Changes
 static json_t *notes_on(const ChangesReport *report) {
     json_t *notes = json_array();
     if (report->scan->matrix->runs < FEWEST_RUNS_SCANNED)
-        json_array_append_new(notes,
-                              json_sprintf("A scan needs at least %d %s, and there are %u.",
-                                           FEWEST_RUNS_SCANNED, report->series.links.query ? "intervals with samples" : "runs", report->scan->matrix->runs));
+        json_array_append_new(
+            notes,
+            json_sprintf("A scan needs at least %d %s, and there are %u.", FEWEST_RUNS_SCANNED,
+                         report->series.links.query ? "intervals with samples" : "runs",
+                         report->scan->matrix->runs));
     const struct {
         const char *text;
         unsigned count;
     } counted[] = {
-        {report->series.links.query ? "Series left out for lack of the event" : "Profiles left out for lack of the event", report->skipped},
+        {report->series.links.query ? "Series left out for lack of the event"
+                                    : "Profiles left out for lack of the event",
+         report->skipped},
         {"Older runs left out (--max-profiles)", report->older_runs},
         {"Light functions left out, which fewer runs would make room for",
          report->lighter_functions},
-        {report->series.links.query ? "Small steps and older versions that were not compared, since there are so many" : "Small steps whose causes were not sought, since there are so many",
+        {report->series.links.query
+             ? "Small steps and older versions that were not compared, since there are so many"
+             : "Small steps whose causes were not sought, since there are so many",
          report->uncompared_steps},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(counted); i++)
@@ -179,7 +190,8 @@ json_t *changes_to_json(const ChangesReport *report, ChangesOptions options) {
                   matrix->columns - 1, "count", report->findings->count, "notes", notes_on(report),
                   "drifted", drifted_to_json(report), "changes", changes);
     if (report->series.links.query)
-        json_object_update_new(reply, json_pack("{ss sf}", "source", "series", "interval", report->series.interval));
+        json_object_update_new(
+            reply, json_pack("{ss sf}", "source", "series", "interval", report->series.interval));
     const char *verdict = json_array_size(over) ? "fail" : "pass";
     if (options.has_threshold)
         json_object_set_new(reply, "gate",

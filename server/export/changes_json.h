@@ -36,8 +36,8 @@ typedef struct {
 
     /* For series, whose runs are intervals of time. */
     struct {
-        SeriesLinks links; /* all NULL for profiles */
-        double interval;      /* seconds */
+        SeriesLinks links;         /* all NULL for profiles */
+        double interval;           /* seconds */
         const SeriesPlace *places; /* by finding */
     } series;
 } ChangesReport;

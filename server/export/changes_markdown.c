@@ -70,7 +70,8 @@ static void append_place(GString *out, const json_t *change) {
     for (void *each = json_object_iter(labels); each; each = json_object_iter_next(labels, each))
         append_label(out, json_object_iter_key(each), json_object_iter_value(each));
     if (json_is_object(json_object_get(change, "undone"))) {
-        g_string_append(out, is_series ? "    - Undone at about " : "    - Undone with the run of ");
+        g_string_append(out,
+                        is_series ? "    - Undone at about " : "    - Undone with the run of ");
         append_run_time(out, json_object_get(change, "undone"));
         g_string_append_c(out, '\n');
     }

@@ -69,6 +69,7 @@ void append_gate(GString *out, const json_t *diff) {
         if (!json_is_true(json_object_get(gate, "total_settled")))
             append_doubt(out, diff, "in the total", number_in(gate, "total_runs_needed"));
     } else {
-        g_string_append_printf(out, "**The %g%% threshold needs %s.**", threshold, is_of_series(diff) ? "more slices" : "two runs a side");
+        g_string_append_printf(out, "**The %g%% threshold needs %s.**", threshold,
+                               is_of_series(diff) ? "more slices" : "two runs a side");
     }
 }

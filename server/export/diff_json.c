@@ -141,10 +141,10 @@ static Comparison *compare_sides(DiffSide base, DiffSide candidate, Measure meas
 json_t *comparison_to_json(const Comparison *comparison, DiffOptions options) {
     const Judgement *judgement = &comparison->judgement;
     const Coverage *before = &comparison->tree->base_coverage, *after = &comparison->tree->coverage;
-    json_t *diff = json_pack("{ss ss ss si si si si}", "event", after->event, "unit", after->unit,
-                             "measure", options.measure.name, "base_runs", judgement->base_runs,
-                             "runs", judgement->runs, "skipped", before->skipped + after->skipped,
-                             "functions", judgement->rows.count);
+    json_t *diff =
+        json_pack("{ss ss ss si si si si}", "event", after->event, "unit", after->unit, "measure",
+                  options.measure.name, "base_runs", judgement->base_runs, "runs", judgement->runs,
+                  "skipped", before->skipped + after->skipped, "functions", judgement->rows.count);
     if (options.has_threshold)
         json_object_set_new(diff, "gate", gate_to_json(comparison, options.threshold));
     json_object_set_new(diff, "common",

@@ -195,6 +195,7 @@ GString *diff_to_markdown(const json_t *diff) {
     append_basis(out, diff);
     append_unchanged_table(out, diff);
     g_string_append(out, is_folded ? "\n</details>\n" : "");
-    append_link(out, is_of_series(diff) ? "This comparison, at fixed times" : LINK_TO_RUNS, text_in(diff, "url"));
+    append_link(out, is_of_series(diff) ? "This comparison, at fixed times" : LINK_TO_RUNS,
+                text_in(diff, "url"));
     return out;
 }

@@ -9,7 +9,7 @@ typedef struct {
     Selection *selection;
     const Query *query;
     const double *divisors; /* of each selected profile's weights; may be NULL */
-    const double *parts;    /* how much each counts in the paths' means, on average 1; may be NULL */
+    const double *parts; /* how much each counts in the paths' means, on average 1; may be NULL */
 } Side;
 
 /* A column's weight summed over each side's runs, whatever the measure. */

@@ -53,8 +53,8 @@ static void scanned_clear(Scanned *self) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanned, scanned_clear)
 
-static bool read_range(const Scanned *self, int64_t from, int64_t to, unsigned most, ReadRange *range,
-                       GError **error) {
+static bool read_range(const Scanned *self, int64_t from, int64_t to, unsigned most,
+                       ReadRange *range, GError **error) {
     SeriesSelection *selection = self->selection;
     range->edges = equal_steps(from, to, self->all, most);
     SeriesDivision division = {
@@ -111,7 +111,8 @@ static const Rollout *rollout_between(const Scanned *self, unsigned last, unsign
     for (uint32_t i = 0; i < self->rollouts.count; i++) {
         const Rollout *each = &self->rollouts.at[i];
         if (last < each->transition.at && each->transition.at <= first &&
-            g_strcmp0(run_label(&self->runs.at[last], each->key), run_label(&self->runs.at[first], each->key)) != 0)
+            g_strcmp0(run_label(&self->runs.at[last], each->key),
+                      run_label(&self->runs.at[first], each->key)) != 0)
             return each;
     }
     return NULL;
@@ -119,26 +120,32 @@ static const Rollout *rollout_between(const Scanned *self, unsigned last, unsign
 
 /* Without the series of the version that another run has, so that neither a canary nor the last of
  * the old processes counts for the wrong side. `rollout` may be NULL. */
-static SeriesSelection *select_side(const Scanned *self, const Rollout *rollout, unsigned other_run, GError **error) {
+static SeriesSelection *select_side(const Scanned *self, const Rollout *rollout, unsigned other_run,
+                                    GError **error) {
     const SeriesSelection *whole = self->selection;
     Matches matches = {0};
     for (uint32_t i = 0; i < self->matches->count; i++)
         vec_push(&matches, self->matches->at[i]);
     if (rollout) {
         const char *value = run_label(&self->runs.at[other_run], rollout->key);
-        vec_push(&matches, (Match){.key = rollout->key, .value = (char *)(value ? value : ""), .negated = true});
+        vec_push(
+            &matches,
+            (Match){.key = rollout->key, .value = (char *)(value ? value : ""), .negated = true});
     }
-    SeriesSelection *side = series_selection_new(whole->snapshot, whole->namer, (SeriesRange){&matches, whole->from, whole->to}, whole->query, error);
+    SeriesSelection *side =
+        series_selection_new(whole->snapshot, whole->namer,
+                             (SeriesRange){&matches, whole->from, whole->to}, whole->query, error);
     vec_clear(&matches);
     return side;
 }
 
-static Comparison *compare_ranges(SeriesSource *source, RunRange before, RunRange after, double looks,
-                                  GError **error) {
+static Comparison *compare_ranges(SeriesSource *source, RunRange before, RunRange after,
+                                  double looks, GError **error) {
     const Scanned *self = (Scanned *)source;
     const Rollout *rollout = rollout_between(self, before.end - 1, after.first);
     g_autoptr(SeriesSelection) earlier = select_side(self, rollout, after.first, error);
-    g_autoptr(SeriesSelection) later = earlier ? select_side(self, rollout, before.end - 1, error) : NULL;
+    g_autoptr(SeriesSelection) later =
+        earlier ? select_side(self, rollout, before.end - 1, error) : NULL;
     g_auto(SeriesSide) base = {earlier, times_of(&self->whole, before)};
     g_auto(SeriesSide) candidate = {later, times_of(&self->whole, after)};
     g_auto(Replication) replication = {0};
@@ -151,7 +158,9 @@ static double value_in(const RunMatrix *matrix, uint32_t column, bool is_inclusi
     double total = matrix->self[TOTAL_COLUMN][run];
     if (column == NO_INDEX)
         return 0;
-    return column == TOTAL_COLUMN ? total : (is_inclusive ? matrix->inclusive : matrix->self)[column][run] / total;
+    return column == TOTAL_COLUMN
+               ? total
+               : (is_inclusive ? matrix->inclusive : matrix->self)[column][run] / total;
 }
 
 static double mean_value(const RunMatrix *matrix, const Finding *finding, const RunChoice *side) {
@@ -189,7 +198,8 @@ static unsigned best_run(const Scanned *self, const ReadRange *fine, const Findi
 
 /* Reads ever shorter intervals around the step, down to single slices. */
 static bool seek_time(const Scanned *self, const Finding *finding, int64_t *time, GError **error) {
-    SideLayout around = times_of(&self->whole, (RunRange){finding->earliest - 1, finding->latest + 1});
+    SideLayout around =
+        times_of(&self->whole, (RunRange){finding->earliest - 1, finding->latest + 1});
     for (int pass = 0; pass < PLACING_PASSES; pass++) {
         g_auto(ReadRange) fine = {0};
         if (!read_range(self, around.from, around.to, FINE_INTERVALS, &fine, error))
@@ -205,7 +215,8 @@ static bool seek_time(const Scanned *self, const Finding *finding, int64_t *time
 }
 
 /* The findings of one place get the time of the largest. */
-static SeriesPlace *places_of_findings(const Scanned *self, const Findings *findings, GError **error) {
+static SeriesPlace *places_of_findings(const Scanned *self, const Findings *findings,
+                                       GError **error) {
     g_autofree SeriesPlace *places = g_new(SeriesPlace, findings->count + 1);
     SeriesPlace by_run[MOST_INTERVALS] = {0};
     for (uint32_t i = 0, sought = 0; i < findings->count; i++) {
@@ -213,7 +224,8 @@ static SeriesPlace *places_of_findings(const Scanned *self, const Findings *find
         const StepSides *sides = &finding->sides;
         SeriesPlace *place = &by_run[finding->split.at];
         if (!place->time) {
-            const Rollout *rollout = rollout_between(self, sides->before.runs[0], sides->after.runs[sides->after.count - 1]);
+            const Rollout *rollout = rollout_between(self, sides->before.runs[0],
+                                                     sides->after.runs[sides->after.count - 1]);
             int64_t time = rollout ? rollout->time : self->whole.starts.at[finding->split.at];
             if (!rollout && sought++ < MOST_PLACED && !seek_time(self, finding, &time, error))
                 return NULL;
@@ -245,17 +257,25 @@ static double interval_of(const Scanned *self) {
     return self->runs.count ? self->runs.at[0].duration : 0;
 }
 
-json_t *series_changes_to_json(SeriesSelection *selection, const Matches *matches, const char *base_url, SeriesLinks links, ChangesOptions options, GError **error) {
+json_t *series_changes_to_json(SeriesSelection *selection, const Matches *matches,
+                               const char *base_url, SeriesLinks links, ChangesOptions options,
+                               GError **error) {
     g_auto(Scanned) self = {{.compare = compare_ranges},
                             selection,
-matches,
+                            matches,
                             .by_share = options.measure.kind == MEASURE_SHARE};
     if (!read_whole(&self, error))
         return NULL;
     g_auto(Scan) scan = {0};
     g_auto(Findings) findings = {0};
-    ChangesReport report = {self.facts.event, self.facts.unit, base_url, self.runs.at,
-                            self.names.at,    &scan,           &findings, .skipped = self.facts.skipped,
+    ChangesReport report = {self.facts.event,
+                            self.facts.unit,
+                            base_url,
+                            self.runs.at,
+                            self.names.at,
+                            &scan,
+                            &findings,
+                            .skipped = self.facts.skipped,
                             .series = {links, interval_of(&self)}};
     if (!scan_for_steps(&self.whole.dense.matrix, selection->query->deadline, &scan, error) ||
         !confirm_steps(&scan, &self.source, &findings, &report.uncompared_steps, error))

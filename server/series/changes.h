@@ -5,5 +5,6 @@
 #include "server/series/selection.h"
 
 /* `matches` are those that made the selection. */
-json_t *series_changes_to_json(SeriesSelection *selection, const Matches *matches, const char *base_url,
-                               SeriesLinks links, ChangesOptions options, GError **error);
+json_t *series_changes_to_json(SeriesSelection *selection, const Matches *matches,
+                               const char *base_url, SeriesLinks links, ChangesOptions options,
+                               GError **error);

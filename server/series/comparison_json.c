@@ -57,14 +57,16 @@ static void add_note(json_t *notes, const char *text) {
 static bool has_slices_in_common(const SeriesSide *base, const SeriesSide *candidate,
                                  const Replication *replication) {
     Processes processes = replication->processes;
-    return MAX(base->layout.from, candidate->layout.from) < MIN(base->layout.to, candidate->layout.to) &&
+    return MAX(base->layout.from, candidate->layout.from) <
+               MIN(base->layout.to, candidate->layout.to) &&
            processes.turnover < 0.999 * (1 / processes.base_count + 1 / processes.count) &&
            !base->selection->query->samples.tags.count &&
            !candidate->selection->query->samples.tags.count;
 }
 
 static json_t *notes_on(const Comparison *comparison, const SeriesSide *base,
-                        const SeriesSide *candidate, const Replication *replication, Measure measure) {
+                        const SeriesSide *candidate, const Replication *replication,
+                        Measure measure) {
     const Judgement *judgement = &comparison->judgement;
     const Coverage *before = &comparison->tree->base_coverage, *after = &comparison->tree->coverage;
     json_t *notes = json_array();
@@ -86,7 +88,8 @@ static json_t *notes_on(const Comparison *comparison, const SeriesSide *base,
         add_note(notes, "Some slices are on both sides, which hides part of any change.");
     unsigned skipped = base->selection->facts.skipped + candidate->selection->facts.skipped;
     if (skipped)
-        json_array_append_new(notes, json_sprintf("Series left out for lack of the event: %u.", skipped));
+        json_array_append_new(notes,
+                              json_sprintf("Series left out for lack of the event: %u.", skipped));
     return notes;
 }
 
@@ -103,12 +106,13 @@ json_t *series_diff_to_json(SeriesSelection *base, SeriesSelection *candidate, D
     const Judgement *judgement = &comparison->judgement;
     json_t *diff = comparison_to_json(comparison, options);
     json_object_update_new(
-        diff, json_pack("{ss ss so so so s[] s[]}", "source", "series", "runs_are",
-                        replication.runs == RUNS_ARE_BATCHES ? "batches" : "groups", "notes",
-                        notes_on(comparison, &before, &after, &replication, options.measure), "base",
-                        series_side_to_json(&before, judgement->base_runs, replication.runs),
-                        "candidate", series_side_to_json(&after, judgement->runs, replication.runs),
-                        "base_profiles", "candidate_profiles"));
+        diff,
+        json_pack("{ss ss so so so s[] s[]}", "source", "series", "runs_are",
+                  replication.runs == RUNS_ARE_BATCHES ? "batches" : "groups", "notes",
+                  notes_on(comparison, &before, &after, &replication, options.measure), "base",
+                  series_side_to_json(&before, judgement->base_runs, replication.runs), "candidate",
+                  series_side_to_json(&after, judgement->runs, replication.runs), "base_profiles",
+                  "candidate_profiles"));
     /* Those counts hold for independent runs only. */
     json_object_update_new(json_object_get(diff, "gate"),
                            json_pack("{sn sn}", "runs_needed", "total_runs_needed"));

@@ -43,11 +43,13 @@ static uint32_t largest_in(const Values *self, unsigned run, uint32_t largest) {
     return largest;
 }
 
-/* When its first slice started, unless it ran beside the old value long before, as a canary does. */
+/* When its first slice started, unless it ran beside the old value long before, as a canary does.
+ */
 static int64_t time_of(const Values *self, uint32_t group, Transition transition) {
     const SeriesSelection *selection = self->selection;
     unsigned run = transition.earliest;
-    while (run && transition.earliest - run <= LONGEST_SPIKE && totals_of(self, group, run - 1)->length)
+    while (run && transition.earliest - run <= LONGEST_SPIKE &&
+           totals_of(self, group, run - 1)->length)
         run--;
     if (!run || totals_of(self, group, run - 1)->length)
         run = transition.earliest;
@@ -63,7 +65,8 @@ static Rollout rollout_at(const Values *self, const char *key, uint32_t group, u
     while (transition.earliest > 1 && at - transition.earliest < LONGEST_SPIKE &&
            part_of(self, group, transition.earliest - 1) > BEGUN)
         transition.earliest--;
-    while (transition.latest + 1 < self->intervals.count && transition.latest - at < LONGEST_SPIKE &&
+    while (transition.latest + 1 < self->intervals.count &&
+           transition.latest - at < LONGEST_SPIKE &&
            part_of(self, group, transition.latest) < FINISHED)
         transition.latest++;
     return (Rollout){transition, g_strdup(key), time_of(self, group, transition)};
@@ -72,7 +75,8 @@ static Rollout rollout_at(const Values *self, const char *key, uint32_t group, u
 static void add_values(const Values *self, const char *key, bool names_code, Rollouts *rollouts) {
     for (uint32_t run = 0, last = 0; run < self->intervals.count; run++) {
         uint32_t group = largest_in(self, run, last);
-        g_autofree char *value = series_selection_label(self->selection, cell_of(self, group, run), key);
+        g_autofree char *value =
+            series_selection_label(self->selection, cell_of(self, group, run), key);
         if (*value && (names_code || part_of(self, group, run) > 0.5))
             json_object_set_new(self->intervals.runs[run].labels, key, json_string(value));
         if (names_code && run && group != last)
@@ -92,7 +96,8 @@ static json_t *values_by_key(const SeriesSelection *selection) {
     }
     for (void *each = json_object_iter(keys); each; each = json_object_iter_next(keys, each)) {
         json_t *values = json_object_iter_value(each);
-        for (uint32_t i = 0; i < selection->chosen.count && json_object_size(values) <= MOST_VERSIONS; i++) {
+        for (uint32_t i = 0;
+             i < selection->chosen.count && json_object_size(values) <= MOST_VERSIONS; i++) {
             g_autofree char *value =
                 label_set_value(selection->chosen.at[i].labels, json_object_iter_key(each));
             json_object_set_new(values, value, json_true());

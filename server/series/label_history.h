@@ -24,6 +24,7 @@ typedef struct {
 } Intervals;
 
 /* Gives each run the values that most of its recording had, and appends the rollouts of the labels
- * that name code, oldest first. The selection has been divided for its event, and is divided anew. */
+ * that name code, oldest first. The selection has been divided for its event, and is divided anew.
+ */
 bool read_label_history(SeriesSelection *selection, Intervals intervals, Rollouts *rollouts,
                         GError **error);

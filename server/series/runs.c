@@ -7,11 +7,13 @@ void series_side_clear(SeriesSide *side) {
 }
 
 /* A roll-up's times are those of its whole step, so the series' own narrow them. */
-static Presence presence_of(const Series *series, const CellTotals *totals, const SideLayout *side) {
+static Presence presence_of(const Series *series, const CellTotals *totals,
+                            const SideLayout *side) {
     int64_t slice = (int64_t)(totals->length / MAX(totals->slices, 1));
     int64_t start = MAX(MAX(totals->start, series->first), side->from);
     int64_t end = MIN(MIN(totals->end, series->last + slice), side->to);
-    return (Presence){series->label_set, start, MAX(end, start + 1), totals->length, totals->slices};
+    return (Presence){series->label_set, start, MAX(end, start + 1), totals->length,
+                      totals->slices};
 }
 
 bool series_side_survey(SeriesSide *side, const char *event, const char *unit, GError **error) {
@@ -85,12 +87,14 @@ static void average_weights(Comparison *comparison) {
 
 static Comparison *compare_divided(SeriesSelection *base, SeriesSelection *candidate, bool by_share,
                                    const Replication *replication, GError **error) {
-    g_autofree double *base_divisors = series_divisors(base), *divisors = series_divisors(candidate);
+    g_autofree double *base_divisors = series_divisors(base),
+                      *divisors = series_divisors(candidate);
     g_autofree double *base_parts = cell_weights(&replication->base, replication->runs),
                       *parts = cell_weights(&replication->candidate, replication->runs);
-    Comparison *comparison = compare_replicates(
-        (Side){&base->selection, base->query, base_divisors, base_parts},
-        (Side){&candidate->selection, candidate->query, divisors, parts}, by_share, replication, error);
+    Comparison *comparison =
+        compare_replicates((Side){&base->selection, base->query, base_divisors, base_parts},
+                           (Side){&candidate->selection, candidate->query, divisors, parts},
+                           by_share, replication, error);
     if (comparison && candidate->facts.is_level && replication->runs == RUNS_ARE_BATCHES)
         average_weights(comparison);
     return comparison;
@@ -101,7 +105,8 @@ Comparison *series_compare(SeriesSide *base, SeriesSide *candidate, SeriesCompar
     if (!survey(candidate, "candidate", how.event, how.unit, error))
         return NULL;
     SeriesFacts facts = candidate->selection->facts;
-    const char *base_event = base->selection->query->event ? base->selection->query->event : facts.event;
+    const char *base_event =
+        base->selection->query->event ? base->selection->query->event : facts.event;
     if (!survey(base, "baseline", base_event, facts.unit, error))
         return NULL;
     if (base->selection->facts.is_level != facts.is_level) {
@@ -113,6 +118,7 @@ Comparison *series_compare(SeriesSide *base, SeriesSide *candidate, SeriesCompar
     replication->looks = how.looks;
     return divide(candidate, facts.event, facts.unit, &replication->candidate, error) &&
                    divide(base, base_event, facts.unit, &replication->base, error)
-               ? compare_divided(base->selection, candidate->selection, how.by_share, replication, error)
+               ? compare_divided(base->selection, candidate->selection, how.by_share, replication,
+                                 error)
                : NULL;
 }

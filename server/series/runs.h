@@ -8,7 +8,7 @@
 /* The default is a flow's rate or a level's average, both for one process. */
 typedef struct {
     bool by_share;
-    double looks; /* as in Replication */
+    double looks;             /* as in Replication */
     const char *event, *unit; /* of the candidate; NULL for the default */
 } SeriesComparing;
 

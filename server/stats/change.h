@@ -28,8 +28,8 @@ typedef struct {
 
     /* Of after - before, which has no size factors divided out. */
     double raw_error;
-    double raw_part;    /* the part of `change` that it must show */
-    bool raw_is_tested; /* it must be significant instead */
+    double raw_part;     /* the part of `change` that it must show */
+    bool raw_is_tested;  /* it must be significant instead */
     bool raw_is_ignored; /* the common factor is known to be load, so the interval may lack it */
 } Change;
 

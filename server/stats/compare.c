@@ -17,12 +17,14 @@ static void put_in_order(Comparison *self, Changes *changes) {
         qsort_r(changes->at, changes->count, sizeof *changes->at, by_importance, self);
 }
 
-Comparison *compare_replicates(Side base, Side candidate, bool by_share, const Replication *replication, GError **error) {
+Comparison *compare_replicates(Side base, Side candidate, bool by_share,
+                               const Replication *replication, GError **error) {
     g_autoptr(Comparison) self = g_new0(Comparison, 1);
     self->tree = runs_collect(base, candidate, by_share, &self->experiment, &self->weights, error);
     if (!self->tree)
         return NULL;
-    self->judgement = replication ? judge_replicates(&self->experiment, replication) : judge(&self->experiment);
+    self->judgement =
+        replication ? judge_replicates(&self->experiment, replication) : judge(&self->experiment);
     put_in_order(self, &self->judgement.rows);
     put_in_order(self, &self->judgement.callers);
     Change *total = &self->judgement.total;

@@ -18,9 +18,9 @@
 
 enum {
     SIZES = 17,
-    USUAL_SIZE = 9,    /* 4.5% */
-    USUAL_LOAD = 13, /* 18% */
-    OFFSETS = 11, /* the first is none */
+    USUAL_SIZE = 9,   /* 4.5% */
+    USUAL_LOAD = 13,  /* 18% */
+    OFFSETS = 11,     /* the first is none */
     USUAL_OFFSET = 5, /* 4% */
     MOST_REFERENCES = 48,
 };
@@ -235,7 +235,8 @@ static Grid prior_grid(int offsets, int usual_size) {
     for (int scale = 0; scale < TIME_SCALES; scale++)
         for (int size = 0; size < SIZES; size++)
             for (int offset = 0; offset < offsets; offset++)
-                prior.at[scale][size][offset] = pow(1.5, scale) * peaked_at(usual_size, size) * peaked_at(USUAL_OFFSET, offset);
+                prior.at[scale][size][offset] =
+                    pow(1.5, scale) * peaked_at(usual_size, size) * peaked_at(USUAL_OFFSET, offset);
     return prior;
 }
 
@@ -283,7 +284,8 @@ static double concentration_of(const SizeFactors *factors) {
 
 /* A function in the size factors hides that part of its own noise. A reference of few functions
  * was also chosen for agreeing, which sets the others further apart. */
-static RelativeError unhidden(RelativeError error, const SizeFactors *factors, double concentration, uint32_t column) {
+static RelativeError unhidden(RelativeError error, const SizeFactors *factors, double concentration,
+                              uint32_t column) {
     double part = factors->precision > 0 ? factors->precisions[column] / factors->precision : 0;
     error.variance *= (1 + concentration) / pow(1 - MIN(part, 0.5), 2);
     return error;
@@ -307,8 +309,9 @@ static void add_functions(Drift *self, const Columns *functions, const SizeFacto
         Grid of_others = self->usual;
         if (is_reference(functions, i))
             update(self, &of_others, &evidence[i], true);
-        errors[column] = relative_error_sum(
-            errors[column], unhidden(average_error(self, &of_others, &fit), factors, concentration, column));
+        errors[column] =
+            relative_error_sum(errors[column], unhidden(average_error(self, &of_others, &fit),
+                                                        factors, concentration, column));
     }
 }
 

@@ -56,8 +56,8 @@ static double largest_share(const Moments *part, const Moments *total) {
  * in part without the size factors, and the more so the more of the program its function is. If
  * the common factor differs by more than chance, it must be significant on both readings. */
 static Change *test_columns(const Prior *prior, const Moments *raw, const Moments *adjusted,
-                            const double *extra, const double *levels, const RelativeError *errors, uint32_t columns,
-                            const Change *common) {
+                            const double *extra, const double *levels, const RelativeError *errors,
+                            uint32_t columns, const Change *common) {
     Change *changes = g_new0(Change, columns);
     for (uint32_t column = 0; column < columns; column++) {
         Change *change = &changes[column];
@@ -90,11 +90,11 @@ static Tests test_all(const Input *input, const bool *changed, Change *common) {
         moments_of(&base->inclusive, &candidate->inclusive, columns, factors.factors);
     g_auto(Prior) prior =
         prior_fit(self, columns, quantum_of(&base->self, &candidate->self, factors.factors));
-    return (Tests){
-        columns,
-        test_columns(&prior, input->self, self, extra, input->self_levels, input->errors.self, columns, common),
-        test_columns(&prior, input->inclusive, inclusive, NULL, input->caller_levels, input->errors.inclusive, columns,
-                     common)};
+    return (Tests){columns,
+                   test_columns(&prior, input->self, self, extra, input->self_levels,
+                                input->errors.self, columns, common),
+                   test_columns(&prior, input->inclusive, inclusive, NULL, input->caller_levels,
+                                input->errors.inclusive, columns, common)};
 }
 
 static void tests_clear(Tests *tests) {
@@ -197,7 +197,8 @@ Judgement judge_nothing(const Experiment *experiment) {
     return judgement;
 }
 
-Judgement judge_with_errors(const Experiment *experiment, const ColumnErrors *errors, double looks) {
+Judgement judge_with_errors(const Experiment *experiment, const ColumnErrors *errors,
+                            double looks) {
     const Build *base = &experiment->base, *candidate = &experiment->candidate;
     uint32_t columns = experiment->columns;
     g_autofree Moments *self = moments_of(&base->self, &candidate->self, columns, NULL);

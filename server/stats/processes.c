@@ -2,7 +2,7 @@
 
 #include "server/stats/size_factors.h"
 
-#define LEAST_OF_OWN 0.6 /* of a function's own variance, whatever the others lend */
+#define LEAST_OF_OWN 0.6  /* of a function's own variance, whatever the others lend */
 #define LEAST_LASTING 0.1 /* of that variance, once counting noise is taken off */
 
 /* Processes differ with heavy tails, which the mean of a few keeps. */
@@ -31,17 +31,18 @@ static RelativeError error_of(const Lender *self, Spread own, double extra) {
     double lent = noise_freedom(&self->noise, own.mean);
     double expected = noise_variance(&self->noise, own.mean, own.per_sample);
     double freedom = MAX(lent + own.freedom, 1);
-    double variance = (lent * (expected + extra * own.mean * own.mean) + own.freedom * own.variance) /
-                      freedom;
+    double variance =
+        (lent * (expected + extra * own.mean * own.mean) + own.freedom * own.variance) / freedom;
     variance = MAX(variance, LEAST_OF_OWN * own.variance);
     if (self->only_lasting) {
-        double counting =
-            own.mean * MIN(self->noise.linear + self->noise.counting * own.per_sample, own.per_sample);
+        double counting = own.mean * MIN(self->noise.linear + self->noise.counting * own.per_sample,
+                                         own.per_sample);
         double lasting = MAX(variance - counting, LEAST_LASTING * variance);
         freedom = MAX(freedom * lasting / variance, 1);
         variance = lasting;
     }
-    freedom = MIN(freedom, FREEDOM_OF_A_PROCESS * MIN(self->processes.base_count, self->processes.count));
+    freedom =
+        MIN(freedom, FREEDOM_OF_A_PROCESS * MIN(self->processes.base_count, self->processes.count));
     return (RelativeError){variance / (own.mean * own.mean) * self->processes.turnover, freedom};
 }
 

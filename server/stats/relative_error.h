@@ -25,5 +25,6 @@ static inline RelativeError relative_error_sum(RelativeError a, RelativeError b)
         return a.variance > 0 ? a : b;
     double sum = a.variance + b.variance;
     return (RelativeError){
-        sum, sum * sum / (a.variance * a.variance / a.freedom + b.variance * b.variance / b.freedom)};
+        sum,
+        sum * sum / (a.variance * a.variance / a.freedom + b.variance * b.variance / b.freedom)};
 }

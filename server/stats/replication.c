@@ -139,8 +139,8 @@ static ColumnErrors lasting_errors(const Experiment *read, const Replication *se
 }
 
 static void add_drift(const Experiment *batches, const Replication *self, ColumnErrors *errors) {
-    double mean_length = (length_of(&self->base) + length_of(&self->candidate)) /
-                         count_both(self, RUNS_ARE_BATCHES);
+    double mean_length =
+        (length_of(&self->base) + length_of(&self->candidate)) / count_both(self, RUNS_ARE_BATCHES);
     Batches before = batches_of(&self->base, &batches->base.self, mean_length),
             after = batches_of(&self->candidate, &batches->candidate.self, mean_length);
     g_autofree DriftModels *models = drift_models_new(&before, &after, self->shares_drift);

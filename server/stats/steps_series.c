@@ -31,8 +31,8 @@ DenseRuns dense_runs_of(const Build *build, uint32_t columns) {
                 self.columns[kind * columns + kinds[kind]->cells.at[k].column][run] =
                     (float)kinds[kind]->cells.at[k].value;
     }
-    self.matrix =
-        (RunMatrix){self.profiles.count, columns, self.columns, self.columns + columns, self.quanta};
+    self.matrix = (RunMatrix){self.profiles.count, columns, self.columns, self.columns + columns,
+                              self.quanta};
     return self;
 }
 
@@ -71,7 +71,8 @@ static Transitions joined(const Transitions *rollouts) {
     Transitions all = {0};
     for (uint32_t i = 0; i < rollouts->count; i++) {
         Transition *last = all.count ? &all.at[all.count - 1] : NULL;
-        if (last && !are_apart(*last, rollouts->at[i]) && last->latest - last->earliest <= LONGEST_SPIKE)
+        if (last && !are_apart(*last, rollouts->at[i]) &&
+            last->latest - last->earliest <= LONGEST_SPIKE)
             last->latest = MAX(last->latest, rollouts->at[i].latest);
         else
             vec_push(&all, rollouts->at[i]);
@@ -81,7 +82,8 @@ static Transitions joined(const Transitions *rollouts) {
 
 static int by_size_descending(const void *left, const void *right) {
     const StepGroup *a = left, *b = right;
-    int order = ORDER(a->steps.at[0]->column == TOTAL_COLUMN, b->steps.at[0]->column == TOTAL_COLUMN);
+    int order =
+        ORDER(a->steps.at[0]->column == TOTAL_COLUMN, b->steps.at[0]->column == TOTAL_COLUMN);
     return order ? order : ORDER(b->size, a->size);
 }
 
@@ -92,7 +94,8 @@ static int by_time(const void *left, const void *right) {
 /* The rollout that a step belongs to, or NULL. */
 static const Transition *rollout_at(const Transitions *rollouts, Transition step) {
     for (uint32_t i = 0; i < rollouts->count; i++)
-        if (step.earliest <= rollouts->at[i].latest + 1 && rollouts->at[i].earliest <= step.latest + 1)
+        if (step.earliest <= rollouts->at[i].latest + 1 &&
+            rollouts->at[i].earliest <= step.latest + 1)
             return &rollouts->at[i];
     return NULL;
 }
@@ -206,13 +209,15 @@ bool confirm_steps(const Scan *scan, SeriesSource *source, Findings *findings, u
         return true;
     g_autoptr(GHashTable) column_of_name = g_hash_table_new(hash_string, g_str_equal);
     for (uint32_t column = TOTAL_COLUMN + 1; column < scan->matrix->columns; column++)
-        g_hash_table_insert(column_of_name, (void *)source->names[column], GUINT_TO_POINTER(column));
+        g_hash_table_insert(column_of_name, (void *)source->names[column],
+                            GUINT_TO_POINTER(column));
     Proposals all = proposals_of(scan, source, uncompared);
     bool compared = true;
     for (uint32_t i = 0; compared && i < all.count; i++) {
         Compared place = {NULL, column_of_name, all.at[i].transition};
         if (!choose_ranges(&place, i ? all.at[i - 1].transition.latest : 0,
-                           i + 1 < all.count ? all.at[i + 1].transition.earliest : scan->matrix->runs))
+                           i + 1 < all.count ? all.at[i + 1].transition.earliest
+                                             : scan->matrix->runs))
             continue;
         g_autoptr(Comparison) comparison =
             source->compare(source, place.before, place.after, all.at[i].looks, error);

@@ -40,8 +40,8 @@ typedef struct SeriesSource {
     const char *const *names; /* by column of the scan's matrix */
     Transitions rollouts;     /* of new versions, oldest first */
     /* `looks` is as in Replication. */
-    Comparison *(*compare)(struct SeriesSource *source, RunRange before, RunRange after, double looks,
-                           GError **error);
+    Comparison *(*compare)(struct SeriesSource *source, RunRange before, RunRange after,
+                           double looks, GError **error);
 } SeriesSource;
 
 /* As explain_steps. `*uncompared` counts the places that there was no room for. */

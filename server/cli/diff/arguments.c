@@ -94,7 +94,8 @@ static bool check_side(const DiffArguments *arguments, SideIndex side) {
         return !cli_usage_error("--%s selects stored runs; to label new ones, use --%s-label", name,
                                 name);
     if (arguments->source || arguments->sides[side].from || arguments->sides[side].to)
-        return !cli_usage_error("--source and the times select what is stored, and commands are recorded now");
+        return !cli_usage_error(
+            "--source and the times select what is stored, and commands are recorded now");
     if (arguments->sides[side].tags)
         return !cli_usage_error("--%stag is for stored runs; perf's samples have no tags",
                                 side == SIDE_BASE ? "base-" : "");

@@ -12,8 +12,8 @@
 typedef struct {
     char **matches; /* of stored runs */
     char *from, *to;
-    char **tags;    /* of their samples; the candidate's hold for a baseline that has none */
-    char *command;  /* or else what to record */
+    char **tags;   /* of their samples; the candidate's hold for a baseline that has none */
+    char *command; /* or else what to record */
     char **labels;
 } SideArguments;
 

@@ -17,7 +17,8 @@ static void say_excesses(const json_t *gate) {
 static void say_unsettled(const json_t *diff, const char *where, const char *needed_key) {
     const json_t *gate = json_object_get(diff, "gate");
     if (is_of_series(diff)) {
-        cli_say("a rise of over %g%% in %s cannot be ruled out; longer ranges or more processes may tell",
+        cli_say("a rise of over %g%% in %s cannot be ruled out; longer ranges or more processes "
+                "may tell",
                 number_in(gate, "threshold"), where);
         return;
     }
@@ -53,7 +54,9 @@ int verdict_status(const json_t *diff, const DiffArguments *arguments) {
         return EXIT_REGRESSION;
     }
     if (!g_str_equal(verdict, "undecided")) {
-        cli_say("--fail-over cannot be judged: %s", is_of_series(diff) ? "the ranges have too few slices" : "each side needs at least two runs");
+        cli_say("--fail-over cannot be judged: %s", is_of_series(diff)
+                                                        ? "the ranges have too few slices"
+                                                        : "each side needs at least two runs");
         return EXIT_FAILURE;
     }
     if (!json_is_true(json_object_get(gate, "functions_settled")))

@@ -9,7 +9,8 @@ enum {
     MOST_PODS = 120,
 };
 
-#define USUAL(correlation) {correlation, 0.15, 0.03, 0, 0.08, 0.03}
+#define USUAL(correlation)                                                                         \
+    { correlation, 0.15, 0.03, 0, 0.08, 0.03 }
 
 typedef enum {
     SAME_PODS, /* the candidate is a later range of the baseline's pods */
@@ -94,8 +95,8 @@ static void test_scenario(const void *data) {
         found += change_in(&judgement->rows, simulated_column(program, "f0"))->verdict ==
                  VERDICT_INCREASE;
     }
-    g_test_message("%s: of %u, %u have a finding (%u as independent runs), and %u name f0", scenario->name,
-                   trials, alarms, naive, found);
+    g_test_message("%s: of %u, %u have a finding (%u as independent runs), and %u name f0",
+                   scenario->name, trials, alarms, naive, found);
     if (scenario->slowdown > 0 ? !is_plausible(trials - found, trials, 1 - scenario->least_found)
                                : !is_plausible(alarms, trials, 0.05))
         g_test_fail();

@@ -10,7 +10,8 @@ enum {
     MOST_PODS = 40,
 };
 
-#define USUAL(correlation) {correlation, 0.15, 0.03, 0, 0.08, 0.03}
+#define USUAL(correlation)                                                                         \
+    { correlation, 0.15, 0.03, 0, 0.08, 0.03 }
 
 typedef enum {
     SAME_PODS,
@@ -57,8 +58,8 @@ static FleetRange range_of(const Simulation *self, RunRange runs) {
                         (int)(self->edges.at[runs.end] / SECOND_MS)};
 }
 
-static Comparison *compare_ranges(SeriesSource *source, RunRange before, RunRange after, double looks,
-                                  G_GNUC_UNUSED GError **error) {
+static Comparison *compare_ranges(SeriesSource *source, RunRange before, RunRange after,
+                                  double looks, G_GNUC_UNUSED GError **error) {
     const Simulation *self = (Simulation *)source;
     FleetRange base = range_of(self, before), candidate = range_of(self, after);
     const Transition *rollout = source->rollouts.at;
@@ -98,11 +99,14 @@ static void simulate(const Scenario *scenario, Simulated *program, GRand *random
     Pod pods[MOST_PODS];
     unsigned count = make_pods(scenario, tick, random, pods);
     g_autoptr(Fleet) fleet = fleet_new(program, &scenario->noise, pods, count, tick, random);
-    Simulation self = {{(const char *const *)program->names->pdata, .compare = compare_ranges}, fleet, count};
-    Build build = fleet_steps(fleet, (FleetRange){0, count, 0, scenario->seconds}, MOST_INTERVALS, &self.edges);
+    Simulation self = {
+        {(const char *const *)program->names->pdata, .compare = compare_ranges}, fleet, count};
+    Build build = fleet_steps(fleet, (FleetRange){0, count, 0, scenario->seconds}, MOST_INTERVALS,
+                              &self.edges);
     g_auto(DenseRuns) runs = dense_runs_of(&build, program->names->len);
     build_clear(&build);
-    unsigned at = run_at(&self.edges, step), half = scenario->turnover == ROLLED ? runs.matrix.runs / 40 : 0;
+    unsigned at = run_at(&self.edges, step),
+             half = scenario->turnover == ROLLED ? runs.matrix.runs / 40 : 0;
     if (scenario->turnover >= DEPLOYED)
         vec_push(&self.source.rollouts, (Transition){at - half, at, at + half});
     g_auto(Scan) scan = {0};
@@ -133,10 +137,11 @@ static void test_scenario(const void *data) {
     Counts counts = {0};
     for (unsigned trial = 0; trial < trials; trial++)
         simulate(scenario, program, random, &counts);
-    g_test_message("%s: of %u, %u have a change, %u name f0 and %u place it", scenario->name, trials,
-                   counts.alarms, counts.found, counts.placed);
-    if (scenario->slowdown > 0 ? !is_plausible(trials - counts.placed, trials, 1 - scenario->least_found)
-                               : !is_plausible(counts.alarms, trials, 0.05))
+    g_test_message("%s: of %u, %u have a change, %u name f0 and %u place it", scenario->name,
+                   trials, counts.alarms, counts.found, counts.placed);
+    if (scenario->slowdown > 0
+            ? !is_plausible(trials - counts.placed, trials, 1 - scenario->least_found)
+            : !is_plausible(counts.alarms, trials, 0.05))
         g_test_fail();
 }
 

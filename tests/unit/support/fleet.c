@@ -32,7 +32,8 @@ static float *factor_at(const Fleet *self, unsigned pod, int tick, uint32_t colu
 Fleet *fleet_new(const Simulated *program, const FleetNoise *noise, const Pod *pods, unsigned count,
                  int tick, GRand *random) {
     Fleet *self = g_new(Fleet, 1);
-    *self = (Fleet){program, .tick = tick, .columns = program->names->len, .seed = g_rand_int(random)};
+    *self =
+        (Fleet){program, .tick = tick, .columns = program->names->len, .seed = g_rand_int(random)};
     g_autofree double *hardware = g_new(double, count);
     for (unsigned pod = 0; pod < count; pod++) {
         vec_push(&self->pods, pods[pod]);
@@ -97,7 +98,8 @@ static void read_cell(const Fleet *self, const SideLayout *side, ReplicateCell *
         cell->length += to - from;
         for (int time = from, next = 0; time < to; time = next) {
             next = MIN(to, (time / self->tick + 1) * self->tick);
-            double *sums = slices + (time >= pod->slow_from && time < pod->slow_to ? self->columns : 0);
+            double *sums =
+                slices + (time >= pod->slow_from && time < pod->slow_to ? self->columns : 0);
             const float *factors = factor_at(self, index, time / self->tick, 0);
             for (uint32_t column = 0; column < self->columns; column++)
                 sums[column] += factors[column] * (double)(next - time) / SLICE;
@@ -127,7 +129,7 @@ static void read_side(const Fleet *self, const SideLayout *side, bool is_candida
     ReplicateCells *cells = is_candidate ? &replication->candidate : &replication->base;
     Build *build = is_candidate ? &experiment->candidate : &experiment->base;
     uint32_t paths = self->program->paths.count, batches = side->edges.count - 1;
-    g_autofree double *counts = g_new0(double, (size_t)paths * batches * side->group_count);
+    g_autofree double *counts = g_new0(double, (size_t)paths *batches * side->group_count);
     for (uint32_t i = 0; i < side->group_count * batches; i++) {
         ReplicateCell cell = {i / batches, i % batches};
         double *own = counts + (size_t)cells->count * paths;

@@ -154,7 +154,7 @@ Experiment simulated_experiment(const Simulated *program, const Conditions *cond
             const Path *path = &program->paths.at[i];
             values[i] =
                 random_count(random, conditions->counting,
-                         (is_candidate ? path->after : path->before) * factors[path->column]);
+                             (is_candidate ? path->after : path->before) * factors[path->column]);
         }
         experiment_add_run(&experiment, program, is_candidate, values,
                            conditions->counting != COUNT_BYTES);
