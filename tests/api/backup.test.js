@@ -40,7 +40,7 @@ test("a backup has the profiles, symbols and hashed tokens, and not the admin's"
   assert.ok(!existsSync(folder));
   const { status, stderr } = await client(server.url, ["backup", folder], { env: { STACKYARD_TOKEN: server.token } });
   assert.equal(status, 0, stderr);
-  assert.deepEqual(readdirSync(folder).sort(), ["backup-begun", "backup-complete", "files", "originals", "stackyard.db"]);
+  assert.deepEqual(readdirSync(folder).sort(), ["backup-begun", "backup-complete", "files", "originals", "series", "stackyard.db"]);
   assert.equal(await sql(folder, "PRAGMA auto_vacuum"), "2", "deletions can shrink the copy too");
 
   const restored = await startTeamServer(t, { data: folder });
@@ -150,7 +150,7 @@ test("the command takes only the files of a data folder", async (t) => {
     const { status, stderr } = await backupOf(t, readFileSync(join(cwd, "sent.tar")), join(parent, "copy"));
     assert.equal(status, 1);
     assert.match(stderr, /not a file of a data folder/);
-    assert.deepEqual(readdirSync(parent, { recursive: true }).sort(), ["copy", "copy/backup-begun", "copy/files", "copy/originals"]);
+    assert.deepEqual(readdirSync(parent, { recursive: true }).sort(), ["copy", "copy/backup-begun", "copy/files", "copy/originals", "copy/series"]);
   }
   const folder = newFolder();
   assert.match((await backupOf(t, "<html>Sign in</html>", folder)).stderr, /not a backup/);

@@ -8,6 +8,7 @@ import { test } from "node:test";
 import { fixture } from "../support/elf.js";
 import { originalOf, sql } from "../support/folder.js";
 import { temporaryFolder } from "../support/process.js";
+import { stacksIn } from "../support/series.js";
 import { startServer, startTeamServer } from "../support/server.js";
 import { attached, settledStacks } from "../support/symbols.js";
 
@@ -39,6 +40,12 @@ for (const format of formats)
 
     assert.equal(sha256(await originalOf(server, named.id)), recordingSha256);
     assert.equal(String(await originalOf(server, plain.id)), "main;work 3\nmain;rest 1\n");
+
+    for (const seconds of format === "format-1" ? [] : [120, 3600, 86400]) {
+      const from = Date.parse(seconds < 86400 ? "2026-01-02T03:00:00Z" : "2026-01-02T00:00:00Z") / 1000;
+      assert.deepEqual(await stacksIn(server, from, from + seconds, { event: "cpu" }), { "main;work": 60, "main;late": 7 });
+      assert.deepEqual(await stacksIn(server, from, from + seconds, { event: "inuse_space" }), { "main;cache": 100 });
+    }
 
     // A refresh needs the compressed original, and the symbol store or the earlier attachment.
     assert.deepEqual(await settledStacks(server, unnamed.id), { "app;[app];[app]": 120 });
