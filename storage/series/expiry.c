@@ -65,6 +65,7 @@ static void delete_rows(Db *db, int64_t horizon) {
             continue;
         db_run(db, SQL("DELETE FROM label_sets WHERE key = ?", key));
         db_run(db, SQL("DELETE FROM series_digests WHERE start = 0 AND label_set = ?", key));
+        db_run(db, SQL("DELETE FROM series_level_spans WHERE label_set = ?", key));
     }
 }
 

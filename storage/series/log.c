@@ -86,6 +86,7 @@ static bool insert_push(SeriesLog *self, Db *db, Push *push, uint64_t *offset) {
     if (push->error)
         db_run(db, SQL("ROLLBACK TO push"));
     db_run(db, SQL("RELEASE push"));
+    series_counts_end_push(&self->counts, push->error != NULL);
     return !push->error && push->outcomes.of[SLICE_STORED];
 }
 

@@ -3,7 +3,7 @@
 #include "decoder/base/error.h"
 #include "decoder/base/hash.h"
 #include "storage/db/cursor.h"
-#include "storage/series/slice_times.h"
+#include "storage/series/level_spans.h"
 #include "storage/series/slice_totals.h"
 
 #define ACTIVE_MS HOUR_MS
@@ -19,6 +19,13 @@ SeriesCounts series_counts_new(SeriesLimits limits) {
 
 void series_counts_clear(SeriesCounts *counts) {
     g_hash_table_unref(counts->by_service);
+    vec_clear(&counts->admitted);
+}
+
+void series_counts_end_push(SeriesCounts *counts, bool is_refused) {
+    for (uint32_t i = 0; is_refused && i < counts->admitted.count; i++)
+        --*counts->admitted.at[i];
+    counts->admitted.count = 0;
 }
 
 static int64_t *active_series(Db *db, SeriesCounts *counts, const char *service) {
@@ -36,7 +43,7 @@ static int64_t *active_series(Db *db, SeriesCounts *counts, const char *service)
 }
 
 static bool admit_series(Db *db, SeriesCounts *counts, const char *service, GError **refusal) {
-    if (g_get_monotonic_time() > counts->counted + COUNT_LIFETIME) {
+    if (!counts->admitted.count && g_get_monotonic_time() > counts->counted + COUNT_LIFETIME) {
         g_hash_table_remove_all(counts->by_service);
         counts->counted = g_get_monotonic_time();
     }
@@ -53,6 +60,8 @@ static bool admit_series(Db *db, SeriesCounts *counts, const char *service, GErr
                     counts->limits.total);
     ++*own;
     ++*all;
+    vec_push(&counts->admitted, own);
+    vec_push(&counts->admitted, all);
     return true;
 }
 
@@ -166,6 +175,7 @@ SliceOutcome slice_insert(Db *db, SeriesCounts *counts, const Slice *slice, cons
         return SLICE_REPEATED;
     uint32_t keys[MAX_SLICE_EVENTS] = {0};
     SeriesRhythm rhythm = {0};
+    uint32_t level = 0;
     for (uint32_t i = 0; i < slice->events.count; i++) {
         keys[i] = event_key(db, &slice->events.at[i]);
         SeriesState state = state_of(db, flows.label_set, keys[i]);
@@ -174,14 +184,19 @@ SliceOutcome slice_insert(Db *db, SeriesCounts *counts, const Slice *slice, cons
             return SLICE_REFUSED;
         if (!i || slice->events.at[i].is_level)
             rhythm = state.rhythm;
+        if (slice->events.at[i].is_level)
+            level = keys[i];
     }
     SliceTimes times = slice_times(slice->start, slice->length, rhythm);
+    /* Snapshots of the same moment are parts of one, and are added. */
+    bool has_time = !level || slice->length || slice->start == rhythm.last ||
+                    level_span_claim(db, flows.label_set, level, &times);
     Part levels = flows;
     set_times(&flows, slice->start, slice->start + times.length);
     set_times(&levels, times.level_start, times.level_end);
-    bool are_together = levels.first == flows.first && levels.length == flows.length;
+    bool are_together = has_time && levels.first == flows.first && levels.length == flows.length;
     insert_part(db, flows, slice, keys, true, are_together);
-    if (!are_together)
+    if (has_time && !are_together)
         insert_part(db, levels, slice, keys, false, true);
     for (uint32_t i = 0; i < slice->builds.count; i++)
         series_builds_note(db, slice->service, &slice->builds.at[i], times.level_end);

@@ -14,10 +14,14 @@ typedef struct {
     SeriesLimits limits;
     GHashTable *by_service; /* "" stands for all */
     int64_t counted;        /* by the monotonic clock */
+    Vec(int64_t *) admitted; /* a count for each time that the present push has raised it */
 } SeriesCounts;
 
 SeriesCounts series_counts_new(SeriesLimits limits);
 void series_counts_clear(SeriesCounts *counts);
+
+/* The new series of a refused push take no room from others. */
+void series_counts_end_push(SeriesCounts *counts, bool is_refused);
 
 typedef enum {
     SLICE_REFUSED, /* with `*refusal`; the caller undoes what was written */

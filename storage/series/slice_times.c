@@ -12,7 +12,11 @@ SliceTimes slice_times(int64_t start, int64_t length, SeriesRhythm rhythm) {
     int64_t gap = start - rhythm.last;
     if (length)
         return (SliceTimes){length, start, start + length};
-    if (gap <= 0 || gap > LONGEST_GAP)
+    if (gap < 0) {
+        int64_t interval = rhythm.gap ? CLAMP(rhythm.gap, SECOND_MS, LONGEST_FIRST_GAP) : LONGEST_FIRST_GAP;
+        return (SliceTimes){USUAL_LENGTH, start, MIN(start + interval, rhythm.last)};
+    }
+    if (gap == 0 || gap > LONGEST_GAP)
         return (SliceTimes){USUAL_LENGTH, start, start + USUAL_LENGTH};
     length = MIN(gap, rhythm.gap ? rhythm.gap : LONGEST_FIRST_GAP);
     int64_t level_start = rhythm.ended > start - length / 2 ? rhythm.ended : start;

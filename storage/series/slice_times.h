@@ -16,5 +16,6 @@ typedef struct {
     int64_t level_start, level_end; /* when its levels hold */
 } SliceTimes;
 
-/* `length` is 0 if it is not known. */
+/* `length` is 0 if it is not known. The level of a slice that is out of order may then overlap
+ * others: see level_spans.h. */
 SliceTimes slice_times(int64_t start, int64_t length, SeriesRhythm rhythm);

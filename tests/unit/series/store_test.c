@@ -326,6 +326,33 @@ static void test_snapshots_of_several_processes_are_added(void) {
     }
 }
 
+/* Each order holds every number below 60 once. */
+static void test_snapshots_out_of_order_count_a_process_once(void) {
+    g_auto(Fixture) self = fixture_new(roomy);
+    for (int64_t i = 0; i < 60; i++) {
+        add(&self, (Push){0, EPOCH + i * 7 % 60 * 10 * SECOND_MS, 0, {100}});
+        add(&self, (Push){1, EPOCH + (59 - i) * 5 * SECOND_MS, 0, {20}});
+        add(&self, (Push){2, EPOCH + (59 - i) * MINUTE_MS, 0, {3}});
+    }
+    for (unsigned round = 0; round < 2; round++) {
+        assert_level(&self, 0, 300, 123);
+        compact_fully(&self);
+    }
+}
+
+static void test_a_refused_push_leaves_room_for_others(void) {
+    g_auto(Fixture) self = fixture_new((SeriesLimits){.per_service = 4, .total = 4});
+    Slice slices[3];
+    for (unsigned pod = 0; pod < 3; pod++)
+        slices[pod] = slice_of(&(Push){pod, EPOCH, 1000, {7}});
+    g_assert_false(series_log_append(self.log, slices, 3, &(SliceOutcomes){0}, NULL));
+    for (unsigned pod = 0; pod < 3; pod++)
+        slice_clear(&slices[pod]);
+    add(&self, (Push){PODS - 1, EPOCH, 1000, {1}});
+    add(&self, (Push){0, EPOCH, 1000, {1}});
+    g_assert_cmpuint(self.pushes.count, ==, 2);
+}
+
 static void test_a_push_over_a_limit_is_refused_whole(void) {
     g_auto(Fixture) self = fixture_new((SeriesLimits){.per_service = 4, .total = 6});
     add(&self, (Push){0, EPOCH, 1000, {1}});
@@ -421,10 +448,12 @@ static void test_expired_hours_are_gone(void) {
     g_assert_cmpuint(self.pushes.count, ==, kept);
     ask_randomly(&self);
 
+    add(&self, (Push){0, EPOCH + 3 * DAY_MS, 0, {1}});
     expire_fully(&self, (SeriesCutoffs){.series = EPOCH + 9000 * DAY_MS});
     g_assert_cmpint(count_rows(&self, "SELECT (SELECT count(*) FROM series_blocks)"
                                       " + (SELECT count(*) FROM series_log)"
                                       " + (SELECT count(*) FROM series_digests)"
+                                      " + (SELECT count(*) FROM series_level_spans)"
                                       " + (SELECT count(*) FROM label_sets)"),
                     ==, 0);
     self.pushes.count = 0;
@@ -528,6 +557,8 @@ int main(int count, char **arguments) {
     g_test_init(&count, &arguments, NULL);
     folder = g_dir_make_tmp(NULL, NULL);
     g_test_add_func("/series/exact", test_any_range_is_exact);
+    g_test_add_func("/series/snapshots-out-of-order", test_snapshots_out_of_order_count_a_process_once);
+    g_test_add_func("/series/refusal-leaves-room", test_a_refused_push_leaves_room_for_others);
     g_test_add_func("/series/repeated", test_a_repeated_push_counts_once);
     g_test_add_func("/series/snapshots", test_snapshots_of_several_processes_are_added);
     g_test_add_func("/series/limits", test_a_push_over_a_limit_is_refused_whole);
