@@ -19,9 +19,9 @@ bool level_span_claim(Db *db, uint32_t label_set, uint32_t event, SliceTimes *ti
     ReportedSpan before = first_span(db, SQL("SELECT start, ended FROM " OF_SERIES
                                              " AND start <= ? ORDER BY start DESC LIMIT 1",
                                              labels, key, sql_int(span.start)));
-    ReportedSpan after = first_span(
-        db, SQL("SELECT start, ended FROM " OF_SERIES " AND start > ? ORDER BY start LIMIT 1",
-                labels, key, sql_int(span.start)));
+    ReportedSpan after = first_span(db, SQL("SELECT start, ended FROM " OF_SERIES
+                                            " AND start > ? ORDER BY start LIMIT 1",
+                                            labels, key, sql_int(span.start)));
     if (before.end >= span.start) {
         times->level_start = MAX(times->level_start, before.end * SECOND_MS);
         span.start = before.start;
@@ -31,7 +31,8 @@ bool level_span_claim(Db *db, uint32_t label_set, uint32_t event, SliceTimes *ti
     if (after.end && after.start <= span.end) {
         times->level_end = after.start * SECOND_MS;
         span.end = after.end;
-        db_run(db, SQL("DELETE FROM " OF_SERIES " AND start = ?", labels, key, sql_int(after.start)));
+        db_run(db,
+               SQL("DELETE FROM " OF_SERIES " AND start = ?", labels, key, sql_int(after.start)));
     }
     db_run(db, SQL("INSERT INTO series_level_spans VALUES (?, ?, ?, ?)"
                    " ON CONFLICT (label_set, event, start) DO UPDATE SET ended = excluded.ended",

@@ -12,8 +12,8 @@ typedef struct {
 /* Counts of active series, which are taken only when a series is new, and then kept for a while. */
 typedef struct {
     SeriesLimits limits;
-    GHashTable *by_service; /* "" stands for all */
-    int64_t counted;        /* by the monotonic clock */
+    GHashTable *by_service;  /* "" stands for all */
+    int64_t counted;         /* by the monotonic clock */
     Vec(int64_t *) admitted; /* a count for each time that the present push has raised it */
 } SeriesCounts;
 

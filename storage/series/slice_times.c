@@ -13,7 +13,8 @@ SliceTimes slice_times(int64_t start, int64_t length, SeriesRhythm rhythm) {
     if (length)
         return (SliceTimes){length, start, start + length};
     if (gap < 0) {
-        int64_t interval = rhythm.gap ? CLAMP(rhythm.gap, SECOND_MS, LONGEST_FIRST_GAP) : LONGEST_FIRST_GAP;
+        int64_t interval =
+            rhythm.gap ? CLAMP(rhythm.gap, SECOND_MS, LONGEST_FIRST_GAP) : LONGEST_FIRST_GAP;
         return (SliceTimes){USUAL_LENGTH, start, MIN(start + interval, rhythm.last)};
     }
     if (gap == 0 || gap > LONGEST_GAP)

@@ -557,7 +557,8 @@ int main(int count, char **arguments) {
     g_test_init(&count, &arguments, NULL);
     folder = g_dir_make_tmp(NULL, NULL);
     g_test_add_func("/series/exact", test_any_range_is_exact);
-    g_test_add_func("/series/snapshots-out-of-order", test_snapshots_out_of_order_count_a_process_once);
+    g_test_add_func("/series/snapshots-out-of-order",
+                    test_snapshots_out_of_order_count_a_process_once);
     g_test_add_func("/series/refusal-leaves-room", test_a_refused_push_leaves_room_for_others);
     g_test_add_func("/series/repeated", test_a_repeated_push_counts_once);
     g_test_add_func("/series/snapshots", test_snapshots_of_several_processes_are_added);
