@@ -9,7 +9,7 @@
 /* What bounds the memory that reading or rewriting a part takes. */
 typedef struct {
     uint64_t bytes;
-    uint64_t rows;
+    uint64_t rows;       /* with an allowance for the spans of levels */
     uint64_t dictionary; /* as dictionary_rows counts */
     uint64_t tag_sets;
 } PartSize;

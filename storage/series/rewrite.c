@@ -9,6 +9,8 @@ enum {
     /* A sum is written only if it spares a query this much. */
     LEAST_MEMBERS = 8,
     LEAST_SHRINKING = 3,
+
+    SPANS_PER_ROW = 4, /* that take about as much memory */
 };
 
 static const PartSize largest = {
@@ -197,12 +199,14 @@ static bool keeps_tag_in_roll_up(G_GNUC_UNUSED void *context, const char *key) {
 static Part describe(const Rewriter *self) {
     const Part *input = self->job.inputs;
     const Profile *dictionary = self->dictionary.profile;
+    const BlockIndex *index = &self->writer.index;
     Tier tier = self->job.tier;
     Part block = {.service = input->service,
                   .tier = tier,
                   .window = round_down(input->window, tier_window(tier)),
                   .first = END_OF_TIME,
-                  .size = {self->writer.size, self->writer.index.rows.count,
+                  .size = {self->writer.size,
+                           index->rows.count + index->spans.count / SPANS_PER_ROW,
                            dictionary_rows(dictionary), dictionary->tag_sets.count - 1},
                   .is_rolled_up = tier == input->tier && input->is_rolled_up};
     for (unsigned i = 0; i < self->job.count; i++)

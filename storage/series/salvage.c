@@ -40,12 +40,20 @@ static void undo_roll_up(Db *db, const char *service, Tier tier, int64_t time) {
                    sql_text(service), sql_int(tier - 1), sql_int(from), sql_int(to)));
 }
 
+/* Whether making a day's hourly roll-ups again would lose hours that have no slices any more. */
+static bool has_thinned_hours(Db *db, const char *service, int64_t day) {
+    return db_integer(db,
+                      SQL("SELECT 1 FROM series_blocks WHERE service = ? AND tier = 1"
+                          " AND window_start = ? AND first < ? LIMIT 1",
+                          sql_text(service), sql_int(day), sql_int(series_horizons(db).thinned)));
+}
+
 static void give_up(Db *db, const Part *part) {
     part_delete(db, part);
     if (part->tier == TIER_SLICES && !part->is_rolled_up)
         return;
-    bool has_slices = round_down(part->window, DAY_MS) >= series_horizons(db).thinned;
-    if (part->tier <= TIER_HOURS && has_slices)
+    if (part->tier <= TIER_HOURS &&
+        !has_thinned_hours(db, part->service, round_down(part->window, DAY_MS)))
         undo_roll_up(db, part->service, TIER_HOURS, part->window);
     undo_roll_up(db, part->service, TIER_DAYS, part->window);
 }

@@ -499,6 +499,36 @@ static void test_a_damaged_roll_up_is_made_again(void) {
     ask_randomly(&self);
 }
 
+static void test_a_partly_thinned_day_loses_only_its_thinned_hours(void) {
+    g_auto(Fixture) self = fixture_new(roomy);
+    add(&self, (Push){0, EPOCH, 1000, {1}});
+    add(&self, (Push){0, EPOCH + 2 * HOUR_MS, 1000, {20}});
+    compact_fully(&self);
+    expire_fully(&self, (SeriesCutoffs){.slices = EPOCH + HOUR_MS});
+    g_autoptr(json_t) rows =
+        store_read_rows(self.store, SQL("SELECT object FROM series_blocks WHERE tier = 1"), NULL);
+    g_assert_cmpuint(json_array_size(rows), ==, 1);
+    const char *key = row_text(json_array_get(rows, 0), "object");
+    g_autofree char *path = store_path_of(self.store, key);
+    g_assert_cmpint(truncate(path, 40), ==, 0);
+    g_assert_true(series_object_give_up(self.store, key, NULL));
+    self.pushes.at[0].weights[0] = 0;
+    for (unsigned round = 0; round < 2; round++) {
+        check(&self, &(Question){.edges = {EPOCH - DAY_MS, EPOCH + DAY_MS}, .buckets = 1});
+        compact_fully(&self);
+    }
+}
+
+/* A roll-up has a span for each, however few rows it has. */
+static void test_levels_with_gaps_count_in_a_roll_ups_size(void) {
+    g_auto(Fixture) self = fixture_new(roomy);
+    for (int64_t i = 0; i < 40; i++)
+        add(&self, (Push){0, EPOCH + i * 10 * SECOND_MS, SECOND_MS, {1}});
+    compact_fully(&self);
+    g_assert_cmpint(count_rows(&self, "SELECT row_count FROM series_blocks WHERE tier = 2"), >=,
+                    10);
+}
+
 /* Reports each push before it is sent, and again once it is acknowledged. */
 G_GNUC_NORETURN static void push_and_compact_until_killed(unsigned seed, int reports) {
     Fixture self = fixture_new(roomy);
@@ -567,6 +597,9 @@ int main(int count, char **arguments) {
     g_test_add_func("/series/expiry", test_expired_hours_are_gone);
     g_test_add_func("/series/thinning", test_a_thinned_hour_counts_at_its_start);
     g_test_add_func("/series/damage", test_a_damaged_roll_up_is_made_again);
+    g_test_add_func("/series/damage-after-thinning",
+                    test_a_partly_thinned_day_loses_only_its_thinned_hours);
+    g_test_add_func("/series/gaps", test_levels_with_gaps_count_in_a_roll_ups_size);
     g_test_add_func("/series/kill", test_a_kill_at_any_moment_loses_nothing);
     int status = g_test_run();
     remove_tree(folder);
