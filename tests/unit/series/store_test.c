@@ -502,6 +502,7 @@ static void test_a_damaged_roll_up_is_made_again(void) {
 static void test_a_partly_thinned_day_loses_only_its_thinned_hours(void) {
     g_auto(Fixture) self = fixture_new(roomy);
     add(&self, (Push){0, EPOCH, 1000, {1}});
+    self.pushes.count = 0; /* its hour will be lost */
     add(&self, (Push){0, EPOCH + 2 * HOUR_MS, 1000, {20}});
     compact_fully(&self);
     expire_fully(&self, (SeriesCutoffs){.slices = EPOCH + HOUR_MS});
@@ -512,7 +513,6 @@ static void test_a_partly_thinned_day_loses_only_its_thinned_hours(void) {
     g_autofree char *path = store_path_of(self.store, key);
     g_assert_cmpint(truncate(path, 40), ==, 0);
     g_assert_true(series_object_give_up(self.store, key, NULL));
-    self.pushes.at[0].weights[0] = 0;
     for (unsigned round = 0; round < 2; round++) {
         check(&self, &(Question){.edges = {EPOCH - DAY_MS, EPOCH + DAY_MS}, .buckets = 1});
         compact_fully(&self);
