@@ -20,6 +20,8 @@ SliceTimes slice_times(int64_t start, int64_t length, SeriesRhythm rhythm) {
     if (gap == 0 || gap > LONGEST_GAP)
         return (SliceTimes){USUAL_LENGTH, start, start + USUAL_LENGTH};
     length = MIN(gap, rhythm.gap ? rhythm.gap : LONGEST_FIRST_GAP);
-    int64_t level_start = rhythm.ended > start - length / 2 ? rhythm.ended : start;
+    /* The first slice's length was a guess, so the second makes up for it. */
+    int64_t longest_hole = rhythm.gap ? length / 2 : LONGEST_FIRST_GAP;
+    int64_t level_start = rhythm.ended > start - longest_hole ? rhythm.ended : start;
     return (SliceTimes){length, level_start, MAX(start + length, level_start + SECOND_MS)};
 }

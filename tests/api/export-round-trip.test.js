@@ -2,7 +2,7 @@
 // may leave early.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { get } from "node:http";
 import { after, before, test } from "node:test";
 
@@ -63,13 +63,12 @@ test("convert reports a full disk, and keeps pprof off a terminal", async () => 
 
 test("an export of hundreds of gigabytes starts at once, and ends when its reader leaves", async (t) => {
   const own = await startServer(t);
-  const threads = () => readdirSync(`/proc/${own.pid}/task`).length;
-  const idle = threads();
+  const exports = async () => Number(/^stackyard_exports_in_flight (\d+)/m.exec((await own.request("GET", "/metrics")).text)[1]);
   await own.upload(`${`${"long".repeat(500)};`.repeat(2000)}leaf 100000\n`);
   const [reply] = await once(get(`${own.url}/api/v1/export?format=perf-script`, { agent: false }), "response");
   assert.match(String((await once(reply, "data"))[0]), /^all .*\n\t0 leaf/);
-  assert.ok(threads() > idle);
+  assert.equal(await exports(), 1);
   reply.destroy();
-  await until("the export to end", () => threads() <= idle);
+  await until("the export to end", async () => (await exports()) === 0);
   assert.doesNotMatch(own.log, /broke off/);
 });

@@ -318,7 +318,7 @@ static void test_snapshots_of_several_processes_are_added(void) {
         add(&self, (Push){i % 2, EPOCH + time, 0, {100}});
     }
     for (unsigned round = 0; round < 2; round++) {
-        assert_level(&self, 100, 350, 200);
+        assert_level(&self, 35, 350, 200);
         assert_level(&self, 400, 2150, 0);
         assert_level(&self, 2200, 2500, 200);
         check(&self, &(Question){.edges = {EPOCH, EPOCH + 77777, EPOCH + DAY_MS}, .buckets = 2});
