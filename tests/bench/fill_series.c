@@ -145,7 +145,7 @@ static void compact(void) {
     CompactionPass later = {g_get_real_time() / 1000 + HOUR_MS};
     for (unsigned jobs = 1; jobs;)
         require(series_compact(self.store, later, &jobs, &self.error));
-    require(series_collect_all_garbage(self.store, &self.error));
+    require(series_collect_garbage(self.store, 0, &self.error));
 }
 
 static void fill_lifetime(int64_t birth, int64_t death) {

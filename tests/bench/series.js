@@ -137,7 +137,7 @@ async function measureMemory(data) {
       await pushAll(server, START - (1 + hours) * HOUR, 100);
       await assertWhole(server, end, fleet);
       await timed(server, "timeline", end - START)();
-      const { series } = await server.api("series", { from: START, to: end });
+      const { series } = await server.api("series", { from: START, to: end, limit: 10_000 });
       const [{ seconds }] = await race({ flame: timed(server, "flame", end - START) }, runs);
       const sizes = [sizeOf(data) / 1e6, seconds, peakOf(server), filling.megabytes].map((value, i) => value.toFixed(i === 1 ? 3 : 0));
       console.log(`| ${[hours, series.length, ...sizes].join(" | ")} |`);
