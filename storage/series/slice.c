@@ -11,8 +11,12 @@ enum {
     MAX_EXPANDED_SLICE = 32 << 20
 };
 
-/* So that value × seconds fits for an hour. It is two petabytes. */
-#define MAX_LEVEL (UINT64_C(1) << 51)
+/* A level's value × seconds must fit for an hour. A flow's limit, two years of nanoseconds, keeps a
+ * sender's wrapped-around counter from failing every query whose range holds it. */
+enum {
+    LEVEL_BITS = 51,
+    FLOW_BITS = 56
+};
 
 static bool fail_as_too_large(GError **error) {
     return fail(error, ERROR_TOO_LARGE,
@@ -26,8 +30,13 @@ static bool add_event(Slice *slice, const Profile *profile, const Event *event, 
     for (uint32_t i = 0; i < slice->events.count; i++)
         if (g_str_equal(slice->events.at[i].name, name))
             return fail(error, ERROR_MALFORMED, "the profile has two events called \"%s\"", name);
-    if (event->is_level && event->weight > MAX_LEVEL)
-        return fail(error, ERROR_MALFORMED, "%s is over 2^51, so the profile is damaged", name);
+    unsigned bits = event->is_level ? LEVEL_BITS : FLOW_BITS;
+    if (MAX(event->weight, event->samples) > UINT64_C(1) << bits)
+        return fail(
+            error, ERROR_TOO_LARGE,
+            "%s is over 2^%u, the most that a slice may weigh; check the sender's values, or "
+            "upload it as a profile",
+            name, bits);
     vec_push(&slice->events,
              (SliceEvent){g_strdup(name), g_strdup(profile_text(profile, event->unit)),
                           event->is_level, event->period, event->samples, event->weight});

@@ -154,3 +154,10 @@ test("a slice whose tags could not all be kept is refused", async (t) => {
   await assertUnharmed(server);
   assert.equal((await tryPush(server, tagged(64))).status, 201);
 });
+
+test("a weight that would overflow a range's sum is refused", async (t) => {
+  const server = await startServer(t);
+  assertRefused(await tryPush(server, `main;work ${2n ** 63n - 1n}\n`), 413, /over 2\^56/);
+  assertRefused(await tryPush(server, `main;work ${2n ** 52n}\n`, { _event: "inuse_space" }), 413, /over 2\^51/);
+  await assertUnharmed(server);
+});
