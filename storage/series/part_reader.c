@@ -14,47 +14,47 @@ enum {
 };
 
 /* Takes `cause`. A missing object is the server's fault, not a request for something unknown. */
-static bool fail_to_read(const PartReader *self, GError *cause, GError **error) {
-    g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(self->part->window / SECOND_MS);
+static bool fail_to_read(const PartReader *reader, GError *cause, GError **error) {
+    g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc(reader->part->window / SECOND_MS);
     g_autofree char *when = start ? g_date_time_format_iso8601(start) : g_strdup("long ago");
     error_set(error, ERROR_INTERNAL,
               "cannot read %s, which holds series of \"%s\" from %s on: %s; copy it back from a "
               "backup, or give it up with DELETE /api/v1/series/objects/%s",
-              self->part->object, self->part->service, when,
-              cause ? cause->message : "it is damaged", path_base_name(self->part->object));
+              reader->part->object, reader->part->service, when,
+              cause ? cause->message : "it is damaged", path_base_name(reader->part->object));
     g_clear_error(&cause);
     return false;
 }
 
-static GBytes *read_range(PartReader *self, uint64_t offset, uint64_t size, GError **error) {
-    const Part *part = self->part;
+static GBytes *read_range(PartReader *reader, uint64_t offset, uint64_t size, GError **error) {
+    const Part *part = reader->part;
     if (size > part->size.bytes || offset > part->size.bytes - size) {
         error_set(error, ERROR_INTERNAL, "its index is damaged");
         return NULL;
     }
-    if (self->fd < 0 && (self->fd = objects_open(self->objects, part->object, error)) < 0)
+    if (reader->fd < 0 && (reader->fd = objects_open(reader->objects, part->object, error)) < 0)
         return NULL;
     g_autofree void *data = g_malloc(size + 1);
-    ssize_t got = pread(self->fd, data, size, (off_t)(part->offset + offset));
+    ssize_t got = pread(reader->fd, data, size, (off_t)(part->offset + offset));
     if (got == (ssize_t)size)
         return g_bytes_new_take(g_steal_pointer(&data), size);
     error_set(error, ERROR_INTERNAL, "%s", got < 0 ? g_strerror(errno) : "it is cut short");
     return NULL;
 }
 
-static bool read_index(PartReader *self, GError **error) {
-    uint64_t end = self->part->size.bytes - BLOCK_TRAILER_SIZE;
-    g_autoptr(GBytes) trailer = read_range(self, end, BLOCK_TRAILER_SIZE, error);
+static bool read_index(PartReader *reader, GError **error) {
+    uint64_t end = reader->part->size.bytes - BLOCK_TRAILER_SIZE;
+    g_autoptr(GBytes) trailer = read_range(reader, end, BLOCK_TRAILER_SIZE, error);
     if (!trailer)
         return false;
     uint32_t size = load_u32(g_bytes_get_data(trailer, NULL), false);
-    g_autoptr(GBytes) packed = read_range(self, end - size, size, error);
-    return packed && block_index_unpack(packed, &self->index, error);
+    g_autoptr(GBytes) packed = read_range(reader, end - size, size, error);
+    return packed && block_index_unpack(packed, &reader->index, error);
 }
 
 /* A row's `page` is its event's position in the packed profile. */
-static void list_logged_rows(PartReader *self) {
-    const Part *part = self->part;
+static void list_logged_rows(PartReader *reader) {
+    const Part *part = reader->part;
     const char *totals = part->totals;
     SliceTotal total;
     for (uint32_t position = 0; slice_total_next(&totals, &total); position++) {
@@ -74,21 +74,21 @@ static void list_logged_rows(PartReader *self) {
             row.length = (uint64_t)(end - row.start);
         }
         if (row.event && (row.is_level || !part->is_continued))
-            vec_push(&self->index.rows, row);
+            vec_push(&reader->index.rows, row);
     }
 }
 
 PartReader *part_reader_open(ObjectStore *objects, const Part *part, GError **error) {
-    g_autoptr(PartReader) self = g_new(PartReader, 1);
-    *self = (PartReader){objects, part, .fd = -1};
+    g_autoptr(PartReader) reader = g_new(PartReader, 1);
+    *reader = (PartReader){objects, part, .fd = -1};
     GError *cause = NULL;
     if (part->is_logged) {
-        list_logged_rows(self);
-    } else if (!read_index(self, &cause)) {
-        fail_to_read(self, cause, error);
+        list_logged_rows(reader);
+    } else if (!read_index(reader, &cause)) {
+        fail_to_read(reader, cause, error);
         return NULL;
     }
-    return g_steal_pointer(&self);
+    return g_steal_pointer(&reader);
 }
 
 void part_reader_free(PartReader *reader) {
@@ -99,36 +99,36 @@ void part_reader_free(PartReader *reader) {
     g_free(reader);
 }
 
-Profile *part_read_dictionary(PartReader *self, GError **error) {
-    bool is_logged = self->part->is_logged;
+Profile *part_read_dictionary(PartReader *reader, GError **error) {
+    bool is_logged = reader->part->is_logged;
     GError *cause = NULL;
     g_autoptr(GBytes) packed =
-        read_range(self, self->index.dictionary_offset,
-                   is_logged ? self->part->size.bytes : self->index.dictionary_size, &cause);
+        read_range(reader, reader->index.dictionary_offset,
+                   is_logged ? reader->part->size.bytes : reader->index.dictionary_size, &cause);
     g_autoptr(Profile) dictionary = packed ? profile_unpack(packed, &cause) : NULL;
-    if (!dictionary || (!is_logged && dictionary->tallies.count != self->index.key_count)) {
-        fail_to_read(self, cause, error);
+    if (!dictionary || (!is_logged && dictionary->tallies.count != reader->index.key_count)) {
+        fail_to_read(reader, cause, error);
         return NULL;
     }
     if (is_logged) {
-        fd_clear(&self->fd);
-        self->logged.count = 0;
-        vec_reserve(&self->logged, dictionary->tallies.count);
+        fd_clear(&reader->fd);
+        reader->logged.count = 0;
+        vec_reserve(&reader->logged, dictionary->tallies.count);
         for (uint32_t i = 0; i < dictionary->tallies.count; i++)
-            vec_push(&self->logged, dictionary->tallies.at[i]);
+            vec_push(&reader->logged, dictionary->tallies.at[i]);
     }
     return g_steal_pointer(&dictionary);
 }
 
-static bool read_page(PartReader *self, uint32_t number, GError **error) {
-    if (self->page && self->page_number == number)
+static bool read_page(PartReader *reader, uint32_t number, GError **error) {
+    if (reader->page && reader->page_number == number)
         return true;
-    const BlockPage *page = &self->index.pages.at[number];
-    g_autoptr(GBytes) packed = read_range(self, page->offset, page->size, error);
-    g_clear_pointer(&self->page, g_bytes_unref);
-    self->page = packed ? blob_expand(packed, MAX_BLOCK_BLOB, error) : NULL;
-    self->page_number = number;
-    return self->page != NULL;
+    const BlockPage *page = &reader->index.pages.at[number];
+    g_autoptr(GBytes) packed = read_range(reader, page->offset, page->size, error);
+    g_clear_pointer(&reader->page, g_bytes_unref);
+    reader->page = packed ? blob_expand(packed, MAX_BLOCK_BLOB, error) : NULL;
+    reader->page_number = number;
+    return reader->page != NULL;
 }
 
 static Cursor take_at(Cursor stream, uint32_t offset, uint32_t size) {
@@ -136,25 +136,25 @@ static Cursor take_at(Cursor stream, uint32_t offset, uint32_t size) {
     return cursor_take(&stream, size);
 }
 
-bool part_read_entries(PartReader *self, const BlockRow *row, Entries *entries, GError **error) {
-    if (self->part->is_logged) {
+bool part_read_entries(PartReader *reader, const BlockRow *row, Entries *entries, GError **error) {
+    if (reader->part->is_logged) {
         entries->count = 0;
-        for (uint32_t key = 0; key < self->logged.count; key++) {
-            const Tally *tally = &self->logged.at[key];
+        for (uint32_t key = 0; key < reader->logged.count; key++) {
+            const Tally *tally = &reader->logged.at[key];
             if (tally->event == row->page)
                 vec_push(entries, (Entry){key, tally->samples, tally->weight});
         }
         return true;
     }
     GError *cause = NULL;
-    if (!read_page(self, row->page, &cause))
-        return fail_to_read(self, cause, error);
-    Cursor values = cursor_over_bytes(self->page);
-    Cursor gaps = cursor_take(&values, self->index.pages.at[row->page].gaps_size);
+    if (!read_page(reader, row->page, &cause))
+        return fail_to_read(reader, cause, error);
+    Cursor values = cursor_over_bytes(reader->page);
+    Cursor gaps = cursor_take(&values, reader->index.pages.at[row->page].gaps_size);
     return entries_decode(take_at(gaps, row->gaps_at, row->gaps_size),
-                          take_at(values, row->values_at, row->values_size), self->index.key_count,
-                          entries) ||
-           fail_to_read(self, NULL, error);
+                          take_at(values, row->values_at, row->values_size),
+                          reader->index.key_count, entries) ||
+           fail_to_read(reader, NULL, error);
 }
 
 uint64_t dictionary_rows(const Profile *dictionary) {

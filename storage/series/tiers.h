@@ -19,8 +19,9 @@ typedef enum {
 
 /* These are part of the stored format. */
 static inline int64_t tier_window(Tier tier) {
-    static const int64_t windows[TIER_COUNT] = {HOUR_MS, DAY_MS, 32 * DAY_MS};
-    return windows[tier];
+    if (tier == TIER_SLICES)
+        return HOUR_MS;
+    return tier == TIER_HOURS ? DAY_MS : 32 * DAY_MS;
 }
 
 /* A row stands for the slices that start within one step. */
