@@ -103,13 +103,6 @@ void profile_summary_clear(ProfileSummary *summary) {
     g_clear_pointer(&summary->strings, g_string_chunk_free);
 }
 
-const char *profile_summary_label(const ProfileSummary *summary, const char *name) {
-    for (uint32_t i = 0; i < summary->labels.count; i++)
-        if (g_str_equal(summary->labels.at[i].name, name))
-            return summary->labels.at[i].value;
-    return NULL;
-}
-
 static void read_threads(Db *db, SqlValue key, ProfileContents *contents) {
     g_auto(DbCursor) row = db_query(db, SQL("SELECT pid, tid, comm, samples FROM threads"
                                             " WHERE profile = ? ORDER BY samples DESC, position",

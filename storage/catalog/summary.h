@@ -42,9 +42,6 @@ bool snapshot_summary(Snapshot *snapshot, ProfileRef ref, ProfileSummary *summar
 void profile_summary_clear(ProfileSummary *summary);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileSummary, profile_summary_clear)
 
-/* The value of a label, borrowed; NULL if the profile does not have it. */
-const char *profile_summary_label(const ProfileSummary *summary, const char *name);
-
 typedef struct {
     int64_t pid, tid;
     const char *comm;

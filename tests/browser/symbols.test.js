@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import { readFileSync, rmSync } from "node:fs";
 import { test } from "node:test";
 
+import { build, profileOf } from "../support/call-sites.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
+import { pushFile, T0 } from "../support/series.js";
 import { chooseFiles, copied, graphIsDrawn, holdRequests, openDashboard, sees } from "./browser.js";
 
 /** Opens the profile of a program that the server cannot find. */
@@ -50,4 +52,14 @@ test("a program uploaded from the page names the profile on screen", async (t) =
   await sees(page, ".upload", "Symbols stored; 1 profile is being refreshed");
   await assertNamed(page);
   assert.equal(page.url(), address);
+});
+
+test("a file that only series lack is listed with their services", async (t) => {
+  const app = await build();
+  const body = profileOf(app);
+  rmSync(app.path, { force: true });
+  const { server, page } = await openDashboard(t);
+  for (const service of ["shop", "cart"]) await pushFile(server, { service }, T0, body);
+  await page.goto(`${server.url}/symbols`);
+  await sees(page, "td.number div", "2 services");
 });
