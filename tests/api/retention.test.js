@@ -112,12 +112,13 @@ for (const [how, renew] of [
 
 test("deleting shrinks the database and its log, and collects function names", async (t) => {
   const server = await startServer(t);
+  const empty = sizeOf(server.data, "stackyard.db");
   const kept = await server.upload(manyFunctions("kept", 10));
   const { id } = await server.upload(Buffer.concat([manyFunctions("kept", 10), manyFunctions("gone", 30_000)]));
   const size = () => sizeOf(server.data, "stackyard.db") + sizeOf(server.data, "stackyard.db-wal");
   assert.ok(size() > 3_000_000);
   await remove(server, id);
-  await until("the database to shrink", () => size() < 300_000);
+  await until("the database to shrink", () => size() < empty + 100_000);
   assert.equal(await sql(server.data, "SELECT count(*) FROM functions"), "11");
   assert.equal((await server.api("search", { profile: kept.id, q: "kept_" })).rows.length, 10);
 });
