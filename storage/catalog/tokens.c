@@ -1,7 +1,6 @@
 #include "storage/catalog/tokens.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/random.h>
 
 #include "decoder/base/error.h"
@@ -10,6 +9,8 @@
 #include "storage/catalog/snapshot.h"
 #include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
+#include "storage/disk/log.h"
+#include "storage/disk/syncs.h"
 
 /* In the data folder: the hash of each revoked token, on a line. */
 #define REVOKED_FILE "revoked-tokens"
@@ -158,6 +159,14 @@ static SecretHash hash_of_token(Db *db, const char *name) {
     return hash;
 }
 
+static bool list_as_revoked(Store *store, const SecretHash *hash, GError **error) {
+    g_autofree char *path = store_path_of(store, REVOKED_FILE), *line = g_strconcat(hash->hex, "\n", NULL);
+    g_auto(Fd) list = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (list < 0 || !fd_write_all(list, line, strlen(line)) || fsync(list) != 0)
+        return fail_errno(error, "cannot write " REVOKED_FILE);
+    return sync_folder(store->folder->root, error);
+}
+
 bool store_revoke_token(Store *store, const char *name, GError **error) {
     Db *db = store_begin_write(store);
     SecretHash hash = hash_of_token(db, name);
@@ -165,10 +174,9 @@ bool store_revoke_token(Store *store, const char *name, GError **error) {
     db_run(db, SQL("DELETE FROM tokens WHERE hash = ?", sql_text(hash.hex)));
     if (!store_end_write(store, error))
         return false;
-    /* The token is revoked even if a full disk refuses this. */
-    g_autofree char *path = store_path_of(store, REVOKED_FILE);
-    g_auto(Fd) list = open(path, O_WRONLY | O_CREAT | O_APPEND | O_DSYNC | O_CLOEXEC, 0600);
-    dprintf(list, "%s\n", hash.hex);
+    g_autoptr(GError) failure = NULL;
+    if (!list_as_revoked(store, &hash, &failure))
+        store_log("the token \"%s\" is revoked, but an older database would revive it: %s", name, failure->message);
     return true;
 }
 

@@ -177,6 +177,29 @@ static void count_commit(Db *db) {
     db_script(db, raise);
 }
 
+static void roll_back(Db *db) {
+    if (!sqlite3_get_autocommit(connection_of(db)))
+        sqlite3_exec(connection_of(db), "ROLLBACK", NULL, NULL, NULL);
+}
+
+/* SQLite extends the log's index last, when a commit is already on the disk. */
+static bool failed_in_log_index(Db *db) {
+    int code = sqlite3_extended_errcode(connection_of(db));
+    return code == SQLITE_IOERR_SHMSIZE || code == SQLITE_IOERR_SHMMAP || code == SQLITE_NOMEM;
+}
+
+/* The next start would find a commit that failed that late, although its files may have been removed.
+ * So an empty commit takes its place in the log, even one that fails for the same lack of room. */
+static void overwrite_failed_commit(Db *db) {
+    GError *failure = g_steal_pointer(&db->error);
+    roll_back(db);
+    count_commit(db);
+    if (db->error && sqlite3_extended_errcode(connection_of(db)) != SQLITE_IOERR_SHMSIZE)
+        syncs_note_failure(db->error->code == ERROR_DISK_FULL ? ENOSPC : EIO);
+    g_clear_error(&db->error);
+    db->error = failure;
+}
+
 /* The file grows before the commit, not at the checkpoint: a log that a full disk kept from being
  * moved could never be emptied, and deletions need it. The hint works only with a chunk size. */
 static void commit(Db *db) {
@@ -190,13 +213,10 @@ static void commit(Db *db) {
     if (grows && file->pMethods->xFileControl(file, SQLITE_FCNTL_SIZE_HINT, &needed) != SQLITE_OK)
         error_set_errno(&db->error, "the archive's database cannot grow");
     db_run(db, SQL("COMMIT"));
+    if (db->error && ((Sqlite *)db)->guards_syncs && failed_in_log_index(db))
+        overwrite_failed_commit(db);
     if (grows && db->error)
         file->pMethods->xTruncate(file, before);
-}
-
-static void roll_back(Db *db) {
-    if (!sqlite3_get_autocommit(connection_of(db)))
-        sqlite3_exec(connection_of(db), "ROLLBACK", NULL, NULL, NULL);
 }
 
 static int count_columns(DbRows *rows) {

@@ -28,6 +28,17 @@ bool sync_folder(int folder, GError **error) {
     return syncs_check(error);
 }
 
+bool sync_shared_folder(SharedFolder *folder, GError **error) {
+    uint64_t earlier = folder->syncs_begun; /* these may have missed the caller's change */
+    pthread_mutex_lock(&folder->lock);
+    if (folder->syncs_begun == earlier) {
+        folder->syncs_begun++;
+        sync_folder(folder->fd, NULL);
+    }
+    pthread_mutex_unlock(&folder->lock);
+    return syncs_check(error);
+}
+
 bool sync_path_to(int folder, GError **error) {
     g_auto(Fd) parent = openat(folder, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct stat own, above;

@@ -7,7 +7,9 @@
 #pragma once
 
 #include <glib.h>
+#include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* `cause` is an errno. */
 void syncs_note_failure(int cause);
@@ -16,6 +18,18 @@ void syncs_note_failure(int cause);
 bool syncs_check(GError **error);
 
 bool sync_folder(int folder, GError **error);
+
+/* A folder that several threads sync through one descriptor. Linux would report a failure to only
+ * one of them, so they take turns, and those that have waited share one sync. */
+typedef struct {
+    int fd;
+    pthread_mutex_t lock;
+    _Atomic uint64_t syncs_begun;
+} SharedFolder;
+
+#define SHARED_FOLDER(descriptor) ((SharedFolder){descriptor, PTHREAD_MUTEX_INITIALIZER})
+
+bool sync_shared_folder(SharedFolder *folder, GError **error);
 
 /* Makes the path to a folder durable, as far as this user may read the folders above it. */
 bool sync_path_to(int folder, GError **error);

@@ -15,30 +15,30 @@
 typedef struct {
     ObjectStore base;
     DataFolder *folder;
-    int originals, files, series; /* descriptors */
+    SharedFolder originals, files, series;
 
     /* Makes looking at a name and renaming it one step. */
     pthread_mutex_t rename_lock;
 } FolderStore;
 
 typedef struct {
-    int folder;
+    SharedFolder *folder;
     const char *name;
 } Path;
 
-static Path path_of(const FolderStore *self, const char *key) {
+static Path path_of(FolderStore *self, const char *key) {
     if (g_str_has_prefix(key, FILES_PREFIX))
-        return (Path){self->files, key + strlen(FILES_PREFIX)};
+        return (Path){&self->files, key + strlen(FILES_PREFIX)};
     if (g_str_has_prefix(key, SERIES_PREFIX))
-        return (Path){self->series, key + strlen(SERIES_PREFIX)};
+        return (Path){&self->series, key + strlen(SERIES_PREFIX)};
     g_assert(g_str_has_prefix(key, ORIGINALS_PREFIX));
-    return (Path){self->originals, key + strlen(ORIGINALS_PREFIX)};
+    return (Path){&self->originals, key + strlen(ORIGINALS_PREFIX)};
 }
 
 /* -1 with errno. */
 static off_t size_at(Path path) {
     struct stat file;
-    return fstatat(path.folder, path.name, &file, 0) == 0 ? file.st_size : -1;
+    return fstatat(path.folder->fd, path.name, &file, 0) == 0 ? file.st_size : -1;
 }
 
 static void count(const FolderStore *self, Path path) {
@@ -56,7 +56,7 @@ static bool fail_to_read(const char *key, GError **error) {
 /* False with errno, if the file is still there. */
 static bool unlink_counted(const FolderStore *self, Path path) {
     off_t size = size_at(path);
-    if (unlinkat(path.folder, path.name, 0) != 0)
+    if (unlinkat(path.folder->fd, path.name, 0) != 0)
         return errno == ENOENT;
     space_count(self->folder->space, -MAX(size, 0));
     return true;
@@ -71,7 +71,7 @@ static bool unlink_damaged_copy(const FolderStore *self, Path path) {
 static bool move_in(const FolderStore *self, StagedFile *file, Path path) {
     struct stat status;
     if (fstat(file->fd, &status) != 0 ||
-        renameat(self->folder->incoming, file->name.text, path.folder, path.name) != 0)
+        renameat(self->folder->incoming, file->name.text, path.folder->fd, path.name) != 0)
         return false;
     uint64_t covered = MIN(file->claimed, (uint64_t)status.st_size);
     file->claimed -= covered;
@@ -97,16 +97,16 @@ static PutResult put(ObjectStore *store, const char *key, StagedFile *file, GErr
         return PUT_FAILED;
     }
     /* Even if it existed: the thread that stored it may not have synced the folder yet. */
-    return sync_folder(path.folder, error) ? result : PUT_FAILED;
+    return sync_shared_folder(path.folder, error) ? result : PUT_FAILED;
 }
 
 static bool copy(ObjectStore *store, const char *from, const char *to, GError **error) {
     FolderStore *self = (FolderStore *)store;
     Path source = path_of(self, from), target = path_of(self, to);
-    if (linkat(source.folder, source.name, target.folder, target.name, 0) != 0)
+    if (linkat(source.folder->fd, source.name, target.folder->fd, target.name, 0) != 0)
         return fail_errno(error, "cannot link %s", to);
     count(self, target);
-    if (!sync_folder(target.folder, error))
+    if (!sync_shared_folder(target.folder, error))
         return false;
     unlink_damaged_copy(self, target);
     return true;
@@ -114,7 +114,7 @@ static bool copy(ObjectStore *store, const char *from, const char *to, GError **
 
 static int open_object(ObjectStore *store, const char *key, GError **error) {
     Path path = path_of((FolderStore *)store, key);
-    int fd = openat(path.folder, path.name, O_RDONLY | O_CLOEXEC);
+    int fd = openat(path.folder->fd, path.name, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         fail_to_read(key, error);
     return fd;
@@ -128,7 +128,7 @@ static bool measure(ObjectStore *store, const char *key, uint64_t *size, GError 
 
 static bool list(ObjectStore *store, const char *prefix, ObjectVisitor *visit, void *context,
                  GError **error) {
-    g_autoptr(GPtrArray) names = folder_names(path_of((FolderStore *)store, prefix).folder);
+    g_autoptr(GPtrArray) names = folder_names(path_of((FolderStore *)store, prefix).folder->fd);
     for (unsigned i = 0; i < names->len; i++) {
         g_autofree char *key = g_strconcat(prefix, names->pdata[i], NULL);
         if (!visit(context, key, error))
@@ -147,9 +147,9 @@ static bool remove_object(ObjectStore *store, const char *key, GError **error) {
 }
 
 static bool flush(ObjectStore *store, GError **error) {
-    const FolderStore *self = (FolderStore *)store;
-    return sync_folder(self->originals, error) && sync_folder(self->files, error) &&
-           sync_folder(self->series, error);
+    FolderStore *self = (FolderStore *)store;
+    return sync_shared_folder(&self->originals, error) && sync_shared_folder(&self->files, error) &&
+           sync_shared_folder(&self->series, error);
 }
 
 static bool mark_damaged(ObjectStore *store, const char *key, int fd) {
@@ -158,11 +158,11 @@ static bool mark_damaged(ObjectStore *store, const char *key, int fd) {
     g_autofree char *damaged = g_strconcat(path.name, DAMAGED_SUFFIX, NULL);
     struct stat opened, named;
     pthread_mutex_lock(&self->rename_lock);
-    bool is_same = fstat(fd, &opened) == 0 && fstatat(path.folder, path.name, &named, 0) == 0 &&
+    bool is_same = fstat(fd, &opened) == 0 && fstatat(path.folder->fd, path.name, &named, 0) == 0 &&
                    opened.st_ino == named.st_ino;
     if (is_same) {
         unlink_damaged_copy(self, path);
-        renameat(path.folder, path.name, path.folder, damaged);
+        renameat(path.folder->fd, path.name, path.folder->fd, damaged);
     }
     pthread_mutex_unlock(&self->rename_lock);
     return is_same;
@@ -172,7 +172,7 @@ static bool move_aside(ObjectStore *store, const char *key, GError **error) {
     FolderStore *self = (FolderStore *)store;
     Path path = path_of(self, key);
     off_t size = size_at(path);
-    if (!set_aside(self->folder->root, path.folder, path.name))
+    if (!set_aside(self->folder->root, path.folder->fd, path.name))
         return fail_errno(error, "cannot move it to " SET_ASIDE_NAME "/");
     space_count(self->folder->space, -MAX(size, 0));
     return true;
@@ -181,7 +181,7 @@ static bool move_aside(ObjectStore *store, const char *key, GError **error) {
 static bool take_back(ObjectStore *store, const char *key) {
     FolderStore *self = (FolderStore *)store;
     Path path = path_of(self, key);
-    if (!set_aside_take_back(self->folder->root, path.folder, path.name))
+    if (!set_aside_take_back(self->folder->root, path.folder->fd, path.name))
         return false;
     count(self, path);
     return true;
@@ -189,9 +189,9 @@ static bool take_back(ObjectStore *store, const char *key) {
 
 static void close_store(ObjectStore *store) {
     FolderStore *self = (FolderStore *)store;
-    fd_clear(&self->originals);
-    fd_clear(&self->files);
-    fd_clear(&self->series);
+    fd_clear(&self->originals.fd);
+    fd_clear(&self->files.fd);
+    fd_clear(&self->series.fd);
     g_free(self);
 }
 
@@ -209,21 +209,18 @@ static const ObjectDriver driver = {
     .close = close_store,
 };
 
-static int open_and_count(const FolderStore *self, const char *name, GError **error) {
-    int folder = data_folder_subfolder(self->folder, name, error);
-    g_autoptr(GPtrArray) names = folder_names(folder);
+static bool open_and_count(const FolderStore *self, SharedFolder *folder, const char *name, GError **error) {
+    folder->fd = data_folder_subfolder(self->folder, name, error);
+    g_autoptr(GPtrArray) names = folder_names(folder->fd);
     for (unsigned i = 0; i < names->len; i++)
         count(self, (Path){folder, names->pdata[i]});
-    return folder;
+    return folder->fd >= 0;
 }
 
 ObjectStore *folder_driver_open(DataFolder *folder, GError **error) {
     FolderStore *self = g_new(FolderStore, 1);
-    *self = (FolderStore){{&driver}, folder, .rename_lock = PTHREAD_MUTEX_INITIALIZER};
-    self->originals = open_and_count(self, "originals", error);
-    self->files = self->originals < 0 ? -1 : open_and_count(self, "files", error);
-    self->series = self->files < 0 ? -1 : open_and_count(self, "series", error);
-    if (self->series >= 0)
+    *self = (FolderStore){{&driver}, folder, SHARED_FOLDER(-1), SHARED_FOLDER(-1), SHARED_FOLDER(-1), PTHREAD_MUTEX_INITIALIZER};
+    if (open_and_count(self, &self->originals, "originals", error) && open_and_count(self, &self->files, "files", error) && open_and_count(self, &self->series, "series", error))
         return &self->base;
     close_store(&self->base);
     return NULL;

@@ -3,8 +3,11 @@
  *
  *   SHIM_FOLDER   the folder, without symbolic links
  *   SHIM_TRACE    the file to append to
- *   SHIM_FAULT    "KIND N ERRNO LASTS": the Nth call of that kind fails, and if LASTS is 1, so
- *                 does every later call of any kind
+ *   SHIM_FAULT    "KIND N ERRNO WAYS ENDING": the Nth call of that kind on a path with that ending
+ *                 fails. WAYS has any of these letters:
+ *                   l  It lasts: every later call of any kind fails too.
+ *                   h  The call itself is a write that takes half of its bytes, without an error.
+ *                   s  It is slow to return, so that other threads go on meanwhile.
  */
 #undef _FORTIFY_SOURCE
 
@@ -17,6 +20,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -30,6 +34,7 @@ typedef struct {
     ino_t inode;
     off_t offset;
     int failure;
+    bool is_short;
     size_t size;
     const void *data;
 } Call;
@@ -37,8 +42,9 @@ typedef struct {
 static const char *folder;
 static int trace = -1;
 static struct {
-    char kind[16];
-    long countdown, number, lasts;
+    char kind[16], ways[8];
+    const char *ending;
+    long countdown, number;
     bool has_begun;
 } fault;
 
@@ -56,16 +62,17 @@ __attribute__((constructor)) static void configure(void) {
     snprintf(fault.kind, sizeof fault.kind, "%.*s", (int)(rest - plan), plan);
     fault.countdown = strtol(rest, &rest, 10);
     fault.number = strtol(rest, &rest, 10);
-    fault.lasts = strtol(rest, &rest, 10);
+    fault.ending = strchr(++rest, ' ') + 1;
+    snprintf(fault.ways, sizeof fault.ways, "%.*s", (int)(fault.ending - rest), rest);
 }
 
 static void record(const Call *call) {
     if (trace < 0)
         return;
     char line[3 * PATH_MAX];
-    int length = snprintf(line, sizeof line, "%s\t%s\t%s\t%llu\t%lld\t%d\t%zu\n", call->kind,
+    int length = snprintf(line, sizeof line, "%s\t%s\t%s\t%llu\t%lld\t%d\t%d\t%zu\n", call->kind,
                           call->path, call->target, (unsigned long long)call->inode,
-                          (long long)call->offset, call->failure, call->size);
+                          (long long)call->offset, call->failure, call->is_short, call->size);
     struct iovec parts[] = {{line, (size_t)length}, {(void *)call->data, call->size}};
     if (syscall(SYS_writev, trace, parts, 2) != (long)(parts[0].iov_len + call->size))
         abort();
@@ -103,12 +110,19 @@ static bool identify(int fd, Call *call) {
     return is_watched(call->path) && (call->inode = inode_at(fd, ""));
 }
 
+static bool ends_with(const char *text, const char *ending) {
+    return strlen(text) >= strlen(ending) && strcmp(text + strlen(text) - strlen(ending), ending) == 0;
+}
+
 /* False if the call is to fail. Either way, `end` must follow. */
 static bool begin(Call *call) {
     pthread_mutex_lock(&lock);
-    bool is_chosen = strcmp(call->kind, fault.kind) == 0 && --fault.countdown == 0;
+    bool is_chosen = strcmp(call->kind, fault.kind) == 0 && ends_with(call->path, fault.ending) && --fault.countdown == 0;
     fault.has_begun |= is_chosen;
-    if (is_chosen || (fault.has_begun && fault.lasts))
+    call->is_short = is_chosen && strchr(fault.ways, 'h') && call->size > 1;
+    if (call->is_short)
+        call->size /= 2;
+    else if (is_chosen || (fault.has_begun && strchr(fault.ways, 'l')))
         call->failure = (int)fault.number;
     return !call->failure;
 }
@@ -119,6 +133,8 @@ static long end(const Call *call, long result) {
     if (call->failure || result >= 0)
         record(call);
     pthread_mutex_unlock(&lock);
+    if (call->failure && strchr(fault.ways, 's'))
+        sleep(1);
     errno = cause;
     return result;
 }
@@ -206,22 +222,20 @@ int openat(int at, const char *name, int flags, ...) {
 }
 
 ssize_t write(int fd, const void *data, size_t size) {
-    Call call = {"write", .data = data};
+    Call call = {"write", .size = size, .data = data};
     if (!identify(fd, &call))
         return syscall(SYS_write, fd, data, size);
-    ssize_t written = begin(&call) ? syscall(SYS_write, fd, data, size) : -1;
-    if (written >= 0) {
-        call.size = (size_t)written;
-        call.offset = lseek(fd, 0, SEEK_CUR) - written;
-    }
+    ssize_t written = begin(&call) ? syscall(SYS_write, fd, data, call.size) : -1;
+    call.size = written < 0 ? 0 : (size_t)written;
+    call.offset = lseek(fd, 0, SEEK_CUR) - (off_t)call.size;
     return end(&call, written);
 }
 
 ssize_t pwrite(int fd, const void *data, size_t size, off_t offset) {
-    Call call = {"write", .offset = offset, .data = data};
+    Call call = {"write", .offset = offset, .size = size, .data = data};
     if (!identify(fd, &call))
         return syscall(SYS_pwrite64, fd, data, size, offset);
-    ssize_t written = begin(&call) ? syscall(SYS_pwrite64, fd, data, size, offset) : -1;
+    ssize_t written = begin(&call) ? syscall(SYS_pwrite64, fd, data, call.size, offset) : -1;
     call.size = written < 0 ? 0 : (size_t)written;
     return end(&call, written);
 }
@@ -237,7 +251,10 @@ int fallocate(int fd, int mode, off_t offset, off_t length) {
     Call call = {"allocate", .offset = mode & FALLOC_FL_KEEP_SIZE ? 0 : offset + length};
     if (!identify(fd, &call))
         return (int)syscall(SYS_fallocate, fd, mode, offset, length);
-    return (int)end(&call, begin(&call) ? syscall(SYS_fallocate, fd, mode, offset, length) : -1);
+    /* The file only grows, which is quicker than allocating. */
+    struct stat file;
+    bool succeeds = begin(&call) && fstat(fd, &file) == 0 && (file.st_size >= call.offset || syscall(SYS_ftruncate, fd, call.offset) == 0);
+    return (int)end(&call, succeeds ? 0 : -1);
 }
 
 int posix_fallocate(int fd, off_t offset, off_t length) {
@@ -290,6 +307,11 @@ int unlink(const char *path) {
 
 int rmdir(const char *path) {
     return unlinkat(AT_FDCWD, path, AT_REMOVEDIR);
+}
+
+/* On a busy machine, a background job at the lowest priority would keep a test waiting. */
+int setpriority(__attribute__((unused)) __priority_which_t which, __attribute__((unused)) id_t who, __attribute__((unused)) int priority) {
+    return 0;
 }
 
 ssize_t send(int socket, const void *data, size_t size, int flags) {

@@ -1,9 +1,9 @@
 // Runs programs under shim.c, and reads the calls that it records.
-import { readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
 import { join, relative } from "node:path";
 
-import { outputOf, ROOT, temporaryFolder } from "../support/process.js";
+import { outputOf, roomyMemoryFolder, ROOT, temporaryFolder } from "../support/process.js";
 
 const SHIM = join(temporaryFolder(), "shim.so");
 const FLAGS = ["-shared", "-fPIC", "-O1", "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64"];
@@ -16,8 +16,12 @@ export const withoutSyncs = (root) => ({
   SHIM_FOLDER: root,
 });
 
+/** Thousands of folders are made and removed, which is quicker in memory. */
+const DISKS = realpathSync(mkdtempSync(join(roomyMemoryFolder() ?? temporaryFolder(), "stackyard-disks-")));
+process.on("exit", () => rmSync(DISKS, { recursive: true, force: true, maxRetries: 3 }));
+
 /** A new folder that stands for a disk. */
-export const newRoot = () => realpathSync(temporaryFolder());
+export const newRoot = () => mkdtempSync(join(DISKS, "d"));
 
 /** The calls below `root`. A moment is a position in the trace, in bytes. */
 export class Trace {
@@ -29,9 +33,10 @@ export class Trace {
     writeFileSync(this.path, "");
   }
 
-  /** With a `fault`, call `number` of its `kind` fails with `error`. If it `lasts`, so do all later calls. */
+  /** With a `fault`, call `number` of its `kind`, on a path with its `ending`, fails with `error`. shim.c explains `lasts`, `isShort` and `isSlow`. */
   environment(fault) {
-    const plan = fault && `${fault.kind} ${fault.number} ${constants.errno[fault.error]} ${fault.lasts ? 1 : 0}`;
+    const ways = [fault?.lasts && "l", fault?.isShort && "h", fault?.isSlow && "s"].filter(Boolean).join("");
+    const plan = fault && `${fault.kind} ${fault.number} ${constants.errno[fault.error]} ${ways} ${fault.ending ?? ""}`;
     return { ...withoutSyncs(this.root), SHIM_TRACE: this.path, SHIM_FAULT: plan };
   }
 
@@ -46,11 +51,12 @@ export class Trace {
     const bytes = readFileSync(this.path);
     const local = (path) => (path.startsWith("/") ? relative(this.root, path) || "." : path);
     for (let end; (end = bytes.indexOf("\n", at) + 1); ) {
-      const [kind, path, target, inode, offset, failure, size] = bytes.toString("utf8", at, end - 1).split("\t");
+      const [kind, path, target, inode, offset, failure, short, size] = bytes.toString("utf8", at, end - 1).split("\t");
       at = end + Number(size);
       if (at > bytes.length) break; // it is being written
       const data = Buffer.from(bytes.subarray(end, at));
-      this.#calls.push({ kind, path: local(path), target: local(target), inode, offset: Number(offset), failed: failure !== "0", data, moment: at });
+      const outcome = { failed: failure !== "0", isShort: short === "1" };
+      this.#calls.push({ kind, path: local(path), target: local(target), inode, offset: Number(offset), ...outcome, data, moment: at });
     }
     return this.#calls;
   }
