@@ -10,30 +10,40 @@ import { basename, dirname, join } from "node:path";
 
 import { EVERYTHING } from "./survivors.js";
 
-/** A file's bytes. Zeros at its end take no memory. */
+const ZEROS = Buffer.alloc(4096);
+
+function withoutLastZeros(bytes) {
+  let end = bytes.length;
+  while (end >= ZEROS.length && !ZEROS.compare(bytes, end - ZEROS.length, end)) end -= ZEROS.length;
+  while (end && !bytes[end - 1]) end--;
+  return bytes.subarray(0, end);
+}
+
+/** A file's bytes, which are copied at the first write. Those past `bytes` are zeros. */
 class Contents {
+  #isCopied = false;
+
   constructor(bytes = Buffer.alloc(0), size = bytes.length) {
-    this.bytes = Buffer.from(bytes);
+    this.bytes = withoutLastZeros(bytes);
     this.size = size;
   }
 
   write(offset, data) {
-    const end = offset + data.length;
-    if (end > this.bytes.length) this.bytes = Buffer.concat([this.bytes], 2 * end);
+    const end = offset + withoutLastZeros(data).length;
+    if (!this.#isCopied || end > this.bytes.length) this.bytes = Buffer.concat([this.bytes], Math.max(this.bytes.length, 2 * end));
+    this.#isCopied = true;
     data.copy(this.bytes, offset);
-    this.size = Math.max(this.size, end);
+    this.size = Math.max(this.size, offset + data.length);
   }
 
   truncate(size) {
-    if (size < this.bytes.length) this.bytes.fill(0, size);
+    this.bytes = this.bytes.subarray(0, size);
     this.size = size;
   }
 
   /** Without the zeros at its end. */
   get data() {
-    let end = Math.min(this.size, this.bytes.length);
-    while (end && !this.bytes[end - 1]) end--;
-    return this.bytes.subarray(0, end);
+    return withoutLastZeros(this.bytes);
   }
 }
 

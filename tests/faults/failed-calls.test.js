@@ -5,36 +5,15 @@ import { test } from "node:test";
 
 import { STACKYARD, until } from "../support/process.js";
 import { checkCopy, startBackups } from "./backing-up.js";
-import { checkFolder, describeCall, inCase, record, setUp, tearDown, withFolder } from "./running.js";
-import { IS_EXHAUSTIVE, randomFor, sample } from "./sampling.js";
+import { describeCount, describeFault, faultsIn } from "./faults.js";
+import { checkFolder, record, setUp, tearDown, withFolder } from "./running.js";
+import { randomFor } from "./sampling.js";
 import { SCENARIOS } from "./scenarios.js";
 import { opened, serve } from "./serving.js";
 import { HALF, NOTHING, someChanges } from "./survivors.js";
+import { checkEach, sweep } from "./sweeps.js";
 
 const CAUSES = { EIO: /Input\/output error|disk I\/O error/, ENOSPC: /No space left on device|disk is (too )?full|no room/ };
-
-const WAYS = Object.keys(CAUSES).flatMap((error) => [false, true].map((lasts) => ({ error, lasts })));
-
-/** How many calls of each group the usual sample fails, each in one way. Most calls are SQLite's writes, so those are a group apart. */
-const SAMPLE = { sync: 1, write: 1, other: 1 };
-
-/** Threads take turns differently in each run, so a number may come to mean another call. Any call must pass. */
-function faultsIn(name, calls) {
-  const [counts, groups] = [{}, { sync: [], write: [], other: [] }];
-  for (const { kind, path } of calls.filter(({ kind }) => kind !== "reply" && kind !== "contents")) {
-    const number = (counts[kind] = (counts[kind] ?? 0) + 1);
-    const group = kind === "sync" || (kind === "write" && path.includes("stackyard.db")) ? kind : "other";
-    groups[group].push({ kind, number });
-  }
-  const random = randomFor(name);
-  const chosen = Object.entries(groups).flatMap(([group, members]) => sample(members, SAMPLE[group], random));
-  return chosen.flatMap((call) => (IS_EXHAUSTIVE ? WAYS : [WAYS[Math.floor(WAYS.length * random())]]).map((way) => ({ ...call, ...way })));
-}
-
-function describeFault({ kind, number, error, lasts }, trace) {
-  const call = trace.calls.find(({ failed }) => failed);
-  return `${error} ${lasts ? "from" : "at"} ${kind} ${number} (${call ? describeCall(call).trim() : "never made"})`;
-}
 
 function assertClear(message, { error }) {
   assert.match(message, CAUSES[error]);
@@ -123,18 +102,17 @@ async function checkFault(scenario, setting, fault) {
 }
 
 async function checkFaults(scenario, faults) {
-  for (const fault of faults) {
-    const setting = await setUp(scenario);
-    await inCase(() => describeFault(fault, setting.trace), () => checkFault(scenario, setting, fault));
+  let setting;
+  await checkEach(faults, (fault) => describeFault(fault, setting.trace), async (fault) => {
+    setting = await setUp(scenario);
+    await checkFault(scenario, setting, fault);
     tearDown(setting);
-  }
-  return `${faults.length} faults`;
+  });
+  return describeCount(faults);
 }
 
 for (const [name, scenario] of Object.entries(SCENARIOS))
-  test(`failed calls during ${name}`, async (t) => {
-    t.diagnostic(await checkFaults(scenario, faultsIn(name, (await record(scenario)).trace.calls)));
-  });
+  sweep(`failed calls during ${name}`, async () => checkFaults(scenario, faultsIn(name, (await record(scenario)).trace.calls)));
 
 // These are the syncs that a server could go on from, and lose what it acknowledges next.
 test("each failed sync of an upload is followed by no false acknowledgement", async () => {
@@ -151,19 +129,18 @@ test("a log that cannot be created is reported with the cause", async () => {
   await checkFaults(SCENARIOS["an upload"], [{ kind: "create", number: 1, error: "ENOSPC", lasts: true }]);
 });
 
-test("failed calls while a backup is written", async (t) => {
+sweep("failed calls while a backup is written", async (t) => {
   const backUp = await startBackups(t);
   const faults = faultsIn("backup", (await backUp()).trace.calls);
-  for (const fault of faults) {
-    const run = await backUp(fault);
-    await inCase(describeFault(fault, run.trace), async () => {
-      const { status, stderr } = run.outcome;
-      assert.ok(status === 0 || status === 1, stderr);
-      if (status) assertClear(stderr, fault);
-      await withFolder(run.disk.after(run.trace.calls, NOTHING), (root) => checkCopy(root, run.ledger, !status));
-      await checkCopy(run.root, run.ledger, !status);
-    });
+  let run;
+  await checkEach(faults, (fault) => describeFault(fault, run.trace), async (fault) => {
+    run = await backUp(fault);
+    const { status, stderr } = run.outcome;
+    assert.ok(status === 0 || status === 1, stderr);
+    if (status) assertClear(stderr, fault);
+    await withFolder(run.disk.after(run.trace.calls, NOTHING), (root) => checkCopy(root, run.ledger, !status));
+    await checkCopy(run.root, run.ledger, !status);
     tearDown(run);
-  }
-  t.diagnostic(`${faults.length} faults`);
+  });
+  return describeCount(faults);
 });

@@ -5,13 +5,12 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { BULKY } from "../support/folder.js";
-import { STACKYARD, until } from "../support/process.js";
+import { STACKYARD, temporaryFolder, until } from "../support/process.js";
 import { DAY, range, T0 } from "../support/series.js";
 import { buildApp, NAMED } from "../support/symbols.js";
 import { Ledger } from "./ledger.js";
 import { randomFor } from "./sampling.js";
 import { opened } from "./serving.js";
-import { newRoot } from "./trace.js";
 
 const KILLS = Number(process.env.STACKYARD_TEST_KILLS ?? 2);
 
@@ -59,7 +58,7 @@ async function killUnderLoad(server, ledger, random) {
 for (let first = 1; first <= KILLS; first += KILLS_PER_FOLDER) {
   const last = Math.min(first + KILLS_PER_FOLDER - 1, KILLS);
   test(`kills ${first} to ${last} under mixed load lose nothing that was acknowledged`, async (t) => {
-    const [root, ledger, random] = [newRoot(), new Ledger(), randomFor(`kill ${first}`)];
+    const [root, ledger, random] = [temporaryFolder(), new Ledger(), randomFor(`kill ${first}`)];
     let server = await opened(root, {}, STACKYARD);
     t.after(() => server.kill());
     for (let kill = first; kill <= last; kill++) {

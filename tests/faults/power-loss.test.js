@@ -3,10 +3,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { checkCopy, startBackups } from "./backing-up.js";
-import { checkFolder, describeCall, inCase, record, withFolder } from "./running.js";
+import { checkFolder, describeCall, record, withFolder } from "./running.js";
 import { randomFor, sample } from "./sampling.js";
 import { SCENARIOS } from "./scenarios.js";
 import { CONTENTS, EVERYTHING, GARBAGE, NAMES, NOTHING, someChanges } from "./survivors.js";
+import { checkEach, sweep } from "./sweeps.js";
 
 const SUBSETS = 4;
 const SAMPLE = 6;
@@ -34,13 +35,13 @@ function casesOf(name, calls) {
 /** Gives `check` a real folder for each state that differs from the others, or of which more is demanded. */
 async function checkStates(disk, cases, demandsAt, check) {
   const seen = new Set();
-  for (const { when, calls, moment, survivors } of cases) {
+  await checkEach(cases, ({ when, survivors }) => `${when}, with ${survivors.name} on the disk`, async ({ calls, moment, survivors }) => {
     const tree = disk.after(calls, survivors);
     const identity = `${demandsAt(moment)} ${tree.describe()}`;
-    if (seen.has(identity)) continue;
+    if (seen.has(identity)) return;
     seen.add(identity);
-    await inCase(`${when}, with ${survivors.name} on the disk`, () => withFolder(tree, (root) => check(root, moment)));
-  }
+    await withFolder(tree, (root) => check(root, moment));
+  });
   return `${seen.size} states`;
 }
 
@@ -53,9 +54,9 @@ function checkCopied({ disk, ledger, trace }, cases) {
 }
 
 for (const [name, scenario] of Object.entries(SCENARIOS))
-  test(`power loss during ${name}`, async (t) => {
+  sweep(`power loss during ${name}`, async () => {
     const run = await record(scenario);
-    t.diagnostic(await checkServed(run, casesOf(name, run.trace.calls)));
+    return checkServed(run, casesOf(name, run.trace.calls));
   });
 
 test("a torn log is not taken for that of another database", async () => {
@@ -64,10 +65,10 @@ test("a torn log is not taken for that of another database", async () => {
   await checkServed(run, losses.map((loss) => ({ ...loss, survivors: GARBAGE })));
 });
 
-test("power loss while a backup is written", async (t) => {
+sweep("power loss while a backup is written", async (t) => {
   const run = await (await startBackups(t))();
   assert.equal(run.outcome.status, 0, run.outcome.stderr);
-  t.diagnostic(await checkCopied(run, casesOf("backup", run.trace.calls)));
+  return checkCopied(run, casesOf("backup", run.trace.calls));
 });
 
 /** The cases of a run in which the syncs of `ignored` paths did nothing. */
@@ -81,6 +82,7 @@ for (const [name, ignored, complaint] of [
   ["an upload", /\/originals/, /original/],
   ["symbols and deletions", /\/files/, /symbol file .* is lost/],
   ["pushes", /\/incoming\//, /cut short/],
+  ["tokens", /srv\/data $/, /an older database would revive/],
   ["a compression", /\/incoming\//, /original/],
 ])
   test(`ignoring the syncs of ${ignored} in ${name} is noticed`, async () => {

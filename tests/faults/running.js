@@ -60,12 +60,3 @@ export async function checkFolder(root, ledger, moment) {
   const server = await opened(root, withoutSyncs(root));
   await ledger.checkStarted(server, moment).finally(() => server.kill());
 }
-
-/** Names the case in the message of a failure. `name` may be a function, which is called afterwards. */
-export async function inCase(name, check) {
-  try {
-    await check();
-  } catch (cause) {
-    throw new Error(`${name.call?.() ?? name}: ${cause.message}`, { cause });
-  }
-}

@@ -9,16 +9,21 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { fixture } from "../support/elf.js";
-import { BULKY, listed, sql } from "../support/folder.js";
+import { listed, sql } from "../support/folder.js";
+import { recordingOf } from "../support/perf-writer.js";
 import { until } from "../support/process.js";
-import { buildApp, NAMED } from "../support/symbols.js";
+import { buildApp, NAMED, settled } from "../support/symbols.js";
 import { LONG_AGO } from "./ledger.js";
 import { DATA, opened } from "./serving.js";
 import { withoutSyncs } from "./trace.js";
 
 const [uploaded, onHost] = [await buildApp(), await buildApp("rest")];
 rmSync(uploaded.path);
-const BULKY_STACKS = { "app;main;work": 1000 };
+
+/** Too large to be compressed before its commit. */
+const LARGE = { body: recordingOf({ "main;work": 4000 }), stacks: { "app;main;work": 4000 } };
+/** The index of a smaller file is not stored. */
+const LARGE_PROGRAM = { buildId: uploaded.buildId, full: Buffer.concat([uploaded.full, Buffer.alloc(8 << 20)]) };
 
 async function served(root, work, ending = "stop") {
   const server = await opened(root, withoutSyncs(root));
@@ -31,6 +36,8 @@ async function addOneOfEach(server, ledger) {
   await ledger.upload(server, uploaded.recording, NAMED, uploaded.buildId);
   await ledger.push(server);
 }
+
+const areProfilesReady = async (server) => (await server.get("profiles")).json.profiles?.every(({ state }) => state === "ready");
 
 const withOneOfEach = (root, ledger) => served(root, (server) => addOneOfEach(server, ledger));
 
@@ -62,7 +69,7 @@ function migration(journalMode) {
       ledger.symbols = [{ buildId, sha256: "99a70e7c7eb53a28d0e49f0d10a4cd5294c4b0d1121b5cfc2e9678bd30fd87cd", ...LONG_AGO }];
     },
     act: (server, ledger) => ledger.uploadText(server),
-    isDone: async (server) => (await server.get("profiles")).json.profiles?.every(({ state }) => state === "ready"),
+    isDone: areProfilesReady,
     shows: [journalMode === "WAL" ? /^sync .*db-wal/ : /^sync .*db-journal/],
   };
 }
@@ -88,6 +95,34 @@ export const SCENARIOS = {
     },
     shows: [/^rename .*\/files\//, /^rename .*\/originals\//, /^unlink .*\/originals\//, /^unlink .*\/files\//],
   },
+  attachments: {
+    prepare: (root, ledger) =>
+      served(root, async (server) => {
+        await ledger.attach(server, { ...uploaded, full: uploaded.symbolsOnly });
+        await settled(server, ledger.profiles[0].id);
+      }),
+    async act(server, ledger) {
+      await ledger.detach(server, ledger.attachments[0]);
+      await ledger.attach(server, uploaded);
+    },
+    isDone: areProfilesReady,
+    shows: [/^rename .*\/files\//, /^unlink .*\/files\//],
+  },
+  "storing a DWARF index": {
+    prepare: (root, ledger) => served(root, (server) => ledger.uploadSymbols(server, LARGE_PROGRAM)),
+    act: (server, ledger) => ledger.upload(server, uploaded.recording, NAMED, uploaded.buildId),
+    isDone: (server) => server.log.includes("indexed the DWARF"),
+    shows: [/^rename .*\/files\//],
+  },
+  tokens: {
+    prepare: (root, ledger) => served(root, (server) => ledger.addToken(server)),
+    async act(server, ledger) {
+      await ledger.revoke(server, ledger.tokens[0]);
+      await ledger.revoke(server, await ledger.addToken(server));
+      await ledger.addToken(server);
+    },
+    shows: [/^create .*\/revoked-tokens/],
+  },
   pushes: {
     prepare: (root, ledger) => served(root, (server) => ledger.push(server)),
     async act(server, ledger) {
@@ -104,7 +139,7 @@ export const SCENARIOS = {
   },
   "a compression": {
     prepare: prepareUntil("UPDATE profiles SET uploaded = uploaded - 60 WHERE original_form = 'new' RETURNING 1", (server, ledger) =>
-      ledger.upload(server, BULKY, BULKY_STACKS),
+      ledger.upload(server, LARGE.body, LARGE.stacks),
     ),
     isDone: (server) => listed(server.data, "originals").every((name) => name.endsWith(".zst")),
     shows: [/^rename .*\.zst$/, /^unlink .*\/originals\//],

@@ -1,6 +1,7 @@
 // A server on a disk's data folder, which may fail to start or stop by itself.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { Agent } from "node:http";
 import { join } from "node:path";
 
 import { PLAIN_STACKYARD, start } from "../support/process.js";
@@ -31,5 +32,6 @@ export async function serve(root, moreEnv, program = PLAIN_STACKYARD) {
 export async function opened(root, moreEnv, program) {
   const { server, outcome } = await serve(root, moreEnv, program);
   assert.ok(server, `the folder does not open: ${outcome?.stderr}`);
+  server.agent = new Agent({ keepAlive: true });
   return server;
 }

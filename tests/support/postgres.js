@@ -1,10 +1,10 @@
 // A real PostgreSQL on loopback, which ends with the process that started it.
-import { existsSync, readdirSync, statfsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 
 import { Daemon } from "./daemon.js";
 import { freePort } from "./ports.js";
-import { outputOf, run } from "./process.js";
+import { outputOf, roomyMemoryFolder, run } from "./process.js";
 
 const DEBIAN = "/usr/lib/postgresql";
 const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
@@ -21,14 +21,9 @@ export function psqlCommand(url, ...statements) {
 
 export const psql = async (url, statement) => (await outputOf(...psqlCommand(url, statement))).trim();
 
-/** Each test makes and drops a database of hundreds of files, which on some disks takes seconds. */
-function roomyMemoryFolder() {
-  const { bavail, bsize } = statfsSync("/dev/shm");
-  return bavail * bsize >= 2 ** 32 ? "/dev/shm" : undefined;
-}
-
 class Postgres extends Daemon {
   constructor(port, isDurable) {
+    // Each test makes and drops a database of hundreds of files, which on some disks takes seconds.
     const parent = isDurable ? undefined : roomyMemoryFolder();
     // It refuses to run as root. SIGQUIT lets it free its shared memory.
     super({ user: process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {}, lastSignal: "SIGQUIT", parent });

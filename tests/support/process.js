@@ -1,7 +1,7 @@
 // Running programs, temporary folders and waiting, for every kind of test.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statfsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -22,6 +22,12 @@ process.on("exit", () => {
 /** A new folder, removed when the test file ends. */
 export function temporaryFolder() {
   return mkdtempSync(join(scratch, "f"));
+}
+
+/** A folder in memory, if that has 4 GiB free. */
+export function roomyMemoryFolder() {
+  const { bavail, bsize } = statfsSync("/dev/shm");
+  return bavail * bsize >= 2 ** 32 ? "/dev/shm" : undefined;
 }
 
 /** Starts a program. `output` grows as it writes; `done` adds its `status` and `signal`. */

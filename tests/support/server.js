@@ -49,6 +49,9 @@ export class Server {
   #program;
   #ended;
 
+  /** An `Agent` of node:http, for requests that may share connections. */
+  agent = false;
+
   constructor(program, url, data) {
     this.#program = program;
     this.url = url;
@@ -70,7 +73,7 @@ export class Server {
   open(method, path, headers = {}) {
     const all = Object.entries({ ...(this.token && bearer(this.token)), ...headers });
     const sent = Object.fromEntries(all.filter(([, value]) => value !== null));
-    const body = httpRequest(this.url, { method, path, headers: sent, agent: false });
+    const body = httpRequest(this.url, { method, path, headers: sent, agent: this.agent });
     const reply = new Promise((resolve, reject) => {
       body.on("response", (response) => resolve(readReply(response))).on("error", reject);
     });
