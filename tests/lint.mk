@@ -4,7 +4,7 @@ C_FILES := $(sort $(shell find decoder examples storage server tests -name '*.[c
 SHELL_SCRIPTS := .ci/run $(sort $(shell find deploy examples server tests -name '*.sh'))
 LINT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(SOURCES) $(UNIT_SOURCES) $(FUZZ_SOURCES) \
 	tests/support/thread_sanitizer.c tests/bench/fill_series.c tests/cluster/bucket.c tests/faults/shim.c \
-	examples/shop/shop.c)
+	tests/soak/service.c examples/shop/shop.c)
 TIDY_STAMPS := $(LINT_OBJECTS:.o=.tidy)
 LINTERS := lint-layout lint-format lint-shell lint-javascript lint-types lint-compile lint-tidy
 

@@ -63,9 +63,12 @@ test-threads:
 	@$(MAKE) $(THREADS_BUILD) all
 	@$(MAKE) node-tests STACKYARD=$(THREADS)/stackyard NODE_TESTS='$(THREAD_TESTS)'
 
+# After a failure, the next run leaves out the scenarios that have passed.
 test-faults:
 	@deploy/install-packages.sh test
-	@STACKYARD_TEST_FAULTS=all $(MAKE) node-tests NODE_TESTS='$(wildcard tests/faults/*.test.js)'
+	@STACKYARD_TEST_FAULTS=all STACKYARD_TEST_PASSED=$(BUILD)/faults-passed \
+		$(MAKE) node-tests NODE_TESTS='$(wildcard tests/faults/*.test.js)'
+	@rm $(BUILD)/faults-passed
 
 test-kills: KILLS ?= 1000
 test-kills:
@@ -93,8 +96,10 @@ bench:
 	STACKYARD=$(BUILD)/stackyard node tests/bench/series.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/agent.js
 
-soak: all
-	STACKYARD=$(BUILD)/stackyard node tests/bench/soak.js
+soak:
+	@deploy/install-packages.sh test
+	@$(MAKE) all node_modules
+	STACKYARD=$(BUILD)/stackyard node tests/soak/run.js
 
 node_modules: package.json package-lock.json
 	npm ci --no-audit --no-fund

@@ -160,7 +160,8 @@ static SecretHash hash_of_token(Db *db, const char *name) {
 }
 
 static bool list_as_revoked(Store *store, const SecretHash *hash, GError **error) {
-    g_autofree char *path = store_path_of(store, REVOKED_FILE), *line = g_strconcat(hash->hex, "\n", NULL);
+    g_autofree char *path = store_path_of(store, REVOKED_FILE),
+                    *line = g_strconcat(hash->hex, "\n", NULL);
     g_auto(Fd) list = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (list < 0 || !fd_write_all(list, line, strlen(line)) || fsync(list) != 0)
         return fail_errno(error, "cannot write " REVOKED_FILE);
@@ -176,7 +177,8 @@ bool store_revoke_token(Store *store, const char *name, GError **error) {
         return false;
     g_autoptr(GError) failure = NULL;
     if (!list_as_revoked(store, &hash, &failure))
-        store_log("the token \"%s\" is revoked, but an older database would revive it: %s", name, failure->message);
+        store_log("the token \"%s\" is revoked, but an older database would revive it: %s", name,
+                  failure->message);
     return true;
 }
 

@@ -188,8 +188,9 @@ static bool failed_in_log_index(Db *db) {
     return code == SQLITE_IOERR_SHMSIZE || code == SQLITE_IOERR_SHMMAP || code == SQLITE_NOMEM;
 }
 
-/* The next start would find a commit that failed that late, although its files may have been removed.
- * So an empty commit takes its place in the log, even one that fails for the same lack of room. */
+/* The next start would find a commit that failed that late, although its files may have been
+ * removed. So an empty commit takes its place in the log, even one that fails for the same lack of
+ * room. */
 static void overwrite_failed_commit(Db *db) {
     GError *failure = g_steal_pointer(&db->error);
     roll_back(db);

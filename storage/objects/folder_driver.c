@@ -209,7 +209,8 @@ static const ObjectDriver driver = {
     .close = close_store,
 };
 
-static bool open_and_count(const FolderStore *self, SharedFolder *folder, const char *name, GError **error) {
+static bool open_and_count(const FolderStore *self, SharedFolder *folder, const char *name,
+                           GError **error) {
     folder->fd = data_folder_subfolder(self->folder, name, error);
     g_autoptr(GPtrArray) names = folder_names(folder->fd);
     for (unsigned i = 0; i < names->len; i++)
@@ -219,8 +220,12 @@ static bool open_and_count(const FolderStore *self, SharedFolder *folder, const 
 
 ObjectStore *folder_driver_open(DataFolder *folder, GError **error) {
     FolderStore *self = g_new(FolderStore, 1);
-    *self = (FolderStore){{&driver}, folder, SHARED_FOLDER(-1), SHARED_FOLDER(-1), SHARED_FOLDER(-1), PTHREAD_MUTEX_INITIALIZER};
-    if (open_and_count(self, &self->originals, "originals", error) && open_and_count(self, &self->files, "files", error) && open_and_count(self, &self->series, "series", error))
+    *self = (FolderStore){{&driver},         folder,
+                          SHARED_FOLDER(-1), SHARED_FOLDER(-1),
+                          SHARED_FOLDER(-1), PTHREAD_MUTEX_INITIALIZER};
+    if (open_and_count(self, &self->originals, "originals", error) &&
+        open_and_count(self, &self->files, "files", error) &&
+        open_and_count(self, &self->series, "series", error))
         return &self->base;
     close_store(&self->base);
     return NULL;

@@ -111,13 +111,15 @@ static bool identify(int fd, Call *call) {
 }
 
 static bool ends_with(const char *text, const char *ending) {
-    return strlen(text) >= strlen(ending) && strcmp(text + strlen(text) - strlen(ending), ending) == 0;
+    return strlen(text) >= strlen(ending) &&
+           strcmp(text + strlen(text) - strlen(ending), ending) == 0;
 }
 
 /* False if the call is to fail. Either way, `end` must follow. */
 static bool begin(Call *call) {
     pthread_mutex_lock(&lock);
-    bool is_chosen = strcmp(call->kind, fault.kind) == 0 && ends_with(call->path, fault.ending) && --fault.countdown == 0;
+    bool is_chosen = strcmp(call->kind, fault.kind) == 0 && ends_with(call->path, fault.ending) &&
+                     --fault.countdown == 0;
     fault.has_begun |= is_chosen;
     call->is_short = is_chosen && strchr(fault.ways, 'h') && call->size > 1;
     if (call->is_short)
@@ -253,7 +255,8 @@ int fallocate(int fd, int mode, off_t offset, off_t length) {
         return (int)syscall(SYS_fallocate, fd, mode, offset, length);
     /* The file only grows, which is quicker than allocating. */
     struct stat file;
-    bool succeeds = begin(&call) && fstat(fd, &file) == 0 && (file.st_size >= call.offset || syscall(SYS_ftruncate, fd, call.offset) == 0);
+    bool succeeds = begin(&call) && fstat(fd, &file) == 0 &&
+                    (file.st_size >= call.offset || syscall(SYS_ftruncate, fd, call.offset) == 0);
     return (int)end(&call, succeeds ? 0 : -1);
 }
 
@@ -310,7 +313,8 @@ int rmdir(const char *path) {
 }
 
 /* On a busy machine, a background job at the lowest priority would keep a test waiting. */
-int setpriority(__attribute__((unused)) __priority_which_t which, __attribute__((unused)) id_t who, __attribute__((unused)) int priority) {
+int setpriority(__attribute__((unused)) __priority_which_t which, __attribute__((unused)) id_t who,
+                __attribute__((unused)) int priority) {
     return 0;
 }
 
