@@ -39,6 +39,7 @@ export const WORKLOADS = {
   manyStacks: { command: "trees", depth: 7, samples: 1e6, rate: 20000, stacks: "fp" },
   dwarf: { command: "trees", depth: 2, samples: 60000, rate: 2000, stacks: "dwarf,8192" },
   shortDwarf: { command: "trees", depth: 2, samples: 6000, rate: 2000, stacks: "dwarf,8192" },
+  oneSecond: { command: "trees", depth: 2, samples: 1000 / scale, rate: 1000, stacks: "fp" },
   compressed: { command: "trees", depth: 2, samples: 230000, rate: 3000, stacks: "dwarf,65528", options: ["-z"] },
   build: { command: "build", processes: 4000, rate: 1000, stacks: "dwarf,8192" },
   largeProgram: { command: "parts", parts: 200, rate: 4000, stacks: "dwarf,8192" },
