@@ -70,6 +70,13 @@ Progress feed_progress(Feed *feed) {
     return progress;
 }
 
+uint64_t feed_whole_size(Feed *feed) {
+    pthread_mutex_lock(&feed->lock);
+    uint64_t size = feed->ended && !feed->broke && !feed->cancelled ? feed->progress.bytes : 0;
+    pthread_mutex_unlock(&feed->lock);
+    return size;
+}
+
 static bool is_short(const Feed *feed) {
     return !feed->ended && feed->progress.bytes < feed->wake_at;
 }

@@ -32,6 +32,9 @@ bool feed_is_cancelled(Feed *feed);
 
 Progress feed_progress(Feed *feed);
 
+/* The input's size, if all of it has come; or else 0. */
+uint64_t feed_whole_size(Feed *feed);
+
 /* Notes the samples read so far, waits until there are bytes past `offset` or never will be, and
  * gives the size. */
 uint64_t feed_wait(Feed *feed, uint64_t offset, uint64_t samples);

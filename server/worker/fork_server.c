@@ -9,7 +9,6 @@
 
 #include "decoder/base/hash.h"
 #include "server/worker/channel.h"
-#include "server/worker/sandbox.h"
 #include "server/worker/worker.h"
 
 /* As the server's own child, a worker can be killed and waited for there, counts in its CPU time,
@@ -38,7 +37,7 @@ G_GNUC_NORETURN static void become_worker(Message *request) {
 void fork_server_main(void) {
     prctl(PR_SET_NAME, "stackyard-fork");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    sandbox_prepare(); /* if it fails, each worker tries again and reports why */
+    worker_prepare();
     for (;;) {
         g_auto(Message) request = NO_MESSAGE;
         if (!channel_receive(STDIN_FILENO, &request, NO_DEADLINE))

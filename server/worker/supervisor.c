@@ -14,9 +14,10 @@
 #include "server/worker/result.h"
 #include "storage/catalog/spare_scratch.h"
 
-/* After this much input a worker reports its progress and yields its slot to others. */
 enum {
-    TIME_SLICE_BYTES = 32 << 20
+    /* After this much input a worker reports its progress and yields its slot to others. */
+    TIME_SLICE_BYTES = 32 << 20,
+    LARGEST_SMALL_UPLOAD = 256 << 10
 };
 
 /* One worker, from start to end. */
@@ -254,6 +255,13 @@ static bool await_message(const Attempt *self, GError **error) {
     return true;
 }
 
+static uint64_t whole_input_of(const DecodeTask *task) {
+    if (task->push)
+        return feed_progress(task->feed).bytes;
+    uint64_t size = task->kind == WORK_UPLOAD ? feed_whole_size(task->feed) : 0;
+    return size <= LARGEST_SMALL_UPLOAD ? size : 0;
+}
+
 static void exchange_messages(Attempt *self, const Suspects *suspects, GError **error) {
     const DecodeTask *task = self->task;
     const WorkerLimits *limits = limits_of(task);
@@ -262,7 +270,7 @@ static void exchange_messages(Attempt *self, const Suspects *suspects, GError **
                  .kind = task->kind,
                  .suspects = *suspects,
                  .event = task->event,
-                 .whole_input = task->push ? feed_progress(task->feed).bytes : 0};
+                 .whole_input = whole_input_of(task)};
     g_strlcpy(work.format, task->format ? task->format : "", sizeof work.format);
     self->deadline = g_get_monotonic_time() + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
     bool going = send_reply(self, MESSAGE_WORK, &work, sizeof work, task->input) &&

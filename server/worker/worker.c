@@ -12,7 +12,9 @@
 #include "decoder/decode.h"
 #include "decoder/disassembly/aarch64.h"
 #include "decoder/disassembly/disassemble.h"
+#include "decoder/model/family.h"
 #include "decoder/model/pack.h"
+#include "decoder/model/secrets.h"
 #include "decoder/push/bare_addresses.h"
 #include "decoder/push/push.h"
 #include "decoder/symbols/compare/compare.h"
@@ -299,12 +301,20 @@ static bool run_work(const Work *work, int input, GError **error) {
     return work->kind == WORK_INDEX ? run_index(input, error) : run_decode(work, input, error);
 }
 
+void worker_prepare(void) {
+    sandbox_prepare(); /* if it fails, each worker tries again and reports why */
+    /* The first calls compile their patterns. */
+    g_free(function_family("main"));
+    g_free(mask_secrets("main"));
+}
+
 void worker_main(void) {
     prctl(PR_SET_NAME, "stackyard-work");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     Work work;
     int input = receive(&work, sizeof work);
-    if (work.kind == WORK_UPLOAD) /* a client is waiting for it */
+    /* A client is waiting for an upload, but one that is given whole is too small for threads. */
+    if (work.kind == WORK_UPLOAD && !work.whole_input)
         async_tasks_start_threads(this_host_usable_cpus());
     if (work.kind == WORK_PUSH || work.kind == WORK_CUT)
         heap_use_huge_pages();
