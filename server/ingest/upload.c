@@ -101,7 +101,7 @@ static bool complete_decode(Upload *upload, GError **error) {
     /* The disk works while the worker does. */
     bool may_be_kept =
         !upload->options.is_one_file && !upload->options.drop_original && !upload->failed;
-    if (may_be_kept && !spool_sync(upload->spool, error))
+    if (may_be_kept && !spool_settle(upload->store, upload->spool, error))
         return false;
     join_supervisor(upload);
     if (!check_decode(upload, error) ||

@@ -11,19 +11,22 @@
 #include "storage/catalog/usage.h"
 #include "storage/objects/keys.h"
 
-enum {
-    DISK_BLOCK = 4096
-};
-
 Spool *spool_create(Store *store, uint64_t expected, GError **error) {
     usage_update(store);
     return spool_new(store->folder, expected, error);
 }
 
+/* A repair copies the plain form. */
+bool spool_settle(Store *store, Spool *spool, GError **error) {
+    if (!lost_originals_contain(store, spool_checksum(spool)))
+        spool_compress_if_small(spool);
+    return spool_sync(spool, error);
+}
+
 static const char *first_form(const NewProfile *new) {
-    if (!new->keep_original)
-        return NULL;
-    return spool_size(new->original) > DISK_BLOCK ? "new" : "plain";
+    static const char *const forms[] = {
+        [SPOOL_UNTRIED] = "new", [SPOOL_PLAIN] = "plain", [SPOOL_COMPRESSED] = "zstd"};
+    return new->keep_original ? forms[spool_form(new->original)] : NULL;
 }
 
 static void insert_labels(Db *db, SqlValue key, GHashTable *given, const Profile *profile) {
@@ -60,9 +63,11 @@ static void insert_profile(Db *db, const NewProfile *new, const Decoded *decoded
 }
 
 static bool keep_original(Store *store, Spool *spool, const ProfileId *id, GError **error) {
-    if (!spool_put(spool, store->objects, original_key(id->text, false).text, error))
+    ObjectKey key = original_key(id->text, spool_form(spool) == SPOOL_COMPRESSED);
+    if (!spool_put(spool, store->objects, key.text, error))
         return false;
-    repair_originals(store, id, spool_size(spool), spool_checksum(spool));
+    if (spool_form(spool) == SPOOL_UNTRIED)
+        repair_originals(store, id, spool_size(spool), spool_checksum(spool));
     return true;
 }
 
@@ -89,7 +94,7 @@ bool store_add_profile(Store *store, const NewProfile *new, const Decoded *decod
     g_strlcpy(own.text, random_name().text, sizeof own.text);
     if (!new->keep_original)
         return commit_profile(store, new, decoded, &own, id, error);
-    if (!holds_take_to_store(store, own.text, spool_size(new->original), error))
+    if (!holds_take_to_store(store, own.text, spool_stored_size(new->original), error))
         return false;
     /* The original goes first: after a crash, one without a profile is only a leftover. */
     bool is_stored = keep_original(store, new->original, &own, error) &&

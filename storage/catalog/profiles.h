@@ -8,6 +8,9 @@
 /* As spool_new, in the archive's data folder. */
 Spool *spool_create(Store *store, uint64_t expected, GError **error);
 
+/* Readies a whole body to be kept as an original, and waits until it is on disk. */
+bool spool_settle(Store *store, Spool *spool, GError **error);
+
 typedef struct {
     const char *name;
     int64_t time;

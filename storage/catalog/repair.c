@@ -7,7 +7,7 @@
 #include "storage/disk/log.h"
 #include "storage/objects/keys.h"
 
-static bool is_noted(Store *store, uint64_t checksum) {
+bool lost_originals_contain(Store *store, uint64_t checksum) {
     g_autoptr(json_t) rows = store_read_rows(
         store, SQL("SELECT checksum FROM lost_originals WHERE checksum = ?", sql_count(checksum)),
         NULL);
@@ -15,7 +15,7 @@ static bool is_noted(Store *store, uint64_t checksum) {
 }
 
 void lost_originals_add(Store *store, uint64_t checksum) {
-    if (is_noted(store, checksum))
+    if (lost_originals_contain(store, checksum))
         return;
     db_run(
         store_begin_transient(store),
@@ -65,7 +65,7 @@ static bool repair_original(Store *store, const char *from, const char *id, GErr
 }
 
 void repair_originals(Store *store, const ProfileId *id, uint64_t size, uint64_t checksum) {
-    if (!is_noted(store, checksum))
+    if (!lost_originals_contain(store, checksum))
         return;
     g_autoptr(json_t) rows = store_read_rows(
         store,

@@ -5,15 +5,21 @@
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
+#include "storage/objects/original_packing.h"
+#include "storage/objects/original_reader.h"
 
 enum {
-    WRITE_BACK_STEP = 8 << 20
+    WRITE_BACK_STEP = 8 << 20,
+    DISK_BLOCK = 4096,
+    LARGEST_COMPRESSED_AT_ONCE = 256 << 10
 };
 
 struct Spool {
     StagedFile file;
     uint64_t size, written_back;
     XXH3_state_t *hasher;
+    SpoolForm form;
+    uint64_t packed_size;
 };
 
 Spool *spool_new(DataFolder *folder, uint64_t expected, GError **error) {
@@ -72,6 +78,51 @@ int spool_open_reader(const Spool *spool, GError **error) {
     if (fd < 0)
         error_set_errno(error, "cannot read the upload back");
     return fd;
+}
+
+/* The new file takes the spool's place and its claim, once it has been read back. */
+static bool replace_by_packed(Spool *spool, const void *packed, size_t size) {
+    StagedFile file = staged_file_new(spool->file.folder);
+    ReadResult read = {0};
+    if (staged_file_create(&file, 0600) && fd_write_all(file.fd, packed, size))
+        read = original_read(file.fd, true, spool->size, NULL, NULL, NULL);
+    if (!read.is_complete || read.checksum != spool_checksum(spool)) {
+        staged_file_clear(&file);
+        return false;
+    }
+    file.claimed = spool->file.claimed;
+    spool->file.claimed = 0;
+    staged_file_clear(&spool->file);
+    spool->file = file;
+    spool->packed_size = size;
+    return true;
+}
+
+static SpoolForm compress(Spool *spool) {
+    size_t size = spool->size, room = ZSTD_compressBound(size);
+    g_autofree void *plain = g_malloc(size), *packed = g_malloc(room);
+    if (pread(spool->file.fd, plain, size, 0) != (ssize_t)size)
+        return SPOOL_UNTRIED;
+    g_autoptr(ZSTD_CCtx) zstd = original_packer_new();
+    size_t packed_size = ZSTD_compress2(zstd, packed, room, plain, size);
+    if (ZSTD_isError(packed_size))
+        return SPOOL_UNTRIED;
+    if (!original_packing_pays(size, packed_size))
+        return SPOOL_PLAIN;
+    return replace_by_packed(spool, packed, packed_size) ? SPOOL_COMPRESSED : SPOOL_UNTRIED;
+}
+
+void spool_compress_if_small(Spool *spool) {
+    if (spool->size <= LARGEST_COMPRESSED_AT_ONCE)
+        spool->form = spool->size <= DISK_BLOCK ? SPOOL_PLAIN : compress(spool);
+}
+
+SpoolForm spool_form(const Spool *spool) {
+    return spool->form;
+}
+
+uint64_t spool_stored_size(const Spool *spool) {
+    return spool->form == SPOOL_COMPRESSED ? spool->packed_size : spool->size;
 }
 
 bool spool_sync(Spool *spool, GError **error) {

@@ -1,22 +1,18 @@
 #include "storage/upkeep/compression.h"
 
 #include <fcntl.h>
-#include <zstd.h>
 
 #include "decoder/base/error.h"
 #include "decoder/base/fd.h"
 #include "storage/catalog/originals.h"
 #include "storage/catalog/transaction.h"
 #include "storage/objects/keys.h"
+#include "storage/objects/original_packing.h"
 
 enum {
-    LEVEL = 1, /* level 3 saves a tenth more of a recording, at a third of the speed */
     PIECE_SIZE = 1 << 20,
-    SETTLING_SECONDS = 3,
-    LEAST_SAVED_SHARE = 16
+    SETTLING_SECONDS = 3
 };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
 
 typedef struct {
     Store *store;
@@ -78,10 +74,8 @@ static bool read_piece(Compression *self, uint64_t offset, size_t size, GError *
 
 static bool pack(Compression *self, GError **error) {
     uint64_t size = self->original->size;
-    g_autoptr(ZSTD_CCtx) zstd = ZSTD_createCCtx();
+    g_autoptr(ZSTD_CCtx) zstd = original_packer_new();
     g_autofree void *output = g_malloc(PIECE_SIZE);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, LEVEL);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
     ZSTD_CCtx_setPledgedSrcSize(zstd, size);
     for (uint64_t offset = 0; offset < size; offset += PIECE_SIZE) {
         ZSTD_inBuffer in = {self->buffer, MIN(size - offset, PIECE_SIZE), 0};
@@ -164,7 +158,7 @@ static bool compress(Compression *self, GError **error) {
         return fail_errno(error, "cannot create a scratch file");
     if (!pack(self, error))
         return false;
-    if (self->packed_size > original->size - original->size / LEAST_SAVED_SHARE)
+    if (!original_packing_pays(original->size, self->packed_size))
         return set_form(self, &original->id, "plain", error);
     return verify(self, error) && swap(self, error);
 }

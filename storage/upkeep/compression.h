@@ -1,4 +1,4 @@
-/* Compressing originals, some time after their upload. */
+/* Compressing large originals, some time after their upload. */
 #pragma once
 
 #include "storage/catalog/leases.h"

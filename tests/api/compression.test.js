@@ -36,13 +36,25 @@ test("a compressed original downloads as it was uploaded, refreshes, and goes wi
 
 test("an original that does not shrink is tried once and left alone", async (t) => {
   const server = await startServer(t);
-  const body = gzipSync(noise(2000));
+  const body = gzipSync(noise(12_000));
   const { id } = await server.upload(body);
   const form = () => sql(server.data, "SELECT original_form FROM profiles");
   await until("the try", async () => (await form()) !== "new");
   assert.equal(await form(), "plain");
   assert.deepEqual(listed(server.data, "originals"), [id]);
   assert.ok((await originalOf(server, id)).equals(body));
+});
+
+test("a small original has its last form when its upload is answered", async (t) => {
+  const server = await startServer(t);
+  const text = Buffer.from(noise(2000));
+  for (const [body, form, suffix] of [[text, "zstd", ".zst"], [gzipSync(text), "plain", ""], [text.subarray(0, 57 * 70), "plain", ""]]) {
+    const { id, size } = await server.upload(body);
+    assert.equal(size, body.length);
+    assert.equal(await sql(server.data, `SELECT original_form FROM profiles WHERE id = '${id}'`), form);
+    assert.deepEqual(listed(server.data, "originals").filter((name) => name.startsWith(id)), [id + suffix]);
+    assert.ok((await originalOf(server, id)).equals(body));
+  }
 });
 
 test("after a crash on either side of the swap, the file that the database names stays", folderOnly, async (t) => {

@@ -115,7 +115,7 @@ test("kills amid uploads and deletions lose nothing acknowledged, and leave no h
   assert.deepEqual([...kept].filter((id) => !ids.includes(id)), []);
   assert.deepEqual(ids.filter((id) => deleted.has(id)), []);
   for (const id of ids) {
-    assert.deepEqual(await server.stacks({ profile: id }), { "app;main;work": 1000 });
+    assert.deepEqual(await server.stacks({ profile: id }), { "app;main;work": 4000 });
     assert.ok((await originalOf(server, id)).equals(BULKY));
   }
   const originals = () => listed(server.data, "originals").map((name) => name.replace(".zst", ""));

@@ -44,7 +44,7 @@ test("what an older database does not know is set aside, logged, and can be uplo
   const again = [];
   for (const name of names) again.push(await server.upload(readFileSync(join(server.data, "set-aside", name))));
   assert.deepEqual(await server.stacks({ profile: again[1].id }), NAMED);
-  assert.deepEqual(await server.stacks({ profile: again[2].id }), { "app;main;work": 1000 });
+  assert.deepEqual(await server.stacks({ profile: again[2].id }), { "app;main;work": 4000 });
 });
 
 test("nothing in set-aside/ is overwritten, and it counts for --max-disk until it is removed", folderOnly, async (t) => {

@@ -55,7 +55,7 @@ test("a late DELETE of a damaged symbol file spares the copy that repairs it", n
 
 test("a compression that failed sends no DELETE that could meet the next one's result", needsStores, async (t) => {
   const { cluster, relay, server } = await startDelayed(t);
-  const text = Buffer.from("main;f 1\n".repeat(2000));
+  const text = Buffer.from("main;f 1\n".repeat(30_000));
   relay.delays = /^(PUT|DELETE) .*\.zst$/;
   const { id } = await server.upload(text);
   await until("a compression", () => relay.late.length);

@@ -85,7 +85,7 @@ test("another server finishes the refreshes and the compression that a dead one 
   const ids = [];
   while (ids.length < 6) ids.push((await dying.upload(app.recording)).id);
   await dying.upload(app.full);
-  const text = "main;work 1\n".repeat(1000);
+  const text = "main;work 1\n".repeat(25_000);
   const { id } = await dying.upload(text);
   await destroy(dying);
   await cluster.sql("UPDATE leases SET expires = 0");

@@ -31,7 +31,7 @@ function loads(server, ledger, random) {
     if (reply?.status !== 200 && reply?.status !== 404) ledger.refusals.push(reply);
   };
   return [
-    () => ledger.upload(server, BULKY, { "app;main;work": 1000 }),
+    () => ledger.upload(server, BULKY, { "app;main;work": 4000 }),
     () => ledger.upload(server, app.recording, NAMED).then(removeOne),
     () => ledger.uploadText(server).then(removeOne),
     () => ledger.push(server),

@@ -84,6 +84,11 @@ export const SCENARIOS = {
     act: (server, ledger) => ledger.uploadText(server),
     shows: [/^rename .*\/originals\//],
   },
+  "an upload that is compressed at once": {
+    prepare: (root, ledger) => served(root, (server) => ledger.uploadText(server)),
+    act: (server, ledger) => ledger.upload(server, recordingOf({ "main;work": 200 }), { "app;main;work": 200 }),
+    shows: [/^rename .*\.zst$/],
+  },
   "symbols and deletions": {
     prepare: (root, ledger) => served(root, (server) => ledger.uploadText(server)),
     async act(server, ledger) {

@@ -70,5 +70,5 @@ export function manyFunctions(tag, count) {
   return Buffer.from(Array.from({ length: count }, (_, i) => `main;${tag}_function_with_a_long_name_${i} 1\n`).join(""));
 }
 
-/** About 80 kB, which compresses well. */
-export const BULKY = recordingOf({ "main;work": 1000 });
+/** Over 256 KiB, so it is compressed only after its upload, and compresses well. */
+export const BULKY = recordingOf({ "main;work": 4000 });
