@@ -5,6 +5,7 @@
 #include "decoder/base/error.h"
 #include "storage/catalog/file_uses.h"
 #include "storage/catalog/holds.h"
+#include "storage/catalog/key_cache.h"
 #include "storage/catalog/store_private.h"
 #include "storage/catalog/usage.h"
 #include "storage/db/erasure.h"
@@ -67,6 +68,7 @@ Store *store_open(StoreOptions options, GError **error) {
         .hashes = hash_cache_new(),
         .holds = holds_new(),
         .file_uses = file_uses_new(),
+        .key_cache = key_cache_new(),
         .usage = options.database ? usage_new() : NULL,
         .has_garbage = true,
     };
@@ -88,6 +90,7 @@ void store_close(Store *store) {
     hash_cache_free(store->hashes);
     holds_free(store->holds);
     file_uses_free(store->file_uses);
+    key_cache_free(store->key_cache);
     g_clear_pointer(&store->usage, usage_free);
     g_free(store);
 }

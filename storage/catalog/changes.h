@@ -11,6 +11,7 @@ enum {
 
 #define SYMBOLS_CHANGED "symbols" /* the subject is a build-id */
 #define TOTALS_REPLACED "totals"  /* the subject is a profile's key */
+#define NAMES_CHANGED "names"     /* rows of `functions`; there is no subject */
 
 /* In a write transaction. */
 void changes_note(Db *db, const char *kind, SqlValue subject);

@@ -18,6 +18,9 @@ typedef struct {
 
 typedef struct {
     const FunctionTotals *totals;
+    KeyCache *cache;    /* may be NULL */
+    int64_t *keys;      /* by the totals' names */
+    bool has_relinked;  /* a row that was there before */
     Entry *entries;     /* in the order that the rows first need them */
     const char **names; /* of the entries */
     uint32_t count;
@@ -39,6 +42,21 @@ static uint32_t enter(NameSet *self, uint32_t index) {
     return *entry = self->count;
 }
 
+/* True if the table has the name, and its link to `family` (an index plus one) unless that is 0. */
+static bool take_from_cache(NameSet *self, uint32_t index, uint32_t family) {
+    const char *const *names = self->totals->names.at;
+    const NameKeys *known = self->cache ? key_cache_find(self->cache, names[index]) : NULL;
+    if (!known)
+        return false;
+    if (family) {
+        const NameKeys *linked = key_cache_find(self->cache, names[family - 1]);
+        if (!linked || linked->key != known->family_key)
+            return false;
+    }
+    self->keys[index] = known->key;
+    return true;
+}
+
 static void enter_needed(NameSet *self) {
     const FunctionTotals *totals = self->totals;
     g_autofree uint32_t *families = g_new0(uint32_t, totals->names.count);
@@ -46,6 +64,8 @@ static void enter_needed(NameSet *self) {
         families[totals->links[i].name] = totals->links[i].family + 1;
     for (uint32_t i = 0; i < totals->row_count; i++) {
         uint32_t name = totals->rows[i].name;
+        if (self->keys[name] || take_from_cache(self, name, families[name]))
+            continue;
         uint32_t family = families[name] ? enter(self, families[name] - 1) : 0;
         uint32_t entry = enter(self, name);
         if (family)
@@ -69,9 +89,13 @@ static uint32_t look_up_batch(NameSet *self, Db *db, uint32_t first) {
                          " CROSS JOIN functions WHERE name = wanted.value",
                          sql_text(list)));
     while (db_next(&row)) {
-        Entry *entry = &self->entries[first + column_int(&row, 0)];
+        int64_t index = first + column_int(&row, 0);
+        Entry *entry = &self->entries[index];
         entry->key = column_int(&row, 1);
         entry->family_key = column_int(&row, 2);
+        if (self->cache)
+            key_cache_add(self->cache, self->names[index],
+                          (NameKeys){entry->key, entry->family_key});
     }
     return end;
 }
@@ -97,6 +121,7 @@ static void link_family(NameSet *self, Db *db, uint32_t index) {
         !function_is_called(self->names[index], self->names[entry->family - 1]))
         return;
     entry->family_key = family_key;
+    self->has_relinked |= !entry->is_new;
     if (!entry->is_new)
         db_run(db, SQL("UPDATE functions SET family = ? WHERE key = ?", sql_int(family_key),
                        sql_int(entry->key)));
@@ -130,19 +155,29 @@ static uint32_t write_batch(NameSet *self, Db *db, uint32_t first) {
     return end;
 }
 
-int64_t *function_names_add(Db *db, const FunctionTotals *totals) {
+int64_t *function_names_add(Db *db, KeyCache *cache, const FunctionTotals *totals) {
+    if (cache)
+        key_cache_check(cache, db);
     g_autoptr(GHashTable) by_name = g_hash_table_new(hash_string, g_str_equal);
     g_autofree uint32_t *entry_of = g_new0(uint32_t, totals->names.count);
     g_autofree Entry *entries = g_new0(Entry, totals->names.count);
     g_autofree const char **names = g_new0(const char *, totals->names.count);
-    NameSet set = {totals, entries, names, .by_name = by_name, .entry_of = entry_of};
+    int64_t *keys = g_new0(int64_t, totals->names.count);
+    NameSet set = {totals,
+                   cache,
+                   keys,
+                   .entries = entries,
+                   .names = names,
+                   .by_name = by_name,
+                   .entry_of = entry_of};
     enter_needed(&set);
     for (uint32_t next = 0; next < set.count && !db->error;)
         next = look_up_batch(&set, db, next);
     number_new(&set, db);
     for (uint32_t next = 0; next < set.count && !db->error;)
         next = write_batch(&set, db, next);
-    int64_t *keys = g_new0(int64_t, totals->names.count);
+    if (set.has_relinked)
+        key_caches_invalidate(db);
     for (uint32_t i = 0; i < totals->names.count; i++)
         if (entry_of[i])
             keys[i] = set.entries[entry_of[i] - 1].key;

@@ -3,6 +3,7 @@
 #include "decoder/base/error.h"
 #include "decoder/model/family.h"
 #include "storage/catalog/function_names.h"
+#include "storage/catalog/packed_totals.h"
 #include "storage/catalog/sql_parts.h"
 #include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
@@ -23,21 +24,26 @@
     sql_text((history)->keys), sql_text((history)->event), sql_text((history)->coverage.unit),     \
     sql_int(FAMILY_RULES_VERSION)
 
+#define OF_CHOSEN "totals.profile = chosen.profile AND totals.event = position"
+#define ROW_WITH(function) ROW_WITH_FUNCTION("chosen.profile", "position", function)
+
 static const char select_points[] = WITH_CHOSEN
-    "SELECT id, name, time, key, position, duration, self, total, weight, samples, age"
+    "SELECT id, name, time, key, position, duration, packed, weight, samples, age"
     " FROM chosen CROSS JOIN profiles CROSS JOIN summaries"
-    " LEFT JOIN function_totals AS totals ON totals.profile = chosen.profile AND event = position"
-    "  AND function = (SELECT key FROM functions WHERE name = ?5)"
+    " LEFT JOIN function_totals AS totals ON " OF_CHOSEN " AND first_function = " ROW_WITH("?5")
     " WHERE key = chosen.profile AND summaries.profile = key ORDER BY age DESC";
 
-#define EACH_FUNCTION WITH_CHOSEN                                                                  \
-    "SELECT function AS value FROM chosen CROSS JOIN function_totals AS totals"                    \
-    " WHERE totals.profile = chosen.profile AND event = position"
+#define ALL_TOTALS WITH_CHOSEN                                                                     \
+    "SELECT packed FROM chosen CROSS JOIN function_totals AS totals WHERE " OF_CHOSEN
+
+/* The rows that can have any of the functions ?5. */
+static const char select_some_totals[] = ALL_TOTALS
+    " AND first_function IN (SELECT " ROW_WITH("number") " FROM " EACH_NUMBER("?5") ")";
 /* clang-format on */
 
 /* Up to this many names are looked up in each profile; for more, reading it all is quicker. */
 enum {
-    MOST_LOOKED_UP = 150
+    MOST_LOOKED_UP = 20
 };
 
 struct History {
@@ -110,21 +116,35 @@ static void add_labels(const History *history, TrendPoints *points) {
     }
 }
 
+static StoredTotal total_in(const DbCursor *row, int column, uint64_t function) {
+    g_auto(PackedTotals) totals = packed_totals_in(row, column);
+    while (packed_totals_next(&totals))
+        if (totals.current.function == function)
+            return totals.current;
+    return (StoredTotal){0};
+}
+
 bool history_trend(const History *history, const char *function, TrendPoints *points,
                    GError **error) {
+    int64_t key = db_integer(history->db,
+                             SQL("SELECT key FROM functions WHERE name = ?", sql_text(function)));
     g_auto(DbCursor) row =
-        db_query(history->db, SQL(select_points, CHOSEN_VALUES(history), sql_text(function)));
-    while (db_next(&row))
+        db_query(history->db, SQL(select_points, CHOSEN_VALUES(history), sql_int(key)));
+    while (db_next(&row)) {
+        uint64_t weight = column_count(&row, 7);
+        StoredTotal total = function ? total_in(&row, 6, (uint64_t)key)
+                                     : (StoredTotal){.self = weight, .total = weight};
         vec_push(points, (TrendPoint){.profile_id = column_copy(&row, 0, &points->strings),
                                       .profile_name = column_copy(&row, 1, &points->strings),
                                       .ref = {column_int(&row, 2), column_int(&row, 3)},
-                                      .index = (unsigned)column_int(&row, 10),
+                                      .index = (unsigned)column_int(&row, 9),
                                       .event = (unsigned)column_int(&row, 4),
                                       .duration = column_real(&row, 5),
-                                      .self = column_count(&row, function ? 6 : 8),
-                                      .total = column_count(&row, function ? 7 : 8),
-                                      .weight = column_count(&row, 8),
-                                      .samples = column_count(&row, 9)});
+                                      .self = total.self,
+                                      .total = total.total,
+                                      .weight = weight,
+                                      .samples = column_count(&row, 8)});
+    }
     add_labels(history, points);
     return db_check(history->db, error);
 }
@@ -166,15 +186,13 @@ static void keep_matching_families(NameRows *names, size_t size) {
 /* In how many profiles each name and its family are, by key. The caller frees it. */
 static uint32_t *count_profiles(const History *history, const NameRows *names, size_t size) {
     if (names->count > MOST_LOOKED_UP)
-        return db_histogram(history->db, SQL(EACH_FUNCTION, CHOSEN_VALUES(history)), size);
+        return packed_totals_count(history->db, SQL(ALL_TOTALS, CHOSEN_VALUES(history)), size);
     g_autoptr(GString) keys = g_string_new("[0");
     for (uint32_t i = 0; i < names->count; i++)
         g_string_append_printf(keys, ",%u,%u", names->at[i].key, names->at[i].family);
     g_string_append_c(keys, ']');
-    return db_histogram(history->db,
-                        SQL(EACH_FUNCTION " AND " IS_AMONG("function", "?5"),
-                            CHOSEN_VALUES(history), sql_text(keys->str)),
-                        size);
+    return packed_totals_count(
+        history->db, SQL(select_some_totals, CHOSEN_VALUES(history), sql_text(keys->str)), size);
 }
 
 /* Keeps the names that are in the profiles, and gives each the count of `profiles`. */

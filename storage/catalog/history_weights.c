@@ -1,6 +1,7 @@
 #include "storage/catalog/history_weights.h"
 
 #include "storage/catalog/function_names.h"
+#include "storage/catalog/packed_totals.h"
 #include "storage/catalog/transaction.h"
 #include "storage/db/cursor.h"
 
@@ -16,7 +17,7 @@ enum {
 
 static const char select_totals[] =
     "WITH batch (place, profile, event) AS (VALUES " POINTS_16 "," POINTS_16 ")"
-    " SELECT place, function, self, total FROM batch CROSS JOIN function_totals AS totals"
+    " SELECT place, packed FROM batch CROSS JOIN function_totals AS totals"
     " WHERE totals.profile = batch.profile AND totals.event = batch.event";
 
 /* What is known of a row of the table `functions`. */
@@ -66,11 +67,12 @@ static uint32_t read_batch(Reader *self, uint32_t first) {
     }
     g_auto(DbCursor) row = db_query(self->db, (Sql){select_totals, values});
     while (db_next(&row)) {
-        uint64_t key = column_count(&row, 1);
         Rows *rows = &self->batch[column_int(&row, 0)];
-        if (key < self->size)
-            vec_push(rows, (Row){(uint32_t)key, (float)column_count(&row, 2),
-                                 (float)column_count(&row, 3)});
+        g_auto(PackedTotals) totals = packed_totals_in(&row, 1);
+        for (const StoredTotal *each = &totals.current; packed_totals_next(&totals);)
+            if (each->function < self->size)
+                vec_push(rows,
+                         (Row){(uint32_t)each->function, (float)each->self, (float)each->total});
         self->most_rows = MAX(self->most_rows, rows->count);
     }
     return count;

@@ -20,6 +20,7 @@ struct Store {
     /* Each is private to the module of its name. */
     struct Holds *holds;
     struct FileUses *file_uses;
+    struct KeyCache *key_cache;
     struct Usage *usage; /* NULL where the driver counts its own objects */
 
     _Atomic bool has_garbage; /* see store_take_garbage_notice */

@@ -29,13 +29,6 @@ int64_t db_changes(Db *db) {
     return db->error ? 0 : db->driver->changes(db);
 }
 
-uint32_t *db_histogram(Db *db, Sql sql, size_t size) {
-    uint32_t *counts = g_new0(uint32_t, size);
-    if (!db->error)
-        db->driver->histogram(db, sql, counts, size);
-    return counts;
-}
-
 static DbRows *query(Db *db, Sql sql) {
     return db->error ? NULL : db->driver->query(db, sql);
 }

@@ -27,10 +27,6 @@ int64_t db_changes(Db *db);
 int64_t db_integer(Db *db, Sql sql);
 GBytes *db_blob(Db *db, Sql sql);
 
-/* How often each number below `size` is in the statement's one column, `value`, for the caller to
- * free. On millions of rows it is many times as fast as SQLite's GROUP BY, which sorts them. */
-uint32_t *db_histogram(Db *db, Sql sql, size_t size);
-
 /* An array with an object for each row, whose members are named after the columns. */
 json_t *db_rows(Db *db, Sql sql);
 

@@ -40,7 +40,6 @@ struct DbDriver {
     void (*run)(Db *db, Sql sql);
     int64_t (*changes)(Db *db);
     void (*wait)(Db *db); /* for the outcome of all that `run` was given */
-    void (*histogram)(Db *db, Sql sql, uint32_t *counts, size_t size);
     uint64_t (*size)(Db *db);
     void (*begin)(Db *db, TransactionKind kind);
     void (*lock)(Db *db, const uint64_t *keys, size_t count);

@@ -156,18 +156,6 @@ static GBytes *read_blob(DbRows *rows, int column) {
     return g_bytes_new(field->data, field->size);
 }
 
-static void histogram(Db *db, Sql sql, uint32_t *counts, size_t size) {
-    g_autofree char *text =
-        g_strdup_printf("SELECT value, count(*) FROM (%s) AS counted GROUP BY value", sql.text);
-    DbRows *rows = query(db, (Sql){text, sql.values});
-    if (!rows)
-        return;
-    while (next(db, rows))
-        if ((uint64_t)read_int(rows, 0) < size)
-            counts[read_int(rows, 0)] = (uint32_t)read_int(rows, 1);
-    finish(db, rows);
-}
-
 static uint64_t no_local_size(G_GNUC_UNUSED Db *db) {
     return 0;
 }
@@ -240,7 +228,6 @@ static const DbDriver driver = {
     .run = run,
     .changes = changes,
     .wait = confirm,
-    .histogram = histogram,
     .size = no_local_size,
     .begin = begin,
     .lock = lock,

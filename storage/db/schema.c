@@ -247,6 +247,13 @@ const char *const schema_scripts[NEWEST_FORMAT] = {
     /* The key of the name's family, if that is another name. */
     "ALTER TABLE functions ADD COLUMN family INTEGER;\n"
 
+    /* See storage/catalog/packed_totals.h. Format 1's are computed again. They hold no text, and
+     * zeroing their pages would need as much room again in the log. */
+    "PRAGMA secure_delete = FAST; DROP TABLE function_totals; PRAGMA secure_delete = ON;\n"
+    "CREATE TABLE function_totals (" OF_PROFILE ", event INTEGER NOT NULL, -- its position\n"
+    "  first_function INTEGER NOT NULL, packed BLOB NOT NULL,\n"
+    "  PRIMARY KEY (profile, event, first_function)) WITHOUT ROWID;\n"
+
     /* The FAMILY_RULES_VERSION of each profile's function_totals. Format 1's have no row. */
     "CREATE TABLE totals_versions (" OF_PROFILE " PRIMARY KEY, version INTEGER NOT NULL);\n",
 };

@@ -21,9 +21,6 @@ typedef struct {
     sqlite3 *connection;
     GHashTable *statements; /* by their text */
     bool guards_syncs;
-
-    uint32_t *histogram; /* during db_histogram */
-    size_t histogram_size;
 } Sqlite;
 
 static sqlite3 *connection_of(Db *db) {
@@ -145,15 +142,6 @@ static int64_t changes(Db *db) {
 static void wait_for_nothing(G_GNUC_UNUSED Db *db) {
 }
 
-static void histogram(Db *db, Sql sql, uint32_t *counts, size_t size) {
-    Sqlite *self = (Sqlite *)db;
-    self->histogram = counts;
-    self->histogram_size = size;
-    g_autofree char *text = g_strdup_printf("SELECT histogram(value) FROM (%s)", sql.text);
-    run(db, (Sql){text, sql.values});
-    self->histogram_size = 0;
-}
-
 static uint64_t file_size(Db *db) {
     return (uint64_t)(db_integer(db, SQL("PRAGMA page_count")) *
                       db_integer(db, SQL("PRAGMA page_size")));
@@ -266,7 +254,6 @@ static const DbDriver driver = {
     .run = run,
     .changes = changes,
     .wait = wait_for_nothing,
-    .histogram = histogram,
     .size = file_size,
     .begin = begin,
     .lock = lock_nothing,
@@ -288,13 +275,6 @@ static void finalize(gpointer statement) {
     sqlite3_finalize(statement);
 }
 
-static void count_value(sqlite3_context *call, G_GNUC_UNUSED int count, sqlite3_value **arguments) {
-    const Sqlite *self = sqlite3_user_data(call);
-    uint64_t value = (uint64_t)sqlite3_value_int64(arguments[0]);
-    if (value < self->histogram_size)
-        self->histogram[value]++;
-}
-
 static int is_overdue(void *db) {
     return !deadline_check(((Db *)db)->deadline, NULL);
 }
@@ -303,8 +283,6 @@ static void configure(Sqlite *self) {
     sqlite3_busy_timeout(self->connection, BUSY_TIMEOUT_MS);
     sqlite3_progress_handler(self->connection, STEPS_BETWEEN_CHECKS, is_overdue, self);
     sqlite3_file_control(self->connection, "main", SQLITE_FCNTL_CHUNK_SIZE, &(int){PAGE_BYTES});
-    sqlite3_create_function(self->connection, "histogram", 1, SQLITE_UTF8 | SQLITE_DIRECTONLY, self,
-                            NULL, count_value, sqlite3_result_null);
 }
 
 /* When SQLite cannot create a file, it next tries to read it, and would report it as missing. */

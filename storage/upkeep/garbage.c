@@ -6,6 +6,8 @@
 #include "storage/catalog/changes.h"
 #include "storage/catalog/file_uses.h"
 #include "storage/catalog/holds.h"
+#include "storage/catalog/key_cache.h"
+#include "storage/catalog/packed_totals.h"
 #include "storage/catalog/transaction.h"
 #include "storage/catalog/usage.h"
 #include "storage/db/cursor.h"
@@ -53,10 +55,10 @@ typedef struct {
 } Marks;
 
 static void mark_profiles(Marks *marks, Db *db, int64_t after, int64_t last) {
-    g_autofree uint32_t *counts = db_histogram(
+    g_autofree uint32_t *counts = packed_totals_count(
         db,
-        SQL("SELECT function AS value FROM function_totals WHERE profile > ? AND profile <= ?",
-            sql_int(after), sql_int(last)),
+        SQL("SELECT packed FROM function_totals WHERE profile > ? AND profile <= ?", sql_int(after),
+            sql_int(last)),
         marks->size);
     for (size_t key = 0; key < marks->size; key++)
         marks->used[key] |= counts[key] != 0;
@@ -130,6 +132,8 @@ static bool sweep_batch(Store *store, Marks *marks, size_t *next, GError **error
     *next = count < room ? end : (size_t)unused[room - 1] + 1;
     for (unsigned i = 0; i < count; i++)
         db_run(db, SQL("DELETE FROM functions WHERE key = ?", sql_int(unused[i])));
+    if (count)
+        key_caches_invalidate(db);
     return end_batch(store, error);
 }
 

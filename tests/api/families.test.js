@@ -28,7 +28,21 @@ test("a trend takes a family for all its names, counts a stack once, and takes a
   assert.deepEqual(await trend(server, "parse.cold"), ["0/0", "0/0", "5/5"]);
   assert.equal((await server.api("trend", { name: "parse.cold" })).family, "parse");
   assert.deepEqual(profiles.map(({ hottest }) => hottest), ["parse.isra.0", "parse.constprop.0", "lex"]);
-  assert.equal(await sql(server.data, "SELECT count(*) FROM function_totals"), "12");
+  assert.equal(await sql(server.data, "SELECT sum(length(packed)) / 3 FROM function_totals"), "12"); // each number here takes a byte
+});
+
+test("each function is found where a profile's totals take several rows", async (t) => {
+  const server = await startServer(t);
+  const weights = Array.from({ length: 150 }, (_, i) => 2 ** 40 + i);
+  const lines = weights.map((weight, i) => `main;f${i}_ ${weight}\n`);
+  for (const some of [lines, lines.filter((_, i) => i % 2), lines]) await server.upload(some.join(""));
+  assert.ok(Number(await sql(server.data, "SELECT count(*) FROM function_totals")) > 3);
+  for (const [i, weight] of weights.entries()) {
+    const both = `${weight}/${weight}`;
+    assert.deepEqual(await trend(server, `f${i}_`), [both, i % 2 ? both : "0/0", both]);
+    assert.deepEqual(await search(server, `f${i}_`), [{ name: `f${i}_`, profiles: 2 + (i % 2) }]);
+  }
+  assert.equal((await search(server, "_", { limit: 200 })).filter(({ profiles }) => profiles === 3).length, 75);
 });
 
 test("a search gives one row for a family, by its own name or by a recorded one", async (t) => {
@@ -74,7 +88,7 @@ test("totals of other family rules are left out, and the next start computes the
   await before.stop();
   await sql(before.data, `DELETE FROM totals_versions WHERE profile = 1;
     UPDATE totals_versions SET version = version + 1 WHERE profile IN (2, 3);
-    UPDATE function_totals SET self = 7, total = 7 WHERE profile <= 3;
+    UPDATE function_totals SET packed = (SELECT packed FROM function_totals WHERE profile = 3) WHERE profile <= 2;
     UPDATE functions SET family = (SELECT key FROM functions WHERE name = 'main') WHERE name = 'lex';
     UPDATE stacks SET packed = substr(packed, 1, 1) WHERE profile = 3`);
 

@@ -137,7 +137,19 @@ test("names that uploads take up again while they are being collected stay", asy
     assert.equal((await server.api("search", { profile: id, q: "again_" })).matches, 20_000);
   }
   await server.stop();
-  assert.equal(await sql(server.data, "SELECT count(*) FROM function_totals WHERE function NOT IN (SELECT key FROM functions)"), "0");
+  const next = await startServer(t, { data: server.data });
+  assert.equal((await next.api("search", { profile: id, q: "again_" })).matches, 20_000);
+});
+
+test("names that a server has looked up before are added again once they have been collected", async (t) => {
+  const server = await startServer(t);
+  const [gone, kept] = [manyFunctions("gone", 50), manyFunctions("kept", 50)];
+  const first = [await server.upload(gone), await server.upload(gone)];
+  for (let i = 0; i < 2; i++) await server.upload(kept);
+  for (const { id } of first) await remove(server, id);
+  await until("the collection", async () => (await sql(server.data, "SELECT count(*) FROM functions")) === "51");
+  const { id } = await server.upload(gone);
+  assert.equal((await server.api("search", { profile: id, q: "gone_" })).matches, 50);
 });
 
 test("an age needs a unit that cannot be misread, and zero is refused", async () => {

@@ -158,12 +158,12 @@ test("one server's collection of names spares those that another takes meanwhile
     const { id } = await one.upload(text);
     await remove(one, id);
     const next = await other.upload(text);
-    assert.equal(await count(cluster, "function_totals WHERE function NOT IN (SELECT key FROM functions)"), 0);
+    assert.equal((await one.api("search", { q: "shared" })).matches, 3000);
     await remove(other, next.id);
   }
   await other.upload(manyFunctions("shared", 1000));
   await untilCount(cluster, "functions WHERE name LIKE 'shared%'", 1000);
-  assert.equal(await count(cluster, "function_totals WHERE function NOT IN (SELECT key FROM functions)"), 0);
+  assert.equal((await one.api("search", { q: "shared" })).matches, 1000);
 });
 
 test("a server starts again on a cache that a crash has left an upload in", needsStores, async (t) => {

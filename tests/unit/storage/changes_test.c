@@ -1,5 +1,6 @@
 #include "storage/catalog/changes.h"
 
+#include "storage/catalog/packed_totals.h"
 #include "storage/catalog/transaction.h"
 #include "storage/store.h"
 #include "storage/upkeep/garbage.h"
@@ -46,9 +47,8 @@ static void add_profile(Db *db, int64_t key) {
 }
 
 static void use_name(Db *db, int64_t profile, const char *name) {
-    db_run(db, SQL("INSERT INTO function_totals SELECT ?, 0, key, 1, 1 FROM functions"
-                   " WHERE name = ?",
-                   sql_int(profile), sql_text(name)));
+    int64_t key = db_integer(db, SQL("SELECT key FROM functions WHERE name = ?", sql_text(name)));
+    packed_totals_insert(db, sql_int(profile), 0, &(StoredTotal){(uint64_t)key, 1, 1}, 1);
 }
 
 typedef struct {

@@ -65,9 +65,6 @@ static void test_sums_are_exact(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         g_assert_cmpint(db_integer(db, SQL("SELECT sum(?)", sql_int(values[i]))), ==, values[i]);
     g_assert_cmpint(db_integer(db, SQL("SELECT sum(?) * 2", sql_int(INT64_MAX))), ==, INT64_MAX);
-    g_autofree uint32_t *counts =
-        db_histogram(db, SQL("SELECT value FROM each_integer(?)", sql_text("[2,0,2,9,-1]")), 3);
-    g_assert_cmpmem(counts, 12, ((uint32_t[]){1, 0, 2}), 12);
 }
 
 static void test_failure_undoes_the_transaction(void) {
