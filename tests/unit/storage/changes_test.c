@@ -2,18 +2,8 @@
 
 #include "storage/catalog/packed_totals.h"
 #include "storage/catalog/transaction.h"
-#include "storage/store.h"
 #include "storage/upkeep/garbage.h"
-#include "tests/unit/support/folder.h"
-
-static char *folder; /* each test has its own inside it */
-
-static Store *open_store(void) {
-    g_autofree char *path = g_build_filename(folder, g_test_get_path(), NULL);
-    Store *store = store_open((StoreOptions){.folder = path}, NULL);
-    g_assert_nonnull(store);
-    return store;
-}
+#include "tests/unit/support/store.h"
 
 static void test_the_log_gives_later_changes_of_one_kind(void) {
     g_autoptr(Store) store = open_store();
@@ -87,14 +77,11 @@ static void test_names_that_are_taken_after_the_marking_stay(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    folder = g_dir_make_tmp("stackyard-test-XXXXXX", NULL);
     g_test_add_func("/changes/the-log-gives-later-changes-of-one-kind",
                     test_the_log_gives_later_changes_of_one_kind);
     g_test_add_func("/changes/the-log-says-when-it-has-dropped-a-change",
                     test_the_log_says_when_it_has_dropped_a_change);
     g_test_add_func("/changes/names-that-are-taken-after-the-marking-stay",
                     test_names_that_are_taken_after_the_marking_stay);
-    int status = g_test_run();
-    remove_tree(folder);
-    return status;
+    return g_test_run();
 }

@@ -1,17 +1,7 @@
 #include "storage/catalog/leases.h"
 
 #include "decoder/base/error.h"
-#include "storage/store.h"
-#include "tests/unit/support/folder.h"
-
-static char *folder; /* each test has its own inside it */
-
-static Store *open_store(void) {
-    g_autofree char *path = g_build_filename(folder, g_test_get_path(), NULL);
-    Store *store = store_open((StoreOptions){.folder = path}, NULL);
-    g_assert_nonnull(store);
-    return store;
-}
+#include "tests/unit/support/store.h"
 
 static Lease claim(Store *store, const char *subject) {
     Lease lease;
@@ -53,12 +43,9 @@ static void test_a_server_alone_does_not_wait_for_the_last_one(void) {
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    folder = g_dir_make_tmp("stackyard-test-XXXXXX", NULL);
     g_test_add_func("/leases/a-job-has-one-holder", test_a_job_has_one_holder);
     g_test_add_func("/leases/a-lapsed-lease-is-taken-over", test_a_lapsed_lease_is_taken_over);
     g_test_add_func("/leases/a-server-alone-does-not-wait",
                     test_a_server_alone_does_not_wait_for_the_last_one);
-    int status = g_test_run();
-    remove_tree(folder);
-    return status;
+    return g_test_run();
 }
