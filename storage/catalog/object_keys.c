@@ -132,14 +132,12 @@ void object_keys_note_removed(Store *store, Db *db, const char *key) {
     "state = 'writing' AND NOT EXISTS (SELECT 1 FROM holds WHERE name = object_keys.hash)"
 
 static json_t *read_due(Store *store, GError **error) {
-    Db *db = connections_borrow_reader(store->connections);
-    g_autoptr(json_t) rows = db_rows(db, SQL("SELECT key, state FROM object_keys WHERE due <= ?"
-                                             " AND (state != 'writing' OR " IS_ABANDONED ")"
-                                             " LIMIT ?",
-                                             sql_now(), sql_int(KEYS_PER_COMMIT)));
-    bool is_read = db_check(db, error);
-    connections_return_reader(store->connections, db);
-    return is_read ? g_steal_pointer(&rows) : NULL;
+    return connections_read_rows(store->connections,
+                                 SQL("SELECT key, state FROM object_keys WHERE due <= ?"
+                                     " AND (state != 'writing' OR " IS_ABANDONED ")"
+                                     " LIMIT ?",
+                                     sql_now(), sql_int(KEYS_PER_COMMIT)),
+                                 error);
 }
 
 static bool has_state(const json_t *row, const char *state) {

@@ -63,9 +63,5 @@ void store_return_reader(Store *store, Db *reader) {
 }
 
 json_t *store_read_rows(Store *store, Sql sql, GError **error) {
-    Db *db = store_borrow_reader(store);
-    g_autoptr(json_t) rows = db_rows(db, sql);
-    bool is_read = db_check(db, error);
-    store_return_reader(store, db);
-    return is_read ? g_steal_pointer(&rows) : NULL;
+    return connections_read_rows(store->connections, sql, error);
 }

@@ -71,19 +71,17 @@ void usage_update(Store *store) {
 }
 
 static json_t *read_unsized(Store *store) {
-    Db *db = connections_borrow_reader(store->connections);
-    g_autoptr(json_t) rows = db_rows(
-        db, SQL("SELECT name, form FROM (SELECT id AS name, original_form AS form FROM profiles"
-                " WHERE has_original = 1 UNION SELECT hash, NULL FROM symbols"
-                " UNION SELECT hash, NULL FROM lookups UNION SELECT hash, NULL FROM series_lookups"
-                " UNION SELECT hash, NULL FROM build_sources"
-                " UNION SELECT hash, NULL FROM attachments) AS used WHERE name IS NOT NULL"
-                " AND NOT EXISTS (SELECT 1 FROM object_sizes WHERE object_sizes.name = used.name)"
-                " LIMIT ?",
-                sql_int(SIZES_PER_BATCH)));
-    bool is_read = db_check(db, NULL);
-    connections_return_reader(store->connections, db);
-    return is_read ? g_steal_pointer(&rows) : NULL;
+    return connections_read_rows(
+        store->connections,
+        SQL("SELECT name, form FROM (SELECT id AS name, original_form AS form FROM profiles"
+            " WHERE has_original = 1 UNION SELECT hash, NULL FROM symbols"
+            " UNION SELECT hash, NULL FROM lookups UNION SELECT hash, NULL FROM series_lookups"
+            " UNION SELECT hash, NULL FROM build_sources"
+            " UNION SELECT hash, NULL FROM attachments) AS used WHERE name IS NOT NULL"
+            " AND NOT EXISTS (SELECT 1 FROM object_sizes WHERE object_sizes.name = used.name)"
+            " LIMIT ?",
+            sql_int(SIZES_PER_BATCH)),
+        NULL);
 }
 
 /* A missing object has the size 0. */

@@ -148,3 +148,11 @@ void connections_return_reader(Connections *connections, Db *reader) {
     pthread_mutex_unlock(&connections->lock);
     g_clear_pointer(&reader, db_close);
 }
+
+json_t *connections_read_rows(Connections *connections, Sql sql, GError **error) {
+    Db *db = connections_borrow_reader(connections);
+    g_autoptr(json_t) rows = db_rows(db, sql);
+    bool is_read = db_check(db, error);
+    connections_return_reader(connections, db);
+    return is_read ? g_steal_pointer(&rows) : NULL;
+}

@@ -38,3 +38,6 @@ Db *connections_open(Connections *connections, bool writable);
  * returned for some seconds its reader has ERROR_BUSY. */
 Db *connections_borrow_reader(Connections *connections);
 void connections_return_reader(Connections *connections, Db *reader);
+
+/* As db_rows, on such a connection. NULL on failure. */
+json_t *connections_read_rows(Connections *connections, Sql sql, GError **error);
