@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 
 #include "storage/catalog/transaction.h"
-#include "storage/db/postgres_pipeline.h"
 #include "storage/disk/log.h"
 #include "storage/objects/keys.h"
 
@@ -53,20 +52,4 @@ Readiness store_readiness(Store *store) {
         pthread_mutex_unlock(&listing);
     }
     return objects ? STORES_ANSWER : OBJECTS_ARE_AWAY;
-}
-
-bool store_traffic(const Store *store, StoreTraffic *traffic) {
-    const PostgresCounters *database = postgres_counters();
-    const ObjectCounters *objects = &store->objects->counters;
-    *traffic = (StoreTraffic){
-        .statements = database->statements,
-        .round_trips = database->round_trips,
-        .database_failures = database->failures,
-        .object_requests = objects->requests,
-        .object_failures = objects->failures,
-        .cache_hits = objects->cache_hits,
-        .cache_misses = objects->cache_misses,
-        .cache_bytes = objects->cache_bytes,
-    };
-    return store->is_shared;
 }

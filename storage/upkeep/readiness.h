@@ -1,4 +1,4 @@
-/* Whether the database and the object store answer, and how often they were asked. */
+/* Whether the database and the object store answer. */
 #pragma once
 
 #include "storage/catalog/catalog.h"
@@ -12,12 +12,3 @@ typedef enum {
 /* Requests to a bucket cost money, so one caller at a time asks it, at most once a second, and the
  * others get its last answer. Each change is logged, with its cause. */
 Readiness store_readiness(Store *store);
-
-/* Of this server, since its start. */
-typedef struct {
-    uint64_t statements, round_trips, database_failures;
-    uint64_t object_requests, object_failures, cache_hits, cache_misses, cache_bytes;
-} StoreTraffic;
-
-/* False unless the stores are shared. */
-bool store_traffic(const Store *store, StoreTraffic *traffic);
