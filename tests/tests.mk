@@ -94,6 +94,7 @@ bench:
 	SEAWEEDFS=$(SEAWEEDFS) STACKYARD=$(BUILD)/stackyard node tests/bench/shared-stores.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/changes.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/series.js $(BUILD)/bench
+	STACKYARD=$(BUILD)/stackyard node tests/bench/small-uploads.js $(BUILD)/bench
 	STACKYARD=$(BUILD)/stackyard node tests/bench/agent.js
 
 soak:
