@@ -1,6 +1,7 @@
 // A sortable, virtualized table: only the rows near the viewport are in the DOM.
 
 import { el, fill } from "./dom.js";
+import { createTallScroll } from "./tall-scroll.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -92,6 +93,7 @@ export function createLongTable(label, handlers, signal) {
     { className: "long-table", role: "grid", ariaLabel: label, tabIndex: 0 },
     table,
   );
+  const scroll = createTallScroll(element);
   /** @type {Contents<Row>} */
   let contents = { columns: [], rows: [] };
   /** @type {Row[]} */
@@ -154,8 +156,10 @@ export function createLongTable(label, handlers, signal) {
       widths = [...head.cells].map((cell) => cell.clientWidth);
       rowElements = new Map();
     }
+    const height = scroll.fit(rows.length * rowHeight);
+    const { top } = scroll;
     const { scrollTop, clientHeight } = element;
-    const { first, end } = rowWindow(rows.length, scrollTop / rowHeight, clientHeight / rowHeight);
+    const { first, end } = rowWindow(rows.length, top / rowHeight, clientHeight / rowHeight);
     // Rows that stay are not touched, so they are neither styled nor laid out again.
     for (const [index, rowElement] of rowElements)
       if (index < first || index >= end) (rowElement.remove(), rowElements.delete(index));
@@ -166,10 +170,11 @@ export function createLongTable(label, handlers, signal) {
       (rowElements.get(index - 1) ?? above).after(rowElement);
       rowElements.set(index, rowElement);
     }
-    above.style.height = `${first * rowHeight}px`;
-    below.style.height = `${(rows.length - end) * rowHeight}px`;
+    const placeOf = (/** @type {number} */ index) => Math.max(0, index * rowHeight - top + scrollTop);
+    above.style.height = `${placeOf(first)}px`;
+    below.style.height = `${Math.max(0, height - placeOf(end))}px`;
     element.ariaActiveDescendantElement = rowElements.get(current) ?? null;
-    onDraw?.(rows.slice(scrollTop / rowHeight, Math.ceil((scrollTop + clientHeight) / rowHeight)));
+    onDraw?.(rows.slice(top / rowHeight, Math.ceil((top + clientHeight) / rowHeight)));
   }
 
   /** @param {number} index */
@@ -186,7 +191,7 @@ export function createLongTable(label, handlers, signal) {
     setCurrent(Math.max(0, Math.min(index, rows.length - 1)));
     const top = current * rowHeight;
     const lowest = top + rowHeight + ROW_HEIGHT - element.clientHeight; // the heading covers a row
-    element.scrollTop = Math.min(top, Math.max(lowest, element.scrollTop));
+    scroll.top = Math.min(top, Math.max(lowest, scroll.top));
     draw();
   }
 
@@ -227,7 +232,7 @@ export function createLongTable(label, handlers, signal) {
         const valueOf = columns.find(({ name }) => name === sort.replace(/^-/, ""))?.value;
         rows = valueOf ? sortRows(next.rows, valueOf, sort.startsWith("-")) : next.rows;
         current = stays ? rows.findIndex((row) => identity.keyOf(row) === currentKey) : -1;
-        if (!stays) element.scrollTop = 0;
+        if (!stays) scroll.top = 0;
       }
       element.ariaRowCount = String(rows.length + 1);
       fill(head, ...next.columns.map(heading));
@@ -243,10 +248,10 @@ export function createLongTable(label, handlers, signal) {
     reveal(isWanted) {
       const index = rows[current] && isWanted(rows[current]) ? current : rows.findIndex(isWanted);
       if (index < 0) return;
-      const offset = index * rowHeight - element.scrollTop;
+      const offset = index * rowHeight - scroll.top;
       // Centre a row that is out of view.
       if (offset < -rowHeight || offset > element.clientHeight)
-        element.scrollTop = (index + 1) * rowHeight - element.clientHeight / 2;
+        scroll.top = (index + 1) * rowHeight - element.clientHeight / 2;
       moveTo(index);
     },
     /** @param {string} key */

@@ -3,6 +3,7 @@
 
 import { watchDisplay } from "../../flame/brush.js";
 import { el, fill } from "../../ui/dom.js";
+import { createTallScroll } from "../../ui/tall-scroll.js";
 import { placeTooltip } from "../../ui/tooltip.js";
 import { piecesOf } from "./detail.js";
 import { spanFacts } from "./facts.js";
@@ -53,6 +54,7 @@ export function createStage({ palette, profiles, duration }, handlers, signal) {
     },
     spacer,
   );
+  const scroll = createTallScroll(scroller);
   const axis = el("div", { className: "chart-axis", ariaHidden: "true" });
   const tooltip = el("div", { className: "tooltip", role: "tooltip", hidden: true });
 
@@ -136,15 +138,15 @@ export function createStage({ palette, profiles, duration }, handlers, signal) {
 
   /** @param {number} top */
   function scrollTo(top) {
-    scroller.scrollTop = top;
- viewport.top = scroller.isConnected ? scroller.scrollTop : top;
+    scroll.top = top;
+    viewport.top = scroller.isConnected ? scroll.top : top;
     drawSoon();
   }
 
   /** @param {Interval} window */
   function showWindow(window) {
     // Until the first reply, it is not known how far the waits outlast the samples.
-viewport.window = within(window, lanes?.duration ?? Math.max(duration * 2e9, 1e10));
+    viewport.window = within(window, lanes?.duration ?? Math.max(duration * 2e9, 1e10));
     drawSoon();
   }
 
@@ -195,8 +197,8 @@ viewport.window = within(window, lanes?.duration ?? Math.max(duration * 2e9, 1e1
     handlers.onMenu(/** @type {Frame} */ (frame), pointOf(event));
   };
   scroller.onscroll = () => {
-    if (viewport.top === scroller.scrollTop) return;
-    viewport.top = scroller.scrollTop;
+    if (viewport.top === scroll.top) return;
+    viewport.top = scroll.top;
     draw();
     handlers.onMove(false);
   };
@@ -206,7 +208,7 @@ viewport.window = within(window, lanes?.duration ?? Math.max(duration * 2e9, 1e1
       Object.assign(viewport, { width: scroller.clientWidth, height: scroller.clientHeight });
       // An element forgets how far it was scrolled while another tab is open.
       if (viewport.width) scrollTo(viewport.top);
- else pointer = undefined;
+      else pointer = undefined;
       paint = undefined;
       draw();
     },
@@ -235,7 +237,7 @@ viewport.window = within(window, lanes?.duration ?? Math.max(duration * 2e9, 1e1
       const below = viewport.top - (lanes?.top(rank) ?? 0);
       change();
       lanes = next;
-      spacer.style.height = `${lanes.top(lanes.count)}px`;
+      spacer.style.height = `${scroll.fit(lanes.top(lanes.count))}px`;
       const isInside = lanes.top(rank) + below < lanes.top(rank + 1);
       scrollTo(lanes.top(rank) + (isInside ? below : 0));
       showWindow(viewport.window);
