@@ -5,7 +5,7 @@ import { button, el } from "./dom.js";
 
 /** @import { Route } from "../lib/routes.js" */
 
-/** @typedef {[title: string, keys: Record<string, string>]} Section Keys are separated by spaces; N is the number of tabs. */
+/** @typedef {[title: string, keys: Record<string, string>]} Section Keys are separated by spaces; LAST is the number of tabs. */
 
 /** @type {Section} */
 const EVERYWHERE = ["Everywhere", { y: "Copy the link to this view", "?": "Show these keys" }];
@@ -60,7 +60,7 @@ const SERVICE = [
       z: "Zoom in to the selection",
       x: "Stop comparing, then clear the selection",
       "l e s": "Go to the labels, the event or the lines",
-      "1 to N": "Open a tab by its number",
+      "1 to LAST": "Open a tab by its number",
       u: "Go up to all services",
     },
   ],
@@ -117,7 +117,7 @@ const SECTIONS = {
     [
       "Profile",
       {
-        "1 to N": "Open a tab by its number",
+        "1 to LAST": "Open a tab by its number",
         "[ ]": "Move the time range",
         "+ - 0": "Narrow, widen or clear it",
         i: "Hide or show inlined frames",
@@ -191,7 +191,7 @@ const SECTIONS = {
 };
 
 /**
- * N stands for the number of tabs, since merged profiles have fewer than a single one.
+ * LAST stands for the number of tabs, since merged profiles have fewer than a single one.
  * @param {string} key
  */
 function keyCap(key) {
@@ -199,7 +199,7 @@ function keyCap(key) {
   return el(
     "kbd",
     {},
-    key === "N" ? String(document.querySelectorAll(".tabs a").length || 1) : key,
+    key === "LAST" ? String(document.querySelectorAll(".tabs a").length || 1) : key,
   );
 }
 
