@@ -13,6 +13,12 @@ const showsNames = (page, names) => becomes(() => page.locator("td.name strong")
 /** A slice of ten minutes that has just ended, so that the service is running for as long as any test. */
 const pushCores = (server, labels, cores) => push(server, labels, now() - 600, { work: cores * 600e9 }, { seconds: 600 });
 
+/** Runs in the page. */
+function timesStandApart() {
+  const ticks = [...document.querySelectorAll(".time-axis span")].flatMap((tick) => [...tick.getClientRects()]);
+  return ticks.length > 0 && ticks.slice(1).every(({ left }, i) => left >= ticks[i].right);
+}
+
 test("the first screen shows a spike and a deploy, and one click explains each", async (t) => {
   const { server, page } = await openDashboard(t);
   const { start, end, spike } = await pushFleet(server);
@@ -22,6 +28,10 @@ test("the first screen shows a spike and a deploy, and one click explains each",
   await showsColumn(page, "Services", "processes", ["2", "3", "1", "1", ""]);
   await showsColumn(page, "Services", "version", ["2.0.1", "1.5.0", "9f2c41d", "", ""]);
   await sees(page, "td.use", "854 MB");
+  for (const width of [390, 760, 1000, 1200]) {
+    await page.setViewportSize({ width, height: 700 });
+    await becomes(() => page.evaluate(timesStandApart), true);
+  }
 
   await page.getByRole("link", { name: /^Spike ×[23]/ }).click();
   assert.deepEqual(await parameter(page, "select.from"), [String(spike.start)]);
