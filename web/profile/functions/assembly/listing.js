@@ -139,11 +139,11 @@ export function createListing({ aboutSource, onMove }, signal) {
   function moveTo(place, isStep = false) {
     current = complete(place);
     pointed = undefined;
+    onMove(current.instruction); // first, since what it shows may take room from the lists
     const line = current.line ?? source.lineOf(current.instruction, isStep);
     if (line) source.reveal(line);
     instructions.reveal(current.instruction);
     drawMarks();
-    onMove(current.instruction);
   }
 
   /** @param {Place} place */
