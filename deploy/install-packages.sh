@@ -35,6 +35,7 @@ demo) needs="$needs runs:perf:linux-perf" ;;
 deb) needs="$needs command:dpkg-shlibdeps:dpkg-dev" ;;
 test)
     needs="$needs $recording command:gcc:gcc command:npm:npm browser:chromium-headless-shell:chromium-headless-shell
+        firefox:firefox-esr:firefox-esr
         command:xz:xz-utils command:bzip2:bzip2 command:zstd:zstd command:zip:zip command:go:golang-go
         command:gdb:gdb command:debuginfod:debuginfod command:ip:iproute2 command:sqlite3:sqlite3
         command:clang:clang command:ld.lld:lld command:dwz:dwz command:llvm-dwp:llvm
@@ -82,6 +83,7 @@ is_met() {
     libfuzzer) echo 'int LLVMFuzzerTestOneInput;' | "$2" -fsanitize=fuzzer -x c -o /dev/null - ;;
     node) node -e "process.exit(parseInt(process.versions.node) < $OLDEST_NODE ? 1 : 0)" ;;
     browser) [ -n "${CHROMIUM-}" ] || has "$2" || has chromium || has chromium-browser ;;
+    firefox) [ -n "${FIREFOX-}" ] || has "$2" || has firefox ;;
     esac >/dev/null 2>&1
 }
 
@@ -109,11 +111,12 @@ apt_node_is_new_enough() {
     dpkg --compare-versions "$(apt_version nodejs)" ge "$OLDEST_NODE"
 }
 
-# The names above are Debian's. Ubuntu has one perf for each kernel, and Chromium only as a snap.
+# The names above are Debian's. Ubuntu has one perf for each kernel, and browsers only as snaps.
 local_name() {
     if is_like ubuntu && [ -z "$(apt_version "$1")" ]; then
         case $1 in
         chromium*) set -- chromium-browser ;;
+        firefox-esr) set -- firefox ;;
         linux-perf) set -- "linux-tools-$(uname -r)" ;;
         esac
     fi

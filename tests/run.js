@@ -15,7 +15,7 @@ import { whySkipFails } from "./support/skips.js";
 const concurrency = Number(process.env.TEST_JOBS ?? 2 * availableParallelism());
 
 /** These take long for their size. Of the others, a larger file is taken to be slower. */
-const SLOW = /\/(runtimes|dwarf-index|symbol-conflicts|compression|query-cost|stalls|go|record-off-cpu|\w+-outage)\.test\.js$/;
+const SLOW = /\/(firefox|runtimes|dwarf-index|symbol-conflicts|compression|query-cost|stalls|go|record-off-cpu|\w+-outage)\.test\.js$/;
 
 /** @param {string} path */
 const cost = (path) => (SLOW.test(path) ? 1e6 : 0) + statSync(path).size * (path.includes("/browser/") ? 3 : 1);

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
 import { becomes, chooseFiles, copied, graphIsDrawn, openDashboard, parameter, press, sees, seesAfterPoll } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 
 const recording = recordingOf(
   { "main;parse": 3, "main;draw": 1 },
@@ -33,7 +33,7 @@ test("the empty archive gives commands for this server, and fills when they are 
   ]);
 });
 
-test("a dropped file opens as a flame graph, and Back returns to the archive", async (t) => {
+mainPath("a dropped file opens as a flame graph, and Back returns to the archive", async (t) => {
   const { page } = await openDashboard(t);
   await page.goto("/");
   const dataTransfer = await page.evaluateHandle(
@@ -56,7 +56,7 @@ test("a dropped file opens as a flame graph, and Back returns to the archive", a
   await sees(page, "tbody tr", "run #1?.data");
 });
 
-test("of two picked files, the bad one says why and the good one is kept", async (t) => {
+mainPath("of two picked files, the bad one says why and the good one is kept", async (t) => {
   const { server, page } = await openDashboard(t, { refusals: [422] });
   await page.goto("/");
   const choose = () => page.getByRole("button", { name: "Choose a file" }).click();
@@ -83,7 +83,7 @@ async function searchFor(page, text) {
 }
 
 /** run-1 to run-5; the first three are of the commit `old`. `ids[n]` is run-n's. */
-async function openRuns(t, { pageSize = 100, ...options } = {}) {
+async function openRuns(t, { pageSize, ...options } = {}) {
   const { server, page } = await openDashboard(t, options);
   const ids = [];
   for (const n of [1, 2, 3, 4, 5]) {
@@ -91,11 +91,12 @@ async function openRuns(t, { pageSize = 100, ...options } = {}) {
     ids[n] = (await server.upload(recording, { _name: `run-${n}`, _time: n, ...labels })).id;
   }
   // Small pages stand in for pages of a hundred.
-  await page.route("**/api/v1/profiles{,?*}", (route) => {
-    const url = new URL(route.request().url());
-    url.searchParams.set("limit", pageSize);
-    return route.continue({ url: url.href });
-  });
+  if (pageSize)
+    await page.route("**/api/v1/profiles{,?*}", (route) => {
+      const url = new URL(route.request().url());
+      url.searchParams.set("limit", pageSize);
+      return route.continue({ url: url.href });
+    });
   await page.goto("/");
   await sees(page, "tbody tr", "run-5");
   return { server, page, ids };
@@ -137,7 +138,7 @@ test("one box searches text and labels, and a search is one step of Back", async
   await lists(page, ["run-5", "run-4"]);
 });
 
-test("a label filters: from a profile's header, from a row, and by the keys", async (t) => {
+mainPath("a label filters: from a profile's header, from a row, and by the keys", async (t) => {
   const { page, ids } = await openRuns(t);
   await page.goto(`/p/${ids[1]}`);
   await page.getByRole("link", { name: "team=core infra" }).click();

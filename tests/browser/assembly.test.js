@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
 
 import { callIn, objdumpOf } from "../support/listings.js";
 import { PerfWriter } from "../support/perf-writer.js";
@@ -10,6 +9,7 @@ import { outputOf, temporaryFolder } from "../support/process.js";
 import { pushFile } from "../support/series.js";
 import { attached } from "../support/symbols.js";
 import { becomes, dropFile, graphIsDrawn, holdRequests, openDashboard, parameter, press, sees, seesAfterPoll, settled } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 import { MARKUP, openTab } from "./tables.js";
 
 const BIAS = 0x555500000000;
@@ -97,7 +97,7 @@ test("it opens at the hottest instruction, and keys go to the next ones", async 
   assert.deepEqual(await parameter(page, "address"), []);
 });
 
-test("the pointer and the keys link lines and instructions, and the link keeps the place", async (t) => {
+mainPath("the pointer and the keys link lines and instructions, and the link keeps the place", async (t) => {
   const { page } = await openWork(t);
   await rowAt(page, app.jump).hover();
   await becomes(() => marked(page, "lines", "linked", "number"), ["10"]);

@@ -1,19 +1,16 @@
-// Each test file has one Chromium, and each test its own browser context and server, so files can
-// run in parallel. Anything that the page logs as an error fails the test.
+// Each test file has one browser, and each test its own browser context and server, so files can
+// run in parallel. Anything that the page logs as an error fails the test, as does a violation of
+// the Content-Security-Policy.
 import assert from "node:assert/strict";
-import { after } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 
-import { launchChromium } from "../support/chromium.js";
 import { until } from "../support/process.js";
 import { startServer, startTeamServer } from "../support/server.js";
+import { engine } from "./engines.js";
 import { addJitter } from "./jitter.js";
 import { settled, watchPages } from "./settling.js";
 
 export { holdRequests, settled } from "./settling.js";
-
-const browser = await launchChromium({ headlessShell: true });
-after(() => browser.close());
 
 /** This only ends a test that would hang. */
 const DEADLINE_MILLISECONDS = 60_000;
@@ -30,9 +27,7 @@ function keepToasts() {
 }
 
 async function prepare(t, context) {
-  // The first route turns interception on and the last turns it off, and a request of that moment
-  // can miss its route. This one matches nothing, and keeps interception on.
-  await context.route(/^$/, () => {});
+  await engine.prepare(context);
   await context.addInitScript(keepToasts);
   await addJitter(t, context);
   await watchPages(context);
@@ -51,12 +46,7 @@ export async function openDashboard(t, { refusals = [], team, sandboxed = false,
     await server.stop();
     assert.deepEqual(errors, []);
   });
-  context = await browser.newContext({
-    baseURL: server.url,
-    viewport: { width: 1200, height: 700 },
-    permissions: ["clipboard-read", "clipboard-write"],
-    ...options,
-  });
+  context = await engine.newContext({ baseURL: server.url, viewport: { width: 1200, height: 700 }, ...options });
   context.setDefaultTimeout(DEADLINE_MILLISECONDS);
   if (fakeClock) await context.clock.install();
   if (!sandboxed) await prepare(t, context);
@@ -75,7 +65,7 @@ export async function openDashboard(t, { refusals = [], team, sandboxed = false,
 
 /** A blank page, for what `openDashboard` does not serve. */
 export async function openPage(t, options) {
-  const context = await browser.newContext(options);
+  const context = await engine.newContext(options);
   t.after(() => context.close());
   context.setDefaultTimeout(DEADLINE_MILLISECONDS);
   await prepare(t, context);
@@ -132,8 +122,18 @@ export async function parameter(page, key) {
 /** Answers the file dialog that `open` brings up. `files` has their bytes by name. */
 export async function chooseFiles(page, open, files) {
   await settled();
-  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), open()]);
-  await chooser.setFiles(Object.entries(files).map(([name, buffer]) => ({ name, buffer, mimeType: "application/octet-stream" })));
+  await engine.chooseFiles(page, open, files);
+}
+
+/** Clicks a link, and returns the bytes of the file that the browser saves. */
+export async function download(page, link) {
+  const [file] = await Promise.all([page.waitForEvent("download"), link.click()]);
+  return engine.bytesOf(file);
+}
+
+/** Changes the system's theme to "light" or "dark". */
+export function setTheme(page, colorScheme) {
+  return engine.setTheme(page, colorScheme);
 }
 
 /** Drags a file in from the window's edge, and lets it go on whatever is on top at `target`. */

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
 
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
 import { push } from "../support/series.js";
 import { becomes, copied, openDashboard, parameter, press, sees, seesToast } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 import { MARKUP, openTab, showsColumn } from "./tables.js";
 
 const STACKS = { "main;parse;lex;read": 40, "main;parse": 20, "main;draw;read": 10, "main;draw": 25, [`main;${MARKUP}`]: 5 };
@@ -19,7 +19,7 @@ function showsRows(page, expected) {
 const isOn = (page, name) => becomes(() => page.locator(".current code").allInnerTexts(), [name]);
 const rowOf = (page, name) => page.locator("td.name", { hasText: name }).first();
 
-test("the tree opens along the hot path, and keys, clicks, links and Back change it", async (t) => {
+mainPath("the tree opens along the hot path, and keys, clicks, links and Back change it", async (t) => {
   const { page } = await openTab(t, FOLDED, "tab=tree");
   await showsRows(page, HOT);
   await showsColumn(page, "Call tree", "total", ["100 100%", "60 60.0%", "40 40.0%", "40 40.0%", "35 35.0%", "5 5.0%"]);

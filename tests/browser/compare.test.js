@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
 import { becomes, copied, graphIsDrawn, openDashboard, parameter, sees, seesToast, settled } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 
 const ROW_HEIGHT = 20;
 const FUNCTIONS_ROW = 3; // under all, app and main
@@ -49,7 +49,7 @@ async function pointAt(page, across) {
   return `${await page.locator(".full-name").innerText()} ${colour}`;
 }
 
-test("compare five runs against five and read the verdict", async (t) => {
+mainPath("compare five runs against five and read the verdict", async (t) => {
   const { server, page } = await openWithRuns(t);
   await page.goto("/compare");
   await page.getByRole("link", { name: "build=old → new" }).click();

@@ -1,21 +1,15 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
 import { parseFolded } from "../support/server.js";
-import { sees } from "./browser.js";
+import { download, sees } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 import { MARKUP, openTab } from "./tables.js";
 
 const recording = recordingOf(
   { "cpu-clock": { "main;a": 5 }, "page-faults": { "main;a": 2, "main;b": 1 } },
   { host: MARKUP, arch: "riscv64", command: ["perf", "record", MARKUP] },
 );
-
-async function download(page, link) {
-  const [file] = await Promise.all([page.waitForEvent("download"), link.click()]);
-  return readFileSync(await file.path());
-}
 
 test("details tell the command, the machine and every warning, as text", async (t) => {
   const { server, page } = await openTab(t, recording, "tab=details");
@@ -29,7 +23,7 @@ test("details tell the command, the machine and every warning, as text", async (
   for (const title of ["ends early", "no call stacks"]) await sees(page, '[aria-label="Warnings"]', title);
 });
 
-test("every export downloads, with the event and filters of the page", async (t) => {
+mainPath("every export downloads, with the event and filters of the page", async (t) => {
   const { page } = await openTab(t, recording, "tab=details&ignore=b");
   await page.getByLabel("Event", { exact: true }).selectOption("page-faults");
   await sees(page, '[aria-label="Exports"]', "page-faults, with the filter above");

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
 
 import { pushFleet } from "../support/fleet.js";
 import { push, T0 } from "../support/series.js";
 import { becomes, copied, graphIsDrawn, openDashboard, parameter, press, sees, seesAfterPoll, settled } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 import { MARKUP } from "./tables.js";
 
 const CORE = 1e10; // in a slice of ten seconds
@@ -43,7 +43,7 @@ const rangeIn = async (page, prefix) =>
 const hasRange = (page, prefix, expected) => becomes(() => rangeIn(page, prefix), expected);
 const legend = (page) => page.locator(".legend-entry").allTextContents();
 
-test("the chart shows cores and gaps, and a click, a drag or a typed time selects for the tabs", async (t) => {
+mainPath("the chart shows cores and gaps, and a click, a drag or a typed time selects for the tabs", async (t) => {
   const { page } = await openTenMinutes(t, "&tab=functions");
   await page.mouse.move(...(await at(page, 0.06)));
   await sees(page, ".readout", /00:00:30 – 00:00:40Total1\.00? ?0* cores/);

@@ -1,9 +1,9 @@
 // The flame chart tab.
 import assert from "node:assert/strict";
-import { test } from "node:test";
 
 import { scriptOf } from "../support/charts.js";
 import { becomes, graphIsDrawn, holdRequests, openDashboard, parameter, press, sees, seesToast } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 
 const MS = 1e6;
 const running = (from, to, stack, more) =>
@@ -62,15 +62,20 @@ test("threads come heaviest first, and running, blocked and runnable time look a
   await sees(page, ".lane-name", /app 14\.00 s/);
 });
 
-test("the wheel and a drag move the view, which is one step for Back and the other tabs' range", async (t) => {
+mainPath("the wheel and a drag move the view, which is one step for Back and the other tabs' range", async (t) => {
   const { page } = await openChart(t, STORY, "", { fakeClock: true });
   const entries = () => page.evaluate(() => history.length);
   const before = await entries();
   await page.clock.setFixedTime(0); // a slow machine's pauses are not the user's
   await page.mouse.move(...(await spot(page, 0.9, 1)));
   await page.keyboard.down("Control");
-  for (let i = 0; i < 4; i++) await page.mouse.wheel(0, -100);
+  for (let i = 0; i < 3; i++) await page.mouse.wheel(0, -100);
   await page.keyboard.up("Control");
+  // Firefox reports a notch of a real wheel as three lines.
+  await page.locator(".chart-surface").evaluate(
+    (surface, [clientX]) => surface.dispatchEvent(new WheelEvent("wheel", { clientX, ctrlKey: true, deltaY: -3, deltaMode: WheelEvent.DOM_DELTA_LINE })),
+    await spot(page, 0.9, 1),
+  );
   await becomes(async () => (await range(page)).map(Math.round), [7, 9]);
   await page.mouse.down();
   await page.mouse.move(...(await spot(page, 0.1, 1)), { steps: 4 });

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
 
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
-import { becomes, copied, graphIsDrawn, holdRequests, openDashboard, parameter, press, sees, seesToast } from "./browser.js";
+import { becomes, copied, graphIsDrawn, holdRequests, openDashboard, parameter, press, sees, seesToast, setTheme } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 
 const ROW_HEIGHT = 20;
 // Rows: all, app, main, then parse (60%) and draw (40%).
@@ -46,7 +46,7 @@ function pixelAt(page, row, across) {
   );
 }
 
-test("zoom, search, copy the link, reopen it and go Back", async (t) => {
+mainPath("zoom, search, copy the link, reopen it and go Back", async (t) => {
   const { page, url } = await openGraph(t, STACKS);
   await point(page, 3, 0.8);
   assert.match(
@@ -74,6 +74,8 @@ test("zoom, search, copy the link, reopen it and go Back", async (t) => {
   await page.goBack();
   assert.equal(page.url(), url);
   assert.equal(await nameAt(page, 3, 0.1), "parse");
+  await page.goForward();
+  await sees(page, ".zoom", "draw is 40.0% of all");
 });
 
 test("Back undoes each search, whether Enter ended it or it was typed over", async (t) => {
@@ -147,7 +149,7 @@ test("a tab that has been left takes no keys, and its late reply does not lead b
   await sees(page, "td.name", "read_pixel");
 });
 
-test("the keys alone walk, zoom and leave the graph", async (t) => {
+mainPath("the keys alone walk, zoom and leave the graph", async (t) => {
   const { page, url } = await openGraph(t, STACKS);
   await press(page, "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight", "c");
   assert.equal(await copied(page, "Name"), "draw");
@@ -222,10 +224,10 @@ test("a deep stack scrolls in a canvas the size of the view, at the screen's den
   assert.equal(await nameAt(page, height / ROW_HEIGHT - 1, 0.5), "level_899");
 });
 
-test("the canvas follows the system's theme", async (t) => {
+mainPath("the canvas follows the system's theme", async (t) => {
   const { page } = await openGraph(t, STACKS, { colorScheme: "light" });
   assert.ok((await pixelAt(page, 0, 0.9)).red > 160);
-  await page.emulateMedia({ colorScheme: "dark" });
+  await setTheme(page, "dark");
   await becomes(async () => (await pixelAt(page, 0, 0.9)).red < 100, true);
 });
 

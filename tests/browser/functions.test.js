@@ -1,17 +1,17 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
 
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
 import { runFix, settled } from "../support/symbols.js";
 import { becomes, copied, dropFile, openDashboard, parameter, press, sees } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 import { MARKUP, openTab, showsColumn } from "./tables.js";
 
 const STACKS = { "main;parse;lex": 5, "main;parse": 3, "main;draw;lex": 2 };
 const recording = recordingOf(STACKS, { period: 1e6 });
 const shows = (page, column, expected) => showsColumn(page, "Functions", column, expected);
 
-test("functions sort and filter, and Back undoes each step", async (t) => {
+mainPath("functions sort and filter, and Back undoes each step", async (t) => {
   const { page } = await openTab(t, recording, "tab=functions");
   await shows(page, "name", ["lex", "parse", "main", "draw"]);
   await shows(page, "self", ["7.00 ms 70.0%", "3.00 ms 30.0%", "–", "–"]);
@@ -105,7 +105,7 @@ async function openWork(t) {
   return opened;
 }
 
-test("a dropped source file shows with its hot line marked, as text", async (t) => {
+mainPath("a dropped source file shows with its hot line marked, as text", async (t) => {
   const { page } = await openWork(t);
   await dropFile(page.locator(".drop-target"), "app.c", `first\n${MARKUP}\nthird\n`);
   await sees(page, ".source .hot", MARKUP);

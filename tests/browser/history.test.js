@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
 import { becomes, graphIsDrawn, holdRequests, openDashboard, parameter, press, sees } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 import { pickTime } from "./time-picker.js";
 
 const DAY = 86400;
@@ -53,7 +53,7 @@ const comparedIds = async (page) => {
   return [await parameter(page, "base.profile"), await parameter(page, "profile")];
 };
 
-test("a frame's menu leads to its history, and two dots to their comparison", async (t) => {
+mainPath("a frame's menu leads to its history, and two dots to their comparison", async (t) => {
   const { page, ids } = await openNights(t);
   await page.goto(`/p/${ids[3]}`);
   await graphIsDrawn(page);

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { readFileSync, renameSync, rmSync } from "node:fs";
-import { test } from "node:test";
 
 import { PerfWriter } from "../support/perf-writer.js";
 import { compileProgram, recordingOfProgram } from "../support/program.js";
 import { buildApp, NAMED, runFix, settledStacks, UNNAMED } from "../support/symbols.js";
 import { becomes, copied, dropFile, openDashboard, sees, seesAfterPoll } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 
 /** Uploads a recording of a program that the server cannot find at `path`. */
 async function uploadNameless(server, path, leaf, samples) {
@@ -19,7 +19,7 @@ async function uploadNameless(server, path, leaf, samples) {
 const drop = (page, bytes) => dropFile(page.locator("main"), "app", bytes);
 const modules = (page) => page.locator("tbody strong").allTextContents();
 
-test("the worst comes first, with its command and profile, and goes when dropped", async (t) => {
+mainPath("the worst comes first, with its command and profile, and goes when dropped", async (t) => {
   const { server, page } = await openDashboard(t, { fakeClock: true });
   const markup = "<img src=x onerror=alert(1)>";
   const worst = await uploadNameless(server, "/opt/demo/server", "serve", 9);

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
 
 import { PerfWriter, recordingOf } from "../support/perf-writer.js";
 import { becomes, graphIsDrawn, openDashboard, press, sees, seesToast } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 
 test("the event picker changes the graph", async (t) => {
   const { server, page } = await openDashboard(t);
@@ -100,7 +100,7 @@ test("nothing overflows a window 800 pixels wide", async (t) => {
   }
 });
 
-test("name, labels, note and pin are edited, and a mistake loses nothing", async (t) => {
+mainPath("name, labels, note and pin are edited, and a mistake loses nothing", async (t) => {
   const { server, page } = await openDashboard(t, { refusals: [400] });
   const { id, url } = await server.upload(recordingOf({ work: 1 }), { env: "dev", old: "1" });
   await page.goto(url);
@@ -194,6 +194,7 @@ test("digits open a merge's tabs in their order, as its help says", async (t) =>
   await press(page, "7", "?");
   await sees(page, ".tabs [aria-current]", "Details");
   await sees(page, "dialog dt", "1to7");
+  await sees(page, "dialog dt", "hnN");
 });
 
 test("counts of folded stacks are samples everywhere", async (t) => {

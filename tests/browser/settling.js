@@ -66,7 +66,7 @@ export async function settled({ withTimers = false } = {}) {
 function watchPage(page) {
   const modules = new Set();
   watched.set(page, { modules, held: new Set() });
-  page.on("close", () => watched.delete(page));
+  for (const closing of [page, page.context()]) closing.on("close", () => watched.delete(page)); // in Firefox, a page closes silently with its context
   page.on("request", (request) => {
     if (request.isNavigationRequest()) modules.clear(); // those of the old document may never report their end
     if (request.resourceType() === "script") modules.add(request);

@@ -1,19 +1,19 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
-import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
 import { start, until } from "../support/process.js";
 import { bearer, startServer } from "../support/server.js";
 import { buildApp } from "../support/symbols.js";
 import { chooseFiles, dropFile, graphIsDrawn, holdRequests, openDashboard, openPage, sees, seesToast, settled } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 
 async function signIn(page, token) {
   await page.getByLabel("Token", { exact: true }).fill(token);
   await page.keyboard.press("Enter");
 }
 
-test("a shared link asks for a token, opens, and is closed again by signing out", async (t) => {
+mainPath("a shared link asks for a token, opens, and is closed again by signing out", async (t) => {
   const { server, page } = await openDashboard(t, { team: {}, refusals: [401] });
   const link = `${(await server.upload(recordingOf({ work: 1 }))).url}?search=work`;
   await page.goto(link);

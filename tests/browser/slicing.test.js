@@ -1,9 +1,9 @@
 // Narrowing a profile by time, thread and function.
 import assert from "node:assert/strict";
-import { test } from "node:test";
 
 import { PerfWriter } from "../support/perf-writer.js";
 import { graphIsDrawn, openDashboard, sees } from "./browser.js";
+import { mainPath, test } from "./main-paths.js";
 
 /** Ten seconds, a sample every 100 ms: thread 1 loads for five, then thread 2 saves. */
 function phases() {
@@ -36,9 +36,11 @@ async function drag(page, selector, ...points) {
   await page.mouse.up();
 }
 
-test("dragging the timeline filters every tab, and its chip and Back undo that", async (t) => {
+mainPath("dragging the timeline filters every tab, and its chip and Back undo that", async (t) => {
   const page = await open(t, phases());
   assert.match(await frameAt(page, 0), /101 samples/);
+  const hidden = await page.locator(".timeline .lanes").evaluate((lanes) => lanes.scrollWidth - lanes.clientWidth);
+  assert.equal(hidden, 0, "the scroll bar covers none of the lanes");
   await drag(page, ".timeline .track", [0.405, 0.4], [0.105, 0.4]);
   await sees(page, ".filters .chip", "time 1.05–4.05 s");
   assert.match(await frameAt(page, 3), /100%.*30 samples.*load/s);
