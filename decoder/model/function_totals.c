@@ -1,6 +1,7 @@
 #include "decoder/model/function_totals.h"
 
 #include "decoder/base/pages.h"
+#include "decoder/base/radix_sort.h"
 #include "decoder/model/family.h"
 
 /* The packed form only crosses a socket, and is never stored:
@@ -245,13 +246,28 @@ static uint32_t find_hottest(const Adder *self) {
     return best ? best->name : NO_INDEX;
 }
 
-static int by_event_and_weight(const void *left, const void *right) {
-    const FunctionTotal *a = left, *b = right;
-    if (a->event != b->event)
-        return ORDER(a->event, b->event);
-    if (a->self != b->self)
-        return ORDER(b->self, a->self);
-    return a->total != b->total ? ORDER(b->total, a->total) : ORDER(a->name, b->name);
+static uint64_t by_name(const void *row) {
+    return ((const FunctionTotal *)row)->name;
+}
+
+static uint64_t by_falling_total(const void *row) {
+    return ~((const FunctionTotal *)row)->total;
+}
+
+static uint64_t by_falling_self(const void *row) {
+    return ~((const FunctionTotal *)row)->self;
+}
+
+static uint64_t by_event(const void *row) {
+    return ((const FunctionTotal *)row)->event;
+}
+
+/* The last key counts most. */
+static void sort_rows(Adder *self) {
+    vec_radix_sort(&self->rows, by_name);
+    vec_radix_sort(&self->rows, by_falling_total);
+    vec_radix_sort(&self->rows, by_falling_self);
+    vec_radix_sort(&self->rows, by_event);
 }
 
 GBytes *function_totals_add_up(const Profile *outline, uint32_t limit) {
@@ -260,7 +276,7 @@ GBytes *function_totals_add_up(const Profile *outline, uint32_t limit) {
     add_events(&self, limit);
     if (self.rows.count > limit)
         return NULL;
-    vec_sort(&self.rows, by_event_and_weight);
+    sort_rows(&self);
     Vec(FamilyLink) links = {0};
     for (uint32_t i = 0; i < outline->functions.count; i++)
         if (self.name_of[i] == i && self.family_of[i] != NO_INDEX)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "decoder/base/error.h"
+#include "decoder/base/radix_sort.h"
 #include "decoder/model/family.h"
 #include "storage/catalog/changes.h"
 #include "storage/catalog/function_names.h"
@@ -10,8 +11,8 @@
 #include "storage/catalog/sql_parts.h"
 #include "storage/catalog/store_private.h"
 
-static int by_function(const void *left, const void *right) {
-    return ORDER(((const StoredTotal *)left)->function, ((const StoredTotal *)right)->function);
+static uint64_t by_function(const void *total) {
+    return ((const StoredTotal *)total)->function;
 }
 
 static void insert_totals(Db *db, KeyCache *cache, SqlValue key, const FunctionTotals *totals) {
@@ -22,7 +23,7 @@ static void insert_totals(Db *db, KeyCache *cache, SqlValue key, const FunctionT
         vec_push(&rows, (StoredTotal){(uint64_t)keys[total->name], total->self, total->total});
         if (i + 1 < totals->row_count && total[1].event == total->event)
             continue;
-        vec_sort(&rows, by_function);
+        vec_radix_sort(&rows, by_function);
         packed_totals_insert(db, key, total->event, rows.at, rows.count);
         rows.count = 0;
     }

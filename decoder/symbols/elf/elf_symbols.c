@@ -10,13 +10,13 @@ typedef struct {
     const char *name;
 } SymbolScan;
 
-/* Moves to the next defined, named symbol of the full and the dynamic table. */
+/* Moves to the next defined symbol of the full and the dynamic table. Its name may be empty. */
 static bool scan_next(SymbolScan *scan) {
     Elf *elf = scan->file->elf;
     for (;;) {
         while (scan->data && gelf_getsym(scan->data, scan->index++, &scan->symbol)) {
             scan->name = elf_strptr(elf, scan->header.sh_link, scan->symbol.st_name);
-            if (scan->name && *scan->name && scan->symbol.st_shndx != SHN_UNDEF)
+            if (scan->name && scan->symbol.st_shndx != SHN_UNDEF)
                 return true;
         }
         if (!(scan->section = elf_nextscn(elf, scan->section)))
@@ -70,10 +70,21 @@ static Binding binding_of(const GElf_Sym *symbol) {
     return binding == STB_LOCAL ? BINDING_LOCAL : BINDING_GLOBAL;
 }
 
+/* Reading each name is a cache miss, and only in a loop this short do those overlap. */
+static void drop_unnamed(SymbolTable *table, uint32_t first) {
+    uint32_t kept = first;
+    for (uint32_t i = first; i < table->count; i++)
+        if (*table->at[i].name)
+            table->at[kept++] = table->at[i];
+    table->count = kept;
+}
+
 void elf_symbols_add(const ElfFile *file, const ElfFile *executable, SymbolTable *table,
                      SymbolTable *indirect) {
     bool has_descriptors = uses_descriptors(file);
-    GElf_Shdr section_header;
+    uint32_t first = table->count;
+    GElf_Shdr section_header = {0};
+    size_t section = SHN_UNDEF; /* of that header */
     for (SymbolScan scan = {.file = file}; scan_next(&scan);) {
         Symbol symbol = {.name = scan.name,
                          .binding = binding_of(&scan.symbol),
@@ -82,23 +93,27 @@ void elf_symbols_add(const ElfFile *file, const ElfFile *executable, SymbolTable
         if (!symbol.sized && (scan.header.sh_type == SHT_DYNSYM || has_descriptors))
             continue;
         if (!is_function(&scan) ||
-            !gelf_getshdr(elf_getscn(file->elf, scan.symbol.st_shndx), &section_header) ||
-            !find_start(&scan, &section_header, executable, &symbol.start))
+            (scan.symbol.st_shndx != section &&
+             !gelf_getshdr(elf_getscn(file->elf, scan.symbol.st_shndx), &section_header)))
+            continue;
+        section = scan.symbol.st_shndx;
+        if (!find_start(&scan, &section_header, executable, &symbol.start))
             continue;
         symbol.end = symbol.sized ? symbol.start + scan.symbol.st_size
                                   : section_header.sh_addr + section_header.sh_size;
         if (symbol.end <= symbol.start)
             continue;
         vec_push(table, symbol);
-        if (GELF_ST_TYPE(scan.symbol.st_info) == STT_GNU_IFUNC)
+        if (GELF_ST_TYPE(scan.symbol.st_info) == STT_GNU_IFUNC && *scan.name)
             vec_push(indirect, symbol);
     }
+    drop_unnamed(table, first);
 }
 
 void elf_symbols_add_variables(const ElfFile *file, SymbolTable *table) {
     for (SymbolScan scan = {.file = file}; scan_next(&scan);) {
         uint64_t start = scan.symbol.st_value, end = start + scan.symbol.st_size;
-        if (GELF_ST_TYPE(scan.symbol.st_info) == STT_OBJECT && end > start)
+        if (GELF_ST_TYPE(scan.symbol.st_info) == STT_OBJECT && end > start && *scan.name)
             vec_push(table, (Symbol){start, end, scan.name, .binding = binding_of(&scan.symbol),
                                      .sized = true});
     }
@@ -106,7 +121,7 @@ void elf_symbols_add_variables(const ElfFile *file, SymbolTable *table) {
 
 uint64_t elf_symbols_value(const ElfFile *file, const char *name) {
     for (SymbolScan scan = {.file = file}; scan_next(&scan);)
-        if (g_str_equal(scan.name, name))
+        if (*scan.name && g_str_equal(scan.name, name))
             return scan.symbol.st_value;
     return 0;
 }

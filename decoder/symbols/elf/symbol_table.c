@@ -1,11 +1,14 @@
 #include "decoder/symbols/elf/symbol_table.h"
 
 #include "decoder/base/index_map.h"
+#include "decoder/base/radix_sort.h"
 
 int symbol_compare_aliases(const Symbol *a, const Symbol *b) {
     int order = ORDER(a->sized, b->sized);
     if (!order)
         order = ORDER(a->binding, b->binding);
+    if (!order && g_str_equal(a->name, b->name)) /* as in a file and its debug file */
+        return 0;
     if (!order)
         order = ORDER(strspn(b->name, "_"), strspn(a->name, "_"));
     if (!order)
@@ -20,28 +23,8 @@ static bool is_sorted(const SymbolTable *table) {
     return true;
 }
 
-/* A radix sort over the bytes in which the addresses differ. With qsort, sorting dominates the cost
- * of a symbol table. */
-static void sort_by_start(SymbolTable *table) {
-    uint64_t differing = 0;
-    for (uint32_t i = 1; i < table->count; i++)
-        differing |= table->at[i].start ^ table->at[0].start;
-    Symbol *from = table->at, *to = g_new(Symbol, table->capacity);
-    for (unsigned shift = 0; shift < 64; shift += 8) {
-        if (!(uint8_t)(differing >> shift))
-            continue;
-        uint32_t next[256 + 1] = {0};
-        for (uint32_t i = 0; i < table->count; i++)
-            next[(uint8_t)(from[i].start >> shift) + 1]++;
-        for (unsigned byte = 1; byte < 256; byte++)
-            next[byte] += next[byte - 1];
-        for (uint32_t i = 0; i < table->count; i++)
-            to[next[(uint8_t)(from[i].start >> shift)]++] = from[i];
-        table->at = to;
-        to = from;
-        from = table->at;
-    }
-    g_free(to);
+static uint64_t start_of(const void *symbol) {
+    return ((const Symbol *)symbol)->start;
 }
 
 static void drop_aliases(SymbolTable *table) {
@@ -63,7 +46,7 @@ static uint32_t covering(const SymbolTable *table, uint32_t from, uint64_t addre
 
 void symbol_table_finish(SymbolTable *table) {
     if (!is_sorted(table))
-        sort_by_start(table);
+        vec_radix_sort(table, start_of);
     drop_aliases(table);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < table->count; i++) {
