@@ -56,40 +56,51 @@ static const Rule rules[] = {
     {{"["}, "^(\\[[\\w+-]+?)(?:-v?)?\\d+(?:\\.\\d+)+\\]$", "\\1]"},
 };
 
-/* The ASCII characters that occur in a text, a bit each. */
-typedef struct {
-    uint64_t low, high;
-} CharacterSet;
+enum {
+    CLUE_START = 3 /* so many of a clue's first bytes are looked for, all at once */
+};
 
-static CharacterSet characters_of(const char *text) {
-    CharacterSet set = {0};
-    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
-        set.low |= (uint64_t)(*at < 64) << *at % 64;
-        set.high |= (uint64_t)(*at / 64 == 1) << *at % 64;
-    }
-    return set;
-}
-
+/* Sets of clues have a bit for each, in the order of the rules. */
+static uint64_t clues_with_byte[CLUE_START][256];
 static struct {
     GRegex *regex;
-    CharacterSet clues[MAX_CLUES];
+    uint64_t clues;
 } compiled[G_N_ELEMENTS(rules)];
 
+static void add_clue(const char *clue, uint64_t bit) {
+    for (size_t place = 0; place < CLUE_START; place++)
+        for (unsigned byte = 0; byte < 256; byte++)
+            if (place >= strlen(clue) || byte == (uint8_t)clue[place])
+                clues_with_byte[place][byte] |= bit;
+}
+
 static void compile_rules(void) {
+    uint64_t bit = 1;
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
         compiled[i].regex = g_regex_new(rules[i].pattern, 0, 0, NULL);
-        for (size_t k = 0; k < MAX_CLUES && rules[i].clues[k]; k++)
-            compiled[i].clues[k] = characters_of(rules[i].clues[k]);
+        for (size_t k = 0; k < MAX_CLUES && rules[i].clues[k]; k++, bit <<= 1) {
+            g_assert(bit);
+            compiled[i].clues |= bit;
+            add_clue(rules[i].clues[k], bit);
+        }
     }
 }
 
-static bool has_clue(size_t rule, const char *name, CharacterSet present) {
-    for (size_t i = 0; i < MAX_CLUES && rules[rule].clues[i]; i++) {
-        CharacterSet needed = compiled[rule].clues[i];
-        if (!((needed.low & ~present.low) | (needed.high & ~present.high)) &&
-            strstr(name, rules[rule].clues[i]))
-            return true;
+/* The clues whose first bytes occur in the name. */
+static uint64_t likely_clues(const char *name) {
+    uint64_t one = 0, two = 0, found = 0; /* those of which so many bytes have just matched */
+    for (const uint8_t *at = (const uint8_t *)name; *at; at++) {
+        found |= two & clues_with_byte[2][*at];
+        two = one & clues_with_byte[1][*at];
+        one = clues_with_byte[0][*at];
     }
+    return found | ((two | (one & clues_with_byte[1][0])) & clues_with_byte[2][0]);
+}
+
+static bool has_clue(size_t rule, const char *name, uint64_t likely) {
+    for (size_t i = 0; likely & compiled[rule].clues && i < MAX_CLUES && rules[rule].clues[i]; i++)
+        if (strstr(name, rules[rule].clues[i]))
+            return true;
     return false;
 }
 
@@ -162,16 +173,16 @@ char *function_family(const char *name) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, compile_rules);
     char *family = strchr(name, '<') ? without_template_arguments(name) : g_strdup(name);
-    CharacterSet present = characters_of(family);
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        if (!has_clue(i, family, present))
+    uint64_t likely = likely_clues(family);
+    for (size_t i = 0; likely && i < G_N_ELEMENTS(rules); i++) {
+        if (!has_clue(i, family, likely))
             continue;
         g_autofree char *changed =
             g_regex_replace(compiled[i].regex, family, -1, 0, rules[i].replacement, 0, NULL);
         if (changed && *changed) {
             g_free(family);
             family = g_steal_pointer(&changed);
-            present = characters_of(family);
+            likely = likely_clues(family);
         }
     }
     return family;

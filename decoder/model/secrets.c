@@ -65,6 +65,12 @@ static const char *const expressions[PATTERN_COUNT] = {
                     "|eyJ[\\w-]{8,}\\.[\\w.-]+)",
 };
 
+/* A word without any of these characters cannot match, and most words have none. */
+static const char *const clues[PATTERN_COUNT] = {
+    [VALUE_TO_END] = "=:",  [VARIABLE_VALUE] = "=", [VALUE_IN_LIST] = "=",
+    [QUOTED_VALUE] = "\"'", [URL_PASSWORD] = "@",
+};
+
 static GRegex *patterns[PATTERN_COUNT];
 
 static void compile_patterns(void) {
@@ -148,6 +154,8 @@ static bool matches(PatternName pattern, const char *text) {
 }
 
 static void hide_matches(PatternName pattern, const Word *word) {
+    if (clues[pattern] && !strpbrk(word->text->str, clues[pattern]))
+        return;
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match(patterns[pattern], word->text->str, 0, &match);
     for (int start = 0, end = 0;
