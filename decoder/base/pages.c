@@ -37,6 +37,9 @@ void heap_use_huge_pages(void) {
     madvise(block + lead, HUGE_PAGE, MADV_HUGEPAGE);
     lead_in = g_realloc(block, lead);
     (void)lead_in;
+    /* A larger block is mapped: it may stay mostly untouched, and would use up the page. */
+    malloc_trim(HUGE_PAGE);
+    mallopt(M_MMAP_THRESHOLD, HUGE_PAGE);
 }
 
 void *table_allocate(size_t count, size_t size) {

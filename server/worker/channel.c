@@ -101,10 +101,12 @@ bool channel_send(int socket, MessageType type, const void *body, size_t size, i
     return true;
 }
 
-/* With no room for descriptors, the kernel closes any that were sent. */
+/* With no room for descriptors, the kernel closes any that were sent. `fd` is NULL for a body,
+ * whose start has usually come with its envelope. */
 static bool receive_bytes(int socket, void *data, size_t size, int *fd, int64_t deadline) {
-    for (size_t done = 0; done < size;) {
-        if (!wait_for(socket, POLLIN, deadline))
+    bool waits = fd != NULL;
+    for (size_t done = 0; done < size; waits = true) {
+        if (waits && !wait_for(socket, POLLIN, deadline))
             return false;
         FdControl control = {0};
         struct iovec part = {(char *)data + done, size - done};
@@ -114,7 +116,9 @@ static bool receive_bytes(int socket, void *data, size_t size, int *fd, int64_t 
             header.msg_controllen = CMSG_LEN(sizeof *fd);
         }
         errno = 0;
-        ssize_t got = recvmsg(socket, &header, MSG_CMSG_CLOEXEC);
+        ssize_t got = recvmsg(socket, &header, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
+        if (got < 0 && errno == EAGAIN)
+            continue;
         if (got <= 0)
             return false;
         if (fd && header.msg_controllen && control.aligned.cmsg_type == SCM_RIGHTS)

@@ -27,7 +27,8 @@
 #include "server/worker/slice_parts.h"
 
 enum {
-    CHANNEL = STDIN_FILENO
+    CHANNEL = STDIN_FILENO,
+    FILLS_HUGE_PAGE = 32 << 10 /* bytes of input, roughly */
 };
 
 /* Exits if the server has gone. */
@@ -316,7 +317,7 @@ void worker_main(void) {
     /* A client is waiting for an upload, but one that is given whole is too small for threads. */
     if (work.kind == WORK_UPLOAD && !work.whole_input)
         async_tasks_start_threads(this_host_usable_cpus());
-    if (work.kind == WORK_PUSH || work.kind == WORK_CUT)
+    if (work.kind == WORK_PUSH || work.kind == WORK_CUT || work.whole_input >= FILLS_HUGE_PAGE)
         heap_use_huge_pages();
     if (work.kind == WORK_LIST)
         aarch64_load(NULL); /* a listing that needs it reports a failure */
