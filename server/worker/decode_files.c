@@ -18,8 +18,8 @@ enum {
     MAX_PENDING_COPIES = 16
 };
 
-/* A file that the worker uses, on its way into the archive. It has a thread, because its sync waits
- * behind all that the upload has written, and the decode should not. */
+/* A file that the worker uses, on its way into the archive. A new one has a thread, because its
+ * sync waits behind all that the upload has written, and the decode should not. */
 typedef struct {
     Store *store;
     int fd;
@@ -184,7 +184,8 @@ bool decode_files_accept(DecodeFiles *files, GError **error) {
     if (next->hash.hex[0] && store_hold_file(next->store, &next->hash))
         return true;
     next->fd = g_steal_fd(&fd);
-    next->has_thread = pthread_create(&next->thread, NULL, copy_to_archive, next) == 0;
+    next->has_thread = !store_knows_small_file(next->store, next->fd) &&
+                       pthread_create(&next->thread, NULL, copy_to_archive, next) == 0;
     if (!next->has_thread)
         copy_to_archive(next);
     return true;

@@ -218,6 +218,17 @@ bool store_keep_file(Store *store, int fd, FileAge age, FileHash *hash, GError *
     return kept;
 }
 
+bool store_knows_small_file(Store *store, int fd) {
+    enum {
+        LARGEST_SMALL_FILE = 8 << 20
+    };
+    struct stat file;
+    if (fstat(fd, &file) != 0 || file.st_size > LARGEST_SMALL_FILE)
+        return false;
+    g_autofree char *identity = file_identity(&file);
+    return hash_cache_has(store->hashes, identity);
+}
+
 bool store_hash_file(Store *store, int fd, FileHash *hash) {
     struct stat file;
     if (fstat(fd, &file) != 0)

@@ -40,6 +40,14 @@ FileHash hash_cache_lock(HashCache *cache, const char *identity) {
     return hash;
 }
 
+bool hash_cache_has(HashCache *cache, const char *identity) {
+    pthread_mutex_lock(&cache->mutex);
+    bool has = g_hash_table_contains(cache->hashes, identity) &&
+               !g_hash_table_contains(cache->locked, identity);
+    pthread_mutex_unlock(&cache->mutex);
+    return has;
+}
+
 void hash_cache_unlock(HashCache *cache, const char *identity, const FileHash *hash) {
     pthread_mutex_lock(&cache->mutex);
     if (g_hash_table_size(cache->hashes) >= MAX_REMEMBERED)

@@ -20,6 +20,7 @@ typedef struct {
     OriginalSink *sink;
     void *context;
     XXH3_state_t *hasher;
+    size_t piece_size;
     off_t offset;   /* in the file */
     uint64_t given; /* to the sink */
     const char *damage;
@@ -32,7 +33,7 @@ static bool fail_as_damaged(Reading *self, const char *cause) {
 
 /* The number of bytes, or -1. */
 static ssize_t read_piece(Reading *self, void *buffer, GError **error) {
-    ssize_t got = pread(self->fd, buffer, PIECE_SIZE, self->offset);
+    ssize_t got = pread(self->fd, buffer, self->piece_size, self->offset);
     if (got >= 0)
         self->offset += got;
     else if (errno == EIO)
@@ -50,7 +51,7 @@ static bool give(Reading *self, const void *data, size_t size, GError **error) {
 }
 
 static bool read_plain(Reading *self, GError **error) {
-    g_autofree void *buffer = g_malloc(PIECE_SIZE);
+    g_autofree void *buffer = g_malloc(self->piece_size);
     ssize_t got = 0;
     while ((got = read_piece(self, buffer, error)) > 0)
         if (!give(self, buffer, (size_t)got, error))
@@ -60,8 +61,8 @@ static bool read_plain(Reading *self, GError **error) {
 
 static bool read_compressed(Reading *self, GError **error) {
     g_autoptr(ZSTD_DCtx) zstd = ZSTD_createDCtx();
-    g_autofree void *packed = g_malloc(PIECE_SIZE);
-    g_autofree void *plain = g_malloc(PIECE_SIZE);
+    g_autofree void *packed = g_malloc(self->piece_size);
+    g_autofree void *plain = g_malloc(self->piece_size);
     ZSTD_inBuffer in = {packed, 0, 0};
     /* zstd leaves the frame's last byte unread until it has given all of its output. */
     for (size_t remaining = 1; remaining;) {
@@ -71,7 +72,7 @@ static bool read_compressed(Reading *self, GError **error) {
                 return got == 0 && fail_as_damaged(self, "it is cut short");
             in = (ZSTD_inBuffer){packed, (size_t)got, 0};
         }
-        ZSTD_outBuffer out = {plain, PIECE_SIZE, 0};
+        ZSTD_outBuffer out = {plain, self->piece_size, 0};
         remaining = ZSTD_decompressStream(zstd, &out, &in);
         if (ZSTD_isError(remaining))
             return fail_as_damaged(self, ZSTD_getErrorName(remaining));
@@ -85,7 +86,7 @@ ReadResult original_read(int fd, bool is_compressed, uint64_t size, OriginalSink
                          void *context, GError **error) {
     g_autoptr(XXH3_state_t) hasher = XXH3_createState();
     XXH3_64bits_reset(hasher);
-    Reading self = {fd, size, sink, context, hasher};
+    Reading self = {fd, size, sink, context, hasher, MIN(size, PIECE_SIZE - 1) + 1};
     if (!(is_compressed ? read_compressed : read_plain)(&self, error))
         return (ReadResult){.damage = self.damage};
     if (self.given < size)
