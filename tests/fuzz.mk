@@ -10,16 +10,25 @@ FUZZ_TARGETS ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 300
 FUZZING := $(BUILD)/fuzz
 FUZZ_BUILD := BUILD=$(FUZZING) CC=clang CPPFLAGS='-DSANITIZED -DFUZZING' FUZZ_MAIN= \
-	LDFLAGS=-fsanitize=fuzzer CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link \
-	-fno-sanitize-recover=all'
+	LDFLAGS='-fsanitize=fuzzer -fuse-ld=lld' \
+	CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+COVERAGE := $(BUILD)/coverage
+COVERAGE_BUILD := BUILD=$(COVERAGE) CC=clang CPPFLAGS='-DSANITIZED -DFUZZING' LDFLAGS=-fuse-ld=lld \
+	CFLAGS='-O0 -fprofile-instr-generate -fcoverage-mapping'
 FUZZ_MAIN ?= $(BUILD)/tests/fuzz/replay.o
 
-.PHONY: fuzz fuzzers fuzz-programs fuzz-seeds fuzz-replays $(FUZZ_REPLAYS)
+.PHONY: fuzz fuzz-coverage fuzzers fuzz-programs fuzz-seeds fuzz-replays $(FUZZ_REPLAYS)
 
 fuzz:
 	@deploy/install-packages.sh fuzz
 	@$(MAKE) fuzzers fuzz-seeds
 	@tests/fuzz/run.sh $(FUZZING) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+fuzz-coverage:
+	@deploy/install-packages.sh fuzz
+	@$(MAKE) $(COVERAGE_BUILD) fuzz-programs
+	@[ -d $(FUZZING)/seeds ] || $(MAKE) fuzz-seeds
+	@tests/fuzz/coverage.sh $(COVERAGE) $(FUZZING) $(FUZZ_TARGETS)
 
 fuzzers:
 	@$(MAKE) $(FUZZ_BUILD) fuzz-programs
@@ -30,6 +39,7 @@ fuzz-seeds:
 	@rm -rf $(FUZZING)/seeds
 	@SEED_FOLDER=$(abspath $(FUZZING)/seeds) $(MAKE) unit-tests
 	@tests/fuzz/make-seeds.sh $(FUZZING)/seeds
+	@tests/fuzz/make-dictionaries.sh $(FUZZING)/dictionaries $(FUZZ_NAMES)
 
 # tests/fuzz/scripted_worker.c stands in for the worker's process.
 $(FUZZ_PROGRAMS): %: %.o $(FUZZ_MAIN) $(FUZZ_SUPPORT) $(UNIT_SUPPORT) \

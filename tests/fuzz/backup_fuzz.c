@@ -1,7 +1,11 @@
-/* The tar that `stackyard backup` unpacks. Nothing but a data folder's files may come of it. */
+/* The tar that `stackyard backup` unpacks. Nothing but a data folder's files may come of it.
+ * An input with a second part is instead a database's header, its log, and the admin's token. */
+#include <fcntl.h>
 #include <sys/resource.h>
 
 #include "decoder/base/fd.h"
+#include "storage/catalog/tokens.h"
+#include "storage/db/stale_log.h"
 #include "storage/upkeep/backup_copy.h"
 #include "tests/fuzz/archive.h"
 #include "tests/fuzz/fuzz.h"
@@ -12,7 +16,13 @@ enum {
     CHECKSUM_AT = 148,
     CHECKSUM_SIZE = 8,
     MAGIC_AT = 257,
-    LARGEST_FILE = 64 << 20
+    LARGEST_FILE = 64 << 20,
+    LOG_PAGE_SIZE_AT = 8,
+    LOG_SUMMED = 24,
+    LOG_HEADER_SIZE = 32,
+    FRAME_SUMMED = 8,
+    FRAME_CHECKSUM_AT = 16,
+    FRAME_HEADER_SIZE = 24,
 };
 
 /* Or hardly any change to a header would get past libarchive. */
@@ -39,9 +49,7 @@ static void check_names(const char *parent, const char *name, const char *patter
     }
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (!size)
-        return 0;
+static void unpack_backup(const uint8_t *data, size_t size) {
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){LARGEST_FILE, LARGEST_FILE}); /* spares the disk */
     g_autofree uint8_t *tar = g_memdup2(data, size);
     repair_checksums(tar, size);
@@ -67,5 +75,56 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check_names(folder, "files", "^\\w{64}$");
     check_names(folder, "series", "^\\w{10}\\.(log|block)$");
     remove_tree(parent);
+}
+
+static void add_to_sums(uint32_t *sums, const uint8_t *bytes, size_t size, bool is_big_endian) {
+    for (size_t i = 0; i < size / 4; i++)
+        sums[i % 2] += load_u32(bytes + 4 * i, is_big_endian) + sums[1 - i % 2];
+}
+
+/* Only a checksum that starts with "sum" is repaired, so that others stay wrong. */
+static void repair_sums(uint8_t *stored, const uint32_t *sums) {
+    uint32_t words[] = {GUINT32_TO_BE(sums[0]), GUINT32_TO_BE(sums[1])};
+    if (memcmp(stored, "sum", strlen("sum")) == 0)
+        memcpy(stored, words, sizeof words);
+}
+
+static void repair_log(uint8_t *log, size_t size) {
+    if (size < LOG_HEADER_SIZE)
+        return;
+    bool is_big_endian = log[3] & 1;
+    uint32_t sums[2] = {0};
+    add_to_sums(sums, log, LOG_SUMMED, is_big_endian);
+    repair_sums(log + LOG_SUMMED, sums);
+    size_t page = load_u32(log + LOG_PAGE_SIZE_AT, true), frame = FRAME_HEADER_SIZE + page;
+    for (size_t at = LOG_HEADER_SIZE; frame <= size - at; at += frame) {
+        add_to_sums(sums, log + at, FRAME_SUMMED, is_big_endian);
+        add_to_sums(sums, log + at + FRAME_HEADER_SIZE, page, is_big_endian);
+        repair_sums(log + at + FRAME_CHECKSUM_AT, sums);
+    }
+}
+
+static void open_folder(Cursor database, Cursor input) {
+    Cursor written = take_part(&input);
+    size_t size = cursor_left(&written);
+    g_autofree uint8_t *log = g_memdup2(written.at, size);
+    repair_log(log, size);
+    write_file(archive_folder(), "other.db", database);
+    write_file(archive_folder(), "other.db-wal", cursor_over(log, size, false));
+    g_auto(Fd) folder = open(archive_folder(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    g_assert_true(!log_is_stale(folder, "other.db", "other.db-wal") || size >= LOG_HEADER_SIZE);
+
+    write_file(archive_folder(), ADMIN_TOKEN_FILE, input);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *secret = store_admin_token(archive_store(), &error);
+    g_assert_true(secret ? *secret && !strpbrk(secret, "\r\n") : error != NULL);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Cursor input = cursor_over(data, size, false), first = take_part(&input);
+    if (cursor_left(&input))
+        open_folder(first, input);
+    else if (size)
+        unpack_backup(data, size);
     return 0;
 }

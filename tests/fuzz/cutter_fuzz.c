@@ -1,8 +1,9 @@
 /* perf's pipe, and then a listing of /proc/PID/maps, which is also read as a worker's part. The
- * slices must have no gaps, and each goes through the decoder. */
+ * slices must have no gaps, and each goes through the decoder. Further parts are host_files.h's. */
 #include "server/agent/recording/cutter.h"
 #include "server/worker/slice_parts.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/host_files.h"
 #include "tests/unit/support/stand_in_system.h"
 
 #define SECOND UINT64_C(1000000000)
@@ -53,11 +54,12 @@ static void read_part(Cursor input) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Cursor input = cursor_over(data, size, false);
-    Cursor pipe = take_part(&input);
-    g_autofree char *maps = cursor_dup(input);
+    Cursor pipe = take_part(&input), listing = take_part(&input);
+    g_autofree char *maps = cursor_dup(listing);
     stand_in = (StandInState){.last_ended_task = 150, .removed_cgroup = 8, .maps = maps};
     cut(pipe, false);
     cut(pipe, true);
-    read_part(input);
+    read_part(listing);
+    read_host_files(input);
     return 0;
 }

@@ -21,6 +21,14 @@ GBytes *blob_of(Cursor plain) {
     return blob_compress(plain.at, cursor_left(&plain));
 }
 
+void write_file(const char *folder, const char *name, Cursor content) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    size_t size = cursor_left(&content);
+    g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
+    g_assert_true(g_file_set_contents_full(path, size ? (const char *)content.at : "", (gssize)size,
+                                           G_FILE_SET_CONTENTS_NONE, 0700, NULL));
+}
+
 static int create_scratch(G_GNUC_UNUSED void *context, G_GNUC_UNUSED GError **error) {
     return memory_file("", 0);
 }

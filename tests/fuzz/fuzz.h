@@ -13,6 +13,9 @@ Cursor take_part(Cursor *input);
 /* The bytes in the envelope of a packed profile or chunk. */
 GBytes *blob_of(Cursor plain);
 
+/* Makes the folder if need be. */
+void write_file(const char *folder, const char *name, Cursor content);
+
 DecodeOptions with_scratch_and_limit(DecodeOptions options);
 
 /* Decodes `input`. Either there is an error that blames the input, or a profile that the server

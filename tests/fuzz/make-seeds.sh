@@ -196,15 +196,24 @@ worker_seeds() {
         { printf 0l && cat "$stored" && part s total && part t one; } \
             >"$seeds/worker/totals-${stored##*/}"
     done
+    printf '{"labels":{},"start":1700000000000,"length":1,"digest":1,"has_id":false}\0' >slice
+    find "$seeds/stored" -type f -size -3000c | head -n 20 | while read -r stored; do
+        { printf '3{' && cat slice "$stored" && part '|' none; } >"$seeds/worker/push-${stored##*/}"
+        { printf 4l && cat "$stored" && part m none; } >"$seeds/worker/name-${stored##*/}"
+    done
+    { printf '5\202\1' && part o none && part p none && part "$(printf '\200')" one; } >"$seeds/worker/listing"
 }
 
 # In the file a space ends a line, and ~~ is a space.
 request_seeds() {
     tr ' ' '\n' <"$tests/fuzz/seeds/requests.txt" | awk -v to="$seeds/request/" '
         /^\// { close(to n); n++ } { gsub(/~~/, " "); print >(to n) }'
+    printf 'POST /ingest?a=b HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\n\r\n' >"$seeds/request/chunked"
+    printf 'POST /ingest HTTP/1.1\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\na' >"$seeds/request/announced"
 }
 
 # Each starts with a digit for the method, and one for the codec: 1 for JSON, plus 2 for gzip.
+# The series are those of archive.h.
 querier_seeds() {
     mkdir -p "$seeds/querier"
     # shellcheck disable=SC2016 # the backquotes are the selector's
@@ -215,6 +224,15 @@ querier_seeds() {
     for method in 0 1 2 3 4 5 6 7; do
         { printf %s1 $method && cat message; } >"$seeds/querier/json-$method"
         printf '%s0\12\11a:b:c:d:e\22\2{}\30\1\40\2\61\0\0\0\0\0\0\56\100' $method >"$seeds/querier/proto-$method"
+    done
+    cat >messages <<'END'
+"profileTypeID": "process_cpu:cpu:nanoseconds:cpu:nanoseconds", "labelSelector": "{service_name=\"app\"}", "step": 900, "groupBy": ["k8s_pod", "route"], "limit": 1, "name": "route", "maxNodes": 2
+"profileTypeID": "memory:inuse_space:bytes:inuse_space:bytes", "labelSelector": "{route=~\"/p.*\"}", "step": 60, "aggregation": 1, "name": "k8s_pod", "matchers": ["{version!=\"1\"}"], "labelNames": ["version"]
+"profileTypeID": "wall:cpu:nanoseconds:wall:nanoseconds", "labelSelector": "{}", "step": 3600, "spanSelector": ["0a"], "stackTraceSelector": {"callSite": [{"name": "main"}]}, "name": "__profile_type__"
+END
+    for method in 0 1 2 3 4 5 6 7; do
+        awk -v to="$seeds/querier/found-$method-" -v method=$method \
+            '{ printf "%d1{\"start\": 1700000000000, \"end\": 1700020000000, %s}", method, $0 >(to NR) }' messages
     done
     { printf 43 && gzip <message; } >"$seeds/querier/gzip"
 }
@@ -231,6 +249,45 @@ backup_seeds() {
             tar -C backup -b 1 -H $format -cSf "$seeds/backup/$format-$odd" "$1" "originals/$odd"
         done
     done
+}
+
+# A log whose one frame continues the count 1, with checksums for the target to repair.
+data_folder_seeds() {
+    { printf '\67\177\6\202' && zeros 6 && printf '\2' && zeros 13 && printf 'sum.....'; } >log
+    { printf '\0\0\0\1' && zeros 12 && printf 'sum.....' && zeros 71 && printf '\2' && zeros 440; } >>log
+    printf '\357\273\277token\r\n' >token
+    { zeros 19 && printf '\2' && zeros 51 && printf '\1' && zeros 28 && part '' log && part '' token; } >"$seeds/backup/log"
+}
+
+shared_store_seeds() {
+    printf '\244\6\0\2\0\1\100\0\0\0\0\1\0\2' >numeric
+    printf '; note\n[default]\naws_access_key_id = a\naws_secret_access_key=b\r\naws_session_token=c\n' >credentials
+    printf 's3://bucket/a/b\nhttp://127.0.0.1:9000/\ncn-north-1\nvirtual' >settings
+    { echo '<Error><Code>SlowDown</Code></Error>' && part '' numeric && part '' credentials && part '' settings; } \
+        >"$seeds/s3_reply/settings"
+}
+
+# Each argument is a part of host_files.h, as a format for printf.
+host_seed() {
+    name=$1
+    shift
+    # shellcheck disable=SC2059
+    for text in '' "$@"; do printf "\\n=PART=\\n$text"; done >"$seeds/cutter/$name"
+}
+
+host_seeds() {
+    host_seed process 'status\nName:\ta\nTgid:\t7\nPPid:\t1\nUid:\t0\t0\nNSpid:\t7\t1\n' 'exe\n/bin/app (deleted)' \
+        "stat\n7 (a) b) S $(seq -s ' ' 22)" 'comm\nname-that-is-cu\n' 'cmdline\n/bin/name-that-is-cut\0-x\0' \
+        'cgroup\n1:name=systemd:/a\n0::/a/b\n' 'cpu.max\n50000 100000\n' \
+        'maps\n1-2 r-xp 0 0:0 1 /lib/libpython3.12.so.1.0 (deleted)\n'
+    container="workload\nsystem.slice/docker-$(printf %064d 0).scope/inner"
+    host_seed pod "$container\npod_space_app\n"
+    host_seed docker "$container"'\n\n{"Name":"/a","Config":{"Image":"b/c:1@d","Labels":{"com.docker.compose.service":""}}}'
+    host_seed unit 'workload\nsystem.slice/a\\x2db@1.service'
+    host_seed machine 'workload\nmachine-a.scope/run-r1.service/session-2.scope'
+    host_seed slice 'slice\n/api/v1/series?a=b\n0a 0b\npprof'
+    host_seed script 'record\n--label a=b -gF99 -o out --no-buildid --pid=1 -- env PATH=. run x\n#!env sh -e\n# a\nexec python3 -u a.py'
+    host_seed shell 'record\n--off-cpu -e cycles -- bash -ec java\n'
 }
 
 disassembly_seeds() {
@@ -253,3 +310,6 @@ worker_seeds
 request_seeds
 querier_seeds
 backup_seeds
+data_folder_seeds
+shared_store_seeds
+host_seeds

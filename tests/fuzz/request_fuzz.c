@@ -1,7 +1,7 @@
 /* A request to a small archive, in up to three parts: its path and a line for each parameter; its
  * method and a line for each header or cookie; and its body. Each line of the first also goes to
  * the parsers of sizes, ages, addresses, labels, function names and commands, and the whole
- * input to the preview. */
+ * input to the preview. A worker says nothing, so no upload or push is stored. */
 #include <signal.h>
 
 #include "decoder/base/error.h"
@@ -22,6 +22,10 @@
 #include "tests/unit/support/model.h"
 
 #define ADMIN_SECRET "sesame"
+
+enum {
+    LARGEST_BODY = 4096
+};
 
 /* These are random, so a request says ID in its path, and SESSION as its cookie. */
 static ProfileId editable;
@@ -68,8 +72,8 @@ static ProfileId add_profile(const char *host, const char *environment, const ch
     g_autoptr(GString) script = g_string_append_c(g_string_new(NULL), 'a' + MESSAGE_PROFILE);
     seed_append_blob(script, packed);
     g_auto(Decoded) decoded = {0};
-    g_assert_true(
-        archive_decode(WORK_UPLOAD, cursor_over(script->str, script->len, false), &decoded, NULL));
+    g_assert_true(archive_decode((DecodeTask){.kind = WORK_UPLOAD},
+                                 cursor_over(script->str, script->len, false), &decoded, NULL));
     return archive_add(&decoded,
                        (const char *[]){"host", host, "env", environment, "requests", "9", NULL});
 }
@@ -92,21 +96,25 @@ static void prepare(void) {
     editable = add_profile("web-3", "spare", "app;main 1");
     SecretHash admin = secret_hash(ADMIN_SECRET);
     session = store_begin_session(app.store, &admin, NULL);
-    app.ingest = ingest_new(app.store, (IngestSettings){.workers = 1, .push.max_rate = INT_MAX});
+    archive_add_series();
+    const DecodeContext *decoding = archive_decoding();
+    app.ingest =
+        ingest_new(app.store, (IngestSettings){.max_upload = LARGEST_BODY,
+                                               .workers = 1,
+                                               .worker = decoding->limits,
+                                               .push = {LARGEST_BODY, INT_MAX, decoding->limits},
+                                               .local_files = decoding->local_files});
     app.jobs = jobs_start(app.ingest, (JobSettings){0});
+    jobs_stop(app.jobs); /* or their threads' coverage would be credited to inputs */
+    app.namer = namer_new(decoding, app.query_seconds);
+    app.meter = meter_new(api_routes);
     atexit(stop_ingest);
 }
 
-static bool needs_only_the_archive(const Route *route) {
-    static Handler *const handlers[] = {
-        api_list_profiles,   api_get_profile,  api_list_labels, api_get_symbols,
-        api_missing_symbols, api_top,          api_flame,       api_function,
-        api_timeline,        api_diff,         api_trend,       api_search,
-        api_export,          api_edit_profile, api_get_session, api_tags};
-    for (size_t i = 0; i < G_N_ELEMENTS(handlers); i++)
-        if (route->handle == handlers[i])
-            return true;
-    return false;
+/* These take no parameters, and would remove what later inputs need, or copy the whole archive. */
+static bool is_left_out(const Route *route) {
+    return route->handle == api_delete_profile || route->handle == api_end_session ||
+           route->handle == api_backup;
 }
 
 static void parse_addresses(const char *word) {
@@ -173,12 +181,15 @@ static bool answer(Request *request, Cursor body, GError **error) {
         admit(request, error) ? route_find(api_routes, request, allowed, error) : NULL;
     if (!route || !request_parse(request, error))
         return false;
-    if (!needs_only_the_archive(route))
+    if (is_left_out(route))
         return true;
-    return route->handle(request, error) &&
-           (!request->body.take ||
-            (request->body.take(request, body.at, cursor_left(&body), error) &&
-             request->body.finish(request, error)));
+    bool is_answered =
+        route->handle(request, error) &&
+        (!request->body.take || (request->body.take(request, body.at, cursor_left(&body), error) &&
+                                 request->body.finish(request, error)));
+    if (is_answered && route->handle == api_add_token)
+        g_assert_true(store_revoke_token(app.store, request->argument, NULL));
+    return is_answered;
 }
 
 /* Those of `otherwise` if the part has no text, so there is at least one. */

@@ -23,7 +23,7 @@ for target; do
     # shellcheck disable=SC2086 # FUZZ_FLAGS are several words, and $kept may be none
     if ! "$folder/tests/fuzz/${target}_fuzz" -max_total_time="$seconds" -timeout=10 \
         -max_len=32768 -malloc_limit_mb=1000000 -print_final_stats=1 \
-        -artifact_prefix="$findings/" ${FUZZ_FLAGS-} \
+        -dict="$folder/dictionaries/$target" -artifact_prefix="$findings/" ${FUZZ_FLAGS-} \
         "$corpus" "$folder/seeds/$target" $kept >"$log" 2>&1; then
         tail -n 80 "$log"
         echo "FAILED $target: fix it, and keep the input in tests/fuzz/kept/$target/"

@@ -1,14 +1,79 @@
-/* The body of a reply from an S3 store. */
-#include "storage/objects/s3/reply.h"
-#include "tests/fuzz/fuzz.h"
+/* What comes from shared stores, and their settings, one part each: the body of a reply from S3, a
+ * value from PostgreSQL after its type, a credentials file, and lines with the bucket's address,
+ * the endpoint, the region and the addressing style. Nothing is connected to. */
+#include <libpq-fe.h>
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+#include "decoder/base/fd.h"
+#include "storage/db/postgres_server.h"
+#include "storage/db/postgres_values.h"
+#include "storage/objects/s3/reply.h"
+#include "storage/objects/s3/settings.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/unit/support/bytes.h"
+
+static void read_reply(Cursor xml) {
     g_auto(S3Reply) reply = {.status = 200};
-    s3_reply_read_xml(&reply, size ? (const char *)data : "", size);
+    s3_reply_read_xml(&reply, cursor_left(&xml) ? (const char *)xml.at : "", cursor_left(&xml));
     g_assert_cmpuint(reply.names->len, ==, reply.texts->len);
     const char *code = s3_reply_code(&reply);
     g_assert_true(!code[0] || !s3_reply_is_success(&reply));
     for (; *code; code++)
         g_assert_true(g_ascii_isgraph(*code));
+}
+
+static void read_value(Cursor value) {
+    PGresAttDesc column = {.name = "value", .format = 1, .typid = cursor_u16(&value)};
+    if (value.failed)
+        return;
+    g_autoptr(PGresult) result = PQmakeEmptyPGresult(NULL, PGRES_TUPLES_OK);
+    g_assert_true(PQsetResultAttrs(result, 1, &column) &&
+                  PQsetvalue(result, 0, 0, (char *)value.at, (int)cursor_left(&value)));
+    g_autofree DecodedRow *row = row_decode(result, 0);
+    const Field *field = row->fields;
+    if (!field->data)
+        return;
+    g_assert_cmpmem(field->data, field->size, value.at, cursor_left(&value));
+    g_assert_cmpint(field->data[field->size], ==, '\0');
+}
+
+static void read_credentials(Cursor file) {
+    g_auto(Fd) fd = memory_file(file.at, cursor_left(&file));
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_setenv("AWS_SHARED_CREDENTIALS_FILE", path, TRUE);
+    g_unsetenv("AWS_ACCESS_KEY_ID");
+    g_unsetenv("AWS_PROFILE");
+    g_auto(S3Credentials) credentials = {0};
+    g_autoptr(GError) error = NULL;
+    g_assert_true(s3_credentials_read(&credentials, &error) == !error);
+    g_assert_true(error || (*credentials.secret && !strpbrk(credentials.key_id, "\r\n")));
+}
+
+/* Unlike setenv, putenv keeps no copy of each value that it was ever given. */
+static void read_settings(Cursor lines) {
+    static const char *const names[] = {"AWS_ENDPOINT_URL_S3", "AWS_REGION",
+                                        "AWS_S3_ADDRESSING_STYLE"};
+    static char variables[G_N_ELEMENTS(names)][256];
+    g_autofree char *text = cursor_dup(lines);
+    char *rest = text;
+    const char *address = strsep(&rest, "\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const char *value = strsep(&rest, "\n");
+        g_snprintf(variables[i], sizeof variables[i], "%s=%s", names[i], value ? value : "");
+        putenv(variables[i]);
+    }
+    g_auto(S3Settings) settings = {0};
+    g_autoptr(GError) error = NULL;
+    g_assert_true(s3_settings_read(address, &settings, &error) == !error);
+    if (!error)
+        g_assert_true(!g_str_has_suffix(settings.bucket_url, "/") &&
+                      (!*settings.prefix || g_str_has_suffix(settings.prefix, "/")));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static void (*const readers[])(Cursor) = {read_reply, read_value, read_credentials,
+                                              read_settings};
+    Cursor input = cursor_over(data, size, false);
+    for (size_t i = 0; i < G_N_ELEMENTS(readers) && (!i || cursor_left(&input)); i++)
+        readers[i](take_part(&input));
     return 0;
 }

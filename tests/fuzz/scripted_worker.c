@@ -33,11 +33,20 @@ static GBytes *struct_of(Cursor written, size_t size) {
     return g_bytes_new_take(body, size);
 }
 
+static GBytes *slice_of(Cursor written) {
+    const uint8_t *head_end = memchr(written.at, '\0', cursor_left(&written));
+    Cursor head = cursor_take(&written, head_end ? (size_t)(head_end + 1 - written.at) : 0);
+    GByteArray *body = g_bytes_unref_to_array(blob_of(written));
+    return g_byte_array_free_to_bytes(
+        g_byte_array_prepend(body, head.at, (guint)cursor_left(&head)));
+}
+
 static GBytes *body_of(MessageType type, Cursor written) {
     switch (type) {
     case MESSAGE_NEED_INPUT:
         return struct_of(written, sizeof(InputNeed));
     case MESSAGE_NEED_SPACE:
+    case MESSAGE_NEED_SECTION_SCRATCH:
         return struct_of(written, sizeof(uint64_t));
     case MESSAGE_FIND:
         return struct_of(written, sizeof(Search));
@@ -48,6 +57,8 @@ static GBytes *body_of(MessageType type, Cursor written) {
     case MESSAGE_OUTLINE:
     case MESSAGE_FIRST_VIEW:
         return blob_of(written);
+    case MESSAGE_SLICE:
+        return slice_of(written);
     default:
         return g_bytes_new(written.at, cursor_left(&written));
     }

@@ -1,9 +1,12 @@
 /* All that a worker which has been taken over could say, and the storing of what the server takes
  * from it. The first byte picks the work, and the rest is a script. */
 #include "decoder/base/error.h"
+#include "server/worker/slice_message.h"
 #include "storage/catalog/editing.h"
 #include "storage/catalog/summary.h"
 #include "storage/catalog/symbols.h"
+#include "storage/series/label_set.h"
+#include "storage/series/slice.h"
 #include "tests/fuzz/archive.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -43,12 +46,33 @@ static int lowest_free_descriptor(void) {
     return fd;
 }
 
+static bool take_slice(G_GNUC_UNUSED void *context, GBytes *message, GError **error) {
+    SliceHead head;
+    g_autoptr(GBytes) packed = NULL;
+    if (!slice_message_read(message, &head, &packed))
+        return false;
+    json_decref(head.labels);
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(labels, SERVICE_LABEL, "app");
+    g_auto(Slice) slice;
+    return slice_init(&slice, labels, head.start, head.length, packed, error);
+}
+
+static void forget_slices(G_GNUC_UNUSED void *context) {
+}
+
 static void decode_and_store(WorkKind kind, Cursor script) {
+    g_autoptr(json_t) request = json_object();
+    g_autoptr(GBytes) listing = NULL;
+    PushTask push = {request, &archive_decoding()->limits, take_slice, forget_slices};
+    DecodeTask task = {.kind = kind, .push = kind == WORK_PUSH ? &push : NULL, .listing = &listing};
     g_auto(Decoded) decoded = {0};
     g_autoptr(GError) error = NULL;
-    g_assert_true(archive_decode(kind, script, &decoded, &error) == (error == NULL));
+    g_assert_true(archive_decode(task, script, &decoded, &error) == (error == NULL));
     if (error)
         g_assert_true(g_utf8_validate(error->message, -1, NULL));
+    else if (kind > WORK_FILE)
+        g_assert_true((kind == WORK_LIST) == (listing != NULL));
     else if (decoded.profile)
         store_and_describe(&decoded);
     else
@@ -57,7 +81,9 @@ static void decode_and_store(WorkKind kind, Cursor script) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Cursor input = cursor_over(data, size, false);
-    WorkKind kind = cursor_u8(&input) % (WORK_FILE + 1);
+    static const WorkKind kinds[] = {WORK_UPLOAD, WORK_REFRESH, WORK_FILE,
+                                     WORK_PUSH,   WORK_NAME,    WORK_LIST};
+    WorkKind kind = kinds[cursor_u8(&input) % G_N_ELEMENTS(kinds)];
     decode_and_store(kind, input);
     /* A descriptor that leaks with some inputs soon passes this. */
     g_assert_cmpint(lowest_free_descriptor(), <, 64);
