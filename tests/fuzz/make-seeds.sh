@@ -175,7 +175,7 @@ bundle_seeds() {
 
 # The letters are those of scripted_worker.h.
 worker_seeds() {
-    printf '\0\0\0\0\1\0\0\0%s\0/bin/app' $PROGRAM_ID >search
+    { printf '\0\0\0\0\1\0\0\0%s' $PROGRAM_ID && zeros 42 && printf /bin/app; } >search
     printf '\0\0\0\0%s\0\1\1\1/bin/app' $PROGRAM_ID >sent
     printf '\1' >one
     # A header with one row and one link, and those; then the name of one family.
@@ -183,6 +183,7 @@ worker_seeds() {
     : >none
     { printf 0c; part h none; part u one; part j sent; part m none; } >"$seeds/worker/files"
     { printf 2h; part j sent; part m none; } >"$seeds/worker/one-file"
+    { printf 0e && cat search && part g none && part "$(printf '\201')" one && part m none; } >"$seeds/worker/member"
     printf '0n\2it is damaged' >"$seeds/worker/failure"
     printf '0y\7\0\0\0\0\0\0\0' >"$seeds/worker/raw"
     find "$seeds/stored" -type f -size -3000c | head -n 200 | while read -r stored; do

@@ -111,10 +111,10 @@ static void prepare(void) {
     atexit(stop_ingest);
 }
 
-/* These take no parameters, and would remove what later inputs need, or copy the whole archive. */
+/* These take no parameters, and would change what later inputs need, or copy the whole archive. */
 static bool is_left_out(const Route *route) {
     return route->handle == api_delete_profile || route->handle == api_end_session ||
-           route->handle == api_backup;
+           route->handle == api_begin_session || route->handle == api_backup;
 }
 
 static void parse_addresses(const char *word) {

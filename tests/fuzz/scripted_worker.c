@@ -8,6 +8,7 @@
 #include "server/worker/precompute.h"
 #include "server/worker/process.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/unit/support/bytes.h"
 
 /* Nobody reads during the decode, so all that either side says must fit in the socket. */
 enum {
@@ -68,6 +69,11 @@ static void send_result(MessageType type, const void *body, size_t size) {
     channel_send(own_end, type, body, size, -1, 0);
 }
 
+static void send_as_file(MessageType type, Cursor content) {
+    g_auto(Fd) file = memory_file(content.at, cursor_left(&content));
+    channel_send(own_end, type, NULL, 0, file, 0);
+}
+
 static void say(uint8_t letter, Cursor written) {
     if (letter == SAY_RAW_BYTES) {
         send(own_end, written.at, MIN(cursor_left(&written), MAX_RAW_BYTES), MSG_DONTWAIT);
@@ -79,6 +85,8 @@ static void say(uint8_t letter, Cursor written) {
     Profile *profile = is_last_profile ? profile_unpack(body, NULL) : NULL;
     if (profile)
         precompute_and_send(profile, send_result, NULL);
+    else if (type == MESSAGE_ACCEPT_MEMBER || type == MESSAGE_SUPPLEMENT)
+        send_as_file(type, written);
     else
         send_result(type, g_bytes_get_data(body, NULL), g_bytes_get_size(body));
 }
