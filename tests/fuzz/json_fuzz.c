@@ -5,6 +5,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const formats[] = {"cpuprofile", "heapprofile", "speedscope"};
     Cursor input = cursor_over(data, size, false);
     check_decode(input, false, (DecodeOptions){0});
-    check_decode(input, true, (DecodeOptions){.format = formats[size % G_N_ELEMENTS(formats)]});
+    DecodeOptions forced = {.format = formats[size % G_N_ELEMENTS(formats)]};
+    if (size % 2)
+        forced.event = (GivenEvent){"inuse_space", "bytes"};
+    check_decode(input, true, forced);
     return 0;
 }

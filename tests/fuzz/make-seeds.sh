@@ -122,7 +122,8 @@ address_seeds() {
     # One sample of two locations, in a mapping of ELF addresses.
     printf '\12\4\10\1\20\1\22\6\10\1\10\2\20\1\32\6\10\1\50\1\60\2' >pprof
     printf '\42\7\10\1\20\1\30\211\40\42\7\10\2\20\1\30\225\40\62\0\62\1a\62\50%s' $PROGRAM_ID >>pprof
-    for profile in jemalloc pprof; do
+    { cat pprof && printf '\62\5[^m]+\70\3'; } >drop-frames
+    for profile in jemalloc pprof drop-frames; do
         { cat $profile; part $EXECUTABLE inlines; } >"$seeds/symbols/$profile"
     done
 }
@@ -146,6 +147,21 @@ rare_seeds() {
         printf '\42\6\10\1\42\2\10\1\52\4\10\1\20\3'            # a location; a function
         printf '\62\0\62\3cpu\62\5count\62\4main\62\4comm'
     } >"$seeds/imports/labelled"
+    printf '@[\n\t7fff001000main+1\n\t80001000work+2\n\t4010001f+3\n]: 1\n' >"$seeds/imports/joined-addresses"
+}
+
+# These have more samples than the readers hold in memory, or sort.
+json_seeds() {
+    ones=$(yes 1 | head -n 70 | paste -sd,)
+    sed "s/ONES/$ones/g" "$tests/fuzz/seeds/cpuprofile.json" >"$seeds/json/cpuprofile"
+    sed "s/ONES/$ones/g; s/STACKS/$(echo "$ones" | sed 's/1/[0]/g')/" "$tests/fuzz/seeds/speedscope.json" >"$seeds/json/speedscope"
+}
+
+push_seeds() {
+    { printf '{"protocol":"otlp","is_json":true}' && part '' "$tests/fuzz/seeds/otlp.json"; } >"$seeds/push/otlp"
+    find "$seeds/perf" -type f -size -2000c | head -n 20 | while read -r recording; do
+        { printf '{"protocol":"file"}' && part '' "$recording"; } >"$seeds/push/perf-${recording##*/}"
+    done
 }
 
 # The first recording among the seeds of `symbols` that has this text.
@@ -306,6 +322,8 @@ compare_seeds
 recording_seeds
 address_seeds
 rare_seeds
+json_seeds
+push_seeds
 bundle_seeds
 worker_seeds
 request_seeds

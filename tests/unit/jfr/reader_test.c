@@ -29,7 +29,8 @@
     "31 profiler.LiveObject" USUAL " allocationSize:2\n"                                           \
     "32 jdk.JVMInformation javaArguments:5 pid:2\n"                                                \
     "33 jdk.ThreadStart eventThread:12* parentThread:12*\n"                                        \
-    "34 jdk.CPUTimeSamplesLost lostSamples:2"
+    "34 jdk.CPUTimeSamplesLost lostSamples:2\n"                                                    \
+    "35 jdk.DataLoss ratio:36 amount:2\n36 double"
 
 #define JAVA(CLASS, METHOD, LINE) CLASS "." METHOD "@[java](" CLASS ":" #LINE ")"
 #define MAIN JAVA("a.App", "main", 3)
@@ -247,6 +248,12 @@ static void test_cpu_time_samples_are_the_cpu_event(void) {
     assert_warns(decoded, "lost-samples", "dropped 7 samples");
 }
 
+static void test_lost_bytes_are_added_up(void) {
+    g_autoptr(Decoded) decoded =
+        decode_file(file_of("27, 1001, 1, 1, 4000; 35, f, f, 100; 35, f, f, 28"));
+    assert_warns(decoded, "lost-samples", "dropped 128 bytes");
+}
+
 static void test_no_allocation_counts_twice(void) {
     assert_totals("25, 1001, 1, 1, 900", "alloc_space 1 900\n");
     assert_totals("25, 1001, 1, 1, 900; 23, 1001, 1, 1, 16, 600; 24, 1002, 1, 1, 400",
@@ -385,6 +392,7 @@ int main(int argc, char **argv) {
                     test_wall_clock_batches_are_spread_over_time);
     g_test_add_func("/jfr/cpu-time-samples-are-the-cpu-event",
                     test_cpu_time_samples_are_the_cpu_event);
+    g_test_add_func("/jfr/lost-bytes-are-added-up", test_lost_bytes_are_added_up);
     g_test_add_func("/jfr/no-allocation-counts-twice", test_no_allocation_counts_twice);
     g_test_add_func("/jfr/a-sample-weighs-at-least-its-interval",
                     test_a_sample_weighs_at_least_its_interval);

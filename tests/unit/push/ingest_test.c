@@ -191,15 +191,18 @@ static void put_entry(GString *out, unsigned map, uint64_t id, const char *value
     wire_put_message(out, map, entry);
 }
 
-static GString *java_form(const char *const *samples, size_t cut) {
+static GString *as_it_is(GString *part) {
+    return part;
+}
+
+static GString *java_form(const char *const *samples, size_t cut, GString *(*pack)(GString *)) {
     GString *labels = g_string_new(NULL);
     put_entry(labels, 1, 7, "\12\4\10\1\20\2"); /* string 1 maps to string 2 */
     put_entry(labels, 2, 1, "route");
     put_entry(labels, 2, 2, "/pay");
     put_entry(labels, 2, 3, "GET");
-    GString *form = add_part(g_string_new(NULL), "jfr", gzip_in_place(recording_of(samples)));
-    return end_form(
-        add_part(form, "labels", gzip_in_place(g_string_truncate(labels, labels->len - cut))));
+    GString *form = add_part(g_string_new(NULL), "jfr", pack(recording_of(samples)));
+    return end_form(add_part(form, "labels", pack(g_string_truncate(labels, labels->len - cut))));
 }
 
 #define JAVA NAMED("'format':'jfr'," FORM)
@@ -207,16 +210,16 @@ static GString *java_form(const char *const *samples, size_t cut) {
 
 static void test_jfr_labels_become_tags(void) {
     const char *const samples[] = {"7, 0, 0", "0, 0, 0", "7, 0, 0", "99, 0, 0", "7, 255, 3", NULL};
-    g_autoptr(GString) form = java_form(samples, 0);
+    g_autoptr(GString) form = java_form(samples, 0, as_it_is);
     g_autoptr(Pushed) pushed = decode_pushed(JAVA, form);
     g_assert_no_error(pushed->error);
     g_assert_cmpstr(pushed->text->str, ==, JAVA_HEAD "cpu nanoseconds flow 5 100000000\n");
     g_assert_cmpstr(pushed->tags->str, ==,
                     "route=/pay 40000000\n"
                     "route=/pay,span_id=00000000000000ff,span_name=GET 20000000\n");
-    g_autoptr(GString) cut = java_form(samples, 1);
+    g_autoptr(GString) cut = java_form(samples, 1, gzip_in_place);
     assert_push_refused(JAVA, cut, ERROR_MALFORMED, "labels of the JFR file are cut short");
-    g_autoptr(GString) idle = java_form((const char *[]){NULL}, 0);
+    g_autoptr(GString) idle = java_form((const char *[]){NULL}, 0, gzip_in_place);
     assert_pushed(JAVA, idle, JAVA_HEAD "cpu nanoseconds flow 0 0\n");
 }
 
