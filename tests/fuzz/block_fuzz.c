@@ -1,5 +1,6 @@
 /* A block of series as a damaged disk or backup may hold it: its index, its dictionary and a page,
- * each without its compression. It is read, and rolled up. */
+ * each without its compression. It is read, and merged or rolled up. An input without an index is a
+ * slice in the log, after its totals. */
 #include <sys/mman.h>
 
 #include "decoder/base/fd.h"
@@ -37,21 +38,37 @@ static size_t write_block(int fd, BlockIndex *index, Cursor input) {
     return size + g_bytes_get_size(packed) + sizeof trailer;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+/* It is given twice, so that its rows are added up. */
+static void rewrite_part(int fd, Part part, Tier tier) {
     static const ObjectDriver driver = {.open = open_object};
-    Cursor input = cursor_over(data, size, false);
-    g_autoptr(GBytes) packed = blob_of(take_part(&input));
+    part.service = "app";
+    part.object = "part";
+    OneObject store = {{&driver}, fd};
+    g_auto(Fd) out = memfd_create("result", MFD_CLOEXEC);
+    g_autoptr(GError) error = NULL;
+    bool is_written = rewrite_to_file(&store.base, (Rewrite){(Part[]){part, part}, 2, tier}, out,
+                                      &(Part){0}, &error);
+    g_assert_true(is_written == !error);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Cursor input = cursor_over(data, size, false), first = take_part(&input);
+    g_autoptr(GBytes) packed = blob_of(first);
+    g_auto(Fd) fd = memfd_create("part", MFD_CLOEXEC);
     BlockIndex index = {0};
     if (block_index_unpack(packed, &index, NULL)) {
-        g_auto(Fd) fd = memfd_create("block", MFD_CLOEXEC);
-        g_auto(Fd) out = memfd_create("roll-up", MFD_CLOEXEC);
-        Part part = {
-            .service = "app", .object = "block", .size.bytes = write_block(fd, &index, input)};
-        OneObject store = {{&driver}, fd};
-        g_autoptr(GError) error = NULL;
-        bool is_written =
-            rewrite_to_file(&store.base, (Rewrite){&part, 1, TIER_HOURS}, out, &(Part){0}, &error);
-        g_assert_true(is_written == !error);
+        Tier tier = size % TIER_COUNT;
+        Part part = {.tier = tier == TIER_DAYS ? TIER_HOURS : TIER_SLICES,
+                     .size.bytes = write_block(fd, &index, input)};
+        rewrite_part(fd, part, tier);
+    } else if (cursor_left(&input)) {
+        g_autofree char *totals = cursor_dup(first);
+        g_autoptr(GBytes) slice = blob_of(input);
+        Part part = {.size.bytes = write_blob(fd, slice),
+                     .is_logged = true,
+                     .length = SECOND_MS,
+                     .totals = totals};
+        rewrite_part(fd, part, TIER_SLICES);
     }
     block_index_clear(&index);
     return 0;

@@ -3,11 +3,16 @@
 
 #include "decoder/base/fd.h"
 #include "decoder/input/source.h"
+#include "decoder/symbols/dwarf/file.h"
 #include "decoder/symbols/dwarf/source_index.h"
 #include "decoder/symbols/search/split_files.h"
 #include "decoder/symbols/search/supplement.h"
 #include "tests/fuzz/addresses.h"
 #include "tests/fuzz/fuzz.h"
+
+enum {
+    LARGEST_SCRATCH = 1 << 20
+};
 
 typedef struct {
     const Profile *profile;
@@ -33,6 +38,10 @@ static ElfFile *open_copy(Cursor bytes) {
     image->len = cursor_left(&bytes);
     image->str = g_memdup2(bytes.at, image->len);
     return elf_file_from_memory(image);
+}
+
+static int create_scratch(uint64_t size) {
+    return size <= LARGEST_SCRATCH ? memfd_create("section", MFD_CLOEXEC) : -1;
 }
 
 static void index_and_look_up(const ElfFile *file, const ElfFile *supplement, const Probe *probes,
@@ -81,8 +90,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(Profile) profile = profile_new();
     Answers answers = {profile};
     SourceSink sink = {&profile->names, take_frames, &answers};
-    dwarf_resolve(&(DwarfInputs){file, supplement, &split.finder, &symbols.lookup}, probes,
-                  addresses.count, &sink);
+    Inflater inflater = {size % 2 ? create_scratch : NULL};
+    if (size % 3 == 0)
+        dwarf_file_prefetch(file, &inflater);
+    dwarf_resolve(&(DwarfInputs){file, supplement, &split.finder, &symbols.lookup, &inflater},
+                  probes, addresses.count, &sink);
+    inflater_clear(&inflater);
     for (uint32_t i = 0; i < addresses.count; i++)
         g_assert_true(answers.answered[i]);
     index_and_look_up(file, supplement, probes, addresses.count, &sink);

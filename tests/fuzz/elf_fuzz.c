@@ -2,6 +2,8 @@
  * instructions that stand in for them. */
 #include "decoder/symbols/binary.h"
 #include "decoder/symbols/demangle/demangle.h"
+#include "decoder/symbols/elf/elf_symbols.h"
+#include "decoder/symbols/elf/layout.h"
 #include "decoder/unwind/calls.h"
 #include "decoder/unwind/signal_frame.h"
 #include "decoder/unwind/stub.h"
@@ -10,6 +12,7 @@
 #include "tests/fuzz/fuzz.h"
 
 enum {
+    PAGE = 0x1000,
     STACK_START = 0x7000,
     STACK_WORDS = 64
 };
@@ -66,6 +69,34 @@ static void look_up(Binary *binary, uint64_t address, GString *name) {
     binary_address(binary, (Segment){0, 0, 0x1000}, address, &address);
 }
 
+/* As the file's first code segment is usually mapped, and as /proc would merge it with others. */
+static void compare_layouts(Binary *binary) {
+    const ElfFile *file = binary_symbol_file(binary);
+    Segment code = layout_original_code(file);
+    uint64_t lead = code.offset % PAGE;
+    const Segment mappings[] = {
+        {code.address - lead, code.offset - lead, (lead + code.size + PAGE - 1) / PAGE * PAGE},
+        {0, 0, 4 * PAGE}};
+    Layout layout = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(mappings); i++) {
+        layout_add(&layout, mappings[i], i);
+        layout_admits(&layout, file);
+        layout_gives_offsets(file, mappings[i]);
+        layout_shift(file, mappings[i]);
+        binary_address(binary, mappings[i], code.offset, &(uint64_t){0});
+    }
+    vec_clear(&layout.mappings);
+}
+
+/* What only a listing, or the kernel's relocation, needs. */
+static void read_other_symbols(Binary *binary) {
+    SymbolTable table = {0};
+    elf_symbols_add_variables(binary_symbol_file(binary), &table);
+    binary_add_slots(binary, &table);
+    vec_clear(&table);
+    elf_symbols_value(binary_symbol_file(binary), "_text");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     PartFinder files = part_finder(cursor_over(data, size, false));
     Binary *binary = binary_find(&files.finder, &(SymbolRequest){.path = "/bin/app"});
@@ -75,6 +106,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Addresses addresses = addresses_in(binary_symbol_file(binary));
     for (uint32_t i = 0; i < addresses.count; i++)
         look_up(binary, addresses.at[i], name);
+    compare_layouts(binary);
+    read_other_symbols(binary);
     binary_free(binary);
     return 0;
 }

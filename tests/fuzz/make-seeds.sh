@@ -12,7 +12,7 @@ cd "$work"
 EXECUTABLE=0 DEBUG_FILE=1
 PROGRAM_ID=0123456789abcdef0123456789abcdef01234567 # as in the unit tests' recordings
 SMALL="-O2 -nostdlib -fno-exceptions -fno-ident -ffile-prefix-map=$work=/src"
-SMALL="$SMALL -Wl,--build-id=0x$PROGRAM_ID,-z,max-page-size=16,-z,norelro,-z,noseparate-code -w"
+SMALL="$SMALL -Wl,--eh-frame-hdr,--build-id=0x$PROGRAM_ID,-z,max-page-size=16,-z,norelro,-z,noseparate-code -w"
 
 build() {
     output=$1 compiler=$2
@@ -68,13 +68,14 @@ table_seeds() {
 dwarf_seeds() {
     for version in 2 4 5; do dwarf_seed "gcc-$version" g++ -gdwarf-$version; done
     for version in 4 5; do dwarf_seed "clang-$version" "$X86" -gdwarf-$version -ffunction-sections; done
+    dwarf_seed ranges "$X86" -gdwarf-5 -O3 -funroll-loops
     dwarf_seed wide g++ -g -gdwarf64
     dwarf_seed lto g++ -g -flto
     dwarf_seed split g++ -g -gsplit-dwarf
     dwarf_seed narrow "clang --target=i386-linux-gnu -fuse-ld=lld" -g
     dwarf_seed big-endian "clang --target=aarch64_be-linux-gnu -fuse-ld=lld" -g
     g++ -O2 -g -c -ffile-prefix-map="$work"=/src inlined.cc -o "$seeds/dwarf/module"
-    for method in zlib zlib-gnu; do
+    for method in zlib zlib-gnu zstd; do
         objcopy --compress-debug-sections=$method gcc-5 "$seeds/dwarf/$method"
     done
     for form in --relative --dwarf-5; do
@@ -307,6 +308,27 @@ host_seeds() {
     host_seed shell 'record\n--off-cpu -e cycles -- bash -ec java\n'
 }
 
+# One function of rare instructions and then random bytes. It is enough of the file to be mutated often.
+instruction_seeds() {
+    for machine in x86_64 i386 aarch64; do
+        {
+            echo '.globl f; .type f, %function; f: .cfi_startproc'
+            cat "$tests/fuzz/seeds/$machine.s"
+            [ $machine = aarch64 ] && word=.inst || word=.long
+            awk -v word=$word 'BEGIN { srand(1); for (i = 0; i < 128; i++) printf "%s %.0f\n", word, int(rand() * 2^32) }'
+            echo '.cfi_endproc; .size f, . - f'
+        } >code.s
+        build "code-$machine" "clang --target=$machine-linux-gnu -fuse-ld=lld" -static -Wl,-e,f code.s
+        elf_seed "code-$machine"
+    done
+}
+
+block_seeds() {
+    grep -LarF =PART= "$seeds/stored" | head -n 10 | while read -r stored; do
+        { printf '1 0 1 1 2 1 1 1 ' && part '' "$stored"; } >"$seeds/block/logged-${stored##*/}"
+    done
+}
+
 disassembly_seeds() {
     cp -r "$seeds/elf" "$seeds/disassembly"
     for program in gcc-5 narrow big-endian; do part $EXECUTABLE $program >"$seeds/disassembly/$program"; done
@@ -315,6 +337,7 @@ disassembly_seeds() {
 X86="clang --target=x86_64-linux-gnu -fuse-ld=lld"
 stub_seeds
 table_seeds
+instruction_seeds
 dwarf_seeds
 disassembly_seeds
 split_seeds
@@ -325,6 +348,7 @@ rare_seeds
 json_seeds
 push_seeds
 bundle_seeds
+block_seeds
 worker_seeds
 request_seeds
 querier_seeds

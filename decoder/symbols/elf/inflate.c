@@ -6,15 +6,16 @@
 
 #include "decoder/base/async_task.h"
 #include "decoder/base/fd.h"
+#include "decoder/base/fuzzing.h"
 #include "decoder/base/pages.h"
 
 #define MAX_INFLATED_SIZE UINT32_MAX
 
 enum {
-    MIN_PREFETCH_SIZE = 64 << 10,
-    MAX_PREFETCHED_SIZE = 32 << 20, /* for all sections together */
-    MAX_SIZE_IN_MEMORY = 32 << 20,  /* of one section, if there is scratch space */
-    STEP_SIZE = 256 << 10,
+    MIN_PREFETCH_SIZE = 1 << TABLE_BITS(16, 4),
+    MAX_PREFETCHED_SIZE = 32 << 20,              /* for all sections together */
+    MAX_SIZE_IN_MEMORY = 1 << TABLE_BITS(25, 8), /* of one section, if there is scratch space */
+    STEP_SIZE = 1 << TABLE_BITS(18, 7),
 };
 
 typedef struct {

@@ -15,10 +15,10 @@ static void append_part(GString *seed, const char *block, uint64_t offset, uint6
 }
 
 /* For the fuzzer `block`. */
-static void save_seed(Fixture *self) {
+static void save_seed(Fixture *self, Tier tier) {
     g_auto(Parts) parts = {0};
     Db *db = store_borrow_reader(self->store);
-    parts_older(db, TIER_SLICES, END_OF_TIME, false, 1, &parts);
+    parts_older(db, tier, END_OF_TIME, false, 1, &parts);
     store_return_reader(self->store, db);
     g_autoptr(PartReader) reader = part_reader_open(self->store->objects, parts.at, NULL);
     g_autofree char *path = store_path_of(self->store, parts.at->object), *block = NULL;
@@ -39,7 +39,8 @@ static void test_objects_go_with_their_parts(void) {
     for (unsigned i = 0; i < 20; i++)
         fixture_add(&self, (Push){0, EPOCH + i * SECOND_MS, 1000, {i}});
     fixture_compact_fully(&self);
-    save_seed(&self);
+    save_seed(&self, TIER_SLICES);
+    save_seed(&self, TIER_HOURS);
     g_assert_true(series_collect_all_garbage(self.store, NULL));
     g_autofree char *path = store_path_of(self.store, SERIES_PREFIX);
     g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
