@@ -315,7 +315,7 @@ instruction_seeds() {
             echo '.globl f; .type f, %function; f: .cfi_startproc'
             cat "$tests/fuzz/seeds/$machine.s"
             [ $machine = aarch64 ] && word=.inst || word=.long
-            awk -v word=$word 'BEGIN { srand(1); for (i = 0; i < 128; i++) printf "%s %.0f\n", word, int(rand() * 2^32) }'
+            awk -v word="$word" 'BEGIN { srand(1); for (i = 0; i < 128; i++) printf "%s %.0f\n", word, int(rand() * 2^32) }'
             echo '.cfi_endproc; .size f, . - f'
         } >code.s
         build "code-$machine" "clang --target=$machine-linux-gnu -fuse-ld=lld" -static -Wl,-e,f code.s
