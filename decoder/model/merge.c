@@ -1,6 +1,7 @@
 #include "decoder/model/merge.h"
 
 #include "decoder/base/hash.h"
+#include "decoder/model/known_names.h"
 
 /* Each array gives the target's index plus one, or 0 for a row that has not been copied. */
 struct Merger {
@@ -220,6 +221,10 @@ void merger_free(Merger *merger) {
     vec_clear(&merger->path);
     vec_clear(&merger->frames);
     g_free(merger);
+}
+
+void merger_find_known_names(Merger *merger) {
+    find_known_function_names(&merger->to->names, merger->from, merger->names);
 }
 
 uint32_t merger_location(Merger *merger, uint32_t location) {

@@ -1,6 +1,7 @@
 #include "server/query/call_tree.h"
 
 #include "decoder/base/error.h"
+#include "decoder/base/hash.h"
 #include "decoder/base/pages.h"
 
 enum {
@@ -16,6 +17,9 @@ typedef struct {
     TreeShape shape;
     bool is_baseline;
     Calls calls;
+    unsigned profiles;   /* that have been merged */
+    IndexMap known_ends; /* an inverted stack's last node, by a hash of its first and its calls */
+    Vec(uint32_t) path;
 
     /* For the profile being merged. */
     const Profile *profile;
@@ -100,17 +104,54 @@ static void insert_root_first(Builder *self, const uint32_t *stacks, uint32_t co
         nodes[*stack] = descend(self, nodes[rows[*stack].caller], leaf_of(self, *stack));
 }
 
-static void insert_leaf_first(Builder *self, const uint32_t *stacks, uint32_t count) {
+static HashedNode insert_inverted(Builder *self, uint32_t stack) {
     const Stack *rows = self->profile->stacks.at;
-    for (const uint32_t *stack = stacks; stack < stacks + count; stack++) {
-        HashedNode node = self->node_of_stack[EMPTY_STACK];
-        for (uint32_t row = *stack, hash = node.hash; row != EMPTY_STACK; row = rows[row].caller)
-            hash = prefetch_slots(self, hash, leaf_of(self, row));
-        prefetch_nodes(self);
-        for (uint32_t row = *stack; row != EMPTY_STACK; row = rows[row].caller)
-            node = descend(self, node, leaf_of(self, row));
-        self->node_of_stack[*stack] = node;
+    HashedNode node = self->node_of_stack[EMPTY_STACK];
+    for (uint32_t row = stack, hash = node.hash; row != EMPTY_STACK; row = rows[row].caller)
+        hash = prefetch_slots(self, hash, leaf_of(self, row));
+    prefetch_nodes(self);
+    for (uint32_t row = stack; row != EMPTY_STACK; row = rows[row].caller)
+        node = descend(self, node, leaf_of(self, row));
+    return node;
+}
+
+static Hash128 hash_inverted(Builder *self, uint32_t stack) {
+    self->path.count = 0;
+    vec_push(&self->path, self->node_of_stack[EMPTY_STACK].node);
+    for (uint32_t row = stack; row != EMPTY_STACK; row = self->profile->stacks.at[row].caller) {
+        const Location *location = leaf_of(self, row);
+        for (uint32_t depth = calls_in(&self->calls, location); depth-- > 0;)
+            vec_push(&self->path, calls_at(&self->calls, location, depth));
     }
+    return hash_bytes_128(self->path.at, self->path.count * sizeof *self->path.at);
+}
+
+/* Inverted stacks share few nodes, so inserting one misses the cache at each frame. Most of a later
+ * profile's stacks have been inserted before, and take one look-up. Nothing is put below those, so
+ * their nodes need no hash. */
+static void insert_mostly_known(Builder *self, const uint32_t *stacks, uint32_t count) {
+    Hash128 keys[STACKS_IN_BATCH];
+    for (uint32_t i = 0; i < count; i++) {
+        keys[i] = hash_inverted(self, stacks[i]);
+        index_map_prefetch(&self->known_ends, keys[i].low, (uint32_t)keys[i].high);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        HashedNode *end = &self->node_of_stack[stacks[i]];
+        end->node = index_map_find(&self->known_ends, keys[i].low, (uint32_t)keys[i].high);
+        if (end->node != NO_INDEX)
+            continue;
+        *end = insert_inverted(self, stacks[i]);
+        index_map_intern(&self->known_ends, keys[i].low, (uint32_t)keys[i].high, end->node);
+    }
+}
+
+static void insert_leaf_first(Builder *self, const uint32_t *stacks, uint32_t count) {
+    if (self->profiles) {
+        insert_mostly_known(self, stacks, count);
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        self->node_of_stack[stacks[i]] = insert_inverted(self, stacks[i]);
 }
 
 /* Seen from the root, stacks share their callers, so each of those is inserted once too. */
@@ -228,6 +269,7 @@ static bool merge_profile(void *context, const FilteredProfile *filtered, GError
                                                              filtered, self->node_of_stack, error));
     g_free(self->node_of_stack);
     g_free(self->is_wanted);
+    self->profiles++;
     return merged;
 }
 
@@ -240,6 +282,8 @@ static bool merge_all(Builder builder, Selection *selection, Coverage *coverage,
                             &builder, coverage, error);
     vec_clear(&builder.wanted);
     vec_clear(&builder.prefetched);
+    vec_clear(&builder.path);
+    index_map_clear(&builder.known_ends);
     calls_clear(&builder.calls);
     return merged;
 }

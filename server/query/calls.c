@@ -69,9 +69,13 @@ static Name module_name(Calls *self, const Function *function) {
 static Name line_name(Calls *self, const Frame *frame, const Function *function) {
     if (!frame->file || !frame->line)
         return merged_name(self, function->name);
-    g_autofree char *text =
-        g_strdup_printf("%s:%u", profile_text(self->profile, frame->file), frame->line);
-    return names_add_string(self->names, text);
+    Name file = merged_name(self, frame->file);
+    Name name = index_map_find(&self->line_names, file, frame->line);
+    if (name != NO_INDEX)
+        return name;
+    g_autofree char *text = g_strdup_printf("%s:%u", names_text(self->names, file), frame->line);
+    return index_map_intern(&self->line_names, file, frame->line,
+                            names_add_string(self->names, text));
 }
 
 static Call describe_frame(Calls *self, const Frame *frame, bool inlined) {
@@ -183,4 +187,5 @@ void calls_clear(Calls *self) {
     g_free(self->name_of_name);
     g_free(self->name_of_module);
     index_map_clear(&self->families);
+    index_map_clear(&self->line_names);
 }

@@ -58,7 +58,8 @@ typedef struct {
     Names *names; /* the calls' */
     TreeKey key;
     bool across_builds;
-    IndexMap families; /* of those names */
+    IndexMap families;   /* of those names */
+    IndexMap line_names; /* by one of them that is a file, and a line */
 
     /* Of the current profile. The tables hold an index plus one, or 0 for "not yet". */
     const Profile *profile;

@@ -2,6 +2,7 @@
 
 #include "decoder/base/error.h"
 #include "decoder/model/family.h"
+#include "decoder/model/known_names.h"
 #include "decoder/model/waits.h"
 #include "server/query/tag_filter.h"
 
@@ -70,8 +71,12 @@ static bool mark_name(const Query *query, const char *name, Marks *marks, GError
 
 static bool mark_functions(Filter *self, const Profile *profile, GError **error) {
     self->function_marks.count = 0;
+    g_autofree uint32_t *known = g_new0(uint32_t, profile->names.entries.count);
+    if (self->marks_by_name.count)
+        find_known_function_names(&self->matched, profile, known);
     for (uint32_t i = 0; i < profile->functions.count; i++) {
-        Name name = names_copy(&self->matched, &profile->names, profile->functions.at[i].name);
+        Name own = profile->functions.at[i].name;
+        Name name = known[own] ? known[own] - 1 : names_copy(&self->matched, &profile->names, own);
         while (self->marks_by_name.count <= name) {
             Marks marks = 0;
             if (!mark_name(self->query, names_text(&self->matched, self->marks_by_name.count),

@@ -152,6 +152,8 @@ static bool merge_profile(void *context, const FilteredProfile *filtered, GError
     g_autofree uint32_t *copies = self->copies = g_new0(uint32_t, filtered->profile->stacks.count);
     copies[EMPTY_STACK] = EMPTY_STACK + 1;
     self->filtered = filtered;
+    if (self->merged->coverage.profiles > 1 && filtered->tally_count)
+        merger_find_known_names(merger);
     add_time_and_period(self->merged, &self->target.profile->events.at[0], filtered);
     for (uint32_t i = 0; i < filtered->tally_count; i++)
         if (!add_tally(self, &filtered->tallies[i], error) ||

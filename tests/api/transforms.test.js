@@ -35,6 +35,15 @@ for (const [transform, expected] of [
   test(`${JSON.stringify(transform)} gives the same stacks in every view`, () =>
     assertEverywhere(server, { profile, ...transform }, under("app", expected)));
 
+test("stacks that several profiles have are inverted as in each, under their own threads", async () => {
+  const stacks = { "main;walk;walk": 1, "main;walk": 2, "other;walk": 4, glue: 8 };
+  const ids = [];
+  for (const comm of ["app", "app", "tool", "app", "tool"]) ids.push((await server.upload(recordingOf(stacks, { comm, period: 1 }))).id);
+  const times = (count) => ({ "walk;main": 3 * count, "walk;other": 4 * count, "[hidden]": 8 * count });
+  const inverted = await server.stacks({ profile: ids, invert: 1, hide: "glue", recursion: "fold" });
+  assert.deepEqual(inverted, { ...under("app", times(3)), ...under("tool", times(2)) });
+});
+
 test("inlined frames are transformed as any other", async () => {
   const program = await describe(await build("g++ -O2 -g -Wl,--build-id", [fixture("inlined.cc")]));
   const { id } = await server.upload(recordingAt(program, [program.symbols.sampled]));

@@ -87,5 +87,11 @@ const uploadFromFleet = (server, index) => server.upload(readFileSync(paths[inde
 await withArchive("fleet-archive", fleetSize, uploadFromFleet, async (server) => {
   const match = "service=shop";
   console.log(`\n**A fleet's uploads**: ${count(fleetSize)} profiles of ${count(SAMPLES)} samples, whose stacks differ\n`);
-  await printTimes(server, { "`top`, merged": ["top", { match }], "`flame`, merged": ["flame", { match }] });
+  await printTimes(server, {
+    "`top`, merged": ["top", { match }],
+    "`flame`, merged": ["flame", { match }],
+    "`top` by line": ["top", { match, by: "line" }],
+    "`flame`, inverted and with a focus": ["flame", { match, invert: 1, focus: "decode" }],
+    "`export` as pprof": ["export", { match, format: "pprof" }],
+  });
 });
