@@ -27,8 +27,8 @@ Merger *merger_new(MergeTarget *target, const Profile *from);
 void merger_free(Merger *merger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merger, merger_free)
 
-/* Finds the function names that the target has already. It changes no result, but is quicker if most
- * functions are going to be copied. */
+/* Finds the function names that the target has already. It changes no result, but is quicker if
+ * most functions are going to be copied. */
 void merger_find_known_names(Merger *merger);
 
 /* The target's tally with the same thread, stack and tags as this one. It adds no weight. NO_INDEX
