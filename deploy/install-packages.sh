@@ -56,7 +56,7 @@ lint)
 ci) needs="command:ccache:ccache" ;;
 bench)
     needs="$needs $recording command:/usr/bin/time:time command:zstd:zstd command:npm:npm
-        browser:chromium:chromium command:javac:default-jdk-headless
+        browser:chromium:chromium command:javac:default-jdk-headless command:clang:clang
         command:redis-benchmark:redis-tools postgres:initdb:postgresql"
     ;;
 fuzz)

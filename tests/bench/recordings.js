@@ -26,6 +26,9 @@ const COMMANDS = {
     await compile("-o", program, ...Array(Math.ceil(parts * scale)).fill(`${program}.o`));
     return [program];
   },
+  clang({ turns }, program) {
+    return ["sh", "-c", `for i in $(seq ${Math.ceil(turns * scale)}); do clang++ -O2 -g -c -o "$0" "$1"; done`, program, SOURCES[1]];
+  },
   // Each turn starts the driver, the compiler and the assembler.
   build({ processes }, program) {
     const turns = Math.ceil((processes * scale) / 3);
@@ -38,6 +41,7 @@ export const WORKLOADS = {
   framePointers: { command: "trees", depth: 2, samples: 1e6, rate: 20000, stacks: "fp" },
   manyStacks: { command: "trees", depth: 7, samples: 1e6, rate: 20000, stacks: "fp" },
   dwarf: { command: "trees", depth: 2, samples: 60000, rate: 2000, stacks: "dwarf,8192" },
+  clang: { command: "clang", turns: 3, rate: 2000, stacks: "dwarf,16384" },
   shortDwarf: { command: "trees", depth: 2, samples: 6000, rate: 2000, stacks: "dwarf,8192" },
   oneSecond: { command: "trees", depth: 2, samples: 1000 / scale, rate: 1000, stacks: "fp" },
   compressed: { command: "trees", depth: 2, samples: 230000, rate: 3000, stacks: "dwarf,65528", options: ["-z"] },

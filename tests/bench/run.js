@@ -8,7 +8,7 @@ import { command, convert, curl, megabytesOf, perfReport, printHeading, printMac
 import { race, runs } from "./measure.js";
 import { recordingOf, WORKLOADS } from "./recordings.js";
 
-const TITLES = { framePointers: "Frame pointers", dwarf: "DWARF", manyStacks: "Frame pointers, deep recursion" };
+const TITLES = { framePointers: "Frame pointers", dwarf: "DWARF", manyStacks: "Frame pointers, deep recursion", clang: "clang, by DWARF" };
 
 const upload = async (server, path, query = "") => JSON.parse(await outputOf("curl", ["-sSf", "-T", path, `${server.url}/${query}`]));
 
