@@ -26,5 +26,24 @@ static inline uint64_t hash_pair(uint64_t a, uint64_t b) {
 /* Collisions are negligible at this width, so a cache keyed by it need not store the input. */
 Hash128 hash_bytes_128(const void *data, size_t size);
 
+/* One term of a hash that is a sum, from which it can be subtracted again. Each place in the sum
+ * needs a random `factor` of its own. */
+static inline Hash128 hash_term(uint64_t value, uint64_t factor) {
+#ifdef __SIZEOF_INT128__
+    __uint128_t product = (__uint128_t)value * factor;
+    return (Hash128){(uint64_t)product, (uint64_t)(product >> 64)};
+#else
+    return (Hash128){hash_pair(value, factor), hash_pair(factor, value)};
+#endif
+}
+
+static inline Hash128 hash_sum(Hash128 a, Hash128 b) {
+    return (Hash128){a.low + b.low, a.high + b.high};
+}
+
+static inline Hash128 hash_difference(Hash128 a, Hash128 b) {
+    return (Hash128){a.low - b.low, a.high - b.high};
+}
+
 /* A GHashFunc for strings. */
 guint hash_string(gconstpointer text);

@@ -48,23 +48,3 @@ void *table_allocate(size_t count, size_t size) {
         advise(table, count * size, MADV_POPULATE_WRITE);
     return table;
 }
-
-/* The kernel aligns a mapping for huge pages only if it is a whole number of them. */
-static size_t mapped_size(size_t size) {
-    return size < HUGE_PAGE / 2 ? size : (size + HUGE_PAGE - 1) & -(size_t)HUGE_PAGE;
-}
-
-void *pages_new(size_t size) {
-    size = mapped_size(size);
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED)
-        g_error("no memory for a table of %zu bytes", size);
-    /* Populate it now: a slot is read before it is written, which would fault twice for each
-     * page. */
-    advise(with_huge_pages(pages, size), size, MADV_POPULATE_WRITE);
-    return pages;
-}
-
-void pages_free(void *pages, size_t size) {
-    munmap(pages, mapped_size(size));
-}

@@ -16,15 +16,20 @@ void *with_huge_pages(void *block, size_t size);
  * short that page faults would be much of its time. */
 void heap_use_huge_pages(void);
 
-/* Zeroed, page-aligned memory, for tables whose rows must not straddle cache lines. */
-void *pages_new(size_t size);
-void pages_free(void *pages, size_t size);
-
 /* Prefetches one cache line. The empty asm stops GCC from removing calls to functions that only
  * prefetch. */
 static inline void prefetch_line(const void *at) {
     __builtin_prefetch(at);
     __asm__ volatile("");
+}
+
+/* The same for a line that will be written, and that another core may have read. */
+static inline void prefetch_for_writing(void *at) {
+#ifdef __x86_64__ /* compilers avoid this instruction, though no such processor faults on it */
+    __asm__ volatile("prefetchw (%0)" : : "r"(at));
+#else
+    __builtin_prefetch(at, 1);
+#endif
 }
 
 static inline void prefetch_range(const void *start, size_t size) {

@@ -4,6 +4,10 @@
 #include "decoder/base/pages.h"
 #include "decoder/model/sums.h"
 
+enum {
+    ADDENDS_AHEAD = 128
+};
+
 /* The samples of one chunk. */
 typedef struct {
     uint32_t count;
@@ -119,7 +123,7 @@ void sample_writer_finish(SampleWriter *writer) {
 }
 
 /* Most recordings use three columns, and the memory of the others is never touched. */
-static inline void keep_columns(SampleBatch *batch, const Sample *sample) {
+static inline __attribute__((always_inline)) void keep_columns(SampleBatch *batch, const Sample *sample) {
 #pragma GCC unroll 16
     for (Column column = COLUMN_TIME; column < COLUMN_COUNT; column++) {
         uint64_t value = sample->column[column];
@@ -132,14 +136,13 @@ static inline void keep_columns(SampleBatch *batch, const Sample *sample) {
     }
 }
 
-G_GNUC_NO_INLINE static Interval interval_of(SampleWriter *writer, uint32_t event,
-                                             const uint64_t *column) {
+G_GNUC_NO_INLINE static Interval interval_of(SampleWriter *writer, uint32_t event, uint64_t time, uint64_t weight) {
     if (!writer->time_marks[event])
         writer->time_marks[event] = (uint8_t)event_time_mark(writer->profile, event);
-    return sample_interval(writer->time_marks[event], column[COLUMN_TIME], column[COLUMN_WEIGHT]);
+    return sample_interval(writer->time_marks[event], time, weight);
 }
 
-void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
+static inline __attribute__((always_inline)) void add_sample(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
                        const Sample *sample) {
     Profile *profile = writer->profile;
     const uint64_t *column = sample->column;
@@ -148,7 +151,7 @@ void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, Op
         profile->events.at[event].has_memory = true;
     Interval interval = G_LIKELY(writer->time_marks[event] == MARKS_INSTANT)
                             ? (Interval){column[COLUMN_TIME], column[COLUMN_TIME]}
-                            : interval_of(writer, event, column);
+                            : interval_of(writer, event, column[COLUMN_TIME], column[COLUMN_WEIGHT]);
     profile_cover(profile, interval);
     profile_count(profile, event, 1, column[COLUMN_WEIGHT]);
 
@@ -157,8 +160,22 @@ void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, Op
         interval_cover(&batch->span, interval);
         keep_columns(batch, sample);
     }
+    prefetch_for_writing(&batch->addends[(batch->count + ADDENDS_AHEAD) % CHUNK_SAMPLES]);
     batch->addends[batch->count] = (Tally){
         event, thread, stack.callers, stack.leaf, 1, column[COLUMN_WEIGHT], column[COLUMN_LATENCY]};
     if (++batch->count == CHUNK_SAMPLES)
         submit_batch(writer);
+}
+
+void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
+                       const Sample *sample) {
+    add_sample(writer, event, thread, stack, sample);
+}
+
+void sample_writer_add_basic(SampleWriter *writer, const BasicSample *samples, uint32_t count) {
+    for (const BasicSample *basic = samples; basic < samples + count; basic++) {
+        Sample sample = {{[COLUMN_TIME] = basic->time, [COLUMN_WEIGHT] = basic->weight,
+                          [COLUMN_CPU] = basic->cpu_plus_one}};
+        add_sample(writer, basic->event, basic->thread, basic->stack, &sample);
+    }
 }

@@ -26,6 +26,18 @@ SampleWriter *sample_writer_new(Profile *profile, ChunkSink sink);
  * have its name by its first sample: see waits.h. */
 void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
                        const Sample *sample);
+
+/* A sample without the columns of memory accesses. */
+typedef struct {
+    uint32_t event, thread;
+    OpenStack stack;
+    uint64_t time, weight;
+    uint32_t cpu_plus_one;
+} BasicSample;
+
+/* The same as sample_writer_add for each, and faster. */
+void sample_writer_add_basic(SampleWriter *writer, const BasicSample *samples, uint32_t count);
+
 /* Sends the last chunk and gives the profile its tallies. Call it once, at the end. */
 void sample_writer_finish(SampleWriter *writer);
 void sample_writer_free(SampleWriter *writer);

@@ -148,6 +148,8 @@ static bool read_stream(Recording *self, GError **error) {
             recording_queue(self, &record);
         else
             ok = apply_tool_record(self, &stream, &record, error);
+        if (ok)
+            recording_queue_samples(self, &stream);
     }
     recording_queue_early(self);
     recording_note_end(self, &stream);
@@ -218,7 +220,8 @@ static bool has_stack_dumps(const Attrs *attrs) {
 
 static bool read_records(Recording *self, GError **error) {
     self->order =
-        order_make(replay_record, &self->replay, self->input->block->pool, self->header.big_endian);
+        order_make(replay_records, &self->replay, self->input->block->pool);
+    self->replay.big_endian = self->header.big_endian;
     if (!read_stream(self, error))
         return false;
     if (self->attrs.list.count)

@@ -1,7 +1,8 @@
 #include "decoder/symbols/cfi/rule.h"
 
 #include <dwarf.h>
-#include <glib.h>
+
+#include "decoder/base/hash.h"
 
 static bool fits_offset(Dwarf_Word number) {
     return (int64_t)number == (int32_t)number;
@@ -125,4 +126,44 @@ void frame_rule_free(FrameRule *rule) {
     for (unsigned i = 0; i < rule->count; i++)
         g_free(rule->registers[i].ops);
     g_free(rule);
+}
+
+/* All of a recovery but its operations. */
+static uint64_t recovery_word(const Recovery *how) {
+    uint32_t bytes = (uint32_t)how->kind << 24 | how->slot << 16 | how->from << 8 | how->op_count;
+    return (uint64_t)bytes << 32 | (uint32_t)how->offset;
+}
+
+static uint64_t hash_recovery(uint64_t hash, const Recovery *how) {
+    for (unsigned i = 0; i < how->op_count; i++)
+        hash = hash_pair(hash_pair(hash + how->ops[i].atom, how->ops[i].number),
+                         how->ops[i].number2);
+    return hash_pair(hash, recovery_word(how));
+}
+
+guint frame_rule_hash(gconstpointer rule) {
+    const FrameRule *self = rule;
+    uint64_t hash = hash_recovery(hash_recovery(0, &self->cfa), &self->return_address);
+    for (unsigned i = 0; i < self->count; i++)
+        hash = hash_recovery(hash, &self->registers[i]);
+    return (guint)hash;
+}
+
+static bool recovery_equal(const Recovery *a, const Recovery *b) {
+    bool equal = recovery_word(a) == recovery_word(b);
+    for (unsigned i = 0; equal && i < a->op_count; i++)
+        equal = a->ops[i].atom == b->ops[i].atom && a->ops[i].number == b->ops[i].number &&
+                a->ops[i].number2 == b->ops[i].number2;
+    return equal;
+}
+
+gboolean frame_rule_equal(gconstpointer left, gconstpointer right) {
+    const FrameRule *a = left, *b = right;
+    bool equal = a->count == b->count && a->is_signal_frame == b->is_signal_frame &&
+                 a->switches_stack == b->switches_stack && a->frame_size == b->frame_size &&
+                 recovery_equal(&a->cfa, &b->cfa) &&
+                 recovery_equal(&a->return_address, &b->return_address);
+    for (unsigned i = 0; equal && i < a->count; i++)
+        equal = recovery_equal(&a->registers[i], &b->registers[i]);
+    return equal;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <glib.h>
 
 #include "decoder/symbols/cfi/arch.h"
 
@@ -42,3 +43,7 @@ FrameRule *frame_rule_compile(Dwarf_CFI *cfi, const Arch *arch, uint64_t address
 FrameRule *frame_rule_unknown(void);
 
 void frame_rule_free(FrameRule *rule);
+
+/* For a GHashTable of rules. */
+guint frame_rule_hash(gconstpointer rule);
+gboolean frame_rule_equal(gconstpointer left, gconstpointer right);

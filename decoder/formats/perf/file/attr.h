@@ -7,6 +7,13 @@
 #include "decoder/base/vec.h"
 #include "decoder/formats/perf/file/records.h"
 
+/* Byte offsets in the body of a plain sample: see plain_sample.h. */
+typedef struct {
+    uint8_t ip_at;              /* the pid and the tid follow */
+    uint8_t cpu_at, period_at;  /* 0 if absent */
+    uint8_t size;               /* without the call chain's entries; 0 if samples are not plain */
+} PlainLayout;
+
 typedef struct {
     uint32_t type;
     uint64_t config, config1, config2;
@@ -24,6 +31,7 @@ typedef struct {
 
     /* Byte offsets in a sample's body, or back from the end of another record; -1 if absent. */
     int8_t id_at, time_at, trailer_id_at, trailer_time_at, trailer_size;
+    PlainLayout plain;
 
     char *name;        /* as the recording gives it, or NULL */
     uint32_t event;    /* its index in the profile; NO_INDEX until it is added there */

@@ -1,7 +1,5 @@
 #include "decoder/formats/perf/file/order.h"
 
-#include "decoder/base/pages.h"
-
 /* Rounds can be huge, or missing altogether. Past either limit the older half of the queue is
  * handled early. */
 enum {
@@ -9,97 +7,101 @@ enum {
     MAX_QUEUED = 1 << 19
 };
 
-static uint32_t run_end(const QueuedRecord *queue, uint32_t start, uint32_t count) {
-    uint32_t end = MIN(start + 1, count);
-    while (end < count && queue[end - 1].time <= queue[end].time)
-        end++;
-    return end;
+/* How many of the sorted records are not after `time`. */
+static uint32_t count_until(const QueuedRecord *records, uint32_t count, uint64_t time) {
+    uint32_t low = 0;
+    while (low < count) {
+        uint32_t middle = low + (count - low) / 2;
+        if (records[middle].time <= time)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
 }
 
-static void merge(const QueuedRecord *from, uint32_t start, uint32_t middle, uint32_t end,
-                  QueuedRecord *to) {
-    uint32_t left = start, right = middle, out = start;
-    while (left < middle && right < end)
-        to[out++] = from[right].time < from[left].time ? from[right++] : from[left++];
-    memcpy(to + out, from + left, (middle - left) * sizeof *to);
-    memcpy(to + out + middle - left, from + right, (end - right) * sizeof *to);
+/* Merges two adjacent runs in place. It moves only the parts that overlap in time. */
+static void merge(Order *order, uint32_t start, uint32_t middle, uint32_t end) {
+    QueuedRecord *queue = order->queue.at, *right = queue + middle, *right_end = queue + end;
+    QueuedRecord *out = queue + start + count_until(queue + start, middle - start, right->time);
+    uint32_t moved = (uint32_t)(right - out);
+    if (!moved)
+        return;
+    vec_reserve(&order->merge_buffer, moved);
+    const QueuedRecord *left = memcpy(order->merge_buffer.at, out, moved * sizeof *out);
+    while (out < right && right < right_end)
+        *out++ = right->time < left->time ? *right++ : *left++;
+    memcpy(out, left, (size_t)(right - out) * sizeof *out);
 }
 
 /* Each ring's records arrive nearly sorted, so merging the runs beats a general sort. */
 static void sort_queue(Order *order) {
-    uint32_t count = order->queue.count;
-    while (run_end(order->queue.at, 0, count) < count) {
-        vec_reserve(&order->merge_buffer, count);
-        for (uint32_t start = 0, end = 0; start < count; start = end) {
-            uint32_t middle = run_end(order->queue.at, start, count);
-            end = run_end(order->queue.at, middle, count);
-            merge(order->queue.at, start, middle, end, order->merge_buffer.at);
+    uint32_t *starts = order->descents.at; /* of the runs after the first */
+    while (order->descents.count) {
+        uint32_t count = order->descents.count, start = 0;
+        for (uint32_t i = 0; i < count; i += 2) {
+            uint32_t end = i + 1 < count ? starts[i + 1] : order->queue.count;
+            merge(order, start, starts[i], end);
+            starts[i / 2] = start = end;
         }
-        __typeof__(order->queue) sorted = order->merge_buffer;
-        order->merge_buffer = order->queue;
-        order->queue = sorted;
-        order->queue.count = count;
+        order->descents.count = count / 2;
     }
 }
 
-/* Handles up to `max_count` of the oldest records, as far as time `until`. */
-static void release(Order *order, uint64_t until, uint32_t max_count) {
-    enum {
-        LOOK_AHEAD = 8,
-        FIELDS_SIZE = 320, /* of a sample with registers, up to its stack dump */
-    };
-    sort_queue(order);
-    QueuedRecord *queue = order->queue.at;
-    uint32_t done = 0;
-    for (; done < max_count && queue[done].time <= until; done++) {
-        if (done + LOOK_AHEAD < max_count) {
-            const QueuedRecord *ahead = &queue[done + LOOK_AHEAD];
-            const uint8_t *body = ahead->block->data + ahead->body_at;
-            prefetch_line(body);
-            prefetch_line(body + 64);
-            prefetch_line(body + ahead->size - 1);
-            if (ahead->size > FIELDS_SIZE)
-                prefetch_range(body, FIELDS_SIZE);
-        }
-        const QueuedRecord *next = &queue[done];
-        Record record = {
-            next->type, next->misc,
-            cursor_over(next->block->data + next->body_at, next->size, order->big_endian),
-            next->block};
-        order->handle(order->context, &record, next->attr, next->time);
-        block_unref(next->block);
-    }
-    if (!done)
+/* Handles the first `count` records of the sorted queue. */
+static void release(Order *order, uint32_t count) {
+    if (!count)
         return;
-    order->released_until = MAX(order->released_until, queue[done - 1].time);
-    order->queue.count -= done;
-    memmove(queue, queue + done, order->queue.count * sizeof *queue);
+    QueuedRecord *queue = order->queue.at;
+    for (uint32_t done = 0; done < count;) {
+        uint32_t end = done + order->handle(order->context, queue + done, count - done);
+        for (; done < end; done++)
+            block_unref(queue[done].block);
+    }
+    order->released_until = MAX(order->released_until, queue[count - 1].time);
+    order->queue.count -= count;
+    memmove(queue, queue + count, order->queue.count * sizeof *queue);
+}
+
+QueuedRecord *order_room(Order *order, uint32_t count) {
+    vec_reserve(&order->queue, order->queue.count + count);
+    return order->queue.at + order->queue.count;
+}
+
+void order_added(Order *order, uint32_t count) {
+    if (!count)
+        return;
+    const QueuedRecord *added = order->queue.at + order->queue.count;
+    uint64_t newest = order->newest, late = 0, previous = order->queue.count ? added[-1].time : 0;
+    for (uint32_t i = 0; i < count; previous = added[i++].time) {
+        if (G_UNLIKELY(added[i].time < previous))
+            vec_push(&order->descents, order->queue.count + i);
+        newest = MAX(newest, added[i].time);
+        late += added[i].time < order->released_until;
+    }
+    order->newest = newest;
+    order->late += late;
+    order->queue.count += count;
+    added->block->refcount += count;
+    if (order->pool->bytes_in_use > MAX_HELD_BYTES + order->reserved_bytes ||
+        order->queue.count >= MAX_QUEUED) {
+        sort_queue(order);
+        release(order, order->queue.count / 2);
+    }
 }
 
 void order_add(Order *order, const Record *record, uint32_t attr, uint64_t time) {
-    if (G_UNLIKELY(time == 0)) {
-        order->handle(order->context, record, attr, time);
-        return;
-    }
-    QueuedRecord queued = {
-        .time = time,
-        .block = block_ref(record->block),
-        .body_at = (uint32_t)(record->body.at - record->block->data),
-        .size = (uint16_t)cursor_left(&record->body),
-        .misc = record->misc,
-        .type = (uint16_t)record->type,
-        .attr = (uint16_t)attr,
-    };
-    vec_push(&order->queue, queued);
-    order->newest = MAX(order->newest, time);
-    order->late += time < order->released_until;
-    if (G_UNLIKELY(order->pool->bytes_in_use > MAX_HELD_BYTES + order->reserved_bytes ||
-                   order->queue.count >= MAX_QUEUED))
-        release(order, UINT64_MAX, order->queue.count / 2);
+    QueuedRecord *queued = order_room(order, 1);
+    *queued = queued_record(record, attr, time);
+    if (time)
+        order_added(order, 1);
+    else
+        order->handle(order->context, queued, 1);
 }
 
 void order_release(Order *order, uint64_t time) {
-    release(order, time, order->queue.count);
+    sort_queue(order);
+    release(order, count_until(order->queue.at, order->queue.count, time));
 }
 
 void order_end_round(Order *order) {
@@ -116,4 +118,5 @@ void order_clear(Order *order) {
         block_unref(order->queue.at[i].block);
     vec_clear(&order->queue);
     vec_clear(&order->merge_buffer);
+    vec_clear(&order->descents);
 }

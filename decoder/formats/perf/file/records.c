@@ -1,7 +1,5 @@
 #include "decoder/formats/perf/file/records.h"
 
-#include "decoder/base/pages.h"
-
 enum {
     HIGHEST_PLAUSIBLE_TYPE = 0xffff,
     LONGEST_MESSAGE = 1024,
@@ -128,7 +126,7 @@ void record_stream_take_attached(RecordStream *stream, GString *out) {
     stream->attached = 0;
 }
 
-G_GNUC_NO_INLINE static bool next_record_slow(RecordStream *stream, Record *record) {
+bool record_stream_next(RecordStream *stream, Record *record) {
     Window *input = stream->input;
     while (stream->state == STREAM_OPEN) {
         if (stream->unpacker.context && next_unpacked(stream, record))
@@ -161,22 +159,9 @@ G_GNUC_NO_INLINE static bool next_record_slow(RecordStream *stream, Record *reco
     return false;
 }
 
-/* The fast path: nearly all records are samples that lie entirely in the window. */
-bool record_stream_next(RecordStream *stream, Record *record) {
-    enum {
-        PREFETCH_DISTANCE = 4 /* how many records ahead to prefetch, assuming equal sizes */
-    };
-    Window *input = stream->input;
-    bool big_endian = stream->big_endian;
-    if (stream->state != STREAM_OPEN || stream->unpacker.context || stream->attached ||
-        window_size(input) < RECORD_HEADER_SIZE || load_u32(input->at, big_endian) != RECORD_SAMPLE)
-        return next_record_slow(stream, record);
-    size_t size = stated_size(input, big_endian);
-    stream->offset = window_offset(input);
-    if (size < RECORD_HEADER_SIZE || size > window_size(input) ||
-        size > stream->end - stream->offset)
-        return next_record_slow(stream, record);
-    prefetch_line(input->at + MIN(PREFETCH_DISTANCE * size, window_size(input)));
-    take_record(input, size, big_endian, record);
-    return true;
+Cursor record_stream_ahead(const RecordStream *stream) {
+    const Window *input = stream->input;
+    bool is_at_record = stream->state == STREAM_OPEN && !stream->unpacker.context && !stream->attached;
+    size_t size = is_at_record ? MIN(window_size(input), stream->end - window_offset(input)) : 0;
+    return cursor_over(input->at, size, stream->big_endian);
 }

@@ -39,6 +39,10 @@ void record_stream_clear(RecordStream *stream);
 /* False at the end; `state` then says how the stream ended. */
 bool record_stream_next(RecordStream *stream, Record *record);
 
+/* The next bytes, as far as they are in the window, belong to the stream and are not compressed. A
+ * caller may read whole samples from them, and move the window past those. */
+Cursor record_stream_ahead(const RecordStream *stream);
+
 /* Appends the payload that follows a tracing-data record. A payload that is not taken is
  * skipped. */
 void record_stream_take_attached(RecordStream *stream, GString *out);

@@ -29,11 +29,15 @@ typedef struct {
 /* Whether the hardware recorded the exact address (PEBS, IBS), which then precedes the interrupt's.
  * The kernel's own events accept a precision and ignore it: `cycles:P` falls back to
  * `cpu-clock:P`. */
-static inline bool sample_is_precise(const Attr *attr, const PerfSample *sample) {
+static inline bool address_is_precise(const Attr *attr, uint16_t misc, uint64_t ip) {
     if (G_LIKELY(!attr->precision))
-        return sample->misc & MISC_EXACT_IP && sample->ip;
-    return sample->ip && attr->type != TYPE_SOFTWARE && attr->type != TYPE_TRACEPOINT &&
+        return misc & MISC_EXACT_IP && ip;
+    return ip && attr->type != TYPE_SOFTWARE && attr->type != TYPE_TRACEPOINT &&
            attr->type != TYPE_BREAKPOINT;
+}
+
+static inline bool sample_is_precise(const Attr *attr, const PerfSample *sample) {
+    return address_is_precise(attr, sample->misc, sample->ip);
 }
 
 /* False if the record is too short for what its event says it holds. */

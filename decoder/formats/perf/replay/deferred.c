@@ -14,15 +14,6 @@ typedef struct PendingList {
     Vec(PendingSample) samples;
 } PendingList;
 
-bool sample_cookie(const PerfSample *sample, uint64_t *cookie) {
-    const Cursor *chain = &sample->chain;
-    if (cursor_left(chain) < 16 ||
-        (int64_t)load_u64(chain->end - 16, chain->big_endian) != CONTEXT_USER_DEFERRED)
-        return false;
-    *cookie = load_u64(chain->end - 8, chain->big_endian);
-    return true;
-}
-
 static PendingList *list_of(Deferred *deferred, int32_t tid) {
     uint32_t index = index_map_intern(&deferred->by_tid, (uint32_t)tid, 0, deferred->lists.count);
     vec_extend(&deferred->lists, index + 1);

@@ -26,9 +26,6 @@ static inline Deferred deferred_make(Profile *profile, SampleWriter *writer) {
 /* Returns the stack that has the frames of `top` called from the stack `base`. */
 uint32_t graft_stack(Profile *profile, uint32_t base, uint32_t top);
 
-/* The cookie that a sample's chain ends in, if it does. */
-bool sample_cookie(const PerfSample *sample, uint64_t *cookie);
-
 /* Holds a sample. Its stack is its kernel frames or, if it was taken in user mode, a
  * placeholder. */
 void deferred_hold(Deferred *deferred, int32_t tid, uint64_t cookie, bool in_user_mode,

@@ -1,5 +1,6 @@
 #include "decoder/formats/perf/replay/off_cpu.h"
 
+#include "decoder/formats/perf/stacks/chain.h"
 #include "decoder/model/events.h"
 
 #define NO_STACK_FUNCTION "[no stack]"
@@ -132,7 +133,7 @@ void off_cpu_note_switch_sample(OffCpu *off_cpu, Task *task, const Attr *attr,
     uint64_t time = sample->kept.column[COLUMN_TIME], state = 0, next = 0;
     task->wait = (Wait){time, stack, (uint32_t)sample->kept.column[COLUMN_CPU]};
     task->tracked = true;
-    sample_cookie(sample, &task->wait.cookie);
+    chain_is_deferred(&sample->chain, &task->wait.cookie);
     if (attr->type != TYPE_TRACEPOINT)
         return;
     if (tracepoint_read(sample->raw, off_cpu->previous_state, &state)) {

@@ -35,6 +35,9 @@ RecordStream recording_stream(Recording *recording, Window *input, uint64_t end)
 /* Finds a kernel record's event and time, and queues it. Returns the time. */
 uint64_t recording_queue(Recording *recording, const Record *record);
 
+/* The same, faster, for the samples that come next in the stream. It may leave some. */
+void recording_queue_samples(Recording *recording, RecordStream *stream);
+
 /* Queues the records that had to wait for the attributes. */
 void recording_queue_early(Recording *recording);
 

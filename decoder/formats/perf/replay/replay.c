@@ -3,6 +3,7 @@
 #include "decoder/formats/perf/file/data_source.h"
 #include "decoder/formats/perf/replay/measured_waits.h"
 #include "decoder/formats/perf/replay/open_waits.h"
+#include "decoder/formats/perf/replay/plain_samples.h"
 
 void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *features,
                  FeatureLoader loader, ChunkSink chunks) {
@@ -70,7 +71,7 @@ static void write_sample(Replay *replay, const PerfSample *sample, Attr *attr, u
     if (G_UNLIKELY(is_memory_access(&sample->kept)))
         replay->profile->events.at[event].has_memory = true;
     uint64_t cookie = 0;
-    if (G_UNLIKELY(sample_cookie(sample, &cookie)))
+    if (G_UNLIKELY(chain_is_deferred(&sample->chain, &cookie)))
         deferred_hold(&replay->deferred, sample->tid, cookie,
                       sample->mode == MODE_USER && !sample_is_precise(attr, sample),
                       &(ResolvedSample){event, thread, profile_close_stack(replay->profile, stack),
@@ -88,15 +89,6 @@ static void write_group(Replay *replay, PerfSample *sample, const Attr *fired, u
         if (delta->value)
             write_sample(replay, sample, &replay->attrs->list.at[delta->attr], thread, stack);
     }
-}
-
-static bool chain_is_full(const Attr *attr, const Cursor *whole) {
-    if (G_LIKELY(cursor_left(whole) / 8 < attr->chain_limit))
-        return false;
-    unsigned frames = 0;
-    for (Cursor chain = *whole; cursor_left(&chain);)
-        frames += cursor_u64(&chain) < (uint64_t)CONTEXT_LOWEST;
-    return frames == attr->chain_limit;
 }
 
 /* Updates the off-CPU state for a sample. Returns its stack, with a [truncated] root if needed. */
@@ -147,7 +139,7 @@ static bool apply_sample(Replay *replay, const TimedRecord *timed) {
     if (role == ROLE_MEASURED && !measured_wait_unpack(&replay->tasks, sample))
         return false;
     replay->samples++;
-    replay->full_chains += chain_is_full(attr, &sample->chain);
+    replay->full_chains += chain_has_frames(&sample->chain, attr->chain_limit);
     Task *task = next->task = tasks_get(&replay->tasks, sample->pid, sample->tid);
     if (role != ROLE_MEASURED) /* the thread was not running at a measured wait's time */
         task->sampled_at[sample->mode == MODE_USER] = timed->time;
@@ -155,7 +147,6 @@ static bool apply_sample(Replay *replay, const TimedRecord *timed) {
     next->block = block_ref(timed->record->block);
     item->attr = attr;
     item->user = task->space;
-    stacks_prefetch(replay->stacks, item);
     /* Such samples cannot be batched: a switch modifies its task, and JIT addresses depend on the
      * time. */
     bool can_batch = role == ROLE_NONE && !task->process->jit;
@@ -183,7 +174,6 @@ static bool apply_deferred_chain(Replay *replay, const TimedRecord *timed) {
         return false;
     StackSample user = {timed->attr, task->space, {.mode = MODE_USER, .chain = chain}};
     user.stack = whole_stack(EMPTY_STACK);
-    stacks_prefetch(replay->stacks, &user);
     if (cursor_left(&chain))
         stacks_find(replay->stacks, &user, 1);
     deferred_complete(&replay->deferred, task->tid, cookie,
@@ -242,18 +232,31 @@ bool replay_wants(uint32_t type) {
     return type < G_N_ELEMENTS(handlers) && handlers[type];
 }
 
-void replay_record(void *context, const Record *record, uint32_t attr, uint64_t time) {
-    Replay *replay = context;
-    if (record->type != RECORD_SAMPLE) {
+static void replay_record(Replay *replay, const QueuedRecord *queued) {
+    if (queued->type != RECORD_SAMPLE) {
         replay_flush_batch(replay);
-        replay->last_record = MAX(replay->last_record, time);
+        replay->last_record = MAX(replay->last_record, queued->time);
     }
-    if (G_UNLIKELY(!replay->images->start_time))
-        replay->images->start_time = time;
-    replay->images->now = time;
-    if (!handlers[record->type](replay,
-                                &(TimedRecord){record, &replay->attrs->list.at[attr], time}))
+    replay_advance(replay, queued->time);
+    Record record = {queued->type, queued->misc,
+                     cursor_over(queued_record_body(queued), queued->size, replay->big_endian),
+                     queued->block};
+    TimedRecord timed = {&record, &replay->attrs->list.at[queued->attr], queued->time};
+    if (!handlers[record.type](replay, &timed))
         replay->losses.unreadable++;
+}
+
+uint32_t replay_records(void *context, const QueuedRecord *records, uint32_t count) {
+    Replay *replay = context;
+    if (may_be_plain_sample(replay, records)) {
+        replay_flush_batch(replay);
+        uint32_t taken = replay_plain_samples(replay, records, count);
+        if (taken)
+            return taken;
+    }
+    queued_records_prefetch(records, 0, count);
+    replay_record(replay, records);
+    return 1;
 }
 
 void replay_finish(Replay *replay) {

@@ -22,6 +22,7 @@ typedef struct {
     Images *images;
     const Features *features;
     FeatureLoader loader;
+    bool big_endian;
 
     Tasks tasks;
     Stacks *stacks;
@@ -50,7 +51,14 @@ void replay_clear(Replay *replay);
 /* Whether records of this type are used, and so need to be sorted. */
 bool replay_wants(uint32_t type);
 
-RecordHandler replay_record;
+RecordHandler replay_records;
+
+/* Moves on to a record's time. */
+static inline void replay_advance(Replay *replay, uint64_t time) {
+    if (G_UNLIKELY(!replay->images->start_time))
+        replay->images->start_time = time;
+    replay->images->now = time;
+}
 
 /* Writes the batched samples. Call it before adding attributes, which reallocates them. */
 void replay_flush_batch(Replay *replay);

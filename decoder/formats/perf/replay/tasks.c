@@ -41,7 +41,7 @@ static void advance_jit(Tasks *tasks, Process *process) {
     }
 }
 
-G_GNUC_NO_INLINE static Task *find_task(Tasks *tasks, int32_t pid, int32_t tid) {
+static Task *find_task(Tasks *tasks, int32_t pid, int32_t tid) {
     uint32_t index = index_map_intern(&tasks->by_tid, (uint32_t)tid, 0, tasks->tasks.count);
     if (index == tasks->tasks.count) {
         vec_push(&tasks->tasks, g_new(Task, 1));
@@ -50,7 +50,7 @@ G_GNUC_NO_INLINE static Task *find_task(Tasks *tasks, int32_t pid, int32_t tid) 
     return tasks->tasks.at[index];
 }
 
-G_GNUC_NO_INLINE static void reuse_task(Tasks *tasks, Task *task, int32_t pid) {
+static void reuse_task(Tasks *tasks, Task *task, int32_t pid) {
     bool tracked = task->tracked;
     start_task(tasks, task, pid, task->tid, task->comm);
     task->tracked = tracked;
@@ -61,7 +61,7 @@ Task *tasks_find(const Tasks *tasks, int32_t tid) {
     return index == NO_INDEX ? NULL : tasks->tasks.at[index];
 }
 
-Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid) {
+Task *tasks_get_slowly(Tasks *tasks, int32_t pid, int32_t tid) {
     Task **recent = &tasks->recent[(uint32_t)tid % G_N_ELEMENTS(tasks->recent)];
     if (G_UNLIKELY(!*recent || (*recent)->tid != tid))
         *recent = find_task(tasks, pid, tid);
@@ -73,15 +73,12 @@ Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid) {
     return task;
 }
 
-uint32_t tasks_thread(Tasks *tasks, Task *task) {
-    if (task->thread == NO_INDEX) {
-        char placeholder[16] = "swapper";
-        if (task->tid != 0)
-            g_snprintf(placeholder, sizeof placeholder, ":%d", task->tid);
-        Name comm = task->comm ? task->comm : profile_name(tasks->profile, placeholder);
-        task->thread = profile_thread(tasks->profile, (Thread){task->pid, task->tid, comm});
-    }
-    return task->thread;
+uint32_t tasks_add_thread(Tasks *tasks, Task *task) {
+    char placeholder[16] = "swapper";
+    if (task->tid != 0)
+        g_snprintf(placeholder, sizeof placeholder, ":%d", task->tid);
+    Name comm = task->comm ? task->comm : profile_name(tasks->profile, placeholder);
+    return task->thread = profile_thread(tasks->profile, (Thread){task->pid, task->tid, comm});
 }
 
 /* Resets the process, because its pid now belongs to a new program. */

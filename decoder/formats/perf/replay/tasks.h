@@ -70,15 +70,25 @@ static inline Tasks tasks_make(Images *images) {
 
 void tasks_clear(Tasks *tasks);
 
+/* The slow paths of tasks_get and tasks_thread. */
+Task *tasks_get_slowly(Tasks *tasks, int32_t pid, int32_t tid);
+uint32_t tasks_add_thread(Tasks *tasks, Task *task);
+
 /* Finds or creates the task, and advances its process to the images' `now`. The pointer stays
  * valid. */
-Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid);
+static inline Task *tasks_get(Tasks *tasks, int32_t pid, int32_t tid) {
+    Task *task = tasks->recent[(uint32_t)tid % G_N_ELEMENTS(tasks->recent)];
+    bool is_ready = task && task->tid == tid && task->pid == pid && !task->process->jit;
+    return G_LIKELY(is_ready) ? task : tasks_get_slowly(tasks, pid, tid);
+}
 
 /* NULL if no record has named the thread. */
 Task *tasks_find(const Tasks *tasks, int32_t tid);
 
 /* The task's row in the profile. */
-uint32_t tasks_thread(Tasks *tasks, Task *task);
+static inline uint32_t tasks_thread(Tasks *tasks, Task *task) {
+    return G_LIKELY(task->thread != NO_INDEX) ? task->thread : tasks_add_thread(tasks, task);
+}
 
 /* Each applies one record, and returns false if it is truncated. */
 bool tasks_apply_comm(Tasks *tasks, const Record *record);

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "decoder/formats/perf/file/format.h"
 #include "decoder/symbols/images.h"
 
 typedef struct {
@@ -21,6 +22,15 @@ typedef struct {
 bool address_space_map(AddressSpace *space, Mapping mapping);
 
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address);
+
+/* The space that addresses of this mode are in. Nothing is known of a guest's or a hypervisor's. */
+static inline const AddressSpace *space_of_mode(CpuMode mode, const AddressSpace *kernel,
+                                                const AddressSpace *user) {
+    static const AddressSpace nothing_mapped;
+    if (mode == MODE_KERNEL)
+        return kernel;
+    return mode == MODE_USER ? user : &nothing_mapped;
+}
 
 /* The highest mapped address, or 0. */
 uint64_t address_space_top(const AddressSpace *space);

@@ -4,20 +4,40 @@
 #include "decoder/unwind/signal_frame.h"
 #include "decoder/unwind/stub.h"
 
+enum {
+    FIRST_CACHE_BITS = TABLE_BITS(11, 2),
+    LAST_CACHE_BITS = TABLE_BITS(17, 4),
+};
+
 const FrameRule rule_not_compiled;
 
 typedef struct LocationRules {
     bool compiled, tried_inferring, decoded;
     uint8_t effect, size; /* of the x86 instruction there */
-    FrameRule *rule, *inferred;
+    const FrameRule *rule, *inferred;
 } LocationRules;
 
+void locator_init(Locator *locator, Images *images, FeatureLoader loader) {
+    *locator = (Locator){images, loader,
+                         .distinct_rules = g_hash_table_new_full(frame_rule_hash, frame_rule_equal,
+                                                                 (GDestroyNotify)frame_rule_free, NULL)};
+    lossy_init(&locator->cache, FIRST_CACHE_BITS, LAST_CACHE_BITS);
+}
+
 void locator_clear(Locator *locator) {
-    for (uint32_t i = 0; i < locator->rules.count; i++) {
-        frame_rule_free(locator->rules.at[i].rule);
-        frame_rule_free(locator->rules.at[i].inferred);
-    }
+    g_hash_table_unref(locator->distinct_rules);
     vec_clear(&locator->rules);
+    lossy_clear(&locator->cache);
+}
+
+/* Takes the rule, which may be NULL. */
+static const FrameRule *intern_rule(Locator *locator, FrameRule *rule) {
+    const FrameRule *known = rule ? g_hash_table_lookup(locator->distinct_rules, rule) : NULL;
+    if (known)
+        frame_rule_free(rule);
+    else if (rule)
+        g_hash_table_add(locator->distinct_rules, rule);
+    return known ? known : rule;
 }
 
 static Image *locate_jit(Locator *locator, JitProcess *process, uint64_t *address) {
@@ -33,15 +53,15 @@ static void find_binary_early(Locator *locator, Image *image) {
         images_find_early(locator->images, image);
 }
 
-void locator_fill(Locator *locator, CachedAddress *cached, const AddressSpace *space,
-                  uint64_t address) {
+CachedAddress *locator_fill(Locator *locator, const AddressSpace *space, uint64_t address) {
+    CachedAddress *cached = lossy_replace(&locator->cache, locator_hash(space, address));
     Profile *profile = locator->images->profile;
     const Mapping *mapping = address_space_find(space, address);
     *cached = (CachedAddress){
         .address = address, .version = space->version + 1, .rule = &rule_not_compiled};
     if (!mapping) {
         cached->location = profile_location(profile, NO_MODULE, 0);
-        return;
+        return cached;
     }
     uint64_t offset = address - mapping->start + mapping->offset;
     cached->image = mapping->image;
@@ -51,6 +71,7 @@ void locator_fill(Locator *locator, CachedAddress *cached, const AddressSpace *s
         find_binary_early(locator, cached->image);
     cached->location =
         profile_location(profile, images_module(locator->images, cached->image), offset);
+    return cached;
 }
 
 /* A trampoline's instructions take precedence over its rules, which often describe it as an
@@ -95,7 +116,7 @@ void locator_fill_rule(Locator *locator, CachedAddress *cached, const Arch *arch
     vec_extend(&locator->rules, cached->location + 1);
     LocationRules *rules = &locator->rules.at[cached->location];
     if (!rules->compiled)
-        *rules = (LocationRules){true, .rule = compile_rule(locator, cached, arch)};
+        *rules = (LocationRules){true, .rule = intern_rule(locator, compile_rule(locator, cached, arch))};
     cached->rule = rules->rule;
 }
 
@@ -110,7 +131,7 @@ const FrameRule *locator_infer_rule(Locator *locator, const CachedAddress *cache
     images_parsing(locator->images, cached->image);
     if (image_code(cached->image, offset, &code, &pc))
         rules->inferred =
-            record_rule_source(cached->image, stub_rule(cached->image->binary, arch, pc));
+            intern_rule(locator, record_rule_source(cached->image, stub_rule(cached->image->binary, arch, pc)));
     images_parsing(locator->images, NULL);
     return rules->inferred;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "decoder/base/fuzzing.h"
+#include "decoder/base/lossy_table.h"
 #include "decoder/base/pages.h"
 #include "decoder/formats/perf/stacks/address_space.h"
 #include "decoder/unwind/x86_instruction.h"
@@ -23,37 +24,31 @@ typedef struct {
     Image *image; /* NULL outside every mapping */
 } CachedAddress;
 
-enum {
-    ADDRESS_CACHE_BITS = TABLE_BITS(14, 4)
-};
-
 /* A direct-mapped cache of addresses, and the rules of each location. */
 typedef struct {
     Images *images;
     FeatureLoader loader;
     Vec(struct LocationRules) rules; /* by location, and so shared between processes */
-    _Alignas(CACHE_LINE) CachedAddress cache[1 << ADDRESS_CACHE_BITS];
+    GHashTable *distinct_rules;      /* owns them: there are few, so they stay in the CPU's cache */
+    LossyTable(CachedAddress) cache;
 } Locator;
 
-/* `locator` must be zeroed memory, which spares clearing its large cache again. */
-static inline void locator_init(Locator *locator, Images *images, FeatureLoader loader) {
-    locator->images = images;
-    locator->loader = loader;
-}
-
+void locator_init(Locator *locator, Images *images, FeatureLoader loader);
 void locator_clear(Locator *locator);
 
 /* The slow paths of the look-ups below. */
-void locator_fill(Locator *locator, CachedAddress *cached, const AddressSpace *space,
-                  uint64_t address);
+CachedAddress *locator_fill(Locator *locator, const AddressSpace *space, uint64_t address);
 void locator_fill_rule(Locator *locator, CachedAddress *cached, const Arch *arch);
 extern const FrameRule rule_not_compiled;
 
+/* Colliding addresses only cause a cache miss, so this hash needs no seed. */
+static inline uint64_t locator_hash(const AddressSpace *space, uint64_t address) {
+    return (address + ((uint64_t)space->version << 32)) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
 static inline CachedAddress *locator_slot(Locator *locator, const AddressSpace *space,
                                           uint64_t address) {
-    /* Colliding addresses only cause a cache miss, so this hash needs no seed. */
-    uint64_t hash = (address + ((uint64_t)space->version << 32)) * UINT64_C(0x9e3779b97f4a7c15);
-    return &locator->cache[hash >> (64 - ADDRESS_CACHE_BITS)];
+    return lossy_slot(&locator->cache, locator_hash(space, address));
 }
 
 /* The result is valid until the next call. Its `rule` is not set. */
@@ -61,7 +56,7 @@ static inline CachedAddress *locator_find(Locator *locator, const AddressSpace *
                                           uint64_t address) {
     CachedAddress *cached = locator_slot(locator, space, address);
     if (G_UNLIKELY(cached->address != address || cached->version != space->version + 1))
-        locator_fill(locator, cached, space, address);
+        return locator_fill(locator, space, address);
     return cached;
 }
 

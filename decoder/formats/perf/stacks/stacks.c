@@ -1,6 +1,5 @@
 #include "decoder/formats/perf/stacks/stacks.h"
 
-#include "decoder/base/fuzzing.h"
 #include "decoder/base/pages.h"
 #include "decoder/formats/perf/file/sample.h"
 #include "decoder/formats/perf/stacks/dump_walk.h"
@@ -43,20 +42,10 @@ static void dump_prefetch(DumpHints *hints, const Attr *attr, const PerfSample *
 }
 
 enum {
-    CALLERS_CACHE_BITS = TABLE_BITS(15, 4),
-    OUTER_CACHE_BITS = TABLE_BITS(13, 3),
     DUMPS_AHEAD = 2,
     AARCH64_LINK = 30,
     AARCH64_LINK_BIT = 1 << AARCH64_LINK
 };
-
-/* The callers of a leaf repeat far more often than whole chains do. */
-typedef struct {
-    Hash128 chain;
-    uint32_t user_version, kernel_version;
-    uint32_t mode_plus_one; /* 0 in an empty entry */
-    uint32_t stack;
-} CallersEntry;
 
 struct Stacks {
     Profile *profile;
@@ -70,19 +59,18 @@ struct Stacks {
     Frames built;
     Skids skids;
     DumpHints dumps;
-    _Alignas(CACHE_LINE) CallersEntry known[1 << CALLERS_CACHE_BITS];
-    /* Where callers are new, their outer half seldom is. */
-    CallersEntry known_outer[1 << OUTER_CACHE_BITS];
+    CallerCache callers;
     Paths paths;
     Locator locator;
 };
 
 Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *features,
                    FeatureLoader loader) {
-    Stacks *stacks = pages_new(sizeof *stacks);
+    Stacks *stacks = g_new0(Stacks, 1);
     stacks->profile = images->profile;
     paths_init(&stacks->paths, images->profile);
     locator_init(&stacks->locator, images, loader);
+    caller_cache_init(&stacks->callers, &stacks->locator, kernel);
     stacks->images = images;
     stacks->kernel = kernel;
     stacks->features = features;
@@ -93,7 +81,9 @@ Stacks *stacks_new(Images *images, const AddressSpace *kernel, const Features *f
 void stacks_free(Stacks *stacks) {
     skids_clear(&stacks->skids);
     locator_clear(&stacks->locator);
-    pages_free(stacks, sizeof *stacks);
+    caller_cache_clear(&stacks->callers);
+    paths_clear(&stacks->paths);
+    g_free(stacks);
 }
 
 Skids stacks_finish(Stacks *stacks) {
@@ -108,10 +98,7 @@ static inline void push(Stacks *stacks, uint32_t location) {
 }
 
 static inline uint32_t locate(Stacks *stacks, CpuMode mode, uint64_t address) {
-    static const AddressSpace nothing_mapped;
-    const AddressSpace *space = mode == MODE_KERNEL ? stacks->kernel : stacks->user;
-    if (mode != MODE_KERNEL && mode != MODE_USER)
-        space = &nothing_mapped;
+    const AddressSpace *space = space_of_mode(mode, stacks->kernel, stacks->user);
     return locator_find(&stacks->locator, space, address)->location;
 }
 
@@ -127,12 +114,16 @@ static uint32_t intern_built(Stacks *stacks, uint32_t skipped) {
     return stack;
 }
 
-/* The leaf of a precise sample whose stack was taken at `interrupted`. */
-static uint32_t skidded_leaf(Stacks *stacks, const PerfSample *sample, uint32_t interrupted,
-                             uint32_t entered) {
-    uint32_t exact = locate(stacks, sample->mode, sample->ip);
+/* The leaf of a precise sample at `exact`, whose stack was taken at `interrupted`. */
+static uint32_t skidded_leaf_at(Stacks *stacks, uint32_t exact, uint32_t interrupted,
+                                uint32_t entered) {
     return exact == interrupted ? exact
                                 : skids_add(&stacks->skids, (Skid){exact, interrupted, entered});
+}
+
+static uint32_t skidded_leaf(Stacks *stacks, const PerfSample *sample, uint32_t interrupted,
+                             uint32_t entered) {
+    return skidded_leaf_at(stacks, locate(stacks, sample->mode, sample->ip), interrupted, entered);
 }
 
 /* Interns only the callers, because leaves vary far more and need no look-up. */
@@ -143,169 +134,24 @@ static OpenStack open_built(Stacks *stacks, const StackSample *item) {
     return stack;
 }
 
-/* A call chain, read one address at a time. */
-typedef struct {
-    Cursor rest;
-    CpuMode mode;
-    bool after_marker;
-} Chain;
-
 static inline Chain chain_of(const PerfSample *sample) {
-    const Cursor *all = &sample->chain;
-    return (Chain){{all->at, all->end, all->big_endian}, sample->mode, .after_marker = true};
+    return chain_over(&sample->chain, sample->mode);
 }
 
-/* Reads the address that identifies the next frame. All but the first in each mode are return
- * addresses, so 1 is subtracted. */
-static inline bool chain_next(Chain *chain, uint64_t *address) {
-    while (cursor_left(&chain->rest)) {
-        int64_t entry = (int64_t)cursor_u64(&chain->rest);
-        if (entry >= 0 || entry < CONTEXT_LOWEST) {
-            *address = (uint64_t)entry - (entry && !chain->after_marker);
-            chain->after_marker = false;
-            return true;
-        }
-        chain->after_marker = true;
-        chain->mode = entry == CONTEXT_USER ? MODE_USER : MODE_UNKNOWN;
-        if (entry == CONTEXT_KERNEL)
-            chain->mode = MODE_KERNEL;
-        if (entry == CONTEXT_USER_DEFERRED)
-            cursor_skip(&chain->rest, 8); /* a cookie */
-    }
-    return false;
-}
-
-static inline CallersEntry *callers_slot(Stacks *stacks, const StackSample *item) {
-    return &stacks->known[(item->callers.low + item->user->version) % G_N_ELEMENTS(stacks->known)];
-}
-
-void stacks_prefetch(Stacks *stacks, StackSample *item) {
-    const PerfSample *sample = &item->sample;
-    prefetch_range(sample->registers.at, cursor_left(&sample->registers));
-    Chain chain = chain_of(sample);
-    uint64_t leaf = sample->ip;
-    chain_next(&chain, &leaf);
-    const AddressSpace *space = chain.mode == MODE_KERNEL ? stacks->kernel : item->user;
-    prefetch_line(locator_slot(&stacks->locator, space, leaf));
-    item->callers = hash_bytes_128(chain.rest.at, cursor_left(&chain.rest));
-    prefetch_line(callers_slot(stacks, item));
-}
-
-/* `chain` has just passed a frame, and `rest` is the hash of what is left of it. */
-static inline CallersEntry key_of(const Stacks *stacks, Hash128 rest, const Chain *chain) {
-    return (CallersEntry){rest, stacks->user->version, stacks->kernel->version, chain->mode + 1, 0};
-}
-
-static inline bool is_same_key(const CallersEntry *a, const CallersEntry *b) {
-    return a->chain.low == b->chain.low && a->chain.high == b->chain.high &&
-           a->user_version == b->user_version && a->kernel_version == b->kernel_version &&
-           a->mode_plus_one == b->mode_plus_one;
-}
-
-static inline uint32_t intern_callers(Stacks *stacks, const StackSample *item, Chain chain) {
-    if (!cursor_left(&chain.rest))
-        return EMPTY_STACK;
-    CallersEntry key = key_of(stacks, item->callers, &chain), *known = callers_slot(stacks, item);
-    if (!is_same_key(known, &key)) {
+/* `chain` has just passed its leaf. */
+static uint32_t intern_callers(Stacks *stacks, Chain chain) {
+    uint64_t cookie = 0;
+    if (chain_is_deferred(&chain.rest, &cookie)) /* it would make every chain a new one */
+        chain.rest.end -= 16;
+    if (cursor_left(&chain.rest) / 8 > MAX_CALLERS) {
         for (uint64_t address = 0; chain_next(&chain, &address);)
             push(stacks, locate(stacks, chain.mode, address));
-        key.stack = intern_built(stacks, 0);
-        *known = key;
+        return intern_built(stacks, 0);
     }
-    return known->stack;
-}
-
-/* Whether find_stack is sure to take the call chain as it is. */
-static bool is_plain_chain(const Stacks *stacks, const PerfSample *sample) {
-    return !sample->abi && !cursor_left(&sample->branches) && !stacks->images->may_be_ppc64;
-}
-
-/* A sample's callers that are not in the cache. */
-typedef struct {
-    const StackSample *item;
-    Chain chain; /* it has passed the leaf */
-    CallersEntry key;
-
-    /* Of the chain's outer half. `outer_slot` becomes NULL unless it is to be filled. */
-    size_t outer_size;
-    CallersEntry outer_key, *outer_slot;
-    uint32_t inner_depth;
-} NewCallers;
-
-/* False if the callers are cached, or cannot be interned in a batch. */
-static inline bool prepare_new_callers(Stacks *stacks, const StackSample *item,
-                                       NewCallers *callers) {
-    if (G_LIKELY(callers_slot(stacks, item)->chain.low == item->callers.low) ||
-        !is_plain_chain(stacks, &item->sample))
-        return false;
-    Chain chain = chain_of(&item->sample);
-    uint64_t leaf = 0;
-    if (!chain_next(&chain, &leaf) || cursor_left(&chain.rest) / 8 > MAX_SHORT_PATH)
-        return false;
-    callers->item = item;
-    callers->chain = chain;
-    callers->outer_size = cursor_left(&chain.rest) / 16 * 8;
-    Hash128 hash = hash_bytes_128(chain.rest.end - callers->outer_size, callers->outer_size);
-    callers->outer_key.chain = hash;
-    callers->outer_slot =
-        &stacks->known_outer[(hash.low + item->user->version) % G_N_ELEMENTS(stacks->known_outer)];
-    prefetch_line(callers->outer_slot);
-    return true;
-}
-
-/* Adds frames to the path until at most `left` bytes of the chain are left. */
-static inline void locate_frames(Stacks *stacks, Chain *chain, size_t left, ShortPath *path) {
-    uint32_t depth = path->depth;
-    for (uint64_t address = 0; cursor_left(&chain->rest) > left && chain_next(chain, &address);)
-        path->locations[depth++] = locate(stacks, chain->mode, address);
-    path->depth = depth;
-}
-
-static inline void locate_new_callers(Stacks *stacks, NewCallers *callers, ShortPath *path) {
-    Chain chain = callers->chain;
-    stacks->user = callers->item->user;
-    callers->key = key_of(stacks, callers->item->callers, &chain);
-    path->stack = EMPTY_STACK;
-    path->depth = 0;
-    locate_frames(stacks, &chain, callers->outer_size, path);
-    callers->inner_depth = path->depth;
-    CallersEntry key = key_of(stacks, callers->outer_key.chain, &chain);
-    if (cursor_left(&chain.rest) != callers->outer_size) { /* a marker ended the inner half */
-        callers->outer_slot = NULL;
-    } else if (is_same_key(callers->outer_slot, &key)) {
-        path->stack = callers->outer_slot->stack;
-        callers->outer_slot = NULL;
-        return;
-    }
-    callers->outer_key = key;
-    locate_frames(stacks, &chain, 0, path);
-}
-
-static inline void remember_callers(Stacks *stacks, const NewCallers *callers, uint32_t stack) {
-    CallersEntry *slot = callers_slot(stacks, callers->item);
-    *slot = callers->key;
-    slot->stack = stack;
-    if (!callers->outer_slot)
-        return;
-    for (uint32_t i = 0; i < callers->inner_depth; i++)
-        stack = stacks->profile->stacks.at[stack].caller;
-    *callers->outer_slot = callers->outer_key;
-    callers->outer_slot->stack = stack;
-}
-
-/* Interns the batch's uncached callers together, so that their cache misses overlap. */
-static void cache_new_callers(Stacks *stacks, const StackSample *batch, uint32_t count) {
-    G_STATIC_ASSERT((int)STACK_BATCH_SIZE <= (int)MAX_PATHS_IN_BATCH);
-    NewCallers callers[STACK_BATCH_SIZE];
-    ShortPath paths[STACK_BATCH_SIZE];
-    uint32_t misses = 0;
-    for (uint32_t i = 0; i < count; i++)
-        misses += prepare_new_callers(stacks, &batch[i], &callers[misses]);
-    for (uint32_t i = 0; i < misses; i++)
-        locate_new_callers(stacks, &callers[i], &paths[i]);
-    paths_intern_batch(stacks->profile, paths, misses);
-    for (uint32_t i = 0; i < misses; i++)
-        remember_callers(stacks, &callers[i], paths[i].stack);
+    Callers callers;
+    callers_prefetch(&stacks->callers, &callers, chain.rest, chain.mode, stacks->user);
+    callers_find(&stacks->callers, &callers, 1);
+    return callers.stack;
 }
 
 /* Pushes the kernel frames, and returns the rest of the chain from its first user frame. */
@@ -348,7 +194,7 @@ static OpenStack stack_of_chain(Stacks *stacks, const StackSample *item) {
     if (skidded && chain.mode != sample->mode)
         return stack_across_modes(stacks, item);
     OpenStack stack = {.leaf = locate(stacks, chain.mode, address)};
-    stack.callers = intern_callers(stacks, item, chain);
+    stack.callers = intern_callers(stacks, chain);
     if (skidded)
         stack.leaf = skidded_leaf(stacks, sample, stack.leaf, NO_INDEX);
     if (sample->mode != MODE_KERNEL || chain.mode != MODE_USER)
@@ -505,11 +351,50 @@ static inline OpenStack find_stack(Stacks *stacks, const StackSample *item) {
 }
 
 void stacks_find(Stacks *stacks, StackSample *batch, uint32_t count) {
-    cache_new_callers(stacks, batch, count);
     for (uint32_t i = 0; i < count + DUMPS_AHEAD; i++) {
         if (i < count && cursor_left(&batch[i].sample.stack))
             dump_prefetch(&stacks->dumps, batch[i].attr, &batch[i].sample);
         if (i >= DUMPS_AHEAD)
             batch[i - DUMPS_AHEAD].stack = find_stack(stacks, &batch[i - DUMPS_AHEAD]);
+    }
+}
+
+G_GNUC_NO_INLINE static OpenStack stack_of_odd_chain(Stacks *stacks, const PlainChain *plain) {
+    StackSample item = {plain->attr, plain->user,
+                        {plain->misc & MISC_MODE_MASK, plain->misc, plain->ip, .chain = {plain->entries, plain->end}}};
+    return stack_of_chain(stacks, &item);
+}
+
+void stacks_find_plain(Stacks *stacks, const PlainChain *chains, uint32_t count,
+                       BasicSample *samples) {
+    Callers callers[MAX_CALLERS_IN_BATCH];
+    uint64_t leaves[MAX_CALLERS_IN_BATCH], is_odd = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const PlainChain *plain = &chains[i];
+        CpuMode mode = plain->misc & MISC_MODE_MASK;
+        Cursor rest = {plain->entries, plain->end};
+        uint64_t leaf = plain->ip;
+        if (cursor_left(&rest) && G_UNLIKELY(!chain_take_usual_leaf(&rest, mode, &leaf))) {
+            is_odd |= UINT64_C(1) << i;
+            rest.at = rest.end;
+        }
+        leaves[i] = leaf;
+        const AddressSpace *space = space_of_mode(mode, stacks->kernel, plain->user);
+        prefetch_line(locator_slot(&stacks->locator, space, leaf));
+        callers_prefetch(&stacks->callers, &callers[i], rest, mode, plain->user);
+    }
+    callers_find(&stacks->callers, callers, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const PlainChain *plain = &chains[i];
+        CpuMode mode = plain->misc & MISC_MODE_MASK;
+        stacks->user = plain->user;
+        if (G_UNLIKELY(is_odd >> i & 1)) {
+            samples[i].stack = stack_of_odd_chain(stacks, plain);
+            continue;
+        }
+        uint32_t leaf = locate(stacks, mode, leaves[i]);
+        if (leaves[i] != plain->ip && address_is_precise(plain->attr, plain->misc, plain->ip))
+            leaf = skidded_leaf_at(stacks, locate(stacks, mode, plain->ip), leaf, NO_INDEX);
+        samples[i].stack = (OpenStack){callers[i].stack, leaf};
     }
 }

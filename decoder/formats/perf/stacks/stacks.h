@@ -2,10 +2,9 @@
  * address. */
 #pragma once
 
-#include "decoder/base/hash.h"
 #include "decoder/formats/perf/file/features.h"
 #include "decoder/formats/perf/file/sample.h"
-#include "decoder/formats/perf/stacks/locator.h"
+#include "decoder/formats/perf/stacks/callers.h"
 #include "decoder/formats/perf/stacks/skids.h"
 
 enum {
@@ -24,15 +23,24 @@ typedef struct {
     Attr *attr;
     const AddressSpace *user; /* the sampled process's */
     PerfSample sample;
-    Hash128 callers; /* set by stacks_prefetch: a hash of the call chain without its leaf */
     OpenStack stack; /* set by stacks_find */
 } StackSample;
 
-/* Prefetches what stacks_find will read. It must be called first, ideally for several samples. */
-void stacks_prefetch(Stacks *stacks, StackSample *item);
-
-/* Builds the stacks of up to STACK_BATCH_SIZE samples that stacks_prefetch has seen. */
+/* Builds the stacks of up to STACK_BATCH_SIZE samples. */
 void stacks_find(Stacks *stacks, StackSample *batch, uint32_t count);
+
+/* What a plain sample says of its stack. */
+typedef struct {
+    Attr *attr;
+    const AddressSpace *user;
+    const uint8_t *entries, *end; /* little-endian, and at most MAX_CALLERS */
+    uint64_t ip;
+    uint16_t misc;
+} PlainChain;
+
+/* Gives up to MAX_CALLERS_IN_BATCH samples the stacks that stacks_find would. */
+void stacks_find_plain(Stacks *stacks, const PlainChain *chains, uint32_t count,
+                       BasicSample *samples);
 
 /* Call as soon as the profile has its tallies. The caller owns the result, and must resolve it. */
 Skids stacks_finish(Stacks *stacks);
