@@ -1,9 +1,7 @@
-/* Writes LEB128 varints, which cursor_varint reads. */
+/* Writes LEB128 varints, which cursor_varint reads, and reads signed ones. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
-#include <string.h>
+#include "decoder/base/cursor.h"
 
 enum {
     VARINT_MAX_SIZE = 10
@@ -21,6 +19,15 @@ static inline void varint_append(GString *out, uint64_t value) {
     for (; value >= 0x80; value >>= 7)
         g_string_append_c(out, (char)(value | 0x80));
     g_string_append_c(out, (char)value);
+}
+
+static inline int64_t cursor_signed_varint(Cursor *in) {
+    const uint8_t *start = in->at;
+    uint64_t value = cursor_varint(in);
+    size_t bits = 7 * (size_t)(in->at - start);
+    if (!in->failed && bits < 64 && in->at[-1] & 0x40)
+        value |= UINT64_MAX << bits;
+    return (int64_t)value;
 }
 
 /* Maps differences of either sign to small numbers. */

@@ -3,6 +3,7 @@
 #include "decoder/base/fd.h"
 #include "decoder/symbols/compare/compare.h"
 #include "decoder/symbols/elf/debug_frame.h"
+#include "decoder/symbols/elf/eh_frame.h"
 #include "decoder/symbols/elf/elf_symbols.h"
 #include "decoder/symbols/elf/go_table.h"
 #include "decoder/symbols/elf/mini_debug.h"
@@ -24,6 +25,7 @@ struct Binary {
     SymbolTable symbols, indirect, stubs;
     GStringChunk *stub_names; /* NULL until the PLT has been read */
     ElfFile *mini_debug;
+    EhFrame usual_rules;
     Dwarf_CFI *eh_frame;
     DebugFrame debug_frame;
     GoTable go;
@@ -229,10 +231,14 @@ FrameRule *binary_rule(Binary *binary, const Arch *arch, uint64_t address) {
     FrameRule *rule = go_table_rule(&binary->go, arch, address);
     if (rule)
         return rule;
-    if (!binary->eh_frame_read && binary->executable)
+    if (!binary->eh_frame_read && binary->executable) {
+        binary->usual_rules = eh_frame_of(binary->executable);
         binary->eh_frame = dwarf_getcfi_elf(binary->executable->elf);
+    }
     binary->eh_frame_read = true;
-    rule = frame_rule_compile(binary->eh_frame, arch, address);
+    rule = binary->eh_frame ? eh_frame_rule(&binary->usual_rules, arch, address) : NULL;
+    if (!rule)
+        rule = frame_rule_compile(binary->eh_frame, arch, address);
     return rule ? rule : frame_rule_compile(debug_frame_of(binary), arch, address);
 }
 

@@ -8,7 +8,7 @@ static bool fits_offset(Dwarf_Word number) {
     return (int64_t)number == (int32_t)number;
 }
 
-static Recovery from_register(const Arch *arch, uint64_t number, Dwarf_Word offset) {
+Recovery recovery_from_register(const Arch *arch, uint64_t number, Dwarf_Word offset) {
     unsigned slot = arch_slot_of_dwarf(arch, number);
     if (slot == NO_SLOT)
         return (Recovery){.kind = RECOVER_UNDEFINED};
@@ -28,7 +28,7 @@ static Recovery compile_cfa(Dwarf_Frame *frame, const Arch *arch) {
     if (dwarf_frame_cfa(frame, &ops, &count) != 0)
         return (Recovery){.kind = RECOVER_UNDEFINED};
     if (count == 1 && ops[0].atom == DW_OP_bregx && fits_offset(ops[0].number2))
-        return from_register(arch, ops[0].number, ops[0].number2);
+        return recovery_from_register(arch, ops[0].number, ops[0].number2);
     return by_expression(RECOVER_EXPRESSION, ops, count);
 }
 
@@ -40,7 +40,7 @@ static Recovery compile_register(Dwarf_Frame *frame, const Arch *arch, int numbe
     if (count == 0)
         return (Recovery){.kind = ops ? RECOVER_UNDEFINED : RECOVER_UNCHANGED};
     if (count == 1 && ops[0].atom == DW_OP_regx)
-        return from_register(arch, ops[0].number, 0);
+        return recovery_from_register(arch, ops[0].number, 0);
     if (count == 1 && ops[0].atom == DW_OP_call_frame_cfa)
         return (Recovery){.kind = RECOVER_SAVED_AT};
     if (count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst &&
@@ -91,24 +91,26 @@ static uint16_t usual_frame_size(const FrameRule *rule, const Arch *arch) {
     return usual ? (uint16_t)-lowest : 0;
 }
 
+FrameRule *frame_rule_new(const FrameRule *head, const Recovery *registers, const Arch *arch) {
+    FrameRule *rule = g_malloc(sizeof *rule + head->count * sizeof *registers);
+    *rule = *head;
+    memcpy(rule->registers, registers, head->count * sizeof *registers);
+    rule->frame_size = usual_frame_size(rule, arch);
+    return rule;
+}
+
 FrameRule *frame_rule_compile(Dwarf_CFI *cfi, const Arch *arch, uint64_t address) {
     Dwarf_Frame *frame = NULL;
     if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
         return NULL;
     Recovery registers[SLOT_COUNT];
-    uint8_t count = compile_registers(frame, arch, registers);
-    FrameRule *rule = g_malloc0(sizeof *rule + count * sizeof *registers);
-    rule->count = count;
-    memcpy(rule->registers, registers, count * sizeof *registers);
-    rule->cfa = compile_cfa(frame, arch);
-
-    int column = dwarf_frame_info(frame, NULL, NULL, &rule->is_signal_frame);
-    rule->return_address = compile_register(frame, arch, column);
-    if (rule->return_address.kind == RECOVER_UNCHANGED)
-        rule->return_address = from_register(arch, (uint64_t)column, 0);
-    rule->frame_size = usual_frame_size(rule, arch);
+    FrameRule head = {compile_cfa(frame, arch), .count = compile_registers(frame, arch, registers)};
+    int column = dwarf_frame_info(frame, NULL, NULL, &head.is_signal_frame);
+    head.return_address = compile_register(frame, arch, column);
+    if (head.return_address.kind == RECOVER_UNCHANGED)
+        head.return_address = recovery_from_register(arch, (uint64_t)column, 0);
     free(frame);
-    return rule;
+    return frame_rule_new(&head, registers, arch);
 }
 
 FrameRule *frame_rule_unknown(void) {

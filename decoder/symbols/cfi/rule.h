@@ -36,6 +36,12 @@ typedef struct {
     Recovery registers[]; /* only those that change */
 } FrameRule;
 
+/* By DWARF's number. It is undefined if a walk does not track that register. */
+Recovery recovery_from_register(const Arch *arch, uint64_t number, Dwarf_Word offset);
+
+/* Joins the parts, and works out `frame_size`. It takes over their operations. */
+FrameRule *frame_rule_new(const FrameRule *head, const Recovery *registers, const Arch *arch);
+
 /* The rule at an ELF address, or NULL if `cfi` is NULL or has none. */
 FrameRule *frame_rule_compile(Dwarf_CFI *cfi, const Arch *arch, uint64_t address);
 

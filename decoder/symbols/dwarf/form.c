@@ -12,15 +12,6 @@ uint64_t cursor_sized(Cursor *in, unsigned size) {
     return value;
 }
 
-int64_t cursor_signed_varint(Cursor *in) {
-    const uint8_t *start = in->at;
-    uint64_t value = cursor_varint(in);
-    size_t bits = 7 * (size_t)(in->at - start);
-    if (!in->failed && bits < 64 && in->at[-1] & 0x40)
-        value |= UINT64_MAX << bits;
-    return (int64_t)value;
-}
-
 Cursor cursor_take_table(Cursor *in, uint8_t *offset_size) {
     uint64_t size = cursor_u32(in);
     *offset_size = size == UINT32_MAX ? 8 : 4;

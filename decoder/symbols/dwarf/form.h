@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "decoder/base/cursor.h"
+#include "decoder/base/varint.h"
 
 /* What the sizes of values depend on. */
 typedef struct {
@@ -24,9 +24,6 @@ enum {
 
 /* An integer of up to 8 bytes. */
 uint64_t cursor_sized(Cursor *in, unsigned size);
-
-/* Signed LEB128. */
-int64_t cursor_signed_varint(Cursor *in);
 
 /* Splits off a table that starts with its length, and sets `offset_size` to say whether its offsets
  * take 4 or 8 bytes. */

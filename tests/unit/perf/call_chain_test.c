@@ -1,5 +1,4 @@
 /* Stacks that the kernel or the processor made: call chains and LBR. */
-#include "decoder/formats/perf/stacks/paths.h"
 #include "tests/unit/support/decoding.h"
 
 static void write_chain(Writer *w, uint16_t mode, uint64_t ip, Words chain) {
@@ -69,19 +68,26 @@ static void test_too_deep_chain_keeps_its_leafward_frames(Writer *w) {
     assert_text(detail_text(decoded->profile, "cut_stacks"), "1");
 }
 
-/* Their callers are looked up together, but for those that are too many. */
+/* Their callers are looked up together, but for those that are too many for the cache. */
 static void test_new_chains_of_a_batch_stay_apart(Writer *w) {
     writer_start_app(w);
-    uint64_t chain[MAX_SHORT_PATH + 10] = {PERF_CONTEXT_USER, APP};
+    enum {
+        SHORT = 64,
+        LONGEST_CACHED = 1024
+    };
+    uint64_t chain[LONGEST_CACHED + 6] = {PERF_CONTEXT_USER, APP};
     g_autoptr(GString) expected = g_string_new(NULL), callers = g_string_new(NULL);
     for (size_t count = 3; count <= G_N_ELEMENTS(chain); count++) {
         chain[count - 1] = APP + 0x100 + count + 1;
+        g_autofree char *root = g_strdup_printf(";app+%zx", 0x100 + count);
+        g_string_prepend(callers, root);
+        if (count > SHORT && count < LONGEST_CACHED)
+            continue;
         for (int repeat = 0; repeat < 2; repeat++)
             write_sample(w, (SampleSpec){.misc = PERF_RECORD_MISC_USER,
                                          .ip = APP,
                                          .chain = {.at = chain, .count = count}});
-        g_autofree char *root = g_strdup_printf(";app+%zx", 0x100 + count);
-        g_string_append_printf(expected, "app%s;app+0 2\n", g_string_prepend(callers, root)->str);
+        g_string_append_printf(expected, "app%s;app+0 2\n", callers->str);
     }
     assert_folded(w, expected->str);
 }
@@ -91,7 +97,7 @@ static void write_user_chain(Writer *w, Words chain) {
     write_comm(w, "app"); /* which ends the batch */
 }
 
-/* The outer half of new callers comes from a cache, which must know their mode and mappings. */
+/* The outer part of new callers comes from a cache, which must know their mode and mappings. */
 static void test_outer_callers_are_shared_only_where_they_mean_the_same(Writer *w) {
     writer_start_app(w);
     write_user_chain(w, WORDS(PERF_CONTEXT_USER, APP, APP + 2, APP + 3, APP + 8, APP + 9));

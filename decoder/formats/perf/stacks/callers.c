@@ -89,30 +89,56 @@ static void find_known_parts(CallerCache *cache, Miss *misses, uint32_t count) {
     }
 }
 
-static inline uint32_t locate(CallerCache *cache, const Callers *callers,
-                              const MissingFrame *frame) {
-    const AddressSpace *space = space_of_mode(frame->mode, cache->kernel, callers->user);
+static inline uint32_t locate(CallerCache *cache, const Miss *miss) {
+    const MissingFrame *frame = &cache->missing.at[miss->outermost];
+    const AddressSpace *space = space_of_mode(frame->mode, cache->kernel, miss->callers->user);
     return locator_find(cache->locator, space, frame->address)->location;
 }
 
-static inline void prefetch_first_row(CallerCache *cache, const Miss *miss) {
-    if (miss->outermost == NO_INDEX)
-        return;
-    uint32_t known = miss->callers->stack;
-    prefetch_line(&cache->profile->stacks.at[known + 1]);
-    profile_prefetch_stack(cache->profile, known,
-                           locate(cache, miss->callers, &cache->missing.at[miss->outermost]));
+/* As profile_stack, but NO_INDEX if there is no such row. */
+static inline uint32_t find_row(const Profile *profile, uint32_t caller, uint32_t location) {
+    const Stack *next = &profile->stacks.at[caller + 1];
+    if (caller + 1 < profile->stacks.count && next->caller == caller && next->location == location)
+        return caller + 1;
+    return index_map_find(&profile->stack_index, caller, location);
 }
 
-static inline void add_missing_frames(CallerCache *cache, const Miss *miss) {
-    uint32_t stack = miss->callers->stack;
-    for (uint32_t i = miss->outermost; i != NO_INDEX; i = cache->missing.at[i].callee) {
-        const MissingFrame *frame = &cache->missing.at[i];
-        stack = profile_stack(cache->profile, stack, locate(cache, miss->callers, frame));
-        CachedCallers key = key_of(frame->sum);
-        *lossy_replace(&cache->cache, key.hash) = (CachedCallers){key.hash, key.check, stack};
-    }
+/* Moves on to the callee of the outermost missing frame, whose row is `stack`. */
+static inline void add_frame(CallerCache *cache, Miss *miss, uint32_t stack) {
+    const MissingFrame *frame = &cache->missing.at[miss->outermost];
+    CachedCallers key = key_of(frame->sum);
+    *lossy_replace(&cache->cache, key.hash) = (CachedCallers){key.hash, key.check, stack};
     miss->callers->stack = stack;
+    miss->outermost = frame->callee;
+}
+
+/* The cache has lost some stacks that the profile has. Each frame's look-up depends on the one
+ * before, so this too takes all the chains a frame at a time. */
+static void follow_existing_rows(CallerCache *cache, Miss *misses, uint32_t count) {
+    const Profile *profile = cache->profile;
+    Miss *open[MAX_CALLERS_IN_BATCH];
+    uint32_t locations[MAX_CALLERS_IN_BATCH];
+    for (uint32_t i = 0; i < count; i++)
+        open[i] = &misses[i];
+    while (count) {
+        uint32_t left = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            Miss *miss = open[left] = open[i];
+            if (miss->outermost == NO_INDEX)
+                continue;
+            locations[left] = locate(cache, miss);
+            prefetch_line(&profile->stacks.at[miss->callers->stack + 1]);
+            profile_prefetch_stack(profile, miss->callers->stack, locations[left++]);
+        }
+        count = 0;
+        for (uint32_t i = 0; i < left; i++) {
+            uint32_t stack = find_row(profile, open[i]->callers->stack, locations[i]);
+            if (stack == NO_INDEX)
+                continue;
+            add_frame(cache, open[i], stack);
+            open[count++] = open[i];
+        }
+    }
 }
 
 void callers_find(CallerCache *cache, Callers *batch, uint32_t count) {
@@ -125,9 +151,9 @@ void callers_find(CallerCache *cache, Callers *batch, uint32_t count) {
     if (!miss_count)
         return;
     find_known_parts(cache, misses, miss_count);
-    for (const Miss *miss = misses; miss < misses + miss_count; miss++)
-        prefetch_first_row(cache, miss);
-    for (const Miss *miss = misses; miss < misses + miss_count; miss++)
-        add_missing_frames(cache, miss);
+    follow_existing_rows(cache, misses, miss_count);
+    for (Miss *miss = misses; miss < misses + miss_count; miss++)
+        while (miss->outermost != NO_INDEX)
+            add_frame(cache, miss, profile_stack(cache->profile, miss->callers->stack, locate(cache, miss)));
     cache->missing.count = 0;
 }

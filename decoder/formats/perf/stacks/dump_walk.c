@@ -3,7 +3,9 @@
 #include "decoder/symbols/code.h"
 
 enum {
-    MAX_SHIFT = 8 /* words */
+    MAX_SHIFT = 8, /* words */
+    DEEP_STACK = 8, /* frames */
+    PREFETCH_REACH = 2048,
 };
 
 static bool has_executable(const Image *image) {
@@ -72,11 +74,24 @@ G_GNUC_NO_INLINE static const FrameRule *fallback_rule(DumpWalk *self,
     return inferred ? inferred : cached->rule;
 }
 
+/* A deep stack tends to go on, and each of its frames would wait for memory. Prefetches from the
+ * offset `done` to some way past the current frame, and returns how far. */
+static inline size_t prefetch_outer_frames(const ThreadState *state, size_t done) {
+    size_t size = cursor_left(&state->dump);
+    size_t offset = (size_t)MIN(state->registers[state->arch->sp] - state->dump_address, size);
+    for (done = MAX(done, offset); done < MIN(offset + PREFETCH_REACH, size); done += CACHE_LINE)
+        prefetch_line(state->dump.at + done);
+    return done;
+}
+
 void dump_walk_run(DumpWalk *self, Frames *frames) {
     Walk *walk = &self->walk;
     Locator *locator = self->locator;
     const AddressSpace *space = self->space;
+    size_t prefetched = 0;
     for (bool had_rule = true;;) {
+        if (frames->depth >= DEEP_STACK)
+            prefetched = prefetch_outer_frames(&walk->state, prefetched);
         const CachedAddress *cached =
             locator_find_rule(locator, space, walk_address(walk), walk->state.arch);
         const FrameRule *rule = cached->rule;

@@ -78,11 +78,16 @@ CachedAddress *locator_fill(Locator *locator, const AddressSpace *space, uint64_
  * ordinary function. */
 static FrameRule *rule_in_file(Binary *binary, const Arch *arch, uint64_t address) {
     Code code = code_around(binary, address);
+    prefetch_line(code_from(&code, address).at);
+    FrameRule *rule = binary_rule(binary, arch, address);
     Trampoline trampoline = trampoline_near(&code, address);
     FrameRule *signal = code.machine == arch->elf_machine && address < trampoline.end
                             ? trampoline_rule(trampoline, arch, address)
                             : NULL;
-    return signal ? signal : binary_rule(binary, arch, address);
+    if (!signal)
+        return rule;
+    frame_rule_free(rule);
+    return signal;
 }
 
 /* Records which build supplied the rule, because a later record may show that it was the wrong
