@@ -1,12 +1,15 @@
 #include "decoder/model/outline.h"
 
+#include "decoder/base/async_task.h"
 #include "decoder/base/depth_first.h"
+#include "decoder/base/fuzzing.h"
 #include "decoder/base/hash_index.h"
 #include "decoder/base/pages.h"
 #include "decoder/model/sums.h"
 
 enum {
-    ROWS_IN_BATCH = 64 /* whose cache misses overlap */
+    ROWS_IN_BATCH = 64, /* whose cache misses overlap */
+    ROWS_IN_TASK = ROWS_IN_BATCH << TABLE_BITS(10, 0),
 };
 
 /* Copies only the names that the outline uses, which leaves out linkage names and warnings. */
@@ -141,40 +144,68 @@ static void merge_stack_batch(StackMerger *self, uint32_t first, uint32_t end) {
     }
 }
 
-/* Gives the outline's stack for each of the profile's. The caller frees them. */
-static HashedNode *merge_stacks(Profile *outline, const Profile *profile,
-                                const uint32_t *locations) {
-    uint32_t count = profile->stacks.count;
-    StackMerger merger = {outline, profile->stacks.at, locations, table_new(HashedNode, count)};
-    merger.merged[EMPTY_STACK].hash = root_hash();
-    for (uint32_t first = 1; first < count; first += ROWS_IN_BATCH)
-        merge_stack_batch(&merger, first, MIN(first + ROWS_IN_BATCH, count));
-    hash_index_clear(&merger.index);
-    return merger.merged;
-}
+/* Adds up the tallies on the second core, as far as their stacks have been merged. A recording's
+ * leaves are in the order of its tallies. */
+typedef struct {
+    AsyncTask task;
+    const Profile *profile;
+    const HashedNode *merged;
+    uint32_t merged_rows, done;
+    uint32_t *indices;
+    Sums sums;
+} TallyMerger;
 
-static void merge_tallies(Profile *outline, const Profile *profile, const HashedNode *stacks) {
-    Sums sums = {0};
-    vec_extend(&outline->merged_tallies, profile->tallies.count);
-    for (uint32_t first = 0; first < profile->tallies.count; first += ROWS_IN_BATCH) {
+static void merge_ready_tallies(void *context) {
+    TallyMerger *self = context;
+    const Tally *tallies = self->profile->tallies.at;
+    for (uint32_t count = ROWS_IN_BATCH; count == ROWS_IN_BATCH; self->done += count) {
         Tally addends[ROWS_IN_BATCH];
-        uint32_t count = MIN(profile->tallies.count - first, ROWS_IN_BATCH);
-        for (uint32_t i = 0; i < count; i++) {
-            addends[i] = profile->tallies.at[first + i];
-            addends[i].stack = stacks[addends[i].stack].node;
+        uint32_t most = MIN(self->profile->tallies.count - self->done, ROWS_IN_BATCH);
+        for (count = 0; count < most && tallies[self->done + count].stack < self->merged_rows; count++) {
+            addends[count] = tallies[self->done + count];
+            addends[count].stack = self->merged[addends[count].stack].node;
         }
-        sums_add(&sums, addends, count, &outline->merged_tallies.at[first]);
+        if (count)
+            sums_add(&self->sums, addends, count, self->indices + self->done);
     }
-    sums_finish(&sums, outline);
 }
 
-/* Queries walk the stacks depth first, and so then read memory in order. */
-static void sort_stacks(Profile *outline) {
-    g_autofree uint32_t *new_index =
+static void offer_rows(TallyMerger *self, uint32_t merged_rows) {
+    async_task_finish(&self->task);
+    self->merged_rows = merged_rows;
+    async_task_submit(&self->task);
+}
+
+/* Queries walk the stacks depth first, and so then read memory in order. Returns each row's new
+ * index, for the caller to free. */
+static uint32_t *sort_stacks(Profile *outline) {
+    uint32_t *new_index =
         depth_first_positions(&outline->stacks.at->caller, sizeof(Stack), outline->stacks.count);
     g_autofree Stack *old = g_memdup2(outline->stacks.at, outline->stacks.count * sizeof *old);
     for (uint32_t i = 1; i < outline->stacks.count; i++)
         outline->stacks.at[new_index[i]] = (Stack){new_index[old[i].caller], old[i].location};
+    return new_index;
+}
+
+static void merge_stacks_and_tallies(Profile *outline, const Profile *profile,
+                                     const uint32_t *locations) {
+    uint32_t count = profile->stacks.count;
+    g_autofree HashedNode *merged = table_new(HashedNode, count);
+    merged[EMPTY_STACK].hash = root_hash();
+    vec_extend(&outline->merged_tallies, profile->tallies.count);
+    StackMerger stacks = {outline, profile->stacks.at, locations, merged};
+    TallyMerger tallies = {async_task_make(merge_ready_tallies, &tallies), profile, merged,
+                           .indices = outline->merged_tallies.at};
+    for (uint32_t first = 1; first < count; first += ROWS_IN_BATCH) {
+        if (first % ROWS_IN_TASK == 1 && first > 1)
+            offer_rows(&tallies, first);
+        merge_stack_batch(&stacks, first, MIN(first + ROWS_IN_BATCH, count));
+    }
+    offer_rows(&tallies, count);
+    hash_index_clear(&stacks.index);
+    g_autofree uint32_t *new_index = sort_stacks(outline);
+    async_task_finish(&tallies.task);
+    sums_finish(&tallies.sums, outline);
     for (uint32_t i = 0; i < outline->tallies.count; i++)
         outline->tallies.at[i].stack = new_index[outline->tallies.at[i].stack];
 }
@@ -193,10 +224,6 @@ Profile *profile_outline(const Profile *profile) {
     }
     index_map_clear(&chains);
     copy_names(outline, profile);
-
-    HashedNode *stacks = merge_stacks(outline, profile, locations);
-    merge_tallies(outline, profile, stacks);
-    g_free(stacks);
-    sort_stacks(outline);
+    merge_stacks_and_tallies(outline, profile, locations);
     return outline;
 }

@@ -236,8 +236,7 @@ FrameRule *binary_rule(Binary *binary, const Arch *arch, uint64_t address) {
         binary->eh_frame = dwarf_getcfi_elf(binary->executable->elf);
     }
     binary->eh_frame_read = true;
-    rule = binary->eh_frame ? eh_frame_rule(&binary->usual_rules, arch, address) : NULL;
-    if (!rule)
+    if (binary->eh_frame && !eh_frame_rule(&binary->usual_rules, arch, address, &rule))
         rule = frame_rule_compile(binary->eh_frame, arch, address);
     return rule ? rule : frame_rule_compile(debug_frame_of(binary), arch, address);
 }

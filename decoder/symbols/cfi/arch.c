@@ -83,9 +83,3 @@ unsigned arch_slot_of_dwarf(const Arch *arch, uint64_t number) {
         return (unsigned)number;
     return number == arch->link_number && number != NO_SLOT ? LINK_SLOT : NO_SLOT;
 }
-
-unsigned arch_slot_of_perf(const Arch *arch, unsigned number) {
-    if (arch->perf_slots)
-        return number < arch->perf_slot_count ? arch->perf_slots[number] : NO_SLOT;
-    return number < LINK_SLOT && number != arch->perf_pc ? number : NO_SLOT;
-}

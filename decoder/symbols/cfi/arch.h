@@ -45,4 +45,9 @@ const Arch *arch_by_name(const char *name);
 const Arch *arch_by_mask(uint64_t mask);
 
 unsigned arch_slot_of_dwarf(const Arch *arch, uint64_t number);
-unsigned arch_slot_of_perf(const Arch *arch, unsigned number);
+
+static inline unsigned arch_slot_of_perf(const Arch *arch, unsigned number) {
+    if (arch->perf_slots)
+        return number < arch->perf_slot_count ? arch->perf_slots[number] : NO_SLOT;
+    return number < LINK_SLOT && number != arch->perf_pc ? number : NO_SLOT;
+}

@@ -10,6 +10,7 @@ enum {
     USUAL_ENCODING = DW_EH_PE_pcrel | DW_EH_PE_sdata4,
     OPERAND_BITS = 0x3f, /* of the three instructions that hold an operand in their first byte */
     MAX_REMEMBERED = 4,
+    MAX_OPERATIONS = 16,
 };
 
 EhFrame eh_frame_of(const ElfFile *file) {
@@ -78,7 +79,8 @@ static bool read_common(Cursor in, Common *common) {
 /* The rules at one address. */
 typedef struct {
     uint64_t cfa_register, cfa_offset;
-    uint32_t is_saved; /* a bit for each register */
+    Cursor cfa_expression; /* which counts unless it is empty */
+    uint32_t is_saved;     /* a bit for each register */
     int32_t saved_at[LINK_SLOT];
 } Row;
 
@@ -86,7 +88,7 @@ typedef struct {
     const Arch *arch;
     Common common;
     uint64_t bytes_left; /* of code, up to the address */
-    bool has_arrived;
+    bool has_arrived, is_outermost;
     Row row, initial;
     unsigned remembered_count;
     Row remembered[MAX_REMEMBERED];
@@ -132,6 +134,13 @@ static bool recall(Machine *self) {
     return true;
 }
 
+static bool is_only_padding(Cursor rest) {
+    while (cursor_left(&rest))
+        if (cursor_u8(&rest) != DW_CFA_nop)
+            return false;
+    return true;
+}
+
 /* False for an instruction that is left to libdw. */
 static bool execute(Machine *self, Cursor *in) {
     uint8_t code = cursor_u8(in), operand = code & OPERAND_BITS;
@@ -158,6 +167,12 @@ static bool execute(Machine *self, Cursor *in) {
         return remember(self);
     case DW_CFA_restore_state:
         return recall(self);
+    case DW_CFA_undefined: /* start-up code says so of its return address, once and for all */
+        self->is_outermost = true;
+        return cursor_varint(in) == self->common.return_column && is_only_padding(*in);
+    case DW_CFA_def_cfa_expression: /* likewise in a PLT */
+        self->row.cfa_expression = cursor_take(in, cursor_varint(in));
+        return cursor_left(&self->row.cfa_expression) && is_only_padding(*in);
     case DW_CFA_def_cfa:
         self->row.cfa_register = cursor_varint(in);
         self->row.cfa_offset = cursor_varint(in);
@@ -185,39 +200,68 @@ static bool run(Machine *self, Cursor instructions) {
     return !instructions.failed;
 }
 
-static FrameRule *rule_of(const Row *row, const Arch *arch, uint64_t return_column) {
-    if (!(row->is_saved >> return_column & 1) || row->cfa_register >= LINK_SLOT ||
-        row->cfa_offset > INT32_MAX)
-        return NULL;
-    Recovery registers[LINK_SLOT];
+/* Reads the operations that linkers write for a PLT. */
+static bool read_expression(Cursor in, Recovery *recovery) {
+    Dwarf_Op ops[MAX_OPERATIONS] = {0};
     uint8_t count = 0;
-    for (uint32_t left = row->is_saved; left; left &= left - 1) {
-        uint8_t number = (uint8_t)__builtin_ctz(left);
-        if (number != arch->pc_number)
-            registers[count++] = (Recovery){RECOVER_SAVED_AT, number, .offset = row->saved_at[number]};
+    for (; cursor_left(&in); count++) {
+        uint8_t atom = cursor_u8(&in);
+        bool is_register = atom >= DW_OP_breg0 && atom <= DW_OP_breg31;
+        bool is_bare = (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) || atom == DW_OP_and ||
+                       atom == DW_OP_ge || atom == DW_OP_shl || atom == DW_OP_plus;
+        if (count == MAX_OPERATIONS || (!is_register && !is_bare))
+            return false;
+        ops[count] = (Dwarf_Op){atom, is_register ? (Dwarf_Word)cursor_signed_varint(&in) : 0};
     }
-    FrameRule head = {
-        .cfa = recovery_from_register(arch, row->cfa_register, row->cfa_offset),
-        .return_address = {RECOVER_SAVED_AT, .offset = row->saved_at[return_column]},
-        .count = count,
-    };
-    return frame_rule_new(&head, registers, arch);
+    if (!in.failed)
+        *recovery = (Recovery){RECOVER_EXPRESSION, .op_count = count, .ops = g_memdup2(ops, count * sizeof *ops)};
+    return !in.failed;
 }
 
-FrameRule *eh_frame_rule(const EhFrame *sections, const Arch *arch, uint64_t address) {
+static FrameRule *rule_of(const Machine *self) {
+    const Row *row = &self->row;
+    const Arch *arch = self->arch;
+    uint64_t column = self->common.return_column;
+    FrameRule head = {.return_address = {RECOVER_SAVED_AT, .offset = row->saved_at[column]}};
+    uint32_t is_saved = row->is_saved;
+    if (self->is_outermost) {
+        head.return_address = (Recovery){RECOVER_UNDEFINED};
+        is_saved &= ~(UINT32_C(1) << column);
+    } else if (!(is_saved >> column & 1)) {
+        return NULL;
+    }
+    Recovery registers[LINK_SLOT];
+    for (; is_saved; is_saved &= is_saved - 1) {
+        uint8_t number = (uint8_t)__builtin_ctz(is_saved);
+        if (number != arch->pc_number)
+            registers[head.count++] = (Recovery){RECOVER_SAVED_AT, number, .offset = row->saved_at[number]};
+    }
+    head.cfa = recovery_from_register(arch, row->cfa_register, row->cfa_offset);
+    bool has_cfa = cursor_left(&row->cfa_expression)
+                       ? read_expression(row->cfa_expression, &head.cfa)
+                       : row->cfa_register < LINK_SLOT && row->cfa_offset <= INT32_MAX;
+    return has_cfa ? frame_rule_new(&head, registers, arch) : NULL;
+}
+
+bool eh_frame_rule(const EhFrame *sections, const Arch *arch, uint64_t address, FrameRule **rule) {
+    *rule = NULL;
     uint64_t offset = 0;
     if ((arch != &arch_x86_64 && arch != &arch_aarch64) || !find_entry(sections, address, &offset))
-        return NULL;
+        return false;
     Cursor in = entry_at(sections, offset);
     uint64_t common_offset = offset + 4 - cursor_u32(&in);
     uint64_t start = relative_to(sections->entries_address + offset + 8, cursor_u32(&in));
     uint64_t size = cursor_u32(&in);
     cursor_skip(&in, cursor_varint(&in));
     Machine machine = {arch, .bytes_left = address - start, .row.cfa_register = NO_SLOT};
-    if (in.failed || address - start >= size ||
-        !read_common(entry_at(sections, common_offset), &machine.common) ||
-        !run(&machine, machine.common.instructions))
-        return NULL;
+    if (in.failed || !read_common(entry_at(sections, common_offset), &machine.common))
+        return false;
+    if (address - start >= size)
+        return true;
+    if (!run(&machine, machine.common.instructions) || machine.has_arrived)
+        return false;
     machine.initial = machine.row;
-    return run(&machine, in) ? rule_of(&machine.row, arch, machine.common.return_column) : NULL;
+    bool is_final = machine.is_outermost || cursor_left(&machine.row.cfa_expression);
+    *rule = (!is_final || is_only_padding(in)) && run(&machine, in) ? rule_of(&machine) : NULL;
+    return *rule != NULL;
 }

@@ -13,5 +13,5 @@ typedef struct {
 /* Borrows the file's bytes. They are empty unless it is 64-bit and little-endian. */
 EhFrame eh_frame_of(const ElfFile *file);
 
-/* NULL if the address has no rule, or one that only frame_rule_compile can read. */
-FrameRule *eh_frame_rule(const EhFrame *sections, const Arch *arch, uint64_t address);
+/* Sets `rule`, to NULL if the address has none. False if only frame_rule_compile can tell. */
+bool eh_frame_rule(const EhFrame *sections, const Arch *arch, uint64_t address, FrameRule **rule);

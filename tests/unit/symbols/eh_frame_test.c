@@ -1,4 +1,4 @@
-/* Our reader of .eh_frame gives libdw's rule or none, at every address of real programs. */
+/* Our reader of .eh_frame agrees with libdw, or leaves it the rule, at every address of real programs. */
 #include "decoder/symbols/elf/eh_frame.h"
 
 #include <dlfcn.h>
@@ -28,9 +28,10 @@ static void compare_rules(const char *path, uint64_t step, unsigned percent) {
     uint64_t with_rules = 0, answered = 0;
     for (const Segment *code = file->code.at; code < file->code.at + file->code.count; code++) {
         for (uint64_t address = code->address; address <= code->address + code->size; address += step) {
-            FrameRule *ours = eh_frame_rule(&sections, arch, address);
+            FrameRule *ours = NULL;
+            bool is_answered = eh_frame_rule(&sections, arch, address, &ours);
             FrameRule *theirs = frame_rule_compile(cfi, arch, address);
-            if (ours && (!theirs || !frame_rule_equal(ours, theirs)))
+            if (is_answered && !(ours && theirs ? frame_rule_equal(ours, theirs) : ours == theirs))
                 g_error("the rules differ at %#" G_GINT64_MODIFIER "x in %s", address, path);
             with_rules += theirs != NULL;
             answered += ours != NULL;
@@ -68,9 +69,14 @@ static void test_target(const void *flags) {
     remove_tree(folder);
 }
 
+static void test_program(void) {
+    compare_rules("/proc/self/exe", g_test_thorough() ? 1 : 29, 95);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/eh-frame/libc", test_libc);
+    g_test_add_func("/eh-frame/program", test_program);
     g_test_add_data_func("/eh-frame/x86-64", "--target=x86_64-linux-gnu", test_target);
     g_test_add_data_func("/eh-frame/aarch64", "--target=aarch64-linux-gnu", test_target);
     g_test_add_data_func("/eh-frame/aarch64-with-signed-addresses", "--target=aarch64-linux-gnu -mbranch-protection=pac-ret", test_target);
