@@ -161,7 +161,8 @@ static void merge_ready_tallies(void *context) {
     for (uint32_t count = ROWS_IN_BATCH; count == ROWS_IN_BATCH; self->done += count) {
         Tally addends[ROWS_IN_BATCH];
         uint32_t most = MIN(self->profile->tallies.count - self->done, ROWS_IN_BATCH);
-        for (count = 0; count < most && tallies[self->done + count].stack < self->merged_rows; count++) {
+        for (count = 0; count < most && tallies[self->done + count].stack < self->merged_rows;
+             count++) {
             addends[count] = tallies[self->done + count];
             addends[count].stack = self->merged[addends[count].stack].node;
         }

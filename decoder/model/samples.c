@@ -123,7 +123,8 @@ void sample_writer_finish(SampleWriter *writer) {
 }
 
 /* Most recordings use three columns, and the memory of the others is never touched. */
-static inline __attribute__((always_inline)) void keep_columns(SampleBatch *batch, const Sample *sample) {
+static inline __attribute__((always_inline)) void keep_columns(SampleBatch *batch,
+                                                               const Sample *sample) {
 #pragma GCC unroll 16
     for (Column column = COLUMN_TIME; column < COLUMN_COUNT; column++) {
         uint64_t value = sample->column[column];
@@ -136,22 +137,25 @@ static inline __attribute__((always_inline)) void keep_columns(SampleBatch *batc
     }
 }
 
-G_GNUC_NO_INLINE static Interval interval_of(SampleWriter *writer, uint32_t event, uint64_t time, uint64_t weight) {
+G_GNUC_NO_INLINE static Interval interval_of(SampleWriter *writer, uint32_t event, uint64_t time,
+                                             uint64_t weight) {
     if (!writer->time_marks[event])
         writer->time_marks[event] = (uint8_t)event_time_mark(writer->profile, event);
     return sample_interval(writer->time_marks[event], time, weight);
 }
 
-static inline __attribute__((always_inline)) void add_sample(SampleWriter *writer, uint32_t event, uint32_t thread, OpenStack stack,
-                       const Sample *sample) {
+static inline __attribute__((always_inline)) void add_sample(SampleWriter *writer, uint32_t event,
+                                                             uint32_t thread, OpenStack stack,
+                                                             const Sample *sample) {
     Profile *profile = writer->profile;
     const uint64_t *column = sample->column;
     /* By value, because perf asks for these fields with every DWARF recording. */
     if (column[COLUMN_DATA_ADDRESS] || column[COLUMN_LATENCY])
         profile->events.at[event].has_memory = true;
-    Interval interval = G_LIKELY(writer->time_marks[event] == MARKS_INSTANT)
-                            ? (Interval){column[COLUMN_TIME], column[COLUMN_TIME]}
-                            : interval_of(writer, event, column[COLUMN_TIME], column[COLUMN_WEIGHT]);
+    Interval interval =
+        G_LIKELY(writer->time_marks[event] == MARKS_INSTANT)
+            ? (Interval){column[COLUMN_TIME], column[COLUMN_TIME]}
+            : interval_of(writer, event, column[COLUMN_TIME], column[COLUMN_WEIGHT]);
     profile_cover(profile, interval);
     profile_count(profile, event, 1, column[COLUMN_WEIGHT]);
 
@@ -174,7 +178,8 @@ void sample_writer_add(SampleWriter *writer, uint32_t event, uint32_t thread, Op
 
 void sample_writer_add_basic(SampleWriter *writer, const BasicSample *samples, uint32_t count) {
     for (const BasicSample *basic = samples; basic < samples + count; basic++) {
-        Sample sample = {{[COLUMN_TIME] = basic->time, [COLUMN_WEIGHT] = basic->weight,
+        Sample sample = {{[COLUMN_TIME] = basic->time,
+                          [COLUMN_WEIGHT] = basic->weight,
                           [COLUMN_CPU] = basic->cpu_plus_one}};
         add_sample(writer, basic->event, basic->thread, basic->stack, &sample);
     }

@@ -219,8 +219,7 @@ static bool has_stack_dumps(const Attrs *attrs) {
 }
 
 static bool read_records(Recording *self, GError **error) {
-    self->order =
-        order_make(replay_records, &self->replay, self->input->block->pool);
+    self->order = order_make(replay_records, &self->replay, self->input->block->pool);
     self->replay.big_endian = self->header.big_endian;
     if (!read_stream(self, error))
         return false;

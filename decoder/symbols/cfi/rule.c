@@ -138,8 +138,8 @@ static uint64_t recovery_word(const Recovery *how) {
 
 static uint64_t hash_recovery(uint64_t hash, const Recovery *how) {
     for (unsigned i = 0; i < how->op_count; i++)
-        hash = hash_pair(hash_pair(hash + how->ops[i].atom, how->ops[i].number),
-                         how->ops[i].number2);
+        hash =
+            hash_pair(hash_pair(hash + how->ops[i].atom, how->ops[i].number), how->ops[i].number2);
     return hash_pair(hash, recovery_word(how));
 }
 

@@ -41,9 +41,11 @@ static bool find_entry(const EhFrame *sections, uint64_t address, uint64_t *offs
         return false;
     for (; count > 1; count -= count / 2) {
         const uint8_t *middle = row + count / 2 * INDEX_ROW_SIZE;
-        row = relative_to(sections->index_address, load_u32(middle, false)) <= address ? middle : row;
+        row =
+            relative_to(sections->index_address, load_u32(middle, false)) <= address ? middle : row;
     }
-    *offset = relative_to(sections->index_address, load_u32(row + 4, false)) - sections->entries_address;
+    *offset =
+        relative_to(sections->index_address, load_u32(row + 4, false)) - sections->entries_address;
     return true;
 }
 
@@ -214,7 +216,8 @@ static bool read_expression(Cursor in, Recovery *recovery) {
         ops[count] = (Dwarf_Op){atom, is_register ? (Dwarf_Word)cursor_signed_varint(&in) : 0};
     }
     if (!in.failed)
-        *recovery = (Recovery){RECOVER_EXPRESSION, .op_count = count, .ops = g_memdup2(ops, count * sizeof *ops)};
+        *recovery = (Recovery){RECOVER_EXPRESSION, .op_count = count,
+                               .ops = g_memdup2(ops, count * sizeof *ops)};
     return !in.failed;
 }
 
@@ -234,7 +237,8 @@ static FrameRule *rule_of(const Machine *self) {
     for (; is_saved; is_saved &= is_saved - 1) {
         uint8_t number = (uint8_t)__builtin_ctz(is_saved);
         if (number != arch->pc_number)
-            registers[head.count++] = (Recovery){RECOVER_SAVED_AT, number, .offset = row->saved_at[number]};
+            registers[head.count++] =
+                (Recovery){RECOVER_SAVED_AT, number, .offset = row->saved_at[number]};
     }
     head.cfa = recovery_from_register(arch, row->cfa_register, row->cfa_offset);
     bool has_cfa = cursor_left(&row->cfa_expression)

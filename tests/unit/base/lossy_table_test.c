@@ -15,12 +15,14 @@ static void test_growing_keeps_every_entry_and_stops_at_the_limit(void) {
         g_assert_cmpuint(*lossy_slot(&table, previous), ==, previous);
         *slot = previous = hash;
     }
-    g_assert_cmpint(lossy_slot(&table, UINT64_MAX) - lossy_slot(&table, 0), ==, (1 << LAST_BITS) - 1);
+    g_assert_cmpint(lossy_slot(&table, UINT64_MAX) - lossy_slot(&table, 0), ==,
+                    (1 << LAST_BITS) - 1);
     lossy_clear(&table);
 }
 
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/lossy-table/growing-keeps-every-entry-and-stops-at-the-limit", test_growing_keeps_every_entry_and_stops_at_the_limit);
+    g_test_add_func("/lossy-table/growing-keeps-every-entry-and-stops-at-the-limit",
+                    test_growing_keeps_every_entry_and_stops_at_the_limit);
     return g_test_run();
 }

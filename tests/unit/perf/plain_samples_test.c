@@ -17,17 +17,22 @@ static uint64_t any_address(GRand *random) {
 }
 
 static void add_event(Writer *w, GRand *random, const char *name) {
-    uint64_t optional = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+    uint64_t optional =
+        PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
     uint64_t fields = (USUAL_FIELDS & ~optional) | (g_rand_int(random) & optional);
     if (!random_below(random, 5))
         fields ^= pick(random, WORDS(PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_ADDR));
-    writer_add_event(w, (EventSpec){.name = name, .period = 7, .fields = fields,
-                                    .precision = random_below(random, 2), .max_stack = 6});
+    writer_add_event(w, (EventSpec){.name = name,
+                                    .period = 7,
+                                    .fields = fields,
+                                    .precision = random_below(random, 2),
+                                    .max_stack = 6});
 }
 
 /* Most chains start as the kernel's do. */
 static void write_any_sample(Writer *w, GRand *random) {
-    Words markers = WORDS(PERF_CONTEXT_USER, PERF_CONTEXT_KERNEL, PERF_CONTEXT_GUEST, (uint64_t)-640);
+    Words markers =
+        WORDS(PERF_CONTEXT_USER, PERF_CONTEXT_KERNEL, PERF_CONTEXT_GUEST, (uint64_t)-640);
     bool in_kernel = !random_below(random, 4);
     uint64_t ip = any_address(random);
     uint64_t chain[LONGEST_CHAIN] = {in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER, ip};
@@ -35,7 +40,8 @@ static void write_any_sample(Writer *w, GRand *random) {
         if (i >= 2 || !random_below(random, 8))
             chain[i] = random_below(random, 8) ? any_address(random) : pick(random, markers);
     uint64_t misc = in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
-    misc = pick(random, WORDS(misc, misc, misc, misc | PERF_RECORD_MISC_EXACT_IP, PERF_RECORD_MISC_GUEST_USER));
+    misc = pick(random, WORDS(misc, misc, misc, misc | PERF_RECORD_MISC_EXACT_IP,
+                              PERF_RECORD_MISC_GUEST_USER));
     write_sample(w, (SampleSpec){ip, (uint16_t)misc, 1 + random_below(random, 9),
                                  .chain = {chain, random_below(random, LONGEST_CHAIN + 1)}});
 }
@@ -77,7 +83,8 @@ static void test_both_paths_agree(void) {
         g_autofree char *expected = outcome_text(singly);
         assert_text(outcome_text(in_runs), expected);
         for (unsigned i = 0; i < in_runs->samples->len; i++)
-            g_assert_cmpuint(sample_column(in_runs, i, COLUMN_CPU), ==, sample_column(singly, i, COLUMN_CPU));
+            g_assert_cmpuint(sample_column(in_runs, i, COLUMN_CPU), ==,
+                             sample_column(singly, i, COLUMN_CPU));
     }
 }
 

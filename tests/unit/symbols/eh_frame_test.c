@@ -1,4 +1,5 @@
-/* Our reader of .eh_frame agrees with libdw, or leaves it the rule, at every address of real programs. */
+/* Our reader of .eh_frame agrees with libdw, or leaves it the rule, at every address of real
+ * programs. */
 #include "decoder/symbols/elf/eh_frame.h"
 
 #include <dlfcn.h>
@@ -27,7 +28,8 @@ static void compare_rules(const char *path, uint64_t step, unsigned percent) {
     Dwarf_CFI *cfi = dwarf_getcfi_elf(file->elf);
     uint64_t with_rules = 0, answered = 0;
     for (const Segment *code = file->code.at; code < file->code.at + file->code.count; code++) {
-        for (uint64_t address = code->address; address <= code->address + code->size; address += step) {
+        for (uint64_t address = code->address; address <= code->address + code->size;
+             address += step) {
             FrameRule *ours = NULL;
             bool is_answered = eh_frame_rule(&sections, arch, address, &ours);
             FrameRule *theirs = frame_rule_compile(cfi, arch, address);
@@ -51,7 +53,8 @@ static void test_libc(void) {
 }
 
 static void test_target(const void *flags) {
-    g_autofree char *clang = g_find_program_in_path("clang"), *lld = g_find_program_in_path("ld.lld");
+    g_autofree char *clang = g_find_program_in_path("clang"),
+                    *lld = g_find_program_in_path("ld.lld");
     if (!clang || !lld) {
         g_test_skip("clang and lld are not installed");
         return;
@@ -60,8 +63,9 @@ static void test_target(const void *flags) {
     g_autofree char *input = g_build_filename(folder, "app.c", NULL);
     g_autofree char *output = g_build_filename(folder, "app.so", NULL);
     g_assert_true(g_file_set_contents(input, SOURCE, -1, NULL));
-    g_autofree char *command = g_strdup_printf(
-        "clang %s -O2 -fPIC -fasynchronous-unwind-tables -nostdlib -shared -fuse-ld=lld -o '%s' '%s'", (const char *)flags, output, input);
+    g_autofree char *command = g_strdup_printf("clang %s -O2 -fPIC -fasynchronous-unwind-tables "
+                                               "-nostdlib -shared -fuse-ld=lld -o '%s' '%s'",
+                                               (const char *)flags, output, input);
     int status = -1;
     g_assert_true(g_spawn_command_line_sync(command, NULL, NULL, &status, NULL));
     g_assert_cmpint(status, ==, 0);
@@ -79,6 +83,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/eh-frame/program", test_program);
     g_test_add_data_func("/eh-frame/x86-64", "--target=x86_64-linux-gnu", test_target);
     g_test_add_data_func("/eh-frame/aarch64", "--target=aarch64-linux-gnu", test_target);
-    g_test_add_data_func("/eh-frame/aarch64-with-signed-addresses", "--target=aarch64-linux-gnu -mbranch-protection=pac-ret", test_target);
+    g_test_add_data_func("/eh-frame/aarch64-with-signed-addresses",
+                         "--target=aarch64-linux-gnu -mbranch-protection=pac-ret", test_target);
     return g_test_run();
 }

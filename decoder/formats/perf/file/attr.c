@@ -44,14 +44,16 @@ static void locate_fields(Attr *attr) {
 
 static PlainLayout plain_layout(uint64_t type) {
     const uint64_t needed = SAMPLE_IP | SAMPLE_TID;
-    const uint64_t before_cpu = SAMPLE_IDENTIFIER | needed | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID;
+    const uint64_t before_cpu =
+        SAMPLE_IDENTIFIER | needed | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID;
     const uint64_t all = before_cpu | SAMPLE_CPU | SAMPLE_PERIOD | SAMPLE_CALLCHAIN;
     if ((type & needed) != needed || type & ~all)
         return (PlainLayout){0};
     return (PlainLayout){
         .ip_at = (uint8_t)size_of_fields(type, SAMPLE_IDENTIFIER),
         .cpu_at = type & SAMPLE_CPU ? (uint8_t)size_of_fields(type, before_cpu) : 0,
-        .period_at = type & SAMPLE_PERIOD ? (uint8_t)size_of_fields(type, before_cpu | SAMPLE_CPU) : 0,
+        .period_at =
+            type & SAMPLE_PERIOD ? (uint8_t)size_of_fields(type, before_cpu | SAMPLE_CPU) : 0,
         .size = (uint8_t)size_of_fields(type, all),
     };
 }

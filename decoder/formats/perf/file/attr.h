@@ -9,9 +9,9 @@
 
 /* Byte offsets in the body of a plain sample: see plain_sample.h. */
 typedef struct {
-    uint8_t ip_at;              /* the pid and the tid follow */
-    uint8_t cpu_at, period_at;  /* 0 if absent */
-    uint8_t size;               /* without the call chain's entries; 0 if samples are not plain */
+    uint8_t ip_at;             /* the pid and the tid follow */
+    uint8_t cpu_at, period_at; /* 0 if absent */
+    uint8_t size;              /* without the call chain's entries; 0 if samples are not plain */
 } PlainLayout;
 
 typedef struct {

@@ -161,7 +161,8 @@ bool record_stream_next(RecordStream *stream, Record *record) {
 
 Cursor record_stream_ahead(const RecordStream *stream) {
     const Window *input = stream->input;
-    bool is_at_record = stream->state == STREAM_OPEN && !stream->unpacker.context && !stream->attached;
+    bool is_at_record =
+        stream->state == STREAM_OPEN && !stream->unpacker.context && !stream->attached;
     size_t size = is_at_record ? MIN(window_size(input), stream->end - window_offset(input)) : 0;
     return cursor_over(input->at, size, stream->big_endian);
 }

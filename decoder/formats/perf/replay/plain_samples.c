@@ -21,7 +21,8 @@ uint32_t replay_plain_samples(Replay *replay, const QueuedRecord *records, uint3
         replay->full_chains += chain_has_frames(&sample.chain, attr->chain_limit);
         Task *task = tasks_get(&replay->tasks, sample.pid, sample.tid);
         task->sampled_at[(record->misc & MISC_MODE_MASK) == MODE_USER] = record->time;
-        chains[taken] = (PlainChain){attr, task->space, sample.chain.at, sample.chain.end, sample.ip, record->misc};
+        chains[taken] = (PlainChain){attr,      task->space, sample.chain.at, sample.chain.end,
+                                     sample.ip, record->misc};
         samples[taken++] = (BasicSample){attr->event, tasks_thread(&replay->tasks, task),
                                          .time = record->time, sample.period, sample.cpu_plus_one};
         if (task->process->jit) /* its addresses depend on the time */

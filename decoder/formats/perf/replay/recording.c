@@ -52,7 +52,8 @@ static uint32_t split_samples(const Attrs *attrs, Cursor *bytes, Block *block,
         if (size < RECORD_HEADER_SIZE || size > left)
             break;
         prefetch_line(at + MIN(SAMPLES_AHEAD * size, left));
-        Record record = {RECORD_SAMPLE, load_u16(at + 4, false), {at + RECORD_HEADER_SIZE, at + size}, block};
+        Record record = {
+            RECORD_SAMPLE, load_u16(at + 4, false), {at + RECORD_HEADER_SIZE, at + size}, block};
         uint32_t attr = attrs_of_record(attrs, &record);
         uint64_t time = attr == NO_INDEX ? 0 : attr_record_time(&attrs->list.at[attr], &record);
         if (!time)

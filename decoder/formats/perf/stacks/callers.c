@@ -58,15 +58,18 @@ static inline bool pass_frame(CallerCache *cache, Miss *miss) {
         return false;
     }
     Hash128 before = callers->sum;
-    Hash128 sum = hash_difference(before, callers_shape_term(cache, (size_t)(end - entry), callers->mode));
+    Hash128 sum =
+        hash_difference(before, callers_shape_term(cache, (size_t)(end - entry), callers->mode));
     sum = hash_sum(sum, callers_shape_term(cache, cursor_left(&chain.rest), chain.mode));
     for (; entry < chain.rest.at; entry += 8)
-        sum = hash_difference(sum, hash_term(load_u64(entry, false), cache->entry_factors[(end - entry) / 8 - 1]));
+        sum = hash_difference(
+            sum, hash_term(load_u64(entry, false), cache->entry_factors[(end - entry) / 8 - 1]));
     prefetch_line(lossy_slot(&cache->cache, callers_hash(sum)));
     callers->sum = sum;
     callers->entries.at = entry;
     callers->mode = chain.mode;
-    miss->outermost = vec_push(&cache->missing, (MissingFrame){before, address, miss->outermost, chain.mode});
+    miss->outermost =
+        vec_push(&cache->missing, (MissingFrame){before, address, miss->outermost, chain.mode});
     return true;
 }
 
@@ -154,6 +157,7 @@ void callers_find(CallerCache *cache, Callers *batch, uint32_t count) {
     follow_existing_rows(cache, misses, miss_count);
     for (Miss *miss = misses; miss < misses + miss_count; miss++)
         while (miss->outermost != NO_INDEX)
-            add_frame(cache, miss, profile_stack(cache->profile, miss->callers->stack, locate(cache, miss)));
+            add_frame(cache, miss,
+                      profile_stack(cache->profile, miss->callers->stack, locate(cache, miss)));
     cache->missing.count = 0;
 }

@@ -1,6 +1,6 @@
-/* Finds the stack of a call chain's callers, which repeat far more often than whole chains do. Every
- * outer part of a chain is cached by a hash of its bytes, so a known chain costs one look-up, and a
- * new one costs little more than its new frames. */
+/* Finds the stack of a call chain's callers, which repeat far more often than whole chains do.
+ * Every outer part of a chain is cached by a hash of its bytes, so a known chain costs one look-up,
+ * and a new one costs little more than its new frames. */
 #pragma once
 
 #include "decoder/base/hash.h"
@@ -24,7 +24,8 @@ typedef struct {
     const AddressSpace *kernel;
     LossyTable(CachedCallers) cache;
     Vec(struct MissingFrame) missing;
-    /* Random factors for each entry, counted from the chain's end, and for what else it depends on. */
+    /* Random factors for each entry, counted from the chain's end, and for what else it depends on.
+     */
     uint64_t entry_factors[MAX_CALLERS], versions_factor, shape_factor;
 } CallerCache;
 
@@ -51,9 +52,9 @@ static inline uint64_t callers_hash(Hash128 sum) {
 /* Fills `callers`, and prefetches what callers_find will read. */
 static inline void callers_prefetch(const CallerCache *cache, Callers *callers, Cursor entries,
                                     CpuMode mode, const AddressSpace *user) {
-    Hash128 sum = hash_sum(
-        hash_term(pair_key(user->version, cache->kernel->version), cache->versions_factor),
-        callers_shape_term(cache, cursor_left(&entries), mode));
+    Hash128 sum =
+        hash_sum(hash_term(pair_key(user->version, cache->kernel->version), cache->versions_factor),
+                 callers_shape_term(cache, cursor_left(&entries), mode));
     callers->entries.at = entries.at;
     callers->entries.end = entries.end;
     callers->entries.big_endian = entries.big_endian;
@@ -66,5 +67,6 @@ static inline void callers_prefetch(const CallerCache *cache, Callers *callers, 
     prefetch_line(lossy_slot(&cache->cache, callers_hash(sum)));
 }
 
-/* Interns up to MAX_CALLERS_IN_BATCH of them, whose cache misses overlap. It consumes the chains. */
+/* Interns up to MAX_CALLERS_IN_BATCH of them, whose cache misses overlap. It consumes the chains.
+ */
 void callers_find(CallerCache *cache, Callers *batch, uint32_t count);

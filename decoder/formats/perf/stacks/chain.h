@@ -45,7 +45,8 @@ static inline bool chain_take_usual_leaf(Cursor *entries, CpuMode mode, uint64_t
     int64_t marker = (int64_t)cursor_u64(entries);
     *leaf = cursor_u64(entries);
     return !entries->failed && is_chain_address(*leaf) &&
-           ((marker == CONTEXT_USER && mode == MODE_USER) || (marker == CONTEXT_KERNEL && mode == MODE_KERNEL));
+           ((marker == CONTEXT_USER && mode == MODE_USER) ||
+            (marker == CONTEXT_KERNEL && mode == MODE_KERNEL));
 }
 
 /* Whether the user frames come in a later record, which has the same cookie. */

@@ -3,7 +3,7 @@
 #include "decoder/symbols/code.h"
 
 enum {
-    MAX_SHIFT = 8, /* words */
+    MAX_SHIFT = 8,  /* words */
     DEEP_STACK = 8, /* frames */
     PREFETCH_REACH = 2048,
 };

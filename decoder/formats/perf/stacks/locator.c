@@ -18,9 +18,10 @@ typedef struct LocationRules {
 } LocationRules;
 
 void locator_init(Locator *locator, Images *images, FeatureLoader loader) {
-    *locator = (Locator){images, loader,
-                         .distinct_rules = g_hash_table_new_full(frame_rule_hash, frame_rule_equal,
-                                                                 (GDestroyNotify)frame_rule_free, NULL)};
+    *locator =
+        (Locator){images, loader,
+                  .distinct_rules = g_hash_table_new_full(frame_rule_hash, frame_rule_equal,
+                                                          (GDestroyNotify)frame_rule_free, NULL)};
     lossy_init(&locator->cache, FIRST_CACHE_BITS, LAST_CACHE_BITS);
 }
 
@@ -121,7 +122,8 @@ void locator_fill_rule(Locator *locator, CachedAddress *cached, const Arch *arch
     vec_extend(&locator->rules, cached->location + 1);
     LocationRules *rules = &locator->rules.at[cached->location];
     if (!rules->compiled)
-        *rules = (LocationRules){true, .rule = intern_rule(locator, compile_rule(locator, cached, arch))};
+        *rules = (LocationRules){true,
+                                 .rule = intern_rule(locator, compile_rule(locator, cached, arch))};
     cached->rule = rules->rule;
 }
 
@@ -135,8 +137,8 @@ const FrameRule *locator_infer_rule(Locator *locator, const CachedAddress *cache
     uint64_t offset = locator->images->profile->locations.at[cached->location].address, pc = 0;
     images_parsing(locator->images, cached->image);
     if (image_code(cached->image, offset, &code, &pc))
-        rules->inferred =
-            intern_rule(locator, record_rule_source(cached->image, stub_rule(cached->image->binary, arch, pc)));
+        rules->inferred = intern_rule(
+            locator, record_rule_source(cached->image, stub_rule(cached->image->binary, arch, pc)));
     images_parsing(locator->images, NULL);
     return rules->inferred;
 }

@@ -360,8 +360,10 @@ void stacks_find(Stacks *stacks, StackSample *batch, uint32_t count) {
 }
 
 G_GNUC_NO_INLINE static OpenStack stack_of_odd_chain(Stacks *stacks, const PlainChain *plain) {
-    StackSample item = {plain->attr, plain->user,
-                        {plain->misc & MISC_MODE_MASK, plain->misc, plain->ip, .chain = {plain->entries, plain->end}}};
+    StackSample item = {plain->attr,
+                        plain->user,
+                        {plain->misc & MISC_MODE_MASK, plain->misc, plain->ip,
+                         .chain = {plain->entries, plain->end}}};
     return stack_of_chain(stacks, &item);
 }
 
