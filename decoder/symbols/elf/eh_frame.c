@@ -5,7 +5,6 @@
 #include "decoder/base/varint.h"
 
 enum {
-    INDEX_VERSION = 1,
     INDEX_ROW_SIZE = 8,
     USUAL_ENCODING = DW_EH_PE_pcrel | DW_EH_PE_sdata4,
     OPERAND_BITS = 0x3f, /* of the three instructions that hold an operand in their first byte */
@@ -31,9 +30,10 @@ static uint64_t relative_to(uint64_t base, uint32_t offset) {
 /* The offset of the last entry that starts at or before the address. */
 static bool find_entry(const EhFrame *sections, uint64_t address, uint64_t *offset) {
     Cursor in = sections->index;
-    bool is_usual = cursor_u8(&in) == INDEX_VERSION && cursor_u8(&in) == USUAL_ENCODING &&
-                    cursor_u8(&in) == DW_EH_PE_udata4 &&
-                    cursor_u8(&in) == (DW_EH_PE_datarel | DW_EH_PE_sdata4);
+    /* A version, and the encodings of a pointer to the entries, of the count and of the rows. */
+    static const uint8_t usual[] = {1, USUAL_ENCODING, DW_EH_PE_udata4,
+                                    DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    bool is_usual = memcmp(cursor_field(&in, sizeof usual), usual, sizeof usual) == 0;
     cursor_skip(&in, 4);
     size_t count = cursor_u32(&in);
     const uint8_t *row = cursor_take_array(&in, count, INDEX_ROW_SIZE).at;

@@ -80,14 +80,13 @@ static void find_known_parts(CallerCache *cache, Miss *misses, uint32_t count) {
         open[i] = &misses[i];
     while (count) {
         uint32_t passed = 0;
-        for (uint32_t i = 0; i < count; i++) {
-            open[passed] = open[i];
-            passed += pass_frame(cache, open[i]);
-        }
+        for (uint32_t i = 0; i < count; i++)
+            if (pass_frame(cache, open[i]))
+                open[passed++] = open[i];
         count = 0;
         for (uint32_t i = 0; i < passed; i++) {
             open[count] = open[i];
-            count += !look_up(cache, open[i]->callers);
+            count += look_up(cache, open[i]->callers) ? 0 : 1;
         }
     }
 }
