@@ -7,6 +7,7 @@
 #include "decoder/formats/perf/file/machine.h"
 #include "decoder/formats/perf/health/diagnosis.h"
 #include "decoder/formats/perf/health/groups.h"
+#include "decoder/formats/perf/replay/plain_samples.h"
 #include "decoder/formats/perf/replay/recording.h"
 #include "decoder/formats/perf/stacks/disproved.h"
 #include "decoder/formats/perf/stacks/signal_names.h"

@@ -2,7 +2,15 @@
 
 #include "decoder/formats/perf/file/plain_sample.h"
 
-uint32_t replay_plain_samples(Replay *replay, const QueuedRecord *records, uint32_t count) {
+/* Whether a record may start such a run. An event's first sample never does. */
+static inline bool may_be_plain_sample(const Replay *replay, const QueuedRecord *record) {
+    const Attr *attr = &replay->attrs->list.at[record->attr];
+    return record->type == RECORD_SAMPLE && attr->plain.size && attr->wait_role == ROLE_NONE &&
+           attr->event != NO_INDEX && !replay->images->may_be_ppc64;
+}
+
+/* Replays some of the first records, and returns how many. That may be none. */
+static uint32_t replay_plain_samples(Replay *replay, const QueuedRecord *records, uint32_t count) {
     PlainChain chains[MAX_CALLERS_IN_BATCH];
     BasicSample samples[MAX_CALLERS_IN_BATCH];
     uint32_t taken = 0;
@@ -32,4 +40,17 @@ uint32_t replay_plain_samples(Replay *replay, const QueuedRecord *records, uint3
     stacks_find_plain(replay->stacks, chains, taken, samples);
     sample_writer_add_basic(replay->writer, samples, taken);
     return taken;
+}
+
+uint32_t replay_records(void *context, const QueuedRecord *records, uint32_t count) {
+    Replay *replay = context;
+    if (may_be_plain_sample(replay, records)) {
+        replay_flush_batch(replay);
+        uint32_t taken = replay_plain_samples(replay, records, count);
+        if (taken)
+            return taken;
+    }
+    queued_records_prefetch(records, 0, count);
+    replay_record(replay, records);
+    return 1;
 }

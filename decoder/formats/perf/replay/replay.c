@@ -3,7 +3,6 @@
 #include "decoder/formats/perf/file/data_source.h"
 #include "decoder/formats/perf/replay/measured_waits.h"
 #include "decoder/formats/perf/replay/open_waits.h"
-#include "decoder/formats/perf/replay/plain_samples.h"
 
 void replay_init(Replay *replay, Attrs *attrs, Images *images, const Features *features,
                  FeatureLoader loader, ChunkSink chunks) {
@@ -232,7 +231,7 @@ bool replay_wants(uint32_t type) {
     return type < G_N_ELEMENTS(handlers) && handlers[type];
 }
 
-static void replay_record(Replay *replay, const QueuedRecord *queued) {
+void replay_record(Replay *replay, const QueuedRecord *queued) {
     if (queued->type != RECORD_SAMPLE) {
         replay_flush_batch(replay);
         replay->last_record = MAX(replay->last_record, queued->time);
@@ -244,19 +243,6 @@ static void replay_record(Replay *replay, const QueuedRecord *queued) {
     TimedRecord timed = {&record, &replay->attrs->list.at[queued->attr], queued->time};
     if (!handlers[record.type](replay, &timed))
         replay->losses.unreadable++;
-}
-
-uint32_t replay_records(void *context, const QueuedRecord *records, uint32_t count) {
-    Replay *replay = context;
-    if (may_be_plain_sample(replay, records)) {
-        replay_flush_batch(replay);
-        uint32_t taken = replay_plain_samples(replay, records, count);
-        if (taken)
-            return taken;
-    }
-    queued_records_prefetch(records, 0, count);
-    replay_record(replay, records);
-    return 1;
 }
 
 void replay_finish(Replay *replay) {

@@ -51,7 +51,7 @@ void replay_clear(Replay *replay);
 /* Whether records of this type are used, and so need to be sorted. */
 bool replay_wants(uint32_t type);
 
-RecordHandler replay_records;
+void replay_record(Replay *replay, const QueuedRecord *queued);
 
 /* Moves on to a record's time. */
 static inline void replay_advance(Replay *replay, uint64_t time) {
