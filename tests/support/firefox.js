@@ -46,8 +46,13 @@ const FOR_TESTS = {
   "dom.ipc.processCount": 1,
   "dom.ipc.keepProcessesAlive.web": 1,
   "dom.ipc.processPrelaunch.enabled": false,
+  // These only cost time.
   "browser.newtab.preload": false,
   "browser.cache.disk.enable": false,
+  "browser.chrome.site_icons": false,
+  "places.history.enabled": false,
+  "extensions.webcompat.enable_interventions": false,
+  "extensions.webcompat.enable_shims": false,
 };
 
 const downloads = temporaryFolder();
