@@ -25,8 +25,7 @@ enum {
 enum {
     SHORTEST_SAFE_TOKEN = 16,
     SMALLEST_MAPPED_BLOCK = 256 << 10,
-    KEPT_FREE_MEMORY = 1 << 20,
-    TRIM_SECONDS = 5
+    KEPT_FREE_MEMORY = 1 << 20
 };
 
 /* Before any thread exists, so that all of them inherit the mask, but after a migration, which they
@@ -54,12 +53,10 @@ static void prepare_process(void) {
 /* False if the archive, and not a signal, ends the wait. Meanwhile it gives free memory back: glibc
  * has up to eight arenas for each core, and each would keep what its largest query took. */
 static bool await_stop(const Store *store, const sigset_t *signals, GError **error) {
-    for (unsigned seconds = 1; sigtimedwait(signals, NULL, &(struct timespec){.tv_sec = 1}) < 0;
-         seconds++) {
+    while (sigtimedwait(signals, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
         if (!store_check_current(store, error))
             return false;
-        if (seconds % TRIM_SECONDS == 0)
-            malloc_trim(0);
+        malloc_trim(0);
     }
     return true;
 }
