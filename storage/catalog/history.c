@@ -188,8 +188,12 @@ static uint32_t *count_profiles(const History *history, const NameRows *names, s
     if (names->count > MOST_LOOKED_UP)
         return packed_totals_count(history->db, SQL(ALL_TOTALS, CHOSEN_VALUES(history)), size);
     g_autoptr(GString) keys = g_string_new("[0");
-    for (uint32_t i = 0; i < names->count; i++)
-        g_string_append_printf(keys, ",%u,%u", names->at[i].key, names->at[i].family);
+    for (uint32_t i = 0; i < names->count; i++) {
+        const NameRow *name = &names->at[i];
+        g_string_append_printf(keys, ",%u", name->key);
+        if (name->family != name->key)
+            g_string_append_printf(keys, ",%u", name->family);
+    }
     g_string_append_c(keys, ']');
     return packed_totals_count(
         history->db, SQL(select_some_totals, CHOSEN_VALUES(history), sql_text(keys->str)), size);
