@@ -8,7 +8,7 @@
 static int status_of_gate(const json_t *reply) {
     const json_t *gate = json_object_get(reply, "gate"), *over = json_object_get(gate, "over");
     if (g_str_equal(text_in(gate, "verdict"), "unknown")) {
-        cli_say("--fail-over cannot be judged: a scan needs at least %.0f %s, and %.0f match",
+        cli_say("--fail-over cannot be judged: a scan needs at least %.0f %s, and has %.0f",
                 number_in(reply, "min_runs"), is_of_series(reply) ? "intervals" : "runs",
                 number_in(reply, "profiles"));
         return EXIT_FAILURE;

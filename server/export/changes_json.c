@@ -140,7 +140,7 @@ static json_t *notes_on(const ChangesReport *report) {
     if (report->scan->matrix->runs < FEWEST_RUNS_SCANNED)
         json_array_append_new(
             notes,
-            json_sprintf("A scan needs at least %d %s, and there are %u.", FEWEST_RUNS_SCANNED,
+            json_sprintf("A scan needs at least %d %s, and has %u.", FEWEST_RUNS_SCANNED,
                          report->series.links.query ? "intervals with samples" : "runs",
                          report->scan->matrix->runs));
     const struct {

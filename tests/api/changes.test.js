@@ -142,11 +142,11 @@ test("the gate fails on what still stands, and --since lets an old step pass", a
 test("too few runs, or none, never pass a gate", async (t) => {
   const { server, reply } = await scanned(t, () => ({}), { count: 5, query: { threshold: 1 } });
   assert.deepEqual([reply.changes, reply.gate.verdict], [[], "unknown"]);
-  assert.match(reply.notes[0], /at least 6 runs, and there are 5/);
+  assert.match(reply.notes[0], /at least 6 runs, and has 5/);
   const none = await server.api("changes", { match: "os=none" });
   assert.deepEqual([none.event, none.profiles, none.changes], [null, 0, []]);
   for (const [args, status, message] of [
-    [["--match", "os=linux", "--fail-over", "1"], 1, /at least 6 runs, and 5 match/],
+    [["--match", "os=linux", "--fail-over", "1"], 1, /at least 6 runs, and has 5/],
     [["--match", "os=none"], 1, /no run matches/],
     [[], 2, /--match/],
     [["--match", "os=linux", "--fail-over", "much"], 2, /not a percentage/],
