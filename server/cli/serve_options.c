@@ -176,7 +176,7 @@ bool settings_read(char **arguments, Settings *settings) {
         {"source-path", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings->source_paths,
          "A folder of source files to show, and where they were built; repeatable", "[BUILD_PREFIX=]FOLDER"},
         {"debuginfod", 0, 0, G_OPTION_ARG_STRING_ARRAY, &settings->jobs.debuginfod_servers,
-         "A server to fetch missing symbol files from; repeatable", "URL"},
+         "A server to fetch missing symbol and source files from; repeatable", "URL"},
         {"max-upload", 0, 0, G_OPTION_ARG_STRING, &max_upload,
          "The largest upload (32G)", "SIZE"},
         {"max-expanded", 0, 0, G_OPTION_ARG_STRING, &max_expanded,
