@@ -43,7 +43,7 @@ add_agent() {
 
 add_documents() {
     install -D -m 644 deploy/stackyard.1 "$root/usr/share/man/man1/stackyard.1"
-    install -D -m 644 -t "$doc" README.md
+    install -D -m 644 -t "$doc" README.md CHANGELOG.md
     find docs -type f -exec install -D -m 644 {} "$doc/{}" \;
     install -D -m 644 -t "$doc/examples" deploy/nginx.conf examples/sample.tar.gz
     sed -e "s/\${Libiberty}/$libiberty/" -e "s/\${Libraries}/$LIBRARIES/" \

@@ -58,7 +58,7 @@ describe("the Debian package", { skip }, () => {
 
   test("holds these files, all root's and none writable by others", async () => {
     const pages = (await filesIn(join(ROOT, "docs"))).map((page) => `docs/${page}`);
-    const documents = ["README.md", "changelog.gz", "copyright", "examples/nginx.conf", "examples/sample.tar.gz", ...pages];
+    const documents = ["CHANGELOG.md", "README.md", "changelog.gz", "copyright", "examples/nginx.conf", "examples/sample.tar.gz", ...pages];
     assert.deepEqual(await filesIn(root), [
       ...["conffiles", "control", "md5sums", "postinst", "postrm", "prerm"].map((name) => `DEBIAN/${name}`),
       "etc/default/stackyard",
