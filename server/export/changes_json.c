@@ -139,10 +139,9 @@ static json_t *notes_on(const ChangesReport *report) {
     json_t *notes = json_array();
     if (report->scan->matrix->runs < FEWEST_RUNS_SCANNED)
         json_array_append_new(
-            notes,
-            json_sprintf("A scan needs at least %d %s, and has %u.", FEWEST_RUNS_SCANNED,
-                         report->series.links.query ? "intervals with samples" : "runs",
-                         report->scan->matrix->runs));
+            notes, json_sprintf("A scan needs at least %d %s, and has %u.", FEWEST_RUNS_SCANNED,
+                                report->series.links.query ? "intervals with samples" : "runs",
+                                report->scan->matrix->runs));
     const struct {
         const char *text;
         unsigned count;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { recordingOf } from "../support/perf-writer.js";
-import { outputOf, run, STACKYARD, temporaryFolder } from "../support/process.js";
+import { outputOf, ROOT, run, STACKYARD, temporaryFolder } from "../support/process.js";
 import { parseFolded, startServer } from "../support/server.js";
 import { FOLDED, LONG_PIPE, saved, STACKS } from "../support/uploads.js";
 
@@ -15,6 +15,11 @@ test("--help and --version succeed", async () => {
   assert.match(await outputOf(STACKYARD, ["serve", "--help"]), /--listen/);
   assert.match(await outputOf(STACKYARD, ["convert", "--help"]), /--no-inline/);
   assert.match(await outputOf(STACKYARD, ["--version"]), /^stackyard \d+\.\d+\.\d+\n$/);
+});
+
+test("--version names the changelog's newest release", async () => {
+  const [, release] = /^## (\S+)/m.exec(readFileSync(join(ROOT, "CHANGELOG.md"), "utf8"));
+  assert.equal(await outputOf(STACKYARD, ["--version"]), `stackyard ${release}\n`);
 });
 
 test("wrong usage exits 2 and names the mistake", async () => {
