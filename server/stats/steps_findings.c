@@ -26,17 +26,19 @@ static Means means_of(const Scan *scan, const float *values, const bool *is_spik
                    sums.total / sums.runs};
 }
 
-/* Raw means across a step of the total, such as a new machine, would be of neither level. */
-static Split between_steps_of_total(const Scan *scan, const Step *step) {
-    Split split = step->split;
-    for (uint32_t i = 0; i < scan->steps.count && scan->steps.at[i].column == TOTAL_COLUMN; i++) {
-        const Step *total = &scan->steps.at[i];
-        if (steps_may_coincide(total, step))
+/* Narrows the runs around a step to those between a column's other steps, since a mean across one
+ * of those would be of neither level. */
+static Split between_steps_of(const Scan *scan, uint32_t column, bool is_inclusive,
+                              const Step *step, Split split) {
+    for (uint32_t i = 0; i < scan->steps.count; i++) {
+        const Step *other = &scan->steps.at[i];
+        if (other->column != column || other->is_inclusive != is_inclusive ||
+            steps_may_coincide(other, step))
             continue;
-        if (total->split.at + FEWEST_RUNS_AT_A_LEVEL <= split.at)
-            split.first = MAX(split.first, total->split.at);
-        if (total->split.at >= split.at + FEWEST_RUNS_AT_A_LEVEL)
-            split.end = MIN(split.end, total->split.at);
+        if (other->split.at + FEWEST_RUNS_AT_A_LEVEL <= split.at)
+            split.first = MAX(split.first, other->split.at);
+        if (other->split.at >= split.at + FEWEST_RUNS_AT_A_LEVEL)
+            split.end = MIN(split.end, other->split.at);
     }
     return split;
 }
@@ -46,7 +48,9 @@ Finding finding_at(const Scan *scan, const Step *step, uint32_t column, bool is_
     const float *values = (is_inclusive ? matrix->inclusive : matrix->self)[column];
     g_autofree bool *is_spike = g_new0(bool, matrix->runs);
     scan_mark_spikes(scan, column, is_inclusive, is_spike);
-    Split whole = step->split, split = between_steps_of_total(scan, step);
+    Split whole = between_steps_of(scan, column, is_inclusive, step, step->split);
+    /* A step of the total, such as a new machine, disturbs only the raw means. */
+    Split split = between_steps_of(scan, TOTAL_COLUMN, false, step, whole);
     Means before = means_of(scan, values, is_spike, split.first, split.at);
     Means after = means_of(scan, values, is_spike, split.at, split.end);
     Means all_before = means_of(scan, values, is_spike, whole.first, whole.at);

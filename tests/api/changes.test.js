@@ -64,6 +64,15 @@ test("functions that stepped together are grouped under their caller", async (t)
   assert.ok(reply.changes[0].functions.some(({ name, verdict }) => name === "f7" && verdict === "increase"));
 });
 
+test("a function under a caller is measured since its own last step", async (t) => {
+  const factorOn = (night) => (stage, name) => (name === "f2" && night < 12 ? 1.25 : 1) * (stage === "stage2" && night >= 24 ? 1.5 : 1);
+  const { reply } = await scanned(t, (night) => ({ factor: factorOn(night) }), { count: 36 });
+  assert.deepEqual(brief(reply).sort(), ["caller stage2 increase", "function f2 decrease"]);
+  const { verdict, change, before } = reply.changes.find(({ kind }) => kind === "caller").functions.find(({ name }) => name === "f2");
+  assert.equal(verdict, "increase");
+  assertNear(change / before, 0.1, 0.05); // a fifth of f2 is under that caller
+});
+
 test("longer runs change the total alone, and no share or measure per request", async (t) => {
   const requests = (night) => (night < 15 ? 1 : 3);
   const plan = (night) => ({ factor: () => requests(night) });
