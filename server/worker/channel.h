@@ -5,10 +5,13 @@
  *             PARSING + memory            FIND                    FOUND, + a file if there is one
  *                                         NEED_SCRATCH            SCRATCH + a file
  *                                         NEED_SPACE              SPACE
- *                                         NEED_SECTION_SCRATCH    SCRATCH, + a file if there is
- * room FILE                    KEPT, + its copy if there is one SUPPLEMENT + a file NEED_INDEX + a
- * file     INDEX, + a file if there is one ACCEPT, ACCEPT_MEMBER + a file, CHUNK PROFILE, perhaps
- * OUTLINE, TOTALS FIRST_VIEW, ONLY_FILES or FAILURE, which end it
+ *                                         NEED_SECTION_SCRATCH    SCRATCH, + a file if one fits
+ *                                         FILE                    KEPT, + its copy if there is one
+ *                                         SUPPLEMENT + a file
+ *                                         NEED_INDEX + a file     INDEX, + a file if there is one
+ *                                         ACCEPT, ACCEPT_MEMBER + a file, CHUNK
+ *                                         PROFILE, perhaps OUTLINE, TOTALS
+ *                                         FIRST_VIEW, ONLY_FILES or FAILURE, which end it
  *
  * The result is complete with TOTALS, even if the worker then dies.
  * A WORK_NAME ends with PROFILE or FAILURE, and a WORK_LIST with LISTING or FAILURE.
