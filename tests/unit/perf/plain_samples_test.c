@@ -1,5 +1,7 @@
 /* Only little-endian samples are replayed in runs, so the same recording in the other byte order
  * says what the general path makes of them. */
+#include "decoder/base/hash.h"
+#include "decoder/model/pack.h"
 #include "tests/unit/support/decoding.h"
 
 enum {
@@ -88,8 +90,39 @@ static void test_both_paths_agree(void) {
     }
 }
 
+/* Each chain adds a new address to an earlier one. There are more than the cache of callers holds
+ * at first, and which it loses depends on the seed. */
+static void test_rows_do_not_depend_on_the_seed(void) {
+    enum {
+        CHAINS = 3000,
+        SEEDS = 4
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(Writer) w = writer_new(false);
+    writer_start_app(w);
+    g_autofree uint32_t *parents = g_new0(uint32_t, CHAINS);
+    for (uint32_t i = 1; i < CHAINS; i++) {
+        parents[i] = random_below(random, i);
+        uint64_t chain[CHAINS + 2] = {PERF_CONTEXT_USER, APP};
+        size_t count = 2;
+        for (uint32_t frame = i; frame; frame = parents[frame])
+            chain[count++] = APP + 1 + frame;
+        write_sample(w, (SampleSpec){APP, .chain = {chain, count}});
+    }
+    g_autoptr(GBytes) first = NULL;
+    for (unsigned i = 0; i < SEEDS; i++) {
+        hash_choose_seed();
+        g_autoptr(Decoded) decoded = decode_writer(w);
+        g_autoptr(GBytes) packed = profile_pack(decoded->profile);
+        first = first ? first : g_bytes_ref(packed);
+        g_assert_true(g_bytes_equal(packed, first));
+    }
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/plain-samples/both-paths-agree", test_both_paths_agree);
+    g_test_add_func("/plain-samples/rows-do-not-depend-on-the-seed",
+                    test_rows_do_not_depend_on_the_seed);
     return g_test_run();
 }

@@ -97,6 +97,15 @@ static inline uint32_t locate(CallerCache *cache, const Miss *miss) {
     return locator_find(cache->locator, space, frame->address)->location;
 }
 
+/* NULL if there is no missing frame, or its location may be a new one. */
+static inline const CachedAddress *locate_known(CallerCache *cache, const Miss *miss) {
+    if (miss->outermost == NO_INDEX)
+        return NULL;
+    const MissingFrame *frame = &cache->missing.at[miss->outermost];
+    const AddressSpace *space = space_of_mode(frame->mode, cache->kernel, miss->callers->user);
+    return locator_find_cached(cache->locator, space, frame->address);
+}
+
 /* As profile_stack, but NO_INDEX if there is no such row. */
 static inline uint32_t find_row(const Profile *profile, uint32_t caller, uint32_t location) {
     const Stack *next = &profile->stacks.at[caller + 1];
@@ -115,7 +124,8 @@ static inline void add_frame(CallerCache *cache, Miss *miss, uint32_t stack) {
 }
 
 /* The cache has lost some stacks that the profile has. Each frame's look-up depends on the one
- * before, so this too takes all the chains a frame at a time. */
+ * before, so this too takes all the chains a frame at a time. It adds no location, or the order of
+ * locations and modules would depend on what was lost, and so on the hash's seed. */
 static void follow_existing_rows(CallerCache *cache, Miss *misses, uint32_t count) {
     const Profile *profile = cache->profile;
     Miss *open[MAX_CALLERS_IN_BATCH];
@@ -126,9 +136,10 @@ static void follow_existing_rows(CallerCache *cache, Miss *misses, uint32_t coun
         uint32_t left = 0;
         for (uint32_t i = 0; i < count; i++) {
             Miss *miss = open[left] = open[i];
-            if (miss->outermost == NO_INDEX)
+            const CachedAddress *known = locate_known(cache, miss);
+            if (!known)
                 continue;
-            locations[left] = locate(cache, miss);
+            locations[left] = known->location;
             prefetch_line(&profile->stacks.at[miss->callers->stack + 1]);
             profile_prefetch_stack(profile, miss->callers->stack, locations[left++]);
         }

@@ -51,13 +51,18 @@ static inline CachedAddress *locator_slot(Locator *locator, const AddressSpace *
     return lossy_slot(&locator->cache, locator_hash(space, address));
 }
 
+/* As locator_find, but it adds nothing to the profile: NULL if the address is not in the cache. */
+static inline CachedAddress *locator_find_cached(Locator *locator, const AddressSpace *space,
+                                                 uint64_t address) {
+    CachedAddress *cached = locator_slot(locator, space, address);
+    return cached->address == address && cached->version == space->version + 1 ? cached : NULL;
+}
+
 /* The result is valid until the next call. Its `rule` is not set. */
 static inline CachedAddress *locator_find(Locator *locator, const AddressSpace *space,
                                           uint64_t address) {
-    CachedAddress *cached = locator_slot(locator, space, address);
-    if (G_UNLIKELY(cached->address != address || cached->version != space->version + 1))
-        return locator_fill(locator, space, address);
-    return cached;
+    CachedAddress *cached = locator_find_cached(locator, space, address);
+    return G_LIKELY(cached) ? cached : locator_fill(locator, space, address);
 }
 
 /* The same with `rule`, which is NULL if there is none. */
