@@ -50,10 +50,14 @@ static void find_unnamed(Extents *self, uint64_t address, Symbol *extent) {
     avoid_all(extent, address, binary_symbols(self->binary));
 }
 
+static bool contains(const Symbol *extent, uint64_t address) {
+    return address >= extent->start && address < extent->end;
+}
+
 bool extents_find(Extents *extents, uint64_t address, Symbol *extent) {
     Code code = code_around(extents->binary, address);
     *extent = (Symbol){code.start, code.start + cursor_left(&code.bytes)};
-    if (address < extent->start || address >= extent->end ||
+    if (!contains(extent, address) ||
         !keep_within_section(extent, address, binary_code_file(extents->binary)))
         return false;
     const Symbol *symbol = binary_symbol(extents->binary, address);
@@ -63,5 +67,5 @@ bool extents_find(Extents *extents, uint64_t address, Symbol *extent) {
     } else {
         find_unnamed(extents, address, extent);
     }
-    return true;
+    return contains(extent, address); /* a damaged file's ranges may wrap around */
 }
