@@ -6,6 +6,7 @@
 #include "decoder/base/fd.h"
 #include "decoder/symbols/jit/jit_dump.h"
 #include "decoder/symbols/jit/jit_map.h"
+#include "server/host/proc_text.h"
 #include "server/host/process_root.h"
 #include "server/host/running_process.h"
 #include "server/host/this_host.h"
@@ -34,17 +35,10 @@ static uint64_t number_in_file(const char *path, const char *after) {
 
 /* When the process that has this pid now started, as a wall-clock time. */
 static bool running_since(int32_t pid, int64_t *started) {
-    enum {
-        START_AFTER_NAME = 20
-    };
-    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid), *text = NULL;
-    const char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
-    g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", 0);
-    if (g_strv_length(fields) <= START_AFTER_NAME)
-        return false;
     uint64_t tick = NANOSECONDS / (uint64_t)sysconf(_SC_CLK_TCK);
-    uint64_t ticks = g_ascii_strtoull(fields[START_AFTER_NAME], NULL, 10);
-    return this_host_wall_time(CLOCK_BOOTTIME, ticks * tick + 1, started);
+    ProcStat stat;
+    return proc_stat(pid, &stat) &&
+           this_host_wall_time(CLOCK_BOOTTIME, stat.started * tick + 1, started);
 }
 
 /* Since when the pid can have been no other process's: it still runs, or pids have not wrapped. */

@@ -13,3 +13,22 @@ char *proc_text(pid_t pid, const char *name) {
             text[i] = '\n';
     return text;
 }
+
+/* The line is "PID (NAME) STATE PARENT ...", and the name may hold anything. */
+bool proc_stat(pid_t pid, ProcStat *stat) {
+    enum {
+        STATE = 1,
+        PARENT = 2,
+        THREADS = 18,
+        START_TIME = 20
+    };
+    g_autofree char *text = proc_text(pid, "stat");
+    const char *name_end = strrchr(text, ')');
+    g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", START_TIME + 2);
+    if (g_strv_length(fields) <= START_TIME)
+        return false;
+    *stat = (ProcStat){*fields[STATE], (pid_t)g_ascii_strtoull(fields[PARENT], NULL, 10),
+                       g_ascii_strtoull(fields[THREADS], NULL, 10),
+                       g_ascii_strtoull(fields[START_TIME], NULL, 10)};
+    return true;
+}

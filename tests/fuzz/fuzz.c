@@ -25,6 +25,7 @@ void write_file(const char *folder, const char *name, Cursor content) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     size_t size = cursor_left(&content);
     g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
+    unlink(path); /* some versions of GLib do not truncate it */
     g_assert_true(g_file_set_contents_full(path, size ? (const char *)content.at : "", (gssize)size,
                                            G_FILE_SET_CONTENTS_NONE, 0700, NULL));
 }

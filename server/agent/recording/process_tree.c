@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "server/agent/recording/system.h"
+#include "server/host/proc_text.h"
 
 typedef struct {
     pid_t pid, parent;
@@ -20,13 +21,10 @@ static GArray *ids_in(const char *folder) {
     return ids;
 }
 
-/* 0 if the process has ended. The line is "PID (NAME) STATE PARENT ...". */
+/* 0 if the process has ended. */
 static pid_t parent_of(pid_t pid) {
-    g_autofree char *stat = running_system.read_task_file(pid, "stat");
-    const char *name_end = stat ? strrchr(stat, ')') : NULL;
-    return name_end && strlen(name_end) > strlen(") S ")
-               ? (pid_t)g_ascii_strtoull(name_end + strlen(") S "), NULL, 10)
-               : 0;
+    ProcStat stat;
+    return proc_stat(pid, &stat) ? stat.parent : 0;
 }
 
 /* It takes the same right as recording the process does, and fails for a zombie. */

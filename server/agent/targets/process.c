@@ -21,19 +21,11 @@ static uint64_t status_number(const char *status, const char *key) {
 }
 
 bool process_start_time(pid_t pid, uint64_t *started) {
-    enum {
-        STATE,
-        THREADS = 17,
-        START_TIME = 19
-    };
-    g_autofree char *stat = proc_text(pid, "stat");
-    const char *after_name = strrchr(stat, ')');
-    g_auto(GStrv) fields = g_strsplit(after_name ? after_name + 2 : "", " ", START_TIME + 2);
+    ProcStat stat;
     /* A process whose first thread has ended looks like a zombie, but has other threads. */
-    if (g_strv_length(fields) <= START_TIME ||
-        (strchr("ZX", *fields[STATE]) && g_ascii_strtoull(fields[THREADS], NULL, 10) <= 1))
+    if (!proc_stat(pid, &stat) || (strchr("ZX", stat.state) && stat.threads <= 1))
         return false;
-    *started = g_ascii_strtoull(fields[START_TIME], NULL, 10);
+    *started = stat.started;
     return true;
 }
 
