@@ -107,10 +107,6 @@ apt_version() {
     LC_ALL=C apt-cache policy "$1" | sed -n 's/^ *Candidate: \([0-9]*:\)\{0,1\}\([0-9].*\)/\2/p'
 }
 
-apt_node_is_new_enough() {
-    dpkg --compare-versions "$(apt_version nodejs)" ge "$OLDEST_NODE"
-}
-
 # The names above are Debian's. Ubuntu has one perf for each kernel, and browsers only as snaps.
 local_name() {
     if is_like ubuntu && [ -z "$(apt_version "$1")" ]; then
@@ -121,7 +117,6 @@ local_name() {
         esac
     fi
     case $1 in
-    nodejs | npm) apt_node_is_new_enough || return 0 ;;
     linux-tools-*) [ -n "$(apt_version "$1")" ] || return 0 ;;
     esac
     echo "$1"
@@ -158,11 +153,6 @@ for package in $missing; do local_name "$package"; done | {
     as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install --yes --no-install-recommends $(cat) </dev/null
 }
-if [ "$job" != build ] && [ "$job" != demo ] && [ "$job" != deb ] && ! is_met node node && has snap; then
-    echo "Installing Node.js as a snap, because this release's package is too old."
-    as_root snap install node --classic
-    hash -r
-fi
 
 missing=$(missing_packages)
 case $job:$missing in
