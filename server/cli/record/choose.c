@@ -5,7 +5,7 @@
 /* Out of step with timers that tick at round rates. */
 #define RATE "-F 999"
 #define SWITCH_RECORDS "--switch-events"
-#define KERNEL_ADVICE "record as root, or run `sudo sysctl kernel.perf_event_paranoid=1`"
+#define KERNEL_ADVICE "record as root, or run `sudo sysctl kernel.perf_event_paranoid=%d`"
 
 /* An option that some releases of perf, or some kernels, do not have. */
 typedef struct {
@@ -37,11 +37,12 @@ static void add_extras(GString *options, const Extra *extras, size_t count) {
 }
 
 static void add_events(GString *options, Given given, Capabilities capabilities, bool off_cpu) {
+    int level_needed = given.topics & GIVEN_CPUS ? 0 : 1;
     if (!(given.topics & GIVEN_EVENT)) {
         add(options, capabilities.cycles ? "-e cycles" : "-e cpu-clock");
         if (!capabilities.kernel) {
             g_string_append(options, ":u");
-            cli_say("recording user code only; for the kernel's too, " KERNEL_ADVICE);
+            cli_say("recording user code only; for the kernel's too, " KERNEL_ADVICE, level_needed);
         }
         /* Not for the user's events: a rate would make perf skip some hits of a tracepoint. */
         if (!(given.topics & GIVEN_RATE))
@@ -51,7 +52,7 @@ static void add_events(GString *options, Given given, Capabilities capabilities,
     if (off_cpu && capabilities.kernel)
         add(options, "-e context-switches/period=1/");
     else if (off_cpu)
-        cli_say("waits will have no stacks; for those, " KERNEL_ADVICE);
+        cli_say("waits will have no stacks; for those, " KERNEL_ADVICE, level_needed);
 }
 
 char **choose_options(Given given, Capabilities capabilities, CallGraph call_graph, bool off_cpu) {

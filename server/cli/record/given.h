@@ -18,6 +18,7 @@ typedef enum {
     GIVEN_OUTPUT = 1 << 10,
     GIVEN_CONTROL = 1 << 11, /* of when the events are enabled */
     GIVEN_PROCESS = 1 << 12, /* a target that can exit */
+    GIVEN_CPUS = 1 << 13,    /* a target that perf follows on whole CPUs */
 } GivenTopic;
 
 typedef struct {
