@@ -2,6 +2,7 @@
 
 #include "decoder/base/error.h"
 #include "storage/catalog/holds.h"
+#include "storage/catalog/removals.h"
 #include "storage/catalog/transaction.h"
 
 enum {
@@ -30,6 +31,32 @@ int store_open_index(Store *store, const IndexKey *key) {
     FileHash hash;
     g_strlcpy(hash.hex, row_text(json_array_get(rows, 0), "hash"), sizeof hash.hex);
     return store_open_file(store, &hash, NULL);
+}
+
+static bool is_stray(Store *store, const char *file, const char *supplement) {
+    Db *db = store_borrow_reader(store);
+    bool is_used =
+        file_is_referenced(db, file) && (!*supplement || file_is_referenced(db, supplement));
+    bool is_known = db_check(db, NULL);
+    store_return_reader(store, db);
+    return is_known && !is_used;
+}
+
+bool store_drop_stray_indexes(Store *store, GError **error) {
+    g_autoptr(json_t) rows =
+        store_read_rows(store, SQL("SELECT DISTINCT file, supplement FROM dwarf_indexes"), error);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *file = row_text(json_array_get(rows, i), "file");
+        const char *supplement = row_text(json_array_get(rows, i), "supplement");
+        if (!is_stray(store, file, supplement))
+            continue;
+        store_begin_write(store);
+        store_may_orphan(
+            store, SQL("DELETE" OF_FILES " RETURNING hash", sql_text(file), sql_text(supplement)));
+        if (!store_end_write(store, error))
+            return false;
+    }
+    return rows != NULL;
 }
 
 static bool add_row(Store *store, const IndexKey *key, uint64_t file_size, const FileHash *index,

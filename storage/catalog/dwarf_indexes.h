@@ -16,6 +16,10 @@ bool store_may_have_index(Store *store, uint64_t file_size, const FileHash *inde
 /* A read-only descriptor. -1 if there is none, it is damaged, or the archive cannot be asked. */
 int store_open_index(Store *store, const IndexKey *key);
 
+/* Removes those whose files nothing refers to, as a crash during an upload leaves them. Call it
+ * only while no file is held. */
+bool store_drop_stray_indexes(Store *store, GError **error);
+
 /* Keeps a copy of `fd`. ERROR_NOT_FOUND if the archive no longer has the key's files. */
 bool store_keep_index(Store *store, const IndexKey *key, uint64_t file_size, int fd,
                       GError **error);

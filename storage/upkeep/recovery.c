@@ -1,6 +1,7 @@
 #include "storage/upkeep/recovery.h"
 
 #include "storage/catalog/damage.h"
+#include "storage/catalog/dwarf_indexes.h"
 #include "storage/catalog/files.h"
 #include "storage/catalog/holds.h"
 #include "storage/catalog/leases.h"
@@ -198,6 +199,7 @@ bool recovery_run(Store *store, GError **error) {
     g_autoptr(GError) failure = NULL;
     if (!store_release_all_leases(store, &failure))
         store_log("cannot release the last server's jobs: %s", failure->message);
-    series_collect_all_garbage(store, NULL); /* on a full disk it is left for later */
+    store_drop_stray_indexes(store, NULL); /* on a full disk both are left for later */
+    series_collect_all_garbage(store, NULL);
     return true;
 }

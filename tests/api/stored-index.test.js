@@ -9,7 +9,7 @@ import { idsOf, listed, readObject, remove, replaceObject, sql } from "../suppor
 import { largeDwarfProgram, NAMED, outcomeOf, SMALL_DISK, SMALL_HEAP } from "../support/large-dwarf.js";
 import { PLAIN_STACKYARD, temporaryFolder, until } from "../support/process.js";
 import { startServer } from "../support/server.js";
-import { IS_SHARED } from "../support/shared-stores.js";
+import { folderOnly, IS_SHARED } from "../support/shared-stores.js";
 
 const PADDING = 8 << 20;
 
@@ -71,6 +71,14 @@ test("it serves neither another build of stackyard, nor another file of the same
   const bytes = readFileSync(program.path);
   writeFileSync(program.path, bytes.fill(1, bytes.length - 1));
   assert.deepEqual((await outcomeOf(await startWithoutDwarf(t, data), program)).warnings, ["missing-inlines"]);
+});
+
+test("one whose file was only held when the server died goes at the next start", folderOnly, async (t) => {
+  const { data } = await indexedArchive(t);
+  await sql(data, "DELETE FROM lookups");
+  await startServer(t, { program: PLAIN_STACKYARD, data });
+  assert.equal(await sql(data, "SELECT count(*) FROM dwarf_indexes"), "0");
+  assert.deepEqual(listed(data, "files"), []);
 });
 
 for (const [fault, harm] of [
