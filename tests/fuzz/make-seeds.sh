@@ -56,6 +56,7 @@ table_seeds() {
     build go "$X86" -static -s go_table.s && elf_seed go
     build go-module "$X86" -fuse-ld=lld -shared -s go_module.s && elf_seed go-module
     build rules gcc -static rules.s && elf_seed rules
+    build usual-rules "$X86" -static -Wl,-e,0 usual_rules.s && elf_seed usual-rules
     build frames gcc -g -fno-asynchronous-unwind-tables -fPIC -shared stubs.c && elf_seed frames
     objcopy --compress-debug-sections frames packed-frames && elf_seed packed-frames
     objcopy --only-keep-debug frames debug

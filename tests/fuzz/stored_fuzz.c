@@ -1,6 +1,7 @@
 /* A packed profile and its chunks, one part each, and then every view and export of them.
  * Parts that are of format 1 are migrated first. */
 #include "decoder/model/pack.h"
+#include "server/export/chart_json.h"
 #include "server/export/export.h"
 #include "server/export/flame_json.h"
 #include "server/query/address_tree.h"
@@ -42,6 +43,21 @@ static void run_views(Selection *selection, const Query *query, const char *func
         check_flame(flame);
 }
 
+static void run_chart(Selection *selection, const Query *query, size_t pick) {
+    static const char *const ids[] = {"a", "b"};
+    ChartView view = {8, G_N_ELEMENTS(ids), .max_depth = 4, .with_waits = pick % 5, .search = "a"};
+    g_autoptr(FlameChart) chart = flame_chart_build(selection, query, view, NULL);
+    if (!chart)
+        return;
+    g_autoptr(GString) text = flame_chart_to_json(chart, ids);
+    g_autoptr(json_t) json = json_loadb(text->str, text->len, JSON_DECODE_INT_AS_REAL, NULL);
+    g_assert_nonnull(json);
+    FoundSample found = {0};
+    if (flame_chart_find(selection, query, view.with_waits, 20, &found, NULL) && found.sample)
+        json_decref(found_sample_to_json(&found, ids[0]));
+    g_clear_pointer(&found.reading, reading_free);
+}
+
 static void run_export(Selection *selection, const Query *query, size_t pick) {
     static const ExportFormat *const formats[] = {
         &folded_export, &pprof_export,    &speedscope_export, &perf_script_export,
@@ -77,6 +93,7 @@ static void query_profile(const Profile *profile, GPtrArray *chunks, size_t pick
     Name function = profile->functions.count ? profile->functions.at[0].name : NO_NAME;
     SingleProfile only = single_profile(profile, chunks);
     run_views(&only.selection, query, profile_text(profile, function), pick);
+    run_chart(&only.selection, query, pick);
     run_export(&only.selection, query, pick);
 }
 
