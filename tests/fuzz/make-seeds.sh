@@ -26,6 +26,10 @@ part() {
     cat "$2"
 }
 
+first_part() {
+    head -c "$(grep -abo '^=PART=' "$1" | awk -F: 'NR == 1 { print $1 - 1 }')" "$1"
+}
+
 elf_seed() {
     part $EXECUTABLE "$1" >"$seeds/elf/$1"
 }
@@ -168,8 +172,7 @@ push_seeds() {
 
 # The first recording among the seeds of `symbols` that has this text.
 recording_with() {
-    recording=$(grep -laF "$1" "$seeds"/symbols/* | head -n 1)
-    head -c "$(grep -abo '^=PART=' "$recording" | awk -F: 'NR == 1 { print $1 - 1 }')" "$recording"
+    first_part "$(grep -laF "$1" "$seeds"/symbols/* | head -n 1)"
 }
 
 bundle_seeds() {
@@ -198,6 +201,7 @@ worker_seeds() {
     printf '\1' >one
     # A header with one row and one link, and those; then the name of one family.
     { printf '\1\0\0\0\1' && head -c 43 /dev/zero && printf 'f\0'; } >total
+    printf '\0\1\1\1\2{}' >view
     : >none
     { printf 0c; part h none; part u one; part j sent; part m none; } >"$seeds/worker/files"
     { printf 2h; part j sent; part m none; } >"$seeds/worker/one-file"
@@ -212,7 +216,7 @@ worker_seeds() {
         } >"$seeds/worker/${stored##*/}"
         { printf 0l && cat "$stored" && part r "$stored" && part s total && part t one; } \
             >"$seeds/worker/digest-${stored##*/}"
-        { printf 0l && cat "$stored" && part s total && part t one; } \
+        { printf 0l && cat "$stored" && part s total && part t view; } \
             >"$seeds/worker/totals-${stored##*/}"
     done
     printf '{"labels":{},"start":1700000000000,"length":1,"digest":1,"has_id":false}\0' >slice
@@ -294,6 +298,18 @@ host_seed() {
     for text in '' "$@"; do printf "\\n=PART=\\n$text"; done >"$seeds/cutter/$name"
 }
 
+cutter_seeds() {
+    printf '%s\n' '1000-2000 r-xp 00000000 08:01 7   /bin/app' '400000-410000 r-xp 00000000 08:01 8   /bin/app (deleted)' \
+        '7000-8000 rwxp 00000000 00:00 0' '8000-9000 rw-p 00000000 00:00 0   [heap]' >maps
+    for pipe in "$seeds"/cutter/*; do
+        {
+            first_part "$pipe"
+            printf '\21\0\0\0\0\0\100\0' && zeros 8 && printf '\10\0\0\0\1\0\0\0bpf_prog' && zeros 32 # a kernel symbol
+            part '' maps
+        } >"$pipe-listed"
+    done
+}
+
 host_seeds() {
     host_seed process 'status\nName:\ta\nTgid:\t7\nPPid:\t1\nUid:\t0\t0\nNSpid:\t7\t1\n' 'exe\n/bin/app (deleted)' \
         "stat\n7 (a) b) S $(seq -s ' ' 22)" 'comm\nname-that-is-cu\n' 'cmdline\n/bin/name-that-is-cut\0-x\0' \
@@ -356,4 +372,5 @@ querier_seeds
 backup_seeds
 data_folder_seeds
 shared_store_seeds
+cutter_seeds
 host_seeds
