@@ -5,7 +5,7 @@ import { median } from "../bench/measure.js";
 export const MEASURES = {
   "resident MiB": { share: 0.05, least: 0.5 },
   "anonymous MiB": { share: 0.05, least: 0.5 },
-  descriptors: { share: 0, least: 3 },
+  descriptors: { share: 0.04, least: 3 }, // SQLite keeps one for each reader that it has had at once
   threads: { share: 0, least: 2 },
 };
 

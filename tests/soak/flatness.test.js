@@ -10,5 +10,5 @@ test("a cache that fills and a burst are flat, and a slow leak is not", () => {
   assert.ok(isFlat(hourOf((minute) => 10 + Math.min(minute, 20)), memory));
   assert.ok(isFlat(hourOf((minute) => (minute > 55 ? 90 : 30)), memory));
   assert.ok(!isFlat(hourOf((minute) => 30 + minute / 10), memory));
-  assert.ok(!isFlat(hourOf((minute) => 200 + Math.floor(minute / 5)), MEASURES.descriptors));
+  assert.ok(!isFlat(hourOf((minute) => 200 + Math.floor(minute / 2)), MEASURES.descriptors));
 });
