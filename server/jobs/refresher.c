@@ -81,6 +81,8 @@ static void pause_after(Refresher *self, const GError *error) {
 /* False if the job is to be tried again later. */
 static bool run_refresh(Refresher *self, const Refresh *refresh) {
     g_autoptr(GError) error = NULL;
+    bool is_retry = self->retried == refresh->profile;
+    self->retried = 0;
     if (decode_again(self, refresh, &error)) {
         log_line("refreshed /p/%s", refresh->id.text);
         job_thread_wake(self->fetcher);
@@ -89,6 +91,11 @@ static bool run_refresh(Refresher *self, const Refresh *refresh) {
     if (job_thread_is_stopping(&self->thread))
         return false;
     log_line("cannot refresh /p/%s: %s", refresh->id.text, error->message);
+    if (error->code == ERROR_INTERNAL && !is_retry) { /* such as one failed write */
+        self->retried = refresh->profile;
+        self->thread.interval_seconds = OUTAGE_SECONDS;
+        return false;
+    }
     pause_after(self, error);
     return error->code != ERROR_DISK_FULL && error->code != ERROR_BUSY &&
            store_fail_refresh(self->decoding->store, refresh, error->message, NULL);

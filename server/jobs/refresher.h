@@ -6,6 +6,7 @@
 
 typedef struct {
     JobThread thread;
+    int64_t retried; /* the key of a profile whose refresh has just failed for the first time */
     DecodeContext *decoding;
     Renewer *renewer;
     JobThread *fetcher; /* woken after each refresh, which may have met new modules */
