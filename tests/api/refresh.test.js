@@ -1,7 +1,7 @@
 // Decoding a profile again, and what a symbol file that kills the worker costs.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
+import { linkSync, openSync, readdirSync, readFileSync, readlinkSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -26,18 +26,18 @@ function longPipe() {
   return writer.pipe();
 }
 
-/** Queues a refresh of `id` that cannot end until the returned function is called. */
+/** Queues a refresh of `id` that cannot end until the returned function is called. Its first try then fails, if it has begun. */
 async function stallRefresh(server, id) {
   // Opening a FIFO blocks until it has a writer.
   const original = join(server.data, "originals", id);
-  const bytes = readFileSync(original);
-  rmSync(original);
-  await outputOf("mkfifo", [original]);
+  const [kept, fifo] = ["kept", "fifo"].map((name) => join(server.data, name));
+  renameSync(original, kept);
+  await outputOf("mkfifo", [fifo]);
+  linkSync(fifo, original);
   assert.equal((await attach(server, id, "/src/a.c", "text")).status, 201);
-  return async ({ isRunning = true } = {}) => {
-    if (isRunning) await outputOf("sh", ["-c", ': >"$0"', original]);
-    rmSync(original);
-    writeFileSync(original, bytes);
+  return () => {
+    renameSync(kept, original);
+    openSync(fifo, "r+");
   };
 }
 
@@ -53,7 +53,7 @@ test("a refresh changes the names and nothing else", async (t) => {
   assert.equal((await server.api("profiles")).profiles.length, 1);
 });
 
-test("requests are coalesced, and the newest profile goes first", folderOnly, async (t) => {
+test("requests are coalesced, the newest profile goes first, and a failed read is tried again", folderOnly, async (t) => {
   const server = await startBareServer(t);
   const ids = [];
   for (const _time of [2000, 3000, 1000]) ids.push((await server.upload(app.recording, { _time })).id);
@@ -62,10 +62,10 @@ test("requests are coalesced, and the newest profile goes first", folderOnly, as
   for (const file of [app.stripped, app.symbolsOnly, app.full]) await server.upload(file);
   assert.equal((await server.api(`profiles/${ids[0]}`)).state, "refreshing");
   assert.deepEqual(await server.stacks({ profile: ids[0] }), UNNAMED);
-  await release();
+  release();
   await settled(server, ids[2]);
   await server.stop();
-  assert.deepEqual(refreshed(server), [ids[1], ids[0], ids[2]]);
+  assert.deepEqual(refreshed(server), [blocker.id, ids[1], ids[0], ids[2]]);
 });
 
 test("a queued refresh survives SIGKILL", folderOnly, async (t) => {
@@ -74,7 +74,7 @@ test("a queued refresh survives SIGKILL", folderOnly, async (t) => {
   const release = await stallRefresh(server, id);
   await server.upload(app.full);
   await server.kill();
-  await release({ isRunning: false });
+  release();
   assert.deepEqual(await settledStacks(await startBareServer(t, { data: server.data }), id), NAMED);
 });
 
