@@ -25,8 +25,8 @@ enum {
     MAX_STACK_DEPTH = 4096, /* locations; readers keep the leafward ones */
     MAX_EVENTS = 4096,
     MAX_NAMED_INLINES = 256, /* readers keep no more frames at one location */
-    MAX_TAGS = 64,         /* in one set */
-    MAX_TAG_SETS = 100000, /* in one profile, besides the empty one */
+    MAX_TAGS = 64,           /* in one set */
+    MAX_TAG_SETS = 100000,   /* in one profile, besides the empty one */
 };
 
 typedef enum {
