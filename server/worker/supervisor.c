@@ -17,7 +17,9 @@
 enum {
     /* After this much input a worker reports its progress and yields its slot to others. */
     TIME_SLICE_BYTES = 32 << 20,
-    LARGEST_SMALL_UPLOAD = 256 << 10
+    LARGEST_SMALL_UPLOAD = 256 << 10,
+    MILLISECONDS_BETWEEN_CHECKS = 50,
+    MOST_MILLISECONDS_UNSEEN = 500,
 };
 
 /* One worker, from start to end. */
@@ -26,7 +28,7 @@ typedef struct {
     Decoded *decoded;
     DecodeFiles files;
     WorkerProcess worker;
-    int64_t deadline;
+    int64_t deadline, last_check;
     int scratch;    /* the one given last */
     int supplement; /* for the next request of an index */
     int parsing;    /* shared memory, where the worker notes the image whose files it is in */
@@ -51,6 +53,16 @@ static void release_slot(const DecodeTask *task) {
         slots_release(&task->decoding->slots);
 }
 
+/* Time in which the server itself stood still, as on a paused machine, is not the input's fault. So
+ * it moves the deadline, which this then checks. */
+static bool has_time_left(Attempt *self) {
+    int64_t now = g_get_monotonic_time();
+    self->deadline +=
+        MAX(now - self->last_check - MOST_MILLISECONDS_UNSEEN * G_TIME_SPAN_MILLISECOND, 0);
+    self->last_check = now;
+    return now < self->deadline;
+}
+
 static bool send_reply(Attempt *self, MessageType type, const void *body, size_t size, int fd) {
     bool sent = channel_send(self->worker.channel, type, body, size, fd, self->deadline);
     self->timed_out = !sent && errno == ETIMEDOUT;
@@ -66,7 +78,9 @@ static bool grant_input(Attempt *self, const Message *message) {
     release_slot(self->task);
     uint64_t size = feed_wait(self->task->feed, need.offset, need.samples_read);
     acquire_slot(self->task);
-    self->deadline += g_get_monotonic_time() - paused;
+    int64_t waited = g_get_monotonic_time() - paused;
+    self->deadline += waited;
+    self->last_check += waited;
     InputGrant grant = {need.offset < size ? MIN(size, need.offset + TIME_SLICE_BYTES) : size,
                         need.offset >= size && feed_broke(self->task->feed)};
     return send_reply(self, MESSAGE_INPUT, &grant, sizeof grant, -1);
@@ -243,14 +257,12 @@ static bool send_push_request(Attempt *self) {
 }
 
 /* False if the task's query ends before the worker has something to say. */
-static bool await_message(const Attempt *self, GError **error) {
-    const int milliseconds_between_checks = 50;
+static bool await_message(Attempt *self, GError **error) {
     struct pollfd channel = {self->worker.channel, POLLIN};
-    while (self->task->deadline && g_get_monotonic_time() < self->deadline) {
-        if (!deadline_check(self->task->deadline, error))
+    for (bool is_ready = false; has_time_left(self) && !is_ready;) {
+        if (self->task->deadline && !deadline_check(self->task->deadline, error))
             return false;
-        if (poll(&channel, 1, milliseconds_between_checks) > 0)
-            break;
+        is_ready = poll(&channel, 1, MILLISECONDS_BETWEEN_CHECKS) > 0;
     }
     return true;
 }
@@ -272,7 +284,8 @@ static void exchange_messages(Attempt *self, const Suspects *suspects, GError **
                  .event = task->event,
                  .whole_input = whole_input_of(task)};
     g_strlcpy(work.format, task->format ? task->format : "", sizeof work.format);
-    self->deadline = g_get_monotonic_time() + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
+    self->last_check = g_get_monotonic_time();
+    self->deadline = self->last_check + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
     bool going = send_reply(self, MESSAGE_WORK, &work, sizeof work, task->input) &&
                  send_reply(self, MESSAGE_PARSING, NULL, 0, self->parsing) &&
                  (!task->push || send_push_request(self));
@@ -283,6 +296,8 @@ static void exchange_messages(Attempt *self, const Suspects *suspects, GError **
         self->timed_out = !going && errno == ETIMEDOUT;
         going = going && handle(self, &message, error);
     }
+    if (self->timed_out && !*error && has_time_left(self)) /* it stood still amid a message */
+        error_set(error, ERROR_BUSY, "the server stalled while it was decoding; send it again");
 }
 
 static void explain_death(const Attempt *self, int status, GError **error) {

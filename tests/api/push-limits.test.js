@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 
 import { pprofOf } from "../support/pprof-writer.js";
@@ -79,6 +80,20 @@ test("a decode past --push-time fails alone", async (t) => {
   const { reply } = await stallPush(server);
   assertRefused(await reply, 413, /more than 3 s \(--push-time\)/);
   await assertUnharmed(server);
+});
+
+test("the time in which the server stands still does not count towards --push-time", async (t) => {
+  const server = await startServer(t, { program: PLAIN_STACKYARD, args: ["--push-time", "6s"] });
+  const { reply, worker } = await stallPush(server);
+  process.kill(server.pid, "SIGSTOP");
+  await sleep(6100);
+  process.kill(server.pid, "SIGCONT");
+  await server.request("GET", "/healthz");
+  const outcome = await Promise.race([reply, sleep(200, { status: "still decoding" })]);
+  if (outcome.status === 503) return; // it stood still amid a message
+  assert.equal(outcome.status, "still decoding", outcome.text);
+  process.kill(worker, "SIGKILL");
+  assertRefused(await reply, 422, /crashed/);
 });
 
 test("neither an upload nor another sender's slow pushes hold a push up", async (t) => {
