@@ -314,7 +314,7 @@ static void explain_death(const Attempt *self, int status, GError **error) {
                   memory, options);
     else
         error_set(error, ERROR_DECODER_FAILED, "the decoder crashed on this input (%s)",
-                  WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it gave no result");
+                  WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it gave no result");
 }
 
 static bool fail_cancelled(GError **error) {
