@@ -41,11 +41,12 @@ fuzz-seeds:
 	@tests/fuzz/make-seeds.sh $(FUZZING)/seeds
 	@tests/fuzz/make-dictionaries.sh $(FUZZING)/dictionaries $(FUZZ_NAMES)
 
-# tests/fuzz/scripted_worker.c stands in for the worker's process.
+# tests/fuzz/scripted_worker.c stands in for the worker's process, and a target may stand in for more.
+%/s3_reply_fuzz: REPLACED := %/storage/objects/s3/exchange.o
 $(FUZZ_PROGRAMS): %: %.o $(FUZZ_MAIN) $(FUZZ_SUPPORT) $(UNIT_SUPPORT) \
 		$(filter-out %/server/worker/process.o,$(LIBRARY_OBJECTS))
 	@echo "  LD  $@"
-	@$(CC) $(LINK_FLAGS) -o $@ $^ $(LDLIBS)
+	@$(CC) $(LINK_FLAGS) -o $@ $(filter-out $(REPLACED),$^) $(LDLIBS)
 
 fuzz-replays: $(FUZZ_REPLAYS)
 

@@ -1,9 +1,8 @@
 /* perf's pipe, and then a listing of /proc/PID/maps, which is also read as a worker's part. The
- * slices must have no gaps, and each goes through the decoder. Further parts are host_files.h's. */
+ * slices must have no gaps, and each goes through the decoder. */
 #include "server/agent/recording/cutter.h"
 #include "server/worker/slice_parts.h"
 #include "tests/fuzz/fuzz.h"
-#include "tests/fuzz/host_files.h"
 #include "tests/unit/support/stand_in_system.h"
 
 #define SECOND UINT64_C(1000000000)
@@ -60,6 +59,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     cut(pipe, false);
     cut(pipe, true);
     read_part(listing);
-    read_host_files(input);
     return 0;
 }

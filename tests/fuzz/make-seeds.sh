@@ -5,7 +5,7 @@ set -eu
 [ $# -eq 1 ] || { echo "Usage: $0 FOLDER" >&2; exit 2; }
 seeds=$(realpath "$1") tests=$(realpath tests) work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
-mkdir -p "$seeds/backup" "$seeds/compare" "$seeds/elf" "$seeds/dwarf" "$seeds/request" "$seeds/worker"
+mkdir -p "$seeds/backup" "$seeds/compare" "$seeds/elf" "$seeds/dwarf" "$seeds/host" "$seeds/request" "$seeds/worker"
 cp "$tests"/api/fixtures/inlined.cc "$tests"/fuzz/seeds/*.[cs] "$work"
 cd "$work"
 
@@ -118,6 +118,14 @@ recording_seeds() {
     build inlines "$X86" -g -static -Wl,-e,main,-Ttext=0x1000,--image-base=0 inlined.cc
     grep -laF .eh_frame "$seeds"/symbols/* | head -n 20 | while read -r recording; do
         { cat "$recording"; part $DEBUG_FILE inlines; } >"$recording-inlines"
+    done
+}
+
+# The unit tests' precise samples, in a program that has instructions where they expect functions.
+skid_seeds() {
+    build calls "$X86" -shared -Wl,-Ttext=0x1000,-z,max-page-size=4096 calls.s
+    grep -laF copy "$seeds"/symbols/* | while read -r recording; do
+        { first_part "$recording"; part $EXECUTABLE calls; } >"$recording-calls"
     done
 }
 
@@ -288,14 +296,22 @@ shared_store_seeds() {
     printf 's3://bucket/a/b\nhttp://127.0.0.1:9000/\ncn-north-1\nvirtual' >settings
     { echo '<Error><Code>SlowDown</Code></Error>' && part '' numeric && part '' credentials && part '' settings; } \
         >"$seeds/s3_reply/settings"
+    {
+        echo '<ListMultipartUploadsResult><Upload><Key>a/files/0</Key><UploadId>b</UploadId>'
+        echo '<Initiated>2020-01-01T00:00:00.000Z</Initiated></Upload></ListMultipartUploadsResult>'
+    } >"$seeds/s3_reply/uploads"
+    {
+        echo '<ListBucketResult><Contents><Key>a/files/0</Key></Contents><IsTruncated>true</IsTruncated>'
+        echo '<NextContinuationToken>b</NextContinuationToken></ListBucketResult>'
+    } >"$seeds/s3_reply/listing"
 }
 
-# Each argument is a part of host_files.h, as a format for printf.
+# Each argument is a part of host_fuzz.c, as a format for printf.
 host_seed() {
     name=$1
     shift
     # shellcheck disable=SC2059
-    for text in '' "$@"; do printf "\\n=PART=\\n$text"; done >"$seeds/cutter/$name"
+    for text; do printf "$text\\n=PART=\\n"; done >"$seeds/host/$name"
 }
 
 cutter_seeds() {
@@ -315,6 +331,15 @@ host_seeds() {
         "stat\n7 (a) b) S $(seq -s ' ' 22)" 'comm\nname-that-is-cu\n' 'cmdline\n/bin/name-that-is-cut\0-x\0' \
         'cgroup\n1:name=systemd:/a\n0::/a/b\n' 'cpu.max\n50000 100000\n' \
         'maps\n1-2 r-xp 0 0:0 1 /lib/libpython3.12.so.1.0 (deleted)\n'
+    host_seed jvm 'status\n\nTgid:\t7\nSigCgt:\t4\n' 'exe\n/bin/java' 'maps\n1-2 r-xp 0 0:0 1 /lib/libjvm.so\n' \
+        'answer\n7:\nopenjdk version "17.0.1"\nJDK 17.0.1\n-XX:+PreserveFramePointer\n'
+    host_seed node 'status\n\nTgid:\t7\n' 'comm\nMainThread' 'exe\n/bin/node' 'answer\nv20.1.0' \
+        'maps\n1-2 r-xp 0 0:0 1 /bin/node\n2-3 r-xp 0 0:0 2 /tmp/jit-7.dump\n'
+    host_seed service 'status\n\nTgid:\t7\n' "stat\n7 (sh) S $(seq -s ' ' 22)" 'exe\n/bin/sh' 'cgroup.procs\n7\n8\n' \
+        'answer\nId=a.service\nLoadState=loaded\n'
+    host_seed source 'source\n/build/\n/build/net/ipv4/a.c\n\357\273\277a\r\nb\n'
+    host_seed outside 'source\n./\n../src/shop/up\n'
+    host_seed perf 'perf\n[ perf record: woken ]\nError:\n\tno \377\n Usage: perf'
     container="workload\nsystem.slice/docker-$(printf %064d 0).scope/inner"
     host_seed pod "$container\npod_space_app\n"
     host_seed docker "$container"'\n\n{"Name":"/a","Config":{"Image":"b/c:1@d","Labels":{"com.docker.compose.service":""}}}'
@@ -360,6 +385,7 @@ disassembly_seeds
 split_seeds
 compare_seeds
 recording_seeds
+skid_seeds
 address_seeds
 rare_seeds
 json_seeds

@@ -6,14 +6,64 @@
 #include "decoder/base/fd.h"
 #include "storage/db/postgres_server.h"
 #include "storage/db/postgres_values.h"
-#include "storage/objects/s3/reply.h"
-#include "storage/objects/s3/settings.h"
+#include "storage/objects/keys.h"
+#include "storage/objects/s3/exchange.h"
+#include "storage/objects/s3/s3_driver.h"
+#include "tests/fuzz/archive.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/support/bytes.h"
 
+#define PREFIX "a/"
+
+static Cursor answer; /* to every request */
+
+static void take_answer(S3Reply *reply) {
+    *reply = (S3Reply){.status = 200};
+    s3_reply_read_xml(reply, cursor_left(&answer) ? (const char *)answer.at : "",
+                      cursor_left(&answer));
+}
+
+/* This takes the place of exchange.c. Nothing outside this archive may be deleted. */
+ExchangeResult s3_exchange(G_GNUC_UNUSED CURL *curl, G_GNUC_UNUSED const S3Settings *settings,
+                           const S3Request *request, S3Reply *reply, G_GNUC_UNUSED GError **error) {
+    if (request->key && request->query)
+        g_assert_true(strchr(request->key, '/') == strrchr(request->key, '/') &&
+                      !strpbrk(request->query, "& \r\n"));
+    take_answer(reply);
+    return EXCHANGE_ANSWERED;
+}
+
+/* Retries need not wait. */
+void g_usleep(G_GNUC_UNUSED gulong microseconds) {
+}
+
+static ObjectStore *bucket(void) {
+    static ObjectStore *store;
+    static const char empty[] = "<ListBucketResult/>";
+    if (store)
+        return store;
+    g_autofree char *path = g_build_filename(archive_folder(), "bucket", NULL);
+    g_setenv("AWS_ACCESS_KEY_ID", "a", TRUE);
+    g_setenv("AWS_SECRET_ACCESS_KEY", "b", TRUE);
+    answer = cursor_over(empty, strlen(empty), false);
+    store = s3_driver_open("s3://bucket/" PREFIX, data_folder_open(path, NULL), 1 << 20, NULL);
+    g_assert_nonnull(store);
+    return store;
+}
+
+static bool check_key(G_GNUC_UNUSED void *context, const char *key, G_GNUC_UNUSED GError **error) {
+    g_assert_true(g_str_has_prefix(key, FILES_PREFIX) && !strchr(key + strlen(FILES_PREFIX), '/'));
+    return true;
+}
+
 static void read_reply(Cursor xml) {
-    g_auto(S3Reply) reply = {.status = 200};
-    s3_reply_read_xml(&reply, cursor_left(&xml) ? (const char *)xml.at : "", cursor_left(&xml));
+    ObjectStore *store = bucket();
+    answer = xml;
+    g_autoptr(GError) unlisted = NULL, unremoved = NULL;
+    g_assert_true(objects_list(store, FILES_PREFIX, check_key, NULL, &unlisted) == !unlisted);
+    g_assert_true(objects_remove_leftovers(store, &unremoved) == !unremoved);
+    g_auto(S3Reply) reply = {0};
+    take_answer(&reply);
     g_assert_cmpuint(reply.names->len, ==, reply.texts->len);
     const char *code = s3_reply_code(&reply);
     g_assert_true(!code[0] || !s3_reply_is_success(&reply));

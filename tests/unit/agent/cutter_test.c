@@ -229,6 +229,21 @@ static void test_loss_is_counted_and_mappings_are_listed_again(void) {
                 "10+2\napp;[unknown] 100\napp;app+1 100\napp;new one.so+2001 100\n");
 }
 
+/* perf reads it from the file that now has the path, which may be a later one. */
+static void test_build_id_of_an_earlier_mapping_is_not_believed(void) {
+    g_auto(Rig) rig = rig_new();
+    become(rig.w, 200);
+    write_map(at(&rig, 0), (MapSpec){"/lib/a.so", LIB, 0x1000, .build_id = "0123456789abcdef"});
+    write_hit(at(&rig, 8), LIB + 1);
+    stand_in.maps = "00900000-00901000 r-xp 00000000 08:01 8    /lib/a.so\n";
+    finish(&rig, 9);
+    g_autoptr(Decoded) decoded = decode_slice(rig.slices->pdata[0]);
+    const Profile *profile = decoded->profile;
+    const Module *library = &profile->modules.at[profile->modules.count - 1];
+    g_assert_cmpstr(profile_text(profile, library->path), ==, "/lib/a.so");
+    g_assert_cmpstr(profile_text(profile, library->build_id), ==, "");
+}
+
 static void write_cgroup(Writer *w, uint64_t id, const char *path) {
     g_auto(Bytes) body = bytes_new(w->big_endian);
     put_u64(&body, id);
@@ -403,6 +418,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/cutter/memory-does-not-grow", test_memory_does_not_grow);
     g_test_add_func("/cutter/queue-drops-the-oldest-and-counts-them",
                     test_queue_drops_the_oldest_and_counts_them);
+    g_test_add_func("/cutter/build-id-of-an-earlier-mapping-is-not-believed",
+                    test_build_id_of_an_earlier_mapping_is_not_believed);
     g_test_add_func("/cutter/other-output-is-refused", test_other_output_is_refused);
     g_test_add_func("/cutter/records-from-the-future-are-not-held-without-limit",
                     test_records_from_the_future_are_not_held_without_limit);

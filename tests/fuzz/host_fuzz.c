@@ -1,19 +1,32 @@
-#include "tests/fuzz/host_files.h"
-
+/* What the agent, `record` and the server read on the machine that they run on. No program is run.
+ * Each part is a line with a name, and then a file. The first part's name picks the reader:
+ *
+ *     status      files of /proc and /sys, which are this part and the others, by their base names;
+ *                 the part `answer` is what any program prints
+ *     workload    a cgroup's path, a line with a kubelet's log's name, and Docker's configuration
+ *     slice       a slice in the agent's spool
+ *     record      a line with the words of `stackyard record`, and the script `run`
+ *     source      lines with a build's prefix and a recorded path, and a source file
+ *     perf        perf's standard error */
 #include <dlfcn.h>
 #include <fcntl.h>
 
 #include "decoder/base/fd.h"
 #include "decoder/base/text.h"
+#include "server/agent/recording/perf_process.h"
 #include "server/agent/sending/slice_spool.h"
-#include "server/agent/targets/process.h"
+#include "server/agent/targets/cgroups.h"
+#include "server/agent/targets/target.h"
 #include "server/agent/targets/workload.h"
+#include "server/api/common/source_folders.h"
+#include "server/base/source_checksum.h"
 #include "server/cli/record/given.h"
 #include "server/cli/record/survey.h"
 #include "server/cli/record/words.h"
 #include "server/host/running_process.h"
 #include "server/host/this_host.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/unit/support/bytes.h"
 #include "tests/unit/support/folder.h"
 
 #define CONTAINER_ID "0000000000000000000000000000000000000000000000000000000000000000"
@@ -41,7 +54,7 @@ static char *kernel_file(const char *path, size_t *size, GError **error) {
     return NULL;
 }
 
-/* This and the next take the place of GLib's. */
+/* This and the next four take the place of GLib's. */
 gboolean g_file_get_contents(const char *filename, char **contents, gsize *length, GError **error) {
     if (kernel_files)
         return (*contents = kernel_file(filename, length ? length : &(size_t){0}, error)) != NULL;
@@ -56,6 +69,40 @@ char *g_file_read_link(const char *filename, GError **error) {
     return real(filename, error);
 }
 
+GDir *g_dir_open(const char *path, unsigned flags, GError **error) {
+    __typeof__(g_dir_open) *real = dlsym(RTLD_NEXT, __func__);
+    return kernel_files ? NULL : real(path, flags, error);
+}
+
+char *g_find_program_in_path(const char *program) {
+    __typeof__(g_find_program_in_path) *real = dlsym(RTLD_NEXT, __func__);
+    return kernel_files ? g_strdup(program) : real(program);
+}
+
+gboolean g_spawn_sync(G_GNUC_UNUSED const char *working_directory, G_GNUC_UNUSED char **argv,
+                      G_GNUC_UNUSED char **envp, G_GNUC_UNUSED GSpawnFlags flags,
+                      G_GNUC_UNUSED GSpawnChildSetupFunc child_setup, G_GNUC_UNUSED void *user_data,
+                      char **standard_output, char **standard_error, int *wait_status,
+                      GError **error) {
+    *standard_output = kernel_files ? kernel_file("answer", &(size_t){0}, error) : NULL;
+    *standard_error = *standard_output ? g_strdup("") : NULL;
+    if (wait_status)
+        *wait_status = 0;
+    return *standard_output != NULL;
+}
+
+static void read_answers(RunningProcess *running) {
+    g_autofree char *advice = NULL;
+    if (running)
+        running_process_examine(running, &advice);
+    g_assert_true(!advice || *advice);
+    g_assert_cmpuint(runtime_version(&runtime_setups[RUNTIME_JVM], "java"), <, VERSION(1000, 0, 0));
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Target) unit = target_of_unit("no-such-unit", &error);
+    g_autofree char *title = unit ? target_title(unit) : NULL;
+    g_assert_true(title ? !strchr(title, '\n') : error != NULL);
+}
+
 static void read_kernel_files(Cursor parts) {
     kernel_files = &parts;
     g_autoptr(GError) error = NULL;
@@ -63,6 +110,8 @@ static void read_kernel_files(Cursor parts) {
     g_assert_true(process ? process_is_alive(process) : error != NULL);
     g_autoptr(RunningProcess) running = running_process_new(1);
     g_assert_true(!running || (running->pid && running->own_pid));
+    read_answers(running);
+    g_autoptr(Process) oldest = cgroup_main_process("/");
     g_assert_cmpuint(this_host_usable_cpus(), >, 0);
     kernel_files = NULL;
 }
@@ -116,14 +165,42 @@ static void read_command(const char *folder, Cursor file) {
     g_assert_cmpuint(survey.program, <, survey.word_count);
 }
 
+/* Only one file of the checkout may ever be given out. */
+static void read_source(const char *folder, Cursor file) {
+    g_autofree char *prefix = g_strdelimit(take_line(&file), "=", '_'),
+                    *recorded = take_line(&file);
+    g_autofree char *checkout = g_build_filename(folder, "shop", NULL),
+                    *sources = g_build_filename(checkout, "net/ipv4", NULL),
+                    *link = g_build_filename(checkout, "up", NULL),
+                    *prefixed = g_strconcat(prefix, "=", checkout, NULL);
+    write_file(sources, "a.c", file);
+    write_file(sources, ".env", file);
+    write_file(folder, "b.c", file);
+    g_assert_cmpint(symlink("../b.c", link), ==, 0);
+    g_autoptr(GArray) found = source_candidates((char *[]){checkout, prefixed, NULL}, recorded);
+    for (unsigned i = 0; i < found->len; i++) {
+        const SourceCandidate *candidate = &g_array_index(found, SourceCandidate, i);
+        g_assert_true(g_str_has_suffix(candidate->path, "/shop/net/ipv4/a.c"));
+        g_assert_cmpuint(candidate->ending, <, strlen(recorded));
+    }
+    g_autoptr(GString) text = g_string_new_len((const char *)file.at, (gssize)cursor_left(&file));
+    g_assert_false(is_compiled_text(text, "not a checksum"));
+}
+
+/* This process is not its own child, so nothing is waited for. */
+static void read_complaint(Cursor file) {
+    PerfProcess perf = {getpid(), -1, -1, memory_file(file.at, cursor_left(&file))};
+    g_assert_true(perf_process_end(&perf, false, NULL));
+}
+
 static void in_new_folder(void (*read)(const char *folder, Cursor file), Cursor file) {
     g_autofree char *folder = g_dir_make_tmp("stackyard-fuzz-XXXXXX", NULL);
     read(folder, file);
     remove_tree(folder);
 }
 
-void read_host_files(Cursor parts) {
-    Cursor rest = parts, file = take_part(&rest);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Cursor parts = cursor_over(data, size, false), rest = parts, file = take_part(&rest);
     g_autofree char *name = take_line(&file);
     if (g_str_equal(name, "status"))
         read_kernel_files(parts);
@@ -133,4 +210,9 @@ void read_host_files(Cursor parts) {
         in_new_folder(read_slice, file);
     else if (g_str_equal(name, "record"))
         in_new_folder(read_command, file);
+    else if (g_str_equal(name, "source"))
+        in_new_folder(read_source, file);
+    else if (g_str_equal(name, "perf"))
+        read_complaint(file);
+    return 0;
 }
