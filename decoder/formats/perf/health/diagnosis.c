@@ -226,12 +226,15 @@ static void warn_of_flat_stacks(const Recording *recording) {
     if (profile_has_warning(profile, "no-call-stacks"))
         return;
     const Event *event = &profile->events.at[profile->default_event];
-    uint64_t flat = 0, in_jit = 0;
-    for (uint32_t i = 0; i < profile->tallies.count; i++) {
+    uint64_t flat = 0, deeper = 0, in_jit = 0;
+    for (uint32_t i = 0; i < profile->tallies.count && deeper <= event->samples / 10; i++) {
         const Tally *tally = &profile->tallies.at[i];
-        if (tally->event != profile->default_event ||
-            profile->stacks.at[tally->stack].caller != EMPTY_STACK)
+        if (tally->event != profile->default_event)
             continue;
+        if (profile->stacks.at[tally->stack].caller != EMPTY_STACK) {
+            deeper += tally->samples;
+            continue;
+        }
         const Location *leaf = profile_leaf(profile, tally->stack);
         flat += tally->samples;
         if (leaf && profile->modules.at[leaf->module].kind == MODULE_JIT)
