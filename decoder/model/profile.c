@@ -97,12 +97,23 @@ uint32_t profile_location(Profile *profile, uint32_t module, uint64_t address) {
 
 /* A new path is added as a run of rows, so most stacks directly follow their caller. Those are
  * found there, and stay out of the index, where each would cost a cache miss. */
+static inline bool follows_caller(const Profile *profile, uint32_t caller, uint32_t location) {
+    const Stack *next = &profile->stacks.at[caller + 1];
+    return caller + 1 < profile->stacks.count && next->caller == caller &&
+           next->location == location;
+}
+
 uint32_t profile_stack(Profile *profile, uint32_t caller, uint32_t location) {
     uint32_t fresh = profile->stacks.count, index = caller + 1;
-    const Stack *next = &profile->stacks.at[index];
-    if (index != fresh && (next->caller != caller || next->location != location))
+    if (index != fresh && !follows_caller(profile, caller, location))
         index = index_map_intern(&profile->stack_index, caller, location, fresh);
     return index == fresh ? vec_push(&profile->stacks, (Stack){caller, location}) : index;
+}
+
+uint32_t profile_find_stack(const Profile *profile, uint32_t caller, uint32_t location) {
+    return follows_caller(profile, caller, location)
+               ? caller + 1
+               : index_map_find(&profile->stack_index, caller, location);
 }
 
 uint32_t profile_thread(Profile *profile, Thread thread) {

@@ -229,6 +229,9 @@ static inline const char *tag_value(const Names *names, Label tag, const char *k
 uint32_t profile_resolved_location(Profile *profile, Location key, const Frame *frames,
                                    uint32_t count);
 
+/* As profile_stack, but NO_INDEX if there is no such row. */
+uint32_t profile_find_stack(const Profile *profile, uint32_t caller, uint32_t location);
+
 /* Prefetches the hash slot that profile_stack will read. */
 static inline void profile_prefetch_stack(const Profile *profile, uint32_t caller,
                                           uint32_t location) {

@@ -91,27 +91,22 @@ static void find_known_parts(CallerCache *cache, Miss *misses, uint32_t count) {
     }
 }
 
+static inline const AddressSpace *space_of(const CallerCache *cache, const Miss *miss) {
+    return space_of_mode(cache->missing.at[miss->outermost].mode, cache->kernel,
+                         miss->callers->user);
+}
+
 static inline uint32_t locate(CallerCache *cache, const Miss *miss) {
-    const MissingFrame *frame = &cache->missing.at[miss->outermost];
-    const AddressSpace *space = space_of_mode(frame->mode, cache->kernel, miss->callers->user);
-    return locator_find(cache->locator, space, frame->address)->location;
+    uint64_t address = cache->missing.at[miss->outermost].address;
+    return locator_find(cache->locator, space_of(cache, miss), address)->location;
 }
 
 /* NULL if there is no missing frame, or its location may be a new one. */
 static inline const CachedAddress *locate_known(CallerCache *cache, const Miss *miss) {
     if (miss->outermost == NO_INDEX)
         return NULL;
-    const MissingFrame *frame = &cache->missing.at[miss->outermost];
-    const AddressSpace *space = space_of_mode(frame->mode, cache->kernel, miss->callers->user);
-    return locator_find_cached(cache->locator, space, frame->address);
-}
-
-/* As profile_stack, but NO_INDEX if there is no such row. */
-static inline uint32_t find_row(const Profile *profile, uint32_t caller, uint32_t location) {
-    const Stack *next = &profile->stacks.at[caller + 1];
-    if (caller + 1 < profile->stacks.count && next->caller == caller && next->location == location)
-        return caller + 1;
-    return index_map_find(&profile->stack_index, caller, location);
+    uint64_t address = cache->missing.at[miss->outermost].address;
+    return locator_find_cached(cache->locator, space_of(cache, miss), address);
 }
 
 /* Moves on to the callee of the outermost missing frame, whose row is `stack`. */
@@ -145,7 +140,7 @@ static void follow_existing_rows(CallerCache *cache, Miss *misses, uint32_t coun
         }
         count = 0;
         for (uint32_t i = 0; i < left; i++) {
-            uint32_t stack = find_row(profile, open[i]->callers->stack, locations[i]);
+            uint32_t stack = profile_find_stack(profile, open[i]->callers->stack, locations[i]);
             if (stack == NO_INDEX)
                 continue;
             add_frame(cache, open[i], stack);
