@@ -58,17 +58,17 @@ static int compare_key(gconstpointer entry, gconstpointer key) {
 }
 
 /* Answers the worker until it has finished. False if it made no index. */
-static bool await_index(int channel, SpareScratch *sections, int64_t deadline) {
+static bool await_index(int channel, SpareScratch *sections, TimeLimit *limit) {
     for (;;) {
         g_auto(Message) message = NO_MESSAGE;
         uint64_t size = 0;
-        if (!channel_receive(channel, &message, deadline))
+        if (!channel_receive(channel, &message, limit))
             return false;
         if (message.type != MESSAGE_NEED_SECTION_SCRATCH ||
             !message_body_as(&message, &size, sizeof size))
             return message.type == MESSAGE_INDEX;
         g_auto(Fd) scratch = spare_scratch_create(sections, size);
-        if (!channel_send(channel, MESSAGE_SCRATCH, NULL, 0, scratch, deadline))
+        if (!channel_send(channel, MESSAGE_SCRATCH, NULL, 0, scratch, limit))
             return false;
     }
 }
@@ -80,13 +80,13 @@ static bool run_worker(Indexer *self, int file, int supplement, int output) {
     setpriority(PRIO_PROCESS, (id_t)worker.pid, LOWEST_PRIORITY);
     feed_set_channel(&self->feed, worker.channel);
     Work work = {MAX_BYTES / 2, self->limits.max_memory, WORK_INDEX};
-    int64_t deadline = g_get_monotonic_time() + (int64_t)self->limits.max_seconds * G_USEC_PER_SEC;
+    TimeLimit limit = time_limit_start(self->limits.max_seconds);
     /* No file of the worker may be larger than an index. */
     g_auto(SpareScratch) sections = spare_scratch_new(self->store, work.max_expanded);
-    bool made = channel_send(worker.channel, MESSAGE_WORK, &work, sizeof work, file, deadline) &&
-                channel_send(worker.channel, MESSAGE_SUPPLEMENT, NULL, 0, supplement, deadline) &&
-                channel_send(worker.channel, MESSAGE_SCRATCH, NULL, 0, output, deadline) &&
-                await_index(worker.channel, &sections, deadline);
+    bool made = channel_send(worker.channel, MESSAGE_WORK, &work, sizeof work, file, &limit) &&
+                channel_send(worker.channel, MESSAGE_SUPPLEMENT, NULL, 0, supplement, &limit) &&
+                channel_send(worker.channel, MESSAGE_SCRATCH, NULL, 0, output, &limit) &&
+                await_index(worker.channel, &sections, &limit);
     feed_set_channel(&self->feed, -1);
     worker_process_end(&worker);
     return made;

@@ -60,16 +60,15 @@ bool sent_file_is_well_formed(const SentFile *sent) {
            IS_TERMINATED(sent->path);
 }
 
-static bool wait_for(int socket, short event, int64_t deadline) {
-    for (;;) {
-        int64_t left = (deadline - g_get_monotonic_time()) / 1000;
-        errno = ETIMEDOUT;
-        if (left <= 0)
-            return false;
-        int ready = poll(&(struct pollfd){socket, event, 0}, 1, (int)MIN(left, INT_MAX));
+static bool wait_for(int socket, short event, TimeLimit *limit) {
+    while (!limit || time_limit_has_left(limit)) {
+        int ready =
+            poll(&(struct pollfd){socket, event}, 1, limit ? MILLISECONDS_BETWEEN_CHECKS : -1);
         if (ready > 0 || (ready < 0 && errno != EINTR))
             return ready > 0;
     }
+    errno = ETIMEDOUT;
+    return false;
 }
 
 static void advance(struct iovec *part, size_t *size) {
@@ -79,7 +78,7 @@ static void advance(struct iovec *part, size_t *size) {
 }
 
 bool channel_send(int socket, MessageType type, const void *body, size_t size, int fd,
-                  int64_t deadline) {
+                  TimeLimit *limit) {
     Envelope envelope = {type, (uint32_t)MIN(size, UINT32_MAX)};
     FdControl control = {.aligned = {CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS}};
     memcpy(CMSG_DATA(&control.aligned), &fd, sizeof fd);
@@ -92,7 +91,7 @@ bool channel_send(int socket, MessageType type, const void *body, size_t size, i
             header.msg_controllen = sizeof control;
         }
         ssize_t sent = sendmsg(socket, &header, MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (sent < 0 && (errno != EAGAIN || !wait_for(socket, POLLOUT, deadline)))
+        if (sent < 0 && (errno != EAGAIN || !wait_for(socket, POLLOUT, limit)))
             return false;
         size_t done = (size_t)MAX(sent, 0);
         advance(&parts[0], &done);
@@ -103,10 +102,10 @@ bool channel_send(int socket, MessageType type, const void *body, size_t size, i
 
 /* With no room for descriptors, the kernel closes any that were sent. `fd` is NULL for a body,
  * whose start has usually come with its envelope. */
-static bool receive_bytes(int socket, void *data, size_t size, int *fd, int64_t deadline) {
+static bool receive_bytes(int socket, void *data, size_t size, int *fd, TimeLimit *limit) {
     bool waits = fd != NULL;
     for (size_t done = 0; done < size; waits = true) {
-        if (waits && !wait_for(socket, POLLIN, deadline))
+        if (waits && !wait_for(socket, POLLIN, limit))
             return false;
         FdControl control = {0};
         struct iovec part = {(char *)data + done, size - done};
@@ -128,18 +127,18 @@ static bool receive_bytes(int socket, void *data, size_t size, int *fd, int64_t 
     return true;
 }
 
-bool channel_receive(int socket, Message *message, int64_t deadline) {
-    return channel_receive_large(socket, message, MAX_SMALL_SIZE, deadline);
+bool channel_receive(int socket, Message *message, TimeLimit *limit) {
+    return channel_receive_large(socket, message, MAX_SMALL_SIZE, limit);
 }
 
-bool channel_receive_large(int socket, Message *message, uint64_t max_size, int64_t deadline) {
+bool channel_receive_large(int socket, Message *message, uint64_t max_size, TimeLimit *limit) {
     Envelope envelope;
-    if (!receive_bytes(socket, &envelope, sizeof envelope, &message->fd, deadline))
+    if (!receive_bytes(socket, &envelope, sizeof envelope, &message->fd, limit))
         return false;
     g_autofree void *body =
         envelope.size <= max_size ? g_try_malloc((size_t)envelope.size + 1) : NULL;
     errno = EMSGSIZE;
-    if (!body || !receive_bytes(socket, body, envelope.size, NULL, deadline))
+    if (!body || !receive_bytes(socket, body, envelope.size, NULL, limit))
         return false;
     message->type = envelope.type;
     message->body = g_bytes_new_take(g_steal_pointer(&body), envelope.size);

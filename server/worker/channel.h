@@ -29,6 +29,7 @@
 #include "decoder/model/given_event.h"
 #include "decoder/symbols/search/sent_file.h"
 #include "decoder/symbols/search/suspects.h"
+#include "server/worker/time_limit.h"
 
 typedef enum {
     MESSAGE_WORK,          /* Work */
@@ -135,13 +136,12 @@ bool message_body_as(const Message *message, void *out, size_t size);
 /* Sets `error` from a MESSAGE_FAILURE, unless that is malformed. */
 void message_take_failure(const Message *message, GError **error);
 
-/* Deadlines are in g_get_monotonic_time's microseconds. */
-#define NO_DEADLINE INT64_MAX
+#define NO_TIME_LIMIT ((TimeLimit *)NULL)
 
-/* Both are false if the peer is gone, and with errno ETIMEDOUT at the deadline. `fd` may be -1. */
+/* Both are false if the peer is gone, and with errno ETIMEDOUT at the limit. `fd` may be -1. */
 bool channel_send(int socket, MessageType type, const void *body, size_t size, int fd,
-                  int64_t deadline);
-bool channel_receive(int socket, Message *message, int64_t deadline);
+                  TimeLimit *limit);
+bool channel_receive(int socket, Message *message, TimeLimit *limit);
 
 /* The same for a body that may be larger than any struct above. */
-bool channel_receive_large(int socket, Message *message, uint64_t max_size, int64_t deadline);
+bool channel_receive_large(int socket, Message *message, uint64_t max_size, TimeLimit *limit);

@@ -8,15 +8,15 @@ typedef struct {
     Comparer comparer;
     DecodeContext *decoding;
     Feed *feed;
-    int64_t deadline;
+    TimeLimit limit;
 } WorkerComparer;
 
 /* False if the worker gave no answer. */
-static bool ask(const WorkerComparer *self, int channel, int first, int second, FilePair *pair) {
+static bool ask(WorkerComparer *self, int channel, int first, int second, FilePair *pair) {
     g_auto(Message) reply = NO_MESSAGE;
-    if (!channel_send(channel, MESSAGE_COMPARE, NULL, 0, first, self->deadline) ||
-        !channel_send(channel, MESSAGE_COMPARE, NULL, 0, second, self->deadline) ||
-        !channel_receive(channel, &reply, self->deadline) || reply.type != MESSAGE_DIFFERENCE)
+    if (!channel_send(channel, MESSAGE_COMPARE, NULL, 0, first, &self->limit) ||
+        !channel_send(channel, MESSAGE_COMPARE, NULL, 0, second, &self->limit) ||
+        !channel_receive(channel, &reply, &self->limit) || reply.type != MESSAGE_DIFFERENCE)
         return false;
     size_t size = 0;
     const char *text = g_bytes_get_data(reply.body, &size);
@@ -25,11 +25,11 @@ static bool ask(const WorkerComparer *self, int channel, int first, int second, 
 }
 
 /* Moves `*next` past the pairs that the worker has answered for. */
-static bool exchange_messages(const WorkerComparer *self, int channel, const GPtrArray *pairs,
+static bool exchange_messages(WorkerComparer *self, int channel, const GPtrArray *pairs,
                               unsigned *next, GError **error) {
     Store *store = self->decoding->store;
     Work work = {.max_memory = self->decoding->limits.max_memory, .kind = WORK_COMPARE};
-    bool going = channel_send(channel, MESSAGE_WORK, &work, sizeof work, -1, self->deadline);
+    bool going = channel_send(channel, MESSAGE_WORK, &work, sizeof work, -1, &self->limit);
     while (going && *next < pairs->len) {
         FilePair *pair = pairs->pdata[*next];
         GError *failure = NULL;
@@ -46,7 +46,7 @@ static bool exchange_messages(const WorkerComparer *self, int channel, const GPt
     return true;
 }
 
-static bool run_worker(const WorkerComparer *self, const GPtrArray *pairs, unsigned *next,
+static bool run_worker(WorkerComparer *self, const GPtrArray *pairs, unsigned *next,
                        GError **error) {
     WorkerProcess worker;
     if (!worker_process_start(&worker, error))
@@ -63,11 +63,10 @@ static bool run_worker(const WorkerComparer *self, const GPtrArray *pairs, unsig
 static bool compare(Comparer *comparer, const GPtrArray *pairs, GError **error) {
     WorkerComparer *self = (WorkerComparer *)comparer;
     slots_acquire(&self->decoding->slots);
-    self->deadline =
-        g_get_monotonic_time() + (int64_t)self->decoding->limits.max_seconds * G_USEC_PER_SEC;
+    self->limit = time_limit_start(self->decoding->limits.max_seconds);
     bool ran = true;
     for (unsigned next = 0; ran && next < pairs->len; next++) {
-        ran = g_get_monotonic_time() >= self->deadline || run_worker(self, pairs, &next, error);
+        ran = !time_limit_has_left(&self->limit) || run_worker(self, pairs, &next, error);
         if (next < pairs->len)
             ((FilePair *)pairs->pdata[next])->difference =
                 g_strdup("comparing them failed, so one is damaged or they are too large for "

@@ -22,7 +22,7 @@ static pid_t fork_sibling(void) {
 }
 
 static void report(int channel, Forked forked) {
-    channel_send(channel, MESSAGE_FORKED, &forked, sizeof forked, -1, NO_DEADLINE);
+    channel_send(channel, MESSAGE_FORKED, &forked, sizeof forked, -1, NO_TIME_LIMIT);
 }
 
 G_GNUC_NORETURN static void become_worker(Message *request) {
@@ -40,7 +40,7 @@ void fork_server_main(void) {
     worker_prepare();
     for (;;) {
         g_auto(Message) request = NO_MESSAGE;
-        if (!channel_receive(STDIN_FILENO, &request, NO_DEADLINE))
+        if (!channel_receive(STDIN_FILENO, &request, NO_TIME_LIMIT))
             _exit(EXIT_SUCCESS);
         pid_t pid = fork_sibling();
         if (pid == 0)

@@ -110,7 +110,8 @@ static int fork_worker(WorkerProcess *worker) {
     pthread_mutex_lock(&fork_server.lock);
     int failure = require_fork_server();
     worker->fork_server = fork_server.pid;
-    if (!failure && !channel_send(fork_server.control, MESSAGE_FORK, NULL, 0, ends[1], NO_DEADLINE))
+    if (!failure &&
+        !channel_send(fork_server.control, MESSAGE_FORK, NULL, 0, ends[1], NO_TIME_LIMIT))
         failure = errno == ECONNRESET ? EPIPE : errno;
     pthread_mutex_unlock(&fork_server.lock);
     close(ends[1]);
@@ -119,7 +120,7 @@ static int fork_worker(WorkerProcess *worker) {
     /* This can be trusted, as the worker has been given no input yet. */
     g_auto(Message) reply = NO_MESSAGE;
     Forked forked;
-    if (!channel_receive(channel, &reply, NO_DEADLINE) ||
+    if (!channel_receive(channel, &reply, NO_TIME_LIMIT) ||
         !message_body_as(&reply, &forked, sizeof forked))
         return EPIPE;
     worker->pid = forked.pid;

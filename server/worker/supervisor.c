@@ -18,8 +18,6 @@ enum {
     /* After this much input a worker reports its progress and yields its slot to others. */
     TIME_SLICE_BYTES = 32 << 20,
     LARGEST_SMALL_UPLOAD = 256 << 10,
-    MILLISECONDS_BETWEEN_CHECKS = 50,
-    MOST_MILLISECONDS_UNSEEN = 500,
 };
 
 /* One worker, from start to end. */
@@ -28,7 +26,7 @@ typedef struct {
     Decoded *decoded;
     DecodeFiles files;
     WorkerProcess worker;
-    int64_t deadline, last_check;
+    TimeLimit limit;
     int scratch;    /* the one given last */
     int supplement; /* for the next request of an index */
     int parsing;    /* shared memory, where the worker notes the image whose files it is in */
@@ -53,18 +51,8 @@ static void release_slot(const DecodeTask *task) {
         slots_release(&task->decoding->slots);
 }
 
-/* Time in which the server itself stood still, as on a paused machine, is not the input's fault. So
- * it moves the deadline, which this then checks. */
-static bool has_time_left(Attempt *self) {
-    int64_t now = g_get_monotonic_time();
-    self->deadline +=
-        MAX(now - self->last_check - MOST_MILLISECONDS_UNSEEN * G_TIME_SPAN_MILLISECOND, 0);
-    self->last_check = now;
-    return now < self->deadline;
-}
-
 static bool send_reply(Attempt *self, MessageType type, const void *body, size_t size, int fd) {
-    bool sent = channel_send(self->worker.channel, type, body, size, fd, self->deadline);
+    bool sent = channel_send(self->worker.channel, type, body, size, fd, &self->limit);
     self->timed_out = !sent && errno == ETIMEDOUT;
     return sent;
 }
@@ -78,9 +66,7 @@ static bool grant_input(Attempt *self, const Message *message) {
     release_slot(self->task);
     uint64_t size = feed_wait(self->task->feed, need.offset, need.samples_read);
     acquire_slot(self->task);
-    int64_t waited = g_get_monotonic_time() - paused;
-    self->deadline += waited;
-    self->last_check += waited;
+    time_limit_leave_out(&self->limit, paused);
     InputGrant grant = {need.offset < size ? MIN(size, need.offset + TIME_SLICE_BYTES) : size,
                         need.offset >= size && feed_broke(self->task->feed)};
     return send_reply(self, MESSAGE_INPUT, &grant, sizeof grant, -1);
@@ -259,7 +245,7 @@ static bool send_push_request(Attempt *self) {
 /* False if the task's query ends before the worker has something to say. */
 static bool await_message(Attempt *self, GError **error) {
     struct pollfd channel = {self->worker.channel, POLLIN};
-    for (bool is_ready = false; has_time_left(self) && !is_ready;) {
+    for (bool is_ready = false; !is_ready && time_limit_has_left(&self->limit);) {
         if (self->task->deadline && !deadline_check(self->task->deadline, error))
             return false;
         is_ready = poll(&channel, 1, MILLISECONDS_BETWEEN_CHECKS) > 0;
@@ -284,20 +270,17 @@ static void exchange_messages(Attempt *self, const Suspects *suspects, GError **
                  .event = task->event,
                  .whole_input = whole_input_of(task)};
     g_strlcpy(work.format, task->format ? task->format : "", sizeof work.format);
-    self->last_check = g_get_monotonic_time();
-    self->deadline = self->last_check + (int64_t)limits->max_seconds * G_USEC_PER_SEC;
+    self->limit = time_limit_start(limits->max_seconds);
     bool going = send_reply(self, MESSAGE_WORK, &work, sizeof work, task->input) &&
                  send_reply(self, MESSAGE_PARSING, NULL, 0, self->parsing) &&
                  (!task->push || send_push_request(self));
     while (going && await_message(self, error)) {
         g_auto(Message) message = NO_MESSAGE;
         going = channel_receive_large(self->worker.channel, &message,
-                                      MIN(limits->max_memory, MAX_PACKED_PROFILE), self->deadline);
+                                      MIN(limits->max_memory, MAX_PACKED_PROFILE), &self->limit);
         self->timed_out = !going && errno == ETIMEDOUT;
         going = going && handle(self, &message, error);
     }
-    if (self->timed_out && !*error && has_time_left(self)) /* it stood still amid a message */
-        error_set(error, ERROR_BUSY, "the server stalled while it was decoding; send it again");
 }
 
 static void explain_death(const Attempt *self, int status, GError **error) {

@@ -33,7 +33,7 @@ enum {
 
 /* Exits if the server has gone. */
 static void send_with_file(MessageType type, const void *body, size_t size, int fd) {
-    if (!channel_send(CHANNEL, type, body, size, fd, NO_DEADLINE))
+    if (!channel_send(CHANNEL, type, body, size, fd, NO_TIME_LIMIT))
         _exit(EXIT_FAILURE);
 }
 
@@ -44,7 +44,7 @@ static void send_message(MessageType type, const void *body, size_t size) {
 /* Gives the descriptor that came with the answer, or -1. */
 static int receive(void *answer, size_t size) {
     g_auto(Message) message = NO_MESSAGE;
-    if (!channel_receive(CHANNEL, &message, NO_DEADLINE) ||
+    if (!channel_receive(CHANNEL, &message, NO_TIME_LIMIT) ||
         !message_body_as(&message, answer, size))
         _exit(EXIT_FAILURE);
     return g_steal_fd(&message.fd);
@@ -150,7 +150,7 @@ static void send_slice(G_GNUC_UNUSED void *context, const SliceHead *head, const
 /* A slice keeps no single samples, and a push adds no symbol files. */
 static bool run_push(Source *body, DecodeOptions options, GError **error) {
     g_auto(Message) message = NO_MESSAGE;
-    if (!channel_receive_large(CHANNEL, &message, INT_MAX, NO_DEADLINE))
+    if (!channel_receive_large(CHANNEL, &message, INT_MAX, NO_TIME_LIMIT))
         _exit(EXIT_FAILURE);
     g_autoptr(json_t) request =
         json_loadb(g_bytes_get_data(message.body, NULL), g_bytes_get_size(message.body), 0, NULL);

@@ -90,7 +90,6 @@ test("the time in which the server stands still does not count towards --push-ti
   process.kill(server.pid, "SIGCONT");
   await server.request("GET", "/healthz");
   const outcome = await Promise.race([reply, sleep(200, { status: "still decoding" })]);
-  if (outcome.status === 503) return; // it stood still amid a message
   assert.equal(outcome.status, "still decoding", outcome.text);
   process.kill(worker, "SIGKILL");
   assertRefused(await reply, 422, /crashed/);

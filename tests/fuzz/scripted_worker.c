@@ -66,12 +66,12 @@ static GBytes *body_of(MessageType type, Cursor written) {
 }
 
 static void send_result(MessageType type, const void *body, size_t size) {
-    channel_send(own_end, type, body, size, -1, 0);
+    channel_send(own_end, type, body, size, -1, &(TimeLimit){0});
 }
 
 static void send_as_file(MessageType type, Cursor content) {
     g_auto(Fd) file = memory_file(content.at, cursor_left(&content));
-    channel_send(own_end, type, NULL, 0, file, 0);
+    channel_send(own_end, type, NULL, 0, file, &(TimeLimit){0});
 }
 
 static void say(uint8_t letter, Cursor written) {
@@ -112,8 +112,8 @@ bool worker_process_start(WorkerProcess *worker, G_GNUC_UNUSED GError **error) {
 int worker_process_end(WorkerProcess *worker) {
     g_auto(Message) work = NO_MESSAGE;
     g_auto(Message) parsing = NO_MESSAGE;
-    g_assert_true(channel_receive(own_end, &work, NO_DEADLINE));
-    g_assert_true(channel_receive(own_end, &parsing, NO_DEADLINE));
+    g_assert_true(channel_receive(own_end, &work, NO_TIME_LIMIT));
+    g_assert_true(channel_receive(own_end, &parsing, NO_TIME_LIMIT));
     g_assert_true(fd_write_all(parsing.fd, &fatal_image, sizeof fatal_image));
     fd_clear(&own_end);
     fd_clear(&worker->channel);

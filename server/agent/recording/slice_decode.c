@@ -21,12 +21,12 @@ typedef struct {
     RecordedSlice *slice;
     SliceFiles *files;
     WorkerProcess worker;
-    int64_t deadline;
+    TimeLimit limit;
     bool finished;
 } Attempt;
 
 static bool send_reply(Attempt *self, MessageType type, const void *body, size_t size, int fd) {
-    return channel_send(self->worker.channel, type, body, size, fd, self->deadline);
+    return channel_send(self->worker.channel, type, body, size, fd, &self->limit);
 }
 
 static bool find_file(Attempt *self, const Message *message) {
@@ -103,21 +103,20 @@ static bool run_worker(Attempt *self, const Work *work, uint32_t *culprit, GErro
         return fail_errno(error, "cannot start a decoder");
     if (!worker_process_start(&self->worker, error))
         return false;
-    self->deadline = g_get_monotonic_time() + MAX_SECONDS * G_USEC_PER_SEC;
+    self->limit = time_limit_start(MAX_SECONDS);
     bool going = send_reply(self, MESSAGE_WORK, work, sizeof *work, self->raw->fd) &&
                  send_reply(self, MESSAGE_PARSING, NULL, 0, parsing);
     while (going) {
         g_auto(Message) message = NO_MESSAGE;
-        going =
-            channel_receive_large(self->worker.channel, &message, MAX_MESSAGE, self->deadline) &&
-            handle(self, &message, error);
+        going = channel_receive_large(self->worker.channel, &message, MAX_MESSAGE, &self->limit) &&
+                handle(self, &message, error);
     }
     int status = worker_process_end(&self->worker);
     if (self->finished || *error)
         return self->finished;
     if (pread(parsing, culprit, sizeof *culprit, 0) != sizeof *culprit)
         *culprit = 0;
-    if (g_get_monotonic_time() + G_USEC_PER_SEC / 100 >= self->deadline)
+    if (!time_limit_has_left(&self->limit))
         return fail(error, ERROR_TOO_LARGE, "decoding took more than %d s", MAX_SECONDS);
     return fail(error, ERROR_DECODER_FAILED, "the decoder crashed (%s)",
                 WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "it gave no result");

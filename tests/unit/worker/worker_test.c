@@ -28,10 +28,10 @@ static void give_job(int channel) {
     g_auto(Fd) input = memory_file("main;work 1\n", strlen("main;work 1\n"));
     g_auto(Fd) parsing = memory_file(&(uint32_t){0}, sizeof(uint32_t));
     Work work = {.max_expanded = 1 << 20, .max_memory = 1 << 30, .kind = WORK_UPLOAD};
-    g_assert_true(channel_send(channel, MESSAGE_WORK, &work, sizeof work, input, NO_DEADLINE));
-    g_assert_true(channel_send(channel, MESSAGE_PARSING, NULL, 0, parsing, NO_DEADLINE));
+    g_assert_true(channel_send(channel, MESSAGE_WORK, &work, sizeof work, input, NO_TIME_LIMIT));
+    g_assert_true(channel_send(channel, MESSAGE_PARSING, NULL, 0, parsing, NO_TIME_LIMIT));
     g_auto(Message) first = NO_MESSAGE;
-    g_assert_true(channel_receive(channel, &first, NO_DEADLINE));
+    g_assert_true(channel_receive(channel, &first, NO_TIME_LIMIT));
     g_assert_cmpuint(first.type, ==, MESSAGE_NEED_INPUT);
 }
 
