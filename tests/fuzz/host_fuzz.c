@@ -112,6 +112,7 @@ static void read_kernel_files(Cursor parts) {
     g_assert_true(!running || (running->pid && running->own_pid));
     read_answers(running);
     g_autoptr(Process) oldest = cgroup_main_process("/");
+    g_assert_true(!oldest || process_is_alive(oldest));
     g_assert_cmpuint(this_host_usable_cpus(), >, 0);
     kernel_files = NULL;
 }

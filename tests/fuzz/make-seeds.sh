@@ -27,7 +27,7 @@ part() {
 }
 
 first_part() {
-    head -c "$(grep -abo '^=PART=' "$1" | awk -F: 'NR == 1 { print $1 - 1 }')" "$1"
+    head -c "$({ cat "$1" && part '' /dev/null; } | grep -abo '^=PART=' | awk -F: 'NR == 1 { print $1 - 1 }')" "$1"
 }
 
 elf_seed() {
