@@ -183,9 +183,10 @@ bool decode_files_accept(DecodeFiles *files, GError **error) {
     g_queue_push_tail(&files->pending_copies, next);
     if (next->hash.hex[0] && store_hold_file(next->store, &next->hash))
         return true;
+    if (store_hold_small_file(next->store, fd, &next->hash))
+        return true;
     next->fd = g_steal_fd(&fd);
-    next->has_thread = !store_knows_small_file(next->store, next->fd) &&
-                       pthread_create(&next->thread, NULL, copy_to_archive, next) == 0;
+    next->has_thread = pthread_create(&next->thread, NULL, copy_to_archive, next) == 0;
     if (!next->has_thread)
         copy_to_archive(next);
     return true;

@@ -218,15 +218,18 @@ bool store_keep_file(Store *store, int fd, FileAge age, FileHash *hash, GError *
     return kept;
 }
 
-bool store_knows_small_file(Store *store, int fd) {
+bool store_hold_small_file(Store *store, int fd, FileHash *hash) {
     enum {
         LARGEST_SMALL_FILE = 8 << 20
     };
     struct stat file;
-    if (fstat(fd, &file) != 0 || file.st_size > LARGEST_SMALL_FILE)
+    if (objects_are_remote(store->objects) || fstat(fd, &file) != 0 ||
+        file.st_size > LARGEST_SMALL_FILE)
         return false;
     g_autofree char *identity = file_identity(&file);
-    return hash_cache_has(store->hashes, identity);
+    *hash = hash_cache_peek(store->hashes, identity);
+    /* A hold is a write, which may wait for the disk, so it is not tried for a missing file. */
+    return hash->hex[0] && store_file_size(store, hash, NULL) && hold_if_intact(store, hash);
 }
 
 bool store_hash_file(Store *store, int fd, FileHash *hash) {

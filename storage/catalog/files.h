@@ -14,9 +14,9 @@ typedef enum {
  * copy would take the archive past its limit. */
 bool store_keep_file(Store *store, int fd, FileAge age, FileHash *hash, GError **error);
 
-/* Whether a settled file is small and was hashed before, so that keeping it is most likely quick.
- */
-bool store_knows_small_file(Store *store, int fd);
+/* The same for a settled file, but only if that is quick: it is small, was hashed before, and is
+ * still in the data folder. */
+bool store_hold_small_file(Store *store, int fd, FileHash *hash);
 
 /* The hash of any file, which is read only if it has not been since it last changed. */
 bool store_hash_file(Store *store, int fd, FileHash *hash);

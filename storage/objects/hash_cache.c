@@ -40,12 +40,12 @@ FileHash hash_cache_lock(HashCache *cache, const char *identity) {
     return hash;
 }
 
-bool hash_cache_has(HashCache *cache, const char *identity) {
+FileHash hash_cache_peek(HashCache *cache, const char *identity) {
     pthread_mutex_lock(&cache->mutex);
-    bool has = g_hash_table_contains(cache->hashes, identity) &&
-               !g_hash_table_contains(cache->locked, identity);
+    const FileHash *known = g_hash_table_lookup(cache->hashes, identity);
+    FileHash hash = known ? *known : (FileHash){0};
     pthread_mutex_unlock(&cache->mutex);
-    return has;
+    return hash;
 }
 
 void hash_cache_unlock(HashCache *cache, const char *identity, const FileHash *hash) {

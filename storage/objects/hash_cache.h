@@ -13,8 +13,8 @@ void hash_cache_free(HashCache *cache);
  * until it is unlocked. */
 FileHash hash_cache_lock(HashCache *cache, const char *identity);
 
-/* Whether it has that hash, and no thread has locked it. */
-bool hash_cache_has(HashCache *cache, const char *identity);
+/* Gives the same hash, without locking or waiting. */
+FileHash hash_cache_peek(HashCache *cache, const char *identity);
 
 /* `hash` is what to remember, or NULL. */
 void hash_cache_unlock(HashCache *cache, const char *identity, const FileHash *hash);
