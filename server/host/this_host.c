@@ -201,7 +201,7 @@ static unsigned quota_cpus(void) {
         uint64_t quota = g_ascii_strtoull(limit, &rest, 10),
                  period = g_ascii_strtoull(rest, NULL, 10);
         if (quota && period)
-            cpus = MIN(cpus, (quota + period - 1) / period);
+            cpus = MIN(cpus, (quota - 1) / period + 1);
     }
     return (unsigned)cpus;
 }
